@@ -1,0 +1,72 @@
+//! Piecewise-linear curves, and colours written as text.
+
+/// Straight lines between keys, flat beyond the ends, held as a sum of ramps so that vector code needs no search.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Curve {
+    pub start: f32,
+    pub ramps: Vec<Ramp>,
+}
+
+/// Adds `rise × clamp((t − from) × slope, 0, 1)`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ramp {
+    pub from: f32,
+    pub slope: f32,
+    pub rise: f32,
+}
+
+impl Curve {
+    pub fn constant(value: f32) -> Self {
+        Self { start: value, ramps: Vec::new() }
+    }
+
+    /// `keys` are `(t, value)` in order of `t`. Two keys at one `t` make a step.
+    pub fn new(keys: &[(f64, f64)]) -> Self {
+        let ramp = |pair: &[(f64, f64)]| Ramp {
+            from: pair[0].0 as f32,
+            slope: (1.0 / (pair[1].0 - pair[0].0)).min(1e30) as f32,
+            rise: (pair[1].1 - pair[0].1) as f32,
+        };
+        let ramps = keys.windows(2).map(ramp).filter(|ramp| ramp.rise != 0.0).collect();
+        Self { start: keys.first().map_or(1.0, |key| key.1 as f32), ramps }
+    }
+
+    pub fn at(&self, t: f32) -> f32 {
+        self.ramps.iter().fold(self.start, |sum, r| sum + r.rise * ((t - r.from) * r.slope).clamp(0.0, 1.0))
+    }
+}
+
+/// Reads `#rgb`, `#rrggbb` or `#rrggbbaa` as sRGB red, green, blue and alpha, each from 0 to 1.
+///
+/// ```
+/// assert_eq!(moonspark::parse_color("#f00"), Some([1.0, 0.0, 0.0, 1.0]));
+/// ```
+pub fn parse_color(text: &str) -> Option<[f64; 4]> {
+    let digits = text.strip_prefix('#').filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
+    let (width, full) = match digits.len() {
+        3 => (1, 15.0),
+        6 | 8 => (2, 255.0),
+        _ => return None,
+    };
+    let channel = |i: usize| u8::from_str_radix(digits.get(i * width..(i + 1) * width)?, 16).ok();
+    Some(std::array::from_fn(|i| channel(i).map_or(1.0, |value| f64::from(value) / full)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn curves_join_their_keys_and_are_flat_beyond() {
+        let curve = Curve::new(&[(0.25, 2.0), (0.5, 4.0), (0.5, 0.0), (1.0, 1.0)]);
+        assert_eq!([0.0, 0.375, 0.75, 9.0].map(|t| curve.at(t)), [2.0, 3.0, 0.5, 1.0]);
+    }
+
+    #[test]
+    fn only_the_three_colour_forms_parse() {
+        assert_eq!(parse_color("#FF000000"), Some([1.0, 0.0, 0.0, 0.0]));
+        for bad in ["#12", "ff0000", "#+f0000", "#éé12", "#12345"] {
+            assert_eq!(parse_color(bad), None, "{bad}");
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! What to draw: plain, owned data for any renderer.
+
+use std::{ops::Range, sync::Arc};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Image;
+
+/// One textured rectangle, in the host's units.
+///
+/// The corner that shows the top left of the image is at `position + rotate(-size / 2, rotation)`, and the bottom
+/// right at `position + rotate(size / 2, rotation)`, where a positive angle turns +x towards +y. A negative size
+/// mirrors; in a y-up world heights are negative, so images come out upright. Every number is finite.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub struct Sprite {
+    /// The centre.
+    pub position: [f32; 2],
+    /// Width and height.
+    pub size: [f32; 2],
+    /// In radians.
+    pub rotation: f32,
+    /// sRGB red, green, blue and alpha, not premultiplied. It multiplies the image.
+    pub color: [u8; 4],
+    /// Multiplies red, green and blue.
+    pub intensity: f32,
+    /// Which of the image's regions to show.
+    pub region: u32,
+}
+
+/// A corner of a strip's triangles, in the host's units. Every number is finite.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub struct Vertex {
+    /// Where it is.
+    pub position: [f32; 2],
+    /// The place in the whole image, from 0, 0 at the top left to 1, 1.
+    pub uv: [f32; 2],
+    /// sRGB red, green, blue and alpha, not premultiplied. It multiplies the image.
+    pub color: [u8; 4],
+    /// Multiplies red, green and blue.
+    pub intensity: f32,
+}
+
+/// How a colour `c` with alpha `a` meets what is already drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Blend {
+    /// `c·a + under·(1 − a)`
+    #[default]
+    Alpha,
+    /// `c·a + under`
+    Add,
+    /// `under·(c·a + 1 − a)`
+    Multiply,
+}
+
+/// How an image is sampled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Filter {
+    /// Smooth.
+    #[default]
+    Linear,
+    /// Hard pixels.
+    Nearest,
+}
+
+/// What a batch draws.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Geometry {
+    /// A range of [`Frame::sprites`].
+    Sprites(Range<u32>),
+    /// A range of [`Frame::indices`]: triangles of either winding, three indices each.
+    Strips(Range<u32>),
+}
+
+/// Everything that one draw call can cover.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Batch {
+    /// What to draw.
+    pub geometry: Geometry,
+    /// The emitter's `layer` plus the instance's layer offset.
+    pub layer: i32,
+    /// The texture.
+    pub image: Arc<Image>,
+    /// How to blend it.
+    pub blend: Blend,
+    /// How to sample it.
+    pub filter: Filter,
+}
+
+/// The look that geometry must share to share a batch.
+#[derive(Clone, Copy)]
+pub(crate) struct Material<'a> {
+    pub layer: i32,
+    pub image: &'a Arc<Image>,
+    pub blend: Blend,
+    pub filter: Filter,
+}
+
+/// One picture's worth of geometry, filled by [`Runtime::write_frame`](crate::Runtime::write_frame).
+///
+/// Keep one and reuse it: once it has grown, filling it allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Frame {
+    /// Longer than `sprite_count`, so that reuse does not clear memory that is about to be overwritten.
+    sprites: Vec<Sprite>,
+    sprite_count: usize,
+    pub(crate) vertices: Vec<Vertex>,
+    pub(crate) indices: Vec<u32>,
+    batches: Vec<Batch>,
+}
+
+impl Frame {
+    /// An empty frame.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The batches, in drawing order. Layers never decrease.
+    pub fn batches(&self) -> &[Batch] {
+        &self.batches
+    }
+
+    /// Every batch's sprites.
+    pub fn sprites(&self) -> &[Sprite] {
+        &self.sprites[..self.sprite_count]
+    }
+
+    /// Every strip's vertices.
+    pub fn vertices(&self) -> &[Vertex] {
+        &self.vertices
+    }
+
+    /// Indices into [`Frame::vertices`].
+    pub fn indices(&self) -> &[u32] {
+        &self.indices
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.sprite_count = 0;
+        self.vertices.clear();
+        self.indices.clear();
+        self.batches.clear();
+    }
+
+    /// Adds `count` sprites for the caller to fill, followed by `slack` more that it may scribble on.
+    pub(crate) fn add_sprites(&mut self, count: usize, slack: usize, material: Material) -> &mut [Sprite] {
+        let (start, end) = (self.sprite_count, self.sprite_count + count);
+        if self.sprites.len() < end + slack {
+            let room = end + end / 16 + slack;
+            self.sprites.reserve_exact(room - self.sprites.len());
+            self.sprites.resize(room, Sprite::default());
+        }
+        self.sprite_count = end;
+        self.add_batch(Geometry::Sprites(start as u32..end as u32), material);
+        &mut self.sprites[start..end + slack]
+    }
+
+    /// Makes a batch of the indices added since there were `start` of them.
+    pub(crate) fn close_strips(&mut self, start: usize, material: Material) {
+        self.add_batch(Geometry::Strips(start as u32..self.indices.len() as u32), material);
+    }
+
+    fn add_batch(&mut self, geometry: Geometry, material: Material) {
+        let (Geometry::Sprites(added) | Geometry::Strips(added)) = &geometry;
+        if added.is_empty() {
+            return;
+        }
+        let Material { layer, image, blend, filter } = material;
+        if let Some(last) = self.batches.last_mut()
+            && (last.layer, last.blend, last.filter) == (layer, blend, filter)
+            && Arc::ptr_eq(&last.image, image)
+            && let (Geometry::Sprites(range), Geometry::Sprites(_)) | (Geometry::Strips(range), Geometry::Strips(_)) =
+                (&mut last.geometry, &geometry)
+        {
+            range.end = added.end;
+            return;
+        }
+        self.batches.push(Batch { geometry, layer, image: image.clone(), blend, filter });
+    }
+}

@@ -1,0 +1,69 @@
+//! The opaque pixels of an image, as places to be born.
+
+use std::{fmt, sync::Arc};
+
+use super::Pixels;
+use crate::Error;
+
+/// The pixels of an image that particles may be born on. Cheap to clone: make one for each frame of an animation
+/// and pass it to [`Instance::set_mask`](crate::Instance::set_mask) as the frame changes.
+#[derive(Clone)]
+pub struct Mask(Arc<Bits>);
+
+struct Bits {
+    width: u32,
+    height: u32,
+    /// A bit for each pixel, in rows.
+    words: Vec<u64>,
+    /// How many bits are set up to and including each word.
+    totals: Vec<u32>,
+}
+
+impl Mask {
+    /// A mask of the pixels whose alpha is above 0. `rgba` is four bytes a pixel, in rows from the top.
+    ///
+    /// # Errors
+    /// If `rgba` is not `width × height × 4` bytes long.
+    pub fn from_rgba(width: u32, height: u32, rgba: &[u8]) -> Result<Self, Error> {
+        if width.checked_mul(height).map(|area| u64::from(area) * 4) != Some(rgba.len() as u64) {
+            let length = rgba.len();
+            return Err(Error::Invalid(format!("{length} bytes are not a {width} × {height} RGBA image")));
+        }
+        Ok(Self::new(width, height, rgba))
+    }
+
+    pub(crate) fn from_pixels(pixels: &Pixels) -> Self {
+        Self::new(pixels.width(), pixels.height(), pixels)
+    }
+
+    fn new(width: u32, height: u32, rgba: &[u8]) -> Self {
+        let word = |pixels: &[u8]| pixels.chunks(4).rev().fold(0, |word, pixel| word << 1 | u64::from(pixel[3] > 0));
+        let words: Vec<u64> = rgba.chunks(64 * 4).map(word).collect();
+        let totals = words.iter().scan(0, |total, word| {
+            *total += word.count_ones();
+            Some(*total)
+        });
+        Self(Arc::new(Bits { width, height, totals: totals.collect(), words }))
+    }
+
+    pub(crate) fn count(&self) -> u32 {
+        self.0.totals.last().copied().unwrap_or(0)
+    }
+
+    /// The centre of the opaque pixel that 32 random bits choose, relative to the image's centre.
+    pub(crate) fn pick(&self, random: u32) -> [f32; 2] {
+        let Bits { width, height, words, totals } = &*self.0;
+        let nth = ((u64::from(random) * u64::from(self.count())) >> 32) as u32;
+        let index = totals.partition_point(|&total| total <= nth);
+        let Some(&word) = words.get(index) else { return [0.0; 2] };
+        let word = (totals[index] - word.count_ones()..nth).fold(word, |word, _| word & (word - 1));
+        let pixel = index as u32 * 64 + word.trailing_zeros();
+        [(pixel % width) as f32 + 0.5 - *width as f32 / 2.0, (pixel / width) as f32 + 0.5 - *height as f32 / 2.0]
+    }
+}
+
+impl fmt::Debug for Mask {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Mask({}x{}, {} opaque)", self.0.width, self.0.height, self.count())
+    }
+}

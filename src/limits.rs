@@ -1,0 +1,67 @@
+//! How much a script may ask of its host.
+
+use std::time::Duration;
+
+/// What one effect, or all of them together, may use. An error for passing a limit names its field.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Size of one script or module. Default 1 MiB.
+    pub source_bytes: usize,
+    /// Levels of brackets and blocks in a script, and of tables in event or signal arguments. Default 100.
+    pub nesting: usize,
+    /// Lua memory of one effect; its source files together may be a quarter of this. Default 64 MiB.
+    pub lua_memory: usize,
+    /// Time to load an effect; also the time its prewarming may take in one step. Default 2 s.
+    pub load_time: Duration,
+    /// Time one effect may take in one step, all its instances together. Default 250 ms.
+    pub step_time: Duration,
+    /// Longest `prewarm`, in simulated time. Default 60 s.
+    pub prewarm: Duration,
+    /// Emitters and beams in one effect. Default 64.
+    pub emitters: usize,
+    /// Entries in one emitter's `attrs`. Default 32.
+    pub attrs: usize,
+    /// Live particles, beam points and trail points in the runtime. Births past it are dropped and counted.
+    /// Default 4,000,000.
+    pub particles: usize,
+    /// Width or height of an image. Default 8192.
+    pub image_side: u32,
+    /// Decoded size of all one effect's images. Default 256 MiB.
+    pub image_bytes: usize,
+    /// Loop passes in one compiled rule; a rule with more runs in the VM. Default 4096.
+    pub loop_passes: usize,
+    /// Size of one event's or signal's arguments, counting 32 bytes a value plus its text. Default 256 KiB.
+    pub argument_bytes: usize,
+    /// Signals waiting for the host, and events waiting for one instance. More are dropped and counted.
+    /// Default 4096.
+    pub queued_events: usize,
+    /// `emit` calls by one instance in one step. The births of further calls are dropped and counted.
+    /// Default 1,000,000.
+    pub emit_calls: usize,
+    /// Lines one effect may `print` in a second. More are dropped. Default 60.
+    pub prints_per_second: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            source_bytes: 1 << 20,
+            nesting: 100,
+            lua_memory: 64 << 20,
+            load_time: Duration::from_secs(2),
+            step_time: Duration::from_millis(250),
+            prewarm: Duration::from_secs(60),
+            emitters: 64,
+            attrs: 32,
+            particles: 4_000_000,
+            image_side: 8192,
+            image_bytes: 256 << 20,
+            loop_passes: 4096,
+            argument_bytes: 256 << 10,
+            queued_events: 4096,
+            emit_calls: 1_000_000,
+            prints_per_second: 60,
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Counter-based random numbers and noise. Branch-free, so the same code serves the VM and vectorises on the tape.
+
+const GOLDEN: u32 = 0x9e37_79b9;
+
+/// Scrambles 32 bits, one to one.
+#[inline(always)]
+pub fn mix(mut x: u32) -> u32 {
+    x = (x ^ (x >> 16)).wrapping_mul(0x21f0_aaad);
+    x = (x ^ (x >> 15)).wrapping_mul(0x735a_2d97);
+    x ^ (x >> 15)
+}
+
+/// Folds `value` into a 64-bit key.
+#[inline]
+pub fn combine(key: u64, value: u64) -> u64 {
+    let mut x = key.rotate_left(23) ^ value.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    x = (x ^ (x >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    x = (x ^ (x >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    x ^ (x >> 32)
+}
+
+/// A key for a name.
+pub fn name_key(name: &str) -> u64 {
+    name.bytes().fold(0, |key, byte| combine(key, byte.into()))
+}
+
+/// The stream of draws that particle `id` has under `key`.
+#[inline(always)]
+pub fn stream(key: u64, id: u32) -> u32 {
+    mix(id.wrapping_mul(GOLDEN) ^ key as u32).wrapping_add((key >> 32) as u32)
+}
+
+/// The `n`-th draw of a stream: a multiple of 2⁻²⁴ in `[0, 1)`.
+#[inline(always)]
+pub fn draw(stream: u32, n: u32) -> f32 {
+    unit(mix(stream.wrapping_add(n.wrapping_mul(GOLDEN))))
+}
+
+#[inline(always)]
+fn unit(bits: u32) -> f32 {
+    (bits >> 8) as i32 as f32 / (1 << 24) as f32
+}
+
+/// The low 32 bits of a whole number below 2⁵¹. Unlike `as`, this vectorises.
+#[inline(always)]
+pub fn low_bits(whole: f64) -> u32 {
+    (whole + (3u64 << 51) as f64).to_bits() as u32
+}
+
+/// A number in `[0, 1)` that depends only on three whole numbers.
+#[inline(always)]
+pub fn hash([a, b, c]: [u32; 3]) -> f32 {
+    unit(mix(mix(mix(a.wrapping_add(GOLDEN)).wrapping_add(b)).wrapping_add(c)))
+}
+
+/// Gradient noise in `[-1, 1]`, at `offset` (each 0 to 1) within the lattice cell `cell`.
+#[inline(always)]
+pub fn noise(cell: [u32; 3], offset: [f32; 3]) -> f32 {
+    const STRIDES: [u32; 3] = [0x8da6_b343, 0xd816_3841, 0xcb1a_b31f];
+    #[inline(always)]
+    fn corner(key: u32, x: f32, y: f32, z: f32) -> f32 {
+        let bits = (key ^ (key >> 15) ^ GOLDEN).wrapping_mul(0x735a_2d97);
+        let bits = bits ^ (bits >> 16);
+        // Three overlapping fields of the hash, each read as a signed fraction, are the gradient.
+        (bits as i32 as f32) * x + ((bits << 10) as i32 as f32) * y + ((bits << 20) as i32 as f32) * z
+    }
+    #[inline(always)]
+    fn blend(a: f32, b: f32, t: f32) -> f32 {
+        a + (b - a) * (t * t * t * (t * (t * 6.0 - 15.0) + 10.0))
+    }
+    #[inline(always)]
+    fn edge(key: u32, x: f32, y: f32, z: f32) -> f32 {
+        blend(corner(key, x, y, z), corner(key.wrapping_add(STRIDES[0]), x - 1.0, y, z), x)
+    }
+    #[inline(always)]
+    fn face(key: u32, x: f32, y: f32, z: f32) -> f32 {
+        blend(edge(key, x, y, z), edge(key.wrapping_add(STRIDES[1]), x, y - 1.0, z), y)
+    }
+    let [x, y, z] = offset;
+    let key = (cell[0].wrapping_mul(STRIDES[0]))
+        .wrapping_add(cell[1].wrapping_mul(STRIDES[1]))
+        .wrapping_add(cell[2].wrapping_mul(STRIDES[2]));
+    let value = blend(face(key, x, y, z), face(key.wrapping_add(STRIDES[2]), x, y, z - 1.0), z);
+    (value * (1.5 / (1u32 << 31) as f32)).clamp(-1.0, 1.0)
+}
+
+/// Added to noise coordinates, because gradient noise is zero on the lattice and scripts often pass whole numbers.
+pub const NOISE_SHIFT: [f32; 3] = [0.3125, 0.4375, 0.375];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn draws_are_even_and_unrelated() {
+        let mut cells = [0u32; 64];
+        for id in 0..64_000 {
+            let stream = stream(combine(1, 2), id);
+            cells[(draw(stream, 0) * 8.0) as usize * 8 + (draw(stream, 1) * 8.0) as usize] += 1;
+        }
+        assert!(cells.iter().all(|&n| (880..1120).contains(&n)), "{cells:?}");
+    }
+
+    #[test]
+    fn noise_is_continuous_across_cells_and_uses_its_range() {
+        let mut widest = 0f32;
+        for cell in 0..2000 {
+            let (left, right) = (noise([cell, 7, 9], [1.0, 0.3, 0.6]), noise([cell + 1, 7, 9], [0.0, 0.3, 0.6]));
+            assert!((left - right).abs() < 1e-5);
+            widest = widest.max(left.abs());
+        }
+        assert!(widest > 0.7);
+    }
+}
