@@ -1,0 +1,153 @@
+//! Calls, which are inlined, and the variables of a call.
+
+use std::{rc::Rc, sync::Arc};
+
+use super::{
+    Compiler, Flow, PRELUDE, Place, Root, Seen, Step,
+    flow::{Exit, Slot},
+    syntax::{Function, Variable},
+    val::{Closure, Object, Shared, Val},
+};
+use crate::ir::Input;
+
+const DEEPEST_CALL: usize = 64;
+
+pub struct Frame {
+    closure: Rc<Closure>,
+    /// Tells the function being run from others of the same syntax.
+    address: usize,
+    pub locals: Object,
+    /// The locals in scope, in the order they were declared.
+    pub in_scope: Vec<usize>,
+    pub varargs: Vec<Val>,
+}
+
+impl Compiler<'_, '_> {
+    pub(super) fn frame(&self) -> &Frame {
+        self.frames.last().expect("code runs within a call")
+    }
+
+    pub(super) fn frame_mut(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect("code runs within a call")
+    }
+
+    /// Notes the line being compiled, unless it is in the prelude.
+    pub(super) fn at_line(&mut self, line: u32) {
+        let file = self.frame().closure.file;
+        if file != PRELUDE {
+            self.place = Place { file, line };
+        }
+    }
+
+    /// Reads a value from the VM.
+    pub(super) fn capture(&mut self, step: Step) -> Flow<Val> {
+        self.spend(2)?;
+        let (path, seen) = self.context.heap.read(step);
+        let graph = &mut self.program.graph;
+        Ok(match seen {
+            Seen::Nil | Seen::Keys(_) => Val::Nil,
+            Seen::Bool(holds) => Val::Bool(graph.input(Input::Captured(path), holds.into())),
+            Seen::Number(number) => Val::Num(graph.input(Input::Captured(path), number)),
+            Seen::Text(text) => Val::Text(text),
+            Seen::Table => Val::Captured(path),
+            Seen::Script(script) => Val::Script(path, script),
+            Seen::Native(name) => Val::Native(name),
+            Seen::Other(what) => return self.refuse(format!("it uses {what}")),
+        })
+    }
+
+    pub(super) fn call(&mut self, callee: &Val, args: Vec<Val>) -> Flow<Vec<Val>> {
+        self.each(callee, &mut |this, callee| match callee {
+            Val::Native(name) => this.native(name, &args),
+            Val::Closure(closure) => this.inline(closure.clone(), Rc::as_ptr(closure).addr(), args.clone()),
+            Val::Script(path, script) => {
+                let upvalues = (0..script.syntax.upvalues.len()).map(|index| Shared::Captured(*path, index)).collect();
+                let closure = Closure { file: script.file, syntax: script.syntax.clone(), upvalues };
+                this.inline(Rc::new(closure), script.address, args.clone())
+            }
+            other => {
+                let handler = this.metamethod(other, "__call")?;
+                let args: Vec<Val> = std::iter::once(other).chain(&args).cloned().collect();
+                this.each(&handler, &mut |this, handler| match handler.type_name() {
+                    "function" => this.call(handler, args.clone()),
+                    _ => this.trap(),
+                })
+            }
+        })
+    }
+
+    fn inline(&mut self, closure: Rc<Closure>, address: usize, mut args: Vec<Val>) -> Flow<Vec<Val>> {
+        if self.frames.len() == DEEPEST_CALL || self.frames.iter().any(|frame| frame.address == address) {
+            return self.refuse("it calls a function that is recursive");
+        }
+        let (syntax, caller, locals) = (closure.syntax.clone(), self.place, self.new_object());
+        let varargs = args.split_off(syntax.params.min(args.len()));
+        self.frames.push(Frame { closure, address, locals, in_scope: Vec::new(), varargs });
+        self.at_line(syntax.line);
+        let values = self.catching(Exit::Return, &mut |this| {
+            (0..syntax.params).for_each(|local| this.declare(local, args.get(local).cloned().unwrap_or_default()));
+            this.statements(&syntax.body)
+        });
+        self.frames.pop();
+        self.state.objects.remove(&locals);
+        if !self.frames.is_empty() {
+            self.place = caller;
+        }
+        values
+    }
+
+    pub(super) fn closure(&mut self, syntax: &Arc<Function>) -> Val {
+        let upvalues = syntax.upvalues.iter().filter_map(|upvalue| self.shared(&upvalue.from)).collect();
+        Val::Closure(Rc::new(Closure { file: self.frame().closure.file, syntax: syntax.clone(), upvalues }))
+    }
+
+    pub(super) fn declare(&mut self, local: usize, mut value: Val) {
+        if self.frame().closure.syntax.locals[local].1 {
+            let cell = self.new_object();
+            self.state.set(cell, Slot::Local(0), std::mem::replace(&mut value, Val::Cell(cell)));
+        }
+        self.state.set(self.frame().locals, Slot::Local(local), value);
+        self.frame_mut().in_scope.push(local);
+    }
+
+    /// Where a variable lives, if closures share it.
+    fn shared(&self, variable: &Variable) -> Option<Shared> {
+        match *variable {
+            Variable::Upvalue(index) => Some(self.frame().closure.upvalues[index]),
+            Variable::Local(local) => match self.state.get(self.frame().locals, &Slot::Local(local)) {
+                Val::Cell(cell) => Some(Shared::Cell(cell)),
+                _ => None,
+            },
+            Variable::Global(_) => None,
+        }
+    }
+
+    pub(super) fn read_variable(&mut self, variable: &Variable) -> Flow<Val> {
+        match (self.shared(variable), variable) {
+            (Some(Shared::Cell(cell)), _) => Ok(self.state.get(cell, &Slot::Local(0))),
+            (Some(Shared::Captured(path, index)), _) => self.capture(Step::Upvalue(path, index)),
+            (None, Variable::Global(name)) => {
+                let globals = self.capture(Step::Root(Root::Globals))?;
+                self.index(&globals, &Val::Text(name.clone()))
+            }
+            (None, Variable::Local(local) | Variable::Upvalue(local)) => {
+                Ok(self.state.get(self.frame().locals, &Slot::Local(*local)))
+            }
+        }
+    }
+
+    pub(super) fn write_variable(&mut self, variable: &Variable, value: Val) -> Flow<()> {
+        match (self.shared(variable), variable) {
+            (Some(Shared::Cell(cell)), _) => self.state.set(cell, Slot::Local(0), value),
+            (None, Variable::Local(local)) => self.state.set(self.frame().locals, Slot::Local(*local), value),
+            (_, Variable::Global(name)) => {
+                return self.refuse(format!("it writes the global '{name}'; did you mean a local?"));
+            }
+            (_, Variable::Upvalue(index) | Variable::Local(index)) => {
+                let name = &self.frame().closure.syntax.upvalues[*index].name;
+                return self.refuse(format!("it writes '{name}', which is not one of its own locals"));
+            }
+        }
+        Ok(())
+    }
+}

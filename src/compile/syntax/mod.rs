@@ -1,0 +1,168 @@
+//! A script's syntax, reduced to what the compiler and the checks need, with every name resolved.
+
+mod depth;
+mod lower;
+mod strings;
+
+use std::sync::Arc;
+
+pub use self::depth::too_deep;
+use crate::ir::Binary;
+
+pub type Name = Arc<str>;
+pub type Block = Vec<Stmt>;
+
+/// One source file.
+#[derive(Debug, Default)]
+pub struct Chunk {
+    /// Inner functions come before the ones that hold them; the file's own body is last.
+    pub functions: Vec<Arc<Function>>,
+    /// Every place where a field is given a value by name.
+    pub sites: Vec<Site>,
+}
+
+/// `name = value` in a table constructor, or `something.name = value`.
+#[derive(Debug)]
+pub struct Site {
+    pub name: Name,
+    pub line: u32,
+    /// If the constructor is within the arguments of a call to a function of `fx`: that call's line, and how many
+    /// constructors lie between.
+    pub call: Option<(u32, u32)>,
+    /// A random function that is called in computing the value.
+    pub draws: Option<Name>,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub line: u32,
+    pub params: usize,
+    pub variadic: bool,
+    /// The name of each local, parameters first, and whether an inner function captures it.
+    pub locals: Vec<(Name, bool)>,
+    pub upvalues: Vec<Upvalue>,
+    pub body: Block,
+    /// The byte just after its parameter list and return type.
+    pub body_start: usize,
+    /// Its assignments to variables of the whole file, globals included, or to their fields.
+    pub shared_writes: Vec<(Name, u32)>,
+    /// The names of the functions that it calls plainly.
+    pub calls: Vec<Name>,
+    /// The name that it was declared under.
+    pub name: Option<Name>,
+}
+
+#[derive(Debug)]
+pub struct Upvalue {
+    pub name: Name,
+    /// What it is in the enclosing function: a local or an upvalue.
+    pub from: Variable,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Variable {
+    Local(usize),
+    Upvalue(usize),
+    Global(Name),
+}
+
+#[derive(Debug)]
+pub struct Stmt {
+    pub line: u32,
+    pub kind: StmtKind,
+}
+
+#[derive(Debug)]
+pub enum StmtKind {
+    Local(Vec<usize>, Vec<Expr>),
+    /// A local that is in scope within its own value.
+    LocalFunction(usize, Expr),
+    Assign(Vec<Expr>, Vec<Expr>),
+    Compound(Expr, Operator, Expr),
+    Call(Expr),
+    Do(Block),
+    If(Vec<(Expr, Block)>, Block),
+    /// The counter; its start, limit and step; the body.
+    Count(usize, Vec<Expr>, Block),
+    Iterate(Vec<usize>, Vec<Expr>, Block),
+    Return(Vec<Expr>),
+    Break,
+    Continue,
+    /// Something that keeps a rule in the VM, in words.
+    Unsupported(&'static str),
+}
+
+#[derive(Debug)]
+pub enum Expr {
+    Nil,
+    Bool(bool),
+    Number(f64),
+    Text(Name),
+    Varargs,
+    Variable(Variable),
+    Index(Box<[Expr; 2]>),
+    Call(Box<Call>),
+    Function(Arc<Function>),
+    /// Fields with no key make the list part.
+    Table(Vec<(Option<Expr>, Expr)>),
+    Binary(Operator, Box<[Expr; 2]>),
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Length(Box<Expr>),
+    /// Cuts a call or `...` to one value.
+    Single(Box<Expr>),
+    If(Box<[Expr; 3]>),
+    Unsupported(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub line: u32,
+    pub callee: Expr,
+    pub method: Option<Name>,
+    pub args: Vec<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operator {
+    /// With the name of its metamethod.
+    Arithmetic(Binary, &'static str),
+    FloorDivide,
+    Concat,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+    Equal,
+    NotEqual,
+    And,
+    Or,
+}
+
+impl Chunk {
+    /// Parses a source that Luau has accepted and [`too_deep`] has passed. The error is a line.
+    pub fn parse(source: &str) -> Result<Self, u32> {
+        let first_line = |errors: Vec<full_moon::Error>| errors.first().map_or(1, |e| e.range().0.line() as u32);
+        let tree =
+            full_moon::parse_fallible(source, full_moon::LuaVersion::luau()).into_result().map_err(first_line)?;
+        Ok(lower::chunk(tree.nodes()))
+    }
+
+    /// `source` with a test at the top of each function: while `probe[1]` is set, a call returns the function's
+    /// number (from `first`) and its upvalues instead of running. Lines are unchanged.
+    ///
+    /// Debug information can't serve: it can't tell two functions on one line apart, and Luau folds constant
+    /// upvalues away.
+    pub fn instrument(&self, source: &str, probe: &str, first: usize) -> String {
+        let mut functions: Vec<_> = self.functions.iter().enumerate().rev().skip(1).collect();
+        functions.sort_by_key(|(_, function)| function.body_start);
+        let (mut out, mut copied) = (String::with_capacity(source.len() * 2), 0);
+        for (index, function) in functions {
+            out += &source[std::mem::replace(&mut copied, function.body_start)..function.body_start];
+            out += &format!(" if {probe}[1] then return {}", first + index);
+            out.extend(function.upvalues.iter().flat_map(|upvalue| [",", &upvalue.name]));
+            out += " end; ";
+        }
+        out + &source[copied..]
+    }
+}

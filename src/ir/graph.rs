@@ -1,0 +1,268 @@
+//! The graph of operations. Constants fold and equal nodes merge as it is built.
+
+use std::{collections::HashMap, fmt};
+
+use super::{Binary, Column, Input, Phase, Ternary, Unary};
+
+/// A node of a [`Graph`]. Operands always have smaller ids than their users.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Id(u32);
+
+impl Id {
+    pub const ZERO: Id = Id(0);
+    pub const ONE: Id = Id(1);
+    pub const FALSE: Id = Id::ZERO;
+    pub const TRUE: Id = Id::ONE;
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// The bits of a double.
+    Const(u64),
+    Input(Input),
+    Unary(Unary, [Id; 1]),
+    Binary(Binary, [Id; 2]),
+    Ternary(Ternary, [Id; 3]),
+    /// An index from 0, then the uniform values that it chooses among. It is clamped to them.
+    Lookup(Box<[Id]>),
+    /// A column as it was before the program ran.
+    Column(Column),
+    /// The step number, as the bits of a `u32`.
+    Now,
+    /// The age now, from the step number and age that [`column::AGE`](super::column::AGE) describes.
+    Age([Id; 2]),
+    /// An id's bits as a number below 2²⁴.
+    Serial([Id; 1]),
+    /// The stream of draws for an id's bits.
+    Stream(Phase, [Id; 1]),
+    /// The n-th draw of a stream.
+    Draw([Id; 2]),
+}
+
+impl Node {
+    pub fn operands(&self) -> &[Id] {
+        match self {
+            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Now => &[],
+            Self::Unary(_, ids) | Self::Serial(ids) | Self::Stream(_, ids) => ids,
+            Self::Binary(_, ids) | Self::Age(ids) | Self::Draw(ids) => ids,
+            Self::Ternary(_, ids) => ids,
+            Self::Lookup(ids) => ids,
+        }
+    }
+
+    /// The value of a uniform operation, given those of its operands.
+    #[inline]
+    pub fn evaluate(&self, value: impl Fn(Id) -> f64) -> Option<f64> {
+        Some(match self {
+            Self::Const(bits) => f64::from_bits(*bits),
+            &Self::Unary(op, [a]) => op.apply(value(a)),
+            &Self::Binary(op, [a, b]) => op.apply(value(a), value(b)),
+            &Self::Ternary(op, [a, b, c]) => op.apply(value(a), value(b), value(c)),
+            Self::Lookup(ids) => value(ids[1 + (value(ids[0]) as usize).min(ids.len() - 2)]),
+            _ => return None,
+        })
+    }
+}
+
+pub struct Graph {
+    nodes: Vec<Node>,
+    /// For a uniform node, its value under the inputs that the graph was built with.
+    samples: Vec<Option<f64>>,
+    known: HashMap<Node, Id>,
+}
+
+impl Graph {
+    pub fn new() -> Self {
+        let mut graph = Self { nodes: Vec::new(), samples: Vec::new(), known: HashMap::new() };
+        graph.constant(0.0);
+        graph.constant(1.0);
+        graph
+    }
+
+    pub fn size(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
+        (0..self.nodes.len() as u32).map(Id)
+    }
+
+    pub fn node(&self, id: Id) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    pub fn sample(&self, id: Id) -> Option<f64> {
+        self.samples[id.index()]
+    }
+
+    pub fn is_uniform(&self, id: Id) -> bool {
+        self.sample(id).is_some()
+    }
+
+    pub fn as_constant(&self, id: Id) -> Option<f64> {
+        if let Node::Const(bits) = self.node(id) { Some(f64::from_bits(*bits)) } else { None }
+    }
+
+    fn intern(&mut self, node: Node, sample: Option<f64>) -> Id {
+        *self.known.entry(node).or_insert_with_key(|node| {
+            self.nodes.push(node.clone());
+            self.samples.push(sample);
+            Id(self.nodes.len() as u32 - 1)
+        })
+    }
+
+    /// Adds a node as it is, unless all its operands are constants.
+    pub fn add_node(&mut self, node: Node) -> Id {
+        let uniform = node.operands().iter().all(|&id| self.is_uniform(id));
+        let sample = uniform.then(|| node.evaluate(|id| self.sample(id).unwrap_or_default())).flatten();
+        match sample {
+            Some(value) if node.operands().iter().all(|&id| self.as_constant(id).is_some()) => self.constant(value),
+            _ => self.intern(node, sample),
+        }
+    }
+
+    pub fn constant(&mut self, value: f64) -> Id {
+        self.intern(Node::Const(value.to_bits()), Some(value))
+    }
+
+    pub fn input(&mut self, input: Input, sample: f64) -> Id {
+        self.intern(Node::Input(input), Some(sample))
+    }
+
+    pub fn column(&mut self, column: Column) -> Id {
+        self.add_node(Node::Column(column))
+    }
+
+    pub fn unary(&mut self, op: Unary, a: Id) -> Id {
+        match (op, self.node(a)) {
+            (Unary::Not, &Node::Unary(Unary::Not, [inner])) | (Unary::Neg, &Node::Unary(Unary::Neg, [inner])) => inner,
+            _ => self.add_node(Node::Unary(op, [a])),
+        }
+    }
+
+    pub fn binary(&mut self, op: Binary, a: Id, b: Id) -> Id {
+        use Binary::*;
+        let (a, b) = if op.commutes() && b > a { (b, a) } else { (a, b) };
+        let opposite = |graph: &Self| *graph.node(a) == Node::Unary(Unary::Not, [b]);
+        match (op, b) {
+            (Add | Sub | Or, Id::ZERO) | (Mul | Div | Pow | And, Id::ONE) => return a,
+            (And, Id::FALSE) | (Or, Id::TRUE) => return b,
+            (And | Or | Min | Max, _) if a == b => return a,
+            (And, _) if opposite(self) => return Id::FALSE,
+            (Or, _) if opposite(self) => return Id::TRUE,
+            _ => {}
+        }
+        if op == Pow && !self.is_uniform(a) {
+            match self.as_constant(b) {
+                Some(0.5) => return self.unary(Unary::Sqrt, a),
+                Some(n @ (2.0 | 3.0 | 4.0)) => {
+                    let lower = self.constant(n - 1.0);
+                    let lower = self.binary(Pow, a, lower);
+                    return self.mul(lower, a);
+                }
+                _ => {}
+            }
+        }
+        self.add_node(Node::Binary(op, [a, b]))
+    }
+
+    pub fn select(&mut self, when: Id, yes: Id, no: Id) -> Id {
+        match *self.node(when) {
+            _ if yes == no || when == Id::TRUE => yes,
+            _ if when == Id::FALSE => no,
+            _ if (yes, no) == (Id::TRUE, Id::FALSE) => when,
+            Node::Unary(Unary::Not, [inner]) => self.select(inner, no, yes),
+            _ => self.add_node(Node::Ternary(Ternary::Select, [when, yes, no])),
+        }
+    }
+
+    /// The item at `index`, from 0. Any item may result from an index that is out of range.
+    pub fn lookup(&mut self, index: Id, items: &[Id]) -> Id {
+        if items.len() > 2 && items.iter().all(|&item| self.is_uniform(item)) {
+            return self.add_node(Node::Lookup(std::iter::once(index).chain(items.iter().copied()).collect()));
+        }
+        (1..).zip(&items[1..]).fold(items[0], |rest, (at, &item)| {
+            let here = self.with(Binary::Equal, index, at.into());
+            self.select(here, item, rest)
+        })
+    }
+
+    /// `a op b`, for a constant `b`.
+    pub fn with(&mut self, op: Binary, a: Id, b: f64) -> Id {
+        let b = self.constant(b);
+        self.binary(op, a, b)
+    }
+
+    pub fn not(&mut self, a: Id) -> Id {
+        self.unary(Unary::Not, a)
+    }
+
+    pub fn and(&mut self, a: Id, b: Id) -> Id {
+        self.binary(Binary::And, a, b)
+    }
+
+    pub fn or(&mut self, a: Id, b: Id) -> Id {
+        self.binary(Binary::Or, a, b)
+    }
+
+    pub fn add(&mut self, a: Id, b: Id) -> Id {
+        self.binary(Binary::Add, a, b)
+    }
+
+    pub fn sub(&mut self, a: Id, b: Id) -> Id {
+        self.binary(Binary::Sub, a, b)
+    }
+
+    pub fn mul(&mut self, a: Id, b: Id) -> Id {
+        self.binary(Binary::Mul, a, b)
+    }
+
+    pub fn div(&mut self, a: Id, b: Id) -> Id {
+        self.binary(Binary::Div, a, b)
+    }
+
+    /// `a × b`, taking zero times anything as zero. Right for the runtime's own sums, but not for Lua's.
+    pub fn scale(&mut self, a: Id, b: Id) -> Id {
+        if a == Id::ZERO || b == Id::ZERO { Id::ZERO } else { self.mul(a, b) }
+    }
+
+    /// `a × b + c`, with the product as in [`Graph::scale`].
+    pub fn scale_add(&mut self, a: Id, b: Id, c: Id) -> Id {
+        let product = self.scale(a, b);
+        self.add(product, c)
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.ids().try_for_each(|id| match self.as_constant(id) {
+            Some(value) => writeln!(f, "{id:?} = {value}"),
+            None => writeln!(f, "{id:?} = {:?}", self.node(id)),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn constants_fold_and_equal_nodes_merge() {
+        let mut graph = Graph::new();
+        let (x, two) = (graph.column(0), graph.add(Id::ONE, Id::ONE));
+        assert_eq!(graph.as_constant(two), Some(2.0));
+        assert_eq!(graph.mul(x, two), graph.mul(two, x));
+        assert_eq!(graph.mul(Id::ONE, x), x);
+    }
+
+    #[test]
+    fn zero_times_a_particle_value_is_kept_because_it_may_be_nan() {
+        let mut graph = Graph::new();
+        let x = graph.column(0);
+        assert_ne!(graph.mul(x, Id::ZERO), Id::ZERO);
+    }
+}

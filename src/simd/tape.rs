@@ -1,0 +1,357 @@
+//! Turns a program's graph into a list of instructions on registers that each hold a block of particles.
+
+use std::collections::HashMap;
+
+use crate::ir::{Binary, Column, Graph, Id, Node, Phase, Program, Ternary, Unary};
+
+/// Groups in a block. At 1 KiB a register, a typical rule's registers and columns stay in the L1 cache.
+pub const BLOCK: usize = 16;
+/// Groups from one register to the next. The spare one spreads them over the cache's sets.
+pub const REGISTER: usize = BLOCK + 1;
+/// Least work, in simple instructions, that is worth a test to skip.
+const WORTH_SKIPPING: usize = 6;
+
+/// Where an instruction reads or writes: `offset` groups into one of the run's areas.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Operand {
+    pub area: u32,
+    pub offset: u32,
+}
+
+pub const REGISTERS: u32 = 0;
+/// One group for each uniform value, read for every group of particles.
+pub const SPLATS: u32 = 1;
+/// The areas from here are [`Tape::columns`].
+pub const COLUMNS: u32 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Op {
+    Copy,
+    Unary(Unary),
+    Binary(Binary),
+    Ternary(Ternary),
+    /// `a × b + c`
+    MulAdd,
+    /// `c − a × b`
+    MulSubFrom,
+    /// `if a < b then c else d`
+    SelectLess,
+    /// Chooses from a range of [`Tape::tables`].
+    Lookup {
+        start: u32,
+        len: u32,
+    },
+    Now,
+    Age,
+    Serial,
+    Stream(Phase),
+    Draw,
+    /// Passes over the next `count` instructions unless some particle's operand equals `wanted`.
+    Skip {
+        wanted: bool,
+        count: u32,
+    },
+    /// Abandons the block if the operand holds for a live particle. Nothing before it writes a column.
+    Trap,
+    /// Records the program's actions.
+    Act,
+    /// Applies the program's fate.
+    Cull,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    pub op: Op,
+    pub out: Operand,
+    pub args: [Operand; 4],
+}
+
+/// An operand of an action.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    Lanes(Operand),
+    /// Kept as a double.
+    Uniform(Id),
+}
+
+#[derive(Debug, Default)]
+pub struct Tape {
+    pub instructions: Vec<Instruction>,
+    pub registers: usize,
+    pub columns: Vec<Column>,
+    /// The columns that instructions write.
+    pub written: Vec<Column>,
+    /// The columns that take one value for all, after the instructions have run.
+    pub fills: Vec<(Column, Id)>,
+    pub splats: Vec<Id>,
+    pub tables: Vec<Id>,
+    pub actions: Vec<(Operand, Vec<Argument>)>,
+}
+
+/// An instruction before its values have places.
+struct Step {
+    op: Op,
+    /// The value that it defines.
+    value: Option<Id>,
+    reads: Vec<Id>,
+    /// The column that it writes.
+    into: Option<Column>,
+}
+
+impl Step {
+    fn effect(op: Op, reads: Vec<Id>) -> Self {
+        Self { op, value: None, reads, into: None }
+    }
+}
+
+impl Tape {
+    pub fn new(program: &Program) -> Self {
+        let graph = &program.graph;
+        let (fills, stores): (Vec<_>, Vec<(Column, Id)>) =
+            program.stores.iter().partition(|store| graph.is_uniform(store.1));
+        let mut tape = Tape { written: stores.iter().map(|store| store.0).collect(), fills, ..Tape::default() };
+
+        let mut ending = Vec::new();
+        if !program.actions.is_empty() {
+            let lanes = |action: &crate::ir::Action| {
+                let operands = action.operands.iter().copied().filter(|&id| !graph.is_uniform(id));
+                operands.chain([action.when]).collect::<Vec<_>>()
+            };
+            ending.push(Step::effect(Op::Act, program.actions.iter().flat_map(lanes).collect()));
+        }
+        ending.extend(program.fate.map(|f| Step::effect(Op::Cull, vec![f.age, f.lifetime, f.killed, f.check])));
+        let trap = (program.trap != Id::FALSE).then_some(program.trap);
+        let roots = ending.iter().flat_map(|step| &step.reads).copied().chain(stores.iter().map(|s| s.1)).chain(trap);
+        let needs = Needs::new(graph, roots);
+
+        // A column that is copied to another is saved first, in case it is overwritten too.
+        let saved = stores.iter().map(|store| store.1).filter(|&id| matches!(graph.node(id), Node::Column(_)));
+        let saved: std::collections::BTreeSet<Id> = saved.collect();
+        let save = |&id: &Id| Step { op: Op::Copy, value: Some(id), reads: vec![id], into: None };
+        let mut steps: Vec<Step> = saved.iter().map(save).collect();
+        tape.schedule(graph, &needs, &mut steps);
+        if let Some(trap) = trap {
+            let after = steps.iter().rposition(|step| step.value == Some(trap)).map_or(0, |at| at + 1);
+            steps.insert(after, Step::effect(Op::Trap, vec![trap]));
+        }
+        steps.append(&mut ending);
+        place_stores(graph, &stores, &mut steps);
+        tape.allocate(program, &steps);
+        tape
+    }
+
+    /// Adds a step for each value that needs one, with skips round the runs that only one arm of a select needs.
+    fn schedule(&mut self, graph: &Graph, needs: &Needs, steps: &mut Vec<Step>) {
+        let mut absorbed = vec![false; graph.size()];
+        let mut values = Vec::new();
+        for id in graph.ids().rev().filter(|&id| needs.uses[id.index()] > 0 && !graph.is_uniform(id)) {
+            if !absorbed[id.index()] && !matches!(graph.node(id), Node::Column(_)) {
+                let (op, reads) = self.instruction(graph, id, needs, &mut absorbed);
+                values.push((needs.arm[id.index()], Step { op, value: Some(id), reads, into: None }));
+            }
+        }
+        while let Some(&(arm, ref first)) = values.last() {
+            let run = values.iter().rev().take_while(|value| value.0 == arm).count();
+            let work: usize = values[values.len() - run..].iter().map(|value| cost(value.1.op)).sum();
+            let Arm { when, wanted, .. } = needs.arms[arm];
+            if arm != ALWAYS && work >= WORTH_SKIPPING && Some(when) < first.value && !absorbed[when.index()] {
+                steps.push(Step::effect(Op::Skip { wanted, count: run as u32 }, vec![when]));
+            }
+            steps.extend(values.drain(values.len() - run..).rev().map(|value| value.1));
+        }
+    }
+
+    /// The instruction for a node, which may absorb an operand that nothing else uses.
+    fn instruction(&mut self, graph: &Graph, id: Id, needs: &Needs, absorbed: &mut [bool]) -> (Op, Vec<Id>) {
+        let mut absorb = |id: Id, wanted: Binary| match *graph.node(id) {
+            Node::Binary(op, operands) if op == wanted && needs.uses[id.index()] == 1 && !graph.is_uniform(id) => {
+                absorbed[id.index()] = true;
+                Some(operands)
+            }
+            _ => None,
+        };
+        let op = match *graph.node(id) {
+            Node::Binary(Binary::Add, [a, b]) => {
+                let product = absorb(a, Binary::Mul).map(|p| (p, b)).or_else(|| Some((absorb(b, Binary::Mul)?, a)));
+                match product {
+                    Some(([x, y], addend)) => return (Op::MulAdd, vec![x, y, addend]),
+                    None => Op::Binary(Binary::Add),
+                }
+            }
+            Node::Binary(Binary::Sub, [a, b]) => match absorb(b, Binary::Mul) {
+                Some([x, y]) => return (Op::MulSubFrom, vec![x, y, a]),
+                None => Op::Binary(Binary::Sub),
+            },
+            Node::Ternary(Ternary::Select, [when, yes, no]) => {
+                let cheap = |arm: Id| needs.arm[arm.index()] == needs.arm[id.index()] || needs.is_cheap(graph, arm);
+                match (cheap(yes) && cheap(no)).then(|| absorb(when, Binary::Less)).flatten() {
+                    Some([a, b]) => return (Op::SelectLess, vec![a, b, yes, no]),
+                    None => Op::Ternary(Ternary::Select),
+                }
+            }
+            Node::Lookup(ref ids) => {
+                let op = Op::Lookup { start: self.tables.len() as u32, len: ids.len() as u32 - 1 };
+                self.tables.extend(&ids[1..]);
+                return (op, vec![ids[0]]);
+            }
+            Node::Unary(op, _) => Op::Unary(op),
+            Node::Binary(op, _) => Op::Binary(op),
+            Node::Ternary(op, _) => Op::Ternary(op),
+            Node::Now => Op::Now,
+            Node::Age(_) => Op::Age,
+            Node::Serial(_) => Op::Serial,
+            Node::Stream(phase, _) => Op::Stream(phase),
+            Node::Draw(_) => Op::Draw,
+            Node::Const(_) | Node::Input(_) | Node::Column(_) => unreachable!("leaves need no instruction"),
+        };
+        (op, graph.node(id).operands().to_vec())
+    }
+
+    /// Gives each value a register, which is free again after its last read.
+    fn allocate(&mut self, program: &Program, steps: &[Step]) {
+        let graph = &program.graph;
+        let mut last_read = vec![0; graph.size()];
+        for (at, step) in steps.iter().enumerate() {
+            step.reads.iter().for_each(|id| last_read[id.index()] = at);
+        }
+        let mut places: Vec<Option<Operand>> = vec![None; graph.size()];
+        let mut free: Vec<Operand> = Vec::new();
+        for (at, step) in steps.iter().enumerate() {
+            let mut args = [Operand::default(); 4];
+            for (i, &id) in step.reads.iter().enumerate() {
+                let place = *places[id.index()].get_or_insert_with(|| self.leaf(graph, id));
+                args[i.min(3)] = place;
+            }
+            if step.op == Op::Act {
+                let place = |id: Id| places[id.index()].unwrap_or_default();
+                let argument =
+                    |&id: &Id| if graph.is_uniform(id) { Argument::Uniform(id) } else { Argument::Lanes(place(id)) };
+                let action = |a: &crate::ir::Action| (place(a.when), a.operands.iter().map(argument).collect());
+                self.actions = program.actions.iter().map(action).collect();
+            }
+            for id in step.reads.iter().filter(|id| last_read[id.index()] == at) {
+                free.extend(places[id.index()].take().filter(|place| place.area == REGISTERS));
+            }
+            let out = match (step.into, step.value) {
+                (Some(column), _) => self.column(column),
+                (None, Some(_)) => free.pop().unwrap_or_else(|| {
+                    self.registers += 1;
+                    Operand { area: REGISTERS, offset: ((self.registers - 1) * REGISTER) as u32 }
+                }),
+                (None, None) => Operand::default(),
+            };
+            if let Some(value) = step.value {
+                places[value.index()] = Some(out);
+            }
+            self.instructions.push(Instruction { op: step.op, out, args });
+        }
+    }
+
+    fn leaf(&mut self, graph: &Graph, id: Id) -> Operand {
+        if let Node::Column(column) = *graph.node(id) {
+            return self.column(column);
+        }
+        debug_assert!(graph.is_uniform(id), "{id:?} is read before it is computed");
+        self.splats.push(id);
+        Operand { area: SPLATS, offset: self.splats.len() as u32 - 1 }
+    }
+
+    fn column(&mut self, column: Column) -> Operand {
+        let index = self.columns.iter().position(|&known| known == column).unwrap_or_else(|| {
+            self.columns.push(column);
+            self.columns.len() - 1
+        });
+        Operand { area: COLUMNS + index as u32, offset: 0 }
+    }
+}
+
+/// Computes each stored value straight into its column if the old one is finished with by then and no trap is
+/// still to come. The others are copied there at the end.
+fn place_stores(graph: &Graph, stores: &[(Column, Id)], steps: &mut Vec<Step>) {
+    for &(column, value) in stores {
+        let defined = steps.iter().position(|step| step.value == Some(value)).expect("stored values have steps");
+        let reads_old = |step: &Step| step.reads.iter().any(|&id| *graph.node(id) == Node::Column(column));
+        let blocked = steps[defined + 1..].iter().any(|step| step.op == Op::Trap || reads_old(step));
+        if blocked || steps[defined].into.is_some() {
+            steps.push(Step { op: Op::Copy, value: None, reads: vec![value], into: Some(column) });
+        } else {
+            steps[defined].into = Some(column);
+        }
+    }
+}
+
+/// Roughly how many simple instructions an instruction is worth.
+fn cost(op: Op) -> usize {
+    use {Binary::*, Unary::*};
+    match op {
+        Op::Unary(Neg | Not | Abs | Floor | Ceil | Round | Trunc) => 1,
+        Op::Unary(Sqrt) | Op::Binary(Div) | Op::Draw | Op::Stream(_) => 3,
+        Op::Unary(_) | Op::Binary(Mod | Fmod | Pow | Atan2) | Op::Ternary(Ternary::Hash | Ternary::Noise) => 10,
+        _ => 1,
+    }
+}
+
+/// One arm of a select, within the arm that holds the select.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Arm {
+    within: usize,
+    when: Id,
+    wanted: bool,
+}
+
+const ALWAYS: usize = 0;
+
+/// How often each node is used, and the innermost arm that holds all its uses.
+struct Needs {
+    uses: Vec<u32>,
+    arm: Vec<usize>,
+    /// An arm comes after the one that it is within.
+    arms: Vec<Arm>,
+}
+
+impl Needs {
+    fn new(graph: &Graph, roots: impl Iterator<Item = Id>) -> Self {
+        let always = Arm { within: ALWAYS, when: Id::TRUE, wanted: true };
+        let mut needs = Self { uses: vec![0; graph.size()], arm: vec![ALWAYS; graph.size()], arms: vec![always] };
+        let mut known: HashMap<Arm, usize> = HashMap::new();
+        let mut depths = vec![0];
+        roots.for_each(|root| needs.add(root, ALWAYS));
+        for id in graph.ids().rev() {
+            let within = needs.arm[id.index()];
+            match *graph.node(id) {
+                _ if needs.uses[id.index()] == 0 || graph.is_uniform(id) => {}
+                // The depth is capped so that finding a common arm stays cheap in a long unrolled loop.
+                Node::Ternary(Ternary::Select, [when, yes, no]) if depths[within] < 16 => {
+                    needs.add(when, within);
+                    for (value, wanted) in [(yes, true), (no, false)] {
+                        let arm = *known.entry(Arm { within, when, wanted }).or_insert_with_key(|arm| {
+                            needs.arms.push(*arm);
+                            depths.push(depths[within] + 1);
+                            needs.arms.len() - 1
+                        });
+                        needs.add(value, arm);
+                    }
+                }
+                ref node => node.operands().iter().for_each(|&operand| needs.add(operand, within)),
+            }
+        }
+        needs
+    }
+
+    fn add(&mut self, id: Id, mut arm: usize) {
+        let mut other = if self.uses[id.index()] == 0 { arm } else { self.arm[id.index()] };
+        while arm != other {
+            (arm, other) = (self.arms[arm.max(other)].within, arm.min(other));
+        }
+        self.arm[id.index()] = arm;
+        self.uses[id.index()] += 1;
+    }
+
+    /// Whether an arm's value takes so little work that no skip would be put round it.
+    fn is_cheap(&self, graph: &Graph, id: Id) -> bool {
+        let own = |operand: &Id| !graph.is_uniform(*operand) && self.arm[operand.index()] == self.arm[id.index()];
+        let simple = matches!(graph.node(id), Node::Column(_) | Node::Unary(Unary::Neg | Unary::Abs, _))
+            || matches!(graph.node(id), Node::Binary(Binary::Add | Binary::Sub | Binary::Mul, _));
+        graph.is_uniform(id) || simple && !graph.node(id).operands().iter().any(own)
+    }
+}
