@@ -1,0 +1,250 @@
+//! The one table of the keys that scripts may use. Reading, validation and suggestions all go by it.
+
+use std::ops::{Index, IndexMut};
+
+use crate::ir::{Column, column};
+
+/// A key whose value is numbers, and that may be a `function(e)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Rate,
+    RateOverDistance,
+    Burst,
+    Population,
+    Lifetime,
+    Speed,
+    Direction,
+    Spread,
+    InheritVelocity,
+    Gravity,
+    Drag,
+    Size,
+    Scale,
+    Rotation,
+    Spin,
+    Alpha,
+    Intensity,
+    Frame,
+    Layer,
+    From,
+    To,
+    Spline,
+    Density,
+    /// Last, because it takes eight slots and the others take two.
+    Color,
+}
+
+/// What a key accepts, besides a function.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    Number,
+    /// A number or `fx.range`.
+    Range,
+    /// A number, `fx.range` or `fx.curve`.
+    RangeOrCurve,
+    Pair,
+    Color,
+    Spline,
+}
+
+/// Which numbers a key accepts. None accepts NaN.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bound {
+    Finite,
+    NotNegative,
+    /// Above 0, or `math.huge`.
+    Span,
+    /// 0 or more, or `math.huge`.
+    Count,
+    Whole,
+    WholeFrom(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Owner {
+    Emitter,
+    Beam,
+    Both,
+}
+
+pub struct Spec {
+    pub key: Key,
+    pub name: &'static str,
+    pub owner: Owner,
+    pub form: Form,
+    pub bound: Bound,
+    pub default: f64,
+}
+
+macro_rules! specs {
+    ($($key:ident $name:literal $owner:ident $form:ident $bound:expr, $default:expr;)*) => {{
+        use Bound::*;
+        &[$(Spec { key: Key::$key, name: $name, owner: Owner::$owner, form: Form::$form, bound: $bound, default: $default }),*]
+    }};
+}
+
+/// In the order of [`Key`].
+pub const NUMERIC: &[Spec] = specs! {
+    Rate             "rate"               Emitter Number       NotNegative,  0.0;
+    RateOverDistance "rate_over_distance" Emitter Number       NotNegative,  0.0;
+    Burst            "burst"              Emitter Number       NotNegative,  0.0;
+    Population       "population"         Emitter Number       Count,        0.0;
+    Lifetime         "lifetime"           Emitter Range        Span,         1.0;
+    Speed            "speed"              Emitter Range        Finite,       0.0;
+    Direction        "direction"          Emitter Range        Finite,       0.0;
+    Spread           "spread"             Emitter Number       Finite,       0.0;
+    InheritVelocity  "inherit_velocity"   Emitter Number       Finite,       0.0;
+    Gravity          "gravity"            Emitter Pair         Finite,       0.0;
+    Drag             "drag"               Emitter Number       Finite,       0.0;
+    Size             "size"               Both    RangeOrCurve NotNegative,  8.0;
+    Scale            "scale"              Both    RangeOrCurve Finite,       1.0;
+    Rotation         "rotation"           Both    Range        Finite,       0.0;
+    Spin             "spin"               Both    Range        Finite,       0.0;
+    Alpha            "alpha"              Both    RangeOrCurve Finite,       1.0;
+    Intensity        "intensity"          Both    Number       NotNegative,  1.0;
+    Frame            "frame"              Both    RangeOrCurve Finite,       0.0;
+    Layer            "layer"              Both    Number       Whole,        0.0;
+    From             "from"               Beam    Pair         Finite,       0.0;
+    To               "to"                 Beam    Pair         Finite,       0.0;
+    Spline           "spline"             Beam    Spline       Finite,       0.0;
+    Density          "density"            Beam    Number       WholeFrom(1), 16.0;
+    Color            "color"              Both    Color        Finite,       1.0;
+};
+
+/// The keys of emitters and beams that are not numeric.
+const OTHERS: &[(Owner, &[&str])] = &[
+    (
+        Owner::Both,
+        &[
+            "name",
+            "space",
+            "texture",
+            "filter",
+            "pivot",
+            "align",
+            "monochrome",
+            "blend",
+            "draw",
+            "attrs",
+            "spawn",
+            "update",
+        ],
+    ),
+    (Owner::Emitter, &["delay", "duration", "loop", "max_particles", "overflow", "shape", "trail", "on_death"]),
+    (Owner::Beam, &["strands", "nodes", "point"]),
+];
+
+pub const OF_EFFECT: &[&str] = &["params", "start", "tick", "events", "duration", "fade_out", "prewarm", "preview"];
+pub const OF_PREVIEW: &[&str] = &["background", "bloom", "drive"];
+pub const OF_PARAM: &[&str] = &["default", "min", "max", "choices"];
+pub const OF_TRAIL: &[&str] = &["duration", "width", "alpha", "texture"];
+pub const OF_SHEET: &[&str] = &["columns", "rows"];
+pub const OF_BURST: &[&str] = &["time", "count"];
+
+/// Every key of an emitter, or of a beam.
+pub fn names(owner: Owner) -> Vec<&'static str> {
+    let numeric = NUMERIC.iter().map(|spec| (spec.owner, spec.name));
+    let others = OTHERS.iter().flat_map(|(owner, names)| names.iter().map(|name| (*owner, *name)));
+    numeric.chain(others).filter(|key| key.0 == owner || key.0 == Owner::Both).map(|key| key.1).collect()
+}
+
+impl Key {
+    /// The keys that give a newborn its look, with the columns that each sets.
+    pub const OF_LOOK: [(Key, &[Column]); 7] = [
+        (Key::Size, &[column::SIZE]),
+        (Key::Scale, &[column::SCALE_X, column::SCALE_Y]),
+        (Key::Rotation, &[column::ROTATION]),
+        (Key::Spin, &[column::SPIN]),
+        (Key::Alpha, &[column::ALPHA]),
+        (Key::Frame, &[column::FRAME]),
+        (Key::Color, &[column::R, column::G, column::B, column::ALPHA]),
+    ];
+
+    pub fn spec(self) -> &'static Spec {
+        &NUMERIC[self as usize]
+    }
+
+    pub fn slots(self) -> std::ops::Range<usize> {
+        2 * self as usize..2 * self as usize + if self == Key::Color { 8 } else { 2 }
+    }
+}
+
+impl Bound {
+    /// What is wrong with `number`, as the end of a sentence that starts with the key's name.
+    #[inline]
+    pub fn check(self, number: f64) -> Result<f64, String> {
+        let finite = (number as f32).is_finite();
+        let wanted = match self {
+            Self::Span if (number as f32) > 0.0 => return Ok(number),
+            Self::Span => "above 0".into(),
+            Self::Count if number >= 0.0 => return Ok(number),
+            _ if !finite && self != Self::Count => "a finite number".into(),
+            Self::NotNegative | Self::Count if number.is_nan() || number < 0.0 => "0 or more".into(),
+            Self::Whole if number.fract() != 0.0 => "a whole number".into(),
+            Self::WholeFrom(least) if number.fract() != 0.0 || number < least.into() => {
+                format!("a whole number from {least}")
+            }
+            _ => return Ok(number),
+        };
+        let shown = if number.abs() < 1e15 { number.to_string() } else { format!("{number:e}") };
+        Err(format!("must be {wanted}, not {shown}"))
+    }
+}
+
+/// The numbers of every [`Key`]: the two ends of a range, the two parts of a pair, or two colours.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Keys(pub [f64; 2 * Key::Color as usize + 8]);
+
+impl Default for Keys {
+    fn default() -> Self {
+        Self(std::array::from_fn(|slot| NUMERIC[(slot / 2).min(Key::Color as usize)].default))
+    }
+}
+
+impl Keys {
+    #[inline]
+    pub fn one(&self, key: Key) -> f64 {
+        self.0[2 * key as usize]
+    }
+
+    /// Sets a key from the numbers that its function returned.
+    #[inline]
+    pub fn set(&mut self, key: Key, numbers: &[f64]) -> Result<(), String> {
+        let Spec { form, bound, .. } = *key.spec();
+        let check = |number: f64| bound.check(number);
+        match (form, numbers) {
+            (Form::Number, &[one, ..]) | (Form::Range | Form::RangeOrCurve, &[one]) => self[key].fill(check(one)?),
+            (Form::Range | Form::RangeOrCurve, &[a, b, ..]) if a != b && !(b - a).is_finite() && !(a + b).is_nan() => {
+                return Err("must be a range with finite ends".into());
+            }
+            (Form::Range | Form::RangeOrCurve | Form::Pair, &[a, b, ..]) => {
+                self[key].copy_from_slice(&[check(a)?, check(b)?])
+            }
+            (Form::Color, &[r, g, b, ref rest @ ..]) => {
+                let color = [check(r)?, check(g)?, check(b)?, check(rest.first().copied().unwrap_or(1.0))?];
+                self[key].copy_from_slice([color; 2].as_flattened());
+            }
+            (Form::Pair, _) => return Err("must be a function that returns two numbers, x and y".into()),
+            (Form::Color, _) => return Err("must be a function that returns three numbers: r, g and b".into()),
+            (Form::Spline, _) => return Err("must be a function that returns the name of a spline".into()),
+            _ => return Err("must be a function that returns a number, but it returned nothing".into()),
+        }
+        Ok(())
+    }
+}
+
+impl Index<Key> for Keys {
+    type Output = [f64];
+
+    #[inline]
+    fn index(&self, key: Key) -> &[f64] {
+        &self.0[key.slots()]
+    }
+}
+
+impl IndexMut<Key> for Keys {
+    #[inline]
+    fn index_mut(&mut self, key: Key) -> &mut [f64] {
+        &mut self.0[key.slots()]
+    }
+}

@@ -1,0 +1,114 @@
+//! Moonspark plays 2D particle effects that are written in Lua. Their per-particle rules are compiled to SIMD code,
+//! and their scripts are sandboxed and reload on save.
+//!
+//! ```
+//! use moonspark::{Config, Event, Frame, Play, Runtime};
+//!
+//! let mut runtime = Runtime::new(Config::default());
+//! // Or, to reload on save: runtime.load("mods/sparks.lua")
+//! let sparks = runtime.load_str("sparks.lua", r##"
+//!     return fx.effect {
+//!       params = { wind = 0 },
+//!       fx.emitter {
+//!         burst = 50, speed = fx.range(50, 200), color = "#ffc060", blend = "add",
+//!         update = function(p, dt, e) p.vx = p.vx + e.params.wind * dt end,
+//!       },
+//!     }"##)?;
+//!
+//! let id = runtime.play(sparks, Play::at([320.0, 240.0]))?;
+//! if let Some(mut instance) = runtime.instance(id) {
+//!     instance.set("wind", 40.0)?;
+//! }
+//!
+//! // Once a frame:
+//! let mut frame = Frame::new();
+//! runtime.update(1.0 / 60.0);
+//! for event in runtime.take_events() {
+//!     if let Event::Error { error, .. } = event {
+//!         eprintln!("{error:#}");
+//!     }
+//! }
+//! runtime.write_frame(&mut frame);
+//! assert_eq!(frame.sprites().len(), 50);
+//! # Ok::<(), moonspark::Error>(())
+//! ```
+//!
+//! A [`Frame`] is plain data that any renderer can draw. The `wgpu30` module draws one into your own render pass.
+//! What scripts `print` goes to the [`log`](https://docs.rs/log) crate, at level info with the target
+//! `moonspark::print`.
+//!
+//! | feature | gives | default |
+//! |---|---|---|
+//! | `luau` | the Lua VM; required | yes |
+//! | `wgpu30` | the renderer | yes |
+//! | `watch` | reloading when a file in a [`Folder`] is saved | yes |
+//! | `cli` | the `moonspark` command | yes |
+//! | `capi` | the C interface, in the shared library | no |
+
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks)]
+#![deny(unsafe_code)]
+
+#[cfg(not(feature = "luau"))]
+compile_error!("moonspark needs a Lua flavour: enable the `luau` feature");
+
+#[cfg(feature = "capi")]
+mod capi;
+mod compile;
+mod curve;
+mod diagnostic;
+mod effect;
+mod frame;
+mod image;
+mod ir;
+mod limits;
+mod param;
+mod random;
+#[cfg(feature = "wgpu30")]
+mod render;
+mod runtime;
+mod script;
+mod sim;
+mod simd;
+mod source;
+mod value;
+
+/// Draws a [`Frame`] with wgpu 30, into the host's own render pass.
+///
+/// The host owns the device, the pass and the submission. The module is named for its wgpu version so that the
+/// next can stand beside it.
+///
+/// ```no_run
+/// use moonspark::wgpu30::{Renderer, Target, orthographic, wgpu};
+///
+/// # fn host(device: wgpu::Device, queue: wgpu::Queue, mut encoder: wgpu::CommandEncoder, frame: moonspark::Frame) {
+/// let mut renderer = Renderer::new(&device, &queue);
+/// let mut view = renderer.view(&device, Target::new(wgpu::TextureFormat::Bgra8Unorm));
+///
+/// // Once a frame:
+/// renderer.prepare(&device, &queue, &mut encoder, &frame);
+/// view.set_camera(&queue, orthographic([0.0, 0.0], [1280.0, 720.0]));
+/// # let mut pass = encoder.begin_render_pass(&Default::default());
+/// renderer.draw(&mut pass, &view, ..0); // the layers behind the host's sprites
+/// renderer.draw(&mut pass, &view, 0..); // and those in front
+/// # }
+/// ```
+#[cfg(feature = "wgpu30")]
+pub mod wgpu30 {
+    pub use wgpu;
+
+    pub use crate::render::{Bloom, Renderer, Target, View, orthographic};
+}
+
+pub use crate::{
+    curve::parse_color,
+    diagnostic::{Diagnostic, Error},
+    effect::Preview,
+    frame::{Batch, Blend, Filter, Frame, Geometry, Sprite, Vertex},
+    image::{Image, Mask},
+    limits::Limits,
+    param::{Param, ParamKind},
+    runtime::{Config, Effect, EffectId, EmitterStats, Event, Instance, InstanceId, Play, RuleStats, Runtime, Stats},
+    sim::{Particle, ParticleKind, Tier},
+    source::{Folder, Memory, Source},
+    value::Value,
+};

@@ -1,0 +1,109 @@
+//! How a runtime is set up, and how an instance starts.
+
+use crate::{Limits, Tier};
+
+/// Settings for a [`Runtime`](crate::Runtime). Start from [`Config::default`] and change what you need.
+///
+/// ```
+/// let mut config = moonspark::Config::default();
+/// config.pixels_per_unit = 100.0;
+/// config.y_up = true;
+/// config.limits.particles = 200_000;
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Config {
+    /// Steps in a second, from 1 to 10,000. Default 60.
+    pub step_rate: f64,
+    /// Threads for large pools. 1 starts none; the default, 0, is one for each core, up to 8.
+    pub threads: usize,
+    /// Decides the seeds of instances, and the draws that scripts make while loading. Default: a new one each run.
+    pub seed: Option<u64>,
+    /// How many of a script's pixels make one of the host's units. Positions, bounds and the frame are converted;
+    /// params and the arguments of events and signals are not. Default 1.
+    pub pixels_per_unit: f32,
+    /// Whether the host's y grows upward, and its angles turn anticlockwise. Scripts see y-down either way.
+    pub y_up: bool,
+    /// Runs every rule on one tier, for testing. A rule that can't be compiled for [`Tier::Simd`] is then an error.
+    /// By default each rule is compiled if it can be.
+    pub tier: Option<Tier>,
+    /// What scripts may use.
+    pub limits: Limits,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            step_rate: 60.0,
+            threads: 0,
+            seed: None,
+            pixels_per_unit: 1.0,
+            y_up: false,
+            tier: None,
+            limits: Limits::default(),
+        }
+    }
+}
+
+/// How an instance starts. Places are in the host's units.
+///
+/// ```
+/// let play = moonspark::Play::at([10.0, 20.0]).rotation(0.5).seed(7);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Play {
+    pub(super) position: [f32; 2],
+    pub(super) rotation: f32,
+    pub(super) scale: f32,
+    pub(super) bounds: Option<[[f32; 2]; 2]>,
+    pub(super) layer_offset: i32,
+    pub(super) seed: Option<u64>,
+    pub(super) driven: bool,
+}
+
+impl Play {
+    /// Starts at `position`, unturned and at its own size.
+    pub fn at(position: impl Into<[f32; 2]>) -> Self {
+        Self {
+            position: position.into(),
+            rotation: 0.0,
+            scale: 1.0,
+            bounds: None,
+            layer_offset: 0,
+            seed: None,
+            driven: false,
+        }
+    }
+
+    /// Starts turned by `radians`.
+    pub fn rotation(self, radians: f32) -> Self {
+        Self { rotation: radians, ..self }
+    }
+
+    /// Starts `scale` times as large.
+    pub fn scale(self, scale: f32) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// Gives `e.bounds` by two opposite corners. Without it a script sees 0, 0 to 1280, 720 pixels.
+    pub fn bounds(self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) -> Self {
+        Self { bounds: Some([corner.into(), opposite.into()]), ..self }
+    }
+
+    /// Adds `offset` to every emitter's `layer`.
+    pub fn layer_offset(self, offset: i32) -> Self {
+        Self { layer_offset: offset, ..self }
+    }
+
+    /// Fixes its random draws. `e.seed` is the low 24 bits.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Lets the script's `preview.drive` stand in for the game, as a preview tool would. Once the host moves the
+    /// instance itself, the moves that `drive` makes are ignored.
+    pub fn driven(self) -> Self {
+        Self { driven: true, ..self }
+    }
+}

@@ -1,0 +1,163 @@
+//! The host's handle on all effects and instances.
+
+mod config;
+mod events;
+mod instance;
+mod loading;
+mod stats;
+mod stepping;
+
+use std::{
+    fmt,
+    hash::{BuildHasher, RandomState},
+    sync::Arc,
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use slotmap::{DefaultKey, Key, KeyData, SlotMap};
+
+pub use self::{
+    config::{Config, Play},
+    events::Event,
+    instance::Instance,
+    stats::{Effect, EmitterStats, RuleStats, Stats},
+};
+use crate::{
+    Source,
+    sim::{self, Knot, Loaded, Pose, Units, Workspace, World},
+    simd::Machine,
+    source::Files,
+};
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(DefaultKey);
+
+        impl $name {
+            /// The id as a number, which is never 0.
+            pub fn to_bits(self) -> u64 {
+                self.0.data().as_ffi()
+            }
+
+            /// The id that gave `bits`. Any other number makes an id that is safe to use but has no set meaning.
+            pub fn from_bits(bits: u64) -> Self {
+                Self(KeyData::from_ffi(bits).into())
+            }
+        }
+    };
+}
+
+id! {
+    /// Names a loaded effect within its runtime. Harmless once the effect is unloaded.
+    EffectId
+}
+id! {
+    /// Names an instance within its runtime. Harmless once the instance is gone.
+    InstanceId
+}
+
+/// Loads effects, plays instances of them, and says what to draw. The [crate's front page](crate) has an example.
+///
+/// Nothing a script does can make it panic, hang or use memory without bound: see [`Limits`](crate::Limits).
+pub struct Runtime {
+    world: World,
+    work: Workspace,
+    units: Units,
+    seed: u64,
+    /// Instances played so far with no seed of their own.
+    unseeded: u64,
+    effects: SlotMap<DefaultKey, Slot>,
+    sources: Vec<Arc<dyn Source>>,
+    /// In the order played.
+    entries: Vec<Entry>,
+    /// Where each instance is in `entries`.
+    places: SlotMap<DefaultKey, usize>,
+    /// Roughly how many entries are no longer playing.
+    clutter: usize,
+    events: Vec<Event>,
+    dropped_events: u64,
+    steps: u64,
+    /// Seconds that the host is past the last step.
+    ahead: f64,
+    /// Whether time last advanced by `step`, not `update`.
+    lockstep: bool,
+    /// Drawing's memory: the layer, entry and emitter of each thing to draw, and a strip's knots.
+    drawing: Mutex<(Vec<Drawable>, Vec<Knot>)>,
+}
+
+type Drawable = (i32, u32, u32);
+
+struct Slot {
+    loaded: Loaded,
+    files: Files,
+    path: String,
+    /// A file that it uses has changed.
+    stale: bool,
+    /// How many of its signals are waiting, and their size. Each effect has its own share of the queue.
+    signals: (usize, usize),
+    /// Its time in this step, and its time for prewarming.
+    spent: [Duration; 2],
+}
+
+struct Entry {
+    id: InstanceId,
+    effect: EffectId,
+    /// The lag and the pose that it was paused at.
+    paused: Option<(f32, Pose)>,
+    instance: sim::Instance,
+}
+
+impl Runtime {
+    /// A runtime with no effects. A `step_rate` or `pixels_per_unit` that is unusable is logged, and the default
+    /// is taken in its place.
+    pub fn new(config: Config) -> Self {
+        let usable = |name: &str, value: f64, range: std::ops::RangeInclusive<f64>, default: f64| {
+            if !range.contains(&value) {
+                log::warn!("Config::{name} is {value}, which is not in {range:?}; using {default}");
+            }
+            if range.contains(&value) { value } else { default }
+        };
+        let step = 1.0 / usable("step_rate", config.step_rate, 1.0..=10_000.0, 60.0);
+        let pixels_per_unit = usable("pixels_per_unit", config.pixels_per_unit.into(), 1e-6..=1e6, 1.0);
+        let machine = Machine::new(config.threads);
+        Self {
+            world: World { machine, limits: config.limits, step, tier: config.tier, live: 0, timed: false },
+            work: Workspace::default(),
+            units: Units { pixels_per_unit, flip: if config.y_up { -1.0 } else { 1.0 } },
+            seed: config.seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
+            unseeded: 0,
+            effects: SlotMap::new(),
+            sources: Vec::new(),
+            entries: Vec::new(),
+            places: SlotMap::new(),
+            clutter: 0,
+            events: Vec::new(),
+            dropped_events: 0,
+            steps: 0,
+            ahead: 0.0,
+            lockstep: false,
+            drawing: Mutex::default(),
+        }
+    }
+
+    /// What has happened since the last call, in order. Call it after each update: the queue is bounded.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        self.effects.values_mut().for_each(|slot| slot.signals = (0, 0));
+        std::mem::take(&mut self.events)
+    }
+}
+
+impl Default for Runtime {
+    fn default() -> Self {
+        Self::new(Config::default())
+    }
+}
+
+impl fmt::Debug for Runtime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Runtime").field(&self.stats()).finish()
+    }
+}

@@ -1,0 +1,154 @@
+//! What a runtime can say about itself and its effects.
+
+use std::time::Duration;
+
+use super::{EffectId, Runtime};
+use crate::{Diagnostic, Param, Preview, Tier, compile::Rule, sim::Status};
+
+/// Totals for a runtime.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Steps run so far.
+    pub steps: u64,
+    /// Instances that are playing, paused or halted.
+    pub instances: usize,
+    /// Live particles, beam nodes and points, and trail points: what [`Limits::particles`](crate::Limits) bounds.
+    pub particles: usize,
+    /// Signals and other events lost because a queue was full.
+    pub dropped_events: u64,
+    /// Bytes of Lua memory in use by all effects.
+    pub lua_memory: usize,
+}
+
+/// One emitter or beam, over all its effect's instances.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct EmitterStats {
+    /// Its `name`.
+    pub name: String,
+    /// Live particles, or a beam's points.
+    pub live: usize,
+    /// Its `max_particles`, which holds for each instance; `None` for a beam.
+    pub limit: Option<usize>,
+    /// Births skipped so far, because the emitter or the runtime was full.
+    pub dropped: u64,
+    /// Particles replaced so far by newer ones.
+    pub recycled: u64,
+    /// Particles removed so far for having no finite position or size.
+    pub invalid: u64,
+    /// The time it took in a recent step.
+    pub time: Duration,
+    /// Its rules.
+    pub rules: Vec<RuleStats>,
+}
+
+/// How one rule runs.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RuleStats {
+    /// `spawn`, `update`, `on_death` or `point`.
+    pub name: &'static str,
+    /// The tier it last ran on, or would.
+    pub tier: Tier,
+    /// The line of its key.
+    pub line: u32,
+    /// The place that keeps it in the VM, with the reason as the message.
+    pub reason: Option<Diagnostic>,
+}
+
+/// A loaded effect, from [`Runtime::effect`].
+#[derive(Clone, Copy)]
+pub struct Effect<'a> {
+    runtime: &'a Runtime,
+    id: EffectId,
+    slot: &'a super::Slot,
+}
+
+impl Runtime {
+    /// Totals over all effects.
+    pub fn stats(&self) -> Stats {
+        Stats {
+            steps: self.steps,
+            instances: self.entries.iter().filter(|entry| entry.instance.status != Status::Finished).count(),
+            particles: self.world.live,
+            dropped_events: self.dropped_events + self.work.outbox.lost_signals,
+            lua_memory: self.effects.values().map(|slot| slot.loaded.vm.memory()).sum(),
+        }
+    }
+
+    /// Describes an effect's current version, unless it has been unloaded.
+    pub fn effect(&self, id: EffectId) -> Option<Effect<'_>> {
+        self.effects.get(id.0).map(|slot| Effect { runtime: self, id, slot })
+    }
+}
+
+impl<'a> Effect<'a> {
+    /// Its main script, as messages name it.
+    pub fn path(&self) -> String {
+        self.slot.files.describe(&self.slot.path)
+    }
+
+    /// Its `params`, in the order they are written.
+    pub fn params(&self) -> &'a [Param] {
+        &self.slot.loaded.effect.schema.params
+    }
+
+    /// The names of the events that it handles.
+    pub fn events(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.slot.loaded.effect.events.iter().map(|event| &*event.0)
+    }
+
+    /// How it asks to be shown.
+    pub fn preview(&self) -> Preview {
+        self.slot.loaded.effect.preview
+    }
+
+    /// Likely mistakes in its script, and the rules that are left in the VM.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let loaded = &self.slot.loaded;
+        let refusals = loaded.emitters.iter().flat_map(|running| Rule::ALL.into_iter().zip(&running.programs.refusals));
+        let slow = refusals.filter_map(|(rule, refusal)| {
+            let refusal = refusal.as_ref()?;
+            Some(loaded.vm.diagnostic(
+                refusal.place,
+                format!("{} runs in the Lua VM, which is much slower: {}", rule.name(), refusal.reason),
+            ))
+        });
+        loaded.vm.warnings.iter().cloned().chain(slow).collect()
+    }
+
+    /// Its emitters and beams, in order.
+    pub fn emitters(&self) -> Vec<EmitterStats> {
+        let loaded = &self.slot.loaded;
+        let stats = |(index, running): (usize, &crate::sim::Running)| {
+            let emitter = &loaded.effect.emitters[index];
+            let rule = |rule: Rule| {
+                let refusal = running.programs.refusals[rule as usize].as_ref();
+                let in_vm = refusal.is_some() || self.runtime.world.tier == Some(Tier::Lua);
+                Some(RuleStats {
+                    name: rule.name(),
+                    tier: if in_vm { Tier::Lua } else { Tier::Simd },
+                    line: loaded.vm.place(emitter.rule(rule)?).line,
+                    reason: refusal.map(|refusal| loaded.vm.diagnostic(refusal.place, &refusal.reason)),
+                })
+            };
+            let instances = self
+                .runtime
+                .entries
+                .iter()
+                .filter(|entry| entry.effect == self.id && entry.instance.status == Status::Playing);
+            EmitterStats {
+                name: crate::diagnostic::printable(&loaded.effect.schema.emitters[index].name, usize::MAX),
+                live: instances.map(|entry| entry.instance.live(index)).sum(),
+                limit: emitter.beam.is_none().then_some(emitter.max_particles),
+                dropped: running.counts.dropped,
+                recycled: running.counts.recycled,
+                invalid: running.counts.broken,
+                time: running.counts.time,
+                rules: Rule::ALL.into_iter().filter_map(rule).collect(),
+            }
+        };
+        loaded.emitters.iter().enumerate().map(stats).collect()
+    }
+}

@@ -1,0 +1,225 @@
+//! Advancing time, and drawing.
+
+use std::time::{Duration, Instant};
+
+use super::{Event, Runtime};
+use crate::{
+    Frame,
+    script::{Budget, Spending},
+    sim::{INSTANT, Status, View},
+};
+
+/// Most seconds that one update simulates.
+const LONGEST_UPDATE: f64 = 0.25;
+/// Emitters are timed in one step out of this many, since reading the clock costs as much as a small emitter.
+const STEPS_PER_TIMING: u64 = 16;
+/// Instances that are stepped between looks at the time.
+const INSTANCES_PER_CHECK: usize = 32;
+/// Halted instances that wait for a reload. Beyond this the oldest finish, or a faulty one-shot would pile up.
+const MOST_HALTED: usize = 1024;
+
+impl Runtime {
+    /// Reloads what has changed, then runs the fixed steps that fit in `dt` seconds and carries the rest over.
+    ///
+    /// At most 0.25 s (or one step, if that is longer) is simulated, and more is dropped. A `dt` of 0, below 0 or
+    /// NaN simulates nothing, so `update(0.0)` reloads a paused game's effects.
+    pub fn update(&mut self, dt: impl Into<f64>) {
+        self.begin();
+        let (dt, step) = (dt.into(), self.world.step);
+        if dt.is_nan() || dt <= 0.0 {
+            return;
+        }
+        let span = dt.min(LONGEST_UPDATE.max(step));
+        self.lockstep = false;
+        self.ahead += span;
+        while self.ahead >= step - INSTANT {
+            self.ahead -= step;
+            self.step_all((self.ahead.clamp(0.0, span), span));
+        }
+        self.entries.iter_mut().for_each(|entry| entry.instance.track.anchor = entry.instance.track.latest);
+    }
+
+    /// Reloads what has changed, then runs exactly one step, for a host with a fixed step of its own. Give
+    /// [`Config::step_rate`](crate::Config) the same rate, and draw with [`Runtime::write_frame_at`].
+    pub fn step(&mut self) {
+        self.begin();
+        (self.lockstep, self.ahead) = (true, 0.0);
+        self.step_all((0.0, self.world.step));
+    }
+
+    fn begin(&mut self) {
+        // A host that never takes its events loses the oldest, but never those of the update it has just made.
+        let kept = self.world.limits.queued_events.saturating_mul(8);
+        if self.events.len() > kept.saturating_mul(2) {
+            self.dropped_events += self.events.drain(..self.events.len() - kept).len() as u64;
+        }
+        self.reload_changed();
+    }
+
+    fn step_all(&mut self, timing: (f64, f64)) {
+        self.world.timed = self.steps.is_multiple_of(STEPS_PER_TIMING);
+        self.steps += 1;
+        for slot in self.effects.values_mut() {
+            slot.spent = [Duration::ZERO; 2];
+            if self.world.timed {
+                slot.loaded.emitters.iter_mut().for_each(|running| running.counts.time = Duration::ZERO);
+            }
+        }
+        let (mut next, mut now) = (0, Instant::now());
+        while let Some(effect) = self.entries.get(next).map(|entry| entry.effect) {
+            let run = self.entries[next..]
+                .iter()
+                .take(INSTANCES_PER_CHECK)
+                .take_while(|entry| entry.effect == effect)
+                .count();
+            now = self.step_run(next..next + run, timing, now);
+            next += run;
+        }
+        if self.clutter > 0 {
+            self.sweep();
+        }
+    }
+
+    /// Steps neighbouring instances of one effect, starting at `start`. Gives the time at which that ended.
+    fn step_run(&mut self, run: std::ops::Range<usize>, timing: (f64, f64), start: Instant) -> Instant {
+        let (effect, limits) = (self.entries[run.start].effect, &self.world.limits);
+        let Some(slot) = self.effects.get_mut(effect.0) else { return start };
+        let budget = |allowed: Duration, spent: Duration, kind| Budget {
+            allowed,
+            ..Budget::new(start, allowed.saturating_sub(spent), kind)
+        };
+        let mut stepping = budget(limits.step_time, slot.spent[0], Spending::Stepping);
+        let mut prewarming = budget(limits.load_time, slot.spent[1], Spending::Prewarming);
+        let (deadline, quota) = (stepping.deadline, (limits.queued_events, limits.lua_memory / 4));
+        let (mut overrun, mut last) = (None, None);
+        for entry in &mut self.entries[run] {
+            if entry.instance.status == Status::Playing && entry.paused.is_none() {
+                self.work.outbox.signal_room =
+                    (quota.0.saturating_sub(slot.signals.0), quota.1.saturating_sub(slot.signals.1));
+                let result = entry.instance.step(
+                    &mut slot.loaded,
+                    (&mut self.world, &mut self.work),
+                    timing,
+                    [&mut stepping, &mut prewarming],
+                );
+                entry.instance.track.anchor =
+                    if self.lockstep { entry.instance.track.latest } else { entry.instance.track.anchor };
+                let (outbox, instance, step) = (&mut self.work.outbox, entry.id, self.steps);
+                if !outbox.signals.is_empty() {
+                    slot.signals = (quota.0 - outbox.signal_room.0, quota.1 - outbox.signal_room.1);
+                    self.events.extend(outbox.signals.drain(..).map(|(name, args)| Event::Signal {
+                        instance,
+                        name,
+                        args,
+                        step,
+                    }));
+                }
+                last = Some(instance);
+                if let Err(error) = result {
+                    if [stepping, prewarming].iter().any(|budget| error.message() == budget.message()) {
+                        overrun = Some(error);
+                        break;
+                    }
+                    entry.instance.retire(Status::Halted, &mut self.world);
+                    self.events.push(Event::Error { effect, instance: Some(instance), error });
+                }
+            }
+            self.clutter += usize::from(entry.instance.status != Status::Playing);
+        }
+        let end = Instant::now();
+        // The deadline has been moved on by the time spent on prewarming, compiling and fresh memory.
+        let excused = stepping.deadline - deadline;
+        slot.spent = [slot.spent[0] + (end - start).saturating_sub(excused), slot.spent[1] + excused];
+        if overrun.is_none() && last.is_some() && end > stepping.deadline && slot.loaded.vm.has_functions() {
+            overrun = Some(slot.loaded.vm.diagnostic(slot.loaded.effect.place, stepping.message()));
+        }
+        if let Some(error) = overrun {
+            // The time is shared, so halting only the instance that ran out would let each of the others run out too.
+            for entry in self
+                .entries
+                .iter_mut()
+                .filter(|entry| entry.effect == effect && entry.instance.status == Status::Playing)
+            {
+                entry.instance.retire(Status::Halted, &mut self.world);
+            }
+            self.clutter += 1;
+            self.events.push(Event::Error { effect, instance: last, error });
+        }
+        end
+    }
+
+    /// Takes an instance away without a report. Its entry stays until the next sweep.
+    pub(super) fn remove(&mut self, index: usize) {
+        let entry = &mut self.entries[index];
+        entry.instance.retire(Status::Finished, &mut self.world);
+        self.places.remove(entry.id.0);
+        self.clutter += 1;
+    }
+
+    pub(super) fn sweep_if_cluttered(&mut self) {
+        if self.clutter > 64 + self.entries.len() / 2 {
+            self.sweep();
+        }
+    }
+
+    /// Drops the entries of instances that are over, and reports those that finished by themselves.
+    pub(super) fn sweep(&mut self) {
+        let halted = self.entries.iter().filter(|entry| entry.instance.status == Status::Halted).count();
+        let (mut surplus, mut kept) = (halted.saturating_sub(MOST_HALTED), 0);
+        self.entries.retain(|entry| {
+            let evicted = surplus > 0 && entry.instance.status == Status::Halted;
+            surplus -= usize::from(evicted);
+            if evicted || entry.instance.status == Status::Finished {
+                let finished = self
+                    .places
+                    .remove(entry.id.0)
+                    .map(|_| Event::Finished { instance: entry.id, effect: entry.effect });
+                self.events.extend(finished);
+                return false;
+            }
+            self.places[entry.id.0] = kept;
+            kept += 1;
+            true
+        });
+        self.clutter = 0;
+    }
+
+    /// The share of the last step by which a frame is behind its end.
+    pub(super) fn lag(&self) -> f32 {
+        if self.lockstep { 0.0 } else { (1.0 - self.ahead / self.world.step).clamp(0.0, 1.0) as f32 }
+    }
+
+    /// Replaces what `frame` holds with everything there is to draw now.
+    ///
+    /// After [`Runtime::update`], particles are drawn between the last two steps, by the time that was carried
+    /// over; after [`Runtime::step`], as that step left them.
+    pub fn write_frame(&self, frame: &mut Frame) {
+        self.draw(frame, self.lag());
+    }
+
+    /// Like [`Runtime::write_frame`], `blend` of the way from the step before the last (0) to the last (1).
+    pub fn write_frame_at(&self, frame: &mut Frame, blend: f32) {
+        self.draw(frame, if blend.is_nan() { 0.0 } else { 1.0 - blend.clamp(0.0, 1.0) });
+    }
+
+    fn draw(&self, frame: &mut Frame, lag: f32) {
+        let (order, knots) = &mut *self.drawing.lock();
+        order.clear();
+        for (index, entry) in self.entries.iter().enumerate() {
+            order.extend(entry.instance.layers().map(|(emitter, layer)| (layer, index as u32, emitter as u32)));
+        }
+        order.sort_unstable();
+        frame.clear();
+        let mut view = View { world: &self.world, units: self.units, lag, knots };
+        for &(layer, index, emitter) in order.iter() {
+            let entry = &self.entries[index as usize];
+            view.lag = entry.paused.map_or(lag, |paused| paused.0);
+            entry.instance.draw(
+                &self.effects[entry.effect.0].loaded.effect,
+                (emitter as usize, layer),
+                &mut view,
+                frame,
+            );
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Copies plain data out of a VM, into one, and from one to another.
+
+use std::collections::{BTreeMap, HashMap};
+
+use mlua::{Lua, Table, Value as LuaValue};
+
+use super::is_sealed;
+use crate::{Limits, Value, diagnostic};
+
+pub fn number(value: &LuaValue) -> Option<f64> {
+    match value {
+        LuaValue::Integer(whole) => Some(*whole as f64),
+        LuaValue::Number(number) => Some(*number),
+        _ => None,
+    }
+}
+
+/// The `kind` of a table made by a function of `fx`.
+pub fn kind(value: &LuaValue) -> Option<String> {
+    Some(value.as_table()?.raw_get::<LuaValue>("kind").ok()?.as_string()?.to_string_lossy())
+}
+
+/// A value in a few words, for a message.
+pub fn describe(value: &LuaValue) -> String {
+    match value {
+        LuaValue::Nil => "nil".into(),
+        LuaValue::Boolean(holds) => holds.to_string(),
+        LuaValue::String(text) => format!("\"{}\"", diagnostic::printable(&text.to_string_lossy(), 60)),
+        _ if let Some(number) = number(value) => number.to_string(),
+        _ if let Some(kind) = kind(value) => format!("fx.{}", diagnostic::printable(&kind, 20)),
+        other => format!("a {}", other.type_name()),
+    }
+}
+
+/// A value as plain data, with its size by the measure of [`Limits::argument_bytes`].
+pub fn from_lua(value: &LuaValue, limits: &Limits) -> Result<(Value, usize), String> {
+    let mut copy = Copy { limits, size: 0, open: Vec::new() };
+    Ok((copy.value(value)?, copy.size))
+}
+
+struct Copy<'a> {
+    limits: &'a Limits,
+    size: usize,
+    /// The tables being copied.
+    open: Vec<Table>,
+}
+
+impl Copy<'_> {
+    fn value(&mut self, value: &LuaValue) -> Result<Value, String> {
+        self.size += Value::COST + value.as_string().map_or(0, |text| text.as_bytes().len());
+        Value::within(self.limits, self.size, self.open.len())?;
+        match value {
+            LuaValue::Nil => Ok(Value::Nil),
+            LuaValue::Boolean(holds) => Ok(Value::Bool(*holds)),
+            LuaValue::String(text) => Ok(Value::Text(text.to_string_lossy())),
+            _ if let Some(number) = number(value) => Ok(Value::Number(number)),
+            LuaValue::Table(table) if self.open.contains(table) => {
+                Err("args must be plain data, but they hold a cycle".into())
+            }
+            LuaValue::Table(table) if is_sealed(table) && table.is_empty() => {
+                Err("args must be plain data, not p or e; copy the fields, as in { x = p.x, y = p.y }".into())
+            }
+            LuaValue::Table(table) => stacker::maybe_grow(64 << 10, 1 << 20, || self.table(table)),
+            other => {
+                Err(format!("args must be plain data (numbers, strings, booleans and tables), not {}", describe(other)))
+            }
+        }
+    }
+
+    fn table(&mut self, table: &Table) -> Result<Value, String> {
+        self.open.push(table.clone());
+        let (mut items, mut fields) = (BTreeMap::new(), BTreeMap::new());
+        for pair in table.pairs::<LuaValue, LuaValue>() {
+            let (key, value) = pair.map_err(|error| error.to_string())?;
+            self.size += key.as_string().map_or(0, |text| text.as_bytes().len());
+            let value = self.value(&value)?;
+            match (&key, number(&key)) {
+                (LuaValue::String(name), _) => fields.insert(name.to_string_lossy(), value),
+                (_, Some(n)) if n.fract() == 0.0 => items.insert(n as i64, value),
+                (_, Some(n)) => fields.insert(n.to_string(), value),
+                _ => return Err(format!("args must be plain data, with no {} for a key", key.type_name())),
+            };
+        }
+        self.open.pop();
+        if fields.is_empty() && !items.is_empty() && items.keys().copied().eq(1..=items.len() as i64) {
+            return Ok(Value::List(items.into_values().collect()));
+        }
+        fields.extend(items.into_iter().map(|(key, value)| (key.to_string(), value)));
+        Ok(Value::Map(fields))
+    }
+}
+
+pub fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
+    let nested = |value| stacker::maybe_grow(64 << 10, 1 << 20, || to_lua(lua, value));
+    Ok(match value {
+        Value::Nil => LuaValue::Nil,
+        Value::Bool(holds) => LuaValue::Boolean(*holds),
+        Value::Number(number) => LuaValue::Number(*number),
+        Value::Text(text) => LuaValue::String(lua.create_string(text)?),
+        Value::Color(color) => LuaValue::Table(lua.create_table_from(["r", "g", "b", "a"].into_iter().zip(*color))?),
+        Value::List(items) => {
+            let table = lua.create_table_with_capacity(items.len(), 0)?;
+            items.iter().enumerate().try_for_each(|(at, item)| table.raw_seti(at + 1, nested(item)?))?;
+            LuaValue::Table(table)
+        }
+        Value::Map(fields) => {
+            let table = lua.create_table_with_capacity(0, fields.len())?;
+            fields.iter().try_for_each(|(key, field)| table.raw_set(&**key, nested(field)?))?;
+            LuaValue::Table(table)
+        }
+    })
+}
+
+/// Copies tables from one VM to another, keeping their sharing and cycles and leaving out what is not plain data.
+pub struct Transfer<'a> {
+    to: &'a Lua,
+    /// The tables found so far, in order, in each VM. They are kept in Lua, where there is room for any number.
+    lists: [Table; 2],
+    found: HashMap<usize, usize>,
+    filled: usize,
+}
+
+impl<'a> Transfer<'a> {
+    pub fn new(from: &Lua, to: &'a Lua) -> mlua::Result<Self> {
+        Ok(Self { to, lists: [from.create_table()?, to.create_table()?], found: HashMap::new(), filled: 0 })
+    }
+
+    pub fn table(&mut self, table: &Table) -> mlua::Result<Option<Table>> {
+        let copy = self.value(&LuaValue::Table(table.clone()))?;
+        while self.filled < self.found.len() {
+            self.filled += 1;
+            let (old, new): (Table, Table) = (self.lists[0].raw_get(self.filled)?, self.lists[1].raw_get(self.filled)?);
+            old.for_each(|key: LuaValue, value: LuaValue| match self.value(&key)? {
+                LuaValue::Nil => Ok(()),
+                key => new.raw_set(key, self.value(&value)?),
+            })?;
+        }
+        Ok(copy.as_table().cloned())
+    }
+
+    fn value(&mut self, value: &LuaValue) -> mlua::Result<LuaValue> {
+        Ok(match value {
+            LuaValue::Boolean(_) | LuaValue::Integer(_) | LuaValue::Number(_) | LuaValue::Vector(_) => value.clone(),
+            LuaValue::String(text) => LuaValue::String(self.to.create_string(text.as_bytes())?),
+            LuaValue::Buffer(buffer) => LuaValue::Buffer(self.to.create_buffer(buffer.to_vec())?),
+            LuaValue::Table(table) if !is_sealed(table) => {
+                let next = self.found.len() + 1;
+                let index = *self.found.entry(table.to_pointer().addr()).or_insert(next);
+                if index == next {
+                    self.lists[0].raw_seti(index, table)?;
+                    self.lists[1].raw_seti(index, self.to.create_table()?)?;
+                }
+                self.lists[1].raw_get(index)?
+            }
+            _ => LuaValue::Nil,
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! The textures and masks that an effect has loaded.
+
+use std::{
+    collections::HashMap,
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+
+use crate::{
+    Image, Limits, Mask, diagnostic,
+    image::{self, Allowance, BUILTIN_NAMES, Pixels},
+    source::{Files, folder_of},
+};
+
+/// A `texture` key, with `monochrome`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Recipe {
+    /// Built-ins or paths.
+    pub names: Vec<String>,
+    /// Columns and rows.
+    pub grid: [u32; 2],
+    pub monochrome: bool,
+}
+
+/// Each with a hash of its files.
+type Textures = HashMap<Recipe, (u64, Arc<Image>)>;
+
+pub struct Library {
+    files: Files,
+    /// The main script's.
+    folder: String,
+    allowance: Allowance,
+    textures: Textures,
+    /// Those of the version being replaced.
+    previous: Textures,
+    masks: HashMap<String, Mask>,
+}
+
+impl Library {
+    pub fn new(files: Files, script: &str, limits: &Limits, previous: Option<&Library>) -> Self {
+        let previous = previous.map(|library| library.textures.clone()).unwrap_or_default();
+        let (folder, allowance) = (folder_of(script).to_owned(), Allowance::new(limits));
+        Self { files, folder, allowance, textures: HashMap::new(), previous, masks: HashMap::new() }
+    }
+
+    pub fn forget_previous(&mut self) {
+        self.previous = HashMap::new();
+    }
+
+    fn read(&self, written: &str) -> Result<Vec<u8>, String> {
+        Ok(self.files.read(&[Files::resolve(&self.folder, written)?])?.1)
+    }
+
+    pub fn mask(&mut self, written: &str) -> Result<Mask, String> {
+        let path = Files::resolve(&self.folder, written)?;
+        if let Some(mask) = self.masks.get(&path) {
+            return Ok(mask.clone());
+        }
+        let unusable = |problem| format!("can't use '{written}': {problem}");
+        let pixels = image::decode(&self.read(written)?, &self.allowance).map_err(unusable)?;
+        self.allowance.take(pixels.width(), pixels.height()).map_err(unusable)?;
+        Ok(self.masks.entry(path).or_insert(Mask::from_pixels(&pixels)).clone())
+    }
+
+    pub fn texture(&mut self, recipe: &Recipe) -> Result<Arc<Image>, String> {
+        if let ([name], [1, 1]) = (&recipe.names[..], recipe.grid)
+            && let Some(builtin) = image::builtin(name)
+        {
+            return Ok(builtin.clone());
+        }
+        if let Some((_, known)) = self.textures.get(recipe) {
+            return Ok(known.clone());
+        }
+        let unusable = |problem| format!("can't use '{}': {problem}", recipe.names[0]);
+        let mut hasher = DefaultHasher::new();
+        for name in recipe.names.iter().filter(|name| image::builtin(name).is_none()) {
+            let bytes = self.read(name).map_err(|problem| match name.contains(['.', '/', '\\']) {
+                true => problem,
+                false => diagnostic::unknown("built-in texture", name, BUILTIN_NAMES),
+            });
+            bytes?.hash(&mut hasher);
+        }
+        let (hash, previous) = (hasher.finish(), self.previous.get(recipe).cloned());
+        let texture = match previous {
+            Some((unchanged, old)) if unchanged == hash => {
+                self.allowance.take(old.width(), old.height()).map_err(unusable)?;
+                old
+            }
+            _ => {
+                let mut new = Image::from_frames(self.frames(recipe)?, &mut self.allowance).map_err(unusable)?;
+                if recipe.monochrome {
+                    new = new.monochrome();
+                }
+                Arc::new(if let Some((_, old)) = previous { new.succeeding(&old) } else { new })
+            }
+        };
+        self.textures.insert(recipe.clone(), (hash, texture.clone()));
+        Ok(texture)
+    }
+
+    fn frames(&self, recipe: &Recipe) -> Result<Vec<Pixels>, String> {
+        // The frames are charged to a copy, since only the atlas made of them is kept.
+        let (mut frames, mut allowance) = (Vec::new(), self.allowance.clone());
+        for name in &recipe.names {
+            let unusable = |problem| format!("can't use '{name}': {problem}");
+            let pixels = match image::builtin(name) {
+                Some(builtin) => builtin.to_pixels(),
+                None => image::decode(&self.read(name)?, &allowance).map_err(unusable)?,
+            };
+            allowance.take(pixels.width(), pixels.height()).map_err(unusable)?;
+            match recipe.grid {
+                [1, 1] => frames.push(pixels),
+                [columns, rows] => frames.extend(image::split_sheet(&pixels, columns, rows).map_err(unusable)?),
+            }
+        }
+        Ok(frames)
+    }
+}

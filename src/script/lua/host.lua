@@ -1,0 +1,143 @@
+-- The objects that scripts are handed (`p`, `e` and a preview's `host`), and the primitives that act on them.
+local native = ...
+local error, rawset, setmetatable, type = error, rawset, setmetatable, type
+local read, write, read_bits = buffer.readf32, buffer.writef32, buffer.readu32
+local max, min = math.max, math.min
+
+-- Where things are in a particle's row of the buffer, in bytes.
+local ID, INDEX, U, STRAND, KILLED, TELEPORTED = native.ID, native.INDEX, native.U, native.STRAND, native.KILLED, native.TELEPORTED
+local SEALED = native.SEALED
+
+-- The instance being stepped; and while a rule runs, its particle.
+local instance
+local now = { p = nil, rows = nil, row = 0, draws = 0, spawning = false }
+
+local host = { now = now }
+local primitives = {}
+host.primitives = primitives
+
+local function check_self(self, owner, name, method)
+  if self == nil or self ~= owner then
+    error("'" .. method .. "' must be called with a colon on the current " .. name .. ", as in " .. name .. ":" .. method .. "(...)", 0)
+  end
+end
+
+local particle_draw, instance_draw = native.particle_draw, native.instance_draw
+function primitives.draw()
+  if now.p == nil then return instance_draw(), 2 ^ -52 end
+  now.draws += 1
+  return particle_draw(read_bits(now.rows, now.row + ID), now.draws - 1), 2 ^ -23
+end
+
+function primitives.kill(p)
+  check_self(p, now.p, "p", "kill")
+  write(now.rows, now.row + KILLED, 1)
+end
+
+function primitives.teleport(p, x, y)
+  check_self(p, now.p, "p", "teleport")
+  if type(x) ~= "number" or type(y) ~= "number" then error("'teleport' needs two numbers, x and y", 0) end
+  p.x, p.y = x, y
+  write(now.rows, now.row + TELEPORTED, 1)
+end
+
+function primitives.emit(source, name, count, values)
+  if source ~= nil and source == now.p then
+    native.emit(name, count, values, source.x, source.y, read(now.rows, now.row + U), read(now.rows, now.row + STRAND))
+  else
+    check_self(source, instance, "e", "emit")
+    native.emit(name, count, values)
+  end
+end
+
+function primitives.signal(e, name, args)
+  check_self(e, instance, "e", "signal")
+  native.signal(name, args)
+end
+
+function primitives.stop(e)
+  check_self(e, instance, "e", "stop")
+  native.stop()
+end
+
+-- A metatable under which a name that the table lacks is an error.
+local function strict(what)
+  return { __index = function(known, name) native.unknown(what, name, known) end, __metatable = SEALED }
+end
+
+local Fields, Bounds, Params, Methods = strict("field of e"), strict("side of the bounds"), strict("param"), strict("method of host")
+host.sealed = { __metatable = SEALED }
+
+-- Gives `e`, the table behind it, and its bounds and params for Rust to fill.
+function host.instance(state, methods)
+  local bounds, params = setmetatable({}, Bounds), setmetatable({}, Params)
+  local fields = setmetatable({ state = state or {}, bounds = bounds, params = params }, Fields)
+  for name, method in methods do
+    fields[name] = method
+  end
+  local function set(_, name, value)
+    if name == "state" and type(value) == "table" then
+      fields.state = value
+    elseif name == "state" then
+      error("'state' must be a table", 0)
+    else
+      error("e has no writable field '" .. tostring(name) .. "'; keep your own values in e.state", 0)
+    end
+  end
+  return setmetatable({}, { __index = fields, __newindex = set, __metatable = SEALED }), fields, bounds, params
+end
+
+function host.enter(e, fields, time, x, y, rotation, scale, vx, vy, seed)
+  instance, now.p = e, nil
+  fields.time, fields.x, fields.y, fields.rotation = time, x, y, rotation
+  fields.scale, fields.vx, fields.vy, fields.seed = scale, vx, vy, seed
+end
+
+-- The table that stands for each particle of an emitter in turn. `kinds` maps its attributes to their types. Those
+-- are plain fields, for speed, unless `checked`: then every write is tested, so that a bad one is found at its line.
+function host.particle(kinds, methods, is_beam, checked)
+  local values, names = {}, table.clone(kinds)
+  names.t, names.id, names.u, names.strand = true, true, is_beam or nil, is_beam or nil
+  for name in methods do
+    names[name] = true
+  end
+  local function get(p, name)
+    if name == "t" then
+      return min(max(0, p.age / p.lifetime), 1)
+    elseif name == "id" then
+      return read_bits(now.rows, now.row + ID) % 2 ^ 24
+    elseif name == "index" then
+      return now.spawning and read(now.rows, now.row + INDEX) or error("'index' is only known in spawn", 0)
+    elseif kinds[name] then
+      return values[name]
+    elseif methods[name] then
+      return methods[name]
+    elseif names[name] then
+      return read(now.rows, now.row + (name == "u" and U or STRAND))
+    end
+    native.unknown("attribute", name, names)
+  end
+  local function set(p, name, value)
+    if kinds[name] == nil then
+      if names[name] or name == "index" then error("'" .. name .. "' is read-only", 0) end
+      native.unknown("attribute", name, names)
+    elseif type(value) ~= kinds[name] then
+      error("'" .. name .. "' must be a " .. kinds[name] .. ", not " .. (value == nil and "nil" or "a " .. type(value)), 0)
+    end
+    rawset(checked and values or p, name, value)
+  end
+  return setmetatable({}, { __index = get, __newindex = set, __metatable = SEALED })
+end
+
+function host.preview(bounds)
+  local preview = { bounds = bounds }
+  for _, name in { "move_to", "teleport", "set", "send", "set_mask", "stop" } do
+    preview[name] = function(self, ...)
+      check_self(self, preview, "host", name)
+      native.command(name, ...)
+    end
+  end
+  return setmetatable(preview, Methods)
+end
+
+return host

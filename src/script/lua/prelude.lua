@@ -1,0 +1,213 @@
+-- The `fx` functions, and the methods of `p` and `e`. The rule compiler inlines this file like any script, so it
+-- keeps to what compiles, and it uses no globals after these first lines: scripts may replace those.
+local native = ...
+local draw, hash, noise, parse_color = native.draw, native.hash, native.noise, native.parse_color
+local emit = native.emit
+local abs, atan2, ceil, cos, floor = math.abs, math.atan2, math.ceil, math.cos, math.floor
+local max, min, sin, sqrt = math.max, math.min, math.sin, math.sqrt
+local error, ipairs, setmetatable, type = error, ipairs, setmetatable, type
+
+local fx = { effect = native.effect, emitter = native.emitter, beam = native.beam }
+
+local function expect(ok, message)
+  if not ok then error(message, 0) end
+end
+
+-- Random numbers
+
+local function truncate(n)
+  return n < 0 and ceil(n) or floor(n)
+end
+
+local function random(m, n)
+  local u = draw()
+  if m == nil then return u end
+  if n == nil then m, n = 1, m end
+  m, n = truncate(m), truncate(n)
+  expect(m <= n, "invalid argument to 'random' (interval is empty)")
+  return min(m + floor(u * (n - m + 1)), n)
+end
+
+function fx.random(a, b)
+  if b == nil then a, b = 0, a or 1 end
+  local u, epsilon = draw()
+  local low, high = min(a, b), max(a, b)
+  -- Rounding could reach the upper bound, so stop one representable number short of it.
+  return max(min(a + (b - a) * u, high - abs(high) * epsilon - 1e-37), low)
+end
+
+function fx.pick(list)
+  expect(type(list) == "table" and #list > 0, "fx.pick needs a list with at least one item")
+  return list[random(#list)]
+end
+
+function fx.hash(a, b, c)
+  return hash(a, b or 0, c or 0)
+end
+
+function fx.noise(x, y, z)
+  return noise(x, y or 0, z or 0)
+end
+
+function fx.curl(x, y, z)
+  local h = 1 / 32
+  z = z or 0
+  return (noise(x, y + h, z) - noise(x, y - h, z)) * 16, (noise(x - h, y, z) - noise(x + h, y, z)) * 16
+end
+
+-- Geometry
+
+function fx.polar(length, angle)
+  return length * cos(angle), length * sin(angle)
+end
+
+function fx.length(x, y)
+  return sqrt(x * x + y * y)
+end
+
+function fx.normalize(x, y)
+  -- Dividing by the larger part first keeps the squares within what a 32-bit float holds.
+  local largest = max(abs(x), abs(y))
+  if largest == 0 then return 0, 0 end
+  x, y = x / largest, y / largest
+  local length = sqrt(x * x + y * y)
+  return x / length, y / length
+end
+
+function fx.rotate(x, y, angle)
+  local c, s = cos(angle), sin(angle)
+  return x * c - y * s, x * s + y * c
+end
+
+function fx.smoothstep(a, b, x)
+  local t = min(max(0, (x - a) / (b - a)), 1)
+  return t * t * (3 - 2 * t)
+end
+
+function fx.bounce(p, left, top, right, bottom, restitution)
+  local keep, hit = restitution or 1, false
+  if p.x < left then
+    p.x, p.vx, hit = left, abs(p.vx) * keep, true
+  elseif p.x > right then
+    p.x, p.vx, hit = right, -abs(p.vx) * keep, true
+  end
+  if p.y < top then
+    p.y, p.vy, hit = top, abs(p.vy) * keep, true
+  elseif p.y > bottom then
+    p.y, p.vy, hit = bottom, -abs(p.vy) * keep, true
+  end
+  return hit
+end
+
+-- Colours
+
+local function rgba(color)
+  if type(color) == "string" then return parse_color(color) end
+  expect(type(color) == "table", 'a color is "#rrggbb" or { r, g, b }')
+  if color.r then return color.r, color.g, color.b, color.a or 1 end
+  local r, g, b, a = color[1], color[2], color[3], color[4] or 1
+  expect(type(r) == "number" and type(g) == "number" and type(b) == "number", 'a color is "#rrggbb" or { r, g, b }')
+  expect(max(r, g, b, a) <= 1, 'the parts of a color are from 0 to 1; for 0 to 255, write "#rrggbb"')
+  return r, g, b, a
+end
+
+function fx.rgb(color)
+  local r, g, b = rgba(color)
+  return r, g, b
+end
+
+function fx.hsv(h, s, v)
+  local sixths = (h - floor(h)) * 6
+  local function channel(amount)
+    return v - v * s * min(max(0, amount), 1)
+  end
+  return channel(2 - abs(sixths - 3)), channel(abs(sixths - 2) - 1), channel(abs(sixths - 4) - 1)
+end
+
+-- Curves and gradients
+
+-- The times and values of evenly spaced or placed keys.
+local function keys(usage, placed, ...)
+  local list, times, values = { ... }, {}, {}
+  if placed then list = list[1] end
+  expect(#list > 0, usage)
+  for i, key in ipairs(list) do
+    if placed then
+      expect(type(key) == "table" and type(key[1]) == "number" and #key == 2, usage)
+      expect(i == 1 or key[1] >= times[i - 1], "the keys of a curve or gradient must be in order of time")
+      times[i], values[i] = key[1], key[2]
+    else
+      times[i], values[i] = (i - 1) / max(#list - 1, 1), key
+    end
+  end
+  return times, values
+end
+
+local function sample(times, values, t)
+  local sum = values[1]
+  for i = 2, #times do
+    local along = (t - times[i - 1]) * (1 / (times[i] - times[i - 1]))
+    sum = sum + (values[i] - values[i - 1]) * min(max(0, along), 1)
+  end
+  return sum
+end
+
+local Curve = {
+  __call = function(curve, t)
+    return sample(curve.times, curve.values, t)
+  end,
+}
+
+local Gradient = {
+  __call = function(gradient, t)
+    local times = gradient.times
+    return sample(times, gradient.r, t), sample(times, gradient.g, t), sample(times, gradient.b, t),
+      sample(times, gradient.a, t)
+  end,
+}
+
+function fx.curve(first, ...)
+  local usage = "fx.curve takes numbers, as in fx.curve(0, 1, 0), or placed keys, as in fx.curve { { 0, 1 }, { 0.5, 0 } }"
+  local times, values = keys(usage, type(first) == "table", first, ...)
+  for _, value in ipairs(values) do
+    expect(type(value) == "number", usage)
+  end
+  return setmetatable({ kind = "curve", times = times, values = values }, Curve)
+end
+
+function fx.gradient(first, ...)
+  local usage = 'fx.gradient takes colors, as in fx.gradient("#fff", "#f80"), or placed keys, as in fx.gradient { { 0, "#fff" } }'
+  local times, colors = keys(usage, type(first) == "table" and type(first[1]) == "table", first, ...)
+  local r, g, b, a = {}, {}, {}, {}
+  for i, color in ipairs(colors) do
+    r[i], g[i], b[i], a[i] = rgba(color)
+  end
+  return setmetatable({ kind = "gradient", times = times, r = r, g = g, b = b, a = a }, Gradient)
+end
+
+-- Values for keys. They are checked where they are used, so that the error can name the key.
+
+for _, kind in ipairs { "range", "circle", "ring", "box", "line", "mask" } do
+  fx[kind] = function(...)
+    return { kind = kind, ... }
+  end
+end
+
+-- Methods
+
+local function emit_some(source, name, count, values)
+  expect(type(count) == "number", 'emit needs a colon, a name and a count, as in e:emit("sparks", 10)')
+  local whole = floor(count)
+  emit(source, name, draw() < count - whole and whole + 1 or whole, values)
+end
+
+return {
+  fx = fx,
+  math = {
+    random = random,
+    noise = fx.noise,
+    atan = function(y, x) return atan2(y, x or 1) end,
+  },
+  particle = { kill = native.kill, teleport = native.teleport, emit = emit_some },
+  instance = { emit = emit_some, signal = native.signal, stop = native.stop },
+}

@@ -1,0 +1,220 @@
+//! An emitter or a beam.
+
+use std::f64::consts::TAU;
+
+use mlua::Value;
+
+use super::{Keyed, Read, look, values};
+use crate::{
+    Blend, Filter,
+    compile::{Attr, Names, Rule},
+    curve::Curve,
+    effect::{
+        Beam, Emitter, Key, Keys, Schedule, Shape,
+        keys::{self, Bound, Form, Owner, Spec},
+    },
+    ir::column,
+    random,
+    script::{Vm, data},
+    simd::Look,
+};
+
+/// The shortest `duration` that may loop, in seconds.
+const SHORTEST_LOOP: f64 = 0.001;
+const MOST_BURSTS: usize = 1024;
+
+pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> {
+    keys.only(vm, &keys::names(if is_beam { Owner::Beam } else { Owner::Emitter }))?;
+    let name = keys.with(vm, "name", values::text)?.unwrap_or("main".into());
+    let ribbon = keys.choice(vm, "draw", &[("sprites", false), ("ribbon", true)])?.unwrap_or_default();
+    let monochrome = keys.flag(vm, "monochrome")?;
+    let texture = look::texture(vm, keys, ribbon, monochrome)?;
+    let one = Curve::constant(1.0);
+    let blends = [("alpha", Blend::Alpha), ("add", Blend::Add), ("multiply", Blend::Multiply)];
+    let mut emitter = Emitter {
+        name_key: random::name_key(&name),
+        keys: Keys::default(),
+        functions: Vec::new(),
+        rules: [None; 4],
+        schedule: schedule(vm, keys)?,
+        max_particles: keys.number(vm, "max_particles", Bound::Count)?.unwrap_or(10_000.0) as usize,
+        recycles: keys.choice(vm, "overflow", &[("recycle", true), ("drop", false)])?.unwrap_or(true),
+        local: keys.choice(vm, "space", &[("world", false), ("local", true)])?.unwrap_or(is_beam),
+        shape: keys.with(vm, "shape", |value| shape(vm, value))?.unwrap_or(Shape::Point),
+        outward: keys.with(vm, "direction", is_outward)?.unwrap_or_default(),
+        has_spread: !keys.get("spread").is_nil(),
+        look: Look {
+            size: one.clone(),
+            scale: one.clone(),
+            alpha: one.clone(),
+            gradient: [(); 4].map(|()| one.clone()),
+            frame: Curve::constant(0.0),
+            frames: texture.frames,
+            aligned: keys.choice(vm, "align", &[("velocity", true), ("none", false)])?.unwrap_or_default(),
+            along_beam: is_beam,
+        },
+        image: texture.image,
+        blend: keys.choice(vm, "blend", &blends)?.unwrap_or_default(),
+        filter: keys
+            .choice(vm, "filter", &[("linear", Filter::Linear), ("nearest", Filter::Nearest)])?
+            .unwrap_or_default(),
+        pivot: keys.with(vm, "pivot", values::pair)?.unwrap_or([0.5; 2]).map(|part| part as f32),
+        ribbon,
+        trail: look::trail(vm, keys, monochrome)?,
+        beam: is_beam.then(|| beam(vm, keys)).transpose()?,
+    };
+    texture.width.into_iter().for_each(|width| emitter.keys[Key::Size].fill(width.into()));
+    if is_beam {
+        emitter.keys[Key::Lifetime].fill(f64::INFINITY);
+    } else if keys.get("direction").is_nil() {
+        emitter.keys[Key::Spread].fill(TAU);
+    }
+    for spec in keys::NUMERIC {
+        numeric(vm, keys, spec, &mut emitter)?;
+    }
+    for rule in Rule::ALL {
+        emitter.rules[rule as usize] = keys.function(vm, rule.name())?;
+    }
+    Ok((Names { name, attrs: attrs(vm, keys, is_beam)?, is_beam }, emitter))
+}
+
+fn is_outward(value: &Value) -> Result<bool, String> {
+    if value.is_string() { values::choice(value, &[("outward", true)]) } else { Ok(false) }
+}
+
+fn numeric(vm: &mut Vm, keys: &Keyed, &Spec { key, name, form, bound, .. }: &Spec, emitter: &mut Emitter) -> Read<()> {
+    let value = keys.get(name);
+    let look = &mut emitter.look;
+    let read = match (&value, data::kind(&value).as_deref(), key) {
+        // These forms are read with the schedule, the beam and the direction.
+        (Value::Nil, ..) | (Value::Table(_), None, Key::Burst) | (Value::Function(_), _, Key::From | Key::To) => {
+            return Ok(());
+        }
+        (Value::String(_), _, Key::Direction) => return Ok(()),
+        (Value::Function(_), ..) => {
+            emitter.functions.extend(keys.function(vm, name)?.map(|function| (key, function)));
+            return Ok(());
+        }
+        (_, Some("curve"), _) if form == Form::RangeOrCurve => values::curve(&value, "values", bound).map(|curve| {
+            emitter.keys[key].fill(f64::from(key != Key::Frame));
+            *match key {
+                Key::Size => &mut look.size,
+                Key::Scale => &mut look.scale,
+                Key::Alpha => &mut look.alpha,
+                _ => &mut look.frame,
+            } = curve;
+        }),
+        (_, Some("gradient"), Key::Color) => {
+            look.gradient.iter_mut().zip(["r", "g", "b", "a"]).try_for_each(|(curve, channel)| {
+                *curve = values::curve(&value, channel, bound)?;
+                Ok(())
+            })
+        }
+        _ => values::numeric(key, &value, &mut emitter.keys),
+    };
+    keys.warn_of_draw(vm, name);
+    read.map_err(|problem| keys.error(vm, name, problem))
+}
+
+fn schedule(vm: &Vm, keys: &Keyed) -> Read<Schedule> {
+    let duration = keys.number(vm, "duration", Bound::Count)?.unwrap_or(f64::INFINITY);
+    let loops = keys.flag(vm, "loop")? && duration.is_finite();
+    if loops && duration < SHORTEST_LOOP {
+        return Err(keys.error(vm, "duration", "must be at least 0.001 (1 ms) to loop"));
+    }
+    let mut bursts = match keys.get("burst") {
+        Value::Nil => Vec::new(),
+        ref value @ Value::Table(ref list) if data::kind(value).is_none() => burst_list(vm, keys, list)?,
+        _ => vec![(0.0, None)],
+    };
+    bursts.retain(|&(time, _)| time < duration || time == 0.0);
+    bursts.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(Schedule { bursts, delay: keys.number(vm, "delay", Bound::NotNegative)?.unwrap_or_default(), duration, loops })
+}
+
+fn burst_list(vm: &Vm, keys: &Keyed, list: &mlua::Table) -> Read<Vec<(f64, Option<f64>)>> {
+    let wrong =
+        || keys.error(vm, "burst", format!("must be a count or a list of up to {MOST_BURSTS} {{ time =, count = }}"));
+    let items = keys.within(vm, "burst", list.clone(), 1).items(vm, &[]).map_err(|_| wrong())?;
+    let mut previous = None;
+    let burst = |item: &Value| {
+        let table = item.as_table().filter(|_| items.len() <= MOST_BURSTS).ok_or_else(wrong)?;
+        let burst = keys.within(vm, "burst", table.clone(), 2).after(vm, previous.take(), "count");
+        burst.only(vm, keys::OF_BURST)?;
+        let time = burst.number(vm, "time", Bound::NotNegative)?.unwrap_or_default();
+        let count = burst.number(vm, "count", Bound::NotNegative)?.ok_or_else(wrong)?;
+        previous = Some(burst);
+        Ok((time, Some(count)))
+    };
+    items.iter().map(burst).collect()
+}
+
+fn shape(vm: &Vm, value: &Value) -> Result<Shape, String> {
+    use Bound::{Finite, NotNegative};
+    Ok(match data::kind(value).as_deref() {
+        Some("circle") => Shape::Ring([0.0, values::numbers::<1>(value, NotNegative, "fx.circle(radius)")?[0]]),
+        Some("ring") => Shape::Ring(values::numbers(value, NotNegative, "fx.ring(inner_radius, outer_radius)")?),
+        Some("box") => Shape::Box(values::numbers(value, NotNegative, "fx.box(width, height)")?),
+        Some("line") => Shape::Line(values::numbers(value, Finite, "fx.line(x1, y1, x2, y2)")?),
+        Some("mask") => {
+            let path =
+                values::items(value).and_then(|[path]| values::text(&path).ok()).ok_or("must be fx.mask(path)")?;
+            Shape::Mask(vm.shared.lock().library.mask(&path).map_err(|problem| format!("is unusable: {problem}"))?)
+        }
+        _ => return Err(values::not("fx.circle, fx.ring, fx.box, fx.line or fx.mask", value)),
+    })
+}
+
+fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {
+    let mut ends = [None; 2];
+    for (end, name) in ends.iter_mut().zip(["from", "to"]) {
+        match keys.get(name) {
+            Value::Nil => {
+                return Err(keys.error(vm, name, "is missing; a beam needs from and to, each { x, y } or a function"));
+            }
+            Value::Function(_) => *end = keys.function(vm, name)?,
+            _ => {}
+        }
+    }
+    let strands = keys.number(vm, "strands", Bound::WholeFrom(0))?.unwrap_or(1.0);
+    let nodes = keys.number(vm, "nodes", Bound::WholeFrom(0))?.unwrap_or(5.0);
+    let density = data::number(&keys.get("density")).unwrap_or(1.0);
+    let limit = vm.shared.lock().limits.particles;
+    let counts = [("strands", strands), ("nodes", nodes), ("density", density)];
+    if strands.max(1.0) * ((nodes + 1.0) * density.max(1.0) + 1.0) > limit as f64 {
+        let largest = counts.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("nodes", |count| count.0);
+        return Err(keys.error(
+            vm,
+            largest,
+            format!("gives the beam more points than the limit of {limit} (particles)"),
+        ));
+    }
+    Ok(Beam { strands: strands as usize, nodes: nodes as usize, ends })
+}
+
+fn attrs(vm: &Vm, emitter: &Keyed, is_beam: bool) -> Read<Vec<Attr>> {
+    let Some(table) = emitter.table(vm, "attrs", "{ name = default }")? else { return Ok(Vec::new()) };
+    let (names, limit) = (table.names(vm, "attribute")?, vm.shared.lock().limits.attrs);
+    if names.len() > limit {
+        return Err(emitter.error(vm, "attrs", format!("has more than the limit of {limit} entries (attrs)")));
+    }
+    let of_beams = column::READ_ONLY_IN_BEAMS.iter().filter(|_| is_beam);
+    let taken: Vec<&str> =
+        column::ATTRIBUTES.iter().chain(&column::READ_ONLY).chain(&column::METHODS).chain(of_beams).copied().collect();
+    let attr = |name: String| {
+        let (is_bool, default) = match table.get(&name) {
+            _ if taken.contains(&name.as_str()) => Err("is built in, so attrs can't declare it".into()),
+            _ if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
+                Err("must be a name of letters, digits and _".into())
+            }
+            Value::Boolean(holds) => Ok((true, holds.into())),
+            value if let Some(number) = data::number(&value).filter(|number| !number.is_nan()) => {
+                Ok((false, number as f32))
+            }
+            value => Err(values::not("a number or a boolean", &value)),
+        }
+        .map_err(|problem: String| table.error(vm, &name, problem))?;
+        Ok(Attr { name, is_bool, default })
+    };
+    names.into_iter().map(attr).collect()
+}

@@ -1,0 +1,88 @@
+//! Textures and trails.
+
+use std::sync::Arc;
+
+use mlua::Value;
+
+use super::{Keyed, Read, values};
+use crate::{
+    Image,
+    curve::Curve,
+    effect::{
+        Trail,
+        keys::{self, Bound},
+    },
+    image::{self, MAX_REGIONS},
+    script::{Vm, data, library::Recipe},
+};
+
+pub struct Texture {
+    pub image: Arc<Image>,
+    /// Each frame's width and height, for a `size` of 1.
+    pub frames: Vec<[f32; 2]>,
+    /// The first frame's width, if it comes from a file.
+    pub width: Option<f32>,
+}
+
+pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read<Texture> {
+    let mut recipe = Recipe { names: vec!["dot".into()], grid: [1, 1], monochrome };
+    match keys.get("texture") {
+        Value::Nil if for_strip => {
+            return Ok(Texture { image: image::band().clone(), frames: vec![[1.0; 2]], width: None });
+        }
+        Value::Nil => {}
+        Value::Table(table) => {
+            let list = keys.within(vm, "texture", table, 1);
+            let names = list.items(vm, keys::OF_SHEET)?.iter().map(values::text).collect::<Result<_, _>>();
+            recipe.names =
+                names.map_err(|_| keys.error(vm, "texture", "must list the names of built-ins or image files"))?;
+            for (count, key) in recipe.grid.iter_mut().zip(keys::OF_SHEET) {
+                *count = list.number(vm, key, Bound::WholeFrom(1))?.unwrap_or(1.0) as u32;
+            }
+        }
+        other => {
+            let wrong = |_| {
+                keys.error(vm, "texture", values::not("a built-in's name, an image's path or a list of them", &other))
+            };
+            recipe.names = vec![values::text(&other).map_err(wrong)?];
+        }
+    }
+    let each = u64::from(recipe.grid[0]) * u64::from(recipe.grid[1]);
+    if !(1..=MAX_REGIONS as u64).contains(&each.saturating_mul(recipe.names.len() as u64)) {
+        return Err(keys.error(vm, "texture", format!("must have from 1 to the limit of {MAX_REGIONS} frames")));
+    }
+    let image = vm.shared.lock().library.texture(&recipe);
+    let image = image.map_err(|problem| keys.error(vm, "texture", format!("is unusable: {problem}")))?;
+    let from_file = |frame: usize| image::builtin(&recipe.names[frame / each as usize]).is_none();
+    let first = image.region_size(0)[0];
+    // A built-in has no size of its own, so next to one, frames are as wide as the first.
+    let proportion = |frame: usize| {
+        let size = image.region_size(frame);
+        size.map(|side| side / if from_file(0) && from_file(frame) { first } else { size[0] })
+    };
+    Ok(Texture {
+        frames: (0..image.regions().len()).map(proportion).collect(),
+        width: from_file(0).then_some(first),
+        image,
+    })
+}
+
+pub fn trail(vm: &Vm, emitter: &Keyed, monochrome: bool) -> Read<Option<Trail>> {
+    let Some(keys) = emitter.table(vm, "trail", "{ duration = seconds }")? else { return Ok(None) };
+    keys.only(vm, keys::OF_TRAIL)?;
+    let duration = keys.number(vm, "duration", Bound::Span)?;
+    let along = |key: &str| {
+        let read = |value: &Value| match data::kind(value).as_deref() {
+            Some("curve") => values::curve(value, "values", Bound::Finite),
+            _ if data::number(value).is_some() => Ok(Curve::constant(values::number(value, Bound::Finite)? as f32)),
+            _ => Err(values::not("a number or fx.curve(head, ..., tail)", value)),
+        };
+        Ok(keys.with(vm, key, read)?.unwrap_or(Curve::constant(1.0)))
+    };
+    Ok(Some(Trail {
+        duration: duration.ok_or_else(|| emitter.error(vm, "trail", "needs a duration, in seconds"))?,
+        width: along("width")?,
+        alpha: along("alpha")?,
+        image: texture(vm, &keys, true, monochrome)?.image,
+    }))
+}

@@ -1,0 +1,80 @@
+//! An effect's `params`.
+
+use mlua::Value as LuaValue;
+
+use super::{Keyed, Read, values};
+use crate::{
+    Param, ParamKind, Value,
+    effect::keys::{self, Bound},
+    script::{Vm, data},
+};
+
+const MOST_PARAMS: usize = 256;
+const MOST_CHOICES: usize = 256;
+
+/// The params, and their defaults as an instance's numbers.
+pub fn read(vm: &Vm, effect: &Keyed) -> Read<(Vec<Param>, Vec<f64>)> {
+    let (mut params, mut numbers) = (Vec::new(), Vec::new());
+    let Some(table) = effect.table(vm, "params", "{ name = default }")? else { return Ok((params, numbers)) };
+    let names = table.names(vm, "param")?;
+    if names.len() > MOST_PARAMS {
+        return Err(effect.error(vm, "params", format!("has more than the limit of {MOST_PARAMS} entries")));
+    }
+    for name in names {
+        let (kind, default) = match table.get(&name) {
+            LuaValue::Table(keys) if keys.raw_len() == 0 => described(vm, &table.within(vm, &name, keys, 1))?,
+            value => plain(&value).map_err(|problem| table.error(vm, &name, problem))?,
+        };
+        let param = Param { name, kind, default, slot: numbers.len() };
+        numbers.resize(param.slot + param.width(), 0.0);
+        let wrong = |problem| table.error(vm, &param.name, format!("has a wrong default: {problem}"));
+        param.write(&param.default, &mut numbers).map_err(wrong)?;
+        params.push(param);
+    }
+    Ok((params, numbers))
+}
+
+fn plain(value: &LuaValue) -> Result<(ParamKind, Value), String> {
+    match value {
+        LuaValue::Boolean(holds) => Ok((ParamKind::Bool, Value::Bool(*holds))),
+        _ if data::number(value).is_some() => {
+            Ok((ParamKind::Number { min: None, max: None }, values::number(value, Bound::Finite)?.into()))
+        }
+        _ if let Ok(color) = values::color(value) => Ok((ParamKind::Color, Value::Color(color))),
+        _ => Err(values::not(
+            "a number, a boolean, a \"#rrggbb\" color, { default =, min =, max = } or { default =, choices = }",
+            value,
+        )),
+    }
+}
+
+fn choice(value: &LuaValue) -> Result<Value, String> {
+    match value {
+        LuaValue::Boolean(holds) => Ok(Value::Bool(*holds)),
+        LuaValue::String(_) => Ok(Value::Text(values::text(value)?)),
+        _ => values::number(value, Bound::Finite)
+            .map(Value::Number)
+            .map_err(|_| values::not("strings, numbers or booleans", value)),
+    }
+}
+
+fn described(vm: &Vm, keys: &Keyed) -> Read<(ParamKind, Value)> {
+    keys.only(vm, keys::OF_PARAM)?;
+    let list = |value: &LuaValue| match value.as_table().filter(|list| (1..=MOST_CHOICES).contains(&list.raw_len())) {
+        Some(list) => {
+            (1..=list.raw_len()).map(|at| choice(&list.raw_get(at).unwrap_or_default())).collect::<Result<Vec<_>, _>>()
+        }
+        None => Err(format!("must be a list of 1 to {MOST_CHOICES} values")),
+    };
+    if let Some(choices) = keys.with(vm, "choices", list)? {
+        let default = keys.with(vm, "default", choice)?.unwrap_or_else(|| choices[0].clone());
+        return Ok((ParamKind::Choice(choices), default));
+    }
+    let (min, max) = (keys.number(vm, "min", Bound::Finite)?, keys.number(vm, "max", Bound::Finite)?);
+    match keys.with(vm, "default", plain)?.ok_or_else(|| keys.error(vm, "default", "is missing from this param"))? {
+        _ if min.zip(max).is_some_and(|(min, max)| min > max) => Err(keys.error(vm, "min", "must not be above max")),
+        (ParamKind::Number { .. }, default) => Ok((ParamKind::Number { min, max }, default)),
+        _ if min.or(max).is_some() => Err(keys.error(vm, "default", "must be a number if there is a min or max")),
+        other => Ok(other),
+    }
+}

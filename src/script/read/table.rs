@@ -1,0 +1,195 @@
+//! A table of keys, which knows the line of each.
+
+use mlua::{Table, Value};
+
+use super::{Read, values};
+use crate::{
+    Diagnostic,
+    compile::{Place, syntax::Site},
+    diagnostic,
+    effect::{
+        FunctionId,
+        keys::{self, Bound, Owner},
+    },
+    script::{
+        Vm,
+        data::{self, describe},
+    },
+};
+
+/// Most entries in one table of keys.
+const MOST_ENTRIES: usize = 4096;
+
+#[derive(Clone)]
+pub struct Keyed {
+    table: Table,
+    /// The call of `fx` that it is part of.
+    call: Place,
+    /// How many tables lie between that call and this one.
+    depth: u32,
+    /// Where it starts.
+    pub place: Place,
+}
+
+impl Keyed {
+    pub fn new(table: Table, call: Place) -> Self {
+        Self { table, call, depth: 0, place: call }
+    }
+
+    /// A table within this one, under `key`.
+    pub fn within(&self, vm: &Vm, key: &str, table: Table, levels: u32) -> Self {
+        Self { table, call: self.call, depth: self.depth + levels, place: self.site(vm, key).0 }
+    }
+
+    /// The same table, known to come on a later line than `previous`, if both are in one list.
+    pub fn after(self, vm: &Vm, previous: Option<Keyed>, key: &str) -> Self {
+        let Some(Place { line, file }) = previous.map(|previous| previous.site(vm, key).0) else { return self };
+        let next = Self { place: Place { file, line: line + 1 }, ..self.clone() };
+        let continues = next.site(vm, key).0 != next.place || vm.shared.lock().sources.line(next.place).contains(key);
+        if continues { next } else { Self { place: Place { file, line }, ..self } }
+    }
+
+    pub fn get(&self, key: &str) -> Value {
+        self.table.raw_get(key).unwrap_or_default()
+    }
+
+    /// Where `key` was given its value, and any random function that was called for it. A table doesn't record
+    /// that, so this takes the likeliest of the places that assign to the name.
+    fn site(&self, vm: &Vm, key: &str) -> (Place, Option<String>) {
+        let sources = &vm.shared.lock().sources;
+        let is_literal = sources.line(self.place).contains('{');
+        let unlikeliness = |file: usize, site: &Site| {
+            let (here, after) = (file == self.place.file, site.line >= self.place.line);
+            let rank = match site.call {
+                Some((line, depth)) if here && line == self.call.line && after && depth == self.depth => 0,
+                Some(_) => return None,
+                None if here && after == is_literal => 1,
+                None => 3 - u8::from(here),
+            };
+            Some((rank, site.line.abs_diff(self.place.line)))
+        };
+        let files = sources.loaded.iter().enumerate().skip(1);
+        let sites = files.flat_map(|(file, source)| source.syntax.sites.iter().map(move |site| (file, site)));
+        let ranked = sites
+            .filter(|(_, site)| &*site.name == key)
+            .filter_map(|(file, site)| Some((unlikeliness(file, site)?, file, site)));
+        match ranked.min_by_key(|ranked| ranked.0) {
+            Some(((rank, _), file, site)) => {
+                (Place { file, line: site.line }, site.draws.as_deref().filter(|_| rank == 0).map(str::to_owned))
+            }
+            None => (self.place, None),
+        }
+    }
+
+    /// An error at the key's line. `problem` ends a sentence that starts with the key.
+    pub fn error(&self, vm: &Vm, key: &str, problem: impl AsRef<str>) -> Diagnostic {
+        vm.diagnostic(self.site(vm, key).0, format!("'{key}' {}", problem.as_ref()))
+    }
+
+    pub fn warn_of_draw(&self, vm: &mut Vm, key: &str) {
+        if let (place, Some(function)) = self.site(vm, key) {
+            let message = format!(
+                "'{function}' is called once, when the script loads, so '{key}' never varies; use fx.range or a function(e)"
+            );
+            vm.warnings.push(vm.diagnostic(place, message));
+        }
+    }
+
+    /// Its names in order, and its list part.
+    fn entries(&self, vm: &Vm) -> Read<(Vec<String>, Vec<Value>)> {
+        let (mut names, mut items) = (Vec::new(), Vec::new());
+        for (key, value) in self.table.pairs::<Value, Value>().flatten() {
+            match (&key, data::number(&key)) {
+                _ if names.len() + items.len() == MOST_ENTRIES => {
+                    return Err(vm.diagnostic(
+                        self.place,
+                        format!("this table has more than the limit of {MOST_ENTRIES} entries"),
+                    ));
+                }
+                (Value::String(name), _) => names.push(diagnostic::printable(&name.to_string_lossy(), 256)),
+                (_, Some(index)) => items.push((index, value)),
+                _ => return Err(vm.diagnostic(self.place, format!("{} can't be a key here", describe(&key)))),
+            }
+        }
+        names.sort();
+        items.sort_by(|a, b| a.0.total_cmp(&b.0));
+        // A `false` is skipped like a nil, so that `wanted and fx.emitter { ... }` works.
+        Ok((names, items.into_iter().map(|item| item.1).filter(|item| *item != Value::Boolean(false)).collect()))
+    }
+
+    /// Its list part, once its names are found to be among `known`.
+    pub fn items(&self, vm: &Vm, known: &[&str]) -> Read<Vec<Value>> {
+        let (names, items) = self.entries(vm)?;
+        let strangers = names.iter().filter(|name| !known.contains(&name.as_str()));
+        let Some((place, name)) = strangers.map(|name| (self.site(vm, name).0, name)).min_by_key(|first| first.0.line)
+        else {
+            return Ok(items);
+        };
+        let owners = [
+            ("fx.effect", keys::OF_EFFECT.to_vec()),
+            ("fx.emitter", keys::names(Owner::Emitter)),
+            ("fx.beam", keys::names(Owner::Beam)),
+        ];
+        let message = match owners.iter().find(|owner| self.depth == 0 && owner.1.contains(&name.as_str())) {
+            Some((owner, _)) => format!("unknown key '{name}' here; it is a key of {owner}"),
+            None => diagnostic::unknown("key", name, known.iter().copied()),
+        };
+        Err(vm.diagnostic(place, message))
+    }
+
+    fn no_items(&self, vm: &Vm, items: &[Value], what: &str) -> Read<()> {
+        let problem = |item| format!("each {what} here is written name = value, but {} has no name", describe(item));
+        items.first().map_or(Ok(()), |item| Err(vm.diagnostic(self.place, problem(item))))
+    }
+
+    /// Checks that it has no keys but `known`.
+    pub fn only(&self, vm: &Vm, known: &[&str]) -> Read<()> {
+        self.no_items(vm, &self.items(vm, known)?, "key")
+    }
+
+    /// The names of a table whose names are the script's own, in the order they are written where that is known.
+    pub fn names(&self, vm: &Vm, what: &str) -> Read<Vec<String>> {
+        let (mut names, items) = self.entries(vm)?;
+        self.no_items(vm, &items, what)?;
+        if names.len() <= 256 {
+            names.sort_by_cached_key(|name| self.site(vm, name).0.line);
+        }
+        Ok(names)
+    }
+
+    /// Reads a key's value, if it has one.
+    pub fn with<T>(&self, vm: &Vm, key: &str, read: impl FnOnce(&Value) -> Result<T, String>) -> Read<Option<T>> {
+        match self.get(key) {
+            Value::Nil => Ok(None),
+            value => read(&value).map(Some).map_err(|problem| self.error(vm, key, problem)),
+        }
+    }
+
+    pub fn number(&self, vm: &Vm, key: &str, bound: Bound) -> Read<Option<f64>> {
+        self.with(vm, key, |value| values::number(value, bound))
+    }
+
+    pub fn flag(&self, vm: &Vm, key: &str) -> Read<bool> {
+        let read = |value: &Value| value.as_boolean().ok_or_else(|| values::not("true or false", value));
+        Ok(self.with(vm, key, read)?.unwrap_or_default())
+    }
+
+    pub fn choice<T: Copy>(&self, vm: &Vm, key: &str, choices: &[(&str, T)]) -> Read<Option<T>> {
+        self.with(vm, key, |value| values::choice(value, choices))
+    }
+
+    pub fn table(&self, vm: &Vm, key: &str, form: &str) -> Read<Option<Keyed>> {
+        let read =
+            |value: &Value| value.as_table().cloned().ok_or_else(|| values::not(&format!("a table, {form}"), value));
+        Ok(self.with(vm, key, read)?.map(|table| self.within(vm, key, table, 1)))
+    }
+
+    pub fn function(&self, vm: &mut Vm, key: &str) -> Read<Option<FunctionId>> {
+        let read = |value: &Value| value.as_function().cloned().ok_or_else(|| values::not("a function", value));
+        Ok(self.with(vm, key, read)?.map(|function| {
+            let place = self.site(vm, key).0;
+            vm.functions.push((function, place));
+            FunctionId(vm.functions.len() - 1)
+        }))
+    }
+}

@@ -1,0 +1,142 @@
+//! The values that keys take. Each error ends a sentence that starts with the key's name.
+
+use mlua::{MultiValue, Table, Value};
+
+use crate::{
+    curve::Curve,
+    diagnostic,
+    effect::{
+        Key, Keys, Spline,
+        keys::{Bound, Form},
+    },
+    parse_color,
+    script::data::{self, describe},
+};
+
+/// Most keys in a curve that is drawn, since each costs time for every particle.
+const MOST_CURVE_KEYS: usize = 256;
+const COLOR: &str = "a color: \"#rgb\", \"#rrggbb\", \"#rrggbbaa\" or { r, g, b } from 0 to 1";
+
+type Problem<T> = Result<T, String>;
+
+pub fn not(wanted: &str, value: &Value) -> String {
+    format!("must be {wanted}, not {}", describe(value))
+}
+
+pub fn number(value: &Value, bound: Bound) -> Problem<f64> {
+    bound.check(data::number(value).ok_or_else(|| not("a number", value))?)
+}
+
+pub fn text(value: &Value) -> Problem<String> {
+    let text = value.as_string().filter(|text| (1..=1024).contains(&text.as_bytes().len()));
+    text.map(|text| text.to_string_lossy()).ok_or_else(|| not("a short string", value))
+}
+
+pub fn choice<T: Copy>(value: &Value, choices: &[(&str, T)]) -> Problem<T> {
+    let given = text(value).unwrap_or_default();
+    choices.iter().find(|choice| choice.0 == given).map(|choice| choice.1).ok_or_else(|| {
+        let all: Vec<String> = choices.iter().map(|choice| format!("\"{}\"", choice.0)).collect();
+        let near = diagnostic::nearest(&given, choices.iter().map(|choice| choice.0));
+        not(&all.join(" or "), value) + &near.map(|near| format!("; did you mean \"{near}\"?")).unwrap_or_default()
+    })
+}
+
+/// The items of a table that has exactly `N`, and no other key but `kind`.
+pub fn items<const N: usize>(value: &Value) -> Option<[Value; N]> {
+    let table = value.as_table()?;
+    let entries = table.pairs::<Value, Value>().take(N + 2).count() - usize::from(data::kind(value).is_some());
+    let items: [Value; N] = std::array::from_fn(|i| table.raw_get(i + 1).unwrap_or_default());
+    (entries == N && !items.contains(&Value::Nil)).then_some(items)
+}
+
+/// A table of exactly `N` numbers. `form` shows how to write it.
+pub fn numbers<const N: usize>(value: &Value, bound: Bound, form: &str) -> Problem<[f64; N]> {
+    let items = items::<N>(value).filter(|items| items.iter().all(|item| data::number(item).is_some()));
+    let mut numbers = [0.0; N];
+    for (out, item) in numbers.iter_mut().zip(&items.ok_or_else(|| format!("must be {form}"))?) {
+        *out = number(item, bound)?;
+    }
+    Ok(numbers)
+}
+
+pub fn pair(value: &Value) -> Problem<[f64; 2]> {
+    match value {
+        Value::Table(_) if data::kind(value).is_none() => numbers(value, Bound::Finite, "a pair of numbers, { x, y }"),
+        _ => Err(not("a pair of numbers, { x, y }", value)),
+    }
+}
+
+pub fn color(value: &Value) -> Problem<[f64; 4]> {
+    let parts = match value {
+        Value::String(text) => return parse_color(&text.to_string_lossy()).ok_or_else(|| not(COLOR, value)),
+        _ if data::kind(value).is_some() => None,
+        _ if let Some([r, g, b]) = items(value) => Some([r, g, b, Value::Nil]),
+        _ if let Some(parts) = items(value) => Some(parts),
+        Value::Table(table) => Some(["r", "g", "b", "a"].map(|channel| table.raw_get(channel).unwrap_or_default())),
+        _ => None,
+    };
+    let parts = parts
+        .map(|[r, g, b, a]| [r, g, b, if a.is_nil() { Value::Number(1.0) } else { a }].map(|part| data::number(&part)));
+    let Some([Some(r), Some(g), Some(b), Some(a)]) = parts else { return Err(not(COLOR, value)) };
+    if ![r, g, b, a].iter().all(|part| (0.0..=1.0).contains(part)) {
+        let bytes = [r, g, b].map(|part| format!("{:02x}", part as u8)).concat();
+        return Err(format!("must have parts from 0 to 1; for parts from 0 to 255, write \"#{bytes}\""));
+    }
+    Ok([r, g, b, a])
+}
+
+/// One of the lists of an `fx.curve` or `fx.gradient`, against its times.
+pub fn curve(value: &Value, list: &str, bound: Bound) -> Problem<Curve> {
+    let read = |name: &str, bound: Bound| {
+        let list =
+            value.as_table().and_then(|table| table.raw_get::<Table>(name).ok()).ok_or("is not a whole curve")?;
+        if list.raw_len() > MOST_CURVE_KEYS {
+            return Err(format!("has more than the limit of {MOST_CURVE_KEYS} keys"));
+        }
+        (1..=list.raw_len())
+            .map(|at| number(&list.raw_get(at).unwrap_or_default(), bound))
+            .collect::<Problem<Vec<f64>>>()
+    };
+    Ok(Curve::new(&read("times", Bound::Finite)?.into_iter().zip(read(list, bound)?).collect::<Vec<_>>()))
+}
+
+/// Puts a value that is neither a function nor a curve in `keys`.
+pub fn numeric(key: Key, value: &Value, keys: &mut Keys) -> Problem<()> {
+    let (spec, kind) = (key.spec(), data::kind(value));
+    let is_range = kind.as_deref() == Some("range");
+    match spec.form {
+        Form::Pair => keys.set(key, &pair(value)?),
+        Form::Spline => {
+            keys[key].fill(choice(value, &Spline::CHOICES)? as usize as f64);
+            Ok(())
+        }
+        Form::Color if is_range => {
+            let [low, high] = items(value).ok_or("must be a range of two colors")?;
+            keys[key].copy_from_slice([color(&low)?, color(&high)?].as_flattened());
+            Ok(())
+        }
+        Form::Color if kind.as_deref() == Some("curve") => Err("takes fx.gradient, not fx.curve".into()),
+        Form::Color => keys.set(key, &color(value)?),
+        _ if let Some(number) = data::number(value) => keys.set(key, &[number]),
+        Form::Number => Err(not("a number or a function(e)", value)),
+        _ if is_range => {
+            keys.set(key, &numbers::<2>(value, spec.bound, "a range of two numbers, fx.range(low, high)")?)
+        }
+        form => {
+            let curve = if form == Form::RangeOrCurve { ", fx.curve(start, ..., finish)" } else { "" };
+            Err(not(&format!("a number, fx.range(low, high){curve} or a function(e)"), value))
+        }
+    }
+}
+
+/// Puts what a key's function returned in `keys`.
+pub fn returned(key: Key, values: MultiValue, keys: &mut Keys) -> Problem<()> {
+    let (mut numbers, mut count) = ([0.0; 4], 0);
+    for (slot, number) in numbers.iter_mut().zip(values.iter().map_while(data::number)) {
+        (*slot, count) = (number, count + 1);
+    }
+    match values.front() {
+        Some(first) if count == 0 && !first.is_nil() => numeric(key, first, keys),
+        _ => keys.set(key, &numbers[..count]),
+    }
+}

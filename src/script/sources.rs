@@ -1,0 +1,175 @@
+//! The files of Lua that an effect has loaded, and places in them.
+
+use std::sync::{Arc, LazyLock};
+
+use mlua::{
+    Function, Lua, Table,
+    chunk::{ChunkMode, Compiler},
+};
+
+use super::{Fault, errors};
+use crate::{
+    Diagnostic, Limits,
+    compile::{
+        self, Place,
+        syntax::{self, Chunk},
+    },
+    diagnostic,
+    source::Files,
+};
+
+pub const PRELUDE_NAME: &str = "=[fx]";
+/// Parsers recurse, up to Luau's own limit of 1,000 levels.
+const PARSER_STACK: usize = 64 << 20;
+
+/// The prelude's syntax and compiled code.
+pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
+    let source = include_str!("lua/prelude.lua");
+    let chunk = stacker::grow(PARSER_STACK, || Chunk::parse(source)).expect("the prelude parses");
+    let code = compile(&instrument(&chunk, source, 0)).expect("the prelude compiles");
+    (Arc::new(chunk), code)
+});
+
+pub struct File {
+    /// From the effect's root.
+    pub path: String,
+    pub text: String,
+    /// Empty if Luau accepts the file and our parser doesn't; its functions then run only in the VM.
+    pub syntax: Arc<Chunk>,
+    /// The number that its first function reports when probed.
+    first_function: usize,
+    body: Option<Function>,
+}
+
+pub struct Sources {
+    files: Files,
+    /// The prelude first.
+    pub loaded: Vec<File>,
+}
+
+pub fn compile(source: &str) -> mlua::Result<Vec<u8>> {
+    Compiler::new().set_optimization_level(1).compile(source)
+}
+
+/// A chunk that takes the probe table and returns the file's body.
+fn instrument(chunk: &Chunk, source: &str, first_function: usize) -> String {
+    let probe =
+        (0..).map(|n| format!("__probe{n}_")).find(|name| !source.contains(name)).expect("the names are endless");
+    format!("local {probe} = ... return function(...) {}\nend", chunk.instrument(source, &probe, first_function))
+}
+
+impl Sources {
+    pub fn new(files: Files) -> Self {
+        let prelude =
+            File { path: "[fx]".into(), text: String::new(), syntax: PRELUDE.0.clone(), first_function: 0, body: None };
+        Self { files, loaded: vec![prelude] }
+    }
+
+    /// The number and body of the first of `paths` that exists.
+    pub fn open(
+        &mut self,
+        lua: &Lua,
+        probe: &Table,
+        paths: &[String],
+        limits: &Limits,
+    ) -> Result<(usize, Function), Fault> {
+        let known = |loaded: &[File], path: &str| {
+            loaded
+                .iter()
+                .enumerate()
+                .find_map(|(index, file)| Some((index, file.body.clone().filter(|_| file.path == path)?)))
+        };
+        if let Some(known) = known(&self.loaded, &paths[0]) {
+            return Ok(known);
+        }
+        let unplaced = |message: String| Fault { place: None, message };
+        let (path, bytes) = self.files.read(paths).map_err(unplaced)?;
+        if let Some(known) = known(&self.loaded, &path) {
+            return Ok(known);
+        }
+        if bytes.len() > limits.source_bytes {
+            let limit = diagnostic::bytes(limits.source_bytes);
+            return Err(unplaced(format!("'{path}' is larger than the limit of {limit} (source_bytes)")));
+        }
+        if bytes.len() + self.loaded.iter().map(|file| file.text.len() + 1024).sum::<usize>() > limits.lua_memory / 4 {
+            let limit = diagnostic::bytes(limits.lua_memory / 4);
+            return Err(unplaced(format!(
+                "the effect's scripts together are larger than the limit of {limit} (lua_memory)"
+            )));
+        }
+        let text = Files::text(&bytes).map_err(|problem| unplaced(format!("'{path}': {problem}")))?;
+        if text.trim().is_empty() {
+            return Err(unplaced(format!(
+                "'{path}' is empty; a script ends by returning its effect, as in: return fx.emitter {{ rate = 10 }}"
+            )));
+        }
+        let first_function = self.loaded.last().map_or(0, |file| file.first_function + file.syntax.functions.len());
+        self.loaded.push(File { path, text, syntax: Arc::default(), first_function, body: None });
+        let index = self.loaded.len() - 1;
+        let file = &mut self.loaded[index];
+        let at = |(line, message)| Fault { place: Some(Place { file: index, line }), message };
+        let (code, instrumented) = stacker::grow(PARSER_STACK, || file.translate(limits)).map_err(at)?;
+        let chunk = lua.load(code).set_name(format!("={}", file.path)).set_mode(ChunkMode::Binary);
+        let body = if instrumented { chunk.call(probe) } else { chunk.into_function() };
+        let body = body.map_err(|error| unplaced(errors::plain(&error, limits)))?;
+        file.body = Some(body.clone());
+        Ok((index, body))
+    }
+
+    /// The file that a function's or a stack frame's source name refers to.
+    pub fn named(&self, source: &str) -> Option<usize> {
+        self.loaded.iter().rposition(|file| source.strip_prefix('=') == Some(&file.path))
+    }
+
+    /// The syntax of the function that reports `number` when probed.
+    pub fn function(&self, file: usize, number: usize) -> Option<Arc<syntax::Function>> {
+        let file = &self.loaded[file];
+        file.syntax.functions.get(number.checked_sub(file.first_function)?).cloned()
+    }
+
+    /// The places on the stack that are in scripts, innermost first, each with whether it is a file's own body.
+    pub fn stack<'a>(&'a self, lua: &'a Lua) -> impl Iterator<Item = (Place, bool)> + 'a {
+        let frame = move |level| {
+            lua.inspect_stack(level, |frame| {
+                let file = self.named(&frame.source().source?).filter(|&file| file != compile::PRELUDE)?;
+                let is_body = self.loaded[file].body.as_ref() == Some(&frame.function());
+                Some((Place { file, line: frame.current_line()? as u32 }, is_body))
+            })
+        };
+        (0..).map_while(frame).flatten()
+    }
+
+    /// The innermost line of a script on the stack.
+    pub fn caller(&self, lua: &Lua) -> Option<Place> {
+        self.stack(lua).next().map(|frame| frame.0)
+    }
+
+    pub fn line(&self, place: Place) -> &str {
+        self.loaded[place.file].text.lines().nth((place.line as usize).wrapping_sub(1)).unwrap_or_default()
+    }
+
+    pub fn diagnostic(&self, place: Place, message: &str) -> Diagnostic {
+        // An error in the runtime's own Lua, with no script on the stack, is put down to the main script.
+        let (file, line) = match place.file {
+            compile::PRELUDE => (&self.loaded[1.min(self.loaded.len() - 1)], None),
+            file => (&self.loaded[file], Some(place.line)),
+        };
+        Diagnostic::new(&self.files.describe(&file.path), line, message).with_source(&file.text)
+    }
+}
+
+impl File {
+    /// Checks and parses the text. Gives its compiled code and whether that is instrumented, or a line and message.
+    fn translate(&mut self, limits: &Limits) -> Result<(Vec<u8>, bool), (u32, String)> {
+        if let Some(line) = syntax::too_deep(&self.text, limits.nesting) {
+            return Err((line, format!("this is nested deeper than the limit of {} levels (nesting)", limits.nesting)));
+        }
+        let plain = compile(&self.text).map_err(|error| errors::syntax(&error, &self.text))?;
+        let instrumented = Chunk::parse(&self.text).ok().and_then(|chunk| {
+            let code = compile(&instrument(&chunk, &self.text, self.first_function)).ok()?;
+            self.syntax = Arc::new(chunk);
+            Some(code)
+        });
+        Ok(instrumented.map_or((plain, false), |code| (code, true)))
+    }
+}

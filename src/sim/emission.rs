@@ -1,0 +1,153 @@
+//! One emitter of one instance.
+
+use glam::Vec2;
+
+use super::{
+    beam::Strands,
+    births::{Asked, Plan},
+    step::Step,
+    trails::Trails,
+};
+use crate::{
+    Diagnostic, Mask,
+    compile::{Names, Rule},
+    effect::{Key, Origin},
+    ir::column,
+    simd::Pool,
+};
+
+#[derive(Default)]
+pub struct Emission {
+    /// For a beam, its nodes.
+    pub pool: Pool,
+    pub next_id: u64,
+    /// How much the totals of `rate` and of `rate_over_distance` must grow before their next births.
+    pub due: [f64; 2],
+    /// The ribbon's current piece, whether the next birth starts another, and whether this step has a rate.
+    pub piece: u32,
+    pub torn: bool,
+    pub flows: bool,
+    /// As of the last step.
+    pub intensity: f32,
+    pub layer: i32,
+    /// The host's, in place of the emitter's shape.
+    pub mask: Option<Mask>,
+    pub trails: Option<Box<Trails>>,
+    pub strands: Option<Box<Strands>>,
+}
+
+impl Emission {
+    pub fn new(names: &Names) -> Self {
+        Self { pool: Pool::new(names.columns()), ..Self::default() }
+    }
+
+    /// Makes it as new, but for what the host gave it.
+    pub fn clear(&mut self) {
+        *self = Self { pool: Pool::new(self.pool.columns()), mask: self.mask.take(), ..Self::default() };
+    }
+
+    /// What it counts towards the runtime's limit.
+    #[inline]
+    pub fn load(&self) -> usize {
+        let points = self.strands.as_ref().map_or(0, |strands| strands.points.places());
+        self.pool.alive() + points + self.trails.as_ref().map_or(0, |trails| trails.points())
+    }
+
+    /// The particles, or a beam's points.
+    #[inline]
+    pub fn drawn(&self) -> &Pool {
+        self.strands.as_ref().map_or(&self.pool, |strands| &strands.points)
+    }
+
+    pub fn end_the_endless(&mut self) {
+        if self.strands.is_some() {
+            return self.clear();
+        }
+        if self.pool.shared(column::LIFETIME).is_none_or(f32::is_infinite) {
+            for at in 0..self.pool.places() {
+                if self.pool.get(column::LIFETIME, at) == f32::INFINITY {
+                    self.pool.kill(at);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn step(
+        &mut self,
+        step: &mut Step,
+        asked: &Asked,
+        plan: &mut Plan,
+        pools: (&mut Pool, &mut [Pool; 3]),
+    ) -> Result<(), Diagnostic> {
+        let first_request = step.turn.outbox.births.len();
+        step.read_keys()?;
+        let keys = &step.running.keys;
+        (self.intensity, self.layer) = (keys.one(Key::Intensity) as f32, keys.one(Key::Layer) as i32);
+        match step.emitter.beam {
+            Some(beam) => self.step_beam(step, beam, pools.0, first_request)?,
+            None => self.step_particles(step, asked, plan, pools)?,
+        }
+        if step.turn.outbox.births.len() > first_request {
+            convert_places(step, first_request);
+        }
+        step.running.counts.dropped =
+            step.running.counts.dropped.saturating_add(std::mem::take(&mut step.turn.outbox.lost_births));
+        Ok(())
+    }
+
+    #[inline]
+    fn step_particles(
+        &mut self,
+        step: &mut Step,
+        asked: &Asked,
+        plan: &mut Plan,
+        pools: (&mut Pool, &mut [Pool; 3]),
+    ) -> Result<(), Diagnostic> {
+        let (nursery, morgues) = pools;
+        let (before, mourns) = (self.load(), step.emitter.rule(Rule::OnDeath).is_some());
+        // Those that died of age or in `update`, in `spawn`, and in their first `update`: that is birth order.
+        let mut deaths = [0; 3];
+        let mut lay_out = |step: &Step, which: usize, pool: &Pool, died: usize| {
+            if mourns && died > 0 {
+                deaths[which] = died;
+                morgues[which].gather(pool, &step.scratch.dying[pool.groups()]);
+            }
+        };
+        let born = self.plan(step, asked, plan);
+        if born > 0 {
+            step.excused(born, |step| self.conceive(step, asked, plan, nursery))?;
+            let died = step.rule(Rule::Spawn, nursery, step.start())?;
+            lay_out(step, 1, nursery, died);
+        }
+        let died = step.advance(&mut self.pool, false)?;
+        lay_out(step, 0, &self.pool, died);
+        if born > 0 {
+            let died = step.advance(nursery, true)?;
+            lay_out(step, 2, nursery, died);
+            step.excused(born, |step| self.pool.append(nursery, &step.world.machine));
+        }
+        for (which, morgue) in morgues.iter_mut().enumerate().filter(|morgue| deaths[morgue.0] > 0) {
+            step.rule(Rule::OnDeath, morgue, if which == 1 { step.start() } else { step.end() })?;
+        }
+        self.pool.tidy(&step.world.machine);
+        if let Some(trail) = &step.emitter.trail {
+            let room = (step.room() + before).saturating_sub(self.load());
+            self.trails.get_or_insert_default().record(step, trail, &self.pool, room);
+        }
+        Ok(())
+    }
+}
+
+/// Puts the places of this emitter's new requests in the spaces of the emitters that they are for.
+fn convert_places(step: &mut Step, first: usize) {
+    let (pose, local) = (step.track.to, step.emitter.local);
+    for births in &mut step.turn.outbox.births[first..] {
+        if let Origin::Particle([x, y, ..]) = &mut births.origin
+            && step.effect.emitters[births.emitter].local != local
+        {
+            let place = Vec2::new(*x, *y).as_dvec2();
+            [*x, *y] = (if local { pose.to_world(place) } else { pose.to_local(place) }).as_vec2().into();
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Where the host has an instance. Moves come once a frame and are spread over the steps by time.
+
+use std::f64::consts::TAU;
+
+use glam::DVec2;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pose {
+    pub position: DVec2,
+    pub rotation: f64,
+    pub scale: f64,
+}
+
+impl Pose {
+    /// The pose `back` of the way from this one to `earlier`, turning by the shortest arc.
+    #[inline]
+    pub fn back_towards(self, earlier: Pose, back: f64) -> Pose {
+        if self == earlier {
+            return self;
+        }
+        let turned = self.rotation - earlier.rotation;
+        Pose {
+            position: self.position.lerp(earlier.position, back),
+            rotation: self.rotation - (turned - (turned / TAU).round() * TAU) * back,
+            scale: self.scale + (earlier.scale - self.scale) * back,
+        }
+    }
+
+    pub fn to_world(self, local: DVec2) -> DVec2 {
+        self.position + DVec2::from_angle(self.rotation).rotate(local) * self.scale
+    }
+
+    pub fn to_local(self, world: DVec2) -> DVec2 {
+        let turned = DVec2::from_angle(-self.rotation).rotate(world - self.position);
+        if self.scale == 0.0 { DVec2::ZERO } else { turned / self.scale }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Track {
+    /// Where the host has it now, and where it had it at the last update.
+    pub latest: Pose,
+    pub anchor: Pose,
+    /// At the start and the end of the step.
+    pub from: Pose,
+    pub to: Pose,
+    pub velocity: DVec2,
+    /// Whether it teleported in this step, and since.
+    pub teleported: bool,
+    teleports: bool,
+    has_stepped: bool,
+}
+
+impl Track {
+    pub fn new(pose: Pose) -> Self {
+        let (latest, anchor, from, to) = (pose, pose, pose, pose);
+        Self {
+            latest,
+            anchor,
+            from,
+            to,
+            velocity: DVec2::ZERO,
+            teleported: false,
+            teleports: false,
+            has_stepped: false,
+        }
+    }
+
+    /// Makes the latest pose the one it has had all along.
+    pub fn jump(&mut self) {
+        (self.anchor, self.to, self.teleports) = (self.latest, self.latest, self.has_stepped);
+    }
+
+    /// Starts a step that ends `early` seconds before the end of an update of `span` seconds.
+    #[inline]
+    pub fn advance(&mut self, step: f64, early: f64, span: f64) {
+        self.teleported = std::mem::take(&mut self.teleports);
+        (self.from, self.to) = (self.to, self.latest.back_towards(self.anchor, early / span));
+        self.velocity = (self.to.position - self.from.position) / step;
+        if self.teleported {
+            (self.from, self.velocity) = (self.to, DVec2::ZERO);
+        } else if !self.has_stepped && self.latest.position != self.anchor.position {
+            // It may have been played part-way through this step, and so have travelled for only part of it.
+            self.velocity = (self.latest.position - self.anchor.position) / span;
+        }
+        self.has_stepped = true;
+    }
+}
