@@ -1,0 +1,1 @@
+return fx.emitter { rate = 10 }

@@ -1,0 +1,226 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+const EXAMPLES: &str = "\
+Examples:
+  moonspark                                 play the gallery
+  moonspark new sparks                      start an effect of your own
+  moonspark sparks.lua                      play it, reloading on every save
+  moonspark check mods/*.lua                find mistakes and slow rules
+  moonspark render sparks.lua -o sparks.gif --time 2 --size 480x270
+
+Exit status: 0 for success, 1 for a fault in a script or file, 2 for bad usage.";
+
+/// A mistake in the arguments that could only be seen once a script was loaded.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+/// Plays, checks and exports particle effects written in Lua.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub play: Play,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open the player (the default)
+    #[command(after_help = "Examples:\n  moonspark play\n  moonspark play mods/ --size 960x540")]
+    Play(Play),
+    /// Draw to a PNG, a GIF, numbered frames or a flipbook sheet, with no window
+    #[command(after_help = "\
+Examples:
+  moonspark render fire.lua -o fire.png --time 1.5
+  moonspark render fire.lua -o fire.gif --time 3 --size 320x240
+  moonspark render fire.lua -o frames/%03d.png --fps 60
+  moonspark render fire.lua -o sheet.png --sheet 8x4 --size 128x128
+  moonspark render mods/ -o pictures
+  moonspark render -o gallery")]
+    Render(Render),
+    /// Print the live particles as JSON Lines, with no GPU
+    #[command(after_help = "Example:\n  moonspark dump fire.lua --steps 120 --every 30")]
+    Dump(Dump),
+    /// Run scripts for two simulated seconds; report errors, warnings and each rule's tier
+    #[command(after_help = "Example:\n  moonspark check mods/*.lua")]
+    Check(Check),
+    /// Time a script's steps
+    #[command(after_help = "Example:\n  moonspark bench fire.lua --instances 100 --threads 1")]
+    Bench(Bench),
+    /// Write a starter effect, with definitions for your editor
+    #[command(after_help = "Example:\n  moonspark new sparks && moonspark sparks.lua")]
+    New {
+        /// The effect's name: NAME.lua is written
+        name: PathBuf,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(moonspark completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args, Clone)]
+pub struct Shared {
+    /// The bounds, in pixels; the instance starts at their centre
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = dimensions)]
+    pub size: [u32; 2],
+    /// Decides the random draws [default: 0, or any in the player]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Set a param; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    pub set: Vec<(String, String)>,
+    /// Threads for large pools [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub threads: Option<u16>,
+    /// The folder that the script may read from [default: the script's own]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub root: Option<PathBuf>,
+    /// The time limit of one step [default: 0.25]
+    #[arg(long, value_name = "SECONDS", value_parser = positive)]
+    pub budget: Option<f64>,
+    /// Run every rule on one tier; simd is an error where a rule doesn't compile
+    #[arg(long)]
+    pub tier: Option<Tier>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Tier {
+    Lua,
+    Simd,
+}
+
+#[derive(Args)]
+pub struct Play {
+    /// A script or a folder of scripts [default: the built-in gallery]
+    #[arg(value_name = "SCRIPT|DIR")]
+    pub path: Option<PathBuf>,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Render {
+    /// A script or a folder of scripts [default: the built-in gallery]
+    #[arg(value_name = "SCRIPT|DIR")]
+    pub path: Option<PathBuf>,
+    /// A .png or .gif file; a name with %d or %04d for numbered frames; or, for several effects, a folder
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// The moment to draw, or the length to record, in seconds
+    #[arg(long, value_name = "T", default_value_t = 1.0, value_parser = moment)]
+    pub time: f64,
+    /// #rrggbb or transparent [default: the script's; for a sheet, transparent]
+    #[arg(long, value_name = "COLOUR", value_parser = background)]
+    pub background: Option<[f64; 4]>,
+    /// Frames a second [default: 25 for a GIF, 30 for numbered frames]
+    #[arg(long, value_name = "F", value_parser = frame_rate)]
+    pub fps: Option<f64>,
+    /// Make a flipbook of this many frames, each of --size, evenly spaced up to --time
+    #[arg(long, value_name = "COLUMNSxROWS", value_parser = dimensions, conflicts_with_all = ["fps", "format"])]
+    pub sheet: Option<[u32; 2]>,
+    /// What to make of each effect when rendering to a folder [default: png]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// Output pixels for each of the script's
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = positive)]
+    pub scale: f64,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Png,
+    Gif,
+    Frames,
+}
+
+#[derive(Args)]
+pub struct Dump {
+    pub script: PathBuf,
+    /// The step to stop after
+    #[arg(long, value_name = "N", default_value_t = 60)]
+    pub steps: u64,
+    /// Print after every K-th step, not only the last
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u64).range(1..))]
+    pub every: Option<u64>,
+    /// Feed the runtime frames of 1/F seconds, as a game would
+    #[arg(long, value_name = "F", value_parser = frame_rate)]
+    pub fps: Option<f64>,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Scripts, or folders of them
+    #[arg(required = true, value_name = "SCRIPT")]
+    pub scripts: Vec<PathBuf>,
+    /// Print a line of JSON for each script
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+pub struct Bench {
+    pub script: PathBuf,
+    /// Steps to run before timing
+    #[arg(long, value_name = "N", default_value_t = 120)]
+    pub warmup: u32,
+    /// Steps to time
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..))]
+    pub steps: u32,
+    /// Instances to play
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub instances: u32,
+    /// Print one line of JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+fn dimensions(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=16384).contains(side));
+    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("expected two whole numbers from 1 to 16384, such as 640x360")
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()))
+        .ok_or("expected NAME=VALUE")
+}
+
+fn number(text: &str, range: std::ops::RangeInclusive<f64>, wanted: &'static str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| range.contains(number)).ok_or(wanted)
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    number(text, 1e-9..=1e9, "expected a number above 0")
+}
+
+fn moment(text: &str) -> Result<f64, &'static str> {
+    number(text, 0.0..=86_400.0, "expected seconds, from 0 to 86400")
+}
+
+fn frame_rate(text: &str) -> Result<f64, &'static str> {
+    number(text, 0.001..=100_000.0, "expected frames a second, above 0 and at most 100000")
+}
+
+/// A colour, with or without the `#` that a shell takes for a comment.
+pub fn color(text: &str) -> Option<[f64; 4]> {
+    moonspark::parse_color(&format!("#{}", text.trim_start_matches('#')))
+}
+
+fn background(text: &str) -> Result<[f64; 4], &'static str> {
+    if text == "transparent" { Ok([0.0; 4]) } else { color(text).ok_or("expected #rrggbb or transparent") }
+}

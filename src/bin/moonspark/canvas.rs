@@ -1,0 +1,110 @@
+//! Draws frames over a background and through bloom, for the player and for export alike.
+
+use anyhow::{Context, Result};
+use moonspark::{
+    Frame,
+    wgpu30::{Bloom, Renderer, Target, View, orthographic, wgpu},
+};
+
+/// The background of a script that names none.
+pub const BACKGROUND: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
+/// It holds sRGB numbers, so that effects blend as they do in most 2D engines, with room above white for bloom.
+const SCENE: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
+
+pub struct Gpu {
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+}
+
+impl Gpu {
+    pub fn new(instance: &wgpu::Instance, compatible_surface: Option<&wgpu::Surface>) -> Result<Self> {
+        let adapter =
+            instance.request_adapter(&wgpu::RequestAdapterOptions { compatible_surface, ..Default::default() });
+        let adapter = pollster::block_on(adapter).ok().context(
+            "no graphics adapter was found. Install your GPU's driver, or the software one (on Debian or Ubuntu: \
+             apt install mesa-vulkan-drivers libvulkan1). `moonspark dump` and `moonspark check` work without one.",
+        )?;
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&descriptor)).context("can't open the graphics device")?;
+        Ok(Self { adapter, device, queue })
+    }
+
+    pub fn texture(
+        &self,
+        [width, height]: [u32; 2],
+        format: wgpu::TextureFormat,
+        usage: wgpu::TextureUsages,
+    ) -> wgpu::TextureView {
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
+            view_formats: &[],
+        });
+        texture.create_view(&Default::default())
+    }
+}
+
+/// How to show a frame.
+#[derive(Clone, Copy)]
+pub struct Shot {
+    /// The top left and bottom right of what is seen.
+    pub corners: [[f32; 2]; 2],
+    pub background: [f64; 4],
+    pub bloom: f32,
+}
+
+pub struct Canvas {
+    renderer: Renderer,
+    view: View,
+    bloom: Bloom,
+    scene: Option<wgpu::TextureView>,
+}
+
+pub fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    view: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
+) -> wgpu::RenderPass<'a> {
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+    let color_attachments =
+        &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() })
+}
+
+impl Canvas {
+    pub fn new(gpu: &Gpu, output: wgpu::TextureFormat) -> Self {
+        let (renderer, scene) = (Renderer::new(&gpu.device, &gpu.queue), Target::new(SCENE).linear(false));
+        let (view, bloom) = (renderer.view(&gpu.device, scene), Bloom::new(&gpu.device, scene, Target::new(output)));
+        Self { renderer, view, bloom, scene: None }
+    }
+
+    pub fn draw(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: &Frame,
+        shot: Shot,
+        output: &wgpu::TextureView,
+    ) {
+        let size = output.texture().size();
+        self.scene.take_if(|scene| scene.texture().size() != size);
+        let scene = self
+            .scene
+            .get_or_insert_with(|| gpu.texture([size.width, size.height], SCENE, wgpu::TextureUsages::TEXTURE_BINDING));
+        let ([top_left, bottom_right], [r, g, b, a]) = (shot.corners, shot.background);
+        self.renderer.prepare(&gpu.device, &gpu.queue, encoder, frame);
+        self.view.set_camera(&gpu.queue, orthographic(top_left, bottom_right));
+        let clear = wgpu::LoadOp::Clear(wgpu::Color { r: r * a, g: g * a, b: b * a, a });
+        self.renderer.draw(&mut begin_pass(encoder, scene, clear), &self.view, ..);
+        self.bloom.set_strength(shot.bloom);
+        self.bloom.set_pixel_ratio(size.width as f32 / (bottom_right[0] - top_left[0]));
+        self.bloom.apply(&gpu.device, &gpu.queue, encoder, scene, output);
+    }
+}

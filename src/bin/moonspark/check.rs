@@ -1,0 +1,107 @@
+//! `moonspark check`.
+
+use std::io::{self, Write};
+
+use anyhow::{Result, bail};
+use moonspark::{Diagnostic, EmitterStats, Error, RuleStats, Tier};
+use serde_json::json;
+
+use crate::{
+    args::{Check, Shared},
+    logger,
+    session::{RATE, Session},
+    shelf::Shelf,
+};
+
+#[derive(Default)]
+struct Report {
+    error: Option<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+    emitters: Vec<EmitterStats>,
+}
+
+pub fn run(args: &Check) -> Result<()> {
+    let (mut out, mut checked, mut failed) = (io::stdout().lock(), 0, 0);
+    for path in &args.scripts {
+        let shelf = Shelf::open(Some(path), args.shared.root.as_deref())?;
+        let names = shelf.names();
+        if names.is_empty() {
+            bail!("there are no effects in {}", path.display());
+        }
+        for name in names {
+            let (path, report) = (shelf.describe(&name), examine(&shelf, &name, &args.shared)?);
+            if args.json {
+                writeln!(out, "{}", report.json(&path))?
+            } else {
+                report.print(&mut out, &path)?
+            }
+            (checked, failed) = (checked + 1, failed + usize::from(report.error.is_some()));
+        }
+    }
+    if failed > 0 {
+        bail!("{failed} of {checked} failed");
+    }
+    Ok(())
+}
+
+fn examine(shelf: &Shelf, name: &str, shared: &Shared) -> Result<Report> {
+    let fault = |error: anyhow::Error| match error.downcast()? {
+        Error::Script(diagnostic) => Ok(diagnostic),
+        other => Err(anyhow::Error::from(other)),
+    };
+    let mut session = match Session::start(shelf, name, shared) {
+        Ok(session) => session,
+        Err(error) => return Ok(Report { error: Some(fault(error)?), ..Report::default() }),
+    };
+    let error =
+        (0..2 * RATE as u32).try_for_each(|_| session.step()).err().map(|error| fault(error.into())).transpose()?;
+    let effect = session.runtime.effect(session.effect).ok_or(Error::NotLoaded)?;
+    Ok(Report { error, warnings: effect.warnings(), emitters: effect.emitters() })
+}
+
+pub fn tier_name(tier: Tier) -> &'static str {
+    if tier == Tier::Simd { "simd" } else { "lua" }
+}
+
+impl Report {
+    fn rules(&self) -> impl Iterator<Item = (&str, &RuleStats)> {
+        self.emitters.iter().flat_map(|emitter| emitter.rules.iter().map(|rule| (&*emitter.name, rule)))
+    }
+
+    fn json(&self, path: &str) -> serde_json::Value {
+        let entry =
+            |found: &Diagnostic| json!({ "path": found.path(), "line": found.line(), "message": found.message() });
+        let rule = |(emitter, rule): (&str, &RuleStats)| {
+            let reason = rule.reason.as_ref();
+            json!({
+                "emitter": emitter,
+                "rule": rule.name,
+                "tier": tier_name(rule.tier),
+                "line": reason.and_then(Diagnostic::line).unwrap_or(rule.line),
+                "reason": reason.map(Diagnostic::message),
+            })
+        };
+        json!({
+            "path": path,
+            "ok": self.error.is_none(),
+            "errors": self.error.iter().map(entry).collect::<Vec<_>>(),
+            "warnings": self.warnings.iter().map(entry).collect::<Vec<_>>(),
+            "rules": self.rules().map(rule).collect::<Vec<_>>(),
+        })
+    }
+
+    fn print(&self, out: &mut impl Write, path: &str) -> io::Result<()> {
+        writeln!(
+            out,
+            "{}: {}",
+            path.replace(char::is_control, "?"),
+            if self.error.is_some() { "failed" } else { "ok" }
+        )?;
+        for (emitter, rule) in self.rules() {
+            writeln!(out, "  {:<4}  {emitter}.{}", tier_name(rule.tier), rule.name)?;
+        }
+        self.warnings.iter().for_each(|warning| logger::say(format_args!("warning: {warning:#}")));
+        self.error.iter().for_each(|error| logger::say(format_args!("{error:#}")));
+        Ok(())
+    }
+}

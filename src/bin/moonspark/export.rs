@@ -1,0 +1,266 @@
+//! `moonspark render`.
+
+use std::{
+    fs,
+    io::IsTerminal,
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+use image::{Delay, RgbaImage, codecs::gif};
+use indicatif::{ProgressBar, ProgressStyle};
+use moonspark::{Frame, wgpu30::wgpu};
+
+use crate::{
+    args::{Format, Render, Usage},
+    canvas::{BACKGROUND, Canvas, Gpu, Shot},
+    logger,
+    session::{RATE, Session},
+    shelf::{self, Shelf},
+};
+
+const OUTPUT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+/// Viewers slow down a GIF whose frames are shorter than 20 ms.
+const FASTEST_GIF: f64 = 50.0;
+const LARGEST_SHEET: u32 = 16384;
+
+pub fn run(args: &Render) -> Result<()> {
+    let shelf = Shelf::open(args.path.as_deref(), args.shared.root.as_deref())?;
+    let size = args.shared.size.map(|side| ((f64::from(side) * args.scale).round() as u32).max(1));
+    if let Some(grid) = args.sheet.filter(|grid| (0..2).any(|i| grid[i].saturating_mul(size[i]) > LARGEST_SHEET)) {
+        bail!(Usage(format!(
+            "a sheet of {}x{} frames would be over {LARGEST_SHEET} pixels a side; give a smaller --size",
+            grid[0], grid[1]
+        )));
+    }
+    let (names, mut camera) = (shelf.names(), None);
+    let mut export = |name: &str, output: &Path| -> Result<()> {
+        let format = format_of(output, args)?;
+        let session = Session::start(&shelf, name, &args.shared)?;
+        let camera = match &mut camera {
+            Some(camera) => camera,
+            none => none.insert(Camera::new(size)?),
+        };
+        Export { args, session, camera, steps: 0, frame: Frame::new() }.write(format, output)
+    };
+    if shelf.is_single() {
+        return export(&names[0], &args.output);
+    }
+    if format_of(&args.output, args).is_ok() && !args.output.is_dir() {
+        bail!(Usage("to render several effects, give -o a folder, and choose what to make with --format".into()));
+    }
+    let mut failed = 0;
+    for name in &names {
+        let ending = match args.format {
+            Some(Format::Gif) => ".gif",
+            Some(Format::Frames) => "/%04d.png",
+            _ => ".png",
+        };
+        match export(name, &args.output.join(shelf::stem(name).to_owned() + ending)) {
+            Err(error) if error.is::<moonspark::Error>() => {
+                crate::report(&error);
+                failed += 1;
+            }
+            other => other?,
+        }
+    }
+    match (names.len(), failed) {
+        (0, _) => bail!("there are no effects in that folder"),
+        (_, 0) => Ok(()),
+        (all, _) => bail!("{failed} of {all} failed"),
+    }
+}
+
+/// The name of frame `number`, if the file name of `pattern` has a `%d` or `%04d`.
+fn numbered(pattern: &Path, number: usize) -> Option<PathBuf> {
+    let (before, rest) = pattern.file_name()?.to_str()?.split_once('%')?;
+    let (digits, after) = rest.split_once('d')?;
+    let width = if digits.is_empty() { 0 } else { usize::from(digits.parse::<u8>().ok()?) };
+    Some(pattern.with_file_name(format!("{before}{number:0width$}{after}")))
+}
+
+fn format_of(output: &Path, args: &Render) -> Result<Format, Usage> {
+    let format = match output.extension().map(|ending| ending.to_ascii_lowercase()).unwrap_or_default().to_str() {
+        Some("png") if numbered(output, 0).is_some() => Format::Frames,
+        Some("png") => Format::Png,
+        Some("gif") => Format::Gif,
+        _ => return Err(Usage(format!("{} must end in .png or .gif", output.display()))),
+    };
+    match format {
+        _ if args.format.is_some_and(|asked| asked != format) => {
+            Err(Usage("--format doesn't match the output's name".into()))
+        }
+        Format::Gif | Format::Frames if args.sheet.is_some() => Err(Usage("a sheet is one .png file".into())),
+        Format::Gif if args.fps > Some(FASTEST_GIF) => {
+            Err(Usage(format!("a GIF shows at most {FASTEST_GIF} frames a second")))
+        }
+        _ => Ok(format),
+    }
+}
+
+struct Camera {
+    gpu: Gpu,
+    canvas: Canvas,
+    output: wgpu::TextureView,
+    size: [u32; 2],
+}
+
+impl Camera {
+    fn new(size: [u32; 2]) -> Result<Self> {
+        let gpu =
+            Gpu::new(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None)?;
+        let most = gpu.device.limits().max_texture_dimension_2d.min(8192);
+        if size[0].max(size[1]) > most {
+            bail!(Usage(format!("a picture can be at most {most} pixels a side")));
+        }
+        Ok(Self {
+            canvas: Canvas::new(&gpu, OUTPUT),
+            output: gpu.texture(size, OUTPUT, wgpu::TextureUsages::COPY_SRC),
+            gpu,
+            size,
+        })
+    }
+
+    /// A picture with straight alpha.
+    fn take(&mut self, frame: &Frame, shot: Shot) -> Result<RgbaImage> {
+        let (Gpu { device, queue, .. }, [width, height]) = (&self.gpu, self.size);
+        let row = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let (size, usage) =
+            (u64::from(row) * u64::from(height), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
+        let buffer =
+            device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        let mut encoder = device.create_command_encoder(&Default::default());
+        self.canvas.draw(&self.gpu, &mut encoder, frame, shot, &self.output);
+        let (texture, layout) =
+            (self.output.texture(), wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() });
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            texture.size(),
+        );
+        queue.submit([encoder.finish()]);
+        buffer.map_async(wgpu::MapMode::Read, .., drop);
+        device.poll(wgpu::PollType::wait_indefinitely())?;
+        let bytes = buffer.get_mapped_range(..)?;
+        Ok(RgbaImage::from_fn(width, height, |x, y| {
+            let [r, g, b, a] = std::array::from_fn(|channel| u32::from(bytes[(y * row + 4 * x) as usize + channel]));
+            // Added light has colour but no alpha. Straight alpha can show it only as the least cover that holds it.
+            let a = a.max(r).max(g).max(b);
+            let straight = |channel: u32| (channel * 255 + a / 2).checked_div(a).unwrap_or(0) as u8;
+            [straight(r), straight(g), straight(b), a as u8].into()
+        }))
+    }
+}
+
+struct Export<'a> {
+    args: &'a Render,
+    session: Session,
+    camera: &'a mut Camera,
+    steps: u64,
+    frame: Frame,
+}
+
+impl Export<'_> {
+    fn write(mut self, format: Format, output: &Path) -> Result<()> {
+        let (time, [width, height]) = (self.args.time, self.camera.size);
+        let fps = self.args.fps.unwrap_or(if format == Format::Gif { 25.0 } else { 30.0 });
+        let count = ((time * fps).round() as usize).max(1);
+        match (format, self.args.sheet) {
+            (_, Some([columns, rows])) => {
+                let mut sheet = RgbaImage::new(columns * width, rows * height);
+                self.record((columns * rows) as usize, |index, picture| {
+                    let (column, row) = (index as u32 % columns, index as u32 / columns);
+                    image::imageops::replace(&mut sheet, &picture, (column * width).into(), (row * height).into());
+                    Ok(())
+                })?;
+                save_png(output, &sheet)?;
+            }
+            (Format::Png, _) => self.record(1, |_, picture| save_png(output, &picture))?,
+            (Format::Frames, _) => {
+                self.record(count, |index, picture| save_png(&numbered(output, index).unwrap_or_default(), &picture))?
+            }
+            (Format::Gif, _) => {
+                let mut bytes = Vec::new();
+                let mut encoder = gif::GifEncoder::new_with_speed(&mut bytes, 10);
+                encoder.set_repeat(gif::Repeat::Infinite)?;
+                // A GIF counts in hundredths of a second. Rounding each frame's end keeps the whole in time.
+                let end = |index: usize| (index as f64 * time / count as f64 * 100.0).round() as u32;
+                self.record(count, |index, mut picture| {
+                    picture.pixels_mut().for_each(|pixel| pixel[3] = if pixel[3] < 128 { 0 } else { 255 });
+                    let delay = Delay::from_numer_denom_ms(10 * (end(index + 1) - end(index)), 1);
+                    Ok(encoder.encode_frame(image::Frame::from_parts(picture, 0, 0, delay))?)
+                })?;
+                drop(encoder);
+                save(output, &bytes)?;
+            }
+        }
+        logger::say(format_args!("wrote {}", output.display()));
+        Ok(())
+    }
+
+    /// Takes `count` evenly spaced pictures, the last at `--time`.
+    fn record(&mut self, count: usize, mut keep: impl FnMut(usize, RgbaImage) -> Result<()>) -> Result<()> {
+        let preview =
+            self.session.runtime.effect(self.session.effect).map(|effect| effect.preview()).unwrap_or_default();
+        let background =
+            self.args.background.or(self.args.sheet.map(|_| [0.0; 4])).or(preview.background).unwrap_or(BACKGROUND);
+        let shot = Shot {
+            corners: [[0.0; 2], self.args.shared.size.map(|side| side as f32)],
+            background,
+            bloom: preview.bloom,
+        };
+        let mut progress = Progress::new((self.args.time * RATE).ceil() as u64);
+        for index in 0..count {
+            let moment = self.args.time * RATE * (index + 1) as f64 / count as f64;
+            while self.steps == 0 || (self.steps as f64) < moment - 1e-6 {
+                self.session.step()?;
+                self.steps += 1;
+                progress.show(self.steps);
+            }
+            self.session.runtime.write_frame_at(&mut self.frame, (1.0 - (self.steps as f64 - moment)) as f32);
+            keep(index, self.camera.take(&self.frame, shot)?)?;
+        }
+        Ok(())
+    }
+}
+
+/// Shows nothing for a quick export; then a bar, or a line now and then if stderr is not a terminal.
+struct Progress {
+    bar: ProgressBar,
+    next: Instant,
+}
+
+impl Progress {
+    fn new(steps: u64) -> Self {
+        let style = ProgressStyle::with_template("rendering {wide_bar} {percent}%, {eta} left");
+        let bar = ProgressBar::new(steps).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        Self { bar, next: Instant::now() + Duration::from_secs(1) }
+    }
+
+    fn show(&mut self, steps: u64) {
+        if Instant::now() >= self.next {
+            self.bar.set_position(steps);
+            if !std::io::stderr().is_terminal() {
+                logger::say(format_args!("rendering {}%", 100 * steps / self.bar.length().unwrap_or(1).max(steps)));
+                self.next = Instant::now() + Duration::from_secs(2);
+            }
+        }
+    }
+}
+
+fn save_png(path: &Path, picture: &RgbaImage) -> Result<()> {
+    use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+    let mut bytes = Vec::new();
+    picture.write_with_encoder(PngEncoder::new_with_quality(
+        &mut bytes,
+        CompressionType::Default,
+        FilterType::Adaptive,
+    ))?;
+    save(path, &bytes)
+}
+
+fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
+    written.with_context(|| format!("can't write {}", path.display()))
+}

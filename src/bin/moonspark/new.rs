@@ -1,0 +1,47 @@
+//! `moonspark new`.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+};
+
+use anyhow::{Context, Result, bail};
+
+use crate::args::Usage;
+
+/// What an editor needs beside the script.
+const SUPPORT: [(&str, &str); 2] = [
+    (".luarc.json", include_str!("templates/luarc.json")),
+    ("moonspark.d.lua", include_str!("templates/moonspark.d.lua")),
+];
+
+pub fn run(name: &Path) -> Result<()> {
+    let Some((folder, file)) = name.parent().zip(name.file_name().and_then(|file| file.to_str())) else {
+        bail!(Usage(format!("'{}' is not a name for an effect", name.display())));
+    };
+    let file = format!("{}.lua", file.strip_suffix(".lua").unwrap_or(file));
+    let script = folder.join(&file);
+    fs::create_dir_all(folder).with_context(|| format!("can't make {}", folder.display()))?;
+    if !create(
+        &script,
+        &include_str!("templates/starter.lua").replace("NAME.lua", &file.replace(char::is_control, "")),
+    )? {
+        bail!("{} is already there, and was left as it is", script.display());
+    }
+    let mut out = io::stdout();
+    writeln!(out, "wrote {}", script.display())?;
+    for (file, text) in SUPPORT {
+        let path = folder.join(file);
+        writeln!(out, "{} {}", if create(&path, text)? { "wrote" } else { "kept your" }, path.display())?;
+    }
+    Ok(writeln!(out, "\nPlay it, then edit and save it while it plays:\n  moonspark {}", script.display())?)
+}
+
+/// Writes a new file. False if there is one already.
+fn create(path: &Path, text: &str) -> Result<bool> {
+    match fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+        other => other.map(|()| true).with_context(|| format!("can't write {}", path.display())),
+    }
+}

@@ -1,0 +1,35 @@
+//! Panning and zooming.
+
+use egui::{Pos2, Vec2};
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Camera {
+    /// The point of the world at the window's top left.
+    origin: Vec2,
+    pub zoom: f32,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        Self { origin: Vec2::ZERO, zoom: 1.0 }
+    }
+}
+
+impl Camera {
+    pub const ZOOMS: std::ops::RangeInclusive<f32> = 0.1..=20.0;
+
+    pub fn to_world(self, point: Pos2) -> [f32; 2] {
+        (self.origin + point.to_vec2() / self.zoom).into()
+    }
+
+    pub fn pan(&mut self, by: Vec2) {
+        self.origin -= by / self.zoom;
+    }
+
+    /// Zooms, keeping what is under `point` where it is.
+    pub fn zoom_at(&mut self, point: Pos2, zoom: f32) {
+        let fixed = Vec2::from(self.to_world(point));
+        self.zoom = zoom.clamp(*Self::ZOOMS.start(), *Self::ZOOMS.end());
+        self.origin = fixed - point.to_vec2() / self.zoom;
+    }
+}

@@ -1,0 +1,294 @@
+//! What the player plays: one effect at a time, on a timeline that can be replayed from the seed.
+
+use std::{
+    collections::BTreeMap,
+    hash::{BuildHasher, RandomState},
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use moonspark::{Diagnostic, EffectId, Error, Event, Frame, Instance, InstanceId, Runtime, Value};
+
+use crate::{
+    args::Shared,
+    logger,
+    session::{self, RATE},
+    shelf::Shelf,
+};
+
+/// Seconds between an effect finishing and playing again.
+const REST: f64 = 0.6;
+/// Most time that a frame spends catching up with the timeline.
+const CATCH_UP: Duration = Duration::from_millis(40);
+const LISTING_INTERVAL: Duration = Duration::from_millis(500);
+/// Most inputs remembered for replay.
+const MOST_INPUTS: usize = 100_000;
+
+/// Something the user did to the instance, kept so that a replay does it again.
+#[derive(Clone)]
+pub enum Input {
+    MoveTo([f32; 2]),
+    Teleport([f32; 2]),
+    Send(String, Value),
+}
+
+pub struct Stage {
+    shelf: Shelf,
+    shared: Shared,
+    seed: u64,
+    pub runtime: Runtime,
+    pub names: Vec<String>,
+    listed: Instant,
+    pub name: String,
+    /// `None` until the script first loads.
+    pub effect: Option<EffectId>,
+    instance: Option<InstanceId>,
+    pub error: Option<Diagnostic>,
+    settings: BTreeMap<String, Value>,
+    pub size: [f32; 2],
+    pub paused: bool,
+    pub speed: f64,
+    /// The moment shown, in steps; the steps run so far; and the furthest that the timeline has been.
+    moment: f64,
+    steps: u64,
+    furthest: u64,
+    /// The step after which the instance finished.
+    finished: Option<u64>,
+    /// Each with the number of steps that had run, in order.
+    inputs: Vec<(u64, Input)>,
+}
+
+impl Stage {
+    pub fn new(shelf: Shelf, shared: Shared) -> Result<Self> {
+        let seed = shared.seed.unwrap_or_else(|| RandomState::new().hash_one(0));
+        let mut stage = Self {
+            runtime: shared.runtime(seed),
+            names: shelf.names(),
+            listed: Instant::now(),
+            name: String::new(),
+            effect: None,
+            instance: None,
+            error: None,
+            settings: BTreeMap::new(),
+            size: shared.size.map(|side| side as f32),
+            paused: false,
+            speed: 1.0,
+            moment: 0.0,
+            steps: 0,
+            furthest: 0,
+            finished: None,
+            inputs: Vec::new(),
+            shelf,
+            shared,
+            seed,
+        };
+        stage.turn(0);
+        if let Some(effect) = stage.effect.filter(|_| stage.shelf.is_single()) {
+            // Only to find a mistake in `--set`.
+            let trial = session::play(&mut stage.runtime, effect, &stage.shared, Some(seed), true)?;
+            stage.runtime.instance(trial).into_iter().for_each(Instance::remove);
+        }
+        Ok(stage)
+    }
+
+    /// Moves through the list of effects.
+    pub fn turn(&mut self, by: isize) {
+        let at = self.names.iter().position(|name| *name == self.name).map_or(0, |at| at as isize + by);
+        if let Some(name) = self.names.get(at.rem_euclid(self.names.len().max(1) as isize) as usize) {
+            self.open(name.clone());
+        }
+    }
+
+    pub fn open(&mut self, name: String) {
+        self.effect.take().into_iter().for_each(|effect| self.runtime.unload(effect));
+        (self.name, self.furthest, self.error) = (name, 0, None);
+        self.settings.clear();
+        logger::PRINTED.lock().clear();
+        match self.shelf.load(&mut self.runtime, &self.name) {
+            Ok(effect) => {
+                self.effect = Some(effect);
+                self.settings.extend(self.shared.settings(&self.runtime, effect, false));
+            }
+            Err(Error::Script(error)) => self.fail(error),
+            Err(other) => logger::say(format_args!("moonspark: {other}")),
+        }
+        self.restart();
+    }
+
+    fn fail(&mut self, error: Diagnostic) {
+        if self.error.as_ref() != Some(&error) {
+            logger::say(format_args!("{error:#}"));
+        }
+        self.error = Some(error);
+    }
+
+    pub fn instance(&mut self) -> Option<Instance<'_>> {
+        self.runtime.instance(self.instance?)
+    }
+
+    /// Plays from the start, forgetting what the user did.
+    pub fn restart(&mut self) {
+        self.inputs.clear();
+        self.moment = 0.0;
+        self.rewind();
+    }
+
+    /// Starts a new instance. [`Stage::advance`] then runs it up to the moment.
+    fn rewind(&mut self) {
+        self.instance().into_iter().for_each(Instance::remove);
+        let Some(effect) = self.effect else { return };
+        // A new VM resets the script's file-level variables too. If the file is broken now, the old one will do.
+        if self.steps > 0 && self.runtime.reload(effect).is_ok() {
+            self.error = None;
+        }
+        self.runtime.take_events();
+        self.instance = self.runtime.play(effect, session::centred(self.size).seed(self.seed)).ok();
+        (self.steps, self.finished) = (0, None);
+        for (name, value) in self.settings.clone() {
+            // A param may have been removed or retyped since it was set.
+            let _ = self.instance().map(|mut instance| instance.set(&name, value));
+        }
+    }
+
+    /// The moment shown and the length of the timeline, in seconds.
+    pub fn timeline(&self) -> (f64, f64) {
+        (self.moment / RATE, self.finished.unwrap_or(self.furthest).max(RATE as u64) as f64 / RATE)
+    }
+
+    /// Pauses at the step nearest to `seconds`.
+    pub fn seek(&mut self, seconds: f64) {
+        (self.paused, self.moment) = (true, (seconds * RATE).round().max(0.0));
+        if (self.moment as u64) < self.steps {
+            self.rewind();
+        }
+    }
+
+    pub fn nudge(&mut self, steps: f64) {
+        self.seek((self.moment.ceil() + steps) / RATE);
+    }
+
+    pub fn is_still(&self) -> bool {
+        self.paused && self.steps as f64 >= self.moment
+    }
+
+    pub fn get(&mut self, param: &str) -> Option<Value> {
+        self.instance().and_then(|instance| instance.get(param)).or_else(|| self.settings.get(param).cloned())
+    }
+
+    /// Sets a param. While paused, the effect is replayed as if it had always had the value.
+    pub fn set(&mut self, param: &str, value: Value) {
+        if self.instance().is_none_or(|mut instance| instance.set(param, value.clone()).is_ok()) {
+            self.settings.insert(param.to_owned(), value);
+            if self.paused {
+                self.rewind();
+            }
+        }
+    }
+
+    pub fn input(&mut self, input: Input) {
+        if self.finished.is_some() && !self.paused {
+            self.restart();
+        }
+        // What was done later on the timeline no longer follows from this.
+        self.inputs.retain(|done| done.0 <= self.steps);
+        if self.inputs.len() >= MOST_INPUTS {
+            self.inputs.drain(..MOST_INPUTS / 2);
+        }
+        self.inputs.push((self.steps, input));
+    }
+
+    pub fn resize(&mut self, size: [f32; 2]) {
+        if std::mem::replace(&mut self.size, size) == size {
+            return;
+        }
+        self.instance().into_iter().for_each(|mut instance| instance.set_bounds([0.0; 2], size));
+        // One that the user hasn't placed starts again at the new centre.
+        if self.inputs.iter().all(|input| matches!(input.1, Input::Send(..))) {
+            self.moment = if self.paused { self.moment } else { 0.0 };
+            self.rewind();
+        }
+    }
+
+    /// Follows saves, and moves on by `dt` seconds of real time.
+    pub fn advance(&mut self, dt: f64) {
+        if self.listed.elapsed() > LISTING_INTERVAL {
+            (self.names, self.listed) = (self.shelf.names(), Instant::now());
+            if self.name.is_empty() {
+                self.turn(0);
+            }
+        }
+        if self.effect.is_none() {
+            return self.retry();
+        }
+        self.runtime.update(0.0);
+        self.take_events();
+        if !self.paused {
+            self.moment += dt.min(0.25) * self.speed * RATE;
+            if self.finished.is_some_and(|end| self.moment > end as f64 + REST * RATE * self.speed) {
+                self.restart();
+            }
+        }
+        let start = Instant::now();
+        while (self.steps as f64) < self.moment && start.elapsed() < CATCH_UP {
+            self.step();
+        }
+        if !self.paused {
+            // An effect too heavy for real time plays slowly, and runs up no debt.
+            self.moment = self.moment.min(self.steps as f64);
+        }
+        self.furthest = self.furthest.max(self.steps);
+    }
+
+    /// Tries again to load a script that has never loaded, if anything it looked at has changed.
+    fn retry(&mut self) {
+        if !self.shelf.source.changed().is_empty() && !self.name.is_empty() {
+            self.open(self.name.clone());
+            if self.effect.is_some() {
+                logger::say(format_args!("reloaded {}", self.shelf.describe(&self.name)));
+            }
+        }
+    }
+
+    fn step(&mut self) {
+        let due = self.inputs.partition_point(|input| input.0 < self.steps)
+            ..self.inputs.partition_point(|input| input.0 <= self.steps);
+        if let Some(mut instance) = self.instance.and_then(|id| self.runtime.instance(id)) {
+            for (_, input) in &self.inputs[due] {
+                match input {
+                    Input::MoveTo(place) => instance.move_to(*place),
+                    Input::Teleport(place) => instance.teleport(*place),
+                    Input::Send(event, args) => instance.send(event, args.clone()),
+                }
+            }
+        }
+        self.runtime.step();
+        self.steps += 1;
+        self.take_events();
+    }
+
+    fn take_events(&mut self) {
+        for event in self.runtime.take_events() {
+            match event {
+                Event::Finished { .. } => self.finished = Some(self.steps),
+                Event::Error { error, .. } => self.fail(error),
+                Event::Reloaded { .. } => {
+                    logger::say(format_args!("reloaded {}", self.shelf.describe(&self.name)));
+                    self.error = None;
+                    if self.paused {
+                        self.rewind();
+                    } else if self.finished.is_some() || self.instance().is_none_or(|instance| instance.time() == 0.0) {
+                        self.restart();
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Leaves `frame` as it is while a replay is still catching up, so that scrubbing doesn't flicker.
+    pub fn write_frame(&self, frame: &mut Frame) {
+        if self.steps as f64 >= self.moment {
+            self.runtime.write_frame_at(frame, (1.0 - (self.steps as f64 - self.moment)) as f32);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! An effect playing as the shared flags describe.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use moonspark::{Config, EffectId, Error, Event, InstanceId, ParamKind, Play, Runtime, Tier, Value};
+
+use crate::{
+    args::{self, Shared, Usage},
+    shelf::Shelf,
+};
+
+/// Steps in a second.
+pub const RATE: f64 = 60.0;
+
+pub struct Session {
+    pub runtime: Runtime,
+    pub effect: EffectId,
+    pub instance: InstanceId,
+}
+
+impl Shared {
+    pub fn runtime(&self, seed: u64) -> Runtime {
+        let mut config = Config::default();
+        (config.step_rate, config.seed, config.threads) = (RATE, Some(seed), self.threads.unwrap_or(0).into());
+        config.tier = self.tier.map(|tier| if matches!(tier, args::Tier::Lua) { Tier::Lua } else { Tier::Simd });
+        config.limits.step_time = self.budget.map_or(config.limits.step_time, Duration::from_secs_f64);
+        Runtime::new(config)
+    }
+
+    /// The values of `--set` for an effect. Unless `strict`, those for params that it lacks are left out.
+    pub fn settings(&self, runtime: &Runtime, effect: EffectId, strict: bool) -> Vec<(String, Value)> {
+        let params = runtime.effect(effect).map_or(&[][..], |effect| effect.params());
+        let setting = |(name, text): &(String, String)| {
+            let kind = params.iter().find(|param| param.name == *name).map(|param| &param.kind);
+            let parsed = text.parse().map(Value::Number).ok().or(text.parse().map(Value::Bool).ok());
+            let value = match kind {
+                None if !strict => return None,
+                Some(ParamKind::Color) => args::color(text).map(Value::Color),
+                Some(ParamKind::Choice(choices)) if choices.contains(&text.as_str().into()) => None,
+                _ => parsed,
+            };
+            Some((name.clone(), value.unwrap_or_else(|| text.as_str().into())))
+        };
+        self.set.iter().filter_map(setting).collect()
+    }
+}
+
+/// How an instance starts in a window or picture of `size`.
+pub fn centred(size: [f32; 2]) -> Play {
+    Play::at(size.map(|side| side / 2.0)).bounds([0.0; 2], size).driven()
+}
+
+impl Session {
+    pub fn start(shelf: &Shelf, name: &str, shared: &Shared) -> Result<Self> {
+        let seed = shared.seed.unwrap_or(0);
+        let mut runtime = shared.runtime(seed);
+        let effect = shelf.load(&mut runtime, name)?;
+        let instance = play(&mut runtime, effect, shared, Some(seed), shelf.is_single())?;
+        Ok(Self { runtime, effect, instance })
+    }
+
+    /// The signals since the last call, each with its step and arguments; or the script's error.
+    pub fn take_signals(&mut self) -> Result<Vec<(u64, String, Value)>, Error> {
+        let signal = |event| match event {
+            Event::Signal { step, name, args, .. } => Some(Ok((step, name, args))),
+            Event::Error { error, instance: Some(_), .. } => Some(Err(error.into())),
+            _ => None,
+        };
+        self.runtime.take_events().into_iter().filter_map(signal).collect()
+    }
+
+    pub fn step(&mut self) -> Result<(), Error> {
+        self.runtime.step();
+        self.take_signals().map(drop)
+    }
+}
+
+pub fn play(
+    runtime: &mut Runtime,
+    effect: EffectId,
+    shared: &Shared,
+    seed: Option<u64>,
+    strict: bool,
+) -> Result<InstanceId> {
+    let start = centred(shared.size.map(|side| side as f32));
+    let id = runtime.play(effect, seed.map_or(start, |seed| start.seed(seed)))?;
+    for (name, value) in shared.settings(runtime, effect, strict) {
+        let set = runtime.instance(id).map_or(Ok(()), |mut instance| instance.set(&name, value));
+        set.map_err(|error| Usage(format!("--set: {error}")))?;
+    }
+    Ok(id)
+}

@@ -1,0 +1,168 @@
+//! The bloom pass.
+
+use wgpu::{BindingResource, TextureFormat};
+
+use super::{Target, Upload, bind, pipeline_layout, shader, textured_layout};
+
+/// Halvings of the scene at one device pixel to a logical one. The last is blurred over about 64 pixels.
+const LEVELS: u32 = 5;
+
+/// Makes what is brighter than white glow. Draw the scene to a float texture, then [`apply`](Bloom::apply) this to
+/// copy it to the screen.
+#[derive(Debug)]
+pub struct Bloom {
+    layout: wgpu::BindGroupLayout,
+    sampler: wgpu::Sampler,
+    settings: wgpu::Buffer,
+    gather: wgpu::RenderPipeline,
+    shrink: wgpu::RenderPipeline,
+    spread: wgpu::RenderPipeline,
+    finish: wgpu::RenderPipeline,
+    strength: f32,
+    levels: u32,
+    /// The scene last seen, then each halving of it.
+    chain: Vec<(wgpu::TextureView, wgpu::BindGroup)>,
+}
+
+impl Bloom {
+    /// A pass from a scene drawn as `scene` to a texture like `output`. Only their formats, and whether each is
+    /// [linear](Target::linear), matter: both have one sample, so resolve the scene first.
+    pub fn new(device: &wgpu::Device, scene: Target, output: Target) -> Self {
+        let (module, layout) = (shader(device, include_str!("bloom.wgsl")), textured_layout(device));
+        let groups = pipeline_layout(device, [&layout, &layout]);
+        let constants = &[("SCENE_LINEAR", f64::from(scene.linear)), ("OUTPUT_LINEAR", f64::from(output.linear))];
+        let options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
+        let pipeline = |entry: &str, format, blend| {
+            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label: Some("moonspark bloom"),
+                layout: Some(&groups),
+                vertex: wgpu::VertexState {
+                    module: &module,
+                    entry_point: Some("cover"),
+                    compilation_options: options.clone(),
+                    buffers: &[],
+                },
+                primitive: Default::default(),
+                depth_stencil: None,
+                multisample: Default::default(),
+                fragment: Some(wgpu::FragmentState {
+                    module: &module,
+                    entry_point: Some(entry),
+                    compilation_options: options.clone(),
+                    targets: &[Some(wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL })],
+                }),
+                multiview_mask: None,
+                cache: None,
+            })
+        };
+        let add = wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::One, ..wgpu::BlendComponent::REPLACE };
+        let filter = wgpu::FilterMode::Linear;
+        Self {
+            gather: pipeline("gather", TextureFormat::Rgba16Float, None),
+            shrink: pipeline("shrink", TextureFormat::Rgba16Float, None),
+            spread: pipeline(
+                "spread",
+                TextureFormat::Rgba16Float,
+                Some(wgpu::BlendState { color: add, alpha: wgpu::BlendComponent::REPLACE }),
+            ),
+            finish: pipeline("finish", output.format, None),
+            sampler: device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: filter,
+                min_filter: filter,
+                ..Default::default()
+            }),
+            settings: Upload::new(device, wgpu::BufferUsages::UNIFORM, 16).0,
+            layout,
+            strength: 1.0,
+            levels: LEVELS,
+            chain: Vec::new(),
+        }
+    }
+
+    /// Sets how much glow is added; the default is 1. At 0 the scene is only copied.
+    pub fn set_strength(&mut self, strength: f32) {
+        self.strength = if strength > 0.0 { strength.min(1e3) } else { 0.0 };
+    }
+
+    /// Sets the device pixels in a logical one, so that the glow reaches as far on a HiDPI screen. Default 1.
+    pub fn set_pixel_ratio(&mut self, ratio: f32) {
+        self.levels = LEVELS.saturating_add_signed(ratio.log2().round().clamp(-3.0, 3.0) as i32);
+    }
+
+    /// Records passes that replace `output` with `scene` plus its glow. `scene` needs the `TEXTURE_BINDING` usage.
+    pub fn apply(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        encoder: &mut wgpu::CommandEncoder,
+        scene: &wgpu::TextureView,
+        output: &wgpu::TextureView,
+    ) {
+        self.fit(device, scene);
+        queue.write_buffer(&self.settings, 0, bytemuck::bytes_of(&[self.strength * 2.0 / self.levels as f32; 4]));
+        let mut pass = |pipeline: &wgpu::RenderPipeline, sources: [usize; 2], view: &wgpu::TextureView, load| {
+            let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+            let color_attachments =
+                &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
+            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                label: Some("moonspark bloom"),
+                color_attachments,
+                ..Default::default()
+            });
+            pass.set_pipeline(pipeline);
+            (0..).zip(sources).for_each(|(group, source)| pass.set_bind_group(group, &self.chain[source].1, &[]));
+            pass.draw(0..3, 0..1);
+        };
+        let (clear, levels) = (wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), 1..self.chain.len());
+        if self.strength > 0.0 {
+            for level in levels.clone() {
+                pass(if level == 1 { &self.gather } else { &self.shrink }, [level - 1; 2], &self.chain[level].0, clear);
+            }
+            for level in levels.skip(1).rev() {
+                pass(&self.spread, [level; 2], &self.chain[level - 1].0, wgpu::LoadOp::Load);
+            }
+        }
+        pass(&self.finish, [0, 1], output, clear);
+    }
+
+    /// Makes the chain suit `scene`, keeping the halvings if its size is the same.
+    fn fit(&mut self, device: &wgpu::Device, scene: &wgpu::TextureView) {
+        let link = |view: wgpu::TextureView| {
+            let resources = [
+                BindingResource::TextureView(&view),
+                BindingResource::Sampler(&self.sampler),
+                self.settings.as_entire_binding(),
+            ];
+            let group = bind(device, &self.layout, resources);
+            (view, group)
+        };
+        let size = scene.texture().size();
+        match self.chain.first() {
+            Some((known, _)) if self.chain.len() == self.levels as usize + 1 && known.texture().size() == size => {
+                if known != scene {
+                    self.chain[0] = link(scene.clone());
+                }
+            }
+            _ => {
+                let halving = |level: u32| {
+                    let texture = device.create_texture(&wgpu::TextureDescriptor {
+                        label: Some("moonspark bloom"),
+                        size: wgpu::Extent3d {
+                            width: size.width.div_ceil(1 << level),
+                            height: size.height.div_ceil(1 << level),
+                            depth_or_array_layers: 1,
+                        },
+                        mip_level_count: 1,
+                        sample_count: 1,
+                        dimension: wgpu::TextureDimension::D2,
+                        format: TextureFormat::Rgba16Float,
+                        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::RENDER_ATTACHMENT,
+                        view_formats: &[],
+                    });
+                    texture.create_view(&Default::default())
+                };
+                self.chain = std::iter::once(scene.clone()).chain((1..=self.levels).map(halving)).map(link).collect();
+            }
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Tests of the library and the command from outside. They are one program, so that they link once.
+
+#[cfg(feature = "capi")]
+mod capi;
+mod cli;
+mod docs;
+mod emission;
+mod examples;
+mod faults;
+mod files;
+mod gallery;
+mod host;
+mod pixels;
+mod player;
+mod properties;
+mod reference;
+mod reload;
+mod rules;
+mod support;
