@@ -142,7 +142,9 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
         let other = other.to_lowercase();
         let edits = strsim::osa_distance(&name, &other);
         let extends = name.len().min(other.len()) > 2 && (name.starts_with(&other) || other.starts_with(&name));
-        (edits <= name.len().max(other.len()).div_ceil(3) && edits < name.len() || extends).then_some(edits)
+        // Two slips in a short name make another word, not a misspelling.
+        let close = edits <= (name.len().max(other.len()) + 1) / 3 && edits < name.len();
+        (close || extends).then_some(edits)
     };
     known.into_iter().filter(|other| other.len() <= 256).filter_map(|o| Some((distance(o)?, o))).min().map(|n| n.1)
 }
@@ -190,7 +192,8 @@ mod tests {
     fn slips_get_the_nearest_name() {
         let known = ["alpha", "age", "lifetime", "x"];
         assert_eq!(nearest("aplha", known), Some("alpha"));
-        assert_eq!(nearest("life", known), Some("lifetime"));
+        assert_eq!(nearest("life", ["size", "lifetime"]), Some("lifetime"));
+        assert_eq!(nearest("cols", ["rows", "columns"]), None);
         assert_eq!(nearest("q", known), None);
     }
 }

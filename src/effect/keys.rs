@@ -213,6 +213,9 @@ impl Keys {
         let Spec { form, bound, .. } = *key.spec();
         let check = |number: f64| bound.check(number);
         match (form, numbers) {
+            (Form::Number, &[one, ..]) if matches!(key, Key::Layer | Key::Density) => {
+                self[key].fill(check(one.floor())?)
+            }
             (Form::Number, &[one, ..]) | (Form::Range | Form::RangeOrCurve, &[one]) => self[key].fill(check(one)?),
             (Form::Range | Form::RangeOrCurve, &[a, b, ..]) if a != b && !(b - a).is_finite() && !(a + b).is_nan() => {
                 return Err("must be a range with finite ends".into());

@@ -88,7 +88,9 @@ impl Lowering<'_> {
                     let resized = [SIZE, SCALE_X, SCALE_Y].iter().any(|&c| p.values[c] != before.values[c]);
                     program.fate = Some(fate(&mut program.graph, &p, newborn, newborn || resized));
                 }
-                changes(&mut program.graph, [&before, &moved], travel, &mut p, newborn);
+                if !self.emitter.coasts(self.step) {
+                    changes(&mut program.graph, [&before, &moved], travel, &mut p, newborn);
+                }
             }
         }
         p.store(program);
@@ -271,6 +273,16 @@ fn decay(graph: &mut Graph, drag: Id, dt: Id) -> [Id; 3] {
     [kept, graph.mul(first, dt), graph.mul(second, squared)]
 }
 
+impl Emitter {
+    /// If it [coasts](Emitter::coasts): what to multiply a velocity by, and a gravity, to sum to the last step's travel.
+    pub fn coasting(&self, step: f64) -> Option<[f64; 2]> {
+        let graph = &mut Graph::new();
+        let (drag, dt) = (graph.constant(self.keys.one(Key::Drag)), graph.constant(step));
+        let [kept, reach, fall] = decay(graph, drag, dt).map(|id| graph.sample(id).unwrap_or_default());
+        self.coasts(step).then_some([reach / kept, fall - reach * reach / kept])
+    }
+}
+
 /// Records in `p` how it differs from before the step, for drawing between steps.
 fn changes(graph: &mut Graph, [before, moved]: [&Particle; 2], travel: [Id; 3], p: &mut Particle, newborn: bool) {
     for ((column, change), travel) in [(X, MOVED_X), (Y, MOVED_Y), (ROTATION, TURNED)].into_iter().zip(travel) {
@@ -284,17 +296,25 @@ fn changes(graph: &mut Graph, [before, moved]: [&Particle; 2], travel: [Id; 3], 
         };
     }
     for (scale, change) in [(SCALE_X, GREW_X), (SCALE_Y, GREW_Y)] {
-        let [now, then] = [&*p, before].map(|p| graph.mul(p.values[SIZE], p.values[scale]));
-        p.values[change] = if now == then || newborn { Id::ZERO } else { graph.sub(now, then) };
+        let [now, then] = [&*p, before].map(|p| [p.values[SIZE], p.values[scale]]);
+        p.values[change] = if now == then || newborn {
+            Id::ZERO
+        } else if now[0] == then[0] {
+            let stretch = graph.sub(now[1], then[1]);
+            graph.mul(stretch, now[0])
+        } else {
+            let [now, then] = [now, then].map(|[size, scale]| graph.mul(size, scale));
+            graph.sub(now, then)
+        };
     }
 }
 
 fn fate(graph: &mut Graph, p: &Particle, newborn: bool, check_size: bool) -> Fate {
     let mut check = graph.add(p.values[X], p.values[Y]);
     if check_size {
-        check = [SCALE_X, SCALE_Y]
-            .into_iter()
-            .fold(check, |sum, scale| graph.scale_add(p.values[SIZE], p.values[scale], sum));
+        let scales = graph.add(p.values[SCALE_X], p.values[SCALE_Y]);
+        let sizes = graph.add(scales, p.values[SIZE]);
+        check = graph.add(check, sizes);
     }
     let (age, lifetime) = if newborn { (Id::ZERO, Id::ONE) } else { (p.values[AGE], p.values[LIFETIME]) };
     Fate { age, lifetime, killed: p.killed, check }

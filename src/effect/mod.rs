@@ -126,6 +126,14 @@ impl Emitter {
         self.rules[rule as usize]
     }
 
+    /// Whether only constant gravity and drag move its particles. Then how far a step took one follows from its
+    /// velocity, and needs no columns.
+    pub fn coasts(&self, step: f64) -> bool {
+        let steady =
+            !self.varies(Key::Gravity) && !self.varies(Key::Drag) && (self.keys.one(Key::Drag) * step).abs() < 1.0;
+        steady && self.rule(Rule::Update).is_none() && self.trail.is_none() && self.beam.is_none()
+    }
+
     pub fn varies(&self, key: Key) -> bool {
         self.functions.iter().any(|function| function.0 == key)
     }

@@ -205,6 +205,10 @@ impl Instance<'_> {
     /// Calls `visit` on each live particle, by emitter and then in birth order. For tools and tests; to draw, use
     /// [`Runtime::write_frame`].
     pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle<'_>)) {
-        self.entry().instance.inspect(self.description(), &self.runtime.world, &mut visit);
+        self.entry().instance.inspect(
+            &self.runtime.effects[self.entry().effect.0].loaded,
+            &self.runtime.world,
+            &mut visit,
+        );
     }
 }

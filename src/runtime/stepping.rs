@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Event, Runtime};
+use super::{Entry, Event, Runtime};
 use crate::{
     Frame,
     script::{Budget, Spending},
     sim::{INSTANT, Status, View},
+    simd,
 };
 
 /// Most seconds that one update simulates.
@@ -17,6 +18,17 @@ const STEPS_PER_TIMING: u64 = 16;
 const INSTANCES_PER_CHECK: usize = 32;
 /// Halted instances that wait for a reload. Beyond this the oldest finish, or a faulty one-shot would pile up.
 const MOST_HALTED: usize = 1024;
+
+/// Asks for the memory of the instances after `index`. Many small ones are otherwise held up by it.
+#[inline]
+fn prefetch(entries: &[Entry], index: usize) {
+    for stage in 0..3 {
+        entries.get(index + 3 - stage).into_iter().for_each(|entry| entry.instance.prefetch(stage));
+    }
+    (0..size_of::<Entry>())
+        .step_by(64)
+        .for_each(|byte| simd::prefetch(entries.as_ptr().wrapping_add(index + 5).wrapping_byte_add(byte)));
+}
 
 impl Runtime {
     /// Reloads what has changed, then runs the fixed steps that fit in `dt` seconds and carries the rest over.
@@ -92,7 +104,9 @@ impl Runtime {
         let mut prewarming = budget(limits.load_time, slot.spent[1], Spending::Prewarming);
         let (deadline, quota) = (stepping.deadline, (limits.queued_events, limits.lua_memory / 4));
         let (mut overrun, mut last) = (None, None);
-        for entry in &mut self.entries[run] {
+        for index in run {
+            prefetch(&self.entries, index);
+            let entry = &mut self.entries[index];
             if entry.instance.status == Status::Playing && entry.paused.is_none() {
                 self.work.outbox.signal_room =
                     (quota.0.saturating_sub(slot.signals.0), quota.1.saturating_sub(slot.signals.1));
@@ -212,14 +226,10 @@ impl Runtime {
         frame.clear();
         let mut view = View { world: &self.world, units: self.units, lag, knots };
         for &(layer, index, emitter) in order.iter() {
+            prefetch(&self.entries, index as usize);
             let entry = &self.entries[index as usize];
             view.lag = entry.paused.map_or(lag, |paused| paused.0);
-            entry.instance.draw(
-                &self.effects[entry.effect.0].loaded.effect,
-                (emitter as usize, layer),
-                &mut view,
-                frame,
-            );
+            entry.instance.draw(&self.effects[entry.effect.0].loaded, (emitter as usize, layer), &mut view, frame);
         }
     }
 }

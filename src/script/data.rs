@@ -57,7 +57,7 @@ impl Copy<'_> {
             LuaValue::Table(table) if self.open.contains(table) => {
                 Err("args must be plain data, but they hold a cycle".into())
             }
-            LuaValue::Table(table) if is_sealed(table) && table.is_empty() => {
+            LuaValue::Table(table) if is_sealed(table) && !table.is_readonly() => {
                 Err("args must be plain data, not p or e; copy the fields, as in { x = p.x, y = p.y }".into())
             }
             LuaValue::Table(table) => stacker::maybe_grow(64 << 10, 1 << 20, || self.table(table)),

@@ -2,7 +2,7 @@
 
 use mlua::{Lua, Table, Value};
 
-use super::{Fault, Shared, Vm};
+use super::{Fault, Shared, Vm, sources::PRELUDE_NAME};
 use crate::{
     Diagnostic, Limits,
     compile::{PRELUDE, Place},
@@ -69,7 +69,23 @@ pub fn locate(lua: &Lua, shared: &Shared, error: &Value) -> Fault {
         return Fault { place: Some(Place { file, line }), message: rest.to_owned() };
     }
     let own = ["[fx]", "[host]", "[sandbox]", "[rows]"].into_iter().find_map(after);
-    Fault { place: shared.sources.caller(lua), message: own.map_or(&*message, |own| own.1).to_owned() }
+    let cause = own.map_or(&*message, |own| own.1);
+    // An error that Lua itself raised within an `fx` function would otherwise speak only of that function's insides.
+    let within = own.filter(|_| message.starts_with("[fx]")).and_then(|_| prelude_entry(lua));
+    Fault {
+        place: shared.sources.caller(lua),
+        message: within.map_or(cause.to_owned(), |name| format!("wrong arguments to '{name}': {cause}")),
+    }
+}
+
+/// The name of the outermost prelude function in the innermost run of them on the stack.
+fn prelude_entry(lua: &Lua) -> Option<String> {
+    let frame = |level| {
+        lua.inspect_stack(level, |frame| {
+            (frame.source().source.as_deref() == Some(PRELUDE_NAME), frame.names().name.map(String::from))
+        })
+    };
+    (0..).map_while(frame).skip_while(|frame| !frame.0).take_while(|frame| frame.0).last()?.1
 }
 
 /// The line and message of an error from Luau's compiler.
@@ -81,6 +97,8 @@ pub fn syntax(error: &mlua::Error, source: &str) -> (u32, String) {
     let is_label = code.trim_start().starts_with("::");
     let hint = if names(&code).any(|name| name.1 == "goto") || is_label {
         return (line, "this Lua has no 'goto' or labels; use continue to go on to a loop's next pass".into());
+    } else if message.contains("did you mean") {
+        ""
     } else if code.contains("&&") || code.contains("||") || code.contains('!') {
         "; Lua writes these as and, or, not and ~="
     } else if code.contains(['&', '|'])
@@ -139,12 +157,35 @@ impl Vm {
             Some("e.params and e.bounds are read-only; keep your own values in e.state".into())
         } else if fault.message.contains("stack overflow") {
             Some("is there a recursion with no end?".into())
+        } else if let Some(signature) =
+            self.misplaced_parameter(place).filter(|_| fault.message.starts_with("attempt to"))
+        {
+            Some(signature)
         } else if fault.message.contains("nil") || fault.message.contains("missing argument") {
             self.undefined(place)
         } else {
             None
         };
         self.diagnostic(place, hint.map_or(fault.message.clone(), |hint| format!("{}; {hint}", fault.message)))
+    }
+
+    /// Advice, if the function round `place` is a rule or `tick` with its parameters named out of order.
+    fn misplaced_parameter(&self, place: Place) -> Option<String> {
+        const SIGNATURES: [(&str, &[&str]); 5] = [
+            ("update", &["p", "dt", "e"]),
+            ("spawn", &["p", "e"]),
+            ("on_death", &["p", "e"]),
+            ("point", &["p", "e"]),
+            ("tick", &["e", "dt"]),
+        ];
+        let syntax = self.shared.lock().sources.loaded[place.file].syntax.clone();
+        let function =
+            syntax.functions.iter().filter(|f| f.line <= place.line && f.params > 0).max_by_key(|f| f.line)?;
+        let is_key = |name: &str| syntax.sites.iter().any(|site| site.line == function.line && &*site.name == name);
+        let (key, wanted) = SIGNATURES.into_iter().find(|signature| is_key(signature.0))?;
+        let mut given = function.locals[..function.params].iter().map(|local| &*local.0).enumerate();
+        let misplaced = given.any(|(at, name)| ["dt", "e"].contains(&name) && wanted.get(at) != Some(&name));
+        misplaced.then(|| format!("{key} is called with ({})", wanted.join(", ")))
     }
 
     /// Luau doesn't say which name was nil, so this looks on the line for one that is not defined.
@@ -154,12 +195,15 @@ impl Vm {
         let functions = &shared.sources.loaded[place.file].syntax.functions;
         let locals: Vec<&str> = functions.iter().flat_map(|f| &f.locals).map(|local| &*local.0).collect();
         let globals = self.lua.globals();
-        let suggest = |shown: String, name: &str, known: &[String]| match diagnostic::nearest(
-            name,
-            known.iter().map(String::as_str),
-        ) {
-            Some(near) => format!("'{shown}' is not defined; did you mean '{near}'?"),
-            None => format!("'{shown}' is not defined"),
+        let suggest = |shown: String, name: &str, known: &[String]| {
+            let holds = |library: &&str| {
+                globals.raw_get::<Table>(*library).is_ok_and(|table| keys_of(&table).iter().any(|key| key == name))
+            };
+            let elsewhere = ["math", "fx"].into_iter().find(holds).map(|library| format!("{library}.{name}"));
+            match elsewhere.as_deref().or(diagnostic::nearest(name, known.iter().map(String::as_str))) {
+                Some(near) => format!("'{shown}' is not defined; did you mean '{near}'?"),
+                None => format!("'{shown}' is not defined"),
+            }
         };
         names(&code).find_map(|(before, name, after)| {
             let assigned = after.trim_start().starts_with('=') && !after.trim_start().starts_with("==");

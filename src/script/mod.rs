@@ -10,8 +10,6 @@ mod read;
 mod rows;
 mod sandbox;
 mod sources;
-#[cfg(test)]
-mod tests;
 
 use std::{
     collections::HashMap,

@@ -123,7 +123,11 @@ pub fn table(lua: &Lua, shared: &Arc<Mutex<Shared>>, watchdog: &Arc<Watchdog>, p
         let mut known: Vec<String> = known.pairs::<String, LuaValue>().flatten().map(|pair| pair.0).collect();
         known.sort();
         let name = name.as_string().map_or_else(|| describe(&name), |name| name.to_string_lossy());
-        let advice = if what == "attribute" { " (your own are declared in attrs)" } else { "" };
+        let advice = match (&*what, &*name) {
+            ("attribute", "color" | "colour") => " (for a color, write p.r, p.g, p.b = fx.rgb(color))",
+            ("attribute", _) => " (your own are declared in attrs)",
+            _ => "",
+        };
         Err(diagnostic::unknown(&what, &name, known.iter().map(String::as_str)) + advice)
     })?;
     natives.add("may_print", |_, shared, ()| Ok(may_print(shared)))?;
@@ -152,7 +156,7 @@ fn emit(shared: &mut Shared, name: &LuaValue, count: f64, given: &LuaValue, orig
     let mut values = Vec::new();
     match given {
         LuaValue::Nil => {}
-        LuaValue::Table(table) if super::is_sealed(table) && table.is_empty() => {
+        LuaValue::Table(table) if super::is_sealed(table) && !table.is_readonly() => {
             return Err("the values of emit are a table of their own, as in { vx = p.vx }".into());
         }
         LuaValue::Table(table) => {

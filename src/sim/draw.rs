@@ -3,12 +3,12 @@
 use glam::{DAffine2, DVec2};
 
 use super::{
-    Instance, World,
+    Instance, Loaded, World,
     strip::{Knot, Strips},
 };
 use crate::{
     Frame,
-    effect::Effect,
+    effect::Key,
     frame::Material,
     ir::column,
     simd::{Between, Clock, SLACK},
@@ -39,14 +39,6 @@ pub struct View<'a> {
     pub knots: &'a mut Vec<Knot>,
 }
 
-impl View<'_> {
-    /// The end of a step, in the emitter's own space.
-    pub(super) fn unmoved(clock: Clock) -> Between {
-        let matrix = [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]];
-        Between { clock, lag: 0.0, matrix, turn: 0.0, zoom: 1.0, flip: 1.0, fade: 1.0, intensity: 1.0, pivot: [0.5; 2] }
-    }
-}
-
 impl Instance {
     /// The emitters that have something to draw, each with its layer.
     #[inline]
@@ -56,8 +48,9 @@ impl Instance {
     }
 
     #[inline]
-    pub(super) fn between(&self, effect: &Effect, index: usize, (world, units, lag): (&World, Units, f32)) -> Between {
-        let (emitter, track) = (&effect.emitters[index], &self.track);
+    pub(super) fn between(&self, loaded: &Loaded, index: usize, (world, units, lag): (&World, Units, f32)) -> Between {
+        let (effect, track) = (&loaded.effect, &self.track);
+        let emitter = &effect.emitters[index];
         // A preview's moves come once a step, not once a frame, so they are blended like the particles.
         let pose =
             if self.driven && self.drive_moves { track.to.back_towards(track.from, lag.into()) } else { track.latest };
@@ -78,13 +71,18 @@ impl Instance {
             fade: fade.clamp(0.0, 1.0) as f32,
             intensity: self.emissions[index].intensity.min(1e4),
             pivot: emitter.pivot,
+            coasting: loaded.emitters[index].coasting.map(|[by_velocity, by_gravity]| {
+                let (gravity, by_gravity) =
+                    (&emitter.keys[Key::Gravity], by_gravity * if emitter.local { 1.0 } else { track.to.scale });
+                [by_velocity, gravity[0] * by_gravity, gravity[1] * by_gravity].map(|number| number as f32)
+            }),
         }
     }
 
-    pub fn draw(&self, effect: &Effect, (index, layer): (usize, i32), view: &mut View, frame: &mut Frame) {
-        let (emitter, emission) = (&effect.emitters[index], &self.emissions[index]);
+    pub fn draw(&self, loaded: &Loaded, (index, layer): (usize, i32), view: &mut View, frame: &mut Frame) {
+        let (emitter, emission) = (&loaded.effect.emitters[index], &self.emissions[index]);
         let (at, pool, machine) =
-            (self.between(effect, index, (view.world, view.units, view.lag)), emission.drawn(), &view.world.machine);
+            (self.between(loaded, index, (view.world, view.units, view.lag)), emission.drawn(), &view.world.machine);
         let material = Material { layer, image: &emitter.image, blend: emitter.blend, filter: emitter.filter };
         let mut strips = |material: Material, backwards: bool, add: &mut dyn FnMut(&mut Strips)| {
             let (start, grain) = (frame.indices.len(), 0.01 / view.units.pixels_per_unit as f32);

@@ -1,10 +1,9 @@
 //! Reading live particles, for tools and tests.
 
-use super::{Instance, Units, World};
+use super::{Instance, Loaded, Units, World};
 use crate::{
     Value,
     compile::Names,
-    effect::Effect,
     ir::column,
     simd::{Clock, Drawn, Pool},
 };
@@ -84,10 +83,11 @@ impl<'a> Particle<'a> {
 }
 
 impl Instance {
-    pub fn inspect(&self, effect: &Effect, world: &World, visit: &mut dyn FnMut(&Particle)) {
+    pub fn inspect(&self, loaded: &Loaded, world: &World, visit: &mut dyn FnMut(&Particle)) {
+        let effect = &loaded.effect;
         for (index, emission) in self.emissions.iter().enumerate() {
             let (emitter, names) = (&effect.emitters[index], &effect.schema.emitters[index]);
-            let between = self.between(effect, index, (world, Units::PIXELS, 0.0));
+            let between = self.between(loaded, index, (world, Units::PIXELS, 0.0));
             let pools = match (emitter.beam, &emission.strands) {
                 (None, _) => [Some((&emission.pool, ParticleKind::Particle)), None],
                 (Some(beam), strands) => [

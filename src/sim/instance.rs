@@ -9,6 +9,7 @@ use crate::{
     ir::Fields,
     random,
     script::{Budget, Command, Handle, Spending, Turn},
+    simd::prefetch,
 };
 
 /// What the host has asked for, in order. It is done at the start of the next step.
@@ -98,6 +99,22 @@ impl Instance {
         self.life.steps as f64 * world.step
     }
 
+    /// Asks for its memory ahead of its turn. Each part is found through the one before, so `stage` goes from 0 to 2
+    /// as its turn nears.
+    #[inline]
+    pub fn prefetch(&self, stage: usize) {
+        match stage {
+            0 => {
+                (0..size_of::<Emission>())
+                    .step_by(64)
+                    .for_each(|byte| prefetch(self.emissions.as_ptr().wrapping_byte_add(byte)));
+                prefetch(self.params.as_ptr());
+            }
+            1 => self.emissions.iter().for_each(|emission| emission.pool.prefetch()),
+            _ => self.emissions.iter().for_each(|emission| emission.pool.prefetch_particles()),
+        }
+    }
+
     /// Its particles, beam points and trail points.
     pub fn load(&self) -> usize {
         self.emissions.iter().map(Emission::load).sum()
@@ -160,6 +177,7 @@ impl Instance {
         let [budget, prewarming] = budgets;
         let drive = loaded.effect.drive.filter(|_| self.driven);
         if self.life.steps == 0 {
+            std::hint::cold_path();
             if drive.is_some() {
                 self.drive(loaded, (world, work), 0.0, *budget)?;
                 self.track.jump();
@@ -172,6 +190,9 @@ impl Instance {
         }
         if self.status == Status::Playing {
             self.track.advance(world.step, timing.0, timing.1);
+            if self.life.inbox.is_empty() {
+                return self.advance(loaded, (world, work), &[], budget);
+            }
             let inbox = std::mem::take(&mut self.life.inbox);
             let result = self.advance(loaded, (world, work), &inbox, budget);
             (self.life.inbox, self.life.inbox_bytes) = (inbox, 0);

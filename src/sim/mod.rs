@@ -89,6 +89,8 @@ pub struct Running {
     /// The keys, with the results of their functions for the instance being stepped.
     keys: Keys,
     pub counts: Counts,
+    /// See [`Emitter::coasting`](crate::effect::Emitter::coasting).
+    coasting: Option<[f64; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -111,7 +113,12 @@ impl Loaded {
         let (vm, effect) = Vm::load(files, path, &world.limits, seed, previous.map(|loaded| &loaded.vm))?;
         let running = |(emitter, names): (&crate::effect::Emitter, &crate::compile::Names)| {
             let counts = previous.and_then(|old| Some(old.emitters[old.position(&names.name)?].counts));
-            Running { programs: Programs::default(), keys: emitter.keys.clone(), counts: counts.unwrap_or_default() }
+            Running {
+                programs: Programs::default(),
+                keys: emitter.keys.clone(),
+                counts: counts.unwrap_or_default(),
+                coasting: emitter.coasting(world.step),
+            }
         };
         let emitters = effect.emitters.iter().zip(&effect.schema.emitters).map(running).collect();
         let mut loaded = Self { effect, vm, emitters, compile_time: world.limits.load_time, warm: false };

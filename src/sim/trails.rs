@@ -5,11 +5,14 @@ use std::collections::VecDeque;
 use glam::Vec2;
 
 use super::{
-    draw::View,
     step::Step,
     strip::{Knot, Strips},
 };
-use crate::{effect::Trail, ir::column, simd::Pool};
+use crate::{
+    effect::Trail,
+    ir::column,
+    simd::{Between, Pool},
+};
 
 #[derive(Default)]
 pub struct Trails {
@@ -48,7 +51,7 @@ impl Trails {
         let length = ((trail.duration / step.world.step).ceil() as usize).saturating_add(2);
         self.all.iter_mut().for_each(|path| path.idle = path.idle.saturating_add(1));
         let (mut next, Self { all, spare, .. }) = (0, &mut *self);
-        step.emitter.look.each(pool, &View::unmoved(step.end()), &step.world.machine, &mut |at, drawn| {
+        step.emitter.look.each(pool, &Between::unmoved(step.end()), &step.world.machine, &mut |at, drawn| {
             let id = pool.get(column::ID, at).to_bits();
             next += all[next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
             let point = Point { position: drawn.position.into(), jumps: pool.get(column::JUMPS, at) };
@@ -87,7 +90,7 @@ impl Trails {
         self.all.iter_mut().flat_map(|path| &mut path.points).for_each(|point| point.position = change(point.position));
     }
 
-    pub fn draw(&self, trail: &Trail, at: &crate::simd::Between, strips: &mut Strips) {
+    pub fn draw(&self, trail: &Trail, at: &Between, strips: &mut Strips) {
         let matrix = glam::Affine2::from_cols_array_2d(&at.matrix);
         let lasts = (trail.duration / at.clock.step) as f32;
         for path in &self.all {

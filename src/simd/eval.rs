@@ -9,8 +9,8 @@ use super::{
     float_mode::FlushDenormals,
     math::{self, Math, flag, pick},
     pool::Raw,
-    set_bits,
-    tape::{Argument, BLOCK, COLUMNS, Instruction, Op, Operand, REGISTER, Tape},
+    prefetch, set_bits,
+    tape::{Argument, BLOCK, COLUMNS, Instruction, Op, Operand, REGISTER, Simple, Tape},
 };
 use crate::{
     ir::{Binary, Ternary, Unary, Uniforms},
@@ -117,7 +117,14 @@ impl Worker {
                 }
             }
             // SAFETY: the areas were bound for this tape, and the columns' point at group `done` of the part.
-            if !unsafe { self.block(simd, pass, live, dying) } {
+            let finished = unsafe {
+                if count == 1 {
+                    self.block::<S, true>(simd, pass, live, dying)
+                } else {
+                    self.block::<S, false>(simd, pass, live, dying)
+                }
+            };
+            if !finished {
                 self.trapped.push(part.first_group + done..part.first_group + done + count);
             }
             for area in &mut self.areas[COLUMNS as usize..] {
@@ -127,7 +134,7 @@ impl Worker {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind(&mut self, pass: &Pass, first_group: usize) {
         let tape = pass.tape;
         if self.registers.len() < tape.registers * REGISTER {
@@ -136,26 +143,35 @@ impl Worker {
         if self.fills.len() < tape.columns.len() {
             self.fills.resize(tape.columns.len(), Lanes::splat(0.0));
         }
-        self.areas.clear();
-        self.areas.push(Area { first: self.registers.as_mut_ptr(), stride: 1 });
-        self.areas.push(Area { first: pass.splats.as_ptr().cast_mut(), stride: 0 });
-        self.areas.extend(tape.columns.iter().zip(&mut self.fills).map(
-            |(&column, fill)| match pass.pool.column(column) {
+        let registers = Area { first: self.registers.as_mut_ptr(), stride: 1 };
+        self.areas.resize(COLUMNS as usize + tape.columns.len(), registers);
+        self.areas[..2].copy_from_slice(&[registers, Area { first: pass.splats.as_ptr().cast_mut(), stride: 0 }]);
+        for ((&column, fill), area) in tape.columns.iter().zip(&mut self.fills).zip(&mut self.areas[COLUMNS as usize..])
+        {
+            *area = match pass.pool.column(column) {
                 Ok(first) => Area { first: first.cast::<Lanes>().wrapping_add(first_group), stride: 1 },
                 Err(value) => {
                     *fill = Lanes::splat(value);
                     Area { first: fill, stride: 0 }
                 }
-            },
-        ));
+            };
+        }
     }
 
     /// Runs the tape on one block. False if it trapped, in which case nothing has changed.
     ///
+    /// `SINGLE` says that the block is one group, as most batches of births are; then no instruction loops.
+    ///
     /// # Safety
     /// Every operand of the tape is valid for `live.len()` groups.
     #[inline(always)]
-    unsafe fn block<S: Simd>(&mut self, simd: S, pass: &Pass, live: &mut [u16], dying: &mut [u16]) -> bool {
+    unsafe fn block<S: Simd, const SINGLE: bool>(
+        &mut self,
+        simd: S,
+        pass: &Pass,
+        live: &mut [u16],
+        dying: &mut [u16],
+    ) -> bool {
         let m = Math { fused: has_fma(simd.level()) };
         let block = Block { areas: &self.areas, groups: live.len() };
         let mut instructions = pass.tape.instructions.iter();
@@ -166,7 +182,12 @@ impl Worker {
                     let mut operands = instruction.args.iter();
                     $(let mut $name = block.cursor(*operands.next().unwrap());)*
                     let mut out = block.cursor(instruction.out).first;
-                    for _ in 0..block.groups {
+                    let mut fetch = block.cursor(instruction.fetch).first;
+                    for _ in 0..if SINGLE { 1 } else { block.groups } {
+                        if !SINGLE {
+                            prefetch(fetch);
+                            fetch = fetch.wrapping_add(1);
+                        }
                         // SAFETY: by this function's contract. Operands are read whole before `out` is written.
                         $(let $name = unsafe { $name.next() };)*
                         let mut lanes = [0.0; LANES];
@@ -180,7 +201,43 @@ impl Worker {
                     }
                 }};
             }
+            macro_rules! chain {
+                ($simple:expr, $name:ident => $body:expr) => {
+                    match $simple {
+                        Simple::Add => {
+                            let $name = std::ops::Add::add;
+                            $body
+                        }
+                        Simple::Sub => {
+                            let $name = std::ops::Sub::sub;
+                            $body
+                        }
+                        Simple::Mul => {
+                            let $name = std::ops::Mul::mul;
+                            $body
+                        }
+                        Simple::Min => {
+                            let $name = math::min;
+                            $body
+                        }
+                        Simple::Max => {
+                            let $name = math::max;
+                            $body
+                        }
+                    }
+                };
+            }
             match instruction.op {
+                Op::Chain { first, second, swapped: false } => {
+                    chain!(first, f => chain!(second, g => map!(|a, b, c| g(f(a, b), c))))
+                }
+                Op::Chain { first, second: Simple::Sub, swapped: true } => {
+                    chain!(first, f => map!(|a, b, c| std::ops::Sub::sub(c, f(a, b))))
+                }
+                Op::Chain { first, second: Simple::Min, swapped: true } => {
+                    chain!(first, f => map!(|a, b, c| math::min(c, f(a, b))))
+                }
+                Op::Chain { first, swapped: true, .. } => chain!(first, f => map!(|a, b, c| math::max(c, f(a, b)))),
                 Op::Copy => map!(|a| a),
                 Op::MulAdd => map!(|a, b, c| m.mul_add(a, b, c)),
                 Op::MulSubFrom => map!(|a, b, c| m.mul_add(-a, b, c)),
@@ -293,7 +350,8 @@ struct Block<'a> {
 impl Block<'_> {
     #[inline(always)]
     fn cursor(self, operand: Operand) -> Area {
-        let area = self.areas[operand.area as usize];
+        // SAFETY: a tape names only the areas that were bound for it.
+        let area = unsafe { *self.areas.get_unchecked(operand.area as usize) };
         Area { first: area.first.wrapping_add(operand.offset as usize), ..area }
     }
 
@@ -366,7 +424,10 @@ impl Block<'_> {
             let (goes_on, sound) = (goes_on.to_bitmask() as u16, sound.to_bitmask() as u16);
             *dying = *live & sound & !goes_on;
             died += dying.count_ones() as usize;
-            broken += (*live & !sound).count_ones() as usize;
+            if *live & !sound != 0 {
+                std::hint::cold_path();
+                broken += (*live & !sound).count_ones() as usize;
+            }
             *live &= sound & goes_on;
         }
         (died, broken)

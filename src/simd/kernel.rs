@@ -2,8 +2,6 @@
 
 use std::{ops::Range, time::Instant};
 
-use fearless_simd::dispatch;
-
 use super::{
     Clock, LANES, Lanes, Machine, Pool,
     eval::{Part, Pass, Worker},
@@ -126,7 +124,7 @@ impl Kernel {
     pub fn run(&self, pool: &mut Pool, range: Range<usize>, run: &Run, scratch: &mut Scratch) -> Outcome {
         let (first, groups, whole) = (range.start, range.len(), range == pool.groups());
         for &column in &self.tape.written {
-            pool.column_mut(column);
+            pool.ensure(column);
         }
         scratch.used = run.machine.parts(groups);
         if scratch.workers.len() < scratch.used {

@@ -4,10 +4,41 @@
 
 #![allow(unsafe_code)]
 
+/// Runs `$body` with `$simd` bound to the token of an instruction set, compiled for that set. Unlike
+/// `fearless_simd::dispatch!` it leaves out the sets between the baseline and AVX2: the evaluator is large, and each
+/// copy of it costs a good part of the build.
+macro_rules! dispatch {
+    ($level:expr, $simd:ident => $body:expr) => {{
+        use fearless_simd::{Level, Simd};
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512($simd) => $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2($simd) => $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon($simd) => $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            _ => {
+                let $simd = fearless_simd::Fallback::new();
+                $body
+            }
+        }
+    }};
+}
+
 mod eval;
 mod float_mode;
 mod kernel;
 mod math;
+mod needs;
 mod pack;
 mod pool;
 mod tape;
@@ -36,6 +67,18 @@ impl Lanes {
     const fn splat(value: f32) -> Self {
         Self([value; LANES])
     }
+}
+
+/// Asks for the cache line at `place`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(place.cast())
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = place;
 }
 
 /// The positions of the set bits, from the lowest.

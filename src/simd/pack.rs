@@ -2,9 +2,9 @@
 
 use std::f32::consts::TAU;
 
-use fearless_simd::{dispatch, f32x16, i32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 
-use super::{Clock, LANES, Machine, Pool, eval::has_fma, float_mode::FlushDenormals, math::Math, set_bits};
+use super::{Clock, LANES, Machine, Pool, eval::has_fma, float_mode::FlushDenormals, math::Math, prefetch, set_bits};
 use crate::{
     Sprite,
     curve::Curve,
@@ -15,6 +15,9 @@ use crate::{
 pub const SLACK: usize = LANES;
 /// Larger numbers are drawn as 0, so that a renderer's own sums stay finite.
 const LARGEST: f32 = 1e15;
+
+/// How many groups ahead memory is asked for.
+const AHEAD: usize = 4;
 
 /// How an emitter's particles look, beyond their attributes.
 #[derive(Clone, Debug)]
@@ -48,6 +51,27 @@ pub struct Between {
     pub fade: f32,
     pub intensity: f32,
     pub pivot: [f32; 2],
+    /// If the last step's travel follows from the velocity: what to multiply that by, then what to add in x and y.
+    pub coasting: Option<[f32; 3]>,
+}
+
+impl Between {
+    /// The end of a step, in the emitter's own space.
+    pub fn unmoved(clock: Clock) -> Between {
+        let matrix = [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]];
+        Between {
+            clock,
+            lag: 0.0,
+            matrix,
+            turn: 0.0,
+            zoom: 1.0,
+            flip: 1.0,
+            fade: 1.0,
+            intensity: 1.0,
+            pivot: [0.5; 2],
+            coasting: None,
+        }
+    }
 }
 
 /// One particle as it is drawn.
@@ -70,7 +94,7 @@ struct Group<S: Simd> {
 struct Reader<'a, S: Simd> {
     simd: S,
     look: &'a Look,
-    at: &'a Between,
+    at: Between,
     pool: super::pool::Raw<'a>,
     curved: bool,
     framed: bool,
@@ -107,7 +131,7 @@ impl<'a, S: Simd> Reader<'a, S> {
         let [r, g, b, a] = &look.gradient;
         let curved =
             [&look.size, &look.scale, &look.alpha, &look.frame, r, g, b, a].iter().any(|c| !c.ramps.is_empty());
-        Self { simd, look, at, pool: pool.view(), curved, framed: look.frames.len() > 1 }
+        Self { simd, look, at: *at, pool: pool.view(), curved, framed: look.frames.len() > 1 }
     }
 
     #[inline(always)]
@@ -119,7 +143,11 @@ impl<'a, S: Simd> Reader<'a, S> {
     fn load(&self, column: Column, group: usize) -> f32x16<S> {
         match self.pool.column(column) {
             // SAFETY: groups are numbered by the pool's live bits, and a stored column has one for each.
-            Ok(first) => f32x16::load_array(self.simd, unsafe { first.cast::<[f32; LANES]>().add(group).read() }),
+            Ok(first) => unsafe {
+                let lanes = first.cast::<[f32; LANES]>().add(group);
+                prefetch(lanes.wrapping_add(AHEAD));
+                f32x16::load_array(self.simd, lanes.read())
+            },
             Err(value) => self.splat(value),
         }
     }
@@ -155,20 +183,44 @@ impl<'a, S: Simd> Reader<'a, S> {
         if self.look.along_beam {
             return self.load(column::U, group);
         }
-        let Clock { now, step } = self.at.clock;
-        let steps: i32x16<S> = (u32x16::splat(self.simd, now) - self.load(column::BORN, group).to_bits()).bitcast();
-        let steps = steps.to_float::<f32x16<S>>() - self.at.lag;
-        self.unit(steps.mul_add(step as f32, self.load(column::AGE, group)) / self.load(column::LIFETIME, group))
+        self.unit((self.age(group) - self.at.lag * self.at.clock.step as f32) / self.load(column::LIFETIME, group))
     }
 
     #[inline(always)]
-    fn rotation(&self, group: usize) -> f32x16<S> {
-        let mut rotation = self.load(column::ROTATION, group);
-        if self.at.lag != 0.0 {
-            let turned = self.load(column::TURNED, group);
-            let shortest = (turned * (1.0 / TAU)).round_ties_even().mul_add(-TAU, turned);
-            rotation = self.sane(shortest).mul_add(-self.at.lag, rotation);
-        }
+    fn age(&self, group: usize) -> f32x16<S> {
+        let Clock { now, step } = self.at.clock;
+        let steps: i32x16<S> = (u32x16::splat(self.simd, now) - self.load(column::BORN, group).to_bits()).bitcast();
+        steps.to_float::<f32x16<S>>().mul_add(step as f32, self.load(column::AGE, group))
+    }
+
+    /// The x, y and rotation at the moment drawn.
+    #[inline(always)]
+    fn pose(&self, group: usize) -> [f32x16<S>; 3] {
+        let (x, y, rotation) =
+            (self.load(column::X, group), self.load(column::Y, group), self.load(column::ROTATION, group));
+        let step = self.at.clock.step as f32;
+        let (back, moved_x, moved_y, turned) = match self.at.coasting {
+            _ if self.at.lag == 0.0 => return [x, y, rotation],
+            Some([by, x, y]) => (
+                // A newborn goes back no further than its birth.
+                -self.unit(self.age(group) * (1.0 / step)).min(self.at.lag),
+                self.load(column::VX, group).mul_add(by, x),
+                self.load(column::VY, group).mul_add(by, y),
+                self.load(column::SPIN, group) * step,
+            ),
+            None => (
+                self.splat(-self.at.lag),
+                self.load(column::MOVED_X, group),
+                self.load(column::MOVED_Y, group),
+                self.load(column::TURNED, group),
+            ),
+        };
+        let shortest = (turned * (1.0 / TAU)).round_ties_even().mul_add(-TAU, turned);
+        [moved_x.mul_add(back, x), moved_y.mul_add(back, y), self.sane(shortest).mul_add(back, rotation)]
+    }
+
+    #[inline(always)]
+    fn rotation(&self, mut rotation: f32x16<S>, group: usize) -> f32x16<S> {
         if self.look.aligned {
             let m = Math { fused: has_fma(self.simd.level()) };
             let (vx, vy) = (self.load(column::VX, group).to_array(), self.load(column::VY, group).to_array());
@@ -201,10 +253,9 @@ impl<'a, S: Simd> Reader<'a, S> {
 
     #[inline(always)]
     fn group(&self, group: usize) -> Group<S> {
-        let (look, at) = (self.look, self.at);
+        let (look, at) = (self.look, &self.at);
         let t = if self.curved { self.progress(group) } else { self.splat(0.0) };
-        let x = self.earlier(self.load(column::X, group), column::MOVED_X, group);
-        let y = self.earlier(self.load(column::Y, group), column::MOVED_Y, group);
+        let [x, y, rotation] = self.pose(group);
         let [across, down, origin] = at.matrix;
         let size = self.load(column::SIZE, group);
         let zoom = self.curve(&look.size, t) * self.curve(&look.scale, t) * at.zoom;
@@ -218,7 +269,7 @@ impl<'a, S: Simd> Reader<'a, S> {
                 self.sane(x.mul_add(across[1], y.mul_add(down[1], origin[1]))),
             ],
             size: [self.sane(width), self.sane(height * at.flip)],
-            rotation: self.rotation(group),
+            rotation: self.rotation(rotation, group),
             color: [
                 self.unit(self.load(column::R, group) * self.curve(&look.gradient[0], t)),
                 self.unit(self.load(column::G, group) * self.curve(&look.gradient[1], t)),
@@ -256,6 +307,9 @@ impl<'a, S: Simd> Reader<'a, S> {
         for (group, &bits) in (first..).zip(live) {
             if bits == 0 {
                 continue;
+            }
+            for line in 0..LANES / 2 {
+                prefetch(out.as_ptr().wrapping_add(count + AHEAD * LANES + 2 * line));
             }
             let mut drawn = self.group(group);
             if self.at.pivot != [0.5; 2] {

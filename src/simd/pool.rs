@@ -1,7 +1,7 @@
 //! Particles in columns, in birth order. The dead keep their place, masked out, until enough gather to be worth
 //! squeezing out.
 
-use fearless_simd::{dispatch, f32x16, mask32x16, prelude::*};
+use fearless_simd::{f32x16, mask32x16, prelude::*};
 
 use super::{LANES, Machine, set_bits};
 use crate::ir::{Column, column};
@@ -41,8 +41,8 @@ impl Pool {
         if self.data.len() > 1 << 22 && self.len < self.stride / 4 {
             *self = Self::default();
         }
-        self.slots.clear();
         self.slots.resize(columns, UNSET);
+        self.slots.fill(UNSET);
         self.live.clear();
         (self.stored, self.len, self.alive) = (0, 0, 0);
     }
@@ -105,7 +105,7 @@ impl Pool {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, column: Column, at: usize, value: f32) {
         if self.shared(column).is_none_or(|fill| fill.to_bits() != value.to_bits()) {
             self.column_mut(column)[at] = value;
@@ -113,7 +113,7 @@ impl Pool {
     }
 
     /// Gives every particle `value`.
-    #[inline]
+    #[inline(always)]
     pub fn fill(&mut self, column: Column, value: f32) {
         match self.slots[column].stored {
             ABSENT => self.slots[column].fill = value,
@@ -122,29 +122,37 @@ impl Pool {
     }
 
     /// A column to write to, in whole groups. It is stored from now on.
-    #[inline]
+    #[inline(always)]
     pub fn column_mut(&mut self, column: Column) -> &mut [f32] {
-        if self.slots[column].stored == ABSENT {
-            self.store(column);
-        }
+        self.ensure(column);
         &mut self.data[self.start + self.slots[column].stored as usize * self.stride..][..self.live.len() * LANES]
     }
 
+    /// Makes sure that a column is stored.
+    #[inline(always)]
+    pub(super) fn ensure(&mut self, column: Column) {
+        if self.slots[column].stored == ABSENT {
+            self.store(column);
+        }
+    }
+
     fn store(&mut self, column: Column) {
-        self.lay_out(self.stride, self.stored + 1);
+        if self.stride * (self.stored + 1) + LANES > self.data.len() {
+            self.lay_out(self.stride, self.stored + 1);
+        }
         let slot = &mut self.slots[column];
         slot.stored = self.stored as u32;
-        self.data[self.start + self.stored * self.stride..][..self.live.len() * LANES].fill(slot.fill);
+        match self.data[self.start + self.stored * self.stride..][..self.live.len() * LANES].as_chunks_mut().0 {
+            [only] => *only = [slot.fill; LANES],
+            groups => groups.fill([slot.fill; LANES]),
+        }
         self.stored += 1;
     }
 
     /// Makes room for `columns` of `stride` places, moving the stored ones within the one allocation.
-    #[inline]
+    #[cold]
     fn lay_out(&mut self, stride: usize, columns: usize) {
         let needed = stride * columns + LANES;
-        if needed <= self.data.len() && stride == self.stride {
-            return;
-        }
         if needed > self.data.len() {
             self.data.reserve_exact(needed - self.data.len());
             self.data.resize(needed, 0.0);
@@ -193,22 +201,28 @@ impl Pool {
         }
         let from = self.len;
         self.grow(count);
-        for column in (0..column::FIRST_TRANSIENT).chain(column::FIRST_ATTR..self.slots.len()) {
-            let values =
-                newborns.stored(column).map_or(std::slice::from_ref(&newborns.slots[column].fill), |v| &v[..count]);
-            let slot = &mut self.slots[column];
-            if slot.stored == ABSENT {
-                if from == 0 {
-                    slot.fill = values[0];
-                }
-                if values.iter().all(|value| value.to_bits() == slot.fill.to_bits()) {
+        for range in [0..column::FIRST_TRANSIENT, column::FIRST_ATTR..self.slots.len()] {
+            for (column, &theirs) in range.clone().zip(&newborns.slots[range]) {
+                let ours = self.slots[column];
+                if theirs.stored == ABSENT {
+                    if ours.stored == ABSENT && (from == 0 || ours.fill.to_bits() == theirs.fill.to_bits()) {
+                        self.slots[column] = theirs;
+                    } else if count == 1 {
+                        self.column_mut(column)[from] = theirs.fill;
+                    } else {
+                        self.column_mut(column)[from..from + count].fill(theirs.fill);
+                    }
                     continue;
                 }
-            }
-            let place = &mut self.column_mut(column)[from..from + count];
-            match values {
-                [value] => place.fill(*value),
-                _ => place.copy_from_slice(values),
+                let values = &newborns.data[newborns.start + theirs.stored as usize * newborns.stride..][..count];
+                let fill = if from == 0 { values[0] } else { ours.fill };
+                match values {
+                    _ if ours.stored == ABSENT && values.iter().all(|value| value.to_bits() == fill.to_bits()) => {
+                        self.slots[column].fill = fill;
+                    }
+                    [value] => self.column_mut(column)[from] = *value,
+                    _ => self.column_mut(column)[from..from + count].copy_from_slice(values),
+                }
             }
         }
     }
@@ -291,6 +305,26 @@ impl Pool {
         // Memory follows use down as well as up, though not so closely that a pulsing effect keeps reallocating.
         if self.stride > 1 << 16 && alive < self.stride / 16 {
             *self = self.with_columns(&(0..self.columns()).map(Ok).collect::<Vec<_>>());
+        }
+    }
+
+    /// Asks for the memory that describes the pool, some time before it is needed.
+    #[inline]
+    pub fn prefetch(&self) {
+        (0..column::FIRST_TRANSIENT)
+            .step_by(8)
+            .for_each(|column| super::prefetch(self.slots.as_ptr().wrapping_add(column)));
+        super::prefetch(self.live.as_ptr());
+    }
+
+    /// Asks for the particles themselves, if they are few. A large pool's are streamed as they are used.
+    #[inline]
+    pub fn prefetch_particles(&self) {
+        if self.live.len() <= 8 {
+            for stored in 0..self.stored {
+                let first = self.data.as_ptr().wrapping_add(self.start + stored * self.stride);
+                (0..self.live.len()).for_each(|group| super::prefetch(first.wrapping_add(group * LANES)));
+            }
         }
     }
 

@@ -1,7 +1,6 @@
 //! Turns a program's graph into a list of instructions on registers that each hold a block of particles.
 
-use std::collections::HashMap;
-
+use super::needs::{ALWAYS, Arm, Needs, cost};
 use crate::ir::{Binary, Column, Graph, Id, Node, Phase, Program, Ternary, Unary};
 
 /// Groups in a block. At 1 KiB a register, a typical rule's registers and columns stay in the L1 cache.
@@ -34,6 +33,12 @@ pub enum Op {
     MulAdd,
     /// `c − a × b`
     MulSubFrom,
+    /// `(a op b) op c`, or `c op (a op b)` if `swapped`. Keeping the first result in a register saves a store.
+    Chain {
+        first: Simple,
+        second: Simple,
+        swapped: bool,
+    },
     /// `if a < b then c else d`
     SelectLess,
     /// Chooses from a range of [`Tape::tables`].
@@ -59,9 +64,34 @@ pub enum Op {
     Cull,
 }
 
+/// The operations that cost less than the store of their result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Simple {
+    Add,
+    Sub,
+    Mul,
+    Min,
+    Max,
+}
+
+impl Simple {
+    fn of(op: Binary) -> Option<Self> {
+        Some(match op {
+            Binary::Add => Self::Add,
+            Binary::Sub => Self::Sub,
+            Binary::Mul | Binary::And => Self::Mul,
+            Binary::Min => Self::Min,
+            Binary::Max | Binary::Or => Self::Max,
+            _ => return None,
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     pub op: Op,
+    /// Memory to ask for meanwhile: the next block of some column.
+    pub fetch: Operand,
     pub out: Operand,
     pub args: [Operand; 4],
 }
@@ -137,6 +167,7 @@ impl Tape {
         steps.append(&mut ending);
         place_stores(graph, &stores, &mut steps);
         tape.allocate(program, &steps);
+        tape.spread_fetches();
         tape
     }
 
@@ -152,7 +183,8 @@ impl Tape {
         }
         while let Some(&(arm, ref first)) = values.last() {
             let run = values.iter().rev().take_while(|value| value.0 == arm).count();
-            let work: usize = values[values.len() - run..].iter().map(|value| cost(value.1.op)).sum();
+            let work: usize =
+                values[values.len() - run..].iter().filter_map(|value| Some(cost(graph.node(value.1.value?)))).sum();
             let Arm { when, wanted, .. } = needs.arms[arm];
             if arm != ALWAYS && work >= WORTH_SKIPPING && Some(when) < first.value && !absorbed[when.index()] {
                 steps.push(Step::effect(Op::Skip { wanted, count: run as u32 }, vec![when]));
@@ -183,7 +215,10 @@ impl Tape {
                 None => Op::Binary(Binary::Sub),
             },
             Node::Ternary(Ternary::Select, [when, yes, no]) => {
-                let cheap = |arm: Id| needs.arm[arm.index()] == needs.arm[id.index()] || needs.is_cheap(graph, arm);
+                let cheap = |arm: Id| {
+                    needs.arm[arm.index()] == needs.arm[id.index()]
+                        || needs.work[needs.arm[arm.index()]] < WORTH_SKIPPING
+                };
                 match (cheap(yes) && cheap(no)).then(|| absorb(when, Binary::Less)).flatten() {
                     Some([a, b]) => return (Op::SelectLess, vec![a, b, yes, no]),
                     None => Op::Ternary(Ternary::Select),
@@ -204,6 +239,21 @@ impl Tape {
             Node::Draw(_) => Op::Draw,
             Node::Const(_) | Node::Input(_) | Node::Column(_) => unreachable!("leaves need no instruction"),
         };
+        if let Node::Binary(op, [a, b]) = *graph.node(id)
+            && let Some(second) = Simple::of(op)
+        {
+            for (inner, other) in [(a, b), (b, a)] {
+                if let Node::Binary(first, _) = *graph.node(inner)
+                    && let Some(simple) = Simple::of(first)
+                    && let Some([x, y]) = absorb(inner, first)
+                {
+                    return (
+                        Op::Chain { first: simple, second, swapped: inner != a && !op.commutes() },
+                        vec![x, y, other],
+                    );
+                }
+            }
+        }
         (op, graph.node(id).operands().to_vec())
     }
 
@@ -243,7 +293,18 @@ impl Tape {
             if let Some(value) = step.value {
                 places[value.index()] = Some(out);
             }
-            self.instructions.push(Instruction { op: step.op, out, args });
+            self.instructions.push(Instruction { op: step.op, fetch: Operand::default(), out, args });
+        }
+    }
+
+    /// Shares the fetching of the next block's columns among the instructions, so that memory is never idle.
+    fn spread_fetches(&mut self) {
+        let loops =
+            |instruction: &&mut Instruction| !matches!(instruction.op, Op::Skip { .. } | Op::Trap | Op::Act | Op::Cull);
+        let mut loops: Vec<_> = self.instructions.iter_mut().filter(loops).collect();
+        for column in 0..self.columns.len().min(loops.len()) {
+            let at = column * loops.len().max(self.columns.len()) / self.columns.len();
+            loops[at].fetch = Operand { area: COLUMNS + column as u32, offset: BLOCK as u32 };
         }
     }
 
@@ -277,81 +338,5 @@ fn place_stores(graph: &Graph, stores: &[(Column, Id)], steps: &mut Vec<Step>) {
         } else {
             steps[defined].into = Some(column);
         }
-    }
-}
-
-/// Roughly how many simple instructions an instruction is worth.
-fn cost(op: Op) -> usize {
-    use {Binary::*, Unary::*};
-    match op {
-        Op::Unary(Neg | Not | Abs | Floor | Ceil | Round | Trunc) => 1,
-        Op::Unary(Sqrt) | Op::Binary(Div) | Op::Draw | Op::Stream(_) => 3,
-        Op::Unary(_) | Op::Binary(Mod | Fmod | Pow | Atan2) | Op::Ternary(Ternary::Hash | Ternary::Noise) => 10,
-        _ => 1,
-    }
-}
-
-/// One arm of a select, within the arm that holds the select.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Arm {
-    within: usize,
-    when: Id,
-    wanted: bool,
-}
-
-const ALWAYS: usize = 0;
-
-/// How often each node is used, and the innermost arm that holds all its uses.
-struct Needs {
-    uses: Vec<u32>,
-    arm: Vec<usize>,
-    /// An arm comes after the one that it is within.
-    arms: Vec<Arm>,
-}
-
-impl Needs {
-    fn new(graph: &Graph, roots: impl Iterator<Item = Id>) -> Self {
-        let always = Arm { within: ALWAYS, when: Id::TRUE, wanted: true };
-        let mut needs = Self { uses: vec![0; graph.size()], arm: vec![ALWAYS; graph.size()], arms: vec![always] };
-        let mut known: HashMap<Arm, usize> = HashMap::new();
-        let mut depths = vec![0];
-        roots.for_each(|root| needs.add(root, ALWAYS));
-        for id in graph.ids().rev() {
-            let within = needs.arm[id.index()];
-            match *graph.node(id) {
-                _ if needs.uses[id.index()] == 0 || graph.is_uniform(id) => {}
-                // The depth is capped so that finding a common arm stays cheap in a long unrolled loop.
-                Node::Ternary(Ternary::Select, [when, yes, no]) if depths[within] < 16 => {
-                    needs.add(when, within);
-                    for (value, wanted) in [(yes, true), (no, false)] {
-                        let arm = *known.entry(Arm { within, when, wanted }).or_insert_with_key(|arm| {
-                            needs.arms.push(*arm);
-                            depths.push(depths[within] + 1);
-                            needs.arms.len() - 1
-                        });
-                        needs.add(value, arm);
-                    }
-                }
-                ref node => node.operands().iter().for_each(|&operand| needs.add(operand, within)),
-            }
-        }
-        needs
-    }
-
-    fn add(&mut self, id: Id, mut arm: usize) {
-        let mut other = if self.uses[id.index()] == 0 { arm } else { self.arm[id.index()] };
-        while arm != other {
-            (arm, other) = (self.arms[arm.max(other)].within, arm.min(other));
-        }
-        self.arm[id.index()] = arm;
-        self.uses[id.index()] += 1;
-    }
-
-    /// Whether an arm's value takes so little work that no skip would be put round it.
-    fn is_cheap(&self, graph: &Graph, id: Id) -> bool {
-        let own = |operand: &Id| !graph.is_uniform(*operand) && self.arm[operand.index()] == self.arm[id.index()];
-        let simple = matches!(graph.node(id), Node::Column(_) | Node::Unary(Unary::Neg | Unary::Abs, _))
-            || matches!(graph.node(id), Node::Binary(Binary::Add | Binary::Sub | Binary::Mul, _));
-        graph.is_uniform(id) || simple && !graph.node(id).operands().iter().any(own)
     }
 }

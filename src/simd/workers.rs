@@ -29,9 +29,9 @@ impl Machine {
     #[cfg(test)]
     pub fn at_every_level() -> Vec<Self> {
         let best = Level::new();
-        let mut levels = vec![Level::fallback(), Level::baseline(), best];
+        let mut levels = vec![Level::fallback(), best];
         #[cfg(target_arch = "x86_64")]
-        levels.extend(best.as_sse4_2().map(Level::Sse4_2).into_iter().chain(best.as_avx2().map(Level::Avx2)));
+        levels.extend(best.as_avx2().map(Level::Avx2));
         levels.into_iter().map(|level| Self { level, ..Self::new(1) }).collect()
     }
 

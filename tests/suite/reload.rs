@@ -1,1 +1,170 @@
+//! Saving swaps a new version in under the live particles.
 
+use std::{fs, io::Write, path::PathBuf};
+
+use moonspark::{Event, Play, Runtime};
+
+use crate::{
+    files::png,
+    support::{Row, Scene, config, display::eventually, rows},
+};
+
+#[test]
+fn particles_ids_state_and_host_params_carry_on_under_new_rules() {
+    let script = |body: &str, attrs: &str, defaults: &str| {
+        format!("return fx.effect {{ params = {{ {defaults} }},
+            start = function(e) e.state.starts = (e.state.starts or 0) + 1 e.state.loop = {{ e.state, f = print }} end,
+            {body} fx.emitter {{ name = 'kept', rate = 60, lifetime = 9, attrs = {{ {attrs} }}, update = function(p, dt, e)
+              p.x, p.y, p.vx = e.params.set, e.params.left, e.state.loop[1].loop[1].starts end }} }}")
+    };
+    let mut scene = Scene::new(&script(
+        "fx.emitter { name = 'gone', burst = 5 },",
+        "same = 1, retyped = 2, dropped = 3",
+        "set = 1, left = 1",
+    ));
+    scene.instance().set("set", 7).unwrap();
+    scene.run(3).files.insert("main.lua", script("", "added = 4, retyped = false, same = 5", "left = 2, set = 2"));
+    let rows = scene.run(1).rows();
+    assert!(matches!(scene.events[..], [Event::Reloaded { .. }]));
+    assert_eq!(rows.iter().map(|p| (p.id, p["same"])).collect::<Vec<_>>(), [(0, 1.0), (1, 1.0), (2, 1.0), (3, 5.0)]);
+    assert_eq!(["x", "y", "vx", "added", "retyped"].map(|name| rows[0][name]), [7.0, 2.0, 1.0, 4.0, 0.0]);
+    assert_eq!(scene.runtime.stats().particles, 4);
+}
+
+#[test]
+fn births_that_were_asked_for_survive_a_reordering() {
+    let (parent, child) = (
+        "fx.emitter { burst = 1, spawn = function(p) p:emit('child', 2, { b = 9 }) end }",
+        "fx.emitter { name = 'child', attrs =",
+    );
+    let mut scene = Scene::new(&format!("return fx.effect {{ {parent}, {child} {{ a = 0, b = 0 }} }} }}"));
+    scene.run(1).files.insert("main.lua", format!("return fx.effect {{ {child} {{ b = 0 }} }}, {parent} }}"));
+    assert_eq!(scene.run(1).of("child").iter().map(|p| p["b"]).collect::<Vec<_>>(), [9.0; 2]);
+}
+
+#[test]
+fn a_version_that_fails_to_load_changes_nothing() {
+    let script = "return fx.emitter { rate = 60, speed = 50 }";
+    let mut scene = Scene::new(script);
+    for bad in ["", "return fx.emitter { rate = ", "return fx.emitter { rte = 1 }", "error('no')"] {
+        scene.run(1).files.insert("main.lua", bad);
+        assert!(scene.try_run(1).is_err());
+    }
+    assert_eq!(scene.rows(), Scene::new(script).run(8).rows());
+}
+
+#[test]
+fn a_halted_instance_is_reported_once_and_restarted_by_a_good_save() {
+    let mut scene = Scene::new("return fx.emitter { burst = 2, update = function(p) assert(p.age < 0.04) end }");
+    assert!(scene.try_run(9).is_err() && scene.events.len() == 1 && scene.instance().is_halted());
+    scene.files.insert("main.lua", "return fx.emitter { burst = 3 }");
+    assert_eq!((scene.run(1).rows().len(), scene.instance().time()), (3, 1.0 / 60.0));
+}
+
+#[test]
+fn a_saved_image_keeps_its_id_and_an_unchanged_one_its_version() {
+    let script = b"return fx.emitter { burst = 1, texture = 'a.png' }";
+    let mut scene = Scene::with(config(), &[("main.lua", script), ("a.png", &png([2, 2], [1; 4]))]).unwrap();
+    let mut after = |path: &str, bytes: Vec<u8>| {
+        scene.files.insert(path, bytes);
+        let image = scene.run(1).frame().batches()[0].image.clone();
+        (image.id(), image.version(), image.pixels()[0])
+    };
+    let (id, version, _) = after("unrelated", Vec::new());
+    assert_eq!(after("main.lua", script.to_vec()), (id, version, 1));
+    assert_eq!(after("a.png", png([2, 2], [2; 4])), (id, version + 1, 2));
+}
+
+/// A script on disk whose one endless particle shows what its module returns.
+struct OnDisk {
+    folder: tempfile::TempDir,
+    runtime: Runtime,
+    id: moonspark::InstanceId,
+    errors: usize,
+}
+
+fn main_script(module: &str) -> String {
+    format!(
+        "local n = require '{module}' return fx.emitter {{ burst = 1, lifetime = math.huge, update = function(p) p.x = n + 0 p.y += 1 end }}"
+    )
+}
+
+impl OnDisk {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir(folder.path().join("lib")).unwrap();
+        fs::write(folder.path().join("lib/n.lua"), "return 0").unwrap();
+        fs::write(folder.path().join("main.lua"), main_script("lib.n")).unwrap();
+        let mut runtime = Runtime::new(config());
+        let effect = runtime.load(folder.path().join("main.lua")).unwrap();
+        let id = runtime.play(effect, Play::at([0.0; 2])).unwrap();
+        Self { folder, runtime, id, errors: 0 }
+    }
+
+    fn at(&self, path: &str) -> PathBuf {
+        self.folder.path().join(path)
+    }
+
+    fn step(&mut self) -> Row {
+        self.runtime.step();
+        self.errors += self.runtime.take_events().iter().filter(|event| matches!(event, Event::Error { .. })).count();
+        let particle = rows(&mut self.runtime, self.id).remove(0);
+        assert_eq!(particle["y"], self.runtime.stats().steps as f64, "the particle was lost");
+        particle
+    }
+
+    fn shows(&mut self, n: u32) {
+        eventually(&format!("the particle shows {n}"), || self.step()["x"] == n.into());
+    }
+
+    fn fails(&mut self) {
+        let before = self.errors;
+        eventually("an error is reported", || (self.step(), self.errors > before).1);
+    }
+}
+
+#[test]
+fn every_way_of_saving_is_followed() {
+    let mut disk = OnDisk::new();
+    let module = disk.at("lib/n.lua");
+    for round in [0, 10] {
+        fs::write(&module, format!("return {}", round + 1)).unwrap();
+        disk.shows(round + 1);
+        fs::write(disk.at("lib/n.lua.tmp"), format!("return {}", round + 2)).unwrap();
+        fs::rename(disk.at("lib/n.lua.tmp"), &module).unwrap();
+        disk.shows(round + 2);
+        fs::rename(&module, disk.at("lib/n.lua~")).unwrap();
+        fs::write(&module, format!("return {}", round + 3)).unwrap();
+        disk.shows(round + 3);
+    }
+    for n in 100..=300 {
+        fs::write(&module, format!("return {n}")).unwrap();
+        disk.step();
+    }
+    disk.shows(300);
+}
+
+#[test]
+fn a_half_written_deleted_or_missing_file_is_picked_up_once_it_is_whole() {
+    let mut disk = OnDisk::new();
+    let mut file = fs::File::create(disk.at("lib/n.lua")).unwrap();
+    file.write_all(b"retu").unwrap();
+    disk.fails();
+    file.write_all(b"rn 1").unwrap();
+    drop(file);
+    disk.shows(1);
+
+    fs::remove_dir_all(disk.at("lib")).unwrap();
+    disk.fails();
+    fs::create_dir(disk.at("lib")).unwrap();
+    fs::write(disk.at("lib/n.lua"), "return 2").unwrap();
+    disk.shows(2);
+    fs::write(disk.at("lib/n.lua"), "return 3").unwrap();
+    disk.shows(3);
+
+    fs::write(disk.at("main.lua"), main_script("new.deep.n")).unwrap();
+    disk.fails();
+    fs::create_dir_all(disk.at("New/deep")).unwrap();
+    fs::write(disk.at("New/deep/N.lua"), "return 4").unwrap();
+    disk.shows(4);
+}

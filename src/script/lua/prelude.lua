@@ -177,6 +177,7 @@ end
 
 function fx.gradient(first, ...)
   local usage = 'fx.gradient takes colors, as in fx.gradient("#fff", "#f80"), or placed keys, as in fx.gradient { { 0, "#fff" } }'
+  expect(type(first) ~= "table" or type(first[1]) ~= "string", usage)
   local times, colors = keys(usage, type(first) == "table" and type(first[1]) == "table", first, ...)
   local r, g, b, a = {}, {}, {}, {}
   for i, color in ipairs(colors) do
@@ -196,7 +197,7 @@ end
 -- Methods
 
 local function emit_some(source, name, count, values)
-  expect(type(count) == "number", 'emit needs a colon, a name and a count, as in e:emit("sparks", 10)')
+  expect(type(count) == "number", 'emit needs a colon, a name and a count, as in p:emit("sparks", 10) or e:emit("sparks", 10)')
   local whole = floor(count)
   emit(source, name, draw() < count - whole and whole + 1 or whole, values)
 end

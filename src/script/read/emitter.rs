@@ -79,7 +79,8 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> 
 }
 
 fn is_outward(value: &Value) -> Result<bool, String> {
-    if value.is_string() { values::choice(value, &[("outward", true)]) } else { Ok(false) }
+    let wrong = |_| values::not("an angle in radians (0 is right, -math.pi / 2 is up) or \"outward\"", value);
+    if value.is_string() { values::choice(value, &[("outward", true)]).map_err(wrong) } else { Ok(false) }
 }
 
 fn numeric(vm: &mut Vm, keys: &Keyed, &Spec { key, name, form, bound, .. }: &Spec, emitter: &mut Emitter) -> Read<()> {

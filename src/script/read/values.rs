@@ -17,6 +17,8 @@ use crate::{
 const MOST_CURVE_KEYS: usize = 256;
 const COLOR: &str = "a color: \"#rgb\", \"#rrggbb\", \"#rrggbbaa\" or { r, g, b } from 0 to 1";
 
+const PAIR: &str = "a pair of numbers, as in { 0, 400 }";
+
 type Problem<T> = Result<T, String>;
 
 pub fn not(wanted: &str, value: &Value) -> String {
@@ -61,14 +63,17 @@ pub fn numbers<const N: usize>(value: &Value, bound: Bound, form: &str) -> Probl
 
 pub fn pair(value: &Value) -> Problem<[f64; 2]> {
     match value {
-        Value::Table(_) if data::kind(value).is_none() => numbers(value, Bound::Finite, "a pair of numbers, { x, y }"),
-        _ => Err(not("a pair of numbers, { x, y }", value)),
+        Value::Table(_) if data::kind(value).is_none() => numbers(value, Bound::Finite, PAIR),
+        _ => Err(not(PAIR, value)),
     }
 }
 
 pub fn color(value: &Value) -> Problem<[f64; 4]> {
     let parts = match value {
         Value::String(text) => return parse_color(&text.to_string_lossy()).ok_or_else(|| not(COLOR, value)),
+        Value::Number(_) | Value::Integer(_) => {
+            return Err(not(COLOR, value) + "; fx.hsv and fx.rgb give three numbers, so write { fx.hsv(h, s, v) }");
+        }
         _ if data::kind(value).is_some() => None,
         _ if let Some([r, g, b]) = items(value) => Some([r, g, b, Value::Nil]),
         _ if let Some(parts) = items(value) => Some(parts),
@@ -117,7 +122,7 @@ pub fn numeric(key: Key, value: &Value, keys: &mut Keys) -> Problem<()> {
         }
         Form::Color if kind.as_deref() == Some("curve") => Err("takes fx.gradient, not fx.curve".into()),
         Form::Color => keys.set(key, &color(value)?),
-        _ if let Some(number) = data::number(value) => keys.set(key, &[number]),
+        _ if data::number(value).is_some() => keys.set(key, &[number(value, spec.bound)?]),
         Form::Number => Err(not("a number or a function(e)", value)),
         _ if is_range => {
             keys.set(key, &numbers::<2>(value, spec.bound, "a range of two numbers, fx.range(low, high)")?)
@@ -136,6 +141,9 @@ pub fn returned(key: Key, values: MultiValue, keys: &mut Keys) -> Problem<()> {
         (*slot, count) = (number, count + 1);
     }
     match values.front() {
+        Some(first) if matches!(data::kind(first).as_deref(), Some("curve" | "gradient")) => {
+            Err("is a function, so it can't return a curve or gradient; give the key one directly".into())
+        }
         Some(first) if count == 0 && !first.is_nil() => numeric(key, first, keys),
         _ => keys.set(key, &numbers[..count]),
     }
