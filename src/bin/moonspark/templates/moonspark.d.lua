@@ -1,1 +1,571 @@
 ---@meta
+-- Moonspark's script API, for the Lua Language Server. Your editor reads this file; effects never load it.
+-- Units are pixels, seconds and radians. y grows downward. Colours are sRGB, from 0 to 1.
+
+---"#rgb", "#rrggbb", "#rrggbbaa", or { r, g, b } with an optional alpha.
+---@alias fx.Color string|number[]|fx.Rgba
+---A number, or a function that gives it at each step.
+---@alias fx.Number number|fun(e: fx.Instance): number
+---A number or a range, or a function that gives one number or the two ends of a range at each step.
+---@alias fx.Ranged number|fx.Range|fun(e: fx.Instance): number, number?
+---{ x, y }, or a function that gives x and y at each step.
+---@alias fx.Pair number[]|fun(e: fx.Instance): number, number
+---{ x, y }, or a function that gives x and y for a strand, or nothing to hide it.
+---@alias fx.End number[]|fun(e: fx.Instance, strand: integer): number?, number?
+---A built-in texture, or the path of a PNG or JPEG from the main script's folder.
+---@alias fx.Image "dot"|"glow"|"disc"|"square"|"ring"|"star"|"smoke"|"line"|string
+---@alias fx.Spline "catmull_rom"|"line"|"bezier"
+
+---@class fx.Effect
+---@class fx.Emitter
+---@class fx.Beam
+---@class fx.Range
+---@class fx.Shape
+
+---@class fx.Curve
+---@overload fun(t: number): number
+
+---@class fx.Gradient
+---@overload fun(t: number): number, number, number, number
+
+---The value of a colour param.
+---@class fx.Rgba
+---Red.
+---@field r number
+---Green.
+---@field g number
+---Blue.
+---@field b number
+---Alpha.
+---@field a? number
+
+-- Keys
+
+---The keys of `fx.effect`.
+---@class fx.EffectKeys
+---Its emitters and beams, in the order they are stepped and drawn.
+---@field [integer] fx.Emitter|fx.Beam|false
+---Values that the host sets on each instance, with their defaults. Read them from `e.params`.
+---@field params? table<string, number|boolean|fx.Color|fx.ParamKeys>
+---Called in an instance's first step.
+---@field start? fun(e: fx.Instance)
+---Called in each of an instance's steps, before its emitters.
+---@field tick? fun(e: fx.Instance, dt: number)
+---A handler for each event that the host may send. The player sends `click`, with `x` and `y`.
+---@field events? table<string, fun(e: fx.Instance, args: any)>
+---The instance stops itself after this many seconds. Default: never.
+---@field duration? number
+---After a stop, everything left fades away over this many seconds.
+---@field fade_out? number
+---Seconds to simulate before the first frame. Default 0.
+---@field prewarm? number
+---How the `moonspark` command shows the effect.
+---@field preview? fx.PreviewKeys
+
+---A param with the ends of its slider, or with choices.
+---@class fx.ParamKeys
+---Its value until the host sets one. With `choices`, the first of them unless given.
+---@field default? number|boolean|fx.Color
+---The low end of its slider. Values are not clamped to it.
+---@field min? number
+---The high end of its slider. Values are not clamped to it.
+---@field max? number
+---The only values it may have.
+---@field choices? (string|number|boolean)[]
+
+---How the `moonspark` command shows an effect. A game ignores it.
+---@class fx.PreviewKeys
+---The colour behind the effect. Default black.
+---@field background? fx.Color
+---The strength of the glow around bright parts. Default 0.
+---@field bloom? number
+---Plays the game's part: called with t = 0, then before each step with the time at its end.
+---@field drive? fun(host: fx.Host, t: number)
+
+---The keys that emitters and beams share.
+---@class fx.LookKeys
+---Identifies it to `emit` and across reloads; unique in the effect. Default "main".
+---@field name? string
+---"local" moves, turns and scales with the instance. Default "world" for an emitter, "local" for a beam.
+---@field space? "world"|"local"
+---Width in pixels. Default: the image's width, or 8 for a built-in.
+---@field size? fx.Curve|fx.Ranged
+---Sets `scale_x` and `scale_y`, which multiply the size; negative mirrors. Default 1.
+---@field scale? fx.Curve|fx.Ranged
+---The angle at birth. Default 0.
+---@field rotation? fx.Ranged
+---Radians a second. Default 0.
+---@field spin? fx.Ranged
+---Tints the texture. Default white.
+---@field color? fx.Color|fx.Range|fx.Gradient|fun(e: fx.Instance): number, number, number, number?
+---Opacity, from 0 to 1. Default 1.
+---@field alpha? fx.Curve|fx.Ranged
+---Multiplies the drawn colour; above 1 it blooms more. Default 1.
+---@field intensity? fx.Number
+---Which image of a list or sheet, from 0. It is rounded down, and wraps. Default 0.
+---@field frame? fx.Curve|fx.Ranged
+---A whole number; higher layers are drawn on top, across all instances. Default 0.
+---@field layer? fx.Number
+---An image, a list of images or a sheet. Default "dot", or a soft band for a ribbon.
+---@field texture? fx.Image|fx.SheetKeys
+---"nearest" keeps pixel art sharp. Default "linear".
+---@field filter? "linear"|"nearest"
+---The point of the image that is on the particle, from { 0, 0 } at top left to { 1, 1 }. Default { 0.5, 0.5 }.
+---@field pivot? number[]
+---"velocity" turns the image to face the way it moves. Default "none".
+---@field align? "velocity"|"none"
+---Keeps only the texture's brightness, so that `color` alone decides the hue. Default false.
+---@field monochrome? boolean
+---"add" brightens what is behind, "multiply" darkens it. Default "alpha".
+---@field blend? "alpha"|"add"|"multiply"
+---"ribbon" joins the particles or points into a strip, `size` wide. Default "sprites".
+---@field draw? "sprites"|"ribbon"
+---Your own attributes for each particle, with their starting values.
+---@field attrs? table<string, number|boolean>
+
+---The keys of `fx.emitter`.
+---@class fx.EmitterKeys: fx.LookKeys
+---Births a second. Default 0.
+---@field rate? fx.Number
+---Births for each pixel that the instance travels. Default 0.
+---@field rate_over_distance? fx.Number
+---A number of births at once when emission starts, or a list of timed bursts.
+---@field burst? fx.BurstKeys[]|fx.Number
+---Keeps at least this many alive. Default 0.
+---@field population? fx.Number
+---Seconds before emission starts. Default 0.
+---@field delay? number
+---Seconds that emission lasts. Default: no end.
+---@field duration? number
+---Repeats `duration` and its bursts. Default false.
+---@field loop? boolean
+---The most that are alive in one instance. Default 10000.
+---@field max_particles? number
+---When full, replace the oldest or skip the birth. Default "recycle".
+---@field overflow? "recycle"|"drop"
+---Where births are, around the instance. Default: a point.
+---@field shape? fx.Shape
+---Seconds that a particle lives; `math.huge` for no end. Default 1.
+---@field lifetime? fx.Ranged
+---Pixels a second at birth. Default 0.
+---@field speed? fx.Ranged
+---The angle of travel at birth (0 is right, math.pi / 2 is down), or away from the shape's centre.
+---@field direction? "outward"|fx.Ranged
+---The full width of the fan around `direction`. Default 0 with a direction, else a whole turn.
+---@field spread? fx.Number
+---The share of the instance's velocity that a newborn takes. Default 0.
+---@field inherit_velocity? fx.Number
+---Acceleration, in pixels a second squared. Default { 0, 0 }.
+---@field gravity? fx.Pair
+---Slowing: speed falls to 37% in 1 / drag seconds. Default 0.
+---@field drag? fx.Number
+---A strip behind each particle.
+---@field trail? fx.TrailKeys
+---A rule for each newborn, after the keys have set it up.
+---@field spawn? fun(p: fx.Particle, e: fx.Instance)
+---A rule for each particle at each step, after it has moved.
+---@field update? fun(p: fx.Particle, dt: number, e: fx.Instance)
+---A rule for each particle that dies of age or is killed.
+---@field on_death? fun(p: fx.Particle, e: fx.Instance)
+
+---One of a list of bursts.
+---@class fx.BurstKeys
+---Seconds after the emitter's `delay`. Default 0.
+---@field time? number
+---How many are born.
+---@field count number
+
+---A list of images, or a sheet to cut into frames.
+---@class fx.SheetKeys
+---The images.
+---@field [integer] fx.Image
+---Frames across the sheet. Default 1.
+---@field columns? integer
+---Frames down the sheet. Default 1.
+---@field rows? integer
+
+---A strip behind each particle.
+---@class fx.TrailKeys
+---The seconds of the particle's path that it covers.
+---@field duration number
+---Multiplies the particle's drawn width, from head to tail. Default 1.
+---@field width? number|fx.Curve
+---Multiplies the particle's drawn alpha, from head to tail. Default 1.
+---@field alpha? number|fx.Curve
+---Stretched from head to tail. Default: a soft band.
+---@field texture? fx.Image
+
+---The keys of `fx.beam`.
+---@class fx.BeamKeys: fx.LookKeys
+---Where it starts.
+---@field from fx.End
+---Where it ends.
+---@field to fx.End
+---How many chains run between the ends. Default 1.
+---@field strands? integer
+---Nodes in each strand, not counting the ends. Default 5.
+---@field nodes? integer
+---The curve through the nodes. Default "catmull_rom".
+---@field spline? fx.Spline|fun(e: fx.Instance): fx.Spline
+---Points from one node to the next. Default 16.
+---@field density? fx.Number
+---A rule for each new node.
+---@field spawn? fun(n: fx.Node, e: fx.Instance)
+---A rule for each node at each step.
+---@field update? fun(n: fx.Node, dt: number, e: fx.Instance)
+---A rule for each point at each step.
+---@field point? fun(p: fx.Point, e: fx.Instance)
+
+-- What functions are given
+
+---A particle. It is valid only until the rule returns.
+---@class fx.Particle
+---Position across, in the emitter's space.
+---@field x number
+---Position down, in the emitter's space.
+---@field y number
+---Velocity across, in pixels a second.
+---@field vx number
+---Velocity down, in pixels a second.
+---@field vy number
+---Seconds since birth.
+---@field age number
+---The age at which it dies.
+---@field lifetime number
+---Width in pixels; or, if the `size` key is a curve, a multiplier of it.
+---@field size number
+---Multiplies the width.
+---@field scale_x number
+---Multiplies the height.
+---@field scale_y number
+---Its angle, clockwise.
+---@field rotation number
+---Radians a second.
+---@field spin number
+---Red. A gradient multiplies it.
+---@field r number
+---Green. A gradient multiplies it.
+---@field g number
+---Blue. A gradient multiplies it.
+---@field b number
+---Opacity. A curve multiplies it.
+---@field alpha number
+---Which image, from 0. A curve is added to it.
+---@field frame number
+---age / lifetime, from 0 to 1. Read-only.
+---@field t number
+---Its birth number in the emitter, from 0. Read-only.
+---@field id integer
+---Only in `spawn`: its number in its burst or `emit` call, from 0. Read-only.
+---@field index integer
+---The names in `attrs`.
+---@field [string] any
+local Particle = {}
+
+---Ends the particle when the rule returns.
+function Particle:kill() end
+
+---Moves it, with no smear or trail across the gap.
+---@param x number
+---@param y number
+function Particle:teleport(x, y) end
+
+---Asks for births where this particle is, at the start of the next step.
+---@param name string The emitter.
+---@param count number A fraction is rounded up or down at random.
+---@param values? table<string, number|boolean|fx.Range> `x`, `y`, `direction`, `speed`, or any attribute.
+function Particle:emit(name, count, values) end
+
+---A beam's node. Its `x` and `y` are its offset from rest: along the beam, and across it.
+---@class fx.Node: fx.Particle
+---Where it rests, from 0 at `from` to 1 at `to`. Read-only.
+---@field u number
+---Its strand, from 0. Read-only.
+---@field strand integer
+
+---A point on a beam's spline, made anew at each step. Its `x` and `y` are in the beam's space.
+---@class fx.Point: fx.Particle
+---How far along it is, from 0 at `from` to 1 at `to`. Read-only.
+---@field u number
+---Its strand, from 0. Read-only.
+---@field strand integer
+
+---The area that the host names; in the player, the window. Read-only.
+---@class fx.Bounds
+---The least x.
+---@field left number
+---The least y.
+---@field top number
+---The greatest x.
+---@field right number
+---The greatest y.
+---@field bottom number
+
+---One playing of the effect.
+---@class fx.Instance
+---Seconds from its start to the end of this step. Read-only.
+---@field time number
+---Where the host has it, across. Read-only.
+---@field x number
+---Where the host has it, down. Read-only.
+---@field y number
+---How the host has turned it. Read-only.
+---@field rotation number
+---How the host has scaled it. Read-only.
+---@field scale number
+---Its velocity across, over this step. Read-only.
+---@field vx number
+---Its velocity down, over this step. Read-only.
+---@field vy number
+---The area that the host names; in the player, the window.
+---@field bounds fx.Bounds
+---A whole number below 2^24 that tells instances apart. Read-only.
+---@field seed integer
+---The values of the effect's `params`. A colour has `r`, `g`, `b` and `a`. Read-only.
+---@field params table<string, any>
+---Your own table for this instance. Its plain data survives a reload.
+---@field state table
+local Instance = {}
+
+---Asks for births at the instance's position.
+---@param name string The emitter.
+---@param count number A fraction is rounded up or down at random.
+---@param values? table<string, number|boolean|fx.Range> `x`, `y`, `direction`, `speed`, or any attribute.
+function Instance:emit(name, count, values) end
+
+---Tells the host something, such as to play a sound.
+---@param name string
+---@param args? any Plain data, which is copied.
+function Instance:signal(name, args) end
+
+---Ends emission, `tick` and events. Live particles play out.
+function Instance:stop() end
+
+---What a preview's `drive` can do in place of a game.
+---@class fx.Host
+---The window or picture.
+---@field bounds fx.Bounds
+local Host = {}
+
+---Moves the instance, and turns it if a rotation is given.
+---@param x number
+---@param y number
+---@param rotation? number
+function Host:move_to(x, y, rotation) end
+
+---Puts the instance somewhere, with no travel on the way.
+---@param x number
+---@param y number
+function Host:teleport(x, y) end
+
+---Sets a param.
+---@param param string
+---@param value number|boolean|fx.Color
+function Host:set(param, value) end
+
+---Sends an event.
+---@param event string
+---@param args? any Plain data.
+function Host:send(event, args) end
+
+---Gives an emitter an image's pixels as its shape.
+---@param emitter string
+---@param path string
+function Host:set_mask(emitter, path) end
+
+---Stops the instance.
+function Host:stop() end
+
+-- Functions
+
+---Builds effects, and helps with their arithmetic.
+fx = {}
+
+---An effect: emitters, beams, and the params and functions that they share.
+---@param keys fx.EffectKeys
+---@return fx.Effect
+function fx.effect(keys) end
+
+---A source of particles.
+---@param keys fx.EmitterKeys
+---@return fx.Emitter
+function fx.emitter(keys) end
+
+---Chains of nodes between two ends, with a curve drawn through each.
+---@param keys fx.BeamKeys
+---@return fx.Beam
+function fx.beam(keys) end
+
+---For a key: each particle takes its own value between `a` and `b` at birth.
+---@param a number|fx.Color
+---@param b number|fx.Color
+---@return fx.Range
+function fx.range(a, b) end
+
+---Straight lines through evenly spaced values, or through `{ { t, value }, ... }`. Give it to a key, or call it with t.
+---@param ... number
+---@return fx.Curve
+---@overload fun(keys: number[][]): fx.Curve
+function fx.curve(...) end
+
+---A blend of evenly spaced colours, or of `{ { t, color }, ... }`. Give it to `color`, or call it with t.
+---@param ... fx.Color
+---@return fx.Gradient
+---@overload fun(keys: (number|fx.Color)[][]): fx.Gradient
+function fx.gradient(...) end
+
+---A shape: anywhere in a disc.
+---@param radius number
+---@return fx.Shape
+function fx.circle(radius) end
+
+---A shape: anywhere between two circles.
+---@param inner_radius number
+---@param outer_radius number
+---@return fx.Shape
+function fx.ring(inner_radius, outer_radius) end
+
+---A shape: anywhere in a centred rectangle.
+---@param width number
+---@param height number
+---@return fx.Shape
+function fx.box(width, height) end
+
+---A shape: anywhere on a line.
+---@param x1 number
+---@param y1 number
+---@param x2 number
+---@param y2 number
+---@return fx.Shape
+function fx.line(x1, y1, x2, y2) end
+
+---A shape: any pixel of a centred image that is not fully transparent.
+---@param path string
+---@return fx.Shape
+function fx.mask(path) end
+
+---A random number from `a` up to, but never, `b`. For a key, use `fx.range`.
+---@param a number
+---@param b number
+---@return number
+---@overload fun(b?: number): number
+function fx.random(a, b) end
+
+---A random item of a list.
+---@generic T
+---@param list T[]
+---@return T
+function fx.pick(list) end
+
+---A number from 0 up to 1 that is always the same for the same whole numbers.
+---@param a number
+---@param b? number
+---@param c? number
+---@return number
+function fx.hash(a, b, c) end
+
+---Smooth noise from -1 to 1, with features about 1 apart.
+---@param x number
+---@param y? number
+---@param z? number
+---@return number
+function fx.noise(x, y, z) end
+
+---The velocity of a swirling flow at x, y. Change z slowly to animate it.
+---@param x number
+---@param y number
+---@param z? number
+---@return number vx
+---@return number vy
+function fx.curl(x, y, z) end
+
+---The vector with this length and angle.
+---@param length number
+---@param angle number
+---@return number x
+---@return number y
+function fx.polar(length, angle) end
+
+---The length of a vector.
+---@param x number
+---@param y number
+---@return number
+function fx.length(x, y) end
+
+---The vector scaled to length 1. 0, 0 stays 0, 0.
+---@param x number
+---@param y number
+---@return number x
+---@return number y
+function fx.normalize(x, y) end
+
+---The vector turned clockwise by an angle.
+---@param x number
+---@param y number
+---@param angle number
+---@return number x
+---@return number y
+function fx.rotate(x, y, angle) end
+
+---Eases from 0 to 1 as `x` goes from `a` to `b`.
+---@param a number
+---@param b number
+---@param x number
+---@return number
+function fx.smoothstep(a, b, x) end
+
+---A colour from hue, saturation and value, each from 0 to 1. Hue wraps.
+---@param h number
+---@param s number
+---@param v number
+---@return number r
+---@return number g
+---@return number b
+function fx.hsv(h, s, v) end
+
+---The parts of a colour.
+---@param color fx.Color
+---@return number r
+---@return number g
+---@return number b
+function fx.rgb(color) end
+
+---Keeps a particle in a rectangle, bouncing it off the sides.
+---@param p fx.Particle
+---@param left number
+---@param top number
+---@param right number
+---@param bottom number
+---@param restitution? number The share of its speed into the side that it keeps. Default 1.
+---@return boolean bounced
+function fx.bounce(p, left, top, right, bottom, restitution) end
+
+---`x`, kept between `low` and `high`.
+---@param x number
+---@param low number
+---@param high number
+---@return number
+function math.clamp(x, low, high) end
+
+---`a` when `t` is 0, `b` when it is 1, and a straight line through them.
+---@param a number
+---@param b number
+---@param t number
+---@return number
+function math.lerp(a, b, t) end
+
+----1, 0 or 1, as `x` is negative, zero or positive.
+---@param x number
+---@return number
+function math.sign(x) end
+
+---The nearest whole number. Halves round away from 0.
+---@param x number
+---@return integer
+function math.round(x) end
+
+---The angle of the vector x, y. Without `x`, the arc tangent of `y`.
+---@param y number
+---@param x? number
+---@return number
+function math.atan(y, x) end
