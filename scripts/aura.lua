@@ -29,7 +29,7 @@ local function shimmer(name, mask, layer)
     texture = { "images/aura.png", columns = IMAGES_PER_KIND, rows = 4 }, monochrome = true,
     size = function(e) return e.params.size end,
     color = function(e) return fx.rgb(e.params.color) end,
-    alpha = fx.curve(1, 0), intensity = 1.8,
+    alpha = fx.curve(1, 0), intensity = 1.3, blend = "add",
 
     spawn = function(p, e) p.frame = ROW[e.params.kind] * IMAGES_PER_KIND + math.random(0, IMAGES_PER_KIND - 1) end,
 
@@ -46,11 +46,11 @@ return fx.effect {
   params = {
     facing = { default = "s", choices = FACINGS },
     kind = { default = "plain", choices = { "plain", "smoke", "ice", "spark" } },
-    color = "#70c8ff",
+    color = "#48a8ff",
     riding = false,
     weapon_layer = { default = IN_FRONT, min = -2, max = 2 },
-    armour_count = { default = 24, min = 0, max = 200 },
-    weapon_count = { default = 10, min = 0, max = 200 },
+    armour_count = { default = 8, min = 0, max = 200 },
+    weapon_count = { default = 4, min = 0, max = 200 },
     interval = { default = 0.2, min = 0.05, max = 1 },
     time_unit = { default = 0.05, min = 0.01, max = 0.2 },
     size = { default = 14, min = 2, max = 48 },
@@ -69,5 +69,5 @@ return fx.effect {
     end
   end,
 
-  preview = { background = "#10121e", bloom = 1, drive = knight.drive },
+  preview = { background = "#0a0c18", bloom = 0.8, drive = knight.drive },
 }

@@ -15,8 +15,8 @@ return fx.effect {
     shape = fx.line(-20, -90, 20, -90), direction = UP, spread = 0.4, speed = fx.range(70, 100),
     gravity = { 0, -45 }, drag = 0.6, rotation = fx.range(0, 2 * math.pi), spin = fx.range(-0.6, 0.6),
     texture = "smoke", size = fx.range(130, 190), scale = fx.curve(0.4, 1, 1.4),
-    color = fx.gradient("#a05830", "#585058", "#404450", "#343844"), alpha = fx.curve { { 0, 0 }, { 0.2, 0.3 }, { 1, 0 } },
-    update = function(p, dt, e) draught(p, dt, e, 40) end,
+    color = fx.gradient("#a05830", "#504c54", "#343844"), alpha = fx.curve { { 0, 0 }, { 0.2, 0.3 }, { 1, 0 } },
+    update = function(p, dt, e) draught(p, dt, e, 20) end,
   },
 
   fx.emitter {
@@ -24,22 +24,25 @@ return fx.effect {
     texture = "glow", size = fx.range(600, 800), color = "#ff5818", alpha = fx.curve(0, 0.11, 0), blend = "add",
   },
 
-  fx.emitter { name = "logs", space = "local", burst = 1, lifetime = math.huge, texture = "images/logs.png", size = 200, pivot = { 0.5, 0.35 } },
+  fx.emitter {
+    name = "logs", space = "local", burst = 1, lifetime = math.huge,
+    texture = "images/logs.png", size = 200, pivot = { 0.5, 0.35 },
+  },
 
   fx.emitter {
-    name = "flames", rate = function(e) return 330 * e.params.fuel end, lifetime = fx.range(0.5, 1.05),
-    shape = fx.box(84, 14), direction = UP, spread = 0.5, speed = fx.range(20, 70), gravity = { 0, -430 }, drag = 1,
-    texture = "smoke", size = fx.range(30, 52), scale = fx.curve(0.7, 1, 0.6, 0.15), align = "velocity",
-    color = fx.gradient("#ffb050", "#ff7818", "#f04008", "#901808"), alpha = fx.curve(0, 0.42, 0.45, 0.4, 0), blend = "add",
+    name = "flames", rate = function(e) return 330 * e.params.fuel end, lifetime = fx.range(0.5, 1.15),
+    shape = fx.box(100, 14), direction = UP, spread = 0.5, speed = fx.range(20, 70), gravity = { 0, -500 }, drag = 1,
+    texture = "smoke", size = fx.range(28, 56), scale = fx.curve(0.7, 1, 0.6, 0.15), align = "velocity",
+    color = fx.gradient("#ffb050", "#ff7818", "#f04008", "#901808"), alpha = fx.curve(0.08, 0.22, 0.3, 0.4, 0), blend = "add",
     update = function(p, dt, e)
-      draught(p, dt, e, 260)
-      p.vx = p.vx + (e.x - p.x) * 7 * dt -- drawn in from the sides, so that the fire comes to a point
+      draught(p, dt, e, 240)
+      p.vx = p.vx + (e.x - p.x) * 8 * dt -- drawn in from the sides, so that the fire comes to a point
       p.scale_x = p.scale_y * (1 + 1.6 * p.t)
     end,
   },
 
   fx.emitter {
-    name = "embers", rate = function(e) return 22 * e.params.fuel end, lifetime = fx.range(1, 3),
+    name = "embers", rate = function(e) return 34 * e.params.fuel end, lifetime = fx.range(1, 3),
     shape = fx.box(70, 20), direction = UP, spread = 1, speed = fx.range(90, 260), gravity = { 0, -90 }, drag = 1,
     size = fx.range(2.5, 5), color = fx.gradient("#ffd080", "#ff7020", "#c02808"), alpha = fx.curve(1, 1, 0),
     intensity = 3, blend = "add",
@@ -53,9 +56,6 @@ return fx.effect {
 
   preview = {
     background = "#08070c", bloom = 0.6,
-    drive = function(host)
-      local b = host.bounds
-      host:move_to((b.left + b.right) / 2, math.lerp(b.top, b.bottom, 0.76))
-    end,
+    drive = function(host) host:move_to(host.bounds.right / 2, 0.76 * host.bounds.bottom) end,
   },
 }

@@ -1,4 +1,4 @@
--- Confetti from two cannons in the bottom corners: paper that tumbles, catches the light and sways down. Click for more.
+-- Confetti from two cannons in the bottom corners: paper that tumbles and sways down. Click for more.
 local every = require "lib.every"
 
 local PALETTE = { "#ff4d6d", "#ffb830", "#ffee58", "#3ddc97", "#38b6ff", "#b06cff", "#ffffff" }
@@ -14,7 +14,7 @@ local function fire(e, x, target_x)
 end
 
 return fx.effect {
-  params = { count = { default = 260, min = 0, max = 2000 }, interval = { default = 2.5, min = 0, max = 10 } },
+  params = { count = { default = 340, min = 0, max = 2000 }, interval = { default = 2.5, min = 0, max = 10 } },
 
   fx.emitter {
     name = "paper", lifetime = fx.range(5, 8), spread = 0.9, drag = DRAG, gravity = { 0, DRAG * FALL_SPEED },

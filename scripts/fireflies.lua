@@ -64,13 +64,13 @@ return fx.effect {
   },
 
   preview = {
-    background = "#040812", bloom = 1.5,
+    background = "#040812", bloom = 3,
     drive = function(host, t)
       if t > 0 then return end
       host:set("meadow", true)
-      host:set("count", math.ceil((host.bounds.right - host.bounds.left) / 24))
+      host:set("count", math.ceil((host.bounds.right - host.bounds.left) / 16))
       host:set("flicker", 0.03)
-      host:set("brightness", 2.2)
+      host:set("brightness", 3.6)
     end,
   },
 }

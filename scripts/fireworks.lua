@@ -1,10 +1,10 @@
 -- Fireworks in three stages: a rocket bursts into stars, and the stars end in a crackle. Click to aim one.
-local CLIMB, STARS = 1.1, 110
+local CLIMB = 1.1 -- seconds
 
 local function height(e) return e.bounds.bottom - e.bounds.top end
 
 return fx.effect {
-  params = { launches = { default = 2.2, min = 0, max = 10 }, crackle = { default = 3, min = 0, max = 10 } },
+  params = { launches = { default = 2.6, min = 0, max = 10 }, crackle = { default = 3, min = 0, max = 10 } },
   prewarm = 3,
 
   fx.emitter {
@@ -16,7 +16,7 @@ return fx.effect {
       local b, x, y = e.bounds, p.x, p.y
       if not p.aimed then
         x = math.lerp(b.left, b.right, 0.15 + 0.7 * (p.id * 0.382 % 1))
-        y = b.top + height(e) * fx.random(0.22, 0.5)
+        y = b.top + height(e) * fx.random(0.28, 0.55)
       end
       p.x, p.y = math.lerp(x, e.x, 0.4), b.bottom
       p.vx, p.vy = (x - p.x) / CLIMB, 2 * (y - p.y) / CLIMB
@@ -28,9 +28,9 @@ return fx.effect {
     on_death = function(p, e)
       local r, g, b = fx.hsv(p.id * 0.29, 0.75, 1)
       local r2, g2, b2 = fx.hsv(p.id * 0.29 + 0.15, 0.5, 1)
-      local speed = height(e) * fx.random(0.55, 0.8)
-      p:emit("stars", STARS, { speed = speed, r = r, g = g, b = b })
-      p:emit("stars", STARS / 3, { speed = speed * 0.45, r = r2, g = g2, b = b2 })
+      local stars, speed = height(e) / 5, height(e) * fx.random(0.65, 0.95)
+      p:emit("stars", stars, { speed = speed, r = r, g = g, b = b })
+      p:emit("stars", stars / 3, { speed = speed * 0.45, r = r2, g = g2, b = b2 })
       p:emit("flash", 1, { size = height(e), r = r, g = g, b = b })
       e:signal("bang", { x = p.x, y = p.y })
     end,
@@ -39,9 +39,9 @@ return fx.effect {
   fx.emitter { name = "flash", lifetime = 0.9, texture = "glow", alpha = fx.curve(0.6, 0.2, 0.08, 0), blend = "add" },
 
   fx.emitter {
-    name = "stars", lifetime = fx.range(1.1, 1.6), drag = 2.2, gravity = function(e) return 0, height(e) / 8 end,
-    size = 5, alpha = fx.curve(1, 1, 0.8, 0.1), intensity = 2.4, blend = "add",
-    trail = { duration = 0.4, width = fx.curve(0.7, 0.2), alpha = fx.curve(0.7, 0) },
+    name = "stars", lifetime = fx.range(1.3, 1.8), drag = 2.2, gravity = function(e) return 0, height(e) / 8 end,
+    size = 6, alpha = fx.curve(1, 1, 0.8, 0.1), intensity = 1.8, blend = "add",
+    trail = { duration = 0.55, width = fx.curve(0.7, 0.2), alpha = fx.curve(0.7, 0) },
     spawn = function(p)
       local seen = math.sqrt(1 - math.random() ^ 2) -- a sphere of stars, seen from the side
       p.vx, p.vy = p.vx * seen, p.vy * seen
@@ -51,11 +51,11 @@ return fx.effect {
 
   fx.emitter {
     name = "crackle", lifetime = fx.range(0.2, 0.7), speed = fx.range(10, 60), drag = 2, gravity = { 0, 60 },
-    texture = "star", size = fx.range(5, 11), scale = fx.curve(1, 0.3), color = "#ffd090", intensity = 2, blend = "add",
+    texture = "star", size = fx.range(7, 15), scale = fx.curve(1, 0.3), color = "#ffd090", intensity = 2, blend = "add",
     update = function(p) p.alpha = math.random() ^ 2 end,
   },
 
   events = { click = function(e, at) e:emit("rockets", 1, { x = at.x, y = at.y, aimed = true }) end },
 
-  preview = { background = "#040510", bloom = 1 },
+  preview = { background = "#040510", bloom = 2 },
 }

@@ -12,14 +12,14 @@ return fx.effect {
   prewarm = 0.5,
 
   arc.beam {
-    strands = 5, space = "world", intensity = 1.6,
+    strands = 6, space = "world", color = "#90a8ff",
     from = function(e) return terminal(e, 0) end,
     to = function(e) return terminal(e, 1) end,
   },
 
   fx.emitter {
     name = "terminals", burst = 2, lifetime = math.huge,
-    texture = "glow", color = "#8ca8ff", intensity = 2, blend = "add",
+    texture = "glow", color = "#5878ff", intensity = 1.5, blend = "add",
     update = function(p, dt, e)
       local x0, y0 = terminal(e, 0)
       local x1, y1 = terminal(e, 1)
@@ -31,20 +31,21 @@ return fx.effect {
   fx.emitter {
     name = "sparks", lifetime = fx.range(0.2, 0.6), speed = fx.range(80, 340), gravity = { 0, 500 }, drag = 2,
     texture = "line", align = "velocity", size = fx.range(8, 18), scale = fx.curve(1, 1, 0),
-    color = "#a8c0ff", intensity = 2.5, blend = "add",
+    color = "#88a8ff", intensity = 2, blend = "add",
   },
 
   events = { click = function(e, at) e.state.target = at end },
 
   preview = {
-    background = "#05050f", bloom = 1.4,
+    background = "#05050f", bloom = 2.2,
     drive = function(host, t)
       if t > 0 then return end
       local width = host.bounds.right - host.bounds.left
       host:set("length", 0.72 * width)
-      host:set("node_radius", 0.06 * width)
+      host:set("node_radius", 0.075 * width)
       host:set("node_speed", 0.45 * width)
-      host:set("density", math.min(width / 14, 128))
+      host:set("dot_size", 6 + width / 90)
+      host:set("density", math.min(width / 12, 128))
     end,
   },
 }

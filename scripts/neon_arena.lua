@@ -36,17 +36,17 @@ end
 return fx.effect {
   params = spark.params(explosion.params, impact.params, exhaust.params, {
     ship_speed = { default = 8, min = 0, max = 16 },
-    shot_interval = { default = 0.14, min = 0, max = 1 },
+    shot_interval = { default = 0.18, min = 0, max = 1 },
     explosion_interval = { default = 0.45, min = 0, max = 3 },
   }),
-  prewarm = 2.4,
+  prewarm = 2.85,
 
   grid.beam,
   spark.emitter(impact.keys),
 
   fx.emitter {
     name = "bullets", lifetime = 10,
-    texture = "line", align = "velocity", size = 32, color = "#ffe070", intensity = 3, blend = "add",
+    texture = "line", align = "velocity", size = 32, color = "#ffd040", intensity = 1.8, blend = "add",
     update = function(p, dt, e)
       local b = e.bounds
       if fx.bounce(p, b.left, b.top, b.right, b.bottom) then
@@ -58,7 +58,7 @@ return fx.effect {
 
   fx.emitter {
     name = "ship", burst = 1, lifetime = math.huge,
-    texture = "images/ship.png", size = 56, color = "#90f0ff", intensity = 2.5, blend = "add",
+    texture = "images/ship.png", size = 56, color = "#50e0ff", intensity = 1.6, blend = "add",
     update = function(p, dt, e)
       local ship = e.state.ship
       p.x, p.y, p.rotation = ship.x, ship.y, ship.heading
@@ -82,5 +82,14 @@ return fx.effect {
 
   events = { click = function(e, at) explode(e, at.x, at.y) end },
 
-  preview = { background = "#04030c", bloom = 1.2 },
+  preview = {
+    background = "#04030c", bloom = 2,
+    drive = function(host, t)
+      if t > 0 then return end
+      local height = host.bounds.bottom - host.bounds.top
+      host:set("explosion_count", height / 3.5)
+      host:set("ship_speed", math.min(height / 90, 8))
+      host:set("explosion_speed", height / 40)
+    end,
+  },
 }

@@ -3,7 +3,7 @@ local every = require "lib.every"
 local explosion = require "lib.explosion"
 local spark = require "lib.spark"
 
-local PREVIEW_INTERVAL = 0.4
+local PREVIEW_INTERVAL = 0.36
 
 return fx.effect {
   params = spark.params(explosion.params, { interval = { default = 0, min = 0, max = 3 } }),
@@ -19,10 +19,13 @@ return fx.effect {
   events = { click = function(e, at) explosion.emit(e, at.x, at.y) end },
 
   preview = {
-    background = "#04030c", bloom = 1.2,
+    background = "#04030c", bloom = 4,
     drive = function(host, t)
-      if t == 0 then host:set("interval", PREVIEW_INTERVAL) end
       local b = host.bounds
+      if t == 0 then
+        host:set("interval", PREVIEW_INTERVAL)
+        host:set("explosion_speed", math.min((b.bottom - b.top) / 40, explosion.params.explosion_speed.default))
+      end
       host:move_to(math.lerp(b.left, b.right, 0.5 + 0.17 * math.sin(5 * t)), (b.top + b.bottom) / 2)
     end,
   },

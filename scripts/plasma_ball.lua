@@ -1,10 +1,10 @@
 -- A plasma ball: electric arcs from an electrode to points that wander round the glass.
 local arc = require "lib.arc"
 
-local STRANDS = 11
+local STRANDS = 14
 
 local function contact(e, strand)
-  local wander = 1.3 * fx.noise(e.time * e.params.wander, strand * 7.3)
+  local wander = 0.9 * fx.noise(e.time * e.params.wander, strand * 7.3)
   return fx.polar(e.params.radius, 2 * math.pi * strand / STRANDS + wander)
 end
 
@@ -33,7 +33,7 @@ return fx.effect {
 
   arc.beam {
     strands = STRANDS, from = { 0, 0 }, to = contact,
-    color = fx.gradient("#ffa0e0", "#d8d0ff", "#d8d0ff", "#ff80c0"), intensity = 1.4,
+    color = fx.gradient("#ffa0e0", "#d8d0ff", "#d8d0ff", "#ff80c0"), intensity = 1.1,
   },
 
   fx.emitter {

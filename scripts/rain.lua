@@ -8,12 +8,12 @@ local function splash(source, x, y, depth, droplets)
 end
 
 return fx.effect {
-  params = { amount = { default = 0.6, min = 0, max = 3 }, slant = { default = 0.18, min = -0.6, max = 0.6 } },
+  params = { amount = { default = 0.8, min = 0, max = 3 }, slant = { default = 0.18, min = -0.6, max = 0.6 } },
   prewarm = 2,
 
   fx.emitter {
-    name = "mist", rate = 6, lifetime = 3, direction = 0, speed = fx.range(10, 40),
-    texture = "smoke", color = "#48688c", alpha = fx.curve(0, 0.16, 0), rotation = fx.range(-0.1, 0.1),
+    name = "mist", rate = 10, lifetime = 3, direction = 0, speed = fx.range(10, 40),
+    texture = "smoke", color = "#48688c", alpha = fx.curve(0, 0.08, 0), rotation = fx.range(-0.1, 0.1),
     spawn = function(p, e)
       local b = e.bounds
       p.x, p.y = fx.random(b.left, b.right), math.lerp(b.bottom, b.top, GROUND * fx.random(0.3, 1.1))
@@ -22,8 +22,8 @@ return fx.effect {
   },
 
   fx.emitter {
-    name = "ripples", lifetime = fx.range(0.5, 0.8),
-    texture = "ring", scale = fx.curve(0.1, 0.6, 0.85, 1), color = "#98bce8", alpha = fx.curve(0.7, 0.25, 0), blend = "add",
+    name = "ripples", lifetime = fx.range(0.5, 0.8), texture = "ring", scale = fx.curve(0.1, 0.6, 0.85, 1),
+    color = "#98bce8", alpha = fx.curve(1, 0.45, 0), blend = "add",
   },
 
   fx.emitter {
@@ -43,7 +43,7 @@ return fx.effect {
       p.depth = 0.3 + 0.7 * math.random() ^ 2
       p.x, p.y = fx.random(b.left - math.max(drift, 0), b.right - math.min(drift, 0)), b.top
       p.vx, p.vy = slant * FALL_SPEED * p.depth ^ 0.5, FALL_SPEED * p.depth ^ 0.5
-      p.size, p.scale_y, p.alpha = 64 * p.depth, 0.32, 0.15 + 0.55 * p.depth
+      p.size, p.scale_y, p.alpha = 64 * p.depth, 0.4, 0.1 + 0.5 * p.depth
     end,
 
     update = function(p, dt, e)

@@ -2,12 +2,10 @@
 local every = require "lib.every"
 
 local SWING, FADE = 0.2, 0.55 -- seconds until the blade stops, and until the tail has caught it up
-local SWEEP, SQUASH, TILT = 4.6, 0.52, -0.3
-local STREAKS = 12
+local SWEEP, SQUASH, TILT, STREAKS = 4.6, 0.52, -0.3, 12
 
-local function swing(e, aim)
-  e.state.began, e.state.aim, e.state.side = e.time, aim, -(e.state.side or -1)
-end
+local function swing(e, aim) e.state.began, e.state.aim, e.state.side = e.time, aim, -(e.state.side or -1) end
+local function head(age) return 1 - (1 - math.min(age / SWING, 1)) ^ 2 end
 
 -- A point on the blade's path, `along` from 0 to 1: a circle, seen at a slant.
 local function path(e, along, reach)
@@ -15,17 +13,13 @@ local function path(e, along, reach)
   return fx.rotate(x, y * SQUASH, e.state.aim + TILT * e.state.side)
 end
 
-local function head(age) return 1 - (1 - math.min(age / SWING, 1)) ^ 2 end
-
 return fx.effect {
-  params = {
-    reach = { default = 160, min = 40, max = 500 }, color = "#38a0ff", interval = { default = 0, min = 0, max = 3 },
-  },
+  params = { reach = { default = 160, min = 40, max = 500 }, interval = { default = 0, min = 0, max = 3 } },
 
   fx.beam {
     name = "blade", strands = STREAKS, nodes = 0, density = 64, from = { 0, 0 },
     to = function(e) if e.time - e.state.began < FADE then return 1, 0 end end,
-    draw = "ribbon", color = function(e) return fx.rgb(e.params.color) end, intensity = 2, blend = "add",
+    draw = "ribbon", color = "#2870ff", intensity = 2, blend = "add",
     point = function(p, e)
       local age, inner = e.time - e.state.began, p.strand / STREAKS
       local tail = math.min((age / FADE) ^ 2 + 0.3 * fx.hash(p.strand) * inner, 1) * head(age)
@@ -40,11 +34,10 @@ return fx.effect {
   fx.emitter {
     name = "sparks", space = "local", lifetime = fx.range(0.2, 0.7), spread = 0.7, drag = 5,
     texture = "line", align = "velocity", size = fx.range(8, 30), scale = fx.curve(1, 0.7, 0),
-    color = fx.gradient("#ffffff", "#ffc060", "#ff6020"), intensity = 2.5, blend = "add",
+    color = fx.gradient("#ffe0a0", "#ff9030", "#ff5010"), intensity = 1.8, blend = "add",
   },
 
   start = function(e) swing(e, 0) end,
-
   tick = function(e, dt)
     if e.time > dt and every(e.params.interval, e, dt) > 0 then swing(e, 0) end
     local age = e.time - e.state.began

@@ -33,13 +33,13 @@ M.beam = fx.beam {
   draw = "ribbon", size = 2.5, color = "#3848ff", blend = "add",
 
   point = function(p, e)
-    local x, y, light = p.x, p.y, 0.2
+    local x, y, light = p.x, p.y, 0.3
     for _, blast in ipairs(e.state.blasts) do
       local age, dx, dy = e.time - blast.time, x - blast.x, y - blast.y
       local distance = fx.length(dx, dy)
       local wave = math.exp(-((distance - WAVE_SPEED * age) / WAVE_WIDTH) ^ 2 - WAVE_DECAY * age)
       local push = WAVE_HEIGHT * wave / (distance + WAVE_WIDTH)
-      p.x, p.y, light = p.x + dx * push, p.y + dy * push, light + wave
+      p.x, p.y, light = p.x + dx * push, p.y + dy * push, light + 1.5 * wave
     end
     p.alpha = math.min(light, 1)
   end,

@@ -1,12 +1,12 @@
 -- The stand-in for a game's character in the aura's preview: a knight who rests, walks on, and turns.
 local M = {}
 
-local WIDTH, TOUR_RADIUS = 192, 70
+local WIDTH, TOUR_RADIUS = 288, 36
 local REST, WALK = 1.6, 0.8 -- seconds
 local SWORDS = { "images/sword_right.png", "images/sword_left.png" }
 local HAND = { n = 1, ne = 1, e = 1, se = 1, s = 1, sw = 2, w = 2, nw = 2 }
 local TOUR = { "se", "s", "sw", "w", "nw", "n", "ne", "e" }
-local LOOKS = { { "ice", "#70c8ff" }, { "spark", "#ffb840" }, { "smoke", "#b070ff" }, { "plain", "#60ff90" } }
+local LOOKS = { { "ice", "#3080ff" }, { "spark", "#ffb840" }, { "smoke", "#b070ff" }, { "plain", "#60ff90" } }
 
 local function part(name, texture, layer, frame)
   return fx.emitter {
@@ -32,16 +32,17 @@ M.sword = part("sword", SWORDS, function(e) return math.floor(e.params.weapon_la
 function M.drive(host, t)
   if t == 0 then
     host:set("stand_in", true)
-    host:set("armour_count", 70)
-    host:set("weapon_count", 16)
-    host:set("size", 24)
+    host:set("weapon_count", 7)
+    host:set("size", 44)
   end
   local leg = math.floor(t / (REST + WALK))
   local facing, look = TOUR[leg % #TOUR + 1], LOOKS[leg % #LOOKS + 1]
   host:set("facing", facing)
   host:set("kind", look[1])
   host:set("color", look[2])
-  host:set("weapon_layer", facing:sub(1, 1) == "n" and -1 or 0)
+  local turned_away = facing:sub(1, 1) == "n"
+  host:set("weapon_layer", turned_away and -1 or 0)
+  host:set("armour_count", turned_away and 9 or 80) -- from behind the knight, few get out to be seen
   host:set_mask("weapon", SWORDS[HAND[facing]])
 
   -- Each leg of the tour is one side of an octagon.

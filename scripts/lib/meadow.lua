@@ -13,7 +13,7 @@ local function scenery(count, keys, place)
   return fx.emitter(keys)
 end
 
-M.sky = scenery(1, { name = "sky", texture = "dot", color = "#143c4c", size = 1 }, function(p, e, b)
+M.sky = scenery(1, { name = "sky", texture = "dot", color = "#0e2c40", size = 1 }, function(p, e, b)
   p.x, p.y = (b.left + b.right) / 2, b.bottom
   p.scale_x, p.scale_y = 2.4 * (b.right - b.left), 2 * (b.bottom - b.top)
 end)

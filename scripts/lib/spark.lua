@@ -35,7 +35,7 @@ end
 function M.params(...)
   return merge({
     damping = { default = 0.96, min = 0.85, max = 1 },
-    brightness = { default = 1.8, min = 0.5, max = 4 },
+    brightness = { default = 1.6, min = 0.5, max = 4 },
   }, ...)
 end
 
@@ -43,7 +43,7 @@ end
 function M.emitter(...)
   return fx.emitter(merge({
     name = "sparks", max_particles = POOL,
-    texture = { "line", "glow" }, size = 36, blend = "add",
+    texture = { "images/streak.png", "glow" }, size = 56, blend = "add",
     intensity = function(e) return e.params.brightness end,
     update = update,
   }, ...))
