@@ -9,6 +9,14 @@ local spark = require "lib.spark"
 local TURN_RATE = 5
 local BULLET_SPEED, BULLET_FAN, MUZZLE = 900, 0.05, 24
 
+local params = spark.params(explosion.params, impact.params, exhaust.params, {
+  ship_speed = { default = 8, min = 0, max = 16 },
+  shot_interval = { default = 0.18, min = 0, max = 1 },
+  explosion_interval = { default = 0.45, min = 0, max = 3 },
+})
+-- The preview shrinks these in a small window.
+local SCALED = { "spark_size", "ship_speed", "explosion_speed", "impact_speed", "exhaust_speed" }
+
 local function explode(e, x, y)
   explosion.emit(e, x, y)
   grid.blast(e, x, y)
@@ -34,11 +42,7 @@ local function shoot(e, ship)
 end
 
 return fx.effect {
-  params = spark.params(explosion.params, impact.params, exhaust.params, {
-    ship_speed = { default = 8, min = 0, max = 16 },
-    shot_interval = { default = 0.18, min = 0, max = 1 },
-    explosion_interval = { default = 0.45, min = 0, max = 3 },
-  }),
+  params = params,
   prewarm = 2.85,
 
   grid.beam,
@@ -86,10 +90,9 @@ return fx.effect {
     background = "#04030c", bloom = 2,
     drive = function(host, t)
       if t > 0 then return end
-      local height = host.bounds.bottom - host.bounds.top
-      host:set("explosion_count", height / 3.5)
-      host:set("ship_speed", math.min(height / 90, 8))
-      host:set("explosion_speed", height / 40)
+      host:set("explosion_count", 205)
+      local fit = math.min((host.bounds.bottom - host.bounds.top) / 720, 1)
+      for _, name in ipairs(SCALED) do host:set(name, fit * params[name].default) end
     end,
   },
 }

@@ -24,7 +24,8 @@ return fx.effect {
       local b = host.bounds
       if t == 0 then
         host:set("interval", PREVIEW_INTERVAL)
-        host:set("explosion_speed", math.min((b.bottom - b.top) / 40, explosion.params.explosion_speed.default))
+        local fit = math.min((b.bottom - b.top) / 720, 1)
+        host:set("explosion_speed", fit * explosion.params.explosion_speed.default)
       end
       host:move_to(math.lerp(b.left, b.right, 0.5 + 0.17 * math.sin(5 * t)), (b.top + b.bottom) / 2)
     end,

@@ -31,7 +31,8 @@ return fx.effect {
 
   fx.emitter {
     name = "vortex", space = "local", rate = function(e) return 5 * e.params.radius end,
-    lifetime = fx.range(1.2, 2), texture = "line", align = "velocity", size = fx.range(12, 26), scale = fx.curve(1, 0.4),
+    lifetime = fx.range(1.2, 2),
+    texture = "line", align = "velocity", size = fx.range(12, 26), scale = fx.curve(1, 0.4),
     color = fx.gradient("#40e0ff", "#4060ff", "#8030ff"), alpha = fx.curve(0, 0.6, 0.4, 0), blend = "add",
     spawn = on_rim,
     update = function(p, dt, e) flow(p, e, -0.9) end,

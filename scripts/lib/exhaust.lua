@@ -6,7 +6,7 @@ local M = {}
 local DIM = 0.7
 local MIDDLE = { color = "#ffbb1e", scatter = 1 }
 local SIDE = { color = "#c82609", scatter = 0.3 }
-local GLOW_SIZE, GLOW_THICKNESS = 130, 0.3
+local GLOW_SIZE, GLOW_THICKNESS = 2.3, 0.3 -- times a line's size, and times its own
 
 M.params = {
   exhaust_offset = { default = 25, min = 0, max = 80 },
@@ -25,7 +25,7 @@ local function puff(e, stream, x, y, vx, vy)
     frame = spark.LINE, r = DIM, g = DIM, b = DIM,
   }
   e:emit("sparks", 1, values)
-  values.frame, values.size, values.scale_y = spark.GLOW, GLOW_SIZE, GLOW_THICKNESS
+  values.frame, values.size, values.scale_y = spark.GLOW, GLOW_SIZE * e.params.spark_size, GLOW_THICKNESS
   values.r, values.g, values.b = r * DIM, g * DIM, b * DIM
   e:emit("sparks", 1, values)
 end

@@ -1,13 +1,13 @@
 -- The arena's floor: a grid over the bounds that ripples outward from the latest blasts.
 local M = {}
 
-local CELLS, BLASTS = 28, 3
+local CELLS, SMALLEST_CELL, BLASTS = 28, 40, 3
 local WAVE_SPEED, WAVE_WIDTH, WAVE_HEIGHT, WAVE_DECAY = 520, 70, 34, 1.8
 
 -- Even strands run down and odd ones across. `far` is 0 for a line's start and 1 for its end.
 local function line_end(e, strand, far)
   local b = e.bounds
-  local cell = math.max(b.right - b.left, b.bottom - b.top) / CELLS
+  local cell = math.max((b.right - b.left) / CELLS, (b.bottom - b.top) / CELLS, SMALLEST_CELL)
   local offset = (math.floor(strand / 2) + 0.5) * cell
   if strand % 2 == 0 then
     if b.left + offset < b.right then return b.left + offset, math.lerp(b.top, b.bottom, far) end

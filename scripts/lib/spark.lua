@@ -34,6 +34,7 @@ end
 -- The params that sparks read, with those of any tables given.
 function M.params(...)
   return merge({
+    spark_size = { default = 56, min = 8, max = 120 },
     damping = { default = 0.96, min = 0.85, max = 1 },
     brightness = { default = 1.6, min = 0.5, max = 4 },
   }, ...)
@@ -43,7 +44,8 @@ end
 function M.emitter(...)
   return fx.emitter(merge({
     name = "sparks", max_particles = POOL,
-    texture = { "images/streak.png", "glow" }, size = 56, blend = "add",
+    texture = { "images/streak.png", "glow" }, blend = "add",
+    size = function(e) return e.params.spark_size end,
     intensity = function(e) return e.params.brightness end,
     update = update,
   }, ...))
