@@ -27,7 +27,7 @@ function M.blast(e, x, y)
 end
 
 M.beam = fx.beam {
-  name = "grid", space = "world", strands = 2 * CELLS, nodes = 0, spline = "line", density = 96,
+  name = "grid", space = "world", strands = 2 * CELLS, nodes = 0, spline = "line", density = 56,
   from = function(e, strand) return line_end(e, strand, 0) end,
   to = function(e, strand) return line_end(e, strand, 1) end,
   draw = "ribbon", size = 2.5, color = "#3848ff", blend = "add",
