@@ -1,1 +1,24 @@
+//! The C interface, written over the public Rust API.
+//!
+//! `moonspark.h` is generated from the `pub` items here, so their names are C's and their doc comments are the
+//! header's. The text at its top, in `cbindgen.toml`, states the rules for pointers that the `unsafe` blocks rely on.
 
+#![allow(unsafe_code, non_camel_case_types, clippy::upper_case_acronyms)]
+
+mod config;
+mod loan;
+mod pointers;
+
+// The header lists functions in this order, and the blank lines keep rustfmt from sorting it.
+mod runtime;
+mod status;
+
+mod effects;
+mod instances;
+mod params;
+
+mod events;
+mod value;
+
+mod frame;
+mod logging;

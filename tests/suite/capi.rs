@@ -1,1 +1,132 @@
+//! The C interface: its header, its symbols, and the cases in `src/capi/tests.c`.
 
+use std::{
+    collections::BTreeSet,
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use crate::support::repository;
+
+const HEADER: &str = "src/capi/moonspark.h";
+const CASES: &str = "src/capi/tests.c";
+
+/// Cargo builds the shared library beside this program.
+fn library_folder() -> PathBuf {
+    env::current_exe().unwrap().parent().unwrap().to_owned()
+}
+
+/// Runs a command that must succeed, and gives what it printed.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("can't run {command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}\n{}", output.status, String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn compiler(name: &str) -> Command {
+    let mut command = Command::new(name);
+    command.args(["-Wall", "-Wextra", "-Wpedantic", "-Werror", "-I"]).arg(repository("src/capi"));
+    command
+}
+
+/// Builds a C file of the repository against the shared library, and gives a command that runs it.
+pub fn c_program(source: &str, flags: &[&str], folder: &Path) -> Command {
+    let (program, library) = (folder.join("program"), library_folder());
+    let mut cc = compiler("cc");
+    cc.arg("-std=c99").arg(repository(source)).arg("-o").arg(&program).args(flags);
+    run(cc.arg("-L").arg(&library).args(["-lmoonspark", "-lm"]));
+    let mut command = Command::new(program);
+    command.env("LD_LIBRARY_PATH", library).current_dir(folder);
+    command
+}
+
+fn generate() -> cbindgen::Bindings {
+    let config = cbindgen::Config::from_file(repository("src/capi/cbindgen.toml")).unwrap();
+    let builder = cbindgen::Builder::new().with_config(config);
+    builder.with_src(repository("src/capi/mod.rs")).with_src(repository("src/frame.rs")).generate().unwrap()
+}
+
+#[test]
+fn the_header_is_current() {
+    let mut header = Vec::new();
+    generate().write(&mut header);
+    if env::var_os("MOONSPARK_BLESS").is_some_and(|bless| bless == "1") {
+        fs::write(repository(HEADER), &header).unwrap();
+    }
+    assert!(fs::read(repository(HEADER)).unwrap() == header, "{HEADER} is stale; MOONSPARK_BLESS=1 rewrites it");
+}
+
+#[test]
+fn the_header_compiles_as_cpp() {
+    run(compiler("c++").args(["-std=c++11", "-fsyntax-only", "-x", "c++"]).arg(repository(HEADER)));
+}
+
+#[test]
+fn the_library_exports_its_own_functions_and_nothing_else() {
+    let listing = run(Command::new("nm").args(["-D", "--defined-only"]).arg(library_folder().join("libmoonspark.so")));
+    let exported: BTreeSet<&str> = listing.lines().filter_map(|line| line.split(' ').next_back()).collect();
+    assert_eq!(exported, generate().dynamic_symbols_names().collect());
+    assert!(exported.contains("moonspark_create") && exported.iter().all(|name| name.starts_with("moonspark_")));
+}
+
+#[test]
+fn the_library_takes_no_lua_from_its_host() {
+    let listing = run(Command::new("nm").args(["-D", "-u"]).arg(library_folder().join("libmoonspark.so")));
+    assert!(listing.contains(" malloc") && !listing.contains(" lua"), "{listing}");
+}
+
+#[test]
+fn every_limit_can_be_set_by_its_name() {
+    let [header, setters] = [HEADER, "src/capi/config.rs"].map(|path| fs::read_to_string(repository(path)).unwrap());
+    let limits = format!("{:#?}", moonspark::Limits::default());
+    for (name, _) in limits.lines().filter_map(|line| line.trim().split_once(':')) {
+        assert!(header.contains(name), "the header lacks {name}");
+        assert!(setters.contains(&format!("(\"{name}\", |limits, n| limits.{name} =")), "nothing sets {name}");
+    }
+}
+
+fn run_case(name: &str) {
+    let (case, version) = (format!("-DCASE={name}"), format!("-DVERSION={:?}", env!("CARGO_PKG_VERSION")));
+    run(&mut c_program(CASES, &[&case, &version], tempfile::tempdir().unwrap().path()));
+}
+
+macro_rules! cases {
+    ($($case:ident,)*) => {
+        $(
+            #[test]
+            fn $case() {
+                run_case(stringify!($case));
+            }
+        )*
+
+        #[test]
+        fn every_c_case_is_run() {
+            let source = fs::read_to_string(repository(CASES)).unwrap();
+            let written = source.lines().filter_map(|line| line.strip_prefix("void ")?.split('(').next());
+            assert_eq!(written.collect::<Vec<_>>(), [$(stringify!($case)),*]);
+        }
+    };
+}
+
+cases! {
+    a_frame_holds_sprites_strips_and_images,
+    an_instance_follows_its_controls,
+    a_script_sees_bounds_and_travel,
+    time_advances_pauses_and_runs_out,
+    seeds_fix_the_draws,
+    a_config_sets_units_rate_and_limits,
+    a_newer_header_works_until_it_asks_for_more,
+    params_are_listed_and_set,
+    births_fall_on_a_mask,
+    arguments_reach_a_script_and_come_back,
+    malformed_arguments_are_refused,
+    a_file_put_again_reloads,
+    a_script_on_disk_loads_and_reloads,
+    the_log_reaches_a_callback,
+    a_callback_cannot_disturb_the_call_it_is_in,
+    null_pointers_and_bad_text_are_errors,
+    stale_handles_are_errors_even_once_their_slots_are_reused,
+    released_layouts_are_kept,
+}

@@ -1,0 +1,101 @@
+//! A runtime's settings.
+
+use std::{ffi::c_char, mem::offset_of, time::Duration};
+
+use super::{
+    pointers::{array, options, text},
+    status::{Outcome, invalid},
+};
+use crate::{Config, Limits};
+
+/// A change to one limit on what scripts may use. An error for passing a limit gives its name.
+///
+/// In bytes: source_bytes, lua_memory, image_bytes, argument_bytes. In seconds: load_time, step_time, prewarm.
+/// Counts: nesting, emitters, attrs, particles, image_side, loop_passes, queued_events, emit_calls,
+/// prints_per_second.
+#[repr(C)]
+pub struct moonspark_limit {
+    /// Which limit.
+    pub name: *const c_char,
+    /// From 0 to 1e15.
+    pub value: f64,
+}
+
+/// Settings for a runtime. A field left at zero takes its default.
+#[repr(C)]
+pub struct moonspark_config {
+    /// sizeof(moonspark_config).
+    pub size: usize,
+    /// The limits to change from their defaults.
+    pub limits: *const moonspark_limit,
+    /// How many there are.
+    pub limit_count: usize,
+    /// Steps in a second, from 1 to 10,000. Default 60.
+    pub step_rate: f64,
+    /// Threads for large pools; 1 starts none. Default: one for each core, up to 8.
+    pub threads: u32,
+    /// A script's pixels in one of the host's units. It converts places and the frame, but not params or
+    /// arguments. Default 1.
+    pub pixels_per_unit: f32,
+    /// Whether the host's y grows upward and its angles turn anticlockwise. Scripts see y-down either way.
+    pub y_up: bool,
+    /// Whether to use `seed`. Otherwise each run differs.
+    pub has_seed: bool,
+    /// Decides every random draw.
+    pub seed: u64,
+}
+
+type Setter = fn(&mut Limits, f64);
+
+const LIMITS: [(&str, Setter); 16] = [
+    ("source_bytes", |limits, n| limits.source_bytes = n as usize),
+    ("lua_memory", |limits, n| limits.lua_memory = n as usize),
+    ("image_bytes", |limits, n| limits.image_bytes = n as usize),
+    ("argument_bytes", |limits, n| limits.argument_bytes = n as usize),
+    ("load_time", |limits, n| limits.load_time = Duration::from_secs_f64(n)),
+    ("step_time", |limits, n| limits.step_time = Duration::from_secs_f64(n)),
+    ("prewarm", |limits, n| limits.prewarm = Duration::from_secs_f64(n)),
+    ("nesting", |limits, n| limits.nesting = n as usize),
+    ("emitters", |limits, n| limits.emitters = n as usize),
+    ("attrs", |limits, n| limits.attrs = n as usize),
+    ("particles", |limits, n| limits.particles = n as usize),
+    ("image_side", |limits, n| limits.image_side = n as u32),
+    ("loop_passes", |limits, n| limits.loop_passes = n as usize),
+    ("queued_events", |limits, n| limits.queued_events = n as usize),
+    ("emit_calls", |limits, n| limits.emit_calls = n as usize),
+    ("prints_per_second", |limits, n| limits.prints_per_second = n as u32),
+];
+
+fn set_limit(limits: &mut Limits, name: &str, value: f64) -> Outcome {
+    let Some((_, set)) = LIMITS.iter().find(|limit| limit.0 == name) else {
+        let choices = LIMITS.map(|limit| limit.0).join(", ");
+        return Err(invalid(format!("unknown limit '{name}'; the choices are {choices}")));
+    };
+    if !(0.0..=1e15).contains(&value) {
+        return Err(invalid(format!("the limit '{name}' must be from 0 to 1e15, not {value}")));
+    }
+    set(limits, value);
+    Ok(())
+}
+
+/// # Safety
+/// `given` and the pointers in it follow the header's rules.
+pub(super) unsafe fn read(given: *const moonspark_config) -> Outcome<Config> {
+    // SAFETY: the struct starts with its size, and zero is valid for each field.
+    let given = unsafe { options(given, offset_of!(moonspark_config, seed) + size_of::<u64>(), "config") }?;
+    let default = Config::default();
+    let mut config = Config {
+        step_rate: if given.step_rate == 0.0 { default.step_rate } else { given.step_rate },
+        pixels_per_unit: if given.pixels_per_unit == 0.0 { default.pixels_per_unit } else { given.pixels_per_unit },
+        threads: given.threads as usize,
+        seed: given.has_seed.then_some(given.seed),
+        y_up: given.y_up,
+        ..default
+    };
+    // SAFETY: the host gives null or an array of that length.
+    for limit in unsafe { array(given.limits, given.limit_count, "config->limits") }? {
+        // SAFETY: the host gives null or a string.
+        set_limit(&mut config.limits, unsafe { text(limit.name, "a limit's name") }?, limit.value)?;
+    }
+    Ok(config)
+}

@@ -1,0 +1,188 @@
+//! What to draw. Sprites, vertices, indices and pixels are lent as they are, with no copy.
+
+use std::{mem::MaybeUninit, ptr};
+
+use self::{moonspark_blend::*, moonspark_filter::*, moonspark_geometry::*};
+use super::{
+    loan::Loan,
+    pointers::output,
+    runtime::moonspark_runtime,
+    status::{guard, moonspark_status},
+};
+use crate::{Batch, Blend, Filter, Frame, Geometry, Image, Runtime, Sprite, Vertex};
+
+/// What a batch's range counts.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum moonspark_geometry {
+    /// The frame's sprites.
+    MOONSPARK_GEOMETRY_SPRITES = 0,
+    /// The frame's indices: three for each triangle, of either winding.
+    MOONSPARK_GEOMETRY_STRIPS = 1,
+}
+
+/// How a colour c with alpha a meets what is under it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum moonspark_blend {
+    /// c * a + under * (1 - a)
+    MOONSPARK_BLEND_ALPHA = 0,
+    /// c * a + under
+    MOONSPARK_BLEND_ADD = 1,
+    /// under * (c * a + 1 - a)
+    MOONSPARK_BLEND_MULTIPLY = 2,
+}
+
+/// How an image is sampled.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum moonspark_filter {
+    /// Smooth.
+    MOONSPARK_FILTER_LINEAR = 0,
+    /// Hard pixels.
+    MOONSPARK_FILTER_NEAREST = 1,
+}
+
+/// A part of an image, from 0, 0 at the top left to 1, 1.
+#[repr(C)]
+pub struct moonspark_region {
+    pub left: f32,
+    pub top: f32,
+    pub right: f32,
+    pub bottom: f32,
+}
+
+/// A texture. Upload it when its id is new or its version has changed.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct moonspark_image {
+    /// Unique within the process, and never 0.
+    pub id: u64,
+    /// Rises each time it is reloaded with other pixels, and perhaps another size.
+    pub version: u64,
+    pub width: u32,
+    pub height: u32,
+    /// sRGB red, green, blue and alpha bytes, not premultiplied, in rows from the top with no padding.
+    pub pixels: *const u8,
+    /// What a sprite's `region` indexes.
+    pub regions: *const moonspark_region,
+    pub region_count: u32,
+    /// How many mipmap levels, the full size included, can be made before one region bleeds into another.
+    pub mip_levels: u32,
+}
+
+/// Everything that one draw call can cover.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct moonspark_batch {
+    pub geometry: moonspark_geometry,
+    /// Its first sprite or index.
+    pub first: u32,
+    /// How many sprites or indices it has.
+    pub count: u32,
+    /// The emitter's layer plus the instance's layer offset.
+    pub layer: i32,
+    pub blend: moonspark_blend,
+    pub filter: moonspark_filter,
+    pub image: *const moonspark_image,
+}
+
+/// One picture's worth of geometry. Don't follow the pointer of an array whose count is 0.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct moonspark_frame {
+    /// In drawing order. Layers never decrease.
+    pub batches: *const *const moonspark_batch,
+    pub batch_count: usize,
+    pub sprites: *const Sprite,
+    pub sprite_count: usize,
+    pub vertices: *const Vertex,
+    pub vertex_count: usize,
+    /// Indices into `vertices`.
+    pub indices: *const u32,
+    pub index_count: usize,
+}
+
+fn image(image: &Image) -> moonspark_image {
+    moonspark_image {
+        id: image.id(),
+        version: image.version(),
+        width: image.width(),
+        height: image.height(),
+        pixels: image.pixels().as_ptr(),
+        regions: image.regions().as_ptr().cast(),
+        region_count: image.regions().len() as u32,
+        mip_levels: image.mip_levels(),
+    }
+}
+
+fn batch(batch: &Batch, image: *const moonspark_image) -> moonspark_batch {
+    let (geometry, range) = match &batch.geometry {
+        Geometry::Sprites(range) => (MOONSPARK_GEOMETRY_SPRITES, range),
+        Geometry::Strips(range) => (MOONSPARK_GEOMETRY_STRIPS, range),
+    };
+    let blend = match batch.blend {
+        Blend::Alpha => MOONSPARK_BLEND_ALPHA,
+        Blend::Add => MOONSPARK_BLEND_ADD,
+        Blend::Multiply => MOONSPARK_BLEND_MULTIPLY,
+    };
+    let filter = match batch.filter {
+        Filter::Linear => MOONSPARK_FILTER_LINEAR,
+        Filter::Nearest => MOONSPARK_FILTER_NEAREST,
+    };
+    let (first, count) = (range.start, range.end - range.start);
+    moonspark_batch { geometry, first, count, layer: batch.layer, blend, filter, image }
+}
+
+fn describe(loan: &mut Loan, frame: &Frame) -> moonspark_frame {
+    let images = loan.array(frame.batches().iter().map(|batch| image(&batch.image)).collect());
+    let batches = frame.batches().iter().enumerate().map(|(index, each)| batch(each, images.wrapping_add(index)));
+    moonspark_frame {
+        batches: loan.each(batches.collect()),
+        batch_count: frame.batches().len(),
+        sprites: frame.sprites().as_ptr(),
+        sprite_count: frame.sprites().len(),
+        vertices: frame.vertices().as_ptr(),
+        vertex_count: frame.vertices().len(),
+        indices: frame.indices().as_ptr(),
+        index_count: frame.indices().len(),
+    }
+}
+
+fn lend(
+    runtime: moonspark_runtime,
+    frame: Option<&mut MaybeUninit<*const moonspark_frame>>,
+    write: impl FnOnce(&Runtime, &mut Frame),
+) -> moonspark_status {
+    guard(|| {
+        let frame = output(frame, ptr::null(), "frame")?;
+        runtime.with(|host| {
+            write(&host.runtime, &mut host.frame);
+            host.lent.frame = Loan::default();
+            let described = describe(&mut host.lent.frame, &host.frame);
+            *frame = host.lent.frame.one(described);
+            Ok(())
+        })
+    })
+}
+
+/// Gives everything there is to draw now. It and its images stay valid and unchanged, through updates and unloads,
+/// until the runtime's next frame is asked for.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_get_frame(
+    runtime: moonspark_runtime,
+    frame: Option<&mut MaybeUninit<*const moonspark_frame>>,
+) -> moonspark_status {
+    lend(runtime, frame, Runtime::write_frame)
+}
+
+/// Like moonspark_get_frame, `blend` of the way from the step before the last (0) to the last (1). For hosts that
+/// call moonspark_step.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_get_frame_at(
+    runtime: moonspark_runtime,
+    blend: f32,
+    frame: Option<&mut MaybeUninit<*const moonspark_frame>>,
+) -> moonspark_status {
+    lend(runtime, frame, |runtime, frame| runtime.write_frame_at(frame, blend))
+}

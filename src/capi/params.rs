@@ -1,0 +1,128 @@
+//! Listing and setting params.
+
+use std::{ffi::c_char, mem::MaybeUninit, ptr};
+
+use super::{
+    effects::moonspark_effect,
+    instances::moonspark_instance,
+    loan::Loan,
+    pointers::{self, output},
+    runtime::moonspark_runtime,
+    status::{Outcome, guard, moonspark_status},
+    value::moonspark_value,
+};
+use crate::{Error, Param, ParamKind, Value};
+
+/// One of an effect's params.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct moonspark_param {
+    pub name: *const c_char,
+    /// Its value until the host sets it. Unless there are choices, it takes any value of this kind.
+    pub initial: moonspark_value,
+    /// The low end of a number's slider, which is not a clamp. NaN if the script gave none.
+    pub min: f64,
+    /// The high end, likewise.
+    pub max: f64,
+    /// If there are any, the only values that it takes.
+    pub choices: *const moonspark_value,
+    pub choice_count: usize,
+}
+
+fn describe(loan: &mut Loan, param: &Param) -> moonspark_param {
+    let (min, max, choices) = match &param.kind {
+        ParamKind::Number { min, max } => (*min, *max, Vec::new()),
+        ParamKind::Choice(choices) => (None, None, choices.iter().map(|choice| loan.value(choice)).collect()),
+        ParamKind::Bool | ParamKind::Color => (None, None, Vec::new()),
+    };
+    moonspark_param {
+        name: loan.text(&param.name),
+        initial: loan.value(&param.default),
+        min: min.unwrap_or(f64::NAN),
+        max: max.unwrap_or(f64::NAN),
+        choice_count: choices.len(),
+        choices: loan.array(choices),
+    }
+}
+
+/// Gives an effect's param by its place in the script, from 0, or NULL past the last.
+/// Valid until this is next called on the runtime.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_param_at(
+    runtime: moonspark_runtime,
+    effect: moonspark_effect,
+    index: usize,
+    param: Option<&mut MaybeUninit<*const moonspark_param>>,
+) -> moonspark_status {
+    guard(|| {
+        let param = output(param, ptr::null(), "param")?;
+        runtime.with(|host| {
+            let mut loan = Loan::default();
+            if let Some(found) = host.runtime.effect(effect.into()).ok_or(Error::NotLoaded)?.params().get(index) {
+                let described = describe(&mut loan, found);
+                *param = loan.one(described);
+            }
+            host.lent.params = loan;
+            Ok(())
+        })
+    })
+}
+
+/// # Safety
+/// `param` is null or a string.
+unsafe fn set(runtime: moonspark_runtime, instance: moonspark_instance, param: *const c_char, value: Value) -> Outcome {
+    // SAFETY: the caller's promise.
+    let param = unsafe { pointers::text(param, "param") }?;
+    runtime.with(|host| Ok(host.instance(instance)?.set(param, value)?))
+}
+
+/// Sets a param of an instance to a number. A param that is set keeps its value through reloads.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn moonspark_set_number(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    param: *const c_char,
+    number: f64,
+) -> moonspark_status {
+    // SAFETY: the host gives null or a string.
+    guard(|| unsafe { set(runtime, instance, param, number.into()) })
+}
+
+/// Sets a param to true or false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn moonspark_set_bool(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    param: *const c_char,
+    boolean: bool,
+) -> moonspark_status {
+    // SAFETY: the host gives null or a string.
+    guard(|| unsafe { set(runtime, instance, param, boolean.into()) })
+}
+
+/// Sets a param to one of its choices, or to a colour such as "#ff8020".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn moonspark_set_text(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    param: *const c_char,
+    text: *const c_char,
+) -> moonspark_status {
+    // SAFETY: for each, the host gives null or a string.
+    guard(|| unsafe { set(runtime, instance, param, pointers::text(text, "text")?.into()) })
+}
+
+/// Sets a param to an sRGB colour, each part from 0 to 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn moonspark_set_color(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    param: *const c_char,
+    r: f64,
+    g: f64,
+    b: f64,
+    a: f64,
+) -> moonspark_status {
+    // SAFETY: the host gives null or a string.
+    guard(|| unsafe { set(runtime, instance, param, Value::Color([r, g, b, a])) })
+}

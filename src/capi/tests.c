@@ -1,0 +1,499 @@
+// The C interface as a C host sees it. tests/suite/capi.rs builds this once for each case, which it
+// names as CASE.
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "moonspark.h"
+
+#define CHECK(holds) check(holds, #holds, __LINE__)
+#define OK(call) CHECK((call) == MOONSPARK_OK)
+#define FAILS(call, status, words) CHECK((call) == (status) && strstr(moonspark_last_error(), words))
+#define NEAR(got, wanted) CHECK(fabs((got) - (wanted)) < 0.01)
+#define SAME(got, wanted) CHECK((got) && strcmp(got, wanted) == 0)
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+// One particle that stays on its instance.
+#define MARKER "return fx.emitter { burst = 1, lifetime = 100, size = 10, space = 'local' }"
+
+static moonspark_runtime rt;
+static moonspark_effect effect;
+static moonspark_instance instance;
+
+static void check(bool holds, const char *what, int line) {
+    if (!holds) {
+        fprintf(stderr, "tests.c:%d: %s\nlast error: %s\n", line, what, moonspark_last_error());
+        exit(1);
+    }
+}
+
+// Replaces the runtime. Its time limits are ones that a busy machine won't trip.
+static void create(moonspark_config config, moonspark_limit limit) {
+    moonspark_limit limits[] = {{"load_time", 60}, {"step_time", 60}, limit};
+    config.size = sizeof config;
+    config.limits = limits;
+    config.limit_count = limit.name ? 3 : 2;
+    moonspark_destroy(rt);
+    OK(moonspark_create(&config, &rt));
+}
+
+static void put(const char *path, const char *text) { OK(moonspark_put_file(rt, path, text, strlen(text))); }
+
+static void load(const char *script) {
+    put("main.lua", script);
+    OK(moonspark_load_memory(rt, "", "main.lua", &effect));
+}
+
+static void play(const char *script) {
+    load(script);
+    OK(moonspark_play(rt, effect, 100, 200, NULL, &instance));
+}
+
+static const moonspark_frame *step(void) {
+    const moonspark_frame *frame;
+    OK(moonspark_step(rt));
+    OK(moonspark_get_frame(rt, &frame));
+    return frame;
+}
+
+static const moonspark_event *next(moonspark_event_kind kind) {
+    const moonspark_event *event;
+    OK(moonspark_poll(rt, &event));
+    CHECK(kind ? event && event->kind == kind : !event);
+    return event;
+}
+
+void a_frame_holds_sprites_strips_and_images(void) {
+    play("return fx.effect {"
+         "  fx.emitter { name = 'a', rate = 600, speed = 99, direction = 0, draw = 'ribbon', layer = 2, blend = 'add' },"
+         "  fx.emitter { name = 'b', burst = 3, size = 10, color = '#ff8000', intensity = 2, layer = -1,"
+         "    texture = { 'disc', 'square' }, frame = 1, filter = 'nearest', blend = 'multiply' } }");
+    const moonspark_frame *frame = step();
+    CHECK(frame->batch_count == 2 && frame->sprite_count == 3);
+    // Nothing that the frame points to may go with its effect.
+    OK(moonspark_unload(rt, effect));
+    OK(moonspark_update(rt, 0.1));
+
+    const moonspark_batch *sprites = frame->batches[0], *strips = frame->batches[1];
+    CHECK(sprites->geometry == MOONSPARK_GEOMETRY_SPRITES && sprites->first == 0 && sprites->count == 3);
+    CHECK(sprites->layer == -1 && sprites->blend == MOONSPARK_BLEND_MULTIPLY);
+    CHECK(sprites->filter == MOONSPARK_FILTER_NEAREST);
+    moonspark_sprite sprite = frame->sprites[2];
+    CHECK(sprite.position[0] == 100 && sprite.position[1] == 200 && sprite.size[0] == 10 && sprite.intensity == 2);
+    CHECK(memcmp(sprite.color, "\xff\x80\x00\xff", 4) == 0 && sprite.region == 1);
+
+    const moonspark_image *image = sprites->image;
+    CHECK(image->region_count == 2 && image->mip_levels >= 1 && image->id != strips->image->id);
+    moonspark_region region = image->regions[1];
+    size_t x = (region.left + region.right) / 2 * image->width, y = (region.top + region.bottom) / 2 * image->height;
+    CHECK(memcmp(image->pixels + 4 * (y * image->width + x), "\xff\xff\xff\xff", 4) == 0);
+
+    CHECK(strips->geometry == MOONSPARK_GEOMETRY_STRIPS && strips->layer == 2 && strips->blend == MOONSPARK_BLEND_ADD);
+    CHECK(strips->count > 0 && strips->count % 3 == 0 && strips->count == frame->index_count);
+    for (size_t i = 0; i < frame->index_count; i++) {
+        CHECK(frame->indices[i] < frame->vertex_count);
+        CHECK(fabs(frame->vertices[frame->indices[i]].position[1] - 200) <= 4.01);
+    }
+    CHECK(step()->batch_count == 0);
+}
+
+void an_instance_follows_its_controls(void) {
+    load(MARKER);
+    moonspark_play_options options = {.size = sizeof options, .rotation = 0.5, .scale = 2, .layer_offset = 3};
+    OK(moonspark_play(rt, effect, 1, 2, &options, &instance));
+    const moonspark_frame *frame = step();
+    NEAR(frame->sprites[0].rotation, 0.5);
+    CHECK(frame->sprites[0].size[0] == 20 && frame->batches[0]->layer == 3);
+
+    OK(moonspark_move_to(rt, instance, 30, 40));
+    OK(moonspark_set_rotation(rt, instance, 1));
+    OK(moonspark_set_scale(rt, instance, 3));
+    OK(moonspark_set_layer_offset(rt, instance, -7));
+    frame = step();
+    NEAR(frame->sprites[0].rotation, 1);
+    CHECK(frame->sprites[0].position[0] == 30 && frame->sprites[0].position[1] == 40);
+    CHECK(frame->sprites[0].size[0] == 30 && frame->batches[0]->layer == -7);
+    FAILS(moonspark_move_to(rt, instance, NAN, 0), MOONSPARK_INVALID, "finite");
+
+    OK(moonspark_remove(rt, instance));
+    CHECK(step()->sprite_count == 0);
+    next(0);
+}
+
+void a_script_sees_bounds_and_travel(void) {
+    load("return fx.effect { fx.emitter {}, tick = function(e) e:signal('at', { e.bounds.right, e.vx }) end }");
+    moonspark_play_options options = {.size = sizeof options, .bounds = {0, 0, 64, 48}};
+    OK(moonspark_play(rt, effect, 0, 0, &options, &instance));
+    step();
+    NEAR(next(MOONSPARK_EVENT_SIGNAL)->args.items[0].number, 64);
+
+    OK(moonspark_set_bounds(rt, instance, 0, 0, 99, 48));
+    OK(moonspark_move_to(rt, instance, 1, 0));
+    step();
+    const moonspark_value *seen = next(MOONSPARK_EVENT_SIGNAL)->args.items;
+    NEAR(seen[0].number, 99);
+    NEAR(seen[1].number, 60);
+
+    OK(moonspark_teleport(rt, instance, 500, 0));
+    step();
+    NEAR(next(MOONSPARK_EVENT_SIGNAL)->args.items[1].number, 0);
+}
+
+void time_advances_pauses_and_runs_out(void) {
+    play("return fx.emitter { rate = 1, lifetime = 0.5, speed = 60, direction = 0 }");
+    const moonspark_frame *frame;
+    step();
+    NEAR(step()->sprites[0].position[0], 102);
+    OK(moonspark_get_frame_at(rt, 0.25, &frame));
+    NEAR(frame->sprites[0].position[0], 101.25);
+
+    OK(moonspark_set_paused(rt, instance, true));
+    NEAR(step()->sprites[0].position[0], 102);
+    OK(moonspark_set_paused(rt, instance, false));
+    NEAR(step()->sprites[0].position[0], 103);
+
+    OK(moonspark_stop(rt, instance));
+    OK(moonspark_update(rt, 0.25));
+    next(0);
+    OK(moonspark_update(rt, 0.25));
+    const moonspark_event *event = next(MOONSPARK_EVENT_FINISHED);
+    CHECK(event->instance.id == instance.id && event->effect.id == effect.id);
+    FAILS(moonspark_stop(rt, instance), MOONSPARK_STALE, "instance");
+}
+
+static float first_draw(uint64_t runtime_seed, const moonspark_play_options *options) {
+    create((moonspark_config){.has_seed = true, .seed = runtime_seed, .threads = 1}, (moonspark_limit){0});
+    load("return fx.emitter { burst = 1, shape = fx.circle(100) }");
+    OK(moonspark_play(rt, effect, 0, 0, options, NULL));
+    return step()->sprites[0].position[0];
+}
+
+void seeds_fix_the_draws(void) {
+    moonspark_play_options seeded = {.size = sizeof seeded, .has_seed = true};
+    CHECK(first_draw(0, NULL) == first_draw(0, NULL));
+    CHECK(first_draw(0, NULL) != first_draw(1, NULL));
+    CHECK(first_draw(0, &seeded) == first_draw(1, &seeded));
+}
+
+void a_config_sets_units_rate_and_limits(void) {
+    create((moonspark_config){.step_rate = 10, .pixels_per_unit = 100, .y_up = true}, (moonspark_limit){"particles", 5});
+    play("return fx.emitter { burst = 50, size = 50, speed = 1000, direction = math.pi / 2 }");
+    const moonspark_frame *frame = step();
+    CHECK(frame->sprite_count == 5);
+    NEAR(frame->sprites[0].position[1], 199);
+    NEAR(frame->sprites[0].size[0], 0.5);
+
+    moonspark_runtime other;
+    moonspark_limit limit = {"particle", 1};
+    moonspark_config config = {.size = sizeof config, .limits = &limit, .limit_count = 1};
+    FAILS(moonspark_create(&config, &other), MOONSPARK_INVALID, "unknown limit 'particle'");
+    limit = (moonspark_limit){"step_time", -1};
+    FAILS(moonspark_create(&config, &other), MOONSPARK_INVALID, "step_time");
+    CHECK(other.id == 0);
+}
+
+void a_newer_header_works_until_it_asks_for_more(void) {
+    struct {
+        moonspark_config config;
+        uint64_t added;
+    } newer = {.config.size = sizeof newer};
+    moonspark_runtime other;
+    OK(moonspark_create(&newer.config, &other));
+    OK(moonspark_destroy(other));
+    newer.added = 1;
+    FAILS(moonspark_create(&newer.config, &other), MOONSPARK_INVALID, "this version");
+    newer.config.size = 0;
+    FAILS(moonspark_create(&newer.config, &other), MOONSPARK_INVALID, "sizeof");
+}
+
+void params_are_listed_and_set(void) {
+    play("return fx.effect { fx.emitter {}, params = {\n"
+         "  wind = { default = 3, min = -5, max = 5 },\n lit = true,\n tint = '#ff0000',\n"
+         "  kind = { default = 'ice', choices = { 'fire', 'ice' } } },\n"
+         "  tick = function(e) local p = e.params e:signal('now', { p.wind, p.lit, p.tint.g, p.kind }) end }");
+    const moonspark_param *param;
+    OK(moonspark_param_at(rt, effect, 0, &param));
+    SAME(param->name, "wind");
+    CHECK(param->initial.kind == MOONSPARK_VALUE_NUMBER && param->initial.number == 3);
+    CHECK(param->min == -5 && param->max == 5 && param->choice_count == 0);
+    OK(moonspark_param_at(rt, effect, 1, &param));
+    CHECK(param->initial.kind == MOONSPARK_VALUE_BOOL && param->initial.boolean && isnan(param->min));
+    OK(moonspark_param_at(rt, effect, 2, &param));
+    CHECK(param->initial.kind == MOONSPARK_VALUE_COLOR && param->initial.color[0] == 1);
+    OK(moonspark_param_at(rt, effect, 3, &param));
+    CHECK(param->choice_count == 2);
+    SAME(param->choices[0].text, "fire");
+    OK(moonspark_param_at(rt, effect, 4, &param));
+    CHECK(!param);
+
+    OK(moonspark_set_number(rt, instance, "wind", 40));
+    OK(moonspark_set_bool(rt, instance, "lit", false));
+    OK(moonspark_set_color(rt, instance, "tint", 0, 0.5, 0, 1));
+    OK(moonspark_set_text(rt, instance, "kind", "fire"));
+    FAILS(moonspark_set_number(rt, instance, "wnid", 1), MOONSPARK_INVALID, "'wind'");
+    FAILS(moonspark_set_text(rt, instance, "kind", "mud"), MOONSPARK_INVALID, "one of");
+    step();
+    const moonspark_value *now = next(MOONSPARK_EVENT_SIGNAL)->args.items;
+    CHECK(now[0].number == 40 && now[1].kind == MOONSPARK_VALUE_BOOL && !now[1].boolean && now[2].number == 0.5);
+    SAME(now[3].text, "fire");
+}
+
+void births_fall_on_a_mask(void) {
+    play("return fx.emitter { name = 'glow', burst = 1 }");
+    const uint8_t pixels[4 * 2 * 4] = {[4 * 7 + 3] = 255};
+    OK(moonspark_set_mask(rt, instance, "glow", 4, 2, pixels));
+    FAILS(moonspark_set_mask(rt, instance, "gloom", 4, 2, pixels), MOONSPARK_INVALID, "gloom");
+    FAILS(moonspark_set_mask(rt, instance, "glow", UINT32_MAX, 2, pixels), MOONSPARK_INVALID, "too large");
+    const moonspark_sprite *sprite = step()->sprites;
+    CHECK(sprite->position[0] == 101.5 && sprite->position[1] == 200.5);
+}
+
+void arguments_reach_a_script_and_come_back(void) {
+    play("return fx.effect { fx.emitter {}, events = { ping = function(e, args) e:signal('pong', args) end,"
+         "  odd = function(e) e:signal('a\\0b') end } }");
+    moonspark_value list[] = {
+        {.kind = MOONSPARK_VALUE_TEXT, .text = "é"},
+        {.kind = MOONSPARK_VALUE_BOOL, .boolean = true},
+    };
+    moonspark_value fields[] = {
+        {.key = "x", .kind = MOONSPARK_VALUE_NUMBER, .number = 7},
+        {.key = "list", .kind = MOONSPARK_VALUE_LIST, .items = list, .item_count = COUNT(list)},
+        {.key = "tint", .kind = MOONSPARK_VALUE_COLOR, .color = {1, 0.25, 0, 1}},
+    };
+    moonspark_value args = {.kind = MOONSPARK_VALUE_MAP, .items = fields, .item_count = COUNT(fields)};
+    OK(moonspark_send(rt, instance, "ping", &args));
+    OK(moonspark_send(rt, instance, "ping", NULL));
+    OK(moonspark_send(rt, instance, "odd", NULL));
+    step();
+
+    const moonspark_event *event = next(MOONSPARK_EVENT_SIGNAL);
+    SAME(event->name, "pong");
+    CHECK(event->instance.id == instance.id && event->step == 1);
+    CHECK(moonspark_field(&event->args, "x")->number == 7);
+    CHECK(moonspark_field(moonspark_field(&event->args, "tint"), "g")->number == 0.25);
+    CHECK(!moonspark_field(moonspark_field(&event->args, "absent"), "g") && !moonspark_field(&event->args, NULL));
+    const moonspark_value *items = moonspark_field(&event->args, "list");
+    CHECK(items->kind == MOONSPARK_VALUE_LIST && items->item_count == 2 && items->items[1].boolean);
+    SAME(items->items[0].text, "é");
+    event = next(MOONSPARK_EVENT_SIGNAL);
+    CHECK(event->args.kind == MOONSPARK_VALUE_MAP && event->args.item_count == 0);
+    event = next(MOONSPARK_EVENT_SIGNAL);
+    SAME(event->name, "a\uFFFDb");
+    CHECK(event->args.kind == MOONSPARK_VALUE_NIL);
+    next(0);
+}
+
+void malformed_arguments_are_refused(void) {
+    play(MARKER);
+    moonspark_value value = {.kind = 99};
+    FAILS(moonspark_send(rt, instance, "hit", &value), MOONSPARK_INVALID, "99");
+    value.kind = MOONSPARK_VALUE_TEXT;
+    FAILS(moonspark_send(rt, instance, "hit", &value), MOONSPARK_INVALID, "text is NULL");
+    value = (moonspark_value){.kind = MOONSPARK_VALUE_MAP, .item_count = 1};
+    FAILS(moonspark_send(rt, instance, "hit", &value), MOONSPARK_INVALID, "items is NULL");
+    value.items = &value;
+    FAILS(moonspark_send(rt, instance, "hit", &value), MOONSPARK_INVALID, "key is NULL");
+    value.key = "itself";
+    FAILS(moonspark_send(rt, instance, "hit", &value), MOONSPARK_LIMIT, "nesting");
+
+    create((moonspark_config){0}, (moonspark_limit){"argument_bytes", 40});
+    play(MARKER);
+    value = (moonspark_value){.kind = MOONSPARK_VALUE_TEXT, .text = "more than eight bytes"};
+    FAILS(moonspark_send(rt, instance, "hit", &value), MOONSPARK_LIMIT, "argument_bytes");
+}
+
+void a_file_put_again_reloads(void) {
+    put("mod/size.lua", "return 10");
+    put("mod/main.lua", "return fx.emitter { population = 1, lifetime = 0.001, size = require 'size' }");
+    OK(moonspark_load_memory(rt, "mod", "main.lua", &effect));
+    OK(moonspark_play(rt, effect, 0, 0, NULL, NULL));
+    CHECK(step()->sprites[0].size[0] == 10);
+
+    put("mod/size.lua", "return 20");
+    step();
+    CHECK(next(MOONSPARK_EVENT_RELOADED)->effect.id == effect.id);
+    CHECK(step()->sprites[0].size[0] == 20);
+
+    put("mod/size.lua", "\nerror('no size')");
+    step();
+    const moonspark_event *event = next(MOONSPARK_EVENT_ERROR);
+    SAME(event->path, "mod/size.lua");
+    CHECK(event->line == 2 && strstr(event->message, "no size") && event->effect.id == effect.id && !event->instance.id);
+    CHECK(step()->sprites[0].size[0] == 20);
+    FAILS(moonspark_put_file(rt, "./main.lua", "", 0), MOONSPARK_INVALID, "relative path");
+}
+
+static void save(const char *script) {
+    FILE *file = fopen("saved.lua", "w");
+    CHECK(file && fputs(script, file) >= 0 && fclose(file) == 0);
+}
+
+void a_script_on_disk_loads_and_reloads(void) {
+    FAILS(moonspark_load(rt, "saved.lua", &effect), MOONSPARK_SCRIPT, "saved.lua");
+    save(MARKER);
+    OK(moonspark_load(rt, "saved.lua", &effect));
+    OK(moonspark_play(rt, effect, 0, 0, NULL, &instance));
+    CHECK(step()->sprite_count == 1);
+
+    save("return fx.emitter {\n rat = 1 }");
+    FAILS(moonspark_reload(rt, effect), MOONSPARK_SCRIPT, "saved.lua:2: ");
+    save("return fx.emitter { rate = 60, update = function(p) error('boom') end }");
+    OK(moonspark_reload(rt, effect));
+    next(MOONSPARK_EVENT_RELOADED);
+    step();
+    const moonspark_event *event;
+    do {
+        OK(moonspark_poll(rt, &event));
+    } while (event && event->kind == MOONSPARK_EVENT_RELOADED);
+    CHECK(event && event->kind == MOONSPARK_EVENT_ERROR && event->instance.id == instance.id);
+}
+
+static void remember(void *user, moonspark_log_level level, const char *message) {
+    snprintf(user, 200, "%u %s", (unsigned)level, message);
+}
+
+void the_log_reaches_a_callback(void) {
+    char line[200] = "";
+    OK(moonspark_set_log(remember, line));
+    load("print('hello', 1) " MARKER);
+    CHECK(strstr(line, "2 main.lua:1: hello") == line);
+    create((moonspark_config){.step_rate = -1}, (moonspark_limit){0});
+    CHECK(line[0] == '1' && strstr(line, "step_rate"));
+    OK(moonspark_set_log(NULL, NULL));
+    load("print('unheard') " MARKER);
+    CHECK(!strstr(line, "unheard"));
+}
+
+static void meddle(void *user, moonspark_log_level level, const char *message) {
+    (void)level, (void)message;
+    *(moonspark_status *)user = moonspark_step(rt);
+    OK(moonspark_destroy(rt));
+    OK(moonspark_set_log(NULL, NULL));
+}
+
+void a_callback_cannot_disturb_the_call_it_is_in(void) {
+    moonspark_status inner = MOONSPARK_OK;
+    OK(moonspark_set_log(meddle, &inner));
+    load("print('hello') " MARKER);
+    CHECK(inner == MOONSPARK_BUSY);
+    FAILS(moonspark_step(rt), MOONSPARK_STALE, "runtime");
+}
+
+void null_pointers_and_bad_text_are_errors(void) {
+    play(MARKER);
+    moonspark_effect other = effect;
+    const char *texts[] = {NULL, "\xff"}, *words[] = {"is NULL", "is not UTF-8"};
+    for (int i = 0; i < 2; i++) {
+#define REFUSED(call) FAILS(call, MOONSPARK_INVALID, words[i])
+        const char *bad = texts[i];
+        REFUSED(moonspark_load(rt, bad, &other));
+        REFUSED(moonspark_load_memory(rt, bad, "main.lua", &other));
+        REFUSED(moonspark_load_memory(rt, "", bad, &other));
+        REFUSED(moonspark_put_file(rt, bad, "", 0));
+        REFUSED(moonspark_set_number(rt, instance, bad, 0));
+        REFUSED(moonspark_set_bool(rt, instance, bad, true));
+        REFUSED(moonspark_set_text(rt, instance, bad, "a"));
+        REFUSED(moonspark_set_text(rt, instance, "a", bad));
+        REFUSED(moonspark_set_color(rt, instance, bad, 0, 0, 0, 0));
+        REFUSED(moonspark_set_mask(rt, instance, bad, 0, 0, NULL));
+        REFUSED(moonspark_send(rt, instance, bad, NULL));
+    }
+    CHECK(other.id == 0);
+#define NO_NULL(call, name) FAILS(call, MOONSPARK_INVALID, name " is NULL")
+    NO_NULL(moonspark_create(NULL, NULL), "runtime");
+    moonspark_config config = {.size = sizeof config, .limit_count = 1};
+    NO_NULL(moonspark_create(&config, &(moonspark_runtime){0}), "limits");
+    NO_NULL(moonspark_load(rt, "main.lua", NULL), "effect");
+    NO_NULL(moonspark_load_memory(rt, "", "main.lua", NULL), "effect");
+    NO_NULL(moonspark_put_file(rt, "a.lua", NULL, 1), "bytes");
+    NO_NULL(moonspark_set_mask(rt, instance, "main", 1, 1, NULL), "rgba");
+    NO_NULL(moonspark_param_at(rt, effect, 0, NULL), "param");
+    NO_NULL(moonspark_poll(rt, NULL), "event");
+    NO_NULL(moonspark_get_frame(rt, NULL), "frame");
+    NO_NULL(moonspark_get_frame_at(rt, 1, NULL), "frame");
+    CHECK(step()->sprite_count == 1);
+}
+
+#define STALE(call) FAILS(call, MOONSPARK_STALE, word)
+
+static void check_stale_instance(moonspark_runtime in, moonspark_instance gone, const char *word) {
+    STALE(moonspark_move_to(in, gone, 0, 0));
+    STALE(moonspark_teleport(in, gone, 0, 0));
+    STALE(moonspark_set_rotation(in, gone, 0));
+    STALE(moonspark_set_scale(in, gone, 1));
+    STALE(moonspark_set_bounds(in, gone, 0, 0, 1, 1));
+    STALE(moonspark_set_layer_offset(in, gone, 0));
+    STALE(moonspark_set_mask(in, gone, "main", 0, 0, NULL));
+    STALE(moonspark_set_paused(in, gone, true));
+    STALE(moonspark_set_number(in, gone, "a", 0));
+    STALE(moonspark_set_bool(in, gone, "a", true));
+    STALE(moonspark_set_text(in, gone, "a", ""));
+    STALE(moonspark_set_color(in, gone, "a", 0, 0, 0, 0));
+    STALE(moonspark_send(in, gone, "a", NULL));
+    STALE(moonspark_stop(in, gone));
+    STALE(moonspark_remove(in, gone));
+}
+
+static void check_stale_effect(moonspark_runtime in, moonspark_effect gone, const char *word) {
+    const moonspark_param *param;
+    STALE(moonspark_play(in, gone, 0, 0, NULL, NULL));
+    STALE(moonspark_param_at(in, gone, 0, &param));
+    STALE(moonspark_reload(in, gone));
+    STALE(moonspark_unload(in, gone));
+}
+
+void stale_handles_are_errors_even_once_their_slots_are_reused(void) {
+    play(MARKER);
+    moonspark_effect old_effect = effect;
+    moonspark_instance old_instance = instance;
+    OK(moonspark_unload(rt, effect));
+    play(MARKER);
+    check_stale_effect(rt, old_effect, "effect");
+    check_stale_effect(rt, (moonspark_effect){0}, "effect");
+    check_stale_instance(rt, old_instance, "instance");
+    check_stale_instance(rt, (moonspark_instance){0}, "instance");
+    check_stale_instance(rt, (moonspark_instance){UINT64_MAX}, "instance");
+    CHECK(step()->sprite_count == 1);
+
+    moonspark_runtime runtimes[] = {rt, {0}};
+    create((moonspark_config){0}, (moonspark_limit){0});
+    play(MARKER);
+    for (size_t i = 0; i < COUNT(runtimes); i++) {
+        const char *word = "runtime";
+        const moonspark_frame *frame = step();
+        const moonspark_event *event;
+        check_stale_effect(runtimes[i], effect, word);
+        check_stale_instance(runtimes[i], instance, word);
+        STALE(moonspark_load(runtimes[i], "main.lua", &old_effect));
+        STALE(moonspark_load_memory(runtimes[i], "", "main.lua", &old_effect));
+        STALE(moonspark_put_file(runtimes[i], "main.lua", "", 0));
+        STALE(moonspark_update(runtimes[i], 1));
+        STALE(moonspark_step(runtimes[i]));
+        STALE(moonspark_poll(runtimes[i], &event));
+        STALE(moonspark_get_frame(runtimes[i], &frame));
+        STALE(moonspark_destroy(runtimes[i]));
+        CHECK(!frame && !event);
+    }
+}
+
+// Changing any of these would break hosts that are already built.
+void released_layouts_are_kept(void) {
+    CHECK(sizeof(moonspark_sprite) == 32 && sizeof(moonspark_vertex) == 24 && sizeof(moonspark_region) == 16);
+    if (sizeof(void *) == 8) {
+        CHECK(sizeof(moonspark_value) == 80 && sizeof(moonspark_limit) == 16);
+        CHECK(offsetof(moonspark_config, seed) == 48 && offsetof(moonspark_play_options, seed) == 40);
+        CHECK(offsetof(moonspark_event, message) == 128 && offsetof(moonspark_param, choice_count) == 112);
+        CHECK(offsetof(moonspark_frame, index_count) == 56 && offsetof(moonspark_batch, image) == 24);
+        CHECK(offsetof(moonspark_image, mip_levels) == 44);
+    }
+    SAME(moonspark_version(), VERSION);
+}
+
+int main(void) {
+    create((moonspark_config){0}, (moonspark_limit){0});
+    CASE();
+    moonspark_destroy(rt);
+    return 0;
+}
