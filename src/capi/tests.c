@@ -67,7 +67,8 @@ static const moonspark_event *next(moonspark_event_kind kind) {
 
 void a_frame_holds_sprites_strips_and_images(void) {
     play("return fx.effect {"
-         "  fx.emitter { name = 'a', rate = 600, speed = 99, direction = 0, draw = 'ribbon', layer = 2, blend = 'add' },"
+         "  fx.emitter { name = 'a', rate = 600, speed = 99, direction = 0, draw = 'ribbon',"
+         "    layer = 2, blend = 'add' },"
          "  fx.emitter { name = 'b', burst = 3, size = 10, color = '#ff8000', intensity = 2, layer = -1,"
          "    texture = { 'disc', 'square' }, frame = 1, filter = 'nearest', blend = 'multiply' } }");
     const moonspark_frame *frame = step();
@@ -178,7 +179,8 @@ void seeds_fix_the_draws(void) {
 }
 
 void a_config_sets_units_rate_and_limits(void) {
-    create((moonspark_config){.step_rate = 10, .pixels_per_unit = 100, .y_up = true}, (moonspark_limit){"particles", 5});
+    moonspark_config metres = {.step_rate = 10, .pixels_per_unit = 100, .y_up = true};
+    create(metres, (moonspark_limit){"particles", 5});
     play("return fx.emitter { burst = 50, size = 50, speed = 1000, direction = math.pi / 2 }");
     const moonspark_frame *frame = step();
     CHECK(frame->sprite_count == 5);
@@ -320,7 +322,8 @@ void a_file_put_again_reloads(void) {
     step();
     const moonspark_event *event = next(MOONSPARK_EVENT_ERROR);
     SAME(event->path, "mod/size.lua");
-    CHECK(event->line == 2 && strstr(event->message, "no size") && event->effect.id == effect.id && !event->instance.id);
+    CHECK(event->line == 2 && strstr(event->message, "no size"));
+    CHECK(event->effect.id == effect.id && !event->instance.id);
     CHECK(step()->sprites[0].size[0] == 20);
     FAILS(moonspark_put_file(rt, "./main.lua", "", 0), MOONSPARK_INVALID, "relative path");
 }
