@@ -99,6 +99,10 @@ pub mod wgpu30 {
     pub use crate::render::{Bloom, Renderer, Target, View, orthographic};
 }
 
+#[cfg(all(doctest, feature = "wgpu30"))]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingPage;
+
 pub use crate::{
     curve::parse_color,
     diagnostic::{Diagnostic, Error},

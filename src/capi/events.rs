@@ -20,7 +20,7 @@ use crate::{Event, Value};
 pub enum moonspark_event_kind {
     /// `instance`, of `effect`, has nothing left to draw or emit, and is gone.
     MOONSPARK_EVENT_FINISHED = 1,
-    /// The script of `instance` called e:signal with `name` and `args`, in `step`.
+    /// The script of `instance`, of `effect`, called e:signal with `name` and `args`, in `step`.
     MOONSPARK_EVENT_SIGNAL = 2,
     /// A new version of `effect` is playing.
     MOONSPARK_EVENT_RELOADED = 3,
@@ -62,7 +62,8 @@ fn describe(loan: &mut Loan, event: Event) -> moonspark_event {
         Event::Finished { instance, effect } => {
             moonspark_event { instance: instance.into(), effect: effect.into(), ..of(MOONSPARK_EVENT_FINISHED) }
         }
-        Event::Signal { instance, name, args, step } => moonspark_event {
+        Event::Signal { instance, effect, name, args, step } => moonspark_event {
+            effect: effect.into(),
             instance: instance.into(),
             name: loan.text(&name),
             args: loan.value(&args),
@@ -82,7 +83,7 @@ fn describe(loan: &mut Loan, event: Event) -> moonspark_event {
 }
 
 /// Sends an event, which the instance's script handles in the next step or, with no handler, ignores. NULL or nil
-/// `args` arrive as an empty table. An event that finds the queue full (queued_events) is dropped, which is logged.
+/// `args` arrive as an empty table. An event that finds the queue full (queued_events) gives MOONSPARK_LIMIT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn moonspark_send(
     runtime: moonspark_runtime,
@@ -96,7 +97,11 @@ pub unsafe extern "C" fn moonspark_send(
         runtime.with(|host| {
             // SAFETY: the host gives a value whose pointers are null or good.
             let args = args.map_or(Ok(Value::Nil), |args| unsafe { Reader::new(&host.limits).read(args, 0) })?;
-            host.instance(instance)?.send(name, args);
+            if !host.instance(instance)?.send(name, args) {
+                return Err(
+                    crate::Error::Limit("too many events are waiting for the instance (queued_events)".into()).into()
+                );
+            }
             Ok(())
         })
     })

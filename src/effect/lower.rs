@@ -221,12 +221,12 @@ impl Lowering<'_> {
         let (drag, zoom) = (self.key(graph, Key::Drag, 0), self.zoom(graph));
         let [kept, reach, fall] = decay(graph, drag, dt);
         let mut travel = [Id::ZERO; 3];
-        for axis in 0..2 {
+        for (axis, travel) in travel[..2].iter_mut().enumerate() {
             let gravity = self.key(graph, Key::Gravity, axis);
             let gravity = graph.scale(gravity, zoom);
             let (fallen, gained) = (graph.scale(gravity, fall), graph.scale(gravity, reach));
-            travel[axis] = graph.scale_add(p.values[VX + axis], reach, fallen);
-            p.values[X + axis] = graph.add(p.values[X + axis], travel[axis]);
+            *travel = graph.scale_add(p.values[VX + axis], reach, fallen);
+            p.values[X + axis] = graph.add(p.values[X + axis], *travel);
             p.values[VX + axis] = graph.scale_add(p.values[VX + axis], kept, gained);
         }
         if spinning {

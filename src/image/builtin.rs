@@ -19,8 +19,15 @@ pub fn builtin(name: &str) -> Option<&'static Arc<Image>> {
         "ring" => paint(128, 128, |x, y| fade(0.02, 0.2, (x.hypot(y) - 0.8).abs())),
         "star" => paint(128, 128, star),
         "smoke" => paint(128, 128, smoke),
-        _ => paint(128, 16, |x, y| fade(0.6, 1.0, x.abs()) * fade(0.25, 1.05, y.abs())),
+        // Stored less long than it is drawn: a streak squeezed to a speck would otherwise be sampled from a level too
+        // small to have soft edges.
+        _ => paint(32, 16, |x, y| fade(0.6, 1.0, x.abs()) * fade(0.25, 1.05, y.abs())),
     }))
+}
+
+/// A built-in's height for a width of 1.
+pub fn builtin_height(name: &str) -> f32 {
+    if name == "line" { 1.0 / 8.0 } else { 1.0 }
 }
 
 /// A strip's default texture: even along its length, soft across it.

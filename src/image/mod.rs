@@ -16,7 +16,7 @@ use ::image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 pub use self::mask::Mask;
 pub(crate) use self::{
     atlas::{MAX_REGIONS, split_sheet},
-    builtin::{BUILTIN_NAMES, band, builtin},
+    builtin::{BUILTIN_NAMES, band, builtin, builtin_height},
 };
 use crate::{Limits, diagnostic};
 

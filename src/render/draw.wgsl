@@ -43,12 +43,25 @@ fn strip(@location(0) position: vec2f, @location(1) uv: vec2f, @location(2) colo
     return corner(position, uv, color, intensity);
 }
 
-@fragment
-fn paint(in: Fragment) -> @location(0) vec4f {
+fn premultiplied(in: Fragment) -> vec4f {
     let texel = textureSample(image, image_sampler, in.uv);
     if LINEAR {
         let light = to_linear(max(texel.rgb / max(texel.a, 1e-5) * in.color.rgb, vec3f(0.0)));
         return vec4f(min(light, vec3f(BRIGHTEST)), 1.0) * (texel.a * in.color.a);
     }
     return texel * vec4f(in.color.rgb, 1.0) * in.color.a;
+}
+
+@fragment
+fn paint(in: Fragment) -> @location(0) vec4f {
+    return premultiplied(in);
+}
+
+// What to multiply by. Its alpha is the cover of black that darkens as much, which is all that a transparent target
+// can remember of it.
+@fragment
+fn darken(in: Fragment) -> @location(0) vec4f {
+    let color = premultiplied(in);
+    let factor = color.rgb + 1.0 - color.a;
+    return vec4f(factor, saturate(1.0 - (factor.r + factor.g + factor.b) / 3.0));
 }

@@ -66,15 +66,15 @@ pub struct View {
     pub(super) strips: [wgpu::RenderPipeline; 3],
 }
 
-/// In the order of [`Blend`](crate::Blend). Added light leaves alpha alone, so that it stays additive when a
+/// The fragment shader and blending of each [`Blend`](crate::Blend). Added light leaves alpha alone, so that it stays additive when a
 /// transparent target is composited.
-fn blends() -> [BlendState; 3] {
+fn blends() -> [(&'static str, BlendState); 3] {
     let mix = |src_factor, dst_factor| BlendComponent { src_factor, dst_factor, operation: BlendOperation::Add };
     let alpha = mix(BlendFactor::Zero, BlendFactor::One);
     [
-        BlendState::PREMULTIPLIED_ALPHA_BLENDING,
-        BlendState { color: mix(BlendFactor::One, BlendFactor::One), alpha },
-        BlendState { color: mix(BlendFactor::Dst, BlendFactor::OneMinusSrcAlpha), alpha },
+        ("paint", BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+        ("paint", BlendState { color: mix(BlendFactor::One, BlendFactor::One), alpha }),
+        ("darken", BlendState { color: mix(BlendFactor::Dst, BlendFactor::Zero), alpha: BlendComponent::OVER }),
     ]
 }
 
@@ -83,7 +83,7 @@ impl View {
         let constants = &[("LINEAR", f64::from(target.linear))];
         let options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
         let pipelines = |entry: &str, buffer: wgpu::VertexBufferLayout, topology| {
-            blends().map(|blend| {
+            blends().map(|(fragment, blend)| {
                 device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                     label: Some("moonspark"),
                     layout: Some(&renderer.layout),
@@ -104,7 +104,7 @@ impl View {
                     multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
                     fragment: Some(wgpu::FragmentState {
                         module: &renderer.shader,
-                        entry_point: Some("paint"),
+                        entry_point: Some(fragment),
                         compilation_options: options.clone(),
                         targets: &[Some(wgpu::ColorTargetState {
                             format: target.format,

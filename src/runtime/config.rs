@@ -102,7 +102,7 @@ impl Play {
     }
 
     /// Lets the script's `preview.drive` stand in for the game, as a preview tool would. Once the host moves the
-    /// instance itself, the moves that `drive` makes are ignored.
+    /// instance or sets a param itself, `drive` no longer does.
     pub fn driven(self) -> Self {
         Self { driven: true, ..self }
     }

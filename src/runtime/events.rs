@@ -20,6 +20,8 @@ pub enum Event {
     Signal {
         /// The instance that did.
         instance: InstanceId,
+        /// Its effect.
+        effect: EffectId,
         /// The signal's name.
         name: String,
         /// Its arguments; [`Value::Nil`] if there were none.

@@ -130,7 +130,7 @@ impl Instance<'_> {
     pub fn set(&mut self, param: &str, value: impl Into<Value>) -> Result<(), Error> {
         let Runtime { entries, effects, .. } = &mut *self.runtime;
         let entry = &mut entries[self.index];
-        entry.instance.set(&effects[entry.effect.0].loaded.effect, param, value.into()).map_err(Error::Invalid)
+        entry.instance.set(&effects[entry.effect.0].loaded.effect, param, value.into(), true).map_err(Error::Invalid)
     }
 
     /// A param's current value.
@@ -139,15 +139,15 @@ impl Instance<'_> {
     }
 
     /// Sends an event, which its script handles in the next step. One that the script has no handler for is ignored.
-    /// Arguments past [`Limits::argument_bytes`](crate::Limits) or a full queue drop the event, which is logged
-    /// and counted in [`Stats::dropped_events`](crate::Stats).
-    pub fn send(&mut self, event: &str, args: impl Into<Value>) {
+    /// Arguments past [`Limits::argument_bytes`](crate::Limits) or a full queue drop the event. That gives false,
+    /// and is logged and counted in [`Stats::dropped_events`](crate::Stats).
+    pub fn send(&mut self, event: &str, args: impl Into<Value>) -> bool {
         let (args, Runtime { entries, world, dropped_events, .. }) = (args.into(), &mut *self.runtime);
         let problem = match args.size(&world.limits) {
             Ok(size)
                 if entries[self.index].instance.post(Message::Event(event.to_owned(), args), size, &world.limits) =>
             {
-                return;
+                return true;
             }
             Ok(_) => format!("more than the limit of {} are waiting (queued_events)", world.limits.queued_events),
             Err(error) => error.to_string(),
@@ -156,6 +156,7 @@ impl Instance<'_> {
         if dropped_events.is_power_of_two() {
             log::warn!("the event '{event}' was dropped: {problem}");
         }
+        false
     }
 
     /// Makes an emitter's births fall on `mask`, in place of its `shape`.

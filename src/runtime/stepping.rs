@@ -123,6 +123,7 @@ impl Runtime {
                     slot.signals = (quota.0 - outbox.signal_room.0, quota.1 - outbox.signal_room.1);
                     self.events.extend(outbox.signals.drain(..).map(|(name, args)| Event::Signal {
                         instance,
+                        effect,
                         name,
                         args,
                         step,

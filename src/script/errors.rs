@@ -214,12 +214,6 @@ impl Vm {
             match globals.raw_get(name).ok()? {
                 Value::Nil if WITHHELD.contains(&name) => Some(format!("'{name}' is not available to effects")),
                 Value::Nil => {
-                    let library = |library: &&str| {
-                        globals.raw_get::<Table>(*library).is_ok_and(|t| keys_of(&t).iter().any(|k| k == name))
-                    };
-                    if let Some(library) = ["math", "fx"].into_iter().find(library) {
-                        return Some(format!("'{name}' is not defined; did you mean {library}.{name}?"));
-                    }
                     let known: Vec<String> =
                         locals.iter().map(|&local| local.to_owned()).chain(keys_of(&globals)).collect();
                     Some(suggest(name.to_owned(), name, &known))

@@ -90,16 +90,10 @@ pub fn table(lua: &Lua, shared: &Arc<Mutex<Shared>>, watchdog: &Arc<Watchdog>, p
     for kind in ["effect", "emitter", "beam"] {
         natives.add(kind, move |lua, shared, keys: LuaValue| read::declare(lua, shared, kind, keys))?;
     }
-    natives.add(
-        "emit",
-        |_, shared, (name, count, values, place): (_, _, _, (Option<f32>, Option<f32>, Option<f32>, Option<f32>))| {
-            let origin = match place {
-                (Some(x), Some(y), Some(u), Some(strand)) => Origin::Particle([x, y, u, strand]),
-                _ => Origin::Instance,
-            };
-            emit(shared, &name, count, &values, origin)
-        },
-    )?;
+    natives.add("emit", |_, shared, (name, count, values, place): (_, _, _, mlua::Variadic<f32>)| {
+        let origin = place[..].try_into().map_or(Origin::Instance, Origin::Particle);
+        emit(shared, &name, count, &values, origin)
+    })?;
     natives.add("signal", |_, shared, (name, args)| {
         let name = text(&name, "signal")?;
         if shared.outbox.admits_signal() {

@@ -33,8 +33,8 @@ pub struct Instance {
     /// Left, top, right and bottom.
     pub bounds: [f64; 4],
     pub params: Vec<f64>,
-    /// What the host has set, to be set again after a reload.
-    pub(super) settings: Vec<(String, Value)>,
+    /// What has been set, to be set again after a reload; each with whether the host set it, or a preview did.
+    pub(super) settings: Vec<(String, Value, bool)>,
     pub layer_offset: i32,
     /// Whether the preview's `drive` runs, and whether it may move the instance.
     pub driven: bool,
@@ -125,11 +125,16 @@ impl Instance {
         self.emissions[emitter].drawn().alive()
     }
 
-    pub fn set(&mut self, effect: &Effect, name: &str, value: Value) -> Result<(), String> {
+    /// Sets a param. A preview only stands in for the host, so it gives way once the host has set the same one.
+    pub fn set(&mut self, effect: &Effect, name: &str, value: Value, by_host: bool) -> Result<(), String> {
+        let known = self.settings.iter_mut().find(|setting| setting.0 == name);
+        if !by_host && known.as_ref().is_some_and(|setting| setting.2) {
+            return Ok(());
+        }
         effect.schema.param(name)?.write(&value, &mut self.params)?;
-        match self.settings.iter_mut().find(|setting| setting.0 == name) {
-            Some(setting) => setting.1 = value,
-            None => self.settings.push((name.to_owned(), value)),
+        match known {
+            Some(setting) => (setting.1, setting.2) = (value, by_host),
+            None => self.settings.push((name.to_owned(), value, by_host)),
         }
         Ok(())
     }
@@ -275,7 +280,7 @@ impl Instance {
                 }
                 Command::MoveTo(..) | Command::Teleport(_) => {}
                 // The VM has checked the value.
-                Command::Set(name, value) => drop(self.set(&loaded.effect, &name, value)),
+                Command::Set(name, value) => drop(self.set(&loaded.effect, &name, value, false)),
                 Command::Send(name, args) => {
                     let size = args.size(&world.limits).unwrap_or_default();
                     self.post(Message::Event(name, args), size, &world.limits);

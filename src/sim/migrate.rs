@@ -28,7 +28,7 @@ impl Instance {
     pub fn migrate(&mut self, old: &Loaded, new: &Loaded, handle: Handle) {
         let (was, is) = (&old.effect.schema.emitters, &new.effect.schema.emitters);
         self.params.clone_from(&new.effect.defaults);
-        for (name, value) in &self.settings {
+        for (name, value, _) in &self.settings {
             // A setting that the new version can't take is kept, for a later version that can.
             let _ = new.effect.schema.param(name).and_then(|param| param.write(value, &mut self.params));
         }

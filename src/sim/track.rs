@@ -68,7 +68,8 @@ impl Track {
 
     /// Makes the latest pose the one it has had all along.
     pub fn jump(&mut self) {
-        (self.anchor, self.to, self.teleports) = (self.latest, self.latest, self.has_stepped);
+        (self.anchor, self.from, self.to) = (self.latest, self.latest, self.latest);
+        self.teleports = self.has_stepped;
     }
 
     /// Starts a step that ends `early` seconds before the end of an update of `span` seconds.

@@ -143,9 +143,12 @@ impl Kernel {
             deadline: run.deadline,
             most_records: run.most_records,
         };
-        // SAFETY: the written columns were stored above, and the parts below divide the pool between the workers.
-        let work =
-            |worker: &mut Worker, part| dispatch!(run.machine.level, simd => unsafe { worker.run(simd, &pass, part) });
+        let work = |worker: &mut Worker, part| {
+            dispatch!(run.machine.level, simd => {
+                // SAFETY: the written columns were stored above, and the parts below divide the pool between workers.
+                unsafe { worker.run(simd, &pass, part) }
+            });
+        };
         let (live, dying) = (&mut live[range.clone()], &mut scratch.dying[range.clone()]);
         if scratch.used == 1 {
             work(&mut scratch.workers[0], Part { first_group: first, live, dying });

@@ -1,1 +1,152 @@
+//! The commands that need no window.
 
+use std::{fs, io::BufReader};
+
+use image::{AnimationDecoder, codecs::gif::GifDecoder};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::moonspark;
+
+const MOVER: &str = "return fx.effect { params = { tint = '#ffffff', n = 1 }, tick = function(e) if e.time < 0.02 then e:signal('hi', { n = 1 }) end end,
+    fx.emitter { burst = function(e) return e.params.n end, lifetime = math.huge, texture = 'square', direction = 0, speed = 24, alpha = 0.5,
+      attrs = { on = true }, color = function(e) return e.params.tint end } }";
+
+fn folder(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, text) in files {
+        fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(path), text).unwrap();
+    }
+    folder
+}
+
+/// The exit status, stdout and stderr.
+fn run(folder: &TempDir, words: &str) -> (i32, String, String) {
+    let done = moonspark(folder.path())
+        .args(words.split(' '))
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY")
+        .output()
+        .unwrap();
+    (done.status.code().unwrap(), String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap())
+}
+
+#[track_caller]
+fn lines(folder: &TempDir, words: &str) -> Vec<Value> {
+    let (status, out, errors) = run(folder, words);
+    assert_eq!(status, 0, "{errors}");
+    out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn dump_prints_signals_and_particles_alike_at_any_frame_rate() {
+    let folder = folder(&[("a.lua", MOVER)]);
+    let command = "dump a.lua --steps 7 --every 3 --set tint=ff0000 --set n=2 --size 10x10";
+    let rows = lines(&folder, command);
+    assert_eq!(rows[0], json!({ "step": 1, "kind": "signal", "name": "hi", "args": { "n": 1 } }));
+    assert_eq!(
+        rows[1..].iter().map(|row| json!([row["step"], row["id"]])).collect::<Value>(),
+        json!([[3, 0], [3, 1], [6, 0], [6, 1]])
+    );
+    assert_eq!(
+        json!([rows[1]["y"], rows[1]["lifetime"], rows[1]["attrs"], rows[1]["drawn"]["g"]]),
+        json!([5.0, null, { "on": true }, 0.0])
+    );
+    for fps in [1, 25, 144] {
+        assert_eq!(lines(&folder, &format!("{command} --fps {fps}")), rows);
+    }
+}
+
+#[test]
+fn check_reports_every_script_and_fails_if_one_does() {
+    let folder = folder(&[
+        ("slow.lua", "return fx.emitter { update = function(p)\n N = 1 end }"),
+        ("bad.lua", "\nreturn fx.emitter { rte = 1 }"),
+    ]);
+    let (status, out, _) = run(&folder, "check bad.lua slow.lua --json");
+    let reports: Vec<Value> = out.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(
+        json!([status, reports[0]["ok"], reports[0]["errors"][0]["line"], reports[1]["ok"]]),
+        json!([1, false, 2, true])
+    );
+    assert_eq!(json!([reports[1]["rules"][0]["tier"], reports[1]["rules"][0]["line"]]), json!(["lua", 2]));
+}
+
+#[test]
+fn bench_counts_every_instance() {
+    assert_eq!(
+        lines(&folder(&[("a.lua", MOVER)]), "bench a.lua --instances 5 --set n=3 --warmup 1 --steps 2 --json")[0]["particles"],
+        15.0
+    );
+}
+
+#[test]
+fn faults_exit_with_1_and_bad_usage_with_2() {
+    let folder = folder(&[
+        ("a.lua", MOVER),
+        ("mod/b.lua", "return require 'a'"),
+        ("late.lua", "return fx.effect { tick = function() error('\\27[2J') end }"),
+    ]);
+    let cases = [
+        ("dump mod/b.lua --root .", 0, ""),
+        ("dump mod/b.lua", 1, "mod/b.lua:1: can't find 'a.lua'"),
+        ("dump gone.lua", 1, "gone.lua"),
+        ("render late.lua -o late.png", 1, "late.lua:1: \u{fffd}[2J"),
+        ("a.lua", 1, "moonspark render"),
+        ("dump a.lua --set nn=1", 2, "did you mean 'n'?"),
+        ("dump a.lua --set n=many", 2, "finite number"),
+        ("dump a.lua --root mod", 2, "outside"),
+        ("dump a.lua --size 0x0", 2, "640x360"),
+        ("render a.lua -o a.lua", 2, ".png or .gif"),
+    ];
+    for (words, wanted, message) in cases {
+        let (status, _, errors) = run(&folder, words);
+        assert!(status == wanted && errors.contains(message) && !errors.contains('\x1b'), "{words}: {status} {errors}");
+    }
+    assert!(!folder.path().join("late.png").exists());
+}
+
+#[test]
+fn with_no_adapter_render_says_what_to_install() {
+    let folder = folder(&[("a.lua", MOVER)]);
+    let done =
+        moonspark(folder.path()).args(["render", "a.lua", "-o", "a.png"]).env("WGPU_BACKEND", "noop").output().unwrap();
+    assert!(done.status.code() == Some(1) && String::from_utf8_lossy(&done.stderr).contains("mesa-vulkan-drivers"));
+}
+
+#[test]
+fn a_gif_numbered_frames_and_a_sheet_record_the_same_moments() {
+    let folder = folder(&[("a.lua", MOVER)]);
+    for output in ["a.gif --fps 4", "frames/%02d.png --fps 4", "sheet.png --sheet 2x2"] {
+        lines(&folder, &format!("render a.lua --size 64x16 -o {output}"));
+    }
+    let open = |path: &str| image::open(folder.path().join(path)).unwrap().into_rgba8();
+    let gif = GifDecoder::new(BufReader::new(fs::File::open(folder.path().join("a.gif")).unwrap())).unwrap();
+    let (gif, sheet) = (gif.into_frames().collect_frames().unwrap(), open("sheet.png"));
+    assert_eq!(gif.iter().map(|frame| frame.delay().numer_denom_ms()).collect::<Vec<_>>(), [(250, 1); 4]);
+    for index in 0..4 {
+        let (x, still) = (32 + 6 * (index + 1), open(&format!("frames/{index:02}.png")));
+        assert_eq!([still[(x, 8)].0, still[(x - 6, 8)].0], [[128, 128, 128, 255], [0, 0, 0, 255]]);
+        assert_eq!(gif[index as usize].buffer()[(x, 8)], still[(x, 8)]);
+        assert_eq!(
+            [x, x - 6].map(|x| sheet[(index % 2 * 64 + x, index / 2 * 16 + 8)].0),
+            [[255, 255, 255, 128], [0; 4]]
+        );
+    }
+}
+
+#[test]
+fn a_folder_is_rendered_past_its_modules_and_faults() {
+    let folder =
+        folder(&[("fx/a.lua", "return fx.emitter {"), ("fx/b c.lua", MOVER), ("fx/util.lua", "return { n = 1 }")]);
+    let (status, _, errors) = run(&folder, "render fx -o out --size 8x8");
+    let written: Vec<_> =
+        folder.path().join("out").read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert!(status == 1 && errors.contains("1 of 2 failed") && written == ["b c.png"], "{errors}");
+}
+
+#[test]
+fn completions_name_the_commands() {
+    assert!(run(&folder(&[]), "completions bash").1.contains("render"));
+}

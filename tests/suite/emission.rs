@@ -160,6 +160,17 @@ fn prewarming_counts_in_time_and_drops_its_signals() {
 }
 
 #[test]
+fn a_preview_places_the_prewarm_and_gives_way_to_the_host() {
+    let mut scene = Scene::new(
+        "return fx.effect { prewarm = 1, params = { a = 0, b = 0 },
+        fx.emitter { rate = 2, lifetime = 9, update = function(p, dt, e) p.r, p.g = e.params.a, e.params.b end },
+        preview = { drive = function(host) host:move_to(5, 0) host:set('a', 1) host:set('b', 1) end } }",
+    );
+    scene.instance().set("b", 2).unwrap();
+    assert_eq!(scene.run(1).rows().iter().map(|p| [p["x"], p["r"], p["g"]]).collect::<Vec<_>>(), [[5.0, 1.0, 2.0]; 3]);
+}
+
+#[test]
 fn beam_points_follow_the_spline_and_blend_the_nodes() {
     for (spline, quarter) in [("line", 20.0), ("catmull_rom", 22.5), ("bezier", 15.0)] {
         let script = format!(

@@ -262,7 +262,7 @@ proptest! {
                 (3, Some(mut instance)) => instance.set_rotation(number),
                 (4, Some(mut instance)) => instance.set_bounds([number; 2], [0.0; 2]),
                 (5, Some(mut instance)) => drop(instance.set("k", number)),
-                (6, Some(mut instance)) => instance.send("hit", moonspark::Value::map([("n", number)])),
+                (6, Some(mut instance)) => drop(instance.send("hit", moonspark::Value::map([("n", number)]))),
                 (7, Some(mut instance)) => instance.set_paused(number > 1.0),
                 (8, Some(mut instance)) => instance.stop(),
                 (9, Some(instance)) => instance.remove(),

@@ -114,7 +114,7 @@ impl OnDisk {
     }
 
     fn shows(&mut self, n: u32) {
-        eventually(&format!("the particle shows {n}"), || self.step()["x"] == n.into());
+        eventually(&format!("the particle shows {n}"), || self.step()["x"] == f64::from(n));
     }
 
     fn fails(&mut self) {

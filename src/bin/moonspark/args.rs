@@ -81,7 +81,7 @@ pub struct Shared {
     /// The folder that the script may read from [default: the script's own]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub root: Option<PathBuf>,
-    /// The time limit of one step [default: 0.25]
+    /// The time limit of one step, and above 2 of loading too [default: 0.25]
     #[arg(long, value_name = "SECONDS", value_parser = positive)]
     pub budget: Option<f64>,
     /// Run every rule on one tier; simd is an error where a rule doesn't compile

@@ -25,6 +25,7 @@ impl Shared {
         (config.step_rate, config.seed, config.threads) = (RATE, Some(seed), self.threads.unwrap_or(0).into());
         config.tier = self.tier.map(|tier| if matches!(tier, args::Tier::Lua) { Tier::Lua } else { Tier::Simd });
         config.limits.step_time = self.budget.map_or(config.limits.step_time, Duration::from_secs_f64);
+        config.limits.load_time = config.limits.load_time.max(config.limits.step_time);
         Runtime::new(config)
     }
 

@@ -58,7 +58,10 @@ pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read
     // A built-in has no size of its own, so next to one, frames are as wide as the first.
     let proportion = |frame: usize| {
         let size = image.region_size(frame);
-        size.map(|side| side / if from_file(0) && from_file(frame) { first } else { size[0] })
+        match from_file(frame) {
+            true => size.map(|side| side / if from_file(0) { first } else { size[0] }),
+            false => [1.0, image::builtin_height(&recipe.names[frame / each as usize])],
+        }
     };
     Ok(Texture {
         frames: (0..image.regions().len()).map(proportion).collect(),

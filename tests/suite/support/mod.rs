@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod display;
+pub mod gpu;
 
 use std::{
     collections::BTreeMap,

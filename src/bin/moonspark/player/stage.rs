@@ -257,7 +257,7 @@ impl Stage {
                 match input {
                     Input::MoveTo(place) => instance.move_to(*place),
                     Input::Teleport(place) => instance.teleport(*place),
-                    Input::Send(event, args) => instance.send(event, args.clone()),
+                    Input::Send(event, args) => drop(instance.send(event, args.clone())),
                 }
             }
         }
