@@ -47,7 +47,7 @@ typedef enum moonspark_status {
 typedef enum moonspark_event_kind {
     // `instance`, of `effect`, has nothing left to draw or emit, and is gone.
     MOONSPARK_EVENT_FINISHED = 1,
-    // The script of `instance` called e:signal with `name` and `args`, in `step`.
+    // The script of `instance`, of `effect`, called e:signal with `name` and `args`, in `step`.
     MOONSPARK_EVENT_SIGNAL = 2,
     // A new version of `effect` is playing.
     MOONSPARK_EVENT_RELOADED = 3,
@@ -461,7 +461,7 @@ enum moonspark_status moonspark_set_color(struct moonspark_runtime runtime,
                                           double a);
 
 // Sends an event, which the instance's script handles in the next step or, with no handler, ignores. NULL or nil
-// `args` arrive as an empty table. An event that finds the queue full (queued_events) is dropped, which is logged.
+// `args` arrive as an empty table. An event that finds the queue full (queued_events) gives MOONSPARK_LIMIT.
 enum moonspark_status moonspark_send(struct moonspark_runtime runtime,
                                      struct moonspark_instance instance,
                                      const char *name,

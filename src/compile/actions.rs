@@ -2,7 +2,8 @@
 
 use super::{
     Compiler, Flow, Key,
-    val::{Host, Val},
+    flow::Slot,
+    val::{Host, Object, Val},
 };
 use crate::{
     Value,
@@ -66,7 +67,7 @@ impl Compiler<'_, '_> {
         }
         let mut named = |this: &mut Self, name: &Val| {
             let Val::Text(name) = name else { return this.trap() };
-            this.each(arg(if kind == "emit" { 3 } else { 2 }), &mut |this, data| {
+            let mut act = |this: &mut Self, data: &Val| {
                 if kind == "emit" {
                     this.emit(name, at_particle, arg(2), data)?;
                 } else {
@@ -76,9 +77,31 @@ impl Compiler<'_, '_> {
                     this.request(Request::Signal { name: name.to_string(), args, size }, Id::TRUE, operands);
                 }
                 Ok(Vec::new())
-            })
+            };
+            this.each(arg(if kind == "emit" { 3 } else { 2 }), &mut |this, data| this.each_shape(data, &mut act))
         };
         self.each(arg(1), &mut named).map(drop)
+    }
+
+    /// Runs `act` once for each shape that `data` may have: a field that may be a number or nil makes two.
+    fn each_shape(&mut self, data: &Val, act: &mut dyn FnMut(&mut Self, &Val) -> Flow<Vec<Val>>) -> Flow<Vec<Val>> {
+        let Some((table, slot, field)) = self.mixed_field(data, 0)? else { return act(self, data) };
+        self.each(&field, &mut |this, one| {
+            this.state.set(table, slot.clone(), one.clone());
+            this.each_shape(data, act)
+        })
+    }
+
+    fn mixed_field(&mut self, value: &Val, depth: usize) -> Flow<Option<(Object, Slot, Val)>> {
+        let &Val::Local(table) = value else { return Ok(None) };
+        for slot in self.keys(value)?.into_iter().map(Slot::Key).filter(|_| depth < DEEPEST_ARGS) {
+            match self.state.get(table, &slot) {
+                field @ Val::Mixed(_) => return Ok(Some((table, slot, field))),
+                field if let Some(inner) = self.mixed_field(&field, depth + 1)? => return Ok(Some(inner)),
+                _ => {}
+            }
+        }
+        Ok(None)
     }
 
     fn request(&mut self, request: Request, when: Id, operands: Vec<Id>) {

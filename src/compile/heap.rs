@@ -7,7 +7,7 @@ use super::syntax::{Function, Name};
 /// The number of the file that holds the `fx` functions.
 pub const PRELUDE: usize = 0;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub file: usize,
     pub line: u32,

@@ -51,7 +51,8 @@ impl Compiler<'_, '_> {
                 _ => return self.refuse("it searches a table that is very large or has unusual keys"),
             },
             Val::Local(object) => {
-                let slots = self.state.objects.get(object).into_iter().flat_map(|fields| fields.keys());
+                let fields = self.state.objects.get(object).into_iter().flat_map(|fields| fields.iter());
+                let slots = fields.filter(|field| !matches!(field.1, Val::Nil)).map(|field| field.0);
                 slots.filter_map(|slot| if let Slot::Key(key) = slot { Some(key.clone()) } else { None }).collect()
             }
             _ => return self.refuse("it needs all the fields of a table that varies"),

@@ -13,7 +13,7 @@ use crate::{
     compile::{Names, Rule},
     effect::{Key, Origin},
     ir::column,
-    simd::Pool,
+    simd::{LANES, Pool, set_bits},
 };
 
 #[derive(Default)]
@@ -34,6 +34,41 @@ pub struct Emission {
     pub mask: Option<Mask>,
     pub trails: Option<Box<Trails>>,
     pub strands: Option<Box<Strands>>,
+}
+
+/// Copies of a step's dead, for `on_death`: those from before the step, and those born in it.
+#[derive(Default)]
+pub struct Morgue {
+    old: Pool,
+    young: Pool,
+    /// A bit for each newborn that `spawn` killed.
+    stillborn: Vec<u16>,
+}
+
+impl Morgue {
+    /// Keeps the newborns that `spawn` killed as they are, because a pass changes the dead along with the living.
+    fn set_aside(&mut self, nursery: &Pool, dying: &[u16]) {
+        dying[nursery.groups()].clone_into(&mut self.stillborn);
+        self.young.gather(nursery, &self.stillborn);
+    }
+
+    /// Returns them to their places, and adds them to `dying`, so that the dead are in birth order.
+    fn put_back(&self, nursery: &mut Pool, dying: &mut [u16], others_died: bool) {
+        let places = self
+            .stillborn
+            .iter()
+            .enumerate()
+            .flat_map(|(group, &bits)| set_bits(bits).map(move |lane| group * LANES + lane));
+        for (from, at) in places.enumerate() {
+            (0..nursery.columns()).for_each(|column| nursery.set(column, at, self.young.get(column, from)));
+            // They have not aged in this step.
+            nursery.set(column::BORN, at, f32::from_bits(nursery.get(column::BORN, at).to_bits().wrapping_add(1)));
+        }
+        dying
+            .iter_mut()
+            .zip(&self.stillborn)
+            .for_each(|(dying, bits)| *dying = bits | if others_died { *dying } else { 0 });
+    }
 }
 
 impl Emission {
@@ -78,7 +113,7 @@ impl Emission {
         step: &mut Step,
         asked: &Asked,
         plan: &mut Plan,
-        pools: (&mut Pool, &mut [Pool; 3]),
+        pools: (&mut Pool, &mut Morgue),
     ) -> Result<(), Diagnostic> {
         let first_request = step.turn.outbox.births.len();
         step.read_keys()?;
@@ -102,33 +137,37 @@ impl Emission {
         step: &mut Step,
         asked: &Asked,
         plan: &mut Plan,
-        pools: (&mut Pool, &mut [Pool; 3]),
+        pools: (&mut Pool, &mut Morgue),
     ) -> Result<(), Diagnostic> {
-        let (nursery, morgues) = pools;
+        let (nursery, morgue) = pools;
         let (before, mourns) = (self.load(), step.emitter.rule(Rule::OnDeath).is_some());
-        // Those that died of age or in `update`, in `spawn`, and in their first `update`: that is birth order.
-        let mut deaths = [0; 3];
-        let mut lay_out = |step: &Step, which: usize, pool: &Pool, died: usize| {
-            if mourns && died > 0 {
-                deaths[which] = died;
-                morgues[which].gather(pool, &step.scratch.dying[pool.groups()]);
-            }
-        };
         let born = self.plan(step, asked, plan);
+        let mut stillborn = 0;
         if born > 0 {
             step.excused(born, |step| self.conceive(step, asked, plan, nursery))?;
-            let died = step.rule(Rule::Spawn, nursery, step.start())?;
-            lay_out(step, 1, nursery, died);
+            stillborn = step.rule(Rule::Spawn, nursery, step.start())?;
+            if mourns && stillborn > 0 {
+                morgue.set_aside(nursery, &step.scratch.dying);
+            }
         }
-        let died = step.advance(&mut self.pool, false)?;
-        lay_out(step, 0, &self.pool, died);
+        let mut died = [step.advance(&mut self.pool, false)?, 0];
+        if mourns && died[0] > 0 {
+            morgue.old.gather(&self.pool, &step.scratch.dying[self.pool.groups()]);
+        }
         if born > 0 {
-            let died = step.advance(nursery, true)?;
-            lay_out(step, 2, nursery, died);
+            died[1] = step.advance(nursery, true)?;
+            if mourns && stillborn > 0 {
+                morgue.put_back(nursery, &mut step.scratch.dying, died[1] > 0);
+            }
+            died[1] += stillborn;
+            if mourns && died[1] > 0 {
+                morgue.young.gather(nursery, &step.scratch.dying[nursery.groups()]);
+            }
             step.excused(born, |step| self.pool.append(nursery, &step.world.machine));
         }
-        for (which, morgue) in morgues.iter_mut().enumerate().filter(|morgue| deaths[morgue.0] > 0) {
-            step.rule(Rule::OnDeath, morgue, if which == 1 { step.start() } else { step.end() })?;
+        for (pool, _) in [&mut morgue.old, &mut morgue.young].into_iter().zip(died).filter(|dead| mourns && dead.1 > 0)
+        {
+            step.rule(Rule::OnDeath, pool, step.end())?;
         }
         self.pool.tidy(&step.world.machine);
         if let Some(trail) = &step.emitter.trail {

@@ -303,7 +303,7 @@ impl Instance {
         self.life.steps += 1;
         let (fields, end) = (self.fields(world), self.time(world));
         let Life { steps, stopped, handle, rng, pending, .. } = &mut self.life;
-        let Workspace { outbox, asked, plan, nursery, morgues, scratch } = work;
+        let Workspace { outbox, asked, plan, nursery, morgue, scratch } = work;
         (outbox.stop, outbox.room) = (false, world.limits.emit_calls);
         outbox.births.clear();
         outbox.values.clear();
@@ -347,7 +347,7 @@ impl Instance {
                 key: random::combine(key, *steps),
             };
             let before = emission.load();
-            let result = emission.step(&mut step, asked, plan, (nursery, morgues));
+            let result = emission.step(&mut step, asked, plan, (nursery, morgue));
             running.counts.time += timer.map(|timer| timer.elapsed()).unwrap_or_default();
             world.live = world.live - before + emission.load();
             result?;

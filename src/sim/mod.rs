@@ -67,7 +67,7 @@ pub struct Workspace {
     plan: births::Plan,
     /// Newborns spend their first step here, and the dead their last.
     nursery: Pool,
-    morgues: [Pool; 3],
+    morgue: emission::Morgue,
     scratch: Scratch,
 }
 

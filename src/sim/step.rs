@@ -128,7 +128,7 @@ impl Step<'_, '_> {
                 .kernel
                 .actions(self.scratch)
                 .for_each(|(n, operands)| self.turn.outbox.take(&variant.requests[n], operands));
-            self.turn.outbox.lost_births += outcome.lost_actions as u64;
+            self.turn.outbox.lost_births = self.turn.outbox.lost_births.saturating_add(outcome.lost_actions as u64);
         }
         self.running.counts.broken += outcome.broken as u64;
         if outcome.timed_out { Err(self.out_of_time(pass.rule())) } else { Ok(Some(outcome)) }

@@ -70,13 +70,24 @@ impl Window {
     /// The row of pixels that the white square swings along.
     fn swing(&self) -> Vec<[u8; 3]> {
         let picture = self.display.screenshot();
-        (270..500).map(|x| picture[(x * self.scale, 140 * self.scale)].0).collect()
+        (280..500).map(|x| picture[(x * self.scale, 140 * self.scale)].0).collect()
     }
 
     fn shows_an_error(&self) -> bool {
         let picture = self.display.screenshot();
         let reddish = |x, y| matches!(picture[(x, y)].0, [r, g, b] if r > 200 && (80..130).contains(&g) && b < 120);
-        (260 * self.scale..picture.width()).any(|x| (0..40 * self.scale).any(|y| reddish(x, y)))
+        (280 * self.scale..picture.width()).any(|x| (0..40 * self.scale).any(|y| reddish(x, y)))
+    }
+}
+
+impl Drop for Window {
+    fn drop(&mut self) {
+        // Shown if the test fails.
+        println!(
+            "{:?}\n{}",
+            self.player.0.try_wait(),
+            fs::read_to_string(self.folder.path().join("log")).unwrap_or_default()
+        );
     }
 }
 

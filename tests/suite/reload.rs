@@ -34,12 +34,12 @@ fn particles_ids_state_and_host_params_carry_on_under_new_rules() {
 #[test]
 fn births_that_were_asked_for_survive_a_reordering() {
     let (parent, child) = (
-        "fx.emitter { burst = 1, spawn = function(p) p:emit('child', 2, { b = 9 }) end }",
+        "fx.emitter { burst = 1, spawn = function(p) p:emit('child', 2, { second = 9 }) end }",
         "fx.emitter { name = 'child', attrs =",
     );
-    let mut scene = Scene::new(&format!("return fx.effect {{ {parent}, {child} {{ a = 0, b = 0 }} }} }}"));
-    scene.run(1).files.insert("main.lua", format!("return fx.effect {{ {child} {{ b = 0 }} }}, {parent} }}"));
-    assert_eq!(scene.run(1).of("child").iter().map(|p| p["b"]).collect::<Vec<_>>(), [9.0; 2]);
+    let mut scene = Scene::new(&format!("return fx.effect {{ {parent}, {child} {{ first = 0, second = 0 }} }} }}"));
+    scene.run(1).files.insert("main.lua", format!("return fx.effect {{ {child} {{ second = 0 }} }}, {parent} }}"));
+    assert_eq!(scene.run(1).of("child").iter().map(|p| p["second"]).collect::<Vec<_>>(), [9.0; 2]);
 }
 
 #[test]

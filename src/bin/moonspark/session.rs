@@ -47,11 +47,6 @@ impl Shared {
     }
 }
 
-/// How an instance starts in a window or picture of `size`.
-pub fn centred(size: [f32; 2]) -> Play {
-    Play::at(size.map(|side| side / 2.0)).bounds([0.0; 2], size).driven()
-}
-
 impl Session {
     pub fn start(shelf: &Shelf, name: &str, shared: &Shared) -> Result<Self> {
         let seed = shared.seed.unwrap_or(0);
@@ -84,7 +79,8 @@ pub fn play(
     seed: Option<u64>,
     strict: bool,
 ) -> Result<InstanceId> {
-    let start = centred(shared.size.map(|side| side as f32));
+    let size = shared.size.map(|side| side as f32);
+    let start = Play::at(size.map(|side| side / 2.0)).bounds([0.0; 2], size).driven();
     let id = runtime.play(effect, seed.map_or(start, |seed| start.seed(seed)))?;
     for (name, value) in shared.settings(runtime, effect, strict) {
         let set = runtime.instance(id).map_or(Ok(()), |mut instance| instance.set(&name, value));

@@ -152,7 +152,7 @@ impl Keyed {
         let (mut names, items) = self.entries(vm)?;
         self.no_items(vm, &items, what)?;
         if names.len() <= 256 {
-            names.sort_by_cached_key(|name| self.site(vm, name).0.line);
+            names.sort_by_cached_key(|name| self.site(vm, name).0);
         }
         Ok(names)
     }

@@ -4,7 +4,7 @@ use egui::{Pos2, Vec2};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Camera {
-    /// The point of the world at the window's top left.
+    /// The point at the window's top left, from the top left of the bounds.
     origin: Vec2,
     pub zoom: f32,
 }
@@ -18,8 +18,9 @@ impl Default for Camera {
 impl Camera {
     pub const ZOOMS: std::ops::RangeInclusive<f32> = 0.1..=20.0;
 
-    pub fn to_world(self, point: Pos2) -> [f32; 2] {
-        (self.origin + point.to_vec2() / self.zoom).into()
+    /// Where a point of the window is in a world whose bounds start at `corner`.
+    pub fn to_world(self, point: Pos2, corner: [f32; 2]) -> [f32; 2] {
+        (Vec2::from(corner) + self.origin + point.to_vec2() / self.zoom).into()
     }
 
     pub fn pan(&mut self, by: Vec2) {
@@ -28,7 +29,7 @@ impl Camera {
 
     /// Zooms, keeping what is under `point` where it is.
     pub fn zoom_at(&mut self, point: Pos2, zoom: f32) {
-        let fixed = Vec2::from(self.to_world(point));
+        let fixed = Vec2::from(self.to_world(point, [0.0; 2]));
         self.zoom = zoom.clamp(*Self::ZOOMS.start(), *Self::ZOOMS.end());
         self.origin = fixed - point.to_vec2() / self.zoom;
     }

@@ -14,7 +14,7 @@ use crate::{
     logger,
 };
 
-const PANEL_WIDTH: f32 = 250.0;
+const PANEL_WIDTH: f32 = 270.0;
 const GLASS: Color32 = Color32::from_rgba_premultiplied(16, 17, 22, 232);
 const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
 const WARNING: Color32 = Color32::from_rgb(240, 195, 90);
@@ -40,7 +40,8 @@ impl Overlay {
         let preview =
             stage.effect.and_then(|id| stage.runtime.effect(id)).map(|effect| effect.preview()).unwrap_or_default();
         let [r, g, b, _] = self.background.or(preview.background).unwrap_or(BACKGROUND);
-        let corners = [egui::Pos2::ZERO, stage.size.into()].map(|corner| self.camera.to_world(corner));
+        let corners =
+            [egui::Pos2::ZERO, stage.size.into()].map(|corner| self.camera.to_world(corner, stage.bounds()[0]));
         Shot { corners, background: [r, g, b, 1.0], bloom: self.bloom.unwrap_or(preview.bloom) }
     }
 
@@ -51,9 +52,9 @@ impl Overlay {
         }
         if !self.hidden {
             egui::Panel::bottom("transport").frame(glass()).show(ui, |ui| transport(ui, stage));
-            let width = PANEL_WIDTH.min(0.5 * stage.size[0]);
+            let width = PANEL_WIDTH.min(0.45 * stage.size[0]);
             egui::Panel::left("controls").frame(glass()).resizable(false).exact_size(width).show(ui, |ui| {
-                egui::ScrollArea::both().auto_shrink(false).show(ui, |ui| self.panel(ui, stage));
+                egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.panel(ui, stage));
             });
         }
         // An error shows even with the controls hidden: otherwise a save would seem to do nothing.
@@ -92,7 +93,7 @@ impl Overlay {
     fn pointer(&mut self, ui: &mut Ui, stage: &mut Stage) {
         let area = ui.allocate_rect(ui.max_rect(), Sense::click_and_drag());
         let Some(pointer) = area.interact_pointer_pos().or(area.hover_pos()) else { return };
-        let place = self.camera.to_world(pointer);
+        let place = self.camera.to_world(pointer, stage.bounds()[0]);
         if area.clicked() {
             stage.input(Input::Send("click".into(), Value::map([("x", place[0]), ("y", place[1])])));
         } else if area.drag_started_by(PointerButton::Primary) {

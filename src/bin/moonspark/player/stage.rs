@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
-use moonspark::{Diagnostic, EffectId, Error, Event, Frame, Instance, InstanceId, Runtime, Value};
+use moonspark::{Diagnostic, EffectId, Error, Event, Frame, Instance, InstanceId, Play, Runtime, Value};
 
 use crate::{
     args::Shared,
@@ -46,6 +46,7 @@ pub struct Stage {
     pub error: Option<Diagnostic>,
     settings: BTreeMap<String, Value>,
     pub size: [f32; 2],
+    pub centre: [f32; 2],
     pub paused: bool,
     pub speed: f64,
     /// The moment shown, in steps; the steps run so far; and the furthest that the timeline has been.
@@ -71,6 +72,7 @@ impl Stage {
             error: None,
             settings: BTreeMap::new(),
             size: shared.size.map(|side| side as f32),
+            centre: [0.0; 2],
             paused: false,
             speed: 1.0,
             moment: 0.0,
@@ -129,7 +131,7 @@ impl Stage {
     /// Plays from the start, forgetting what the user did.
     pub fn restart(&mut self) {
         self.inputs.clear();
-        self.moment = 0.0;
+        (self.moment, self.centre) = (0.0, self.size.map(|side| side / 2.0));
         self.rewind();
     }
 
@@ -142,7 +144,9 @@ impl Stage {
             self.error = None;
         }
         self.runtime.take_events();
-        self.instance = self.runtime.play(effect, session::centred(self.size).seed(self.seed)).ok();
+        let [corner, opposite] = self.bounds();
+        self.instance =
+            self.runtime.play(effect, Play::at(self.centre).bounds(corner, opposite).driven().seed(self.seed)).ok();
         (self.steps, self.finished) = (0, None);
         for (name, value) in self.settings.clone() {
             // A param may have been removed or retyped since it was set.
@@ -197,15 +201,20 @@ impl Stage {
         self.inputs.push((self.steps, input));
     }
 
+    /// The corners of the window in the effect's world. It grows and shrinks about the place where the instance
+    /// started, so that the effect stays centred without being disturbed.
+    pub fn bounds(&self) -> [[f32; 2]; 2] {
+        [-0.5, 0.5].map(|side| [0, 1].map(|axis| self.centre[axis] + side * self.size[axis]))
+    }
+
     pub fn resize(&mut self, size: [f32; 2]) {
         if std::mem::replace(&mut self.size, size) == size {
             return;
         }
-        self.instance().into_iter().for_each(|mut instance| instance.set_bounds([0.0; 2], size));
-        // One that the user hasn't placed starts again at the new centre.
-        if self.inputs.iter().all(|input| matches!(input.1, Input::Send(..))) {
-            self.moment = if self.paused { self.moment } else { 0.0 };
-            self.rewind();
+        let [corner, opposite] = self.bounds();
+        match self.instance() {
+            Some(mut instance) if instance.time() > 0.0 => instance.set_bounds(corner, opposite),
+            _ => self.restart(),
         }
     }
 

@@ -15,9 +15,16 @@ fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
 
 impl Overlay {
     pub(super) fn panel(&mut self, ui: &mut Ui, stage: &mut Stage) {
-        ui.set_max_width(ui.clip_rect().width().max(200.0) - 8.0);
-        ui.spacing_mut().slider_width = 90.0;
-        ui.heading(if stage.name.is_empty() { "No effects here yet" } else { shelf::stem(&stage.name) });
+        ui.spacing_mut().slider_width = 0.28 * ui.available_width();
+        let title = RichText::new(if stage.name.is_empty() { "No effects here yet" } else { shelf::stem(&stage.name) })
+            .heading();
+        if stage.names.iter().any(|name| *name != stage.name) {
+            let chooser =
+                egui::ComboBox::from_id_salt("effects").width(ui.available_width()).height(stage.size[1]).truncate();
+            chooser.selected_text(title).show_ui(ui, |ui| list(ui, stage));
+        } else {
+            ui.add(egui::Label::new(title).truncate());
+        }
         if let Some(effect) = stage.effect.and_then(|id| stage.runtime.effect(id)) {
             let (params, emitters) = (effect.params().to_vec(), effect.emitters());
             let events: Vec<String> = effect.events().map(str::to_owned).collect();
@@ -32,9 +39,6 @@ impl Overlay {
             section(ui, "Emitters", |ui| emitters.iter().for_each(|emitter| statistics(ui, emitter)));
         }
         section(ui, "View", |ui| self.view(ui, stage));
-        if stage.names.len() > 1 || stage.names.first() != Some(&stage.name) {
-            section(ui, "Effects", |ui| drop(ui.horizontal_wrapped(|ui| list(ui, stage))));
-        }
         ui.label(RichText::new(HELP).weak().small());
     }
 
@@ -55,11 +59,16 @@ impl Overlay {
     }
 }
 
+/// A name that is cut short, and shown whole under the pointer, if the panel is too narrow for it.
+fn label(ui: &mut Ui, name: &str) {
+    ui.add(egui::Label::new(name).truncate());
+}
+
 /// A colour picker. Gives the new colour if it was changed.
-fn color(ui: &mut Ui, [r, g, b, a]: [f64; 4], label: &str) -> Option<[f64; 4]> {
+fn color(ui: &mut Ui, [r, g, b, a]: [f64; 4], name: &str) -> Option<[f64; 4]> {
     let mut bytes = [r, g, b].map(|channel| (channel * 255.0).round() as u8);
     let changed = ui.color_edit_button_srgb(&mut bytes).changed();
-    ui.label(label);
+    label(ui, name);
     let [r, g, b] = bytes.map(|byte| f64::from(byte) / 255.0);
     changed.then_some([r, g, b, a])
 }
@@ -76,9 +85,15 @@ fn edit(ui: &mut Ui, stage: &mut Stage, param: &Param) {
     let edited = match (&param.kind, stage.get(&param.name).unwrap_or_else(|| param.default.clone())) {
         (ParamKind::Choice(choices), current) => {
             let mut chosen = current.clone();
-            egui::ComboBox::from_label(&param.name).selected_text(words(&current)).show_ui(ui, |ui| {
-                choices.iter().for_each(|choice| drop(ui.selectable_value(&mut chosen, choice.clone(), words(choice))));
-            });
+            egui::ComboBox::from_id_salt(&param.name)
+                .width(ui.spacing().slider_width)
+                .selected_text(words(&current))
+                .show_ui(ui, |ui| {
+                    choices
+                        .iter()
+                        .for_each(|choice| drop(ui.selectable_value(&mut chosen, choice.clone(), words(choice))));
+                });
+            label(ui, &param.name);
             (chosen != current).then_some(chosen)
         }
         (&ParamKind::Number { min, max, .. }, Value::Number(mut number)) => {
@@ -88,7 +103,9 @@ fn edit(ui: &mut Ui, stage: &mut Stage, param: &Param) {
             let low =
                 min.unwrap_or(if default > 0.0 { 0.0 } else { -reach }.min(max.unwrap_or(f64::MAX) - reach.min(1.0)));
             let slider = Slider::new(&mut number, low..=max.unwrap_or(reach.max(low + reach)));
-            ui.add(slider.clamping(SliderClamping::Never).text(&param.name)).changed().then_some(Value::Number(number))
+            let changed = ui.add(slider.clamping(SliderClamping::Never).max_decimals(3)).changed();
+            label(ui, &param.name);
+            changed.then_some(Value::Number(number))
         }
         (_, Value::Bool(mut holds)) => ui.checkbox(&mut holds, &param.name).changed().then_some(Value::Bool(holds)),
         (_, Value::Color(current)) => color(ui, current, &param.name).map(Value::Color),
@@ -100,7 +117,7 @@ fn edit(ui: &mut Ui, stage: &mut Stage, param: &Param) {
 fn buttons(ui: &mut Ui, stage: &mut Stage, events: Vec<String>) {
     for event in events {
         if ui.button(&event).on_hover_text("Sends the event, with the window's centre as x and y").clicked() {
-            stage.input(Input::Send(event, Value::map([("x", stage.size[0] / 2.0), ("y", stage.size[1] / 2.0)])));
+            stage.input(Input::Send(event, Value::map([("x", stage.centre[0]), ("y", stage.centre[1])])));
         }
     }
 }
@@ -109,9 +126,9 @@ fn statistics(ui: &mut Ui, emitter: &EmitterStats) {
     let limit =
         emitter.limit.filter(|&limit| limit < usize::MAX).map(|limit| format!(" / {limit}")).unwrap_or_default();
     ui.horizontal(|ui| {
-        ui.label(&emitter.name);
         ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
             ui.monospace(format!("{}{limit} {:5.2} ms", emitter.live, emitter.time.as_secs_f64() * 1e3));
+            ui.with_layout(egui::Layout::left_to_right(egui::Align::Center), |ui| label(ui, &emitter.name));
         });
     });
     let losses = [(emitter.dropped, "dropped"), (emitter.recycled, "recycled"), (emitter.invalid, "not finite")];

@@ -1,0 +1,53 @@
+# Each target first installs the Debian packages that it needs and the machine lacks.
+BUILD := g++
+DRAW := $(BUILD) mesa-vulkan-drivers libvulkan1
+WINDOW := $(DRAW) libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
+MOONSPARK := cargo run --release --quiet --
+
+.PHONY: run test lint bench soak fuzz pictures
+
+# Plays the gallery or, with no display, renders it.
+run:
+	@.ci/install $(WINDOW)
+	cargo build --release
+	@if [ "$$(uname)" = Linux ] && [ -z "$$DISPLAY$$WAYLAND_DISPLAY" ]; then \
+	  $(MOONSPARK) render scripts -o gallery && \
+	  echo "There is no display, so the gallery was rendered to $(CURDIR)/gallery"; \
+	else \
+	  echo "Playing scripts/. Edit one of them and save it to see the change." && $(MOONSPARK) play scripts; \
+	fi
+
+test:
+	@.ci/install $(WINDOW) xvfb xdotool binutils pkg-config libsdl2-dev liblua5.4-dev
+	cargo test --all-features --no-fail-fast
+
+lint:
+	@.ci/install $(BUILD)
+	cargo fmt --check
+	rustfmt --check --edition 2024 tests/fuzz/script.rs
+	cargo clippy --all-targets -- -D warnings
+	cargo clippy --all-targets --all-features -- -D warnings
+	for features in luau luau,capi luau,watch luau,wgpu30; do \
+	  cargo clippy --lib --examples --no-default-features --features $$features -- -D warnings || exit 1; \
+	done
+	! cargo tree --no-default-features --features luau --edges normal | grep -E 'wgpu|winit|egui|clap'
+
+bench:
+	@.ci/install $(DRAW) love luajit xvfb xauth libgl1 libgl1-mesa-dri
+	cargo bench --bench peers
+
+soak:
+	@.ci/install $(BUILD)
+	cargo bench --bench soak
+
+SECONDS_OF_FUZZING := 900
+fuzz:
+	@.ci/install $(BUILD)
+	tests/fuzz/run $(SECONDS_OF_FUZZING)
+
+# The README's pictures.
+pictures:
+	@.ci/install $(DRAW)
+	for name in neon_arena campfire fireworks portal plasma_ball aura; do \
+	  $(MOONSPARK) render scripts/$$name.lua -o docs/images/$$name.png --size 960x540 --scale 0.3 || exit 1; \
+	done

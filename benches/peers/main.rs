@@ -1,0 +1,203 @@
+//! Times Moonspark beside its peers. `make bench` installs them and runs this; words after `--` choose the parts.
+
+mod chart;
+mod drawing;
+#[cfg(target_arch = "x86_64")]
+mod fused;
+#[path = "../../tests/heap/mod.rs"]
+mod heap;
+
+use std::{process::Command, time::Instant};
+
+use moonspark::{Config, Frame, Play, Runtime, Tier};
+
+const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/peers");
+const ROUNDS: usize = 5;
+
+/// An effect to time.
+#[derive(Clone, Copy)]
+struct Work {
+    script: &'static str,
+    rate: Option<f64>,
+    instances: usize,
+    threads: usize,
+    tier: Tier,
+    blend: f32,
+}
+
+const FOUNTAIN: Work = Work { script: "fountain", rate: None, instances: 1, threads: 1, tier: Tier::Simd, blend: 1.0 };
+const SWARM: Work = Work { rate: Some(25.0), instances: 2000, ..FOUNTAIN };
+const SPARK: Work = Work { script: "spark", ..FOUNTAIN };
+const MILLION: Work = Work { rate: Some(500_000.0), ..SPARK };
+const SWIRL: Work = Work { script: "swirl", ..FOUNTAIN };
+
+/// Of 120 steps, each with its frame, after 200 more.
+struct Run {
+    mean: f64,
+    slowest: f64,
+    allocations: usize,
+    bytes: usize,
+    frame: Frame,
+}
+
+fn milliseconds(work: impl FnOnce()) -> f64 {
+    let start = Instant::now();
+    work();
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+impl Work {
+    fn run(self) -> Run {
+        let (mut config, before) = (Config::default(), heap::usage().1);
+        (config.seed, config.threads, config.tier) = (Some(0), self.threads, Some(self.tier));
+        let (mut runtime, mut frame) = (Runtime::new(config), Frame::new());
+        let effect = runtime.load(format!("{HERE}/effects/{}.lua", self.script)).unwrap();
+        for _ in 0..self.instances {
+            let id = runtime.play(effect, Play::at([640.0, 360.0])).unwrap();
+            self.rate.into_iter().for_each(|rate| runtime.instance(id).unwrap().set("rate", rate).unwrap());
+        }
+        let mut step = || {
+            milliseconds(|| {
+                runtime.step();
+                runtime.write_frame_at(&mut frame, self.blend);
+            })
+        };
+        for _ in 0..200 {
+            step();
+        }
+        let allocations = heap::usage().0;
+        let times: [f64; 120] = std::array::from_fn(|_| step());
+        let (allocations, bytes) = (heap::usage().0 - allocations, heap::usage().1.saturating_sub(before));
+        assert!(runtime.take_events().is_empty());
+        Run {
+            mean: times.iter().sum::<f64>() / 120.0,
+            slowest: times.into_iter().fold(0.0, f64::max),
+            allocations,
+            bytes,
+            frame,
+        }
+    }
+
+    fn time(self) -> f64 {
+        self.run().mean
+    }
+}
+
+/// Runs a peer that prints its milliseconds and its count of particles.
+fn peer(program: &str, args: &[&str]) -> f64 {
+    let done = Command::new(program).args(args).current_dir(HERE).output().expect("`make bench` installs the peers");
+    let numbers: Vec<f64> = String::from_utf8_lossy(&done.stdout).split_whitespace().flat_map(str::parse).collect();
+    assert!(matches!(numbers[..], [_, 95e3..105e3]), "{program}: {done:?}");
+    numbers[0]
+}
+
+fn love(args: &[&str]) -> f64 {
+    peer("xvfb-run", &[&["-a", "love", "love"], args].concat())
+}
+
+#[derive(Default)]
+struct Table {
+    /// Each comparison's name and ratio.
+    bars: Vec<(&'static str, f64)>,
+}
+
+impl Table {
+    /// Times the two in turn, and prints the medians of their times and of the ratios.
+    fn compare(&mut self, name: &'static str, mut theirs: impl FnMut() -> f64, mut ours: impl FnMut() -> f64) {
+        let rounds = [(); ROUNDS].map(|()| (theirs(), ours()));
+        let of = |pick: fn((f64, f64)) -> f64| median(rounds.map(pick).into());
+        let ratio = of(|(theirs, ours)| theirs / ours);
+        println!("| {name} | {:.2} ms | {:.2} ms | {ratio:.2} |", of(|round| round.0), of(|round| round.1));
+        self.bars.push((name, ratio));
+    }
+}
+
+fn simulation(table: &mut Table) {
+    let luajit = || peer("luajit", &["luajit.lua"]);
+    table.compare("fountain, against LÖVE", || love(&["fountain", "1"]), || FOUNTAIN.time());
+    table.compare("2,000 fountains, against LÖVE", || love(&["fountain", "2000"]), || SWARM.time());
+    table.compare("sparks, against LuaJIT with FFI", luajit, || SPARK.time());
+    #[cfg(target_arch = "x86_64")]
+    if let Some(mut sparks) = fused::Sparks::new(100_000) {
+        let mut steps = |count: u32| milliseconds(|| (0..count).for_each(|_| sparks.step())) / f64::from(count);
+        table.compare("sparks, against hand-fused AVX2", || (steps(200), steps(120)).1, || SPARK.time());
+    }
+    table.compare("a rich rule, against the VM tier", || Work { tier: Tier::Lua, ..SWIRL }.time(), || SWIRL.time());
+}
+
+fn costs() {
+    let typical = |measure: &dyn Fn() -> f64| median((0..ROUNDS).map(|_| measure()).collect());
+    let each = |run: Run| run.mean / run.frame.sprites().len() as f64;
+    println!("\n| measure | result |\n|---|---|");
+    println!(
+        "| 1,000,000 sparks: cost a particle, over that at 100,000 | {:.2} |",
+        typical(&|| each(MILLION.run()) / each(SPARK.run()))
+    );
+    println!(
+        "| 1,000,000 sparks: speed on two threads, over one | {:.2} |",
+        typical(&|| MILLION.time() / Work { threads: 2, ..MILLION }.time())
+    );
+    let million = MILLION.run();
+    println!(
+        "| 1,000,000 sparks: bytes a particle, frame included | {} |",
+        million.bytes / million.frame.sprites().len()
+    );
+    for (name, work) in [("fountain", FOUNTAIN), ("sparks", SPARK)] {
+        println!("| {name}: allocations in 120 steps and frames | {} |", work.run().allocations);
+        println!(
+            "| {name}: slowest step and frame, over the mean | {:.2} |",
+            typical(&|| Some(work.run()).map_or(0.0, |run| run.slowest / run.mean))
+        );
+        println!(
+            "| {name}: cost when drawn between steps, over at a step | {:.2} |",
+            typical(&|| Work { blend: 0.5, ..work }.time() / work.time())
+        );
+    }
+    println!("| 2,000 fountains: draw calls | {} |", SWARM.run().frame.batches().len());
+
+    // Ten copies of an emitter with a rule make a script of 200 lines.
+    let one = std::fs::read_to_string(format!("{HERE}/effects/swirl.lua")).unwrap();
+    let copy = |n| {
+        format!(
+            "(function() {} end)(),\n",
+            one.trim_end().replace("fx.emitter {", &format!("fx.emitter {{ name = 'n{n}',"))
+        )
+    };
+    let script = format!("return fx.effect {{ {}}}", (0..10).map(copy).collect::<String>());
+    let mut runtime = Runtime::default();
+    let (long, short) = (runtime.load_str("long.lua", &script).unwrap(), runtime.load_str("short.lua", &one).unwrap());
+    runtime.play(long, Play::at([0.0; 2])).unwrap();
+    runtime.step();
+    let reload = median((0..50).map(|_| milliseconds(|| runtime.reload(long).unwrap())).collect());
+    println!("| reloading a script of {} lines and ten rules | {reload:.1} ms |", script.lines().count());
+    let play = milliseconds(|| (0..10_000).for_each(|_| drop(runtime.play(short, Play::at([0.0; 2])))));
+    println!("| playing an instance | {:.2} µs |", play / 10.0);
+}
+
+fn main() {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let (wanted, mut table) =
+        (|part: &str| words.is_empty() || words.iter().any(|word| word == part), Table::default());
+    println!("| work | peer | Moonspark | times faster |\n|---|---|---|---|");
+    if wanted("simulation") {
+        simulation(&mut table);
+    }
+    if wanted("drawing") {
+        let (mut screen, frame) = (drawing::Screen::new(), Work { script: "specks", ..FOUNTAIN }.run().frame);
+        table.compare("drawing, against LÖVE", || love(&["specks"]), || screen.time(&frame));
+        println!("\nMoonspark drew on {}.", screen.adapter);
+    }
+    if wanted("costs") {
+        costs();
+    }
+    if words.is_empty() {
+        let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/performance.svg");
+        std::fs::write(path, chart::svg(&table.bars)).unwrap();
+        println!("\nThe chart is in {path}.");
+    }
+}

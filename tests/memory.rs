@@ -1,0 +1,37 @@
+//! What the runtime allocates. This is a program of its own, with one test, because the count is of all threads.
+
+mod heap;
+
+use moonspark::{Config, Frame, Play, Runtime};
+
+const SCRIPT: &str = "return fx.effect { params = { rate = 600 },
+    fx.emitter { name = 'spark', rate = function(e) return e.params.rate end, speed = 90, trail = { duration = 0.1 },
+      update = function(p, dt) p.vx += fx.noise(p.y) * dt end, on_death = function(p) p:emit('ash', 1, { size = 2 }) end },
+    fx.emitter { name = 'ash', draw = 'ribbon' },
+    fx.beam { from = { 0, 0 }, to = { 99, 0 }, point = function(p) p.alpha = math.random() end } }";
+
+#[test]
+fn a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing() {
+    let mut config = Config::default();
+    (config.seed, config.limits.step_time) = (Some(0), std::time::Duration::MAX);
+    let (mut runtime, mut frame) = (Runtime::new(config), Frame::new());
+    let effect = runtime.load_str("steady.lua", SCRIPT).unwrap();
+    let mut run = |runtime: &mut Runtime, steps| {
+        for _ in 0..steps {
+            runtime.update(1.0 / 60.0);
+            runtime.write_frame(&mut frame);
+            runtime.take_events();
+        }
+        heap::usage()
+    };
+    let mut held = Vec::with_capacity(3);
+    for _ in 0..3 {
+        runtime.reload(effect).unwrap();
+        let id = runtime.play(effect, Play::at([0.0; 2])).unwrap();
+        assert_eq!(run(&mut runtime, 400).0, run(&mut runtime, 400).0);
+        runtime.instance(id).unwrap().stop();
+        held.push(run(&mut runtime, 200).1);
+        assert_eq!(runtime.stats().instances, 0);
+    }
+    assert!(held[2] <= held[1] + 4096, "{held:?}");
+}
