@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use super::{
     Compiler, Flow, Key, Stop,
-    val::{Object, Val},
+    val::{Object, Shared, Val},
 };
 use crate::ir::{Graph, Id, Particle};
 
@@ -58,6 +58,28 @@ impl State {
             Val::Nil => fields.remove(&slot),
             value => fields.insert(slot, value),
         };
+    }
+
+    /// Drops the objects made after `newest_kept` that no earlier one leads to. A loop that makes a table in each
+    /// pass would otherwise make every later branch slower to copy and merge.
+    pub fn collect(&mut self, newest_kept: Object) {
+        let mut young = self.objects.split_off(&(newest_kept + 1));
+        let mut open: Vec<Val> = self.objects.values().flat_map(|fields| fields.values()).cloned().collect();
+        while let Some(value) = open.pop() {
+            match value {
+                Val::Local(object) | Val::Cell(object) if let Some(fields) = young.remove(&object) => {
+                    open.extend(fields.values().cloned());
+                    self.objects.insert(object, fields);
+                }
+                Val::Closure(closure) => {
+                    open.extend(closure.upvalues.iter().filter_map(|shared| {
+                        if let Shared::Cell(cell) = shared { Some(Val::Cell(*cell)) } else { None }
+                    }));
+                }
+                Val::Mixed(all) => open.extend(all.iter().map(|one| one.1.clone())),
+                _ => {}
+            }
+        }
     }
 
     /// Becomes `other` where `when` holds. Gives a measure of the work.

@@ -105,9 +105,14 @@ impl Compiler<'_, '_> {
         body: &Block,
         next: &mut dyn FnMut(&mut Self) -> Flow<Vec<Val>>,
     ) -> Flow<()> {
-        let place = self.place;
+        let (place, before_loop, mut kept) = (self.place, self.objects, self.state.objects.len());
         let mut passes = |this: &mut Self| loop {
             this.place = place;
+            if this.state.objects.len() > 2 * kept + 16 {
+                this.spend(this.state.objects.values().map(|fields| fields.len()).sum())?;
+                this.state.collect(before_loop);
+                kept = this.state.objects.len();
+            }
             let values = next(this)?;
             this.passes += 1;
             if this.passes > this.context.limits.loop_passes {

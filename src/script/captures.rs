@@ -1,6 +1,6 @@
 //! What a compiled function read from the VM, and reading it again.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::atomic::Ordering::Relaxed};
 
 use mlua::{Function, MultiValue, Table, Value};
 
@@ -13,6 +13,8 @@ use crate::{
 /// Most keys in a table that is searched, and most values that one function captures.
 const MOST_KEYS: usize = 4096;
 const MOST_PATHS: usize = 65_536;
+/// Most references that all the rules of an effect keep. A VM has room for a million.
+const MOST_REFERENCES: usize = 500_000;
 
 /// The paths that one compilation read, in order, so that each comes after the one it starts from.
 pub struct Captures {
@@ -173,6 +175,11 @@ impl Recorder<'_> {
         self.captures
     }
 
+    /// Whether the effect's rules may keep this many more references.
+    fn charge(&self, references: usize) -> bool {
+        self.vm.captured.fetch_add(references, Relaxed) < MOST_REFERENCES && self.vm.keep_references(references).is_ok()
+    }
+
     fn classify(&self, value: &Value, upvalues: &mut Vec<Value>) -> (Seen, Expected) {
         let seen = match value {
             Value::Nil => Seen::Nil,
@@ -231,7 +238,7 @@ impl Heap for Recorder<'_> {
             Step::Field(_, Key::Name(name)) => self.vm.lua.create_string(&**name).map(Value::String),
             _ => Ok(Value::Nil),
         };
-        let Some(key) = key.ok().filter(|_| entries.len() < MOST_PATHS) else {
+        let Some(key) = key.ok().filter(|_| entries.len() < MOST_PATHS && self.charge(2)) else {
             return (0, Seen::Other("too many captured values"));
         };
         let found = self.vm.follow(&step, &key, entries, self.captures.function, self.handle);
@@ -248,6 +255,9 @@ impl Heap for Recorder<'_> {
             Step::Keys(_) => (Seen::Keys(sorted_keys(&found)), Expected::Keys(count_keys(&found))),
             _ => self.classify(&found, &mut upvalues),
         };
+        if !self.charge(upvalues.len()) {
+            return (0, Seen::Other("too many captured values"));
+        }
         if from_state {
             self.captures.own = Some((true, self.vm.epoch, self.handle.serial()));
         }

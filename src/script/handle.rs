@@ -63,6 +63,7 @@ impl Vm {
     }
 
     fn new_handle(&mut self, state: Option<Table>) -> mlua::Result<Handle> {
+        self.keep_references(5)?;
         let make: Function = self.parts.host.raw_get("instance")?;
         let (e, fields, bounds, params) = self.own(|| make.call((state, &self.parts.instance_methods)))?;
         self.handles += 1;

@@ -13,7 +13,10 @@ mod sources;
 
 use std::{
     collections::HashMap,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -72,13 +75,16 @@ pub struct Vm {
     functions: Vec<(Function, Place)>,
     /// The names of the functions that the compiler knows by name, by address.
     natives: HashMap<usize, Name>,
-    /// For each emitter, once one of its rules has run here.
+    /// By function: for a rule, once it has run here.
     runners: Vec<Option<rows::Runner>>,
     /// Rises whenever Lua runs, so what was read from it at the same count still holds.
     epoch: u64,
     /// The instance whose `e` is current.
     entered: u64,
     handles: u64,
+    /// How many references to Lua values have been set aside for keeping, and how many of those by compiled rules.
+    kept: AtomicUsize,
+    captured: AtomicUsize,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -141,6 +147,7 @@ impl Vm {
             fault: None,
         };
         let mut vm = sandbox::open(shared, budget).map_err(|error| whole_file(errors::plain(&error, limits)))?;
+        vm.keep_references(1).map_err(|error| whole_file(errors::plain(&error, limits)))?;
         let opened = vm.shared.lock().sources.open(&vm.lua, &vm.parts.probe, &[path.to_owned()], limits);
         let (file, main) = opened.map_err(|fault| match fault.place {
             Some(_) => vm.explain(fault, Place::default()),
@@ -148,7 +155,7 @@ impl Vm {
         })?;
         let returned = vm.protected(&main, (), Place { file, line: 1 })?.pop_front().unwrap_or_default();
         let effect = read::effect(&mut vm, returned, file, &budget)?;
-        vm.runners.resize_with(effect.emitters.len(), || None);
+        vm.runners.resize_with(vm.functions.len(), || None);
         let mut shared = vm.shared.lock();
         shared.schema = effect.schema.clone();
         shared.library.forget_previous();
@@ -172,6 +179,22 @@ impl Vm {
 
     pub fn memory(&self) -> usize {
         self.lua.used_memory()
+    }
+
+    /// Makes sure that `count` more references can be kept and still leave plenty free. mlua holds them on a Lua
+    /// stack, and some of its calls panic if that can't grow, as it can't once a script has used all its memory.
+    fn keep_references(&self, count: usize) -> mlua::Result<()> {
+        const BATCH: usize = 256;
+        let kept = self.kept.load(Relaxed);
+        if kept == 0 || kept / BATCH != (kept + count) / BATCH {
+            let limit = self.lua.set_memory_limit(0)?;
+            let spare: mlua::Result<Vec<Table>> =
+                (0..count + 4 * BATCH).map(|_| self.parts.host.raw_get("now")).collect();
+            self.lua.set_memory_limit(limit)?;
+            spare?;
+        }
+        self.kept.store(kept + count, Relaxed);
+        Ok(())
     }
 
     /// Calls into Lua. An error with no better place is put at `fallback`.

@@ -1,6 +1,6 @@
 //! The `lua` tier. Particles are copied to rows of a buffer, and the loop over them is in Lua.
 
-use std::{fmt::Write, ops::Range};
+use std::{io::Read, ops::Range};
 
 use mlua::{Buffer, Function, Table, Value};
 
@@ -40,52 +40,72 @@ pub struct Rows<'a> {
     pub killed: &'a mut [u16],
 }
 
-/// One emitter's loop, and the memory that it uses.
-pub struct Runner {
+/// A loop over rows, and the table that it hands to the rule.
+struct Loop {
     each_row: Function,
-    /// The table that stands for a particle, and the one that checks every write.
-    particles: [Table; 2],
+    particle: Table,
+    /// The attributes that it copies to plain fields, and those that the rule has used besides.
+    plain: Table,
+    wanted: Table,
+}
+
+/// One rule's loop, and the memory that it uses.
+pub struct Runner {
+    current: Loop,
     buffer: Buffer,
     columns: Vec<Column>,
-    rows: Vec<f32>,
+    /// The batch, before the rule and after it.
+    rows: [Vec<f32>; 2],
     places: Vec<usize>,
+}
+
+impl Loop {
+    fn new(vm: &Vm, names: &Names, plain: Table) -> mlua::Result<Self> {
+        let (mut load, mut save) = (String::new(), String::new());
+        let (kinds, offsets, wanted) = (vm.lua.create_table()?, vm.lua.create_table()?, vm.lua.create_table()?);
+        for ((name, _, is_bool), slot) in names.attributes().zip(FIRST_ATTRIBUTE..) {
+            kinds.raw_set(name, if is_bool { "boolean" } else { "number" })?;
+            offsets.raw_set(name, 4 * slot)?;
+            if plain.contains_key(name)? {
+                let (field, at) = (format!("p['{name}']"), format!("rows, row + {}", 4 * slot));
+                load += &format!("{field} = read({at}){} ", if is_bool { " ~= 0" } else { "" });
+                save += &format!("write({at}, {}) ", if is_bool { format!("flags[{field}]") } else { field });
+            }
+        }
+        let (stride, delay) = (4 * (FIRST_ATTRIBUTE + names.attributes().count()), 4 * (KILLED - 1));
+        let source = format!(include_str!("lua/rows.lua"), stride = stride, delay = delay, load = load, save = save);
+        let chunk = sandbox::own_chunk(&vm.lua, "=[rows]", &sources::compile(&source)?, &vm.parts.environment)?;
+        let particle: Function = vm.parts.host.raw_get("particle")?;
+        Ok(Self {
+            each_row: chunk.call(vm.parts.host.raw_get::<Table>("now")?)?,
+            particle: particle.call((kinds, offsets, &vm.parts.particle_methods, names.is_beam, &plain, &wanted))?,
+            plain,
+            wanted,
+        })
+    }
+
+    /// Copying every attribute would take longer than most rules do, so a loop starts with none and is made again
+    /// whenever its rule turns out to use more.
+    fn learn(&mut self, vm: &Vm, names: &Names) -> mlua::Result<()> {
+        if !self.wanted.is_empty() {
+            let used =
+                self.plain.pairs::<Value, bool>().chain(self.wanted.pairs()).collect::<mlua::Result<Vec<_>>>()?;
+            *self = Self::new(vm, names, vm.lua.create_table_from(used)?)?;
+        }
+        Ok(())
+    }
 }
 
 impl Runner {
     fn new(vm: &Vm, names: &Names) -> mlua::Result<Self> {
-        let (mut load, mut check, mut save) = (String::new(), String::from("true"), String::new());
-        let kinds = vm.lua.create_table()?;
-        for ((name, _, is_bool), slot) in names.attributes().zip(FIRST_ATTRIBUTE..) {
-            let (field, at, kind) = (
-                format!("p['{name}']"),
-                format!("rows, row + {}", 4 * slot),
-                if is_bool { "boolean" } else { "number" },
-            );
-            let (test, number) = if is_bool { (" ~= 0", " and 1 or 0") } else { ("", "") };
-            let _ = write!(load, "{field} = read({at}){test} ");
-            let _ = write!(check, " and type({field}) == '{kind}'");
-            let _ = write!(save, "write({at}, {field}{number}) ");
-            kinds.raw_set(name, kind)?;
-        }
+        vm.keep_references(5)?;
         let columns: Vec<Column> = names.attributes().map(|attribute| attribute.1).collect();
-        let stride = 4 * (FIRST_ATTRIBUTE + columns.len());
-        let source = format!(
-            include_str!("lua/rows.lua"),
-            stride = stride,
-            delay = 4 * (KILLED - 1),
-            load = load,
-            check = check,
-            save = save
-        );
-        let chunk = sandbox::own_chunk(&vm.lua, "=[rows]", &sources::compile(&source)?, &vm.parts.environment)?;
-        let particle: Function = vm.parts.host.raw_get("particle")?;
-        let particle = |checked: bool| particle.call((&kinds, &vm.parts.particle_methods, names.is_beam, checked));
+        let buffer = vm.lua.create_buffer_with_capacity(4 * BATCH * (FIRST_ATTRIBUTE + columns.len()))?;
         Ok(Self {
-            each_row: chunk.call(vm.parts.host.raw_get::<Table>("now")?)?,
-            particles: [particle(false)?, particle(true)?],
-            buffer: vm.lua.create_buffer_with_capacity(BATCH * stride)?,
+            current: Loop::new(vm, names, vm.lua.create_table()?)?,
+            buffer,
             columns,
-            rows: Vec::new(),
+            rows: Default::default(),
             places: Vec::new(),
         })
     }
@@ -95,36 +115,41 @@ impl Runner {
     }
 
     fn fill(&mut self, job: &Rows) {
-        self.rows.clear();
-        for &at in &self.places {
-            let start = self.rows.len();
-            self.rows.extend(HEAD.iter().map(|&column| job.pool.get(column, at)).chain([0.0; 2]));
-            self.rows.extend(self.columns.iter().map(|&column| job.pool.get(column, at)));
-            self.rows[start + FIRST_ATTRIBUTE + AGE] = job.clock.age(job.pool.get(BORN, at), job.pool.get(AGE, at));
+        let (width, pool, rows) = (self.width(), &*job.pool, &mut self.rows[0]);
+        rows.resize(width * self.places.len(), 0.0);
+        for (slot, &column) in HEAD.iter().enumerate().chain((FIRST_ATTRIBUTE..).zip(&self.columns)) {
+            let cells = rows[slot..].iter_mut().step_by(width).zip(&self.places);
+            match pool.shared(column) {
+                _ if column == AGE => {
+                    cells.for_each(|(cell, &at)| *cell = job.clock.age(pool.get(BORN, at), pool.get(AGE, at)))
+                }
+                Some(value) => cells.for_each(|(cell, _)| *cell = value),
+                None => cells.for_each(|(cell, &at)| *cell = pool.get(column, at)),
+            }
         }
-        self.buffer.write_bytes(0, bytemuck::cast_slice(&self.rows));
+        self.buffer.write_bytes(0, bytemuck::cast_slice(rows));
     }
 
     /// Writes back what the rule changed, with what follows from it. Gives how many it killed.
     fn drain(&mut self, job: &mut Rows) -> usize {
-        use std::io::Read;
-        let read = self.buffer.clone().cursor().read_exact(bytemuck::cast_slice_mut(&mut self.rows));
+        let (width, [before, after]) = (self.width(), &mut self.rows);
+        after.resize(before.len(), 0.0);
+        let read = self.buffer.clone().cursor().read_exact(bytemuck::cast_slice_mut(after));
         read.expect("the buffer holds a whole batch");
         let (pool, mut killed) = (&mut *job.pool, 0);
-        for (row, &at) in self.rows.chunks(self.width()).zip(&self.places) {
-            let new = &row[FIRST_ATTRIBUTE..];
+        for ((before, row), &at) in before.chunks(width).zip(after.chunks(width)).zip(&self.places) {
+            let (old, new) = (&before[FIRST_ATTRIBUTE..], &row[FIRST_ATTRIBUTE..]);
             if job.rule == Rule::Update {
-                record_changes(pool, at, new, job.newborn, row[TELEPORTED] != 0.0);
+                record_changes(pool, at, [old, new], job.newborn, row[TELEPORTED] != 0.0);
             }
-            if new[AGE] != job.clock.age(pool.get(BORN, at), pool.get(AGE, at)) {
-                pool.set(AGE, at, new[AGE]);
-                pool.set(BORN, at, f32::from_bits(job.clock.now));
+            for ((&column, old), &new) in self.columns.iter().zip(old).zip(new) {
+                if old.to_bits() != new.to_bits() {
+                    pool.set(column, at, new);
+                    if column == AGE {
+                        pool.set(BORN, at, f32::from_bits(job.clock.now));
+                    }
+                }
             }
-            self.columns
-                .iter()
-                .zip(new)
-                .filter(|c| *c.0 != AGE)
-                .for_each(|(&column, &value)| pool.set(column, at, value));
             if row[KILLED] != 0.0 && job.rule != Rule::OnDeath {
                 pool.kill(at);
                 job.killed[at / LANES] |= 1 << (at % LANES);
@@ -136,27 +161,32 @@ impl Runner {
 }
 
 /// Adds what `update` did to the changes that motion recorded, as the compiled pass does.
-fn record_changes(pool: &mut Pool, at: usize, new: &[f32], newborn: bool, teleported: bool) {
-    let by_rule = |pool: &Pool, column: Column| new[column] - pool.get(column, at);
-    for (column, change) in [(X, MOVED_X), (Y, MOVED_Y)] {
-        pool.set(change, at, if teleported { 0.0 } else { pool.get(change, at) + by_rule(pool, column) });
-    }
-    pool.set(JUMPS, at, pool.get(JUMPS, at) + f32::from(teleported));
-    if !newborn {
-        pool.set(TURNED, at, pool.get(TURNED, at) + by_rule(pool, ROTATION));
-        for (scale, change) in [(SCALE_X, GREW_X), (SCALE_Y, GREW_Y)] {
-            pool.set(change, at, new[SIZE] * new[scale] - pool.get(SIZE, at) * pool.get(scale, at));
+fn record_changes(pool: &mut Pool, at: usize, [old, new]: [&[f32]; 2], newborn: bool, teleported: bool) {
+    let mut add = |column: Column, change: f32| {
+        if change != 0.0 {
+            pool.set(column, at, pool.get(column, at) + change);
         }
+    };
+    add(MOVED_X, new[X] - old[X]);
+    add(MOVED_Y, new[Y] - old[Y]);
+    add(JUMPS, teleported.into());
+    if !newborn {
+        add(TURNED, new[ROTATION] - old[ROTATION]);
+        add(GREW_X, new[SIZE] * new[SCALE_X] - old[SIZE] * old[SCALE_X]);
+        add(GREW_Y, new[SIZE] * new[SCALE_Y] - old[SIZE] * old[SCALE_Y]);
+    }
+    if teleported {
+        pool.set(MOVED_X, at, 0.0);
+        pool.set(MOVED_Y, at, 0.0);
     }
 }
 
 impl Vm {
     pub fn rule(&mut self, turn: &mut Turn, mut job: Rows) -> Result<Outcome, Diagnostic> {
-        let schema = self.shared.lock().schema.clone();
-        let runner = self.runners[job.emitter]
-            .take()
-            .map_or_else(|| self.own(|| Runner::new(self, &schema.emitters[job.emitter])), Ok);
-        let mut runner = runner.map_err(|error| self.failed(&error, self.place(job.function)))?;
+        let (schema, place) = (self.shared.lock().schema.clone(), self.place(job.function));
+        let names = &schema.emitters[job.emitter];
+        let runner = self.runners[job.function.0].take().map_or_else(|| self.own(|| Runner::new(self, names)), Ok);
+        let mut runner = runner.map_err(|error| self.failed(&error, place))?;
         self.shared.lock().rule_key = job.rule.phase().key(job.key);
         job.killed[job.groups.clone()].fill(0);
         let mut outcome = Outcome::default();
@@ -164,30 +194,41 @@ impl Vm {
             let places = first * LANES..job.groups.end.min(first + BATCH / LANES) * LANES;
             runner.places.clear();
             runner.places.extend(places.filter(|&at| job.pool.is_live(at)));
-            if !runner.places.is_empty() {
-                runner.fill(&job);
-                self.batch(turn, &runner, &job)?;
-                outcome.died += runner.drain(&mut job);
+            if runner.places.is_empty() {
+                return Ok(());
             }
-            Ok(())
+            runner.fill(&job);
+            self.batch(turn, &runner, &job, names)?;
+            outcome.died += runner.drain(&mut job);
+            self.own(|| runner.current.learn(self, names)).map_err(|error| self.failed(&error, place))
         });
-        self.runners[job.emitter] = Some(runner);
+        self.runners[job.function.0] = Some(runner);
         result.map(|()| outcome)
     }
 
-    fn batch(&mut self, turn: &mut Turn, runner: &Runner, job: &Rows) -> Result<(), Diagnostic> {
+    fn batch(&mut self, turn: &mut Turn, runner: &Runner, job: &Rows, names: &Names) -> Result<(), Diagnostic> {
         let (rule, place) = self.functions[job.function.0].clone();
         let step = (job.rule == Rule::Update).then_some(job.clock.step);
-        let mut run = |vm: &mut Self, particle: &Table, first: usize, last: usize| {
+        let mut run = |vm: &mut Self, with: &Loop, first: usize, last: usize| {
             let args = |_: &Self, _: &mut Turn, e| {
-                Ok((&rule, particle, e, &runner.buffer, first, last, step, job.rule == Rule::Spawn))
+                Ok((&rule, &with.particle, e, &runner.buffer, first, last, step, job.rule == Rule::Spawn))
             };
-            Ok(vm.call_as(turn, (&runner.each_row, place), args)?.front().and_then(Value::as_usize))
+            vm.call_as(turn, (&with.each_row, place), args).map(drop)
         };
-        let Some(row) = run(self, &runner.particles[0], 0, 4 * (runner.rows.len() - runner.width()))? else {
-            return Ok(());
+        match run(self, &runner.current, 0, 4 * (runner.rows[0].len() - runner.width())) {
+            Err(error) if error.message().contains("writef32") => {}
+            other => return other,
+        }
+        // A plain field was given a value of the wrong kind. With none plain, the same row fails at the line at fault.
+        let checked = || {
+            Ok((
+                self.parts.host.raw_get::<Table>("now")?.raw_get("row")?,
+                Loop::new(self, names, self.lua.create_table()?)?,
+            ))
         };
-        run(self, &runner.particles[1], row, row)?;
+        let (row, checked) = self.own(checked).map_err(|error| self.failed(&error, place))?;
+        runner.buffer.write_bytes(0, bytemuck::cast_slice(&runner.rows[0]));
+        run(self, &checked, row, row)?;
         Err(self.diagnostic(place, format!("'{}' gave an attribute a value of the wrong kind", job.rule.name())))
     }
 }

@@ -154,7 +154,7 @@ pub fn open(shared: Shared, budget: Budget) -> mlua::Result<Vm> {
     let (dog, state) = (watchdog.clone(), shared.clone());
     lua.set_interrupt(move |lua| dog.interrupt(lua, &state));
     lua.set_memory_limit(memory.max(1))?;
-    let (functions, runners, warnings) = Default::default();
+    let (functions, runners, warnings, kept, captured) = Default::default();
     Ok(Vm {
         lua,
         shared,
@@ -166,6 +166,8 @@ pub fn open(shared: Shared, budget: Budget) -> mlua::Result<Vm> {
         epoch: 1,
         entered: 0,
         handles: 0,
+        kept,
+        captured,
         warnings,
     })
 }

@@ -137,9 +137,8 @@ impl Emission {
         step: &mut Step,
         asked: &Asked,
         plan: &mut Plan,
-        pools: (&mut Pool, &mut Morgue),
+        (nursery, morgue): (&mut Pool, &mut Morgue),
     ) -> Result<(), Diagnostic> {
-        let (nursery, morgue) = pools;
         let (before, mourns) = (self.load(), step.emitter.rule(Rule::OnDeath).is_some());
         let born = self.plan(step, asked, plan);
         let mut stillborn = 0;

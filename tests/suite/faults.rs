@@ -70,15 +70,16 @@ fn likely_mistakes_get_a_warning() {
         local function count() timer += 1 end
         return fx.effect { tick = function(e) local own = 1 own = 2 e.state.n = own count() end,
           fx.emitter { size = 2 * math.random(4, 8), speed = function() return math.random() end,
-            update = function() seen = 1 end } }",
+            update = function() seen = 1 end,
+            attrs = { phase = fx.random(0, 6) } } }",
     );
     let mut warnings = scene.runtime.effect(scene.effect).unwrap().warnings();
     warnings.sort_by_key(Diagnostic::line);
-    assert_eq!(warnings.iter().map(|w| w.line().unwrap()).collect::<Vec<_>>(), [2, 4, 5]);
+    assert_eq!(warnings.iter().map(|w| w.line().unwrap()).collect::<Vec<_>>(), [2, 4, 5, 6]);
     assert!(
         warnings
             .iter()
-            .zip(["e.state", "fx.range", "Lua VM"])
+            .zip(["e.state", "fx.range", "Lua VM", "spawn"])
             .all(|(warning, words)| warning.message().contains(words))
     );
 }
@@ -137,6 +138,20 @@ fn each_limit_is_named_when_it_is_passed() {
     for (limit, script) in cases {
         let error = fault_under(|_| (), &script);
         assert!(error.message().contains(&format!("({limit})")), "{limit}: {error}");
+    }
+}
+
+#[test]
+fn running_out_of_memory_at_any_point_halts_instances_and_nothing_more() {
+    let script = "return fx.effect { params = { tint = '#fff' }, start = function(e) e.state.t = { e.seed } end,
+        tick = function(e) e:signal('a', e.state) end, fx.emitter { burst = 1, update = function(p, dt, e) p.x = e.state.t[1] end,
+        on_death = function(p) N = p.x end, lifetime = 0.01 } }";
+    for kibibytes in (700..2200).step_by(53) {
+        let mut config = config();
+        config.limits.lua_memory = kibibytes << 10;
+        let mut scene = Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap();
+        (0..2500).for_each(|_| drop(scene.runtime.play(scene.effect, Play::at([0.0; 2]))));
+        assert!(scene.try_run(3).err().unwrap().message().contains("(lua_memory)"));
     }
 }
 

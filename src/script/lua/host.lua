@@ -10,7 +10,7 @@ local SEALED = native.SEALED
 
 -- The instance being stepped; and while a rule runs, its particle.
 local instance
-local now = { p = nil, rows = nil, row = 0, draws = 0, spawning = false }
+local now = { p = nil, rows = nil, batch = 0, row = 0, draws = 0, spawning = false }
 
 local host = { now = now }
 local primitives = {}
@@ -93,39 +93,54 @@ function host.enter(e, fields, time, x, y, rotation, scale, vx, vy, seed)
   fields.scale, fields.vx, fields.vy, fields.seed = scale, vx, vy, seed
 end
 
--- The table that stands for each particle of an emitter in turn. `kinds` maps its attributes to their types. Those
--- are plain fields, for speed, unless `checked`: then every write is tested, so that a bad one is found at its line.
-function host.particle(kinds, methods, is_beam, checked)
-  local values, names = {}, table.clone(kinds)
+-- The table that stands for each particle in turn. `kinds` and `offsets` give each attribute's type and its place in
+-- a row. Those in `plain` are copied to and from real fields by the loop, which is fast. The others are reached in
+-- the row itself, with every write checked, and are noted in `wanted`.
+function host.particle(kinds, offsets, methods, is_beam, plain, wanted)
+  local names = table.clone(kinds)
   names.t, names.id, names.u, names.strand = true, true, is_beam or nil, is_beam or nil
   for name in methods do
     names[name] = true
   end
+  -- What was written, unrounded like a plain field, and for which particle.
+  local values, writers = {}, {}
+
   local function get(p, name)
     if name == "t" then
       return min(max(0, p.age / p.lifetime), 1)
     elseif name == "id" then
       return read_bits(now.rows, now.row + ID) % 2 ^ 24
-    elseif name == "index" then
-      return now.spawning and read(now.rows, now.row + INDEX) or error("'index' is only known in spawn", 0)
-    elseif kinds[name] then
-      return values[name]
     elseif methods[name] then
       return methods[name]
+    elseif plain[name] then
+      return nil
+    elseif kinds[name] then
+      wanted[name] = true
+      if writers[name] == now.batch + now.row then return values[name] end
+      local value = read(now.rows, now.row + offsets[name])
+      return if kinds[name] == "boolean" then value ~= 0 else value
+    elseif name == "index" then
+      return now.spawning and read(now.rows, now.row + INDEX) or error("'index' is only known in spawn", 0)
     elseif names[name] then
       return read(now.rows, now.row + (name == "u" and U or STRAND))
     end
     native.unknown("attribute", name, names)
   end
+
   local function set(p, name, value)
     if kinds[name] == nil then
       if names[name] or name == "index" then error("'" .. name .. "' is read-only", 0) end
       native.unknown("attribute", name, names)
     elseif type(value) ~= kinds[name] then
       error("'" .. name .. "' must be a " .. kinds[name] .. ", not " .. (value == nil and "nil" or "a " .. type(value)), 0)
+    elseif plain[name] then
+      rawset(p, name, value)
+    else
+      wanted[name], values[name], writers[name] = true, value, now.batch + now.row
+      write(now.rows, now.row + offsets[name], if value == true then 1 else value or 0)
     end
-    rawset(checked and values or p, name, value)
   end
+
   return setmetatable({}, { __index = get, __newindex = set, __metatable = SEALED })
 end
 

@@ -72,6 +72,9 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> 
     for spec in keys::NUMERIC {
         numeric(vm, keys, spec, &mut emitter)?;
     }
+    for key in ["delay", "duration"].into_iter().filter(|key| !keys.get(key).is_nil()) {
+        keys.warn_of_draw(vm, key, "it can't be an fx.range either, so draw in start and emit from tick");
+    }
     for rule in Rule::ALL {
         emitter.rules[rule as usize] = keys.function(vm, rule.name())?;
     }
@@ -113,7 +116,7 @@ fn numeric(vm: &mut Vm, keys: &Keyed, &Spec { key, name, form, bound, .. }: &Spe
         }
         _ => values::numeric(key, &value, &mut emitter.keys),
     };
-    keys.warn_of_draw(vm, name);
+    keys.warn_of_draw(vm, name, "use fx.range or a function(e)");
     read.map_err(|problem| keys.error(vm, name, problem))
 }
 
@@ -193,12 +196,13 @@ fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {
     Ok(Beam { strands: strands as usize, nodes: nodes as usize, ends })
 }
 
-fn attrs(vm: &Vm, emitter: &Keyed, is_beam: bool) -> Read<Vec<Attr>> {
+fn attrs(vm: &mut Vm, emitter: &Keyed, is_beam: bool) -> Read<Vec<Attr>> {
     let Some(table) = emitter.table(vm, "attrs", "{ name = default }")? else { return Ok(Vec::new()) };
     let (names, limit) = (table.names(vm, "attribute")?, vm.shared.lock().limits.attrs);
     if names.len() > limit {
         return Err(emitter.error(vm, "attrs", format!("has more than the limit of {limit} entries (attrs)")));
     }
+    names.iter().for_each(|name| table.warn_of_draw(vm, name, "set it in spawn, or give emit an fx.range"));
     let of_beams = column::READ_ONLY_IN_BEAMS.iter().filter(|_| is_beam);
     let taken: Vec<&str> =
         column::ATTRIBUTES.iter().chain(&column::READ_ONLY).chain(&column::METHODS).chain(of_beams).copied().collect();

@@ -86,11 +86,10 @@ impl Keyed {
         vm.diagnostic(self.site(vm, key).0, format!("'{key}' {}", problem.as_ref()))
     }
 
-    pub fn warn_of_draw(&self, vm: &mut Vm, key: &str) {
+    pub fn warn_of_draw(&self, vm: &mut Vm, key: &str, advice: &str) {
         if let (place, Some(function)) = self.site(vm, key) {
-            let message = format!(
-                "'{function}' is called once, when the script loads, so '{key}' never varies; use fx.range or a function(e)"
-            );
+            let message =
+                format!("'{function}' is called once, when the script loads, so '{key}' never varies; {advice}");
             vm.warnings.push(vm.diagnostic(place, message));
         }
     }
@@ -186,6 +185,7 @@ impl Keyed {
 
     pub fn function(&self, vm: &mut Vm, key: &str) -> Read<Option<FunctionId>> {
         let read = |value: &Value| value.as_function().cloned().ok_or_else(|| values::not("a function", value));
+        vm.keep_references(1).map_err(|error| vm.failed(&error, self.place))?;
         Ok(self.with(vm, key, read)?.map(|function| {
             let place = self.site(vm, key).0;
             vm.functions.push((function, place));

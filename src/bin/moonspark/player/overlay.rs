@@ -73,7 +73,7 @@ impl Overlay {
         self.quit |= pressed(Key::Q);
         stage.paused ^= pressed(Key::Space);
         for (key, by) in [(Key::ArrowRight, 1), (Key::ArrowDown, 1), (Key::ArrowLeft, -1), (Key::ArrowUp, -1)] {
-            if pressed(key) && stage.names.len() > 1 {
+            if pressed(key) {
                 stage.turn(by);
             }
         }

@@ -64,7 +64,7 @@ impl Stage {
         let seed = shared.seed.unwrap_or_else(|| RandomState::new().hash_one(0));
         let mut stage = Self {
             runtime: shared.runtime(seed),
-            names: shelf.names(),
+            names: Vec::new(),
             listed: Instant::now(),
             name: String::new(),
             effect: None,
@@ -95,8 +95,11 @@ impl Stage {
 
     /// Moves through the list of effects.
     pub fn turn(&mut self, by: isize) {
+        (self.names, self.listed) = (self.shelf.names(), Instant::now());
         let at = self.names.iter().position(|name| *name == self.name).map_or(0, |at| at as isize + by);
-        if let Some(name) = self.names.get(at.rem_euclid(self.names.len().max(1) as isize) as usize) {
+        if let Some(name) =
+            self.names.get(at.rem_euclid(self.names.len().max(1) as isize) as usize).filter(|name| **name != self.name)
+        {
             self.open(name.clone());
         }
     }
