@@ -13,7 +13,10 @@ libfuzzer_sys::fuzz_target!(|script: &[u8]| {
     let (mut runtime, files) = (Runtime::new(config), Arc::new(Memory::new()));
     files.insert("main.lua", script);
     files.insert("lib.lua", "return { n = 1, twice = function(v) return 2 * v end }");
-    let id = match runtime.load_from(files.clone(), "", "main.lua").and_then(|e| runtime.play(e, Play::at([9.0; 2]).driven())) {
+    let id = match runtime
+        .load_from(files.clone(), "", "main.lua")
+        .and_then(|e| runtime.play(e, Play::at([9.0; 2]).driven()))
+    {
         Ok(id) => id,
         Err(error) => return drop(format!("{error:#}")),
     };
@@ -27,7 +30,12 @@ libfuzzer_sys::fuzz_target!(|script: &[u8]| {
         }
         runtime.update(0.02);
         runtime.write_frame(&mut frame);
-        assert!(frame.sprites().iter().all(|s| (s.position[0] + s.position[1] + s.size[0] + s.size[1] + s.rotation).is_finite()));
+        assert!(
+            frame
+                .sprites()
+                .iter()
+                .all(|s| (s.position[0] + s.position[1] + s.size[0] + s.size[1] + s.rotation).is_finite())
+        );
         assert!(frame.vertices().iter().all(|v| (v.position[0] + v.position[1] + v.uv[0]).is_finite()));
         for event in runtime.take_events() {
             if let Event::Error { error, .. } = event {
