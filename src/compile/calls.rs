@@ -57,7 +57,8 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn call(&mut self, callee: &Val, args: Vec<Val>) -> Flow<Vec<Val>> {
-        self.each(callee, &mut |this, callee| match callee {
+        let callee = self.unpicked(callee)?;
+        self.each(&callee, &mut |this, callee| match callee {
             Val::Native(name) => this.native(name, &args),
             Val::Closure(closure) => this.inline(closure.clone(), Rc::as_ptr(closure).addr(), args.clone()),
             Val::Script(path, script) => {

@@ -51,15 +51,7 @@ impl Compiler<'_, '_> {
                 let from = if from < 0.0 { args.len() as f64 + from } else { from };
                 if from >= 1.0 { Ok(args[args.len().min(from as usize)..].to_vec()) } else { self.trap() }
             }
-            "unpack" | "table.unpack" if args.len() == 1 => {
-                let length = self.length(arg(0))?;
-                let length = self.as_number(&length)?;
-                let item = |this: &mut Self, at: usize| {
-                    let key = this.number(at as f64);
-                    this.raw_index(arg(0), &key)
-                };
-                (1..=self.specialise(length, "the length of this table")? as usize).map(|at| item(self, at)).collect()
-            }
+            "unpack" | "table.unpack" if args.len() == 1 => self.each(arg(0), &mut Self::unpack),
             "table.insert" if let [table, item] = args => {
                 let (length, one) = (self.length(table)?, Val::Num(Id::ONE));
                 let key =
@@ -90,5 +82,19 @@ impl Compiler<'_, '_> {
             "emit" | "signal" | "stop" if self.rule.is_some() => self.action(name, args).map(|()| Vec::new()),
             _ => self.refuse(format!("it calls {name}")),
         }
+    }
+
+    fn unpack(&mut self, table: &Val) -> Flow<Vec<Val>> {
+        let length = self.length(table)?;
+        let length = self.as_number(&length)?;
+        if matches!(table, Val::Pick(..)) && !self.program.graph.is_uniform(length) {
+            let tables = self.unpicked(table)?;
+            return self.each(&tables, &mut Self::unpack);
+        }
+        let item = |this: &mut Self, at: usize| {
+            let key = this.number(at as f64);
+            this.raw_index(table, &key)
+        };
+        (1..=self.specialise(length, "the length of this table")? as usize).map(|at| item(self, at)).collect()
     }
 }

@@ -98,6 +98,20 @@ impl Compiler<'_, '_> {
         })
     }
 
+    /// `value` with any pick among tables spelled out as a case for each, for work that needs to know the table.
+    pub(super) fn unpicked(&mut self, value: &Val) -> Flow<Val> {
+        self.each_one(value, &mut |this, value| match value {
+            Val::Pick(index, paths) => {
+                this.spend(paths.len() * paths.len() / 4)?;
+                let graph = &mut this.program.graph;
+                let case =
+                    |(at, &path): (usize, _)| (graph.with(Binary::Equal, *index, at as f64), Val::Captured(path));
+                Ok(Val::Mixed(paths.iter().enumerate().map(case).collect()))
+            }
+            plain => Ok(plain.clone()),
+        })
+    }
+
     /// Applies `read` to a table, or to each of the tables that it may be.
     fn through(&mut self, table: &Val, read: &mut dyn FnMut(&mut Self, &Val) -> Flow<Val>) -> Flow<Val> {
         self.each_one(table, &mut |this, table| match table {
@@ -197,7 +211,14 @@ impl Compiler<'_, '_> {
         if !matches!(self.metamethod(value, "__len")?, Val::Nil) {
             return self.refuse("it uses __len");
         }
+        // Picked tables are usually all of one length, and a loop over one compiles only if that is known.
+        let picked = value.alternatives().iter().any(|one| matches!(one.1, Val::Pick(..)));
         self.through(value, &mut |this, value| match value {
+            Val::Captured(path) if picked => {
+                let length = this.capture(Step::Length(*path))?;
+                let length = this.as_number(&length)?;
+                this.specialise(length, "the length of this table").map(|length| this.number(length))
+            }
             Val::Text(text) => Ok(this.number(text.len() as f64)),
             Val::Captured(path) => this.capture(Step::Length(*path)),
             Val::Local(_) => {

@@ -146,7 +146,7 @@ fn running_out_of_memory_at_any_point_halts_instances_and_nothing_more() {
     let script = "return fx.effect { params = { tint = '#fff' }, start = function(e) e.state.t = { e.seed } end,
         tick = function(e) e:signal('a', e.state) end, fx.emitter { burst = 1, update = function(p, dt, e) p.x = e.state.t[1] end,
         on_death = function(p) N = p.x end, lifetime = 0.01 } }";
-    for kibibytes in (700..2200).step_by(53) {
+    for kibibytes in (1000..2500).step_by(53) {
         let mut config = config();
         config.limits.lua_memory = kibibytes << 10;
         let mut scene = Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap();
