@@ -221,8 +221,6 @@ proptest! {
         let [vm, compiled] = [Tier::Lua, Tier::Simd].map(|tier| {
             on_tier(Some(tier), &[("main.lua", script.as_bytes())], 3).map(|mut scene| (scene.rows(), scene.events))
         });
-        // Deeply nested loops that swap tables can pass the limit on the size of a compiled rule.
-        prop_assume!(!compiled.as_ref().is_err_and(|error| error.message().contains("too large to compile")));
         prop_assert_eq!(vm, compiled, "{}", script);
     }
 
