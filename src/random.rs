@@ -1,13 +1,16 @@
 //! Counter-based random numbers and noise. Branch-free, so the same code serves the VM and vectorises on the tape.
 
-const GOLDEN: u32 = 0x9e37_79b9;
+pub const GOLDEN: u32 = 0x9e37_79b9;
+/// The three shifts of [`mix`], and the factors between them.
+pub const MIX: ([u32; 3], [u32; 2]) = ([16, 15, 15], [0x21f0_aaad, 0x735a_2d97]);
 
 /// Scrambles 32 bits, one to one.
 #[inline(always)]
 pub fn mix(mut x: u32) -> u32 {
-    x = (x ^ (x >> 16)).wrapping_mul(0x21f0_aaad);
-    x = (x ^ (x >> 15)).wrapping_mul(0x735a_2d97);
-    x ^ (x >> 15)
+    let (shifts, factors) = MIX;
+    x = (x ^ (x >> shifts[0])).wrapping_mul(factors[0]);
+    x = (x ^ (x >> shifts[1])).wrapping_mul(factors[1]);
+    x ^ (x >> shifts[2])
 }
 
 /// Folds `value` into a 64-bit key.

@@ -31,10 +31,15 @@ pub enum Node {
     Lookup(Box<[Id]>),
     /// A column as it was before the program ran.
     Column(Column),
+    /// One of the floats that the caller gives to each run. They cost nothing to change, unlike an input, but
+    /// nothing is folded or computed ahead from them.
+    Given(u32),
     /// The step number, as the bits of a `u32`.
     Now,
     /// The age now, from the step number and age that [`column::AGE`](super::column::AGE) describes.
     Age([Id; 2]),
+    /// How many steps ago a step number was.
+    StepsSince([Id; 1]),
     /// An id's bits as a number below 2²⁴.
     Serial([Id; 1]),
     /// The stream of draws for an id's bits.
@@ -46,8 +51,8 @@ pub enum Node {
 impl Node {
     pub fn operands(&self) -> &[Id] {
         match self {
-            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Now => &[],
-            Self::Unary(_, ids) | Self::Serial(ids) | Self::Stream(_, ids) => ids,
+            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(_) | Self::Now => &[],
+            Self::Unary(_, ids) | Self::StepsSince(ids) | Self::Serial(ids) | Self::Stream(_, ids) => ids,
             Self::Binary(_, ids) | Self::Age(ids) | Self::Draw(ids) => ids,
             Self::Ternary(_, ids) => ids,
             Self::Lookup(ids) => ids,
@@ -135,6 +140,10 @@ impl Graph {
 
     pub fn column(&mut self, column: Column) -> Id {
         self.add_node(Node::Column(column))
+    }
+
+    pub fn given(&mut self, index: usize) -> Id {
+        self.add_node(Node::Given(index as u32))
     }
 
     pub fn unary(&mut self, op: Unary, a: Id) -> Id {

@@ -99,6 +99,8 @@ pub enum Phase {
 }
 
 impl Phase {
+    pub const COUNT: usize = Self::Placement as usize + 1;
+
     /// This phase's key, given the key of an emitter's step.
     #[inline]
     pub fn key(self, step_key: u64) -> u64 {
@@ -135,6 +137,8 @@ pub struct Program {
     pub guards: Vec<(Id, f64)>,
     pub actions: Vec<Action>,
     pub fate: Option<Fate>,
+    /// Values of each particle for the caller to read.
+    pub exports: Vec<Id>,
     /// Uniform values for the caller to read.
     pub results: Vec<Id>,
 }
@@ -148,7 +152,8 @@ impl Program {
             guards: Vec::new(),
             actions: Vec::new(),
             fate: None,
-            results: Vec::new(),
+            exports: Vec::new(),
+ results: Vec::new(),
         }
     }
 }

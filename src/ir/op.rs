@@ -24,6 +24,8 @@ pub enum Unary {
     Log,
     Log2,
     Log10,
+    /// 2 to the power of a whole number from −126 to 127.
+    PowerOfTwo,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,6 +80,7 @@ impl Unary {
             Self::Log => a.ln(),
             Self::Log2 => a.log2(),
             Self::Log10 => a.log10(),
+            Self::PowerOfTwo => a.exp2(),
         }
     }
 }

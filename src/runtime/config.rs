@@ -27,6 +27,9 @@ pub struct Config {
     /// Runs every rule on one tier, for testing. A rule that can't be compiled for [`Tier::Simd`] is then an error.
     /// By default each rule is compiled if it can be.
     pub tier: Option<Tier>,
+    /// Whether compiled rules may be turned into machine code, which is done on x86-64 with AVX2. Otherwise, or if
+    /// the system refuses executable memory, they are interpreted, with the same results. Default true.
+    pub machine_code: bool,
     /// What scripts may use.
     pub limits: Limits,
 }
@@ -40,6 +43,7 @@ impl Default for Config {
             pixels_per_unit: 1.0,
             y_up: false,
             tier: None,
+            machine_code: true,
             limits: Limits::default(),
         }
     }

@@ -122,7 +122,7 @@ impl Runtime {
         };
         let step = 1.0 / usable("step_rate", config.step_rate, 1.0..=10_000.0, 60.0);
         let pixels_per_unit = usable("pixels_per_unit", config.pixels_per_unit.into(), 1e-6..=1e6, 1.0);
-        let machine = Machine::new(config.threads);
+        let machine = Machine::new(config.threads, config.machine_code);
         Self {
             world: World { machine, limits: config.limits, step, tier: config.tier, live: 0, timed: false },
             work: Workspace::default(),

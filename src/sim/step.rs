@@ -121,7 +121,7 @@ impl Step<'_, '_> {
         let scripted = pass.rule().is_some_and(|rule| self.emitter.rule(rule).is_some());
         let deadline = scripted.then_some(self.turn.budget.deadline);
         let most_records = self.world.limits.emit_calls.saturating_mul(8);
-        let run = Run { machine: &self.world.machine, clock, key: self.key, deadline, most_records };
+        let run = Run { machine: &self.world.machine, clock, key: self.key, given: &[], deadline, most_records };
         let outcome = variant.kernel.run(pool, groups, &run, self.scratch);
         if !variant.requests.is_empty() {
             variant

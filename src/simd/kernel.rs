@@ -4,13 +4,16 @@ use std::{ops::Range, time::Instant};
 
 use super::{
     Clock, LANES, Lanes, Machine, Pool,
-    eval::{Part, Pass, Worker},
+    native::Variants,
+    pass::{Part, Pass, Worker},
+    pool::Raw,
     tape::{Argument, BLOCK, Tape},
 };
 use crate::ir::{Id, Inputs, Program, Uniforms};
 
 pub struct Kernel {
     tape: Tape,
+    native: Variants,
     uniforms: Uniforms,
     splats: Vec<Lanes>,
     tables: Vec<f32>,
@@ -25,6 +28,7 @@ pub struct Run<'a> {
     pub clock: Clock,
     /// Decides the draws.
     pub key: u64,
+    pub given: &'a [f32],
     pub deadline: Option<Instant>,
     /// Actions stop being recorded at about this many numbers.
     pub most_records: usize,
@@ -79,6 +83,7 @@ impl Kernel {
             tables: vec![0.0; tape.tables.len()],
             guards: program.guards.clone(),
             results: program.results.clone(),
+            native: Variants::new(&tape),
             tape,
         };
         kernel.spread();
@@ -120,6 +125,25 @@ impl Kernel {
         })
     }
 
+    #[inline(always)]
+    fn pass<'a>(&'a self, pool: Raw<'a>, run: &Run<'a>) -> Pass<'a> {
+        assert!(run.given.len() >= self.tape.given);
+        Pass {
+            tape: &self.tape,
+            native: run.machine.native.then(|| self.native.find(&self.tape, pool, run.machine.level)).flatten(),
+            level: run.machine.level,
+            uniforms: &self.uniforms,
+            splats: &self.splats,
+            tables: &self.tables,
+            given: run.given,
+            pool,
+            clock: run.clock,
+            key: run.key,
+            deadline: run.deadline,
+            most_records: run.most_records,
+        }
+    }
+
     /// Runs on a range of the pool's groups.
     pub fn run(&self, pool: &mut Pool, range: Range<usize>, run: &Run, scratch: &mut Scratch) -> Outcome {
         let (first, groups, whole) = (range.start, range.len(), range == pool.groups());
@@ -132,23 +156,9 @@ impl Kernel {
         }
         scratch.reserve(range.end);
         let (raw, live, alive) = pool.open();
-        let pass = Pass {
-            tape: &self.tape,
-            uniforms: &self.uniforms,
-            splats: &self.splats,
-            tables: &self.tables,
-            pool: raw,
-            clock: run.clock,
-            key: run.key,
-            deadline: run.deadline,
-            most_records: run.most_records,
-        };
-        let work = |worker: &mut Worker, part| {
-            dispatch!(run.machine.level, simd => {
-                // SAFETY: the written columns were stored above, and the parts below divide the pool between workers.
-                unsafe { worker.run(simd, &pass, part) }
-            });
-        };
+        let pass = self.pass(raw, run);
+        // SAFETY: the written columns were stored above, and the parts below divide the pool between workers.
+        let work = |worker: &mut Worker, part| unsafe { worker.run(&pass, part) };
         let (live, dying) = (&mut live[range.clone()], &mut scratch.dying[range.clone()]);
         if scratch.used == 1 {
             work(&mut scratch.workers[0], Part { first_group: first, live, dying });

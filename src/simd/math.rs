@@ -5,12 +5,54 @@
 
 use std::f64::consts::{LN_2, LOG2_E, LOG10_2, TAU};
 
+use fearless_simd::Simd;
+
 use crate::random;
+
+/// Calls `$map!` with the function of one lane that `$op` is. These are the operations that are too long to be
+/// written out in machine code, so it and the interpreter share them.
+macro_rules! long_operations {
+    ($op:expr, $m:ident, $map:ident) => {{
+        use $crate::{
+            ir::{Binary, Ternary, Unary},
+            simd::{math, tape::Op},
+        };
+        match $op {
+            Op::Unary(Unary::Sin) => $map!(|a| $m.sin(a)),
+            Op::Unary(Unary::Cos) => $map!(|a| $m.cos(a)),
+            Op::Unary(Unary::Tan) => $map!(|a| $m.sin(a) / $m.cos(a)),
+            Op::Unary(Unary::Asin) => $map!(|a| $m.asin(a)),
+            Op::Unary(Unary::Acos) => $map!(|a| $m.acos(a)),
+            Op::Unary(Unary::Sinh) => $map!(|a| $m.hyperbolic(a).0 as f32),
+            Op::Unary(Unary::Cosh) => $map!(|a| $m.hyperbolic(a).1 as f32),
+            Op::Unary(Unary::Tanh) => $map!(|a| ($m.hyperbolic(a).0 / $m.hyperbolic(a).1) as f32),
+            Op::Unary(Unary::Exp) => $map!(|a| $m.exp(a)),
+            Op::Unary(Unary::Log) => $map!(|a| $m.log(a)),
+            Op::Unary(Unary::Log2) => $map!(|a| $m.log2(a)),
+            Op::Unary(Unary::Log10) => $map!(|a| $m.log10(a)),
+            Op::Binary(Binary::Mod) => $map!(|a, b| math::modulo(a, b)),
+            Op::Binary(Binary::Fmod) => $map!(|a, b| math::fmod(a, b)),
+            Op::Binary(Binary::Pow) => $map!(|a, b| $m.pow(a, b)),
+            Op::Ternary(Ternary::Hash) => $map!(|a, b, c| math::hash(a, b, c)),
+            Op::Ternary(Ternary::Noise) => $map!(|a, b, c| math::noise(a, b, c)),
+            op => unreachable!("{op:?} is not a long operation"),
+        }
+    }};
+}
+pub(super) use long_operations;
+
+/// The arctangent from 0 to 1, over its argument, by powers of its square: Abramowitz and Stegun 4.4.49.
+pub const ATAN: [f32; 9] =
+    [0.002866226, -0.016165737, 0.042909614, -0.07528964, 0.10656264, -0.142089, 0.19993551, -0.33333145, 1.0];
+/// The largest float below a half.
+pub const NEARLY_HALF: f32 = 0.5 - f32::EPSILON / 4.0;
+/// Adding this to a whole number from 0 to 2²³ leaves that number in the low bits.
+pub const SHIFTER: f32 = (1 << 23) as f32;
 
 /// `fused` says whether the instruction set has a multiply-add; without one, `mul_add` would be a slow call.
 #[derive(Clone, Copy)]
 pub struct Math {
-    pub fused: bool,
+    fused: bool,
 }
 
 #[inline(always)]
@@ -35,13 +77,18 @@ pub fn max(a: f32, b: f32) -> f32 {
 
 #[inline(always)]
 pub fn round(a: f32) -> f32 {
-    (a + (0.5 - f32::EPSILON / 4.0).copysign(a)).trunc()
+    (a + NEARLY_HALF.copysign(a)).trunc()
 }
 
 /// The low bits of a whole number from 0 to 2²³.
 #[inline(always)]
 pub fn small_integer(a: f32) -> u32 {
-    (a + (1 << 23) as f32).to_bits() & 0x7f_ffff
+    (a + SHIFTER).to_bits() & 0x7f_ffff
+}
+
+#[inline(always)]
+pub fn power_of_two(a: f32) -> f32 {
+    f32::from_bits((a + (SHIFTER + 127.0)).to_bits() << 23)
 }
 
 #[inline(always)]
@@ -78,6 +125,15 @@ pub fn noise(x: f32, y: f32, z: f32) -> f32 {
 }
 
 impl Math {
+    #[inline(always)]
+    pub fn on(simd: impl Simd) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let fused = simd.level().as_avx2().is_some();
+        #[cfg(not(target_arch = "x86_64"))]
+        let fused = cfg!(target_arch = "aarch64") && !simd.level().is_fallback();
+        Self { fused }
+    }
+
     #[inline(always)]
     pub fn mul_add(self, a: f32, b: f32, c: f32) -> f32 {
         if self.fused { a.mul_add(b, c) } else { a * b + c }
@@ -130,13 +186,10 @@ impl Math {
     #[inline(always)]
     pub fn atan2(self, y: f32, x: f32) -> f32 {
         use std::f32::consts::{FRAC_PI_2, PI};
-        // Abramowitz and Stegun 4.4.49.
-        const TERMS: [f32; 9] =
-            [0.002866226, -0.016165737, 0.042909614, -0.07528964, 0.10656264, -0.142089, 0.19993551, -0.33333145, 1.0];
         let steep = y.abs() > x.abs();
         let (small, large) = (pick(steep, x.abs(), y.abs()), pick(steep, y.abs(), x.abs()));
         let ratio = pick(small == large, flag(large != 0.0), small / large);
-        let angle = ratio * self.polynomial(ratio * ratio, TERMS);
+        let angle = ratio * self.polynomial(ratio * ratio, ATAN);
         let angle = pick(steep, FRAC_PI_2 - angle, angle);
         pick(x.is_sign_negative(), PI - angle, angle).copysign(y)
     }

@@ -1,6 +1,7 @@
-//! Vector code: column storage, the tape that programs become, and the packing of sprites.
+//! Vector code: column storage, the tape that programs become, the two ways to run one, and the packing of sprites.
 //!
-//! The instruction set is chosen when the program starts. Results never depend on how a pool is split over threads.
+//! The instruction set is chosen when the program starts. Results never depend on how a pool is split over threads,
+//! nor on whether a tape is interpreted or made into machine code.
 
 #![allow(unsafe_code)]
 
@@ -38,8 +39,14 @@ mod eval;
 mod float_mode;
 mod kernel;
 mod math;
+#[cfg(target_arch = "x86_64")]
+mod native;
+#[cfg(not(target_arch = "x86_64"))]
+#[path = "native/absent.rs"]
+mod native;
 mod needs;
 mod pack;
+mod pass;
 mod pool;
 mod tape;
 #[cfg(test)]
@@ -47,9 +54,9 @@ mod tests;
 mod workers;
 
 pub use self::{
-    eval::Clock,
     kernel::{Kernel, Outcome, Run, Scratch},
     pack::{Between, Drawn, Look, SLACK},
+    pass::Clock,
     pool::Pool,
     workers::Machine,
 };

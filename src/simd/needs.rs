@@ -8,8 +8,8 @@ use crate::ir::{Binary, Graph, Id, Node, Ternary, Unary};
 pub fn cost(node: &Node) -> usize {
     use {Binary::*, Unary::*};
     match node {
-        Node::Column(_) => 0,
-        Node::Unary(Neg | Not | Abs | Floor | Ceil | Round | Trunc, _) => 1,
+        Node::Column(_) | Node::Given(_) => 0,
+        Node::Unary(Neg | Not | Abs | Floor | Ceil | Round | Trunc | PowerOfTwo, _) => 1,
         Node::Unary(Sqrt, _) | Node::Binary(Div, _) | Node::Draw(_) | Node::Stream(..) | Node::Lookup(_) => 3,
         Node::Unary(..)
         | Node::Binary(Mod | Fmod | Pow | Atan2, _)

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*, u32x16};
 
-use super::{Clock, LANES, Machine, Pool, eval::has_fma, float_mode::FlushDenormals, math::Math, prefetch, set_bits};
+use super::{Clock, LANES, Machine, Pool, float_mode::FlushDenormals, math::Math, prefetch, set_bits};
 use crate::{
     Sprite,
     curve::Curve,
@@ -222,7 +222,7 @@ impl<'a, S: Simd> Reader<'a, S> {
     #[inline(always)]
     fn rotation(&self, mut rotation: f32x16<S>, group: usize) -> f32x16<S> {
         if self.look.aligned {
-            let m = Math { fused: has_fma(self.simd.level()) };
+            let m = Math::on(self.simd);
             let (vx, vy) = (self.load(column::VX, group).to_array(), self.load(column::VY, group).to_array());
             let mut heading = [0.0; LANES];
             for i in 0..LANES {
@@ -283,7 +283,7 @@ impl<'a, S: Simd> Reader<'a, S> {
     /// Moves each centre so that the pivot sits on the particle.
     #[inline(always)]
     fn pivot(&self, drawn: &mut Group<S>) {
-        let m = Math { fused: has_fma(self.simd.level()) };
+        let m = Math::on(self.simd);
         let (angles, mut sin, mut cos) = (drawn.rotation.to_array(), [0.0; LANES], [0.0; LANES]);
         for i in 0..LANES {
             (sin[i], cos[i]) = (m.sin(angles[i]), m.cos(angles[i]));

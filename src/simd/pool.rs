@@ -8,14 +8,29 @@ use crate::ir::{Column, column};
 
 /// A column that has had one value in every particle so far is only that value.
 #[derive(Clone, Copy)]
-struct Slot {
-    /// Its position among the stored columns, or `ABSENT`.
-    stored: u32,
-    fill: f32,
+#[repr(C)]
+pub(super) struct Slot {
+    /// Where it is stored, in pairs of floats from the first column, or `ABSENT`.
+    pub offset: u32,
+    pub fill: f32,
+}
+
+impl Slot {
+    /// Where it is stored, in floats.
+    #[inline(always)]
+    fn first(self) -> usize {
+        2 * self.offset as usize
+    }
+}
+
+/// A bit for one of the first 64 columns, and none for the others.
+#[inline(always)]
+pub(super) fn bit(column: Column) -> u64 {
+    1u64.unbounded_shl(column as u32)
 }
 
 const ABSENT: u32 = u32::MAX;
-const UNSET: Slot = Slot { stored: ABSENT, fill: 0.0 };
+const UNSET: Slot = Slot { offset: ABSENT, fill: 0.0 };
 
 #[derive(Default)]
 pub struct Pool {
@@ -24,6 +39,8 @@ pub struct Pool {
     start: usize,
     stride: usize,
     stored: usize,
+    /// The [`bit`] of each stored column.
+    layout: u64,
     slots: Vec<Slot>,
     /// A bit for each live particle. No bit is set from `len` on.
     live: Vec<u16>,
@@ -44,7 +61,7 @@ impl Pool {
         self.slots.resize(columns, UNSET);
         self.slots.fill(UNSET);
         self.live.clear();
-        (self.stored, self.len, self.alive) = (0, 0, 0);
+        (self.stored, self.layout, self.len, self.alive) = (0, 0, 0, 0);
     }
 
     /// Places in use, by the living and the dead.
@@ -87,21 +104,21 @@ impl Pool {
     #[inline]
     pub fn shared(&self, column: Column) -> Option<f32> {
         let slot = self.slots[column];
-        (slot.stored == ABSENT).then_some(slot.fill)
+        (slot.offset == ABSENT).then_some(slot.fill)
     }
 
     /// A stored column, in whole groups.
     #[inline]
     pub(super) fn stored(&self, column: Column) -> Option<&[f32]> {
-        let stored = self.slots[column].stored;
-        (stored != ABSENT).then(|| &self.data[self.start + stored as usize * self.stride..][..self.live.len() * LANES])
+        let slot = self.slots[column];
+        (slot.offset != ABSENT).then(|| &self.data[self.start + slot.first()..][..self.live.len() * LANES])
     }
 
     #[inline]
     pub fn get(&self, column: Column, at: usize) -> f32 {
         match self.slots[column] {
-            Slot { stored: ABSENT, fill } => fill,
-            Slot { stored, .. } => self.data[self.start + stored as usize * self.stride + at],
+            Slot { offset: ABSENT, fill } => fill,
+            slot => self.data[self.start + slot.first() + at],
         }
     }
 
@@ -115,7 +132,7 @@ impl Pool {
     /// Gives every particle `value`.
     #[inline(always)]
     pub fn fill(&mut self, column: Column, value: f32) {
-        match self.slots[column].stored {
+        match self.slots[column].offset {
             ABSENT => self.slots[column].fill = value,
             _ => self.column_mut(column).fill(value),
         }
@@ -125,23 +142,23 @@ impl Pool {
     #[inline(always)]
     pub fn column_mut(&mut self, column: Column) -> &mut [f32] {
         self.ensure(column);
-        &mut self.data[self.start + self.slots[column].stored as usize * self.stride..][..self.live.len() * LANES]
+        &mut self.data[self.start + self.slots[column].first()..][..self.live.len() * LANES]
     }
 
     /// Makes sure that a column is stored.
     #[inline(always)]
     pub(super) fn ensure(&mut self, column: Column) {
-        if self.slots[column].stored == ABSENT {
+        if self.slots[column].offset == ABSENT {
             self.store(column);
         }
     }
 
     fn store(&mut self, column: Column) {
-        if self.stride * (self.stored + 1) + LANES > self.data.len() {
-            self.lay_out(self.stride, self.stored + 1);
+        if self.stride == 0 || self.stride * (self.stored + 1) + LANES > self.data.len() {
+            self.lay_out(self.stride.max(LANES), self.stored + 1);
         }
         let slot = &mut self.slots[column];
-        slot.stored = self.stored as u32;
+        (slot.offset, self.layout) = ((self.stored * self.stride / 2) as u32, self.layout | bit(column));
         match self.data[self.start + self.stored * self.stride..][..self.live.len() * LANES].as_chunks_mut().0 {
             [only] => *only = [slot.fill; LANES],
             groups => groups.fill([slot.fill; LANES]),
@@ -153,6 +170,7 @@ impl Pool {
     #[cold]
     fn lay_out(&mut self, stride: usize, columns: usize) {
         let needed = stride * columns + LANES;
+        assert!(needed / 2 < ABSENT as usize, "a pool can't hold more than 32 GiB");
         if needed > self.data.len() {
             self.data.reserve_exact(needed - self.data.len());
             self.data.resize(needed, 0.0);
@@ -164,6 +182,9 @@ impl Pool {
             for stored in (0..self.stored).rev() {
                 let from = self.start + stored * self.stride;
                 self.data.copy_within(from..from + self.len, start + stored * stride);
+            }
+            for slot in self.slots.iter_mut().filter(|slot| slot.offset != ABSENT) {
+                slot.offset = (slot.first() / self.stride * stride / 2) as u32;
             }
         }
         (self.start, self.stride) = (start, stride);
@@ -204,8 +225,8 @@ impl Pool {
         for range in [0..column::FIRST_TRANSIENT, column::FIRST_ATTR..self.slots.len()] {
             for (column, &theirs) in range.clone().zip(&newborns.slots[range]) {
                 let ours = self.slots[column];
-                if theirs.stored == ABSENT {
-                    if ours.stored == ABSENT && (from == 0 || ours.fill.to_bits() == theirs.fill.to_bits()) {
+                if theirs.offset == ABSENT {
+                    if ours.offset == ABSENT && (from == 0 || ours.fill.to_bits() == theirs.fill.to_bits()) {
                         self.slots[column] = theirs;
                     } else if count == 1 {
                         self.column_mut(column)[from] = theirs.fill;
@@ -214,10 +235,10 @@ impl Pool {
                     }
                     continue;
                 }
-                let values = &newborns.data[newborns.start + theirs.stored as usize * newborns.stride..][..count];
+                let values = &newborns.data[newborns.start + theirs.first()..][..count];
                 let fill = if from == 0 { values[0] } else { ours.fill };
                 match values {
-                    _ if ours.stored == ABSENT && values.iter().all(|value| value.to_bits() == fill.to_bits()) => {
+                    _ if ours.offset == ABSENT && values.iter().all(|value| value.to_bits() == fill.to_bits()) => {
                         self.slots[column].fill = fill;
                     }
                     [value] => self.column_mut(column)[from] = *value,
@@ -331,22 +352,22 @@ impl Pool {
     /// The memory of the stored columns, for reading only.
     #[inline]
     pub(super) fn view(&self) -> Raw<'_> {
-        Raw { first: self.data.as_ptr().cast_mut().wrapping_add(self.start), stride: self.stride, slots: &self.slots }
+        Raw { first: self.data.as_ptr().cast_mut().wrapping_add(self.start), layout: self.layout, slots: &self.slots }
     }
 
     /// The memory of the stored columns and the live bits, for the evaluator, which reports what it removes.
     #[inline]
     pub(super) fn open(&mut self) -> (Raw<'_>, &mut [u16], &mut usize) {
         let first = self.data.as_mut_ptr().wrapping_add(self.start);
-        (Raw { first, stride: self.stride, slots: &self.slots }, &mut self.live, &mut self.alive)
+        (Raw { first, layout: self.layout, slots: &self.slots }, &mut self.live, &mut self.alive)
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Raw<'a> {
-    first: *mut f32,
-    stride: usize,
-    slots: &'a [Slot],
+    pub first: *mut f32,
+    pub layout: u64,
+    pub slots: &'a [Slot],
 }
 
 // SAFETY: this is a borrow of the pool's floats. The threads that share it each keep to their own groups.
@@ -357,8 +378,8 @@ impl Raw<'_> {
     #[inline]
     pub fn column(&self, column: Column) -> Result<*mut f32, f32> {
         match self.slots[column] {
-            Slot { stored: ABSENT, fill } => Err(fill),
-            Slot { stored, .. } => Ok(self.first.wrapping_add(stored as usize * self.stride)),
+            Slot { offset: ABSENT, fill } => Err(fill),
+            slot => Ok(self.first.wrapping_add(slot.first())),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Turns a program's graph into a list of instructions on registers that each hold a block of particles.
 
+use std::collections::{BTreeSet, HashMap};
+
 use super::needs::{ALWAYS, Arm, Needs, cost};
 use crate::ir::{Binary, Column, Graph, Id, Node, Phase, Program, Ternary, Unary};
 
@@ -11,7 +13,7 @@ pub const REGISTER: usize = BLOCK + 1;
 const WORTH_SKIPPING: usize = 6;
 
 /// Where an instruction reads or writes: `offset` groups into one of the run's areas.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Operand {
     pub area: u32,
     pub offset: u32,
@@ -20,8 +22,10 @@ pub struct Operand {
 pub const REGISTERS: u32 = 0;
 /// One group for each uniform value, read for every group of particles.
 pub const SPLATS: u32 = 1;
+/// The same for each given value.
+pub const GIVEN: u32 = 2;
 /// The areas from here are [`Tape::columns`].
-pub const COLUMNS: u32 = 2;
+pub const COLUMNS: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
@@ -48,6 +52,7 @@ pub enum Op {
     },
     Now,
     Age,
+    StepsSince,
     Serial,
     Stream(Phase),
     Draw,
@@ -58,8 +63,6 @@ pub enum Op {
     },
     /// Abandons the block if the operand holds for a live particle. Nothing before it writes a column.
     Trap,
-    /// Records the program's actions.
-    Act,
     /// Applies the program's fate.
     Cull,
 }
@@ -75,7 +78,7 @@ pub enum Simple {
 }
 
 impl Simple {
-    fn of(op: Binary) -> Option<Self> {
+    pub fn of(op: Binary) -> Option<Self> {
         Some(match op {
             Binary::Add => Self::Add,
             Binary::Sub => Self::Sub,
@@ -99,7 +102,8 @@ pub struct Instruction {
 /// An operand of an action.
 #[derive(Clone, Copy, Debug)]
 pub enum Argument {
-    Lanes(Operand),
+    /// The number of an export.
+    Export(usize),
     /// Kept as a double.
     Uniform(Id),
 }
@@ -108,6 +112,12 @@ pub enum Argument {
 pub struct Tape {
     pub instructions: Vec<Instruction>,
     pub registers: usize,
+    /// How many registers, from the first, are left holding values for the caller: the program's exports in order,
+    /// then what its actions need.
+    pub exports: usize,
+    /// How many given values it needs.
+    pub given: usize,
+    pub phases: Vec<Phase>,
     pub columns: Vec<Column>,
     /// The columns that instructions write.
     pub written: Vec<Column>,
@@ -115,7 +125,8 @@ pub struct Tape {
     pub fills: Vec<(Column, Id)>,
     pub splats: Vec<Id>,
     pub tables: Vec<Id>,
-    pub actions: Vec<(Operand, Vec<Argument>)>,
+    /// For each, the export that says where it happens, and its operands.
+    pub actions: Vec<(usize, Vec<Argument>)>,
 }
 
 /// An instruction before its values have places.
@@ -124,8 +135,14 @@ struct Step {
     /// The value that it defines.
     value: Option<Id>,
     reads: Vec<Id>,
-    /// The column that it writes.
-    into: Option<Column>,
+    /// Where it writes, if that is not free to choose.
+    into: Option<Target>,
+}
+
+#[derive(Clone, Copy)]
+enum Target {
+    Column(Column),
+    Export(usize),
 }
 
 impl Step {
@@ -141,22 +158,31 @@ impl Tape {
             program.stores.iter().partition(|store| graph.is_uniform(store.1));
         let mut tape = Tape { written: stores.iter().map(|store| store.0).collect(), fills, ..Tape::default() };
 
-        let mut ending = Vec::new();
-        if !program.actions.is_empty() {
-            let lanes = |action: &crate::ir::Action| {
-                let operands = action.operands.iter().copied().filter(|&id| !graph.is_uniform(id));
-                operands.chain([action.when]).collect::<Vec<_>>()
-            };
-            ending.push(Step::effect(Op::Act, program.actions.iter().flat_map(lanes).collect()));
+        let (mut exports, mut known) = (program.exports.clone(), HashMap::new());
+        let mut export = |id: Id| {
+            *known.entry(id).or_insert_with(|| {
+                exports.push(id);
+                exports.len() - 1
+            })
+        };
+        for action in &program.actions {
+            let argument = |&id: &Id| if graph.is_uniform(id) { Argument::Uniform(id) } else { Argument::Export(export(id)) };
+            let arguments = action.operands.iter().map(argument).collect();
+            tape.actions.push((export(action.when), arguments));
         }
-        ending.extend(program.fate.map(|f| Step::effect(Op::Cull, vec![f.age, f.lifetime, f.killed, f.check])));
+        (tape.exports, tape.registers) = (exports.len(), exports.len());
+        let stores: Vec<(Target, Id)> = (stores.into_iter().map(|(column, id)| (Target::Column(column), id)))
+            .chain(exports.into_iter().enumerate().map(|(number, id)| (Target::Export(number), id)))
+            .collect();
+
+        let mut ending = Vec::from_iter(program.fate.map(|f| Step::effect(Op::Cull, vec![f.age, f.lifetime, f.killed, f.check])));
         let trap = (program.trap != Id::FALSE).then_some(program.trap);
         let roots = ending.iter().flat_map(|step| &step.reads).copied().chain(stores.iter().map(|s| s.1)).chain(trap);
         let needs = Needs::new(graph, roots);
 
         // A column that is copied to another is saved first, in case it is overwritten too.
         let saved = stores.iter().map(|store| store.1).filter(|&id| matches!(graph.node(id), Node::Column(_)));
-        let saved: std::collections::BTreeSet<Id> = saved.collect();
+        let saved: BTreeSet<Id> = saved.collect();
         let save = |&id: &Id| Step { op: Op::Copy, value: Some(id), reads: vec![id], into: None };
         let mut steps: Vec<Step> = saved.iter().map(save).collect();
         tape.schedule(graph, &needs, &mut steps);
@@ -166,7 +192,7 @@ impl Tape {
         }
         steps.append(&mut ending);
         place_stores(graph, &stores, &mut steps);
-        tape.allocate(program, &steps);
+        tape.allocate(graph, &steps);
         tape.spread_fetches();
         tape
     }
@@ -176,7 +202,7 @@ impl Tape {
         let mut absorbed = vec![false; graph.size()];
         let mut values = Vec::new();
         for id in graph.ids().rev().filter(|&id| needs.uses[id.index()] > 0 && !graph.is_uniform(id)) {
-            if !absorbed[id.index()] && !matches!(graph.node(id), Node::Column(_)) {
+            if !absorbed[id.index()] && !matches!(graph.node(id), Node::Column(_) | Node::Given(_)) {
                 let (op, reads) = self.instruction(graph, id, needs, &mut absorbed);
                 values.push((needs.arm[id.index()], Step { op, value: Some(id), reads, into: None }));
             }
@@ -235,9 +261,13 @@ impl Tape {
             Node::Now => Op::Now,
             Node::Age(_) => Op::Age,
             Node::Serial(_) => Op::Serial,
-            Node::Stream(phase, _) => Op::Stream(phase),
+            Node::StepsSince(_) => Op::StepsSince,
+            Node::Stream(phase, _) => {
+                self.phases.push(phase);
+                Op::Stream(phase)
+            }
             Node::Draw(_) => Op::Draw,
-            Node::Const(_) | Node::Input(_) | Node::Column(_) => unreachable!("leaves need no instruction"),
+            Node::Const(_) | Node::Input(_) | Node::Column(_) | Node::Given(_) => unreachable!("leaves need no instruction"),
         };
         if let Node::Binary(op, [a, b]) = *graph.node(id)
             && let Some(second) = Simple::of(op)
@@ -258,8 +288,7 @@ impl Tape {
     }
 
     /// Gives each value a register, which is free again after its last read.
-    fn allocate(&mut self, program: &Program, steps: &[Step]) {
-        let graph = &program.graph;
+    fn allocate(&mut self, graph: &Graph, steps: &[Step]) {
         let mut last_read = vec![0; graph.size()];
         for (at, step) in steps.iter().enumerate() {
             step.reads.iter().for_each(|id| last_read[id.index()] = at);
@@ -270,20 +299,14 @@ impl Tape {
             let mut args = [Operand::default(); 4];
             for (i, &id) in step.reads.iter().enumerate() {
                 let place = *places[id.index()].get_or_insert_with(|| self.leaf(graph, id));
-                args[i.min(3)] = place;
-            }
-            if step.op == Op::Act {
-                let place = |id: Id| places[id.index()].unwrap_or_default();
-                let argument =
-                    |&id: &Id| if graph.is_uniform(id) { Argument::Uniform(id) } else { Argument::Lanes(place(id)) };
-                let action = |a: &crate::ir::Action| (place(a.when), a.operands.iter().map(argument).collect());
-                self.actions = program.actions.iter().map(action).collect();
+                args[i] = place;
             }
             for id in step.reads.iter().filter(|id| last_read[id.index()] == at) {
-                free.extend(places[id.index()].take().filter(|place| place.area == REGISTERS));
+                free.extend(places[id.index()].take().filter(|place| place.area == REGISTERS && self.export(*place).is_none()));
             }
             let out = match (step.into, step.value) {
-                (Some(column), _) => self.column(column),
+                (Some(Target::Column(column)), _) => self.column(column),
+                (Some(Target::Export(number)), _) => Operand { area: REGISTERS, offset: (number * REGISTER) as u32 },
                 (None, Some(_)) => free.pop().unwrap_or_else(|| {
                     self.registers += 1;
                     Operand { area: REGISTERS, offset: ((self.registers - 1) * REGISTER) as u32 }
@@ -300,7 +323,7 @@ impl Tape {
     /// Shares the fetching of the next block's columns among the instructions, so that memory is never idle.
     fn spread_fetches(&mut self) {
         let loops =
-            |instruction: &&mut Instruction| !matches!(instruction.op, Op::Skip { .. } | Op::Trap | Op::Act | Op::Cull);
+            |instruction: &&mut Instruction| !matches!(instruction.op, Op::Skip { .. } | Op::Trap | Op::Cull);
         let mut loops: Vec<_> = self.instructions.iter_mut().filter(loops).collect();
         for column in 0..self.columns.len().min(loops.len()) {
             let at = column * loops.len().max(self.columns.len()) / self.columns.len();
@@ -309,12 +332,23 @@ impl Tape {
     }
 
     fn leaf(&mut self, graph: &Graph, id: Id) -> Operand {
-        if let Node::Column(column) = *graph.node(id) {
-            return self.column(column);
+        match *graph.node(id) {
+            Node::Column(column) => self.column(column),
+            Node::Given(offset) => {
+                self.given = self.given.max(offset as usize + 1);
+                Operand { area: GIVEN, offset }
+            }
+            _ => {
+                debug_assert!(graph.is_uniform(id), "{id:?} is read before it is computed");
+                self.splats.push(id);
+                Operand { area: SPLATS, offset: self.splats.len() as u32 - 1 }
+            }
         }
-        debug_assert!(graph.is_uniform(id), "{id:?} is read before it is computed");
-        self.splats.push(id);
-        Operand { area: SPLATS, offset: self.splats.len() as u32 - 1 }
+    }
+
+    /// The number of the export that an operand is, if it is one.
+    pub fn export(&self, operand: Operand) -> Option<usize> {
+        Some(operand.offset as usize / REGISTER).filter(|&number| operand.area == REGISTERS && number < self.exports)
     }
 
     fn column(&mut self, column: Column) -> Operand {
@@ -326,17 +360,22 @@ impl Tape {
     }
 }
 
-/// Computes each stored value straight into its column if the old one is finished with by then and no trap is
-/// still to come. The others are copied there at the end.
-fn place_stores(graph: &Graph, stores: &[(Column, Id)], steps: &mut Vec<Step>) {
-    for &(column, value) in stores {
-        let defined = steps.iter().position(|step| step.value == Some(value)).expect("stored values have steps");
-        let reads_old = |step: &Step| step.reads.iter().any(|&id| *graph.node(id) == Node::Column(column));
-        let blocked = steps[defined + 1..].iter().any(|step| step.op == Op::Trap || reads_old(step));
-        if blocked || steps[defined].into.is_some() {
-            steps.push(Step { op: Op::Copy, value: None, reads: vec![value], into: Some(column) });
-        } else {
-            steps[defined].into = Some(column);
+/// Computes each stored value straight into its target. If that is a column, the old one must be finished with by
+/// then, and no trap still to come. The others are copied there at the end.
+fn place_stores(graph: &Graph, stores: &[(Target, Id)], steps: &mut Vec<Step>) {
+    let defined: HashMap<Id, usize> = steps.iter().zip(0..).filter_map(|(step, at)| Some((step.value?, at))).collect();
+    for &(target, value) in stores {
+        let blocks = |step: &Step, column| {
+            step.op == Op::Trap || step.reads.iter().any(|&id| *graph.node(id) == Node::Column(column))
+        };
+        let is_free = |&&at: &&usize| match target {
+            _ if steps[at].into.is_some() => false,
+            Target::Column(column) => !steps[at + 1..].iter().any(|step| blocks(step, column)),
+            Target::Export(_) => true,
+        };
+        match defined.get(&value).filter(is_free) {
+            Some(&at) => steps[at].into = Some(target),
+            None => steps.push(Step { op: Op::Copy, value: None, reads: vec![value], into: Some(target) }),
         }
     }
 }

@@ -39,7 +39,7 @@ fn pool_of(rows: &[[f32; 3]]) -> Pool {
 }
 
 fn run(program: &Program, pool: &mut Pool, machine: &Machine) -> Outcome {
-    let run = Run { machine, clock: CLOCK, key: 0, deadline: None, most_records: 0 };
+    let run = Run { machine, clock: CLOCK, key: 0, given: &[], deadline: None, most_records: 0 };
     Kernel::new(program).run(pool, pool.groups(), &run, &mut Scratch::default())
 }
 
@@ -178,7 +178,7 @@ fn a_trapped_block_is_left_untouched_and_the_others_run() {
     program.stores = vec![(0, graph.add(x, Id::ONE)), (1, Id::ONE)];
     program.trap = graph.with(Binary::Equal, x, 300.0);
     let mut pool = pool_of(&(0..600).map(|n| [n as f32, 0.0, 0.0]).collect::<Vec<_>>());
-    assert!(run(&program, &mut pool, &Machine::new(1)).trapped);
+    assert!(run(&program, &mut pool, &Machine::new(1, true)).trapped);
     assert_eq!([10, 299, 599].map(|at| [pool.get(0, at), pool.get(1, at)]), [[11.0, 1.0], [299.0, 0.0], [600.0, 1.0]]);
 }
 
@@ -202,7 +202,7 @@ fn culling_compacting_and_packing_keep_the_living_in_order() {
         along_beam: false,
     };
     let at = Between { intensity: 3.0, ..Between::unmoved(CLOCK) };
-    for machine in Machine::at_every_level().into_iter().chain([Machine::new(3)]) {
+    for machine in Machine::at_every_level().into_iter().chain([Machine::new(3, true)]) {
         let mut pool = pool_of(&rows);
         [column::SIZE, column::SCALE_X, column::SCALE_Y, column::G, column::ALPHA]
             .into_iter()
@@ -228,7 +228,7 @@ fn culling_compacting_and_packing_keep_the_living_in_order() {
 
 #[test]
 fn a_column_is_stored_only_once_it_varies() {
-    let (machine, mut pool) = (Machine::new(1), Pool::new(column::FIRST_ATTR));
+    let (machine, mut pool) = (Machine::new(1, true), Pool::new(column::FIRST_ATTR));
     pool.append(&mut pool_of(&[[5.0, 1.0, 0.0], [5.0, 2.0, 0.0]]), &machine);
     assert_eq!((pool.shared(0), pool.shared(1)), (Some(5.0), None));
     pool.append(&mut pool_of(&[[6.0, 3.0, 0.0]; 100]), &machine);

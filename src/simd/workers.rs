@@ -12,6 +12,8 @@ const MOST_BY_DEFAULT: usize = 8;
 
 pub struct Machine {
     pub(super) level: Level,
+    /// Whether tapes may be made into machine code.
+    pub(super) native: bool,
     threads: usize,
     /// Started by the first pool large enough to need it.
     pool: OnceLock<Option<ThreadPool>>,
@@ -19,20 +21,21 @@ pub struct Machine {
 
 impl Machine {
     /// `threads` of 0 means one for each core, up to a point.
-    pub fn new(threads: usize) -> Self {
+    pub fn new(threads: usize, native: bool) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = if threads == 0 { cores().min(MOST_BY_DEFAULT) } else { threads.min(256) };
-        Self { level: Level::new(), threads, pool: OnceLock::new() }
+        Self { level: Level::new(), native, threads, pool: OnceLock::new() }
     }
 
-    /// One for each instruction set that this processor has, the portable path included.
+    /// One for each instruction set that this processor has, the portable path included: interpreting, and then
+    /// with machine code.
     #[cfg(test)]
     pub fn at_every_level() -> Vec<Self> {
         let best = Level::new();
         let mut levels = vec![Level::fallback(), best];
         #[cfg(target_arch = "x86_64")]
         levels.extend(best.as_avx2().map(Level::Avx2));
-        levels.into_iter().map(|level| Self { level, ..Self::new(1) }).collect()
+        levels.into_iter().flat_map(|level| [false, true].map(|native| Self { level, ..Self::new(1, native) })).collect()
     }
 
     /// How many parts to split this many groups into.

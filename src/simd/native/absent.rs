@@ -1,0 +1,33 @@
+//! Stands in for the machine code on processors that it is not written for.
+
+use fearless_simd::Level;
+
+use super::{
+    pass::{Job, Losses, Pass},
+    pool::Raw,
+    tape::Tape,
+};
+
+pub struct Variants;
+
+/// There is never one.
+pub struct Native {
+    pub memory: usize,
+    never: std::convert::Infallible,
+}
+
+impl Variants {
+    pub fn new(_: &Tape) -> Self {
+        Self
+    }
+
+    pub fn find(&self, _: &Tape, _: Raw, _: Level) -> Option<&Native> {
+        None
+    }
+}
+
+impl Native {
+    pub unsafe fn run(&self, _: &Pass, _: Job) -> Option<Losses> {
+        match self.never {}
+    }
+}

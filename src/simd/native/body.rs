@@ -1,0 +1,151 @@
+//! A loop's body as vector instructions on any number of values, before they are given registers.
+
+use iced_x86::Code::{self, *};
+
+use super::calls::Call;
+use crate::ir::Column;
+
+/// The position of an instruction in its body, standing for its result.
+pub type Value = usize;
+
+/// An instruction's code in AVX2, and in AVX-512.
+pub type Codes = [Code; 2];
+
+pub const ADD: Codes = [VEX_Vaddps_ymm_ymm_ymmm256, EVEX_Vaddps_zmm_k1z_zmm_zmmm512b32_er];
+pub const SUB: Codes = [VEX_Vsubps_ymm_ymm_ymmm256, EVEX_Vsubps_zmm_k1z_zmm_zmmm512b32_er];
+pub const MUL: Codes = [VEX_Vmulps_ymm_ymm_ymmm256, EVEX_Vmulps_zmm_k1z_zmm_zmmm512b32_er];
+pub const DIV: Codes = [VEX_Vdivps_ymm_ymm_ymmm256, EVEX_Vdivps_zmm_k1z_zmm_zmmm512b32_er];
+/// These two give their second operand if either is NaN.
+pub const MIN: Codes = [VEX_Vminps_ymm_ymm_ymmm256, EVEX_Vminps_zmm_k1z_zmm_zmmm512b32_sae];
+pub const MAX: Codes = [VEX_Vmaxps_ymm_ymm_ymmm256, EVEX_Vmaxps_zmm_k1z_zmm_zmmm512b32_sae];
+pub const SQRT: Codes = [VEX_Vsqrtps_ymm_ymmm256, EVEX_Vsqrtps_zmm_k1z_zmmm512b32_er];
+pub const ROUND: Codes = [VEX_Vroundps_ymm_ymmm256_imm8, EVEX_Vrndscaleps_zmm_k1z_zmmm512b32_imm8_sae];
+
+pub const AND: Codes = [VEX_Vandps_ymm_ymm_ymmm256, EVEX_Vandps_zmm_k1z_zmm_zmmm512b32];
+pub const OR: Codes = [VEX_Vorps_ymm_ymm_ymmm256, EVEX_Vorps_zmm_k1z_zmm_zmmm512b32];
+pub const XOR: Codes = [VEX_Vxorps_ymm_ymm_ymmm256, EVEX_Vxorps_zmm_k1z_zmm_zmmm512b32];
+pub const SHIFT_LEFT: Codes = [VEX_Vpslld_ymm_ymm_imm8, EVEX_Vpslld_zmm_k1z_zmmm512b32_imm8];
+pub const SHIFT_RIGHT: Codes = [VEX_Vpsrld_ymm_ymm_imm8, EVEX_Vpsrld_zmm_k1z_zmmm512b32_imm8];
+pub const INT_ADD: Codes = [VEX_Vpaddd_ymm_ymm_ymmm256, EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32];
+pub const INT_SUB: Codes = [VEX_Vpsubd_ymm_ymm_ymmm256, EVEX_Vpsubd_zmm_k1z_zmm_zmmm512b32];
+pub const INT_MUL: Codes = [VEX_Vpmulld_ymm_ymm_ymmm256, EVEX_Vpmulld_zmm_k1z_zmm_zmmm512b32];
+pub const INT_MIN: Codes = [VEX_Vpminud_ymm_ymm_ymmm256, EVEX_Vpminud_zmm_k1z_zmm_zmmm512b32];
+pub const INT_TO_FLOAT: Codes = [VEX_Vcvtdq2ps_ymm_ymmm256, EVEX_Vcvtdq2ps_zmm_k1z_zmmm512b32_er];
+
+/// A register holds doubles for half of its floats.
+pub const UPPER_HALF: Codes = [VEX_Vextractf128_xmmm128_ymm_imm8, EVEX_Vextractf64x4_ymmm256_k1z_zmm_imm8];
+pub const JOIN_HALVES: Codes = [VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, EVEX_Vinsertf64x4_zmm_k1z_zmm_ymmm256_imm8];
+pub const INT_TO_DOUBLE: Codes = [VEX_Vcvtdq2pd_ymm_xmmm128, EVEX_Vcvtdq2pd_zmm_k1z_ymmm256b32_er];
+pub const FLOAT_TO_DOUBLE: Codes = [VEX_Vcvtps2pd_ymm_xmmm128, EVEX_Vcvtps2pd_zmm_k1z_ymmm256b32_sae];
+pub const DOUBLE_TO_FLOAT: Codes = [VEX_Vcvtpd2ps_xmm_ymmm256, EVEX_Vcvtpd2ps_ymm_k1z_zmmm512b64_er];
+pub const DOUBLE_ADD: Codes = [VEX_Vaddpd_ymm_ymm_ymmm256, EVEX_Vaddpd_zmm_k1z_zmm_zmmm512b64_er];
+pub const DOUBLE_MUL: Codes = [VEX_Vmulpd_ymm_ymm_ymmm256, EVEX_Vmulpd_zmm_k1z_zmm_zmmm512b64_er];
+
+/// Whether an instruction writes only half a register, and whether it reads only half of its last operand.
+pub fn halves(codes: Codes) -> (bool, bool) {
+    (matches!(codes, UPPER_HALF | DOUBLE_TO_FLOAT), matches!(codes, JOIN_HALVES | INT_TO_DOUBLE | FLOAT_TO_DOUBLE))
+}
+
+/// Whether an instruction's last operand may be in memory in both sets.
+pub fn reads_memory(codes: Codes) -> bool {
+    !matches!(codes, UPPER_HALF | SHIFT_LEFT | SHIFT_RIGHT)
+}
+
+pub fn commutes(codes: Codes) -> bool {
+    matches!(codes, ADD | MUL | AND | OR | XOR | INT_ADD | INT_MUL)
+}
+
+/// Numbered as the processor does. Only `NotEqual` holds for NaN.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Test {
+    Equal = 0,
+    Less = 1,
+    LessEqual = 2,
+    NotEqual = 4,
+}
+
+/// A value that is in memory from the start.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    Splat(u32),
+    Literal(usize),
+    /// The step's length, as doubles.
+    Step,
+    /// The rest are one float, which is spread as it is read: a column that is not stored, a given value, and a
+    /// field of the context, by its offset.
+    Fill(Column),
+    Given(u32),
+    Field(usize),
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Source(Source),
+    /// On one operand or two, and perhaps an immediate.
+    Plain(Codes, Option<u8>),
+    /// `a × b + c`, or `c − a × b`.
+    MulAdd { negated: bool },
+    /// `if a test b then c else d`
+    Select(Test),
+    /// The entries of the table that starts there, by their indices.
+    Gather(u32),
+    Call(Call),
+    Load(Column),
+
+    // The rest have no result.
+    Store(Column),
+    Export(usize),
+    /// Goes on at the next `Resume`, unless `a test b` equals this for some live particle.
+    Skip(Test, bool),
+    Resume,
+    /// Notes whether `a test b` holds for some live particle.
+    Trap(Test),
+    /// Those live on for which `a < b`. Those are broken for which `c < d` does not hold.
+    Cull,
+}
+
+impl Kind {
+    pub fn has_result(self) -> bool {
+        !matches!(self, Self::Store(_) | Self::Export(_) | Self::Skip(..) | Self::Resume | Self::Trap(_) | Self::Cull)
+    }
+}
+
+pub struct Instruction {
+    pub kind: Kind,
+    pub args: Vec<Value>,
+    /// It is the same for every particle, so it is computed before the loop.
+    pub invariant: bool,
+}
+
+#[derive(Default)]
+pub struct Body {
+    pub instructions: Vec<Instruction>,
+    pub literals: Vec<u32>,
+}
+
+impl Body {
+    pub fn add(&mut self, kind: Kind, args: &[Value]) -> Value {
+        let invariant = kind.has_result()
+            && !matches!(kind, Kind::Load(_))
+            && args.iter().all(|&arg| self.instructions[arg].invariant);
+        self.instructions.push(Instruction { kind, args: args.to_vec(), invariant });
+        self.instructions.len() - 1
+    }
+
+    pub fn source(&self, value: Value) -> Option<Source> {
+        if let Kind::Source(source) = self.instructions[value].kind { Some(source) } else { None }
+    }
+
+    /// The instructions that matter, in order: those before the loop, and those in it.
+    pub fn schedule(&self) -> [Vec<Value>; 2] {
+        let mut needed = vec![false; self.instructions.len()];
+        for (value, instruction) in self.instructions.iter().enumerate().rev() {
+            needed[value] |= !instruction.kind.has_result();
+            if needed[value] {
+                instruction.args.iter().for_each(|&arg| needed[arg] = true);
+            }
+        }
+        let computed = (0..needed.len()).filter(|&value| needed[value] && self.source(value).is_none());
+        computed.partition(|&value| self.instructions[value].invariant).into()
+    }
+}

@@ -1,0 +1,439 @@
+//! Encodes a body as a function that loops over a block.
+
+use std::mem::offset_of;
+
+use iced_x86::{
+    Code::{self, *},
+    Encoder, IcedError, Instruction, MemoryOperand,
+    Register::{self, AL, AX, DL, DX, EAX, EDX, ESI, K0, K1, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RIP, RSI, XMM0, YMM0, ZMM0},
+};
+
+use super::{
+    Context, Set,
+    body::{self, Body, Codes, Kind, Source, Test, Value},
+    registers::Registers,
+};
+use crate::{
+    ir::Column,
+    simd::{Lanes, pool::Slot, tape::REGISTER},
+};
+
+// These last across calls.
+const CONTEXT: Register = RBX;
+/// Bytes of a column from the block's start, and that place in the first stored column, and the place to fetch.
+const OFFSET: Register = RBP;
+const CURSOR: Register = R13;
+const AHEAD: Register = R14;
+const SLOTS: Register = R12;
+const MEMORY: Register = R15;
+const KEPT: [Register; 6] = [CONTEXT, OFFSET, CURSOR, AHEAD, SLOTS, MEMORY];
+// These are read again after one.
+const SPLATS: Register = R10;
+const GIVEN: Register = R11;
+
+const GROUP: usize = size_of::<Lanes>();
+const LOAD: Codes = [VEX_Vmovaps_ymm_ymmm256, EVEX_Vmovaps_zmm_k1z_zmmm512];
+const STORE: Codes = [VEX_Vmovaps_ymmm256_ymm, EVEX_Vmovaps_zmmm512_k1z_zmm];
+const SPREAD: Codes = [VEX_Vbroadcastss_ymm_m32, EVEX_Vbroadcastss_zmm_k1z_xmmm32];
+const COMPARE: Codes = [VEX_Vcmpps_ymm_ymm_ymmm256_imm8, EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae];
+/// By whether the product is negated: the form that overwrites a factor, and the form that overwrites the addend.
+const MUL_ADD: [[Codes; 2]; 2] = [
+    [
+        [VEX_Vfmadd213ps_ymm_ymm_ymmm256, EVEX_Vfmadd213ps_zmm_k1z_zmm_zmmm512b32_er],
+        [VEX_Vfmadd231ps_ymm_ymm_ymmm256, EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er],
+    ],
+    [
+        [VEX_Vfnmadd213ps_ymm_ymm_ymmm256, EVEX_Vfnmadd213ps_zmm_k1z_zmm_zmmm512b32_er],
+        [VEX_Vfnmadd231ps_ymm_ymm_ymmm256, EVEX_Vfnmadd231ps_zmm_k1z_zmm_zmmm512b32_er],
+    ],
+];
+
+/// Adds a body's literals and code to `bytes`. It may use memory from the group `memory` on. Gives where the code
+/// starts, and how many groups of memory it needs in all.
+pub fn function(body: &Body, set: Set, memory: usize, bytes: &mut Vec<u8>) -> (usize, usize) {
+    bytes.resize(bytes.len().next_multiple_of(GROUP), 0);
+    let literals = bytes.len();
+    bytes.extend(body.literals.iter().flat_map(|bits| [bits.to_le_bytes(); GROUP / 4]).flatten());
+    let (start, [before, within]) = (bytes.len(), body.schedule());
+    let count = if set == Set::Avx512 { 32 } else { 16 };
+    let registers = Registers::new(body, before.iter().chain(&within).copied(), count, memory);
+    let (encoder, skip) = (Encoder::new(64), None);
+    let mut emitter = Emitter { body, set, registers, encoder, bytes, literals, fetched: 0, skip };
+    emitter.function(&before, &within);
+    (start, emitter.registers.memory)
+}
+
+fn at(base: Register, offset: usize) -> MemoryOperand {
+    MemoryOperand::with_base_displ(base, offset as i64)
+}
+
+macro_rules! field {
+    ($($name:ident).+) => {
+        at(CONTEXT, offset_of!(Context, $($name).+))
+    };
+}
+
+/// Encodes an instruction. An operand after `;` is a [`Place`].
+macro_rules! emit {
+    ($self:ident, $code:expr, $($before:expr),*; $place:expr $(, $after:expr)*) => {
+        match $place {
+            Place::Register(operand) => emit!($self, $code, $($before,)* operand $(, $after)*),
+            Place::Memory(operand) => emit!($self, $code, $($before,)* operand $(, $after)*),
+        }
+    };
+    ($self:ident, $code:expr) => { $self.encode(Ok(Instruction::with($code))) };
+    ($self:ident, $code:expr, $a:expr) => { $self.encode(Instruction::with1($code, $a)) };
+    ($self:ident, $code:expr, $a:expr, $b:expr) => { $self.encode(Instruction::with2($code, $a, $b)) };
+    ($self:ident, $code:expr, $a:expr, $b:expr, $c:expr) => { $self.encode(Instruction::with3($code, $a, $b, $c)) };
+    ($self:ident, $code:expr, $a:expr, $b:expr, $c:expr, $d:expr) => {
+        $self.encode(Instruction::with4($code, $a, $b, $c, $d))
+    };
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Register(Register),
+    Memory(MemoryOperand),
+}
+
+struct Emitter<'a> {
+    body: &'a Body,
+    set: Set,
+    registers: Registers<'a>,
+    encoder: Encoder,
+    bytes: &'a mut Vec<u8>,
+    /// Where they start in `bytes`.
+    literals: usize,
+    /// A bit for each column that the loop fetches ahead.
+    fetched: u64,
+    /// Within a skip: its instruction, where its jump ends, and what the registers held then.
+    skip: Option<(Value, usize, Vec<Option<Value>>)>,
+}
+
+impl Emitter<'_> {
+    fn encode(&mut self, instruction: Result<Instruction, IcedError>) {
+        let position = self.bytes.len() as u64;
+        self.encoder.set_buffer(std::mem::take(self.bytes));
+        let encoded = instruction.and_then(|instruction| self.encoder.encode(&instruction, position));
+        encoded.expect("operands suit their instruction");
+        *self.bytes = self.encoder.take_buffer();
+    }
+
+    fn masked(&mut self, instruction: Result<Instruction, IcedError>) {
+        self.encode(instruction.map(|mut instruction| {
+            instruction.set_op_mask(K1);
+            instruction
+        }));
+    }
+
+    fn code(&self, codes: Codes) -> Code {
+        codes[self.set as usize]
+    }
+
+    fn name(&self, register: usize, half: bool) -> Register {
+        [XMM0, YMM0, ZMM0][1 + self.set as usize - usize::from(half)] + register as u32
+    }
+
+    fn function(&mut self, before: &[Value], within: &[Value]) {
+        KEPT.iter().for_each(|&register| emit!(self, Push_r64, register));
+        // Calls need the stack aligned to 16 bytes.
+        emit!(self, Push_r64, RAX);
+        emit!(self, Mov_r64_rm64, CONTEXT, RDI);
+        for (register, field) in [(SLOTS, field!(slots)), (MEMORY, field!(memory)), (OFFSET, field!(from))] {
+            emit!(self, Mov_r64_rm64, register, field);
+        }
+        self.restore();
+        before.iter().for_each(|&value| self.instruction(value));
+        self.save_all();
+        self.registers.held.fill(None);
+
+        let top = self.bytes.len();
+        for (register, field, plus) in [(CURSOR, field!(first), OFFSET), (AHEAD, field!(ahead), CURSOR)] {
+            emit!(self, Mov_r64_rm64, register, field);
+            emit!(self, Add_r64_rm64, register, plus);
+        }
+        within.iter().for_each(|&value| self.instruction(value));
+        emit!(self, Add_r64_rm64, OFFSET, field!(stride));
+        emit!(self, Cmp_r64_rm64, OFFSET, field!(until));
+        self.encode(Instruction::with_branch(Jne_rel32_64, top as u64));
+
+        emit!(self, VEX_Vzeroupper);
+        [RAX].iter().chain(KEPT.iter().rev()).for_each(|&register| emit!(self, Pop_r64, register));
+        emit!(self, Retnq);
+    }
+
+    fn restore(&mut self) {
+        emit!(self, Mov_r64_rm64, SPLATS, field!(splats));
+        emit!(self, Mov_r64_rm64, GIVEN, field!(given));
+    }
+
+    /// Where a saved value is, and whether it is only one float there.
+    fn address(&self, value: Value) -> (MemoryOperand, bool) {
+        match self.body.source(value) {
+            Some(Source::Splat(index)) => (at(SPLATS, index as usize * GROUP), false),
+            Some(Source::Literal(index)) => (at(RIP, self.literals + index * GROUP), false),
+            Some(Source::Step) => (field!(step), false),
+            Some(Source::Fill(column)) => (at(SLOTS, column * size_of::<Slot>() + offset_of!(Slot, fill)), true),
+            Some(Source::Given(index)) => (at(GIVEN, index as usize * size_of::<f32>()), true),
+            Some(Source::Field(offset)) => (at(CONTEXT, offset), true),
+            _ => (at(MEMORY, self.registers.home(value).expect("a value in no register is saved") * GROUP), false),
+        }
+    }
+
+    fn save(&mut self, register: usize) {
+        if let Some(value) = self.registers.held[register].filter(|&value| !self.registers.is_saved(value)) {
+            let home = self.registers.give_home(value);
+            emit!(self, self.code(STORE), at(MEMORY, home * GROUP), self.name(register, false));
+        }
+    }
+
+    fn save_all(&mut self) {
+        (0..self.registers.held.len()).for_each(|register| self.save(register));
+    }
+
+    fn spare(&mut self) -> usize {
+        let register = self.registers.take();
+        self.save(register);
+        self.registers.held[register] = None;
+        register
+    }
+
+    fn copy(&mut self, value: Value, to: usize) {
+        let to = self.name(to, false);
+        match self.registers.find(value).ok_or_else(|| self.address(value)) {
+            Ok(from) => emit!(self, self.code(LOAD), to, self.name(from, false)),
+            Err((from, single)) => emit!(self, self.code(if single { SPREAD } else { LOAD }), to, from),
+        }
+    }
+
+    fn in_register(&mut self, value: Value) -> usize {
+        self.registers.pin(value).unwrap_or_else(|| {
+            let register = self.spare();
+            self.copy(value, register);
+            self.registers.held[register] = Some(value);
+            register
+        })
+    }
+
+    fn whole(&mut self, value: Value) -> Register {
+        let register = self.in_register(value);
+        self.name(register, false)
+    }
+
+    fn place(&mut self, value: Value, half: bool) -> Place {
+        if self.registers.find(value).is_none()
+            && let (address, false) = self.address(value)
+        {
+            return Place::Memory(address);
+        }
+        let register = self.in_register(value);
+        Place::Register(self.name(register, half))
+    }
+
+    /// A register for a result: that of one of `args`, if nothing later reads it.
+    fn result(&mut self, args: &[Value]) -> usize {
+        let ending = args.iter().filter(|&&arg| self.registers.ends_here(arg, args));
+        ending.filter_map(|&arg| self.registers.find(arg)).next().unwrap_or_else(|| self.spare())
+    }
+
+    /// The current place in a stored column. It uses `RAX`.
+    fn column(&mut self, column: Column) -> MemoryOperand {
+        emit!(self, Mov_r32_rm32, EAX, at(SLOTS, column * size_of::<Slot>() + offset_of!(Slot, offset)));
+        if self.fetched >> column & 1 == 0 {
+            emit!(self, Prefetcht0_m8, MemoryOperand::with_base_index_scale(AHEAD, RAX, 8));
+        }
+        self.fetched |= 1 << column;
+        MemoryOperand::with_base_index_scale(CURSOR, RAX, 8)
+    }
+
+    /// Gives the register that says where `a test b` holds.
+    fn compare(&mut self, test: Test, [a, b]: [Value; 2]) -> Register {
+        let (a, b) = (self.whole(a), self.place(b, false));
+        let mask = (self.set == Set::Avx2).then(|| self.spare()).map_or(K1, |spare| self.name(spare, false));
+        emit!(self, self.code(COMPARE), mask, a; b, test as u32);
+        mask
+    }
+
+    fn bits(&mut self, test: Test, operands: [Value; 2], to: Register) {
+        let mask = self.compare(test, operands);
+        emit!(self, self.code([VEX_Vmovmskps_r32_ymm, VEX_Kmovw_r32_kr]), to, mask);
+    }
+
+    /// Reads the current live bits to `ESI`, leaving their offset in `RCX` and their array in `RDI`.
+    fn live(&mut self) {
+        emit!(self, Mov_r64_rm64, RCX, OFFSET);
+        emit!(self, Shr_rm64_imm8, RCX, 5);
+        emit!(self, Mov_r64_rm64, RDI, field!(live));
+        emit!(self, self.code([Movzx_r32_rm8, Movzx_r32_rm16]), ESI, MemoryOperand::with_base_index(RDI, RCX));
+    }
+
+    fn instruction(&mut self, value: Value) {
+        let body::Instruction { kind, ref args, .. } = self.body.instructions[value];
+        args.iter().for_each(|&arg| _ = self.registers.pin(arg));
+        let result = match kind {
+            Kind::Plain(codes, immediate) => Some(self.plain(codes, args, immediate)),
+            Kind::MulAdd { negated } => Some(self.mul_add(MUL_ADD[usize::from(negated)], args)),
+            Kind::Select(test) => Some(self.select(test, args)),
+            Kind::Gather(start) => Some(self.gather(start, args[0])),
+            Kind::Load(column) => {
+                let (register, from) = (self.spare(), self.column(column));
+                emit!(self, self.code(LOAD), self.name(register, false), from);
+                Some(register)
+            }
+            _ => {
+                self.effect(value, kind, args);
+                None
+            }
+        };
+        self.registers.finish(args);
+        result.into_iter().for_each(|register| self.registers.held[register] = Some(value));
+    }
+
+    fn plain(&mut self, codes: Codes, args: &[Value], immediate: Option<u8>) -> usize {
+        let (mut first, mut last) = (args[0], args[args.len() - 1]);
+        if body::commutes(codes) && self.registers.find(first).is_none() {
+            (first, last) = (last, first);
+        }
+        let (first, (writes_half, reads_half)) = ((args.len() == 2).then(|| self.whole(first)), body::halves(codes));
+        let last = if body::reads_memory(codes) { self.place(last, reads_half) } else { Place::Register(self.whole(last)) };
+        let result = self.result(args);
+        let (code, out) = (self.code(codes), self.name(result, writes_half));
+        match (first, immediate.map(u32::from)) {
+            (Some(first), Some(immediate)) => emit!(self, code, out, first; last, immediate),
+            (Some(first), _) => emit!(self, code, out, first; last),
+            (_, Some(immediate)) => emit!(self, code, out; last, immediate),
+            _ => emit!(self, code, out; last),
+        }
+        result
+    }
+
+    fn mul_add(&mut self, [over_factor, over_addend]: [Codes; 2], args: &[Value]) -> usize {
+        let (a, b, c) = (args[0], args[1], args[2]);
+        let (a, b) = if self.registers.find(a).is_none() { (b, a) } else { (a, b) };
+        let forms = [(over_addend, [c, a, b]), (over_factor, [a, b, c]), (over_factor, [b, a, c])];
+        let in_place = forms.into_iter().find_map(|(codes, order)| {
+            let register = self.registers.find(order[0]).filter(|_| self.registers.ends_here(order[0], args))?;
+            Some((codes, order, register))
+        });
+        let (codes, [_, middle, last], result) = in_place.unwrap_or_else(|| {
+            let register = self.spare();
+            self.copy(c, register);
+            (over_addend, [c, a, b], register)
+        });
+        let (middle, last) = (self.whole(middle), self.place(last, false));
+        emit!(self, self.code(codes), self.name(result, false), middle; last);
+        result
+    }
+
+    fn select(&mut self, test: Test, args: &[Value]) -> usize {
+        let mask = self.compare(test, [args[0], args[1]]);
+        let (no, yes, result) = (self.whole(args[3]), self.place(args[2], false), self.result(args));
+        let (out, blend) = (self.name(result, false), EVEX_Vblendmps_zmm_k1z_zmm_zmmm512b32);
+        match (self.set, yes) {
+            (Set::Avx2, _) => emit!(self, VEX_Vblendvps_ymm_ymm_ymmm256_ymm, out, no; yes, mask),
+            (_, Place::Register(yes)) => self.masked(Instruction::with3(blend, out, no, yes)),
+            (_, Place::Memory(yes)) => self.masked(Instruction::with3(blend, out, no, yes)),
+        }
+        result
+    }
+
+    fn gather(&mut self, start: u32, indices: Value) -> usize {
+        let (indices, result) = (self.whole(indices), self.spare());
+        let entries = MemoryOperand::with_base_index_scale_displ_size(RAX, indices, 4, 4 * i64::from(start), 1);
+        let out = self.name(result, false);
+        emit!(self, Mov_r64_rm64, RAX, field!(tables));
+        // A gather merges, so it would otherwise wait for what the register last held.
+        emit!(self, self.code(body::XOR), out, out, out);
+        if self.set == Set::Avx512 {
+            emit!(self, VEX_Kxnorw_kr_kr_kr, K1, K0, K0);
+            self.masked(Instruction::with2(EVEX_Vgatherdps_zmm_k1_vm32z, out, entries));
+        } else {
+            let all = YMM0 + self.spare() as u32;
+            emit!(self, VEX_Vpcmpeqd_ymm_ymm_ymmm256, all, all, all);
+            emit!(self, VEX_Vgatherdps_ymm_vm32y_ymm, out, entries, all);
+        }
+        result
+    }
+
+    /// An instruction that leaves no result in a register.
+    fn effect(&mut self, value: Value, kind: Kind, args: &[Value]) {
+        match kind {
+            Kind::Call(function) => self.call(function as usize, value, args),
+            Kind::Store(column) => {
+                let (from, to) = (self.whole(args[0]), self.column(column));
+                emit!(self, self.code(STORE), to, from);
+            }
+            Kind::Export(number) => {
+                let (from, start) = (self.whole(args[0]), (number * REGISTER * GROUP) as i64);
+                let to = MemoryOperand::with_base_index_scale_displ_size(MEMORY, OFFSET, 1, start, 1);
+                emit!(self, self.code(STORE), to, from);
+            }
+            Kind::Skip(test, wanted) => {
+                self.bits(test, [args[0], args[1]], EAX);
+                // What is skipped may need the registers, and any saving that it did would be skipped too.
+                self.save_all();
+                self.live();
+                if wanted { emit!(self, And_r32_rm32, EAX, ESI) } else { emit!(self, VEX_Andn_r32_r32_rm32, EAX, EAX, ESI) }
+                self.encode(Instruction::with_branch(Je_rel32_64, 0));
+                self.skip = Some((value, self.bytes.len(), self.registers.held.clone()));
+            }
+            Kind::Resume => {
+                let (skip, jump, before) = self.skip.take().expect("a skip comes first");
+                let distance = (self.bytes.len() - jump) as u32;
+                self.bytes[jump - 4..jump].copy_from_slice(&distance.to_le_bytes());
+                // What was computed since is wanted only if it was not skipped. What was read in since may not be there.
+                for (held, before) in self.registers.held.iter_mut().zip(before) {
+                    held.take_if(|&mut held| Some(held) != before && (held < skip || self.body.instructions[held].invariant));
+                }
+            }
+            Kind::Trap(test) => {
+                self.bits(test, [args[0], args[1]], EAX);
+                self.live();
+                emit!(self, And_r32_rm32, EAX, ESI);
+                emit!(self, Or_rm32_r32, field!(trapped), EAX);
+            }
+            Kind::Cull => self.cull(args),
+            _ => unreachable!("it has a result"),
+        }
+    }
+
+    /// Operands and the result pass through memory, and no vector register outlasts it.
+    fn call(&mut self, function: usize, value: Value, args: &[Value]) {
+        self.save_all();
+        for (index, (&arg, register)) in args.iter().zip([RSI, RDX, RCX]).enumerate() {
+            let (mut address, single) = self.address(arg);
+            if single {
+                let spread = self.whole(arg);
+                address = at(CONTEXT, offset_of!(Context, operands) + index * GROUP);
+                emit!(self, self.code(STORE), address, spread);
+            }
+            emit!(self, Lea_r64_m, register, address);
+        }
+        let home = self.registers.give_home(value);
+        emit!(self, Lea_r64_m, RDI, at(MEMORY, home * GROUP));
+        emit!(self, Mov_r64_imm64, RAX, function as u64);
+        emit!(self, Call_rm64, RAX);
+        self.registers.held.fill(None);
+        self.restore();
+    }
+
+    fn cull(&mut self, args: &[Value]) {
+        let (store, bits) = (self.code([Mov_rm8_r8, Mov_rm16_r16]), MemoryOperand::with_base_index(RDI, RCX));
+        let (goes_on, dies) = if self.set == Set::Avx512 { (AX, DX) } else { (AL, DL) };
+        self.bits(Test::Less, [args[0], args[1]], EAX);
+        self.bits(Test::Less, [args[2], args[3]], EDX);
+        self.live();
+        // The live and sound, then those of them that go on, then the others; and the live but broken.
+        emit!(self, And_r32_rm32, EDX, ESI);
+        emit!(self, Xor_r32_rm32, ESI, EDX);
+        emit!(self, And_r32_rm32, EAX, EDX);
+        emit!(self, Xor_r32_rm32, EDX, EAX);
+        emit!(self, store, bits, goes_on);
+        emit!(self, Mov_r64_rm64, RDI, field!(dying));
+        emit!(self, store, bits, dies);
+        for (lost, count) in [(EDX, field!(losses.died)), (ESI, field!(losses.broken))] {
+            emit!(self, Popcnt_r32_rm32, lost, lost);
+            emit!(self, Add_rm32_r32, count, lost);
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Turns a tape into one x86-64 loop, so that values stay in registers and memory streams while it computes.
+//!
+//! The results are the interpreter's, bit for bit, so anything that stands in the way simply leaves the tape to it.
+//! A script decides only which of a fixed set of instructions are used, and in what order: its numbers stay in
+//! memory that is not executable, and the one address that depends on them, a table's index, is clamped.
+
+mod body;
+mod calls;
+mod emit;
+mod registers;
+#[cfg(test)]
+mod tests;
+mod translate;
+
+use std::{mem::MaybeUninit, sync::{OnceLock, atomic::{AtomicUsize, Ordering}}};
+
+use fearless_simd::Level;
+use memmap2::{Mmap, MmapMut};
+
+use super::{
+    LANES, Lanes,
+    pass::{Job, Losses, Pass},
+    pool::{Raw, Slot, bit},
+    tape::{REGISTER, Tape},
+};
+use crate::ir::Phase;
+
+/// A longer loop would not fit the processor's cache of instructions, and gains nothing on the interpreter.
+const LONGEST_TAPE: usize = 1024;
+/// Layouts of a pool that one tape gets code for.
+const MOST_VARIANTS: usize = 8;
+/// Bytes of code in the whole process. Each piece is a mapping, and a system allows only so many.
+const MOST_MAPPED: usize = 32 << 20;
+const PAGE: usize = 4096;
+/// How many groups ahead memory is asked for.
+const AHEAD: isize = 4;
+
+static MAPPED: AtomicUsize = AtomicUsize::new(0);
+
+/// The instruction set that code is written in.
+#[derive(Clone, Copy, PartialEq)]
+enum Set {
+    Avx2,
+    Avx512,
+}
+
+impl Set {
+    /// The size of a register. Each time round, the loop does as many particles as that holds floats.
+    fn bytes(self) -> usize {
+        if self == Self::Avx512 { 64 } else { 32 }
+    }
+}
+
+/// The one argument of generated code.
+#[repr(C, align(64))]
+struct Context {
+    /// Room for the operands of a call.
+    operands: MaybeUninit<[Lanes; 3]>,
+    step: [f64; 8],
+    slots: *const Slot,
+    /// The block's first group, in the first stored column.
+    first: *mut Lanes,
+    /// The exports, then room for values that don't fit in registers.
+    memory: *mut Lanes,
+    splats: *const Lanes,
+    tables: *const f32,
+    given: *const f32,
+    live: *mut u16,
+    dying: *mut u16,
+    /// The loop's range and stride, in bytes of a column from the block's start.
+    from: isize,
+    until: isize,
+    stride: isize,
+    ahead: isize,
+    now: u32,
+    /// By phase.
+    keys: [u64; Phase::COUNT],
+    losses: Losses,
+    trapped: u32,
+}
+
+type Function = unsafe extern "sysv64" fn(&mut Context);
+
+/// A tape's code for each layout of a pool that it has met: which of its columns are stored.
+pub struct Variants {
+    /// The bits of the tape's columns. `None` if it can have no code.
+    columns: Option<u64>,
+    known: [OnceLock<(u64, Set, Option<Native>)>; MOST_VARIANTS],
+}
+
+pub struct Native {
+    code: Mmap,
+    set: Set,
+    /// Where the code for the tape starts, and the code that only finds whether it would trap.
+    main: usize,
+    check: Option<usize>,
+    /// The groups of memory that it needs.
+    pub memory: usize,
+}
+
+impl Variants {
+    pub fn new(tape: &Tape) -> Self {
+        let fits = tape.instructions.len() <= LONGEST_TAPE && tape.columns.iter().all(|&column| bit(column) != 0);
+        let columns = fits.then(|| tape.columns.iter().fold(0, |bits, &column| bits | bit(column)));
+        Self { columns, known: Default::default() }
+    }
+
+    /// The code for a pool, which is made the first time that its layout is seen.
+    #[inline(always)]
+    pub fn find(&self, tape: &Tape, pool: Raw, level: Level) -> Option<&Native> {
+        let set = match level {
+            Level::Avx512(_) => Set::Avx512,
+            Level::Avx2(_) => Set::Avx2,
+            _ => return None,
+        };
+        let (columns, layout) = self.columns.map(|columns| (columns, columns & pool.layout))?;
+        assert!(pool.slots.len() >= (u64::BITS - columns.leading_zeros()) as usize);
+        let mut known = self.known.iter().map(|known| known.get_or_init(|| (layout, set, Native::new(tape, layout, set))));
+        known.find(|known| (known.0, known.1) == (layout, set))?.2.as_ref()
+    }
+}
+
+impl Native {
+    #[cold]
+    fn new(tape: &Tape, layout: u64, set: Set) -> Option<Self> {
+        let (mut bytes, mut memory) = (Vec::new(), tape.exports * REGISTER);
+        let mut assemble = |body: body::Body| {
+            let (start, used) = emit::function(&body, set, tape.exports * REGISTER, &mut bytes);
+            memory = memory.max(used);
+            start
+        };
+        let main = assemble(translate::main(tape, layout, set));
+        let check = translate::check(tape, layout, set).map(assemble);
+
+        let size = bytes.len().next_multiple_of(PAGE);
+        let map = || {
+            let mut code = MmapMut::map_anon(size)?;
+            code[..bytes.len()].copy_from_slice(&bytes);
+            code.make_exec()
+        };
+        let code = (MAPPED.fetch_add(size, Ordering::Relaxed) < MOST_MAPPED).then(map).and_then(Result::ok);
+        if code.is_none() {
+            MAPPED.fetch_sub(size, Ordering::Relaxed);
+        }
+        Some(Self { code: code?, set, main, check, memory })
+    }
+
+    /// Runs one block. `None` if it trapped, in which case nothing has changed.
+    ///
+    /// # Safety
+    /// This is `pass.native`, and `job` is as its type requires.
+    #[inline(always)]
+    pub unsafe fn run(&self, pass: &Pass, job: Job) -> Option<Losses> {
+        let (unit, group) = (self.set.bytes() as isize, size_of::<[f32; LANES]>() as isize);
+        let end = job.groups as isize * group;
+        let (from, until, stride) = if job.backwards { (end - unit, -unit, -unit) } else { (0, end, unit) };
+        let mut context = Context {
+            operands: MaybeUninit::uninit(),
+            step: [pass.clock.step; 8],
+            slots: pass.pool.slots.as_ptr(),
+            first: pass.pool.first.cast::<Lanes>().wrapping_add(job.first_group),
+            memory: job.registers,
+            splats: pass.splats.as_ptr(),
+            tables: pass.tables.as_ptr(),
+            given: pass.given.as_ptr(),
+            live: job.live,
+            dying: job.dying,
+            from,
+            until,
+            stride,
+            ahead: if job.backwards { -AHEAD * group } else { AHEAD * group },
+            now: pass.clock.now,
+            keys: [0; Phase::COUNT],
+            losses: Losses::default(),
+            trapped: 0,
+        };
+        for &phase in &pass.tape.phases {
+            context.keys[phase as usize] = phase.key(pass.key);
+        }
+        let call = |start: usize, context: &mut Context| {
+            // SAFETY: a function of this type starts there, in an instruction set that the level is proof of. It
+            // touches what the interpreter would, which this function's contract makes valid.
+            unsafe { std::mem::transmute::<*const u8, Function>(self.code.as_ptr().add(start))(context) }
+        };
+        if let Some(check) = self.check {
+            call(check, &mut context);
+            if context.trapped != 0 {
+                return None;
+            }
+        }
+        call(self.main, &mut context);
+        Some(context.losses)
+    }
+}
+
+impl Drop for Native {
+    fn drop(&mut self) {
+        MAPPED.fetch_sub(self.code.len(), Ordering::Relaxed);
+    }
+}
