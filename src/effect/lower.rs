@@ -2,7 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use super::{Emitter, Key, Shape};
+use super::{
+    Emitter, Key, Shape,
+    motion::{decay, rotate},
+};
 use crate::{
     compile::{Names, Rule},
     ir::{Binary, Fate, Field, Graph, Id, Input, Inputs, Particle, Phase, Program, Unary, column::*},
@@ -88,9 +91,7 @@ impl Lowering<'_> {
                     let resized = [SIZE, SCALE_X, SCALE_Y].iter().any(|&c| p.values[c] != before.values[c]);
                     program.fate = Some(fate(&mut program.graph, &p, newborn, newborn || resized));
                 }
-                if !self.emitter.coasts(self.step) {
-                    changes(&mut program.graph, [&before, &moved], travel, &mut p, newborn);
-                }
+                changes(&mut program.graph, [&before, &moved], travel, &mut p, newborn);
             }
         }
         p.store(program);
@@ -234,52 +235,6 @@ impl Lowering<'_> {
             p.values[ROTATION] = graph.add(p.values[ROTATION], travel[2]);
         }
         travel
-    }
-}
-
-fn rotate(graph: &mut Graph, [x, y]: [Id; 2], angle: Id) -> [Id; 2] {
-    let (sin, cos) = (graph.unary(Unary::Sin, angle), graph.unary(Unary::Cos, angle));
-    let (x_cos, y_sin, x_sin) = (graph.scale(x, cos), graph.scale(y, sin), graph.scale(x, sin));
-    [graph.sub(x_cos, y_sin), graph.scale_add(y, cos, x_sin)]
-}
-
-/// With `z = drag·dt`: `e^−z`, its integral over `dt`, and the integral of that.
-fn decay(graph: &mut Graph, drag: Id, dt: Id) -> [Id; 3] {
-    let z = graph.scale(drag, dt);
-    let squared = graph.mul(dt, dt);
-    // The closed forms cancel badly for a small `z`, so there a series gives (z − 1 + e^−z) / z².
-    let terms = [1.0 / 40320.0, -1.0 / 5040.0, 1.0 / 720.0, -1.0 / 120.0, 1.0 / 24.0, -1.0 / 6.0, 0.5];
-    let series = terms.into_iter().fold(Id::ZERO, |sum, term| {
-        let term = graph.constant(term);
-        graph.scale_add(sum, z, term)
-    });
-    let complement = |graph: &mut Graph, share: Id| {
-        let part = graph.scale(z, share);
-        graph.sub(Id::ONE, part)
-    };
-    let first = complement(graph, series);
-    let near = [complement(graph, first), first, series];
-
-    let falling = graph.unary(Unary::Neg, z);
-    let kept = graph.unary(Unary::Exp, falling);
-    let lost = graph.sub(Id::ONE, kept);
-    let first = graph.div(lost, z);
-    let lost = graph.sub(Id::ONE, first);
-    let far = [kept, first, graph.div(lost, z)];
-
-    let size = graph.unary(Unary::Abs, z);
-    let small = graph.with(Binary::Less, size, 0.25);
-    let [kept, first, second] = [0, 1, 2].map(|i| graph.select(small, near[i], far[i]));
-    [kept, graph.mul(first, dt), graph.mul(second, squared)]
-}
-
-impl Emitter {
-    /// If it [coasts](Emitter::coasts): what to multiply a velocity by, and a gravity, to sum to the last step's travel.
-    pub fn coasting(&self, step: f64) -> Option<[f64; 2]> {
-        let graph = &mut Graph::new();
-        let (drag, dt) = (graph.constant(self.keys.one(Key::Drag)), graph.constant(step));
-        let [kept, reach, fall] = decay(graph, drag, dt).map(|id| graph.sample(id).unwrap_or_default());
-        self.coasts(step).then_some([reach / kept, fall - reach * reach / kept])
     }
 }
 

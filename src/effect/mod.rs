@@ -1,21 +1,24 @@
 //! An effect's plain description, and the programs that its keys become.
 
 pub mod keys;
+mod look;
 mod lower;
+mod motion;
 mod outbox;
 
 use std::sync::Arc;
 
 pub use self::{
     keys::{Key, Keys},
+    look::{Between, Look},
     lower::{Lowering, Pass},
+    motion::Coast,
     outbox::{Births, Origin, Outbox},
 };
 use crate::{
     Blend, Filter, Image, Mask,
     compile::{Place, Rule, Schema},
     curve::Curve,
-    simd::Look,
 };
 
 /// Numbers a function of the effect's script.
@@ -70,7 +73,6 @@ pub struct Emitter {
     pub image: Arc<Image>,
     pub blend: Blend,
     pub filter: Filter,
-    pub pivot: [f32; 2],
     pub ribbon: bool,
     pub trail: Option<Trail>,
     pub beam: Option<Beam>,
@@ -126,12 +128,10 @@ impl Emitter {
         self.rules[rule as usize]
     }
 
-    /// Whether only constant gravity and drag move its particles. Then how far a step took one follows from its
-    /// velocity, and needs no columns.
-    pub fn coasts(&self, step: f64) -> bool {
-        let steady =
-            !self.varies(Key::Gravity) && !self.varies(Key::Drag) && (self.keys.one(Key::Drag) * step).abs() < 1.0;
-        steady && self.rule(Rule::Update).is_none() && self.trail.is_none() && self.beam.is_none()
+    /// Whether nothing but gravity and drag moves its particles, and nothing needs their places in each step.
+    #[inline]
+    pub fn may_coast(&self) -> bool {
+        self.rule(Rule::Update).is_none() && self.trail.is_none()
     }
 
     pub fn varies(&self, key: Key) -> bool {

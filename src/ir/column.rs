@@ -46,20 +46,22 @@ pub const JUMPS: Column = 23;
 /// A beam's strand, or the unbroken piece of a ribbon.
 pub const STRAND: Column = 24;
 pub const U: Column = 25;
+/// While its pool coasts, the number of the step in which it dies, as the bits of a `u32`.
+pub const DIES: Column = 26;
 
 /// The columns from here to [`FIRST_ATTR`] last only for the step of a birth.
-pub const FIRST_TRANSIENT: Column = 26;
+pub const FIRST_TRANSIENT: Column = 27;
 /// Seconds from the start of the step to the birth.
-pub const DELAY: Column = 26;
-pub const INDEX: Column = 27;
+pub const DELAY: Column = 27;
+pub const INDEX: Column = 28;
 /// The instance's rotation at the birth.
-pub const FACING: Column = 28;
+pub const FACING: Column = 29;
 /// The point picked from a mask.
-pub const MASK_X: Column = 29;
-pub const MASK_Y: Column = 30;
+pub const MASK_X: Column = 30;
+pub const MASK_Y: Column = 31;
 /// Replace the keys of these names, unless NaN.
-pub const DIRECTION: Column = 31;
-pub const SPEED: Column = 32;
+pub const DIRECTION: Column = 32;
+pub const SPEED: Column = 33;
 
 /// The script's own `attrs` follow.
-pub const FIRST_ATTR: Column = 33;
+pub const FIRST_ATTR: Column = 34;

@@ -153,7 +153,7 @@ impl Program {
             actions: Vec::new(),
             fate: None,
             exports: Vec::new(),
- results: Vec::new(),
+            results: Vec::new(),
         }
     }
 }

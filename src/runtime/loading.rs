@@ -72,7 +72,7 @@ impl Runtime {
             new.vm.adopt(&slot.loaded.vm, entries.iter().map(|entry| entry.instance.handle()), new.effect.place)?;
         for (entry, handle) in entries.iter_mut().zip(handles) {
             self.world.live -= entry.instance.load();
-            entry.instance.migrate(&slot.loaded, &new, handle);
+            entry.instance.migrate(&slot.loaded, &new, handle, &self.world);
             self.world.live += entry.instance.load();
         }
         slot.loaded = new;

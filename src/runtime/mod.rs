@@ -25,7 +25,7 @@ pub use self::{
 };
 use crate::{
     Source,
-    sim::{self, Knot, Loaded, Pose, Units, Workspace, World},
+    sim::{self, Easel, Loaded, Pose, Units, Workspace, World},
     simd::Machine,
     source::Files,
 };
@@ -84,8 +84,8 @@ pub struct Runtime {
     ahead: f64,
     /// Whether time last advanced by `step`, not `update`.
     lockstep: bool,
-    /// Drawing's memory: the layer, entry and emitter of each thing to draw, and a strip's knots.
-    drawing: Mutex<(Vec<Drawable>, Vec<Knot>)>,
+    /// Drawing's memory: the layer, entry and emitter of each thing to draw, and the rest.
+    drawing: Mutex<(Vec<Drawable>, Easel)>,
 }
 
 type Drawable = (i32, u32, u32);

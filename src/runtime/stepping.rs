@@ -21,8 +21,8 @@ const MOST_HALTED: usize = 1024;
 
 /// Asks for the memory of the instances after `index`. Many small ones are otherwise held up by it.
 #[inline]
-fn prefetch(entries: &[Entry], index: usize) {
-    for stage in 0..3 {
+fn prefetch(entries: &[Entry], index: usize, stages: usize) {
+    for stage in 0..stages {
         entries.get(index + 3 - stage).into_iter().for_each(|entry| entry.instance.prefetch(stage));
     }
     (0..size_of::<Entry>())
@@ -105,7 +105,7 @@ impl Runtime {
         let (deadline, quota) = (stepping.deadline, (limits.queued_events, limits.lua_memory / 4));
         let (mut overrun, mut last) = (None, None);
         for index in run {
-            prefetch(&self.entries, index);
+            prefetch(&self.entries, index, 3);
             let entry = &mut self.entries[index];
             if entry.instance.status == Status::Playing && entry.paused.is_none() {
                 self.work.outbox.signal_room =
@@ -218,16 +218,20 @@ impl Runtime {
     }
 
     fn draw(&self, frame: &mut Frame, lag: f32) {
-        let (order, knots) = &mut *self.drawing.lock();
+        let (order, easel) = &mut *self.drawing.lock();
         order.clear();
         for (index, entry) in self.entries.iter().enumerate() {
             order.extend(entry.instance.layers().map(|(emitter, layer)| (layer, index as u32, emitter as u32)));
         }
         order.sort_unstable();
         frame.clear();
-        let mut view = View { world: &self.world, units: self.units, lag, knots };
-        for &(layer, index, emitter) in order.iter() {
-            prefetch(&self.entries, index as usize);
+        let mut view = View { world: &self.world, units: self.units, lag, easel, next: None };
+        for (at, &(layer, index, emitter)) in order.iter().enumerate() {
+            prefetch(&self.entries, index as usize, 2);
+            let next = order
+                .get(at + 1)
+                .filter(|_| self.entries[index as usize].instance.small_pool(emitter as usize).is_some());
+            view.next = next.and_then(|next| self.entries[next.1 as usize].instance.small_pool(next.2 as usize));
             let entry = &self.entries[index as usize];
             view.lag = entry.paused.map_or(lag, |paused| paused.0);
             entry.instance.draw(&self.effects[entry.effect.0].loaded, (emitter as usize, layer), &mut view, frame);

@@ -8,10 +8,10 @@ use super::{
 };
 use crate::{
     Frame,
-    effect::Key,
+    effect::Between,
     frame::Material,
     ir::column,
-    simd::{Between, Clock, SLACK},
+    simd::{Clock, Pool, SLACK, Scratch},
 };
 
 /// How the host's coordinates relate to a script's.
@@ -36,7 +36,16 @@ pub struct View<'a> {
     pub units: Units,
     /// The share of the last step to go back by.
     pub lag: f32,
-    pub knots: &'a mut Vec<Knot>,
+    pub easel: &'a mut Easel,
+    /// The pool that is drawn next, if it is small.
+    pub next: Option<&'a Pool>,
+}
+
+/// Memory that drawing reuses.
+#[derive(Default)]
+pub struct Easel {
+    knots: Vec<Knot>,
+    scratch: Scratch,
 }
 
 impl Instance {
@@ -45,6 +54,12 @@ impl Instance {
     pub fn layers(&self) -> impl Iterator<Item = (usize, i32)> {
         let shown = self.emissions.iter().enumerate().filter(|(_, emission)| emission.load() > 0);
         shown.map(|(index, emission)| (index, emission.layer.saturating_add(self.layer_offset)))
+    }
+
+    /// What an emitter draws, if that is too little to be streamed, and so is best asked for ahead.
+    #[inline]
+    pub fn small_pool(&self, emitter: usize) -> Option<&Pool> {
+        Some(self.emissions[emitter].drawn()).filter(|pool| pool.is_small())
     }
 
     #[inline]
@@ -70,12 +85,7 @@ impl Instance {
             flip: units.flip as f32,
             fade: fade.clamp(0.0, 1.0) as f32,
             intensity: self.emissions[index].intensity.min(1e4),
-            pivot: emitter.pivot,
-            coasting: loaded.emitters[index].coasting.map(|[by_velocity, by_gravity]| {
-                let (gravity, by_gravity) =
-                    (&emitter.keys[Key::Gravity], by_gravity * if emitter.local { 1.0 } else { track.to.scale });
-                [by_velocity, gravity[0] * by_gravity, gravity[1] * by_gravity].map(|number| number as f32)
-            }),
+            coast: self.emissions[index].coast,
         }
     }
 
@@ -84,11 +94,12 @@ impl Instance {
         let (at, pool, machine) =
             (self.between(loaded, index, (view.world, view.units, view.lag)), emission.drawn(), &view.world.machine);
         let material = Material { layer, image: &emitter.image, blend: emitter.blend, filter: emitter.filter };
+        let Easel { knots, scratch } = view.easel;
         let mut strips = |material: Material, backwards: bool, add: &mut dyn FnMut(&mut Strips)| {
             let (start, grain) = (frame.indices.len(), 0.01 / view.units.pixels_per_unit as f32);
             add(&mut Strips {
                 frame,
-                knots: view.knots,
+                knots,
                 image: material.image,
                 intensity: at.intensity,
                 grain,
@@ -104,7 +115,7 @@ impl Instance {
             // An emitter's ribbon has its newest particle at its head; a beam's starts at `from`.
             strips(material, emitter.beam.is_none(), &mut |strips| {
                 let mut last = None;
-                emitter.look.each(pool, &at, machine, &mut |place, drawn| {
+                emitter.look.each(pool, &at, machine, scratch, &mut |place, drawn| {
                     let piece = (pool.get(column::STRAND, place), pool.get(column::JUMPS, place));
                     let gap = |before: usize| emitter.beam.is_some() && before + 1 != place;
                     if last.replace((piece, place)).is_some_and(|(other, before)| other != piece || gap(before)) {
@@ -114,13 +125,19 @@ impl Instance {
                         position: drawn.position.into(),
                         width: drawn.size[0],
                         color: drawn.color,
-                        frame: drawn.frame,
+                        frame: drawn.frame as u32,
                     });
                 });
                 strips.end();
             });
         } else if pool.alive() > 0 {
-            emitter.look.pack(pool, &at, machine, frame.add_sprites(pool.alive(), SLACK, material));
+            emitter.look.pack(
+                (pool, view.next),
+                &at,
+                machine,
+                scratch,
+                frame.add_sprites(pool.alive(), SLACK, material),
+            );
         }
     }
 }

@@ -11,15 +11,17 @@ use super::{
 use crate::{
     Diagnostic, Mask,
     compile::{Names, Rule},
-    effect::{Key, Origin},
+    effect::{Coast, Key, Origin},
     ir::column,
-    simd::{LANES, Pool, set_bits},
+    simd::{Clock, LANES, Machine, Pool, Scratch, set_bits},
 };
 
 #[derive(Default)]
 pub struct Emission {
     /// For a beam, its nodes.
     pub pool: Pool,
+    /// Set while the pool coasts. It starts to only when it is empty, and stops when the forces change.
+    pub coast: Option<Coast>,
     pub next_id: u64,
     /// How much the totals of `rate` and of `rate_over_distance` must grow before their next births.
     pub due: [f64; 2],
@@ -94,6 +96,14 @@ impl Emission {
         self.strands.as_ref().map_or(&self.pool, |strands| &strands.points)
     }
 
+    /// Brings a coasting pool up to `clock`, to be stepped from there.
+    #[cold]
+    pub fn stop_coasting(&mut self, clock: Clock, machine: &Machine, scratch: &mut Scratch) {
+        if let Some(coast) = self.coast.take() {
+            coast.settle(&mut self.pool, clock, machine, scratch);
+        }
+    }
+
     pub fn end_the_endless(&mut self) {
         if self.strands.is_some() {
             return self.clear();
@@ -140,6 +150,13 @@ impl Emission {
         (nursery, morgue): (&mut Pool, &mut Morgue),
     ) -> Result<(), Diagnostic> {
         let (before, mourns) = (self.load(), step.emitter.rule(Rule::OnDeath).is_some());
+        let (coast, machine) = (step.coast(), &step.world.machine);
+        if coast != self.coast && self.pool.alive() == 0 {
+            self.pool.reset(step.columns());
+            self.coast = coast;
+        } else if coast != self.coast && self.coast.is_some() {
+            step.excused(before, |step| self.stop_coasting(step.start(), machine, step.scratch));
+        }
         let born = self.plan(step, asked, plan);
         let mut stillborn = 0;
         if born > 0 {
@@ -148,13 +165,24 @@ impl Emission {
             if mourns && stillborn > 0 {
                 morgue.set_aside(nursery, &step.scratch.dying);
             }
+            if self.coast.is_some() && !step.excused(born, |step| nursery.launch(step.start(), machine)) {
+                step.excused(before, |step| self.stop_coasting(step.start(), machine, step.scratch));
+            }
         }
-        let mut died = [step.advance(&mut self.pool, false)?, 0];
+        let mut died = [0; 2];
+        died[0] = match self.coast {
+            Some(_) => {
+                step.scratch.reserve(self.pool.groups().end);
+                self.pool.expire(step.end().now, &mut step.scratch.dying, machine)
+            }
+            None => step.advance(&mut self.pool, false)?,
+        };
         if mourns && died[0] > 0 {
             morgue.old.gather(&self.pool, &step.scratch.dying[self.pool.groups()]);
+            self.coast.inspect(|coast| coast.settle(&mut morgue.old, step.end(), machine, step.scratch));
         }
         if born > 0 {
-            died[1] = step.advance(nursery, true)?;
+            died[1] = if self.coast.is_some() { 0 } else { step.advance(nursery, true)? };
             if mourns && stillborn > 0 {
                 morgue.put_back(nursery, &mut step.scratch.dying, died[1] > 0);
             }
@@ -162,13 +190,13 @@ impl Emission {
             if mourns && died[1] > 0 {
                 morgue.young.gather(nursery, &step.scratch.dying[nursery.groups()]);
             }
-            step.excused(born, |step| self.pool.append(nursery, &step.world.machine));
+            step.excused(born, |_| self.pool.append(nursery, machine));
         }
         for (pool, _) in [&mut morgue.old, &mut morgue.young].into_iter().zip(died).filter(|dead| mourns && dead.1 > 0)
         {
             step.rule(Rule::OnDeath, pool, step.end())?;
         }
-        self.pool.tidy(&step.world.machine);
+        self.pool.tidy(machine);
         if let Some(trail) = &step.emitter.trail {
             let room = (step.room() + before).saturating_sub(self.load());
             self.trails.get_or_insert_default().record(step, trail, &self.pool, room);

@@ -5,7 +5,7 @@ use crate::{
     Value,
     compile::Names,
     ir::column,
-    simd::{Clock, Drawn, Pool},
+    simd::{Clock, Drawn, Pool, Scratch},
 };
 
 /// What a [`Particle`] is.
@@ -78,13 +78,13 @@ impl<'a> Particle<'a> {
 
     /// Which frame of its texture is drawn.
     pub fn drawn_frame(&self) -> u32 {
-        self.drawn.frame
+        self.drawn.frame as u32
     }
 }
 
 impl Instance {
     pub fn inspect(&self, loaded: &Loaded, world: &World, visit: &mut dyn FnMut(&Particle)) {
-        let effect = &loaded.effect;
+        let (effect, scratch) = (&loaded.effect, &mut Scratch::default());
         for (index, emission) in self.emissions.iter().enumerate() {
             let (emitter, names) = (&effect.emitters[index], &effect.schema.emitters[index]);
             let between = self.between(loaded, index, (world, Units::PIXELS, 0.0));
@@ -96,7 +96,13 @@ impl Instance {
                 ],
             };
             for (pool, kind) in pools.into_iter().flatten() {
-                emitter.look.each(pool, &between, &world.machine, &mut |at, &drawn| {
+                let settled = emission.coast.map(|coast| {
+                    let mut copy = pool.copy();
+                    coast.settle(&mut copy, between.clock, &world.machine, scratch);
+                    copy
+                });
+                emitter.look.each(pool, &between, &world.machine, scratch, &mut |at, &drawn| {
+                    let pool = settled.as_ref().unwrap_or(pool);
                     // Only the low bits of an id are stored. The rest are those of the latest birth before it.
                     let behind = (emission.next_id as u32).wrapping_sub(pool.get(column::ID, at).to_bits());
                     let id = if names.is_beam { at as u64 } else { emission.next_id.wrapping_sub(behind.into()) };

@@ -6,7 +6,7 @@ use super::{INSTANT, Loaded, Pose, Workspace, World, emission::Emission, step::S
 use crate::{
     Diagnostic, Limits, Mask, Value,
     effect::Effect,
-    ir::Fields,
+    ir::{Fields, column},
     random,
     script::{Budget, Command, Handle, Spending, Turn},
     simd::prefetch,
@@ -111,7 +111,10 @@ impl Instance {
                 prefetch(self.params.as_ptr());
             }
             1 => self.emissions.iter().for_each(|emission| emission.pool.prefetch()),
-            _ => self.emissions.iter().for_each(|emission| emission.pool.prefetch_particles()),
+            _ => self.emissions.iter().for_each(|emission| match emission.coast {
+                Some(_) => emission.pool.prefetch_column(column::DIES),
+                None => emission.pool.prefetch_particles(),
+            }),
         }
     }
 

@@ -2,12 +2,13 @@
 
 use glam::{DVec2, Vec2};
 
-use super::{Instance, Loaded, Pose, Status, emission::Emission, instance::Life, track::Track};
+use super::{Instance, Loaded, Pose, Status, World, emission::Emission, instance::Life, track::Track};
 use crate::{
     compile::Names,
     effect::Key,
     ir::{Column, column::*},
     script::Handle,
+    simd::{Clock, Scratch},
 };
 
 /// The column that `old` has for each of `new`'s, or else its default.
@@ -25,7 +26,7 @@ impl Instance {
     }
 
     /// `handle` is its `e` in the new version's VM.
-    pub fn migrate(&mut self, old: &Loaded, new: &Loaded, handle: Handle) {
+    pub fn migrate(&mut self, old: &Loaded, new: &Loaded, handle: Handle, world: &World) {
         let (was, is) = (&old.effect.schema.emitters, &new.effect.schema.emitters);
         self.params.clone_from(&new.effect.defaults);
         for (name, value, _) in &self.settings {
@@ -49,6 +50,8 @@ impl Instance {
             }
             emission.trails.take_if(|_| emitter.trail.is_none());
             if emitter.local != old.effect.emitters[index].local && !names.is_beam {
+                let clock = Clock { now: self.life.steps as u32, step: world.step };
+                emission.stop_coasting(clock, &world.machine, &mut Scratch::default());
                 emission.change_space(self.track.to, emitter.local);
             }
             if !emitter.varies(Key::Layer) {

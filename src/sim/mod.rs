@@ -17,11 +17,10 @@ mod trails;
 use std::time::Duration;
 
 pub use self::{
-    draw::{Units, View},
+    draw::{Easel, Units, View},
     inspect::{Particle, ParticleKind},
     instance::{Instance, Message, Status},
     programs::Programs,
-    strip::Knot,
     track::Pose,
 };
 use crate::{
@@ -89,8 +88,6 @@ pub struct Running {
     /// The keys, with the results of their functions for the instance being stepped.
     keys: Keys,
     pub counts: Counts,
-    /// See [`Emitter::coasting`](crate::effect::Emitter::coasting).
-    coasting: Option<[f64; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -113,12 +110,7 @@ impl Loaded {
         let (vm, effect) = Vm::load(files, path, &world.limits, seed, previous.map(|loaded| &loaded.vm))?;
         let running = |(emitter, names): (&crate::effect::Emitter, &crate::compile::Names)| {
             let counts = previous.and_then(|old| Some(old.emitters[old.position(&names.name)?].counts));
-            Running {
-                programs: Programs::default(),
-                keys: emitter.keys.clone(),
-                counts: counts.unwrap_or_default(),
-                coasting: emitter.coasting(world.step),
-            }
+            Running { programs: Programs::default(), keys: emitter.keys.clone(), counts: counts.unwrap_or_default() }
         };
         let emitters = effect.emitters.iter().zip(&effect.schema.emitters).map(running).collect();
         let mut loaded = Self { effect, vm, emitters, compile_time: world.limits.load_time, warm: false };

@@ -13,10 +13,10 @@ use super::{
 use crate::{
     Diagnostic,
     compile::Rule,
-    effect::{Effect, Emitter, Pass},
+    effect::{Coast, Effect, Emitter, Key, Pass},
     ir::column,
     script::{Rows, Turn, Vm},
-    simd::{Clock, Outcome, Pool, Run, Scratch},
+    simd::{Clock, LONGEST_COAST, Outcome, Pool, Run, Scratch},
 };
 
 /// One emitter of one instance, during a step.
@@ -65,6 +65,16 @@ impl Step<'_, '_> {
 
     pub fn columns(&self) -> usize {
         self.effect.schema.emitters[self.index].columns()
+    }
+
+    /// The forces that its particles could coast under in this step.
+    #[inline]
+    pub fn coast(&self) -> Option<Coast> {
+        if !self.emitter.may_coast() || self.steps >= LONGEST_COAST.into() {
+            return None;
+        }
+        let (keys, zoom) = (&self.running.keys, if self.emitter.local { 1.0 } else { self.track.to.scale });
+        Coast::new([0, 1].map(|axis| keys[Key::Gravity][axis] * zoom), keys.one(Key::Drag))
     }
 
     /// How many more particles and points the runtime may hold, as of the start of this emitter's step.
@@ -121,7 +131,8 @@ impl Step<'_, '_> {
         let scripted = pass.rule().is_some_and(|rule| self.emitter.rule(rule).is_some());
         let deadline = scripted.then_some(self.turn.budget.deadline);
         let most_records = self.world.limits.emit_calls.saturating_mul(8);
-        let run = Run { machine: &self.world.machine, clock, key: self.key, given: &[], deadline, most_records };
+        let run =
+            Run { machine: &self.world.machine, clock, key: self.key, given: &[], next: None, deadline, most_records };
         let outcome = variant.kernel.run(pool, groups, &run, self.scratch);
         if !variant.requests.is_empty() {
             variant

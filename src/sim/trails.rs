@@ -9,9 +9,9 @@ use super::{
     strip::{Knot, Strips},
 };
 use crate::{
-    effect::Trail,
+    effect::{Between, Trail},
     ir::column,
-    simd::{Between, Pool},
+    simd::Pool,
 };
 
 #[derive(Default)]
@@ -47,31 +47,37 @@ impl Trails {
     }
 
     /// Adds this step's point to each trail, using at most `room` more than they hold now.
-    pub fn record(&mut self, step: &Step, trail: &Trail, pool: &Pool, mut room: usize) {
+    pub fn record(&mut self, step: &mut Step, trail: &Trail, pool: &Pool, mut room: usize) {
         let length = ((trail.duration / step.world.step).ceil() as usize).saturating_add(2);
         self.all.iter_mut().for_each(|path| path.idle = path.idle.saturating_add(1));
         let (mut next, Self { all, spare, .. }) = (0, &mut *self);
-        step.emitter.look.each(pool, &Between::unmoved(step.end()), &step.world.machine, &mut |at, drawn| {
-            let id = pool.get(column::ID, at).to_bits();
-            next += all[next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
-            let point = Point { position: drawn.position.into(), jumps: pool.get(column::JUMPS, at) };
-            if next == all.len() && room >= 2 {
-                let moved = Vec2::new(pool.get(column::MOVED_X, at), pool.get(column::MOVED_Y, at));
-                let mut points = spare.pop().unwrap_or_default();
-                points.push_front(Point { position: point.position - moved, ..point });
-                all.push(Path { id, points, idle: 0, width: 0.0, color: [0.0; 4] });
-                room -= 1;
-            }
-            let Some(path) = all.get_mut(next).filter(|path| path.id == id) else { return };
-            // At the runtime's limit a trail stops growing, but keeps up with its particle.
-            if path.points.len() >= length || room == 0 {
-                path.points.pop_back();
-            } else {
-                room -= 1;
-            }
-            path.points.push_front(point);
-            (path.idle, path.width, path.color) = (0, drawn.size[0].abs(), drawn.color);
-        });
+        step.emitter.look.each(
+            pool,
+            &Between::unmoved(step.end()),
+            &step.world.machine,
+            step.scratch,
+            &mut |at, drawn| {
+                let id = pool.get(column::ID, at).to_bits();
+                next += all[next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
+                let point = Point { position: drawn.position.into(), jumps: pool.get(column::JUMPS, at) };
+                if next == all.len() && room >= 2 {
+                    let moved = Vec2::new(pool.get(column::MOVED_X, at), pool.get(column::MOVED_Y, at));
+                    let mut points = spare.pop().unwrap_or_default();
+                    points.push_front(Point { position: point.position - moved, ..point });
+                    all.push(Path { id, points, idle: 0, width: 0.0, color: [0.0; 4] });
+                    room -= 1;
+                }
+                let Some(path) = all.get_mut(next).filter(|path| path.id == id) else { return };
+                // At the runtime's limit a trail stops growing, but keeps up with its particle.
+                if path.points.len() >= length || room == 0 {
+                    path.points.pop_back();
+                } else {
+                    room -= 1;
+                }
+                path.points.push_front(point);
+                (path.idle, path.width, path.color) = (0, drawn.size[0].abs(), drawn.color);
+            },
+        );
         let most_spare = all.len() + 16;
         all.retain_mut(|path| {
             path.points.truncate(length.saturating_sub(path.idle as usize));

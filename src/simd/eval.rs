@@ -52,7 +52,8 @@ impl Interpreter {
         let tape = pass.tape;
         self.fills.clear();
         self.fills.extend(pass.given[..tape.given].iter().map(|&value| Lanes::splat(value)));
-        self.fills.extend(tape.columns.iter().map(|&column| Lanes::splat(pass.pool.column(column).err().unwrap_or(0.0))));
+        self.fills
+            .extend(tape.columns.iter().map(|&column| Lanes::splat(pass.pool.column(column).err().unwrap_or(0.0))));
         let same_for_all = |first: *const Lanes| Area { first: first.cast_mut(), stride: 0 };
         self.areas.clear();
         self.areas.extend([
@@ -61,7 +62,8 @@ impl Interpreter {
             same_for_all(self.fills.as_ptr()),
         ]);
         self.areas.extend(tape.columns.iter().zip(&self.fills[tape.given..]).map(|(&column, fill)| {
-            let stored = |first: *mut f32| Area { first: first.cast::<Lanes>().wrapping_add(job.first_group), stride: 1 };
+            let stored =
+                |first: *mut f32| Area { first: first.cast::<Lanes>().wrapping_add(job.first_group), stride: 1 };
             pass.pool.column(column).map_or(same_for_all(fill), stored)
         }));
     }
@@ -264,7 +266,12 @@ impl Block<'_> {
             let (live, dying, goes_on, sound) = unsafe {
                 let young = age.load(simd, group).simd_lt(lifetime.load(simd, group));
                 let goes_on = young & killed.load(simd, group).simd_eq(0.0);
-                (&mut *self.live.add(group), &mut *dying.add(group), goes_on, check.load(simd, group).abs().simd_lt(f32::INFINITY))
+                (
+                    &mut *self.live.add(group),
+                    &mut *dying.add(group),
+                    goes_on,
+                    check.load(simd, group).abs().simd_lt(f32::INFINITY),
+                )
             };
             let (goes_on, sound) = (goes_on.to_bitmask() as u16, sound.to_bitmask() as u16);
             *dying = *live & sound & !goes_on;

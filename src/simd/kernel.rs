@@ -5,7 +5,7 @@ use std::{ops::Range, time::Instant};
 use super::{
     Clock, LANES, Lanes, Machine, Pool,
     native::Variants,
-    pass::{Part, Pass, Worker},
+    pass::{Ending, Exports, Job, Part, Pass, Worker},
     pool::Raw,
     tape::{Argument, BLOCK, Tape},
 };
@@ -14,6 +14,7 @@ use crate::ir::{Id, Inputs, Program, Uniforms};
 pub struct Kernel {
     tape: Tape,
     native: Variants,
+    pub(super) only_reads: bool,
     uniforms: Uniforms,
     splats: Vec<Lanes>,
     tables: Vec<f32>,
@@ -29,9 +30,19 @@ pub struct Run<'a> {
     /// Decides the draws.
     pub key: u64,
     pub given: &'a [f32],
+    /// A small pool that is likely to have the same pass next.
+    pub next: Option<&'a Pool>,
     pub deadline: Option<Instant>,
     /// Actions stop being recorded at about this many numbers.
     pub most_records: usize,
+}
+
+impl<'a> Run<'a> {
+    /// For a program of the runtime's own, with no draws or actions.
+    #[inline]
+    pub fn plain(machine: &'a Machine, clock: Clock, given: &'a [f32]) -> Self {
+        Self { machine, clock, key: 0, given, next: None, deadline: None, most_records: 0 }
+    }
 }
 
 /// Memory that passes share, and what the last one left there.
@@ -56,6 +67,14 @@ pub struct Outcome {
 }
 
 impl Scratch {
+    #[inline]
+    pub(super) fn workers(&mut self, count: usize) -> &mut [Worker] {
+        if self.workers.len() < count {
+            self.workers.resize_with(count, Worker::default);
+        }
+        &mut self.workers[..count]
+    }
+
     #[inline]
     pub fn reserve(&mut self, groups: usize) {
         if self.dying.len() < groups {
@@ -84,6 +103,7 @@ impl Kernel {
             guards: program.guards.clone(),
             results: program.results.clone(),
             native: Variants::new(&tape),
+            only_reads: program.stores.is_empty() && program.fate.is_none(),
             tape,
         };
         kernel.spread();
@@ -126,21 +146,42 @@ impl Kernel {
     }
 
     #[inline(always)]
-    fn pass<'a>(&'a self, pool: Raw<'a>, run: &Run<'a>) -> Pass<'a> {
+    pub(super) fn pass<'a>(&'a self, pool: Raw<'a>, run: &Run<'a>, ending: Ending) -> Pass<'a> {
         assert!(run.given.len() >= self.tape.given);
         Pass {
             tape: &self.tape,
-            native: run.machine.native.then(|| self.native.find(&self.tape, pool, run.machine.level)).flatten(),
+            native: run.machine.native.then(|| self.native.find(&self.tape, pool, run.machine.level, ending)).flatten(),
             level: run.machine.level,
             uniforms: &self.uniforms,
             splats: &self.splats,
             tables: &self.tables,
             given: run.given,
             pool,
+            next: run.next.map(Pool::view).filter(|next| next.slots.len() == pool.slots.len()),
             clock: run.clock,
             key: run.key,
             deadline: run.deadline,
             most_records: run.most_records,
+        }
+    }
+
+    /// Runs a program that only exports, and hands `visit` each block's first group, live bits and exports.
+    #[inline(always)]
+    pub(super) fn read(
+        &self,
+        pool: &Pool,
+        range: Range<usize>,
+        run: &Run,
+        worker: &mut Worker,
+        mut visit: impl FnMut(usize, &[u16], Exports),
+    ) {
+        assert!(self.only_reads);
+        let (pass, mut first_group) = (self.pass(pool.view(), run, Ending::Exports), range.start);
+        for bits in pool.live_bits()[range].chunks(BLOCK) {
+            // SAFETY: the block is within the pool, and the tape writes neither columns nor bits.
+            unsafe { worker.block(&pass, Job::new(first_group, bits)) };
+            visit(first_group, bits, worker.exports());
+            first_group += BLOCK;
         }
     }
 
@@ -151,12 +192,10 @@ impl Kernel {
             pool.ensure(column);
         }
         scratch.used = run.machine.parts(groups);
-        if scratch.workers.len() < scratch.used {
-            scratch.workers.resize_with(scratch.used, Worker::default);
-        }
+        scratch.workers(scratch.used);
         scratch.reserve(range.end);
         let (raw, live, alive) = pool.open();
-        let pass = self.pass(raw, run);
+        let pass = self.pass(raw, run, Ending::Exports);
         // SAFETY: the written columns were stored above, and the parts below divide the pool between workers.
         let work = |worker: &mut Worker, part| unsafe { worker.run(&pass, part) };
         let (live, dying) = (&mut live[range.clone()], &mut scratch.dying[range.clone()]);

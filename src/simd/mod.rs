@@ -35,6 +35,7 @@ macro_rules! dispatch {
     }};
 }
 
+mod coasting;
 mod eval;
 mod float_mode;
 mod kernel;
@@ -54,8 +55,9 @@ mod tests;
 mod workers;
 
 pub use self::{
+    coasting::{LONGEST_COAST, TAME},
     kernel::{Kernel, Outcome, Run, Scratch},
-    pack::{Between, Drawn, Look, SLACK},
+    pack::{Drawn, SLACK},
     pass::Clock,
     pool::Pool,
     workers::Machine,

@@ -1,6 +1,6 @@
 //! One thread's share of a pass over a pool, a block at a time, as machine code if there is some.
 
-use std::{ops::Range, time::Instant};
+use std::{ops::Range, ptr::null_mut, time::Instant};
 
 use fearless_simd::{Level, f32x16, prelude::*};
 
@@ -13,7 +13,7 @@ use super::{
     set_bits,
     tape::{Argument, BLOCK, REGISTER, Tape},
 };
-use crate::ir::Uniforms;
+use crate::{Sprite, ir::Uniforms};
 
 /// Instructions, each on a block, between looks at the time.
 const PATIENCE: usize = 8192;
@@ -51,6 +51,8 @@ pub(super) struct Pass<'a> {
     pub tables: &'a [f32],
     pub given: &'a [f32],
     pub pool: Raw<'a>,
+    /// A pool with as many columns, whose memory is to be asked for meanwhile.
+    pub next: Option<Raw<'a>>,
     pub clock: Clock,
     pub key: u64,
     pub deadline: Option<Instant>,
@@ -70,6 +72,27 @@ pub(super) struct Job {
     pub registers: *mut Lanes,
     /// Whether the block before this one comes next, and not the one after.
     pub backwards: bool,
+    /// For code that ends in sprites, which may be given any number of groups: room for the living, and for a
+    /// group more.
+    pub sprites: *mut Sprite,
+    pub intensity: f32,
+}
+
+impl Job {
+    #[inline(always)]
+    pub fn new(first_group: usize, live: *const [u16]) -> Self {
+        let (groups, live, dying, registers, sprites) =
+            (live.len(), live.cast_mut().cast(), null_mut(), null_mut(), null_mut());
+        Self { first_group, groups, live, dying, registers, backwards: false, sprites, intensity: 0.0 }
+    }
+}
+
+/// What machine code does with a tape's exports.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ending {
+    /// Leaves them in their registers, as the interpreter does.
+    Exports,
+    Sprites,
 }
 
 /// How many particles a block lost.
@@ -85,6 +108,12 @@ pub(super) struct Losses {
 pub(super) struct Exports<'a>(&'a [[Lanes; REGISTER]]);
 
 impl Exports<'_> {
+    /// Checks once that there are `count`, to save checking each.
+    #[inline(always)]
+    pub fn first(self, count: usize) -> Self {
+        Self(&self.0[..count])
+    }
+
     #[inline(always)]
     pub fn lanes<S: Simd>(self, simd: S, export: usize, group: usize) -> f32x16<S> {
         f32x16::load_array(simd, self.0[export][group].0)
@@ -171,9 +200,9 @@ impl Worker {
             if acts {
                 before[..groups].copy_from_slice(live);
             }
-            let (live, dying, registers) = (live.as_mut_ptr(), dying.as_mut_ptr(), std::ptr::null_mut());
+            let job = Job { dying: dying.as_mut_ptr(), backwards, ..Job::new(first_group, &raw mut *live) };
             // SAFETY: by this function's contract.
-            match unsafe { self.block(pass, Job { first_group, groups, live, dying, registers, backwards }) } {
+            match unsafe { self.block(pass, job) } {
                 None => self.trapped.push(first_group..first_group + groups),
                 Some(Losses { died, broken }) => {
                     (self.died, self.broken) = (self.died + died as usize, self.broken + broken as usize);

@@ -129,6 +129,11 @@ impl Pool {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn set_group(&mut self, column: Column, group: usize, values: [f32; LANES]) {
+        self.column_mut(column).as_chunks_mut().0[group] = values;
+    }
+
     /// Gives every particle `value`.
     #[inline(always)]
     pub fn fill(&mut self, column: Column, value: f32) {
@@ -262,6 +267,11 @@ impl Pool {
         }
     }
 
+    /// The same particles, in no more memory than they need.
+    pub fn copy(&self) -> Pool {
+        self.with_columns(&(0..self.columns()).map(Ok).collect::<Vec<_>>())
+    }
+
     /// The same particles with other columns: each is an old column, or else a value for all.
     pub fn with_columns(&self, columns: &[Result<Column, f32>]) -> Pool {
         let mut pool = Pool::new(columns.len());
@@ -325,7 +335,7 @@ impl Pool {
         self.grow(alive);
         // Memory follows use down as well as up, though not so closely that a pulsing effect keeps reallocating.
         if self.stride > 1 << 16 && alive < self.stride / 16 {
-            *self = self.with_columns(&(0..self.columns()).map(Ok).collect::<Vec<_>>());
+            *self = self.copy();
         }
     }
 
@@ -338,10 +348,22 @@ impl Pool {
         super::prefetch(self.live.as_ptr());
     }
 
-    /// Asks for the particles themselves, if they are few. A large pool's are streamed as they are used.
+    /// A large pool's memory is streamed as it is used. A small one's is best asked for ahead.
+    #[inline]
+    pub fn is_small(&self) -> bool {
+        self.live.len() <= 8
+    }
+
+    #[inline]
+    pub fn prefetch_column(&self, column: Column) {
+        if let Some(values) = self.stored(column).filter(|_| self.is_small()) {
+            values.iter().step_by(LANES).for_each(|first| super::prefetch(first));
+        }
+    }
+
     #[inline]
     pub fn prefetch_particles(&self) {
-        if self.live.len() <= 8 {
+        if self.is_small() {
             for stored in 0..self.stored {
                 let first = self.data.as_ptr().wrapping_add(self.start + stored * self.stride);
                 (0..self.live.len()).for_each(|group| super::prefetch(first.wrapping_add(group * LANES)));

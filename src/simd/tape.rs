@@ -166,7 +166,8 @@ impl Tape {
             })
         };
         for action in &program.actions {
-            let argument = |&id: &Id| if graph.is_uniform(id) { Argument::Uniform(id) } else { Argument::Export(export(id)) };
+            let argument =
+                |&id: &Id| if graph.is_uniform(id) { Argument::Uniform(id) } else { Argument::Export(export(id)) };
             let arguments = action.operands.iter().map(argument).collect();
             tape.actions.push((export(action.when), arguments));
         }
@@ -175,7 +176,8 @@ impl Tape {
             .chain(exports.into_iter().enumerate().map(|(number, id)| (Target::Export(number), id)))
             .collect();
 
-        let mut ending = Vec::from_iter(program.fate.map(|f| Step::effect(Op::Cull, vec![f.age, f.lifetime, f.killed, f.check])));
+        let mut ending =
+            Vec::from_iter(program.fate.map(|f| Step::effect(Op::Cull, vec![f.age, f.lifetime, f.killed, f.check])));
         let trap = (program.trap != Id::FALSE).then_some(program.trap);
         let roots = ending.iter().flat_map(|step| &step.reads).copied().chain(stores.iter().map(|s| s.1)).chain(trap);
         let needs = Needs::new(graph, roots);
@@ -267,7 +269,9 @@ impl Tape {
                 Op::Stream(phase)
             }
             Node::Draw(_) => Op::Draw,
-            Node::Const(_) | Node::Input(_) | Node::Column(_) | Node::Given(_) => unreachable!("leaves need no instruction"),
+            Node::Const(_) | Node::Input(_) | Node::Column(_) | Node::Given(_) => {
+                unreachable!("leaves need no instruction")
+            }
         };
         if let Node::Binary(op, [a, b]) = *graph.node(id)
             && let Some(second) = Simple::of(op)
@@ -302,7 +306,9 @@ impl Tape {
                 args[i] = place;
             }
             for id in step.reads.iter().filter(|id| last_read[id.index()] == at) {
-                free.extend(places[id.index()].take().filter(|place| place.area == REGISTERS && self.export(*place).is_none()));
+                free.extend(
+                    places[id.index()].take().filter(|place| place.area == REGISTERS && self.export(*place).is_none()),
+                );
             }
             let out = match (step.into, step.value) {
                 (Some(Target::Column(column)), _) => self.column(column),
@@ -322,8 +328,7 @@ impl Tape {
 
     /// Shares the fetching of the next block's columns among the instructions, so that memory is never idle.
     fn spread_fetches(&mut self) {
-        let loops =
-            |instruction: &&mut Instruction| !matches!(instruction.op, Op::Skip { .. } | Op::Trap | Op::Cull);
+        let loops = |instruction: &&mut Instruction| !matches!(instruction.op, Op::Skip { .. } | Op::Trap | Op::Cull);
         let mut loops: Vec<_> = self.instructions.iter_mut().filter(loops).collect();
         for column in 0..self.columns.len().min(loops.len()) {
             let at = column * loops.len().max(self.columns.len()) / self.columns.len();

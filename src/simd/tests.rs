@@ -5,7 +5,6 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng};
 use super::*;
 use crate::{
     Sprite,
-    curve::Curve,
     ir::{Binary, Fate, Graph, Id, Node, Program, Ternary, Unary, column},
 };
 
@@ -39,7 +38,7 @@ fn pool_of(rows: &[[f32; 3]]) -> Pool {
 }
 
 fn run(program: &Program, pool: &mut Pool, machine: &Machine) -> Outcome {
-    let run = Run { machine, clock: CLOCK, key: 0, given: &[], deadline: None, most_records: 0 };
+    let run = Run { machine, clock: CLOCK, key: 0, given: &[], next: None, deadline: None, most_records: 0 };
     Kernel::new(program).run(pool, pool.groups(), &run, &mut Scratch::default())
 }
 
@@ -190,34 +189,24 @@ fn culling_compacting_and_packing_keep_the_living_in_order() {
     let mut rng = SmallRng::seed_from_u64(2);
     let rows: Vec<[f32; 3]> = (0..70_001).map(|n| [n as f32, rng.random_range(0.0..1.5), 0.0]).collect();
     let wanted: Vec<[f32; 2]> = rows.iter().filter(|row| row[1] < 1.0).map(|row| [row[0], row[1]]).collect();
-    let one = || Curve::constant(1.0);
-    let look = Look {
-        size: one(),
-        scale: one(),
-        alpha: one(),
-        gradient: [one(), one(), one(), one()],
-        frame: one(),
-        frames: vec![[1.0, 2.0]],
-        aligned: false,
-        along_beam: false,
-    };
-    let at = Between { intensity: 3.0, ..Between::unmoved(CLOCK) };
+    let mut look = Program::new();
+    let (position, two) = ([0, 1].map(|column| look.graph.column(column)), look.graph.constant(2.0));
+    let color = [Id::ZERO, Id::ONE, Id::ZERO, Id::ONE];
+    look.exports = Drawn { position, size: [Id::ONE, two], rotation: Id::ZERO, color, frame: two }.into_exports();
+    let look = Kernel::new(&look);
     for machine in Machine::at_every_level().into_iter().chain([Machine::new(3, true)]) {
         let mut pool = pool_of(&rows);
-        [column::SIZE, column::SCALE_X, column::SCALE_Y, column::G, column::ALPHA]
-            .into_iter()
-            .for_each(|c| pool.fill(c, 1.0));
         assert_eq!(run(&program, &mut pool, &machine).died, rows.len() - wanted.len());
         for _ in 0..2 {
             let mut sprites = vec![Sprite::default(); pool.alive()];
-            look.pack(&pool, &at, &machine, &mut sprites);
+            look.pack(&pool, &Run::plain(&machine, CLOCK, &[]), &mut Scratch::default(), 3.0, &mut sprites);
             let sprite = |&position| Sprite {
                 position,
                 size: [1.0, 2.0],
                 rotation: 0.0,
                 color: [0, 255, 0, 255],
                 intensity: 3.0,
-                region: 0,
+                region: 2,
             };
             assert!(sprites.into_iter().eq(wanted.iter().map(sprite)), "on {:?}", machine.level);
             pool.tidy(&machine);

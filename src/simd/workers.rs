@@ -35,7 +35,10 @@ impl Machine {
         let mut levels = vec![Level::fallback(), best];
         #[cfg(target_arch = "x86_64")]
         levels.extend(best.as_avx2().map(Level::Avx2));
-        levels.into_iter().flat_map(|level| [false, true].map(|native| Self { level, ..Self::new(1, native) })).collect()
+        levels
+            .into_iter()
+            .flat_map(|level| [false, true].map(|native| Self { level, ..Self::new(1, native) }))
+            .collect()
     }
 
     /// How many parts to split this many groups into.

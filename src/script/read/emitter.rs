@@ -10,13 +10,12 @@ use crate::{
     compile::{Attr, Names, Rule},
     curve::Curve,
     effect::{
-        Beam, Emitter, Key, Keys, Schedule, Shape,
+        Beam, Emitter, Key, Keys, Look, Schedule, Shape,
         keys::{self, Bound, Form, Owner, Spec},
     },
     ir::column,
     random,
     script::{Vm, data},
-    simd::Look,
 };
 
 /// The shortest `duration` that may loop, in seconds.
@@ -44,6 +43,8 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> 
         outward: keys.with(vm, "direction", is_outward)?.unwrap_or_default(),
         has_spread: !keys.get("spread").is_nil(),
         look: Look {
+            kernels: Default::default(),
+            pivot: keys.with(vm, "pivot", values::pair)?.unwrap_or([0.5; 2]).map(|part| part as f32),
             size: one.clone(),
             scale: one.clone(),
             alpha: one.clone(),
@@ -58,7 +59,6 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> 
         filter: keys
             .choice(vm, "filter", &[("linear", Filter::Linear), ("nearest", Filter::Nearest)])?
             .unwrap_or_default(),
-        pivot: keys.with(vm, "pivot", values::pair)?.unwrap_or([0.5; 2]).map(|part| part as f32),
         ribbon,
         trail: look::trail(vm, keys, monochrome)?,
         beam: is_beam.then(|| beam(vm, keys)).transpose()?,

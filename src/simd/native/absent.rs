@@ -3,7 +3,7 @@
 use fearless_simd::Level;
 
 use super::{
-    pass::{Job, Losses, Pass},
+    pass::{Ending, Job, Losses, Pass},
     pool::Raw,
     tape::Tape,
 };
@@ -21,7 +21,7 @@ impl Variants {
         Self
     }
 
-    pub fn find(&self, _: &Tape, _: Raw, _: Level) -> Option<&Native> {
+    pub fn find(&self, _: &Tape, _: Raw, _: Level, _: Ending) -> Option<&Native> {
         None
     }
 }

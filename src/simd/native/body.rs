@@ -1,9 +1,11 @@
 //! A loop's body as vector instructions on any number of values, before they are given registers.
 
+use std::collections::HashMap;
+
 use iced_x86::Code::{self, *};
 
 use super::calls::Call;
-use crate::ir::Column;
+use crate::{ir::Column, simd::LANES};
 
 /// The position of an instruction in its body, standing for its result.
 pub type Value = usize;
@@ -31,6 +33,11 @@ pub const INT_SUB: Codes = [VEX_Vpsubd_ymm_ymm_ymmm256, EVEX_Vpsubd_zmm_k1z_zmm_
 pub const INT_MUL: Codes = [VEX_Vpmulld_ymm_ymm_ymmm256, EVEX_Vpmulld_zmm_k1z_zmm_zmmm512b32];
 pub const INT_MIN: Codes = [VEX_Vpminud_ymm_ymm_ymmm256, EVEX_Vpminud_zmm_k1z_zmm_zmmm512b32];
 pub const INT_TO_FLOAT: Codes = [VEX_Vcvtdq2ps_ymm_ymmm256, EVEX_Vcvtdq2ps_zmm_k1z_zmmm512b32_er];
+
+pub const UNPACK_LOW: Codes = [VEX_Vunpcklps_ymm_ymm_ymmm256, INVALID];
+pub const UNPACK_HIGH: Codes = [VEX_Vunpckhps_ymm_ymm_ymmm256, INVALID];
+pub const SHUFFLE: Codes = [VEX_Vshufps_ymm_ymm_ymmm256_imm8, INVALID];
+pub const PICK_HALVES: Codes = [VEX_Vperm2f128_ymm_ymm_ymmm256_imm8, INVALID];
 
 /// A register holds doubles for half of its floats.
 pub const UPPER_HALF: Codes = [VEX_Vextractf128_xmmm128_ymm_imm8, EVEX_Vextractf64x4_ymmm256_k1z_zmm_imm8];
@@ -84,17 +91,25 @@ pub enum Kind {
     /// On one operand or two, and perhaps an immediate.
     Plain(Codes, Option<u8>),
     /// `a × b + c`, or `c − a × b`.
-    MulAdd { negated: bool },
+    MulAdd {
+        negated: bool,
+    },
     /// `if a test b then c else d`
     Select(Test),
     /// The entries of the table that starts there, by their indices.
     Gather(u32),
+    /// In AVX-512: the floats of `b` and `c` together that the indices in `a` pick.
+    Permute,
+    /// In AVX-512: the lanes of the living, with no gaps.
+    Living,
     Call(Call),
     Load(Column),
 
     // The rest have no result.
     Store(Column),
     Export(usize),
+    /// Writes one of eight registers of sprites, which come in order with nothing between them.
+    Sprites(usize),
     /// Goes on at the next `Resume`, unless `a test b` equals this for some live particle.
     Skip(Test, bool),
     Resume,
@@ -106,7 +121,16 @@ pub enum Kind {
 
 impl Kind {
     pub fn has_result(self) -> bool {
-        !matches!(self, Self::Store(_) | Self::Export(_) | Self::Skip(..) | Self::Resume | Self::Trap(_) | Self::Cull)
+        !matches!(
+            self,
+            Self::Store(_)
+                | Self::Export(_)
+                | Self::Sprites(_)
+                | Self::Skip(..)
+                | Self::Resume
+                | Self::Trap(_)
+                | Self::Cull
+        )
     }
 }
 
@@ -120,19 +144,51 @@ pub struct Instruction {
 #[derive(Default)]
 pub struct Body {
     pub instructions: Vec<Instruction>,
-    pub literals: Vec<u32>,
+    pub literals: Vec<[u32; LANES]>,
+    sources: HashMap<Source, Value>,
 }
 
 impl Body {
     pub fn add(&mut self, kind: Kind, args: &[Value]) -> Value {
         let invariant = kind.has_result()
-            && !matches!(kind, Kind::Load(_))
+            && !matches!(kind, Kind::Load(_) | Kind::Living)
             && args.iter().all(|&arg| self.instructions[arg].invariant);
         self.instructions.push(Instruction { kind, args: args.to_vec(), invariant });
         self.instructions.len() - 1
     }
 
-    pub fn source(&self, value: Value) -> Option<Source> {
+    pub fn source(&mut self, source: Source) -> Value {
+        let value = *self.sources.entry(source).or_insert(self.instructions.len());
+        if value == self.instructions.len() { self.add(Kind::Source(source), &[]) } else { value }
+    }
+
+    pub fn literal(&mut self, lanes: [u32; LANES]) -> Value {
+        let index = self.literals.iter().position(|&known| known == lanes).unwrap_or_else(|| {
+            self.literals.push(lanes);
+            self.literals.len() - 1
+        });
+        self.source(Source::Literal(index))
+    }
+
+    pub fn float(&mut self, number: f32) -> Value {
+        self.literal([number.to_bits(); LANES])
+    }
+
+    pub fn plain(&mut self, codes: Codes, args: &[Value]) -> Value {
+        self.add(Kind::Plain(codes, None), args)
+    }
+
+    pub fn immediate(&mut self, codes: Codes, args: &[Value], immediate: u8) -> Value {
+        self.add(Kind::Plain(codes, Some(immediate)), args)
+    }
+
+    /// An instruction on `a` and a literal.
+    pub fn with(&mut self, codes: Codes, a: Value, bits: u32) -> Value {
+        let b = self.literal([bits; LANES]);
+        self.plain(codes, &[a, b])
+    }
+
+    pub fn source_of(&self, value: Value) -> Option<Source> {
         if let Kind::Source(source) = self.instructions[value].kind { Some(source) } else { None }
     }
 
@@ -145,7 +201,7 @@ impl Body {
                 instruction.args.iter().for_each(|&arg| needed[arg] = true);
             }
         }
-        let computed = (0..needed.len()).filter(|&value| needed[value] && self.source(value).is_none());
+        let computed = (0..needed.len()).filter(|&value| needed[value] && self.source_of(value).is_none());
         computed.partition(|&value| self.instructions[value].invariant).into()
     }
 }

@@ -32,8 +32,22 @@ pub fn function(op: Op, set: Set) -> Call {
         };
     }
     functions!(
-        Unary::Sin, Unary::Cos, Unary::Tan, Unary::Asin, Unary::Acos, Unary::Sinh, Unary::Cosh, Unary::Tanh,
-        Unary::Exp, Unary::Log, Unary::Log2, Unary::Log10, Binary::Mod, Binary::Fmod, Binary::Pow, Ternary::Hash,
+        Unary::Sin,
+        Unary::Cos,
+        Unary::Tan,
+        Unary::Asin,
+        Unary::Acos,
+        Unary::Sinh,
+        Unary::Cosh,
+        Unary::Tanh,
+        Unary::Exp,
+        Unary::Log,
+        Unary::Log2,
+        Unary::Log10,
+        Binary::Mod,
+        Binary::Fmod,
+        Binary::Pow,
+        Ternary::Hash,
         Ternary::Noise
     )
 }

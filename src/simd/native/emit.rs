@@ -5,7 +5,10 @@ use std::mem::offset_of;
 use iced_x86::{
     Code::{self, *},
     Encoder, IcedError, Instruction, MemoryOperand,
-    Register::{self, AL, AX, DL, DX, EAX, EDX, ESI, K0, K1, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX, RIP, RSI, XMM0, YMM0, ZMM0},
+    Register::{
+        self, AL, AX, DL, DX, EAX, EDX, ESI, K0, K1, R9, R10, R11, R12, R13, R14, R15, RAX, RBP, RBX, RCX, RDI, RDX,
+        RIP, RSI, XMM0, YMM0, ZMM0,
+    },
 };
 
 use super::{
@@ -14,6 +17,7 @@ use super::{
     registers::Registers,
 };
 use crate::{
+    Sprite,
     ir::Column,
     simd::{Lanes, pool::Slot, tape::REGISTER},
 };
@@ -30,6 +34,7 @@ const KEPT: [Register; 6] = [CONTEXT, OFFSET, CURSOR, AHEAD, SLOTS, MEMORY];
 // These are read again after one.
 const SPLATS: Register = R10;
 const GIVEN: Register = R11;
+const SLOTS_AHEAD: Register = R9;
 
 const GROUP: usize = size_of::<Lanes>();
 const LOAD: Codes = [VEX_Vmovaps_ymm_ymmm256, EVEX_Vmovaps_zmm_k1z_zmmm512];
@@ -48,12 +53,18 @@ const MUL_ADD: [[Codes; 2]; 2] = [
     ],
 ];
 
+/// The form that overwrites the first of the two sources, and the form that overwrites the indices.
+const PERMUTE: [Codes; 2] =
+    [[INVALID, EVEX_Vpermt2ps_zmm_k1z_zmm_zmmm512b32], [INVALID, EVEX_Vpermi2ps_zmm_k1z_zmm_zmmm512b32]];
+/// How far ahead of the sprites being written memory is asked for.
+const SPRITES_AHEAD: usize = 2048;
+
 /// Adds a body's literals and code to `bytes`. It may use memory from the group `memory` on. Gives where the code
 /// starts, and how many groups of memory it needs in all.
 pub fn function(body: &Body, set: Set, memory: usize, bytes: &mut Vec<u8>) -> (usize, usize) {
     bytes.resize(bytes.len().next_multiple_of(GROUP), 0);
     let literals = bytes.len();
-    bytes.extend(body.literals.iter().flat_map(|bits| [bits.to_le_bytes(); GROUP / 4]).flatten());
+    bytes.extend(body.literals.iter().flatten().flat_map(|bits| bits.to_le_bytes()));
     let (start, [before, within]) = (bytes.len(), body.schedule());
     let count = if set == Set::Avx512 { 32 } else { 16 };
     let registers = Registers::new(body, before.iter().chain(&within).copied(), count, memory);
@@ -148,9 +159,9 @@ impl Emitter<'_> {
         self.registers.held.fill(None);
 
         let top = self.bytes.len();
-        for (register, field, plus) in [(CURSOR, field!(first), OFFSET), (AHEAD, field!(ahead), CURSOR)] {
+        for (register, field) in [(CURSOR, field!(first)), (AHEAD, field!(first_ahead))] {
             emit!(self, Mov_r64_rm64, register, field);
-            emit!(self, Add_r64_rm64, register, plus);
+            emit!(self, Add_r64_rm64, register, OFFSET);
         }
         within.iter().for_each(|&value| self.instruction(value));
         emit!(self, Add_r64_rm64, OFFSET, field!(stride));
@@ -165,11 +176,12 @@ impl Emitter<'_> {
     fn restore(&mut self) {
         emit!(self, Mov_r64_rm64, SPLATS, field!(splats));
         emit!(self, Mov_r64_rm64, GIVEN, field!(given));
+        emit!(self, Mov_r64_rm64, SLOTS_AHEAD, field!(slots_ahead));
     }
 
     /// Where a saved value is, and whether it is only one float there.
     fn address(&self, value: Value) -> (MemoryOperand, bool) {
-        match self.body.source(value) {
+        match self.body.source_of(value) {
             Some(Source::Splat(index)) => (at(SPLATS, index as usize * GROUP), false),
             Some(Source::Literal(index)) => (at(RIP, self.literals + index * GROUP), false),
             Some(Source::Step) => (field!(step), false),
@@ -238,11 +250,13 @@ impl Emitter<'_> {
 
     /// The current place in a stored column. It uses `RAX`.
     fn column(&mut self, column: Column) -> MemoryOperand {
-        emit!(self, Mov_r32_rm32, EAX, at(SLOTS, column * size_of::<Slot>() + offset_of!(Slot, offset)));
+        let offset = column * size_of::<Slot>() + offset_of!(Slot, offset);
         if self.fetched >> column & 1 == 0 {
+            emit!(self, Mov_r32_rm32, EAX, at(SLOTS_AHEAD, offset));
             emit!(self, Prefetcht0_m8, MemoryOperand::with_base_index_scale(AHEAD, RAX, 8));
         }
         self.fetched |= 1 << column;
+        emit!(self, Mov_r32_rm32, EAX, at(SLOTS, offset));
         MemoryOperand::with_base_index_scale(CURSOR, RAX, 8)
     }
 
@@ -273,6 +287,18 @@ impl Emitter<'_> {
         let result = match kind {
             Kind::Plain(codes, immediate) => Some(self.plain(codes, args, immediate)),
             Kind::MulAdd { negated } => Some(self.mul_add(MUL_ADD[usize::from(negated)], args)),
+            Kind::Permute => {
+                let forms = [(PERMUTE[0], [args[1], args[0], args[2]]), (PERMUTE[1], [args[0], args[1], args[2]])];
+                Some(self.overwriting(&forms, args))
+            }
+            Kind::Living => {
+                let (lanes, result) = (self.whole(args[0]), self.spare());
+                self.live();
+                emit!(self, VEX_Kmovw_kr_r32, K1, ESI);
+                self.copy(args[0], result);
+                self.masked(Instruction::with2(EVEX_Vcompressps_zmmm512_k1z_zmm, self.name(result, false), lanes));
+                Some(result)
+            }
             Kind::Select(test) => Some(self.select(test, args)),
             Kind::Gather(start) => Some(self.gather(start, args[0])),
             Kind::Load(column) => {
@@ -295,7 +321,8 @@ impl Emitter<'_> {
             (first, last) = (last, first);
         }
         let (first, (writes_half, reads_half)) = ((args.len() == 2).then(|| self.whole(first)), body::halves(codes));
-        let last = if body::reads_memory(codes) { self.place(last, reads_half) } else { Place::Register(self.whole(last)) };
+        let last =
+            if body::reads_memory(codes) { self.place(last, reads_half) } else { Place::Register(self.whole(last)) };
         let result = self.result(args);
         let (code, out) = (self.code(codes), self.name(result, writes_half));
         match (first, immediate.map(u32::from)) {
@@ -310,15 +337,19 @@ impl Emitter<'_> {
     fn mul_add(&mut self, [over_factor, over_addend]: [Codes; 2], args: &[Value]) -> usize {
         let (a, b, c) = (args[0], args[1], args[2]);
         let (a, b) = if self.registers.find(a).is_none() { (b, a) } else { (a, b) };
-        let forms = [(over_addend, [c, a, b]), (over_factor, [a, b, c]), (over_factor, [b, a, c])];
-        let in_place = forms.into_iter().find_map(|(codes, order)| {
+        self.overwriting(&[(over_addend, [c, a, b]), (over_factor, [a, b, c]), (over_factor, [b, a, c])], args)
+    }
+
+    /// An instruction that overwrites its first operand, in a form whose first is finished with if there is one.
+    fn overwriting(&mut self, forms: &[(Codes, [Value; 3])], args: &[Value]) -> usize {
+        let in_place = forms.iter().find_map(|&(codes, order)| {
             let register = self.registers.find(order[0]).filter(|_| self.registers.ends_here(order[0], args))?;
             Some((codes, order, register))
         });
         let (codes, [_, middle, last], result) = in_place.unwrap_or_else(|| {
             let register = self.spare();
-            self.copy(c, register);
-            (over_addend, [c, a, b], register)
+            self.copy(forms[0].1[0], register);
+            (forms[0].0, forms[0].1, register)
         });
         let (middle, last) = (self.whole(middle), self.place(last, false));
         emit!(self, self.code(codes), self.name(result, false), middle; last);
@@ -373,7 +404,11 @@ impl Emitter<'_> {
                 // What is skipped may need the registers, and any saving that it did would be skipped too.
                 self.save_all();
                 self.live();
-                if wanted { emit!(self, And_r32_rm32, EAX, ESI) } else { emit!(self, VEX_Andn_r32_r32_rm32, EAX, EAX, ESI) }
+                if wanted {
+                    emit!(self, And_r32_rm32, EAX, ESI)
+                } else {
+                    emit!(self, VEX_Andn_r32_r32_rm32, EAX, EAX, ESI)
+                }
                 self.encode(Instruction::with_branch(Je_rel32_64, 0));
                 self.skip = Some((value, self.bytes.len(), self.registers.held.clone()));
             }
@@ -383,7 +418,9 @@ impl Emitter<'_> {
                 self.bytes[jump - 4..jump].copy_from_slice(&distance.to_le_bytes());
                 // What was computed since is wanted only if it was not skipped. What was read in since may not be there.
                 for (held, before) in self.registers.held.iter_mut().zip(before) {
-                    held.take_if(|&mut held| Some(held) != before && (held < skip || self.body.instructions[held].invariant));
+                    held.take_if(|&mut held| {
+                        Some(held) != before && (held < skip || self.body.instructions[held].invariant)
+                    });
                 }
             }
             Kind::Trap(test) => {
@@ -392,6 +429,7 @@ impl Emitter<'_> {
                 emit!(self, And_r32_rm32, EAX, ESI);
                 emit!(self, Or_rm32_r32, field!(trapped), EAX);
             }
+            Kind::Sprites(number) => self.sprites(number, args[0]),
             Kind::Cull => self.cull(args),
             _ => unreachable!("it has a result"),
         }
@@ -415,6 +453,35 @@ impl Emitter<'_> {
         emit!(self, Call_rm64, RAX);
         self.registers.held.fill(None);
         self.restore();
+    }
+
+    fn sprites(&mut self, number: usize, records: Value) {
+        let records = self.whole(records);
+        if number == 0 {
+            self.live();
+            emit!(self, Mov_r64_rm64, RDI, field!(sprites));
+        }
+        if self.set == Set::Avx512 {
+            emit!(self, Prefetcht0_m8, at(RDI, SPRITES_AHEAD + number * GROUP));
+            emit!(self, EVEX_Vmovups_zmmm512_k1z_zmm, at(RDI, number * GROUP), records);
+            if number == 7 {
+                emit!(self, Popcnt_r32_rm32, EAX, ESI);
+                emit!(self, Shl_rm32_imm8, EAX, size_of::<Sprite>().ilog2());
+                emit!(self, Add_r64_rm64, RDI, RAX);
+            }
+        } else {
+            if number.is_multiple_of(2) {
+                emit!(self, Prefetcht0_m8, at(RDI, SPRITES_AHEAD));
+            }
+            // Every record is written, and the place moves on only past a live one.
+            emit!(self, VEX_Vmovups_ymmm256_ymm, at(RDI, 0), records);
+            emit!(self, VEX_Rorx_r32_rm32_imm8, EAX, ESI, (32 + number as u32 - size_of::<Sprite>().ilog2()) % 32);
+            emit!(self, And_rm32_imm8, EAX, size_of::<Sprite>() as u32);
+            emit!(self, Add_r64_rm64, RDI, RAX);
+        }
+        if number == 7 {
+            emit!(self, Mov_rm64_r64, field!(sprites), RDI);
+        }
     }
 
     fn cull(&mut self, args: &[Value]) {

@@ -8,27 +8,34 @@ mod body;
 mod calls;
 mod emit;
 mod registers;
+mod sprites;
 #[cfg(test)]
 mod tests;
 mod translate;
 
-use std::{mem::MaybeUninit, sync::{OnceLock, atomic::{AtomicUsize, Ordering}}};
+use std::{
+    mem::MaybeUninit,
+    sync::{
+        OnceLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use fearless_simd::Level;
 use memmap2::{Mmap, MmapMut};
 
 use super::{
     LANES, Lanes,
-    pass::{Job, Losses, Pass},
+    pass::{Ending, Job, Losses, Pass},
     pool::{Raw, Slot, bit},
     tape::{REGISTER, Tape},
 };
-use crate::ir::Phase;
+use crate::{Sprite, ir::Phase};
 
 /// A longer loop would not fit the processor's cache of instructions, and gains nothing on the interpreter.
 const LONGEST_TAPE: usize = 1024;
 /// Layouts of a pool that one tape gets code for.
-const MOST_VARIANTS: usize = 8;
+const MOST_VARIANTS: usize = 12;
 /// Bytes of code in the whole process. Each piece is a mapping, and a system allows only so many.
 const MOST_MAPPED: usize = 32 << 20;
 const PAGE: usize = 4096;
@@ -71,7 +78,12 @@ struct Context {
     from: isize,
     until: isize,
     stride: isize,
-    ahead: isize,
+    /// The memory to ask for meanwhile, as `slots` and `first` describe the memory in use.
+    slots_ahead: *const Slot,
+    first_ahead: *const Lanes,
+    /// Where the next sprite goes.
+    sprites: *mut Sprite,
+    intensity: f32,
     now: u32,
     /// By phase.
     keys: [u64; Phase::COUNT],
@@ -85,7 +97,14 @@ type Function = unsafe extern "sysv64" fn(&mut Context);
 pub struct Variants {
     /// The bits of the tape's columns. `None` if it can have no code.
     columns: Option<u64>,
-    known: [OnceLock<(u64, Set, Option<Native>)>; MOST_VARIANTS],
+    known: [OnceLock<(Purpose, Option<Native>)>; MOST_VARIANTS],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Purpose {
+    layout: u64,
+    set: Set,
+    ending: Ending,
 }
 
 pub struct Native {
@@ -107,7 +126,7 @@ impl Variants {
 
     /// The code for a pool, which is made the first time that its layout is seen.
     #[inline(always)]
-    pub fn find(&self, tape: &Tape, pool: Raw, level: Level) -> Option<&Native> {
+    pub fn find(&self, tape: &Tape, pool: Raw, level: Level, ending: Ending) -> Option<&Native> {
         let set = match level {
             Level::Avx512(_) => Set::Avx512,
             Level::Avx2(_) => Set::Avx2,
@@ -115,21 +134,22 @@ impl Variants {
         };
         let (columns, layout) = self.columns.map(|columns| (columns, columns & pool.layout))?;
         assert!(pool.slots.len() >= (u64::BITS - columns.leading_zeros()) as usize);
-        let mut known = self.known.iter().map(|known| known.get_or_init(|| (layout, set, Native::new(tape, layout, set))));
-        known.find(|known| (known.0, known.1) == (layout, set))?.2.as_ref()
+        let purpose = Purpose { layout, set, ending };
+        let mut known = self.known.iter().map(|known| known.get_or_init(|| (purpose, Native::new(tape, purpose))));
+        known.find(|known| known.0 == purpose)?.1.as_ref()
     }
 }
 
 impl Native {
     #[cold]
-    fn new(tape: &Tape, layout: u64, set: Set) -> Option<Self> {
+    fn new(tape: &Tape, Purpose { layout, set, ending }: Purpose) -> Option<Self> {
         let (mut bytes, mut memory) = (Vec::new(), tape.exports * REGISTER);
         let mut assemble = |body: body::Body| {
             let (start, used) = emit::function(&body, set, tape.exports * REGISTER, &mut bytes);
             memory = memory.max(used);
             start
         };
-        let main = assemble(translate::main(tape, layout, set));
+        let main = assemble(translate::main(tape, layout, set, ending));
         let check = translate::check(tape, layout, set).map(assemble);
 
         let size = bytes.len().next_multiple_of(PAGE);
@@ -154,6 +174,10 @@ impl Native {
         let (unit, group) = (self.set.bytes() as isize, size_of::<[f32; LANES]>() as isize);
         let end = job.groups as isize * group;
         let (from, until, stride) = if job.backwards { (end - unit, -unit, -unit) } else { (0, end, unit) };
+        let (ahead, distance) = match pass.next {
+            Some(next) => (next, 0),
+            None => (pass.pool, if job.backwards { -AHEAD } else { AHEAD }),
+        };
         let mut context = Context {
             operands: MaybeUninit::uninit(),
             step: [pass.clock.step; 8],
@@ -168,7 +192,10 @@ impl Native {
             from,
             until,
             stride,
-            ahead: if job.backwards { -AHEAD * group } else { AHEAD * group },
+            slots_ahead: ahead.slots.as_ptr(),
+            first_ahead: ahead.first.cast::<Lanes>().wrapping_add(job.first_group).wrapping_offset(distance),
+            sprites: job.sprites,
+            intensity: job.intensity,
             now: pass.clock.now,
             keys: [0; Phase::COUNT],
             losses: Losses::default(),

@@ -45,7 +45,7 @@ impl<'a> Registers<'a> {
 
     /// Whether a value can be read from memory.
     pub fn is_saved(&self, value: Value) -> bool {
-        self.homes[value].is_some() || self.body.source(value).is_some()
+        self.homes[value].is_some() || self.body.source_of(value).is_some()
     }
 
     pub fn give_home(&mut self, value: Value) -> usize {
@@ -64,7 +64,9 @@ impl<'a> Registers<'a> {
 
     /// A register for the current instruction to use as it likes. Whatever `held` has for it must be saved first.
     pub fn take(&mut self) -> usize {
-        let next_use = |&register: &usize| self.held[register].map_or((true, 0), |value| (false, self.uses[value][self.uses[value].len() - 1]));
+        let next_use = |&register: &usize| {
+            self.held[register].map_or((true, 0), |value| (false, self.uses[value][self.uses[value].len() - 1]))
+        };
         let free = (0..self.held.len()).rev().filter(|register| self.pinned >> register & 1 == 0);
         let register = free.max_by_key(next_use).expect("no instruction needs every register");
         self.pinned |= 1 << register;

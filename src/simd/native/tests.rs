@@ -32,7 +32,8 @@ impl Maker<'_> {
         match self.rng.random_range(0..6) {
             0 | 1 => self.graph.with(Binary::Less, a, -8.7),
             2 => {
-                let (op, a, b) = ([Binary::And, Binary::Or][self.rng.random_range(0..2)], self.condition(), self.condition());
+                let (op, a, b) =
+                    ([Binary::And, Binary::Or][self.rng.random_range(0..2)], self.condition(), self.condition());
                 let a = self.graph.not(a);
                 self.graph.binary(op, a, b)
             }
@@ -48,7 +49,9 @@ impl Maker<'_> {
         match self.rng.random_range(0..20) {
             0..9 => self.graph.binary(*[Add, Add, Sub, Mul, Min, Max, Div].choose(self.rng).unwrap(), a, b),
             9 => self.graph.binary(*[Mod, Fmod, Pow, Atan2].choose(self.rng).unwrap(), a, b),
-            10 | 11 => self.graph.unary(*[Neg, Abs, Floor, Ceil, Round, Trunc, Sqrt, Sin, Cos, Log].choose(self.rng).unwrap(), a),
+            10 | 11 => self
+                .graph
+                .unary(*[Neg, Abs, Floor, Ceil, Round, Trunc, Sqrt, Sin, Cos, Log].choose(self.rng).unwrap(), a),
             12 => self.graph.add_node(Node::Ternary(Ternary::Noise, [a, b, c])),
             13 => {
                 let items = [0, 1, 2, 3].map(|_| self.graph.constant(self.rng.random()));
@@ -58,7 +61,8 @@ impl Maker<'_> {
             14 => self.condition(),
             15 | 16 if may_branch => {
                 let when = self.condition();
-                let [yes, no] = [a, b].map(|start| (0..self.rng.random_range(0..24)).fold(start, |a, _| self.after(a, false)));
+                let [yes, no] =
+                    [a, b].map(|start| (0..self.rng.random_range(0..24)).fold(start, |a, _| self.after(a, false)));
                 self.graph.select(when, yes, no)
             }
             _ => self.graph.scale_add(a, b, c),
@@ -73,7 +77,9 @@ fn program(rng: &mut SmallRng) -> Program {
     values.extend([0, 1, 2].map(|index| graph.given(index)));
     values.extend([0; 3].map(|_| graph.constant(number(rng).into())));
     let (born, id) = (graph.column(column::BORN), graph.column(column::ID));
-    values.extend([Node::Age([born, values[0]]), Node::StepsSince([born]), Node::Serial([id])].map(|node| graph.add_node(node)));
+    values.extend(
+        [Node::Age([born, values[0]]), Node::StepsSince([born]), Node::Serial([id])].map(|node| graph.add_node(node)),
+    );
     values.extend([Phase::Keys, Phase::Update].map(|phase| Particle::draw(graph, phase, Id::ONE)));
     let mut maker = Maker { rng, graph, values };
     for _ in 0..maker.rng.random_range(0..60) {
@@ -85,7 +91,9 @@ fn program(rng: &mut SmallRng) -> Program {
         // A sum of many values keeps more of them alive than there are registers.
         let terms: Vec<Id> = (0..[0, 0, 1, 1, 2, 40][maker.rng.random_range(0..6)]).map(|_| maker.any()).collect();
         let value = terms.into_iter().reduce(|a, b| maker.graph.binary(Binary::Min, a, b));
-        program.stores.extend(value.filter(|&value| *maker.graph.node(value) != Node::Column(column)).map(|value| (column, value)));
+        program.stores.extend(
+            value.filter(|&value| *maker.graph.node(value) != Node::Column(column)).map(|value| (column, value)),
+        );
     }
     if maker.rng.random() {
         let killed = if maker.rng.random() { maker.condition() } else { Id::FALSE };
@@ -122,12 +130,22 @@ fn pool(seed: u64) -> Pool {
 fn outcome(program: &Program, seed: u64, machine: &Machine) -> Vec<String> {
     let (kernel, mut pool, mut scratch) = (Kernel::new(program), pool(seed), Scratch::default());
     let clock = Clock { now: 100, step: 1.0 / 60.0 };
-    let run = Run { machine, clock, key: seed, given: &[0.25, -3.0, 8.0], deadline: None, most_records: usize::MAX };
+    let run = Run {
+        machine,
+        clock,
+        key: seed,
+        given: &[0.25, -3.0, 8.0],
+        next: None,
+        deadline: None,
+        most_records: usize::MAX,
+    };
     let groups = pool.groups();
     let outcome = kernel.run(&mut pool, groups, &run, &mut scratch);
     let mut lines = vec![format!("{outcome:?} {:?} {:?}", scratch.trapped().collect::<Vec<_>>(), scratch.dying)];
     lines.extend(kernel.actions(&scratch).map(|action| format!("{action:?}")));
-    lines.extend(pool.living().map(|at| format!("{at}: {:?}", std::array::from_fn::<_, COLUMNS, _>(|c| pool.get(c, at)))));
+    lines.extend(
+        pool.living().map(|at| format!("{at}: {:?}", std::array::from_fn::<_, COLUMNS, _>(|c| pool.get(c, at)))),
+    );
     lines
 }
 
@@ -153,7 +171,7 @@ fn each_layout_gets_its_own_code_up_to_a_point() {
     let has_code = |layout: usize| {
         let mut pool = Pool::new(4);
         (0..4).filter(|column| layout >> column & 1 != 0).for_each(|column| pool.ensure(column));
-        variants.find(&tape, pool.view(), level).is_some()
+        variants.find(&tape, pool.view(), level, Ending::Exports).is_some()
     };
     for layout in (0..16).chain(0..16) {
         assert_eq!(has_code(layout), layout < MOST_VARIANTS && level.as_avx2().is_some(), "{layout}");

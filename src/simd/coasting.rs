@@ -1,0 +1,86 @@
+//! Births and deaths in a pool whose particles stay as they were born, and whose motion is worked out when needed.
+
+use fearless_simd::{f32x16, prelude::*, u32x16};
+
+use super::{Clock, LANES, Machine, Pool, math::pick, pool::Raw};
+use crate::ir::{Column, column::*};
+
+/// A pool coasts for fewer steps than this, so that the step of a death can be compared without wrapping.
+pub const LONGEST_COAST: u32 = 1 << 30;
+/// Places, speeds, sizes and forces below this can't overflow in that time.
+pub const TAME: f32 = 1e15;
+
+/// # Safety
+/// The pool has this group.
+#[inline(always)]
+unsafe fn load<S: Simd>(simd: S, pool: Raw, column: Column, group: usize) -> f32x16<S> {
+    match pool.column(column) {
+        // SAFETY: by this function's contract.
+        Ok(first) => f32x16::load_array(simd, unsafe { first.cast::<[f32; LANES]>().add(group).read() }),
+        Err(value) => f32x16::splat(simd, value),
+    }
+}
+
+impl Pool {
+    /// Readies newborns to coast from the step that begins at `start`: dates their births and their deaths. False,
+    /// with those left as they were, if some particle is not [`TAME`] or has been given an age.
+    #[inline]
+    pub fn launch(&mut self, start: Clock, machine: &Machine) -> bool {
+        dispatch!(machine.level, simd => self.launch_on(simd, start))
+    }
+
+    #[inline(always)]
+    fn launch_on<S: Simd>(&mut self, simd: S, start: Clock) -> bool {
+        for (group, live) in self.live_bits().iter().enumerate() {
+            let mut sum = f32x16::splat(simd, 0.0);
+            // SAFETY: there is a group for each set of live bits.
+            let fits = unsafe {
+                for column in [X, Y, VX, VY, SIZE, SCALE_X, SCALE_Y] {
+                    sum += load(simd, self.view(), column, group).abs();
+                }
+                sum.simd_lt(TAME) & load(simd, self.view(), AGE, group).simd_eq(0.0)
+            };
+            if live & !(fits.to_bitmask() as u16) != 0 {
+                return false;
+            }
+        }
+        let rate = 1.0 / start.step;
+        for group in self.groups() {
+            // SAFETY: as above.
+            let (delay, lifetime) =
+                unsafe { (load(simd, self.view(), DELAY, group), load(simd, self.view(), LIFETIME, group)) };
+            let (mut dies, delays, lifetimes) = ([0.0; LANES], delay.to_array(), lifetime.to_array());
+            for i in 0..LANES {
+                // An age is rounded to a float, so it reaches a lifetime half-way from the float below.
+                let below = f32::from_bits(lifetimes[i].to_bits().wrapping_sub(1));
+                let reached = 0.5 * (f64::from(lifetimes[i]) + f64::from(below));
+                let steps = ((reached + f64::from(delays[i])) * rate).ceil();
+                let steps = pick(steps > 2.0, pick(steps < LONGEST_COAST.into(), steps, LONGEST_COAST.into()), 2.0);
+                dies[i] = f32::from_bits(start.now.wrapping_add(crate::random::low_bits(steps)));
+            }
+            self.set_group(DIES, group, dies);
+            self.set_group(AGE, group, (f32x16::splat(simd, 0.0) - delay).to_array());
+        }
+        true
+    }
+
+    /// Moves the bits of the particles whose last step is `now` to `dying`. Gives how many there were.
+    #[inline]
+    pub fn expire(&mut self, now: u32, dying: &mut [u16], machine: &Machine) -> usize {
+        dispatch!(machine.level, simd => self.expire_on(simd, now, dying))
+    }
+
+    #[inline(always)]
+    fn expire_on<S: Simd>(&mut self, simd: S, now: u32, dying: &mut [u16]) -> usize {
+        let ((pool, live, alive), now, mut died) = (self.open(), u32x16::splat(simd, now), 0);
+        for (group, (live, dying)) in live.iter_mut().zip(dying).enumerate() {
+            // SAFETY: there is a group for each set of live bits.
+            let dies: u32x16<S> = unsafe { load(simd, pool, DIES, group) }.to_bits();
+            *dying = *live & dies.simd_le(now).to_bitmask() as u16;
+            *live ^= *dying;
+            died += dying.count_ones() as usize;
+        }
+        *alive -= died;
+        died
+    }
+}

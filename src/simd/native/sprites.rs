@@ -1,0 +1,68 @@
+//! Packs sprites at the end of a loop, straight from registers. It makes the bytes that `simd::pack` would.
+
+use std::mem::offset_of;
+
+use super::{Context, Set, body::*};
+use crate::simd::{LANES, math::SHIFTER};
+
+/// Adds the packing of a look's exports.
+pub fn pack(body: &mut Body, set: Set, exports: &[Value]) {
+    let &[x, y, width, height, rotation, r, g, b, a, frame] = exports else { unreachable!("a look has ten exports") };
+    let [full, shifter] = [255.0, SHIFTER].map(|number| body.float(number));
+    let [r, g, b, a] = [r, g, b, a].map(|channel| body.add(Kind::MulAdd { negated: false }, &[channel, full, shifter]));
+    let color = [(g, 8), (b, 16), (a, 24)].into_iter().fold(body.with(AND, r, 0xff), |color, (byte, shift)| {
+        let byte = body.immediate(SHIFT_LEFT, &[byte], shift);
+        body.plain(OR, &[color, byte])
+    });
+    let (region, intensity) =
+        (body.plain(ADD, &[frame, shifter]), body.source(Source::Field(offset_of!(Context, intensity))));
+    let fields = [x, y, width, height, rotation, color, intensity, body.with(AND, region, 0xffff)];
+    let records = if set == Set::Avx512 { in_pairs(body, fields) } else { singly(body, fields) };
+    for (number, record) in records.into_iter().enumerate() {
+        body.add(Kind::Sprites(number), &[record]);
+    }
+}
+
+/// The records of the living, two to a register, with no gaps.
+fn in_pairs(body: &mut Body, fields: [Value; 8]) -> [Value; 8] {
+    // The indices that interleave one half of two registers, `width` floats at a time.
+    let zip = |body: &mut Body, width: usize| {
+        [0, LANES / 2].map(|half| {
+            body.literal(std::array::from_fn(|i| {
+                (i / width % 2 * LANES + half + i / width / 2 * width + i % width) as u32
+            }))
+        })
+    };
+    let [ones, twos, fours] = [1, 2, 4].map(|width| zip(body, width));
+    // Leaving out the dead in the first round's indices costs less than doing so in each field.
+    let lanes = body.literal(std::array::from_fn(|lane| lane as u32));
+    let living = body.add(Kind::Living, &[lanes]);
+    let in_second = body.with(INT_ADD, living, LANES as u32);
+    let of_living = ones.map(|indices| body.add(Kind::Permute, &[indices, living, in_second]));
+
+    let permute =
+        |body: &mut Body, indices: [Value; 2], a, b| indices.map(|indices| body.add(Kind::Permute, &[indices, a, b]));
+    let pairs = [0, 2, 4, 6].map(|i| {
+        let same_for_all = fields[i..i + 2].iter().all(|&field| body.instructions[field].invariant);
+        permute(body, if same_for_all { ones } else { of_living }, fields[i], fields[i + 1])
+    });
+    let mut records = Vec::new();
+    for half in 0..2 {
+        let [fronts, backs] = [0, 2].map(|i| permute(body, twos, pairs[i][half], pairs[i + 1][half]));
+        (0..2).for_each(|quarter| records.extend(permute(body, fours, fronts[quarter], backs[quarter])));
+    }
+    std::array::from_fn(|i| records[i])
+}
+
+/// Every lane's record, one to a register. AVX2's shuffles keep to 128-bit halves until the last round.
+fn singly(body: &mut Body, fields: [Value; 8]) -> [Value; 8] {
+    let [fronts, backs] = [0, 4].map(|first| {
+        let [low, high] =
+            [UNPACK_LOW, UNPACK_HIGH].map(|codes| [0, 2].map(|i| body.plain(codes, &fields[first + i..][..2])));
+        [(low, 0x44), (low, 0xee), (high, 0x44), (high, 0xee)]
+            .map(|(pairs, picks)| body.immediate(SHUFFLE, &pairs, picks))
+    });
+    std::array::from_fn(|lane| {
+        body.immediate(PICK_HALVES, &[fronts[lane % 4], backs[lane % 4]], [0x20, 0x31][lane / 4])
+    })
+}
