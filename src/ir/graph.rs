@@ -59,6 +59,16 @@ impl Node {
         }
     }
 
+    pub fn operands_mut(&mut self) -> &mut [Id] {
+        match self {
+            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(_) | Self::Now => &mut [],
+            Self::Unary(_, ids) | Self::StepsSince(ids) | Self::Serial(ids) | Self::Stream(_, ids) => ids,
+            Self::Binary(_, ids) | Self::Age(ids) | Self::Draw(ids) => ids,
+            Self::Ternary(_, ids) => ids,
+            Self::Lookup(ids) => ids,
+        }
+    }
+
     /// The value of a uniform operation, given those of its operands.
     #[inline]
     pub fn evaluate(&self, value: impl Fn(Id) -> f64) -> Option<f64> {

@@ -7,6 +7,7 @@ pub mod column;
 mod graph;
 mod op;
 mod particle;
+mod pooled;
 mod uniforms;
 
 pub use self::{
@@ -14,6 +15,7 @@ pub use self::{
     graph::{Graph, Id, Node},
     op::{Binary, Ternary, Unary},
     particle::Particle,
+    pooled::Share,
     uniforms::Uniforms,
 };
 

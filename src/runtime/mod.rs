@@ -110,6 +110,12 @@ struct Entry {
     instance: sim::Instance,
 }
 
+impl AsMut<sim::Instance> for Entry {
+    fn as_mut(&mut self) -> &mut sim::Instance {
+        &mut self.instance
+    }
+}
+
 impl Runtime {
     /// A runtime with no effects. A `step_rate` or `pixels_per_unit` that is unusable is logged, and the default
     /// is taken in its place.

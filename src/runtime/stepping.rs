@@ -87,6 +87,9 @@ impl Runtime {
             now = self.step_run(next..next + run, timing, now);
             next += run;
         }
+        for slot in self.effects.values_mut() {
+            slot.loaded.deliver(&mut self.entries, (&self.world, &mut self.work), true);
+        }
         if self.clutter > 0 {
             self.sweep();
         }
@@ -108,6 +111,7 @@ impl Runtime {
             prefetch(&self.entries, index, 3);
             let entry = &mut self.entries[index];
             if entry.instance.status == Status::Playing && entry.paused.is_none() {
+                self.work.instance = index;
                 self.work.outbox.signal_room =
                     (quota.0.saturating_sub(slot.signals.0), quota.1.saturating_sub(slot.signals.1));
                 let result = entry.instance.step(
@@ -141,6 +145,7 @@ impl Runtime {
             }
             self.clutter += usize::from(entry.instance.status != Status::Playing);
         }
+        slot.loaded.deliver(&mut self.entries, (&self.world, &mut self.work), false);
         let end = Instant::now();
         // The deadline has been moved on by the time spent on prewarming, compiling and fresh memory.
         let excused = stepping.deadline - deadline;

@@ -44,6 +44,18 @@ impl Plan {
         self.waves.iter().fold(0, |sum, wave| sum.saturating_add(wave.indices.end - wave.indices.start))
     }
 
+    /// Whether every birth is at the instance, with only the emitter's keys.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.waves.iter().all(|wave| wave.place.is_none() && wave.values.is_empty())
+    }
+
+    /// The seconds into the step of each of the `count` births; `None` for those at its start.
+    #[inline]
+    pub fn delays(&self, count: usize) -> impl Iterator<Item = Option<f64>> {
+        (0..count).map(move |n| (n + self.delays.len()).checked_sub(count).map(|n| self.delays[n]))
+    }
+
     /// Leaves only `keep` births: the last ones if `latest`, else the first.
     fn trim(&mut self, streams: [Stream; 2], keep: u64, latest: bool) {
         let flowing = streams[0].count.saturating_add(streams[1].count);
@@ -214,7 +226,7 @@ impl Emission {
         }
         if track.from != track.to && !emitter.local {
             for (at, delay) in (first..).zip(&plan.delays) {
-                let pose = track.to.back_towards(track.from, 1.0 - delay / step.world.step);
+                let pose = track.at(delay / step.world.step);
                 nursery.set(X, at, pose.position.x as f32);
                 nursery.set(Y, at, pose.position.y as f32);
                 nursery.set(FACING, at, pose.rotation as f32);

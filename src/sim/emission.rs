@@ -22,6 +22,8 @@ pub struct Emission {
     pub pool: Pool,
     /// Set while the pool coasts. It starts to only when it is empty, and stops when the forces change.
     pub coast: Option<Coast>,
+    /// Births of this step that are still in the emitter's litter.
+    pub expected: usize,
     pub next_id: u64,
     /// How much the totals of `rate` and of `rate_over_distance` must grow before their next births.
     pub due: [f64; 2],
@@ -87,7 +89,7 @@ impl Emission {
     #[inline]
     pub fn load(&self) -> usize {
         let points = self.strands.as_ref().map_or(0, |strands| strands.points.places());
-        self.pool.alive() + points + self.trails.as_ref().map_or(0, |trails| trails.points())
+        self.pool.alive() + self.expected + points + self.trails.as_ref().map_or(0, |trails| trails.points())
     }
 
     /// The particles, or a beam's points.
@@ -157,7 +159,10 @@ impl Emission {
         } else if coast != self.coast && self.coast.is_some() {
             step.excused(before, |step| self.stop_coasting(step.start(), machine, step.scratch));
         }
-        let born = self.plan(step, asked, plan);
+        let mut born = self.plan(step, asked, plan);
+        if born > 0 && self.coast.is_some() && self.defer(step, plan, born) {
+            born = 0;
+        }
         let mut stillborn = 0;
         if born > 0 {
             step.excused(born, |step| self.conceive(step, asked, plan, nursery))?;
@@ -165,7 +170,9 @@ impl Emission {
             if mourns && stillborn > 0 {
                 morgue.set_aside(nursery, &step.scratch.dying);
             }
-            if self.coast.is_some() && !step.excused(born, |step| nursery.launch(step.start(), machine)) {
+            if self.coast.is_some() && nursery.can_coast(machine) {
+                step.excused(born, |step| nursery.launch(step.world.step, machine));
+            } else if self.coast.is_some() {
                 step.excused(before, |step| self.stop_coasting(step.start(), machine, step.scratch));
             }
         }

@@ -306,7 +306,7 @@ impl Instance {
         self.life.steps += 1;
         let (fields, end) = (self.fields(world), self.time(world));
         let Life { steps, stopped, handle, rng, pending, .. } = &mut self.life;
-        let Workspace { outbox, asked, plan, nursery, morgue, scratch } = work;
+        let Workspace { outbox, instance, asked, plan, nursery, morgue, scratch } = work;
         (outbox.stop, outbox.room) = (false, world.limits.emit_calls);
         outbox.births.clear();
         outbox.values.clear();
@@ -338,6 +338,7 @@ impl Instance {
                 effect,
                 emitter,
                 index,
+                instance: *instance,
                 vm,
                 running,
                 compile_time,

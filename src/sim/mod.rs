@@ -6,6 +6,7 @@ mod draw;
 mod emission;
 mod inspect;
 mod instance;
+mod litter;
 mod migrate;
 mod programs;
 mod schedule;
@@ -14,7 +15,7 @@ mod strip;
 mod track;
 mod trails;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use self::{
     draw::{Easel, Units, View},
@@ -61,6 +62,8 @@ pub struct World {
 #[derive(Default)]
 pub struct Workspace {
     pub outbox: Outbox,
+    /// The number of the instance whose turn it is, by which [`Loaded::deliver`] finds it again.
+    pub instance: usize,
     /// The births asked for before the emitters' turn in this step, and their values.
     asked: births::Asked,
     plan: births::Plan,
@@ -88,6 +91,7 @@ pub struct Running {
     /// The keys, with the results of their functions for the instance being stepped.
     keys: Keys,
     pub counts: Counts,
+    litter: litter::Litter,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,12 +114,32 @@ impl Loaded {
         let (vm, effect) = Vm::load(files, path, &world.limits, seed, previous.map(|loaded| &loaded.vm))?;
         let running = |(emitter, names): (&crate::effect::Emitter, &crate::compile::Names)| {
             let counts = previous.and_then(|old| Some(old.emitters[old.position(&names.name)?].counts));
-            Running { programs: Programs::default(), keys: emitter.keys.clone(), counts: counts.unwrap_or_default() }
+            Running {
+                programs: Programs::default(),
+                keys: emitter.keys.clone(),
+                litter: Default::default(),
+                counts: counts.unwrap_or_default(),
+            }
         };
         let emitters = effect.emitters.iter().zip(&effect.schema.emitters).map(running).collect();
         let mut loaded = Self { effect, vm, emitters, compile_time: world.limits.load_time, warm: false };
         loaded.compile_ahead(world);
         Ok(loaded)
+    }
+
+    /// Makes the births that have been waiting for company, if there are enough or the step is over.
+    #[inline]
+    pub fn deliver<T: AsMut<Instance>>(
+        &mut self,
+        all: &mut [T],
+        (world, work): (&World, &mut Workspace),
+        step_is_over: bool,
+    ) {
+        for (index, running) in self.emitters.iter_mut().enumerate().filter(|each| each.1.litter.is_due(step_is_over)) {
+            let timer = world.timed.then(Instant::now);
+            running.litter.deliver(index, all, world, &mut work.scratch);
+            running.counts.time += timer.map(|timer| timer.elapsed()).unwrap_or_default();
+        }
     }
 
     fn position(&self, emitter: &str) -> Option<usize> {

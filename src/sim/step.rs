@@ -25,6 +25,8 @@ pub struct Step<'a, 't> {
     pub effect: &'a Effect,
     pub emitter: &'a Emitter,
     pub index: usize,
+    /// See [`Workspace::instance`](super::Workspace::instance).
+    pub instance: usize,
     pub vm: &'a mut Vm,
     pub running: &'a mut Running,
     pub compile_time: &'a mut Duration,

@@ -66,6 +66,12 @@ impl Track {
         }
     }
 
+    /// The pose when a share of the step has passed.
+    #[inline]
+    pub fn at(&self, share: f64) -> Pose {
+        self.to.back_towards(self.from, 1.0 - share)
+    }
+
     /// Makes the latest pose the one it has had all along.
     pub fn jump(&mut self) {
         (self.anchor, self.from, self.to) = (self.latest, self.latest, self.latest);

@@ -2,7 +2,7 @@
 
 use fearless_simd::{f32x16, prelude::*, u32x16};
 
-use super::{Clock, LANES, Machine, Pool, math::pick, pool::Raw};
+use super::{LANES, Machine, Pool, math::pick, pool::Raw};
 use crate::ir::{Column, column::*};
 
 /// A pool coasts for fewer steps than this, so that the step of a death can be compared without wrapping.
@@ -22,15 +22,14 @@ unsafe fn load<S: Simd>(simd: S, pool: Raw, column: Column, group: usize) -> f32
 }
 
 impl Pool {
-    /// Readies newborns to coast from the step that begins at `start`: dates their births and their deaths. False,
-    /// with those left as they were, if some particle is not [`TAME`] or has been given an age.
+    /// Whether these newborns are all [`TAME`], and none has been given an age.
     #[inline]
-    pub fn launch(&mut self, start: Clock, machine: &Machine) -> bool {
-        dispatch!(machine.level, simd => self.launch_on(simd, start))
+    pub fn can_coast(&self, machine: &Machine) -> bool {
+        dispatch!(machine.level, simd => self.can_coast_on(simd))
     }
 
     #[inline(always)]
-    fn launch_on<S: Simd>(&mut self, simd: S, start: Clock) -> bool {
+    fn can_coast_on<S: Simd>(&self, simd: S) -> bool {
         for (group, live) in self.live_bits().iter().enumerate() {
             let mut sum = f32x16::splat(simd, 0.0);
             // SAFETY: there is a group for each set of live bits.
@@ -44,24 +43,35 @@ impl Pool {
                 return false;
             }
         }
-        let rate = 1.0 / start.step;
+        true
+    }
+
+    /// Readies newborns to coast, in steps of `step` seconds: dates their births and their deaths.
+    #[inline]
+    pub fn launch(&mut self, step: f64, machine: &Machine) {
+        dispatch!(machine.level, simd => self.launch_on(simd, 1.0 / step));
+    }
+
+    #[inline(always)]
+    fn launch_on<S: Simd>(&mut self, simd: S, rate: f64) {
         for group in self.groups() {
-            // SAFETY: as above.
-            let (delay, lifetime) =
-                unsafe { (load(simd, self.view(), DELAY, group), load(simd, self.view(), LIFETIME, group)) };
-            let (mut dies, delays, lifetimes) = ([0.0; LANES], delay.to_array(), lifetime.to_array());
+            let pool = self.view();
+            // SAFETY: the group is one of the pool's.
+            let (born, delay, lifetime) = unsafe {
+                (load(simd, pool, BORN, group), load(simd, pool, DELAY, group), load(simd, pool, LIFETIME, group))
+            };
+            let (mut dies, delays, lifetimes) = (born.to_array(), delay.to_array(), lifetime.to_array());
             for i in 0..LANES {
                 // An age is rounded to a float, so it reaches a lifetime half-way from the float below.
                 let below = f32::from_bits(lifetimes[i].to_bits().wrapping_sub(1));
                 let reached = 0.5 * (f64::from(lifetimes[i]) + f64::from(below));
                 let steps = ((reached + f64::from(delays[i])) * rate).ceil();
                 let steps = pick(steps > 2.0, pick(steps < LONGEST_COAST.into(), steps, LONGEST_COAST.into()), 2.0);
-                dies[i] = f32::from_bits(start.now.wrapping_add(crate::random::low_bits(steps)));
+                dies[i] = f32::from_bits(dies[i].to_bits().wrapping_add(crate::random::low_bits(steps)));
             }
             self.set_group(DIES, group, dies);
             self.set_group(AGE, group, (f32x16::splat(simd, 0.0) - delay).to_array());
         }
-        true
     }
 
     /// Moves the bits of the particles whose last step is `now` to `dying`. Gives how many there were.

@@ -1,6 +1,8 @@
 //! Particles in columns, in birth order. The dead keep their place, masked out, until enough gather to be worth
 //! squeezing out.
 
+use std::ops::Range;
+
 use fearless_simd::{f32x16, mask32x16, prelude::*};
 
 use super::{LANES, Machine, set_bits};
@@ -81,7 +83,7 @@ impl Pool {
     }
 
     #[inline]
-    pub fn groups(&self) -> std::ops::Range<usize> {
+    pub fn groups(&self) -> Range<usize> {
         0..self.live.len()
     }
 
@@ -218,7 +220,13 @@ impl Pool {
         if newborns.alive < newborns.len {
             newborns.compact(machine);
         }
-        let count = newborns.len;
+        self.extend(newborns, 0..newborns.len, machine);
+    }
+
+    /// The same for some of its places, which are all live. It may have more columns.
+    #[inline]
+    pub fn extend(&mut self, newborns: &Pool, places: Range<usize>, machine: &Machine) {
+        let count = places.len();
         if count == 0 {
             return;
         }
@@ -227,29 +235,30 @@ impl Pool {
         }
         let from = self.len;
         self.grow(count);
-        for range in [0..column::FIRST_TRANSIENT, column::FIRST_ATTR..self.slots.len()] {
-            for (column, &theirs) in range.clone().zip(&newborns.slots[range]) {
-                let ours = self.slots[column];
-                if theirs.offset == ABSENT {
-                    if ours.offset == ABSENT && (from == 0 || ours.fill.to_bits() == theirs.fill.to_bits()) {
-                        self.slots[column] = theirs;
-                    } else if count == 1 {
-                        self.column_mut(column)[from] = theirs.fill;
-                    } else {
-                        self.column_mut(column)[from..from + count].fill(theirs.fill);
-                    }
-                    continue;
-                }
-                let values = &newborns.data[newborns.start + theirs.first()..][..count];
-                let fill = if from == 0 { values[0] } else { ours.fill };
-                match values {
-                    _ if ours.offset == ABSENT && values.iter().all(|value| value.to_bits() == fill.to_bits()) => {
-                        self.slots[column].fill = fill;
-                    }
-                    [value] => self.column_mut(column)[from] = *value,
-                    _ => self.column_mut(column)[from..from + count].copy_from_slice(values),
-                }
+        let fills = self.slots.iter().zip(&newborns.slots).take(column::FIRST_TRANSIENT).rev();
+        let differing =
+            fills.fold(0, |bits, (ours, theirs)| bits << 1 | u64::from(ours.fill.to_bits() != theirs.fill.to_bits()));
+        let mut built_in = (differing | self.layout | newborns.layout) & (bit(column::FIRST_TRANSIENT) - 1);
+        while built_in != 0 {
+            self.extend_column(built_in.trailing_zeros() as usize, from, newborns, places.clone());
+            built_in &= built_in - 1;
+        }
+        (column::FIRST_ATTR..self.slots.len())
+            .for_each(|column| self.extend_column(column, from, newborns, places.clone()));
+    }
+
+    #[inline(always)]
+    fn extend_column(&mut self, column: Column, from: usize, newborns: &Pool, places: Range<usize>) {
+        let (ours, first) = (self.slots[column], newborns.get(column, places.start));
+        let fill = if from == 0 { first } else { ours.fill };
+        let same = |value: &f32| value.to_bits() == fill.to_bits();
+        match newborns.stored(column).filter(|_| places.len() > 1).map(|values| &values[places.clone()]) {
+            values if ours.offset == ABSENT && values.map_or(same(&first), |values| values.iter().all(same)) => {
+                self.slots[column].fill = fill;
             }
+            Some(values) => self.column_mut(column)[from..][..values.len()].copy_from_slice(values),
+            None if places.len() == 1 => self.column_mut(column)[from] = first,
+            None => self.column_mut(column)[from..][..places.len()].fill(first),
         }
     }
 
