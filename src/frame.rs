@@ -148,6 +148,7 @@ impl Frame {
     }
 
     /// Adds `count` sprites for the caller to fill, followed by `slack` more that it may scribble on.
+    #[inline]
     pub(crate) fn add_sprites(&mut self, count: usize, slack: usize, material: Material) -> &mut [Sprite] {
         let (start, end) = (self.sprite_count, self.sprite_count + count);
         if self.sprites.len() < end + slack {
@@ -165,6 +166,7 @@ impl Frame {
         self.add_batch(Geometry::Strips(start as u32..self.indices.len() as u32), material);
     }
 
+    #[inline(always)]
     fn add_batch(&mut self, geometry: Geometry, material: Material) {
         let (Geometry::Sprites(added) | Geometry::Strips(added)) = &geometry;
         if added.is_empty() {

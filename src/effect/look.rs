@@ -40,7 +40,6 @@ struct Case {
     dragged: bool,
     /// The moment drawn is not the end of a step.
     blended: bool,
-    /// The matrix does more than scale.
     placed: bool,
     pivoted: bool,
 }
@@ -53,6 +52,8 @@ pub struct Between {
     pub lag: f32,
     /// The columns of the matrix that maps positions, then the translation.
     pub matrix: [[f32; 2]; 3],
+    /// Unless this is set, the matrix only scales.
+    pub placed: bool,
     /// Added to rotations.
     pub turn: f32,
     /// Multiplies sizes.
@@ -68,7 +69,18 @@ impl Between {
     /// The end of a step, in the emitter's own space.
     pub fn unmoved(clock: Clock) -> Between {
         let matrix = [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]];
-        Between { clock, lag: 0.0, matrix, turn: 0.0, zoom: 1.0, flip: 1.0, fade: 1.0, intensity: 1.0, coast: None }
+        Between {
+            clock,
+            lag: 0.0,
+            matrix,
+            placed: false,
+            turn: 0.0,
+            zoom: 1.0,
+            flip: 1.0,
+            fade: 1.0,
+            intensity: 1.0,
+            coast: None,
+        }
     }
 
     /// In the order that [`Look::program`] takes them.
@@ -111,8 +123,7 @@ impl Look {
     #[inline]
     fn kernel(&self, at: &Between, pivoted: bool) -> &Kernel {
         let (coasting, dragged) = (at.coast.is_some(), at.coast.is_some_and(|coast| coast.drag != 0.0));
-        let (blended, placed) =
-            (at.lag != 0.0, [at.matrix[0][1], at.matrix[1][0], at.matrix[2][0], at.matrix[2][1]] != [0.0; 4]);
+        let (blended, placed) = (at.lag != 0.0, at.placed);
         let index =
             [coasting, dragged, blended, placed, pivoted].into_iter().fold(0, |n, bit| 2 * n + usize::from(bit));
         let make = || Box::new(Kernel::new(&self.program(Case { coasting, dragged, blended, placed, pivoted })));

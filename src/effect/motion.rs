@@ -26,7 +26,7 @@ pub fn decay(graph: &mut Graph, drag: Id, time: Id) -> [Id; 3] {
     let (inverse, against) = (graph.div(Id::ONE, drag), graph.unary(Unary::Neg, drag));
     let exponent = graph.mul(time, against);
 
-    // e^exponent = power · (1 + rest + curve). Near 0, `power` is 1 and `rest` is the exponent, so the sums below
+    // e^exponent = power · (1 + rest + rest² · series). Near 0, `power` is 1 and `rest` is the exponent, so the sums below
     // cancel exactly where the closed forms would lose all their digits.
     let bounded = graph.with(Binary::Max, exponent, -80.0);
     let bounded = graph.with(Binary::Min, bounded, 88.0);
@@ -34,18 +34,18 @@ pub fn decay(graph: &mut Graph, drag: Id, time: Id) -> [Id; 3] {
     let whole = graph.scale_add(bounded, log2_e, half);
     let whole = graph.unary(Unary::Floor, whole);
     let (power, rest) = (graph.unary(Unary::PowerOfTwo, whole), graph.scale_add(whole, ln_half, bounded));
-    let series = [5040.0, 720.0, 120.0, 24.0, 6.0, 2.0].into_iter().fold(Id::ZERO, |sum, factorial| {
-        let term = graph.constant(1.0 / factorial);
-        graph.scale_add(sum, rest, term)
-    });
     let squared = graph.mul(rest, rest);
-    let curve = graph.mul(squared, series);
-
-    let (both, drop) = (graph.add(rest, curve), graph.sub(power, Id::ONE));
-    let (kept, change) = (graph.scale_add(power, both, power), graph.scale_add(power, both, drop));
-    let gap = graph.sub(drop, exponent);
+    // In pairs of terms, which need not wait for each other.
+    let series = [[5040.0, 720.0], [120.0, 24.0], [6.0, 2.0]].into_iter().fold(Id::ZERO, |sum, factorials| {
+        let [odd, even] = factorials.map(|factorial| graph.constant(1.0 / factorial));
+        let pair = graph.scale_add(rest, odd, even);
+        graph.scale_add(sum, squared, pair)
+    });
+    let (both, drop) = (graph.scale_add(squared, series, rest), graph.sub(power, Id::ONE));
+    let [kept, change] = [power, drop].map(|start| graph.scale_add(power, both, start));
+    let (weight, gap) = (graph.mul(power, squared), graph.sub(drop, exponent));
     let gap = graph.scale_add(power, rest, gap);
-    let gap = graph.scale_add(power, curve, gap);
+    let gap = graph.scale_add(weight, series, gap);
     let (back, squared) = (graph.unary(Unary::Neg, inverse), graph.mul(inverse, inverse));
     [kept, graph.mul(change, back), graph.mul(gap, squared)]
 }

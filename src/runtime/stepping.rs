@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Entry, Event, Runtime};
+use super::{Drawable, Event, Runtime};
 use crate::{
     Frame,
     script::{Budget, Spending},
     sim::{INSTANT, Status, View},
-    simd,
+    simd::prefetch_all,
 };
 
 /// Most seconds that one update simulates.
@@ -18,17 +18,6 @@ const STEPS_PER_TIMING: u64 = 16;
 const INSTANCES_PER_CHECK: usize = 32;
 /// Halted instances that wait for a reload. Beyond this the oldest finish, or a faulty one-shot would pile up.
 const MOST_HALTED: usize = 1024;
-
-/// Asks for the memory of the instances after `index`. Many small ones are otherwise held up by it.
-#[inline]
-fn prefetch(entries: &[Entry], index: usize, stages: usize) {
-    for stage in 0..stages {
-        entries.get(index + 3 - stage).into_iter().for_each(|entry| entry.instance.prefetch(stage));
-    }
-    (0..size_of::<Entry>())
-        .step_by(64)
-        .for_each(|byte| simd::prefetch(entries.as_ptr().wrapping_add(index + 5).wrapping_byte_add(byte)));
-}
 
 impl Runtime {
     /// Reloads what has changed, then runs the fixed steps that fit in `dt` seconds and carries the rest over.
@@ -108,7 +97,13 @@ impl Runtime {
         let (deadline, quota) = (stepping.deadline, (limits.queued_events, limits.lua_memory / 4));
         let (mut overrun, mut last) = (None, None);
         for index in run {
-            prefetch(&self.entries, index, 3);
+            // Small instances are otherwise held up by their memory, each part of which is found through the last.
+            if let Some([_, _, near, _, middle, _, far, _, farthest]) = self.entries[index..].first_chunk() {
+                prefetch_all(farthest);
+                far.instance.prefetch();
+                middle.instance.prefetch_pools();
+                near.instance.prefetch_particles();
+            }
             let entry = &mut self.entries[index];
             if entry.instance.status == Status::Playing && entry.paused.is_none() {
                 self.work.instance = index;
@@ -226,17 +221,22 @@ impl Runtime {
         let (order, easel) = &mut *self.drawing.lock();
         order.clear();
         for (index, entry) in self.entries.iter().enumerate() {
-            order.extend(entry.instance.layers().map(|(emitter, layer)| (layer, index as u32, emitter as u32)));
+            entry.instance.layers().for_each(|(emitter, layer)| order.push((layer, index as u32, emitter as u32)));
         }
-        order.sort_unstable();
+        if !order.is_sorted_by_key(|drawable| drawable.0) {
+            order.sort_unstable();
+        }
         frame.clear();
         let mut view = View { world: &self.world, units: self.units, lag, easel, next: None };
+        let pool = |&(_, index, emitter): &Drawable| self.entries[index as usize].instance.drawn(emitter as usize);
         for (at, &(layer, index, emitter)) in order.iter().enumerate() {
-            prefetch(&self.entries, index as usize, 2);
-            let next = order
-                .get(at + 1)
-                .filter(|_| self.entries[index as usize].instance.small_pool(emitter as usize).is_some());
-            view.next = next.and_then(|next| self.entries[next.1 as usize].instance.small_pool(next.2 as usize));
+            view.next = None;
+            if let Some([_, next, _, near, _, middle, _, far]) = order[at..].first_chunk() {
+                prefetch_all(&self.entries[far.1 as usize]);
+                self.entries[middle.1 as usize].instance.prefetch();
+                pool(near).prefetch();
+                view.next = Some(pool(next));
+            }
             let entry = &self.entries[index as usize];
             view.lag = entry.paused.map_or(lag, |paused| paused.0);
             entry.instance.draw(&self.effects[entry.effect.0].loaded, (emitter as usize, layer), &mut view, frame);

@@ -28,6 +28,13 @@ pub struct Captures {
     own: Option<(bool, u64, u64)>,
 }
 
+impl Captures {
+    /// Whether some path starts from `e.state`.
+    pub fn reads_state(&self) -> bool {
+        self.own.is_some()
+    }
+}
+
 struct Entry {
     step: Step,
     /// A field's key, made once.
@@ -79,6 +86,12 @@ fn count_keys(table: &Value) -> [usize; 2] {
 }
 
 impl Vm {
+    /// A number that changes whenever Lua runs, and so whenever a captured value may have.
+    #[inline]
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
     /// Starts recording what is read of `function`, for the instance that has `handle`.
     pub fn record<'a>(&'a mut self, function: FunctionId, handle: &'a Handle) -> Recorder<'a> {
         let captures =

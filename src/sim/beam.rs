@@ -126,9 +126,9 @@ fn renew_nodes(
         nursery.set(STRAND, at, (at / each) as f32);
     }
     // The same draws each time, so that a node keeps its place in a range whose ends move.
-    let key = std::mem::replace(&mut step.key, step.emitter_key);
+    step.timeless = true;
     let keyed = step.pass(Pass::Keys { masked: false, aimed: false }, nursery, step.start());
-    step.key = key;
+    step.timeless = false;
     keyed?;
     for at in 0..count {
         if nodes.is_live(at) {

@@ -90,14 +90,15 @@ impl Emission {
         plan.delays.clear();
         emitter.schedule.bursts(step.steps, dt, step.until, |count| {
             let count = count.unwrap_or(keys.one(Key::Burst));
-            let draw = random::draw(random::stream(Phase::Placement.key(step.key), u32::MAX), plan.waves.len() as u32);
+            let draw =
+                random::draw(random::stream(Phase::Placement.key(step.key()), u32::MAX), plan.waves.len() as u32);
             plan.add((count as u64).saturating_add(u64::from(f64::from(draw) < count.fract())), None, 0..0);
         });
         let (mut streams, mut flows) = ([Stream::default(); 2], false);
         if let Some(window) = emitter.schedule.window((step.steps - 1) as f64 * dt, dt, step.until) {
-            let population = (keys.one(Key::Population) as u64).min(most);
-            if population > alive {
-                plan.add((population - alive).saturating_sub(plan.at_start()), None, 0..0);
+            if keys.one(Key::Population) > 0.0 {
+                let population = (keys.one(Key::Population) as u64).min(most);
+                plan.add(population.saturating_sub(alive).saturating_sub(plan.at_start()), None, 0..0);
             }
             let (rate, per_pixel) = (keys.one(Key::Rate), keys.one(Key::RateOverDistance));
             streams[0] = Stream::new(rate, window, &mut self.due[0]);
@@ -109,7 +110,7 @@ impl Emission {
         }
         self.torn |= !flows || step.track.teleported;
         self.flows = flows;
-        for by_particles in [true, false] {
+        for by_particles in [true, false].into_iter().filter(|_| !asked.0.is_empty()) {
             for births in asked.0.iter().filter(|births| births.emitter == step.index) {
                 let place = if let Origin::Particle([x, y, ..]) = births.origin { Some([x, y]) } else { None };
                 if place.is_some() == by_particles {
@@ -119,6 +120,15 @@ impl Emission {
         }
 
         let total = plan.at_start().saturating_add(streams[0].count).saturating_add(streams[1].count);
+        if total == streams[0].count
+            && total <= most.saturating_sub(alive).min(step.room() as u64)
+            && alive <= most
+            && self.mask(step).is_none()
+        {
+            // The usual step, in which there is only a rate, and room for all.
+            (0..total).for_each(|n| plan.delays.push(streams[0].delay(n)));
+            return total as usize;
+        }
         if total == 0 && alive <= most || self.mask(step).is_some_and(|mask| mask.count() == 0) {
             return 0;
         }
@@ -159,7 +169,7 @@ impl Emission {
         (0..).zip(nursery.column_mut(ID)).for_each(|(n, id)| *id = f32::from_bits(first_id.wrapping_add(n)));
         self.place(step, plan, nursery);
 
-        let key = Phase::Placement.key(step.key);
+        let key = Phase::Placement.key(step.key());
         let stream = |at: usize| random::stream(key, first_id.wrapping_add(at as u32));
         let mask = self.mask(step);
         if let Some(mask) = mask {

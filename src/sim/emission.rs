@@ -22,6 +22,8 @@ pub struct Emission {
     pub pool: Pool,
     /// Set while the pool coasts. It starts to only when it is empty, and stops when the forces change.
     pub coast: Option<Coast>,
+    /// While it coasts: a step before which none dies.
+    pub next_death: u32,
     /// Births of this step that are still in the emitter's litter.
     pub expected: usize,
     pub next_id: u64,
@@ -143,6 +145,15 @@ impl Emission {
         Ok(())
     }
 
+    /// Takes out the coasting particles whose last step this is. Gives how many there were.
+    #[inline]
+    fn expire(&mut self, step: &mut Step) -> usize {
+        step.scratch.reserve(self.pool.groups().end);
+        let (died, next) = self.pool.expire(step.end().now, &mut step.scratch.dying, &step.world.machine);
+        self.next_death = next;
+        died
+    }
+
     #[inline]
     fn step_particles(
         &mut self,
@@ -178,10 +189,8 @@ impl Emission {
         }
         let mut died = [0; 2];
         died[0] = match self.coast {
-            Some(_) => {
-                step.scratch.reserve(self.pool.groups().end);
-                self.pool.expire(step.end().now, &mut step.scratch.dying, machine)
-            }
+            Some(_) if step.end().now < self.next_death => 0,
+            Some(_) => self.expire(step),
             None => step.advance(&mut self.pool, false)?,
         };
         if mourns && died[0] > 0 {
@@ -198,6 +207,7 @@ impl Emission {
                 morgue.young.gather(nursery, &step.scratch.dying[nursery.groups()]);
             }
             step.excused(born, |_| self.pool.append(nursery, machine));
+            self.next_death = 0;
         }
         for (pool, _) in [&mut morgue.old, &mut morgue.young].into_iter().zip(died).filter(|dead| mourns && dead.1 > 0)
         {

@@ -9,7 +9,7 @@ use crate::{
     ir::{Fields, column},
     random,
     script::{Budget, Command, Handle, Spending, Turn},
-    simd::prefetch,
+    simd::{prefetch, prefetch_all},
 };
 
 /// What the host has asked for, in order. It is done at the start of the next step.
@@ -99,23 +99,27 @@ impl Instance {
         self.life.steps as f64 * world.step
     }
 
-    /// Asks for its memory ahead of its turn. Each part is found through the one before, so `stage` goes from 0 to 2
-    /// as its turn nears.
-    #[inline]
-    pub fn prefetch(&self, stage: usize) {
-        match stage {
-            0 => {
-                (0..size_of::<Emission>())
-                    .step_by(64)
-                    .for_each(|byte| prefetch(self.emissions.as_ptr().wrapping_byte_add(byte)));
-                prefetch(self.params.as_ptr());
-            }
-            1 => self.emissions.iter().for_each(|emission| emission.pool.prefetch()),
-            _ => self.emissions.iter().for_each(|emission| match emission.coast {
-                Some(_) => emission.pool.prefetch_column(column::DIES),
-                None => emission.pool.prefetch_particles(),
-            }),
-        }
+    /// Asks for what describes its first emitter, well ahead of its turn.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        self.emissions.first().into_iter().for_each(prefetch_all);
+        prefetch(self.params.as_ptr());
+    }
+
+    /// Asks for what describes its pools, which is found through that.
+    #[inline(always)]
+    pub fn prefetch_pools(&self) {
+        self.emissions.iter().for_each(|emission| emission.pool.prefetch());
+    }
+
+    /// Asks for what a step needs of the particles, which are found through that.
+    #[inline(always)]
+    pub fn prefetch_particles(&self) {
+        self.emissions.iter().for_each(|emission| match emission.coast {
+            Some(_) if self.life.steps + 1 < emission.next_death.into() => {}
+            Some(_) => emission.pool.prefetch_column(column::DIES),
+            None => emission.pool.prefetch_particles(),
+        });
     }
 
     /// Its particles, beam points and trail points.
@@ -319,10 +323,12 @@ impl Instance {
             run_script(loaded, &mut turn, *steps == 1, inbox, world.step)?;
             *stopped = turn.outbox.stop.then_some(start);
         }
-        std::mem::swap(&mut asked.0, &mut turn.outbox.births);
-        std::mem::swap(&mut asked.1, &mut turn.outbox.values);
-        turn.outbox.births.clear();
-        turn.outbox.values.clear();
+        asked.0.clear();
+        if !turn.outbox.births.is_empty() {
+            asked.1.clear();
+            std::mem::swap(&mut asked.0, &mut turn.outbox.births);
+            std::mem::swap(&mut asked.1, &mut turn.outbox.values);
+        }
         if !loaded.warm {
             loaded.compile_for(world, &mut turn)?;
         }
@@ -331,7 +337,6 @@ impl Instance {
         let until = stopped.or(effect.duration).unwrap_or(f64::INFINITY);
         for (index, (emission, running)) in self.emissions.iter_mut().zip(emitters).enumerate() {
             let emitter = &effect.emitters[index];
-            let key = random::combine(self.seed, emitter.name_key);
             let timer = world.timed.then(std::time::Instant::now);
             let mut step = Step {
                 world: &*world,
@@ -347,12 +352,14 @@ impl Instance {
                 track: &self.track,
                 steps: *steps,
                 until,
-                emitter_key: key,
-                key: random::combine(key, *steps),
+                seed: self.seed,
+                timeless: false,
             };
             let before = emission.load();
             let result = emission.step(&mut step, asked, plan, (nursery, morgue));
-            running.counts.time += timer.map(|timer| timer.elapsed()).unwrap_or_default();
+            if let Some(timer) = timer {
+                running.counts.time += timer.elapsed();
+            }
             world.live = world.live - before + emission.load();
             result?;
         }

@@ -70,7 +70,8 @@ impl Emission {
         if step.running.litter.keys.is_none() {
             step.running.litter.keys = Some(PooledKeys::new(step));
         }
-        let (born, track, running) = (f32::from_bits(step.start().now), step.track, &mut *step.running);
+        let (key, born, track, running) =
+            (step.key(), f32::from_bits(step.start().now), step.track, &mut *step.running);
         let Litter { keys: Some(Some(keys)), rows, parents, count: waiting, .. } = &mut running.litter else {
             return false;
         };
@@ -94,7 +95,7 @@ impl Emission {
                 f32::from_bits(id),
             ]);
             rows.extend(keys.shares.iter().map(|share| match *share {
-                Share::Stream(phase) => f32::from_bits(random::stream(phase.key(step.key), id)),
+                Share::Stream(phase) => f32::from_bits(random::stream(phase.key(key), id)),
                 Share::Uniform(id) => {
                     modest &= keys.uniforms.get(id).abs() < MODEST;
                     keys.uniforms.get(id) as f32
@@ -135,7 +136,10 @@ impl Litter {
         for (instance, count) in parents.drain(..) {
             let emission = &mut all[instance].as_mut().emissions[index];
             // An instance that has ended since expects none.
-            emission.pool.extend(nursery, first..first + std::mem::take(&mut emission.expected), &world.machine);
+            let places = first..first + std::mem::take(&mut emission.expected);
+            emission.next_death =
+                places.clone().map(|at| nursery.get(DIES, at).to_bits()).fold(emission.next_death, u32::min);
+            emission.pool.extend(nursery, places, &world.machine);
             first += count;
         }
     }

@@ -90,6 +90,8 @@ pub struct Running {
     pub programs: Programs,
     /// The keys, with the results of their functions for the instance being stepped.
     keys: Keys,
+    /// The VM's epoch and the params that `keys` hold for, if their functions go by nothing else.
+    keyed_for: (Option<u64>, Vec<f64>),
     pub counts: Counts,
     litter: litter::Litter,
 }
@@ -117,6 +119,7 @@ impl Loaded {
             Running {
                 programs: Programs::default(),
                 keys: emitter.keys.clone(),
+                keyed_for: Default::default(),
                 litter: Default::default(),
                 counts: counts.unwrap_or_default(),
             }

@@ -9,7 +9,7 @@ use crate::{
     Diagnostic,
     compile::{self, Refusal, Request, Rule},
     effect::{Effect, FunctionId, Keys, Lowering, Outbox, Pass},
-    ir::{Inputs, Program},
+    ir::{Input, Inputs, Node, Program},
     script::{Budget, Captures, Handle, Spending, Turn, Vm},
     simd::Kernel,
 };
@@ -26,6 +26,8 @@ pub enum Job {
 pub struct Variant {
     pub kernel: Kernel,
     pub requests: Vec<Request>,
+    /// Whether its params are all that it reads of an instance.
+    pub goes_by_params: bool,
     captures: Option<Captures>,
     /// If there is one, the kernel holds only the guards under which the function was refused.
     refusal: Option<Refusal>,
@@ -101,7 +103,11 @@ impl Site<'_, '_> {
             program = Program { graph: program.graph, guards: program.guards, ..Program::new() };
         }
         let captures = recorder.map(|recorder| recorder.finish());
-        let variant = Variant { kernel: Kernel::new(&program), requests, captures, refusal: refused.err() };
+        let reads_instance = |id| matches!(program.graph.node(id), Node::Input(Input::Instance(_) | Input::Key(_)));
+        let goes_by_params =
+            !program.graph.ids().any(reads_instance) && !captures.as_ref().is_some_and(Captures::reads_state);
+        let variant =
+            Variant { kernel: Kernel::new(&program), requests, goes_by_params, captures, refusal: refused.err() };
         *self.compile_time = self.compile_time.saturating_sub(start.elapsed());
         self.turn.budget.deadline += start.elapsed();
         variant

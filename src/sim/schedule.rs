@@ -3,6 +3,17 @@
 use super::INSTANT;
 use crate::effect::{Emitter, Key, Schedule};
 
+/// `f64::min` and `max` take several instructions to deal with NaN, which no time is.
+#[inline(always)]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 impl Schedule {
     fn end(&self) -> f64 {
         if self.loops { f64::INFINITY } else { self.delay + self.duration }
@@ -11,7 +22,7 @@ impl Schedule {
     /// The part of a step in which it emits, in seconds from the step's start.
     #[inline]
     pub(super) fn window(&self, start: f64, step: f64, until: f64) -> Option<(f64, f64)> {
-        let (from, to) = ((self.delay - start).max(0.0), (self.end().min(until) - start).min(step));
+        let (from, to) = (greater(self.delay - start, 0.0), lesser(lesser(self.end(), until) - start, step));
         (to - from > INSTANT).then_some((from, to))
     }
 
@@ -60,16 +71,21 @@ impl Stream {
         if !(rate > 0.0 && rate.is_finite()) {
             return Self::default();
         }
-        let count = ((to - from - INSTANT) * rate - *due).ceil().max(0.0);
-        let stream = Self { count: count as u64, first: from + *due / rate, interval: 1.0 / rate, from };
+        let passed = (to - from - INSTANT) * rate - *due;
+        let (count, whole) = match passed {
+            ..=0.0 => (0.0, 0),
+            ..=1.0 => (1.0, 1),
+            _ => (passed.ceil(), passed.ceil() as u64),
+        };
+        let stream = Self { count: whole, first: from + *due / rate, interval: 1.0 / rate, from };
         // At a huge rate the subtraction loses whole births to rounding; none of that may be carried over.
-        *due = (*due + count - (to - from) * rate).clamp((-INSTANT * rate).max(-1e9), 1.0);
+        *due = lesser(greater(*due + count - (to - from) * rate, greater(-INSTANT * rate, -1e9)), 1.0);
         stream
     }
 
     /// Seconds from the start of the step to the `n`-th birth.
     #[inline]
     pub fn delay(&self, n: u64) -> f64 {
-        (self.first + n as f64 * self.interval).max(self.from)
+        greater(self.first + n as f64 * self.interval, self.from)
     }
 }

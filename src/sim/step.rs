@@ -15,6 +15,7 @@ use crate::{
     compile::Rule,
     effect::{Coast, Effect, Emitter, Key, Pass},
     ir::column,
+    random,
     script::{Rows, Turn, Vm},
     simd::{Clock, LONGEST_COAST, Outcome, Pool, Run, Scratch},
 };
@@ -37,9 +38,10 @@ pub struct Step<'a, 't> {
     pub steps: u64,
     /// The time from which nothing is emitted.
     pub until: f64,
-    /// What decides the emitter's draws, and what decides them in this step.
-    pub emitter_key: u64,
-    pub key: u64,
+    /// The instance's.
+    pub seed: u64,
+    /// While this is set, draws are the same in every step.
+    pub timeless: bool,
 }
 
 macro_rules! site {
@@ -63,6 +65,13 @@ impl Step<'_, '_> {
 
     pub fn end(&self) -> Clock {
         Clock { now: self.steps as u32, step: self.world.step }
+    }
+
+    /// What decides the emitter's draws.
+    #[inline]
+    pub fn key(&self) -> u64 {
+        let key = random::combine(self.seed, self.emitter.name_key);
+        if self.timeless { key } else { random::combine(key, self.steps) }
     }
 
     pub fn columns(&self) -> usize {
@@ -101,14 +110,27 @@ impl Step<'_, '_> {
         result
     }
 
-    /// Calls the keys that are functions.
+    /// Calls the keys that are functions, unless they are sure to give what they last did.
     #[inline]
     pub fn read_keys(&mut self) -> Result<(), Diagnostic> {
+        let (epoch, params) = &self.running.keyed_for;
+        let same_params = || params.iter().zip(self.turn.params).all(|(a, b)| a.to_bits() == b.to_bits());
+        if self.emitter.functions.is_empty() || *epoch == Some(self.vm.epoch()) && same_params() {
+            return Ok(());
+        }
+        self.call_keys()
+    }
+
+    fn call_keys(&mut self) -> Result<(), Diagnostic> {
+        let mut epoch = Some(self.vm.epoch());
+        self.running.keyed_for.0 = None;
         for &(key, function) in &self.emitter.functions {
             let variant = self.running.programs.find(Job::Key(function), &mut site!(self))?;
+            epoch = epoch.filter(|_| variant.is_some_and(|variant| variant.goes_by_params));
             let mut results = variant.into_iter().flat_map(|variant| variant.kernel.results());
             if results.next() != Some(0.0) {
                 self.vm.key(self.turn, function, key, &mut self.running.keys)?;
+                epoch = None;
                 continue;
             }
             let mut numbers = [0.0; 4];
@@ -117,6 +139,10 @@ impl Step<'_, '_> {
                 .keys
                 .set(key, &numbers[..count])
                 .map_err(|problem| self.vm.key_error(function, key, &problem))?;
+        }
+        if epoch.is_some() {
+            self.running.keyed_for.0 = epoch;
+            self.turn.params.clone_into(&mut self.running.keyed_for.1);
         }
         Ok(())
     }
@@ -129,12 +155,12 @@ impl Step<'_, '_> {
         groups: Range<usize>,
         clock: Clock,
     ) -> Result<Option<Outcome>, Diagnostic> {
+        let key = self.key();
         let Some(variant) = self.running.programs.find(Job::Pass(pass), &mut site!(self))? else { return Ok(None) };
         let scripted = pass.rule().is_some_and(|rule| self.emitter.rule(rule).is_some());
         let deadline = scripted.then_some(self.turn.budget.deadline);
         let most_records = self.world.limits.emit_calls.saturating_mul(8);
-        let run =
-            Run { machine: &self.world.machine, clock, key: self.key, given: &[], next: None, deadline, most_records };
+        let run = Run { machine: &self.world.machine, clock, key, given: &[], next: None, deadline, most_records };
         let outcome = variant.kernel.run(pool, groups, &run, self.scratch);
         if !variant.requests.is_empty() {
             variant
@@ -165,6 +191,7 @@ impl Step<'_, '_> {
         let Some((rule, function)) = pass.rule().and_then(|rule| Some((rule, self.emitter.rule(rule)?))) else {
             return Ok(0);
         };
+        let key = self.key();
         let newborn = matches!(pass, Pass::Advance { newborn: true, .. });
         if let Pass::Advance { newborn, spinning } = pass {
             self.compiled(Pass::Move { newborn, spinning }, pool, groups.clone(), clock)?;
@@ -179,7 +206,7 @@ impl Step<'_, '_> {
             groups: groups.clone(),
             newborn,
             clock,
-            key: self.key,
+            key,
             killed: &mut killed,
         };
         let mut died = self.vm.rule(self.turn, rows)?.died;

@@ -74,23 +74,27 @@ impl Pool {
         }
     }
 
-    /// Moves the bits of the particles whose last step is `now` to `dying`. Gives how many there were.
+    /// Moves the bits of the particles whose last step is `now` to `dying`. Gives how many there were, and the step
+    /// of the next death.
     #[inline]
-    pub fn expire(&mut self, now: u32, dying: &mut [u16], machine: &Machine) -> usize {
+    pub fn expire(&mut self, now: u32, dying: &mut [u16], machine: &Machine) -> (usize, u32) {
         dispatch!(machine.level, simd => self.expire_on(simd, now, dying))
     }
 
     #[inline(always)]
-    fn expire_on<S: Simd>(&mut self, simd: S, now: u32, dying: &mut [u16]) -> usize {
-        let ((pool, live, alive), now, mut died) = (self.open(), u32x16::splat(simd, now), 0);
+    fn expire_on<S: Simd>(&mut self, simd: S, now: u32, dying: &mut [u16]) -> (usize, u32) {
+        let ((pool, live, alive), mut died) = (self.open(), 0);
+        // The deaths that have passed wrap round to the far future. One of the dead may still be waited for.
+        let (next_step, mut soonest) = (u32x16::splat(simd, now + 1), u32x16::splat(simd, LONGEST_COAST));
         for (group, (live, dying)) in live.iter_mut().zip(dying).enumerate() {
             // SAFETY: there is a group for each set of live bits.
             let dies: u32x16<S> = unsafe { load(simd, pool, DIES, group) }.to_bits();
-            *dying = *live & dies.simd_le(now).to_bitmask() as u16;
+            *dying = *live & dies.simd_lt(next_step).to_bitmask() as u16;
             *live ^= *dying;
             died += dying.count_ones() as usize;
+            soonest = soonest.min(dies - next_step);
         }
         *alive -= died;
-        died
+        (died, now + 1 + soonest.reduce_min())
     }
 }

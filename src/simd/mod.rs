@@ -90,9 +90,16 @@ pub fn prefetch<T>(place: *const T) {
     let _ = place;
 }
 
+/// Asks for every cache line of a value.
+#[inline(always)]
+pub fn prefetch_all<T>(value: &T) {
+    (0..size_of::<T>().div_ceil(64)).for_each(|line| prefetch(std::ptr::from_ref(value).wrapping_byte_add(64 * line)));
+}
+
 /// The positions of the set bits, from the lowest.
 #[inline]
-pub fn set_bits(mut bits: u16) -> impl Iterator<Item = usize> {
+pub fn set_bits(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut bits = bits.into();
     std::iter::from_fn(move || {
         let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);

@@ -223,6 +223,16 @@ impl Tape {
 
     /// The instruction for a node, which may absorb an operand that nothing else uses.
     fn instruction(&mut self, graph: &Graph, id: Id, needs: &Needs, absorbed: &mut [bool]) -> (Op, Vec<Id>) {
+        let is_product = |id: Id| {
+            matches!(graph.node(id), Node::Binary(Binary::Mul, _))
+                && needs.uses[id.index()] == 1
+                && !graph.is_uniform(id)
+        };
+        let is_mul_add = |id: Id| match *graph.node(id) {
+            Node::Binary(Binary::Add, [a, b]) => is_product(a) || is_product(b),
+            Node::Binary(Binary::Sub, [_, b]) => is_product(b),
+            _ => false,
+        };
         let mut absorb = |id: Id, wanted: Binary| match *graph.node(id) {
             Node::Binary(op, operands) if op == wanted && needs.uses[id.index()] == 1 && !graph.is_uniform(id) => {
                 absorbed[id.index()] = true;
@@ -279,6 +289,7 @@ impl Tape {
             for (inner, other) in [(a, b), (b, a)] {
                 if let Node::Binary(first, _) = *graph.node(inner)
                     && let Some(simple) = Simple::of(first)
+                    && !is_mul_add(inner)
                     && let Some([x, y]) = absorb(inner, first)
                 {
                     return (

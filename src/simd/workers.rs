@@ -24,7 +24,16 @@ impl Machine {
     pub fn new(threads: usize, native: bool) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = if threads == 0 { cores().min(MOST_BY_DEFAULT) } else { threads.min(256) };
-        Self { level: Level::new(), native, threads, pool: OnceLock::new() }
+        Self {
+            level: if std::env::var_os("AVX2").is_some() {
+                Level::Avx2(Level::new().as_avx2().unwrap())
+            } else {
+                Level::new()
+            },
+            native: native && std::env::var_os("TAPE").is_none(),
+            threads,
+            pool: OnceLock::new(),
+        }
     }
 
     /// One for each instruction set that this processor has, the portable path included: interpreting, and then

@@ -7,6 +7,9 @@ use iced_x86::Code::{self, *};
 use super::calls::Call;
 use crate::{ir::Column, simd::LANES};
 
+/// Twice as many as this still fit the processor's cache of decoded instructions.
+const LONGEST_DOUBLED: usize = 400;
+
 /// The position of an instruction in its body, standing for its result.
 pub type Value = usize;
 
@@ -76,10 +79,9 @@ pub enum Test {
 pub enum Source {
     Splat(u32),
     Literal(usize),
-    /// The step's length, as doubles.
+    /// The rest are one number, which is spread as it is read: the step's length as a double, a column that is not
+    /// stored, a given value, and a field of the context, by its offset.
     Step,
-    /// The rest are one float, which is spread as it is read: a column that is not stored, a given value, and a
-    /// field of the context, by its offset.
     Fill(Column),
     Given(u32),
     Field(usize),
@@ -139,6 +141,8 @@ pub struct Instruction {
     pub args: Vec<Value>,
     /// It is the same for every particle, so it is computed before the loop.
     pub invariant: bool,
+    /// In a loop that does two registers of particles at a time, it is for the second.
+    pub second: bool,
 }
 
 #[derive(Default)]
@@ -153,7 +157,7 @@ impl Body {
         let invariant = kind.has_result()
             && !matches!(kind, Kind::Load(_) | Kind::Living)
             && args.iter().all(|&arg| self.instructions[arg].invariant);
-        self.instructions.push(Instruction { kind, args: args.to_vec(), invariant });
+        self.instructions.push(Instruction { kind, args: args.to_vec(), invariant, second: false });
         self.instructions.len() - 1
     }
 
@@ -190,6 +194,31 @@ impl Body {
 
     pub fn source_of(&self, value: Value) -> Option<Source> {
         if let Kind::Source(source) = self.instructions[value].kind { Some(source) } else { None }
+    }
+
+    /// A loop that does the work of `single` for two registers of particles, in turns, so that each fills the
+    /// other's waits. It pays with AVX2, which can start more instructions at once than AVX-512 can.
+    pub fn doubled(&mut self, single: &[Value]) -> Option<Vec<Value>> {
+        if single.len() > LONGEST_DOUBLED
+            || single.iter().any(|&value| matches!(self.instructions[value].kind, Kind::Skip(..)))
+        {
+            return None;
+        }
+        let first = self.instructions.len();
+        let mut copies: Vec<[Value; 2]> = (0..first).map(|value| [value; 2]).collect();
+        for &value in single {
+            for second in [false, true] {
+                let Instruction { kind, ref args, .. } = self.instructions[value];
+                let args = args.iter().map(|&arg| copies[arg][usize::from(second)]).collect();
+                copies[value][usize::from(second)] = self.instructions.len();
+                self.instructions.push(Instruction { kind, args, invariant: false, second });
+            }
+        }
+        let mut order: Vec<Value> = (first..self.instructions.len()).collect();
+        order.sort_by_key(|&value| {
+            Some(&self.instructions[value]).filter(|i| matches!(i.kind, Kind::Sprites(_))).map(|i| i.second)
+        });
+        Some(order)
     }
 
     /// The instructions that matter, in order: those before the loop, and those in it.

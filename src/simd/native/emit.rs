@@ -12,7 +12,7 @@ use iced_x86::{
 };
 
 use super::{
-    Context, Set,
+    Context, Entry, Set,
     body::{self, Body, Codes, Kind, Source, Test, Value},
     registers::Registers,
 };
@@ -40,6 +40,7 @@ const GROUP: usize = size_of::<Lanes>();
 const LOAD: Codes = [VEX_Vmovaps_ymm_ymmm256, EVEX_Vmovaps_zmm_k1z_zmmm512];
 const STORE: Codes = [VEX_Vmovaps_ymmm256_ymm, EVEX_Vmovaps_zmmm512_k1z_zmm];
 const SPREAD: Codes = [VEX_Vbroadcastss_ymm_m32, EVEX_Vbroadcastss_zmm_k1z_xmmm32];
+const SPREAD_DOUBLE: Codes = [VEX_Vbroadcastsd_ymm_m64, EVEX_Vbroadcastsd_zmm_k1z_xmmm64];
 const COMPARE: Codes = [VEX_Vcmpps_ymm_ymm_ymmm256_imm8, EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae];
 /// By whether the product is negated: the form that overwrites a factor, and the form that overwrites the addend.
 const MUL_ADD: [[Codes; 2]; 2] = [
@@ -59,23 +60,31 @@ const PERMUTE: [Codes; 2] =
 /// How far ahead of the sprites being written memory is asked for.
 const SPRITES_AHEAD: usize = 2048;
 
-/// Adds a body's literals and code to `bytes`. It may use memory from the group `memory` on. Gives where the code
-/// starts, and how many groups of memory it needs in all.
-pub fn function(body: &Body, set: Set, memory: usize, bytes: &mut Vec<u8>) -> (usize, usize) {
+/// Adds a body's literals and code to `bytes`. It may use the groups of memory from `memory` on, which is moved
+/// past those that it does.
+pub fn function(mut body: Body, set: Set, memory: &mut usize, bytes: &mut Vec<u8>) -> Entry {
     bytes.resize(bytes.len().next_multiple_of(GROUP), 0);
     let literals = bytes.len();
     bytes.extend(body.literals.iter().flatten().flat_map(|bits| bits.to_le_bytes()));
-    let (start, [before, within]) = (bytes.len(), body.schedule());
+    let (start, [before, single]) = (bytes.len(), body.schedule());
+    let doubled = (set == Set::Avx2).then(|| body.doubled(&single)).flatten();
+    let (stride, within) = doubled.map_or((set.bytes(), single), |doubled| (GROUP, doubled));
     let count = if set == Set::Avx512 { 32 } else { 16 };
-    let registers = Registers::new(body, before.iter().chain(&within).copied(), count, memory);
-    let (encoder, skip) = (Encoder::new(64), None);
-    let mut emitter = Emitter { body, set, registers, encoder, bytes, literals, fetched: 0, skip };
+    let (registers, encoder) =
+        (Registers::new(&body, before.iter().chain(&within).copied(), count, *memory), Encoder::new(64));
+    let mut emitter =
+        Emitter { body: &body, set, registers, encoder, bytes, literals, fetched: 0, beyond: 0, skip: None };
     emitter.function(&before, &within);
-    (start, emitter.registers.memory)
+    *memory = emitter.registers.memory;
+    Entry { start, stride }
 }
 
 fn at(base: Register, offset: usize) -> MemoryOperand {
     MemoryOperand::with_base_displ(base, offset as i64)
+}
+
+fn indexed(base: Register, index: Register, scale: u32, offset: usize) -> MemoryOperand {
+    MemoryOperand::with_base_index_scale_displ_size(base, index, scale, offset as i64, 1)
 }
 
 macro_rules! field {
@@ -117,6 +126,8 @@ struct Emitter<'a> {
     literals: usize,
     /// A bit for each column that the loop fetches ahead.
     fetched: u64,
+    /// Bytes of a column from `OFFSET` to the current instruction's particles.
+    beyond: usize,
     /// Within a skip: its instruction, where its jump ends, and what the registers held then.
     skip: Option<(Value, usize, Vec<Option<Value>>)>,
 }
@@ -179,12 +190,12 @@ impl Emitter<'_> {
         emit!(self, Mov_r64_rm64, SLOTS_AHEAD, field!(slots_ahead));
     }
 
-    /// Where a saved value is, and whether it is only one float there.
+    /// Where a saved value is, and whether it is only one number there.
     fn address(&self, value: Value) -> (MemoryOperand, bool) {
         match self.body.source_of(value) {
             Some(Source::Splat(index)) => (at(SPLATS, index as usize * GROUP), false),
             Some(Source::Literal(index)) => (at(RIP, self.literals + index * GROUP), false),
-            Some(Source::Step) => (field!(step), false),
+            Some(Source::Step) => (field!(step), true),
             Some(Source::Fill(column)) => (at(SLOTS, column * size_of::<Slot>() + offset_of!(Slot, fill)), true),
             Some(Source::Given(index)) => (at(GIVEN, index as usize * size_of::<f32>()), true),
             Some(Source::Field(offset)) => (at(CONTEXT, offset), true),
@@ -214,6 +225,9 @@ impl Emitter<'_> {
         let to = self.name(to, false);
         match self.registers.find(value).ok_or_else(|| self.address(value)) {
             Ok(from) => emit!(self, self.code(LOAD), to, self.name(from, false)),
+            Err((from, _)) if self.body.source_of(value) == Some(Source::Step) => {
+                emit!(self, self.code(SPREAD_DOUBLE), to, from)
+            }
             Err((from, single)) => emit!(self, self.code(if single { SPREAD } else { LOAD }), to, from),
         }
     }
@@ -234,6 +248,7 @@ impl Emitter<'_> {
 
     fn place(&mut self, value: Value, half: bool) -> Place {
         if self.registers.find(value).is_none()
+            && !self.registers.is_worth_keeping(value)
             && let (address, false) = self.address(value)
         {
             return Place::Memory(address);
@@ -253,11 +268,11 @@ impl Emitter<'_> {
         let offset = column * size_of::<Slot>() + offset_of!(Slot, offset);
         if self.fetched >> column & 1 == 0 {
             emit!(self, Mov_r32_rm32, EAX, at(SLOTS_AHEAD, offset));
-            emit!(self, Prefetcht0_m8, MemoryOperand::with_base_index_scale(AHEAD, RAX, 8));
+            emit!(self, Prefetcht0_m8, indexed(AHEAD, RAX, 8, 0));
         }
         self.fetched |= 1 << column;
         emit!(self, Mov_r32_rm32, EAX, at(SLOTS, offset));
-        MemoryOperand::with_base_index_scale(CURSOR, RAX, 8)
+        indexed(CURSOR, RAX, 8, self.beyond)
     }
 
     /// Gives the register that says where `a test b` holds.
@@ -275,14 +290,15 @@ impl Emitter<'_> {
 
     /// Reads the current live bits to `ESI`, leaving their offset in `RCX` and their array in `RDI`.
     fn live(&mut self) {
-        emit!(self, Mov_r64_rm64, RCX, OFFSET);
+        emit!(self, Lea_r64_m, RCX, at(OFFSET, self.beyond));
         emit!(self, Shr_rm64_imm8, RCX, 5);
         emit!(self, Mov_r64_rm64, RDI, field!(live));
         emit!(self, self.code([Movzx_r32_rm8, Movzx_r32_rm16]), ESI, MemoryOperand::with_base_index(RDI, RCX));
     }
 
     fn instruction(&mut self, value: Value) {
-        let body::Instruction { kind, ref args, .. } = self.body.instructions[value];
+        let body::Instruction { kind, ref args, second, .. } = self.body.instructions[value];
+        self.beyond = usize::from(second) * self.set.bytes();
         args.iter().for_each(|&arg| _ = self.registers.pin(arg));
         let result = match kind {
             Kind::Plain(codes, immediate) => Some(self.plain(codes, args, immediate)),
@@ -370,7 +386,7 @@ impl Emitter<'_> {
 
     fn gather(&mut self, start: u32, indices: Value) -> usize {
         let (indices, result) = (self.whole(indices), self.spare());
-        let entries = MemoryOperand::with_base_index_scale_displ_size(RAX, indices, 4, 4 * i64::from(start), 1);
+        let entries = indexed(RAX, indices, 4, 4 * start as usize);
         let out = self.name(result, false);
         emit!(self, Mov_r64_rm64, RAX, field!(tables));
         // A gather merges, so it would otherwise wait for what the register last held.
@@ -395,8 +411,8 @@ impl Emitter<'_> {
                 emit!(self, self.code(STORE), to, from);
             }
             Kind::Export(number) => {
-                let (from, start) = (self.whole(args[0]), (number * REGISTER * GROUP) as i64);
-                let to = MemoryOperand::with_base_index_scale_displ_size(MEMORY, OFFSET, 1, start, 1);
+                let (from, to) =
+                    (self.whole(args[0]), indexed(MEMORY, OFFSET, 1, number * REGISTER * GROUP + self.beyond));
                 emit!(self, self.code(STORE), to, from);
             }
             Kind::Skip(test, wanted) => {

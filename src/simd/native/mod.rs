@@ -25,7 +25,7 @@ use fearless_simd::Level;
 use memmap2::{Mmap, MmapMut};
 
 use super::{
-    LANES, Lanes,
+    Lanes,
     pass::{Ending, Job, Losses, Pass},
     pool::{Raw, Slot, bit},
     tape::{REGISTER, Tape},
@@ -52,7 +52,7 @@ enum Set {
 }
 
 impl Set {
-    /// The size of a register. Each time round, the loop does as many particles as that holds floats.
+    /// The size of a register.
     fn bytes(self) -> usize {
         if self == Self::Avx512 { 64 } else { 32 }
     }
@@ -63,7 +63,7 @@ impl Set {
 struct Context {
     /// Room for the operands of a call.
     operands: MaybeUninit<[Lanes; 3]>,
-    step: [f64; 8],
+    step: f64,
     slots: *const Slot,
     /// The block's first group, in the first stored column.
     first: *mut Lanes,
@@ -91,6 +91,14 @@ struct Context {
     trapped: u32,
 }
 
+/// A function in some code.
+#[derive(Clone, Copy)]
+struct Entry {
+    start: usize,
+    /// Bytes of a column that it does each time round.
+    stride: usize,
+}
+
 type Function = unsafe extern "sysv64" fn(&mut Context);
 
 /// A tape's code for each layout of a pool that it has met: which of its columns are stored.
@@ -109,10 +117,9 @@ struct Purpose {
 
 pub struct Native {
     code: Mmap,
-    set: Set,
-    /// Where the code for the tape starts, and the code that only finds whether it would trap.
-    main: usize,
-    check: Option<usize>,
+    /// The tape, and as much of it as finds whether it would trap.
+    main: Entry,
+    check: Option<Entry>,
     /// The groups of memory that it needs.
     pub memory: usize,
 }
@@ -144,11 +151,7 @@ impl Native {
     #[cold]
     fn new(tape: &Tape, Purpose { layout, set, ending }: Purpose) -> Option<Self> {
         let (mut bytes, mut memory) = (Vec::new(), tape.exports * REGISTER);
-        let mut assemble = |body: body::Body| {
-            let (start, used) = emit::function(&body, set, tape.exports * REGISTER, &mut bytes);
-            memory = memory.max(used);
-            start
-        };
+        let mut assemble = |body| emit::function(body, set, &mut memory, &mut bytes);
         let main = assemble(translate::main(tape, layout, set, ending));
         let check = translate::check(tape, layout, set).map(assemble);
 
@@ -162,7 +165,7 @@ impl Native {
         if code.is_none() {
             MAPPED.fetch_sub(size, Ordering::Relaxed);
         }
-        Some(Self { code: code?, set, main, check, memory })
+        Some(Self { code: code?, main, check, memory })
     }
 
     /// Runs one block. `None` if it trapped, in which case nothing has changed.
@@ -171,16 +174,13 @@ impl Native {
     /// This is `pass.native`, and `job` is as its type requires.
     #[inline(always)]
     pub unsafe fn run(&self, pass: &Pass, job: Job) -> Option<Losses> {
-        let (unit, group) = (self.set.bytes() as isize, size_of::<[f32; LANES]>() as isize);
-        let end = job.groups as isize * group;
-        let (from, until, stride) = if job.backwards { (end - unit, -unit, -unit) } else { (0, end, unit) };
         let (ahead, distance) = match pass.next {
             Some(next) => (next, 0),
             None => (pass.pool, if job.backwards { -AHEAD } else { AHEAD }),
         };
         let mut context = Context {
             operands: MaybeUninit::uninit(),
-            step: [pass.clock.step; 8],
+            step: pass.clock.step,
             slots: pass.pool.slots.as_ptr(),
             first: pass.pool.first.cast::<Lanes>().wrapping_add(job.first_group),
             memory: job.registers,
@@ -189,9 +189,9 @@ impl Native {
             given: pass.given.as_ptr(),
             live: job.live,
             dying: job.dying,
-            from,
-            until,
-            stride,
+            from: 0,
+            until: 0,
+            stride: 0,
             slots_ahead: ahead.slots.as_ptr(),
             first_ahead: ahead.first.cast::<Lanes>().wrapping_add(job.first_group).wrapping_offset(distance),
             sprites: job.sprites,
@@ -204,7 +204,10 @@ impl Native {
         for &phase in &pass.tape.phases {
             context.keys[phase as usize] = phase.key(pass.key);
         }
-        let call = |start: usize, context: &mut Context| {
+        let call = |Entry { start, stride }, context: &mut Context| {
+            let (stride, end) = (stride as isize, (job.groups * size_of::<Lanes>()) as isize);
+            (context.from, context.until, context.stride) =
+                if job.backwards { (end - stride, -stride, -stride) } else { (0, end, stride) };
             // SAFETY: a function of this type starts there, in an instruction set that the level is proof of. It
             // touches what the interpreter would, which this function's contract makes valid.
             unsafe { std::mem::transmute::<*const u8, Function>(self.code.as_ptr().add(start))(context) }

@@ -62,6 +62,11 @@ impl<'a> Registers<'a> {
         self.uses[value].len() == args.iter().filter(|&&arg| arg == value).count()
     }
 
+    /// Whether a value will be read again, and there are registers to spare. Wide loads are scarcer than arithmetic.
+    pub fn is_worth_keeping(&self, value: Value) -> bool {
+        self.uses[value].len() > 1 && self.held.iter().filter(|held| held.is_none()).count() > 2
+    }
+
     /// A register for the current instruction to use as it likes. Whatever `held` has for it must be saved first.
     pub fn take(&mut self) -> usize {
         let next_use = |&register: &usize| {

@@ -1,11 +1,11 @@
 //! Particles in columns, in birth order. The dead keep their place, masked out, until enough gather to be worth
 //! squeezing out.
 
+mod moving;
+
 use std::ops::Range;
 
-use fearless_simd::{f32x16, mask32x16, prelude::*};
-
-use super::{LANES, Machine, set_bits};
+use super::{LANES, prefetch, set_bits};
 use crate::ir::{Column, column};
 
 /// A column that has had one value in every particle so far is only that value.
@@ -215,87 +215,6 @@ impl Pool {
         (self.len, self.alive) = (len, self.alive + count);
     }
 
-    /// Adds the particles of `newborns` at the end, with none of their transient columns.
-    pub fn append(&mut self, newborns: &mut Pool, machine: &Machine) {
-        if newborns.alive < newborns.len {
-            newborns.compact(machine);
-        }
-        self.extend(newborns, 0..newborns.len, machine);
-    }
-
-    /// The same for some of its places, which are all live. It may have more columns.
-    #[inline]
-    pub fn extend(&mut self, newborns: &Pool, places: Range<usize>, machine: &Machine) {
-        let count = places.len();
-        if count == 0 {
-            return;
-        }
-        if self.alive == 0 || self.len + count > self.stride && self.len - self.alive > self.len / 16 {
-            self.compact(machine);
-        }
-        let from = self.len;
-        self.grow(count);
-        let fills = self.slots.iter().zip(&newborns.slots).take(column::FIRST_TRANSIENT).rev();
-        let differing =
-            fills.fold(0, |bits, (ours, theirs)| bits << 1 | u64::from(ours.fill.to_bits() != theirs.fill.to_bits()));
-        let mut built_in = (differing | self.layout | newborns.layout) & (bit(column::FIRST_TRANSIENT) - 1);
-        while built_in != 0 {
-            self.extend_column(built_in.trailing_zeros() as usize, from, newborns, places.clone());
-            built_in &= built_in - 1;
-        }
-        (column::FIRST_ATTR..self.slots.len())
-            .for_each(|column| self.extend_column(column, from, newborns, places.clone()));
-    }
-
-    #[inline(always)]
-    fn extend_column(&mut self, column: Column, from: usize, newborns: &Pool, places: Range<usize>) {
-        let (ours, first) = (self.slots[column], newborns.get(column, places.start));
-        let fill = if from == 0 { first } else { ours.fill };
-        let same = |value: &f32| value.to_bits() == fill.to_bits();
-        match newborns.stored(column).filter(|_| places.len() > 1).map(|values| &values[places.clone()]) {
-            values if ours.offset == ABSENT && values.map_or(same(&first), |values| values.iter().all(same)) => {
-                self.slots[column].fill = fill;
-            }
-            Some(values) => self.column_mut(column)[from..][..values.len()].copy_from_slice(values),
-            None if places.len() == 1 => self.column_mut(column)[from] = first,
-            None => self.column_mut(column)[from..][..places.len()].fill(first),
-        }
-    }
-
-    /// Makes this a pool of those particles of `other` whose bit is set in `chosen`, dead or alive.
-    pub fn gather(&mut self, other: &Pool, chosen: &[u16]) {
-        self.reset(other.columns());
-        self.grow(chosen.iter().map(|bits| bits.count_ones() as usize).sum());
-        for column in 0..other.columns() {
-            let Some(values) = other.stored(column) else {
-                self.fill(column, other.slots[column].fill);
-                continue;
-            };
-            let picked = values.chunks(LANES).zip(chosen).flat_map(|(group, &bits)| set_bits(bits).map(|i| group[i]));
-            self.column_mut(column).iter_mut().zip(picked).for_each(|(place, value)| *place = value);
-        }
-    }
-
-    /// The same particles, in no more memory than they need.
-    pub fn copy(&self) -> Pool {
-        self.with_columns(&(0..self.columns()).map(Ok).collect::<Vec<_>>())
-    }
-
-    /// The same particles with other columns: each is an old column, or else a value for all.
-    pub fn with_columns(&self, columns: &[Result<Column, f32>]) -> Pool {
-        let mut pool = Pool::new(columns.len());
-        pool.grow(self.len);
-        pool.live.copy_from_slice(&self.live);
-        pool.alive = self.alive;
-        for (column, from) in columns.iter().enumerate() {
-            match from.map(|old| (self.stored(old), self.slots[old].fill)) {
-                Ok((Some(values), _)) => pool.column_mut(column).copy_from_slice(values),
-                Ok((None, value)) | Err(value) => pool.fill(column, value),
-            }
-        }
-        pool
-    }
-
     #[inline]
     pub fn kill(&mut self, at: usize) {
         self.alive -= usize::from(self.is_live(at));
@@ -322,39 +241,11 @@ impl Pool {
         }
     }
 
-    /// Squeezes out the dead, once they are an eighth of the pool and that would save a group.
-    #[inline]
-    pub fn tidy(&mut self, machine: &Machine) {
-        let dead = self.len - self.alive;
-        if dead > self.len / 8 && dead >= LANES {
-            self.compact(machine);
-        }
-    }
-
-    fn compact(&mut self, machine: &Machine) {
-        if self.alive > 0 {
-            let (live, level) = (&self.live, machine.level);
-            let squeeze = |values: &mut [f32]| dispatch!(level, simd => squeeze(simd, values, live));
-            let columns = self.data[self.start..][..self.stored * self.stride].chunks_exact_mut(self.stride);
-            if machine.parts(live.len()) > 1 { machine.each(columns, squeeze) } else { columns.for_each(squeeze) }
-        }
-        let alive = self.alive;
-        self.live.clear();
-        (self.len, self.alive) = (0, 0);
-        self.grow(alive);
-        // Memory follows use down as well as up, though not so closely that a pulsing effect keeps reallocating.
-        if self.stride > 1 << 16 && alive < self.stride / 16 {
-            *self = self.copy();
-        }
-    }
-
     /// Asks for the memory that describes the pool, some time before it is needed.
-    #[inline]
+    #[inline(always)]
     pub fn prefetch(&self) {
-        (0..column::FIRST_TRANSIENT)
-            .step_by(8)
-            .for_each(|column| super::prefetch(self.slots.as_ptr().wrapping_add(column)));
-        super::prefetch(self.live.as_ptr());
+        [0, 8, 16, 24, column::DIES].into_iter().for_each(|column| prefetch(self.slots.as_ptr().wrapping_add(column)));
+        prefetch(self.live.as_ptr());
     }
 
     /// A large pool's memory is streamed as it is used. A small one's is best asked for ahead.
@@ -363,10 +254,11 @@ impl Pool {
         self.live.len() <= 8
     }
 
-    #[inline]
+    /// Asks for the start of a column.
+    #[inline(always)]
     pub fn prefetch_column(&self, column: Column) {
-        if let Some(values) = self.stored(column).filter(|_| self.is_small()) {
-            values.iter().step_by(LANES).for_each(|first| super::prefetch(first));
+        if let Ok(first) = self.view().column(column) {
+            (0..4).for_each(|group| prefetch(first.wrapping_add(group * LANES)));
         }
     }
 
@@ -375,7 +267,7 @@ impl Pool {
         if self.is_small() {
             for stored in 0..self.stored {
                 let first = self.data.as_ptr().wrapping_add(self.start + stored * self.stride);
-                (0..self.live.len()).for_each(|group| super::prefetch(first.wrapping_add(group * LANES)));
+                (0..self.live.len()).for_each(|group| prefetch(first.wrapping_add(group * LANES)));
             }
         }
     }
@@ -412,15 +304,5 @@ impl Raw<'_> {
             Slot { offset: ABSENT, fill } => Err(fill),
             slot => Ok(self.first.wrapping_add(slot.first())),
         }
-    }
-}
-
-#[inline(always)]
-fn squeeze<S: Simd>(simd: S, values: &mut [f32], live: &[u16]) {
-    let mut end = 0;
-    for (group, &bits) in live.iter().enumerate() {
-        let lanes = f32x16::from_slice(simd, &values[group * LANES..][..LANES]);
-        lanes.compress(mask32x16::from_bitmask(simd, bits.into())).store_slice(&mut values[end..][..LANES]);
-        end += bits.count_ones() as usize;
     }
 }

@@ -1,0 +1,146 @@
+//! Moves particles between pools, and closes the gaps within one.
+
+use std::ops::Range;
+
+use fearless_simd::{f32x16, mask32x16, prelude::*};
+
+use super::{ABSENT, Pool, Slot, bit};
+use crate::{
+    ir::{Column, column},
+    simd::{LANES, Machine, set_bits},
+};
+
+/// The bits of the built-in columns that outlast a birth.
+const LASTING: u64 = (1 << column::FIRST_TRANSIENT) - 1;
+
+impl Pool {
+    /// Adds the particles of `newborns` at the end, with none of their transient columns.
+    pub fn append(&mut self, newborns: &mut Pool, machine: &Machine) {
+        if newborns.alive < newborns.len {
+            newborns.compact(machine);
+        }
+        self.extend(newborns, 0..newborns.len, machine);
+    }
+
+    /// The same for some of its places, which are all live. It may have more columns.
+    #[inline]
+    pub fn extend(&mut self, newborns: &Pool, places: Range<usize>, machine: &Machine) {
+        let count = places.len();
+        if count == 0 {
+            return;
+        }
+        if self.alive == 0 || self.len + count > self.stride && self.len - self.alive > self.len / 16 {
+            self.compact(machine);
+        }
+        let from = self.len;
+        self.grow(count);
+        let mut left = LASTING;
+        // A small pool's births come singly, and nearly always differ only where the others do.
+        if count == 1 && !dispatch!(machine.level, _simd => clash(&self.slots, &newborns.slots)) {
+            let (data, slots) = (&mut self.data[self.start + from..], &self.slots[..column::FIRST_ATTR]);
+            set_bits(self.layout & LASTING)
+                .for_each(|column| data[slots[column].first()] = newborns.get(column, places.start));
+            let differs =
+                |&column: &Column| newborns.get(column, places.start).to_bits() != slots[column].fill.to_bits();
+            left = set_bits(newborns.layout & !self.layout & LASTING)
+                .filter(differs)
+                .fold(0, |bits, column| bits | bit(column));
+        }
+        set_bits(left).for_each(|column| self.extend_column(column, from, newborns, places.clone()));
+        (column::FIRST_ATTR..self.slots.len())
+            .for_each(|column| self.extend_column(column, from, newborns, places.clone()));
+    }
+
+    fn extend_column(&mut self, column: Column, from: usize, newborns: &Pool, places: Range<usize>) {
+        let (ours, first) = (self.slots[column], newborns.get(column, places.start));
+        let fill = if from == 0 { first } else { ours.fill };
+        let same = |value: &f32| value.to_bits() == fill.to_bits();
+        match newborns.stored(column).filter(|_| places.len() > 1).map(|values| &values[places.clone()]) {
+            values if ours.offset == ABSENT && values.map_or(same(&first), |values| values.iter().all(same)) => {
+                self.slots[column].fill = fill;
+            }
+            Some(values) => self.column_mut(column)[from..][..values.len()].copy_from_slice(values),
+            None if places.len() == 1 => self.column_mut(column)[from] = first,
+            None => self.column_mut(column)[from..][..places.len()].fill(first),
+        }
+    }
+
+    /// Makes this a pool of those particles of `other` whose bit is set in `chosen`, dead or alive.
+    pub fn gather(&mut self, other: &Pool, chosen: &[u16]) {
+        self.reset(other.columns());
+        self.grow(chosen.iter().map(|bits| bits.count_ones() as usize).sum());
+        for column in 0..other.columns() {
+            let Some(values) = other.stored(column) else {
+                self.fill(column, other.slots[column].fill);
+                continue;
+            };
+            let picked = values.chunks(LANES).zip(chosen).flat_map(|(group, &bits)| set_bits(bits).map(|i| group[i]));
+            self.column_mut(column).iter_mut().zip(picked).for_each(|(place, value)| *place = value);
+        }
+    }
+
+    /// The same particles, in no more memory than they need.
+    pub fn copy(&self) -> Pool {
+        self.with_columns(&(0..self.columns()).map(Ok).collect::<Vec<_>>())
+    }
+
+    /// The same particles with other columns: each is an old column, or else a value for all.
+    pub fn with_columns(&self, columns: &[Result<Column, f32>]) -> Pool {
+        let mut pool = Pool::new(columns.len());
+        pool.grow(self.len);
+        pool.live.copy_from_slice(&self.live);
+        pool.alive = self.alive;
+        for (column, from) in columns.iter().enumerate() {
+            match from.map(|old| (self.stored(old), self.slots[old].fill)) {
+                Ok((Some(values), _)) => pool.column_mut(column).copy_from_slice(values),
+                Ok((None, value)) | Err(value) => pool.fill(column, value),
+            }
+        }
+        pool
+    }
+
+    /// Squeezes out the dead, once they are an eighth of the pool and that would save a group.
+    #[inline]
+    pub fn tidy(&mut self, machine: &Machine) {
+        let dead = self.len - self.alive;
+        if dead > self.len / 8 && self.alive.div_ceil(LANES) < self.live.len() {
+            self.compact(machine);
+        }
+    }
+
+    fn compact(&mut self, machine: &Machine) {
+        if self.alive > 0 {
+            let (live, level) = (&self.live, machine.level);
+            let squeeze = |values: &mut [f32]| dispatch!(level, simd => squeeze(simd, values, live));
+            let columns = self.data[self.start..][..self.stored * self.stride].chunks_exact_mut(self.stride);
+            if machine.parts(live.len()) > 1 { machine.each(columns, squeeze) } else { columns.for_each(squeeze) }
+        }
+        let alive = self.alive;
+        self.live.clear();
+        (self.len, self.alive) = (0, 0);
+        self.grow(alive);
+        // Memory follows use down as well as up, though not so closely that a pulsing effect keeps reallocating.
+        if self.stride > 1 << 16 && alive < self.stride / 16 {
+            *self = self.copy();
+        }
+    }
+}
+
+/// Whether some built-in column that neither stores has a different value in each.
+#[inline(always)]
+fn clash(ours: &[Slot], theirs: &[Slot]) -> bool {
+    const COUNT: usize = column::FIRST_TRANSIENT.next_power_of_two();
+    let difference =
+        |(a, b): (&Slot, &Slot)| if a.offset & b.offset == ABSENT { a.fill.to_bits() ^ b.fill.to_bits() } else { 0 };
+    ours[..COUNT].iter().zip(&theirs[..COUNT]).map(difference).fold(0, |any, bits| any | bits) != 0
+}
+
+#[inline(always)]
+fn squeeze<S: Simd>(simd: S, values: &mut [f32], live: &[u16]) {
+    let mut end = 0;
+    for (group, &bits) in live.iter().enumerate() {
+        let lanes = f32x16::from_slice(simd, &values[group * LANES..][..LANES]);
+        lanes.compress(mask32x16::from_bitmask(simd, bits.into())).store_slice(&mut values[end..][..LANES]);
+        end += bits.count_ones() as usize;
+    }
+}
