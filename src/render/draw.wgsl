@@ -18,24 +18,50 @@ fn corner(position: vec2f, uv: vec2f, color: vec4f, intensity: f32) -> Fragment 
     return Fragment(clip_from_world * vec4f(position, 0.0, 1.0), uv, vec4f(color.rgb * intensity, color.a));
 }
 
-@vertex
-fn sprite(
-    @builtin(vertex_index) index: u32,
+struct Sprite {
     @location(0) position: vec2f,
     @location(1) size: vec2f,
     @location(2) rotation: f32,
     @location(3) color: vec4f,
     @location(4) intensity: f32,
     @location(5) region: u32,
-) -> Fragment {
+}
+
+fn sprite_corner(in: Sprite, index: u32) -> Fragment {
     let side = vec2f(f32(index & 1u), f32((index >> 1u) & 1u));
-    let offset = (side - 0.5) * size;
+    let offset = (side - 0.5) * in.size;
     // GPUs promise an accurate sine only within half a turn of zero.
-    let angle = rotation - round(rotation * 0.15915494) * 6.2831853;
+    let angle = in.rotation - round(in.rotation * 0.15915494) * 6.2831853;
     let across = vec2f(cos(angle), sin(angle));
     let turned = offset.x * across + offset.y * vec2f(-across.y, across.x);
-    let rectangle = regions[region];
-    return corner(position + turned, mix(rectangle.xy, rectangle.zw, side), color, intensity);
+    let rectangle = regions[in.region];
+    return corner(in.position + turned, mix(rectangle.xy, rectangle.zw, side), in.color, in.intensity);
+}
+
+@vertex
+fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> Fragment {
+    return sprite_corner(in, index);
+}
+
+// Four sprites to an instance, each as its position and size, and then the bits of its other fields.
+@vertex
+fn crowd(
+    @builtin(vertex_index) index: u32,
+    @location(0) place_a: vec4f,
+    @location(1) rest_a: vec4u,
+    @location(2) place_b: vec4f,
+    @location(3) rest_b: vec4u,
+    @location(4) place_c: vec4f,
+    @location(5) rest_c: vec4u,
+    @location(6) place_d: vec4f,
+    @location(7) rest_d: vec4u,
+) -> Fragment {
+    let odd = (index & 4u) != 0u;
+    let late = (index & 8u) != 0u;
+    let place = select(select(place_a, place_b, odd), select(place_c, place_d, odd), late);
+    let rest = select(select(rest_a, rest_b, odd), select(rest_c, rest_d, odd), late);
+    let color = vec4f((vec4u(rest.y) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u)) * (1.0 / 255.0);
+    return sprite_corner(Sprite(place.xy, place.zw, bitcast<f32>(rest.x), color, bitcast<f32>(rest.z), rest.w), index);
 }
 
 @vertex

@@ -1,16 +1,17 @@
 //! The wgpu renderer. It sees only [`Frame`].
 
 mod bloom;
+mod crowds;
 mod textures;
 mod view;
 
 use std::ops::RangeBounds;
 
-use self::textures::Textures;
 pub use self::{
     bloom::Bloom,
     view::{Target, View, orthographic},
 };
+use self::{crowds::Crowds, textures::Textures};
 use crate::{Blend, Frame, Geometry};
 
 /// Uploads frames and draws them. It holds nothing that a [`Frame`] can't give it again, so after losing a device,
@@ -20,6 +21,7 @@ pub struct Renderer {
     camera_layout: wgpu::BindGroupLayout,
     layout: wgpu::PipelineLayout,
     textures: Textures,
+    crowds: Option<Crowds>,
     sprites: Upload,
     vertices: Upload,
     indices: Upload,
@@ -28,6 +30,8 @@ pub struct Renderer {
 
 struct Draw {
     geometry: Geometry,
+    /// Whether [`Crowds`] has grouped its sprites.
+    crowd: bool,
     layer: i32,
     blend: Blend,
     texture: wgpu::BindGroup,
@@ -120,6 +124,7 @@ impl Renderer {
             layout: pipeline_layout(device, [&camera_layout, &textures.layout]),
             camera_layout,
             textures,
+            crowds: Crowds::new(device),
             sprites: Upload::new(device, wgpu::BufferUsages::VERTEX, 4096),
             vertices: Upload::new(device, wgpu::BufferUsages::VERTEX, 4096),
             indices: Upload::new(device, wgpu::BufferUsages::INDEX, 4096),
@@ -142,20 +147,26 @@ impl Renderer {
         frame: &Frame,
     ) {
         encoder.insert_debug_marker("moonspark: prepare");
-        let sprites = self.sprites.write(device, queue, frame.sprites());
-        let whole = self.vertices.write(device, queue, frame.vertices()) as usize == frame.vertices().len();
-        let indices = if whole { self.indices.write(device, queue, frame.indices()) } else { 0 };
         self.textures.forget_unused();
         self.draws.clear();
         self.draws.extend(frame.batches().iter().map(|batch| Draw {
-            geometry: match &batch.geometry {
-                Geometry::Sprites(range) => Geometry::Sprites(range.start.min(sprites)..range.end.min(sprites)),
-                Geometry::Strips(range) => Geometry::Strips(range.start.min(indices)..range.end.min(indices)),
-            },
+            geometry: batch.geometry.clone(),
+            crowd: false,
             layer: batch.layer,
             blend: batch.blend,
             texture: self.textures.get(device, queue, &batch.image, batch.filter),
         }));
+        let arranged = self.crowds.as_mut().map(|crowds| crowds.arrange(frame.sprites(), &mut self.draws));
+        let sprites = self.sprites.write(device, queue, arranged.unwrap_or(frame.sprites()));
+        let whole = self.vertices.write(device, queue, frame.vertices()) as usize == frame.vertices().len();
+        let indices = if whole { self.indices.write(device, queue, frame.indices()) } else { 0 };
+        for draw in &mut self.draws {
+            let (range, written) = match &mut draw.geometry {
+                Geometry::Sprites(range) => (range, sprites),
+                Geometry::Strips(range) => (range, indices),
+            };
+            *range = range.start.min(written)..range.end.min(written);
+        }
     }
 
     /// Draws the prepared frame's `layers`, or all of them with `..`, in one call for each batch. The output is
@@ -166,13 +177,18 @@ impl Renderer {
             pass.set_bind_group(1, &draw.texture, &[]);
             match &draw.geometry {
                 Geometry::Sprites(range) if !range.is_empty() => {
-                    pass.set_pipeline(&view.sprites[draw.blend as usize]);
                     // An offset in the buffer, because not every back end can start from an instance other than 0.
                     pass.set_vertex_buffer(
                         0,
                         self.sprites.0.slice(u64::from(range.start) * size_of::<crate::Sprite>() as u64..),
                     );
-                    pass.draw(0..4, 0..range.len() as u32);
+                    if let (true, Some(crowds), Some(pipelines)) = (draw.crowd, &self.crowds, &view.crowds) {
+                        pass.set_pipeline(&pipelines[draw.blend as usize]);
+                        crowds.draw(pass, range.len());
+                    } else {
+                        pass.set_pipeline(&view.sprites[draw.blend as usize]);
+                        pass.draw(0..4, 0..range.len() as u32);
+                    }
                 }
                 Geometry::Strips(range) if !range.is_empty() => {
                     pass.set_pipeline(&view.strips[draw.blend as usize]);

@@ -125,6 +125,58 @@ fn blend_modes_and_layer_ranges() {
     }
 }
 
+/// A software rasteriser is given a large batch in another order and layout than a small one.
+#[test]
+fn one_large_batch_looks_the_same_as_its_parts() {
+    let (gpu, sheet) = (Gpu::new(), png_of(8, 8, |x, y| [32 * x as u8, 32 * y as u8, 200, 255 - 9 * x as u8]));
+    // Two batches whose lengths are odd, or else their six parts, with a strip and a lone sprite after each three.
+    let frame = |blend: &str, split: bool| {
+        let emitter = |index: u32| match (index % 4, if split { index } else { index / 4 * 4 }) {
+            (3, _) => format!(
+                "fx.emitter {{ name = 'e{index}', layer = {index}, burst = 1, lifetime = 9, size = 9, speed = 300,
+                trail = {{ duration = 1 }} }},"
+            ),
+            (_, layer) => format!(
+                "fx.emitter {{ name = 'e{index}', layer = {layer}, burst = 1501, lifetime = 9, blend = '{blend}',
+                shape = fx.box(250, 250), intensity = 1 + {index} / 8,
+                texture = {{ 'a.png', columns = 2, rows = 2 }}, frame = {index} % 4,
+                spawn = function(p)
+                    p.size, p.rotation = 1 + 4 * math.random(), 9 * math.random()
+                    p.r, p.g, p.b, p.alpha = math.random(), math.random(), math.random(), math.random()
+                end }},"
+            ),
+        };
+        let script = format!("return fx.effect {{ {} }}", (0..8).map(emitter).collect::<String>());
+        let mut scene = Scene::with(config(), &[("main.lua", script.as_bytes()), ("a.png", &sheet)]).unwrap();
+        scene.instance().teleport([128.0; 2]);
+        scene.run(9).frame()
+    };
+    let flat = orthographic([0.0; 2], [256.0; 2]);
+    let tilted = [flat[0], [0.0, flat[1][1], 0.0, -0.003], flat[2], [-1.0, 1.0, 0.0, 1.3]];
+    let mut renderer = Renderer::new(&gpu.device, &gpu.queue);
+    for (blend, camera, samples) in
+        [("alpha", flat, 1), ("alpha", tilted, 4), ("add", tilted, 1), ("multiply", flat, 4)]
+    {
+        let mut view = renderer.view(&gpu.device, Target::new(Rgba8Unorm).samples(samples));
+        view.set_camera(&gpu.queue, camera);
+        let [whole, parts] = [(false, 6), (true, 10)].map(|(split, batches)| {
+            let (frame, mut encoder) = (frame(blend, split), gpu.device.create_command_encoder(&Default::default()));
+            assert_eq!(frame.batches().len(), batches);
+            renderer.prepare(&gpu.device, &gpu.queue, &mut encoder, &frame);
+            let [output, sampled] = [1, samples].map(|samples| gpu.texture([256; 2], Rgba8Unorm, samples));
+            let (target, resolved) = if samples > 1 { (&sampled, Some(&output)) } else { (&output, None) };
+            let grey = Color { r: 0.5, g: 0.5, b: 0.5, a: 1.0 };
+            renderer.draw(&mut pass(&mut encoder, target, resolved, None, grey), &view, ..);
+            gpu.queue.submit([encoder.finish()]);
+            gpu.read(&output)
+        });
+        assert!(whole.pixels().filter(|pixel| pixel[0].abs_diff(128) > 9).count() > 10_000, "{blend}");
+        // Back ends differ in the corner from which a strip's second triangle starts, and so in rounding.
+        let apart = whole.iter().zip(parts.iter()).map(|(a, b)| a.abs_diff(*b)).max();
+        assert!(apart <= Some(2), "{blend} with {samples} samples is out by {apart:?}");
+    }
+}
+
 #[test]
 fn compositing_a_transparent_target_matches_drawing_directly() {
     let emitters = [
