@@ -10,11 +10,41 @@ const SCRIPT: &str = "return fx.effect { params = { rate = 600 },
     fx.emitter { name = 'ash', draw = 'ribbon' },
     fx.beam { from = { 0, 0 }, to = { 99, 0 }, point = function(p) p.alpha = math.random() end } }";
 
-#[test]
-fn a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing() {
+fn runtime() -> Runtime {
     let mut config = Config::default();
-    (config.seed, config.limits.step_time) = (Some(0), std::time::Duration::MAX);
-    let (mut runtime, mut frame) = (Runtime::new(config), Frame::new());
+    (config.seed, config.threads, config.limits.step_time) = (Some(0), 3, std::time::Duration::MAX);
+    Runtime::new(config)
+}
+
+#[test]
+fn memory_is_steady() {
+    a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing();
+    nor_does_one_that_is_split_over_threads_or_played_many_times();
+}
+
+fn nor_does_one_that_is_split_over_threads_or_played_many_times() {
+    for (instances, keys) in
+        [(1, "rate = 60000, update = function(p) p.vx *= 0.9 end"), (1, "rate = 60000"), (150, "rate = 25")]
+    {
+        let (mut runtime, mut frame) = (runtime(), Frame::new());
+        let effect = runtime
+            .load_str("many.lua", &format!("return fx.emitter {{ max_particles = 1e5, speed = 9, {keys} }}"))
+            .unwrap();
+        (0..instances).for_each(|n| _ = runtime.play(effect, Play::at([n as f32, 0.0])).unwrap());
+        let [warm, later] = [150, 100].map(|steps| {
+            for _ in 0..steps {
+                runtime.update(1.0 / 60.0);
+                runtime.write_frame(&mut frame);
+            }
+            heap::usage().0
+        });
+        assert!(frame.sprites().len() > 3000);
+        assert_eq!(warm, later, "{keys}");
+    }
+}
+
+fn a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing() {
+    let (mut runtime, mut frame) = (runtime(), Frame::new());
     let effect = runtime.load_str("steady.lua", SCRIPT).unwrap();
     let mut run = |runtime: &mut Runtime, steps| {
         for _ in 0..steps {

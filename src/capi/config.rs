@@ -43,6 +43,9 @@ pub struct moonspark_config {
     pub has_seed: bool,
     /// Decides every random draw.
     pub seed: u64,
+    /// Interprets compiled rules, so that no executable memory is asked for. That is slower, and gives the same
+    /// particles.
+    pub no_machine_code: bool,
 }
 
 type Setter = fn(&mut Limits, f64);
@@ -90,6 +93,7 @@ pub(super) unsafe fn read(given: *const moonspark_config) -> Outcome<Config> {
         threads: given.threads as usize,
         seed: given.has_seed.then_some(given.seed),
         y_up: given.y_up,
+        machine_code: default.machine_code && !given.no_machine_code,
         ..default
     };
     // SAFETY: the host gives null or an array of that length.
@@ -98,4 +102,21 @@ pub(super) unsafe fn read(given: *const moonspark_config) -> Outcome<Config> {
         set_limit(&mut config.limits, unsafe { text(limit.name, "a limit's name") }?, limit.value)?;
     }
     Ok(config)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_built_for_the_first_header_keeps_the_default_for_later_fields() {
+        let machine_code = |size: usize| {
+            // SAFETY: zero is valid for each field.
+            let given = moonspark_config { size, no_machine_code: true, ..unsafe { std::mem::zeroed() } };
+            // SAFETY: the struct is at least as large as it says, and its one pointer is null.
+            unsafe { read(&given) }.ok().map(|config| config.machine_code)
+        };
+        assert_eq!(machine_code(offset_of!(moonspark_config, no_machine_code)), Some(Config::default().machine_code));
+        assert_eq!(machine_code(size_of::<moonspark_config>()), Some(false));
+    }
 }

@@ -141,6 +141,9 @@ typedef struct moonspark_config {
     bool has_seed;
     // Decides every random draw.
     uint64_t seed;
+    // Interprets compiled rules, so that no executable memory is asked for. That is slower, and gives the same
+    // particles.
+    bool no_machine_code;
 } moonspark_config;
 
 // Names a runtime, which loads effects, plays instances of them, and says what to draw.

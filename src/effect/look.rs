@@ -1,17 +1,32 @@
-//! How particles are drawn, as programs: they go back along the last step to the moment drawn, and apply curves.
+//! How particles are drawn, as one formula: it goes back along the last step to the moment drawn, and applies curves.
 
 use std::{f64::consts::TAU, sync::OnceLock};
 
-use super::motion::{Coast, rotate};
+use super::motion::{Coast, Flight};
 use crate::{
     Sprite,
     curve::Curve,
-    ir::{Binary, Graph, Id, Node, Particle, Program, Unary, column::*},
-    simd::{Clock, Drawn, Kernel, Machine, Pool, Run, Scratch},
+    ir::{Number, Particles, column::*},
+    simd::{Clock, Drawn, Kernel, Machine, Painter, Pool, Run, Scratch},
 };
 
 /// Larger numbers are drawn as 0, so that a renderer's own sums stay finite.
 const LARGEST: f64 = 1e15;
+
+/// Where each part of a [`Between`] is among a run's given values.
+mod given {
+    pub const STEP: usize = 0;
+    pub const LAG: usize = 1;
+    pub const TURN: usize = 2;
+    pub const ZOOM: usize = 3;
+    pub const FLIP: usize = 4;
+    pub const FADE: usize = 5;
+    pub const GRAVITY: usize = 6;
+    pub const DRAG: usize = 8;
+    /// The rows of the matrix.
+    pub const TO_X: usize = 9;
+    pub const TO_Y: usize = 12;
+}
 
 /// How an emitter's particles look, beyond their attributes.
 pub struct Look {
@@ -20,8 +35,9 @@ pub struct Look {
     pub alpha: Curve,
     pub gradient: [Curve; 4],
     pub frame: Curve,
-    /// Each frame's width and height, for a `size` of 1.
-    pub frames: Vec<[f32; 2]>,
+    /// Each frame's width, and each frame's height, for a `size` of 1.
+    pub frames: [Vec<f32>; 2],
+    pub frames_alike: bool,
     pub pivot: [f32; 2],
     pub aligned: bool,
     /// Curves run along `u`, not over the lifetime.
@@ -33,9 +49,10 @@ pub struct Look {
 #[derive(Default)]
 pub struct Kernels([OnceLock<Box<Kernel>>; 32]);
 
-/// What a program is specialised on, so that the usual ones do no more than they need.
+/// A look, with what it is specialised on so that the usual ones do no more than they need.
 #[derive(Clone, Copy)]
-struct Case {
+struct Case<'a> {
+    look: &'a Look,
     coasting: bool,
     dragged: bool,
     /// The moment drawn is not the end of a step.
@@ -83,12 +100,11 @@ impl Between {
         }
     }
 
-    /// In the order that [`Look::program`] takes them.
     #[inline]
     fn given(&self) -> [f32; 15] {
         let Self { lag, matrix: [[a, b], [c, d], [x, y]], turn, zoom, flip, fade, .. } = *self;
         let Coast { gravity: [across, down], drag } = self.coast.unwrap_or_default();
-        [self.clock.step as f32, lag, a, b, c, d, x, y, turn, zoom, flip, fade, across, down, drag]
+        [self.clock.step as f32, lag, turn, zoom, flip, fade, across, down, drag, a, c, x, b, d, y]
     }
 }
 
@@ -104,8 +120,14 @@ impl Look {
         scratch: &mut Scratch,
         out: &mut [Sprite],
     ) {
-        let kernel = self.kernel(at, self.pivot != [0.5; 2]);
-        kernel.pack(pool, &Run { next, ..Run::plain(machine, at.clock, &at.given()) }, scratch, at.intensity, out);
+        let (case, given) = (Case::new(self, at, self.pivot != [0.5; 2]), at.given());
+        case.cached(machine).pack(
+            &case,
+            pool,
+            &Run { next, ..Run::plain(machine, at.clock, &given) },
+            scratch,
+            (at.intensity, out),
+        );
     }
 
     /// Calls `visit` with the place and look of each live particle, oldest first. The pivot is not applied.
@@ -117,160 +139,156 @@ impl Look {
         scratch: &mut Scratch,
         visit: &mut dyn FnMut(usize, &Drawn),
     ) {
-        self.kernel(at, false).each(pool, &Run::plain(machine, at.clock, &at.given()), scratch, visit);
+        Case::new(self, at, false).cached(machine).each(
+            pool,
+            &Run::plain(machine, at.clock, &at.given()),
+            scratch,
+            visit,
+        );
     }
 
-    #[inline]
-    fn kernel(&self, at: &Between, pivoted: bool) -> &Kernel {
-        let (coasting, dragged) = (at.coast.is_some(), at.coast.is_some_and(|coast| coast.drag != 0.0));
-        let (blended, placed) = (at.lag != 0.0, at.placed);
-        let index =
-            [coasting, dragged, blended, placed, pivoted].into_iter().fold(0, |n, bit| 2 * n + usize::from(bit));
-        let make = || Box::new(Kernel::new(&self.program(Case { coasting, dragged, blended, placed, pivoted })));
-        self.kernels.0[index].get_or_init(make)
-    }
-
-    fn program(&self, case: Case) -> Program {
-        let mut program = Program::new();
-        let graph = &mut program.graph;
-        let [step, lag, a, b, c, d, x, y, turn, zoom, flip, fade, across, down, drag] =
-            std::array::from_fn(|index| graph.given(index));
-        let only_if = |holds: bool, value: Id| if holds { value } else { Id::ZERO };
-
-        // In floats, which is near enough for the eye and several times quicker than the exact age.
-        let (mut p, stored) = (Particle::load(graph, FIRST_ATTR, Id::ZERO), graph.column(AGE));
-        let steps = graph.add_node(Node::StepsSince([p.values[BORN]]));
-        let (age, lag) = (graph.scale_add(steps, step, stored), only_if(case.blended, lag));
-        let behind = graph.scale(lag, step);
-        let then = graph.sub(age, behind);
-        let share = graph.div(then, p.values[LIFETIME]);
-        let t = if self.along_beam { p.values[U] } else { unit(graph, share) };
-
-        let mut size = [SCALE_X, SCALE_Y].map(|scale| graph.mul(p.values[SIZE], p.values[scale]));
-        if case.coasting {
-            // A newborn goes back no further than its birth.
-            let time = if case.blended { graph.binary(Binary::Max, Id::ZERO, then) } else { age };
-            let (rotation, spin) = (p.values[ROTATION], p.values[SPIN]);
-            Coast::follow(graph, &mut p, [across, down, only_if(case.dragged, drag)], time);
-            if case.blended {
-                let (now, turned, back) =
-                    (graph.scale_add(spin, age, rotation), graph.mul(spin, step), graph.sub(age, time));
-                let (turned, rate) = (shortest(graph, turned), graph.div(Id::ONE, step));
-                let back = graph.mul(back, rate);
-                p.values[ROTATION] = earlier(graph, now, turned, back);
-            }
-        } else {
-            p.values[TURNED] = shortest(graph, p.values[TURNED]);
-            for (column, change) in [(X, MOVED_X), (Y, MOVED_Y), (ROTATION, TURNED)] {
-                p.values[column] = earlier(graph, p.values[column], p.values[change], lag);
-            }
-            size = [0, 1].map(|axis| earlier(graph, size[axis], p.values[GREW_X + axis], lag));
-        }
-
-        let [b, c, x, y] = [b, c, x, y].map(|part| only_if(case.placed, part));
-        let mut position = [[a, c, x], [b, d, y]].map(|[by_x, by_y, origin]| {
-            let part = graph.scale_add(p.values[Y], by_y, origin);
-            graph.scale_add(p.values[X], by_x, part)
-        });
-        let (frame, shape) = self.frame(graph, p.values[FRAME], t);
-        let [sized, scaled] = [&self.size, &self.scale].map(|curve| follow(graph, curve, t));
-        let (curves, flipped) = (graph.mul(sized, scaled), graph.mul(zoom, flip));
-        let size = [(0, zoom), (1, flipped)].map(|(axis, zoom)| {
-            let side = [zoom, shape[axis], curves].into_iter().fold(size[axis], |side, factor| graph.mul(side, factor));
-            sane(graph, side)
-        });
-        let mut rotation = p.values[ROTATION];
-        if self.aligned {
-            // −0 is taken as 0, so that a still particle points right.
-            let still = graph.binary(Binary::Equal, p.values[VX], Id::ZERO);
-            let vx = graph.select(still, Id::ZERO, p.values[VX]);
-            let heading = graph.binary(Binary::Atan2, p.values[VY], vx);
-            rotation = graph.add(rotation, heading);
-        }
-        let turn = graph.mul(turn, flip);
-        let rotation = graph.scale_add(rotation, flip, turn);
-        let rotation = sane(graph, rotation);
-        if case.pivoted {
-            let offset = [0, 1].map(|axis| graph.with(Binary::Mul, size[axis], 0.5 - f64::from(self.pivot[axis])));
-            let offset = rotate(graph, offset, rotation);
-            position = [0, 1].map(|axis| graph.add(position[axis], offset[axis]));
-        }
-
-        let faded = follow(graph, &self.alpha, t);
-        p.values[ALPHA] = graph.mul(p.values[ALPHA], faded);
-        let mut color = [0, 1, 2, 3].map(|channel| {
-            let tint = follow(graph, &self.gradient[channel], t);
-            let tinted = graph.mul(p.values[R + channel], tint);
-            unit(graph, tinted)
-        });
-        color[3] = graph.mul(color[3], fade);
-        let position = position.map(|part| sane(graph, part));
-        program.exports = Drawn { position, size, rotation, color, frame }.into_exports();
-        program
+    #[inline(always)]
+    fn is_curved(&self) -> bool {
+        let [r, g, b, a] = &self.gradient;
+        [&self.size, &self.scale, &self.alpha, &self.frame, r, g, b, a].iter().any(|curve| !curve.ramps.is_empty())
     }
 
     /// The frame to show, with the width and height that it has for a size of 1.
-    fn frame(&self, graph: &mut Graph, attribute: Id, t: Id) -> (Id, [Id; 2]) {
-        let (count, mut frame) = (self.frames.len() as f64, Id::ZERO);
-        if count > 1.0 {
-            let added = follow(graph, &self.frame, t);
-            let sum = graph.add(attribute, added);
-            let sum = sane(graph, sum);
-            let whole = graph.unary(Unary::Floor, sum);
-            let rounds = graph.with(Binary::Div, whole, count);
-            let (rounds, back) = (graph.unary(Unary::Floor, rounds), graph.constant(-count));
-            let wrapped = graph.scale_add(rounds, back, whole);
-            let wrapped = graph.binary(Binary::Max, Id::ZERO, wrapped);
-            frame = graph.with(Binary::Min, wrapped, count - 1.0);
+    #[inline(always)]
+    fn frame<N: Number>(&self, attribute: N, t: N) -> (N, [N; 2]) {
+        let (count, zero) = (self.frames[0].len() as f64, t.of(0.0));
+        let mut shape = [t.of(self.frames[0][0].into()), t.of(self.frames[1][0].into())];
+        if count == 1.0 {
+            return (zero, shape);
         }
-        let shape = [0, 1].map(|axis| {
-            let sides: Vec<Id> = self.frames.iter().map(|frame| graph.constant(frame[axis].into())).collect();
-            if sides.iter().all(|&side| side == sides[0]) { sides[0] } else { graph.lookup(frame, &sides) }
-        });
+        let whole = sane(attribute + follow(&self.frame, t)).floor();
+        let frame = zero.max((whole / t.of(count)).floor().mul_add(t.of(-count), whole)).min(t.of(count - 1.0));
+        for (side, sides) in shape.iter_mut().zip(&self.frames).filter(|_| !self.frames_alike) {
+            *side = frame.pick(sides);
+        }
         (frame, shape)
     }
 }
 
-fn follow(graph: &mut Graph, curve: &Curve, t: Id) -> Id {
-    let start = graph.constant(curve.start.into());
-    curve.ramps.iter().fold(start, |sum, ramp| {
-        let past = graph.with(Binary::Sub, t, ramp.from.into());
-        let mut share = graph.with(Binary::Mul, past, ramp.slope.into());
-        // `t` is from 0 to 1, so the first and last ramps often need only one bound.
-        if ramp.from > 0.0 {
-            share = graph.binary(Binary::Max, Id::ZERO, share);
+impl<'a> Case<'a> {
+    #[inline(always)]
+    fn new(look: &'a Look, at: &Between, pivoted: bool) -> Self {
+        let (coasting, dragged) = (at.coast.is_some(), at.coast.is_some_and(|coast| coast.drag != 0.0));
+        Self { look, coasting, dragged, blended: at.lag != 0.0, placed: at.placed, pivoted }
+    }
+
+    #[inline(always)]
+    fn cached(&self, machine: &Machine) -> &'a Kernel {
+        let bits = [self.coasting, self.dragged, self.blended, self.placed, self.pivoted];
+        let index = bits.into_iter().fold(0, |index, bit| 2 * index + usize::from(bit));
+        self.look.kernels.0[index].get_or_init(|| machine.set_up(|| Box::new(self.kernel())))
+    }
+
+    /// A particle at the moment drawn, with its width and height, and how far along its curves it is.
+    #[inline(always)]
+    fn moment<P: Particles>(&self, p: P) -> (Flight<P::Number>, [P::Number; 2], P::Number) {
+        let (step, lag, size) = (p.given(given::STEP), p.given(given::LAG), p.column(SIZE));
+        let mut size = [size * p.column(SCALE_X), size * p.column(SCALE_Y)];
+        let (mut age, mut then) = (step, step);
+        let aging = self.look.is_curved() && !self.look.along_beam;
+        if aging || self.coasting {
+            // In floats, which is near enough for the eye and several times quicker than the exact age.
+            age = p.steps_since_birth().mul_add(step, p.column(AGE));
+            then = if self.blended { age - lag * step } else { age };
         }
-        if (1.0 - ramp.from) * ramp.slope > 1.0 {
-            share = graph.binary(Binary::Min, share, Id::ONE);
+        let t = if aging { unit(then / p.column(LIFETIME)) } else { p.column(U) };
+        if self.coasting {
+            // A newborn goes back no further than its birth.
+            let time = if self.blended { age.of(0.0).max(then) } else { age };
+            let mut flight = Flight::after(
+                p,
+                time,
+                [p.given(given::GRAVITY), p.given(given::GRAVITY + 1)],
+                self.dragged.then_some(p.given(given::DRAG)),
+            );
+            if self.blended {
+                let (spin, back) = (p.column(SPIN), (time - age) * (step.of(1.0) / step));
+                flight.rotation = shortest(spin * step).mul_add(back, spin.mul_add(age, p.column(ROTATION)));
+            }
+            return (flight, size, t);
         }
-        let rise = graph.constant(ramp.rise.into());
-        graph.scale_add(share, rise, sum)
-    })
+        let mut flight = Flight::stored(p);
+        if self.blended {
+            flight.rotation = shortest(p.column(TURNED)).mul_add(-lag, flight.rotation);
+            for (axis, side) in size.iter_mut().enumerate() {
+                flight.position[axis] = p.column(MOVED_X + axis).mul_add(-lag, flight.position[axis]);
+                *side = p.column(GREW_X + axis).mul_add(-lag, *side);
+            }
+        }
+        (flight, size, t)
+    }
 }
 
-/// `now`, taken back by a share of its `change`.
-fn earlier(graph: &mut Graph, now: Id, change: Id, share: Id) -> Id {
-    let undone = graph.scale(change, share);
-    graph.sub(now, undone)
+impl Painter for Case<'_> {
+    #[inline(always)]
+    fn paint<P: Particles>(&self, p: P) -> Drawn<P::Number> {
+        let (look, turn, zoom, flip, fade) =
+            (self.look, p.given(given::TURN), p.given(given::ZOOM), p.given(given::FLIP), p.given(given::FADE));
+        let (Flight { position: [x, y], velocity: [vx, vy], mut rotation }, [width, height], t) = self.moment(p);
+        let [mut x, mut y] = match self.placed {
+            true => [
+                x.mul_add(p.given(given::TO_X), y.mul_add(p.given(given::TO_X + 1), p.given(given::TO_X + 2))),
+                x.mul_add(p.given(given::TO_Y), y.mul_add(p.given(given::TO_Y + 1), p.given(given::TO_Y + 2))),
+            ],
+            false => [x * p.given(given::TO_X), y * p.given(given::TO_Y + 1)],
+        };
+        let ((frame, shape), curves) = (look.frame(p.column(FRAME), t), follow(&look.size, t) * follow(&look.scale, t));
+        let size = [sane(width * (zoom * shape[0]) * curves), sane(height * (zoom * flip * shape[1]) * curves)];
+        if look.aligned {
+            // −0 is taken as 0, so that a still particle points right.
+            rotation = rotation + vy.atan2(vx.abs().if_below(f32::MIN_POSITIVE.into(), vx.of(0.0), vx));
+        }
+        let rotation = sane(rotation.mul_add(flip, turn * flip));
+        if self.pivoted {
+            let across = size[0] * t.of(0.5 - f64::from(look.pivot[0]));
+            let (down, (sin, cos)) = (size[1] * t.of(0.5 - f64::from(look.pivot[1])), rotation.sin_cos());
+            (x, y) = (x + across * cos - down * sin, y + across * sin + down * cos);
+        }
+        let mut color = [p.column(R), p.column(G), p.column(B), p.column(ALPHA) * follow(&look.alpha, t)];
+        for (channel, curve) in color.iter_mut().zip(&look.gradient) {
+            *channel = unit(*channel * follow(curve, t));
+        }
+        color[3] = color[3] * fade;
+        Drawn { position: [sane(x), sane(y)], size, rotation, color, frame }
+    }
+}
+
+/// A curve's value at a `t` from 0 to 1.
+#[inline(always)]
+fn follow<N: Number>(curve: &Curve, t: N) -> N {
+    let mut sum = t.of(curve.start.into());
+    for ramp in &curve.ramps {
+        let mut share = (t - t.of(ramp.from.into())) * t.of(ramp.slope.into());
+        // The first and last ramps often need only one bound.
+        if ramp.from > 0.0 {
+            share = t.of(0.0).max(share);
+        }
+        if (1.0 - ramp.from) * ramp.slope > 1.0 {
+            share = share.min(t.of(1.0));
+        }
+        sum = share.mul_add(t.of(ramp.rise.into()), sum);
+    }
+    sum
 }
 
 /// The shortest turn that ends where `angle` does.
-fn shortest(graph: &mut Graph, angle: Id) -> Id {
-    let [per_radian, half, back] = [1.0 / TAU, 0.5, -TAU].map(|number| graph.constant(number));
-    let turns = graph.scale_add(angle, per_radian, half);
-    let turns = graph.unary(Unary::Floor, turns);
-    let shortest = graph.scale_add(turns, back, angle);
-    sane(graph, shortest)
+#[inline(always)]
+fn shortest<N: Number>(angle: N) -> N {
+    sane(angle.mul_add(angle.of(1.0 / TAU), angle.of(0.5)).floor().mul_add(angle.of(-TAU), angle))
 }
 
 /// `value` from 0 to 1, with NaN as 0.
-fn unit(graph: &mut Graph, value: Id) -> Id {
-    let positive = graph.binary(Binary::Max, Id::ZERO, value);
-    graph.binary(Binary::Min, positive, Id::ONE)
+#[inline(always)]
+fn unit<N: Number>(value: N) -> N {
+    value.of(0.0).max(value).min(value.of(1.0))
 }
 
-fn sane(graph: &mut Graph, value: Id) -> Id {
-    let size = graph.unary(Unary::Abs, value);
-    let fits = graph.with(Binary::Less, size, LARGEST);
-    graph.select(fits, value, Id::ZERO)
+#[inline(always)]
+fn sane<N: Number>(value: N) -> N {
+    value.abs().if_below(LARGEST, value, value.of(0.0))
 }

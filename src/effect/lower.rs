@@ -2,10 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::{
-    Emitter, Key, Shape,
-    motion::{decay, rotate},
-};
+use super::{Emitter, Key, Shape, motion::decay};
 use crate::{
     compile::{Names, Rule},
     ir::{Binary, Fate, Field, Graph, Id, Input, Inputs, Particle, Phase, Program, Unary, column::*},
@@ -220,7 +217,9 @@ impl Lowering<'_> {
     /// Moves `p` by the exact solution of `v' = gravity − drag·v`. Gives how far it went and turned.
     fn motion(&self, graph: &mut Graph, p: &mut Particle, dt: Id, spinning: bool) -> [Id; 3] {
         let (drag, zoom) = (self.key(graph, Key::Drag, 0), self.zoom(graph));
-        let [kept, reach, fall] = decay(graph, drag, dt);
+        let [kept, reach, fall] = graph.with_terms(|terms| {
+            decay((drag != Id::ZERO).then(|| terms.term(drag)), terms.term(dt)).map(|term| term.id)
+        });
         let mut travel = [Id::ZERO; 3];
         for (axis, travel) in travel[..2].iter_mut().enumerate() {
             let gravity = self.key(graph, Key::Gravity, axis);
@@ -236,6 +235,12 @@ impl Lowering<'_> {
         }
         travel
     }
+}
+
+fn rotate(graph: &mut Graph, [x, y]: [Id; 2], angle: Id) -> [Id; 2] {
+    let (sin, cos) = (graph.unary(Unary::Sin, angle), graph.unary(Unary::Cos, angle));
+    let (x_cos, y_sin, x_sin) = (graph.scale(x, cos), graph.scale(y, sin), graph.scale(x, sin));
+    [graph.sub(x_cos, y_sin), graph.scale_add(y, cos, x_sin)]
 }
 
 /// Records in `p` how it differs from before the step, for drawing between steps.

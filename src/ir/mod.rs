@@ -5,6 +5,7 @@
 
 pub mod column;
 mod graph;
+mod number;
 mod op;
 mod particle;
 mod pooled;
@@ -13,6 +14,7 @@ mod uniforms;
 pub use self::{
     column::Column,
     graph::{Graph, Id, Node},
+    number::{Number, Particles},
     op::{Binary, Ternary, Unary},
     particle::Particle,
     pooled::Share,
@@ -96,13 +98,11 @@ pub enum Phase {
     Update,
     Death,
     Point,
-    /// Draws that Rust makes while placing births.
+    /// Draws that Rust makes while placing births. It is the last.
     Placement,
 }
 
 impl Phase {
-    pub const COUNT: usize = Self::Placement as usize + 1;
-
     /// This phase's key, given the key of an emitter's step.
     #[inline]
     pub fn key(self, step_key: u64) -> u64 {

@@ -28,7 +28,8 @@ pub struct Config {
     /// By default each rule is compiled if it can be.
     pub tier: Option<Tier>,
     /// Whether compiled rules may be turned into machine code, which is done on x86-64 with AVX2. Otherwise, or if
-    /// the system refuses executable memory, they are interpreted, with the same results. Default true.
+    /// the system refuses executable memory, they are interpreted, with the same particles as a result.
+    /// Default true, except on Apple's systems, where a hardened program needs an entitlement to run such code.
     pub machine_code: bool,
     /// What scripts may use.
     pub limits: Limits,
@@ -43,7 +44,7 @@ impl Default for Config {
             pixels_per_unit: 1.0,
             y_up: false,
             tier: None,
-            machine_code: true,
+            machine_code: !cfg!(target_vendor = "apple"),
             limits: Limits::default(),
         }
     }

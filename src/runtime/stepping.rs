@@ -141,6 +141,7 @@ impl Runtime {
             self.clutter += usize::from(entry.instance.status != Status::Playing);
         }
         slot.loaded.deliver(&mut self.entries, (&self.world, &mut self.work), false);
+        self.world.machine.excuse(&mut stepping.deadline);
         let end = Instant::now();
         // The deadline has been moved on by the time spent on prewarming, compiling and fresh memory.
         let excused = stepping.deadline - deadline;

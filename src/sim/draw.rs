@@ -3,7 +3,7 @@
 use glam::{DAffine2, DVec2};
 
 use super::{
-    Instance, Loaded, World,
+    Instance, Loaded, Status, World,
     emission::Emission,
     strip::{Knot, Strips},
 };
@@ -50,13 +50,11 @@ pub struct Easel {
 }
 
 impl Instance {
-    /// Each emitter with its layer.
+    /// Each emitter with its layer. One that is over has none, and may be of an earlier version of its effect.
     #[inline]
     pub fn layers(&self) -> impl Iterator<Item = (usize, i32)> {
-        self.emissions
-            .iter()
-            .enumerate()
-            .map(|(index, emission)| (index, emission.layer.saturating_add(self.layer_offset)))
+        let shown = if self.status == Status::Playing { &self.emissions[..] } else { &[] };
+        shown.iter().enumerate().map(|(index, emission)| (index, emission.layer.saturating_add(self.layer_offset)))
     }
 
     /// The particles or points that an emitter draws.

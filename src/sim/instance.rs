@@ -357,6 +357,7 @@ impl Instance {
             };
             let before = emission.load();
             let result = emission.step(&mut step, asked, plan, (nursery, morgue));
+            world.machine.excuse(&mut turn.budget.deadline);
             if let Some(timer) = timer {
                 running.counts.time += timer.elapsed();
             }

@@ -9,6 +9,7 @@ use crate::{
     effect::{Lowering, Pass, Shape},
     ir::{Inputs, Program, Share, Uniforms, column::*},
     random,
+    script::Spending,
     simd::{Clock, Kernel, LANES, Pool, Run, Scratch},
 };
 
@@ -64,11 +65,13 @@ impl Emission {
     /// Leaves the `count` planned births of a coasting pool to the emitter's litter. False if they can't wait.
     #[inline]
     pub(super) fn defer(&mut self, step: &mut Step, plan: &Plan, count: usize) -> bool {
-        if count > LANES || self.mask.is_some() || !plan.is_plain() {
+        // Prewarming takes many steps in one turn, so there is no waiting for the end of each.
+        let prewarming = step.turn.budget.kind == Spending::Prewarming;
+        if count > LANES || prewarming || self.mask.is_some() || !plan.is_plain() {
             return false;
         }
         if step.running.litter.keys.is_none() {
-            step.running.litter.keys = Some(PooledKeys::new(step));
+            step.running.litter.keys = Some(step.world.machine.set_up(|| PooledKeys::new(step)));
         }
         let (key, born, track, running) =
             (step.key(), f32::from_bits(step.start().now), step.track, &mut *step.running);

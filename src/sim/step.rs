@@ -162,6 +162,7 @@ impl Step<'_, '_> {
         let most_records = self.world.limits.emit_calls.saturating_mul(8);
         let run = Run { machine: &self.world.machine, clock, key, given: &[], next: None, deadline, most_records };
         let outcome = variant.kernel.run(pool, groups, &run, self.scratch);
+        self.world.machine.excuse(&mut self.turn.budget.deadline);
         if !variant.requests.is_empty() {
             variant
                 .kernel
@@ -191,6 +192,7 @@ impl Step<'_, '_> {
         let Some((rule, function)) = pass.rule().and_then(|rule| Some((rule, self.emitter.rule(rule)?))) else {
             return Ok(0);
         };
+        self.world.machine.excuse(&mut self.turn.budget.deadline);
         let key = self.key();
         let newborn = matches!(pass, Pass::Advance { newborn: true, .. });
         if let Pass::Advance { newborn, spinning } = pass {

@@ -2,24 +2,13 @@
 
 use fearless_simd::{f32x16, prelude::*, u32x16};
 
-use super::{LANES, Machine, Pool, math::pick, pool::Raw};
-use crate::ir::{Column, column::*};
+use super::{LANES, Machine, Pool, math::pick};
+use crate::ir::column::*;
 
 /// A pool coasts for fewer steps than this, so that the step of a death can be compared without wrapping.
 pub const LONGEST_COAST: u32 = 1 << 30;
 /// Places, speeds, sizes and forces below this can't overflow in that time.
 pub const TAME: f32 = 1e15;
-
-/// # Safety
-/// The pool has this group.
-#[inline(always)]
-unsafe fn load<S: Simd>(simd: S, pool: Raw, column: Column, group: usize) -> f32x16<S> {
-    match pool.column(column) {
-        // SAFETY: by this function's contract.
-        Ok(first) => f32x16::load_array(simd, unsafe { first.cast::<[f32; LANES]>().add(group).read() }),
-        Err(value) => f32x16::splat(simd, value),
-    }
-}
 
 impl Pool {
     /// Whether these newborns are all [`TAME`], and none has been given an age.
@@ -35,9 +24,9 @@ impl Pool {
             // SAFETY: there is a group for each set of live bits.
             let fits = unsafe {
                 for column in [X, Y, VX, VY, SIZE, SCALE_X, SCALE_Y] {
-                    sum += load(simd, self.view(), column, group).abs();
+                    sum += self.view().load(simd, column, group).abs();
                 }
-                sum.simd_lt(TAME) & load(simd, self.view(), AGE, group).simd_eq(0.0)
+                sum.simd_lt(TAME) & self.view().load(simd, AGE, group).simd_eq(0.0)
             };
             if live & !(fits.to_bitmask() as u16) != 0 {
                 return false;
@@ -58,7 +47,7 @@ impl Pool {
             let pool = self.view();
             // SAFETY: the group is one of the pool's.
             let (born, delay, lifetime) = unsafe {
-                (load(simd, pool, BORN, group), load(simd, pool, DELAY, group), load(simd, pool, LIFETIME, group))
+                (pool.load(simd, BORN, group), pool.load(simd, DELAY, group), pool.load(simd, LIFETIME, group))
             };
             let (mut dies, delays, lifetimes) = (born.to_array(), delay.to_array(), lifetime.to_array());
             for i in 0..LANES {
@@ -88,7 +77,7 @@ impl Pool {
         let (next_step, mut soonest) = (u32x16::splat(simd, now + 1), u32x16::splat(simd, LONGEST_COAST));
         for (group, (live, dying)) in live.iter_mut().zip(dying).enumerate() {
             // SAFETY: there is a group for each set of live bits.
-            let dies: u32x16<S> = unsafe { load(simd, pool, DIES, group) }.to_bits();
+            let dies: u32x16<S> = unsafe { pool.load(simd, DIES, group) }.to_bits();
             *dying = *live & dies.simd_lt(next_step).to_bitmask() as u16;
             *live ^= *dying;
             died += dying.count_ones() as usize;

@@ -7,7 +7,7 @@ use super::{
     math::{self, Math, flag, long_operations, pick},
     pass::{Job, Losses, Pass},
     prefetch,
-    tape::{Instruction, Op, Operand, Simple},
+    tape::{COLUMNS, Instruction, Op, Operand, Simple},
 };
 use crate::{
     ir::{Binary, Ternary, Unary},
@@ -19,6 +19,8 @@ pub(super) struct Interpreter {
     /// The given values; then for each column of the tape that is not stored, its value.
     fills: Vec<Lanes>,
     areas: Vec<Area>,
+    /// The group that the columns' areas start at.
+    group: usize,
 }
 
 /// Memory that operands point into. `stride` is 1, or 0 if every group reads the same lanes.
@@ -37,19 +39,23 @@ impl Interpreter {
     /// Runs the tape on one block. `None` if it trapped, in which case nothing has changed.
     ///
     /// # Safety
-    /// `job` is as its type requires.
+    /// It was last bound for this pass, and `job` is as its type requires.
     pub unsafe fn run(&mut self, pass: &Pass, job: Job) -> Option<Losses> {
-        self.bind(pass, job);
+        let groups = job.first_group.wrapping_sub(std::mem::replace(&mut self.group, job.first_group));
+        for area in &mut self.areas[COLUMNS as usize..] {
+            area.first = area.first.wrapping_add(area.stride * groups);
+        }
         dispatch!(pass.level, simd => {
-            // SAFETY: the areas have just been bound for this job.
+            // SAFETY: the areas now point at this job.
             unsafe {
                 if job.groups == 1 { self.block::<_, true>(simd, pass, job) } else { self.block::<_, false>(simd, pass, job) }
             }
         })
     }
 
-    fn bind(&mut self, pass: &Pass, job: Job) {
+    pub fn bind(&mut self, pass: &Pass, registers: *mut Lanes) {
         let tape = pass.tape;
+        self.group = 0;
         self.fills.clear();
         self.fills.extend(pass.given[..tape.given].iter().map(|&value| Lanes::splat(value)));
         self.fills
@@ -57,13 +63,12 @@ impl Interpreter {
         let same_for_all = |first: *const Lanes| Area { first: first.cast_mut(), stride: 0 };
         self.areas.clear();
         self.areas.extend([
-            Area { first: job.registers, stride: 1 },
+            Area { first: registers, stride: 1 },
             same_for_all(pass.splats.as_ptr()),
             same_for_all(self.fills.as_ptr()),
         ]);
         self.areas.extend(tape.columns.iter().zip(&self.fills[tape.given..]).map(|(&column, fill)| {
-            let stored =
-                |first: *mut f32| Area { first: first.cast::<Lanes>().wrapping_add(job.first_group), stride: 1 };
+            let stored = |first: *mut f32| Area { first: first.cast(), stride: 1 };
             pass.pool.column(column).map_or(same_for_all(fill), stored)
         }));
     }

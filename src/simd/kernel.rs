@@ -5,7 +5,7 @@ use std::{ops::Range, time::Instant};
 use super::{
     Clock, LANES, Lanes, Machine, Pool,
     native::Variants,
-    pass::{Ending, Exports, Job, Part, Pass, Worker},
+    pass::{Ending, Part, Pass, Worker},
     pool::Raw,
     tape::{Argument, BLOCK, Tape},
 };
@@ -150,7 +150,7 @@ impl Kernel {
         assert!(run.given.len() >= self.tape.given);
         Pass {
             tape: &self.tape,
-            native: run.machine.native.then(|| self.native.find(&self.tape, pool, run.machine.level, ending)).flatten(),
+            native: self.native.find(&self.tape, pool, run.machine, ending),
             level: run.machine.level,
             uniforms: &self.uniforms,
             splats: &self.splats,
@@ -160,28 +160,8 @@ impl Kernel {
             next: run.next.map(Pool::view).filter(|next| next.slots.len() == pool.slots.len()),
             clock: run.clock,
             key: run.key,
-            deadline: run.deadline,
+            deadline: run.deadline.map(|deadline| deadline + run.machine.set_up_time()),
             most_records: run.most_records,
-        }
-    }
-
-    /// Runs a program that only exports, and hands `visit` each block's first group, live bits and exports.
-    #[inline(always)]
-    pub(super) fn read(
-        &self,
-        pool: &Pool,
-        range: Range<usize>,
-        run: &Run,
-        worker: &mut Worker,
-        mut visit: impl FnMut(usize, &[u16], Exports),
-    ) {
-        assert!(self.only_reads);
-        let (pass, mut first_group) = (self.pass(pool.view(), run, Ending::Exports), range.start);
-        for bits in pool.live_bits()[range].chunks(BLOCK) {
-            // SAFETY: the block is within the pool, and the tape writes neither columns nor bits.
-            unsafe { worker.block(&pass, Job::new(first_group, bits)) };
-            visit(first_group, bits, worker.exports());
-            first_group += BLOCK;
         }
     }
 

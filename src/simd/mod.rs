@@ -4,6 +4,8 @@
 //! nor on whether a tape is interpreted or made into machine code.
 
 #![allow(unsafe_code)]
+// Some of what a pass carries is only for machine code.
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_mut))]
 
 /// Runs `$body` with `$simd` bound to the token of an instruction set, compiled for that set. Unlike
 /// `fearless_simd::dispatch!` it leaves out the sets between the baseline and AVX2: the evaluator is large, and each
@@ -36,6 +38,8 @@ macro_rules! dispatch {
 }
 
 mod coasting;
+mod crew;
+mod direct;
 mod eval;
 mod float_mode;
 mod kernel;
@@ -57,7 +61,7 @@ mod workers;
 pub use self::{
     coasting::{LONGEST_COAST, TAME},
     kernel::{Kernel, Outcome, Run, Scratch},
-    pack::{Drawn, SLACK},
+    pack::{Drawn, Painter, SLACK},
     pass::Clock,
     pool::Pool,
     workers::Machine,

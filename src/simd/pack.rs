@@ -1,24 +1,25 @@
-//! Turns what a program exports about each particle into sprites: columns become records, and the dead are left out.
-
-use std::ops::Range;
+//! Turns particles into sprites: columns become records, and the dead are left out.
 
 use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
 use super::{
     Kernel, LANES, Pool, Run, Scratch,
+    direct::{AHEAD, Group},
     float_mode::FlushDenormals,
     math::SHIFTER,
-    pass::{Ending, Exports, Job, Worker},
+    pass::{Ending, Job, Pass, Worker},
     prefetch, set_bits,
+    tape::BLOCK,
 };
-use crate::Sprite;
+use crate::{
+    Sprite,
+    ir::{Particles, Program},
+};
 
 /// Spare sprites after the wanted ones let the last group be written like any other.
 pub const SLACK: usize = LANES;
-/// How many groups ahead memory is asked for.
-const AHEAD: usize = 4;
 
-/// One particle as it is drawn. A program exports these, in this order.
+/// One particle as it is drawn.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Drawn<T = f32> {
     pub position: [T; 2],
@@ -30,126 +31,147 @@ pub struct Drawn<T = f32> {
     pub frame: T,
 }
 
-impl<T> Drawn<T> {
-    pub fn into_exports(self) -> Vec<T> {
-        let Self { position: [x, y], size: [width, height], rotation, color: [r, g, b, a], frame } = self;
-        vec![x, y, width, height, rotation, r, g, b, a, frame]
+/// A formula for how particles are drawn. Where there is no machine code it is run as it stands, which is about twice
+/// as quick as interpreting its tape, and differs only in rounding.
+pub trait Painter: Sync {
+    /// It and all that it calls must be `inline(always)`, to be compiled for the caller's instruction set.
+    fn paint<P: Particles>(&self, particles: P) -> Drawn<P::Number>;
+
+    fn kernel(&self) -> Kernel {
+        let mut program = Program::new();
+        program.exports = program.graph.with_terms(|terms| {
+            let Drawn { position: [x, y], size: [width, height], rotation, color: [r, g, b, a], frame } =
+                self.paint(terms);
+            [x, y, width, height, rotation, r, g, b, a, frame].map(|term| term.id).into()
+        });
+        Kernel::new(&program)
     }
 }
 
-macro_rules! drawn {
-    (|$export:ident| $read:expr) => {
-        drawn!(@ $export, $read, x 0 y 1 width 2 height 3 rotation 4 r 5 g 6 b 7 a 8 frame 9 =>
-            Drawn { position: [x, y], size: [width, height], rotation, color: [r, g, b, a], frame })
-    };
-    (@ $export:ident, $read:expr, $($name:ident $number:literal)* => $drawn:expr) => {{
-        $(let $name = { let $export = $number; $read };)*
-        $drawn
-    }};
+/// One thread's share of the packing.
+struct Share<'a> {
+    first_group: usize,
+    live: &'a [u16],
+    alive: usize,
+    intensity: f32,
+    /// Room for the living, at least.
+    out: &'a mut [Sprite],
 }
 
+/// These are for the kernel of a [`Painter`].
 impl Kernel {
     /// Writes a sprite for each live particle to the start of `out`, and may scribble on the rest.
     #[inline]
-    pub fn pack(&self, pool: &Pool, run: &Run, scratch: &mut Scratch, intensity: f32, out: &mut [Sprite]) {
-        let work = |worker: &mut Worker, groups, alive, out: &mut [Sprite]| {
-            self.pack_part((pool, groups, alive), run, worker, intensity, out);
+    pub fn pack(
+        &self,
+        painter: &impl Painter,
+        pool: &Pool,
+        run: &Run,
+        scratch: &mut Scratch,
+        (intensity, out): (f32, &mut [Sprite]),
+    ) {
+        assert!(self.only_reads && pool.alive() <= out.len());
+        let pass = self.pass(pool.view(), run, Ending::Sprites);
+        let work = |worker: &mut Worker, share: Share| {
+            let _mode = FlushDenormals::new();
+            // SAFETY: the tape only reads, and each share below is of the pass's pool and has its own count.
+            unsafe {
+                if pass.native.is_some() { share.pack_natively(&pass, worker) } else { share.pack(&pass, painter) }
+            }
         };
         let (live, parts) = (pool.live_bits(), run.machine.parts(pool.groups().len()));
         let workers = scratch.workers(parts);
         if let [only] = workers {
-            return work(only, pool.groups(), pool.alive(), out);
+            return work(only, Share { first_group: 0, live, alive: pool.alive(), intensity, out });
         }
         let (size, mut rest) = (live.len().div_ceil(parts), out);
-        let parts = live.chunks(size).zip(workers).enumerate().map(|(i, (live, worker))| {
-            let count = live.iter().map(|bits| bits.count_ones() as usize).sum();
-            let out = rest.split_off_mut(..count).expect("there is room for every live particle");
-            (worker, i * size..i * size + live.len(), out)
+        let shares = live.chunks(size).enumerate().map(|(i, live)| {
+            let alive = live.iter().map(|bits| bits.count_ones() as usize).sum();
+            let out = rest.split_off_mut(..alive).expect("there is room for every live particle");
+            Share { first_group: i * size, live, alive, intensity, out }
         });
-        run.machine.each(parts, |(worker, groups, out)| work(worker, groups, out.len(), out));
+        run.machine.each(workers.iter_mut().zip(shares), |(worker, share)| work(worker, share));
     }
 
-    /// The same for some groups, in which `alive` are.
+    /// Calls `visit` with the place and look of each live particle, oldest first.
+    pub fn each(&self, pool: &Pool, run: &Run, scratch: &mut Scratch, visit: &mut dyn FnMut(usize, &Drawn)) {
+        assert!(self.only_reads);
+        let (pass, worker) = (self.pass(pool.view(), run, Ending::Exports), &mut scratch.workers(1)[0]);
+        worker.begin(&pass);
+        for (first_group, live) in (0..).step_by(BLOCK).zip(pool.live_bits().chunks(BLOCK)) {
+            // SAFETY: the block is within the pool, and the tape writes neither columns nor bits.
+            unsafe { worker.block(&pass, Job::new(first_group, live)) };
+            for (group, &bits) in live.iter().enumerate() {
+                for lane in set_bits(bits) {
+                    let [x, y, width, height, rotation, r, g, b, a, frame] =
+                        std::array::from_fn(|export| worker.exports().one(export, group, lane));
+                    let drawn = Drawn { position: [x, y], size: [width, height], rotation, color: [r, g, b, a], frame };
+                    visit((first_group + group) * LANES + lane, &drawn);
+                }
+            }
+        }
+    }
+}
+
+/// Its unsafe methods need it to be a true account of some of the pass's pool, and the pass's tape only to read.
+impl Share<'_> {
+    /// The pass must have machine code that ends in sprites.
     #[inline(always)]
-    fn pack_part(
-        &self,
-        (pool, groups, alive): (&Pool, Range<usize>, usize),
-        run: &Run,
-        worker: &mut Worker,
-        intensity: f32,
-        out: &mut [Sprite],
-    ) {
-        assert!(self.only_reads && alive <= out.len());
-        let (_mode, pass) = (FlushDenormals::new(), self.pass(pool.view(), run, Ending::Sprites));
-        let (mut live, mut count) = (&pool.live_bits()[groups.clone()], alive);
-        // Machine code always writes a whole group, so it leaves the last ones if that could overrun.
-        while (pass.native.is_none() || count + SLACK > out.len())
+    unsafe fn pack_natively(self, pass: &Pass, worker: &mut Worker) {
+        let Self { first_group, mut live, alive, intensity, out } = self;
+        worker.begin(pass);
+        let mut run = |first_group, live: &[u16], out: &mut [Sprite]| {
+            // SAFETY: by the type's contract, and both calls give room for their living and a group more.
+            unsafe { worker.block(pass, Job { sprites: out.as_mut_ptr(), intensity, ..Job::new(first_group, live) }) };
+        };
+        // Machine code always writes a whole group, so the last ones go by way of spare room if that could overrun.
+        let (all, mut count) = (live, alive);
+        while count + SLACK > out.len()
             && let Some(bits) = live.split_off_last()
         {
             count -= bits.count_ones() as usize;
         }
         if !live.is_empty() {
-            // SAFETY: there is code, the groups are within the pool, and `out` has room for theirs and a group more.
-            unsafe {
-                worker.block(&pass, Job { sprites: out.as_mut_ptr(), intensity, ..Job::new(groups.start, live) })
-            };
+            run(first_group, live, out);
         }
         if count < alive {
-            self.pack_exports((pool, groups.start + live.len()..groups.end), run, worker, intensity, &mut out[count..]);
+            let mut spare = [Sprite::default(); 2 * LANES + SLACK];
+            run(first_group + live.len(), &all[live.len()..], &mut spare);
+            out[count..alive].copy_from_slice(&spare[..alive - count]);
         }
     }
 
     #[inline(never)]
-    fn pack_exports(
-        &self,
-        (pool, groups): (&Pool, Range<usize>),
-        run: &Run,
-        worker: &mut Worker,
-        intensity: f32,
-        out: &mut [Sprite],
-    ) {
-        let mut count = 0;
-        self.read(pool, groups, run, worker, |_, live, exports| {
-            count += dispatch!(run.machine.level, simd => pack(simd, exports, live, intensity, &mut out[count..]));
-        });
+    unsafe fn pack(self, pass: &Pass, painter: &impl Painter) {
+        // SAFETY: by the type's contract.
+        dispatch!(pass.level, simd => unsafe { self.pack_on(simd, pass, painter) })
     }
 
-    /// Calls `visit` with the place and look of each live particle, oldest first.
-    pub fn each(&self, pool: &Pool, run: &Run, scratch: &mut Scratch, visit: &mut dyn FnMut(usize, &Drawn)) {
-        self.read(pool, pool.groups(), run, &mut scratch.workers(1)[0], |first, live, exports| {
-            for (group, &bits) in live.iter().enumerate() {
-                for lane in set_bits(bits) {
-                    visit((first + group) * LANES + lane, &drawn!(|export| exports.one(export, group, lane)));
-                }
+    #[inline(always)]
+    unsafe fn pack_on<S: Simd>(self, simd: S, pass: &Pass, painter: &impl Painter) {
+        let (out, intensity, mut count) = (self.out, f32x16::splat(simd, self.intensity), 0);
+        for (group, &bits) in (self.first_group..).zip(self.live).filter(|group| *group.1 != 0) {
+            for line in 0..LANES / 2 {
+                prefetch(out.as_ptr().wrapping_add(count + AHEAD * LANES + 2 * line));
             }
-        });
-    }
-}
-
-/// Packs one block. Gives how many sprites that made.
-#[inline(always)]
-fn pack<S: Simd>(simd: S, exports: Exports, live: &[u16], intensity: f32, out: &mut [Sprite]) -> usize {
-    let (exports, intensity, mut count) = (exports.first(10), f32x16::splat(simd, intensity), 0);
-    for (group, &bits) in live.iter().enumerate() {
-        for line in 0..LANES / 2 {
-            prefetch(out.as_ptr().wrapping_add(count + AHEAD * LANES + 2 * line));
+            // SAFETY: by the type's contract.
+            let particles = unsafe { Group::new(simd, (pass.pool, group), pass.given, pass.clock.now) };
+            let Drawn { position: [x, y], size: [width, height], rotation, color: [r, g, b, a], frame } =
+                painter.paint(particles);
+            let color = (byte(r.0) & 0xff) | byte(g.0) << 8 | byte(b.0) << 16 | byte(a.0) << 24;
+            let region = (frame.0 + SHIFTER).to_bits() & 0xffff;
+            let fields = [x.0, y.0, width.0, height.0, rotation.0, color.bitcast(), intensity, region.bitcast()];
+            let added = bits.count_ones() as usize;
+            if let Some(room) = out[count..].first_chunk_mut() {
+                transpose(simd, fields, bits, bytemuck::cast_mut(room as &mut [Sprite; LANES]));
+            } else {
+                let mut room = [Sprite::default(); LANES];
+                transpose(simd, fields, bits, bytemuck::cast_mut(&mut room));
+                out[count..count + added].copy_from_slice(&room[..added]);
+            }
+            count += added;
         }
-        let Drawn { position: [x, y], size: [width, height], rotation, color: [r, g, b, a], frame } =
-            drawn!(|export| exports.lanes(simd, export, group));
-        let color = (byte(r) & 0xff) | byte(g) << 8 | byte(b) << 16 | byte(a) << 24;
-        let region = (frame + SHIFTER).to_bits() & 0xffff;
-        let fields = [x, y, width, height, rotation, color.bitcast(), intensity, region.bitcast()];
-        let added = bits.count_ones() as usize;
-        if let Some(room) = out[count..].first_chunk_mut() {
-            transpose(simd, fields, bits, bytemuck::cast_mut(room as &mut [Sprite; LANES]));
-        } else {
-            let mut room = [Sprite::default(); LANES];
-            transpose(simd, fields, bits, bytemuck::cast_mut(&mut room));
-            out[count..count + added].copy_from_slice(&room[..added]);
-        }
-        count += added;
     }
-    count
 }
 
 /// A colour channel as a byte in the low bits, under bits that shifting or masking removes.

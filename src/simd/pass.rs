@@ -68,8 +68,6 @@ pub(super) struct Job {
     /// The block's own bits. Only a tape with a fate writes them, or uses `dying`.
     pub live: *mut u16,
     pub dying: *mut u16,
-    /// As many as the tape needs, or its machine code.
-    pub registers: *mut Lanes,
     /// Whether the block before this one comes next, and not the one after.
     pub backwards: bool,
     /// For code that ends in sprites, which may be given any number of groups: room for the living, and for a
@@ -81,9 +79,8 @@ pub(super) struct Job {
 impl Job {
     #[inline(always)]
     pub fn new(first_group: usize, live: *const [u16]) -> Self {
-        let (groups, live, dying, registers, sprites) =
-            (live.len(), live.cast_mut().cast(), null_mut(), null_mut(), null_mut());
-        Self { first_group, groups, live, dying, registers, backwards: false, sprites, intensity: 0.0 }
+        let (groups, live) = (live.len(), live.cast_mut().cast());
+        Self { first_group, groups, live, dying: null_mut(), backwards: false, sprites: null_mut(), intensity: 0.0 }
     }
 }
 
@@ -108,12 +105,6 @@ pub(super) struct Losses {
 pub(super) struct Exports<'a>(&'a [[Lanes; REGISTER]]);
 
 impl Exports<'_> {
-    /// Checks once that there are `count`, to save checking each.
-    #[inline(always)]
-    pub fn first(self, count: usize) -> Self {
-        Self(&self.0[..count])
-    }
-
     #[inline(always)]
     pub fn lanes<S: Simd>(self, simd: S, export: usize, group: usize) -> f32x16<S> {
         f32x16::load_array(simd, self.0[export][group].0)
@@ -153,21 +144,27 @@ impl Worker {
         Exports(self.registers.as_chunks().0)
     }
 
-    /// Runs one block. `None` if it trapped, in which case nothing has changed.
-    ///
-    /// # Safety
-    /// `job` is as its type requires, but for its registers.
     #[inline(always)]
-    pub unsafe fn block(&mut self, pass: &Pass, mut job: Job) -> Option<Losses> {
+    pub fn begin(&mut self, pass: &Pass) {
         let needed = pass.native.map_or(pass.tape.registers * REGISTER, |native| native.memory);
         if self.registers.len() < needed {
             self.registers.resize(needed, Lanes::splat(0.0));
         }
-        job.registers = self.registers.as_mut_ptr();
-        // SAFETY: by this function's contract, and the registers were provided above.
+        if pass.native.is_none() {
+            self.interpreter.bind(pass, self.registers.as_mut_ptr());
+        }
+    }
+
+    /// Runs one block. `None` if it trapped, in which case nothing has changed.
+    ///
+    /// # Safety
+    /// This is the pass that it last began, and `job` is as its type requires.
+    #[inline(always)]
+    pub unsafe fn block(&mut self, pass: &Pass, job: Job) -> Option<Losses> {
+        // SAFETY: by this function's contract.
         unsafe {
             match pass.native {
-                Some(native) => native.run(pass, job),
+                Some(native) => native.run(pass, job, self.registers.as_mut_ptr()),
                 None => self.interpreter.run(pass, job),
             }
         }
@@ -177,6 +174,7 @@ impl Worker {
     /// Every column in `pass.tape.written` is stored, `part` lies within the pool, and no other thread has it.
     #[inline]
     pub unsafe fn run(&mut self, pass: &Pass, part: Part) {
+        self.begin(pass);
         self.records.clear();
         self.trapped.clear();
         (self.lost_actions, self.died, self.broken, self.timed_out) = (0, 0, 0, false);

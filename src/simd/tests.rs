@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng};
 use super::*;
 use crate::{
     Sprite,
-    ir::{Binary, Fate, Graph, Id, Node, Program, Ternary, Unary, column},
+    ir::{Binary, Fate, Graph, Id, Node, Number, Particles, Program, Ternary, Unary, column},
 };
 
 const CLOCK: Clock = Clock { now: 0, step: 1.0 / 60.0 };
@@ -187,26 +187,36 @@ fn culling_compacting_and_packing_keep_the_living_in_order() {
     let [x, y] = [0, 1].map(|column| program.graph.column(column));
     program.fate = Some(Fate { age: y, lifetime: Id::ONE, killed: Id::FALSE, check: x });
     let mut rng = SmallRng::seed_from_u64(2);
-    let rows: Vec<[f32; 3]> = (0..70_001).map(|n| [n as f32, rng.random_range(0.0..1.5), 0.0]).collect();
+    let rows: Vec<[f32; 3]> = (0..70_001).map(|n| [n as f32, rng.random_range(0..380) as f32 / 255.0, 0.0]).collect();
     let wanted: Vec<[f32; 2]> = rows.iter().filter(|row| row[1] < 1.0).map(|row| [row[0], row[1]]).collect();
-    let mut look = Program::new();
-    let (position, two) = ([0, 1].map(|column| look.graph.column(column)), look.graph.constant(2.0));
-    let color = [Id::ZERO, Id::ONE, Id::ZERO, Id::ONE];
-    look.exports = Drawn { position, size: [Id::ONE, two], rotation: Id::ZERO, color, frame: two }.into_exports();
-    let look = Kernel::new(&look);
-    for machine in Machine::at_every_level().into_iter().chain([Machine::new(3, true)]) {
+    struct Numbered;
+    impl Painter for Numbered {
+        fn paint<P: Particles>(&self, p: P) -> Drawn<P::Number> {
+            let (x, y) = (p.column(0), p.column(1));
+            let color = [x.of(0.0), y, x.of(0.2), x.of(1.0)];
+            Drawn { position: [x, y], size: [-x, -y], rotation: x + x, color, frame: x.min(x.of(1000.0)) }
+        }
+    }
+    let look = Numbered.kernel();
+    for machine in Machine::at_every_level().into_iter().chain([Machine::new(3, false), Machine::new(3, true)]) {
         let mut pool = pool_of(&rows);
         assert_eq!(run(&program, &mut pool, &machine).died, rows.len() - wanted.len());
         for _ in 0..2 {
             let mut sprites = vec![Sprite::default(); pool.alive()];
-            look.pack(&pool, &Run::plain(&machine, CLOCK, &[]), &mut Scratch::default(), 3.0, &mut sprites);
-            let sprite = |&position| Sprite {
-                position,
-                size: [1.0, 2.0],
-                rotation: 0.0,
-                color: [0, 255, 0, 255],
+            look.pack(
+                &Numbered,
+                &pool,
+                &Run::plain(&machine, CLOCK, &[]),
+                &mut Scratch::default(),
+                (3.0, &mut sprites),
+            );
+            let sprite = |&[x, y]: &[f32; 2]| Sprite {
+                position: [x, y],
+                size: [-x, -y],
+                rotation: x + x,
+                color: [0, (y * 255.0).round() as u8, 51, 255],
                 intensity: 3.0,
-                region: 2,
+                region: x.min(1000.0) as u32,
             };
             assert!(sprites.into_iter().eq(wanted.iter().map(sprite)), "on {:?}", machine.level);
             pool.tidy(&machine);

@@ -1,9 +1,17 @@
 //! The instruction set and threads that vector code runs on.
 
-use std::sync::OnceLock;
+use std::{
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
 
 use fearless_simd::Level;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use parking_lot::Mutex;
+
+use super::crew::Crew;
 
 /// Fewest groups worth handing to another thread.
 const GROUPS_PER_THREAD: usize = 1024;
@@ -16,7 +24,9 @@ pub struct Machine {
     pub(super) native: bool,
     threads: usize,
     /// Started by the first pool large enough to need it.
-    pool: OnceLock<Option<ThreadPool>>,
+    crew: OnceLock<Crew>,
+    /// Nanoseconds spent in [`Machine::set_up`] that have not been taken.
+    setting_up: AtomicU64,
 }
 
 impl Machine {
@@ -24,16 +34,7 @@ impl Machine {
     pub fn new(threads: usize, native: bool) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = if threads == 0 { cores().min(MOST_BY_DEFAULT) } else { threads.min(256) };
-        Self {
-            level: if std::env::var_os("AVX2").is_some() {
-                Level::Avx2(Level::new().as_avx2().unwrap())
-            } else {
-                Level::new()
-            },
-            native: native && std::env::var_os("TAPE").is_none(),
-            threads,
-            pool: OnceLock::new(),
-        }
+        Self { level: Level::new(), native, threads, crew: OnceLock::new(), setting_up: AtomicU64::new(0) }
     }
 
     /// One for each instruction set that this processor has, the portable path included: interpreting, and then
@@ -50,6 +51,28 @@ impl Machine {
             .collect()
     }
 
+    /// Does work that is needed only once, such as making code, and that a script's time limit is not to be charged.
+    #[cold]
+    pub fn set_up<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        self.setting_up.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        result
+    }
+
+    /// The time spent setting up since it was last taken.
+    #[inline]
+    pub(super) fn set_up_time(&self) -> Duration {
+        Duration::from_nanos(self.setting_up.load(Relaxed))
+    }
+
+    /// Moves a deadline on by that time, which is then taken.
+    #[inline]
+    pub fn excuse(&self, deadline: &mut Instant) {
+        if self.setting_up.load(Relaxed) != 0 {
+            *deadline += Duration::from_nanos(self.setting_up.swap(0, Relaxed));
+        }
+    }
+
     /// How many parts to split this many groups into.
     #[inline]
     pub(super) fn parts(&self, groups: usize) -> usize {
@@ -57,12 +80,9 @@ impl Machine {
     }
 
     /// Calls `work` on each of `parts`, across the threads.
-    pub(super) fn each<T: Send>(&self, parts: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
-        use rayon::iter::{ParallelBridge, ParallelIterator};
-        let builder = || ThreadPoolBuilder::new().num_threads(self.threads).thread_name(|i| format!("moonspark-{i}"));
-        match self.pool.get_or_init(|| builder().build().ok()) {
-            Some(pool) => pool.install(|| parts.par_bridge().for_each(&work)),
-            None => parts.for_each(work),
-        }
+    pub(super) fn each<T: Send>(&self, parts: impl ExactSizeIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+        let (helpers, parts) = (parts.len().clamp(1, self.threads) - 1, Mutex::new(parts));
+        let crew = self.crew.get_or_init(|| Crew::new(self.threads - 1));
+        crew.run(helpers, &|| std::iter::from_fn(|| parts.lock().next()).for_each(&work));
     }
 }

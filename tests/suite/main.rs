@@ -16,4 +16,5 @@ mod properties;
 mod reference;
 mod reload;
 mod rules;
+mod shortcuts;
 mod support;

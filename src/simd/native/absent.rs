@@ -1,8 +1,7 @@
 //! Stands in for the machine code on processors that it is not written for.
 
-use fearless_simd::Level;
-
 use super::{
+    Lanes, Machine,
     pass::{Ending, Job, Losses, Pass},
     pool::Raw,
     tape::Tape,
@@ -21,13 +20,13 @@ impl Variants {
         Self
     }
 
-    pub fn find(&self, _: &Tape, _: Raw, _: Level, _: Ending) -> Option<&Native> {
+    pub fn find(&self, _: &Tape, _: Raw, _: &Machine, _: Ending) -> Option<&Native> {
         None
     }
 }
 
 impl Native {
-    pub unsafe fn run(&self, _: &Pass, _: Job) -> Option<Losses> {
+    pub unsafe fn run(&self, _: &Pass, _: Job, _: *mut Lanes) -> Option<Losses> {
         match self.never {}
     }
 }

@@ -25,7 +25,7 @@ use fearless_simd::Level;
 use memmap2::{Mmap, MmapMut};
 
 use super::{
-    Lanes,
+    Lanes, Machine,
     pass::{Ending, Job, Losses, Pass},
     pool::{Raw, Slot, bit},
     tape::{REGISTER, Tape},
@@ -38,6 +38,7 @@ const LONGEST_TAPE: usize = 1024;
 const MOST_VARIANTS: usize = 12;
 /// Bytes of code in the whole process. Each piece is a mapping, and a system allows only so many.
 const MOST_MAPPED: usize = 32 << 20;
+const PHASES: usize = Phase::Placement as usize + 1;
 const PAGE: usize = 4096;
 /// How many groups ahead memory is asked for.
 const AHEAD: isize = 4;
@@ -86,7 +87,7 @@ struct Context {
     intensity: f32,
     now: u32,
     /// By phase.
-    keys: [u64; Phase::COUNT],
+    keys: [u64; PHASES],
     losses: Losses,
     trapped: u32,
 }
@@ -133,8 +134,9 @@ impl Variants {
 
     /// The code for a pool, which is made the first time that its layout is seen.
     #[inline(always)]
-    pub fn find(&self, tape: &Tape, pool: Raw, level: Level, ending: Ending) -> Option<&Native> {
-        let set = match level {
+    pub fn find(&self, tape: &Tape, pool: Raw, machine: &Machine, ending: Ending) -> Option<&Native> {
+        let set = match machine.level {
+            _ if !machine.native => return None,
             Level::Avx512(_) => Set::Avx512,
             Level::Avx2(_) => Set::Avx2,
             _ => return None,
@@ -142,7 +144,10 @@ impl Variants {
         let (columns, layout) = self.columns.map(|columns| (columns, columns & pool.layout))?;
         assert!(pool.slots.len() >= (u64::BITS - columns.leading_zeros()) as usize);
         let purpose = Purpose { layout, set, ending };
-        let mut known = self.known.iter().map(|known| known.get_or_init(|| (purpose, Native::new(tape, purpose))));
+        let mut known = self
+            .known
+            .iter()
+            .map(|known| known.get_or_init(|| (purpose, machine.set_up(|| Native::new(tape, purpose)))));
         known.find(|known| known.0 == purpose)?.1.as_ref()
     }
 }
@@ -150,30 +155,28 @@ impl Variants {
 impl Native {
     #[cold]
     fn new(tape: &Tape, Purpose { layout, set, ending }: Purpose) -> Option<Self> {
+        if MAPPED.load(Ordering::Relaxed) >= MOST_MAPPED {
+            return None;
+        }
         let (mut bytes, mut memory) = (Vec::new(), tape.exports * REGISTER);
         let mut assemble = |body| emit::function(body, set, &mut memory, &mut bytes);
         let main = assemble(translate::main(tape, layout, set, ending));
         let check = translate::check(tape, layout, set).map(assemble);
 
         let size = bytes.len().next_multiple_of(PAGE);
-        let map = || {
-            let mut code = MmapMut::map_anon(size)?;
-            code[..bytes.len()].copy_from_slice(&bytes);
-            code.make_exec()
-        };
-        let code = (MAPPED.fetch_add(size, Ordering::Relaxed) < MOST_MAPPED).then(map).and_then(Result::ok);
-        if code.is_none() {
-            MAPPED.fetch_sub(size, Ordering::Relaxed);
-        }
-        Some(Self { code: code?, main, check, memory })
+        let mut code = MmapMut::map_anon(size).ok()?;
+        code[..bytes.len()].copy_from_slice(&bytes);
+        let code = code.make_exec().ok()?;
+        MAPPED.fetch_add(size, Ordering::Relaxed);
+        Some(Self { code, main, check, memory })
     }
 
     /// Runs one block. `None` if it trapped, in which case nothing has changed.
     ///
     /// # Safety
-    /// This is `pass.native`, and `job` is as its type requires.
+    /// This is `pass.native`, `memory` is as long as it needs, and `job` is as its type requires.
     #[inline(always)]
-    pub unsafe fn run(&self, pass: &Pass, job: Job) -> Option<Losses> {
+    pub unsafe fn run(&self, pass: &Pass, job: Job, memory: *mut Lanes) -> Option<Losses> {
         let (ahead, distance) = match pass.next {
             Some(next) => (next, 0),
             None => (pass.pool, if job.backwards { -AHEAD } else { AHEAD }),
@@ -183,7 +186,7 @@ impl Native {
             step: pass.clock.step,
             slots: pass.pool.slots.as_ptr(),
             first: pass.pool.first.cast::<Lanes>().wrapping_add(job.first_group),
-            memory: job.registers,
+            memory,
             splats: pass.splats.as_ptr(),
             tables: pass.tables.as_ptr(),
             given: pass.given.as_ptr(),
@@ -197,7 +200,7 @@ impl Native {
             sprites: job.sprites,
             intensity: job.intensity,
             now: pass.clock.now,
-            keys: [0; Phase::COUNT],
+            keys: [0; PHASES],
             losses: Losses::default(),
             trapped: 0,
         };

@@ -1,4 +1,4 @@
-//! Packs sprites at the end of a loop, straight from registers. It makes the bytes that `simd::pack` would.
+//! Packs sprites at the end of a loop, straight from registers.
 
 use std::mem::offset_of;
 
@@ -42,13 +42,14 @@ fn in_pairs(body: &mut Body, fields: [Value; 8]) -> [Value; 8] {
 
     let permute =
         |body: &mut Body, indices: [Value; 2], a, b| indices.map(|indices| body.add(Kind::Permute, &[indices, a, b]));
-    let pairs = [0, 2, 4, 6].map(|i| {
+    let [places, sizes, looks, rests] = [0, 2, 4, 6].map(|i| {
         let same_for_all = fields[i..i + 2].iter().all(|&field| body.instructions[field].invariant);
         permute(body, if same_for_all { ones } else { of_living }, fields[i], fields[i + 1])
     });
     let mut records = Vec::new();
     for half in 0..2 {
-        let [fronts, backs] = [0, 2].map(|i| permute(body, twos, pairs[i][half], pairs[i + 1][half]));
+        let (fronts, backs) =
+            (permute(body, twos, places[half], sizes[half]), permute(body, twos, looks[half], rests[half]));
         (0..2).for_each(|quarter| records.extend(permute(body, fours, fronts[quarter], backs[quarter])));
     }
     std::array::from_fn(|i| records[i])

@@ -166,14 +166,18 @@ fn each_layout_gets_its_own_code_up_to_a_point() {
     let mut program = Program::new();
     let columns = [0, 1, 2, 3].map(|column| program.graph.column(column));
     program.exports.extend(columns);
-    let (tape, level) = (Tape::new(&program), Level::new());
+    let (tape, machine) = (Tape::new(&program), Machine::new(1, true));
     let variants = Variants::new(&tape);
     let has_code = |layout: usize| {
         let mut pool = Pool::new(4);
         (0..4).filter(|column| layout >> column & 1 != 0).for_each(|column| pool.ensure(column));
-        variants.find(&tape, pool.view(), level, Ending::Exports).is_some()
+        variants.find(&tape, pool.view(), &machine, Ending::Exports).is_some()
     };
     for layout in (0..16).chain(0..16) {
-        assert_eq!(has_code(layout), layout < MOST_VARIANTS && level.as_avx2().is_some(), "{layout}");
+        assert_eq!(has_code(layout), layout < MOST_VARIANTS && machine.level.as_avx2().is_some(), "{layout}");
     }
+    let (start, mut deadline) = [std::time::Instant::now(); 2].into();
+    machine.excuse(&mut deadline);
+    assert_eq!(deadline > start, has_code(0), "making code is not charged to the script");
+    assert!(machine.set_up_time().is_zero(), "and it is made once");
 }

@@ -5,6 +5,8 @@ mod moving;
 
 use std::ops::Range;
 
+use fearless_simd::{f32x16, prelude::*};
+
 use super::{LANES, prefetch, set_bits};
 use crate::ir::{Column, column};
 
@@ -297,6 +299,17 @@ pub(super) struct Raw<'a> {
 unsafe impl Sync for Raw<'_> {}
 
 impl Raw<'_> {
+    /// # Safety
+    /// The pool has this group.
+    #[inline(always)]
+    pub unsafe fn load<S: Simd>(&self, simd: S, column: Column, group: usize) -> f32x16<S> {
+        match self.column(column) {
+            // SAFETY: by this function's contract.
+            Ok(first) => f32x16::load_array(simd, unsafe { first.cast::<[f32; LANES]>().add(group).read() }),
+            Err(value) => f32x16::splat(simd, value),
+        }
+    }
+
     /// Where a stored column starts, or else the value that every particle has.
     #[inline]
     pub fn column(&self, column: Column) -> Result<*mut f32, f32> {
