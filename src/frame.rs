@@ -147,9 +147,10 @@ impl Frame {
         self.batches.clear();
     }
 
-    /// Adds `count` sprites for the caller to fill, followed by `slack` more that it may scribble on.
+    /// Adds `count` sprites for the caller to fill, followed by `slack` more that it may scribble on. They are in
+    /// no batch yet.
     #[inline]
-    pub(crate) fn add_sprites(&mut self, count: usize, slack: usize, material: Material) -> &mut [Sprite] {
+    pub(crate) fn add_sprites(&mut self, count: usize, slack: usize) -> &mut [Sprite] {
         let (start, end) = (self.sprite_count, self.sprite_count + count);
         if self.sprites.len() < end + slack {
             let room = end + end / 16 + slack;
@@ -157,8 +158,12 @@ impl Frame {
             self.sprites.resize(room, Sprite::default());
         }
         self.sprite_count = end;
-        self.add_batch(Geometry::Sprites(start as u32..end as u32), material);
         &mut self.sprites[start..end + slack]
+    }
+
+    /// Makes a batch of the sprites added since there were `start` of them.
+    pub(crate) fn close_sprites(&mut self, start: usize, material: Material) {
+        self.add_batch(Geometry::Sprites(start as u32..self.sprite_count as u32), material);
     }
 
     /// Makes a batch of the indices added since there were `start` of them.
@@ -166,7 +171,6 @@ impl Frame {
         self.add_batch(Geometry::Strips(start as u32..self.indices.len() as u32), material);
     }
 
-    #[inline(always)]
     fn add_batch(&mut self, geometry: Geometry, material: Material) {
         let (Geometry::Sprites(added) | Geometry::Strips(added)) = &geometry;
         if added.is_empty() {

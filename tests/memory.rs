@@ -2,6 +2,8 @@
 
 mod heap;
 
+use std::time::Duration;
+
 use moonspark::{Config, Frame, Play, Runtime};
 
 const SCRIPT: &str = "return fx.effect { params = { rate = 600 },
@@ -10,23 +12,22 @@ const SCRIPT: &str = "return fx.effect { params = { rate = 600 },
     fx.emitter { name = 'ash', draw = 'ribbon' },
     fx.beam { from = { 0, 0 }, to = { 99, 0 }, point = function(p) p.alpha = math.random() end } }";
 
-fn runtime() -> Runtime {
-    let mut config = Config::default();
-    (config.seed, config.threads, config.limits.step_time) = (Some(0), 3, std::time::Duration::MAX);
-    Runtime::new(config)
-}
-
 #[test]
 fn memory_is_steady() {
-    a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing();
-    nor_does_one_that_is_split_over_threads_or_played_many_times();
+    for machine_code in [false, Config::default().machine_code] {
+        let mut config = Config::default();
+        (config.seed, config.threads, config.machine_code) = (Some(0), 3, machine_code);
+        (config.limits.step_time, config.limits.load_time) = (Duration::MAX, Duration::MAX);
+        a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing(&config);
+        nor_does_one_that_is_split_over_threads_or_played_many_times(&config);
+    }
 }
 
-fn nor_does_one_that_is_split_over_threads_or_played_many_times() {
+fn nor_does_one_that_is_split_over_threads_or_played_many_times(config: &Config) {
     for (instances, keys) in
         [(1, "rate = 60000, update = function(p) p.vx *= 0.9 end"), (1, "rate = 60000"), (150, "rate = 25")]
     {
-        let (mut runtime, mut frame) = (runtime(), Frame::new());
+        let (mut runtime, mut frame) = (Runtime::new(config.clone()), Frame::new());
         let effect = runtime
             .load_str("many.lua", &format!("return fx.emitter {{ max_particles = 1e5, speed = 9, {keys} }}"))
             .unwrap();
@@ -43,8 +44,8 @@ fn nor_does_one_that_is_split_over_threads_or_played_many_times() {
     }
 }
 
-fn a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing() {
-    let (mut runtime, mut frame) = (runtime(), Frame::new());
+fn a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing(config: &Config) {
+    let (mut runtime, mut frame) = (Runtime::new(config.clone()), Frame::new());
     let effect = runtime.load_str("steady.lua", SCRIPT).unwrap();
     let mut run = |runtime: &mut Runtime, steps| {
         for _ in 0..steps {

@@ -15,12 +15,19 @@ pub struct Screen {
 }
 
 impl Screen {
-    /// LÖVE under Xvfb draws on Mesa's software rasteriser, so this does too unless `WGPU_ADAPTER_NAME` is set.
-    pub fn new() -> Self {
+    /// The software rasteriser, which is what LÖVE draws on under Xvfb.
+    pub fn software() -> Self {
+        Self::on(|kind| kind == wgpu::DeviceType::Cpu).expect("`make bench` installs lavapipe")
+    }
+
+    pub fn gpu() -> Option<Self> {
+        Self::on(|kind| matches!(kind, wgpu::DeviceType::DiscreteGpu | wgpu::DeviceType::IntegratedGpu))
+    }
+
+    fn on(wanted: impl Fn(wgpu::DeviceType) -> bool) -> Option<Self> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let software = wgpu::RequestAdapterOptions { force_fallback_adapter: true, ..Default::default() };
-        let adapter = pollster::block_on(wgpu::util::initialize_adapter_from_env(&instance, None));
-        let adapter = adapter.or_else(|_| pollster::block_on(instance.request_adapter(&software))).unwrap();
+        let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+        let adapter = adapters.into_iter().find(|adapter| wanted(adapter.get_info().device_type))?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
         let (renderer, format) = (Renderer::new(&device, &queue), wgpu::TextureFormat::Rgba8Unorm);
         let target = device.create_texture(&wgpu::TextureDescriptor {
@@ -34,12 +41,14 @@ impl Screen {
             view_formats: &[],
         });
         let (view, target) = (renderer.view(&device, Target::new(format)), target.create_view(&Default::default()));
-        Self { adapter: adapter.get_info().name, device, queue, renderer, view, target }
+        Some(Self { adapter: adapter.get_info().name, device, queue, renderer, view, target })
     }
 
-    fn draw(&mut self, frame: &Frame) {
+    fn draw(&mut self, frame: Option<&Frame>) {
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        self.renderer.prepare(&self.device, &self.queue, &mut encoder, frame);
+        if let Some(frame) = frame {
+            self.renderer.prepare(&self.device, &self.queue, &mut encoder, frame);
+        }
         let attachment = wgpu::RenderPassColorAttachment {
             view: &self.target,
             depth_slice: None,
@@ -52,9 +61,9 @@ impl Screen {
         self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
     }
 
-    /// The mean milliseconds of ten pictures, after three more.
-    pub fn time(&mut self, frame: &Frame) -> f64 {
-        (0..3).for_each(|_| self.draw(frame));
-        super::milliseconds(|| (0..10).for_each(|_| self.draw(frame))) / 10.0
+    /// The mean milliseconds of some pictures, after three more. Unless `uploading`, only those three upload.
+    pub fn time(&mut self, frame: &Frame, pictures: u32, uploading: bool) -> f64 {
+        (0..3).for_each(|_| self.draw(Some(frame)));
+        super::milliseconds(|| (0..pictures).for_each(|_| self.draw(uploading.then_some(frame)))) / f64::from(pictures)
     }
 }

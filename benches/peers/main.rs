@@ -22,13 +22,16 @@ struct Work {
     instances: usize,
     threads: usize,
     tier: Tier,
+    machine_code: bool,
     blend: f32,
 }
 
-const FOUNTAIN: Work = Work { script: "fountain", rate: None, instances: 1, threads: 1, tier: Tier::Simd, blend: 1.0 };
+const FOUNTAIN: Work =
+    Work { script: "fountain", rate: None, instances: 1, threads: 1, tier: Tier::Simd, machine_code: true, blend: 1.0 };
 const SWARM: Work = Work { rate: Some(25.0), instances: 2000, ..FOUNTAIN };
 const SPARK: Work = Work { script: "spark", ..FOUNTAIN };
 const MILLION: Work = Work { rate: Some(500_000.0), ..SPARK };
+const SPECKS: Work = Work { script: "specks", ..FOUNTAIN };
 const SWIRL: Work = Work { script: "swirl", ..FOUNTAIN };
 
 /// Of 120 steps, each with its frame, after 200 more.
@@ -55,6 +58,7 @@ impl Work {
     fn run(self) -> Run {
         let (mut config, before) = (Config::default(), heap::usage().1);
         (config.seed, config.threads, config.tier) = (Some(0), self.threads, Some(self.tier));
+        config.machine_code &= self.machine_code;
         let (mut runtime, mut frame) = (Runtime::new(config), Frame::new());
         let effect = runtime.load(format!("{HERE}/effects/{}.lua", self.script)).unwrap();
         for _ in 0..self.instances {
@@ -130,32 +134,51 @@ fn simulation(table: &mut Table) {
     table.compare("a rich rule, against the VM tier", || Work { tier: Tier::Lua, ..SWIRL }.time(), || SWIRL.time());
 }
 
+fn typical(measure: &mut dyn FnMut() -> f64) -> f64 {
+    median((0..ROUNDS).map(|_| measure()).collect())
+}
+
+fn on_a_gpu() {
+    let Some(mut screen) = drawing::Screen::gpu() else { return println!("\nThere is no GPU to draw on.") };
+    println!("\n| on {} | upload and draw | draw alone |\n|---|---|---|", screen.adapter);
+    for (name, work) in [("100,000 specks", SPECKS), ("2,000 fountains", SWARM), ("1,000,000 sparks", MILLION)] {
+        let frame = work.run().frame;
+        let [both, alone] = [true, false].map(|uploading| typical(&mut || screen.time(&frame, 100, uploading)));
+        println!("| {name} | {both:.2} ms | {alone:.2} ms |");
+    }
+}
+
 fn costs() {
-    let typical = |measure: &dyn Fn() -> f64| median((0..ROUNDS).map(|_| measure()).collect());
     let each = |run: Run| run.mean / run.frame.sprites().len() as f64;
     println!("\n| measure | result |\n|---|---|");
     println!(
         "| 1,000,000 sparks: cost a particle, over that at 100,000 | {:.2} |",
-        typical(&|| each(MILLION.run()) / each(SPARK.run()))
+        typical(&mut || each(MILLION.run()) / each(SPARK.run()))
     );
     println!(
         "| 1,000,000 sparks: speed on two threads, over one | {:.2} |",
-        typical(&|| MILLION.time() / Work { threads: 2, ..MILLION }.time())
+        typical(&mut || MILLION.time() / Work { threads: 2, ..MILLION }.time())
     );
     let million = MILLION.run();
     println!(
         "| 1,000,000 sparks: bytes a particle, frame included | {} |",
         million.bytes / million.frame.sprites().len()
     );
-    for (name, work) in [("fountain", FOUNTAIN), ("sparks", SPARK)] {
-        println!("| {name}: allocations in 120 steps and frames | {} |", work.run().allocations);
+    for (name, work) in [("fountain", FOUNTAIN), ("2,000 fountains", SWARM), ("sparks", SPARK), ("a rich rule", SWIRL)]
+    {
+        let allocations = [1, 2].map(|threads| Work { threads, ..work }.run().allocations);
+        println!("| {name}: allocations in 120 steps and frames, on one thread and on two | {allocations:?} |");
+        println!(
+            "| {name}: cost with no machine code, over with it | {:.2} |",
+            typical(&mut || Work { machine_code: false, ..work }.time() / work.time())
+        );
         println!(
             "| {name}: slowest step and frame, over the mean | {:.2} |",
-            typical(&|| Some(work.run()).map_or(0.0, |run| run.slowest / run.mean))
+            typical(&mut || Some(work.run()).map_or(0.0, |run| run.slowest / run.mean))
         );
         println!(
             "| {name}: cost when drawn between steps, over at a step | {:.2} |",
-            typical(&|| Work { blend: 0.5, ..work }.time() / work.time())
+            typical(&mut || Work { blend: 0.5, ..work }.time() / work.time())
         );
     }
     println!("| 2,000 fountains: draw calls | {} |", SWARM.run().frame.batches().len());
@@ -188,9 +211,12 @@ fn main() {
         simulation(&mut table);
     }
     if wanted("drawing") {
-        let (mut screen, frame) = (drawing::Screen::new(), Work { script: "specks", ..FOUNTAIN }.run().frame);
-        table.compare("drawing, against LÖVE", || love(&["specks"]), || screen.time(&frame));
+        let (mut screen, frame) = (drawing::Screen::software(), SPECKS.run().frame);
+        table.compare("drawing, against LÖVE", || love(&["specks"]), || screen.time(&frame, 10, true));
         println!("\nMoonspark drew on {}.", screen.adapter);
+    }
+    if wanted("gpu") {
+        on_a_gpu();
     }
     if wanted("costs") {
         costs();

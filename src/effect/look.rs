@@ -200,12 +200,13 @@ impl<'a> Case<'a> {
         if self.coasting {
             // A newborn goes back no further than its birth.
             let time = if self.blended { age.of(0.0).max(then) } else { age };
-            let mut flight = Flight::after(
-                p,
-                time,
-                [p.given(given::GRAVITY), p.given(given::GRAVITY + 1)],
-                self.dragged.then_some(p.given(given::DRAG)),
-            );
+            let (gravity, drag) =
+                ([p.given(given::GRAVITY), p.given(given::GRAVITY + 1)], self.dragged.then_some(p.given(given::DRAG)));
+            let mut flight = Flight::after(p, time, gravity, drag);
+            if self.blended && self.look.aligned {
+                // As for one that is stepped. At its birth it may have had no velocity to point along.
+                flight.velocity = Flight::after(p, age, gravity, drag).velocity;
+            }
             if self.blended {
                 let (spin, back) = (p.column(SPIN), (time - age) * (step.of(1.0) / step));
                 flight.rotation = shortest(spin * step).mul_add(back, spin.mul_add(age, p.column(ROTATION)));

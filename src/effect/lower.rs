@@ -2,10 +2,13 @@
 
 use std::f64::consts::TAU;
 
-use super::{Emitter, Key, Shape, motion::decay};
+use super::{
+    Emitter, Key, Shape,
+    motion::{LARGEST_EXPONENT, decay},
+};
 use crate::{
     compile::{Names, Rule},
-    ir::{Binary, Fate, Field, Graph, Id, Input, Inputs, Particle, Phase, Program, Unary, column::*},
+    ir::{Binary, Fate, Field, Graph, Id, Input, Inputs, Number, Particle, Phase, Program, Unary, column::*},
 };
 
 /// A pass over particles.
@@ -218,7 +221,10 @@ impl Lowering<'_> {
     fn motion(&self, graph: &mut Graph, p: &mut Particle, dt: Id, spinning: bool) -> [Id; 3] {
         let (drag, zoom) = (self.key(graph, Key::Drag, 0), self.zoom(graph));
         let [kept, reach, fall] = graph.with_terms(|terms| {
-            decay((drag != Id::ZERO).then(|| terms.term(drag)), terms.term(dt)).map(|term| term.id)
+            let (drag, dt) = (terms.term(drag), terms.term(dt));
+            let [kept, reach, fall] = decay((drag.id != Id::ZERO).then_some(drag), dt);
+            let reach = (-(drag * dt)).if_below(LARGEST_EXPONENT, reach, dt.of(f64::INFINITY));
+            [kept, reach, fall].map(|term| term.id)
         });
         let mut travel = [Id::ZERO; 3];
         for (axis, travel) in travel[..2].iter_mut().enumerate() {

@@ -12,6 +12,8 @@ use crate::{
 
 /// A drag nearer to 0 is taken as this, which changes nothing that a float can show, and can be divided by.
 const LEAST_DRAG: f64 = 1e-12;
+/// Past this, a velocity is as good as gone, or with a negative drag about to overflow.
+pub const LARGEST_EXPONENT: f64 = 86.0;
 
 /// What a velocity keeps of itself over `time`; the integral of that, which is how far it carries; and the integral
 /// of that, which is how far gravity does.
@@ -24,8 +26,8 @@ pub fn decay<N: Number>(drag: Option<N>, time: N) -> [N; 3] {
 
     // e^exponent = power · (1 + rest + rest² · series). Near 0, `power` is 1 and `rest` is the exponent, so the sums
     // below cancel exactly where the closed forms would lose all their digits.
-    let bounded = exponent.max(time.of(-80.0)).min(time.of(88.0));
-    let whole = bounded.mul_add(time.of(LOG2_E), half).floor();
+    let time_felt = time.min(time.of(LARGEST_EXPONENT) * inverse.abs());
+    let (bounded, whole) = (time_felt * -drag, time_felt.mul_add(drag * time.of(-LOG2_E), half).floor());
     let (power, rest) = (whole.power_of_two(), whole.mul_add(time.of(-LN_2), bounded));
     let (squared, mut series) = (rest * rest, rest.mul_add(time.of(1.0 / 5040.0), time.of(1.0 / 720.0)));
     // In pairs of terms, which need not wait for each other.

@@ -84,11 +84,18 @@ pub struct Runtime {
     ahead: f64,
     /// Whether time last advanced by `step`, not `update`.
     lockstep: bool,
-    /// Drawing's memory: the layer, entry and emitter of each thing to draw, and the rest.
+    /// Drawing's memory.
     drawing: Mutex<(Vec<Drawable>, Easel)>,
 }
 
-type Drawable = (i32, u32, u32);
+/// One emitter of the entry at `index`. They sort into drawing order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Drawable {
+    layer: i32,
+    index: u32,
+    emitter: u32,
+    effect: EffectId,
+}
 
 struct Slot {
     loaded: Loaded,

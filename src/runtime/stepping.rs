@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Drawable, Event, Runtime};
+use super::{Drawable, Entry, Event, Runtime};
 use crate::{
     Frame,
     script::{Budget, Spending},
     sim::{INSTANT, Status, View},
-    simd::prefetch_all,
+    simd::{FlushDenormals, prefetch_all},
 };
 
 /// Most seconds that one update simulates.
@@ -221,26 +221,24 @@ impl Runtime {
     fn draw(&self, frame: &mut Frame, lag: f32) {
         let (order, easel) = &mut *self.drawing.lock();
         order.clear();
-        for (index, entry) in self.entries.iter().enumerate() {
-            entry.instance.layers().for_each(|(emitter, layer)| order.push((layer, index as u32, emitter as u32)));
+        for (index, Entry { effect, instance, .. }) in (0..).zip(&self.entries) {
+            order.extend(instance.layers().map(|(emitter, layer)| Drawable {
+                layer,
+                index,
+                emitter: emitter as u32,
+                effect: *effect,
+            }));
         }
-        if !order.is_sorted_by_key(|drawable| drawable.0) {
+        if !order.is_sorted_by_key(|drawable| drawable.layer) {
             order.sort_unstable();
         }
         frame.clear();
-        let mut view = View { world: &self.world, units: self.units, lag, easel, next: None };
-        let pool = |&(_, index, emitter): &Drawable| self.entries[index as usize].instance.drawn(emitter as usize);
-        for (at, &(layer, index, emitter)) in order.iter().enumerate() {
-            view.next = None;
-            if let Some([_, next, _, near, _, middle, _, far]) = order[at..].first_chunk() {
-                prefetch_all(&self.entries[far.1 as usize]);
-                self.entries[middle.1 as usize].instance.prefetch();
-                pool(near).prefetch();
-                view.next = Some(pool(next));
-            }
-            let entry = &self.entries[index as usize];
-            view.lag = entry.paused.map_or(lag, |paused| paused.0);
-            entry.instance.draw(&self.effects[entry.effect.0].loaded, (emitter as usize, layer), &mut view, frame);
+        let (_mode, mut view) = (FlushDenormals::new(), View { world: &self.world, units: self.units, easel });
+        for alike in order.chunk_by(|a, b| (a.layer, a.emitter, a.effect) == (b.layer, b.emitter, b.effect)) {
+            let Drawable { layer, emitter, effect, .. } = alike[0];
+            let entries = alike.iter().map(|drawable| &self.entries[drawable.index as usize]);
+            let instances = entries.map(|entry| (&entry.instance, entry.paused.map_or(lag, |paused| paused.0)));
+            self.effects[effect.0].loaded.draw((emitter as usize, layer), instances, &mut view, frame);
         }
     }
 }

@@ -9,10 +9,10 @@ use super::{
 };
 use crate::{
     Frame,
-    effect::{Between, Emitter},
+    effect::{Between, Effect, Emitter},
     frame::Material,
     ir::column,
-    simd::{Clock, Pool, SLACK, Scratch},
+    simd::{Clock, SLACK, Scratch},
 };
 
 /// How the host's coordinates relate to a script's.
@@ -35,11 +35,7 @@ impl Units {
 pub struct View<'a> {
     pub world: &'a World,
     pub units: Units,
-    /// The share of the last step to go back by.
-    pub lag: f32,
     pub easel: &'a mut Easel,
-    /// The pool that is drawn next.
-    pub next: Option<&'a Pool>,
 }
 
 /// Memory that drawing reuses.
@@ -57,18 +53,20 @@ impl Instance {
         shown.iter().enumerate().map(|(index, emission)| (index, emission.layer.saturating_add(self.layer_offset)))
     }
 
-    /// The particles or points that an emitter draws.
-    #[inline]
-    pub fn drawn(&self, emitter: usize) -> &Pool {
-        self.emissions[emitter].drawn()
-    }
-
     #[inline(always)]
-    pub(super) fn between(&self, loaded: &Loaded, index: usize, (world, units, lag): (&World, Units, f32)) -> Between {
-        let (effect, track, per_pixel) = (&loaded.effect, &self.track, 1.0 / units.pixels_per_unit);
-        let (emitter, emission) = (&effect.emitters[index], &self.emissions[index]);
+    pub(super) fn between(
+        &self,
+        (effect, emitter): (&Effect, &Emitter),
+        emission: &Emission,
+        (world, units, lag): (&World, Units, f32),
+    ) -> Between {
+        let (track, per_pixel) = (&self.track, 1.0 / units.pixels_per_unit);
         // A preview's moves come once a step, not once a frame, so they are blended like the particles.
-        let pose = if self.driven && self.drive_moves { track.at(1.0 - f64::from(lag)) } else { track.latest };
+        let pose = match self.driven && self.drive_moves {
+            true if lag == 0.0 => track.to,
+            true => track.to.back_towards(track.from, lag.into()),
+            false => track.latest,
+        };
         let mut matrix = [[per_pixel as f32, 0.0], [0.0, (per_pixel * units.flip) as f32], [0.0; 2]];
         if emitter.local {
             let placed = DAffine2::from_scale_angle_translation(DVec2::splat(pose.scale), pose.rotation, pose.position);
@@ -93,28 +91,40 @@ impl Instance {
             coast: emission.coast,
         }
     }
+}
 
+impl Loaded {
+    /// Draws one emitter of each of `instances` in turn, going back by the share of the last step given with each.
     #[inline]
-    pub fn draw(&self, loaded: &Loaded, (index, layer): (usize, i32), view: &mut View, frame: &mut Frame) {
-        let (emitter, emission) = (&loaded.effect.emitters[index], &self.emissions[index]);
-        if emission.load() == 0 {
-            return;
-        }
-        let (at, pool) = (self.between(loaded, index, (view.world, view.units, view.lag)), emission.drawn());
+    pub fn draw<'a>(
+        &self,
+        (index, layer): (usize, i32),
+        mut instances: impl Iterator<Item = (&'a Instance, f32)>,
+        view: &mut View,
+        frame: &mut Frame,
+    ) {
+        let (emitter, mut start) = (&self.effect.emitters[index], frame.sprites().len());
         let material = Material { layer, image: &emitter.image, blend: emitter.blend, filter: emitter.filter };
-        if emitter.ribbon || emitter.trail.is_some() {
-            draw_strips(emitter, emission, (&at, material), view, frame);
+        let mut next = instances.next();
+        while let Some((instance, lag)) = std::mem::replace(&mut next, instances.next()) {
+            let emission = &instance.emissions[index];
+            let pool = emission.drawn();
+            if pool.alive() == 0 && emission.trails.is_none() {
+                continue;
+            }
+            let at = instance.between((&self.effect, emitter), emission, (view.world, view.units, lag));
+            if emitter.ribbon || emitter.trail.is_some() {
+                frame.close_sprites(start, material);
+                draw_strips(emitter, emission, (&at, material), view, frame);
+                start = frame.sprites().len();
+            }
+            if !emitter.ribbon && pool.alive() > 0 {
+                let next = next.filter(|_| pool.is_small()).map(|next| next.0.emissions[index].drawn());
+                let out = frame.add_sprites(pool.alive(), SLACK);
+                emitter.look.pack((pool, next), &at, &view.world.machine, &mut view.easel.scratch, out);
+            }
         }
-        if !emitter.ribbon && pool.alive() > 0 {
-            let out = frame.add_sprites(pool.alive(), SLACK, material);
-            emitter.look.pack(
-                (pool, view.next.filter(|_| pool.is_small())),
-                &at,
-                &view.world.machine,
-                &mut view.easel.scratch,
-                out,
-            );
-        }
+        frame.close_sprites(start, material);
     }
 }
 

@@ -60,6 +60,7 @@ mod workers;
 
 pub use self::{
     coasting::{LONGEST_COAST, TAME},
+    float_mode::FlushDenormals,
     kernel::{Kernel, Outcome, Run, Scratch},
     pack::{Drawn, Painter, SLACK},
     pass::Clock,

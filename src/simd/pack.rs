@@ -60,7 +60,8 @@ struct Share<'a> {
 
 /// These are for the kernel of a [`Painter`].
 impl Kernel {
-    /// Writes a sprite for each live particle to the start of `out`, and may scribble on the rest.
+    /// Writes a sprite for each live particle to the start of `out`, and may scribble on the rest. The caller is
+    /// to hold a [`FlushDenormals`]: changing the mode for each small pool would stop one overlapping with the next.
     #[inline]
     pub fn pack(
         &self,
@@ -73,7 +74,6 @@ impl Kernel {
         assert!(self.only_reads && pool.alive() <= out.len());
         let pass = self.pass(pool.view(), run, Ending::Sprites);
         let work = |worker: &mut Worker, share: Share| {
-            let _mode = FlushDenormals::new();
             // SAFETY: the tape only reads, and each share below is of the pass's pool and has its own count.
             unsafe {
                 if pass.native.is_some() { share.pack_natively(&pass, worker) } else { share.pack(&pass, painter) }
@@ -90,7 +90,10 @@ impl Kernel {
             let out = rest.split_off_mut(..alive).expect("there is room for every live particle");
             Share { first_group: i * size, live, alive, intensity, out }
         });
-        run.machine.each(workers.iter_mut().zip(shares), |(worker, share)| work(worker, share));
+        run.machine.each(workers.iter_mut().zip(shares), |(worker, share)| {
+            let _mode = FlushDenormals::new();
+            work(worker, share);
+        });
     }
 
     /// Calls `visit` with the place and look of each live particle, oldest first.

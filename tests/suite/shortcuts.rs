@@ -1,6 +1,9 @@
 //! Each way that the runtime saves work, against the way that doesn't.
 
-use std::fs;
+use std::{
+    f32::consts::{FRAC_PI_2, TAU},
+    fs,
+};
 
 use moonspark::{Config, Frame, InstanceId, Play, Runtime, Sprite, Tier};
 
@@ -109,12 +112,30 @@ fn a_coasting_particle_is_drawn_on_its_path_between_steps_and_not_before_its_bir
     );
     // Born 2 steps ago and half a step ago. Each turns a radian a step, by the shortest arc.
     let frame = frame_at(&scene.run(2).runtime, 0.25);
-    let turned = |steps: f32| steps * (std::f32::consts::TAU + 1.0);
+    let turned = |steps: f32| steps * (TAU + 1.0);
     let wanted = [([652.5, 361.5625], turned(2.0) - 0.75), ([640.0, 360.0], turned(0.5) - 0.5)];
     assert_eq!(frame.sprites().len(), wanted.len());
     for (got, (position, rotation)) in frame.sprites().iter().zip(wanted) {
         assert_same_sprite(got, &Sprite { position, rotation, ..*got }, "between steps");
     }
+}
+
+#[test]
+fn one_that_falls_from_rest_points_down_even_when_drawn_at_its_birth() {
+    for rule in ["", STEPPED] {
+        let mut scene = Scene::new(&format!(
+            "return fx.emitter {{ rate = 600, gravity = {{ 0, 900 }}, align = 'velocity', {rule} }}"
+        ));
+        let frame = frame_at(&scene.run(2).runtime, 0.25);
+        assert_eq!(frame.sprites().iter().map(|sprite| sprite.rotation).collect::<Vec<_>>(), [FRAC_PI_2; 20], "{rule}");
+    }
+}
+
+#[test]
+fn a_drag_that_runs_away_within_a_step_breaks_the_particle() {
+    let mut scene = Scene::new("return fx.emitter { burst = 2, speed = 100, drag = -1e4 }");
+    scene.run(1);
+    assert_eq!(scene.runtime.effect(scene.effect).unwrap().emitters()[0].invalid, 2);
 }
 
 /// Plays a script many times over, each instance a little different, and gives their particles after every step.
