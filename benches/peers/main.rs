@@ -24,17 +24,27 @@ struct Work {
     tier: Tier,
     machine_code: bool,
     blend: f32,
+    /// Steps before those that are measured.
+    warmup: usize,
 }
 
-const FOUNTAIN: Work =
-    Work { script: "fountain", rate: None, instances: 1, threads: 1, tier: Tier::Simd, machine_code: true, blend: 1.0 };
+const FOUNTAIN: Work = Work {
+    script: "fountain",
+    rate: None,
+    instances: 1,
+    threads: 1,
+    tier: Tier::Simd,
+    machine_code: true,
+    blend: 1.0,
+    warmup: 200,
+};
 const SWARM: Work = Work { rate: Some(25.0), instances: 2000, ..FOUNTAIN };
 const SPARK: Work = Work { script: "spark", ..FOUNTAIN };
 const MILLION: Work = Work { rate: Some(500_000.0), ..SPARK };
 const SPECKS: Work = Work { script: "specks", ..FOUNTAIN };
 const SWIRL: Work = Work { script: "swirl", ..FOUNTAIN };
 
-/// Of 120 steps, each with its frame, after 200 more.
+/// Of 120 steps, each with its frame.
 struct Run {
     mean: f64,
     slowest: f64,
@@ -71,7 +81,7 @@ impl Work {
                 runtime.write_frame_at(&mut frame, self.blend);
             })
         };
-        for _ in 0..200 {
+        for _ in 0..self.warmup {
             step();
         }
         let allocations = heap::usage().0;
@@ -166,7 +176,7 @@ fn costs() {
     );
     for (name, work) in [("fountain", FOUNTAIN), ("2,000 fountains", SWARM), ("sparks", SPARK), ("a rich rule", SWIRL)]
     {
-        let allocations = [1, 2].map(|threads| Work { threads, ..work }.run().allocations);
+        let allocations = [1, 2].map(|threads| Work { threads, warmup: 1000, ..work }.run().allocations);
         println!("| {name}: allocations in 120 steps and frames, on one thread and on two | {allocations:?} |");
         println!(
             "| {name}: cost with no machine code, over with it | {:.2} |",

@@ -53,6 +53,7 @@ mod needs;
 mod pack;
 mod pass;
 mod pool;
+mod stream;
 mod tape;
 #[cfg(test)]
 mod tests;

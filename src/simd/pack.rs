@@ -9,6 +9,7 @@ use super::{
     math::SHIFTER,
     pass::{Ending, Job, Pass, Worker},
     prefetch, set_bits,
+    stream::stream,
     tape::BLOCK,
 };
 use crate::{
@@ -76,7 +77,11 @@ impl Kernel {
         let work = |worker: &mut Worker, share: Share| {
             // SAFETY: the tape only reads, and each share below is of the pass's pool and has its own count.
             unsafe {
-                if pass.native.is_some() { share.pack_natively(&pass, worker) } else { share.pack(&pass, painter) }
+                match pass.native {
+                    Some(native) if native.streams => share.stream(&pass, worker),
+                    Some(_) => share.pack_natively(&pass, worker),
+                    None => share.pack(&pass, painter),
+                }
             }
         };
         let (live, parts) = (pool.live_bits(), run.machine.parts(pool.groups().len()));
@@ -118,7 +123,7 @@ impl Kernel {
 
 /// Its unsafe methods need it to be a true account of some of the pass's pool, and the pass's tape only to read.
 impl Share<'_> {
-    /// The pass must have machine code that ends in sprites.
+    /// The pass must have machine code that ends in sprites, and does not stream.
     #[inline(always)]
     unsafe fn pack_natively(self, pass: &Pass, worker: &mut Worker) {
         let Self { first_group, mut live, alive, intensity, out } = self;
@@ -142,6 +147,22 @@ impl Share<'_> {
             run(first_group + live.len(), &all[live.len()..], &mut spare);
             out[count..alive].copy_from_slice(&spare[..alive - count]);
         }
+    }
+
+    /// The pass must have machine code that streams sprites.
+    #[inline(never)]
+    unsafe fn stream(self, pass: &Pass, worker: &mut Worker) {
+        worker.begin(pass);
+        stream(self.live, self.out, |before, live, stream| {
+            let job = Job {
+                sprites: stream.end,
+                stream,
+                intensity: self.intensity,
+                ..Job::new(self.first_group + before, live)
+            };
+            // SAFETY: by the type's contract. There is room to pack into, and only the living are copied from it.
+            unsafe { worker.block(pass, job) };
+        });
     }
 
     #[inline(never)]

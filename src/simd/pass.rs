@@ -11,6 +11,7 @@ use super::{
     native::Native,
     pool::Raw,
     set_bits,
+    stream::{Stream, fence},
     tape::{Argument, BLOCK, REGISTER, Tape},
 };
 use crate::{Sprite, ir::Uniforms};
@@ -74,13 +75,24 @@ pub(super) struct Job {
     /// group more.
     pub sprites: *mut Sprite,
     pub intensity: f32,
+    /// For such code, if it streams.
+    pub stream: *mut Stream,
 }
 
 impl Job {
     #[inline(always)]
     pub fn new(first_group: usize, live: *const [u16]) -> Self {
         let (groups, live) = (live.len(), live.cast_mut().cast());
-        Self { first_group, groups, live, dying: null_mut(), backwards: false, sprites: null_mut(), intensity: 0.0 }
+        Self {
+            first_group,
+            groups,
+            live,
+            dying: null_mut(),
+            backwards: false,
+            sprites: null_mut(),
+            intensity: 0.0,
+            stream: null_mut(),
+        }
     }
 }
 
@@ -212,6 +224,9 @@ impl Worker {
         }
         if backwards {
             self.trapped.reverse();
+        }
+        if pass.native.is_some_and(|native| native.streams) {
+            fence();
         }
     }
 

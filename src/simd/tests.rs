@@ -183,33 +183,34 @@ fn a_trapped_block_is_left_untouched_and_the_others_run() {
 
 #[test]
 fn culling_compacting_and_packing_keep_the_living_in_order() {
+    // Too few to pack in place; enough for threads; and enough to be streamed.
+    [21, 70_001, 400_001].into_iter().for_each(keeps_the_living_in_order);
+}
+
+fn keeps_the_living_in_order(count: usize) {
     let mut program = Program::new();
     let [x, y] = [0, 1].map(|column| program.graph.column(column));
+    program.stores.push((2, program.graph.add(x, x)));
     program.fate = Some(Fate { age: y, lifetime: Id::ONE, killed: Id::FALSE, check: x });
     let mut rng = SmallRng::seed_from_u64(2);
-    let rows: Vec<[f32; 3]> = (0..70_001).map(|n| [n as f32, rng.random_range(0..380) as f32 / 255.0, 0.0]).collect();
+    let rows: Vec<[f32; 3]> = (0..count).map(|n| [n as f32, rng.random_range(0..380) as f32 / 255.0, 0.0]).collect();
     let wanted: Vec<[f32; 2]> = rows.iter().filter(|row| row[1] < 1.0).map(|row| [row[0], row[1]]).collect();
     struct Numbered;
     impl Painter for Numbered {
         fn paint<P: Particles>(&self, p: P) -> Drawn<P::Number> {
             let (x, y) = (p.column(0), p.column(1));
             let color = [x.of(0.0), y, x.of(0.2), x.of(1.0)];
-            Drawn { position: [x, y], size: [-x, -y], rotation: x + x, color, frame: x.min(x.of(1000.0)) }
+            Drawn { position: [x, y], size: [-x, -y], rotation: p.column(2), color, frame: x.min(x.of(1000.0)) }
         }
     }
     let look = Numbered.kernel();
     for machine in Machine::at_every_level().into_iter().chain([Machine::new(3, false), Machine::new(3, true)]) {
         let mut pool = pool_of(&rows);
         assert_eq!(run(&program, &mut pool, &machine).died, rows.len() - wanted.len());
-        for _ in 0..2 {
-            let mut sprites = vec![Sprite::default(); pool.alive()];
-            look.pack(
-                &Numbered,
-                &pool,
-                &Run::plain(&machine, CLOCK, &[]),
-                &mut Scratch::default(),
-                (3.0, &mut sprites),
-            );
+        for misalignment in [0, 3] {
+            let mut memory = vec![0u32; misalignment + pool.alive() * 8];
+            let sprites: &mut [Sprite] = bytemuck::cast_slice_mut(&mut memory[misalignment..]);
+            look.pack(&Numbered, &pool, &Run::plain(&machine, CLOCK, &[]), &mut Scratch::default(), (3.0, sprites));
             let sprite = |&[x, y]: &[f32; 2]| Sprite {
                 position: [x, y],
                 size: [-x, -y],
@@ -218,7 +219,7 @@ fn culling_compacting_and_packing_keep_the_living_in_order() {
                 intensity: 3.0,
                 region: x.min(1000.0) as u32,
             };
-            assert!(sprites.into_iter().eq(wanted.iter().map(sprite)), "on {:?}", machine.level);
+            assert!(sprites.iter().copied().eq(wanted.iter().map(sprite)), "on {:?}", machine.level);
             pool.tidy(&machine);
             assert_eq!(pool.places(), wanted.len());
         }

@@ -12,6 +12,7 @@ pub struct Variants;
 /// There is never one.
 pub struct Native {
     pub memory: usize,
+    pub streams: bool,
     never: std::convert::Infallible,
 }
 

@@ -149,6 +149,8 @@ pub struct Instruction {
 pub struct Body {
     pub instructions: Vec<Instruction>,
     pub literals: Vec<[u32; LANES]>,
+    /// See [`Native::streams`](super::Native::streams).
+    pub streams: bool,
     sources: HashMap<Source, Value>,
 }
 

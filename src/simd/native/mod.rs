@@ -28,6 +28,7 @@ use super::{
     Lanes, Machine,
     pass::{Ending, Job, Losses, Pass},
     pool::{Raw, Slot, bit},
+    stream::{STREAMED, Stream},
     tape::{REGISTER, Tape},
 };
 use crate::{Sprite, ir::Phase};
@@ -41,7 +42,7 @@ const MOST_MAPPED: usize = 32 << 20;
 const PHASES: usize = Phase::Placement as usize + 1;
 const PAGE: usize = 4096;
 /// How many groups ahead memory is asked for.
-const AHEAD: isize = 4;
+const AHEAD: isize = 12;
 
 static MAPPED: AtomicUsize = AtomicUsize::new(0);
 
@@ -84,6 +85,7 @@ struct Context {
     first_ahead: *const Lanes,
     /// Where the next sprite goes.
     sprites: *mut Sprite,
+    stream: *mut Stream,
     intensity: f32,
     now: u32,
     /// By phase.
@@ -114,6 +116,7 @@ struct Purpose {
     layout: u64,
     set: Set,
     ending: Ending,
+    streams: bool,
 }
 
 pub struct Native {
@@ -123,6 +126,8 @@ pub struct Native {
     check: Option<Entry>,
     /// The groups of memory that it needs.
     pub memory: usize,
+    /// Whether it writes past the cache: its sprites, and the columns that it does not read.
+    pub streams: bool,
 }
 
 impl Variants {
@@ -143,7 +148,7 @@ impl Variants {
         };
         let (columns, layout) = self.columns.map(|columns| (columns, columns & pool.layout))?;
         assert!(pool.slots.len() >= (u64::BITS - columns.leading_zeros()) as usize);
-        let purpose = Purpose { layout, set, ending };
+        let purpose = Purpose { layout, set, ending, streams: pool.places >= STREAMED };
         let mut known = self
             .known
             .iter()
@@ -154,21 +159,21 @@ impl Variants {
 
 impl Native {
     #[cold]
-    fn new(tape: &Tape, Purpose { layout, set, ending }: Purpose) -> Option<Self> {
+    fn new(tape: &Tape, purpose: Purpose) -> Option<Self> {
         if MAPPED.load(Ordering::Relaxed) >= MOST_MAPPED {
             return None;
         }
         let (mut bytes, mut memory) = (Vec::new(), tape.exports * REGISTER);
-        let mut assemble = |body| emit::function(body, set, &mut memory, &mut bytes);
-        let main = assemble(translate::main(tape, layout, set, ending));
-        let check = translate::check(tape, layout, set).map(assemble);
+        let mut assemble = |body| emit::function(body, purpose.set, &mut memory, &mut bytes);
+        let main = assemble(translate::main(tape, purpose));
+        let check = translate::check(tape, purpose).map(assemble);
 
         let size = bytes.len().next_multiple_of(PAGE);
         let mut code = MmapMut::map_anon(size).ok()?;
         code[..bytes.len()].copy_from_slice(&bytes);
         let code = code.make_exec().ok()?;
         MAPPED.fetch_add(size, Ordering::Relaxed);
-        Some(Self { code, main, check, memory })
+        Some(Self { code, main, check, memory, streams: purpose.streams })
     }
 
     /// Runs one block. `None` if it trapped, in which case nothing has changed.
@@ -198,6 +203,7 @@ impl Native {
             slots_ahead: ahead.slots.as_ptr(),
             first_ahead: ahead.first.cast::<Lanes>().wrapping_add(job.first_group).wrapping_offset(distance),
             sprites: job.sprites,
+            stream: job.stream,
             intensity: job.intensity,
             now: pass.clock.now,
             keys: [0; PHASES],

@@ -7,7 +7,7 @@ use std::{
     mem::offset_of,
 };
 
-use super::{Context, Ending, Set, body::*, calls, sprites};
+use super::{Context, Ending, Purpose, Set, body::*, calls, sprites};
 use crate::{
     ir::{Binary, Id, Ternary, Unary},
     random,
@@ -30,7 +30,7 @@ const UP: u8 = 10;
 const TOWARDS_ZERO: u8 = 11;
 
 /// The whole tape, on a block that does not trap.
-pub fn main(tape: &Tape, layout: u64, set: Set, ending: Ending) -> Body {
+pub fn main(tape: &Tape, Purpose { layout, set, ending, streams }: Purpose) -> Body {
     let mut translator = Translator::new(tape, layout, set);
     translator.all(&tape.instructions, ending == Ending::Exports);
     if ending == Ending::Sprites {
@@ -38,11 +38,12 @@ pub fn main(tape: &Tape, layout: u64, set: Set, ending: Ending) -> Body {
         let exports: Vec<Value> = (0..tape.exports).map(|number| translator.read(register(number))).collect();
         sprites::pack(&mut translator.body, set, &exports);
     }
+    translator.body.streams = streams;
     translator.body
 }
 
 /// Only as much as finds whether a block traps, if it can.
-pub fn check(tape: &Tape, layout: u64, set: Set) -> Option<Body> {
+pub fn check(tape: &Tape, Purpose { layout, set, .. }: Purpose) -> Option<Body> {
     let trap = tape.instructions.iter().position(|instruction| instruction.op == Op::Trap)?;
     let mut translator = Translator::new(tape, layout, set);
     translator.all(&tape.instructions[..=trap], false);

@@ -277,20 +277,26 @@ impl Pool {
     /// The memory of the stored columns, for reading only.
     #[inline]
     pub(super) fn view(&self) -> Raw<'_> {
-        Raw { first: self.data.as_ptr().cast_mut().wrapping_add(self.start), layout: self.layout, slots: &self.slots }
+        Raw {
+            first: self.data.as_ptr().cast_mut().wrapping_add(self.start),
+            places: self.len,
+            layout: self.layout,
+            slots: &self.slots,
+        }
     }
 
     /// The memory of the stored columns and the live bits, for the evaluator, which reports what it removes.
     #[inline]
     pub(super) fn open(&mut self) -> (Raw<'_>, &mut [u16], &mut usize) {
         let first = self.data.as_mut_ptr().wrapping_add(self.start);
-        (Raw { first, layout: self.layout, slots: &self.slots }, &mut self.live, &mut self.alive)
+        (Raw { first, places: self.len, layout: self.layout, slots: &self.slots }, &mut self.live, &mut self.alive)
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Raw<'a> {
     pub first: *mut f32,
+    pub places: usize,
     pub layout: u64,
     pub slots: &'a [Slot],
 }

@@ -7,11 +7,14 @@ use fearless_simd::{f32x16, mask32x16, prelude::*};
 use super::{ABSENT, Pool, Slot, bit};
 use crate::{
     ir::{Column, column},
-    simd::{LANES, Machine, set_bits},
+    simd::{LANES, Machine, prefetch, set_bits},
 };
 
 /// The bits of the built-in columns that outlast a birth.
 const LASTING: u64 = (1 << column::FIRST_TRANSIENT) - 1;
+
+/// How many groups ahead memory is asked for while one column is read.
+const AHEAD: usize = 64;
 
 impl Pool {
     /// Adds the particles of `newborns` at the end, with none of their transient columns.
@@ -139,6 +142,9 @@ fn clash(ours: &[Slot], theirs: &[Slot]) -> bool {
 fn squeeze<S: Simd>(simd: S, values: &mut [f32], live: &[u16]) {
     let mut end = 0;
     for (group, &bits) in live.iter().enumerate() {
+        if live.len() > AHEAD {
+            prefetch(values.as_ptr().wrapping_add((group + AHEAD) * LANES));
+        }
         let lanes = f32x16::from_slice(simd, &values[group * LANES..][..LANES]);
         lanes.compress(mask32x16::from_bitmask(simd, bits.into())).store_slice(&mut values[end..][..LANES]);
         end += bits.count_ones() as usize;

@@ -17,9 +17,8 @@ use super::{
     registers::Registers,
 };
 use crate::{
-    Sprite,
     ir::Column,
-    simd::{Lanes, pool::Slot, tape::REGISTER},
+    simd::{Lanes, pool::Slot},
 };
 
 // These last across calls.
@@ -42,23 +41,6 @@ const STORE: Codes = [VEX_Vmovaps_ymmm256_ymm, EVEX_Vmovaps_zmmm512_k1z_zmm];
 const SPREAD: Codes = [VEX_Vbroadcastss_ymm_m32, EVEX_Vbroadcastss_zmm_k1z_xmmm32];
 const SPREAD_DOUBLE: Codes = [VEX_Vbroadcastsd_ymm_m64, EVEX_Vbroadcastsd_zmm_k1z_xmmm64];
 const COMPARE: Codes = [VEX_Vcmpps_ymm_ymm_ymmm256_imm8, EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae];
-/// By whether the product is negated: the form that overwrites a factor, and the form that overwrites the addend.
-const MUL_ADD: [[Codes; 2]; 2] = [
-    [
-        [VEX_Vfmadd213ps_ymm_ymm_ymmm256, EVEX_Vfmadd213ps_zmm_k1z_zmm_zmmm512b32_er],
-        [VEX_Vfmadd231ps_ymm_ymm_ymmm256, EVEX_Vfmadd231ps_zmm_k1z_zmm_zmmm512b32_er],
-    ],
-    [
-        [VEX_Vfnmadd213ps_ymm_ymm_ymmm256, EVEX_Vfnmadd213ps_zmm_k1z_zmm_zmmm512b32_er],
-        [VEX_Vfnmadd231ps_ymm_ymm_ymmm256, EVEX_Vfnmadd231ps_zmm_k1z_zmm_zmmm512b32_er],
-    ],
-];
-
-/// The form that overwrites the first of the two sources, and the form that overwrites the indices.
-const PERMUTE: [Codes; 2] =
-    [[INVALID, EVEX_Vpermt2ps_zmm_k1z_zmm_zmmm512b32], [INVALID, EVEX_Vpermi2ps_zmm_k1z_zmm_zmmm512b32]];
-/// How far ahead of the sprites being written memory is asked for.
-const SPRITES_AHEAD: usize = 2048;
 
 /// Adds a body's literals and code to `bytes`. It may use the groups of memory from `memory` on, which is moved
 /// past those that it does.
@@ -109,6 +91,9 @@ macro_rules! emit {
         $self.encode(Instruction::with4($code, $a, $b, $c, $d))
     };
 }
+
+mod arithmetic;
+mod effects;
 
 #[derive(Clone, Copy)]
 enum Place {
@@ -175,6 +160,11 @@ impl Emitter<'_> {
             emit!(self, Add_r64_rm64, register, OFFSET);
         }
         within.iter().for_each(|&value| self.instruction(value));
+        if self.body.streams
+            && within.iter().any(|&value| matches!(self.body.instructions[value].kind, Kind::Sprites(_)))
+        {
+            self.stream();
+        }
         emit!(self, Add_r64_rm64, OFFSET, field!(stride));
         emit!(self, Cmp_r64_rm64, OFFSET, field!(until));
         self.encode(Instruction::with_branch(Jne_rel32_64, top as u64));
@@ -182,6 +172,17 @@ impl Emitter<'_> {
         emit!(self, VEX_Vzeroupper);
         [RAX].iter().chain(KEPT.iter().rev()).for_each(|&register| emit!(self, Pop_r64, register));
         emit!(self, Retnq);
+    }
+
+    /// A jump forward to where it is [landed](Self::land). Gives where its instruction ends.
+    fn jump(&mut self, code: Code) -> usize {
+        self.encode(Instruction::with_branch(code, 0));
+        self.bytes.len()
+    }
+
+    fn land(&mut self, jump: usize) {
+        let distance = (self.bytes.len() - jump) as u32;
+        self.bytes[jump - 4..jump].copy_from_slice(&distance.to_le_bytes());
     }
 
     fn restore(&mut self) {
@@ -300,223 +301,11 @@ impl Emitter<'_> {
         let body::Instruction { kind, ref args, second, .. } = self.body.instructions[value];
         self.beyond = usize::from(second) * self.set.bytes();
         args.iter().for_each(|&arg| _ = self.registers.pin(arg));
-        let result = match kind {
-            Kind::Plain(codes, immediate) => Some(self.plain(codes, args, immediate)),
-            Kind::MulAdd { negated } => Some(self.mul_add(MUL_ADD[usize::from(negated)], args)),
-            Kind::Permute => {
-                let forms = [(PERMUTE[0], [args[1], args[0], args[2]]), (PERMUTE[1], [args[0], args[1], args[2]])];
-                Some(self.overwriting(&forms, args))
-            }
-            Kind::Living => {
-                let (lanes, result) = (self.whole(args[0]), self.spare());
-                self.live();
-                emit!(self, VEX_Kmovw_kr_r32, K1, ESI);
-                self.copy(args[0], result);
-                self.masked(Instruction::with2(EVEX_Vcompressps_zmmm512_k1z_zmm, self.name(result, false), lanes));
-                Some(result)
-            }
-            Kind::Select(test) => Some(self.select(test, args)),
-            Kind::Gather(start) => Some(self.gather(start, args[0])),
-            Kind::Load(column) => {
-                let (register, from) = (self.spare(), self.column(column));
-                emit!(self, self.code(LOAD), self.name(register, false), from);
-                Some(register)
-            }
-            _ => {
-                self.effect(value, kind, args);
-                None
-            }
-        };
+        let result = self.compute(kind, args);
+        if result.is_none() {
+            self.effect(value, kind, args);
+        }
         self.registers.finish(args);
         result.into_iter().for_each(|register| self.registers.held[register] = Some(value));
-    }
-
-    fn plain(&mut self, codes: Codes, args: &[Value], immediate: Option<u8>) -> usize {
-        let (mut first, mut last) = (args[0], args[args.len() - 1]);
-        if body::commutes(codes) && self.registers.find(first).is_none() {
-            (first, last) = (last, first);
-        }
-        let (first, (writes_half, reads_half)) = ((args.len() == 2).then(|| self.whole(first)), body::halves(codes));
-        let last =
-            if body::reads_memory(codes) { self.place(last, reads_half) } else { Place::Register(self.whole(last)) };
-        let result = self.result(args);
-        let (code, out) = (self.code(codes), self.name(result, writes_half));
-        match (first, immediate.map(u32::from)) {
-            (Some(first), Some(immediate)) => emit!(self, code, out, first; last, immediate),
-            (Some(first), _) => emit!(self, code, out, first; last),
-            (_, Some(immediate)) => emit!(self, code, out; last, immediate),
-            _ => emit!(self, code, out; last),
-        }
-        result
-    }
-
-    fn mul_add(&mut self, [over_factor, over_addend]: [Codes; 2], args: &[Value]) -> usize {
-        let (a, b, c) = (args[0], args[1], args[2]);
-        let (a, b) = if self.registers.find(a).is_none() { (b, a) } else { (a, b) };
-        self.overwriting(&[(over_addend, [c, a, b]), (over_factor, [a, b, c]), (over_factor, [b, a, c])], args)
-    }
-
-    /// An instruction that overwrites its first operand, in a form whose first is finished with if there is one.
-    fn overwriting(&mut self, forms: &[(Codes, [Value; 3])], args: &[Value]) -> usize {
-        let in_place = forms.iter().find_map(|&(codes, order)| {
-            let register = self.registers.find(order[0]).filter(|_| self.registers.ends_here(order[0], args))?;
-            Some((codes, order, register))
-        });
-        let (codes, [_, middle, last], result) = in_place.unwrap_or_else(|| {
-            let register = self.spare();
-            self.copy(forms[0].1[0], register);
-            (forms[0].0, forms[0].1, register)
-        });
-        let (middle, last) = (self.whole(middle), self.place(last, false));
-        emit!(self, self.code(codes), self.name(result, false), middle; last);
-        result
-    }
-
-    fn select(&mut self, test: Test, args: &[Value]) -> usize {
-        let mask = self.compare(test, [args[0], args[1]]);
-        let (no, yes, result) = (self.whole(args[3]), self.place(args[2], false), self.result(args));
-        let (out, blend) = (self.name(result, false), EVEX_Vblendmps_zmm_k1z_zmm_zmmm512b32);
-        match (self.set, yes) {
-            (Set::Avx2, _) => emit!(self, VEX_Vblendvps_ymm_ymm_ymmm256_ymm, out, no; yes, mask),
-            (_, Place::Register(yes)) => self.masked(Instruction::with3(blend, out, no, yes)),
-            (_, Place::Memory(yes)) => self.masked(Instruction::with3(blend, out, no, yes)),
-        }
-        result
-    }
-
-    fn gather(&mut self, start: u32, indices: Value) -> usize {
-        let (indices, result) = (self.whole(indices), self.spare());
-        let entries = indexed(RAX, indices, 4, 4 * start as usize);
-        let out = self.name(result, false);
-        emit!(self, Mov_r64_rm64, RAX, field!(tables));
-        // A gather merges, so it would otherwise wait for what the register last held.
-        emit!(self, self.code(body::XOR), out, out, out);
-        if self.set == Set::Avx512 {
-            emit!(self, VEX_Kxnorw_kr_kr_kr, K1, K0, K0);
-            self.masked(Instruction::with2(EVEX_Vgatherdps_zmm_k1_vm32z, out, entries));
-        } else {
-            let all = YMM0 + self.spare() as u32;
-            emit!(self, VEX_Vpcmpeqd_ymm_ymm_ymmm256, all, all, all);
-            emit!(self, VEX_Vgatherdps_ymm_vm32y_ymm, out, entries, all);
-        }
-        result
-    }
-
-    /// An instruction that leaves no result in a register.
-    fn effect(&mut self, value: Value, kind: Kind, args: &[Value]) {
-        match kind {
-            Kind::Call(function) => self.call(function as usize, value, args),
-            Kind::Store(column) => {
-                let (from, to) = (self.whole(args[0]), self.column(column));
-                emit!(self, self.code(STORE), to, from);
-            }
-            Kind::Export(number) => {
-                let (from, to) =
-                    (self.whole(args[0]), indexed(MEMORY, OFFSET, 1, number * REGISTER * GROUP + self.beyond));
-                emit!(self, self.code(STORE), to, from);
-            }
-            Kind::Skip(test, wanted) => {
-                self.bits(test, [args[0], args[1]], EAX);
-                // What is skipped may need the registers, and any saving that it did would be skipped too.
-                self.save_all();
-                self.live();
-                if wanted {
-                    emit!(self, And_r32_rm32, EAX, ESI)
-                } else {
-                    emit!(self, VEX_Andn_r32_r32_rm32, EAX, EAX, ESI)
-                }
-                self.encode(Instruction::with_branch(Je_rel32_64, 0));
-                self.skip = Some((value, self.bytes.len(), self.registers.held.clone()));
-            }
-            Kind::Resume => {
-                let (skip, jump, before) = self.skip.take().expect("a skip comes first");
-                let distance = (self.bytes.len() - jump) as u32;
-                self.bytes[jump - 4..jump].copy_from_slice(&distance.to_le_bytes());
-                // What was computed since is wanted only if it was not skipped. What was read in since may not be there.
-                for (held, before) in self.registers.held.iter_mut().zip(before) {
-                    held.take_if(|&mut held| {
-                        Some(held) != before && (held < skip || self.body.instructions[held].invariant)
-                    });
-                }
-            }
-            Kind::Trap(test) => {
-                self.bits(test, [args[0], args[1]], EAX);
-                self.live();
-                emit!(self, And_r32_rm32, EAX, ESI);
-                emit!(self, Or_rm32_r32, field!(trapped), EAX);
-            }
-            Kind::Sprites(number) => self.sprites(number, args[0]),
-            Kind::Cull => self.cull(args),
-            _ => unreachable!("it has a result"),
-        }
-    }
-
-    /// Operands and the result pass through memory, and no vector register outlasts it.
-    fn call(&mut self, function: usize, value: Value, args: &[Value]) {
-        self.save_all();
-        for (index, (&arg, register)) in args.iter().zip([RSI, RDX, RCX]).enumerate() {
-            let (mut address, single) = self.address(arg);
-            if single {
-                let spread = self.whole(arg);
-                address = at(CONTEXT, offset_of!(Context, operands) + index * GROUP);
-                emit!(self, self.code(STORE), address, spread);
-            }
-            emit!(self, Lea_r64_m, register, address);
-        }
-        let home = self.registers.give_home(value);
-        emit!(self, Lea_r64_m, RDI, at(MEMORY, home * GROUP));
-        emit!(self, Mov_r64_imm64, RAX, function as u64);
-        emit!(self, Call_rm64, RAX);
-        self.registers.held.fill(None);
-        self.restore();
-    }
-
-    fn sprites(&mut self, number: usize, records: Value) {
-        let records = self.whole(records);
-        if number == 0 {
-            self.live();
-            emit!(self, Mov_r64_rm64, RDI, field!(sprites));
-        }
-        if self.set == Set::Avx512 {
-            emit!(self, Prefetcht0_m8, at(RDI, SPRITES_AHEAD + number * GROUP));
-            emit!(self, EVEX_Vmovups_zmmm512_k1z_zmm, at(RDI, number * GROUP), records);
-            if number == 7 {
-                emit!(self, Popcnt_r32_rm32, EAX, ESI);
-                emit!(self, Shl_rm32_imm8, EAX, size_of::<Sprite>().ilog2());
-                emit!(self, Add_r64_rm64, RDI, RAX);
-            }
-        } else {
-            if number.is_multiple_of(2) {
-                emit!(self, Prefetcht0_m8, at(RDI, SPRITES_AHEAD));
-            }
-            // Every record is written, and the place moves on only past a live one.
-            emit!(self, VEX_Vmovups_ymmm256_ymm, at(RDI, 0), records);
-            emit!(self, VEX_Rorx_r32_rm32_imm8, EAX, ESI, (32 + number as u32 - size_of::<Sprite>().ilog2()) % 32);
-            emit!(self, And_rm32_imm8, EAX, size_of::<Sprite>() as u32);
-            emit!(self, Add_r64_rm64, RDI, RAX);
-        }
-        if number == 7 {
-            emit!(self, Mov_rm64_r64, field!(sprites), RDI);
-        }
-    }
-
-    fn cull(&mut self, args: &[Value]) {
-        let (store, bits) = (self.code([Mov_rm8_r8, Mov_rm16_r16]), MemoryOperand::with_base_index(RDI, RCX));
-        let (goes_on, dies) = if self.set == Set::Avx512 { (AX, DX) } else { (AL, DL) };
-        self.bits(Test::Less, [args[0], args[1]], EAX);
-        self.bits(Test::Less, [args[2], args[3]], EDX);
-        self.live();
-        // The live and sound, then those of them that go on, then the others; and the live but broken.
-        emit!(self, And_r32_rm32, EDX, ESI);
-        emit!(self, Xor_r32_rm32, ESI, EDX);
-        emit!(self, And_r32_rm32, EAX, EDX);
-        emit!(self, Xor_r32_rm32, EDX, EAX);
-        emit!(self, store, bits, goes_on);
-        emit!(self, Mov_r64_rm64, RDI, field!(dying));
-        emit!(self, store, bits, dies);
-        for (lost, count) in [(EDX, field!(losses.died)), (ESI, field!(losses.broken))] {
-            emit!(self, Popcnt_r32_rm32, lost, lost);
-            emit!(self, Add_rm32_r32, count, lost);
-        }
     }
 }
