@@ -49,7 +49,7 @@ impl Runtime {
         let mut instance = sim::Instance::new(&slot.loaded.effect, pose, bounds, seed);
         (instance.layer_offset, instance.driven) = (play.layer_offset, play.driven);
         let id = InstanceId(self.places.insert(self.entries.len()));
-        self.entries.push(Entry { id, effect, paused: None, instance });
+        self.entries.push(Entry { id, effect, paused: None, paused_at: pose, instance });
         Ok(id)
     }
 
@@ -82,7 +82,7 @@ impl Instance<'_> {
     pub fn move_to(&mut self, position: impl Into<[f32; 2]>) {
         let position = position.into();
         if finite(&position) {
-            self.sim().track.latest.position = self.runtime.units.to_pixels(position);
+            self.sim().track().latest.position = self.runtime.units.to_pixels(position);
             self.sim().drive_moves = false;
         }
     }
@@ -92,21 +92,21 @@ impl Instance<'_> {
         let position = position.into();
         if finite(&position) {
             self.move_to(position);
-            self.sim().track.jump();
+            self.sim().track().jump();
         }
     }
 
     /// Turns it to an angle in radians, by the shortest arc during the next update.
     pub fn set_rotation(&mut self, radians: f32) {
         if radians.is_finite() {
-            self.sim().track.latest.rotation = f64::from(radians) * self.runtime.units.flip;
+            self.sim().track().latest.rotation = f64::from(radians) * self.runtime.units.flip;
         }
     }
 
     /// Makes it `scale` times its own size.
     pub fn set_scale(&mut self, scale: f32) {
         if scale.is_finite() {
-            self.sim().track.latest.scale = scale.into();
+            self.sim().track().latest.scale = scale.into();
         }
     }
 
@@ -172,10 +172,11 @@ impl Instance<'_> {
     /// Freezes it, or lets it go on. It is still drawn, and a move made while it is paused is a teleport.
     pub fn set_paused(&mut self, paused: bool) {
         let (lag, entry) = (self.runtime.lag(), &mut self.runtime.entries[self.index]);
-        let track = &mut entry.instance.track;
-        if paused {
-            entry.paused.get_or_insert((lag, track.latest));
-        } else if entry.paused.take().is_some_and(|(_, pose)| pose != track.latest) {
+        let track = entry.instance.track();
+        if paused && entry.paused.is_none() {
+            (entry.paused, entry.paused_at) = (Some(lag), track.latest);
+            entry.instance.wake();
+        } else if !paused && entry.paused.take().is_some() && entry.paused_at != track.latest {
             track.jump();
         }
     }

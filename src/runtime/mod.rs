@@ -109,12 +109,16 @@ struct Slot {
     spent: [Duration; 2],
 }
 
+/// Its first cache line is nearly all that is read to draw it, or while it cruises.
+#[repr(C, align(64))]
 struct Entry {
-    id: InstanceId,
     effect: EffectId,
-    /// The lag and the pose that it was paused at.
-    paused: Option<(f32, Pose)>,
+    /// The lag that it was paused at.
+    paused: Option<f32>,
     instance: sim::Instance,
+    id: InstanceId,
+    /// Where it last was as it was paused.
+    paused_at: Pose,
 }
 
 impl AsMut<sim::Instance> for Entry {

@@ -6,7 +6,7 @@ use super::{Drawable, Entry, Event, Runtime};
 use crate::{
     Frame,
     script::{Budget, Spending},
-    sim::{INSTANT, Status, View},
+    sim::{CONVOY, INSTANT, Status, Timing, View},
     simd::{FlushDenormals, prefetch_all},
 };
 
@@ -14,8 +14,6 @@ use crate::{
 const LONGEST_UPDATE: f64 = 0.25;
 /// Emitters are timed in one step out of this many, since reading the clock costs as much as a small emitter.
 const STEPS_PER_TIMING: u64 = 16;
-/// Instances that are stepped between looks at the time.
-const INSTANCES_PER_CHECK: usize = 32;
 /// Halted instances that wait for a reload. Beyond this the oldest finish, or a faulty one-shot would pile up.
 const MOST_HALTED: usize = 1024;
 
@@ -35,9 +33,9 @@ impl Runtime {
         self.ahead += span;
         while self.ahead >= step - INSTANT {
             self.ahead -= step;
-            self.step_all((self.ahead.clamp(0.0, span), span));
+            self.step_all(Timing { early: self.ahead.clamp(0.0, span), span, lockstep: false });
         }
-        self.entries.iter_mut().for_each(|entry| entry.instance.track.anchor = entry.instance.track.latest);
+        self.entries.iter_mut().for_each(|entry| entry.instance.anchor());
     }
 
     /// Reloads what has changed, then runs exactly one step, for a host with a fixed step of its own. Give
@@ -45,7 +43,7 @@ impl Runtime {
     pub fn step(&mut self) {
         self.begin();
         (self.lockstep, self.ahead) = (true, 0.0);
-        self.step_all((0.0, self.world.step));
+        self.step_all(Timing { early: 0.0, span: self.world.step, lockstep: true });
     }
 
     fn begin(&mut self) {
@@ -57,7 +55,7 @@ impl Runtime {
         self.reload_changed();
     }
 
-    fn step_all(&mut self, timing: (f64, f64)) {
+    fn step_all(&mut self, timing: Timing) {
         self.world.timed = self.steps.is_multiple_of(STEPS_PER_TIMING);
         self.steps += 1;
         for slot in self.effects.values_mut() {
@@ -68,11 +66,7 @@ impl Runtime {
         }
         let (mut next, mut now) = (0, Instant::now());
         while let Some(effect) = self.entries.get(next).map(|entry| entry.effect) {
-            let run = self.entries[next..]
-                .iter()
-                .take(INSTANCES_PER_CHECK)
-                .take_while(|entry| entry.effect == effect)
-                .count();
+            let run = self.entries[next..].iter().take(CONVOY).take_while(|entry| entry.effect == effect).count();
             now = self.step_run(next..next + run, timing, now);
             next += run;
         }
@@ -85,7 +79,7 @@ impl Runtime {
     }
 
     /// Steps neighbouring instances of one effect, starting at `start`. Gives the time at which that ended.
-    fn step_run(&mut self, run: std::ops::Range<usize>, timing: (f64, f64), start: Instant) -> Instant {
+    fn step_run(&mut self, run: std::ops::Range<usize>, timing: Timing, start: Instant) -> Instant {
         let (effect, limits) = (self.entries[run.start].effect, &self.world.limits);
         let Some(slot) = self.effects.get_mut(effect.0) else { return start };
         let budget = |allowed: Duration, spent: Duration, kind| Budget {
@@ -96,7 +90,22 @@ impl Runtime {
         let mut prewarming = budget(limits.load_time, slot.spent[1], Spending::Prewarming);
         let (deadline, quota) = (stepping.deadline, (limits.queued_events, limits.lua_memory / 4));
         let (mut overrun, mut last) = (None, None);
-        for index in run {
+        let mut next = run.start;
+        while next < run.end {
+            if self.entries[next].instance.is_cruising() {
+                let (from, finished);
+                (from, (next, finished)) = (
+                    next,
+                    slot.loaded.cruise((&mut self.entries, next..run.end), (&mut self.world, &mut self.work), timing),
+                );
+                self.clutter += finished;
+                last = if next > from { Some(next - 1) } else { last };
+                if next == run.end {
+                    break;
+                }
+            }
+            let index = next;
+            next += 1;
             // Small instances are otherwise held up by their memory, each part of which is found through the last.
             if let Some([_, _, near, _, middle, _, far, _, farthest]) = self.entries[index..].first_chunk() {
                 prefetch_all(farthest);
@@ -115,8 +124,6 @@ impl Runtime {
                     timing,
                     [&mut stepping, &mut prewarming],
                 );
-                entry.instance.track.anchor =
-                    if self.lockstep { entry.instance.track.latest } else { entry.instance.track.anchor };
                 let (outbox, instance, step) = (&mut self.work.outbox, entry.id, self.steps);
                 if !outbox.signals.is_empty() {
                     slot.signals = (quota.0 - outbox.signal_room.0, quota.1 - outbox.signal_room.1);
@@ -128,7 +135,7 @@ impl Runtime {
                         step,
                     }));
                 }
-                last = Some(instance);
+                last = Some(index);
                 if let Err(error) = result {
                     if [stepping, prewarming].iter().any(|budget| error.message() == budget.message()) {
                         overrun = Some(error);
@@ -159,7 +166,7 @@ impl Runtime {
                 entry.instance.retire(Status::Halted, &mut self.world);
             }
             self.clutter += 1;
-            self.events.push(Event::Error { effect, instance: last, error });
+            self.events.push(Event::Error { effect, instance: last.map(|last| self.entries[last].id), error });
         }
         end
     }
@@ -237,7 +244,7 @@ impl Runtime {
         for alike in order.chunk_by(|a, b| (a.layer, a.emitter, a.effect) == (b.layer, b.emitter, b.effect)) {
             let Drawable { layer, emitter, effect, .. } = alike[0];
             let entries = alike.iter().map(|drawable| &self.entries[drawable.index as usize]);
-            let instances = entries.map(|entry| (&entry.instance, entry.paused.map_or(lag, |paused| paused.0)));
+            let instances = entries.map(|entry| (&entry.instance, entry.paused.unwrap_or(lag)));
             self.effects[effect.0].loaded.draw((emitter as usize, layer), instances, &mut view, frame);
         }
     }

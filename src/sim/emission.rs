@@ -5,6 +5,7 @@ use glam::Vec2;
 use super::{
     beam::Strands,
     births::{Asked, Plan},
+    cruise::Flow,
     step::Step,
     trails::Trails,
 };
@@ -29,6 +30,7 @@ pub struct Emission {
     pub next_id: u64,
     /// How much the totals of `rate` and of `rate_over_distance` must grow before their next births.
     pub due: [f64; 2],
+    pub flow: Flow,
     /// The ribbon's current piece, whether the next birth starts another, and whether this step has a rate.
     pub piece: u32,
     pub torn: bool,
@@ -145,11 +147,11 @@ impl Emission {
         Ok(())
     }
 
-    /// Takes out the coasting particles whose last step this is. Gives how many there were.
+    /// Takes out the coasting particles whose last step is `now`. Gives how many there were.
     #[inline]
-    fn expire(&mut self, step: &mut Step) -> usize {
-        step.scratch.reserve(self.pool.groups().end);
-        let (died, next) = self.pool.expire(step.end().now, &mut step.scratch.dying, &step.world.machine);
+    pub(super) fn expire(&mut self, now: u32, machine: &Machine, scratch: &mut Scratch) -> usize {
+        scratch.reserve(self.pool.groups().end);
+        let (died, next) = self.pool.expire(now, &mut scratch.dying, machine);
         self.next_death = next;
         died
     }
@@ -190,7 +192,7 @@ impl Emission {
         let mut died = [0; 2];
         died[0] = match self.coast {
             Some(_) if step.end().now < self.next_death => 0,
-            Some(_) => self.expire(step),
+            Some(_) => self.expire(step.end().now, machine, step.scratch),
             None => step.advance(&mut self.pool, false)?,
         };
         if mourns && died[0] > 0 {

@@ -2,7 +2,9 @@
 
 use rand::{SeedableRng, rngs::SmallRng};
 
-use super::{INSTANT, Loaded, Pose, Workspace, World, emission::Emission, step::Step, track::Track};
+use super::{
+    INSTANT, Loaded, Pose, Timing, Workspace, World, cruise::Cruise, emission::Emission, step::Step, track::Track,
+};
 use crate::{
     Diagnostic, Limits, Mask, Value,
     effect::Effect,
@@ -27,24 +29,28 @@ pub enum Status {
     Finished,
 }
 
+/// What cruising and drawing read comes first, to share a cache line.
+#[repr(C)]
 pub struct Instance {
     pub status: Status,
-    pub track: Track,
+    /// Whether the preview's `drive` runs, and whether it may move the instance.
+    pub driven: bool,
+    pub drive_moves: bool,
+    pub layer_offset: i32,
+    pub(super) cruise: Cruise,
+    pub(super) emissions: Box<[Emission]>,
+    pub(super) life: Life,
+    pub(super) track: Track,
     /// Left, top, right and bottom.
     pub bounds: [f64; 4],
     pub params: Vec<f64>,
     /// What has been set, to be set again after a reload; each with whether the host set it, or a preview did.
     pub(super) settings: Vec<(String, Value, bool)>,
-    pub layer_offset: i32,
-    /// Whether the preview's `drive` runs, and whether it may move the instance.
-    pub driven: bool,
-    pub drive_moves: bool,
     pub(super) seed: u64,
-    pub(super) life: Life,
-    pub(super) emissions: Vec<Emission>,
 }
 
 /// What a restart throws away.
+#[repr(C)]
 pub(super) struct Life {
     pub steps: u64,
     /// How many of the steps were prewarming.
@@ -75,13 +81,11 @@ impl Life {
     }
 }
 
-/// The position of a step within an update: it ends `early` seconds before the end of the update's `span`.
-pub type Timing = (f64, f64);
-
 impl Instance {
     pub fn new(effect: &Effect, pose: Pose, bounds: [f64; 4], seed: u64) -> Self {
         Self {
             status: Status::Playing,
+            cruise: Cruise::default(),
             track: Track::new(pose),
             bounds,
             params: effect.defaults.clone(),
@@ -99,10 +103,32 @@ impl Instance {
         self.life.steps as f64 * world.step
     }
 
-    /// Asks for what describes its first emitter, well ahead of its turn.
+    /// Its track, for the host to move.
+    #[inline]
+    pub fn track(&mut self) -> &mut Track {
+        self.cruise.still = false;
+        &mut self.track
+    }
+
+    /// Ends an update: the host's next move starts from where it has it now.
+    #[inline]
+    pub fn anchor(&mut self) {
+        if !self.cruise.still {
+            self.track.anchor = self.track.latest;
+        }
+    }
+
+    /// Asks for what describes its first emitter, and for where it is.
+    #[inline(always)]
+    pub fn prefetch_first_emission(&self) {
+        self.emissions.first().into_iter().for_each(prefetch_all);
+        prefetch(&self.track.latest);
+    }
+
+    /// The same with its params, well ahead of a full step.
     #[inline(always)]
     pub fn prefetch(&self) {
-        self.emissions.first().into_iter().for_each(prefetch_all);
+        self.prefetch_first_emission();
         prefetch(self.params.as_ptr());
     }
 
@@ -139,6 +165,7 @@ impl Instance {
             return Ok(());
         }
         effect.schema.param(name)?.write(&value, &mut self.params)?;
+        self.cruise = Cruise::default();
         match known {
             Some(setting) => (setting.1, setting.2) = (value, by_host),
             None => self.settings.push((name.to_owned(), value, by_host)),
@@ -148,10 +175,12 @@ impl Instance {
 
     pub fn set_mask(&mut self, emitter: usize, mask: Mask) {
         self.emissions[emitter].mask = Some(mask);
+        self.wake();
     }
 
     /// Queues a message of `size` bytes. False if too many are waiting.
     pub fn post(&mut self, message: Message, size: usize, limits: &Limits) -> bool {
+        self.wake();
         let life = &mut self.life;
         let stopping = life.stopped.is_some() || matches!(life.inbox.last(), Some(Message::Stop));
         match message {
@@ -170,6 +199,7 @@ impl Instance {
 
     /// Ends it or halts it, and frees its particles.
     pub fn retire(&mut self, status: Status, world: &mut World) {
+        self.wake();
         world.live -= self.load();
         self.emissions.iter_mut().for_each(Emission::clear);
         // One that was told to stop would never be told again.
@@ -188,6 +218,7 @@ impl Instance {
     ) -> Result<(), Diagnostic> {
         let [budget, prewarming] = budgets;
         let drive = loaded.effect.drive.filter(|_| self.driven);
+        self.wake();
         if self.life.steps == 0 {
             std::hint::cold_path();
             if drive.is_some() {
@@ -201,9 +232,13 @@ impl Instance {
             self.drive(loaded, (world, work), time, *budget)?;
         }
         if self.status == Status::Playing {
-            self.track.advance(world.step, timing.0, timing.1);
+            self.track.advance(world.step, timing);
             if self.life.inbox.is_empty() {
-                return self.advance(loaded, (world, work), &[], budget);
+                self.advance(loaded, (world, work), &[], budget)?;
+                if drive.is_none() {
+                    self.try_to_cruise(loaded, world);
+                }
+                return Ok(());
             }
             let inbox = std::mem::take(&mut self.life.inbox);
             let result = self.advance(loaded, (world, work), &inbox, budget);
@@ -239,7 +274,7 @@ impl Instance {
         result
     }
 
-    fn fields(&self, world: &World) -> Fields {
+    pub(super) fn fields(&self, world: &World) -> Fields {
         let Track { to: Pose { position, rotation, scale }, velocity, .. } = self.track;
         let [left, top, right, bottom] = self.bounds;
         let seed = (self.seed & 0xff_ffff) as f64;
@@ -310,7 +345,7 @@ impl Instance {
         self.life.steps += 1;
         let (fields, end) = (self.fields(world), self.time(world));
         let Life { steps, stopped, handle, rng, pending, .. } = &mut self.life;
-        let Workspace { outbox, instance, asked, plan, nursery, morgue, scratch } = work;
+        let Workspace { outbox, instance, asked, plan, nursery, morgue, scratch, .. } = work;
         (outbox.stop, outbox.room) = (false, world.limits.emit_calls);
         outbox.births.clear();
         outbox.values.clear();
@@ -379,7 +414,7 @@ impl Instance {
     }
 
     /// Ends what a stop ends, and finishes the instance if nothing is left or to come.
-    fn wind_down(&mut self, effect: &Effect, world: &mut World, now: f64) {
+    pub(super) fn wind_down(&mut self, effect: &Effect, world: &mut World, now: f64) {
         let lasts = match (self.life.stopped, effect.fade_out) {
             (Some(stopped), Some(fade)) if now >= stopped + fade - INSTANT => {
                 return self.retire(Status::Finished, world);

@@ -33,10 +33,10 @@ impl Instance {
             // A setting that the new version can't take is kept, for a later version that can.
             let _ = new.effect.schema.param(name).and_then(|param| param.write(value, &mut self.params));
         }
-        let mut before = std::mem::take(&mut self.emissions);
+        let (mut before, mut emissions) = (std::mem::take(&mut self.emissions), Vec::with_capacity(is.len()));
         for (names, emitter) in is.iter().zip(&new.effect.emitters) {
             let Some(index) = old.position(&names.name).filter(|&index| was[index].is_beam == names.is_beam) else {
-                self.emissions.push(Emission::new(names));
+                emissions.push(Emission::new(names));
                 continue;
             };
             let (mut emission, columns) = (std::mem::take(&mut before[index]), columns(&was[index], names));
@@ -60,8 +60,10 @@ impl Instance {
             if !emitter.varies(Key::Intensity) {
                 emission.intensity = emitter.keys.one(Key::Intensity) as f32;
             }
-            self.emissions.push(emission);
+            emissions.push(emission);
         }
+        self.emissions = emissions.into();
+        self.wake();
 
         let (births, values) = &mut self.life.pending;
         let asked = std::mem::take(values);

@@ -2,6 +2,7 @@
 
 mod beam;
 mod births;
+mod cruise;
 mod draw;
 mod emission;
 mod inspect;
@@ -18,11 +19,12 @@ mod trails;
 use std::time::{Duration, Instant};
 
 pub use self::{
+    cruise::CONVOY,
     draw::{Easel, Units, View},
     inspect::{Particle, ParticleKind},
     instance::{Instance, Message, Status},
     programs::Programs,
-    track::Pose,
+    track::{Pose, Timing},
 };
 use crate::{
     Diagnostic, Limits,
@@ -70,6 +72,8 @@ pub struct Workspace {
     /// Newborns spend their first step here, and the dead their last.
     nursery: Pool,
     morgue: emission::Morgue,
+    /// The cruising instances and emitters that have a death in this step.
+    mortal: Vec<(usize, usize)>,
     scratch: Scratch,
 }
 

@@ -26,6 +26,14 @@ impl Schedule {
         (to - from > INSTANT).then_some((from, to))
     }
 
+    /// The first time, from `from` on, at which it starts, ends or bursts.
+    pub(super) fn next_change(&self, from: f64) -> f64 {
+        let round = if self.loops { ((from - self.delay) / self.duration).floor().max(0.0) } else { 0.0 };
+        let rounds = if self.loops { &[round, round + 1.0].map(|round| round * self.duration)[..] } else { &[0.0] };
+        let bursts = rounds.iter().flat_map(|began| self.bursts.iter().map(move |burst| self.delay + began + burst.0));
+        bursts.chain([self.delay, self.end()]).filter(|&time| time >= from).fold(f64::INFINITY, lesser)
+    }
+
     /// Calls `fire` with the count of each burst whose time falls in a step, in order.
     #[inline]
     pub(super) fn bursts(&self, steps: u64, step: f64, until: f64, mut fire: impl FnMut(Option<f64>)) {

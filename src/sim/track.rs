@@ -36,7 +36,18 @@ impl Pose {
     }
 }
 
+/// The place of a step within an update.
+#[derive(Clone, Copy)]
+pub struct Timing {
+    /// The step ends this many seconds before the end of the update's `span`.
+    pub early: f64,
+    pub span: f64,
+    /// The step is the whole update.
+    pub lockstep: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Track {
     /// Where the host has it now, and where it had it at the last update.
     pub latest: Pose,
@@ -78,9 +89,22 @@ impl Track {
         self.teleports = self.has_stepped;
     }
 
-    /// Starts a step that ends `early` seconds before the end of an update of `span` seconds.
+    /// Whether it has no teleport or change of scale to come.
+    pub fn keeps_its_scale_and_path(&self) -> bool {
+        !self.teleports && [self.latest, self.anchor].iter().all(|pose| pose.scale == self.to.scale)
+    }
+
+    /// Whether it was at rest in the last step, and has not been moved since.
     #[inline]
-    pub fn advance(&mut self, step: f64, early: f64, span: f64) {
+    pub fn is_still(&self) -> bool {
+        [self.anchor, self.from, self.to] == [self.latest; 3]
+            && self.velocity == DVec2::ZERO
+            && !(self.teleported || self.teleports)
+    }
+
+    /// Starts a step of `step` seconds.
+    #[inline]
+    pub fn advance(&mut self, step: f64, Timing { early, span, lockstep }: Timing) {
         self.teleported = std::mem::take(&mut self.teleports);
         (self.from, self.to) = (self.to, self.latest.back_towards(self.anchor, early / span));
         self.velocity = (self.to.position - self.from.position) / step;
@@ -91,5 +115,8 @@ impl Track {
             self.velocity = (self.latest.position - self.anchor.position) / span;
         }
         self.has_stepped = true;
+        if lockstep {
+            self.anchor = self.latest;
+        }
     }
 }

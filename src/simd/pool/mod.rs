@@ -262,6 +262,14 @@ impl Pool {
         if let Ok(first) = self.view().column(column) {
             (0..4).for_each(|group| prefetch(first.wrapping_add(group * LANES)));
         }
+        prefetch(self.live.as_ptr());
+    }
+
+    /// Asks for the places that the next particle will take.
+    #[inline(always)]
+    pub fn prefetch_end(&self) {
+        let first = self.data.as_ptr().wrapping_add(self.start + self.len);
+        (0..self.stored).for_each(|stored| prefetch(first.wrapping_add(stored * self.stride)));
     }
 
     #[inline]
