@@ -31,6 +31,15 @@ impl Curve {
         Self { start: keys.first().map_or(1.0, |key| key.1 as f32), ramps }
     }
 
+    /// The lowest and the highest of its values.
+    pub fn bounds(&self) -> [f32; 2] {
+        let ends = self.ramps.iter().scan(self.start, |value, ramp| {
+            *value += ramp.rise;
+            Some(*value)
+        });
+        ends.fold([self.start; 2], |[low, high], value| [low.min(value), high.max(value)])
+    }
+
     pub fn at(&self, t: f32) -> f32 {
         self.ramps.iter().fold(self.start, |sum, r| sum + r.rise * ((t - r.from) * r.slope).clamp(0.0, 1.0))
     }

@@ -5,14 +5,15 @@ mod look;
 mod lower;
 mod motion;
 mod outbox;
+mod paint;
 
 use std::sync::Arc;
 
 pub use self::{
     keys::{Key, Keys},
-    look::{Between, Look},
+    look::{Between, Look, SpritePress},
     lower::{Lowering, Pass},
-    motion::Coast,
+    motion::{Coast, Drag},
     outbox::{Births, Origin, Outbox},
 };
 use crate::{

@@ -39,6 +39,66 @@ pub fn decay<N: Number>(drag: Option<N>, time: N) -> [N; 3] {
     [power.mul_add(both, power), power.mul_add(both, drop) * -inverse, gap * (inverse * inverse)]
 }
 
+/// Which way [`decay`] is worked out for a coasting particle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Drag {
+    #[default]
+    None,
+    /// Drag times age is at most 1, or at most 4, so that a short polynomial will do.
+    Light,
+    Firm,
+    Any,
+}
+
+impl Drag {
+    /// The cheapest that holds for ages up to `oldest`.
+    #[inline]
+    pub fn suiting(drag: f32, oldest: f32) -> Self {
+        match drag * oldest {
+            _ if drag == 0.0 => Self::None,
+            ..=1.0 => Self::Light,
+            ..=4.0 => Self::Firm,
+            _ => Self::Any,
+        }
+    }
+
+    #[inline(always)]
+    pub fn decay<N: Number>(self, drag: N, time: N) -> [N; 3] {
+        // These meet (e⁻ᶻ − 1 + z) / z² at the Chebyshev nodes of their ranges, and are within 3e-7 between them.
+        const LIGHT: [f64; 5] = [0.499999714, -0.166652348, 0.0415505593, -0.00799843175, 0.000980199479];
+        const FIRM: [f64; 8] = [
+            0.499999859,
+            -0.166662147,
+            0.041642552,
+            -0.00828357411,
+            0.00133738509,
+            -0.00016844273,
+            1.44862571e-5,
+            -6.13993415e-7,
+        ];
+        let z = drag * time;
+        let series = match self {
+            Self::None => return decay(None, time),
+            Self::Light => polynomial(z, LIGHT),
+            Self::Firm => polynomial(z, FIRM),
+            Self::Any => return decay(Some(drag), time),
+        };
+        let (fall, reach) = (time * time * series, time - z * time * series);
+        [time.of(1.0) - drag * reach, reach, fall]
+    }
+}
+
+/// `terms` go from the constant up. They are taken in pairs, which need not wait for each other.
+#[inline(always)]
+fn polynomial<N: Number, const TERMS: usize>(z: N, terms: [f64; TERMS]) -> N {
+    let ((pairs, odd), squared) = (terms.as_chunks(), z * z);
+    let mut sum = z.of(odd.first().copied().unwrap_or_default());
+    for &[even, odd] in pairs.iter().rev() {
+        sum = sum.mul_add(squared, z.mul_add(z.of(odd), z.of(even)));
+    }
+    sum
+}
+
 /// Where a particle is and how it moves.
 #[derive(Clone, Copy)]
 pub struct Flight<N> {
@@ -60,8 +120,8 @@ impl<N: Number> Flight<N> {
 
     /// `time` later than the pool has it.
     #[inline(always)]
-    pub fn after(p: impl Particles<Number = N>, time: N, gravity: [N; 2], drag: Option<N>) -> Self {
-        let ([kept, reach, fall], mut flight) = (decay(drag, time), Self::stored(p));
+    pub fn after(p: impl Particles<Number = N>, time: N, gravity: [N; 2], (kind, drag): (Drag, N)) -> Self {
+        let ([kept, reach, fall], mut flight) = (kind.decay(drag, time), Self::stored(p));
         for (axis, gravity) in gravity.into_iter().enumerate() {
             flight.position[axis] = gravity.mul_add(fall, flight.velocity[axis].mul_add(reach, flight.position[axis]));
             flight.velocity[axis] = flight.velocity[axis].mul_add(kept, gravity * reach);
@@ -102,7 +162,8 @@ fn settling(dragged: bool) -> Program {
     program.stores = program.graph.with_terms(|p| {
         let (age, [across, down, drag, step]) = (p.term(age), std::array::from_fn(|index| p.given(index)));
         let times = [age, (age - step).max(age.of(0.0))];
-        let [now, before] = times.map(|time| Flight::after(p, time, [across, down], dragged.then_some(drag)));
+        let [now, before] = times
+            .map(|time| Flight::after(p, time, [across, down], (if dragged { Drag::Any } else { Drag::None }, drag)));
         let mut stores = vec![(ROTATION, now.rotation.id), (TURNED, (now.rotation - before.rotation).id)];
         for axis in 0..2 {
             let moved = now.position[axis] - before.position[axis];

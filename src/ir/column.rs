@@ -48,6 +48,10 @@ pub const STRAND: Column = 24;
 pub const U: Column = 25;
 /// While its pool coasts, the number of the step in which it dies, as the bits of a `u32`.
 pub const DIES: Column = 26;
+/// While its pool coasts, and so has no moves to record: the [tick](TICK_BITS) of its birth, as the bits of a `u32`.
+pub const STARTED: Column = MOVED_X;
+/// A step is 2 to this power of ticks. Their count wraps round, so it tells only short ages.
+pub const TICK_BITS: u32 = 16;
 
 /// The columns from here to [`FIRST_ATTR`] last only for the step of a birth.
 pub const FIRST_TRANSIENT: Column = 27;
@@ -59,6 +63,8 @@ pub const FACING: Column = 29;
 /// The point picked from a mask.
 pub const MASK_X: Column = 30;
 pub const MASK_Y: Column = 31;
+/// Once a newborn is ready to coast: its lifetime if it is [ordinary](crate::simd::ORDINARY), or else infinity.
+pub const SPAN: Column = MASK_X;
 /// Replace the keys of these names, unless NaN.
 pub const DIRECTION: Column = 32;
 pub const SPEED: Column = 33;

@@ -6,7 +6,7 @@ use std::{
     ops::{Add, Div, Mul, Neg, Sub},
 };
 
-use super::{Binary, Column, Graph, Id, Node, Unary, column};
+use super::{Binary, Column, Graph, Id, Node, Unary};
 
 /// A value for each particle. Zero times anything may be taken as zero.
 pub trait Number:
@@ -36,7 +36,8 @@ pub trait Particles: Copy {
     fn column(self, column: Column) -> Self::Number;
     /// See [`Node::Given`].
     fn given(self, index: usize) -> Self::Number;
-    fn steps_since_birth(self) -> Self::Number;
+    /// How far the clock is past the number whose bits are in a column.
+    fn since(self, column: Column) -> Self::Number;
 }
 
 /// A graph that formulas are being added to.
@@ -79,9 +80,9 @@ impl<'a> Particles for Terms<'a> {
         self.add(|graph| graph.given(index))
     }
 
-    fn steps_since_birth(self) -> Term<'a> {
-        let born = self.column(column::BORN).id;
-        self.add(|graph| graph.add_node(Node::StepsSince([born])))
+    fn since(self, column: Column) -> Term<'a> {
+        let then = self.column(column).id;
+        self.add(|graph| graph.add_node(Node::StepsSince([then])))
     }
 }
 

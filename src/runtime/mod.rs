@@ -88,12 +88,13 @@ pub struct Runtime {
     drawing: Mutex<(Vec<Drawable>, Easel)>,
 }
 
-/// One emitter of the entry at `index`. They sort into drawing order.
+/// One emitter of the entry at `index`, or the only emitter of each of `count` from there. They sort into drawing order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Drawable {
     layer: i32,
     index: u32,
     emitter: u32,
+    count: u32,
     effect: EffectId,
 }
 

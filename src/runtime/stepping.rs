@@ -228,13 +228,19 @@ impl Runtime {
     fn draw(&self, frame: &mut Frame, lag: f32) {
         let (order, easel) = &mut *self.drawing.lock();
         order.clear();
-        for (index, Entry { effect, instance, .. }) in (0..).zip(&self.entries) {
-            order.extend(instance.layers().map(|(emitter, layer)| Drawable {
-                layer,
-                index,
-                emitter: emitter as u32,
-                effect: *effect,
-            }));
+        for (index, &Entry { effect, ref instance, .. }) in (0..).zip(&self.entries) {
+            let layers = instance.layers();
+            let is_alone = layers.len() == 1;
+            for (emitter, layer) in layers {
+                match order.last_mut() {
+                    Some(run)
+                        if is_alone && (run.layer, run.effect, run.index + run.count) == (layer, effect, index) =>
+                    {
+                        run.count += 1
+                    }
+                    _ => order.push(Drawable { layer, index, count: 1, emitter: emitter as u32, effect }),
+                }
+            }
         }
         if !order.is_sorted_by_key(|drawable| drawable.layer) {
             order.sort_unstable();
@@ -243,7 +249,7 @@ impl Runtime {
         let (_mode, mut view) = (FlushDenormals::new(), View { world: &self.world, units: self.units, easel });
         for alike in order.chunk_by(|a, b| (a.layer, a.emitter, a.effect) == (b.layer, b.emitter, b.effect)) {
             let Drawable { layer, emitter, effect, .. } = alike[0];
-            let entries = alike.iter().map(|drawable| &self.entries[drawable.index as usize]);
+            let entries = alike.iter().flat_map(|run| &self.entries[run.index as usize..][..run.count as usize]);
             let instances = entries.map(|entry| (&entry.instance, entry.paused.unwrap_or(lag)));
             self.effects[effect.0].loaded.draw((emitter as usize, layer), instances, &mut view, frame);
         }

@@ -162,7 +162,7 @@ impl Loaded {
         while next < run.end {
             if let Some([.., near, _, _, _, _, _, far]) = all[next..].first_chunk_mut::<14>() {
                 prefetch(far);
-                near.as_mut().prefetch_first_emission();
+                near.as_mut().prefetch_emission();
             }
             let instance = all[next].as_mut();
             let crowded = instance.emissions.iter().any(|emission| emission.pool.alive() > emission.flow.most_alive);

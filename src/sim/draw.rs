@@ -3,16 +3,16 @@
 use glam::{DAffine2, DVec2};
 
 use super::{
-    Instance, Loaded, Status, World,
+    Instance, Loaded, Pose, Status, World,
     emission::Emission,
     strip::{Knot, Strips},
 };
 use crate::{
     Frame,
-    effect::{Between, Effect, Emitter},
+    effect::{Between, Coast, Drag, Effect, Emitter, SpritePress},
     frame::Material,
     ir::column,
-    simd::{Clock, SLACK, Scratch},
+    simd::{Clock, SLACK, Scratch, prefetch},
 };
 
 /// How the host's coordinates relate to a script's.
@@ -48,25 +48,54 @@ pub struct Easel {
 impl Instance {
     /// Each emitter with its layer. One that is over has none, and may be of an earlier version of its effect.
     #[inline]
-    pub fn layers(&self) -> impl Iterator<Item = (usize, i32)> {
+    pub fn layers(&self) -> impl ExactSizeIterator<Item = (usize, i32)> {
         let shown = if self.status == Status::Playing { &self.emissions[..] } else { &[] };
         shown.iter().enumerate().map(|(index, emission)| (index, emission.layer.saturating_add(self.layer_offset)))
     }
 
+    /// Asks for what drawing reads first of it and of an emitter, which it gives.
     #[inline(always)]
-    pub(super) fn between(
+    fn prefetch_to_draw(&self, index: usize) -> Option<&Emission> {
+        let emission = self.emissions.get(index)?;
+        prefetch(&self.track.latest);
+        prefetch(&emission.pool);
+        prefetch(&emission.layer);
+        prefetch(&emission.coast);
+        Some(emission)
+    }
+
+    #[inline(always)]
+    pub(super) fn setting(
         &self,
         (effect, emitter): (&Effect, &Emitter),
         emission: &Emission,
-        (world, units, lag): (&World, Units, f32),
-    ) -> Between {
-        let (track, per_pixel) = (&self.track, 1.0 / units.pixels_per_unit);
+        world: &World,
+        lag: f32,
+    ) -> Setting {
+        let track = &self.track;
         // A preview's moves come once a step, not once a frame, so they are blended like the particles.
-        let pose = match self.driven && self.drive_moves {
+        let pose = match self.driven && self.drive_moves && !self.cruise.still {
             true if lag == 0.0 => track.to,
             true => track.to.back_towards(track.from, lag.into()),
             false => track.latest,
         };
+        let pose = if emitter.local { pose } else { Pose { position: DVec2::ZERO, rotation: 0.0, scale: pose.scale } };
+        let fade = effect.fade_out.and_then(|fade_out| {
+            let since = self.time(world) - f64::from(lag) * world.step - self.life.stopped?;
+            Some((1.0 - since / fade_out.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32)
+        });
+        Setting { pose, lag, fade: fade.unwrap_or(1.0), coast: emission.coast, ordinary: emission.ordinary }
+    }
+
+    #[inline]
+    pub(super) fn between(
+        &self,
+        setting: Setting,
+        emitter: &Emitter,
+        emission: &Emission,
+        (world, units): (&World, Units),
+    ) -> Between {
+        let (Setting { pose, lag, fade, coast, ordinary }, per_pixel) = (setting, 1.0 / units.pixels_per_unit);
         let mut matrix = [[per_pixel as f32, 0.0], [0.0, (per_pixel * units.flip) as f32], [0.0; 2]];
         if emitter.local {
             let placed = DAffine2::from_scale_angle_translation(DVec2::splat(pose.scale), pose.rotation, pose.position);
@@ -74,54 +103,93 @@ impl Instance {
                 .as_affine2()
                 .to_cols_array_2d();
         }
-        let fade = self.life.stopped.zip(effect.fade_out).map_or(1.0, |(stopped, fade_out)| {
-            let since = self.time(world) - f64::from(lag) * world.step - stopped;
-            (1.0 - since / fade_out.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32
-        });
         Between {
             clock: Clock { now: self.life.steps as u32, step: world.step },
             lag,
             matrix,
             placed: emitter.local,
-            turn: if emitter.local { pose.rotation as f32 } else { 0.0 },
+            turn: pose.rotation as f32,
             zoom: (pose.scale * per_pixel) as f32,
             flip: units.flip as f32,
             fade,
-            intensity: emission.intensity.min(1e4),
-            coast: emission.coast,
+            intensity: emission.brightness(),
+            coast,
+            ordinary,
         }
     }
 }
 
+impl Emission {
+    /// The intensity that it is drawn with.
+    #[inline(always)]
+    fn brightness(&self) -> f32 {
+        if self.intensity < 1e4 { self.intensity } else { 1e4 }
+    }
+}
+
+/// All that a [`Between`] is made from, besides the emitter, the clock and the intensity.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Setting {
+    /// In world space, only its scale counts.
+    pose: Pose,
+    lag: f32,
+    fade: f32,
+    coast: Option<Coast>,
+    ordinary: Option<Drag>,
+}
+
+/// Instances whose memory is asked for ahead of their turn, each part of it being found through the last.
+const AHEAD: usize = 4;
+
 impl Loaded {
     /// Draws one emitter of each of `instances` in turn, going back by the share of the last step given with each.
-    #[inline]
+    #[inline(never)]
     pub fn draw<'a>(
         &self,
         (index, layer): (usize, i32),
-        mut instances: impl Iterator<Item = (&'a Instance, f32)>,
+        instances: impl Iterator<Item = (&'a Instance, f32)> + Clone,
         view: &mut View,
         frame: &mut Frame,
     ) {
         let (emitter, mut start) = (&self.effect.emitters[index], frame.sprites().len());
         let material = Material { layer, image: &emitter.image, blend: emitter.blend, filter: emitter.filter };
-        let mut next = instances.next();
-        while let Some((instance, lag)) = std::mem::replace(&mut next, instances.next()) {
-            let emission = &instance.emissions[index];
-            let pool = emission.drawn();
-            if pool.alive() == 0 && emission.trails.is_none() {
+        let (machine, is_plain) =
+            (&view.world.machine, !emitter.ribbon && emitter.trail.is_none() && emitter.beam.is_none());
+        let (mut press, mut set_for) = (SpritePress::default(), None);
+        let (mut later, mut coming) = (instances.clone().skip(AHEAD), [None; AHEAD]);
+        coming
+            .iter_mut()
+            .zip(instances.clone())
+            .for_each(|(slot, (instance, _))| *slot = instance.emissions.get(index));
+        for (instance, lag) in instances {
+            let [Some(emission), next, near, middle] = coming else { break };
+            let far = later.next().and_then(|(far, _)| far.prefetch_to_draw(index));
+            coming = [next, near, middle, far];
+            near.inspect(|near| near.pool.prefetch_look());
+
+            let pool = if is_plain { &emission.pool } else { emission.drawn() };
+            if pool.alive() == 0 && (is_plain || emission.trails.is_none()) {
                 continue;
             }
-            let at = instance.between((&self.effect, emitter), emission, (view.world, view.units, lag));
+            let setting = instance.setting((&self.effect, emitter), emission, view.world, lag);
+            let (units, at) = (view.units, || instance.between(setting, emitter, emission, (view.world, view.units)));
             if emitter.ribbon || emitter.trail.is_some() {
                 frame.close_sprites(start, material);
-                draw_strips(emitter, emission, (&at, material), view, frame);
+                draw_strips(emitter, emission, (&at(), material), (view.world, units, view.easel), frame);
                 start = frame.sprites().len();
+                if emitter.ribbon || pool.alive() == 0 {
+                    continue;
+                }
             }
-            if !emitter.ribbon && pool.alive() > 0 {
-                let next = next.filter(|_| pool.is_small()).map(|next| next.0.emissions[index].drawn());
-                let out = frame.add_sprites(pool.alive(), SLACK);
-                emitter.look.pack((pool, next), &at, &view.world.machine, &mut view.easel.scratch, out);
+            let (scratch, out) = (&mut view.easel.scratch, frame.add_sprites(pool.alive(), SLACK));
+            if pool.is_small() && !(set_for == Some(setting) && press.suits(pool)) {
+                set_for = emitter.look.set(&mut press, pool, &at(), machine).then_some(setting);
+            }
+            if pool.is_small() && set_for.is_some() {
+                let pools = [pool, next.map_or(pool, |next| &next.pool)];
+                press.pack(pools, instance.life.steps as u32, scratch, (emission.brightness(), out));
+            } else {
+                emitter.look.pack(pool, &at(), machine, scratch, out);
             }
         }
         frame.close_sprites(start, material);
@@ -134,13 +202,13 @@ fn draw_strips(
     emitter: &Emitter,
     emission: &Emission,
     (at, material): (&Between, Material),
-    view: &mut View,
+    (world, units, easel): (&World, Units, &mut Easel),
     frame: &mut Frame,
 ) {
-    let (pool, machine) = (emission.drawn(), &view.world.machine);
-    let Easel { knots, scratch } = view.easel;
+    let (pool, machine) = (emission.drawn(), &world.machine);
+    let Easel { knots, scratch } = easel;
     let mut strips = |material: Material, backwards: bool, add: &mut dyn FnMut(&mut Strips)| {
-        let (start, grain) = (frame.indices.len(), 0.01 / view.units.pixels_per_unit as f32);
+        let (start, grain) = (frame.indices.len(), 0.01 / units.pixels_per_unit as f32);
         add(&mut Strips {
             frame,
             knots,

@@ -12,32 +12,36 @@ use super::{
 use crate::{
     Diagnostic, Mask,
     compile::{Names, Rule},
-    effect::{Coast, Key, Origin},
+    effect::{Coast, Drag, Key, Origin},
     ir::column,
     simd::{Clock, LANES, Machine, Pool, Scratch, set_bits},
 };
 
+/// Four cache lines, of which drawing sprites reads the first three.
 #[derive(Default)]
+#[repr(C, align(64))]
 pub struct Emission {
     /// For a beam, its nodes.
     pub pool: Pool,
+    /// As of the last step.
+    pub intensity: f32,
+    pub layer: i32,
     /// Set while the pool coasts. It starts to only when it is empty, and stops when the forces change.
     pub coast: Option<Coast>,
+    /// While it coasts: the drag that suits every particle since it was last empty, if all were ordinary.
+    pub ordinary: Option<Drag>,
+    /// Whether the ribbon's next birth starts another piece, whether this step has a rate, and the current piece.
+    pub torn: bool,
+    pub flows: bool,
+    pub piece: u32,
     /// While it coasts: a step before which none dies.
     pub next_death: u32,
     /// Births of this step that are still in the emitter's litter.
-    pub expected: usize,
+    pub expected: u32,
     pub next_id: u64,
     /// How much the totals of `rate` and of `rate_over_distance` must grow before their next births.
     pub due: [f64; 2],
     pub flow: Flow,
-    /// The ribbon's current piece, whether the next birth starts another, and whether this step has a rate.
-    pub piece: u32,
-    pub torn: bool,
-    pub flows: bool,
-    /// As of the last step.
-    pub intensity: f32,
-    pub layer: i32,
     /// The host's, in place of the emitter's shape.
     pub mask: Option<Mask>,
     pub trails: Option<Box<Trails>>,
@@ -93,13 +97,22 @@ impl Emission {
     #[inline]
     pub fn load(&self) -> usize {
         let points = self.strands.as_ref().map_or(0, |strands| strands.points.places());
-        self.pool.alive() + self.expected + points + self.trails.as_ref().map_or(0, |trails| trails.points())
+        self.pool.alive() + self.expected as usize + points + self.trails.as_ref().map_or(0, |trails| trails.points())
     }
 
     /// The particles, or a beam's points.
     #[inline]
     pub fn drawn(&self) -> &Pool {
         self.strands.as_ref().map_or(&self.pool, |strands| &strands.points)
+    }
+
+    /// Notes the longest [`SPAN`](column::SPAN) of newborns that are about to join a coasting pool.
+    #[inline]
+    pub(super) fn admit(&mut self, span: f32, step: f64) {
+        let so_far = if self.pool.alive() == 0 { Some(Drag::None) } else { self.ordinary };
+        // The shortest flash is drawn for a step.
+        let drag = Drag::suiting(self.coast.unwrap_or_default().drag, span + step as f32);
+        self.ordinary = so_far.filter(|_| span < f32::INFINITY).map(|so_far| so_far.max(drag));
     }
 
     /// Brings a coasting pool up to `clock`, to be stepped from there.
@@ -184,7 +197,8 @@ impl Emission {
                 morgue.set_aside(nursery, &step.scratch.dying);
             }
             if self.coast.is_some() && nursery.can_coast(machine) {
-                step.excused(born, |step| nursery.launch(step.world.step, machine));
+                let span = step.excused(born, |step| nursery.launch(step.world.step, machine));
+                self.admit(span, step.world.step);
             } else if self.coast.is_some() {
                 step.excused(before, |step| self.stop_coasting(step.start(), machine, step.scratch));
             }

@@ -120,7 +120,7 @@ impl Instance {
 
     /// Asks for what describes its first emitter, and for where it is.
     #[inline(always)]
-    pub fn prefetch_first_emission(&self) {
+    pub fn prefetch_emission(&self) {
         self.emissions.first().into_iter().for_each(prefetch_all);
         prefetch(&self.track.latest);
     }
@@ -128,7 +128,7 @@ impl Instance {
     /// The same with its params, well ahead of a full step.
     #[inline(always)]
     pub fn prefetch(&self) {
-        self.prefetch_first_emission();
+        self.prefetch_emission();
         prefetch(self.params.as_ptr());
     }
 

@@ -161,8 +161,8 @@ impl Litter {
             emission.flow.shares.iter().for_each(|&share| self.rows.push(share));
             (self.count, emission.next_id) = (self.count + 1, emission.next_id.wrapping_add(1));
         }
-        emission.expected = self.count - before;
-        self.parents.push((parent.number, emission.expected));
+        emission.expected = (self.count - before) as u32;
+        self.parents.push((parent.number, self.count - before));
         emission.pool.prefetch();
     }
 
@@ -185,18 +185,22 @@ impl Litter {
         let (groups, clock) = (nursery.groups(), Clock { now: 0, step: world.step });
         keys.kernel.run(nursery, groups, &Run::plain(&world.machine, clock, &[]), scratch);
         nursery.launch(world.step, &world.machine);
-        let mut first = 0;
+        let (mut first, [dies, spans]) = (0, [DIES, SPAN].map(|column| nursery.stored(column).unwrap_or_default()));
         for (n, &(instance, count)) in parents.iter().enumerate() {
             if let Some(&(later, _)) = parents.get(n + 3) {
                 all[later].as_mut().emissions[index].pool.prefetch_end();
             }
-            let emission = &mut all[instance].as_mut().emissions[index];
-            // An instance that has ended since expects none.
-            let places = first..first + std::mem::take(&mut emission.expected);
-            emission.next_death =
-                places.clone().map(|at| nursery.get(DIES, at).to_bits()).fold(emission.next_death, u32::min);
-            emission.pool.extend(nursery, places, &world.machine);
+            let (emission, places) = (&mut all[instance].as_mut().emissions[index], first..first + count);
             first += count;
+            // An instance that has ended since expects none.
+            if std::mem::take(&mut emission.expected) == 0 {
+                continue;
+            }
+            for at in places {
+                emission.next_death = emission.next_death.min(dies[at].to_bits());
+                emission.admit(spans[at], world.step);
+                emission.pool.push(nursery, at, &world.machine);
+            }
         }
         parents.clear();
     }

@@ -160,7 +160,7 @@ impl Step<'_, '_> {
         let scripted = pass.rule().is_some_and(|rule| self.emitter.rule(rule).is_some());
         let deadline = scripted.then_some(self.turn.budget.deadline);
         let most_records = self.world.limits.emit_calls.saturating_mul(8);
-        let run = Run { machine: &self.world.machine, clock, key, given: &[], next: None, deadline, most_records };
+        let run = Run { machine: &self.world.machine, clock, key, given: &[], deadline, most_records };
         let outcome = variant.kernel.run(pool, groups, &run, self.scratch);
         self.world.machine.excuse(&mut self.turn.budget.deadline);
         if !variant.requests.is_empty() {

@@ -1,14 +1,22 @@
 //! Births and deaths in a pool whose particles stay as they were born, and whose motion is worked out when needed.
 
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
-use super::{LANES, Machine, Pool, math::pick};
+use super::{
+    LANES, Machine, Pool,
+    math::{SHIFTER, pick},
+};
 use crate::ir::column::*;
 
 /// A pool coasts for fewer steps than this, so that the step of a death can be compared without wrapping.
 pub const LONGEST_COAST: u32 = 1 << 30;
 /// Places, speeds, sizes and forces below this can't overflow in that time.
 pub const TAME: f32 = 1e15;
+/// A coasting particle is *ordinary* if its place, velocity, drawn size, rotation and spin add up to less than this,
+/// its colours are from 0 to 1, and its life is brief. Drawing it needs no guard against overflow.
+pub const ORDINARY: f32 = 1e6;
+/// The longest brief life, in seconds and in steps. Ticks can count twice as many.
+const BRIEF: (f64, f64) = (256.0, (1 << (30 - TICK_BITS)) as f64);
 
 impl Pool {
     /// Whether these newborns are all [`TAME`], and none has been given an age.
@@ -35,14 +43,16 @@ impl Pool {
         true
     }
 
-    /// Readies newborns to coast, in steps of `step` seconds: dates their births and their deaths.
+    /// Readies newborns to coast, in steps of `step` seconds: dates their births and their deaths. Gives the
+    /// longest [`SPAN`].
     #[inline]
-    pub fn launch(&mut self, step: f64, machine: &Machine) {
-        dispatch!(machine.level, simd => self.launch_on(simd, 1.0 / step));
+    pub fn launch(&mut self, step: f64, machine: &Machine) -> f32 {
+        dispatch!(machine.level, simd => self.launch_on(simd, 1.0 / step))
     }
 
     #[inline(always)]
-    fn launch_on<S: Simd>(&mut self, simd: S, rate: f64) {
+    fn launch_on<S: Simd>(&mut self, simd: S, rate: f64) -> f32 {
+        let mut longest = f32x16::splat(simd, 0.0);
         for group in self.groups() {
             let pool = self.view();
             // SAFETY: the group is one of the pool's.
@@ -58,8 +68,36 @@ impl Pool {
                 let steps = pick(steps > 2.0, pick(steps < LONGEST_COAST.into(), steps, LONGEST_COAST.into()), 2.0);
                 dies[i] = f32::from_bits(dies[i].to_bits().wrapping_add(crate::random::low_bits(steps)));
             }
+            let ticks = delay.mul_add((rate * f64::from(1 << TICK_BITS)) as f32, SHIFTER).to_bits() - SHIFTER.to_bits();
+            let started: f32x16<S> = ((born.to_bits() << TICK_BITS) + ticks).bitcast();
+            let span = self.spans(simd, group, BRIEF.0.min(BRIEF.1 / rate) as f32);
+            longest = mask32x16::from_bitmask(simd, self.live_bits()[group].into()).select(longest.max(span), longest);
             self.set_group(DIES, group, dies);
+            self.set_group(STARTED, group, started.to_array());
+            self.set_group(SPAN, group, span.to_array());
             self.set_group(AGE, group, (f32x16::splat(simd, 0.0) - delay).to_array());
+        }
+        longest.reduce_max()
+    }
+
+    /// The [`SPAN`] of each of a group.
+    #[inline(always)]
+    fn spans<S: Simd>(&self, simd: S, group: usize, brief: f32) -> f32x16<S> {
+        let pool = self.view();
+        assert!(self.groups().contains(&group));
+        // SAFETY: the group is one of the pool's.
+        unsafe {
+            let scales = pool.load(simd, SCALE_X, group).abs() + pool.load(simd, SCALE_Y, group).abs();
+            let (mut sum, lifetime) = (pool.load(simd, SIZE, group).abs() * scales, pool.load(simd, LIFETIME, group));
+            for column in [X, Y, VX, VY, ROTATION, SPIN] {
+                sum += pool.load(simd, column, group).abs();
+            }
+            let mut ordinary = sum.simd_lt(ORDINARY) & lifetime.simd_ge(f32::MIN_POSITIVE) & lifetime.simd_le(brief);
+            for column in [R, G, B, ALPHA] {
+                let channel = pool.load(simd, column, group);
+                ordinary &= channel.simd_ge(0.0) & channel.simd_le(1.0);
+            }
+            ordinary.select(lifetime, f32x16::splat(simd, f32::INFINITY))
         }
     }
 

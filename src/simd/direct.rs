@@ -10,7 +10,7 @@ use super::{
     pool::Raw,
     prefetch,
 };
-use crate::ir::{Column, Number, Particles, column};
+use crate::ir::{Column, Number, Particles};
 
 /// How many groups ahead memory is asked for.
 pub const AHEAD: usize = 4;
@@ -54,8 +54,8 @@ impl<S: Simd> Particles for Group<'_, S> {
     }
 
     #[inline(always)]
-    fn steps_since_birth(self) -> Wide<S> {
-        let steps: i32x16<S> = (u32x16::splat(self.simd, self.now) - self.column(column::BORN).0.to_bits()).bitcast();
+    fn since(self, column: Column) -> Wide<S> {
+        let steps: i32x16<S> = (u32x16::splat(self.simd, self.now) - self.column(column).0.to_bits()).bitcast();
         Wide(steps.to_float())
     }
 }

@@ -12,12 +12,12 @@ use super::{
 use crate::ir::{Id, Inputs, Program, Uniforms};
 
 pub struct Kernel {
-    tape: Tape,
-    native: Variants,
+    pub(super) tape: Tape,
+    pub(super) native: Variants,
     pub(super) only_reads: bool,
     uniforms: Uniforms,
-    splats: Vec<Lanes>,
-    tables: Vec<f32>,
+    pub(super) splats: Vec<Lanes>,
+    pub(super) tables: Vec<f32>,
     guards: Vec<(Id, f64)>,
     results: Vec<Id>,
 }
@@ -30,8 +30,6 @@ pub struct Run<'a> {
     /// Decides the draws.
     pub key: u64,
     pub given: &'a [f32],
-    /// A small pool that is likely to have the same pass next.
-    pub next: Option<&'a Pool>,
     pub deadline: Option<Instant>,
     /// Actions stop being recorded at about this many numbers.
     pub most_records: usize,
@@ -41,7 +39,7 @@ impl<'a> Run<'a> {
     /// For a program of the runtime's own, with no draws or actions.
     #[inline]
     pub fn plain(machine: &'a Machine, clock: Clock, given: &'a [f32]) -> Self {
-        Self { machine, clock, key: 0, given, next: None, deadline: None, most_records: 0 }
+        Self { machine, clock, key: 0, given, deadline: None, most_records: 0 }
     }
 }
 
@@ -157,7 +155,6 @@ impl Kernel {
             tables: &self.tables,
             given: run.given,
             pool,
-            next: run.next.map(Pool::view).filter(|next| next.slots.len() == pool.slots.len()),
             clock: run.clock,
             key: run.key,
             deadline: run.deadline.map(|deadline| deadline + run.machine.set_up_time()),

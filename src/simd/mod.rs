@@ -60,9 +60,10 @@ mod tests;
 mod workers;
 
 pub use self::{
-    coasting::{LONGEST_COAST, TAME},
+    coasting::{LONGEST_COAST, ORDINARY, TAME},
     float_mode::FlushDenormals,
     kernel::{Kernel, Outcome, Run, Scratch},
+    native::Press,
     pack::{Drawn, Painter, SLACK},
     pass::Clock,
     pool::Pool,

@@ -63,7 +63,6 @@ struct Share<'a> {
 impl Kernel {
     /// Writes a sprite for each live particle to the start of `out`, and may scribble on the rest. The caller is
     /// to hold a [`FlushDenormals`]: changing the mode for each small pool would stop one overlapping with the next.
-    #[inline]
     pub fn pack(
         &self,
         painter: &impl Painter,

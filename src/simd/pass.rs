@@ -52,8 +52,6 @@ pub(super) struct Pass<'a> {
     pub tables: &'a [f32],
     pub given: &'a [f32],
     pub pool: Raw<'a>,
-    /// A pool with as many columns, whose memory is to be asked for meanwhile.
-    pub next: Option<Raw<'a>>,
     pub clock: Clock,
     pub key: u64,
     pub deadline: Option<Instant>,
@@ -157,11 +155,16 @@ impl Worker {
     }
 
     #[inline(always)]
-    pub fn begin(&mut self, pass: &Pass) {
-        let needed = pass.native.map_or(pass.tape.registers * REGISTER, |native| native.memory);
-        if self.registers.len() < needed {
-            self.registers.resize(needed, Lanes::splat(0.0));
+    pub fn memory(&mut self, groups: usize) -> *mut Lanes {
+        if self.registers.len() < groups {
+            self.registers.resize(groups, Lanes::splat(0.0));
         }
+        self.registers.as_mut_ptr()
+    }
+
+    #[inline(always)]
+    pub fn begin(&mut self, pass: &Pass) {
+        self.memory(pass.native.map_or(pass.tape.registers * REGISTER, |native| native.memory));
         if pass.native.is_none() {
             self.interpreter.bind(pass, self.registers.as_mut_ptr());
         }

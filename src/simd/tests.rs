@@ -38,7 +38,7 @@ fn pool_of(rows: &[[f32; 3]]) -> Pool {
 }
 
 fn run(program: &Program, pool: &mut Pool, machine: &Machine) -> Outcome {
-    let run = Run { machine, clock: CLOCK, key: 0, given: &[], next: None, deadline: None, most_records: 0 };
+    let run = Run { machine, clock: CLOCK, key: 0, given: &[], deadline: None, most_records: 0 };
     Kernel::new(program).run(pool, pool.groups(), &run, &mut Scratch::default())
 }
 

@@ -31,6 +31,8 @@ pub const OR: Codes = [VEX_Vorps_ymm_ymm_ymmm256, EVEX_Vorps_zmm_k1z_zmm_zmmm512
 pub const XOR: Codes = [VEX_Vxorps_ymm_ymm_ymmm256, EVEX_Vxorps_zmm_k1z_zmm_zmmm512b32];
 pub const SHIFT_LEFT: Codes = [VEX_Vpslld_ymm_ymm_imm8, EVEX_Vpslld_zmm_k1z_zmmm512b32_imm8];
 pub const SHIFT_RIGHT: Codes = [VEX_Vpsrld_ymm_ymm_imm8, EVEX_Vpsrld_zmm_k1z_zmmm512b32_imm8];
+/// Shifts the first operand right, and the second's low bits in above it.
+pub const SHIFT_IN: Codes = [INVALID, EVEX_Vpshrdd_zmm_k1z_zmm_zmmm512b32_imm8];
 pub const INT_ADD: Codes = [VEX_Vpaddd_ymm_ymm_ymmm256, EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32];
 pub const INT_SUB: Codes = [VEX_Vpsubd_ymm_ymm_ymmm256, EVEX_Vpsubd_zmm_k1z_zmm_zmmm512b32];
 pub const INT_MUL: Codes = [VEX_Vpmulld_ymm_ymm_ymmm256, EVEX_Vpmulld_zmm_k1z_zmm_zmmm512b32];

@@ -7,6 +7,7 @@
 mod body;
 mod calls;
 mod emit;
+mod press;
 mod registers;
 mod sprites;
 #[cfg(test)]
@@ -24,6 +25,7 @@ use std::{
 use fearless_simd::Level;
 use memmap2::{Mmap, MmapMut};
 
+pub use self::press::Press;
 use super::{
     Lanes, Machine,
     pass::{Ending, Job, Losses, Pass},
@@ -92,6 +94,11 @@ struct Context {
     keys: [u64; PHASES],
     losses: Losses,
     trapped: u32,
+}
+
+impl Context {
+    // SAFETY: it holds only numbers and raw pointers.
+    const BLANK: Self = Self { operands: MaybeUninit::uninit(), ..unsafe { std::mem::zeroed() } };
 }
 
 /// A function in some code.
@@ -176,39 +183,38 @@ impl Native {
         Some(Self { code, main, check, memory, streams: purpose.streams })
     }
 
+    /// # Safety
+    /// One of its entries starts there.
+    #[inline(always)]
+    unsafe fn function(&self, start: usize) -> Function {
+        // SAFETY: by this function's contract.
+        unsafe { std::mem::transmute::<*const u8, Function>(self.code.as_ptr().add(start)) }
+    }
+
     /// Runs one block. `None` if it trapped, in which case nothing has changed.
     ///
     /// # Safety
     /// This is `pass.native`, `memory` is as long as it needs, and `job` is as its type requires.
     #[inline(always)]
     pub unsafe fn run(&self, pass: &Pass, job: Job, memory: *mut Lanes) -> Option<Losses> {
-        let (ahead, distance) = match pass.next {
-            Some(next) => (next, 0),
-            None => (pass.pool, if job.backwards { -AHEAD } else { AHEAD }),
-        };
+        let first = pass.pool.first.cast::<Lanes>().wrapping_add(job.first_group);
         let mut context = Context {
-            operands: MaybeUninit::uninit(),
             step: pass.clock.step,
             slots: pass.pool.slots.as_ptr(),
-            first: pass.pool.first.cast::<Lanes>().wrapping_add(job.first_group),
+            first,
             memory,
             splats: pass.splats.as_ptr(),
             tables: pass.tables.as_ptr(),
             given: pass.given.as_ptr(),
             live: job.live,
             dying: job.dying,
-            from: 0,
-            until: 0,
-            stride: 0,
-            slots_ahead: ahead.slots.as_ptr(),
-            first_ahead: ahead.first.cast::<Lanes>().wrapping_add(job.first_group).wrapping_offset(distance),
+            slots_ahead: pass.pool.slots.as_ptr(),
+            first_ahead: first.wrapping_offset(if job.backwards { -AHEAD } else { AHEAD }),
             sprites: job.sprites,
             stream: job.stream,
             intensity: job.intensity,
             now: pass.clock.now,
-            keys: [0; PHASES],
-            losses: Losses::default(),
-            trapped: 0,
+            ..Context::BLANK
         };
         for &phase in &pass.tape.phases {
             context.keys[phase as usize] = phase.key(pass.key);
@@ -219,7 +225,7 @@ impl Native {
                 if job.backwards { (end - stride, -stride, -stride) } else { (0, end, stride) };
             // SAFETY: a function of this type starts there, in an instruction set that the level is proof of. It
             // touches what the interpreter would, which this function's contract makes valid.
-            unsafe { std::mem::transmute::<*const u8, Function>(self.code.as_ptr().add(start))(context) }
+            unsafe { self.function(start)(context) }
         };
         if let Some(check) = self.check {
             call(check, &mut context);

@@ -1,6 +1,11 @@
 //! Decides which vector register holds which value. The one to give up is that whose next use is furthest off.
 
-use super::body::{Body, Value};
+use std::cmp::Reverse;
+
+use super::body::{Body, Kind, Value};
+
+/// Registers that one instruction may need beyond those of the loop's own values.
+const TEMPORARIES: usize = 4;
 
 pub struct Registers<'a> {
     body: &'a Body,
@@ -10,6 +15,8 @@ pub struct Registers<'a> {
     pub held: Vec<Option<Value>>,
     /// A bit for each register that the current instruction needs.
     pinned: u32,
+    /// A bit for each that holds one value all through the loop.
+    resident: u32,
     /// By value: the group of memory that has a copy.
     homes: Vec<Option<usize>>,
     spare_homes: Vec<usize>,
@@ -25,7 +32,48 @@ impl<'a> Registers<'a> {
             body.instructions[value].args.iter().for_each(|&arg| uses[arg].push(position));
         }
         let homes = vec![None; uses.len()];
-        Self { body, uses, held: vec![None; count], pinned: 0, homes, spare_homes: Vec::new(), memory }
+        Self { body, uses, held: vec![None; count], pinned: 0, resident: 0, homes, spare_homes: Vec::new(), memory }
+    }
+
+    /// Chooses the invariants that a loop reads most, as many as its own values leave registers for, and counts each
+    /// as read once more at the very end. A call would overwrite them.
+    pub fn choose_residents(&mut self, within: &[Value]) -> Vec<Value> {
+        let (instructions, mut reads) = (&self.body.instructions, vec![0; self.uses.len()]);
+        let (mut alive, mut most_alive) = (0, 0);
+        for &value in within.iter().rev() {
+            if matches!(instructions[value].kind, Kind::Call(_)) {
+                return Vec::new();
+            }
+            alive -= usize::from(reads[value] > 0);
+            for &arg in &instructions[value].args {
+                alive += usize::from(reads[arg] == 0 && !instructions[arg].invariant);
+                reads[arg] += 1;
+            }
+            most_alive = most_alive.max(alive);
+        }
+        let mut chosen: Vec<Value> =
+            (0..reads.len()).filter(|&value| instructions[value].invariant && reads[value] > 0).collect();
+        // One that is computed would otherwise have to be saved, too.
+        chosen.sort_by_key(|&value| Reverse((reads[value], self.body.source_of(value).is_none())));
+        chosen.truncate(self.held.len().saturating_sub(most_alive + TEMPORARIES));
+        chosen.iter().for_each(|&value| self.uses[value].insert(0, usize::MAX));
+        chosen
+    }
+
+    /// Keeps what the current instruction has pinned where it is, from now on.
+    pub fn settle(&mut self) {
+        self.resident = std::mem::take(&mut self.pinned);
+    }
+
+    /// Forgets what any other register holds.
+    pub fn clear(&mut self) {
+        (0..self.held.len())
+            .filter(|register| self.resident >> register & 1 == 0)
+            .for_each(|register| self.held[register] = None);
+    }
+
+    pub fn is_resident(&self, register: usize) -> bool {
+        self.resident >> register & 1 != 0
     }
 
     /// The register that holds a value, which then stays there for the current instruction.
@@ -72,7 +120,7 @@ impl<'a> Registers<'a> {
         let next_use = |&register: &usize| {
             self.held[register].map_or((true, 0), |value| (false, self.uses[value][self.uses[value].len() - 1]))
         };
-        let free = (0..self.held.len()).rev().filter(|register| self.pinned >> register & 1 == 0);
+        let free = (0..self.held.len()).rev().filter(|register| (self.pinned | self.resident) >> register & 1 == 0);
         let register = free.max_by_key(next_use).expect("no instruction needs every register");
         self.pinned |= 1 << register;
         register

@@ -9,11 +9,17 @@ use crate::simd::{LANES, math::SHIFTER};
 pub fn pack(body: &mut Body, set: Set, exports: &[Value]) {
     let &[x, y, width, height, rotation, r, g, b, a, frame] = exports else { unreachable!("a look has ten exports") };
     let [full, shifter] = [255.0, SHIFTER].map(|number| body.float(number));
-    let [r, g, b, a] = [r, g, b, a].map(|channel| body.add(Kind::MulAdd { negated: false }, &[channel, full, shifter]));
-    let color = [(g, 8), (b, 16), (a, 24)].into_iter().fold(body.with(AND, r, 0xff), |color, (byte, shift)| {
-        let byte = body.immediate(SHIFT_LEFT, &[byte], shift);
-        body.plain(OR, &[color, byte])
+    let [r, g, b, a] = [r, g, b, a].map(|channel| {
+        let (channel, factor) = factored(body, channel, full);
+        body.add(Kind::MulAdd { negated: false }, &[channel, factor, shifter])
     });
+    let color = match set {
+        Set::Avx512 => [r, g, b, a].into_iter().fold(r, |color, byte| body.immediate(SHIFT_IN, &[color, byte], 8)),
+        Set::Avx2 => [(g, 8), (b, 16), (a, 24)].into_iter().fold(body.with(AND, r, 0xff), |color, (byte, shift)| {
+            let byte = body.immediate(SHIFT_LEFT, &[byte], shift);
+            body.plain(OR, &[color, byte])
+        }),
+    };
     let (region, intensity) =
         (body.plain(ADD, &[frame, shifter]), body.source(Source::Field(offset_of!(Context, intensity))));
     let fields = [x, y, width, height, rotation, color, intensity, body.with(AND, region, 0xffff)];
@@ -21,6 +27,17 @@ pub fn pack(body: &mut Body, set: Set, exports: &[Value]) {
     for (number, record) in records.into_iter().enumerate() {
         body.add(Kind::Sprites(number), &[record]);
     }
+}
+
+/// The same product as `value × factor`, with the factors that are the same for every particle all in the second.
+fn factored(body: &mut Body, value: Value, factor: Value) -> (Value, Value) {
+    let Instruction { kind: Kind::Plain(MUL, _), ref args, .. } = body.instructions[value] else {
+        return (value, factor);
+    };
+    let Some(shared) = args.iter().position(|&arg| body.instructions[arg].invariant) else { return (value, factor) };
+    let (rest, shared) = (args[1 - shared], args[shared]);
+    let factor = body.plain(MUL, &[factor, shared]);
+    factored(body, rest, factor)
 }
 
 /// The records of the living, two to a register, with no gaps.

@@ -19,6 +19,8 @@ struct Maker<'a> {
     rng: &'a mut SmallRng,
     graph: &'a mut Graph,
     values: Vec<Id>,
+    /// A loop with no calls keeps values in registers from one turn to the next.
+    calls: bool,
 }
 
 impl Maker<'_> {
@@ -48,6 +50,7 @@ impl Maker<'_> {
         let (a, b) = if self.rng.random() { (a, b) } else { (b, a) };
         match self.rng.random_range(0..20) {
             0..9 => self.graph.binary(*[Add, Add, Sub, Mul, Min, Max, Div].choose(self.rng).unwrap(), a, b),
+            9..13 if !self.calls => self.graph.unary(*[Neg, Abs, Floor, Sqrt].choose(self.rng).unwrap(), a),
             9 => self.graph.binary(*[Mod, Fmod, Pow, Atan2].choose(self.rng).unwrap(), a, b),
             10 | 11 => self
                 .graph
@@ -81,7 +84,7 @@ fn program(rng: &mut SmallRng) -> Program {
         [Node::Age([born, values[0]]), Node::StepsSince([born]), Node::Serial([id])].map(|node| graph.add_node(node)),
     );
     values.extend([Phase::Keys, Phase::Update].map(|phase| Particle::draw(graph, phase, Id::ONE)));
-    let mut maker = Maker { rng, graph, values };
+    let mut maker = Maker { calls: rng.random(), rng, graph, values };
     for _ in 0..maker.rng.random_range(0..60) {
         let start = maker.any();
         let value = maker.after(start, true);
@@ -130,15 +133,7 @@ fn pool(seed: u64) -> Pool {
 fn outcome(program: &Program, seed: u64, machine: &Machine) -> Vec<String> {
     let (kernel, mut pool, mut scratch) = (Kernel::new(program), pool(seed), Scratch::default());
     let clock = Clock { now: 100, step: 1.0 / 60.0 };
-    let run = Run {
-        machine,
-        clock,
-        key: seed,
-        given: &[0.25, -3.0, 8.0],
-        next: None,
-        deadline: None,
-        most_records: usize::MAX,
-    };
+    let run = Run { machine, clock, key: seed, given: &[0.25, -3.0, 8.0], deadline: None, most_records: usize::MAX };
     let groups = pool.groups();
     let outcome = kernel.run(&mut pool, groups, &run, &mut scratch);
     let mut lines = vec![format!("{outcome:?} {:?} {:?}", scratch.trapped().collect::<Vec<_>>(), scratch.dying)];
@@ -151,7 +146,7 @@ fn outcome(program: &Program, seed: u64, machine: &Machine) -> Vec<String> {
 
 #[test]
 fn machine_code_does_exactly_what_the_interpreter_does() {
-    for seed in 0..400 {
+    for seed in 0..600 {
         let program = program(&mut SmallRng::seed_from_u64(seed));
         for [interpreting, native] in Machine::at_every_level().as_chunks().0 {
             let (wanted, got) = (outcome(&program, seed, interpreting), outcome(&program, seed, native));

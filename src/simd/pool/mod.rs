@@ -11,7 +11,7 @@ use super::{LANES, prefetch, set_bits};
 use crate::ir::{Column, column};
 
 /// A column that has had one value in every particle so far is only that value.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct Slot {
     /// Where it is stored, in pairs of floats from the first column, or `ABSENT`.
@@ -113,7 +113,7 @@ impl Pool {
 
     /// A stored column, in whole groups.
     #[inline]
-    pub(super) fn stored(&self, column: Column) -> Option<&[f32]> {
+    pub fn stored(&self, column: Column) -> Option<&[f32]> {
         let slot = self.slots[column];
         (slot.offset != ABSENT).then(|| &self.data[self.start + slot.first()..][..self.live.len() * LANES])
     }
@@ -246,7 +246,14 @@ impl Pool {
     /// Asks for the memory that describes the pool, some time before it is needed.
     #[inline(always)]
     pub fn prefetch(&self) {
-        [0, 8, 16, 24, column::DIES].into_iter().for_each(|column| prefetch(self.slots.as_ptr().wrapping_add(column)));
+        self.prefetch_look();
+        prefetch(self.slots.as_ptr().wrapping_add(column::DIES));
+    }
+
+    /// The part of that which drawing a coasting pool needs.
+    #[inline(always)]
+    pub fn prefetch_look(&self) {
+        [0, 8, 16, column::STARTED].into_iter().for_each(|column| prefetch(self.slots.as_ptr().wrapping_add(column)));
         prefetch(self.live.as_ptr());
     }
 

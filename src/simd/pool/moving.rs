@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x16, mask32x16, prelude::*};
+use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
-use super::{ABSENT, Pool, Slot, bit};
+use super::{ABSENT, Pool, Slot};
 use crate::{
     ir::{Column, column},
     simd::{LANES, Machine, prefetch, set_bits},
@@ -12,6 +12,9 @@ use crate::{
 
 /// The bits of the built-in columns that outlast a birth.
 const LASTING: u64 = (1 << column::FIRST_TRANSIENT) - 1;
+
+/// Columns that are compared at once.
+const COMPARED: usize = column::FIRST_TRANSIENT.next_power_of_two();
 
 /// How many groups ahead memory is asked for while one column is read.
 const AHEAD: usize = 64;
@@ -22,36 +25,65 @@ impl Pool {
         if newborns.alive < newborns.len {
             newborns.compact(machine);
         }
-        self.extend(newborns, 0..newborns.len, machine);
+        match newborns.len {
+            0 => {}
+            1 => self.push(newborns, 0, machine),
+            count => self.extend(newborns, 0..count, machine),
+        }
     }
 
-    /// The same for some of its places, which are all live. It may have more columns.
-    #[inline]
-    pub fn extend(&mut self, newborns: &Pool, places: Range<usize>, machine: &Machine) {
-        let count = places.len();
-        if count == 0 {
-            return;
+    /// The same for one live particle of a pool that may have more columns.
+    #[inline(always)]
+    pub fn push(&mut self, newborns: &Pool, at: usize, machine: &Machine) {
+        let place = self.len;
+        if !(self.alive > 0 && place < self.stride && self.copy_if_alike(newborns, at, machine)) {
+            return self.extend(newborns, at..at + 1, machine);
         }
-        if self.alive == 0 || self.len + count > self.stride && self.len - self.alive > self.len / 16 {
+        match self.live.get_mut(place / LANES) {
+            Some(bits) => *bits |= 1 << (place % LANES),
+            None => self.live.push(1),
+        }
+        (self.len, self.alive) = (place + 1, self.alive + 1);
+        (column::FIRST_ATTR..self.slots.len())
+            .for_each(|column| self.extend_column(column, place, newborns, at..at + 1));
+    }
+
+    /// Copies a newborn's built-in columns to the first free place. False if that would take one more column, which
+    /// it seldom does: it nearly always differs only where the others do.
+    #[inline(always)]
+    fn copy_if_alike(&mut self, newborns: &Pool, at: usize, machine: &Machine) -> bool {
+        assert!(self.len < self.stride && at < newborns.len);
+        let (Some(ours), Some(theirs)) = (self.slots.first_chunk(), newborns.slots.first_chunk()) else { return false };
+        let (to, from) =
+            (self.data.as_mut_ptr().wrapping_add(self.start + self.len), newborns.view().first.wrapping_add(at));
+        let (clash, mut difference) = (dispatch!(machine.level, simd => clash(simd, ours, theirs)), 0);
+        for column in set_bits(newborns.layout & LASTING).map(|column| column % COMPARED) {
+            // SAFETY: the column is stored there, and `at` is one of its places.
+            let value = unsafe { from.add(theirs[column].first()).read() };
+            match ours[column] {
+                Slot { offset: ABSENT, fill } => difference |= fill.to_bits() ^ value.to_bits(),
+                // SAFETY: it is stored here too, with room for `stride` places.
+                slot => unsafe { to.add(slot.first()).write(value) },
+            }
+        }
+        for column in set_bits(self.layout & !newborns.layout & LASTING).map(|column| column % COMPARED) {
+            // SAFETY: as above.
+            unsafe { to.add(ours[column].first()).write(theirs[column].fill) };
+        }
+        clash == 0 && difference == 0
+    }
+
+    /// The same for some of its places, which are all live.
+    #[inline(never)]
+    fn extend(&mut self, newborns: &Pool, places: Range<usize>, machine: &Machine) {
+        if self.alive == 0 || self.len + places.len() > self.stride && self.len - self.alive > self.len / 16 {
             self.compact(machine);
         }
         let from = self.len;
-        self.grow(count);
-        let mut left = LASTING;
-        // A small pool's births come singly, and nearly always differ only where the others do.
-        if count == 1 && !dispatch!(machine.level, _simd => clash(&self.slots, &newborns.slots)) {
-            let (data, slots) = (&mut self.data[self.start + from..], &self.slots[..column::FIRST_ATTR]);
-            set_bits(self.layout & LASTING)
-                .for_each(|column| data[slots[column].first()] = newborns.get(column, places.start));
-            let differs =
-                |&column: &Column| newborns.get(column, places.start).to_bits() != slots[column].fill.to_bits();
-            left = set_bits(newborns.layout & !self.layout & LASTING)
-                .filter(differs)
-                .fold(0, |bits, column| bits | bit(column));
+        self.grow(places.len());
+        for column in (0..column::FIRST_TRANSIENT).chain(column::FIRST_ATTR..self.slots.len()) {
+            self.extend_column(column, from, newborns, places.clone());
         }
-        set_bits(left).for_each(|column| self.extend_column(column, from, newborns, places.clone()));
-        (column::FIRST_ATTR..self.slots.len())
-            .for_each(|column| self.extend_column(column, from, newborns, places.clone()));
     }
 
     fn extend_column(&mut self, column: Column, from: usize, newborns: &Pool, places: Range<usize>) {
@@ -129,13 +161,20 @@ impl Pool {
     }
 }
 
-/// Whether some built-in column that neither stores has a different value in each.
+/// Not 0 if some lasting column that neither stores has a different value in each.
 #[inline(always)]
-fn clash(ours: &[Slot], theirs: &[Slot]) -> bool {
-    const COUNT: usize = column::FIRST_TRANSIENT.next_power_of_two();
-    let difference =
-        |(a, b): (&Slot, &Slot)| if a.offset & b.offset == ABSENT { a.fill.to_bits() ^ b.fill.to_bits() } else { 0 };
-    ours[..COUNT].iter().zip(&theirs[..COUNT]).map(difference).fold(0, |any, bits| any | bits) != 0
+fn clash<S: Simd>(simd: S, ours: &[Slot; COMPARED], theirs: &[Slot; COMPARED]) -> u64 {
+    const OFFSETS: u64 = 0x5555_5555_5555_5555 >> (2 * (COMPARED - column::FIRST_TRANSIENT));
+    let [ours, theirs]: [&[[u32; LANES]; 2 * COMPARED / LANES]; 2] =
+        [bytemuck::cast_ref(ours), bytemuck::cast_ref(theirs)];
+    let (mut absent, mut equal) = (0, 0);
+    for (part, (&a, &b)) in ours.iter().zip(theirs).enumerate() {
+        let (a, b) = (u32x16::load_array(simd, a), u32x16::load_array(simd, b));
+        absent |= (a & b).simd_eq(ABSENT).to_bitmask() << (part * LANES);
+        equal |= a.simd_eq(b).to_bitmask() << (part * LANES);
+    }
+    // Each fill follows its offset.
+    absent & OFFSETS & !(equal >> 1)
 }
 
 #[inline(always)]

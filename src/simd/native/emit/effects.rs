@@ -112,7 +112,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// It ends the loop, so every vector register is free.
+    /// Copies out finished lines, at the end of the loop.
     pub(super) fn stream(&mut self) {
         let [from, to, end] =
             [offset_of!(Stream, from), offset_of!(Stream, to), offset_of!(Stream, end)].map(|field| at(RCX, field));
@@ -122,7 +122,8 @@ impl Emitter<'_> {
         emit!(self, Mov_r64_rm64, RSI, from);
         emit!(self, Sub_r64_rm64, RAX, RSI);
         emit!(self, Cmp_rm64_imm32, RAX, 2 * BURST as i32);
-        let (jump, line) = (self.jump(Jl_rel32_64), self.name(0, false));
+        let (spare, jump) = (self.spare(), self.jump(Jl_rel32_64));
+        let line = self.name(spare, false);
         emit!(self, Mov_r64_rm64, RDI, to);
         for offset in (0..BURST).step_by(self.set.bytes()) {
             emit!(self, self.code([VEX_Vmovups_ymm_ymmm256, EVEX_Vmovups_zmm_k1z_zmmm512]), line, at(RSI, offset));

@@ -150,9 +150,13 @@ impl Emitter<'_> {
             emit!(self, Mov_r64_rm64, register, field);
         }
         self.restore();
+        let residents = self.registers.choose_residents(within);
         before.iter().for_each(|&value| self.instruction(value));
+        residents.iter().for_each(|&value| _ = self.registers.pin(value));
+        residents.iter().for_each(|&value| _ = self.in_register(value));
+        self.registers.settle();
         self.save_all();
-        self.registers.held.fill(None);
+        self.registers.clear();
 
         let top = self.bytes.len();
         for (register, field) in [(CURSOR, field!(first)), (AHEAD, field!(first_ahead))] {
@@ -212,7 +216,11 @@ impl Emitter<'_> {
     }
 
     fn save_all(&mut self) {
-        (0..self.registers.held.len()).for_each(|register| self.save(register));
+        for register in 0..self.registers.held.len() {
+            if !self.registers.is_resident(register) {
+                self.save(register);
+            }
+        }
     }
 
     fn spare(&mut self) -> usize {
@@ -250,9 +258,10 @@ impl Emitter<'_> {
     fn place(&mut self, value: Value, half: bool) -> Place {
         if self.registers.find(value).is_none()
             && !self.registers.is_worth_keeping(value)
-            && let (address, false) = self.address(value)
+            && let (address, is_broadcast) = self.address(value)
+            && (!is_broadcast || self.set == Set::Avx512)
         {
-            return Place::Memory(address);
+            return Place::Memory(MemoryOperand { is_broadcast, ..address });
         }
         let register = self.in_register(value);
         Place::Register(self.name(register, half))
