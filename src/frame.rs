@@ -1,6 +1,6 @@
 //! What to draw: plain, owned data for any renderer.
 
-use std::{ops::Range, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -101,17 +101,36 @@ pub(crate) struct Material<'a> {
     pub filter: Filter,
 }
 
+const WORDS: usize = size_of::<Sprite>() / size_of::<u32>();
+/// Bytes in a cache line.
+const LINE: usize = 64;
+
 /// One picture's worth of geometry, filled by [`Runtime::write_frame`](crate::Runtime::write_frame).
 ///
 /// Keep one and reuse it: once it has grown, filling it allocates nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Frame {
-    /// Longer than `sprite_count`, so that reuse does not clear memory that is about to be overwritten.
-    sprites: Vec<Sprite>,
+    /// Holds the sprites from `first` on, which starts a cache line. It is longer than they need, so that reuse does not
+    /// clear memory that is about to be overwritten.
+    words: Vec<u32>,
+    first: usize,
     sprite_count: usize,
     pub(crate) vertices: Vec<Vertex>,
     pub(crate) indices: Vec<u32>,
     batches: Vec<Batch>,
+}
+
+impl fmt::Debug for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { vertices, indices, batches, .. } = self;
+        let mut frame = f.debug_struct("Frame");
+        frame
+            .field("sprites", &self.sprites())
+            .field("vertices", vertices)
+            .field("indices", indices)
+            .field("batches", batches)
+            .finish()
+    }
 }
 
 impl Frame {
@@ -127,7 +146,7 @@ impl Frame {
 
     /// Every batch's sprites.
     pub fn sprites(&self) -> &[Sprite] {
-        &self.sprites[..self.sprite_count]
+        bytemuck::cast_slice(&self.words[self.first..][..self.sprite_count * WORDS])
     }
 
     /// Every strip's vertices.
@@ -152,13 +171,21 @@ impl Frame {
     #[inline]
     pub(crate) fn add_sprites(&mut self, count: usize, slack: usize) -> &mut [Sprite] {
         let (start, end) = (self.sprite_count, self.sprite_count + count);
-        if self.sprites.len() < end + slack {
-            let room = end + end / 16 + slack;
-            self.sprites.reserve_exact(room - self.sprites.len());
-            self.sprites.resize(room, Sprite::default());
+        if self.words.len() < self.first + (end + slack) * WORDS {
+            self.grow(end + end / 16 + slack);
         }
         self.sprite_count = end;
-        &mut self.sprites[start..end + slack]
+        bytemuck::cast_slice_mut(&mut self.words[self.first + start * WORDS..self.first + (end + slack) * WORDS])
+    }
+
+    #[cold]
+    fn grow(&mut self, sprites: usize) {
+        let words = sprites * WORDS + LINE / size_of::<u32>();
+        self.words.reserve_exact(words - self.words.len());
+        self.words.resize(words, 0);
+        let first = self.words.as_ptr().addr().wrapping_neg() % LINE / size_of::<u32>();
+        self.words.copy_within(self.first..self.first + self.sprite_count * WORDS, first);
+        self.first = first;
     }
 
     /// Makes a batch of the sprites added since there were `start` of them.

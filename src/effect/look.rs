@@ -95,12 +95,12 @@ impl Look {
         self.kernel(case, machine).pack(&case, pool, &run, scratch, (at.intensity, out));
     }
 
-    /// Readies a press to do the same for small pools like this one, at moments that differ from `at` only in their
-    /// clocks and intensities. False if there is no machine code for that.
+    /// A press to do the same for small pools like this one, at moments that differ from `at` only in their clocks and
+    /// intensities. `None` if there is no machine code for that.
     #[inline]
-    pub fn set<'a>(&'a self, press: &mut SpritePress<'a>, pool: &Pool, at: &Between, machine: &Machine) -> bool {
+    pub fn press(&self, pool: &Pool, at: &Between, machine: &Machine) -> Option<SpritePress<'_>> {
         let case = self.case(at);
-        press.set(self.kernel(case, machine), pool, machine, at.given(), case.clock_shift())
+        Press::new(self.kernel(case, machine), pool, machine, at.given(), case.clock_shift())
     }
 
     #[inline(always)]

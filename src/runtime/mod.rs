@@ -1,6 +1,7 @@
 //! The host's handle on all effects and instances.
 
 mod config;
+mod drawing;
 mod events;
 mod instance;
 mod loading;
@@ -25,7 +26,7 @@ pub use self::{
 };
 use crate::{
     Source,
-    sim::{self, Easel, Loaded, Pose, Units, Workspace, World},
+    sim::{self, Loaded, Pose, Units, Workspace, World},
     simd::Machine,
     source::Files,
 };
@@ -84,18 +85,7 @@ pub struct Runtime {
     ahead: f64,
     /// Whether time last advanced by `step`, not `update`.
     lockstep: bool,
-    /// Drawing's memory.
-    drawing: Mutex<(Vec<Drawable>, Easel)>,
-}
-
-/// One emitter of the entry at `index`, or the only emitter of each of `count` from there. They sort into drawing order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Drawable {
-    layer: i32,
-    index: u32,
-    emitter: u32,
-    count: u32,
-    effect: EffectId,
+    drawing: Mutex<drawing::Drawing>,
 }
 
 struct Slot {

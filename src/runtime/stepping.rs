@@ -1,13 +1,12 @@
-//! Advancing time, and drawing.
+//! Advancing time.
 
 use std::time::{Duration, Instant};
 
-use super::{Drawable, Entry, Event, Runtime};
+use super::{Event, Runtime};
 use crate::{
-    Frame,
     script::{Budget, Spending},
-    sim::{CONVOY, INSTANT, Status, Timing, View},
-    simd::{FlushDenormals, prefetch_all},
+    sim::{CONVOY, INSTANT, Status, Timing},
+    simd::prefetch_all,
 };
 
 /// Most seconds that one update simulates.
@@ -205,53 +204,5 @@ impl Runtime {
             true
         });
         self.clutter = 0;
-    }
-
-    /// The share of the last step by which a frame is behind its end.
-    pub(super) fn lag(&self) -> f32 {
-        if self.lockstep { 0.0 } else { (1.0 - self.ahead / self.world.step).clamp(0.0, 1.0) as f32 }
-    }
-
-    /// Replaces what `frame` holds with everything there is to draw now.
-    ///
-    /// After [`Runtime::update`], particles are drawn between the last two steps, by the time that was carried
-    /// over; after [`Runtime::step`], as that step left them.
-    pub fn write_frame(&self, frame: &mut Frame) {
-        self.draw(frame, self.lag());
-    }
-
-    /// Like [`Runtime::write_frame`], `blend` of the way from the step before the last (0) to the last (1).
-    pub fn write_frame_at(&self, frame: &mut Frame, blend: f32) {
-        self.draw(frame, if blend.is_nan() { 0.0 } else { 1.0 - blend.clamp(0.0, 1.0) });
-    }
-
-    fn draw(&self, frame: &mut Frame, lag: f32) {
-        let (order, easel) = &mut *self.drawing.lock();
-        order.clear();
-        for (index, &Entry { effect, ref instance, .. }) in (0..).zip(&self.entries) {
-            let layers = instance.layers();
-            let is_alone = layers.len() == 1;
-            for (emitter, layer) in layers {
-                match order.last_mut() {
-                    Some(run)
-                        if is_alone && (run.layer, run.effect, run.index + run.count) == (layer, effect, index) =>
-                    {
-                        run.count += 1
-                    }
-                    _ => order.push(Drawable { layer, index, count: 1, emitter: emitter as u32, effect }),
-                }
-            }
-        }
-        if !order.is_sorted_by_key(|drawable| drawable.layer) {
-            order.sort_unstable();
-        }
-        frame.clear();
-        let (_mode, mut view) = (FlushDenormals::new(), View { world: &self.world, units: self.units, easel });
-        for alike in order.chunk_by(|a, b| (a.layer, a.emitter, a.effect) == (b.layer, b.emitter, b.effect)) {
-            let Drawable { layer, emitter, effect, .. } = alike[0];
-            let entries = alike.iter().flat_map(|run| &self.entries[run.index as usize..][..run.count as usize]);
-            let instances = entries.map(|entry| (&entry.instance, entry.paused.unwrap_or(lag)));
-            self.effects[effect.0].loaded.draw((emitter as usize, layer), instances, &mut view, frame);
-        }
     }
 }

@@ -158,6 +158,7 @@ impl Loaded {
             return (run.start, 0);
         }
         let (epoch, mut next, mut mortal) = (self.keys_epoch(), run.start, 0);
+        let timer = world.timed.then(Instant::now);
         work.mortal.resize(work.mortal.len().max(CONVOY * self.emitters.len()), (0, 0));
         while next < run.end {
             if let Some([.., near, _, _, _, _, _, far]) = all[next..].first_chunk_mut::<14>() {
@@ -179,20 +180,21 @@ impl Loaded {
             instance.life.steps += 1;
             let Instance { emissions, life, track, cruise, .. } = instance;
             for (index, (emission, running)) in emissions.iter_mut().zip(&mut self.emitters).enumerate() {
-                let timer = world.timed.then(Instant::now);
                 let (local, still, steps) = (self.effect.emitters[index].local, cruise.still, life.steps);
                 world.live +=
                     emission.flow_on(Parent { number: next, track, local, still, steps, step: world.step }, running);
                 // Which instances have a death can't be predicted, so they are listed without a branch.
                 work.mortal[mortal] = (next, index);
                 mortal += usize::from(emission.coast.is_some() & (steps >= emission.next_death.into()));
-                if let Some(timer) = timer {
-                    running.counts.time += timer.elapsed();
-                }
             }
             next += 1;
         }
-        (next, self.bury(all, mortal, (world, work)))
+        let finished = self.bury(all, mortal, (world, work));
+        // Timing each emitter would take longer than stepping it.
+        if let Some(each) = timer.and_then(|timer| timer.elapsed().checked_div(self.emitters.len() as u32)) {
+            self.emitters.iter_mut().for_each(|running| running.counts.time += each);
+        }
+        (next, finished)
     }
 
     /// Takes the dead out of the first `count` emitters in `work.mortal`. Gives how many instances that finished.
@@ -208,16 +210,13 @@ impl Loaded {
             all[number].as_mut().emissions[index].pool.prefetch_column(column::DIES);
         }
         for &(number, index) in mortal {
-            let (instance, timer) = (all[number].as_mut(), world.timed.then(Instant::now));
+            let instance = all[number].as_mut();
             let emission = &mut instance.emissions[index];
             world.live -= emission.expire(instance.life.steps as u32, &world.machine, &mut work.scratch);
             emission.pool.tidy(&world.machine);
             if emission.pool.alive() == 0 && instance.status == Status::Playing {
                 instance.wind_down(&self.effect, world, instance.time(world));
                 finished += usize::from(instance.status != Status::Playing);
-            }
-            if let Some(timer) = timer {
-                self.emitters[index].counts.time += timer.elapsed();
             }
         }
         finished

@@ -1,41 +1,44 @@
 //! Writes an instance's emitters to a frame.
 
-use glam::{DAffine2, DVec2};
-
 use super::{
-    Instance, Loaded, Pose, Status, World,
+    Instance, Loaded, Status, Units, World,
     emission::Emission,
+    moment::Setting,
     strip::{Knot, Strips},
 };
 use crate::{
     Frame,
-    effect::{Between, Coast, Drag, Effect, Emitter, SpritePress},
+    effect::{Between, Effect, Emitter, SpritePress},
     frame::Material,
     ir::column,
-    simd::{Clock, SLACK, Scratch, prefetch},
+    simd::{SLACK, Scratch, prefetch},
 };
 
-/// How the host's coordinates relate to a script's.
-#[derive(Clone, Copy, Debug)]
-pub struct Units {
-    pub pixels_per_unit: f64,
-    /// −1 if the host's y grows upward, else 1.
-    pub flip: f64,
-}
+/// Emitters whose presses are kept at once.
+const PRESSES: usize = 8;
 
-impl Units {
-    pub const PIXELS: Units = Units { pixels_per_unit: 1.0, flip: 1.0 };
-
-    pub fn to_pixels(self, [x, y]: [f32; 2]) -> DVec2 {
-        DVec2::new(x.into(), f64::from(y) * self.flip) * self.pixels_per_unit
-    }
-}
-
-/// What drawing needs, besides the instance.
+/// What drawing one frame needs, besides the instances.
 pub struct View<'a> {
-    pub world: &'a World,
-    pub units: Units,
-    pub easel: &'a mut Easel,
+    world: &'a World,
+    units: Units,
+    /// The share of the last step to go back by.
+    lag: f32,
+    easel: &'a mut Easel,
+    presses: [Option<Held<'a>>; PRESSES],
+}
+
+/// A press, and what it is set for.
+struct Held<'a> {
+    emitter: &'a Emitter,
+    setting: Setting,
+    press: SpritePress<'a>,
+}
+
+impl<'a> View<'a> {
+    #[inline]
+    pub fn new(world: &'a World, units: Units, lag: f32, easel: &'a mut Easel) -> Self {
+        Self { world, units, lag, easel, presses: [const { None }; PRESSES] }
+    }
 }
 
 /// Memory that drawing reuses.
@@ -53,146 +56,111 @@ impl Instance {
         shown.iter().enumerate().map(|(index, emission)| (index, emission.layer.saturating_add(self.layer_offset)))
     }
 
-    /// Asks for what drawing reads first of it and of an emitter, which it gives.
+    /// Whether its layers are those of another instance of an effect whose own are fixed.
     #[inline(always)]
-    fn prefetch_to_draw(&self, index: usize) -> Option<&Emission> {
-        let emission = self.emissions.get(index)?;
+    pub fn is_layered_like(&self, other: &Instance) -> bool {
+        (self.status, self.layer_offset) == (other.status, other.layer_offset)
+    }
+
+    /// Asks for what drawing reads first of it and of an emitter.
+    #[inline(always)]
+    fn prefetch_to_draw(&self, index: usize) {
+        let emission = self.emissions.as_ptr().wrapping_add(index);
+        (0..3).for_each(|line| prefetch(emission.wrapping_byte_add(64 * line)));
         prefetch(&self.track.latest);
-        prefetch(&emission.pool);
-        prefetch(&emission.layer);
-        prefetch(&emission.coast);
-        Some(emission)
-    }
-
-    #[inline(always)]
-    pub(super) fn setting(
-        &self,
-        (effect, emitter): (&Effect, &Emitter),
-        emission: &Emission,
-        world: &World,
-        lag: f32,
-    ) -> Setting {
-        let track = &self.track;
-        // A preview's moves come once a step, not once a frame, so they are blended like the particles.
-        let pose = match self.driven && self.drive_moves && !self.cruise.still {
-            true if lag == 0.0 => track.to,
-            true => track.to.back_towards(track.from, lag.into()),
-            false => track.latest,
-        };
-        let pose = if emitter.local { pose } else { Pose { position: DVec2::ZERO, rotation: 0.0, scale: pose.scale } };
-        let fade = effect.fade_out.and_then(|fade_out| {
-            let since = self.time(world) - f64::from(lag) * world.step - self.life.stopped?;
-            Some((1.0 - since / fade_out.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32)
-        });
-        Setting { pose, lag, fade: fade.unwrap_or(1.0), coast: emission.coast, ordinary: emission.ordinary }
-    }
-
-    #[inline]
-    pub(super) fn between(
-        &self,
-        setting: Setting,
-        emitter: &Emitter,
-        emission: &Emission,
-        (world, units): (&World, Units),
-    ) -> Between {
-        let (Setting { pose, lag, fade, coast, ordinary }, per_pixel) = (setting, 1.0 / units.pixels_per_unit);
-        let mut matrix = [[per_pixel as f32, 0.0], [0.0, (per_pixel * units.flip) as f32], [0.0; 2]];
-        if emitter.local {
-            let placed = DAffine2::from_scale_angle_translation(DVec2::splat(pose.scale), pose.rotation, pose.position);
-            matrix = (DAffine2::from_scale(DVec2::new(1.0, units.flip) * per_pixel) * placed)
-                .as_affine2()
-                .to_cols_array_2d();
-        }
-        Between {
-            clock: Clock { now: self.life.steps as u32, step: world.step },
-            lag,
-            matrix,
-            placed: emitter.local,
-            turn: pose.rotation as f32,
-            zoom: (pose.scale * per_pixel) as f32,
-            flip: units.flip as f32,
-            fade,
-            intensity: emission.brightness(),
-            coast,
-            ordinary,
-        }
     }
 }
 
-impl Emission {
-    /// The intensity that it is drawn with.
-    #[inline(always)]
-    fn brightness(&self) -> f32 {
-        if self.intensity < 1e4 { self.intensity } else { 1e4 }
-    }
+/// An instance as the runtime holds it.
+pub trait Shown {
+    fn instance(&self) -> &Instance;
+    /// The share of its last step to go back by, given that of those that are not paused.
+    fn lag(&self, usual: f32) -> f32;
 }
-
-/// All that a [`Between`] is made from, besides the emitter, the clock and the intensity.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Setting {
-    /// In world space, only its scale counts.
-    pose: Pose,
-    lag: f32,
-    fade: f32,
-    coast: Option<Coast>,
-    ordinary: Option<Drag>,
-}
-
-/// Instances whose memory is asked for ahead of their turn, each part of it being found through the last.
-const AHEAD: usize = 4;
 
 impl Loaded {
-    /// Draws one emitter of each of `instances` in turn, going back by the share of the last step given with each.
-    #[inline(never)]
+    /// Draws one emitter of each of `all` in turn.
     pub fn draw<'a>(
-        &self,
+        &'a self,
         (index, layer): (usize, i32),
-        instances: impl Iterator<Item = (&'a Instance, f32)> + Clone,
-        view: &mut View,
+        mut all: &[impl Shown],
+        view: &mut View<'a>,
         frame: &mut Frame,
     ) {
-        let (emitter, mut start) = (&self.effect.emitters[index], frame.sprites().len());
+        let (effect, mut start) = (&self.effect, frame.sprites().len());
+        let (emitter, View { world, units, lag, easel, presses }) = (&effect.emitters[index], view);
         let material = Material { layer, image: &emitter.image, blend: emitter.blend, filter: emitter.filter };
-        let (machine, is_plain) =
-            (&view.world.machine, !emitter.ribbon && emitter.trail.is_none() && emitter.beam.is_none());
-        let (mut press, mut set_for) = (SpritePress::default(), None);
-        let (mut later, mut coming) = (instances.clone().skip(AHEAD), [None; AHEAD]);
-        coming
-            .iter_mut()
-            .zip(instances.clone())
-            .for_each(|(slot, (instance, _))| *slot = instance.emissions.get(index));
-        for (instance, lag) in instances {
-            let [Some(emission), next, near, middle] = coming else { break };
-            let far = later.next().and_then(|(far, _)| far.prefetch_to_draw(index));
-            coming = [next, near, middle, far];
-            near.inspect(|near| near.pool.prefetch_look());
-
-            let pool = if is_plain { &emission.pool } else { emission.drawn() };
-            if pool.alive() == 0 && (is_plain || emission.trails.is_none()) {
-                continue;
+        let has_strips = emitter.ribbon || emitter.trail.is_some();
+        // Emitters that are drawn in turns are neighbours in memory, so each has a press of its own.
+        let held = &mut presses[std::ptr::from_ref(emitter).addr() / size_of::<Emitter>() % PRESSES];
+        held.take_if(|held| !std::ptr::eq(held.emitter, emitter));
+        loop {
+            if let Some(held) = held {
+                all = &all[held.press_alike((effect, index), all, (world, *lag), &mut easel.scratch, frame)..];
             }
-            let setting = instance.setting((&self.effect, emitter), emission, view.world, lag);
-            let (units, at) = (view.units, || instance.between(setting, emitter, emission, (view.world, view.units)));
-            if emitter.ribbon || emitter.trail.is_some() {
-                frame.close_sprites(start, material);
-                draw_strips(emitter, emission, (&at(), material), (view.world, units, view.easel), frame);
-                start = frame.sprites().len();
-                if emitter.ribbon || pool.alive() == 0 {
-                    continue;
+            let Some(shown) = all.first() else { break };
+            let (instance, emission) = (shown.instance(), &shown.instance().emissions[index]);
+            let (pool, setting) =
+                (emission.drawn(), instance.setting((effect, emitter), emission, world, shown.lag(*lag)));
+            if pool.alive() > 0 || emission.trails.is_some() {
+                let at = instance.between(setting, emission, (world, *units));
+                if has_strips {
+                    frame.close_sprites(start, material);
+                    draw_strips(emitter, emission, (&at, material), (world, *units, easel), frame);
+                    start = frame.sprites().len();
+                } else if pool.is_small() && emitter.beam.is_none() {
+                    *held = emitter.look.press(pool, &at, &world.machine).map(|press| Held { emitter, setting, press });
+                    if held.is_some() {
+                        continue;
+                    }
+                }
+                if !emitter.ribbon && pool.alive() > 0 {
+                    emitter.look.pack(
+                        pool,
+                        &at,
+                        &world.machine,
+                        &mut easel.scratch,
+                        frame.add_sprites(pool.alive(), SLACK),
+                    );
                 }
             }
-            let (scratch, out) = (&mut view.easel.scratch, frame.add_sprites(pool.alive(), SLACK));
-            if pool.is_small() && !(set_for == Some(setting) && press.suits(pool)) {
-                set_for = emitter.look.set(&mut press, pool, &at(), machine).then_some(setting);
-            }
-            if pool.is_small() && set_for.is_some() {
-                let pools = [pool, next.map_or(pool, |next| &next.pool)];
-                press.pack(pools, instance.life.steps as u32, scratch, (emission.brightness(), out));
-            } else {
-                emitter.look.pack(pool, &at(), machine, scratch, out);
-            }
+            all = &all[1..];
         }
         frame.close_sprites(start, material);
+    }
+}
+
+impl Held<'_> {
+    /// Draws the first of `all`, for as long as they are like the one that the press was set for. Gives how many.
+    #[inline(never)]
+    fn press_alike(
+        &mut self,
+        (effect, index): (&Effect, usize),
+        all: &[impl Shown],
+        (world, lag): (&World, f32),
+        scratch: &mut Scratch,
+        frame: &mut Frame,
+    ) -> usize {
+        let (emitter, model, mut press) = (self.emitter, &self.setting, self.press.start(scratch));
+        for (n, shown) in all.iter().enumerate() {
+            let (instance, emission) = (shown.instance(), &shown.instance().emissions[index]);
+            // Each part of an instance's memory is found through the last.
+            if let Some([_, _, near, _, middle, _, far]) = all[n..].first_chunk() {
+                prefetch(far);
+                middle.instance().prefetch_to_draw(index);
+                near.instance().emissions[index].pool.prefetch_look();
+            }
+            let (pool, next) = (&emission.pool, &all.get(n + 1).unwrap_or(shown).instance().emissions[index].pool);
+            if pool.alive() == 0 {
+                continue;
+            }
+            if !(press.suits(pool) && instance.setting((effect, emitter), emission, world, shown.lag(lag)).is(model)) {
+                return n;
+            }
+            let out = frame.add_sprites(pool.alive(), SLACK);
+            press.pack([pool, next], instance.life.steps as u32, emission.brightness(), out);
+        }
+        all.len()
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Diagnostic, Mask,
     compile::{Names, Rule},
-    effect::{Coast, Drag, Key, Origin},
+    effect::{Coast, Drag, Emitter, Key, Origin},
     ir::column,
     simd::{Clock, LANES, Machine, Pool, Scratch, set_bits},
 };
@@ -84,13 +84,14 @@ impl Morgue {
 }
 
 impl Emission {
-    pub fn new(names: &Names) -> Self {
-        Self { pool: Pool::new(names.columns()), ..Self::default() }
+    pub fn new((names, emitter): (&Names, &Emitter)) -> Self {
+        Self { pool: Pool::new(names.columns()), layer: emitter.keys.one(Key::Layer) as i32, ..Self::default() }
     }
 
-    /// Makes it as new, but for what the host gave it.
+    /// Makes it as new, but for its layer and what the host gave it.
     pub fn clear(&mut self) {
-        *self = Self { pool: Pool::new(self.pool.columns()), mask: self.mask.take(), ..Self::default() };
+        *self =
+            Self { pool: Pool::new(self.pool.columns()), layer: self.layer, mask: self.mask.take(), ..Self::default() };
     }
 
     /// What it counts towards the runtime's limit.

@@ -87,12 +87,8 @@ impl Instance {
         let (effect, scratch) = (&loaded.effect, &mut Scratch::default());
         for (index, emission) in self.emissions.iter().enumerate() {
             let (emitter, names) = (&effect.emitters[index], &effect.schema.emitters[index]);
-            let between = self.between(
-                self.setting((effect, emitter), emission, world, 0.0),
-                emitter,
-                emission,
-                (world, Units::PIXELS),
-            );
+            let between =
+                self.between(self.setting((effect, emitter), emission, world, 0.0), emission, (world, Units::PIXELS));
             let pools = match (emitter.beam, &emission.strands) {
                 (None, _) => [Some((&emission.pool, ParticleKind::Particle)), None],
                 (Some(beam), strands) => [

@@ -95,7 +95,7 @@ impl Instance {
             drive_moves: true,
             seed,
             life: Life::new(seed),
-            emissions: effect.schema.emitters.iter().map(Emission::new).collect(),
+            emissions: effect.schema.emitters.iter().zip(&effect.emitters).map(Emission::new).collect(),
         }
     }
 

@@ -36,7 +36,7 @@ impl Instance {
         let (mut before, mut emissions) = (std::mem::take(&mut self.emissions), Vec::with_capacity(is.len()));
         for (names, emitter) in is.iter().zip(&new.effect.emitters) {
             let Some(index) = old.position(&names.name).filter(|&index| was[index].is_beam == names.is_beam) else {
-                emissions.push(Emission::new(names));
+                emissions.push(Emission::new((names, emitter)));
                 continue;
             };
             let (mut emission, columns) = (std::mem::take(&mut before[index]), columns(&was[index], names));

@@ -9,6 +9,7 @@ mod inspect;
 mod instance;
 mod litter;
 mod migrate;
+mod moment;
 mod programs;
 mod schedule;
 mod step;
@@ -20,9 +21,10 @@ use std::time::{Duration, Instant};
 
 pub use self::{
     cruise::CONVOY,
-    draw::{Easel, Units, View},
+    draw::{Easel, Shown, View},
     inspect::{Particle, ParticleKind},
     instance::{Instance, Message, Status},
+    moment::Units,
     programs::Programs,
     track::{Pose, Timing},
 };

@@ -15,6 +15,8 @@ pub const TAME: f32 = 1e15;
 /// A coasting particle is *ordinary* if its place, velocity, drawn size, rotation and spin add up to less than this,
 /// its colours are from 0 to 1, and its life is brief. Drawing it needs no guard against overflow.
 pub const ORDINARY: f32 = 1e6;
+/// With more groups than this, a pool keeps a calendar of its deaths.
+const MOST_SCANNED: usize = 64;
 /// The longest brief life, in seconds and in steps. Ticks can count twice as many.
 const BRIEF: (f64, f64) = (256.0, (1 << (30 - TICK_BITS)) as f64);
 
@@ -101,10 +103,14 @@ impl Pool {
         }
     }
 
-    /// Moves the bits of the particles whose last step is `now` to `dying`. Gives how many there were, and the step
-    /// of the next death.
+    /// Moves the bits of the particles whose last step is `now` to `dying`. Gives how many there were, and a step
+    /// before which no more die.
     #[inline]
     pub fn expire(&mut self, now: u32, dying: &mut [u16], machine: &Machine) -> (usize, u32) {
+        // Those born together with one lifetime need only one look, in the step when they all die.
+        if self.groups().len() > MOST_SCANNED && self.shared(DIES).is_none() {
+            return (dispatch!(machine.level, simd => self.expire_by_calendar(simd, now, dying)), now + 1);
+        }
         dispatch!(machine.level, simd => self.expire_on(simd, now, dying))
     }
 

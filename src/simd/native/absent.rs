@@ -26,21 +26,27 @@ impl Variants {
     }
 }
 
-/// It is never set.
-#[derive(Default)]
-pub struct Press<'a, const GIVEN: usize>(Option<&'a Native>);
+/// There is never one of these either.
+pub struct Press<'a, const GIVEN: usize>(&'a Native);
+pub struct Pressing<'a>(&'a Native);
 
 impl<const GIVEN: usize> Press<'_, GIVEN> {
-    pub fn set(&mut self, _: &Kernel, _: &Pool, _: &Machine, _: [f32; GIVEN], _: u32) -> bool {
-        false
+    pub fn new(_: &Kernel, _: &Pool, _: &Machine, _: [f32; GIVEN], _: u32) -> Option<Self> {
+        None
     }
 
+    pub fn start(&mut self, _: &mut Scratch) -> Pressing<'_> {
+        Pressing(self.0)
+    }
+}
+
+impl Pressing<'_> {
     pub fn suits(&self, _: &Pool) -> bool {
-        false
+        match self.0.never {}
     }
 
-    pub fn pack(&mut self, _: [&Pool; 2], _: u32, _: &mut Scratch, _: (f32, &mut [crate::Sprite])) {
-        unreachable!("it suits no pool")
+    pub fn pack(&mut self, _: [&Pool; 2], _: u32, _: f32, _: &mut [crate::Sprite]) {
+        match self.0.never {}
     }
 }
 

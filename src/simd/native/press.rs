@@ -1,7 +1,9 @@
 //! Packs the sprites of one small pool after another. Setting out a call costs as much as a small pool's particles do,
 //! so it is set out once for all that are alike.
 
-use super::{Context, Native};
+use std::marker::PhantomData;
+
+use super::{Context, Function, Native};
 use crate::{
     Sprite,
     simd::{Kernel, Lanes, Machine, Pool, SLACK, Scratch, pass::Ending},
@@ -10,71 +12,78 @@ use crate::{
 pub struct Press<'a, const GIVEN: usize> {
     context: Context,
     given: [f32; GIVEN],
-    /// The code, with the layout and the number of columns of the pool that it was found for.
-    native: Option<(&'a Native, u64, usize)>,
+    native: &'a Native,
+    shape: Shape,
     clock_shift: u32,
 }
 
-impl<const GIVEN: usize> Default for Press<'_, GIVEN> {
-    #[inline]
-    fn default() -> Self {
-        Self { context: Context::BLANK, given: [0.0; GIVEN], native: None, clock_shift: 0 }
-    }
+/// A pool's layout, and its number of columns.
+type Shape = (u64, usize);
+
+/// A press with memory to work in.
+pub struct Pressing<'a> {
+    context: &'a mut Context,
+    function: Function,
+    shape: Shape,
+    clock_shift: u32,
+    memory: PhantomData<&'a mut Scratch>,
+}
+
+#[inline(always)]
+fn shape(pool: &Pool) -> Shape {
+    (pool.view().layout, pool.columns())
 }
 
 impl<'a, const GIVEN: usize> Press<'a, GIVEN> {
-    /// Readies it for a painter's kernel and pools like this one. Their clocks are to be shifted left by
-    /// `clock_shift`. False if there is no code for that.
+    /// For a painter's kernel and small pools like this one, whose clocks are to be shifted left by `clock_shift`.
+    /// `None` if there is no code for that.
     #[inline]
-    pub fn set(
-        &mut self,
+    pub fn new(
         kernel: &'a Kernel,
         pool: &Pool,
         machine: &Machine,
         given: [f32; GIVEN],
         clock_shift: u32,
-    ) -> bool {
-        assert!(kernel.only_reads && kernel.tape.given <= GIVEN);
-        let (pool, context) = (pool.view(), &mut self.context);
-        let native = kernel.native.find(&kernel.tape, pool, machine, Ending::Sprites).filter(|native| !native.streams);
-        (self.native, self.given, self.clock_shift) =
-            (native.map(|native| (native, pool.layout, pool.slots.len())), given, clock_shift);
-        (context.splats, context.tables) = (kernel.splats.as_ptr(), kernel.tables.as_ptr());
-        native.inspect(|native| context.stride = native.main.stride as isize).is_some()
+    ) -> Option<Self> {
+        assert!(kernel.only_reads && kernel.tape.given <= GIVEN && pool.is_small());
+        let native = kernel.native.find(&kernel.tape, pool.view(), machine, Ending::Sprites)?;
+        let (splats, tables, stride) = (kernel.splats.as_ptr(), kernel.tables.as_ptr(), native.main.stride as isize);
+        let context = Context { splats, tables, stride, ..Context::BLANK };
+        Some(Self { context, given, native, shape: shape(pool), clock_shift })
     }
 
-    /// Whether it is set for pools like this one.
+    #[inline(always)]
+    pub fn start<'b>(&'b mut self, scratch: &'b mut Scratch) -> Pressing<'b> {
+        let Self { context, given, native, shape, clock_shift } = self;
+        (context.memory, context.given) = (scratch.workers(1)[0].memory(native.memory), given.as_ptr());
+        // SAFETY: that is where its main entry starts.
+        let function = unsafe { native.function(native.main.start) };
+        Pressing { context, function, shape: *shape, clock_shift: *clock_shift, memory: PhantomData }
+    }
+}
+
+impl Pressing<'_> {
     #[inline(always)]
     pub fn suits(&self, pool: &Pool) -> bool {
-        self.native.is_some_and(|(_, layout, columns)| (layout, columns) == (pool.view().layout, pool.columns()))
+        self.shape == shape(pool) && pool.is_small() && !pool.groups().is_empty()
     }
 
     /// Does what [`Kernel::pack`] does, at the end of step `now`, and meanwhile asks for the particles of `next`.
     ///
     /// # Panics
-    /// Unless it [suits](Self::suits) the pool, which is not empty, and `out` has [`SLACK`] to spare.
+    /// Unless it [suits](Self::suits) the pool, and `out` has [`SLACK`] to spare.
     #[inline(always)]
-    pub fn pack(
-        &mut self,
-        [pool, next]: [&Pool; 2],
-        now: u32,
-        scratch: &mut Scratch,
-        (intensity, out): (f32, &mut [Sprite]),
-    ) {
-        let Some((native, ..)) = self.native.filter(|_| self.suits(pool)) else {
-            panic!("the press is not set for this pool")
-        };
-        assert!(!pool.groups().is_empty() && pool.alive() + SLACK <= out.len());
+    pub fn pack(&mut self, [pool, next]: [&Pool; 2], now: u32, intensity: f32, out: &mut [Sprite]) {
+        assert!(self.suits(pool) && pool.alive() + SLACK <= out.len());
         let (ours, ahead) = (pool.view(), if next.columns() == pool.columns() { next } else { pool }.view());
-        let context = &mut self.context;
+        let context = &mut *self.context;
         (context.slots, context.first) = (ours.slots.as_ptr(), ours.first.cast());
         (context.slots_ahead, context.first_ahead) = (ahead.slots.as_ptr(), ahead.first.cast());
         (context.live, context.until) =
             (pool.live_bits().as_ptr().cast_mut(), (pool.groups().len() * size_of::<Lanes>()) as isize);
-        (context.memory, context.given) = (scratch.workers(1)[0].memory(native.memory), self.given.as_ptr());
         (context.sprites, context.intensity, context.now) = (out.as_mut_ptr(), intensity, now << self.clock_shift);
-        // SAFETY: the code was made for this layout. It only reads the pool, and writes to memory of the length that it
-        // needs and to `out`, which has room for the living and a group more.
-        unsafe { native.function(native.main.start)(context) }
+        // SAFETY: the code was made for this layout, and for a pool too small to stream. It only reads the pool, and
+        // writes to memory of the length that it needs and to `out`, which has room for the living and a group more.
+        unsafe { (self.function)(context) }
     }
 }

@@ -1,6 +1,7 @@
 //! Particles in columns, in birth order. The dead keep their place, masked out, until enough gather to be worth
 //! squeezing out.
 
+mod calendar;
 mod moving;
 
 use std::ops::Range;
@@ -38,11 +39,11 @@ const UNSET: Slot = Slot { offset: ABSENT, fill: 0.0 };
 
 #[derive(Default)]
 pub struct Pool {
-    /// The stored columns, each `stride` long, from `start`, which is aligned to a cache line.
+    /// The `stored` columns, each `stride` long, from `start`, which is aligned to a cache line.
     data: Vec<f32>,
-    start: usize,
+    start: u32,
+    stored: u32,
     stride: usize,
-    stored: usize,
     /// The [`bit`] of each stored column.
     layout: u64,
     slots: Vec<Slot>,
@@ -50,6 +51,7 @@ pub struct Pool {
     live: Vec<u16>,
     len: usize,
     alive: usize,
+    calendar: Option<Box<calendar::Calendar>>,
 }
 
 impl Pool {
@@ -64,8 +66,32 @@ impl Pool {
         }
         self.slots.resize(columns, UNSET);
         self.slots.fill(UNSET);
+        self.vacate();
+        (self.stored, self.layout) = (0, 0);
+    }
+
+    /// Forgets who is in which place.
+    #[inline]
+    fn vacate(&mut self) {
         self.live.clear();
-        (self.stored, self.layout, self.len, self.alive) = (0, 0, 0, 0);
+        self.calendar.iter_mut().for_each(|calendar| calendar.places = 0);
+        (self.len, self.alive) = (0, 0);
+    }
+
+    #[inline(always)]
+    fn start(&self) -> usize {
+        self.start as usize
+    }
+
+    /// Where the stored columns are in `data`.
+    fn span(&self) -> Range<usize> {
+        self.start()..self.start() + self.count() * self.stride
+    }
+
+    /// How many columns are stored.
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.stored as usize
     }
 
     /// Places in use, by the living and the dead.
@@ -115,14 +141,14 @@ impl Pool {
     #[inline]
     pub fn stored(&self, column: Column) -> Option<&[f32]> {
         let slot = self.slots[column];
-        (slot.offset != ABSENT).then(|| &self.data[self.start + slot.first()..][..self.live.len() * LANES])
+        (slot.offset != ABSENT).then(|| &self.data[self.start() + slot.first()..][..self.live.len() * LANES])
     }
 
     #[inline]
     pub fn get(&self, column: Column, at: usize) -> f32 {
         match self.slots[column] {
             Slot { offset: ABSENT, fill } => fill,
-            slot => self.data[self.start + slot.first() + at],
+            slot => self.data[self.start() + slot.first() + at],
         }
     }
 
@@ -151,7 +177,8 @@ impl Pool {
     #[inline(always)]
     pub fn column_mut(&mut self, column: Column) -> &mut [f32] {
         self.ensure(column);
-        &mut self.data[self.start + self.slots[column].first()..][..self.live.len() * LANES]
+        let first = self.start() + self.slots[column].first();
+        &mut self.data[first..][..self.live.len() * LANES]
     }
 
     /// Makes sure that a column is stored.
@@ -163,12 +190,13 @@ impl Pool {
     }
 
     fn store(&mut self, column: Column) {
-        if self.stride == 0 || self.stride * (self.stored + 1) + LANES > self.data.len() {
-            self.lay_out(self.stride.max(LANES), self.stored + 1);
+        if self.stride == 0 || self.stride * (self.count() + 1) + LANES > self.data.len() {
+            self.lay_out(self.stride.max(LANES), self.count() + 1);
         }
-        let slot = &mut self.slots[column];
-        (slot.offset, self.layout) = ((self.stored * self.stride / 2) as u32, self.layout | bit(column));
-        match self.data[self.start + self.stored * self.stride..][..self.live.len() * LANES].as_chunks_mut().0 {
+        self.slots[column].offset = (self.count() * self.stride / 2) as u32;
+        let (slot, first) = (self.slots[column], self.start() + self.slots[column].first());
+        self.layout |= bit(column);
+        match self.data[first..][..self.live.len() * LANES].as_chunks_mut().0 {
             [only] => *only = [slot.fill; LANES],
             groups => groups.fill([slot.fill; LANES]),
         }
@@ -186,17 +214,18 @@ impl Pool {
         }
         let start = self.data.as_ptr().addr().wrapping_neg() % 64 / size_of::<f32>();
         if stride == self.stride {
-            self.data.copy_within(self.start..self.start + self.stored * stride, start);
+            let stored = self.span();
+            self.data.copy_within(stored, start);
         } else {
-            for stored in (0..self.stored).rev() {
-                let from = self.start + stored * self.stride;
+            for stored in (0..self.count()).rev() {
+                let from = self.start() + stored * self.stride;
                 self.data.copy_within(from..from + self.len, start + stored * stride);
             }
             for slot in self.slots.iter_mut().filter(|slot| slot.offset != ABSENT) {
                 slot.offset = (slot.first() / self.stride * stride / 2) as u32;
             }
         }
-        (self.start, self.stride) = (start, stride);
+        (self.start, self.stride) = (start as u32, stride);
     }
 
     /// Adds `count` live particles. What their stored columns hold is left over from before.
@@ -206,7 +235,7 @@ impl Pool {
         if len > self.stride {
             // An odd number of groups keeps the columns out of each other's cache sets.
             let groups = (len + len / 4).div_ceil(LANES) | 1;
-            self.lay_out(groups * LANES, self.stored);
+            self.lay_out(groups * LANES, self.count());
             self.live.reserve_exact(groups - self.live.len());
         }
         if count > 0 {
@@ -275,15 +304,15 @@ impl Pool {
     /// Asks for the places that the next particle will take.
     #[inline(always)]
     pub fn prefetch_end(&self) {
-        let first = self.data.as_ptr().wrapping_add(self.start + self.len);
-        (0..self.stored).for_each(|stored| prefetch(first.wrapping_add(stored * self.stride)));
+        let first = self.data.as_ptr().wrapping_add(self.start() + self.len);
+        (0..self.count()).for_each(|stored| prefetch(first.wrapping_add(stored * self.stride)));
     }
 
     #[inline]
     pub fn prefetch_particles(&self) {
         if self.is_small() {
-            for stored in 0..self.stored {
-                let first = self.data.as_ptr().wrapping_add(self.start + stored * self.stride);
+            for stored in 0..self.count() {
+                let first = self.data.as_ptr().wrapping_add(self.start() + stored * self.stride);
                 (0..self.live.len()).for_each(|group| prefetch(first.wrapping_add(group * LANES)));
             }
         }
@@ -293,7 +322,7 @@ impl Pool {
     #[inline]
     pub(super) fn view(&self) -> Raw<'_> {
         Raw {
-            first: self.data.as_ptr().cast_mut().wrapping_add(self.start),
+            first: self.data.as_ptr().cast_mut().wrapping_add(self.start()),
             places: self.len,
             layout: self.layout,
             slots: &self.slots,
@@ -303,7 +332,7 @@ impl Pool {
     /// The memory of the stored columns and the live bits, for the evaluator, which reports what it removes.
     #[inline]
     pub(super) fn open(&mut self) -> (Raw<'_>, &mut [u16], &mut usize) {
-        let first = self.data.as_mut_ptr().wrapping_add(self.start);
+        let first = self.data.as_mut_ptr().wrapping_add(self.start());
         (Raw { first, places: self.len, layout: self.layout, slots: &self.slots }, &mut self.live, &mut self.alive)
     }
 }

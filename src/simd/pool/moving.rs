@@ -55,7 +55,7 @@ impl Pool {
         assert!(self.len < self.stride && at < newborns.len);
         let (Some(ours), Some(theirs)) = (self.slots.first_chunk(), newborns.slots.first_chunk()) else { return false };
         let (to, from) =
-            (self.data.as_mut_ptr().wrapping_add(self.start + self.len), newborns.view().first.wrapping_add(at));
+            (self.data.as_mut_ptr().wrapping_add(self.start() + self.len), newborns.view().first.wrapping_add(at));
         let (clash, mut difference) = (dispatch!(machine.level, simd => clash(simd, ours, theirs)), 0);
         for column in set_bits(newborns.layout & LASTING).map(|column| column % COMPARED) {
             // SAFETY: the column is stored there, and `at` is one of its places.
@@ -145,14 +145,13 @@ impl Pool {
 
     fn compact(&mut self, machine: &Machine) {
         if self.alive > 0 {
-            let (live, level) = (&self.live, machine.level);
+            let (live, level, stored) = (&self.live, machine.level, self.span());
             let squeeze = |values: &mut [f32]| dispatch!(level, simd => squeeze(simd, values, live));
-            let columns = self.data[self.start..][..self.stored * self.stride].chunks_exact_mut(self.stride);
+            let columns = self.data[stored].chunks_exact_mut(self.stride);
             if machine.parts(live.len()) > 1 { machine.each(columns, squeeze) } else { columns.for_each(squeeze) }
         }
         let alive = self.alive;
-        self.live.clear();
-        (self.len, self.alive) = (0, 0);
+        self.vacate();
         self.grow(alive);
         // Memory follows use down as well as up, though not so closely that a pulsing effect keeps reallocating.
         if self.stride > 1 << 16 && alive < self.stride / 16 {
