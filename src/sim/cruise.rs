@@ -21,6 +21,9 @@ use crate::{
 
 /// An instance tries to start cruising in one step out of this many, so one that never can wastes little.
 const STEPS_PER_TRY: u64 = 4;
+/// Up to this many places, a pool takes those that its rate will fill all at once. Pools that grow at different times
+/// end up scattered over memory, which slows the steps and frames of thousands of them.
+const MOST_RESERVED: f64 = 64.0;
 /// Most instances in one call of [`Loaded::cruise`].
 pub const CONVOY: usize = 32;
 
@@ -104,6 +107,8 @@ impl Instance {
                 if !(unseen && fits && litter.shares((effect, index), (&fields, keys), world, &mut flow.shares)) {
                     return None;
                 }
+                let [shortest, longest, ..] = keys[Key::Lifetime] else { unreachable!("it is a range") };
+                emission.pool.reserve((rate * 0.5 * (shortest + longest)).min(MOST_RESERVED) as usize);
             }
         }
         let until = ((next / world.step).floor() - 1.0).min((LONGEST_COAST - 1).into()) as u32;

@@ -228,16 +228,22 @@ impl Pool {
         (self.start, self.stride) = (start as u32, stride);
     }
 
+    /// Makes sure of room for `places`.
+    #[inline]
+    pub fn reserve(&mut self, places: usize) {
+        if places > self.stride {
+            // An odd number of groups keeps the columns out of each other's cache sets.
+            let groups = (places + places / 4).div_ceil(LANES) | 1;
+            self.lay_out(groups * LANES, self.count());
+            self.live.reserve_exact(groups - self.live.len());
+        }
+    }
+
     /// Adds `count` live particles. What their stored columns hold is left over from before.
     #[inline]
     pub fn grow(&mut self, count: usize) {
         let (from, len) = (self.len, self.len + count);
-        if len > self.stride {
-            // An odd number of groups keeps the columns out of each other's cache sets.
-            let groups = (len + len / 4).div_ceil(LANES) | 1;
-            self.lay_out(groups * LANES, self.count());
-            self.live.reserve_exact(groups - self.live.len());
-        }
+        self.reserve(len);
         if count > 0 {
             self.live.resize(len.div_ceil(LANES), u16::MAX);
             self.live[from / LANES] |= u16::MAX << (from % LANES);
