@@ -186,10 +186,7 @@ impl Litter {
         keys.kernel.run(nursery, groups, &Run::plain(&world.machine, clock, &[]), scratch);
         nursery.launch(world.step, &world.machine);
         let (mut first, [dies, spans]) = (0, [DIES, SPAN].map(|column| nursery.stored(column).unwrap_or_default()));
-        for (n, &(instance, count)) in parents.iter().enumerate() {
-            if let Some(&(later, _)) = parents.get(n + 3) {
-                all[later].as_mut().emissions[index].pool.prefetch_end();
-            }
+        for (instance, count) in parents.drain(..) {
             let (emission, places) = (&mut all[instance].as_mut().emissions[index], first..first + count);
             first += count;
             // An instance that has ended since expects none.
@@ -202,6 +199,5 @@ impl Litter {
                 emission.pool.push(nursery, at, &world.machine);
             }
         }
-        parents.clear();
     }
 }

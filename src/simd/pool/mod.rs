@@ -307,13 +307,6 @@ impl Pool {
         prefetch(self.live.as_ptr());
     }
 
-    /// Asks for the places that the next particle will take.
-    #[inline(always)]
-    pub fn prefetch_end(&self) {
-        let first = self.data.as_ptr().wrapping_add(self.start() + self.len);
-        (0..self.count()).for_each(|stored| prefetch(first.wrapping_add(stored * self.stride)));
-    }
-
     #[inline]
     pub fn prefetch_particles(&self) {
         if self.is_small() {
