@@ -177,3 +177,27 @@ fn settling(dragged: bool) -> Program {
     });
     program
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_way_to_work_out_drag_holds_over_the_ages_that_it_is_chosen_for() {
+        for (oldest, kind) in [(0.5, Drag::Light), (2.0, Drag::Firm), (9.0, Drag::Any)] {
+            assert_eq!(Drag::suiting(2.0, oldest as f32), kind);
+            for time in (1..=50).map(|n| oldest * f64::from(n) / 50.0) {
+                let mut program = Program::new();
+                let ids = program.graph.with_terms(|terms| {
+                    let one = terms.term(Id::ONE);
+                    kind.decay(one.of(2.0), one.of(time)).map(|term| term.id)
+                });
+                let reach = -(-2.0 * time).exp_m1() / 2.0;
+                for (id, wanted) in ids.into_iter().zip([1.0 - 2.0 * reach, reach, (time - reach) / 2.0]) {
+                    let got = program.graph.as_constant(id).unwrap();
+                    assert!((got - wanted).abs() < 3e-6, "{kind:?} at {time}: {got}, not {wanted}");
+                }
+            }
+        }
+    }
+}

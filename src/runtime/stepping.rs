@@ -206,3 +206,23 @@ impl Runtime {
         self.clutter = 0;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Config, Play, Runtime};
+
+    #[test]
+    fn a_steady_instance_cruises_even_as_it_moves_until_the_host_changes_it() {
+        let mut runtime = Runtime::new(Config::default());
+        let script = "return fx.effect { params = { n = 9 }, fx.emitter { rate = function(e) return e.params.n end } }";
+        let effect = runtime.load_str("steady.lua", script).unwrap();
+        let id = runtime.play(effect, Play::at([0.0; 2])).unwrap();
+        for step in 0..100 {
+            runtime.instance(id).unwrap().move_to([step as f32, 0.0]);
+            runtime.step();
+            assert_eq!(runtime.entries[0].instance.is_cruising(), step > 0, "after step {step}");
+        }
+        runtime.instance(id).unwrap().set("n", 5).unwrap();
+        assert!(!runtime.entries[0].instance.is_cruising());
+    }
+}

@@ -3,6 +3,7 @@
 #[cfg(feature = "capi")]
 mod capi;
 mod cli;
+mod coasting;
 mod cruising;
 mod docs;
 mod emission;

@@ -1,142 +1,13 @@
-//! Each way that the runtime saves work, against the way that doesn't.
+//! Work that instances share, and machine code, against the ways that do without.
 
-use std::{
-    f32::consts::{FRAC_PI_2, TAU},
-    fs,
-};
+use std::fs;
 
-use moonspark::{Config, Frame, InstanceId, Play, Runtime, Sprite, Tier};
+use moonspark::{Config, Frame, Geometry, InstanceId, Play, Runtime, Tier};
 
-use crate::support::{Row, Scene, config, repository, rows};
+use crate::support::{Row, config, likeness::*, repository, rows};
 
-/// With one of these rules, which change nothing, particles are stepped; or born one instance at a time.
-const STEPPED: &str = "update = function() end";
+/// With this rule, which changes nothing, particles are born one instance at a time.
 const BORN_ALONE: &str = "spawn = function() end";
-
-fn near(a: f64, b: f64, tolerance: f64) -> bool {
-    a == b || (a - b).abs() <= tolerance * (1.0 + 0.02 * b.abs())
-}
-
-#[track_caller]
-fn assert_same_particles(got: &[Row], wanted: &[Row], what: &str) {
-    let names = |rows: &[Row]| rows.iter().map(|row| (row.emitter.clone(), row.id)).collect::<Vec<_>>();
-    assert_eq!(names(got), names(wanted), "{what}");
-    for (got, wanted) in got.iter().zip(wanted) {
-        assert!(
-            wanted.values.iter().all(|(name, &value)| near(got[name], value, 5e-3)),
-            "{what}: {got:?}, not {wanted:?}"
-        );
-    }
-}
-
-#[track_caller]
-fn assert_same_sprite(got: &Sprite, wanted: &Sprite, what: &str) {
-    let numbers =
-        |s: &Sprite| [s.position[0], s.position[1], s.size[0], s.size[1], s.rotation, s.intensity, s.region as f32];
-    let placed = numbers(got).into_iter().zip(numbers(wanted)).all(|(a, b)| near(a.into(), b.into(), 5e-3));
-    let colored = got.color.iter().zip(wanted.color).all(|(a, b)| a.abs_diff(b) <= 1);
-    assert!(placed && colored, "{what}: {got:?}, not {wanted:?}");
-}
-
-fn frame_at(runtime: &Runtime, blend: f32) -> Frame {
-    let mut frame = Frame::new();
-    runtime.write_frame_at(&mut frame, blend);
-    frame
-}
-
-/// Runs an emitter as it is and stepped, calling `meddle` before each step with the text that saves new keys.
-#[track_caller]
-fn coasts_as_if_stepped(keys: &str, meddle: impl Fn(&mut Scene, u32, &dyn Fn(&str) -> String)) {
-    let script = |rule: &str, keys: &str| {
-        format!(
-            "return fx.effect {{ params = {{ wind = 0 }}, fx.emitter {{ name = 'ash', lifetime = 0.1 }}, fx.emitter {{
-              rate = 47, lifetime = fx.range(0.2, 1.5), speed = fx.range(50, 300), spin = fx.range(-9, 9), size = fx.curve(9, 1),
-              on_death = function(p) p:emit('ash', 1, {{ vx = p.vx, rotation = p.rotation }}) end, {keys}, {rule} }} }}"
-        )
-    };
-    let mut scenes = ["", STEPPED].map(|rule| (Scene::new(&script(rule, keys)), rule));
-    for step in 0..120 {
-        for (scene, rule) in &mut scenes {
-            meddle(scene, step, &|keys| script(rule, keys));
-            scene.run(1);
-        }
-        let ([(coasting, _), (stepped, _)], what) = (&mut scenes, format!("{keys}, in step {step}"));
-        assert_same_particles(&coasting.rows(), &stepped.rows(), &what);
-        let [got, wanted] = [coasting, stepped].map(|scene| frame_at(&scene.runtime, 1.0));
-        assert_eq!(got.sprites().len(), wanted.sprites().len());
-        got.sprites().iter().zip(wanted.sprites()).for_each(|(got, wanted)| assert_same_sprite(got, wanted, &what));
-    }
-    let [coasting, stepped] =
-        scenes.map(|(scene, _)| scene.runtime.effect(scene.effect).unwrap().emitters()[1].clone());
-    assert_eq!((coasting.invalid, coasting.recycled), (stepped.invalid, stepped.recycled), "{keys}");
-    assert!(stepped.live > 0 || stepped.invalid > 0);
-}
-
-#[test]
-fn coasting_particles_are_where_stepped_ones_are_and_die_in_the_same_steps() {
-    for keys in [
-        "gravity = { 0, 0 }",
-        "gravity = { 30, 900 }, drag = 1e-5",
-        "gravity = { 30, 900 }, drag = 0.4, align = 'velocity'",
-        "gravity = { 30, 900 }, drag = 400, max_particles = 20",
-        "drag = -1, space = 'local'",
-        "burst = 100, spawn = function(p) p.lifetime = p.id % 100 / 60 if p.id % 7 == 0 then p:kill() end end",
-        "spawn = function(p) if p.id == 30 then p.age = 0.5 end end",
-        "spawn = function(p) if p.id == 30 then p.x = 0 / 0 elseif p.id == 40 then p.size = math.huge end end",
-    ] {
-        coasts_as_if_stepped(keys, |scene, step, _| scene.instance().move_to([step as f32 * 3.0, 9.0]));
-    }
-}
-
-#[test]
-fn coasting_gives_way_when_the_forces_or_the_script_change() {
-    let windy =
-        "gravity = function(e) return e.params.wind, 200 end, drag = function(e) return e.params.wind / 100 end";
-    coasts_as_if_stepped(windy, |scene, step, _| scene.instance().set("wind", step / 50 * 80).unwrap());
-    coasts_as_if_stepped(windy, |scene, step, _| scene.instance().set_scale(1.0 + (step / 50) as f32));
-    for saved in
-        ["gravity = { 0, 200 }", "drag = 2", "space = 'local'", "trail = { duration = 0.1 }", "attrs = { a = 1 }"]
-    {
-        coasts_as_if_stepped("gravity = { 0, 200 }", |scene, step, script| {
-            if step == 50 {
-                scene.files.insert("main.lua", script(saved));
-            }
-        });
-    }
-}
-
-#[test]
-fn a_coasting_particle_is_drawn_on_its_path_between_steps_and_not_before_its_birth() {
-    let mut scene = Scene::new(
-        "return fx.emitter { rate = 40, lifetime = 9, direction = 0, speed = 600, gravity = { 0, 7200 }, spin = 60 * (2 * math.pi + 1) }",
-    );
-    // Born 2 steps ago and half a step ago. Each turns a radian a step, by the shortest arc.
-    let frame = frame_at(&scene.run(2).runtime, 0.25);
-    let turned = |steps: f32| steps * (TAU + 1.0);
-    let wanted = [([652.5, 361.5625], turned(2.0) - 0.75), ([640.0, 360.0], turned(0.5) - 0.5)];
-    assert_eq!(frame.sprites().len(), wanted.len());
-    for (got, (position, rotation)) in frame.sprites().iter().zip(wanted) {
-        assert_same_sprite(got, &Sprite { position, rotation, ..*got }, "between steps");
-    }
-}
-
-#[test]
-fn one_that_falls_from_rest_points_down_even_when_drawn_at_its_birth() {
-    for rule in ["", STEPPED] {
-        let mut scene = Scene::new(&format!(
-            "return fx.emitter {{ rate = 600, gravity = {{ 0, 900 }}, align = 'velocity', {rule} }}"
-        ));
-        let frame = frame_at(&scene.run(2).runtime, 0.25);
-        assert_eq!(frame.sprites().iter().map(|sprite| sprite.rotation).collect::<Vec<_>>(), [FRAC_PI_2; 20], "{rule}");
-    }
-}
-
-#[test]
-fn a_drag_that_runs_away_within_a_step_breaks_the_particle() {
-    let mut scene = Scene::new("return fx.emitter { burst = 2, speed = 100, drag = -1e4 }");
-    scene.run(1);
-    assert_eq!(scene.runtime.effect(scene.effect).unwrap().emitters()[0].invalid, 2);
-}
 
 /// Plays a script many times over, each instance a little different, and gives their particles after every step.
 fn crowd(config: Config, script: &str) -> Vec<Vec<Row>> {
@@ -185,6 +56,58 @@ fn births_shared_among_instances_are_exactly_those_that_each_would_have_alone() 
         let mut config = config();
         config.limits.particles = particles;
         assert!(crowd(config.clone(), &script("")) == crowd(config, &script(BORN_ALONE)), "with room for {particles}");
+    }
+}
+
+#[test]
+fn instances_that_are_drawn_together_look_as_each_does_alone_and_keep_their_order() {
+    let emitter = |name: &str, keys: &str| {
+        format!(
+            "fx.emitter {{ name = '{name}', rate = function(e) return 9 * e.params.n end, speed = 50, size = fx.curve(2, 9), {keys} }},"
+        )
+    };
+    let (low, high) = (
+        emitter("low", "drag = function(e) return e.params.n // 8 end"),
+        emitter("high", "layer = 1, space = 'local'"),
+    );
+    let (level, varying) =
+        (emitter("level", STEPPED), emitter("varying", "layer = function(e) return e.params.n % 2 end"));
+    for emitters in [low.clone(), low.clone() + &high, high + &low + &level, low + &varying] {
+        // Each sprite of the chosen instances, with its layer.
+        let draw = |chosen: std::ops::Range<u32>| {
+            let mut runtime = Runtime::new(config());
+            let script = format!("return fx.effect {{ params = {{ n = 0 }}, fade_out = 1, {emitters} }}");
+            let effect = runtime.load_str("rows.lua", &script).unwrap();
+            let play = |n: u32| {
+                Play::at([(n / 2) as f32, 0.0])
+                    .seed(n.into())
+                    .scale(1.0 + (n / 5) as f32)
+                    .layer_offset((n / 9 % 2) as i32)
+            };
+            let ids: Vec<_> = chosen.map(|n| (n, runtime.play(effect, play(n)).unwrap())).collect();
+            for step in 0..50 {
+                for &(n, id) in &ids {
+                    let mut instance = runtime.instance(id).unwrap();
+                    match step {
+                        0 => instance.set("n", n).unwrap(),
+                        30 if n % 7 == 3 => instance.stop(),
+                        40 => instance.set_paused(n % 11 == 1),
+                        _ => {}
+                    }
+                }
+                runtime.update(0.02);
+            }
+            let mut frame = Frame::new();
+            runtime.write_frame(&mut frame);
+            let sprites = frame.batches().iter().flat_map(|batch| {
+                let Geometry::Sprites(range) = &batch.geometry else { panic!("{batch:?}") };
+                range.clone().map(|at| (batch.layer, frame.sprites()[at as usize]))
+            });
+            sprites.collect::<Vec<_>>()
+        };
+        let mut wanted: Vec<_> = (0..24).flat_map(|n| draw(n..n + 1)).collect();
+        wanted.sort_by_key(|sprite| sprite.0);
+        assert!(draw(0..24) == wanted && wanted.len() > 1000, "{emitters}");
     }
 }
 

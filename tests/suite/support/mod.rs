@@ -2,6 +2,7 @@
 
 pub mod display;
 pub mod gpu;
+pub mod likeness;
 
 use std::{
     collections::BTreeMap,

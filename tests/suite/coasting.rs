@@ -1,0 +1,165 @@
+//! Particles that are placed from their age, against those that are stepped.
+
+use std::f32::consts::{FRAC_PI_2, TAU};
+
+use moonspark::Sprite;
+
+use crate::support::{Scene, likeness::*};
+
+/// Runs an emitter as it is and stepped, calling `meddle` before each step with the text that saves new keys.
+#[track_caller]
+fn coasts_as_if_stepped(keys: &str, meddle: impl Fn(&mut Scene, u32, &dyn Fn(&str) -> String)) {
+    let script = |rule: &str, keys: &str| {
+        format!(
+            "return fx.effect {{ params = {{ wind = 0 }}, fx.emitter {{ name = 'ash', lifetime = 0.1 }}, fx.emitter {{
+              rate = 47, lifetime = fx.range(0.2, 1.5), speed = fx.range(50, 300), spin = fx.range(-9, 9), size = fx.curve(9, 1),
+              on_death = function(p) p:emit('ash', 1, {{ vx = p.vx, rotation = p.rotation }}) end, {keys}, {rule} }} }}"
+        )
+    };
+    let mut scenes = ["", STEPPED].map(|rule| (Scene::new(&script(rule, keys)), rule));
+    for step in 0..120 {
+        for (scene, rule) in &mut scenes {
+            meddle(scene, step, &|keys| script(rule, keys));
+            scene.run(1);
+        }
+        let ([(coasting, _), (stepped, _)], what) = (&mut scenes, format!("{keys}, in step {step}"));
+        assert_same_particles(&coasting.rows(), &stepped.rows(), &what);
+        let [got, wanted] = [coasting, stepped].map(|scene| frame_at(&scene.runtime, 1.0));
+        assert_eq!(got.sprites().len(), wanted.sprites().len());
+        got.sprites().iter().zip(wanted.sprites()).for_each(|(got, wanted)| assert_same_sprite(got, wanted, &what));
+    }
+    let [coasting, stepped] =
+        scenes.map(|(scene, _)| scene.runtime.effect(scene.effect).unwrap().emitters()[1].clone());
+    assert_eq!((coasting.invalid, coasting.recycled), (stepped.invalid, stepped.recycled), "{keys}");
+    assert!(stepped.live > 0 || stepped.invalid > 0);
+}
+
+#[test]
+fn coasting_particles_are_where_stepped_ones_are_and_die_in_the_same_steps() {
+    for keys in [
+        "gravity = { 0, 0 }",
+        "gravity = { 30, 900 }, drag = 1e-5",
+        "gravity = { 30, 900 }, drag = 0.4, align = 'velocity'",
+        "gravity = { 30, 900 }, drag = 400, max_particles = 20",
+        "gravity = { 30, 900 }, drag = 2.6, align = 'velocity'",
+        "drag = -1, space = 'local'",
+        "drag = 0.6, spawn = function(p) if p.id == 30 then p.lifetime = 5 elseif p.id == 60 then p.lifetime = 1e9 end end",
+        "color = fx.gradient('#fff', '#ff000000'), spawn = function(p) p.r, p.g = 0.9 + p.id / 300, 0.2 - p.id / 300 end",
+        "alpha = fx.curve(3, -1), scale = fx.curve(1, 1e16, 1)",
+        "burst = 100, spawn = function(p) p.lifetime = p.id % 100 / 60 if p.id % 7 == 0 then p:kill() end end",
+        "spawn = function(p) if p.id == 30 then p.age = 0.5 end end",
+        "spawn = function(p) if p.id == 30 then p.x = 0 / 0 elseif p.id == 40 then p.size = math.huge end end",
+    ] {
+        coasts_as_if_stepped(keys, |scene, step, _| scene.instance().move_to([step as f32 * 3.0, 9.0]));
+    }
+}
+
+#[test]
+fn a_large_coasting_pool_loses_the_particles_that_a_stepped_one_does() {
+    for keys in ["rate = 3000", "rate = 9000, max_particles = 4000", "burst = 5000, rate = 100"] {
+        let mut scenes = ["", STEPPED].map(|rule| {
+            Scene::new(&format!(
+                "return fx.emitter {{ lifetime = fx.range(0.01, 1.4), size = fx.range(1, 99), {keys},
+                  on_death = function(p, e) if p.id % 50 == 0 then e:signal('died', p.id) end end, {rule} }}"
+            ))
+        });
+        for step in 0..150 {
+            let [got, wanted] = scenes.each_mut().map(|scene| {
+                scene.instance().set_paused(step % 50 == 49);
+                let frame = frame_at(&scene.run(1).runtime, 1.0);
+                (
+                    frame.sprites().iter().map(|sprite| sprite.size).collect::<Vec<_>>(),
+                    format!("{:?}", std::mem::take(&mut scene.events)),
+                )
+            });
+            assert!(got == wanted && !got.0.is_empty(), "{keys}, in step {step}");
+        }
+    }
+}
+
+#[test]
+fn coasting_particles_are_drawn_where_they_are_however_long_they_and_the_instance_have_run() {
+    // Brief lives are timed by a clock that wraps round every 65,536 steps, which the longer ones outlast.
+    for (rate, lifetime) in [(1, 250), (1, 1200)] {
+        let mut scene = Scene::new(&format!(
+            "return fx.emitter {{ rate = {rate}, lifetime = {lifetime}, speed = 2, gravity = {{ 0, 0.01 }}, drag = 0.003 }}"
+        ));
+        for steps in [40_000, 25_530, 10, 3000] {
+            let (frame, rows) = (frame_at(&scene.run(steps).runtime, 1.0), scene.rows());
+            assert!(frame.sprites().len() == rows.len() && rows.len() >= 250);
+            for (got, row) in frame.sprites().iter().zip(rows) {
+                assert_same_sprite(
+                    got,
+                    &Sprite { position: [row["x"] as f32, row["y"] as f32], ..*got },
+                    "after a long time",
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_coasting_particle_too_far_off_or_too_large_is_drawn_as_a_stepped_one_is() {
+    for (keys, scale) in
+        [("speed = 1e14", 1.0), ("size = 1e5", 1e12), ("gravity = { 0, 9e14 }", 1.0), ("space = 'local'", 1e30)]
+    {
+        let [got, wanted] = ["", STEPPED].map(|rule| {
+            let mut scene =
+                Scene::new(&format!("return fx.emitter {{ burst = 1, lifetime = 99, direction = 0, {keys}, {rule} }}"));
+            scene.instance().set_scale(scale);
+            frame_at(&scene.run(1200).runtime, 1.0).sprites()[0]
+        });
+        assert_same_sprite(&got, &wanted, keys);
+        assert!(got.position.contains(&0.0) || got.size == [0.0; 2], "{keys}: {got:?}");
+    }
+}
+
+#[test]
+fn coasting_gives_way_when_the_forces_or_the_script_change() {
+    let windy =
+        "gravity = function(e) return e.params.wind, 200 end, drag = function(e) return e.params.wind / 100 end";
+    coasts_as_if_stepped(windy, |scene, step, _| scene.instance().set("wind", step / 50 * 80).unwrap());
+    coasts_as_if_stepped(windy, |scene, step, _| scene.instance().set_scale(1.0 + (step / 50) as f32));
+    for saved in
+        ["gravity = { 0, 200 }", "drag = 2", "space = 'local'", "trail = { duration = 0.1 }", "attrs = { a = 1 }"]
+    {
+        coasts_as_if_stepped("gravity = { 0, 200 }", |scene, step, script| {
+            if step == 50 {
+                scene.files.insert("main.lua", script(saved));
+            }
+        });
+    }
+}
+
+#[test]
+fn a_coasting_particle_is_drawn_on_its_path_between_steps_and_not_before_its_birth() {
+    let mut scene = Scene::new(
+        "return fx.emitter { rate = 40, lifetime = 9, direction = 0, speed = 600, gravity = { 0, 7200 }, spin = 60 * (2 * math.pi + 1) }",
+    );
+    // Born 2 steps ago and half a step ago. Each turns a radian a step, by the shortest arc.
+    let frame = frame_at(&scene.run(2).runtime, 0.25);
+    let turned = |steps: f32| steps * (TAU + 1.0);
+    let wanted = [([652.5, 361.5625], turned(2.0) - 0.75), ([640.0, 360.0], turned(0.5) - 0.5)];
+    assert_eq!(frame.sprites().len(), wanted.len());
+    for (got, (position, rotation)) in frame.sprites().iter().zip(wanted) {
+        assert_same_sprite(got, &Sprite { position, rotation, ..*got }, "between steps");
+    }
+}
+
+#[test]
+fn one_that_falls_from_rest_points_down_even_when_drawn_at_its_birth() {
+    for rule in ["", STEPPED] {
+        let mut scene = Scene::new(&format!(
+            "return fx.emitter {{ rate = 600, gravity = {{ 0, 900 }}, align = 'velocity', {rule} }}"
+        ));
+        let frame = frame_at(&scene.run(2).runtime, 0.25);
+        assert_eq!(frame.sprites().iter().map(|sprite| sprite.rotation).collect::<Vec<_>>(), [FRAC_PI_2; 20], "{rule}");
+    }
+}
+
+#[test]
+fn a_drag_that_runs_away_within_a_step_breaks_the_particle() {
+    let mut scene = Scene::new("return fx.emitter { burst = 2, speed = 100, drag = -1e4 }");
+    scene.run(1);
+    assert_eq!(scene.runtime.effect(scene.effect).unwrap().emitters()[0].invalid, 2);
+}
