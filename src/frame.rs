@@ -117,7 +117,10 @@ pub struct Frame {
     sprite_count: usize,
     pub(crate) vertices: Vec<Vertex>,
     pub(crate) indices: Vec<u32>,
+    /// While it is being filled, those from `batch_count` on are left from the last time. Taking one over saves counting
+    /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
+    batch_count: usize,
 }
 
 impl fmt::Debug for Frame {
@@ -159,11 +162,13 @@ impl Frame {
         &self.indices
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.sprite_count = 0;
+    /// Replaces what it holds with what `add` adds.
+    pub(crate) fn refill(&mut self, add: impl FnOnce(&mut Self)) {
+        (self.sprite_count, self.batch_count) = (0, 0);
         self.vertices.clear();
         self.indices.clear();
-        self.batches.clear();
+        add(self);
+        self.batches.truncate(self.batch_count);
     }
 
     /// Adds `count` sprites for the caller to fill, followed by `slack` more that it may scribble on. They are in
@@ -204,7 +209,7 @@ impl Frame {
             return;
         }
         let Material { layer, image, blend, filter } = material;
-        if let Some(last) = self.batches.last_mut()
+        if let Some(last) = self.batches[..self.batch_count].last_mut()
             && (last.layer, last.blend, last.filter) == (layer, blend, filter)
             && Arc::ptr_eq(&last.image, image)
             && let (Geometry::Sprites(range), Geometry::Sprites(_)) | (Geometry::Strips(range), Geometry::Strips(_)) =
@@ -213,6 +218,13 @@ impl Frame {
             range.end = added.end;
             return;
         }
-        self.batches.push(Batch { geometry, layer, image: image.clone(), blend, filter });
+        match self.batches.get_mut(self.batch_count) {
+            Some(old) if Arc::ptr_eq(&old.image, image) => {
+                (old.geometry, old.layer, old.blend, old.filter) = (geometry, layer, blend, filter)
+            }
+            Some(old) => *old = Batch { geometry, layer, image: image.clone(), blend, filter },
+            None => self.batches.push(Batch { geometry, layer, image: image.clone(), blend, filter }),
+        }
+        self.batch_count += 1;
     }
 }

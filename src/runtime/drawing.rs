@@ -5,7 +5,7 @@ use crate::{
     Frame,
     effect::Key,
     sim::{Easel, Instance, Shown, View},
-    simd::FlushDenormals,
+    simd::{FlushDenormals, prefetch},
 };
 
 /// Memory that drawing reuses.
@@ -59,12 +59,20 @@ impl Runtime {
     fn draw(&self, frame: &mut Frame, lag: f32) {
         let Drawing { order, easel } = &mut *self.drawing.lock();
         self.put_in_order(order);
-        frame.clear();
         let (_mode, mut view) = (FlushDenormals::new(), View::new(&self.world, self.units, lag, easel));
-        for &Row { layer, index, emitter, count, effect } in &*order {
-            let entries = &self.entries[index as usize..][..count as usize];
-            self.effects[effect.0].loaded.draw((emitter as usize, layer), entries, &mut view, frame);
-        }
+        frame.refill(|frame| {
+            for (n, &Row { layer, index, emitter, count, effect }) in order.iter().enumerate() {
+                // Short rows leave no time to ask for memory within them.
+                if let Some([_, _, _, near, _, _, middle, _, _, far]) = order[n..].first_chunk() {
+                    let instance = |row: &Row| &self.entries[row.index as usize].instance;
+                    prefetch(instance(far));
+                    instance(middle).prefetch_to_draw(middle.emitter as usize);
+                    instance(near).prefetch_look(near.emitter as usize);
+                }
+                let entries = &self.entries[index as usize..][..count as usize];
+                self.effects[effect.0].loaded.draw((emitter as usize, layer), entries, &mut view, frame);
+            }
+        });
     }
 
     fn put_in_order(&self, order: &mut Vec<Row>) {

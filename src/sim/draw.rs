@@ -64,10 +64,16 @@ impl Instance {
 
     /// Asks for what drawing reads first of it and of an emitter.
     #[inline(always)]
-    fn prefetch_to_draw(&self, index: usize) {
+    pub fn prefetch_to_draw(&self, index: usize) {
         let emission = self.emissions.as_ptr().wrapping_add(index);
         (0..3).for_each(|line| prefetch(emission.wrapping_byte_add(64 * line)));
         prefetch(&self.track.latest);
+    }
+
+    /// Asks for what is found through that.
+    #[inline(always)]
+    pub fn prefetch_look(&self, index: usize) {
+        self.emissions[index].pool.prefetch_look();
     }
 }
 
@@ -148,7 +154,7 @@ impl Held<'_> {
             if let Some([_, _, near, _, middle, _, far]) = all[n..].first_chunk() {
                 prefetch(far);
                 middle.instance().prefetch_to_draw(index);
-                near.instance().emissions[index].pool.prefetch_look();
+                near.instance().prefetch_look(index);
             }
             let (pool, next) = (&emission.pool, &all.get(n + 1).unwrap_or(shown).instance().emissions[index].pool);
             if pool.alive() == 0 {

@@ -9,8 +9,7 @@ use crate::{
     Diagnostic, Limits, Mask, Value,
     effect::Effect,
     ir::{Fields, column},
-    random,
-    script::{Budget, Command, Handle, Spending, Turn},
+    script::{Budget, Handle, Spending, Turn},
     simd::{prefetch, prefetch_all},
 };
 
@@ -292,46 +291,6 @@ impl Instance {
             right,
             bottom,
         ]
-    }
-
-    fn drive(
-        &mut self,
-        loaded: &mut Loaded,
-        (world, work): (&World, &mut Workspace),
-        time: f64,
-        budget: Budget,
-    ) -> Result<(), Diagnostic> {
-        let Some(drive) = loaded.effect.drive else { return Ok(()) };
-        // It stands in for the game, so its draws must not disturb the instance's.
-        let mut rng = SmallRng::seed_from_u64(random::combine(self.seed, time.to_bits()));
-        let (fields, outbox) = (self.fields(world), &mut work.outbox);
-        let mut turn =
-            Turn { handle: &mut self.life.handle, fields, params: &self.params, rng: &mut rng, outbox, budget };
-        let usable = |numbers: &[f64]| numbers.iter().all(|&number| (number as f32).is_finite());
-        for command in loaded.vm.drive(&mut turn, drive, time)? {
-            match command {
-                Command::MoveTo(place, rotation) if self.drive_moves && usable(&place) => {
-                    self.track.latest.position = place.into();
-                    self.track.latest.rotation =
-                        rotation.filter(|&angle| usable(&[angle])).unwrap_or(self.track.latest.rotation);
-                    self.track.anchor = self.track.latest;
-                }
-                Command::Teleport(place) if self.drive_moves && usable(&place) => {
-                    self.track.latest.position = place.into();
-                    self.track.jump();
-                }
-                Command::MoveTo(..) | Command::Teleport(_) => {}
-                // The VM has checked the value.
-                Command::Set(name, value) => drop(self.set(&loaded.effect, &name, value, false)),
-                Command::Send(name, args) => {
-                    let size = args.size(&world.limits).unwrap_or_default();
-                    self.post(Message::Event(name, args), size, &world.limits);
-                }
-                Command::SetMask(emitter, mask) => self.set_mask(emitter, mask),
-                Command::Stop => drop(self.post(Message::Stop, 0, &world.limits)),
-            }
-        }
-        Ok(())
     }
 
     fn advance(

@@ -4,6 +4,7 @@ mod beam;
 mod births;
 mod cruise;
 mod draw;
+mod drive;
 mod emission;
 mod inspect;
 mod instance;

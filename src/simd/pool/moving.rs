@@ -16,6 +16,9 @@ const LASTING: u64 = (1 << column::FIRST_TRANSIENT) - 1;
 /// Columns that are compared at once.
 const COMPARED: usize = column::FIRST_TRANSIENT.next_power_of_two();
 
+/// Particles that are gathered at a time.
+const GATHERED: usize = 48;
+
 /// How many groups ahead memory is asked for while one column is read.
 const AHEAD: usize = 64;
 
@@ -105,12 +108,22 @@ impl Pool {
         self.reset(other.columns());
         self.grow(chosen.iter().map(|bits| bits.count_ones() as usize).sum());
         for column in 0..other.columns() {
-            let Some(values) = other.stored(column) else {
-                self.fill(column, other.slots[column].fill);
-                continue;
-            };
-            let picked = values.chunks(LANES).zip(chosen).flat_map(|(group, &bits)| set_bits(bits).map(|i| group[i]));
-            self.column_mut(column).iter_mut().zip(picked).for_each(|(place, value)| *place = value);
+            self.fill(column, other.slots[column].fill);
+        }
+        // Finding the chosen costs more than copying one column of them, so it is done once for all.
+        let (mut places, mut count, mut done) = ([0; GATHERED + LANES], 0, 0);
+        for (group, &bits) in chosen.iter().enumerate() {
+            for lane in set_bits(bits) {
+                (places[count], count) = (group * LANES + lane, count + 1);
+            }
+            if count >= GATHERED || group + 1 == chosen.len() {
+                for (column, values) in (0..other.columns()).filter_map(|column| Some((column, other.stored(column)?)))
+                {
+                    let to = &mut self.column_mut(column)[done..][..count];
+                    to.iter_mut().zip(&places).for_each(|(to, &place)| *to = values[place]);
+                }
+                (done, count) = (done + count, 0);
+            }
         }
     }
 
