@@ -64,7 +64,9 @@ impl Window {
     }
 
     fn press(&self, key: &str) {
-        self.display.xdotool(&format!("search --name Moonspark windowfocus --sync key {key}"));
+        // A key that is sent to the window itself can't be released once it has closed the window.
+        self.display.xdotool("search --name Moonspark windowfocus --sync");
+        self.display.xdotool(&format!("key {key}"));
     }
 
     /// The row of pixels that the white square swings along.
