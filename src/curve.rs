@@ -5,6 +5,8 @@
 pub struct Curve {
     pub start: f32,
     pub ramps: Vec<Ramp>,
+    /// No value is outside these, but for rounding.
+    pub bounds: [f32; 2],
 }
 
 /// Adds `rise × clamp((t − from) × slope, 0, 1)`.
@@ -17,7 +19,7 @@ pub struct Ramp {
 
 impl Curve {
     pub fn constant(value: f32) -> Self {
-        Self { start: value, ramps: Vec::new() }
+        Self { start: value, ramps: Vec::new(), bounds: [value; 2] }
     }
 
     /// `keys` are `(t, value)` in order of `t`. Two keys at one `t` make a step.
@@ -28,16 +30,11 @@ impl Curve {
             rise: (pair[1].1 - pair[0].1) as f32,
         };
         let ramps = keys.windows(2).map(ramp).filter(|ramp| ramp.rise != 0.0).collect();
-        Self { start: keys.first().map_or(1.0, |key| key.1 as f32), ramps }
-    }
-
-    /// The lowest and the highest of its values.
-    pub fn bounds(&self) -> [f32; 2] {
-        let ends = self.ramps.iter().scan(self.start, |value, ramp| {
-            *value += ramp.rise;
-            Some(*value)
-        });
-        ends.fold([self.start; 2], |[low, high], value| [low.min(value), high.max(value)])
+        let start = keys.first().map_or(1.0, |key| key.1 as f32);
+        let bounds = keys.iter().fold([start; 2], |[low, high], key| [low.min(key.1 as f32), high.max(key.1 as f32)]);
+        // A script can reorder the keys of a curve that it has made.
+        let bounds = if keys.is_sorted_by(|a, b| a.0 <= b.0) { bounds } else { [f32::NEG_INFINITY, f32::INFINITY] };
+        Self { start, ramps, bounds }
     }
 
     pub fn at(&self, t: f32) -> f32 {

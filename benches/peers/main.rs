@@ -24,27 +24,17 @@ struct Work {
     tier: Tier,
     machine_code: bool,
     blend: f32,
-    /// Steps before those that are measured.
-    warmup: usize,
 }
 
-const FOUNTAIN: Work = Work {
-    script: "fountain",
-    rate: None,
-    instances: 1,
-    threads: 1,
-    tier: Tier::Simd,
-    machine_code: true,
-    blend: 1.0,
-    warmup: 200,
-};
+const FOUNTAIN: Work =
+    Work { script: "fountain", rate: None, instances: 1, threads: 1, tier: Tier::Simd, machine_code: true, blend: 1.0 };
 const SWARM: Work = Work { rate: Some(25.0), instances: 2000, ..FOUNTAIN };
 const SPARK: Work = Work { script: "spark", ..FOUNTAIN };
 const MILLION: Work = Work { rate: Some(500_000.0), ..SPARK };
 const SPECKS: Work = Work { script: "specks", ..FOUNTAIN };
 const SWIRL: Work = Work { script: "swirl", ..FOUNTAIN };
 
-/// Of 120 steps, each with its frame.
+/// Of 120 steps, each with its frame, after 200 more.
 struct Run {
     mean: f64,
     slowest: f64,
@@ -81,7 +71,7 @@ impl Work {
                 runtime.write_frame_at(&mut frame, self.blend);
             })
         };
-        for _ in 0..self.warmup {
+        for _ in 0..200 {
             step();
         }
         let allocations = heap::usage().0;
@@ -176,7 +166,7 @@ fn costs() {
     );
     for (name, work) in [("fountain", FOUNTAIN), ("2,000 fountains", SWARM), ("sparks", SPARK), ("a rich rule", SWIRL)]
     {
-        let allocations = [1, 2].map(|threads| Work { threads, warmup: 1000, ..work }.run().allocations);
+        let allocations = [1, 2].map(|threads| Work { threads, ..work }.run().allocations);
         println!("| {name}: allocations in 120 steps and frames, on one thread and on two | {allocations:?} |");
         println!(
             "| {name}: cost with no machine code, over with it | {:.2} |",
@@ -191,6 +181,10 @@ fn costs() {
             typical(&mut || Work { blend: 0.5, ..work }.time() / work.time())
         );
     }
+    println!(
+        "| sparks: cost as 2,000 instances, over as one | {:.2} |",
+        typical(&mut || Work { script: "spark", ..SWARM }.time() / SPARK.time())
+    );
     println!("| 2,000 fountains: draw calls | {} |", SWARM.run().frame.batches().len());
 
     // Ten copies of an emitter with a rule make a script of 200 lines.

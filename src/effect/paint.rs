@@ -17,8 +17,6 @@ const LARGEST: f64 = 1e15;
 /// The most that a moderate moment, and a moderate look, multiply a length by.
 const MOST_ZOOM: f32 = 5e3;
 const MOST_GROWTH: f32 = 1e5;
-/// The rounding of a sum of this many ramps is far less than a level of colour.
-const MOST_RAMPS: usize = 256;
 
 pub const GIVEN: usize = 15;
 
@@ -78,11 +76,10 @@ impl Look {
     /// Whether it keeps an ordinary particle's colours from 0 to 1, and its size within bounds.
     pub(super) fn is_moderate(&self) -> bool {
         let most = |numbers: &[f32]| numbers.iter().fold(1.0, |most, number| number.abs().max(most));
-        let is_share = |curve: &Curve| curve.bounds().iter().all(|bound| (-1e-5..=1.00001).contains(bound));
-        let factors = [&self.size.bounds()[..], &self.scale.bounds(), &self.frames[0], &self.frames[1], &self.pivot];
+        let is_share = |curve: &Curve| curve.bounds.iter().all(|bound| (0.0..=1.0).contains(bound));
+        let factors = [&self.size.bounds[..], &self.scale.bounds, &self.frames[0], &self.frames[1], &self.pivot];
         factors.map(most).iter().product::<f32>() < MOST_GROWTH
-            && self.gradient.iter().chain([&self.alpha]).all(|curve| is_share(curve) && curve.ramps.len() <= MOST_RAMPS)
-            && [&self.size, &self.scale].iter().all(|curve| curve.ramps.iter().all(|ramp| ramp.rise.is_finite()))
+            && self.gradient.iter().chain([&self.alpha]).all(is_share)
     }
 
     #[inline(always)]

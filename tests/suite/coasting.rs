@@ -46,6 +46,7 @@ fn coasting_particles_are_where_stepped_ones_are_and_die_in_the_same_steps() {
         "drag = 0.6, spawn = function(p) if p.id == 30 then p.lifetime = 5 elseif p.id == 60 then p.lifetime = 1e9 end end",
         "color = fx.gradient('#fff', '#ff000000'), spawn = function(p) p.r, p.g = 0.9 + p.id / 300, 0.2 - p.id / 300 end",
         "alpha = fx.curve(3, -1), scale = fx.curve(1, 1e16, 1)",
+        "scale = (function(curve) curve.times[2] = -1e-38 return curve end)(fx.curve(1, 2, 3))",
         "burst = 100, spawn = function(p) p.lifetime = p.id % 100 / 60 if p.id % 7 == 0 then p:kill() end end",
         "spawn = function(p) if p.id == 30 then p.age = 0.5 end end",
         "spawn = function(p) if p.id == 30 then p.x = 0 / 0 elseif p.id == 40 then p.size = math.huge end end",
