@@ -33,7 +33,11 @@ impl Curve {
         let start = keys.first().map_or(1.0, |key| key.1 as f32);
         let bounds = keys.iter().fold([start; 2], |[low, high], key| [low.min(key.1 as f32), high.max(key.1 as f32)]);
         // A script can reorder the keys of a curve that it has made.
-        let bounds = if keys.is_sorted_by(|a, b| a.0 <= b.0) { bounds } else { [f32::NEG_INFINITY, f32::INFINITY] };
+        let bounds = if keys.is_sorted_by(|a, b| a.0.total_cmp(&b.0).is_le()) {
+            bounds
+        } else {
+            [f32::NEG_INFINITY, f32::INFINITY]
+        };
         Self { start, ramps, bounds }
     }
 
@@ -66,6 +70,14 @@ mod tests {
     fn curves_join_their_keys_and_are_flat_beyond() {
         let curve = Curve::new(&[(0.25, 2.0), (0.5, 4.0), (0.5, 0.0), (1.0, 1.0)]);
         assert_eq!([0.0, 0.375, 0.75, 9.0].map(|t| curve.at(t)), [2.0, 3.0, 0.5, 1.0]);
+    }
+
+    #[test]
+    fn only_a_curve_whose_keys_are_in_order_is_bounded_by_them() {
+        assert_eq!(Curve::new(&[(0.0, 2.0), (0.0, -4.0), (1.0, 1.0)]).bounds, [-4.0, 2.0]);
+        for back in [-0.0, -0.3] {
+            assert_eq!(Curve::new(&[(0.0, 2.0), (back, 1.0)]).bounds, [f32::NEG_INFINITY, f32::INFINITY]);
+        }
     }
 
     #[test]

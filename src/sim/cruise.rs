@@ -21,9 +21,10 @@ use crate::{
 
 /// An instance tries to start cruising in one step out of this many, so one that never can wastes little.
 const STEPS_PER_TRY: u64 = 4;
-/// Up to this many places, a pool takes those that its rate will fill all at once. Pools that grow at different times
-/// end up scattered over memory, which slows the steps and frames of thousands of them.
-const MOST_RESERVED: f64 = 64.0;
+/// Up to this many places, a pool takes at once those that its rate will fill within `SOON` seconds. Pools that grow at
+/// different times end up scattered over memory, which slows the steps and frames of thousands of them.
+const MOST_RESERVED: usize = 64;
+const SOON: f64 = 4.0;
 /// Most instances in one call of [`Loaded::cruise`].
 pub const CONVOY: usize = 32;
 
@@ -108,7 +109,8 @@ impl Instance {
                     return None;
                 }
                 let [shortest, longest, ..] = keys[Key::Lifetime] else { unreachable!("it is a range") };
-                emission.pool.reserve((rate * 0.5 * (shortest + longest)).min(MOST_RESERVED) as usize);
+                let filling = (0.5 * (shortest + longest)).min(next - now).min(SOON);
+                emission.pool.reserve(((rate * filling) as usize).min(emitter.max_particles).min(MOST_RESERVED));
             }
         }
         let until = ((next / world.step).floor() - 1.0).min((LONGEST_COAST - 1).into()) as u32;

@@ -159,6 +159,16 @@ fn one_that_falls_from_rest_points_down_even_when_drawn_at_its_birth() {
 }
 
 #[test]
+fn a_curve_may_step_at_minus_zero() {
+    let mut scene = Scene::new(
+        "local steps = fx.curve { { 0, 20 }, { -0, 10 }, { 1, 10 } }
+        return fx.emitter { burst = 1, size = steps, spawn = function(p) p.rotation = steps(0.5) end }",
+    );
+    let sprite = frame_at(&scene.run(9).runtime, 1.0).sprites()[0];
+    assert_eq!((sprite.size, sprite.rotation), ([10.0; 2], 10.0));
+}
+
+#[test]
 fn a_drag_that_runs_away_within_a_step_breaks_the_particle() {
     let mut scene = Scene::new("return fx.emitter { burst = 2, speed = 100, drag = -1e4 }");
     scene.run(1);

@@ -135,7 +135,8 @@ local function keys(usage, placed, ...)
     if placed then
       expect(type(key) == "table" and type(key[1]) == "number" and #key == 2, usage)
       expect(i == 1 or key[1] >= times[i - 1], "the keys of a curve or gradient must be in order of time")
-      times[i], values[i] = key[1], key[2]
+      -- From 0 to -0 would be a step backwards.
+      times[i], values[i] = key[1] == 0 and 0 or key[1], key[2]
     else
       times[i], values[i] = (i - 1) / max(#list - 1, 1), key
     end

@@ -6,6 +6,8 @@ use super::body::{Body, Kind, Value};
 
 /// Registers that one instruction may need beyond those of the loop's own values.
 const TEMPORARIES: usize = 4;
+/// The most that any one needs in all: four operands, and two masks or a mask and a result.
+const MOST_AT_ONCE: usize = 6;
 
 pub struct Registers<'a> {
     body: &'a Body,
@@ -55,7 +57,7 @@ impl<'a> Registers<'a> {
             (0..reads.len()).filter(|&value| instructions[value].invariant && reads[value] > 0).collect();
         // One that is computed would otherwise have to be saved, too.
         chosen.sort_by_key(|&value| Reverse((reads[value], self.body.source_of(value).is_none())));
-        chosen.truncate(self.held.len().saturating_sub(most_alive + TEMPORARIES));
+        chosen.truncate(self.held.len().saturating_sub(MOST_AT_ONCE.max(most_alive + TEMPORARIES)));
         chosen.iter().for_each(|&value| self.uses[value].insert(0, usize::MAX));
         chosen
     }
