@@ -11,7 +11,7 @@ use std::{
 use fearless_simd::Level;
 use parking_lot::Mutex;
 
-use super::crew::Crew;
+use super::{crew::Crew, native::can_be_wide};
 
 /// Fewest groups worth handing to another thread.
 const GROUPS_PER_THREAD: usize = 1024;
@@ -22,6 +22,8 @@ pub struct Machine {
     pub(super) level: Level,
     /// Whether tapes may be made into machine code.
     pub(super) native: bool,
+    /// Whether that may use AVX-512 at the level of AVX2. The level of AVX-512 asks for later additions to it.
+    pub(super) wide: bool,
     threads: usize,
     /// Started by the first pool large enough to need it.
     crew: OnceLock<Crew>,
@@ -34,7 +36,8 @@ impl Machine {
     pub fn new(threads: usize, native: bool) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = if threads == 0 { cores().min(MOST_BY_DEFAULT) } else { threads.min(256) };
-        Self { level: Level::new(), native, threads, crew: OnceLock::new(), setting_up: AtomicU64::new(0) }
+        let (level, wide) = (Level::new(), can_be_wide());
+        Self { level, native, wide, threads, crew: OnceLock::new(), setting_up: AtomicU64::new(0) }
     }
 
     /// One for each instruction set that this processor has, the portable path included: interpreting, and then
@@ -42,12 +45,14 @@ impl Machine {
     #[cfg(test)]
     pub fn at_every_level() -> Vec<Self> {
         let best = Level::new();
-        let mut levels = vec![Level::fallback(), best];
+        let mut levels = vec![(Level::fallback(), false), (best, can_be_wide())];
         #[cfg(target_arch = "x86_64")]
-        levels.extend(best.as_avx2().map(Level::Avx2));
+        if let Some(avx2) = best.as_avx2() {
+            levels.extend([false, can_be_wide()].map(|wide| (Level::Avx2(avx2), wide)));
+        }
         levels
             .into_iter()
-            .flat_map(|level| [false, true].map(|native| Self { level, ..Self::new(1, native) }))
+            .flat_map(|(level, wide)| [false, true].map(|native| Self { level, wide, ..Self::new(1, native) }))
             .collect()
     }
 

@@ -55,3 +55,7 @@ impl Native {
         match self.never {}
     }
 }
+
+pub fn can_be_wide() -> bool {
+    false
+}

@@ -1,6 +1,6 @@
 //! The long operations, as functions for generated code to call.
 
-use fearless_simd::{Avx2, Avx512, Simd};
+use fearless_simd::{Avx2, Simd};
 
 use super::Set;
 use crate::{
@@ -58,8 +58,9 @@ trait Operation {
 
 #[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw")]
 unsafe extern "sysv64" fn on_avx512<O: Operation>(out: *mut f32, a: *const f32, b: *const f32, c: *const f32) {
-    // SAFETY: only code for this set calls it, with places that each hold one of its registers.
-    unsafe { apply::<O, 16>(Avx512::assume_supported(), out, [a, b, c]) }
+    // SAFETY: only code for this set calls it, with places that each hold one of its registers. The token need only
+    // say that multiplying and adding are fused: the width comes from this function's features.
+    unsafe { apply::<O, 16>(Avx2::assume_supported(), out, [a, b, c]) }
 }
 
 #[target_feature(enable = "avx2,fma")]

@@ -7,6 +7,7 @@
 mod body;
 mod calls;
 mod emit;
+mod order;
 mod press;
 mod registers;
 mod sprites;
@@ -60,6 +61,18 @@ impl Set {
     fn bytes(self) -> usize {
         if self == Self::Avx512 { 64 } else { 32 }
     }
+
+    fn registers(self) -> usize {
+        if self == Self::Avx512 { 32 } else { 16 }
+    }
+}
+
+/// Whether the processor has the parts of AVX-512 that machine code needs.
+pub fn can_be_wide() -> bool {
+    is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512vl")
+        && is_x86_feature_detected!("avx512bw")
 }
 
 /// The one argument of generated code.
@@ -122,6 +135,8 @@ pub struct Variants {
 struct Purpose {
     layout: u64,
     set: Set,
+    /// Whether the processor has [`body::SHIFT_IN`], which the first ones with AVX-512 lack.
+    shifts_in: bool,
     ending: Ending,
     streams: bool,
 }
@@ -147,15 +162,15 @@ impl Variants {
     /// The code for a pool, which is made the first time that its layout is seen.
     #[inline(always)]
     pub fn find(&self, tape: &Tape, pool: Raw, machine: &Machine, ending: Ending) -> Option<&Native> {
-        let set = match machine.level {
+        let (set, shifts_in) = match machine.level {
             _ if !machine.native => return None,
-            Level::Avx512(_) => Set::Avx512,
-            Level::Avx2(_) => Set::Avx2,
+            Level::Avx512(_) => (Set::Avx512, true),
+            Level::Avx2(_) => (if machine.wide { Set::Avx512 } else { Set::Avx2 }, false),
             _ => return None,
         };
         let (columns, layout) = self.columns.map(|columns| (columns, columns & pool.layout))?;
         assert!(pool.slots.len() >= (u64::BITS - columns.leading_zeros()) as usize);
-        let purpose = Purpose { layout, set, ending, streams: pool.places >= STREAMED };
+        let purpose = Purpose { layout, set, shifts_in, ending, streams: pool.places >= STREAMED };
         let mut known = self
             .known
             .iter()

@@ -6,16 +6,16 @@ use super::{Context, Set, body::*};
 use crate::simd::{LANES, math::SHIFTER};
 
 /// Adds the packing of a look's exports.
-pub fn pack(body: &mut Body, set: Set, exports: &[Value]) {
+pub fn pack(body: &mut Body, set: Set, shifts_in: bool, exports: &[Value]) {
     let &[x, y, width, height, rotation, r, g, b, a, frame] = exports else { unreachable!("a look has ten exports") };
     let [full, shifter] = [255.0, SHIFTER].map(|number| body.float(number));
     let [r, g, b, a] = [r, g, b, a].map(|channel| {
         let (channel, factor) = factored(body, channel, full);
         body.add(Kind::MulAdd { negated: false }, &[channel, factor, shifter])
     });
-    let color = match set {
-        Set::Avx512 => [r, g, b, a].into_iter().fold(r, |color, byte| body.immediate(SHIFT_IN, &[color, byte], 8)),
-        Set::Avx2 => [(g, 8), (b, 16), (a, 24)].into_iter().fold(body.with(AND, r, 0xff), |color, (byte, shift)| {
+    let color = match shifts_in {
+        true => [r, g, b, a].into_iter().fold(r, |color, byte| body.immediate(SHIFT_IN, &[color, byte], 8)),
+        false => [(g, 8), (b, 16), (a, 24)].into_iter().fold(body.with(AND, r, 0xff), |color, (byte, shift)| {
             let byte = body.immediate(SHIFT_LEFT, &[byte], shift);
             body.plain(OR, &[color, byte])
         }),

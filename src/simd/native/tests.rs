@@ -151,7 +151,7 @@ fn machine_code_does_exactly_what_the_interpreter_does() {
         for [interpreting, native] in Machine::at_every_level().as_chunks().0 {
             let (wanted, got) = (outcome(&program, seed, interpreting), outcome(&program, seed, native));
             let difference = wanted.iter().zip(&got).find(|(wanted, got)| wanted != got);
-            assert!(wanted == got, "seed {seed} on {:?}: {difference:#?}", native.level);
+            assert!(wanted == got, "seed {seed} on {:?}: {difference:#?}", (native.level, native.wide));
         }
     }
 }

@@ -30,13 +30,13 @@ const UP: u8 = 10;
 const TOWARDS_ZERO: u8 = 11;
 
 /// The whole tape, on a block that does not trap.
-pub fn main(tape: &Tape, Purpose { layout, set, ending, streams }: Purpose) -> Body {
+pub fn main(tape: &Tape, Purpose { layout, set, shifts_in, ending, streams }: Purpose) -> Body {
     let mut translator = Translator::new(tape, layout, set);
     translator.all(&tape.instructions, ending == Ending::Exports);
     if ending == Ending::Sprites {
         let register = |number: usize| Operand { area: REGISTERS, offset: (number * REGISTER) as u32 };
         let exports: Vec<Value> = (0..tape.exports).map(|number| translator.read(register(number))).collect();
-        sprites::pack(&mut translator.body, set, &exports);
+        sprites::pack(&mut translator.body, set, shifts_in, &exports);
     }
     translator.body.streams = streams;
     translator.body

@@ -10,19 +10,14 @@ use crate::{
 };
 
 const STREAM: Codes = [VEX_Vmovntps_m256_ymm, EVEX_Vmovntps_m512_zmm];
-/// How far ahead of the sprites being written memory is asked for.
-const SPRITES_AHEAD: usize = 2048;
 
 impl Emitter<'_> {
     pub(super) fn effect(&mut self, value: Value, kind: Kind, args: &[Value]) {
         match kind {
             Kind::Call(function) => self.call(function as usize, value, args),
             Kind::Store(column) => {
-                let loads = |other: &body::Instruction| matches!(other.kind, Kind::Load(read) if read == column);
-                let streamed = self.body.streams && !self.body.instructions.iter().any(loads);
-                self.fetched |= u64::from(streamed) << column;
                 let (from, to) = (self.whole(args[0]), self.column(column));
-                emit!(self, self.code(if streamed { STREAM } else { STORE }), to, from);
+                emit!(self, self.code(if self.is_streamed(column) { STREAM } else { STORE }), to, from);
             }
             Kind::Export(number) => {
                 let (from, to) =
@@ -90,7 +85,6 @@ impl Emitter<'_> {
             emit!(self, Mov_r64_rm64, RDI, field!(sprites));
         }
         if self.set == Set::Avx512 {
-            emit!(self, Prefetcht0_m8, at(RDI, SPRITES_AHEAD + number * GROUP));
             emit!(self, EVEX_Vmovups_zmmm512_k1z_zmm, at(RDI, number * GROUP), records);
             if number == 7 {
                 emit!(self, Popcnt_r32_rm32, EAX, ESI);
@@ -98,9 +92,6 @@ impl Emitter<'_> {
                 emit!(self, Add_r64_rm64, RDI, RAX);
             }
         } else {
-            if number.is_multiple_of(2) {
-                emit!(self, Prefetcht0_m8, at(RDI, SPRITES_AHEAD));
-            }
             // Every record is written, and the place moves on only past a live one.
             emit!(self, VEX_Vmovups_ymmm256_ymm, at(RDI, 0), records);
             emit!(self, VEX_Rorx_r32_rm32_imm8, EAX, ESI, (32 + number as u32 - size_of::<Sprite>().ilog2()) % 32);

@@ -14,6 +14,7 @@ use iced_x86::{
 use super::{
     Context, Entry, Set,
     body::{self, Body, Codes, Kind, Source, Test, Value},
+    order::interleave,
     registers::Registers,
 };
 use crate::{
@@ -50,13 +51,13 @@ pub fn function(mut body: Body, set: Set, memory: &mut usize, bytes: &mut Vec<u8
     bytes.extend(body.literals.iter().flatten().flat_map(|bits| bits.to_le_bytes()));
     let (start, [before, single]) = (bytes.len(), body.schedule());
     let doubled = (set == Set::Avx2).then(|| body.doubled(&single)).flatten();
-    let (stride, within) = doubled.map_or((set.bytes(), single), |doubled| (GROUP, doubled));
-    let count = if set == Set::Avx512 { 32 } else { 16 };
+    let (stride, mut within) = doubled.map_or((set.bytes(), single), |doubled| (GROUP, doubled));
+    // The other half is left for temporaries, and for values that last all through the loop.
+    interleave(&body, &mut within, set.registers() / 2);
     let (registers, encoder) =
-        (Registers::new(&body, before.iter().chain(&within).copied(), count, *memory), Encoder::new(64));
-    let mut emitter =
-        Emitter { body: &body, set, registers, encoder, bytes, literals, fetched: 0, beyond: 0, skip: None };
-    emitter.function(&before, &within);
+        (Registers::new(&body, before.iter().chain(&within).copied(), set.registers(), *memory), Encoder::new(64));
+    let mut emitter = Emitter { body: &body, set, registers, encoder, bytes, literals, beyond: 0, skip: None };
+    emitter.function(&before, &within, stride);
     *memory = emitter.registers.memory;
     Entry { start, stride }
 }
@@ -67,6 +68,10 @@ fn at(base: Register, offset: usize) -> MemoryOperand {
 
 fn indexed(base: Register, index: Register, scale: u32, offset: usize) -> MemoryOperand {
     MemoryOperand::with_base_index_scale_displ_size(base, index, scale, offset as i64, 1)
+}
+
+fn column_offset(slots: Register, column: Column) -> MemoryOperand {
+    at(slots, column * size_of::<Slot>() + offset_of!(Slot, offset))
 }
 
 macro_rules! field {
@@ -94,6 +99,7 @@ macro_rules! emit {
 
 mod arithmetic;
 mod effects;
+mod fetching;
 
 #[derive(Clone, Copy)]
 enum Place {
@@ -109,8 +115,6 @@ struct Emitter<'a> {
     bytes: &'a mut Vec<u8>,
     /// Where they start in `bytes`.
     literals: usize,
-    /// A bit for each column that the loop fetches ahead.
-    fetched: u64,
     /// Bytes of a column from `OFFSET` to the current instruction's particles.
     beyond: usize,
     /// Within a skip: its instruction, where its jump ends, and what the registers held then.
@@ -141,7 +145,7 @@ impl Emitter<'_> {
         [XMM0, YMM0, ZMM0][1 + self.set as usize - usize::from(half)] + register as u32
     }
 
-    fn function(&mut self, before: &[Value], within: &[Value]) {
+    fn function(&mut self, before: &[Value], within: &[Value], stride: usize) {
         KEPT.iter().for_each(|&register| emit!(self, Push_r64, register));
         // Calls need the stack aligned to 16 bytes.
         emit!(self, Push_r64, RAX);
@@ -163,7 +167,14 @@ impl Emitter<'_> {
             emit!(self, Mov_r64_rm64, register, field);
             emit!(self, Add_r64_rm64, register, OFFSET);
         }
-        within.iter().for_each(|&value| self.instruction(value));
+        let (fetches, mut fetched) = (self.fetches(within, stride), 0);
+        for (done, &value) in (1..).zip(within) {
+            self.instruction(value);
+            while self.skip.is_none() && fetched < fetches.len() * done / within.len() {
+                self.fetch(fetches[fetched]);
+                fetched += 1;
+            }
+        }
         if self.body.streams
             && within.iter().any(|&value| matches!(self.body.instructions[value].kind, Kind::Sprites(_)))
         {
@@ -275,13 +286,7 @@ impl Emitter<'_> {
 
     /// The current place in a stored column. It uses `RAX`.
     fn column(&mut self, column: Column) -> MemoryOperand {
-        let offset = column * size_of::<Slot>() + offset_of!(Slot, offset);
-        if self.fetched >> column & 1 == 0 {
-            emit!(self, Mov_r32_rm32, EAX, at(SLOTS_AHEAD, offset));
-            emit!(self, Prefetcht0_m8, indexed(AHEAD, RAX, 8, 0));
-        }
-        self.fetched |= 1 << column;
-        emit!(self, Mov_r32_rm32, EAX, at(SLOTS, offset));
+        emit!(self, Mov_r32_rm32, EAX, column_offset(SLOTS, column));
         indexed(CURSOR, RAX, 8, self.beyond)
     }
 
