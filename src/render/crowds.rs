@@ -20,12 +20,16 @@ const DEEPEST: usize = 16;
 const LONGEST: f32 = 1024.0;
 /// The cells along a side of a block.
 const BLOCK: u32 = 4;
+/// Roughly the bytes that the rasteriser stores for a sprite's two triangles.
+const STORED: usize = 512;
 
 pub struct Crowds {
     /// The triangles of one instance.
     indices: wgpu::Buffer,
     sprites: Vec<Sprite>,
     sorter: Sorter,
+    /// The most that [`keep_freed_memory`] has been asked for.
+    kept: usize,
 }
 
 impl Crowds {
@@ -39,12 +43,16 @@ impl Crowds {
                 contents: bytemuck::cast_slice(&indices),
                 usage: wgpu::BufferUsages::INDEX,
             });
-            Self { indices, sprites: Vec::new(), sorter: Sorter::default() }
+            Self { indices, sprites: Vec::new(), sorter: Sorter::default(), kept: 0 }
         })
     }
 
     /// Gives the sprites to upload in place of a frame's, and points `draws` at them.
     pub fn arrange(&mut self, sprites: &[Sprite], draws: &mut [Draw]) -> &[Sprite] {
+        if sprites.len() >= FEWEST && sprites.len() * STORED > self.kept {
+            self.kept = (sprites.len() * STORED).next_power_of_two();
+            keep_freed_memory(self.kept);
+        }
         self.sprites.clear();
         for draw in draws {
             let Geometry::Sprites(range) = &mut draw.geometry else { continue };
@@ -64,6 +72,17 @@ impl Crowds {
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, sprites: usize) {
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
         pass.draw_indexed(0..6 * GROUP as u32, 0, 0..(sprites / GROUP) as u32);
+    }
+}
+
+/// The rasteriser frees its triangles after each picture. glibc would hand that memory back to the system, and the
+/// next picture would take a page fault for every ten sprites. But it keeps twice the size of the largest block that it
+/// has seen freed, among those under 32 MiB (see `M_MMAP_THRESHOLD` in mallopt(3)), so this frees one, untouched.
+fn keep_freed_memory(bytes: usize) {
+    if cfg!(all(target_os = "linux", target_env = "gnu")) {
+        let mut block = Vec::<u8>::new();
+        _ = block.try_reserve_exact((bytes / 2).min(31 << 20));
+        std::hint::black_box(block);
     }
 }
 
@@ -189,6 +208,22 @@ mod tests {
         let path = |sprites: &[Sprite]| sprites.windows(2).map(|pair| distance(&pair[0], &pair[1])).sum::<f32>();
         let batch = scatter(Vec2::splat(200.0), 4.0);
         assert!(path(&sorted(&batch)) < path(&batch) / 5.0);
+    }
+
+    #[test]
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    fn memory_freed_as_a_rasteriser_frees_it_is_used_again_without_page_faults() {
+        let faults = || {
+            let status = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+            status.rsplit(") ").next().unwrap().split(' ').nth(7).unwrap().parse::<usize>().unwrap()
+        };
+        let picture = || drop(std::hint::black_box([(); 384].map(|()| vec![1u8; 64 << 10])));
+        keep_freed_memory(32 << 20);
+        picture();
+        let before = faults();
+        picture();
+        let taken = faults() - before;
+        assert!(taken < 600, "{taken} faults for 6,144 pages");
     }
 
     #[test]
