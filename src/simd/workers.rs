@@ -22,7 +22,8 @@ pub struct Machine {
     pub(super) level: Level,
     /// Whether tapes may be made into machine code.
     pub(super) native: bool,
-    /// Whether that may use AVX-512 at the level of AVX2. The level of AVX-512 asks for later additions to it.
+    /// Whether the processor has AVX-512. The level of that name asks for later additions to it as well, so the first
+    /// such processors use it only where machine code is allowed: for that code, and to squeeze pools.
     pub(super) wide: bool,
     threads: usize,
     /// Started by the first pool large enough to need it.

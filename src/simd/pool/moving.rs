@@ -158,8 +158,8 @@ impl Pool {
 
     fn compact(&mut self, machine: &Machine) {
         if self.alive > 0 {
-            let (live, level, stored) = (&self.live, machine.level, self.span());
-            let squeeze = |values: &mut [f32]| dispatch!(level, simd => squeeze(simd, values, live));
+            let (live, stored) = (&self.live, self.span());
+            let squeeze = |values: &mut [f32]| squeeze(machine, values, live);
             let columns = self.data[stored].chunks_exact_mut(self.stride);
             if machine.parts(live.len()) > 1 { machine.each(columns, squeeze) } else { columns.for_each(squeeze) }
         }
@@ -189,15 +189,38 @@ fn clash<S: Simd>(simd: S, ours: &[Slot; COMPARED], theirs: &[Slot; COMPARED]) -
     absent & OFFSETS & !(equal >> 1)
 }
 
+/// Closes the gaps in one column.
+fn squeeze(machine: &Machine, values: &mut [f32], live: &[u16]) {
+    #[cfg(target_arch = "x86_64")]
+    if machine.native && machine.wide {
+        // SAFETY: only a processor with AVX-512 is wide.
+        return unsafe { squeeze_wide(values, live) };
+    }
+    dispatch!(machine.level, simd => squeeze_by(values, live, #[inline(always)] |lanes, bits| {
+        f32x16::load_array(simd, lanes).compress(mask32x16::from_bitmask(simd, bits.into())).to_array()
+    }))
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,popcnt")]
+fn squeeze_wide(values: &mut [f32], live: &[u16]) {
+    use std::{arch::x86_64::*, mem::transmute};
+    // SAFETY: both types are sixteen floats.
+    squeeze_by(values, live, |lanes, bits| unsafe {
+        transmute::<__m512, [f32; LANES]>(_mm512_maskz_compress_ps(bits, transmute::<[f32; LANES], __m512>(lanes)))
+    })
+}
+
+/// `compress` brings the lanes whose bits are set to the front.
 #[inline(always)]
-fn squeeze<S: Simd>(simd: S, values: &mut [f32], live: &[u16]) {
+fn squeeze_by(values: &mut [f32], live: &[u16], compress: impl Fn([f32; LANES], u16) -> [f32; LANES]) {
     let mut end = 0;
     for (group, &bits) in live.iter().enumerate() {
         if live.len() > AHEAD {
             prefetch(values.as_ptr().wrapping_add((group + AHEAD) * LANES));
         }
-        let lanes = f32x16::from_slice(simd, &values[group * LANES..][..LANES]);
-        lanes.compress(mask32x16::from_bitmask(simd, bits.into())).store_slice(&mut values[end..][..LANES]);
+        let lanes = compress(values.as_chunks().0[group], bits);
+        values[end..][..LANES].copy_from_slice(&lanes);
         end += bits.count_ones() as usize;
     }
 }
