@@ -16,6 +16,7 @@ mod pixels;
 mod player;
 mod properties;
 mod reference;
+mod release;
 mod reload;
 mod rules;
 mod shortcuts;

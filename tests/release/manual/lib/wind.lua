@@ -1,0 +1,1 @@
+return { blow = function(p, dt) p.vx = p.vx + 50 * dt end }

@@ -1,0 +1,45 @@
+return fx.effect {
+  params = { wind = { default = 80, min = -400, max = 400 } },
+
+  fx.emitter {
+    name = "sparks",
+    rate = 150,
+    lifetime = fx.range(1.5, 2.5),
+    direction = -math.pi / 2, spread = 0.5,
+    speed = fx.range(300, 500),
+    gravity = { 0, 600 },
+    texture = "glow", blend = "add",
+    size = fx.range(10, 20),
+    color = fx.gradient("#fff4d0", "#ffa030", "#e03010"),
+    trail = { duration = 0.12, width = fx.curve(0.25, 0) },
+
+    update = function(p, dt, e)
+      p.vx = p.vx + e.params.wind * dt
+      local floor = e.y + 120
+      if p.y > floor then
+        p.y, p.vy = floor, -0.5 * math.abs(p.vy)
+      end
+    end,
+
+    -- New, from here to the end:
+    on_death = function(p)
+      if math.random() < 0.15 then p:emit("pops", 10) end
+    end,
+  },
+
+  fx.emitter {
+    name = "pops",
+    lifetime = fx.range(0.3, 0.7),
+    speed = fx.range(40, 160), drag = 4,
+    texture = "star", blend = "add", color = "#80d0ff",
+    size = 20, scale = fx.curve(1, 0),
+  },
+
+  events = {
+    click = function(e, at)
+      e:emit("pops", 80, { x = at.x, y = at.y, speed = fx.range(100, 600) })
+    end,
+  },
+
+  preview = { background = "#0a0c18", bloom = 0.6 },
+}
