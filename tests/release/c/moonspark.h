@@ -1,0 +1,498 @@
+// Moonspark: 2D particle effects written in Lua, for hosts in C99, C++ and anything else that can call C.
+//
+// Create a runtime, load effects into it and play instances of them. Once a frame, call moonspark_update, take the
+// events with moonspark_poll, and draw what moonspark_get_frame gives.
+//
+// Errors    A function that can fail returns a moonspark_status. When it fails, its result is set to zero or NULL.
+// Handles   Runtimes, effects and instances are named by small structs; compare their ids. One that is zero or no
+//           longer in use gives MOONSPARK_STALE. An effect or instance means something only to its own runtime.
+// Pointers  What you pass is copied, so it need only last for the call. NULL gives MOONSPARK_INVALID unless the
+//           function allows it; any other pointer must lead to what its type and count say. Memory that you are
+//           given is the library's: don't write to it, free it, or use it once its runtime is destroyed.
+// Text      Strings are UTF-8 and end with a NUL.
+// Units     Places and sizes are in the host's units (by default pixels, with y down) and angles are in radians.
+// Threads   Any thread may use a runtime, one at a time. Separate runtimes run in parallel.
+// Growth    Later versions only add. Structs with a `size` gain fields at the end whose zero means what happened
+//           before, so start them from {0}. Events, params, frames, batches and images, which you are given by
+//           pointer, may gain fields at the end. Enums may gain values: skip what you don't know.
+
+#ifndef MOONSPARK_H
+#define MOONSPARK_H
+
+// Generated from src/capi by `MOONSPARK_BLESS=1 cargo test --all-features header`. Don't edit it.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// How a call ended. After anything but MOONSPARK_OK, moonspark_last_error says more.
+typedef enum moonspark_status {
+    // It worked.
+    MOONSPARK_OK = 0,
+    // An argument is unusable: NULL, not UTF-8, not finite, an unknown name, or the wrong kind of value.
+    MOONSPARK_INVALID = 1,
+    // The runtime is destroyed, the effect unloaded, or the instance finished or removed.
+    MOONSPARK_STALE = 2,
+    // A script, module or image can't be read or is at fault.
+    MOONSPARK_SCRIPT = 3,
+    // A limit would be passed.
+    MOONSPARK_LIMIT = 4,
+    // The runtime is inside another call, on another thread or beneath the log callback.
+    MOONSPARK_BUSY = 5,
+    // A bug in Moonspark. The runtime gives this from then on, and can only be destroyed.
+    MOONSPARK_INTERNAL = 6,
+} moonspark_status;
+
+// What a moonspark_event reports, and so which of its fields are set.
+typedef enum moonspark_event_kind {
+    // `instance`, of `effect`, has nothing left to draw or emit, and is gone.
+    MOONSPARK_EVENT_FINISHED = 1,
+    // The script of `instance`, of `effect`, called e:signal with `name` and `args`, in `step`.
+    MOONSPARK_EVENT_SIGNAL = 2,
+    // A new version of `effect` is playing.
+    MOONSPARK_EVENT_RELOADED = 3,
+    // `effect` failed, with `message` at `path` and `line`. If `instance` is set, that one is halted until the next
+    // good reload; otherwise a changed file failed to load, and the old version plays on.
+    MOONSPARK_EVENT_ERROR = 4,
+} moonspark_event_kind;
+
+// What a batch's range counts.
+typedef enum moonspark_geometry {
+    // The frame's sprites.
+    MOONSPARK_GEOMETRY_SPRITES = 0,
+    // The frame's indices: three for each triangle, of either winding.
+    MOONSPARK_GEOMETRY_STRIPS = 1,
+} moonspark_geometry;
+
+// How a colour c with alpha a meets what is under it.
+typedef enum moonspark_blend {
+    // c * a + under * (1 - a)
+    MOONSPARK_BLEND_ALPHA = 0,
+    // c * a + under
+    MOONSPARK_BLEND_ADD = 1,
+    // under * (c * a + 1 - a)
+    MOONSPARK_BLEND_MULTIPLY = 2,
+} moonspark_blend;
+
+// How an image is sampled.
+typedef enum moonspark_filter {
+    // Smooth.
+    MOONSPARK_FILTER_LINEAR = 0,
+    // Hard pixels.
+    MOONSPARK_FILTER_NEAREST = 1,
+} moonspark_filter;
+
+// What a line of the log is.
+typedef enum moonspark_log_level {
+    // Something was dropped or ignored.
+    MOONSPARK_LOG_WARNING = 1,
+    // What a script printed, after its path and line.
+    MOONSPARK_LOG_INFO = 2,
+} moonspark_log_level;
+
+// What a moonspark_value holds.
+typedef enum moonspark_value_kind {
+    // Nothing.
+    MOONSPARK_VALUE_NIL = 0,
+    // `boolean`.
+    MOONSPARK_VALUE_BOOL = 1,
+    // `number`.
+    MOONSPARK_VALUE_NUMBER = 2,
+    // `text`.
+    MOONSPARK_VALUE_TEXT = 3,
+    // `color`. A script sees a table with r, g, b and a.
+    MOONSPARK_VALUE_COLOR = 4,
+    // `items`: a table whose keys are 1, 2, 3 and so on.
+    MOONSPARK_VALUE_LIST = 5,
+    // `items`, each with a `key`: any other table.
+    MOONSPARK_VALUE_MAP = 6,
+} moonspark_value_kind;
+
+// A change to one limit on what scripts may use. An error for passing a limit gives its name.
+//
+// In bytes: source_bytes, lua_memory, image_bytes, argument_bytes. In seconds: load_time, step_time, prewarm.
+// Counts: nesting, emitters, attrs, particles, image_side, loop_passes, queued_events, emit_calls,
+// prints_per_second.
+typedef struct moonspark_limit {
+    // Which limit.
+    const char *name;
+    // From 0 to 1e15.
+    double value;
+} moonspark_limit;
+
+// Settings for a runtime. A field left at zero takes its default.
+typedef struct moonspark_config {
+    // sizeof(moonspark_config).
+    size_t size;
+    // The limits to change from their defaults.
+    const struct moonspark_limit *limits;
+    // How many there are.
+    size_t limit_count;
+    // Steps in a second, from 1 to 10,000. Default 60.
+    double step_rate;
+    // Threads for large pools; 1 starts none. Default: one for each core, up to 8.
+    uint32_t threads;
+    // A script's pixels in one of the host's units. It converts places and the frame, but not params or
+    // arguments. Default 1.
+    float pixels_per_unit;
+    // Whether the host's y grows upward and its angles turn anticlockwise. Scripts see y-down either way.
+    bool y_up;
+    // Whether to use `seed`. Otherwise each run differs.
+    bool has_seed;
+    // Decides every random draw.
+    uint64_t seed;
+    // Interprets compiled rules, so that no executable memory is asked for. That is slower, and gives the same
+    // particles.
+    bool no_machine_code;
+} moonspark_config;
+
+// Names a runtime, which loads effects, plays instances of them, and says what to draw.
+typedef struct moonspark_runtime {
+    // Never 0 for a real one.
+    uint64_t id;
+} moonspark_runtime;
+
+// Names a loaded effect within its runtime.
+typedef struct moonspark_effect {
+    // Never 0 for a real one.
+    uint64_t id;
+} moonspark_effect;
+
+// How an instance starts. A field left at zero takes its default.
+typedef struct moonspark_play_options {
+    // sizeof(moonspark_play_options).
+    size_t size;
+    // In radians.
+    float rotation;
+    // Default 1.
+    float scale;
+    // The script's e.bounds, as x and y of two opposite corners. Default 0, 0 to 1280, 720 pixels.
+    float bounds[4];
+    // Added to every emitter's layer.
+    int32_t layer_offset;
+    // Whether to use `seed`. Otherwise each instance differs.
+    bool has_seed;
+    // Fixes its random draws.
+    uint64_t seed;
+} moonspark_play_options;
+
+// Names one playing of an effect within its runtime.
+typedef struct moonspark_instance {
+    // Never 0 for a real one.
+    uint64_t id;
+} moonspark_instance;
+
+// The arguments of an event or signal, or a param's value. Only the fields that its kind names are read; in one
+// that the library gives, the others are zero.
+typedef struct moonspark_value {
+    // Its name, if it is an item of a map.
+    const char *key;
+    // A moonspark_value_kind.
+    uint32_t kind;
+    bool boolean;
+    double number;
+    const char *text;
+    // sRGB red, green, blue and alpha, from 0 to 1.
+    double color[4];
+    const struct moonspark_value *items;
+    size_t item_count;
+} moonspark_value;
+
+// One of an effect's params.
+typedef struct moonspark_param {
+    const char *name;
+    // Its value until the host sets it. Unless there are choices, it takes any value of this kind.
+    struct moonspark_value initial;
+    // The low end of a number's slider, which is not a clamp. NaN if the script gave none.
+    double min;
+    // The high end, likewise.
+    double max;
+    // If there are any, the only values that it takes.
+    const struct moonspark_value *choices;
+    size_t choice_count;
+} moonspark_param;
+
+// Something that happened. The fields that its kind doesn't name are zero.
+typedef struct moonspark_event {
+    enum moonspark_event_kind kind;
+    // From 1, or 0 if the whole file is at fault.
+    uint32_t line;
+    struct moonspark_effect effect;
+    struct moonspark_instance instance;
+    // The runtime's steps are counted from 1.
+    uint64_t step;
+    const char *name;
+    struct moonspark_value args;
+    const char *path;
+    const char *message;
+} moonspark_event;
+
+// A part of an image, from 0, 0 at the top left to 1, 1.
+typedef struct moonspark_region {
+    float left;
+    float top;
+    float right;
+    float bottom;
+} moonspark_region;
+
+// A texture. Upload it when its id is new or its version has changed.
+typedef struct moonspark_image {
+    // Unique within the process, and never 0.
+    uint64_t id;
+    // Rises each time it is reloaded with other pixels, and perhaps another size.
+    uint64_t version;
+    uint32_t width;
+    uint32_t height;
+    // sRGB red, green, blue and alpha bytes, not premultiplied, in rows from the top with no padding.
+    const uint8_t *pixels;
+    // What a sprite's `region` indexes.
+    const struct moonspark_region *regions;
+    uint32_t region_count;
+    // How many mipmap levels, the full size included, can be made before one region bleeds into another.
+    uint32_t mip_levels;
+} moonspark_image;
+
+// Everything that one draw call can cover.
+typedef struct moonspark_batch {
+    enum moonspark_geometry geometry;
+    // Its first sprite or index.
+    uint32_t first;
+    // How many sprites or indices it has.
+    uint32_t count;
+    // The emitter's layer plus the instance's layer offset.
+    int32_t layer;
+    enum moonspark_blend blend;
+    enum moonspark_filter filter;
+    const struct moonspark_image *image;
+} moonspark_batch;
+
+// One textured rectangle, in the host's units.
+//
+// The corner that shows the top left of the image is at `position + rotate(-size / 2, rotation)`, and the bottom
+// right at `position + rotate(size / 2, rotation)`, where a positive angle turns +x towards +y. A negative size
+// mirrors; in a y-up world heights are negative, so images come out upright. Every number is finite.
+typedef struct moonspark_sprite {
+    // The centre.
+    float position[2];
+    // Width and height.
+    float size[2];
+    // In radians.
+    float rotation;
+    // sRGB red, green, blue and alpha, not premultiplied. It multiplies the image.
+    uint8_t color[4];
+    // Multiplies red, green and blue.
+    float intensity;
+    // Which of the image's regions to show.
+    uint32_t region;
+} moonspark_sprite;
+
+// A corner of a strip's triangles, in the host's units. Every number is finite.
+typedef struct moonspark_vertex {
+    // Where it is.
+    float position[2];
+    // The place in the whole image, from 0, 0 at the top left to 1, 1.
+    float uv[2];
+    // sRGB red, green, blue and alpha, not premultiplied. It multiplies the image.
+    uint8_t color[4];
+    // Multiplies red, green and blue.
+    float intensity;
+} moonspark_vertex;
+
+// One picture's worth of geometry. Don't follow the pointer of an array whose count is 0.
+typedef struct moonspark_frame {
+    // In drawing order. Layers never decrease.
+    const struct moonspark_batch *const *batches;
+    size_t batch_count;
+    const struct moonspark_sprite *sprites;
+    size_t sprite_count;
+    const struct moonspark_vertex *vertices;
+    size_t vertex_count;
+    // Indices into `vertices`.
+    const uint32_t *indices;
+    size_t index_count;
+} moonspark_frame;
+
+// Takes a line of the log, which is valid until it returns. It must not throw or longjmp.
+typedef void (*moonspark_log_callback)(void *user, enum moonspark_log_level level, const char *message);
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The library's version, such as "1.2.3".
+const char *moonspark_version(void);
+
+// Makes a runtime. `config` may be NULL. An unusable step_rate or pixels_per_unit is logged, and the default used.
+enum moonspark_status moonspark_create(const struct moonspark_config *config, struct moonspark_runtime *runtime);
+
+// Frees a runtime, its effects and instances, and all the memory that it has given out.
+enum moonspark_status moonspark_destroy(struct moonspark_runtime runtime);
+
+// Reloads what has changed, then runs the fixed steps that fit in `dt` seconds and carries the rest over.
+// It simulates at most 0.25 s. A `dt` of 0 only reloads. A script's fault is an event, not a failure of this call.
+enum moonspark_status moonspark_update(struct moonspark_runtime runtime, double dt);
+
+// Reloads what has changed, then runs exactly one step, for a host with a fixed step of its own.
+enum moonspark_status moonspark_step(struct moonspark_runtime runtime);
+
+// Why this thread's last failed call failed, or "" if none has. Valid until its next failed call.
+// A script's fault reads "path:line: message", and may go on to show the source line.
+const char *moonspark_last_error(void);
+
+// Loads the script at `path` on disk. It can reach no file outside its own folder. If the library was built with
+// the `watch` feature, saving it or a file that it uses reloads it in a later update.
+enum moonspark_status moonspark_load(struct moonspark_runtime runtime,
+                                     const char *path,
+                                     struct moonspark_effect *effect);
+
+// Copies a script, module or image into the runtime's memory, for moonspark_load_memory. `path` is relative, uses
+// "/", and has no "." or ".." parts. Putting a path again reloads the effects that use it in the next update.
+enum moonspark_status moonspark_put_file(struct moonspark_runtime runtime,
+                                         const char *path,
+                                         const void *bytes,
+                                         size_t size);
+
+// Loads the script at `path` under the folder `root` of the files put in memory; "" is the top. It can reach no
+// file outside `root`.
+enum moonspark_status moonspark_load_memory(struct moonspark_runtime runtime,
+                                            const char *root,
+                                            const char *path,
+                                            struct moonspark_effect *effect);
+
+// Loads an effect again now, and moves its instances over. If that fails, the old version plays on.
+enum moonspark_status moonspark_reload(struct moonspark_runtime runtime, struct moonspark_effect effect);
+
+// Frees an effect and removes its instances.
+enum moonspark_status moonspark_unload(struct moonspark_runtime runtime, struct moonspark_effect effect);
+
+// Starts an instance at `x`, `y`. It appears after the next step, so params set before then are the ones that it
+// starts with. `options` and `instance` may be NULL.
+enum moonspark_status moonspark_play(struct moonspark_runtime runtime,
+                                     struct moonspark_effect effect,
+                                     float x,
+                                     float y,
+                                     const struct moonspark_play_options *options,
+                                     struct moonspark_instance *instance);
+
+// Says where an instance is now. It travels there in a straight line during the next update.
+enum moonspark_status moonspark_move_to(struct moonspark_runtime runtime,
+                                        struct moonspark_instance instance,
+                                        float x,
+                                        float y);
+
+// Puts an instance somewhere with no travel: no velocity, no births on the way and no ribbon across the gap.
+enum moonspark_status moonspark_teleport(struct moonspark_runtime runtime,
+                                         struct moonspark_instance instance,
+                                         float x,
+                                         float y);
+
+// Turns an instance to an angle, by the shortest arc during the next update.
+enum moonspark_status moonspark_set_rotation(struct moonspark_runtime runtime,
+                                             struct moonspark_instance instance,
+                                             float radians);
+
+// Makes an instance `scale` times its own size.
+enum moonspark_status moonspark_set_scale(struct moonspark_runtime runtime,
+                                          struct moonspark_instance instance,
+                                          float scale);
+
+// Gives the script's e.bounds by two opposite corners.
+enum moonspark_status moonspark_set_bounds(struct moonspark_runtime runtime,
+                                           struct moonspark_instance instance,
+                                           float x1,
+                                           float y1,
+                                           float x2,
+                                           float y2);
+
+// Sets what is added to the layer of each of an instance's emitters.
+enum moonspark_status moonspark_set_layer_offset(struct moonspark_runtime runtime,
+                                                 struct moonspark_instance instance,
+                                                 int32_t offset);
+
+// Makes an emitter's births fall on the pixels whose alpha is above 0, centred on the instance, in place of its
+// shape. `rgba` is `width` * `height` * 4 bytes, in rows from the top.
+enum moonspark_status moonspark_set_mask(struct moonspark_runtime runtime,
+                                         struct moonspark_instance instance,
+                                         const char *emitter,
+                                         uint32_t width,
+                                         uint32_t height,
+                                         const uint8_t *rgba);
+
+// Freezes an instance, or lets it go on. It is still drawn.
+enum moonspark_status moonspark_set_paused(struct moonspark_runtime runtime,
+                                           struct moonspark_instance instance,
+                                           bool paused);
+
+// Ends an instance's emission. What is alive plays out, and then it is reported as finished.
+enum moonspark_status moonspark_stop(struct moonspark_runtime runtime, struct moonspark_instance instance);
+
+// Takes an instance away at once, with its particles and with no report.
+enum moonspark_status moonspark_remove(struct moonspark_runtime runtime, struct moonspark_instance instance);
+
+// Gives an effect's param by its place in the script, from 0, or NULL past the last.
+// Valid until this is next called on the runtime.
+enum moonspark_status moonspark_param_at(struct moonspark_runtime runtime,
+                                         struct moonspark_effect effect,
+                                         size_t index,
+                                         const struct moonspark_param **param);
+
+// Sets a param of an instance to a number. A param that is set keeps its value through reloads.
+enum moonspark_status moonspark_set_number(struct moonspark_runtime runtime,
+                                           struct moonspark_instance instance,
+                                           const char *param,
+                                           double number);
+
+// Sets a param to true or false.
+enum moonspark_status moonspark_set_bool(struct moonspark_runtime runtime,
+                                         struct moonspark_instance instance,
+                                         const char *param,
+                                         bool boolean);
+
+// Sets a param to one of its choices, or to a colour such as "#ff8020".
+enum moonspark_status moonspark_set_text(struct moonspark_runtime runtime,
+                                         struct moonspark_instance instance,
+                                         const char *param,
+                                         const char *text);
+
+// Sets a param to an sRGB colour, each part from 0 to 1.
+enum moonspark_status moonspark_set_color(struct moonspark_runtime runtime,
+                                          struct moonspark_instance instance,
+                                          const char *param,
+                                          double r,
+                                          double g,
+                                          double b,
+                                          double a);
+
+// Sends an event, which the instance's script handles in the next step or, with no handler, ignores. NULL or nil
+// `args` arrive as an empty table. An event that finds the queue full (queued_events) gives MOONSPARK_LIMIT.
+enum moonspark_status moonspark_send(struct moonspark_runtime runtime,
+                                     struct moonspark_instance instance,
+                                     const char *name,
+                                     const struct moonspark_value *args);
+
+// Takes the oldest event, or gives NULL if there is none. Valid until this is next called on the runtime.
+// Take them all after each update: the queue is bounded.
+enum moonspark_status moonspark_poll(struct moonspark_runtime runtime, const struct moonspark_event **event);
+
+// The item of a map that has `key`. NULL if it has none, or if `map` is NULL or not a map, so calls can nest.
+const struct moonspark_value *moonspark_field(const struct moonspark_value *map, const char *key);
+
+// Gives everything there is to draw now. It and its images stay valid and unchanged, through updates and unloads,
+// until the runtime's next frame is asked for.
+enum moonspark_status moonspark_get_frame(struct moonspark_runtime runtime, const struct moonspark_frame **frame);
+
+// Like moonspark_get_frame, `blend` of the way from the step before the last (0) to the last (1). For hosts that
+// call moonspark_step.
+enum moonspark_status moonspark_get_frame_at(struct moonspark_runtime runtime,
+                                             float blend,
+                                             const struct moonspark_frame **frame);
+
+// Sends the log of every runtime to `callback`, with `user`; or with NULL, as at first, nowhere. Calls to it may
+// come from any thread but never from two at once. When this returns, the one before will not be called again.
+enum moonspark_status moonspark_set_log(moonspark_log_callback callback, void *user);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* MOONSPARK_H */
