@@ -1,5 +1,5 @@
 // The C interface as a C host sees it. tests/suite/capi.rs builds this once for each case, which it
-// names as CASE.
+// names as CASE. CASES lists all that it runs.
 
 #include <math.h>
 #include <stdio.h>
@@ -65,7 +65,7 @@ static const moonspark_event *next(moonspark_event_kind kind) {
     return event;
 }
 
-void a_frame_holds_sprites_strips_and_images(void) {
+static void a_frame_holds_sprites_strips_and_images(void) {
     play("return fx.effect {"
          "  fx.emitter { name = 'a', rate = 600, speed = 99, direction = 0, draw = 'ribbon',"
          "    layer = 2, blend = 'add' },"
@@ -100,7 +100,7 @@ void a_frame_holds_sprites_strips_and_images(void) {
     CHECK(step()->batch_count == 0);
 }
 
-void an_instance_follows_its_controls(void) {
+static void an_instance_follows_its_controls(void) {
     load(MARKER);
     moonspark_play_options options = {.size = sizeof options, .rotation = 0.5, .scale = 2, .layer_offset = 3};
     OK(moonspark_play(rt, effect, 1, 2, &options, &instance));
@@ -123,7 +123,7 @@ void an_instance_follows_its_controls(void) {
     next(0);
 }
 
-void a_script_sees_bounds_and_travel(void) {
+static void a_script_sees_bounds_and_travel(void) {
     load("return fx.effect { fx.emitter {}, tick = function(e) e:signal('at', { e.bounds.right, e.vx }) end }");
     moonspark_play_options options = {.size = sizeof options, .bounds = {0, 0, 64, 48}};
     OK(moonspark_play(rt, effect, 0, 0, &options, &instance));
@@ -142,7 +142,7 @@ void a_script_sees_bounds_and_travel(void) {
     NEAR(next(MOONSPARK_EVENT_SIGNAL)->args.items[1].number, 0);
 }
 
-void time_advances_pauses_and_runs_out(void) {
+static void time_advances_pauses_and_runs_out(void) {
     play("return fx.emitter { rate = 1, lifetime = 0.5, speed = 60, direction = 0 }");
     const moonspark_frame *frame;
     step();
@@ -171,14 +171,14 @@ static float first_draw(uint64_t runtime_seed, const moonspark_play_options *opt
     return step()->sprites[0].position[0];
 }
 
-void seeds_fix_the_draws(void) {
+static void seeds_fix_the_draws(void) {
     moonspark_play_options seeded = {.size = sizeof seeded, .has_seed = true};
     CHECK(first_draw(0, NULL) == first_draw(0, NULL));
     CHECK(first_draw(0, NULL) != first_draw(1, NULL));
     CHECK(first_draw(0, &seeded) == first_draw(1, &seeded));
 }
 
-void a_config_sets_units_rate_and_limits(void) {
+static void a_config_sets_units_rate_and_limits(void) {
     moonspark_config metres = {.step_rate = 10, .pixels_per_unit = 100, .y_up = true};
     create(metres, (moonspark_limit){"particles", 5});
     play("return fx.emitter { burst = 50, size = 50, speed = 1000, direction = math.pi / 2 }");
@@ -196,7 +196,7 @@ void a_config_sets_units_rate_and_limits(void) {
     CHECK(other.id == 0);
 }
 
-void a_newer_header_works_until_it_asks_for_more(void) {
+static void a_newer_header_works_until_it_asks_for_more(void) {
     struct {
         moonspark_config config;
         uint64_t added;
@@ -210,7 +210,7 @@ void a_newer_header_works_until_it_asks_for_more(void) {
     FAILS(moonspark_create(&newer.config, &other), MOONSPARK_INVALID, "sizeof");
 }
 
-void params_are_listed_and_set(void) {
+static void params_are_listed_and_set(void) {
     play("return fx.effect { fx.emitter {}, params = {\n"
          "  wind = { default = 3, min = -5, max = 5 },\n lit = true,\n tint = '#ff0000',\n"
          "  kind = { default = 'ice', choices = { 'fire', 'ice' } } },\n"
@@ -242,7 +242,7 @@ void params_are_listed_and_set(void) {
     SAME(now[3].text, "fire");
 }
 
-void births_fall_on_a_mask(void) {
+static void births_fall_on_a_mask(void) {
     play("return fx.emitter { name = 'glow', burst = 1 }");
     const uint8_t pixels[4 * 2 * 4] = {[4 * 7 + 3] = 255};
     OK(moonspark_set_mask(rt, instance, "glow", 4, 2, pixels));
@@ -252,7 +252,7 @@ void births_fall_on_a_mask(void) {
     CHECK(sprite->position[0] == 101.5 && sprite->position[1] == 200.5);
 }
 
-void arguments_reach_a_script_and_come_back(void) {
+static void arguments_reach_a_script_and_come_back(void) {
     play("return fx.effect { fx.emitter {}, events = { ping = function(e, args) e:signal('pong', args) end,"
          "  odd = function(e) e:signal('a\\0b') end } }");
     moonspark_value list[] = {
@@ -287,7 +287,7 @@ void arguments_reach_a_script_and_come_back(void) {
     next(0);
 }
 
-void malformed_arguments_are_refused(void) {
+static void malformed_arguments_are_refused(void) {
     play(MARKER);
     moonspark_value value = {.kind = 99};
     FAILS(moonspark_send(rt, instance, "hit", &value), MOONSPARK_INVALID, "99");
@@ -306,7 +306,7 @@ void malformed_arguments_are_refused(void) {
     FAILS(moonspark_send(rt, instance, "hit", &value), MOONSPARK_LIMIT, "argument_bytes");
 }
 
-void a_file_put_again_reloads(void) {
+static void a_file_put_again_reloads(void) {
     put("mod/size.lua", "return 10");
     put("mod/main.lua", "return fx.emitter { population = 1, lifetime = 0.001, size = require 'size' }");
     OK(moonspark_load_memory(rt, "mod", "main.lua", &effect));
@@ -333,7 +333,7 @@ static void save(const char *script) {
     CHECK(file && fputs(script, file) >= 0 && fclose(file) == 0);
 }
 
-void a_script_on_disk_loads_and_reloads(void) {
+static void a_script_on_disk_loads_and_reloads(void) {
     FAILS(moonspark_load(rt, "saved.lua", &effect), MOONSPARK_SCRIPT, "saved.lua");
     save(MARKER);
     OK(moonspark_load(rt, "saved.lua", &effect));
@@ -357,7 +357,7 @@ static void remember(void *user, moonspark_log_level level, const char *message)
     snprintf(user, 200, "%u %s", (unsigned)level, message);
 }
 
-void the_log_reaches_a_callback(void) {
+static void the_log_reaches_a_callback(void) {
     char line[200] = "";
     OK(moonspark_set_log(remember, line));
     load("print('hello', 1) " MARKER);
@@ -376,7 +376,7 @@ static void meddle(void *user, moonspark_log_level level, const char *message) {
     OK(moonspark_set_log(NULL, NULL));
 }
 
-void a_callback_cannot_disturb_the_call_it_is_in(void) {
+static void a_callback_cannot_disturb_the_call_it_is_in(void) {
     moonspark_status inner = MOONSPARK_OK;
     OK(moonspark_set_log(meddle, &inner));
     load("print('hello') " MARKER);
@@ -384,7 +384,7 @@ void a_callback_cannot_disturb_the_call_it_is_in(void) {
     FAILS(moonspark_step(rt), MOONSPARK_STALE, "runtime");
 }
 
-void null_pointers_and_bad_text_are_errors(void) {
+static void null_pointers_and_bad_text_are_errors(void) {
     play(MARKER);
     moonspark_effect other = effect;
     const char *texts[] = {NULL, "\xff"}, *words[] = {"is NULL", "is not UTF-8"};
@@ -447,7 +447,7 @@ static void check_stale_effect(moonspark_runtime in, moonspark_effect gone, cons
     STALE(moonspark_unload(in, gone));
 }
 
-void stale_handles_are_errors_even_once_their_slots_are_reused(void) {
+static void stale_handles_are_errors_even_once_their_slots_are_reused(void) {
     play(MARKER);
     moonspark_effect old_effect = effect;
     moonspark_instance old_instance = instance;
@@ -482,7 +482,7 @@ void stale_handles_are_errors_even_once_their_slots_are_reused(void) {
 }
 
 // Changing any of these would break hosts that are already built.
-void released_layouts_are_kept(void) {
+static void released_layouts_are_kept(void) {
     CHECK(sizeof(moonspark_sprite) == 32 && sizeof(moonspark_vertex) == 24 && sizeof(moonspark_region) == 16);
     if (sizeof(void *) == 8) {
         CHECK(sizeof(moonspark_value) == 80 && sizeof(moonspark_limit) == 16);
@@ -495,6 +495,9 @@ void released_layouts_are_kept(void) {
 }
 
 int main(void) {
+    // This is the only use of the other cases, so the compiler refuses one that is never run.
+    void (*const cases[])(void) = {CASES};
+    (void)cases;
     create((moonspark_config){0}, (moonspark_limit){0});
     CASE();
     moonspark_destroy(rt);

@@ -1,5 +1,7 @@
 //! The C interface: its header, its symbols, and the cases in `src/capi/tests.c`.
 
+mod limits;
+
 use std::{
     collections::BTreeSet,
     env, fs,
@@ -77,36 +79,25 @@ fn the_library_takes_no_lua_from_its_host() {
     assert!(listing.contains(" malloc") && !listing.contains(" lua"), "{listing}");
 }
 
-#[test]
-fn every_limit_can_be_set_by_its_name() {
-    let [header, setters] = [HEADER, "src/capi/config.rs"].map(|path| fs::read_to_string(repository(path)).unwrap());
-    let limits = format!("{:#?}", moonspark::Limits::default());
-    for (name, _) in limits.lines().filter_map(|line| line.trim().split_once(':')) {
-        assert!(header.contains(name), "the header lacks {name}");
-        assert!(setters.contains(&format!("(\"{name}\", |limits, n| limits.{name} =")), "nothing sets {name}");
-    }
-}
-
-fn run_case(name: &str) {
-    let (case, version) = (format!("-DCASE={name}"), format!("-DVERSION={:?}", env!("CARGO_PKG_VERSION")));
-    run(&mut c_program(CASES, &[&case, &version], tempfile::tempdir().unwrap().path()));
+/// The cases are static, so one that is missing from `all` is unused, and fails to compile.
+fn run_case(name: &str, all: &str) {
+    let case = format!("-DCASE={name}");
+    let cases = format!("-DCASES={all}");
+    let version = format!("-DVERSION={:?}", env!("CARGO_PKG_VERSION"));
+    let flags = [&case, &cases, &version, "-Wmissing-prototypes"];
+    run(&mut c_program(CASES, &flags, tempfile::tempdir().unwrap().path()));
 }
 
 macro_rules! cases {
     ($($case:ident,)*) => {
+        const EVERY_CASE: &str = concat!($(stringify!($case), ","),*);
+
         $(
             #[test]
             fn $case() {
-                run_case(stringify!($case));
+                run_case(stringify!($case), EVERY_CASE);
             }
         )*
-
-        #[test]
-        fn every_c_case_is_run() {
-            let source = fs::read_to_string(repository(CASES)).unwrap();
-            let written = source.lines().filter_map(|line| line.strip_prefix("void ")?.split('(').next());
-            assert_eq!(written.collect::<Vec<_>>(), [$(stringify!($case)),*]);
-        }
     };
 }
 

@@ -23,8 +23,11 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 
 /// The exit status, stdout and stderr.
 fn run(folder: &TempDir, words: &str) -> (i32, String, String) {
+    // A time limit that a busy machine won't trip.
+    let budget: &[&str] = if words.starts_with("completions") { &[] } else { &["--budget", "60"] };
     let done = moonspark(folder.path())
         .args(words.split(' '))
+        .args(budget)
         .env_remove("DISPLAY")
         .env_remove("WAYLAND_DISPLAY")
         .output()
@@ -110,8 +113,11 @@ fn faults_exit_with_1_and_bad_usage_with_2() {
 #[test]
 fn with_no_adapter_render_says_what_to_install() {
     let folder = folder(&[("a.lua", MOVER)]);
-    let done =
-        moonspark(folder.path()).args(["render", "a.lua", "-o", "a.png"]).env("WGPU_BACKEND", "noop").output().unwrap();
+    let done = moonspark(folder.path())
+        .args(["render", "a.lua", "-o", "a.png", "--budget", "60"])
+        .env("WGPU_BACKEND", "noop")
+        .output()
+        .unwrap();
     assert!(done.status.code() == Some(1) && String::from_utf8_lossy(&done.stderr).contains("mesa-vulkan-drivers"));
 }
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use moonspark::{Diagnostic, Event, Limits, Play, Value};
+use moonspark::{Diagnostic, Event, InstanceId, Limits, Play, Value};
 
-use crate::support::{Scene, config, rows};
+use crate::support::{Scene, config, is_overrun, rows};
 
 fn fault_under(change: impl FnOnce(&mut Limits), script: &str) -> Diagnostic {
     let mut config = config();
@@ -14,6 +14,14 @@ fn fault_under(change: impl FnOnce(&mut Limits), script: &str) -> Diagnostic {
         &[("main.lua", script.as_bytes()), ("lib.lua", b"return function(p)\n\n return p.nothing end")],
     );
     scene.and_then(|mut scene| scene.try_run(3).map(drop)).expect_err(script)
+}
+
+/// Tries ever longer time limits until one is long enough for whatever is innocent in `attempt`, which gives `None`
+/// if it was not. A runaway takes the whole limit, so starting with the longest would be slow.
+#[track_caller]
+fn with_enough_time<T>(attempt: impl FnMut(Duration) -> Option<T>) -> T {
+    let limits = [100, 1000, 10_000, 60_000].map(Duration::from_millis);
+    limits.into_iter().find_map(attempt).expect("no time limit was long enough")
 }
 
 fn rule(body: &str) -> String {
@@ -99,7 +107,7 @@ fn runaways_meet_the_time_limit() {
     ];
     for body in bodies {
         let error = fault_under(|limits| limits.step_time = Duration::from_millis(30), &rule(body));
-        assert!(error.message().contains("(step_time)"), "{body}: {error}");
+        assert!(error.message().contains("(step_time)") && error.line().is_some(), "{body}: {error}");
     }
     let heavy = "return fx.emitter { burst = 1e6, max_particles = 1e6, update = function(p) for i = 1, 4000 do p.x = fx.noise(p.x, i) end end }";
     assert!(
@@ -111,6 +119,15 @@ fn runaways_meet_the_time_limit() {
             fault_under(|limits| limits.load_time = Duration::from_millis(100), slow).message().contains("(load_time)")
         );
     }
+}
+
+#[test]
+fn a_runaway_while_loading_is_named_at_its_line() {
+    let error = with_enough_time(|limit| {
+        let error = fault_under(|limits| limits.load_time = limit, "\n\nwhile true do end");
+        (error.line() == Some(3)).then_some(error)
+    });
+    assert!(error.message().contains("(load_time)"), "{error}");
 }
 
 #[test]
@@ -193,32 +210,53 @@ fn floods_stay_within_the_limits_and_are_counted() {
     }
 }
 
+/// A good effect, in the scene, beside three instances of a bad one.
+struct Neighbours {
+    scene: Scene,
+    bad: [InstanceId; 3],
+}
+
+impl Neighbours {
+    /// Runs six steps, of which the first alone must fail. Gives `None` if the good effect ran out of time.
+    fn play(good: &str, bad: &str, step_time: Duration) -> Option<Self> {
+        let mut config = config();
+        config.limits.step_time = step_time;
+        let mut scene = Scene::with(config, &[("main.lua", good.as_bytes())]).unwrap();
+        let effect = scene.runtime.load_str("bad.lua", bad).unwrap();
+        let bad = [(); 3].map(|()| scene.runtime.play(effect, Play::at([0.0; 2])).unwrap());
+        assert!(scene.try_run(1).is_err());
+        let later = scene.try_run(5).err();
+        let good_overran = |event: &Event| matches!(event, Event::Error { effect, error, .. } if *effect == scene.effect && is_overrun(error));
+        if scene.events.iter().any(good_overran) {
+            return None;
+        }
+        assert_eq!(later, None);
+        Some(Self { scene, bad })
+    }
+}
+
 #[test]
 fn a_faulty_effect_halts_and_the_others_go_on_unchanged() {
     let good = "return fx.effect { tick = function(e) e:signal('beat', string.rep('a', 1) .. fx.random(0, 1)) end, fx.emitter { rate = 99, speed = 9 } }";
     let mut alone = Scene::new(good);
     alone.run(6);
-    let mut config = config();
-    config.limits.step_time = Duration::from_millis(500);
     for fault in ["error('no')", "while true do end"] {
-        let mut scene = Scene::with(config.clone(), &[("main.lua", good.as_bytes())]).unwrap();
         let script = format!(
             "string.rep, fx.random = nil, nil return fx.effect {{ tick = function(e) for _ = 1, 5e3 do e:signal('spam') end {fault} end }}"
         );
-        let bad = scene.runtime.load_str("bad.lua", &script).unwrap();
-        let ids = [(); 3].map(|()| scene.runtime.play(bad, Play::at([0.0; 2])).unwrap());
-        assert!(scene.try_run(1).is_err());
-        assert_eq!(scene.run(5).rows(), alone.rows());
+        let Neighbours { mut scene, bad } = with_enough_time(|limit| Neighbours::play(good, &script, limit));
+        assert_eq!(scene.rows(), alone.rows());
         assert_eq!(
             scene.signals().into_iter().filter(|signal| signal.0 == "beat").collect::<Vec<_>>(),
             alone.signals()
         );
-        assert!(
-            ids.iter()
-                .all(|&id| scene.runtime.instance(id).unwrap().is_halted() && rows(&mut scene.runtime, id).is_empty())
-        );
-        scene.runtime.instance(ids[0]).unwrap().stop();
-        assert!(matches!(scene.run(1).events.last(), Some(Event::Finished { instance, .. }) if *instance == ids[0]));
+        for id in bad {
+            assert!(scene.runtime.instance(id).unwrap().is_halted() && rows(&mut scene.runtime, id).is_empty());
+        }
+        scene.runtime.instance(bad[0]).unwrap().stop();
+        scene.runtime.step();
+        let finished = |event: &Event| matches!(event, Event::Finished { instance, .. } if *instance == bad[0]);
+        assert!(scene.runtime.take_events().iter().any(finished));
     }
 }
 

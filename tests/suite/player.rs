@@ -36,7 +36,7 @@ impl Window {
         let (display, folder) = (Display::new([640 * scale, 400 * scale]), tempfile::tempdir().unwrap());
         fs::write(folder.path().join("a.lua"), text).unwrap();
         let mut command = moonspark(folder.path());
-        command.args([path, "--size", "640x400"]).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
+        command.args([path, "--size", "640x400", "--budget", "60"]).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
         command.stderr(fs::File::create(folder.path().join("log")).unwrap());
         Self { player: Running(display.attach(&mut command).spawn().unwrap()), display, folder, scale }
     }
@@ -152,7 +152,9 @@ fn it_starts_on_a_broken_script_follows_the_folder_and_survives_resizing() {
         window.display.xdotool(&format!("search --name Moonspark {change}"));
     }
     window.shows([100, 60], BLUE);
-    window.display.xdotool("mousemove 20 20 mousedown 1 sleep 0.3 mousemove 30 50 sleep 0.3 mousemove 40 90");
+    window.display.xdotool("mousemove 20 20 mousedown 1 mousemove 30 50");
+    window.shows([30, 50], BLUE);
+    window.display.xdotool("mousemove 40 90");
     window.shows([40, 90], BLUE);
     window.display.xdotool("mouseup 1");
     window.press("q");

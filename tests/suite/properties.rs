@@ -12,7 +12,7 @@ use proptest::{
 
 use crate::{
     rules::on_tier,
-    support::{Scene, config, repository},
+    support::{Scene, config, is_overrun, repository},
 };
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or different run.
@@ -161,10 +161,17 @@ fn assert_drawable(frame: &Frame) {
     }
 }
 
-fn tight() -> moonspark::Config {
+fn few_particles() -> moonspark::Config {
     let mut config = config();
-    (config.limits.particles, config.limits.step_time, config.limits.load_time) =
-        (3000, Duration::from_millis(100), Duration::from_millis(300));
+    config.limits.particles = 3000;
+    config
+}
+
+/// Stops runaways soon. A busy machine may stop an innocent script too, so nothing may rest on which was stopped.
+fn impatient() -> moonspark::Config {
+    let mut config = few_particles();
+    config.limits.step_time = Duration::from_millis(500);
+    config.limits.load_time = Duration::from_millis(500);
     config
 }
 
@@ -244,15 +251,16 @@ proptest! {
         let others = ["lib", "images"].into_iter().flat_map(|folder| read(&format!("scripts/{folder}")).into_iter().map(move |(name, bytes)| (format!("{folder}/{name}"), bytes)));
         let files: Vec<_> = others.chain([("main.lua".to_owned(), words.concat().into_bytes())]).collect();
         let files: Vec<_> = files.iter().map(|(path, bytes)| (&**path, &bytes[..])).collect();
-        match Scene::with(tight(), &files).and_then(|mut scene| Ok(scene.try_run(5)?.frame())) {
+        match Scene::with(impatient(), &files).and_then(|mut scene| Ok(scene.try_run(5)?.frame())) {
             Ok(frame) => assert_drawable(&frame),
-            Err(error) => prop_assert!(error.line().is_some(), "{error:#}"),
+            // Time can run out before the first line is reached.
+            Err(error) => prop_assert!(error.line().is_some() || is_overrun(&error), "{error:#}"),
         }
     }
 
     #[test]
     fn any_sequence_of_host_calls_and_reloads_is_safe(calls in vec((0..20, any::<Index>(), select(&[0.0, -1.0, 0.016, 0.1, 50.0, 1e-40, 3e38, f32::NAN, f32::INFINITY][..])), 1..60)) {
-        let mut scene = Scene::with(tight(), &[("main.lua", VERSIONS[0].as_bytes())]).unwrap();
+        let mut scene = Scene::with(few_particles(), &[("main.lua", VERSIONS[0].as_bytes())]).unwrap();
         let (mut ids, mut frame) = (vec![scene.id], Frame::new());
         for (call, which, number) in calls {
             match (call, scene.runtime.instance(*which.get(&ids))) {

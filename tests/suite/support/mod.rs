@@ -40,6 +40,11 @@ pub fn config() -> Config {
     config
 }
 
+/// Whether an error is for passing a time limit.
+pub fn is_overrun(error: &Diagnostic) -> bool {
+    ["(step_time)", "(load_time)"].iter().any(|limit| error.message().contains(limit))
+}
+
 #[track_caller]
 pub fn assert_near(got: impl Into<f64>, wanted: f64, tolerance: f64) {
     let got = got.into();
