@@ -5,8 +5,6 @@
 pub struct Curve {
     pub start: f32,
     pub ramps: Vec<Ramp>,
-    /// No value is outside these, but for rounding.
-    pub bounds: [f32; 2],
 }
 
 /// Adds `rise × clamp((t − from) × slope, 0, 1)`.
@@ -19,7 +17,7 @@ pub struct Ramp {
 
 impl Curve {
     pub fn constant(value: f32) -> Self {
-        Self { start: value, ramps: Vec::new(), bounds: [value; 2] }
+        Self { start: value, ramps: Vec::new() }
     }
 
     /// `keys` are `(t, value)` in order of `t`. Two keys at one `t` make a step.
@@ -31,18 +29,19 @@ impl Curve {
         };
         let ramps = keys.windows(2).map(ramp).filter(|ramp| ramp.rise != 0.0).collect();
         let start = keys.first().map_or(1.0, |key| key.1 as f32);
-        let bounds = keys.iter().fold([start; 2], |[low, high], key| [low.min(key.1 as f32), high.max(key.1 as f32)]);
-        // A script can reorder the keys of a curve that it has made.
-        let bounds = if keys.is_sorted_by(|a, b| a.0.total_cmp(&b.0).is_le()) {
-            bounds
-        } else {
-            [f32::NEG_INFINITY, f32::INFINITY]
-        };
-        Self { start, ramps, bounds }
+        Self { start, ramps }
     }
 
-    pub fn at(&self, t: f32) -> f32 {
-        self.ramps.iter().fold(self.start, |sum, r| sum + r.rise * ((t - r.from) * r.slope).clamp(0.0, 1.0))
+    /// Its value at each of `ts`.
+    #[inline(always)]
+    pub fn at<const N: usize>(&self, ts: &[f32; N]) -> [f32; N] {
+        let mut sums = [self.start; N];
+        for ramp in &self.ramps {
+            for (sum, t) in sums.iter_mut().zip(ts) {
+                *sum += ramp.rise * ((t - ramp.from) * ramp.slope).clamp(0.0, 1.0);
+            }
+        }
+        sums
     }
 }
 
@@ -69,15 +68,7 @@ mod tests {
     #[test]
     fn curves_join_their_keys_and_are_flat_beyond() {
         let curve = Curve::new(&[(0.25, 2.0), (0.5, 4.0), (0.5, 0.0), (1.0, 1.0)]);
-        assert_eq!([0.0, 0.375, 0.75, 9.0].map(|t| curve.at(t)), [2.0, 3.0, 0.5, 1.0]);
-    }
-
-    #[test]
-    fn only_a_curve_whose_keys_are_in_order_is_bounded_by_them() {
-        assert_eq!(Curve::new(&[(0.0, 2.0), (0.0, -4.0), (1.0, 1.0)]).bounds, [-4.0, 2.0]);
-        for back in [-0.0, -0.3] {
-            assert_eq!(Curve::new(&[(0.0, 2.0), (back, 1.0)]).bounds, [f32::NEG_INFINITY, f32::INFINITY]);
-        }
+        assert_eq!(curve.at(&[0.0, 0.375, 0.75, 9.0]), [2.0, 3.0, 0.5, 1.0]);
     }
 
     #[test]

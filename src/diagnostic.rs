@@ -40,12 +40,38 @@ struct Parts {
     line: Option<u32>,
     message: String,
     excerpt: Option<(String, Range<usize>)>,
+    cause: Cause,
+}
+
+/// The kinds of error that the runtime deals with differently.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Script,
+    /// The time is shared, so this halts all of an effect's instances.
+    TimeLimit,
+    /// A rule in the VM left an attribute that can't be saved. Where it did that is yet to be found.
+    UnsavedAttribute,
 }
 
 impl Diagnostic {
     pub(crate) fn new(path: &str, line: Option<u32>, message: impl AsRef<str>) -> Self {
         let message = printable(message.as_ref(), MESSAGE_CHARS);
-        Self(Box::new(Parts { path: printable(path, MESSAGE_CHARS), line, message, excerpt: None }))
+        Self(Box::new(Parts {
+            path: printable(path, MESSAGE_CHARS),
+            line,
+            message,
+            excerpt: None,
+            cause: Cause::Script,
+        }))
+    }
+
+    pub(crate) fn because(mut self, cause: Cause) -> Self {
+        self.0.cause = cause;
+        self
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.0.cause
     }
 
     /// Attaches this diagnostic's line of `source`, marking the first name that the message quotes and the line

@@ -115,8 +115,11 @@ pub struct Frame {
     words: Vec<u32>,
     first: usize,
     sprite_count: usize,
-    pub(crate) vertices: Vec<Vertex>,
-    pub(crate) indices: Vec<u32>,
+    /// These are longer than their counts too.
+    vertices: Vec<Vertex>,
+    vertex_count: usize,
+    indices: Vec<u32>,
+    index_count: usize,
     /// While it is being filled, those from `batch_count` on are left from the last time. Taking one over saves counting
     /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
@@ -125,13 +128,12 @@ pub struct Frame {
 
 impl fmt::Debug for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { vertices, indices, batches, .. } = self;
         let mut frame = f.debug_struct("Frame");
         frame
             .field("sprites", &self.sprites())
-            .field("vertices", vertices)
-            .field("indices", indices)
-            .field("batches", batches)
+            .field("vertices", &self.vertices())
+            .field("indices", &self.indices())
+            .field("batches", &self.batches)
             .finish()
     }
 }
@@ -154,55 +156,61 @@ impl Frame {
 
     /// Every strip's vertices.
     pub fn vertices(&self) -> &[Vertex] {
-        &self.vertices
+        &self.vertices[..self.vertex_count]
     }
 
     /// Indices into [`Frame::vertices`].
     pub fn indices(&self) -> &[u32] {
-        &self.indices
+        &self.indices[..self.index_count]
     }
 
     /// Replaces what it holds with what `add` adds.
     pub(crate) fn refill(&mut self, add: impl FnOnce(&mut Self)) {
-        (self.sprite_count, self.batch_count) = (0, 0);
-        self.vertices.clear();
-        self.indices.clear();
+        [self.sprite_count, self.vertex_count, self.index_count, self.batch_count] = [0; 4];
         add(self);
         self.batches.truncate(self.batch_count);
     }
 
-    /// Adds `count` sprites for the caller to fill, followed by `slack` more that it may scribble on. They are in
-    /// no batch yet.
+    /// Adds `count` sprites to the batches, and gives the place of the first. They are yet to be written.
     #[inline]
-    pub(crate) fn add_sprites(&mut self, count: usize, slack: usize) -> &mut [Sprite] {
-        let (start, end) = (self.sprite_count, self.sprite_count + count);
-        if self.words.len() < self.first + (end + slack) * WORDS {
-            self.grow(end + end / 16 + slack);
-        }
-        self.sprite_count = end;
-        bytemuck::cast_slice_mut(&mut self.words[self.first + start * WORDS..self.first + (end + slack) * WORDS])
-    }
-
-    #[cold]
-    fn grow(&mut self, sprites: usize) {
-        let words = sprites * WORDS + LINE / size_of::<u32>();
-        self.words.reserve_exact(words - self.words.len());
-        self.words.resize(words, 0);
-        let first = self.words.as_ptr().addr().wrapping_neg() % LINE / size_of::<u32>();
-        self.words.copy_within(self.first..self.first + self.sprite_count * WORDS, first);
-        self.first = first;
-    }
-
-    /// Makes a batch of the sprites added since there were `start` of them.
-    pub(crate) fn close_sprites(&mut self, start: usize, material: Material) {
+    pub(crate) fn add_sprites(&mut self, count: usize, material: Material) -> usize {
+        let start = self.sprite_count;
+        self.sprite_count += count;
         self.add_batch(Geometry::Sprites(start as u32..self.sprite_count as u32), material);
+        start
     }
 
-    /// Makes a batch of the indices added since there were `start` of them.
-    pub(crate) fn close_strips(&mut self, start: usize, material: Material) {
-        self.add_batch(Geometry::Strips(start as u32..self.indices.len() as u32), material);
+    /// All that have been added, for the caller to write.
+    pub(crate) fn sprites_mut(&mut self) -> &mut [Sprite] {
+        let words = self.sprite_count * WORDS;
+        if self.words.len() < self.first + words {
+            self.words = vec![0; words + words / 8 + LINE / size_of::<u32>()];
+            self.first = self.words.as_ptr().addr().wrapping_neg() % LINE / size_of::<u32>();
+        }
+        bytemuck::cast_slice_mut(&mut self.words[self.first..][..words])
     }
 
+    /// Adds a strip to the batches, and gives its `count` pairs of vertices for the caller to write. `None` if the
+    /// indices would overflow.
+    #[inline(always)]
+    pub(crate) fn add_strip(&mut self, count: usize, material: Material) -> Option<&mut [[Vertex; 2]]> {
+        const QUAD: [u32; 6] = [0, 1, 2, 1, 3, 2];
+        let vertices = self.vertex_count..self.vertex_count + 2 * count;
+        let indices = self.index_count..self.index_count + QUAD.len() * count.checked_sub(1)?;
+        let range = u32::try_from(indices.start).ok()?..u32::try_from(indices.end).ok()?;
+        [self.vertex_count, self.index_count] = [vertices.end, indices.end];
+        self.add_batch(Geometry::Strips(range), material);
+        if self.indices.len() < indices.end || self.vertices.len() < vertices.end {
+            self.indices.resize(self.indices.len().max(indices.end), 0);
+            self.vertices.resize(self.vertices.len().max(vertices.end), Vertex::default());
+        }
+        for (first, quad) in (vertices.start as u32..).step_by(2).zip(self.indices[indices].as_chunks_mut().0) {
+            *quad = QUAD.map(|corner| first + corner);
+        }
+        Some(self.vertices[vertices].as_chunks_mut().0)
+    }
+
+    #[inline]
     fn add_batch(&mut self, geometry: Geometry, material: Material) {
         let (Geometry::Sprites(added) | Geometry::Strips(added)) = &geometry;
         if added.is_empty() {

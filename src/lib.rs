@@ -51,8 +51,10 @@
 #[cfg(not(feature = "luau"))]
 compile_error!("moonspark needs a Lua flavour: enable the `luau` feature");
 
+mod backend;
 #[cfg(feature = "capi")]
 mod capi;
+mod clock;
 mod compile;
 mod curve;
 mod diagnostic;
@@ -68,8 +70,9 @@ mod render;
 mod runtime;
 mod script;
 mod sim;
-mod simd;
 mod source;
+mod store;
+mod threads;
 mod value;
 
 /// Draws a [`Frame`] with wgpu 30, into the host's own render pass.

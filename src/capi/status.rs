@@ -8,7 +8,7 @@ use std::{
 
 use self::moonspark_status::*;
 use super::loan::c_string;
-use crate::Error;
+use crate::{Error, backend::float_mode};
 
 /// How a call ended. After anything but MOONSPARK_OK, moonspark_last_error says more.
 #[repr(C)]
@@ -56,7 +56,7 @@ thread_local! {
 
 /// Runs the body of an exported function.
 pub(super) fn guard(body: impl FnOnce() -> Outcome) -> moonspark_status {
-    let Failure(status, message) = match catch_unwind(AssertUnwindSafe(body)) {
+    let Failure(status, message) = match catch_unwind(AssertUnwindSafe(|| float_mode::with_default(body))) {
         Ok(Ok(())) => return MOONSPARK_OK,
         Ok(Err(failure)) => failure,
         Err(panic) => {

@@ -6,7 +6,7 @@ use super::{
     Compiler, Flow, PRELUDE, Place, Root, Seen, Step,
     flow::{Exit, Slot},
     syntax::{Function, Variable},
-    val::{Closure, Object, Shared, Val},
+    val::{Closure, Object, UpvalueHome, Val},
 };
 use crate::ir::Input;
 
@@ -62,7 +62,8 @@ impl Compiler<'_, '_> {
             Val::Native(name) => this.native(name, &args),
             Val::Closure(closure) => this.inline(closure.clone(), Rc::as_ptr(closure).addr(), args.clone()),
             Val::Script(path, script) => {
-                let upvalues = (0..script.syntax.upvalues.len()).map(|index| Shared::Captured(*path, index)).collect();
+                let upvalues =
+                    (0..script.syntax.upvalues.len()).map(|index| UpvalueHome::Captured(*path, index)).collect();
                 let closure = Closure { file: script.file, syntax: script.syntax.clone(), upvalues };
                 this.inline(Rc::new(closure), script.address, args.clone())
             }
@@ -112,11 +113,11 @@ impl Compiler<'_, '_> {
     }
 
     /// Where a variable lives, if closures share it.
-    fn shared(&self, variable: &Variable) -> Option<Shared> {
+    fn shared(&self, variable: &Variable) -> Option<UpvalueHome> {
         match *variable {
             Variable::Upvalue(index) => Some(self.frame().closure.upvalues[index]),
             Variable::Local(local) => match self.state.get(self.frame().locals, &Slot::Local(local)) {
-                Val::Cell(cell) => Some(Shared::Cell(cell)),
+                Val::Cell(cell) => Some(UpvalueHome::Cell(cell)),
                 _ => None,
             },
             Variable::Global(_) => None,
@@ -125,8 +126,8 @@ impl Compiler<'_, '_> {
 
     pub(super) fn read_variable(&mut self, variable: &Variable) -> Flow<Val> {
         match (self.shared(variable), variable) {
-            (Some(Shared::Cell(cell)), _) => Ok(self.state.get(cell, &Slot::Local(0))),
-            (Some(Shared::Captured(path, index)), _) => self.capture(Step::Upvalue(path, index)),
+            (Some(UpvalueHome::Cell(cell)), _) => Ok(self.state.get(cell, &Slot::Local(0))),
+            (Some(UpvalueHome::Captured(path, index)), _) => self.capture(Step::Upvalue(path, index)),
             (None, Variable::Global(name)) => {
                 let globals = self.capture(Step::Root(Root::Globals))?;
                 self.index(&globals, &Val::Text(name.clone()))
@@ -139,7 +140,7 @@ impl Compiler<'_, '_> {
 
     pub(super) fn write_variable(&mut self, variable: &Variable, value: Val) -> Flow<()> {
         match (self.shared(variable), variable) {
-            (Some(Shared::Cell(cell)), _) => self.state.set(cell, Slot::Local(0), value),
+            (Some(UpvalueHome::Cell(cell)), _) => self.state.set(cell, Slot::Local(0), value),
             (None, Variable::Local(local)) => self.state.set(self.frame().locals, Slot::Local(*local), value),
             (_, Variable::Global(name)) => {
                 return self.refuse(format!("it writes the global '{name}'; did you mean a local?"));

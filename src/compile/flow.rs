@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use super::{
     Compiler, Flow, Key, Stop,
-    val::{Object, Shared, Val},
+    val::{Object, UpvalueHome, Val},
 };
 use crate::ir::{Graph, Id, Particle};
 
@@ -73,7 +73,7 @@ impl State {
                 }
                 Val::Closure(closure) => {
                     open.extend(closure.upvalues.iter().filter_map(|shared| {
-                        if let Shared::Cell(cell) = shared { Some(Val::Cell(*cell)) } else { None }
+                        if let UpvalueHome::Cell(cell) = shared { Some(Val::Cell(*cell)) } else { None }
                     }));
                 }
                 Val::Mixed(all) => open.extend(all.iter().map(|one| one.1.clone())),

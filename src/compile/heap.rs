@@ -32,6 +32,20 @@ pub enum Step {
     Upvalue(Path, usize),
 }
 
+impl Step {
+    /// The path that it goes on from.
+    pub fn start(&self) -> Option<Path> {
+        match *self {
+            Self::Root(_) => None,
+            Self::Field(path, _)
+            | Self::Metatable(path)
+            | Self::Length(path)
+            | Self::Keys(path)
+            | Self::Upvalue(path, _) => Some(path),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Root {
     /// The function being compiled.

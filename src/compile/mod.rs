@@ -17,8 +17,6 @@ pub mod syntax;
 mod tables;
 mod val;
 
-use std::time::Instant;
-
 pub use self::{
     actions::Request,
     heap::{Heap, Key, PRELUDE, Path, Place, Root, Script, Seen, Step},
@@ -29,7 +27,10 @@ use self::{
     flow::{State, Target},
     val::{Host, Val},
 };
-use crate::ir::{Id, Inputs, Particle, Program};
+use crate::{
+    clock::Budget,
+    ir::{Id, Inputs, Particle, Program},
+};
 
 /// Why a function stays in the VM.
 #[derive(Clone, Debug)]
@@ -46,7 +47,7 @@ pub struct Context<'a> {
     /// Today's inputs, for the values that a program must be specialised on.
     pub inputs: Inputs<'a>,
     pub limits: &'a crate::Limits,
-    pub deadline: Instant,
+    pub budget: Budget,
 }
 
 /// Adds a rule to `program`. Gives the particle as the rule leaves it, and what each of its actions asks for.
@@ -64,16 +65,56 @@ pub fn rule(
     Ok((if finished { compiler.state.particle } else { particle }, compiler.requests))
 }
 
-/// Makes the numbers that a `function(e)` key returns the results of `program`, after whether it traps.
-pub fn key(context: Context, program: &mut Program) -> Result<(), Refusal> {
-    let nobody = Particle::load(&mut program.graph, crate::ir::column::FIRST_ATTR, Id::ZERO);
+/// What a key's function returns. All of it is uniform.
+pub struct Returned {
+    /// How many numbers there are before the first nil.
+    pub count: Id,
+    pub numbers: Vec<Id>,
+}
+
+/// How a key's function is called, and what it gives.
+#[derive(Clone, Copy, Default)]
+pub struct Signature<'a> {
+    pub takes_strand: bool,
+    /// If there are any, it returns one of these names, which stands for its place among them.
+    pub choices: &'a [&'a str],
+}
+
+/// Adds a `function(e)` key to `program`. It traps where it returns something that the VM must read.
+pub fn key(context: Context, program: &mut Program, signature: Signature) -> Result<Returned, Refusal> {
+    let nobody = Particle::load(&mut program.graph, crate::ir::column::FIRST_ATTR, 0.0, Id::ZERO);
     let mut compiler = Compiler::new(context, program, None, nobody);
-    let values = compiler.enter(vec![Val::Host(Host::Instance)])?.unwrap_or_default();
-    let number = |value: &Val| if let Val::Num(id) = value { Some(*id) } else { None };
-    let numbers: Option<Vec<Id>> = values.iter().map(number).collect();
-    let numbers = numbers.ok_or_else(|| compiler.refusal("it returns something other than numbers"))?;
-    program.results = std::iter::once(std::mem::replace(&mut program.trap, Id::FALSE)).chain(numbers).collect();
-    Ok(())
+    let mut args = vec![Val::Host(Host::Instance)];
+    if signature.takes_strand {
+        args.push(Val::Num(compiler.input(crate::ir::Input::Instance(crate::ir::Field::Strand))));
+    }
+    let values = compiler.enter(args)?.unwrap_or_default();
+
+    let graph = &mut program.graph;
+    let mut returned = Returned { count: Id::ZERO, numbers: Vec::new() };
+    let mut unbroken = Id::TRUE;
+    for value in values.iter().take(4) {
+        let mut number = Id::ZERO;
+        let mut is_number = Id::FALSE;
+        for (when, alternative) in value.alternatives() {
+            let choice = |text: &str| signature.choices.iter().position(|choice| *choice == text);
+            let here = match alternative {
+                Val::Num(id) if signature.choices.is_empty() => id,
+                Val::Text(text) if let Some(place) = choice(&text) => graph.constant(place as f64),
+                Val::Nil => continue,
+                _ => {
+                    program.trap = graph.or(program.trap, when);
+                    continue;
+                }
+            };
+            number = graph.select(when, here, number);
+            is_number = graph.or(is_number, when);
+        }
+        unbroken = graph.and(unbroken, is_number);
+        returned.count = graph.add(returned.count, unbroken);
+        returned.numbers.push(number);
+    }
+    Ok(returned)
 }
 
 /// Why a path through the function goes no further.
@@ -85,9 +126,10 @@ enum Stop {
 
 type Flow<T> = Result<T, Stop>;
 
-/// Most work for one function, in steps of the compiler and nodes of the graph.
+/// Most work for one function, in steps of the compiler, nodes of the graph and vector instructions.
 const FUEL: usize = 3_000_000;
 const MOST_NODES: usize = 200_000;
+const MOST_INSTRUCTIONS: usize = 2_000_000;
 
 struct Compiler<'a, 'c> {
     context: Context<'c>,
@@ -148,10 +190,10 @@ impl<'a, 'c> Compiler<'a, 'c> {
     fn spend(&mut self, work: usize) -> Flow<()> {
         let before = self.work;
         self.work += work;
-        if self.work > FUEL || self.program.graph.size() > MOST_NODES {
+        if self.work > FUEL || self.program.graph.size() > MOST_NODES || self.program.graph.cost() > MOST_INSTRUCTIONS {
             return self.refuse("it is too large to compile, with its loops unrolled and its calls inlined");
         }
-        if before / 4096 != self.work / 4096 && Instant::now() > self.context.deadline {
+        if before / 4096 != self.work / 4096 && self.context.budget.is_spent() {
             return self.refuse("the effect has used up its time for compiling (load_time)");
         }
         Ok(())

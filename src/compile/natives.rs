@@ -62,9 +62,9 @@ impl Compiler<'_, '_> {
                 Val::Text(text) if let Some(color) = parse_color(text) => Ok(color.map(|c| this.number(c)).into()),
                 _ => this.trap(),
             }),
-            "draw" if let Some(rule) = self.rule => {
+            "draw" if self.rule.is_some() => {
                 let graph = &mut self.program.graph;
-                let drawn = Particle::draw(graph, rule.phase(), self.state.draws);
+                let drawn = Particle::draw(graph, self.state.draws);
                 self.state.draws = graph.add(self.state.draws, Id::ONE);
                 Ok(vec![Val::Num(drawn), self.number(f32::EPSILON.into())])
             }

@@ -77,9 +77,14 @@ impl Names {
         self.attributes().find(|known| known.0 == name).map(|known| (known.1, known.2))
     }
 
+    /// The same for all that the `values` of an `emit` can set. One of `attrs` hides a later name.
+    pub fn birth_values(&self) -> impl Iterator<Item = (&str, Column, bool)> + Clone {
+        self.attributes().chain([("direction", column::DIRECTION, false), ("speed", column::SPEED, false)])
+    }
+
     /// What `name` sets when it is in the `values` of an `emit`.
     pub fn birth_value(&self, name: &str) -> Result<(Column, bool), String> {
-        let known = self.attributes().chain([("direction", column::DIRECTION, false), ("speed", column::SPEED, false)]);
+        let known = self.birth_values();
         let unknown = || diagnostic::unknown("attribute", name, known.clone().map(|known| known.0));
         known.clone().find(|known| known.0 == name).map(|known| (known.1, known.2)).ok_or_else(unknown)
     }

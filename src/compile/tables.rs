@@ -303,7 +303,7 @@ impl Compiler<'_, '_> {
         self.as_number(&number)
     }
 
-    fn input(&mut self, input: Input) -> Id {
+    pub(super) fn input(&mut self, input: Input) -> Id {
         self.program.graph.input(input, self.context.inputs.get(input))
     }
 

@@ -48,12 +48,12 @@ pub enum Host {
 pub struct Closure {
     pub file: usize,
     pub syntax: Arc<Function>,
-    pub upvalues: Vec<Shared>,
+    pub upvalues: Vec<UpvalueHome>,
 }
 
 /// Where an upvalue lives.
 #[derive(Clone, Copy, Debug)]
-pub enum Shared {
+pub enum UpvalueHome {
     Cell(Object),
     Captured(Path, usize),
 }

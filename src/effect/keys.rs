@@ -164,8 +164,31 @@ impl Key {
         &NUMERIC[self as usize]
     }
 
+    #[inline]
     pub fn slots(self) -> std::ops::Range<usize> {
         2 * self as usize..2 * self as usize + if self == Key::Color { 8 } else { 2 }
+    }
+
+    /// Its slots, from the first, given the numbers that its function returned.
+    pub fn slots_from(self, numbers: &[f64]) -> Result<[f64; 8], String> {
+        let Spec { form, bound, .. } = *self.spec();
+        let check = |number: f64| bound.check(number);
+        let repeated = |slots: &[f64]| Ok(std::array::from_fn(|slot| slots[slot % slots.len()]));
+        match (form, numbers) {
+            (Form::Number, &[one, ..]) if matches!(self, Key::Layer | Key::Density) => Ok([check(one.floor())?; 8]),
+            (Form::Number, &[one, ..]) | (Form::Range | Form::RangeOrCurve, &[one]) => Ok([check(one)?; 8]),
+            (Form::Range | Form::RangeOrCurve, &[a, b, ..]) if a != b && !(b - a).is_finite() && !(a + b).is_nan() => {
+                Err("must be a range with finite ends".into())
+            }
+            (Form::Range | Form::RangeOrCurve | Form::Pair, &[a, b, ..]) => repeated(&[check(a)?, check(b)?]),
+            (Form::Color, &[r, g, b, ref rest @ ..]) => {
+                repeated(&[check(r)?, check(g)?, check(b)?, check(rest.first().copied().unwrap_or(1.0))?])
+            }
+            (Form::Pair, _) => Err("must be a function that returns two numbers, x and y".into()),
+            (Form::Color, _) => Err("must be a function that returns three numbers: r, g and b".into()),
+            (Form::Spline, _) => Err("must be a function that returns the name of a spline".into()),
+            _ => Err("must be a function that returns a number, but it returned nothing".into()),
+        }
     }
 }
 
@@ -207,32 +230,26 @@ impl Keys {
         self.0[2 * key as usize]
     }
 
-    /// Sets a key from the numbers that its function returned.
+    /// The intensity that is drawn.
     #[inline]
+    pub fn intensity(&self) -> f32 {
+        const GREATEST: f32 = 1e4;
+        let intensity = self.one(Key::Intensity) as f32;
+        if intensity < GREATEST { intensity } else { GREATEST }
+    }
+
+    /// Sets a key from the numbers that its function returned.
     pub fn set(&mut self, key: Key, numbers: &[f64]) -> Result<(), String> {
-        let Spec { form, bound, .. } = *key.spec();
-        let check = |number: f64| bound.check(number);
-        match (form, numbers) {
-            (Form::Number, &[one, ..]) if matches!(key, Key::Layer | Key::Density) => {
-                self[key].fill(check(one.floor())?)
-            }
-            (Form::Number, &[one, ..]) | (Form::Range | Form::RangeOrCurve, &[one]) => self[key].fill(check(one)?),
-            (Form::Range | Form::RangeOrCurve, &[a, b, ..]) if a != b && !(b - a).is_finite() && !(a + b).is_nan() => {
-                return Err("must be a range with finite ends".into());
-            }
-            (Form::Range | Form::RangeOrCurve | Form::Pair, &[a, b, ..]) => {
-                self[key].copy_from_slice(&[check(a)?, check(b)?])
-            }
-            (Form::Color, &[r, g, b, ref rest @ ..]) => {
-                let color = [check(r)?, check(g)?, check(b)?, check(rest.first().copied().unwrap_or(1.0))?];
-                self[key].copy_from_slice([color; 2].as_flattened());
-            }
-            (Form::Pair, _) => return Err("must be a function that returns two numbers, x and y".into()),
-            (Form::Color, _) => return Err("must be a function that returns three numbers: r, g and b".into()),
-            (Form::Spline, _) => return Err("must be a function that returns the name of a spline".into()),
-            _ => return Err("must be a function that returns a number, but it returned nothing".into()),
+        key.slots_from(numbers).map(|slots| self.put(key, &slots))
+    }
+
+    /// Sets a key to what [`Key::slots_from`] gave.
+    #[inline]
+    pub fn put(&mut self, key: Key, slots: &[f64; 8]) {
+        match key {
+            Key::Color => self[Key::Color].copy_from_slice(slots),
+            _ => self.0[2 * key as usize..][..2].copy_from_slice(&slots[..2]),
         }
-        Ok(())
     }
 }
 

@@ -1,132 +1,282 @@
-//! An emitter's look, and the kernels that draw its particles with it.
+//! How particles are drawn, as one formula: it goes back along the last step to the moment drawn, and applies curves.
 
-use std::sync::OnceLock;
+use std::f64::consts::TAU;
 
 use super::{
-    Coast, Drag,
-    paint::{Case, GIVEN},
+    description::{Emitter, Look},
+    motion::{Flight, Forces, GivenForces},
 };
 use crate::{
-    Sprite,
     curve::Curve,
-    simd::{Clock, Drawn, Kernel, Machine, Painter, Pool, Press, Run, Scratch},
+    ir::{Binary, Node, Particle, Program, Term, Terms, Unary, column::*},
 };
 
-/// How an emitter's particles look, beyond their attributes.
-pub struct Look {
-    pub size: Curve,
-    pub scale: Curve,
-    pub alpha: Curve,
-    pub gradient: [Curve; 4],
-    pub frame: Curve,
-    /// Each frame's width, and each frame's height, for a `size` of 1.
-    pub frames: [Vec<f32>; 2],
-    pub frames_alike: bool,
-    pub pivot: [f32; 2],
-    pub aligned: bool,
-    /// Curves run along `u`, not over the lifetime.
-    pub along_beam: bool,
-    pub kernels: Kernels,
+/// Larger numbers are drawn as 0, so that a renderer's own sums stay finite.
+const LARGEST: f64 = 1e15;
+
+/// One instance of an emitter, at the moment drawn.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    /// The instance's steps so far.
+    pub now: u32,
+    /// The share of the last step to go back by.
+    pub lag: f32,
+    pub fade: f32,
+    pub intensity: f32,
+    pub forces: Forces,
+    pub placement: Placement,
 }
 
-/// One for each [`Case`], made when it is first drawn.
-pub struct Kernels {
-    each: Box<[OnceLock<Box<Kernel>>; Case::COUNT]>,
-    /// See [`Look::is_moderate`].
-    moderate: OnceLock<bool>,
+/// How an emitter's space maps to the frame's.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    /// Multiplies sizes.
+    pub zoom: f32,
+    /// Added to rotations. This and the matrix are read only for local space.
+    pub turn: f32,
+    /// The columns of the matrix that maps positions, then the translation.
+    pub matrix: [[f32; 2]; 3],
 }
 
-impl Default for Kernels {
-    fn default() -> Self {
-        Self { each: Box::new([const { OnceLock::new() }; Case::COUNT]), moderate: OnceLock::new() }
+impl Placement {
+    pub const IDENTITY: Self = Self { zoom: 1.0, turn: 0.0, matrix: [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]] };
+}
+
+/// Where each part of a [`Moment`] is among its words.
+mod word {
+    pub const LAG: usize = 1;
+    pub const FADE: usize = 2;
+    pub const INTENSITY: usize = 3;
+    pub const FORCES: usize = 4;
+    pub const ZOOM: usize = 8;
+    pub const TURN: usize = 9;
+    pub const MATRIX: usize = 10;
+}
+
+impl Moment {
+    pub const WORDS: usize = 16;
+
+    #[inline(always)]
+    pub fn words(&self) -> [u32; Self::WORDS] {
+        let mut words = [self.now; Self::WORDS];
+        words[word::LAG] = self.lag.to_bits();
+        words[word::FADE] = self.fade.to_bits();
+        words[word::INTENSITY] = self.intensity.to_bits();
+        words[word::FORCES..word::ZOOM].copy_from_slice(&self.forces.words());
+        words[word::ZOOM] = self.placement.zoom.to_bits();
+        words[word::TURN] = self.placement.turn.to_bits();
+        words[word::MATRIX..].copy_from_slice(bytemuck::cast_slice(&self.placement.matrix));
+        words
     }
 }
 
-pub type SpritePress<'a> = Press<'a, GIVEN>;
-
-/// The moment to draw, and how an emitter's space then maps to the frame's.
-#[derive(Clone, Copy, Debug)]
-pub struct Between {
-    pub clock: Clock,
-    /// The share of the last step to go back by.
-    pub lag: f32,
-    /// The columns of the matrix that maps positions, then the translation.
-    pub matrix: [[f32; 2]; 3],
-    /// Unless this is set, the matrix only scales.
-    pub placed: bool,
-    /// Added to rotations.
-    pub turn: f32,
-    /// Multiplies sizes.
-    pub zoom: f32,
-    /// −1 in a y-up frame, else 1.
-    pub flip: f32,
-    pub fade: f32,
-    pub intensity: f32,
-    pub coast: Option<Coast>,
-    /// If it coasts and every particle is [ordinary](crate::simd::ORDINARY), the drag that suits them all.
-    pub ordinary: Option<Drag>,
+/// What a look's program exports.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Output {
+    /// The words of a [`Sprite`](crate::Sprite).
+    Sprites,
+    /// Those in [`knot`].
+    Knots,
+    /// Those in [`detail`].
+    Details,
 }
 
-impl Between {
-    /// The end of a step, in the emitter's own space.
-    pub fn unmoved(clock: Clock) -> Between {
-        let matrix = [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]];
-        Between {
-            clock,
-            lag: 0.0,
-            matrix,
-            placed: false,
-            turn: 0.0,
-            zoom: 1.0,
-            flip: 1.0,
-            fade: 1.0,
-            intensity: 1.0,
-            coast: None,
-            ordinary: None,
+/// The exports of a ribbon's points.
+pub mod knot {
+    pub const X: usize = 0;
+    pub const Y: usize = 1;
+    pub const WIDTH: usize = 2;
+    /// As four bytes.
+    pub const COLOR: usize = 3;
+    pub const FRAME: usize = 4;
+    pub const STRAND: usize = 5;
+    pub const JUMPS: usize = 6;
+}
+
+/// The exports that describe a particle at the end of a step. The pairs and the colour take more than one.
+pub mod detail {
+    /// These five are in the emitter's space.
+    pub const POSITION: usize = 0;
+    pub const VELOCITY: usize = 2;
+    pub const ROTATION: usize = 4;
+    pub const MOVED: usize = 5;
+    pub const TURNED: usize = 7;
+    /// These three are as it is drawn.
+    pub const SIZE: usize = 8;
+    pub const COLOR: usize = 10;
+    pub const FRAME: usize = 14;
+}
+
+/// What a look's program is made for.
+#[derive(Clone, Copy)]
+pub struct Painting<'a> {
+    pub emitter: &'a Emitter,
+    pub output: Output,
+    /// Whether the moment drawn may be before the end of a step.
+    pub blended: bool,
+    /// Seconds in a step.
+    pub step: f64,
+    /// The frame's units in a pixel, along each axis.
+    pub axes: [f64; 2],
+}
+
+/// A particle at the end of the last step, and how that step changed it.
+struct Stepped<'a> {
+    flight: Flight<'a>,
+    moved: [Term<'a>; 2],
+    turned: Term<'a>,
+    /// The seconds that it has been moving for, of which up to a step were in the last.
+    moving_for: Term<'a>,
+}
+
+struct Drawn<'a> {
+    position: [Term<'a>; 2],
+    size: [Term<'a>; 2],
+    rotation: Term<'a>,
+    /// Each from 0 to 1.
+    color: [Term<'a>; 4],
+    /// A whole number.
+    frame: Term<'a>,
+}
+
+impl Painting<'_> {
+    /// It is given [`Moment::words`].
+    pub fn program(&self) -> Program {
+        let mut program = Program::new();
+        program.exports = program.graph.with_terms(|p| self.exports(p).into_iter().map(|term| term.id).collect());
+        program
+    }
+
+    fn exports<'a>(&self, p: Terms<'a>) -> Vec<Term<'a>> {
+        // In floats, which is near enough for the eye and several times quicker than the exact age.
+        let since_born = p.build(|graph| {
+            let born = graph.column(BORN);
+            Particle::steps_since(graph, born)
+        });
+        let age = since_born * self.step + p.column(AGE);
+        let stepped = self.stepped(p, age);
+        let Drawn { position: [x, y], size: [width, height], rotation, color, frame } = self.drawn(p, &stepped, age);
+        let bytes = p.node(Node::Color(color.map(|channel| channel.id)));
+        match self.output {
+            Output::Sprites => {
+                vec![x, y, width, height, rotation, bytes, p.given(word::INTENSITY), p.node(Node::Integer([frame.id]))]
+            }
+            Output::Knots => vec![x, y, width, bytes, frame, p.column(STRAND), p.column(JUMPS)],
+            Output::Details => {
+                let Stepped { flight, moved, turned, .. } = stepped;
+                let motion = [&flight.position[..], &flight.velocity, &[flight.rotation], &moved, &[turned]].concat();
+                [&motion[..], &[width, height], &color, &[frame]].concat()
+            }
+        }
+    }
+
+    fn stepped<'a>(&self, p: Terms<'a>, age: Term<'a>) -> Stepped<'a> {
+        let moving_for = age - p.column(START_AGE);
+        let flight = Flight::stored(p);
+        if self.emitter.beam.is_some() {
+            // Where there is no previous place, the difference is NaN.
+            let moved = [0, 1].map(|axis| sane(flight.position[axis] - p.column(PREVIOUS_X + axis)));
+            return Stepped { flight, moved, turned: age.of(0.0), moving_for: age.of(self.step) };
+        }
+        if !self.emitter.is_analytic() {
+            return Stepped {
+                flight,
+                moved: [p.column(MOVED_X), p.column(MOVED_Y)],
+                turned: p.column(TURNED),
+                moving_for,
+            };
+        }
+        let forces = GivenForces { first: word::FORCES, has_drag: self.emitter.has_drag() };
+        let dt = moving_for.min(age.of(self.step));
+        let [flight, before] = [moving_for, moving_for - dt].map(|time| Flight::after(p, time, forces));
+        let moved = [0, 1].map(|axis| flight.position[axis] - before.position[axis]);
+        Stepped { flight, moved, turned: p.column(SPIN) * dt, moving_for }
+    }
+
+    fn drawn<'a>(&self, p: Terms<'a>, stepped: &Stepped<'a>, mut age: Term<'a>) -> Drawn<'a> {
+        let look = &self.emitter.look;
+        let Flight { mut position, velocity: [vx, vy], mut rotation } = stepped.flight;
+        let mut size = [SCALE_X, SCALE_Y].map(|scale| p.column(SIZE) * p.column(scale));
+        if self.blended {
+            let seconds_back = p.given(word::LAG) * self.step;
+            // A newborn goes back no further than its birth.
+            let back = (seconds_back / stepped.moving_for.min(age.of(self.step))).saturate();
+            position = [0, 1].map(|axis| position[axis] - stepped.moved[axis] * back);
+            size = [0, 1].map(|axis| size[axis] - p.column(GREW_X + axis) * p.given(word::LAG));
+            rotation = rotation - shortest(stepped.turned) * back;
+            age = age - seconds_back;
+        }
+        let t = if self.emitter.beam.is_some() { p.column(U) } else { (age / p.column(LIFETIME)).saturate() };
+
+        let flip = self.axes[1].signum();
+        let frame = frame(look, p.column(FRAME), t);
+        let curves = follow(&look.size, t) * follow(&look.scale, t);
+        let size = [(0, 1.0), (1, flip)].map(|(axis, sign)| {
+            sane(size[axis] * (side(&look.frames[axis], frame) * (p.given(word::ZOOM) * sign)) * curves)
+        });
+        if look.aligned {
+            // −0 is taken as 0, so that a still particle points right.
+            let across = vx.abs().is_below(f32::MIN_POSITIVE.into()).select(vx.of(0.0), vx);
+            rotation = rotation + vy.binary(Binary::Atan2, across);
+        }
+        let rotation = sane(if self.emitter.local { rotation + p.given(word::TURN) } else { rotation } * flip);
+        let mut position = self.in_frame(p, position);
+        if self.output == Output::Sprites {
+            let [across, down] = [0, 1].map(|axis| size[axis] * (0.5 - f64::from(look.pivot[axis])));
+            let [sin, cos] = [Unary::Sin, Unary::Cos].map(|op| rotation.unary(op));
+            position = [position[0] + across * cos - down * sin, position[1] + across * sin + down * cos];
+        }
+
+        let own = [p.column(R), p.column(G), p.column(B), p.column(ALPHA) * follow(&look.alpha, t)];
+        let mut color = [0, 1, 2, 3].map(|channel| (own[channel] * follow(&look.gradient[channel], t)).saturate());
+        color[3] = color[3] * p.given(word::FADE);
+        Drawn { position: position.map(sane), size, rotation, color, frame }
+    }
+
+    fn in_frame<'a>(&self, p: Terms<'a>, [x, y]: [Term<'a>; 2]) -> [Term<'a>; 2] {
+        let entry = |column: usize, row: usize| p.given(word::MATRIX + 2 * column + row);
+        match self.emitter.local {
+            true => [0, 1].map(|row| x * entry(0, row) + (y * entry(1, row) + entry(2, row))),
+            false => [x * self.axes[0], y * self.axes[1]],
         }
     }
 }
 
-impl Look {
-    /// Writes a sprite for each live particle to the start of `out`, and may scribble on the rest.
-    pub fn pack(&self, pool: &Pool, at: &Between, machine: &Machine, scratch: &mut Scratch, out: &mut [Sprite]) {
-        let (case, given) = (self.case(at), at.given());
-        let run = Run::plain(machine, Clock { now: at.clock.now << case.clock_shift(), ..at.clock }, &given);
-        self.kernel(case, machine).pack(&case, pool, &run, scratch, (at.intensity, out));
+/// The frame to show.
+fn frame<'a>(look: &Look, attribute: Term<'a>, t: Term<'a>) -> Term<'a> {
+    let count = look.frames[0].len() as f64;
+    if count == 1.0 {
+        return t.of(0.0);
     }
+    let whole = sane(attribute + follow(&look.frame, t)).floor();
+    t.of(0.0).max(whole - (whole / count).floor() * count).min(t.of(count - 1.0))
+}
 
-    /// A press to do the same for small pools like this one, at moments that differ from `at` only in their clocks and
-    /// intensities. `None` if there is no machine code for that.
-    #[inline]
-    pub fn press(&self, pool: &Pool, at: &Between, machine: &Machine) -> Option<SpritePress<'_>> {
-        let case = self.case(at);
-        Press::new(self.kernel(case, machine), pool, machine, at.given(), case.clock_shift())
-    }
+/// A frame's width or height, given those of all frames.
+fn side<'a>(sides: &[f32], frame: Term<'a>) -> Term<'a> {
+    if sides.iter().all(|&side| side == sides[0]) { frame.of(sides[0].into()) } else { frame.pick(sides) }
+}
 
-    #[inline(always)]
-    fn case(&self, at: &Between) -> Case<'_> {
-        Case::of_sprites(self, at, *self.kernels.moderate.get_or_init(|| self.is_moderate()))
-    }
+/// A curve's value at a `t` from 0 to 1.
+fn follow<'a>(curve: &Curve, t: Term<'a>) -> Term<'a> {
+    curve.ramps.iter().fold(t.of(curve.start.into()), |sum, ramp| {
+        let mut share = (t - f64::from(ramp.from)) * f64::from(ramp.slope);
+        // The first and last ramps often need only one bound.
+        if ramp.from > 0.0 {
+            share = t.of(0.0).max(share);
+        }
+        if (1.0 - ramp.from) * ramp.slope > 1.0 {
+            share = share.min(t.of(1.0));
+        }
+        share * f64::from(ramp.rise) + sum
+    })
+}
 
-    /// Calls `visit` with the place and look of each live particle, oldest first. The pivot is not applied.
-    pub fn each(
-        &self,
-        pool: &Pool,
-        at: &Between,
-        machine: &Machine,
-        scratch: &mut Scratch,
-        visit: &mut dyn FnMut(usize, &Drawn),
-    ) {
-        self.kernel(Case::exact(self, at), machine).each(
-            pool,
-            &Run::plain(machine, at.clock, &at.given()),
-            scratch,
-            visit,
-        );
-    }
+/// The shortest turn that ends where `angle` does.
+fn shortest(angle: Term) -> Term {
+    sane(angle - (angle * TAU.recip() + 0.5).floor() * TAU)
+}
 
-    #[inline(always)]
-    fn kernel(&self, case: Case, machine: &Machine) -> &Kernel {
-        self.kernels.each[case.number()].get_or_init(move || machine.set_up(|| Box::new(case.kernel())))
-    }
+fn sane(value: Term) -> Term {
+    value.abs().is_below(LARGEST).select(value, value.of(0.0))
 }

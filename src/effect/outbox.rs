@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::{Value, compile::Request, ir::Column};
+use crate::{Limits, Value, compile::Request, ir::Column};
 
+/// One call of `emit`.
 #[derive(Clone, Debug)]
-pub struct Births {
+pub struct Emit {
     pub emitter: usize,
     pub count: f64,
     pub origin: Origin,
@@ -16,66 +17,100 @@ pub struct Births {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
     Instance,
-    /// `x` and `y` in the space of the emitter that asked; for a beam's node, its `u` and `strand` too.
-    Particle([f32; 4]),
+    /// As it is asked for, `position` is in the space of the emitter that asks. For a beam's node it is an offset
+    /// from the place that `u` and `strand` give.
+    Particle {
+        position: [f32; 2],
+        u: f32,
+        strand: f32,
+    },
+}
+
+/// A column, with the ends of the range to draw its value from.
+#[derive(Clone, Copy, Debug)]
+pub struct EmitValue {
+    pub column: Column,
+    pub ends: [f32; 2],
 }
 
 #[derive(Debug, Default)]
 pub struct Outbox {
-    pub births: Vec<Births>,
-    /// A column, with the ends of the range to draw its value from.
-    pub values: Vec<(Column, [f32; 2])>,
+    pub emits: Vec<Emit>,
     pub signals: Vec<(String, Value)>,
     pub stop: bool,
-    /// How many more `emit` calls may be kept, and how many more signals and bytes of them.
-    pub room: usize,
-    pub signal_room: (usize, usize),
+    /// Signals are dropped, and not counted.
+    pub muted: bool,
+    pub values: Vec<EmitValue>,
+    /// What this step's calls count for against [`Limits::emit_calls`], and the births of those past it.
+    pub calls: usize,
     pub lost_births: u64,
-    pub lost_signals: u64,
+}
+
+/// One effect's share of the queue of signals that wait for the host.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SignalQuota {
+    waiting: usize,
+    bytes: usize,
+    pub lost: u64,
+}
+
+impl SignalQuota {
+    /// The host has taken all that were waiting.
+    pub fn refill(&mut self) {
+        *self = Self { lost: self.lost, ..Self::default() };
+    }
 }
 
 impl Outbox {
-    pub fn emit(
-        &mut self,
-        emitter: usize,
-        count: f64,
-        origin: Origin,
-        values: impl IntoIterator<Item = (Column, [f32; 2])>,
-    ) {
-        if count >= 1.0 && self.room == 0 {
-            self.lost_births = self.lost_births.saturating_add(count as u64);
-        } else if count >= 1.0 {
-            let start = self.values.len();
-            self.values.extend(values);
+    /// Takes a call whose values have just been pushed, from `first_value` on.
+    #[inline]
+    pub fn emit(&mut self, emitter: usize, count: f64, origin: Origin, first_value: usize, limits: &Limits) {
+        if count >= 1.0 && self.calls < limits.emit_calls {
+            let values = first_value..self.values.len();
             // Many values take as much memory as several calls.
-            self.room = self.room.saturating_sub(1 + (self.values.len() - start) / 4);
-            self.births.push(Births { emitter, count, origin, values: start..self.values.len() });
+            self.calls += 1 + values.len() / 4;
+            self.emits.push(Emit { emitter, count, origin, values });
+        } else {
+            self.lost_births = self.lost_births.saturating_add(count as u64);
+            self.values.truncate(first_value);
         }
     }
 
-    /// Whether a signal would be kept. If not, it is counted as lost.
-    pub fn admits_signal(&mut self) -> bool {
-        let admits = self.signal_room.0 > 0 && self.signal_room.1 > 0;
-        self.lost_signals += u64::from(!admits);
-        admits
+    /// Forgets the first `count` calls, whose births have been made.
+    pub fn retire(&mut self, count: usize) {
+        let values = self.emits.get(count).map_or(self.values.len(), |next| next.values.start);
+        self.emits.drain(..count);
+        self.values.drain(..values);
+        self.emits.iter_mut().for_each(|emit| emit.values = emit.values.start - values..emit.values.end - values);
     }
 
-    pub fn signal(&mut self, name: String, args: Value, size: usize) {
-        self.signal_room = (self.signal_room.0 - 1, self.signal_room.1.saturating_sub(size + name.len()));
+    /// Whether a signal would be kept. If there is no room, it is counted as lost.
+    pub fn admits_signal(&self, quota: &mut SignalQuota, limits: &Limits) -> bool {
+        let has_room = quota.waiting < limits.queued_events && quota.bytes < limits.lua_memory / 4;
+        quota.lost += u64::from(!has_room && !self.muted);
+        has_room && !self.muted
+    }
+
+    pub fn signal(&mut self, name: String, args: Value, size: usize, quota: &mut SignalQuota) {
+        quota.waiting += 1;
+        quota.bytes += size + name.len();
         self.signals.push((name, args));
     }
 
     /// Takes one action of a compiled rule.
-    pub fn take(&mut self, request: &Request, operands: &[f64]) {
+    pub fn take(&mut self, request: &Request, operands: &[f64], quota: &mut SignalQuota, limits: &Limits) {
         match request {
             Request::Emit { emitter, at_particle, values } => {
-                let place = std::array::from_fn(|i| operands[1 + i] as f32);
-                let origin = if *at_particle { Origin::Particle(place) } else { Origin::Instance };
-                let ends = operands[5..].chunks(2).map(|ends| [ends[0] as f32, ends[1] as f32]);
-                self.emit(*emitter, operands[0], origin, values.iter().copied().zip(ends));
+                let [x, y, u, strand] = std::array::from_fn(|i| operands[1 + i] as f32);
+                let origin =
+                    if *at_particle { Origin::Particle { position: [x, y], u, strand } } else { Origin::Instance };
+                let first_value = self.values.len();
+                let ends = operands[5..].as_chunks::<2>().0.iter().map(|ends| ends.map(|end| end as f32));
+                self.values.extend(values.iter().zip(ends).map(|(&column, ends)| EmitValue { column, ends }));
+                self.emit(*emitter, operands[0], origin, first_value, limits);
             }
-            Request::Signal { name, args, size } if self.admits_signal() => {
-                self.signal(name.clone(), args.fill(&mut operands.iter()), *size);
+            Request::Signal { name, args, size } if self.admits_signal(quota, limits) => {
+                self.signal(name.clone(), args.fill(&mut operands.iter()), *size, quota);
             }
             Request::Signal { .. } => {}
             Request::Stop => self.stop = true,

@@ -1,4 +1,4 @@
-//! The columns that a particle can have. A pool stores only those that vary.
+//! The columns that a particle can have. A store keeps only those that vary.
 
 /// Numbers a column.
 pub type Column = usize;
@@ -31,9 +31,9 @@ pub const READ_ONLY: [&str; 3] = ["t", "id", "index"];
 pub const READ_ONLY_IN_BEAMS: [&str; 2] = ["u", "strand"];
 pub const METHODS: [&str; 3] = ["kill", "teleport", "emit"];
 
-/// A step number, as the bits of a `u32`.
+/// A step number.
 pub const BORN: Column = 16;
-/// The low bits of the birth number, as the bits of a `u32`.
+/// The low bits of the birth number.
 pub const ID: Column = 17;
 /// How far the last step moved, turned and resized it, for drawing between steps.
 pub const MOVED_X: Column = 18;
@@ -46,28 +46,43 @@ pub const JUMPS: Column = 23;
 /// A beam's strand, or the unbroken piece of a ribbon.
 pub const STRAND: Column = 24;
 pub const U: Column = 25;
-/// While its pool coasts, the number of the step in which it dies, as the bits of a `u32`.
+/// Under analytic motion, the number of the step in which it dies.
 pub const DIES: Column = 26;
-/// While its pool coasts, and so has no moves to record: the [tick](TICK_BITS) of its birth, as the bits of a `u32`.
-pub const STARTED: Column = MOVED_X;
-/// A step is 2 to this power of ticks. Their count wraps round, so it tells only short ages.
-pub const TICK_BITS: u32 = 16;
+/// The age at which it set off. Under analytic motion, its position, velocity and rotation are those at this age.
+pub const START_AGE: Column = 27;
+/// Where a beam's point was in the step before, or NaN if it is not to be blended from there.
+pub const PREVIOUS_X: Column = 28;
+pub const PREVIOUS_Y: Column = 29;
 
-/// The columns from here to [`FIRST_ATTR`] last only for the step of a birth.
-pub const FIRST_TRANSIENT: Column = 27;
+/// The columns from here to [`FIRST_ATTR`] are only in a spawn buffer.
+pub const FIRST_TRANSIENT: Column = 30;
+/// The number of its instance's row of uniforms.
+pub const ROW: Column = 30;
 /// Seconds from the start of the step to the birth.
-pub const DELAY: Column = 27;
-pub const INDEX: Column = 28;
+pub const DELAY: Column = 31;
+pub const INDEX: Column = 32;
 /// The instance's rotation at the birth.
-pub const FACING: Column = 29;
-/// The point picked from a mask.
-pub const MASK_X: Column = 30;
-pub const MASK_Y: Column = 31;
-/// Once a newborn is ready to coast: its lifetime if it is [ordinary](crate::simd::ORDINARY), or else infinity.
-pub const SPAN: Column = MASK_X;
-/// Replace the keys of these names, unless NaN.
-pub const DIRECTION: Column = 32;
-pub const SPEED: Column = 33;
+pub const FACING: Column = 33;
+/// The point picked from a mask. These four stand in for a key, unless they are NaN.
+pub const MASK_X: Column = 34;
+pub const MASK_Y: Column = 35;
+pub const DIRECTION: Column = 36;
+pub const SPEED: Column = 37;
 
 /// The script's own `attrs` follow.
-pub const FIRST_ATTR: Column = 34;
+pub const FIRST_ATTR: Column = 38;
+
+/// Whether a column holds unsigned 32-bit integers, and not floats.
+pub fn is_integer(column: Column) -> bool {
+    matches!(column, BORN | ID | DIES | ROW)
+}
+
+/// Those of the first `count` columns that outlast a birth.
+pub fn lasting(count: usize) -> impl Iterator<Item = Column> {
+    (0..FIRST_TRANSIENT).chain(FIRST_ATTR..count)
+}
+
+/// Which of a newborn's draws decides a range that `emit` gave for a column. Adding a column changes none of these.
+pub fn draw_number(column: Column) -> u32 {
+    (if column >= DIRECTION { 33 + column - DIRECTION } else { 1 + column }) as u32
+}

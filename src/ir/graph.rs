@@ -2,7 +2,11 @@
 
 use std::{collections::HashMap, fmt};
 
-use super::{Binary, Column, Input, Phase, Ternary, Unary};
+use super::{
+    column::{self, Column},
+    input::Input,
+    op::{Binary, Ternary, Unary},
+};
 
 /// A node of a [`Graph`]. Operands always have smaller ids than their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,41 +35,59 @@ pub enum Node {
     Lookup(Box<[Id]>),
     /// A column as it was before the program ran.
     Column(Column),
-    /// One of the floats that the caller gives to each run. They cost nothing to change, unlike an input, but
+    /// One of the words that the caller gives with each segment. They cost nothing to change, unlike an input, but
     /// nothing is folded or computed ahead from them.
-    Given(u32),
-    /// The step number, as the bits of a `u32`.
-    Now,
-    /// The age now, from the step number and age that [`column::AGE`](super::column::AGE) describes.
-    Age([Id; 2]),
-    /// How many steps ago a step number was.
-    StepsSince([Id; 1]),
-    /// An id's bits as a number below 2²⁴.
+    Given(u32, Type),
+    /// `count × step + offset` for a count of steps, a step's length and an offset. It is rounded only once.
+    Age([Id; 3]),
+    /// How far the first step number is past the second.
+    StepsBetween([Id; 2]),
+    /// The step number that is a whole number of steps after another.
+    StepAfter([Id; 2]),
+    /// An id as a number below 2²⁴.
     Serial([Id; 1]),
-    /// The stream of draws for an id's bits.
-    Stream(Phase, [Id; 1]),
+    /// The stream of draws for an id, under the low and high halves of a key.
+    Stream([Id; 3]),
     /// The n-th draw of a stream.
     Draw([Id; 2]),
+    /// A whole number from 0 to 2²³, as an integer.
+    Integer([Id; 1]),
+    /// Red, green, blue and alpha from 0 to 1, as four bytes.
+    Color([Id; 4]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// A float. Booleans are 0 and 1.
+    Number,
+    /// 32 bits that wrap round: an id, a step number, a random key or a colour.
+    Integer,
 }
 
 impl Node {
     pub fn operands(&self) -> &[Id] {
         match self {
-            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(_) | Self::Now => &[],
-            Self::Unary(_, ids) | Self::StepsSince(ids) | Self::Serial(ids) | Self::Stream(_, ids) => ids,
-            Self::Binary(_, ids) | Self::Age(ids) | Self::Draw(ids) => ids,
-            Self::Ternary(_, ids) => ids,
+            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(..) => &[],
+            Self::Unary(_, ids) | Self::Serial(ids) | Self::Integer(ids) => ids,
+            Self::Binary(_, ids) | Self::StepsBetween(ids) | Self::StepAfter(ids) | Self::Draw(ids) => ids,
+            Self::Ternary(_, ids) | Self::Age(ids) | Self::Stream(ids) => ids,
+            Self::Color(ids) => ids,
             Self::Lookup(ids) => ids,
         }
     }
 
-    pub fn operands_mut(&mut self) -> &mut [Id] {
+    /// Roughly how many vector instructions it takes.
+    pub fn cost(&self) -> usize {
+        use {Binary::*, Unary::*};
         match self {
-            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(_) | Self::Now => &mut [],
-            Self::Unary(_, ids) | Self::StepsSince(ids) | Self::Serial(ids) | Self::Stream(_, ids) => ids,
-            Self::Binary(_, ids) | Self::Age(ids) | Self::Draw(ids) => ids,
-            Self::Ternary(_, ids) => ids,
-            Self::Lookup(ids) => ids,
+            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(..) => 0,
+            Self::Ternary(Ternary::Noise, _) => 180,
+            Self::Binary(Pow, _) | Self::Unary(Sinh | Cosh | Tanh, _) => 90,
+            Self::Ternary(Ternary::Hash, _) | Self::Unary(Log | Log2 | Log10 | Asin | Acos, _) => 40,
+            Self::Binary(Mod | Fmod | Atan2, _) | Self::Unary(Sin | Cos | Tan | Exp, _) => 25,
+            Self::Age(_) | Self::Draw(_) | Self::Stream(_) | Self::Lookup(_) | Self::Color(_) => 12,
+            Self::Unary(Sqrt, _) | Self::Binary(Div, _) => 4,
+            _ => 1,
         }
     }
 
@@ -87,12 +109,15 @@ pub struct Graph {
     nodes: Vec<Node>,
     /// For a uniform node, its value under the inputs that the graph was built with.
     samples: Vec<Option<f64>>,
+    types: Vec<Type>,
     known: HashMap<Node, Id>,
+    cost: usize,
 }
 
 impl Graph {
     pub fn new() -> Self {
-        let mut graph = Self { nodes: Vec::new(), samples: Vec::new(), known: HashMap::new() };
+        let mut graph =
+            Self { nodes: Vec::new(), samples: Vec::new(), types: Vec::new(), known: HashMap::new(), cost: 0 };
         graph.constant(0.0);
         graph.constant(1.0);
         graph
@@ -100,6 +125,15 @@ impl Graph {
 
     pub fn size(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// The sum of [`Node::cost`] over the nodes that are not uniform.
+    pub fn cost(&self) -> usize {
+        self.cost
+    }
+
+    pub fn type_of(&self, id: Id) -> Type {
+        self.types[id.index()]
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
@@ -123,11 +157,38 @@ impl Graph {
     }
 
     fn intern(&mut self, node: Node, sample: Option<f64>) -> Id {
+        let result = self.check(&node);
         *self.known.entry(node).or_insert_with_key(|node| {
             self.nodes.push(node.clone());
             self.samples.push(sample);
+            self.types.push(result);
+            self.cost += if sample.is_none() { node.cost() } else { 0 };
             Id(self.nodes.len() as u32 - 1)
         })
+    }
+
+    /// The type of a node's result.
+    ///
+    /// # Panics
+    /// If an operand has the wrong type. Scripts reach only numbers, so that is a fault of the runtime's.
+    fn check(&self, node: &Node) -> Type {
+        use Type::{Integer, Number};
+        let (first_operands, result): (&[Type], Type) = match *node {
+            Node::Column(column) if column::is_integer(column) => (&[], Integer),
+            Node::Given(_, given) => (&[], given),
+            Node::Ternary(Ternary::Select, [_, yes, _]) if self.type_of(yes) == Integer => {
+                (&[Number, Integer, Integer], Integer)
+            }
+            Node::StepsBetween(_) => (&[Integer; 2], Number),
+            Node::StepAfter(_) => (&[Integer], Integer),
+            Node::Serial(_) | Node::Draw(_) => (&[Integer], Number),
+            Node::Stream(_) => (&[Integer; 3], Integer),
+            Node::Integer(_) | Node::Color(_) => (&[], Integer),
+            _ => (&[], Number),
+        };
+        let mut wanted = first_operands.iter().chain(std::iter::repeat(&Number));
+        assert!(node.operands().iter().all(|&id| Some(&self.type_of(id)) == wanted.next()), "{node:?} is mistyped");
+        result
     }
 
     /// Adds a node as it is, unless all its operands are constants.
@@ -152,8 +213,8 @@ impl Graph {
         self.add_node(Node::Column(column))
     }
 
-    pub fn given(&mut self, index: usize) -> Id {
-        self.add_node(Node::Given(index as u32))
+    pub fn given(&mut self, index: usize, of_type: Type) -> Id {
+        self.add_node(Node::Given(index as u32, of_type))
     }
 
     pub fn unary(&mut self, op: Unary, a: Id) -> Id {
@@ -168,8 +229,8 @@ impl Graph {
         let (a, b) = if op.commutes() && b > a { (b, a) } else { (a, b) };
         let opposite = |graph: &Self| *graph.node(a) == Node::Unary(Unary::Not, [b]);
         match (op, b) {
-            (Add | Sub | Or, Id::ZERO) | (Mul | Div | Pow | And, Id::ONE) => return a,
-            (And, Id::FALSE) | (Or, Id::TRUE) => return b,
+            (Add | Sub | Or, Id::ZERO) | (Mul | Scale | Div | Pow | And, Id::ONE) => return a,
+            (And | Scale, Id::ZERO) | (Or, Id::TRUE) => return b,
             (And | Or | Min | Max, _) if a == b => return a,
             (And, _) if opposite(self) => return Id::FALSE,
             (Or, _) if opposite(self) => return Id::TRUE,
@@ -244,9 +305,9 @@ impl Graph {
         self.binary(Binary::Div, a, b)
     }
 
-    /// `a × b`, taking zero times anything as zero. Right for the runtime's own sums, but not for Lua's.
+    /// See [`Binary::Scale`].
     pub fn scale(&mut self, a: Id, b: Id) -> Id {
-        if a == Id::ZERO || b == Id::ZERO { Id::ZERO } else { self.mul(a, b) }
+        self.binary(Binary::Scale, a, b)
     }
 
     /// `a × b + c`, with the product as in [`Graph::scale`].
@@ -276,6 +337,14 @@ mod tests {
         assert_eq!(graph.as_constant(two), Some(2.0));
         assert_eq!(graph.mul(x, two), graph.mul(two, x));
         assert_eq!(graph.mul(Id::ONE, x), x);
+    }
+
+    #[test]
+    #[should_panic(expected = "mistyped")]
+    fn an_id_is_not_a_number() {
+        let mut graph = Graph::new();
+        let id = graph.column(column::ID);
+        graph.add(id, Id::ONE);
     }
 
     #[test]

@@ -33,6 +33,8 @@ pub enum Binary {
     Add,
     Sub,
     Mul,
+    /// A product that may be taken as zero where a factor is known to be. Right for the runtime's sums, not Lua's.
+    Scale,
     Div,
     /// Lua's `%`: the sign of the divisor.
     Mod,
@@ -58,6 +60,7 @@ pub enum Ternary {
 }
 
 impl Unary {
+    #[inline]
     pub fn apply(self, a: f64) -> f64 {
         match self {
             Self::Neg => -a,
@@ -86,11 +89,12 @@ impl Unary {
 }
 
 impl Binary {
+    #[inline]
     pub fn apply(self, a: f64, b: f64) -> f64 {
         match self {
             Self::Add => a + b,
             Self::Sub => a - b,
-            Self::Mul => a * b,
+            Self::Mul | Self::Scale => a * b,
             Self::Div => a / b,
             Self::Mod => a - (a / b).floor() * b,
             Self::Fmod => a % b,
@@ -109,11 +113,12 @@ impl Binary {
     }
 
     pub fn commutes(self) -> bool {
-        matches!(self, Self::Add | Self::Mul | Self::Equal | Self::And | Self::Or)
+        matches!(self, Self::Add | Self::Mul | Self::Scale | Self::Equal | Self::And | Self::Or)
     }
 }
 
 impl Ternary {
+    #[inline]
     pub fn apply(self, a: f64, b: f64, c: f64) -> f64 {
         match self {
             Self::Select if a != 0.0 => b,

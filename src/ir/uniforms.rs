@@ -1,12 +1,49 @@
-//! Computes a program's uniform values, in doubles.
+//! Computes a program's uniform values, in doubles. From one instance to the next, only what has changed is redone.
 
-use super::{Graph, Id, Input, Inputs, Node};
+use super::{
+    graph::{Graph, Id, Node},
+    input::{Input, Inputs},
+};
 
+/// A set of inputs. Captured values share a bit, and so may some others.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Changes(u64);
+
+impl Changes {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u64::MAX);
+    const CAPTURED: Self = Self(1 << 63);
+
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// A node that is an input, with where its number is among those of its kind.
+struct Source {
+    id: Id,
+    index: u32,
+    bit: Changes,
+}
+
+struct Operation {
+    id: Id,
+    node: Node,
+    depends_on: Changes,
+}
+
+#[derive(Default)]
 pub struct Uniforms {
-    inputs: Vec<(Id, Input)>,
-    steps: Vec<(Id, Node)>,
-    /// By id.
+    instance: Vec<Source>,
+    params: Vec<Source>,
+    keys: Vec<Source>,
+    captured: Vec<Source>,
+    captured_version: Option<u64>,
+    operations: Vec<Operation>,
+    /// These two are by id.
     values: Vec<f64>,
+    depends_on: Vec<Changes>,
 }
 
 impl Uniforms {
@@ -14,40 +51,80 @@ impl Uniforms {
     pub fn new(graph: &Graph, wanted: impl IntoIterator<Item = Id>) -> Self {
         let mut needed = vec![false; graph.size()];
         wanted.into_iter().for_each(|id| needed[id.index()] = true);
-        let (mut inputs, mut steps) = (Vec::new(), Vec::new());
         for id in graph.ids().rev() {
-            match graph.node(id) {
-                _ if !needed[id.index()] => {}
-                Node::Const(_) => {}
-                Node::Input(input) => inputs.push((id, *input)),
-                node => {
-                    node.operands().iter().for_each(|operand| needed[operand.index()] = true);
-                    steps.push((id, node.clone()));
-                }
+            if needed[id.index()] {
+                graph.node(id).operands().iter().for_each(|operand| needed[operand.index()] = true);
             }
         }
-        steps.reverse();
-        Self { inputs, steps, values: graph.ids().map(|id| graph.sample(id).unwrap_or_default()).collect() }
+        let mut uniforms = Self {
+            values: graph.ids().map(|id| graph.sample(id).unwrap_or_default()).collect(),
+            depends_on: vec![Changes::NONE; graph.size()],
+            ..Self::default()
+        };
+        for id in graph.ids().filter(|id| needed[id.index()]) {
+            uniforms.depends_on[id.index()] = match graph.node(id) {
+                Node::Const(_) => Changes::NONE,
+                &Node::Input(input) => uniforms.add_source(id, input),
+                node => {
+                    let depends_on = uniforms.inputs_of(node.operands());
+                    uniforms.operations.push(Operation { id, node: node.clone(), depends_on });
+                    depends_on
+                }
+            };
+        }
+        uniforms
     }
 
-    /// Brings the values up to date. Says whether any input had changed.
-    #[inline]
-    pub fn update(&mut self, inputs: &Inputs) -> bool {
-        let mut changed = false;
-        for &(id, input) in &self.inputs {
-            let value = inputs.get(input);
-            changed |= std::mem::replace(&mut self.values[id.index()], value).to_bits() != value.to_bits();
+    fn add_source(&mut self, id: Id, input: Input) -> Changes {
+        let next = Changes(1 << ((self.instance.len() + self.params.len() + self.keys.len()) % 63));
+        let (sources, index, bit) = match input {
+            Input::Instance(field) => (&mut self.instance, field as u32, next),
+            Input::Param(index) => (&mut self.params, index, next),
+            Input::Key(index) => (&mut self.keys, index, next),
+            Input::Captured(index) => (&mut self.captured, index, Changes::CAPTURED),
+        };
+        sources.push(Source { id, index, bit });
+        bit
+    }
+
+    /// The inputs that some of the wanted values depend on.
+    pub fn inputs_of(&self, ids: &[Id]) -> Changes {
+        Changes(ids.iter().fold(0, |bits, id| bits | self.depends_on[id.index()].0))
+    }
+
+    /// Brings the values up to date. Gives the inputs that had changed.
+    #[inline(always)]
+    pub fn update(&mut self, inputs: &Inputs) -> Changes {
+        let mut changed = take(&mut self.values, &self.instance, inputs.instance)
+            | take(&mut self.values, &self.params, inputs.params)
+            | take(&mut self.values, &self.keys, inputs.keys);
+        if self.captured_version.replace(inputs.captured_version) != Some(inputs.captured_version) {
+            changed |= take(&mut self.values, &self.captured, inputs.captured);
         }
-        if changed {
-            for (id, node) in &self.steps {
-                self.values[id.index()] = node.evaluate(|id| self.values[id.index()]).unwrap_or_default();
-            }
+        if changed != 0 {
+            self.compute(Changes(changed));
         }
-        changed
+        Changes(changed)
+    }
+
+    fn compute(&mut self, changed: Changes) {
+        for Operation { id, node, .. } in self.operations.iter().filter(|each| each.depends_on.overlaps(changed)) {
+            self.values[id.index()] = node.evaluate(|id| self.values[id.index()]).unwrap_or_default();
+        }
     }
 
     #[inline]
     pub fn get(&self, id: Id) -> f64 {
         self.values[id.index()]
     }
+}
+
+/// Copies the numbers that `sources` name. Gives the bits of those that differ.
+#[inline(always)]
+fn take(values: &mut [f64], sources: &[Source], numbers: &[f64]) -> u64 {
+    sources.iter().fold(0, |changed, source| {
+        let number = numbers[source.index as usize];
+        let before = std::mem::replace(&mut values[source.id.index()], number);
+        changed | if before.to_bits() == number.to_bits() { 0 } else { source.bit.0 }
+    })
 }

@@ -1,8 +1,10 @@
 //! The host's controls for one instance.
 
-use super::{EffectId, Entry, InstanceId, Play, Runtime};
+use super::{EffectId, InstanceId, Play, Runtime};
 use crate::{
-    Error, Mask, Particle, Value, random,
+    Error, Mask, Particle, Value,
+    backend::float_mode,
+    random,
     sim::{self, Message, Pose, Status, Units},
 };
 
@@ -30,7 +32,11 @@ impl Runtime {
     /// # Errors
     /// [`Error::NotLoaded`], or [`Error::Invalid`] if a number in `play` is not finite.
     pub fn play(&mut self, effect: EffectId, play: Play) -> Result<InstanceId, Error> {
-        let slot = self.effects.get(effect.0).ok_or(Error::NotLoaded)?;
+        float_mode::with_default(|| self.start(effect, play))
+    }
+
+    fn start(&mut self, effect: EffectId, play: Play) -> Result<InstanceId, Error> {
+        self.sim.effects.get(effect.0).ok_or(Error::NotLoaded)?;
         if !(finite(&play.position)
             && finite(&[play.rotation, play.scale])
             && finite(play.bounds.unwrap_or_default().as_flattened()))
@@ -43,14 +49,16 @@ impl Runtime {
             let low = self.seed.wrapping_add(self.unseeded.wrapping_mul(0x9e_3779)) & 0xff_ffff;
             random::combine(self.seed, self.unseeded) << 24 | low
         });
-        let position = self.units.to_pixels(play.position);
-        let pose = Pose { position, rotation: f64::from(play.rotation) * self.units.flip, scale: play.scale.into() };
-        let bounds = play.bounds.map_or([0.0, 0.0, 1280.0, 720.0], |corners| sides(self.units, corners));
-        let mut instance = sim::Instance::new(&slot.loaded.effect, pose, bounds, seed);
-        (instance.layer_offset, instance.driven) = (play.layer_offset, play.driven);
-        let id = InstanceId(self.places.insert(self.entries.len()));
-        self.entries.push(Entry { id, effect, paused: None, paused_at: pose, instance });
-        Ok(id)
+        let units = self.sim.world.units;
+        let position = units.to_pixels(play.position);
+        let pose = Pose { position, rotation: f64::from(play.rotation) * units.flip, scale: play.scale.into() };
+        let number = self.sim.instances.len();
+        let instance = self.sim.play(effect.0, pose, seed).ok_or(Error::NotLoaded)?;
+        instance.id = self.places.insert(number);
+        instance.bounds = play.bounds.map_or([0.0, 0.0, 1280.0, 720.0], |corners| sides(units, corners));
+        instance.layer_offset = play.layer_offset;
+        instance.driven = play.driven;
+        Ok(InstanceId(instance.id))
     }
 
     /// The controls of an instance, unless it has finished or been removed.
@@ -61,61 +69,59 @@ impl Runtime {
 }
 
 impl Instance<'_> {
-    fn entry(&self) -> &Entry {
-        &self.runtime.entries[self.index]
+    fn state(&self) -> &sim::Instance {
+        &self.runtime.sim.instances[self.index]
     }
 
     fn sim(&mut self) -> &mut sim::Instance {
-        &mut self.runtime.entries[self.index].instance
+        &mut self.runtime.sim.instances[self.index]
     }
 
-    fn description(&self) -> &crate::effect::Effect {
-        &self.runtime.effects[self.entry().effect.0].loaded.effect
+    fn loaded(&self) -> &sim::Loaded {
+        &self.runtime.sim.effects[self.state().effect]
+    }
+
+    /// Changes it from numbers of the host's, unless one of them is not finite.
+    fn change(&mut self, numbers: &[f32], change: impl FnOnce(&mut sim::Instance, Units)) {
+        let units = self.runtime.sim.world.units;
+        float_mode::with_default(|| finite(numbers).then(|| change(self.sim(), units)));
     }
 
     /// The effect that it plays.
     pub fn effect(&self) -> EffectId {
-        self.entry().effect
+        EffectId(self.state().effect)
     }
 
     /// Says where it is now. It travels there in a straight line during the next update.
     pub fn move_to(&mut self, position: impl Into<[f32; 2]>) {
         let position = position.into();
-        if finite(&position) {
-            self.sim().track().latest.position = self.runtime.units.to_pixels(position);
-            self.sim().drive_moves = false;
-        }
+        self.change(&position, |instance, units| {
+            instance.track.latest.position = units.to_pixels(position);
+            instance.drive_moves = false;
+        });
     }
 
     /// Puts it somewhere with no travel: no velocity, no births along the way and no ribbon across the gap.
     pub fn teleport(&mut self, position: impl Into<[f32; 2]>) {
         let position = position.into();
-        if finite(&position) {
-            self.move_to(position);
-            self.sim().track().jump();
-        }
+        self.move_to(position);
+        self.change(&position, |instance, _| instance.track.jump());
     }
 
     /// Turns it to an angle in radians, by the shortest arc during the next update.
     pub fn set_rotation(&mut self, radians: f32) {
-        if radians.is_finite() {
-            self.sim().track().latest.rotation = f64::from(radians) * self.runtime.units.flip;
-        }
+        self.change(&[radians], |instance, units| instance.track.latest.rotation = f64::from(radians) * units.flip);
     }
 
     /// Makes it `scale` times its own size.
     pub fn set_scale(&mut self, scale: f32) {
-        if scale.is_finite() {
-            self.sim().track().latest.scale = scale.into();
-        }
+        self.change(&[scale], |instance, _| instance.track.latest.scale = scale.into());
     }
 
     /// Gives `e.bounds` by two opposite corners.
     pub fn set_bounds(&mut self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) {
         let corners = [corner.into(), opposite.into()];
-        if finite(corners.as_flattened()) {
-            self.sim().bounds = sides(self.runtime.units, corners);
-        }
+        self.change(corners.as_flattened(), |instance, units| instance.bounds = sides(units, corners));
     }
 
     /// Adds `offset` to every emitter's `layer`.
@@ -128,25 +134,26 @@ impl Instance<'_> {
     /// # Errors
     /// [`Error::Invalid`] if there is no such param, or it can't take the value.
     pub fn set(&mut self, param: &str, value: impl Into<Value>) -> Result<(), Error> {
-        let Runtime { entries, effects, .. } = &mut *self.runtime;
-        let entry = &mut entries[self.index];
-        entry.instance.set(&effects[entry.effect.0].loaded.effect, param, value.into(), true).map_err(Error::Invalid)
+        let sim::Simulation { instances, effects, .. } = &mut self.runtime.sim;
+        let instance = &mut instances[self.index];
+        let effect = &effects[instance.effect].effect;
+        float_mode::with_default(|| instance.set(effect, param, value.into(), true)).map_err(Error::Invalid)
     }
 
     /// A param's current value.
     pub fn get(&self, param: &str) -> Option<Value> {
-        Some(self.description().schema.param(param).ok()?.read(&self.entry().instance.params))
+        let param = self.loaded().effect.schema.param(param).ok()?;
+        Some(float_mode::with_default(|| param.read(&self.state().params)))
     }
 
     /// Sends an event, which its script handles in the next step. One that the script has no handler for is ignored.
     /// Arguments past [`Limits::argument_bytes`](crate::Limits) or a full queue drop the event. That gives false,
     /// and is logged and counted in [`Stats::dropped_events`](crate::Stats).
     pub fn send(&mut self, event: &str, args: impl Into<Value>) -> bool {
-        let (args, Runtime { entries, world, dropped_events, .. }) = (args.into(), &mut *self.runtime);
+        let args = args.into();
+        let Runtime { sim: sim::Simulation { instances, world, .. }, dropped_events, .. } = &mut *self.runtime;
         let problem = match args.size(&world.limits) {
-            Ok(size)
-                if entries[self.index].instance.post(Message::Event(event.to_owned(), args), size, &world.limits) =>
-            {
+            Ok(size) if instances[self.index].post(Message::Event(event.to_owned(), args), size, &world.limits) => {
                 return true;
             }
             Ok(_) => format!("more than the limit of {} are waiting (queued_events)", world.limits.queued_events),
@@ -164,28 +171,31 @@ impl Instance<'_> {
     /// # Errors
     /// [`Error::Invalid`] if there is no such emitter.
     pub fn set_mask(&mut self, emitter: &str, mask: &Mask) -> Result<(), Error> {
-        let emitter = self.description().schema.emitter(emitter).map_err(Error::Invalid)?;
-        self.sim().set_mask(emitter, mask.clone());
+        let emitter = self.loaded().effect.schema.emitter(emitter).map_err(Error::Invalid)?;
+        let sim::Simulation { instances, effects, .. } = &mut self.runtime.sim;
+        let instance = &instances[self.index];
+        effects[instance.effect].set_mask(instance, emitter, mask.clone());
         Ok(())
     }
 
     /// Freezes it, or lets it go on. It is still drawn, and a move made while it is paused is a teleport.
     pub fn set_paused(&mut self, paused: bool) {
-        let (lag, entry) = (self.runtime.lag(), &mut self.runtime.entries[self.index]);
-        let track = entry.instance.track();
-        if paused && entry.paused.is_none() {
-            (entry.paused, entry.paused_at) = (Some(lag), track.latest);
-            entry.instance.wake();
-        } else if !paused && entry.paused.take().is_some() && entry.paused_at != track.latest {
-            track.jump();
+        let lag = float_mode::with_default(|| self.runtime.lag());
+        let instance = self.sim();
+        if paused && instance.paused.is_none() {
+            instance.paused = Some(lag);
+            instance.paused_at = instance.track.latest;
+        } else if !paused && instance.paused.take().is_some() && instance.paused_at != instance.track.latest {
+            instance.track.jump();
         }
     }
 
     /// Ends its emission, `tick` and events, after the events already sent. What is alive plays out, and then it
     /// is reported as finished.
     pub fn stop(&mut self) {
-        let Runtime { entries, world, .. } = &mut *self.runtime;
-        entries[self.index].instance.post(Message::Stop, 0, &world.limits);
+        let sim::Simulation { instances, world, ended, .. } = &mut self.runtime.sim;
+        instances[self.index].post(Message::Stop, 0, &world.limits);
+        *ended += usize::from(instances[self.index].status == Status::Finished);
     }
 
     /// Takes it away at once, with all its particles.
@@ -196,21 +206,17 @@ impl Instance<'_> {
 
     /// Its `e.time`: the seconds that it has run, prewarming included.
     pub fn time(&self) -> f64 {
-        self.entry().instance.time(&self.runtime.world)
+        float_mode::with_default(|| self.state().time(&self.runtime.sim.world))
     }
 
     /// Whether an error has stopped it until the next good reload.
     pub fn is_halted(&self) -> bool {
-        self.entry().instance.status == Status::Halted
+        self.state().status == Status::Halted
     }
 
     /// Calls `visit` on each live particle, by emitter and then in birth order. For tools and tests; to draw, use
     /// [`Runtime::write_frame`].
     pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle<'_>)) {
-        self.entry().instance.inspect(
-            &self.runtime.effects[self.entry().effect.0].loaded,
-            &self.runtime.world,
-            &mut visit,
-        );
+        float_mode::with_default(|| self.loaded().inspect(self.state(), &self.runtime.sim.world, &mut visit));
     }
 }

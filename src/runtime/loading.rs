@@ -2,12 +2,8 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{EffectId, Event, Runtime, Slot};
-use crate::{
-    Diagnostic, Error, Folder, Memory, Source,
-    sim::{Loaded, Status},
-    source::Files,
-};
+use super::{EffectId, Event, Origin, Runtime};
+use crate::{Diagnostic, Error, Folder, Memory, Source, backend::float_mode, sim::Loaded, source::Files};
 
 impl Runtime {
     /// Loads the script at `path`. Its folder is its root: it can reach no file outside that. With the `watch`
@@ -44,18 +40,13 @@ impl Runtime {
         let path = Files::resolve("", path).map_err(Error::Invalid)?;
         // What changed before now concerns only the effects that are already loaded.
         self.note_changes(&files.source);
-        let loaded = Loaded::new(&files, &path, &self.world, self.seed, None)?;
+        let loaded = float_mode::with_default(|| Loaded::new(&files, &path, &self.sim.world, self.seed, None))?;
         if !self.sources.iter().any(|known| Arc::ptr_eq(known, &files.source)) {
             self.sources.push(files.source.clone());
         }
-        Ok(EffectId(self.effects.insert(Slot {
-            loaded,
-            files,
-            path,
-            stale: false,
-            signals: (0, 0),
-            spent: Default::default(),
-        })))
+        let key = self.sim.effects.insert(loaded);
+        self.origins.insert(key, Origin { files, path, stale: false });
+        Ok(EffectId(key))
     }
 
     /// Loads an effect again now, and moves its instances over to the new version.
@@ -63,40 +54,34 @@ impl Runtime {
     /// # Errors
     /// [`Error::NotLoaded`], or [`Error::Script`] if the new version fails, in which case the old one plays on.
     pub fn reload(&mut self, effect: EffectId) -> Result<(), Error> {
-        let slot = self.effects.get_mut(effect.0).ok_or(Error::NotLoaded)?;
-        slot.stale = false;
-        let mut new = Loaded::new(&slot.files, &slot.path, &self.world, self.seed, Some(&slot.loaded))?;
-        let is_its = |entry: &&mut super::Entry| entry.effect == effect && entry.instance.status != Status::Finished;
-        let mut entries: Vec<_> = self.entries.iter_mut().filter(is_its).collect();
-        let handles =
-            new.vm.adopt(&slot.loaded.vm, entries.iter().map(|entry| entry.instance.handle()), new.effect.place)?;
-        for (entry, handle) in entries.iter_mut().zip(handles) {
-            self.world.live -= entry.instance.load();
-            entry.instance.migrate(&slot.loaded, &new, handle, &self.world);
-            self.world.live += entry.instance.load();
-        }
-        slot.loaded = new;
+        let origin = self.origins.get_mut(effect.0).ok_or(Error::NotLoaded)?;
+        origin.stale = false;
+        float_mode::with_default(|| {
+            let previous = self.sim.effects.get(effect.0);
+            self.sim.replace(effect.0, Loaded::new(&origin.files, &origin.path, &self.sim.world, self.seed, previous)?)
+        })?;
         self.events.push(Event::Reloaded { effect });
         Ok(())
     }
 
     /// Frees an effect and removes its instances. Harmless if it is already gone.
     pub fn unload(&mut self, effect: EffectId) {
-        for index in 0..self.entries.len() {
-            if self.entries[index].effect == effect {
+        for index in 0..self.sim.instances.len() {
+            if self.sim.instances[index].effect == effect.0 {
                 self.remove(index);
             }
         }
         self.sweep();
-        self.effects.remove(effect.0);
-        self.sources.retain(|source| self.effects.values().any(|slot| Arc::ptr_eq(&slot.files.source, source)));
+        self.dropped_events += self.sim.effects.remove(effect.0).map_or(0, |loaded| loaded.quota.lost);
+        self.origins.remove(effect.0);
+        self.sources.retain(|source| self.origins.values().any(|origin| Arc::ptr_eq(&origin.files.source, source)));
     }
 
     fn note_changes(&mut self, source: &Arc<dyn Source>) {
         let changed = source.changed();
         if !changed.is_empty() {
-            for slot in self.effects.values_mut().filter(|slot| Arc::ptr_eq(&slot.files.source, source)) {
-                slot.stale |= changed.iter().any(|path| slot.files.touched.includes(path));
+            for origin in self.origins.values_mut().filter(|origin| Arc::ptr_eq(&origin.files.source, source)) {
+                origin.stale |= changed.iter().any(|path| origin.files.touched.includes(path));
             }
         }
     }
@@ -104,7 +89,7 @@ impl Runtime {
     /// Reloads the effects whose files have changed.
     pub(super) fn reload_changed(&mut self) {
         (0..self.sources.len()).for_each(|index| self.note_changes(&self.sources[index].clone()));
-        while let Some(effect) = self.effects.iter().find(|slot| slot.1.stale).map(|slot| EffectId(slot.0)) {
+        while let Some(effect) = self.origins.iter().find(|origin| origin.1.stale).map(|origin| EffectId(origin.0)) {
             if let Err(Error::Script(error)) = self.reload(effect) {
                 self.events.push(Event::Error { effect, instance: None, error });
             }

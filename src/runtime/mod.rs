@@ -12,11 +12,10 @@ use std::{
     fmt,
     hash::{BuildHasher, RandomState},
     sync::Arc,
-    time::Duration,
 };
 
 use parking_lot::Mutex;
-use slotmap::{DefaultKey, Key, KeyData, SlotMap};
+use slotmap::{DefaultKey, Key, KeyData, SecondaryMap, SlotMap};
 
 pub use self::{
     config::{Config, Play},
@@ -26,8 +25,8 @@ pub use self::{
 };
 use crate::{
     Source,
-    sim::{self, Loaded, Pose, Units, Workspace, World},
-    simd::Machine,
+    backend::{CpuBackend, float_mode},
+    sim::{Drawing, Simulation, Units, World},
     source::Files,
 };
 
@@ -64,64 +63,39 @@ id! {
 ///
 /// Nothing a script does can make it panic, hang or use memory without bound: see [`Limits`](crate::Limits).
 pub struct Runtime {
-    world: World,
-    work: Workspace,
-    units: Units,
+    sim: Simulation,
     seed: u64,
     /// Instances played so far with no seed of their own.
     unseeded: u64,
-    effects: SlotMap<DefaultKey, Slot>,
+    /// Where each effect came from.
+    origins: SecondaryMap<DefaultKey, Origin>,
     sources: Vec<Arc<dyn Source>>,
-    /// In the order played.
-    entries: Vec<Entry>,
-    /// Where each instance is in `entries`.
+    /// Where each instance is in the simulation's order of play.
     places: SlotMap<DefaultKey, usize>,
-    /// Roughly how many entries are no longer playing.
-    clutter: usize,
     events: Vec<Event>,
     dropped_events: u64,
-    steps: u64,
     /// Seconds that the host is past the last step.
     ahead: f64,
     /// Whether time last advanced by `step`, not `update`.
     lockstep: bool,
-    drawing: Mutex<drawing::Drawing>,
+    drawing: Mutex<Drawing>,
 }
 
-struct Slot {
-    loaded: Loaded,
+struct Origin {
     files: Files,
     path: String,
     /// A file that it uses has changed.
     stale: bool,
-    /// How many of its signals are waiting, and their size. Each effect has its own share of the queue.
-    signals: (usize, usize),
-    /// Its time in this step, and its time for prewarming.
-    spent: [Duration; 2],
-}
-
-/// Its first cache line is nearly all that is read to draw it, or while it cruises.
-#[repr(C, align(64))]
-struct Entry {
-    effect: EffectId,
-    /// The lag that it was paused at.
-    paused: Option<f32>,
-    instance: sim::Instance,
-    id: InstanceId,
-    /// Where it last was as it was paused.
-    paused_at: Pose,
-}
-
-impl AsMut<sim::Instance> for Entry {
-    fn as_mut(&mut self) -> &mut sim::Instance {
-        &mut self.instance
-    }
 }
 
 impl Runtime {
     /// A runtime with no effects. A `step_rate` or `pixels_per_unit` that is unusable is logged, and the default
     /// is taken in its place.
     pub fn new(config: Config) -> Self {
+        float_mode::with_default(|| Self::from_config(config))
+    }
+
+    fn from_config(config: Config) -> Self {
         let usable = |name: &str, value: f64, range: std::ops::RangeInclusive<f64>, default: f64| {
             if !range.contains(&value) {
                 log::warn!("Config::{name} is {value}, which is not in {range:?}; using {default}");
@@ -130,21 +104,23 @@ impl Runtime {
         };
         let step = 1.0 / usable("step_rate", config.step_rate, 1.0..=10_000.0, 60.0);
         let pixels_per_unit = usable("pixels_per_unit", config.pixels_per_unit.into(), 1e-6..=1e6, 1.0);
-        let machine = Machine::new(config.threads, config.machine_code);
-        Self {
-            world: World { machine, limits: config.limits, step, tier: config.tier, live: 0, timed: false },
-            work: Workspace::default(),
+        let world = World {
+            cpu: CpuBackend::new(config.threads, config.machine_code),
+            limits: config.limits,
+            step,
+            tier: config.tier,
             units: Units { pixels_per_unit, flip: if config.y_up { -1.0 } else { 1.0 } },
+            live: 0,
+        };
+        Self {
+            sim: Simulation::new(world),
             seed: config.seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
             unseeded: 0,
-            effects: SlotMap::new(),
+            origins: SecondaryMap::new(),
             sources: Vec::new(),
-            entries: Vec::new(),
             places: SlotMap::new(),
-            clutter: 0,
             events: Vec::new(),
             dropped_events: 0,
-            steps: 0,
             ahead: 0.0,
             lockstep: false,
             drawing: Mutex::default(),
@@ -153,7 +129,7 @@ impl Runtime {
 
     /// What has happened since the last call, in order. Call it after each update: the queue is bounded.
     pub fn take_events(&mut self) -> Vec<Event> {
-        self.effects.values_mut().for_each(|slot| slot.signals = (0, 0));
+        self.sim.effects.values_mut().for_each(|loaded| loaded.quota.refill());
         std::mem::take(&mut self.events)
     }
 }

@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use super::{EffectId, Runtime};
-use crate::{Diagnostic, Param, Preview, Tier, compile::Rule, sim::Status};
+use crate::{
+    Diagnostic, Param, Preview, Tier,
+    compile::Rule,
+    sim::{EmitterShared, Loaded, Status},
+};
 
 /// Totals for a runtime.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -61,91 +65,87 @@ pub struct RuleStats {
 #[derive(Clone, Copy)]
 pub struct Effect<'a> {
     runtime: &'a Runtime,
-    id: EffectId,
-    slot: &'a super::Slot,
+    origin: &'a super::Origin,
+    loaded: &'a Loaded,
 }
 
 impl Runtime {
     /// Totals over all effects.
     pub fn stats(&self) -> Stats {
         Stats {
-            steps: self.steps,
-            instances: self.entries.iter().filter(|entry| entry.instance.status != Status::Finished).count(),
-            particles: self.world.live,
-            dropped_events: self.dropped_events + self.work.outbox.lost_signals,
-            lua_memory: self.effects.values().map(|slot| slot.loaded.vm.memory()).sum(),
+            steps: self.sim.steps,
+            instances: self.sim.instances.iter().filter(|instance| instance.status != Status::Finished).count(),
+            particles: self.sim.world.live,
+            dropped_events: self.dropped_events
+                + self.sim.effects.values().map(|loaded| loaded.quota.lost).sum::<u64>(),
+            lua_memory: self.sim.effects.values().map(|loaded| loaded.vm().memory()).sum(),
         }
     }
 
     /// Describes an effect's current version, unless it has been unloaded.
     pub fn effect(&self, id: EffectId) -> Option<Effect<'_>> {
-        self.effects.get(id.0).map(|slot| Effect { runtime: self, id, slot })
+        Some(Effect { runtime: self, origin: self.origins.get(id.0)?, loaded: self.sim.effects.get(id.0)? })
     }
 }
 
 impl<'a> Effect<'a> {
     /// Its main script, as messages name it.
     pub fn path(&self) -> String {
-        self.slot.files.describe(&self.slot.path)
+        self.origin.files.describe(&self.origin.path)
     }
 
     /// Its `params`, in the order they are written.
     pub fn params(&self) -> &'a [Param] {
-        &self.slot.loaded.effect.schema.params
+        &self.loaded.effect.schema.params
     }
 
     /// The names of the events that it handles.
     pub fn events(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.slot.loaded.effect.events.iter().map(|event| &*event.0)
+        self.loaded.effect.events.iter().map(|event| &*event.0)
     }
 
     /// How it asks to be shown.
     pub fn preview(&self) -> Preview {
-        self.slot.loaded.effect.preview
+        self.loaded.effect.preview
     }
 
     /// Likely mistakes in its script, and the rules that are left in the VM.
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        let loaded = &self.slot.loaded;
-        let refusals = loaded.emitters.iter().flat_map(|running| Rule::ALL.into_iter().zip(&running.programs.refusals));
+        let loaded = self.loaded;
+        let refusals = loaded.emitters.iter().flat_map(|shared| Rule::ALL.into_iter().zip(&shared.programs.refusals));
         let slow = refusals.filter_map(|(rule, refusal)| {
             let refusal = refusal.as_ref()?;
-            Some(loaded.vm.diagnostic(
+            Some(loaded.vm().diagnostic(
                 refusal.place,
                 format!("{} runs in the Lua VM, which is much slower: {}", rule.name(), refusal.reason),
             ))
         });
-        loaded.vm.warnings.iter().cloned().chain(slow).collect()
+        loaded.vm().warnings.iter().cloned().chain(slow).collect()
     }
 
     /// Its emitters and beams, in order.
     pub fn emitters(&self) -> Vec<EmitterStats> {
-        let loaded = &self.slot.loaded;
-        let stats = |(index, running): (usize, &crate::sim::Running)| {
+        let loaded = self.loaded;
+        let stats = |(index, shared): (usize, &EmitterShared)| {
             let emitter = &loaded.effect.emitters[index];
             let rule = |rule: Rule| {
-                let refusal = running.programs.refusals[rule as usize].as_ref();
-                let in_vm = refusal.is_some() || self.runtime.world.tier == Some(Tier::Lua);
+                let refusal = shared.programs.refusals[rule as usize].as_ref();
+                let in_vm = refusal.is_some() || self.runtime.sim.world.tier == Some(Tier::Lua);
                 Some(RuleStats {
                     name: rule.name(),
                     tier: if in_vm { Tier::Lua } else { Tier::Simd },
-                    line: loaded.vm.place(emitter.rule(rule)?).line,
-                    reason: refusal.map(|refusal| loaded.vm.diagnostic(refusal.place, &refusal.reason)),
+                    line: loaded.vm().place(emitter.rule(rule)?).line,
+                    reason: refusal.map(|refusal| loaded.vm().diagnostic(refusal.place, &refusal.reason)),
                 })
             };
-            let instances = self
-                .runtime
-                .entries
-                .iter()
-                .filter(|entry| entry.effect == self.id && entry.instance.status == Status::Playing);
             EmitterStats {
                 name: crate::diagnostic::printable(&loaded.effect.schema.emitters[index].name, usize::MAX),
-                live: instances.map(|entry| entry.instance.live(index)).sum(),
+                live: shared.live(emitter),
                 limit: emitter.beam.is_none().then_some(emitter.max_particles),
-                dropped: running.counts.dropped,
-                recycled: running.counts.recycled,
-                invalid: running.counts.broken,
-                time: running.counts.time,
+                dropped: shared.counts.dropped,
+                recycled: shared.counts.recycled,
+                invalid: shared.counts.broken,
+                time: shared.counts.time,
                 rules: Rule::ALL.into_iter().filter_map(rule).collect(),
             }
         };

@@ -1,186 +1,224 @@
-//! What a compiled function read from the VM, and reading it again.
+//! What compiled functions have read from the VM, and reading it again once Lua has run.
 
-use std::{collections::HashMap, sync::atomic::Ordering::Relaxed};
+use std::collections::HashMap;
 
-use mlua::{Function, MultiValue, Table, Value};
+use mlua::{Function, Table, Value};
 
-use super::{Handle, Vm, data, is_sealed};
+use super::{
+    data,
+    handle::Handle,
+    stack::{Glimpse, Read, Slot},
+    vm::{Probed, Vm},
+};
 use crate::{
     compile::{Heap, Key, Path, Root, Script, Seen, Step},
     effect::FunctionId,
 };
 
-/// Most keys in a table that is searched, and most values that one function captures.
+/// Most keys in a table that is searched, most values that one function captures, and most that an effect's do.
 const MOST_KEYS: usize = 4096;
 const MOST_PATHS: usize = 65_536;
-/// Most references that all the rules of an effect keep. A VM has room for a million.
-const MOST_REFERENCES: usize = 500_000;
+const MOST_IN_ALL: usize = 250_000;
 
-/// The paths that one compilation read, in order, so that each comes after the one it starts from.
-pub struct Captures {
-    function: FunctionId,
-    entries: Vec<Entry>,
+/// Every path that an effect's compiled functions have read. They share most, so each is read again only once.
+#[derive(Default)]
+pub struct CapturedValues {
+    nodes: Vec<Node>,
+    /// A step from a root is known together with its function, if that is the root.
+    known: HashMap<(Step, Option<usize>), Path>,
     /// By path: the number or boolean there now.
-    pub values: Vec<f64>,
-    /// Whether the paths that are the same for all instances, and those from `e.state`, were as expected; with the
-    /// VM's epoch and the instance when they were read.
-    shared: (bool, u64),
-    own: Option<(bool, u64, u64)>,
+    numbers: Vec<f64>,
+    /// Rises whenever one of those changes.
+    version: u64,
+    /// Keeps the strings and functions that shapes name, so that nothing else gets their addresses.
+    kept: Vec<Slot>,
 }
 
-impl Captures {
-    /// Whether some path starts from `e.state`.
-    pub fn reads_state(&self) -> bool {
-        self.own.is_some()
-    }
+/// When something was read: the VM's epoch, and for a path from `e.state`, the instance's serial number.
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    epoch: u64,
+    instance: u64,
 }
 
-struct Entry {
-    step: Step,
-    /// A field's key, made once.
-    key: Value,
-    expected: Expected,
+struct Node {
+    source: Source,
     from_state: bool,
-    /// The table or function last found, for the paths that go on from it.
-    found: Value,
-    upvalues: Vec<Value>,
+    /// Whether Lua could ever change what is here.
+    can_change: bool,
+    read_at: Stamp,
+    /// What is here now. `revision` rises whenever that changes.
+    found: Slot,
+    glimpse: Glimpse,
+    shape: Shape,
+    revision: u64,
 }
 
-enum Expected {
-    /// Only its type, as `Value::type_name` gives it.
-    Type(&'static str),
-    /// That same string or function.
-    Same(Value),
+enum Source {
+    Fixed,
+    /// The key is `state`. An instance that no Lua has run for has the empty table instead.
+    State {
+        key: Slot,
+        empty: Slot,
+    },
+    Field(Path, Slot),
+    Metatable(Path),
+    Length(Path),
+    Keys(Path),
+    /// One that is never assigned to is read again only if the function's revision is no longer `revision`.
+    Upvalue {
+        function: Path,
+        index: usize,
+        is_assigned: bool,
+        revision: u64,
+    },
+}
+
+/// All that a compilation depends on of a value. Numbers and booleans are its inputs.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Nil,
+    Bool,
+    Number,
+    Table,
+    /// The string or function at this address.
+    Same(usize),
     /// A closure of the function that reports this number.
     Closure(usize),
     /// How many keys are numbers, and how many are not.
     Keys([usize; 2]),
+    Unusable,
+}
+
+/// The shapes that one compilation found, where they can change. Each path comes after the one that it starts from.
+pub struct Captures {
+    expected: Vec<(Path, Shape)>,
+    reads_state: bool,
+    checked_at: Stamp,
+    holds: bool,
+}
+
+impl Stamp {
+    const NEVER: Self = Self { epoch: 0, instance: 0 };
+
+    #[inline]
+    fn now(vm: &Vm, handle: &Handle, from_state: bool) -> Self {
+        Self { epoch: vm.epoch, instance: if from_state { handle.serial() } else { 0 } }
+    }
+}
+
+impl CapturedValues {
+    #[inline]
+    pub fn numbers(&self) -> &[f64] {
+        &self.numbers
+    }
+
+    #[inline]
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// Brings the numbers of some captures up to date. False if anything else is not as it was when compiling.
+    #[inline]
+    pub fn refresh(&mut self, captures: &mut Captures, vm: &mut Vm, handle: &Handle) -> bool {
+        let now = Stamp::now(vm, handle, captures.reads_state);
+        // Another instance's state may have been read since.
+        if std::mem::replace(&mut captures.checked_at, now) != now || captures.reads_state {
+            captures.holds = self.all_hold(&captures.expected, vm, handle);
+        }
+        captures.holds
+    }
+
+    fn all_hold(&mut self, expected: &[(Path, Shape)], vm: &mut Vm, handle: &Handle) -> bool {
+        expected.iter().all(|&(path, shape)| self.current(path, vm, handle).shape == shape)
+    }
+
+    /// A node, read again if it might have changed. The one that it starts from must be current.
+    #[inline(always)]
+    fn current(&mut self, path: Path, vm: &mut Vm, handle: &Handle) -> &Node {
+        let node = &mut self.nodes[path as usize];
+        let now = Stamp::now(vm, handle, node.from_state);
+        if std::mem::replace(&mut node.read_at, now) != now {
+            self.read_again(path as usize, vm, handle);
+        }
+        &self.nodes[path as usize]
+    }
+
+    fn read_again(&mut self, path: usize, vm: &mut Vm, handle: &Handle) {
+        let (earlier, [node, ..]) = self.nodes.split_at_mut(path) else { return };
+        let of = |path: &Path| &earlier[*path as usize].found;
+        let (from, read) = match &mut node.source {
+            Source::Fixed => (&node.found, Read::Itself),
+            Source::State { key, empty } => {
+                handle.0.as_ref().map_or((&*empty, Read::Itself), |tables| (&tables.fields, Read::Field(key)))
+            }
+            Source::Field(table, key) => (of(table), Read::Field(key)),
+            Source::Metatable(table) => (of(table), Read::Metatable),
+            Source::Length(table) => (of(table), Read::Length),
+            Source::Keys(table) => return node.shape = Shape::Keys(vm.stack.count_keys(of(table), MOST_KEYS + 1)),
+            Source::Upvalue { function, index, is_assigned, revision } => {
+                let function = &earlier[*function as usize];
+                if std::mem::replace(revision, function.revision) == function.revision && !*is_assigned {
+                    return;
+                }
+                let probed = function.found.get::<Function>(&vm.lua).ok().and_then(|function| vm.probe(&function));
+                let value = probed.and_then(|probed| probed.upvalues.into_iter().nth(*index)).unwrap_or_default();
+                let is_nil = value.is_nil();
+                _ = vm.parts.argument.set(&vm.lua, value);
+                // The slot holds no table, so this reads nil.
+                (&vm.parts.argument, if is_nil { Read::Length } else { Read::Itself })
+            }
+        };
+        let glimpse = vm.stack.read(from, read, node.glimpse, &node.found);
+        if glimpse.is(node.glimpse) {
+            return;
+        }
+        node.glimpse = glimpse;
+        node.revision += 1;
+        node.shape = shape(node, vm);
+        if let Some(number) =
+            glimpse.number().or(if let Glimpse::Bool(holds) = glimpse { Some(holds.into()) } else { None })
+        {
+            self.numbers[path] = number;
+            self.version += 1;
+        }
+    }
+
+    /// Starts recording what is read of `function`, for the instance that has `handle`.
+    pub fn record<'a>(&'a mut self, vm: &'a mut Vm, function: FunctionId, handle: &'a Handle) -> Recorder<'a> {
+        let captures = Captures { expected: Vec::new(), reads_state: false, checked_at: Stamp::NEVER, holds: true };
+        Recorder { all: self, vm, handle, function, captures, seen: HashMap::new() }
+    }
+}
+
+fn shape(node: &Node, vm: &mut Vm) -> Shape {
+    match node.glimpse {
+        Glimpse::Nil => Shape::Nil,
+        Glimpse::Bool(_) => Shape::Bool,
+        Glimpse::Number(_) => Shape::Number,
+        Glimpse::Text(address) => Shape::Same(address),
+        Glimpse::Table(_) => {
+            let has_metatable =
+                !vm.stack.read(&node.found, Read::Metatable, Glimpse::Nil, &vm.parts.argument).is(Glimpse::Nil);
+            let is_sealed = has_metatable && node.found.get(&vm.lua).is_ok_and(|table| data::is_sealed(&table));
+            if is_sealed { Shape::Unusable } else { Shape::Table }
+        }
+        Glimpse::Other(address) => match node.found.get::<Function>(&vm.lua) {
+            Ok(_) if vm.natives.contains_key(&address) => Shape::Same(address),
+            Ok(function) => vm.probe(&function).map_or(Shape::Same(address), |probed| Shape::Closure(probed.number)),
+            Err(_) => Shape::Unusable,
+        },
+    }
 }
 
 /// Reads the VM for the compiler.
 pub struct Recorder<'a> {
-    vm: &'a Vm,
+    all: &'a mut CapturedValues,
+    vm: &'a mut Vm,
     handle: &'a Handle,
+    function: FunctionId,
     captures: Captures,
-    known: HashMap<Step, (Path, Seen)>,
-}
-
-fn type_of(value: &Value) -> &'static str {
-    match value {
-        Value::Integer(_) => "number",
-        Value::Table(table) if is_sealed(table) => "sealed",
-        other => other.type_name(),
-    }
-}
-
-fn as_number(value: &Value) -> f64 {
-    data::number(value).or(value.as_boolean().map(f64::from)).unwrap_or_default()
-}
-
-fn count_keys(table: &Value) -> [usize; 2] {
-    let mut counts = [0; 2];
-    for (key, _) in table.as_table().into_iter().flat_map(Table::pairs::<Value, Value>).flatten().take(MOST_KEYS + 1) {
-        counts[usize::from(data::number(&key).is_none())] += 1;
-    }
-    counts
-}
-
-impl Vm {
-    /// A number that changes whenever Lua runs, and so whenever a captured value may have.
-    #[inline]
-    pub fn epoch(&self) -> u64 {
-        self.epoch
-    }
-
-    /// Starts recording what is read of `function`, for the instance that has `handle`.
-    pub fn record<'a>(&'a mut self, function: FunctionId, handle: &'a Handle) -> Recorder<'a> {
-        let captures =
-            Captures { function, entries: Vec::new(), values: Vec::new(), shared: (true, self.epoch), own: None };
-        Recorder { vm: self, handle, captures, known: HashMap::new() }
-    }
-
-    /// Asks a script's function which it is. Gives its file, its number and its upvalues.
-    pub(super) fn probe(&self, function: &Function) -> Option<(usize, usize, Vec<Value>)> {
-        let shared = self.shared.lock();
-        let file = shared.sources.named(&function.info().source?)?;
-        if shared.sources.loaded[file].syntax.functions.is_empty() {
-            return None;
-        }
-        self.parts.probe.raw_seti(1, true).ok()?;
-        let answer = function.call::<(usize, MultiValue)>(());
-        self.parts.probe.raw_seti(1, false).ok()?;
-        answer.ok().map(|(number, upvalues)| (file, number, upvalues.into_vec()))
-    }
-
-    /// What a step finds now, given the entries before it.
-    fn follow(&self, step: &Step, key: &Value, before: &[Entry], function: FunctionId, handle: &Handle) -> Value {
-        let table = |path: &Path| before[*path as usize].found.as_table();
-        let found = match step {
-            Step::Root(Root::Function) => Some(Value::Function(self.functions[function.0].0.clone())),
-            Step::Root(Root::Globals) => Some(Value::Table(self.lua.globals())),
-            Step::Root(Root::State) => Some(match handle.state() {
-                // An instance that no Lua has run for has an empty state.
-                Value::Nil => Value::Table(self.parts.empty.clone()),
-                state => state,
-            }),
-            Step::Root(Root::ParticleMethods) => Some(Value::Table(self.parts.particle_methods.clone())),
-            Step::Root(Root::InstanceMethods) => Some(Value::Table(self.parts.instance_methods.clone())),
-            Step::Field(path, _) => table(path).and_then(|table| table.raw_get(key).ok()),
-            Step::Metatable(path) => table(path).and_then(Table::metatable).map(Value::Table),
-            Step::Length(path) => table(path).map(|table| Value::Number(table.raw_len() as f64)),
-            Step::Keys(path) => Some(before[*path as usize].found.clone()),
-            Step::Upvalue(path, index) => before[*path as usize].upvalues.get(*index).cloned(),
-        };
-        found.unwrap_or_default()
-    }
-
-    /// Brings the captured numbers up to date. False if anything else is not as it was when compiling.
-    #[inline]
-    pub fn refresh(&self, captures: &mut Captures, handle: &Handle) -> bool {
-        if captures.shared.1 != self.epoch {
-            captures.shared = (self.reread(captures, handle, false), self.epoch);
-        }
-        match captures.own {
-            Some((holds, epoch, serial)) if (epoch, serial) == (self.epoch, handle.serial()) => {
-                holds && captures.shared.0
-            }
-            Some(_) if captures.shared.0 => {
-                let holds = self.reread(captures, handle, true);
-                captures.own = Some((holds, self.epoch, handle.serial()));
-                holds
-            }
-            _ => captures.shared.0,
-        }
-    }
-
-    fn reread(&self, captures: &mut Captures, handle: &Handle, from_state: bool) -> bool {
-        (0..captures.entries.len()).all(|path| {
-            let (before, [entry, ..]) = captures.entries.split_at_mut(path) else { return false };
-            if entry.from_state != from_state {
-                return true;
-            }
-            let value = self.follow(&entry.step, &entry.key, before, captures.function, handle);
-            let holds = match (&entry.expected, &value) {
-                (Expected::Type(name), _) => value.is_table() && value == entry.found || type_of(&value) == *name,
-                (Expected::Same(same), _) => *same == value,
-                (Expected::Keys(counts), _) => count_keys(&value) == *counts,
-                (Expected::Closure(_), _) if entry.upvalues.is_empty() && value == entry.found => true,
-                (Expected::Closure(number), Value::Function(function)) => match self.probe(function) {
-                    Some((_, same, upvalues)) if same == *number => {
-                        entry.upvalues = upvalues;
-                        true
-                    }
-                    _ => false,
-                },
-                (Expected::Closure(_), _) => false,
-            };
-            if holds {
-                captures.values[path] = as_number(&value);
-                entry.found = value;
-            }
-            holds
-        })
-    }
+    seen: HashMap<Step, (Path, Seen)>,
 }
 
 impl Recorder<'_> {
@@ -188,94 +226,140 @@ impl Recorder<'_> {
         self.captures
     }
 
-    /// Whether the effect's rules may keep this many more references.
-    fn charge(&self, references: usize) -> bool {
-        self.vm.captured.fetch_add(references, Relaxed) < MOST_REFERENCES && self.vm.keep_references(references).is_ok()
+    /// The path that a step makes, which is added if it is new.
+    fn path(&mut self, step: &Step) -> Option<Path> {
+        let known_as = (step.clone(), (*step == Step::Root(Root::Function)).then_some(self.function.0));
+        if let Some(&path) = self.all.known.get(&known_as) {
+            return Some(path);
+        }
+        let node = self.node(step).ok().filter(|_| self.all.nodes.len() < MOST_IN_ALL)?;
+        self.all.nodes.push(node);
+        self.all.numbers.push(0.0);
+        Some(*self.all.known.entry(known_as).or_insert(self.all.nodes.len() as Path - 1))
     }
 
-    fn classify(&self, value: &Value, upvalues: &mut Vec<Value>) -> (Seen, Expected) {
-        let seen = match value {
-            Value::Nil => Seen::Nil,
-            Value::Boolean(holds) => Seen::Bool(*holds),
-            Value::Integer(_) | Value::Number(_) => Seen::Number(as_number(value)),
-            Value::Table(table) if is_sealed(table) => {
-                Seen::Other("a part of e or p that was kept from an earlier call")
+    fn node(&self, step: &Step) -> mlua::Result<Node> {
+        let Vm { lua, parts, functions, .. } = &*self.vm;
+        let first = match step {
+            Step::Root(Root::Function) => functions[self.function.0].slot.get(lua)?,
+            Step::Root(Root::Globals) => Value::Table(lua.globals()),
+            Step::Root(Root::ParticleMethods) => Value::Table(parts.particle_methods.clone()),
+            Step::Root(Root::InstanceMethods) => Value::Table(parts.instance_methods.clone()),
+            _ => Value::Nil,
+        };
+        let source = match *step {
+            Step::Root(Root::State) => {
+                Source::State { key: Slot::new(lua, "state")?, empty: Slot::new(lua, lua.create_table()?)? }
             }
-            Value::Table(_) => Seen::Table,
-            Value::String(text) => {
+            Step::Root(_) => Source::Fixed,
+            Step::Field(table, Key::Item(number)) => Source::Field(table, Slot::new(lua, number as f64)?),
+            Step::Field(table, Key::Name(ref name)) => Source::Field(table, Slot::new(lua, &**name)?),
+            Step::Metatable(table) => Source::Metatable(table),
+            Step::Length(table) => Source::Length(table),
+            Step::Keys(table) => Source::Keys(table),
+            Step::Upvalue(function, index) => Source::Upvalue { function, index, is_assigned: false, revision: 0 },
+        };
+        let parent = step.start().map(|path| &self.all.nodes[path as usize]);
+        let can_change = match source {
+            Source::Fixed => false,
+            Source::Upvalue { .. } => parent.is_some_and(|parent| parent.can_change),
+            _ => true,
+        };
+        Ok(Node {
+            from_state: parent.map_or(*step == Step::Root(Root::State), |parent| parent.from_state),
+            source,
+            can_change,
+            read_at: Stamp::NEVER,
+            found: Slot::new(lua, first)?,
+            glimpse: Glimpse::Nil,
+            shape: Shape::Nil,
+            revision: 0,
+        })
+    }
+
+    /// Notes whether an upvalue is ever assigned to. That goes by which function is there now.
+    fn note_assignment(&mut self, path: Path, step: &Step) {
+        let &Step::Upvalue(function, index) = step else { return };
+        let script = self.seen.values().find_map(|(at, seen)| match seen {
+            Seen::Script(script) if *at == function => Some(script),
+            _ => None,
+        });
+        let assigned = script.is_none_or(|script| {
+            self.vm.state.lock().sources.loaded[script.file]
+                .syntax
+                .assigned
+                .contains(&script.syntax.upvalues[index].name)
+        });
+        let node = &mut self.all.nodes[path as usize];
+        if let Source::Upvalue { is_assigned, .. } = &mut node.source
+            && assigned
+        {
+            *is_assigned = true;
+            node.can_change = true;
+        }
+    }
+
+    fn describe(&mut self, path: Path) -> mlua::Result<Seen> {
+        let node = &self.all.nodes[path as usize];
+        let lua = &self.vm.lua;
+        if let Source::Keys(table) = node.source {
+            return Ok(Seen::Keys(sorted_keys(&self.all.nodes[table as usize].found.get(lua)?)));
+        }
+        let value: Value = node.found.get(lua)?;
+        if let Shape::Same(_) = node.shape {
+            self.all.kept.push(Slot::new(lua, &value)?);
+        }
+        Ok(match (node.glimpse, value) {
+            (Glimpse::Nil, _) => Seen::Nil,
+            (Glimpse::Bool(holds), _) => Seen::Bool(holds),
+            (Glimpse::Number(number), _) => Seen::Number(number),
+            (Glimpse::Table(_), _) if node.shape == Shape::Table => Seen::Table,
+            (Glimpse::Table(_), _) => Seen::Other("a part of e or p that was kept from an earlier call"),
+            (_, Value::String(text)) => {
                 let text = text.to_str().ok().filter(|text| text.len() <= 4096);
-                let seen = text.map_or(Seen::Other("a very long or binary string"), |text| Seen::Text((*text).into()));
-                return (seen, Expected::Same(value.clone()));
+                text.map_or(Seen::Other("a very long or binary string"), |text| Seen::Text((*text).into()))
             }
-            Value::Function(function) => {
-                if let Some(name) = self.vm.natives.get(&function.to_pointer().addr()) {
-                    return (Seen::Native(name.clone()), Expected::Same(value.clone()));
-                }
-                let script = self.vm.probe(function).and_then(|(file, number, found)| {
-                    let syntax = self.vm.shared.lock().sources.function(file, number)?;
-                    *upvalues = found;
-                    Some((
-                        Seen::Script(Script { file, syntax, address: function.to_pointer().addr() }),
-                        Expected::Closure(number),
-                    ))
+            (Glimpse::Other(address), _) if let Some(name) = self.vm.natives.get(&address) => {
+                Seen::Native(name.clone())
+            }
+            (Glimpse::Other(address), Value::Function(function)) => {
+                let script = self.vm.probe(&function).and_then(|Probed { file, number, .. }| {
+                    Some(Script { file, syntax: self.vm.state.lock().sources.function(file, number)?, address })
                 });
-                return script.unwrap_or((
-                    Seen::Other("a function that the compiler can't read"),
-                    Expected::Same(value.clone()),
-                ));
+                script.map_or(Seen::Other("a function that the compiler can't read"), Seen::Script)
             }
             _ => Seen::Other("a vector, buffer or coroutine"),
-        };
-        (seen, Expected::Type(type_of(value)))
+        })
+    }
+
+    fn take(&mut self, step: &Step) -> Option<(Path, Seen)> {
+        let path = self.path(step).filter(|_| self.seen.len() < MOST_PATHS)?;
+        self.note_assignment(path, step);
+        let node = self.all.current(path, self.vm, self.handle);
+        if node.can_change {
+            self.captures.expected.push((path, node.shape));
+            self.captures.reads_state |= node.from_state;
+        }
+        Some((path, self.describe(path).ok()?))
     }
 }
 
-fn sorted_keys(table: &Value) -> Option<Vec<Key>> {
+fn sorted_keys(table: &Table) -> Option<Vec<Key>> {
     let key = |pair: mlua::Result<(Value, Value)>| match pair.ok()?.0 {
         Value::String(name) => Some(Key::Name((*name.to_str().ok().filter(|name| name.len() <= 1024)?).into())),
         other => data::number(&other).filter(|n| n.fract() == 0.0 && n.abs() < 1e15).map(|n| Key::Item(n as i64)),
     };
-    let mut keys: Vec<Key> = table.as_table()?.pairs().take(MOST_KEYS + 1).map(key).collect::<Option<_>>()?;
+    let mut keys: Vec<Key> = table.pairs().take(MOST_KEYS + 1).map(key).collect::<Option<_>>()?;
     keys.sort();
     (keys.len() <= MOST_KEYS).then_some(keys)
 }
 
 impl Heap for Recorder<'_> {
     fn read(&mut self, step: Step) -> (Path, Seen) {
-        if let Some(known) = self.known.get(&step) {
+        if let Some(known) = self.seen.get(&step) {
             return known.clone();
         }
-        let entries = &self.captures.entries;
-        let key = match &step {
-            Step::Field(_, Key::Item(n)) => Ok(Value::Number(*n as f64)),
-            Step::Field(_, Key::Name(name)) => self.vm.lua.create_string(&**name).map(Value::String),
-            _ => Ok(Value::Nil),
-        };
-        let Some(key) = key.ok().filter(|_| entries.len() < MOST_PATHS && self.charge(2)) else {
-            return (0, Seen::Other("too many captured values"));
-        };
-        let found = self.vm.follow(&step, &key, entries, self.captures.function, self.handle);
-        let from_state = match step {
-            Step::Root(root) => root == Root::State,
-            Step::Field(path, _)
-            | Step::Metatable(path)
-            | Step::Length(path)
-            | Step::Keys(path)
-            | Step::Upvalue(path, _) => entries[path as usize].from_state,
-        };
-        let mut upvalues = Vec::new();
-        let (seen, expected) = match step {
-            Step::Keys(_) => (Seen::Keys(sorted_keys(&found)), Expected::Keys(count_keys(&found))),
-            _ => self.classify(&found, &mut upvalues),
-        };
-        if !self.charge(upvalues.len()) {
-            return (0, Seen::Other("too many captured values"));
-        }
-        if from_state {
-            self.captures.own = Some((true, self.vm.epoch, self.handle.serial()));
-        }
-        self.captures.values.push(as_number(&found));
-        self.captures.entries.push(Entry { step: step.clone(), key, expected, from_state, found, upvalues });
-        self.known.entry(step).or_insert((self.captures.entries.len() as Path - 1, seen)).clone()
+        let Some(found) = self.take(&step) else { return (0, Seen::Other("too many captured values")) };
+        self.seen.entry(step).or_insert(found).clone()
     }
 }

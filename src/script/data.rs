@@ -4,8 +4,24 @@ use std::collections::{BTreeMap, HashMap};
 
 use mlua::{Lua, Table, Value as LuaValue};
 
-use super::is_sealed;
 use crate::{Limits, Value, diagnostic};
+
+/// The `__metatable` of the tables that belong to the runtime.
+pub const SEALED: &str = "moonspark";
+
+/// Whether a table is one of the runtime's own, such as `e` or `p`.
+pub fn is_sealed(table: &Table) -> bool {
+    let mark = table.metatable().and_then(|metatable| metatable.raw_get::<mlua::LuaString>("__metatable").ok());
+    mark.is_some_and(|mark| mark == SEALED)
+}
+
+/// An argument of `function` that names something.
+pub fn name(value: &LuaValue, function: &str) -> Result<String, String> {
+    match value.as_string().filter(|text| text.as_bytes().len() <= 1024) {
+        Some(text) => Ok(text.to_string_lossy()),
+        None => Err(format!("{function} needs a name, not {}", describe(value))),
+    }
+}
 
 pub fn number(value: &LuaValue) -> Option<f64> {
     match value {

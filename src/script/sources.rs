@@ -7,7 +7,7 @@ use mlua::{
     chunk::{ChunkMode, Compiler},
 };
 
-use super::{Fault, errors};
+use super::messages::{self, Fault};
 use crate::{
     Diagnostic, Limits,
     compile::{
@@ -51,6 +51,11 @@ pub fn compile(source: &str) -> mlua::Result<Vec<u8>> {
     Compiler::new().set_optimization_level(1).compile(source)
 }
 
+/// Loads compiled code of the runtime's own, under globals that no script can change.
+pub fn own_chunk(lua: &Lua, name: &str, code: &[u8], environment: &Table) -> mlua::Result<Function> {
+    lua.load(code).set_name(name).set_mode(ChunkMode::Binary).set_environment(environment.clone()).into_function()
+}
+
 /// A chunk that takes the probe table and returns the file's body.
 fn instrument(chunk: &Chunk, source: &str, first_function: usize) -> String {
     let probe =
@@ -82,7 +87,7 @@ impl Sources {
         if let Some(known) = known(&self.loaded, &paths[0]) {
             return Ok(known);
         }
-        let unplaced = |message: String| Fault { place: None, message };
+        let unplaced = Fault::unplaced;
         let (path, bytes) = self.files.read(paths).map_err(unplaced)?;
         if let Some(known) = known(&self.loaded, &path) {
             return Ok(known);
@@ -107,11 +112,11 @@ impl Sources {
         self.loaded.push(File { path, text, syntax: Arc::default(), first_function, body: None });
         let index = self.loaded.len() - 1;
         let file = &mut self.loaded[index];
-        let at = |(line, message)| Fault { place: Some(Place { file: index, line }), message };
+        let at = |(line, message)| Fault::at(Some(Place { file: index, line }), message);
         let (code, instrumented) = stacker::grow(PARSER_STACK, || file.translate(limits)).map_err(at)?;
         let chunk = lua.load(code).set_name(format!("={}", file.path)).set_mode(ChunkMode::Binary);
         let body = if instrumented { chunk.call(probe) } else { chunk.into_function() };
-        let body = body.map_err(|error| unplaced(errors::plain(&error, limits)))?;
+        let body = body.map_err(|error| unplaced(messages::plain(&error, limits)))?;
         file.body = Some(body.clone());
         Ok((index, body))
     }
@@ -164,7 +169,7 @@ impl File {
         if let Some(line) = syntax::too_deep(&self.text, limits.nesting) {
             return Err((line, format!("this is nested deeper than the limit of {} levels (nesting)", limits.nesting)));
         }
-        let plain = compile(&self.text).map_err(|error| errors::syntax(&error, &self.text))?;
+        let plain = compile(&self.text).map_err(|error| messages::syntax(&error, &self.text))?;
         let instrumented = Chunk::parse(&self.text).ok().and_then(|chunk| {
             let code = compile(&instrument(&chunk, &self.text, self.first_function)).ok()?;
             self.syntax = Arc::new(chunk);

@@ -1,255 +1,275 @@
-//! Works out a step's births, and places them in the nursery with their keys.
+//! Counts an instance's births in one emitter and step, and adds them to the spawn buffer.
 
 use std::ops::Range;
 
 use glam::DVec2;
 
-use super::{emission::Emission, schedule::Stream, step::Step};
+use super::{
+    emitter::{EmitterShared, EmitterState},
+    instance::Instance,
+    schedule::Stream,
+    spawn_buffer::{Newborn, Overrides, Parent, SpawnBuffer},
+    world::World,
+};
 use crate::{
-    Diagnostic,
+    Mask,
     compile::Rule,
-    effect::{Births, Key, Origin, Pass, Shape},
-    ir::{Column, Phase, column::*},
+    effect::{Emit, Emitter, Key, Keys, Origin, Shape},
+    ir::Phase,
     random,
-    simd::Pool,
 };
 
-pub type Asked = (Vec<Births>, Vec<(Column, [f32; 2])>);
+/// Up to this many places, a span takes at once those that its rate will soon fill, so that it need not move.
+const MOST_RESERVED: f64 = 256.0;
 
-/// The births of one emitter in one step.
-#[derive(Default)]
-pub struct Plan {
-    /// Those at the step's start, in order.
-    waves: Vec<Wave>,
-    /// For those after them, the seconds into the step.
-    delays: Vec<f64>,
+/// One emitter of one instance, in the step being recorded.
+#[derive(Clone, Copy)]
+pub struct Emitting<'a> {
+    pub emitter: &'a Emitter,
+    pub index: usize,
+    pub instance: &'a Instance,
+    /// Seconds in a step, and the time from which nothing is emitted.
+    pub step: f64,
+    pub until: f64,
+    /// How many of the `emit` calls in the instance's outbox are for this step.
+    pub emits: usize,
 }
 
-struct Wave {
-    /// The numbers, within the burst or call, of those that are born.
-    indices: Range<u64>,
-    /// The place of the particle that asked.
-    place: Option<[f32; 2]>,
-    values: Range<usize>,
+/// The births of a step, in order: bursts, `population`, `emit` calls, and then two streams in order of time.
+#[derive(Clone, Copy, Default)]
+pub struct Births {
+    population: u64,
+    /// All before the streams.
+    at_start: u64,
+    streams: [Stream; 2],
+    flows: bool,
+    /// Those that come first and are recycled at once, and then those that are born.
+    skipped: u64,
+    pub count: usize,
 }
 
-impl Plan {
-    fn add(&mut self, count: u64, place: Option<[f32; 2]>, values: Range<usize>) {
-        if count > 0 {
-            self.waves.push(Wave { indices: 0..count, place, values });
-        }
-    }
-
-    fn at_start(&self) -> u64 {
-        self.waves.iter().fold(0, |sum, wave| sum.saturating_add(wave.indices.end - wave.indices.start))
-    }
-
-    /// Whether every birth is at the instance, with only the emitter's keys.
+impl Emitting<'_> {
+    /// Calls `each` with the count of each burst.
     #[inline]
-    pub fn is_plain(&self) -> bool {
-        self.waves.iter().all(|wave| wave.place.is_none() && wave.values.is_empty())
-    }
-
-    /// The seconds into the step of each of the `count` births; `None` for those at its start.
-    #[inline]
-    pub fn delays(&self, count: usize) -> impl Iterator<Item = Option<f64>> {
-        (0..count).map(move |n| (n + self.delays.len()).checked_sub(count).map(|n| self.delays[n]))
-    }
-
-    /// Leaves only `keep` births: the last ones if `latest`, else the first.
-    fn trim(&mut self, streams: [Stream; 2], keep: u64, latest: bool) {
-        let flowing = streams[0].count.saturating_add(streams[1].count);
-        let from_streams = flowing.min(if latest { keep } else { keep.saturating_sub(self.at_start()) });
-        for stream in streams {
-            let count = stream.count.min(from_streams);
-            let first = if latest { stream.count - count } else { 0 };
-            self.delays.extend((first..first + count).map(|n| stream.delay(n)));
-        }
-        if streams.iter().all(|stream| stream.count > 0) {
-            self.delays.sort_unstable_by(f64::total_cmp);
-            let surplus = self.delays.len() - from_streams as usize;
-            self.delays.drain(if latest { 0..surplus } else { from_streams as usize..self.delays.len() });
-        }
-        let mut left = keep - from_streams;
-        let cut = |wave: &mut Wave| {
-            let count = wave.indices.end.min(left);
-            left -= count;
-            wave.indices = if latest { wave.indices.end - count..wave.indices.end } else { 0..count };
-        };
-        if latest { self.waves.iter_mut().rev().for_each(cut) } else { self.waves.iter_mut().for_each(cut) }
-    }
-}
-
-impl Emission {
-    /// Plans the step's births and makes room for them. Gives how many there will be.
-    #[inline]
-    pub(super) fn plan(&mut self, step: &mut Step, asked: &Asked, plan: &mut Plan) -> usize {
-        let (emitter, keys, dt) = (step.emitter, &step.running.keys, step.world.step);
-        let (alive, most) = (self.pool.alive() as u64, emitter.max_particles as u64);
-        plan.waves.clear();
-        plan.delays.clear();
-        emitter.schedule.bursts(step.steps, dt, step.until, |count| {
+    fn bursts(&self, keys: &Keys, emitter_key: u64, mut each: impl FnMut(u64)) {
+        let mut fired = 0;
+        self.emitter.schedule.bursts(self.instance.steps, self.step, self.until, |count| {
             let count = count.unwrap_or(keys.one(Key::Burst));
-            let draw =
-                random::draw(random::stream(Phase::Placement.key(step.key()), u32::MAX), plan.waves.len() as u32);
-            plan.add((count as u64).saturating_add(u64::from(f64::from(draw) < count.fract())), None, 0..0);
+            let key = Phase::Placement.key(random::combine(emitter_key, self.instance.steps));
+            let draw = random::draw(random::stream(key, u32::MAX), fired);
+            let count = (count as u64).saturating_add(u64::from(f64::from(draw) < count.fract()));
+            fired += u32::from(count > 0);
+            each(count);
         });
-        let (mut streams, mut flows) = ([Stream::default(); 2], false);
-        if let Some(window) = emitter.schedule.window((step.steps - 1) as f64 * dt, dt, step.until) {
+    }
+
+    #[inline]
+    fn emit_calls(&self) -> impl Iterator<Item = &Emit> {
+        self.instance.script.outbox.emits[..self.emits].iter().filter(|emit| emit.emitter == self.index)
+    }
+
+    /// Counts the births, and claims room for them. That may recycle the oldest.
+    #[inline(always)]
+    pub fn count(&self, shared: &mut EmitterShared, world: &mut World) -> Births {
+        let Self { emitter, instance, step, .. } = *self;
+        let keys = &shared.keys.keys;
+        let state = &mut shared.states[instance.span];
+        let alive = shared.store.span(instance.span).alive() as u64;
+        let most = emitter.max_particles as u64;
+        let mut births = Births::default();
+        self.bursts(keys, state.key, |count| births.at_start = births.at_start.saturating_add(count));
+        if let Some(window) = emitter.schedule.window((instance.steps - 1) as i64 as f64 * step, step, self.until) {
             if keys.one(Key::Population) > 0.0 {
-                let population = (keys.one(Key::Population) as u64).min(most);
-                plan.add(population.saturating_sub(alive).saturating_sub(plan.at_start()), None, 0..0);
+                let wanted = (keys.one(Key::Population) as u64).min(most);
+                births.population = wanted.saturating_sub(alive).saturating_sub(births.at_start);
+                births.at_start += births.population;
             }
-            let (rate, per_pixel) = (keys.one(Key::Rate), keys.one(Key::RateOverDistance));
-            streams[0] = Stream::new(rate, window, &mut self.due[0]);
+            let per_pixel = keys.one(Key::RateOverDistance);
+            births.streams[0] = Stream::new(keys.one(Key::Rate), window.clone(), &mut state.due[0]);
             if per_pixel > 0.0 {
-                let speed = step.track.from.position.distance(step.track.to.position) / dt;
-                streams[1] = Stream::new(per_pixel * speed, window, &mut self.due[1]);
+                let speed = instance.track.from.position.distance(instance.track.to.position) / step;
+                births.streams[1] = Stream::new(per_pixel * speed, window, &mut state.due[1]);
             }
-            flows = rate > 0.0 || per_pixel > 0.0;
+            births.flows = keys.one(Key::Rate) > 0.0 || per_pixel > 0.0;
         }
-        self.torn |= !flows || step.track.teleported;
-        self.flows = flows;
-        for by_particles in [true, false].into_iter().filter(|_| !asked.0.is_empty()) {
-            for births in asked.0.iter().filter(|births| births.emitter == step.index) {
-                let place = if let Origin::Particle([x, y, ..]) = births.origin { Some([x, y]) } else { None };
-                if place.is_some() == by_particles {
-                    plan.add(births.count as u64, place, births.values.clone());
-                }
-            }
-        }
+        state.torn |= !births.flows | instance.track.teleported;
+        births.at_start = self.emit_calls().fold(births.at_start, |sum, emit| sum.saturating_add(emit.count as u64));
 
-        let total = plan.at_start().saturating_add(streams[0].count).saturating_add(streams[1].count);
-        if total == streams[0].count
-            && total <= most.saturating_sub(alive).min(step.room() as u64)
-            && alive <= most
-            && self.mask(step).is_none()
-        {
-            // The usual step, in which there is only a rate, and room for all.
-            (0..total).for_each(|n| plan.delays.push(streams[0].delay(n)));
-            return total as usize;
+        let total = births.streams.iter().fold(births.at_start, |sum, stream| sum.saturating_add(stream.count));
+        births.count = total as usize;
+        if alive.saturating_add(total) > most || total > world.room() as u64 || mask(emitter, state).is_some() {
+            self.make_room(&mut births, total, shared, world);
         }
-        if total == 0 && alive <= most || self.mask(step).is_some_and(|mask| mask.count() == 0) {
-            return 0;
-        }
-        let (room, counts) = (step.room() as u64, &mut step.running.counts);
-        let recycles = emitter.recycles && alive.saturating_add(total).min(most).saturating_sub(alive) <= room;
-        let keep = total.min(if recycles { most } else { most.saturating_sub(alive).min(room) });
-        if recycles {
-            let oldest = (alive + keep).saturating_sub(most);
-            if oldest > 0 {
-                self.pool.kill_oldest(oldest as usize);
-            }
-            self.next_id = self.next_id.wrapping_add(total - keep);
-            counts.recycled = counts.recycled.saturating_add(oldest).saturating_add(total - keep);
-        } else {
-            counts.dropped = counts.dropped.saturating_add(total - keep);
-        }
-        plan.trim(streams, keep, recycles);
-        keep as usize
+        shared.unborn += births.count;
+        world.live += births.count;
+        births
     }
 
-    fn mask<'a>(&'a self, step: &Step<'a, '_>) -> Option<&'a crate::Mask> {
-        self.mask.as_ref().or(if let Shape::Mask(mask) = &step.emitter.shape { Some(mask) } else { None })
+    /// Cuts the births down to those that there is a place for.
+    #[inline(never)]
+    fn make_room(&self, births: &mut Births, total: u64, shared: &mut EmitterShared, world: &mut World) {
+        let span = self.instance.span;
+        if mask(self.emitter, &shared.states[span]).is_some_and(|mask| mask.count() == 0) {
+            births.count = 0;
+            return;
+        }
+        let alive = shared.store.span(span).alive() as u64;
+        let most = self.emitter.max_particles as u64;
+        let room = world.room() as u64;
+        let recycles = self.emitter.recycles && alive.saturating_add(total).min(most).saturating_sub(alive) <= room;
+        let kept = total.min(if recycles { most } else { most.saturating_sub(alive).min(room) });
+        births.count = kept as usize;
+        let counts = &mut shared.counts;
+        if !recycles {
+            counts.dropped = counts.dropped.saturating_add(total - kept);
+            return;
+        }
+        let oldest = (alive + kept).saturating_sub(most);
+        shared.store.kill_oldest(span, oldest as usize);
+        world.live -= oldest as usize;
+        births.skipped = total - kept;
+        shared.states[span].next_id = shared.states[span].next_id.wrapping_add(births.skipped);
+        counts.recycled = counts.recycled.saturating_add(oldest).saturating_add(births.skipped);
     }
 
-    /// Fills the nursery with the planned births, up to the point where `spawn` runs.
-    pub(super) fn conceive(
-        &mut self,
-        step: &mut Step,
-        asked: &Asked,
-        plan: &Plan,
-        nursery: &mut Pool,
-    ) -> Result<(), Diagnostic> {
-        let (count, first_id) = (plan.at_start() as usize + plan.delays.len(), self.next_id as u32);
-        self.next_id = self.next_id.wrapping_add(count as u64);
-        nursery.reset(step.columns());
-        nursery.grow(count);
-        nursery.fill(BORN, f32::from_bits(step.start().now));
-        (0..).zip(nursery.column_mut(ID)).for_each(|(n, id)| *id = f32::from_bits(first_id.wrapping_add(n)));
-        self.place(step, plan, nursery);
-
-        let key = Phase::Placement.key(step.key());
-        let stream = |at: usize| random::stream(key, first_id.wrapping_add(at as u32));
-        let mask = self.mask(step);
-        if let Some(mask) = mask {
-            for at in 0..count {
-                let [x, y] = mask.pick(random::mix(stream(at)));
-                nursery.set(MASK_X, at, x);
-                nursery.set(MASK_Y, at, y);
-            }
+    /// Adds the births that were counted to the spawn buffer. `delays` is memory to work in.
+    #[inline(always)]
+    pub fn add(&self, births: &Births, shared: &mut EmitterShared, delays: &mut Vec<f64>) {
+        let Self { emitter, instance, .. } = *self;
+        let keys = &shared.keys.keys;
+        let state = &mut shared.states[instance.span];
+        if state.next_id == 0 {
+            let expected = keys.one(Key::Rate) * 0.5 * (keys[Key::Lifetime][0] + keys[Key::Lifetime][1]);
+            shared
+                .store
+                .reserve(instance.span, (expected.clamp(0.0, MOST_RESERVED) as usize).min(emitter.max_particles));
         }
-        // Some of `values` are what the keys start from; the rest replace what the keys give.
-        let give = |nursery: &mut Pool, before_keys: bool| {
-            let mut first = 0;
-            for wave in &plan.waves {
-                let places = first..first + (wave.indices.end - wave.indices.start) as usize;
-                first = places.end;
-                for &(column, [low, high]) in &asked.1[wave.values.clone()] {
-                    let value = |at| {
-                        if low == high { low } else { low + (high - low) * random::draw(stream(at), 1 + column as u32) }
-                    };
-                    if matches!(column, X | Y | DIRECTION | SPEED) == before_keys {
-                        places.clone().for_each(|at| nursery.set(column, at, value(at)));
-                    }
-                }
-            }
+        let buffer = &mut shared.spawn;
+        let usual = Newborn {
+            row: buffer.parents.len() as u32,
+            born: instance.steps as u32 - 1,
+            position: (if emitter.local { DVec2::ZERO } else { instance.track.to.position }).as_vec2().into(),
+            facing: instance.track.to.rotation as f32,
+            ..Newborn::default()
         };
-        nursery.fill(DIRECTION, f32::NAN);
-        nursery.fill(SPEED, f32::NAN);
-        give(nursery, true);
-        let aimed = nursery.shared(DIRECTION).is_none() || nursery.shared(SPEED).is_none();
-        step.pass(Pass::Keys { masked: mask.is_some(), aimed }, nursery, step.start())?;
-        give(nursery, false);
-        Ok(())
+        buffer.parents.push(Parent { span: instance.span, count: births.count, key: state.step_key(instance.steps) });
+        let mut adder =
+            Adder { parent: self, buffer, state, usual, to_skip: births.skipped, left: births.count as u64 };
+        if births.at_start > 0 {
+            adder.add_at_start(births, keys);
+        }
+        adder.add_streams(births.streams, delays);
+        state.torn |= !births.flows;
+    }
+}
+
+pub(super) fn mask<'a>(emitter: &'a Emitter, state: &'a EmitterState) -> Option<&'a Mask> {
+    state.mask.as_ref().or(if let Shape::Mask(mask) = &emitter.shape { Some(mask) } else { None })
+}
+
+/// Goes through one instance's births in order.
+struct Adder<'a> {
+    parent: &'a Emitting<'a>,
+    buffer: &'a mut SpawnBuffer,
+    state: &'a mut EmitterState,
+    /// One born at the instance, as the step starts.
+    usual: Newborn,
+    to_skip: u64,
+    left: u64,
+}
+
+impl Adder<'_> {
+    /// Which of the next `count` are born.
+    #[inline]
+    fn take(&mut self, count: u64) -> Range<u64> {
+        let first = self.to_skip.min(count);
+        let born = (count - first).min(self.left);
+        self.to_skip -= first;
+        self.left -= born;
+        first..first + born
     }
 
-    /// Gives each newborn its time, its origin, its index and its piece of ribbon.
-    fn place(&mut self, step: &Step, plan: &Plan, nursery: &mut Pool) {
-        let (emitter, track) = (step.emitter, step.track);
-        let here = if emitter.local { DVec2::ZERO } else { track.to.position };
-        nursery.fill(X, here.x as f32);
-        nursery.fill(Y, here.y as f32);
-        nursery.fill(FACING, track.to.rotation as f32);
-        let (indexed, mut first) = (emitter.rule(Rule::Spawn).is_some(), 0);
-        for wave in &plan.waves {
-            let piece = self.piece(emitter.ribbon, wave.place.is_some());
-            for (at, index) in (first..).zip(wave.indices.clone()) {
-                if let Some([x, y]) = wave.place {
-                    nursery.set(X, at, x);
-                    nursery.set(Y, at, y);
-                }
-                nursery.set(INDEX, at, if indexed { index as f32 } else { 0.0 });
-                nursery.set(STRAND, at, piece);
-                first += 1;
-            }
-        }
-        if !plan.delays.is_empty() {
-            let piece = self.piece(emitter.ribbon, false);
-            nursery.column_mut(DELAY)[first..]
-                .iter_mut()
-                .zip(&plan.delays)
-                .for_each(|(out, delay)| *out = *delay as f32);
-            if emitter.ribbon {
-                nursery.column_mut(STRAND)[first..].fill(piece);
-            }
-        }
-        if track.from != track.to && !emitter.local {
-            for (at, delay) in (first..).zip(&plan.delays) {
-                let pose = track.at(delay / step.world.step);
-                nursery.set(X, at, pose.position.x as f32);
-                nursery.set(Y, at, pose.position.y as f32);
-                nursery.set(FACING, at, pose.rotation as f32);
-            }
-        }
-        self.torn |= !self.flows;
+    #[inline]
+    fn push(&mut self, newborn: Newborn) {
+        self.buffer.newborns.push(Newborn { id: self.state.next_id as u32, ..newborn });
+        self.state.next_id = self.state.next_id.wrapping_add(1);
     }
 
     /// The piece of ribbon that the next births belong to. What a particle emits is a piece `apart`.
-    fn piece(&mut self, ribbon: bool, apart: bool) -> f32 {
-        if std::mem::replace(&mut self.torn, apart) || apart {
-            self.piece = (self.piece + 1) & 0xff_ffff;
+    #[inline]
+    fn piece(&mut self, apart: bool) -> f32 {
+        if std::mem::replace(&mut self.state.torn, apart) || apart {
+            self.state.piece = (self.state.piece + 1) & 0xff_ffff;
         }
-        if ribbon { self.piece as f32 } else { 0.0 }
+        if self.parent.emitter.ribbon { self.state.piece as f32 } else { 0.0 }
+    }
+
+    fn add_at_start(&mut self, births: &Births, keys: &Keys) {
+        let parent = self.parent;
+        parent.bursts(keys, self.state.key, |count| self.add_together(count, None));
+        self.add_together(births.population, None);
+        for by_particles in [true, false] {
+            for emit in parent.emit_calls().filter(|emit| (emit.origin != Origin::Instance) == by_particles) {
+                let first = self.buffer.newborns.len();
+                let position = if let Origin::Particle { position, .. } = emit.origin { Some(position) } else { None };
+                self.add_together(emit.count as u64, position);
+                let SpawnBuffer { newborns, overrides, values, .. } = self.buffer;
+                if first < newborns.len() && !emit.values.is_empty() {
+                    overrides.push(Overrides {
+                        newborns: first..newborns.len(),
+                        values: values.len()..values.len() + emit.values.len(),
+                    });
+                    values.extend_from_slice(&parent.instance.script.outbox.values[emit.values.clone()]);
+                }
+            }
+        }
+    }
+
+    /// Adds a burst or an `emit` call, at the particle that asked or else at the instance.
+    fn add_together(&mut self, count: u64, position: Option<[f32; 2]>) {
+        let indices = self.take(count);
+        if indices.is_empty() {
+            return;
+        }
+        let strand = self.piece(position.is_some());
+        let newborn = Newborn { position: position.unwrap_or(self.usual.position), strand, ..self.usual };
+        let is_indexed = self.parent.emitter.rule(Rule::Spawn).is_some();
+        indices.for_each(|index| self.push(Newborn { index: if is_indexed { index as f32 } else { 0.0 }, ..newborn }));
+    }
+
+    #[inline(always)]
+    fn add_streams(&mut self, streams: [Stream; 2], delays: &mut Vec<f64>) {
+        if self.left == 0 {
+            return;
+        }
+        let strand = self.piece(false);
+        // Those that are born are the last of all if some are recycled, and otherwise the first.
+        let wanted = self.left;
+        let is_last = self.to_skip > 0;
+        let of = |stream: Stream| {
+            let first = if is_last { stream.count.saturating_sub(wanted) } else { 0 };
+            (first..stream.count.min(first.saturating_add(wanted))).map(move |n| stream.delay(n))
+        };
+        if streams[1].count == 0 {
+            return of(streams[0]).for_each(|delay| self.add_during(delay, strand));
+        }
+        delays.clear();
+        delays.extend(streams.into_iter().flat_map(of));
+        delays.sort_unstable_by(f64::total_cmp);
+        let first = if is_last { delays.len() - wanted as usize } else { 0 };
+        delays[first..][..wanted as usize].iter().for_each(|&delay| self.add_during(delay, strand));
+    }
+
+    /// Adds one that is born where the instance was, `delay` seconds into the step.
+    #[inline(always)]
+    fn add_during(&mut self, delay: f64, strand: f32) {
+        let Emitting { emitter, instance, step, .. } = *self.parent;
+        let mut newborn = Newborn { delay: delay as f32, strand, ..self.usual };
+        if instance.track.from != instance.track.to && !emitter.local {
+            let pose = instance.track.at(delay / step);
+            newborn.position = pose.position.as_vec2().into();
+            newborn.facing = pose.rotation as f32;
+        }
+        self.push(newborn);
     }
 }

@@ -1,220 +1,152 @@
-//! Writes an instance's emitters to a frame.
+//! Writes a frame. Sprites are one more queue: each emitter packs those of all its instances at once, straight to
+//! their places in the drawing order.
+
+use slotmap::{DefaultKey, SecondaryMap};
 
 use super::{
-    Instance, Loaded, Status, Units, World,
-    emission::Emission,
-    moment::Setting,
-    strip::{Knot, Strips},
+    instance::Status,
+    moment::Shown,
+    ribbon::Ribbon,
+    simulation::Simulation,
+    strip::{Knots, Style},
+    trails::TrailLook,
+    world::World,
 };
 use crate::{
     Frame,
-    effect::{Between, Effect, Emitter, SpritePress},
+    backend::{Bindings, LaunchMemory, Queue},
+    effect::look::Moment,
     frame::Material,
-    ir::column,
-    simd::{SLACK, Scratch, prefetch},
+    store::Store,
 };
 
-/// Emitters whose presses are kept at once.
-const PRESSES: usize = 8;
-
-/// What drawing one frame needs, besides the instances.
-pub struct View<'a> {
-    world: &'a World,
-    units: Units,
-    /// The share of the last step to go back by.
-    lag: f32,
-    easel: &'a mut Easel,
-    presses: [Option<Held<'a>>; PRESSES],
-}
-
-/// A press, and what it is set for.
-struct Held<'a> {
-    emitter: &'a Emitter,
-    setting: Setting,
-    press: SpritePress<'a>,
-}
-
-impl<'a> View<'a> {
-    #[inline]
-    pub fn new(world: &'a World, units: Units, lag: f32, easel: &'a mut Easel) -> Self {
-        Self { world, units, lag, easel, presses: [const { None }; PRESSES] }
-    }
-}
+/// Knots closer than this, in pixels, are one.
+const GRAIN: f64 = 0.01;
 
 /// Memory that drawing reuses.
 #[derive(Default)]
-pub struct Easel {
-    knots: Vec<Knot>,
-    scratch: Scratch,
+pub struct Drawing {
+    order: Vec<Item>,
+    /// By effect and emitter: the sprites at the end of a step, and those at a moment before it.
+    queues: SecondaryMap<DefaultKey, Vec<[Queue; 2]>>,
+    launch: LaunchMemory,
+    ribbon_queue: Queue,
+    ribbon: Ribbon,
+    knots: Knots,
 }
 
-impl Instance {
-    /// Each emitter with its layer. One that is over has none, and may be of an earlier version of its effect.
-    #[inline]
-    pub fn layers(&self) -> impl ExactSizeIterator<Item = (usize, i32)> {
-        let shown = if self.status == Status::Playing { &self.emissions[..] } else { &[] };
-        shown.iter().enumerate().map(|(index, emission)| (index, emission.layer.saturating_add(self.layer_offset)))
-    }
-
-    /// Whether its layers are those of another instance of an effect whose own are fixed.
-    #[inline(always)]
-    pub fn is_layered_like(&self, other: &Instance) -> bool {
-        (self.status, self.layer_offset) == (other.status, other.layer_offset)
-    }
-
-    /// Asks for what drawing reads first of it and of an emitter.
-    #[inline(always)]
-    pub fn prefetch_to_draw(&self, index: usize) {
-        let emission = self.emissions.as_ptr().wrapping_add(index);
-        (0..3).for_each(|line| prefetch(emission.wrapping_byte_add(64 * line)));
-        prefetch(&self.track.latest);
-    }
-
-    /// Asks for what is found through that.
-    #[inline(always)]
-    pub fn prefetch_look(&self, index: usize) {
-        self.emissions[index].pool.prefetch_look();
-    }
+/// One emitter of one instance. These sort into drawing order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Item {
+    layer: i32,
+    instance: u32,
+    emitter: u32,
 }
 
-/// An instance as the runtime holds it.
-pub trait Shown {
-    fn instance(&self) -> &Instance;
-    /// The share of its last step to go back by, given that of those that are not paused.
-    fn lag(&self, usual: f32) -> f32;
-}
+impl Drawing {
+    /// `lag` is the share of the last step to go back by, for instances that are not paused.
+    pub fn draw(&mut self, simulation: &Simulation, lag: f32, frame: &mut Frame) {
+        self.put_in_order(simulation);
+        frame.refill(|frame| {
+            self.add_batches(simulation, lag, frame);
+            self.pack_sprites(simulation, frame);
+        });
+    }
 
-impl Loaded {
-    /// Draws one emitter of each of `all` in turn.
-    pub fn draw<'a>(
-        &'a self,
-        (index, layer): (usize, i32),
-        mut all: &[impl Shown],
-        view: &mut View<'a>,
-        frame: &mut Frame,
-    ) {
-        let (effect, mut start) = (&self.effect, frame.sprites().len());
-        let (emitter, View { world, units, lag, easel, presses }) = (&effect.emitters[index], view);
-        let material = Material { layer, image: &emitter.image, blend: emitter.blend, filter: emitter.filter };
-        let has_strips = emitter.ribbon || emitter.trail.is_some();
-        // Emitters that are drawn in turns are neighbours in memory, so each has a press of its own.
-        let held = &mut presses[std::ptr::from_ref(emitter).addr() / size_of::<Emitter>() % PRESSES];
-        held.take_if(|held| !std::ptr::eq(held.emitter, emitter));
-        loop {
-            if let Some(held) = held {
-                all = &all[held.press_alike((effect, index), all, (world, *lag), &mut easel.scratch, frame)..];
+    fn put_in_order(&mut self, simulation: &Simulation) {
+        self.order.clear();
+        for (number, instance) in (0..).zip(&simulation.instances).filter(|each| each.1.status == Status::Playing) {
+            for (emitter, shared) in (0..).zip(&simulation.effects[instance.effect].emitters) {
+                let layer = shared.states[instance.span].layer.saturating_add(instance.layer_offset);
+                self.order.push(Item { layer, instance: number, emitter });
             }
-            let Some(shown) = all.first() else { break };
-            let (instance, emission) = (shown.instance(), &shown.instance().emissions[index]);
-            let (pool, setting) =
-                (emission.drawn(), instance.setting((effect, emitter), emission, world, shown.lag(*lag)));
-            if pool.alive() > 0 || emission.trails.is_some() {
-                let at = instance.between(setting, emission, (world, *units));
-                if has_strips {
-                    frame.close_sprites(start, material);
-                    draw_strips(emitter, emission, (&at, material), (world, *units, easel), frame);
-                    start = frame.sprites().len();
-                } else if pool.is_small() && emitter.beam.is_none() {
-                    *held = emitter.look.press(pool, &at, &world.machine).map(|press| Held { emitter, setting, press });
-                    if held.is_some() {
-                        continue;
-                    }
-                }
-                if !emitter.ribbon && pool.alive() > 0 {
-                    emitter.look.pack(
-                        pool,
-                        &at,
-                        &world.machine,
-                        &mut easel.scratch,
-                        frame.add_sprites(pool.alive(), SLACK),
-                    );
-                }
-            }
-            all = &all[1..];
         }
-        frame.close_sprites(start, material);
+        if !self.order.is_sorted_by_key(|item| item.layer) {
+            self.order.sort_unstable();
+        }
     }
-}
 
-impl Held<'_> {
-    /// Draws the first of `all`, for as long as they are like the one that the press was set for. Gives how many.
-    #[inline(never)]
-    fn press_alike(
-        &mut self,
-        (effect, index): (&Effect, usize),
-        all: &[impl Shown],
-        (world, lag): (&World, f32),
-        scratch: &mut Scratch,
-        frame: &mut Frame,
-    ) -> usize {
-        let (emitter, model, mut press) = (self.emitter, &self.setting, self.press.start(scratch));
-        for (n, shown) in all.iter().enumerate() {
-            let (instance, emission) = (shown.instance(), &shown.instance().emissions[index]);
-            // Each part of an instance's memory is found through the last.
-            if let Some([_, _, near, _, middle, _, far]) = all[n..].first_chunk() {
-                prefetch(far);
-                middle.instance().prefetch_to_draw(index);
-                near.instance().prefetch_look(index);
+    /// Goes through the order. Strips are written as they come, and sprites are given their places and queued.
+    fn add_batches(&mut self, simulation: &Simulation, lag: f32, frame: &mut Frame) {
+        let world = &simulation.world;
+        for (key, loaded) in &simulation.effects {
+            if let Some(queues) = self.queues.entry(key) {
+                queues.or_default().resize_with(loaded.emitters.len(), Default::default);
             }
-            let (pool, next) = (&emission.pool, &all.get(n + 1).unwrap_or(shown).instance().emissions[index].pool);
-            if pool.alive() == 0 {
+        }
+        for item in 0..self.order.len() {
+            let Item { layer, instance, emitter: index } = self.order[item];
+            let instance = &simulation.instances[instance as usize];
+            let loaded = &simulation.effects[instance.effect];
+            let emitter = &loaded.effect.emitters[index as usize];
+            let shared = &loaded.emitters[index as usize];
+            let store = shared.drawn(emitter);
+            let alive = store.span(instance.span).alive();
+            let shown = Shown { effect: &loaded.effect, emitter, instance, state: &shared.states[instance.span] };
+            if alive == 0 && shown.state.trails.is_none() {
                 continue;
             }
-            if !(press.suits(pool) && instance.setting((effect, emitter), emission, world, shown.lag(lag)).is(model)) {
-                return n;
+            let moment = shown.moment(instance.paused.unwrap_or(lag), world, world.units);
+            let material = Material { layer, image: &emitter.image, blend: emitter.blend, filter: emitter.filter };
+            if shown.state.trails.is_some() {
+                self.draw_trails(shown, moment, style(material, &moment, world), world, frame);
             }
-            let out = frame.add_sprites(pool.alive(), SLACK);
-            press.pack([pool, next], instance.life.steps as u32, emission.brightness(), out);
+            let is_blended = moment.lag != 0.0;
+            let look = shared.looks.drawn(emitter, world, is_blended);
+            if emitter.ribbon {
+                self.gather_ribbon(shown, &moment, look, store, world);
+                let style = style(material, &moment, world);
+                world.cpu.vectorize(
+                    #[inline(always)]
+                    || self.ribbon.draw(emitter.beam.is_some(), style, &mut self.knots, frame),
+                );
+            } else {
+                let queue = &mut self.queues[instance.effect][index as usize][usize::from(is_blended)];
+                let segment = queue.push(instance.span, moment.words(), look);
+                queue.set_first_sprite(segment, frame.add_sprites(alive, material));
+            }
         }
-        all.len()
+    }
+
+    #[inline(never)]
+    fn draw_trails(&mut self, shown: Shown, moment: Moment, style: Style, world: &World, frame: &mut Frame) {
+        let Some((trail, trails)) = shown.emitter.trail.as_ref().zip(shown.state.trails.as_ref()) else { return };
+        let style = Style { material: Material { image: &trail.image, ..style.material }, ..style };
+        let look = TrailLook { trail, steps: (trail.duration / world.step) as f32, moment, style };
+        world.cpu.vectorize(
+            #[inline(always)]
+            || trails.draw(&look, &mut self.knots, frame),
+        );
+    }
+
+    #[inline(never)]
+    fn gather_ribbon(&mut self, shown: Shown, moment: &Moment, look: &Bindings, store: &Store, world: &World) {
+        self.knots.reserve(store.span(shown.instance.span).alive());
+        self.ribbon.clear();
+        self.ribbon_queue.push(shown.instance.span, moment.words(), look);
+        let is_beam = shown.emitter.beam.is_some();
+        world.cpu.read(&self.ribbon_queue, store, &mut self.launch, |record| {
+            self.ribbon.add(record, is_beam, &mut self.knots)
+        });
+        self.ribbon_queue.clear();
+    }
+
+    fn pack_sprites(&mut self, simulation: &Simulation, frame: &mut Frame) {
+        let sprites = frame.sprites_mut();
+        for (key, loaded) in &simulation.effects {
+            let stores =
+                loaded.emitters.iter().zip(&loaded.effect.emitters).map(|(shared, emitter)| shared.drawn(emitter));
+            for (store, queues) in stores.zip(&mut self.queues[key]) {
+                for queue in queues.iter_mut().filter(|queue| !queue.is_empty()) {
+                    simulation.world.cpu.pack(queue, store, &mut self.launch, sprites);
+                    queue.clear();
+                }
+            }
+        }
     }
 }
 
-/// An emitter's trails, and its ribbon.
-#[inline(never)]
-fn draw_strips(
-    emitter: &Emitter,
-    emission: &Emission,
-    (at, material): (&Between, Material),
-    (world, units, easel): (&World, Units, &mut Easel),
-    frame: &mut Frame,
-) {
-    let (pool, machine) = (emission.drawn(), &world.machine);
-    let Easel { knots, scratch } = easel;
-    let mut strips = |material: Material, backwards: bool, add: &mut dyn FnMut(&mut Strips)| {
-        let (start, grain) = (frame.indices.len(), 0.01 / units.pixels_per_unit as f32);
-        add(&mut Strips {
-            frame,
-            knots,
-            image: material.image,
-            intensity: at.intensity,
-            grain,
-            flip: at.flip,
-            backwards,
-        });
-        frame.close_strips(start, material);
-    };
-    if let Some((trail, trails)) = emitter.trail.as_ref().zip(emission.trails.as_ref()) {
-        strips(Material { image: &trail.image, ..material }, false, &mut |strips| trails.draw(trail, at, strips));
-    }
-    if emitter.ribbon {
-        // An emitter's ribbon has its newest particle at its head; a beam's starts at `from`.
-        strips(material, emitter.beam.is_none(), &mut |strips| {
-            let mut last = None;
-            emitter.look.each(pool, at, machine, scratch, &mut |place, drawn| {
-                let piece = (pool.get(column::STRAND, place), pool.get(column::JUMPS, place));
-                let gap = |before: usize| emitter.beam.is_some() && before + 1 != place;
-                if last.replace((piece, place)).is_some_and(|(other, before)| other != piece || gap(before)) {
-                    strips.end();
-                }
-                strips.add(Knot {
-                    position: drawn.position.into(),
-                    width: drawn.size[0],
-                    color: drawn.color,
-                    frame: drawn.frame as u32,
-                });
-            });
-            strips.end();
-        });
-    }
+fn style<'a>(material: Material<'a>, moment: &Moment, world: &World) -> Style<'a> {
+    let grain = (GRAIN / world.units.pixels_per_unit) as f32;
+    Style { material, region: 0, intensity: moment.intensity, grain, flip: world.units.flip as f32 }
 }

@@ -2,50 +2,46 @@
 
 use rand::{SeedableRng, rngs::SmallRng};
 
-use super::{Instance, Loaded, Message, Workspace, World};
-use crate::{
-    Diagnostic, random,
-    script::{Budget, Command, Turn},
-};
+use super::{instance::Message, loaded::Loaded, record::flush_before_lua, step::Step};
+use crate::{Diagnostic, effect::FunctionId, random, script::Command};
 
-impl Instance {
-    pub(super) fn drive(
-        &mut self,
-        loaded: &mut Loaded,
-        (world, work): (&World, &mut Workspace),
-        time: f64,
-        budget: Budget,
-    ) -> Result<(), Diagnostic> {
-        let Some(drive) = loaded.effect.drive else { return Ok(()) };
-        // It stands in for the game, so its draws must not disturb the instance's.
-        let mut rng = SmallRng::seed_from_u64(random::combine(self.seed, time.to_bits()));
-        let (fields, outbox) = (self.fields(world), &mut work.outbox);
-        let mut turn =
-            Turn { handle: &mut self.life.handle, fields, params: &self.params, rng: &mut rng, outbox, budget };
-        let usable = |numbers: &[f64]| numbers.iter().all(|&number| (number as f32).is_finite());
-        for command in loaded.vm.drive(&mut turn, drive, time)? {
-            match command {
-                Command::MoveTo(place, rotation) if self.drive_moves && usable(&place) => {
-                    self.track.latest.position = place.into();
-                    self.track.latest.rotation =
-                        rotation.filter(|&angle| usable(&[angle])).unwrap_or(self.track.latest.rotation);
-                    self.track.anchor = self.track.latest;
-                }
-                Command::Teleport(place) if self.drive_moves && usable(&place) => {
-                    self.track.latest.position = place.into();
-                    self.track.jump();
-                }
-                Command::MoveTo(..) | Command::Teleport(_) => {}
-                // The VM has checked the value.
-                Command::Set(name, value) => drop(self.set(&loaded.effect, &name, value, false)),
-                Command::Send(name, args) => {
-                    let size = args.size(&world.limits).unwrap_or_default();
-                    self.post(Message::Event(name, args), size, &world.limits);
-                }
-                Command::SetMask(emitter, mask) => self.set_mask(emitter, mask),
-                Command::Stop => drop(self.post(Message::Stop, 0, &world.limits)),
+pub fn drive(step: &mut Step, number: usize, function: FunctionId, time: f64) -> Result<(), Diagnostic> {
+    flush_before_lua(step);
+    let Loaded { script, quota, budget, .. } = step.loaded;
+    let instance = &mut step.instances[number];
+    // It stands in for the game, so its draws must not disturb the instance's.
+    let rng = SmallRng::seed_from_u64(random::combine(instance.seed, time.to_bits()));
+    let own_rng = std::mem::replace(&mut instance.script.rng, rng);
+    step.work.commands.clear();
+    let called =
+        script.vm.drive(&mut instance.context(step.world, quota, budget), function, time, &mut step.work.commands);
+    instance.script.rng = own_rng;
+    called?;
+
+    let limits = &step.world.limits;
+    let usable = |numbers: &[f64]| numbers.iter().all(|&number| (number as f32).is_finite());
+    for command in step.work.commands.drain(..) {
+        let track = &mut instance.track;
+        match command {
+            Command::MoveTo(place, rotation) if instance.drive_moves && usable(&place) => {
+                track.latest.position = place.into();
+                track.latest.rotation = rotation.filter(|&angle| usable(&[angle])).unwrap_or(track.latest.rotation);
+                track.anchor = track.latest;
             }
+            Command::Teleport(place) if instance.drive_moves && usable(&place) => {
+                track.latest.position = place.into();
+                track.jump();
+            }
+            Command::MoveTo(..) | Command::Teleport(_) => {}
+            // The VM has checked the value.
+            Command::Set(name, value) => drop(instance.set(&step.loaded.effect, &name, value, false)),
+            Command::Send(name, args) => {
+                let size = args.size(limits).unwrap_or_default();
+                instance.post(Message::Event(name, args), size, limits);
+            }
+            Command::SetMask(emitter, mask) => step.loaded.set_mask(instance, emitter, mask),
+            Command::Stop => drop(instance.post(Message::Stop, 0, limits)),
         }
-        Ok(())
     }
+    Ok(())
 }

@@ -1,11 +1,18 @@
 //! Reading live particles, for tools and tests.
 
-use super::{Instance, Loaded, Units, World};
+use super::{
+    instance::{Instance, Status},
+    loaded::Loaded,
+    moment::Shown,
+    world::{Units, World},
+};
 use crate::{
     Value,
+    backend::{LaunchMemory, Queue},
     compile::Names,
-    ir::column,
-    simd::{Clock, Drawn, Pool, Scratch},
+    effect::look::detail,
+    ir::{Clock, Column, column},
+    store::{Columns, LANES, set_bits},
 };
 
 /// What a [`Particle`] is.
@@ -20,16 +27,19 @@ pub enum ParticleKind {
     Point,
 }
 
+/// A particle's [`detail`]s.
+pub(super) type Details = [f32; detail::FRAME + 1];
+
 /// A live particle after the last step, in the script's own units and its emitter's space.
 #[derive(Clone, Copy)]
 pub struct Particle<'a> {
     names: &'a Names,
-    pool: &'a Pool,
-    at: usize,
+    columns: &'a Columns,
+    place: usize,
     clock: Clock,
     kind: ParticleKind,
     id: u64,
-    drawn: Drawn,
+    details: Details,
 }
 
 impl<'a> Particle<'a> {
@@ -48,9 +58,14 @@ impl<'a> Particle<'a> {
         self.id
     }
 
-    fn column(&self, column: usize) -> f32 {
-        let stored = self.pool.get(column, self.at);
-        if column == column::AGE { self.clock.age(self.pool.get(column::BORN, self.at), stored) } else { stored }
+    fn column(&self, column: Column) -> f32 {
+        let stored = self.columns.get(column, self.place);
+        match column {
+            column::X..=column::VY => self.details[detail::POSITION + column],
+            column::ROTATION => self.details[detail::ROTATION],
+            column::AGE => self.clock.age(self.columns.word(column::BORN, self.place), stored),
+            _ => stored,
+        }
     }
 
     /// The built-in attributes, by the names that rules use. A node or point also has `u` and `strand`.
@@ -68,46 +83,62 @@ impl<'a> Particle<'a> {
 
     /// Its width and height in pixels, after curves and the instance's scale.
     pub fn drawn_size(&self) -> [f32; 2] {
-        self.drawn.size
+        [0, 1].map(|axis| self.details[detail::SIZE + axis])
     }
 
     /// Its sRGB colour and alpha after curves and `fade_out`, not premultiplied and without `intensity`.
     pub fn drawn_color(&self) -> [f32; 4] {
-        self.drawn.color
+        [0, 1, 2, 3].map(|channel| self.details[detail::COLOR + channel])
     }
 
     /// Which frame of its texture is drawn.
     pub fn drawn_frame(&self) -> u32 {
-        self.drawn.frame as u32
+        self.details[detail::FRAME] as u32
     }
 }
 
-impl Instance {
-    pub fn inspect(&self, loaded: &Loaded, world: &World, visit: &mut dyn FnMut(&Particle)) {
-        let (effect, scratch) = (&loaded.effect, &mut Scratch::default());
-        for (index, emission) in self.emissions.iter().enumerate() {
-            let (emitter, names) = (&effect.emitters[index], &effect.schema.emitters[index]);
-            let between =
-                self.between(self.setting((effect, emitter), emission, world, 0.0), emission, (world, Units::PIXELS));
-            let pools = match (emitter.beam, &emission.strands) {
-                (None, _) => [Some((&emission.pool, ParticleKind::Particle)), None],
-                (Some(beam), strands) => [
-                    (beam.nodes > 0).then_some((&emission.pool, ParticleKind::Node)),
-                    strands.as_ref().map(|strands| (&strands.points, ParticleKind::Point)),
-                ],
+impl Loaded {
+    /// Calls `visit` with the place and details of each of an instance's live particles, or of a beam's points.
+    pub(super) fn each_detail(
+        &self,
+        instance: &Instance,
+        index: usize,
+        of_points: bool,
+        world: &World,
+        mut visit: impl FnMut(usize, Details),
+    ) {
+        let emitter = &self.effect.emitters[index];
+        let shared = &self.emitters[index];
+        let shown = Shown { effect: &self.effect, emitter, instance, state: &shared.states[instance.span] };
+        let mut queue = Queue::default();
+        let moment = shown.moment(0.0, world, Units::PIXELS);
+        queue.push(instance.span, moment.words(), shared.looks.details(emitter, world, of_points));
+        let store = if of_points { &shared.points } else { &shared.store };
+        world.cpu.read(&queue, store, &mut LaunchMemory::default(), |record| {
+            for lane in set_bits(record.mask) {
+                visit(record.group * LANES + lane, std::array::from_fn(|export| record.exports[export].floats()[lane]));
+            }
+        });
+    }
+
+    pub fn inspect(&self, instance: &Instance, world: &World, visit: &mut dyn FnMut(&Particle)) {
+        for (index, shared) in self.emitters.iter().enumerate().filter(|_| instance.status == Status::Playing) {
+            let names = &self.effect.schema.emitters[index];
+            let kinds = match self.effect.emitters[index].beam {
+                None => &[ParticleKind::Particle][..],
+                Some(beam) if beam.nodes == 0 => &[ParticleKind::Point],
+                Some(_) => &[ParticleKind::Node, ParticleKind::Point],
             };
-            for (pool, kind) in pools.into_iter().flatten() {
-                let settled = emission.coast.map(|coast| {
-                    let mut copy = pool.copy();
-                    coast.settle(&mut copy, between.clock, &world.machine, scratch);
-                    copy
-                });
-                emitter.look.each(pool, &between, &world.machine, scratch, &mut |at, &drawn| {
-                    let pool = settled.as_ref().unwrap_or(pool);
+            let next_id = shared.states[instance.span].next_id;
+            for &kind in kinds {
+                let of_points = kind == ParticleKind::Point;
+                let columns = if of_points { &shared.points.columns } else { &shared.store.columns };
+                self.each_detail(instance, index, of_points, world, |place, details| {
                     // Only the low bits of an id are stored. The rest are those of the latest birth before it.
-                    let behind = (emission.next_id as u32).wrapping_sub(pool.get(column::ID, at).to_bits());
-                    let id = if names.is_beam { at as u64 } else { emission.next_id.wrapping_sub(behind.into()) };
-                    visit(&Particle { names, pool, at, clock: between.clock, kind, id, drawn });
+                    let low = columns.word(column::ID, place);
+                    let behind = (next_id as u32).wrapping_sub(low);
+                    let id = if names.is_beam { low.into() } else { next_id.wrapping_sub(behind.into()) };
+                    visit(&Particle { names, columns, place, clock: instance.clock(world), kind, id, details });
                 });
             }
         }

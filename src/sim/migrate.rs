@@ -1,14 +1,22 @@
-//! Carries an instance over to a new version of its effect.
+//! Carries an effect's instances over to a new version of it.
 
 use glam::{DVec2, Vec2};
+use slotmap::DefaultKey;
 
-use super::{Instance, Loaded, Pose, Status, World, emission::Emission, instance::Life, track::Track};
+use super::{
+    emitter::EmitterShared,
+    instance::{Instance, Status},
+    loaded::Loaded,
+    simulation::Simulation,
+    track::{Pose, Track},
+    world::World,
+};
 use crate::{
+    Diagnostic,
     compile::Names,
-    effect::Key,
+    effect::{Emit, EmitValue, Emitter, Key, Outbox, look::detail},
     ir::{Column, column::*},
-    script::Handle,
-    simd::{Clock, Scratch},
+    store::SpanId,
 };
 
 /// The column that `old` has for each of `new`'s, or else its default.
@@ -20,89 +28,158 @@ fn columns(old: &Names, new: &Names) -> Vec<Result<Column, f32>> {
     (0..FIRST_ATTR).map(Ok).chain(own).collect()
 }
 
-impl Instance {
-    pub fn handle(&self) -> &Handle {
-        &self.life.handle
+impl Simulation {
+    /// Puts `new` in the place of an effect.
+    ///
+    /// # Errors
+    /// If its VM has no room for the instances' states. Nothing has then changed.
+    pub fn replace(&mut self, effect: DefaultKey, mut new: Loaded) -> Result<(), Diagnostic> {
+        let old = &mut self.effects[effect];
+        let mut instances: Vec<_> = self.instances.iter_mut().filter(|instance| instance.effect == effect).collect();
+        let handles = instances.iter().map(|instance| &instance.script.handle);
+        let handles = new.script.vm.adopt(old.vm(), handles, new.effect.place)?;
+
+        self.world.live -= old.load();
+        new.spans = old.spans.clone();
+        new.quota = old.quota;
+        for index in 0..new.emitters.len() {
+            migrate_emitter(old, &mut new, index, &instances, &self.world);
+        }
+        self.world.live += new.load();
+        for (instance, handle) in instances.iter_mut().zip(handles) {
+            instance.script.handle = handle;
+            migrate_instance(instance, old, &new);
+        }
+        *old = new;
+        Ok(())
     }
+}
 
-    /// `handle` is its `e` in the new version's VM.
-    pub fn migrate(&mut self, old: &Loaded, new: &Loaded, handle: Handle, world: &World) {
-        let (was, is) = (&old.effect.schema.emitters, &new.effect.schema.emitters);
-        self.params.clone_from(&new.effect.defaults);
-        for (name, value, _) in &self.settings {
-            // A setting that the new version can't take is kept, for a later version that can.
-            let _ = new.effect.schema.param(name).and_then(|param| param.write(value, &mut self.params));
-        }
-        let (mut before, mut emissions) = (std::mem::take(&mut self.emissions), Vec::with_capacity(is.len()));
-        for (names, emitter) in is.iter().zip(&new.effect.emitters) {
-            let Some(index) = old.position(&names.name).filter(|&index| was[index].is_beam == names.is_beam) else {
-                emissions.push(Emission::new((names, emitter)));
-                continue;
-            };
-            let (mut emission, columns) = (std::mem::take(&mut before[index]), columns(&was[index], names));
-            if !columns.iter().copied().eq((0..was[index].columns()).map(Ok)) {
-                emission.pool = emission.pool.with_columns(&columns);
-                emission
-                    .strands
-                    .iter_mut()
-                    .filter(|s| s.points.places() > 0)
-                    .for_each(|s| s.points = s.points.with_columns(&columns));
-            }
-            emission.trails.take_if(|_| emitter.trail.is_none());
-            if emitter.local != old.effect.emitters[index].local && !names.is_beam {
-                let clock = Clock { now: self.life.steps as u32, step: world.step };
-                emission.stop_coasting(clock, &world.machine, &mut Scratch::default());
-                emission.change_space(self.track.to, emitter.local);
-            }
-            if !emitter.varies(Key::Layer) {
-                emission.layer = emitter.keys.one(Key::Layer) as i32;
-            }
-            if !emitter.varies(Key::Intensity) {
-                emission.intensity = emitter.keys.one(Key::Intensity) as f32;
-            }
-            emissions.push(emission);
-        }
-        self.emissions = emissions.into();
-        self.wake();
+fn migrate_instance(instance: &mut Instance, old: &Loaded, new: &Loaded) {
+    instance.params.clone_from(&new.effect.defaults);
+    for setting in &instance.settings {
+        // A setting that the new version can't take is kept, for a later version that can.
+        let _ =
+            new.effect.schema.param(&setting.name).and_then(|param| param.write(&setting.value, &mut instance.params));
+    }
+    migrate_emits(&mut instance.script.outbox, old, new);
+    instance.lost_the_endless = false;
+    if instance.status == Status::Halted {
+        instance.status = Status::Playing;
+        instance.steps = 0;
+        instance.track = Track::new(instance.track.latest);
+    }
+}
 
-        let (births, values) = &mut self.life.pending;
-        let asked = std::mem::take(values);
-        births.retain_mut(|births| {
-            let Ok(emitter) = new.effect.schema.emitter(&was[births.emitter].name) else { return false };
-            let (columns, start) = (columns(&was[births.emitter], &is[emitter]), values.len());
-            let renamed =
-                |&(column, ends): &(Column, [f32; 2])| Some((columns.iter().position(|&old| old == Ok(column))?, ends));
-            values.extend(asked[births.values.clone()].iter().filter_map(renamed));
-            (births.emitter, births.values) = (emitter, start..values.len());
-            true
-        });
-        self.life.handle = handle;
-        if self.status == Status::Halted {
-            (self.status, self.life, self.track) =
-                (Status::Playing, Life::new(self.seed), Track::new(self.track.latest));
+/// Keeps the `emit` calls whose emitters are still there, with the values whose attributes are.
+fn migrate_emits(outbox: &mut Outbox, old: &Loaded, new: &Loaded) {
+    let values = std::mem::take(&mut outbox.values);
+    outbox.emits.retain_mut(|emit| {
+        let names = &old.effect.schema.emitters[emit.emitter];
+        let Ok(emitter) = new.effect.schema.emitter(&names.name) else { return false };
+        let columns = columns(names, &new.effect.schema.emitters[emitter]);
+        let renamed = |value: &EmitValue| {
+            Some(EmitValue { column: columns.iter().position(|&old| old == Ok(value.column))?, ..*value })
+        };
+        let first = outbox.values.len();
+        outbox.values.extend(values[emit.values.clone()].iter().filter_map(renamed));
+        *emit = Emit { emitter, values: first..outbox.values.len(), ..*emit };
+        true
+    });
+}
+
+fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: &[&mut Instance], world: &World) {
+    let names = &new.effect.schema.emitters[index];
+    let emitter = &new.effect.emitters[index];
+    let shared = &mut new.emitters[index];
+    let same_name = old.position(&names.name);
+    same_name.into_iter().for_each(|old_index| shared.counts = old.emitters[old_index].counts);
+    let Some(old_index) = same_name.filter(|&at| old.effect.schema.emitters[at].is_beam == names.is_beam) else {
+        return instances.iter().for_each(|instance| shared.add(instance.span, emitter, instance.seed));
+    };
+
+    let was = &old.effect.emitters[old_index];
+    let changes_space = emitter.local != was.local && !names.is_beam;
+    if changes_space
+        || emitter.is_analytic() != was.is_analytic()
+        || was.is_analytic() && emitter.has_drag() != was.has_drag()
+    {
+        instances.iter().for_each(|instance| settle(old, old_index, instance, emitter.is_analytic(), world));
+    }
+    let before = &mut old.emitters[old_index];
+    std::mem::swap(&mut shared.store, &mut before.store);
+    std::mem::swap(&mut shared.points, &mut before.points);
+    shared.states = std::mem::take(&mut before.states);
+    shared.store_is_used = before.store_is_used;
+    shared.points_are_used = before.points_are_used;
+    shared.point_count = before.point_count;
+    let columns = columns(&old.effect.schema.emitters[old_index], names);
+    shared.store.columns.remap(&columns);
+    shared.points.columns.remap(&columns);
+    if emitter.trail.is_some() {
+        shared.trail_pool = std::mem::take(&mut before.trail_pool);
+    }
+    for instance in instances {
+        take_fixed_keys(shared, instance.span, emitter);
+        if changes_space {
+            change_space(shared, instance.span, instance.track.to, emitter.local);
         }
     }
 }
 
-impl Emission {
-    /// Keeps the particles where they are on screen, as their emitter's `space` changes.
-    fn change_space(&mut self, pose: Pose, to_local: bool) {
-        let convert = |pose: Pose, point: Vec2| {
-            (if to_local { pose.to_local(point.into()) } else { pose.to_world(point.into()) }).as_vec2()
-        };
-        let (pool, turning) = (&mut self.pool, Pose { position: DVec2::ZERO, ..pose });
-        for at in 0..pool.places() {
-            for (pose, column) in [(pose, X), (turning, VX), (turning, MOVED_X)] {
-                let point = convert(pose, Vec2::new(pool.get(column, at), pool.get(column + 1, at)));
-                pool.set(column, at, point.x);
-                pool.set(column + 1, at, point.y);
-            }
-            pool.set(
-                ROTATION,
-                at,
-                pool.get(ROTATION, at) + (if to_local { -pose.rotation } else { pose.rotation }) as f32,
-            );
+/// Stores where an instance's particles are now, so that they can go on under either kind of motion.
+fn settle(old: &mut Loaded, index: usize, instance: &Instance, to_be_analytic: bool, world: &World) {
+    let mut all = Vec::new();
+    old.each_detail(instance, index, false, world, |place, details| all.push((place, details)));
+    let shared = &mut old.emitters[index];
+    let columns = &mut shared.store.columns;
+    let exports = [(X, detail::POSITION), (VX, detail::VELOCITY), (MOVED_X, detail::MOVED)];
+    for (place, details) in all {
+        for (column, export) in exports {
+            (0..2).for_each(|axis| columns.set(column + axis, place, details[export + axis]));
         }
-        self.trails.iter_mut().for_each(|trails| trails.transform(|point| convert(pose, point)));
+        columns.set(ROTATION, place, details[detail::ROTATION]);
+        columns.set(TURNED, place, details[detail::TURNED]);
+        if to_be_analytic {
+            columns.set(
+                START_AGE,
+                place,
+                instance.clock(world).age(columns.word(BORN, place), columns.get(AGE, place)),
+            );
+            [GREW_X, GREW_Y].into_iter().for_each(|column| columns.set(column, place, 0.0));
+        }
     }
+    // The rebase that this brings about dates their deaths.
+    shared.states[instance.span].is_untame = true;
+}
+
+/// Shows at once what needs no step to change, as while the instance is paused.
+fn take_fixed_keys(shared: &mut EmitterShared, span: SpanId, emitter: &Emitter) {
+    let state = &mut shared.states[span];
+    state.trails.take_if(|_| emitter.trail.is_none());
+    if !emitter.varies(Key::Layer) {
+        state.layer = emitter.keys.one(Key::Layer) as i32;
+    }
+    if !emitter.varies(Key::Intensity) {
+        state.intensity = emitter.keys.intensity();
+    }
+}
+
+/// Keeps the particles where they are on screen, as their emitter's `space` changes.
+fn change_space(shared: &mut EmitterShared, span: SpanId, pose: Pose, to_local: bool) {
+    let convert = |pose: Pose, point: Vec2| {
+        (if to_local { pose.to_local(point.into()) } else { pose.to_world(point.into()) }).as_vec2()
+    };
+    let turning = Pose { position: DVec2::ZERO, ..pose };
+    let turn = (if to_local { -pose.rotation } else { pose.rotation }) as f32;
+    for place in shared.store.span(span).places() {
+        let columns = &mut shared.store.columns;
+        for (pose, column) in [(pose, X), (turning, VX), (turning, MOVED_X)] {
+            let point = convert(pose, Vec2::new(columns.get(column, place), columns.get(column + 1, place)));
+            columns.set(column, place, point.x);
+            columns.set(column + 1, place, point.y);
+        }
+        columns.set(ROTATION, place, columns.get(ROTATION, place) + turn);
+    }
+    shared.states[span].trails.iter_mut().for_each(|trails| trails.transform(|point| convert(pose, point)));
 }

@@ -47,7 +47,6 @@ pub struct Timing {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
 pub struct Track {
     /// Where the host has it now, and where it had it at the last update.
     pub latest: Pose,
@@ -64,7 +63,7 @@ pub struct Track {
 
 impl Track {
     pub fn new(pose: Pose) -> Self {
-        let (latest, anchor, from, to) = (pose, pose, pose, pose);
+        let [latest, anchor, from, to] = [pose; 4];
         Self {
             latest,
             anchor,
@@ -85,31 +84,20 @@ impl Track {
 
     /// Makes the latest pose the one it has had all along.
     pub fn jump(&mut self) {
-        (self.anchor, self.from, self.to) = (self.latest, self.latest, self.latest);
+        [self.anchor, self.from, self.to] = [self.latest; 3];
         self.teleports = self.has_stepped;
-    }
-
-    /// Whether it has no teleport or change of scale to come.
-    pub fn keeps_its_scale_and_path(&self) -> bool {
-        !self.teleports && [self.latest, self.anchor].iter().all(|pose| pose.scale == self.to.scale)
-    }
-
-    /// Whether it was at rest in the last step, and has not been moved since.
-    #[inline]
-    pub fn is_still(&self) -> bool {
-        [self.anchor, self.from, self.to] == [self.latest; 3]
-            && self.velocity == DVec2::ZERO
-            && !(self.teleported || self.teleports)
     }
 
     /// Starts a step of `step` seconds.
     #[inline]
     pub fn advance(&mut self, step: f64, Timing { early, span, lockstep }: Timing) {
         self.teleported = std::mem::take(&mut self.teleports);
-        (self.from, self.to) = (self.to, self.latest.back_towards(self.anchor, early / span));
+        self.from = self.to;
+        self.to = self.latest.back_towards(self.anchor, early / span);
         self.velocity = (self.to.position - self.from.position) / step;
         if self.teleported {
-            (self.from, self.velocity) = (self.to, DVec2::ZERO);
+            self.from = self.to;
+            self.velocity = DVec2::ZERO;
         } else if !self.has_stepped && self.latest.position != self.anchor.position {
             // It may have been played part-way through this step, and so have travelled for only part of it.
             self.velocity = (self.latest.position - self.anchor.position) / span;

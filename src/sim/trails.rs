@@ -4,29 +4,50 @@ use std::collections::VecDeque;
 
 use glam::Vec2;
 
-use super::{
-    step::Step,
-    strip::{Knot, Strips},
-};
+use super::strip::{Knots, Style, lanes};
 use crate::{
-    effect::{Between, Trail},
-    ir::column,
-    simd::Pool,
+    Frame,
+    backend::Record,
+    effect::{
+        Trail,
+        look::{Moment, detail},
+    },
+    ir::column::{ID, JUMPS},
+    store::{Columns, LANES, set_bits},
 };
 
+/// The longest trail whose memory is taken at once, and kept for another.
+const MOST_RESERVED: usize = 1024;
+
+/// One instance's, in birth order.
 #[derive(Default)]
 pub struct Trails {
-    /// In birth order.
-    all: Vec<Path>,
-    /// The memory of trails that have ended.
-    spare: Vec<VecDeque<Point>>,
+    paths: Vec<Path>,
     points: usize,
+    /// During a step, the first that may be of a particle yet to come.
+    next: usize,
 }
 
+/// What the trails of an emitter's instances share.
+#[derive(Default)]
+pub struct TrailPool {
+    /// Of them all.
+    points: usize,
+    /// The memory of trails that have ended.
+    spare: Vec<Path>,
+}
+
+#[derive(Default)]
 struct Path {
     id: u32,
-    /// One for each step, the newest first.
-    points: VecDeque<Point>,
+    /// A point for each step, the newest first.
+    x: VecDeque<f32>,
+    y: VecDeque<f32>,
+    /// How many points it has ever had; and for each teleport, how many it had had by the first point after it.
+    added: usize,
+    breaks: Vec<usize>,
+    /// Its particle's count of teleports.
+    jumps: f32,
     /// Steps since it last had a point added.
     idle: u32,
     /// How its particle was last drawn.
@@ -34,97 +55,210 @@ struct Path {
     color: [f32; 4],
 }
 
-#[derive(Clone, Copy)]
-struct Point {
-    position: Vec2,
-    /// The particle's count of teleports. Points that differ in it are not joined.
-    jumps: f32,
+/// How far trails may grow in this step.
+pub struct Growth {
+    /// Points in a whole trail, and how many more there may be in all.
+    length: usize,
+    room: usize,
 }
 
-impl Trails {
+impl Growth {
+    pub fn new(trail: &Trail, step: f64, room: usize) -> Self {
+        Self { length: ((trail.duration / step).ceil() as usize).saturating_add(2), room }
+    }
+}
+
+impl TrailPool {
+    #[inline]
     pub fn points(&self) -> usize {
         self.points
     }
 
-    /// Adds this step's point to each trail, using at most `room` more than they hold now.
-    pub fn record(&mut self, step: &mut Step, trail: &Trail, pool: &Pool, mut room: usize) {
-        let length = ((trail.duration / step.world.step).ceil() as usize).saturating_add(2);
-        self.all.iter_mut().for_each(|path| path.idle = path.idle.saturating_add(1));
-        let (mut next, Self { all, spare, .. }) = (0, &mut *self);
-        step.emitter.look.each(
-            pool,
-            &Between::unmoved(step.end()),
-            &step.world.machine,
-            step.scratch,
-            &mut |at, drawn| {
-                let id = pool.get(column::ID, at).to_bits();
-                next += all[next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
-                let point = Point { position: drawn.position.into(), jumps: pool.get(column::JUMPS, at) };
-                if next == all.len() && room >= 2 {
-                    let moved = Vec2::new(pool.get(column::MOVED_X, at), pool.get(column::MOVED_Y, at));
-                    let mut points = spare.pop().unwrap_or_default();
-                    points.push_front(Point { position: point.position - moved, ..point });
-                    all.push(Path { id, points, idle: 0, width: 0.0, color: [0.0; 4] });
-                    room -= 1;
-                }
-                let Some(path) = all.get_mut(next).filter(|path| path.id == id) else { return };
-                // At the runtime's limit a trail stops growing, but keeps up with its particle.
-                if path.points.len() >= length || room == 0 {
-                    path.points.pop_back();
-                } else {
-                    room -= 1;
-                }
-                path.points.push_front(point);
-                (path.idle, path.width, path.color) = (0, drawn.size[0].abs(), drawn.color);
-            },
-        );
-        let most_spare = all.len() + 16;
-        all.retain_mut(|path| {
-            path.points.truncate(length.saturating_sub(path.idle as usize));
-            let lasts = path.points.len() > 1 || path.idle == 0;
-            if !lasts && spare.len() < most_spare && path.points.capacity() <= 1024 {
-                path.points.clear();
-                spare.push(std::mem::take(&mut path.points));
+    /// Takes the trails of an instance that is over. If it is the last, no memory is kept.
+    pub fn take_back(&mut self, trails: Trails, is_last: bool) {
+        self.points -= trails.points;
+        trails.paths.into_iter().for_each(|path| self.keep(path));
+        if is_last {
+            self.spare = Vec::new();
+        }
+    }
+
+    fn keep(&mut self, path: Path) {
+        if path.x.capacity() <= MOST_RESERVED {
+            self.spare.push(path);
+        }
+    }
+
+    fn new_path(&mut self, id: u32, jumps: f32, length: usize) -> Path {
+        let Path { mut x, mut y, mut breaks, .. } = self.spare.pop().unwrap_or_default();
+        breaks.clear();
+        for points in [&mut x, &mut y] {
+            points.clear();
+            points.reserve(if length <= MOST_RESERVED { length } else { 0 });
+        }
+        Path { id, x, y, breaks, jumps, ..Path::default() }
+    }
+}
+
+impl Path {
+    #[inline]
+    fn push(&mut self, point: Vec2) {
+        self.x.push_front(point.x);
+        self.y.push_front(point.y);
+        self.added += 1;
+    }
+
+    #[inline]
+    fn truncate(&mut self, len: usize) {
+        self.x.truncate(len);
+        self.y.truncate(len);
+    }
+}
+
+impl Trails {
+    #[inline]
+    pub fn points(&self) -> usize {
+        self.points
+    }
+
+    pub fn begin_step(&mut self) {
+        self.next = 0;
+        self.paths.iter_mut().for_each(|path| path.idle = path.idle.saturating_add(1));
+    }
+
+    /// Adds this step's point for a group of particles, given their [`detail`]s. The groups come in order.
+    pub fn follow(&mut self, record: Record, columns: &Columns, pool: &mut TrailPool, growth: &mut Growth) {
+        for lane in set_bits(record.mask) {
+            let read = |export: usize| record.exports[export].floats()[lane];
+            let pair = |first: usize| Vec2::new(read(first), read(first + 1));
+            let id = columns.word(ID, record.group * LANES + lane);
+            let jumps = columns.get(JUMPS, record.group * LANES + lane);
+            self.next +=
+                self.paths[self.next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
+            if self.next == self.paths.len() && growth.room >= 2 {
+                let mut path = pool.new_path(id, jumps, growth.length);
+                path.push(pair(detail::POSITION) - pair(detail::MOVED));
+                self.paths.push(path);
+                growth.room -= 1;
+            }
+            let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
+            // At the runtime's limit a trail stops growing, but keeps up with its particle.
+            if path.x.len() >= growth.length || growth.room == 0 {
+                path.truncate(path.x.len() - 1);
+            } else {
+                growth.room -= 1;
+            }
+            path.push(pair(detail::POSITION));
+            if std::mem::replace(&mut path.jumps, jumps) != jumps {
+                path.breaks.retain(|&added| path.added - added < path.x.len());
+                path.breaks.push(path.added);
+            }
+            path.idle = 0;
+            path.width = read(detail::SIZE).abs();
+            path.color = std::array::from_fn(|channel| read(detail::COLOR + channel));
+        }
+    }
+
+    /// Shortens the trails of the dead, and drops those that have run out.
+    pub fn end_step(&mut self, pool: &mut TrailPool, growth: &Growth) {
+        pool.points -= std::mem::take(&mut self.points);
+        self.paths.retain_mut(|path| {
+            path.truncate(growth.length.saturating_sub(path.idle as usize));
+            let lasts = path.x.len() > 1 || path.idle == 0;
+            if lasts {
+                self.points += path.x.len()
+            } else {
+                pool.keep(std::mem::take(path))
             }
             lasts
         });
-        self.points = self.all.iter().map(|path| path.points.len()).sum();
+        pool.points += self.points;
     }
 
     /// Moves every point, as when the emitter's space changes.
     pub fn transform(&mut self, change: impl Fn(Vec2) -> Vec2) {
-        self.all.iter_mut().flat_map(|path| &mut path.points).for_each(|point| point.position = change(point.position));
-    }
-
-    pub fn draw(&self, trail: &Trail, at: &Between, strips: &mut Strips) {
-        let matrix = glam::Affine2::from_cols_array_2d(&at.matrix);
-        let lasts = (trail.duration / at.clock.step) as f32;
-        for path in &self.all {
-            // Point `n` is `n + newest` steps old. The trail shows the ages from 0 to `lasts`.
-            let newest = path.idle as f32 - at.lag;
-            let (from, to) = ((-newest).max(0.0), (lasts - newest).min(path.points.len() as f32 - 1.0));
-            if from >= to {
-                continue;
+        for path in &mut self.paths {
+            for (x, y) in path.x.iter_mut().zip(&mut path.y) {
+                [*x, *y] = change(Vec2::new(*x, *y)).into();
             }
-            let whole = (from.floor() as usize + 1..to.ceil() as usize).map(|n| n as f32);
-            let mut jumps = None;
-            for n in [from].into_iter().chain(whole).chain([to]) {
-                let (near, far) = (path.points[n.floor() as usize], path.points[n.ceil() as usize]);
-                let position =
-                    if near.jumps == far.jumps { near.position.lerp(far.position, n.fract()) } else { near.position };
-                if jumps.replace(near.jumps).is_some_and(|before| before != near.jumps) {
-                    strips.end();
-                }
-                let along = (n + newest) / (to + newest);
-                let [r, g, b, a] = path.color;
-                strips.add(Knot {
-                    position: matrix.transform_point2(position),
-                    width: path.width * at.zoom * trail.width.at(along),
-                    color: [r, g, b, a * at.fade * trail.alpha.at(along)],
-                    frame: 0,
-                });
-            }
-            strips.end();
         }
     }
+
+    #[inline(always)]
+    pub fn draw(&self, look: &TrailLook, knots: &mut Knots, frame: &mut Frame) {
+        for path in &self.paths {
+            // Point `n` is `n + newest` steps old. The trail shows the ages from 0 to its duration.
+            let newest = path.idle as f32 - look.moment.lag;
+            let last = (look.steps - newest).min(path.x.len() as f32 - 1.0);
+            let mut from = (-newest).max(0.0);
+            for after_jump in path.breaks.iter().rev().map(|added| (path.added - added) as f32).chain([last]) {
+                let to = after_jump.min(last);
+                if from < to {
+                    let count = path.lay(Stretch { from, to, newest, oldest: last + newest }, look, knots);
+                    knots.draw(0..count, look.style, frame);
+                }
+                from = from.max(after_jump + 1.0);
+            }
+        }
+    }
+}
+
+/// How one instance's trails are drawn.
+pub struct TrailLook<'a> {
+    pub trail: &'a Trail,
+    /// Its duration, in steps.
+    pub steps: f32,
+    pub moment: Moment,
+    pub style: Style<'a>,
+}
+
+/// An unbroken part of a path, by the numbers of its points.
+#[derive(Clone, Copy)]
+struct Stretch {
+    from: f32,
+    to: f32,
+    /// The ages, in steps, of point 0 and of the trail's tail.
+    newest: f32,
+    oldest: f32,
+}
+
+impl Path {
+    /// Makes the knots for a stretch. Gives how many there are.
+    #[inline(always)]
+    fn lay(&self, Stretch { from, to, newest, oldest }: Stretch, look: &TrailLook, knots: &mut Knots) -> usize {
+        let first = from.floor();
+        let count = (to.ceil() - first) as usize + 1;
+        knots.reserve(self.x.len());
+        for (points, out) in [(&self.x, &mut knots.x), (&self.y, &mut knots.y)] {
+            let (front, back) = points.as_slices();
+            let skipped = (first as usize).min(front.len());
+            out[..front.len() - skipped].copy_from_slice(&front[skipped..]);
+            let back = &back[first as usize - skipped..];
+            out[front.len() - skipped..][..back.len()].copy_from_slice(back);
+            let tail = out[count - 1] + (out[count - 2] - out[count - 1]) * (to.ceil() - to);
+            out[0] += (out[1] - out[0]) * (from - first);
+            out[count - 1] = tail;
+        }
+
+        let Moment { placement, fade, .. } = look.moment;
+        let [[xx, xy], [yx, yy], [shift_x, shift_y]] = placement.matrix;
+        let [r, g, b] = [0, 1, 2].map(|channel| (self.color[channel] * 255.0 + 0.5) as u8);
+        let rgb = u32::from_le_bytes([r, g, b, 0]);
+        for at in (0..count).step_by(LANES) {
+            let [x, y] = [knots.x.group(at), knots.y.group(at)];
+            knots.x.set_group(at, lanes(|i| x[i] * xx + y[i] * yx + shift_x));
+            knots.y.set_group(at, lanes(|i| x[i] * xy + y[i] * yy + shift_y));
+            let along = lanes(|i| ((first + at as f32 + i as f32).max(from).min(to) + newest) / oldest);
+            let [width, alpha] = [look.trail.width.at(&along), look.trail.alpha.at(&along)];
+            knots.width.set_group(at, lanes(|i| self.width * placement.zoom * width[i]));
+            knots.color.set_group(at, lanes(|i| rgb | byte(self.color[3] * fade * alpha[i]) << 24));
+        }
+        count
+    }
+}
+
+/// A share from 0 to 1 as a byte, in the low bits. Unlike `as`, this vectorises.
+#[inline(always)]
+fn byte(share: f32) -> u32 {
+    (share.clamp(0.0, 1.0) * 255.0 + (1 << 23) as f32).to_bits()
 }

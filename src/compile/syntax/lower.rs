@@ -194,6 +194,7 @@ impl Lower {
                 let last = it.name().method_name().or(it.name().names().iter().last()).map(name);
                 let first = names.next().map_or(Expr::Nil, |token| self.variable(token));
                 let target = names.fold(first, |table, key| index(table, Expr::Text(name(key))));
+                self.chunk.assigned.extend(last.clone().filter(|_| matches!(target, Expr::Variable(_))));
                 let function = self.function_body(it.body(), last, it.name().method_name().is_some());
                 StmtKind::Assign(vec![target], vec![function])
             }
@@ -242,6 +243,9 @@ impl Lower {
 
     /// The left side of an assignment, noting what it writes.
     fn target(&mut self, target: &ast::Var, line: u32) -> Expr {
+        if let ast::Var::Name(token) = target {
+            self.chunk.assigned.insert(name(token));
+        }
         let target = self.var(target);
         if let Expr::Index(parts) = &target
             && let Expr::Text(name) = &parts[1]

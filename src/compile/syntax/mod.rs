@@ -19,6 +19,8 @@ pub struct Chunk {
     pub functions: Vec<Arc<Function>>,
     /// Every place where a field is given a value by name.
     pub sites: Vec<Site>,
+    /// The names of the variables that are assigned to anywhere. A local of another name never changes.
+    pub assigned: std::collections::HashSet<Name>,
 }
 
 /// `name = value` in a table constructor, or `something.name = value`.

@@ -8,23 +8,24 @@ local max, min = math.max, math.min
 local ID, INDEX, U, STRAND, KILLED, TELEPORTED = native.ID, native.INDEX, native.U, native.STRAND, native.KILLED, native.TELEPORTED
 local SEALED = native.SEALED
 
--- The instance being stepped; and while a rule runs, its particle.
-local instance
-local now = { p = nil, rows = nil, batch = 0, row = 0, draws = 0, spawning = false }
+-- The instance being stepped; and while a rule runs, its particle. Rust sets `e` and `p`, so neither is ever nil.
+local now = { e = false, p = false, rows = false, batch = 0, row = 0, draws = 0, spawning = false }
 
 local host = { now = now }
 local primitives = {}
 host.primitives = primitives
 
-local function check_self(self, owner, name, method)
-  if self == nil or self ~= owner then
-    error("'" .. method .. "' must be called with a colon on the current " .. name .. ", as in " .. name .. ":" .. method .. "(...)", 0)
-  end
+local function wrong_self(name, method)
+  error("'" .. method .. "' must be called with a colon on the current " .. name .. ", as in " .. name .. ":" .. method .. "(...)", 0)
 end
 
-local particle_draw, instance_draw = native.particle_draw, native.instance_draw
+local function check_self(self, owner, name, method)
+  if not self or self ~= owner then wrong_self(name, method) end
+end
+
+local particle_draw, instance_draw, emit = native.particle_draw, native.instance_draw, native.emit
 function primitives.draw()
-  if now.p == nil then return instance_draw(), 2 ^ -52 end
+  if not now.p then return instance_draw(), 2 ^ -52 end
   now.draws += 1
   return particle_draw(read_bits(now.rows, now.row + ID), now.draws - 1), 2 ^ -23
 end
@@ -42,21 +43,22 @@ function primitives.teleport(p, x, y)
 end
 
 function primitives.emit(source, name, count, values)
-  if source ~= nil and source == now.p then
-    native.emit(name, count, values, source.x, source.y, read(now.rows, now.row + U), read(now.rows, now.row + STRAND))
+  if source and source == now.e then
+    emit(name, count, values)
+  elseif source and source == now.p then
+    emit(name, count, values, source.x, source.y, read(now.rows, now.row + U), read(now.rows, now.row + STRAND))
   else
-    check_self(source, instance, "e", "emit")
-    native.emit(name, count, values)
+    wrong_self("e", "emit")
   end
 end
 
 function primitives.signal(e, name, args)
-  check_self(e, instance, "e", "signal")
+  check_self(e, now.e, "e", "signal")
   native.signal(name, args)
 end
 
 function primitives.stop(e)
-  check_self(e, instance, "e", "stop")
+  check_self(e, now.e, "e", "stop")
   native.stop()
 end
 
@@ -71,7 +73,10 @@ host.sealed = { __metatable = SEALED }
 -- Gives `e`, the table behind it, and its bounds and params for Rust to fill.
 function host.instance(state, methods)
   local bounds, params = setmetatable({}, Bounds), setmetatable({}, Params)
-  local fields = setmetatable({ state = state or {}, bounds = bounds, params = params }, Fields)
+  local fields = setmetatable({
+    state = state or {}, bounds = bounds, params = params,
+    time = 0, x = 0, y = 0, rotation = 0, scale = 0, vx = 0, vy = 0, seed = 0,
+  }, Fields)
   for name, method in methods do
     fields[name] = method
   end
@@ -85,12 +90,6 @@ function host.instance(state, methods)
     end
   end
   return setmetatable({}, { __index = fields, __newindex = set, __metatable = SEALED }), fields, bounds, params
-end
-
-function host.enter(e, fields, time, x, y, rotation, scale, vx, vy, seed)
-  instance, now.p = e, nil
-  fields.time, fields.x, fields.y, fields.rotation = time, x, y, rotation
-  fields.scale, fields.vx, fields.vy, fields.seed = scale, vx, vy, seed
 end
 
 -- The table that stands for each particle in turn. `kinds` and `offsets` give each attribute's type and its place in
@@ -147,10 +146,18 @@ end
 function host.preview(bounds)
   local preview = { bounds = bounds }
   for _, name in { "move_to", "teleport", "set", "send", "set_mask", "stop" } do
+    local command = native["host_" .. name]
     preview[name] = function(self, ...)
-      check_self(self, preview, "host", name)
-      native.command(name, ...)
+      if self ~= preview then wrong_self("host", name) end
+      command(...)
     end
+  end
+  -- A preview often sets the same values in every step.
+  local set, last = preview.set, {}
+  function preview.set(self, name, value)
+    if self == preview and value ~= nil and last[name] == value then return end
+    set(self, name, value)
+    last[name] = if type(value) == "table" then nil else value
   end
   return setmetatable(preview, Methods)
 end

@@ -198,7 +198,9 @@ end
 -- Methods
 
 local function emit_some(source, name, count, values)
-  expect(type(count) == "number", 'emit needs a colon, a name and a count, as in p:emit("sparks", 10) or e:emit("sparks", 10)')
+  if type(count) ~= "number" then
+    error('emit needs a colon, a name and a count, as in p:emit("sparks", 10) or e:emit("sparks", 10)', 0)
+  end
   local whole = floor(count)
   emit(source, name, draw() < count - whole and whole + 1 or whole, values)
 end

@@ -12,5 +12,5 @@ return function(rule, p, e, rows, first, last, step, spawning)
     if step then rule(p, step - read(rows, row + {delay}), e) else rule(p, e) end
     {save}
   end
-  now.p = nil
+  now.p = false
 end

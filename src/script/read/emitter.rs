@@ -43,7 +43,6 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> 
         outward: keys.with(vm, "direction", is_outward)?.unwrap_or_default(),
         has_spread: !keys.get("spread").is_nil(),
         look: Look {
-            kernels: Default::default(),
             pivot: keys.with(vm, "pivot", values::pair)?.unwrap_or([0.5; 2]).map(|part| part as f32),
             size: one.clone(),
             scale: one.clone(),
@@ -51,9 +50,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> 
             gradient: [(); 4].map(|()| one.clone()),
             frame: Curve::constant(0.0),
             frames: [0, 1].map(|axis| texture.frames.iter().map(|frame| frame[axis]).collect()),
-            frames_alike: texture.frames.iter().all(|frame| *frame == texture.frames[0]),
             aligned: keys.choice(vm, "align", &[("velocity", true), ("none", false)])?.unwrap_or_default(),
-            along_beam: is_beam,
         },
         image: texture.image,
         blend: keys.choice(vm, "blend", &blends)?.unwrap_or_default(),
@@ -164,7 +161,7 @@ fn shape(vm: &Vm, value: &Value) -> Result<Shape, String> {
         Some("mask") => {
             let path =
                 values::items(value).and_then(|[path]| values::text(&path).ok()).ok_or("must be fx.mask(path)")?;
-            Shape::Mask(vm.shared.lock().library.mask(&path).map_err(|problem| format!("is unusable: {problem}"))?)
+            Shape::Mask(vm.state.lock().library.mask(&path).map_err(|problem| format!("is unusable: {problem}"))?)
         }
         _ => return Err(values::not("fx.circle, fx.ring, fx.box, fx.line or fx.mask", value)),
     })
@@ -184,7 +181,7 @@ fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {
     let strands = keys.number(vm, "strands", Bound::WholeFrom(0))?.unwrap_or(1.0);
     let nodes = keys.number(vm, "nodes", Bound::WholeFrom(0))?.unwrap_or(5.0);
     let density = data::number(&keys.get("density")).unwrap_or(1.0);
-    let limit = vm.shared.lock().limits.particles;
+    let limit = vm.state.lock().limits.particles;
     let counts = [("strands", strands), ("nodes", nodes), ("density", density)];
     if strands.max(1.0) * ((nodes + 1.0) * density.max(1.0) + 1.0) > limit as f64 {
         let largest = counts.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("nodes", |count| count.0);
@@ -199,7 +196,7 @@ fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {
 
 fn attrs(vm: &mut Vm, emitter: &Keyed, is_beam: bool) -> Read<Vec<Attr>> {
     let Some(table) = emitter.table(vm, "attrs", "{ name = default }")? else { return Ok(Vec::new()) };
-    let (names, limit) = (table.names(vm, "attribute")?, vm.shared.lock().limits.attrs);
+    let (names, limit) = (table.names(vm, "attribute")?, vm.state.lock().limits.attrs);
     if names.len() > limit {
         return Err(emitter.error(vm, "attrs", format!("has more than the limit of {limit} entries (attrs)")));
     }

@@ -51,7 +51,7 @@ pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read
     if !(1..=MAX_REGIONS as u64).contains(&each.saturating_mul(recipe.names.len() as u64)) {
         return Err(keys.error(vm, "texture", format!("must have from 1 to the limit of {MAX_REGIONS} frames")));
     }
-    let image = vm.shared.lock().library.texture(&recipe);
+    let image = vm.state.lock().library.texture(&recipe);
     let image = image.map_err(|problem| keys.error(vm, "texture", format!("is unusable: {problem}")))?;
     let from_file = |frame: usize| image::builtin(&recipe.names[frame / each as usize]).is_none();
     let first = image.region_size(0)[0];

@@ -6,15 +6,20 @@ mod params;
 mod table;
 mod values;
 
-use std::{collections::BTreeSet, sync::Arc, time::Instant};
+use std::{collections::BTreeSet, sync::Arc};
 
 use mlua::{AnyUserData, Lua, Table, Value};
 
 use self::table::Keyed;
 pub use self::values::{color, returned};
-use super::{Budget, Shared, Vm, data::describe};
+use super::{
+    data::describe,
+    state::CallbackState,
+    vm::{Probed, Vm},
+};
 use crate::{
     Diagnostic,
+    clock::Budget,
     compile::{Place, Schema},
     effect::{
         Effect, FunctionId, Preview,
@@ -30,7 +35,7 @@ struct Declared(&'static str, Place);
 const MARK: &str = "declared";
 
 /// A copy of `keys`, marked. It is read when the script has returned, so the script may still change it.
-pub fn declare(lua: &Lua, shared: &Shared, kind: &'static str, keys: Value) -> Result<Table, String> {
+pub fn declare(lua: &Lua, state: &CallbackState, kind: &'static str, keys: Value) -> Result<Table, String> {
     let Value::Table(keys) = keys else {
         return Err(format!("fx.{kind} takes a table of keys, as in fx.{kind} {{ ... }}, not {}", describe(&keys)));
     };
@@ -44,11 +49,11 @@ pub fn declare(lua: &Lua, shared: &Shared, kind: &'static str, keys: Value) -> R
                 false => copy.raw_set(key, value),
             })?;
         }
-        let mark = lua.create_any_userdata(Declared(kind, shared.sources.caller(lua).unwrap_or_default()))?;
+        let mark = lua.create_any_userdata(Declared(kind, state.sources.caller(lua).unwrap_or_default()))?;
         copy.set_metatable(Some(lua.create_table_from([(MARK, mark)])?))?;
         Ok(copy)
     };
-    copy().map_err(|error| super::errors::plain(&error, &shared.limits))
+    copy().map_err(|error| super::messages::plain(&error, &state.limits))
 }
 
 fn declared(value: &Value) -> Option<(&'static str, Keyed)> {
@@ -73,14 +78,14 @@ pub fn effect(vm: &mut Vm, returned: Value, file: usize, budget: &Budget) -> Rea
             vec![returned]
         }
         None => {
-            let line = vm.shared.lock().sources.loaded[file].text.trim_end().lines().count() as u32;
+            let line = vm.state.lock().sources.loaded[file].text.trim_end().lines().count() as u32;
             let got = if returned.is_nil() { "nothing; is 'return' missing?".into() } else { describe(&returned) };
             let message =
                 format!("a script must return fx.effect {{ ... }} or fx.emitter {{ ... }}, but this returns {got}");
             return Err(vm.diagnostic(Place { file, line }, message));
         }
     };
-    let limit = vm.shared.lock().limits.emitters;
+    let limit = vm.state.lock().limits.emitters;
     if parts.len() > limit {
         return Err(
             vm.diagnostic(effect.place, format!("the effect has more than the limit of {limit} emitters (emitters)"))
@@ -102,8 +107,8 @@ pub fn effect(vm: &mut Vm, returned: Value, file: usize, budget: &Budget) -> Rea
                 format!("must be unique, but two emitters are called \"{}\"", names.name),
             ));
         }
-        if Instant::now() > budget.deadline {
-            return Err(vm.diagnostic(keys.place, budget.message()));
+        if budget.is_spent() {
+            return Err(vm.out_of_time(keys.place, budget));
         }
         schema.emitters.push(names);
         effect.emitters.push(emitter);
@@ -118,7 +123,7 @@ fn own_keys(vm: &mut Vm, keys: &Keyed, effect: &mut Effect) -> Read<()> {
     effect.duration = keys.number(vm, "duration", Bound::Count)?;
     effect.fade_out = keys.number(vm, "fade_out", Bound::NotNegative)?;
     effect.prewarm = keys.number(vm, "prewarm", Bound::Count)?.unwrap_or_default();
-    let limit = vm.shared.lock().limits.prewarm;
+    let limit = vm.state.lock().limits.prewarm;
     if effect.prewarm > limit.as_secs_f64() {
         return Err(keys.error(vm, "prewarm", format!("is longer than the limit of {limit:?} (prewarm)")));
     }
@@ -139,9 +144,10 @@ fn own_keys(vm: &mut Vm, keys: &Keyed, effect: &mut Effect) -> Read<()> {
 
 /// Warns where `tick`, or a function of its file that it calls, writes a variable that all instances share.
 fn warn_of_shared_writes(vm: &mut Vm, tick: FunctionId) {
-    let Some((file, number, _)) = vm.probe(&vm.functions[tick.0].0) else { return };
+    let tick = vm.functions[tick.0].slot.get(&vm.lua).ok();
+    let Some(Probed { file, number, .. }) = tick.and_then(|tick| vm.probe(&tick)) else { return };
     let (syntax, tick) = {
-        let sources = &vm.shared.lock().sources;
+        let sources = &vm.state.lock().sources;
         (sources.loaded[file].syntax.clone(), sources.function(file, number))
     };
     let (mut open, mut called, mut warned) = (Vec::from_iter(tick), BTreeSet::new(), BTreeSet::new());

@@ -14,6 +14,8 @@ use crate::{
     script::{
         Vm,
         data::{self, describe},
+        stack::Slot,
+        vm::ScriptFunction,
     },
 };
 
@@ -45,7 +47,7 @@ impl Keyed {
     pub fn after(self, vm: &Vm, previous: Option<Keyed>, key: &str) -> Self {
         let Some(Place { line, file }) = previous.map(|previous| previous.site(vm, key).0) else { return self };
         let next = Self { place: Place { file, line: line + 1 }, ..self.clone() };
-        let continues = next.site(vm, key).0 != next.place || vm.shared.lock().sources.line(next.place).contains(key);
+        let continues = next.site(vm, key).0 != next.place || vm.state.lock().sources.line(next.place).contains(key);
         if continues { next } else { Self { place: Place { file, line }, ..self } }
     }
 
@@ -56,7 +58,7 @@ impl Keyed {
     /// Where `key` was given its value, and any random function that was called for it. A table doesn't record
     /// that, so this takes the likeliest of the places that assign to the name.
     fn site(&self, vm: &Vm, key: &str) -> (Place, Option<String>) {
-        let sources = &vm.shared.lock().sources;
+        let sources = &vm.state.lock().sources;
         let is_literal = sources.line(self.place).contains('{');
         let unlikeliness = |file: usize, site: &Site| {
             let (here, after) = (file == self.place.file, site.line >= self.place.line);
@@ -185,11 +187,10 @@ impl Keyed {
 
     pub fn function(&self, vm: &mut Vm, key: &str) -> Read<Option<FunctionId>> {
         let read = |value: &Value| value.as_function().cloned().ok_or_else(|| values::not("a function", value));
-        vm.keep_references(1).map_err(|error| vm.failed(&error, self.place))?;
-        Ok(self.with(vm, key, read)?.map(|function| {
-            let place = self.site(vm, key).0;
-            vm.functions.push((function, place));
-            FunctionId(vm.functions.len() - 1)
-        }))
+        let Some(function) = self.with(vm, key, read)? else { return Ok(None) };
+        let place = self.site(vm, key).0;
+        let slot = Slot::new(&vm.lua, function).map_err(|error| vm.failed(&error, place))?;
+        vm.functions.push(ScriptFunction { slot, place });
+        Ok(Some(FunctionId(vm.functions.len() - 1)))
     }
 }

@@ -1,6 +1,6 @@
 //! The values that keys take. Each error ends a sentence that starts with the key's name.
 
-use mlua::{MultiValue, Table, Value};
+use mlua::{Table, Value};
 
 use crate::{
     curve::Curve,
@@ -134,17 +134,12 @@ pub fn numeric(key: Key, value: &Value, keys: &mut Keys) -> Problem<()> {
     }
 }
 
-/// Puts what a key's function returned in `keys`.
-pub fn returned(key: Key, values: MultiValue, keys: &mut Keys) -> Problem<()> {
-    let (mut numbers, mut count) = ([0.0; 4], 0);
-    for (slot, number) in numbers.iter_mut().zip(values.iter().map_while(data::number)) {
-        (*slot, count) = (number, count + 1);
-    }
-    match values.front() {
-        Some(first) if matches!(data::kind(first).as_deref(), Some("curve" | "gradient")) => {
+/// Puts what a key's function returned first in `keys`, if that is not a number.
+pub fn returned(key: Key, first: &Value, keys: &mut Keys) -> Problem<()> {
+    match data::kind(first).as_deref() {
+        Some("curve" | "gradient") => {
             Err("is a function, so it can't return a curve or gradient; give the key one directly".into())
         }
-        Some(first) if count == 0 && !first.is_nil() => numeric(key, first, keys),
-        _ => keys.set(key, &numbers[..count]),
+        _ => numeric(key, first, keys),
     }
 }

@@ -1,0 +1,41 @@
+//! The instruction set, the back ends and the threads that kernels run on.
+
+use fearless_simd::Level;
+
+use super::{interp::Interpreter, routine::Backend};
+use crate::threads::ThreadPool;
+
+pub struct CpuBackend {
+    pub(super) level: Level,
+    /// Whether to use AVX-512 where the level doesn't say so. That level asks for later additions to it as well, so the
+    /// first processors with it use it only if machine code is allowed: for that code, and to compact spans.
+    pub(super) wide: bool,
+    /// The best first.
+    pub(super) backends: Vec<Box<dyn Backend>>,
+    pub(super) threads: ThreadPool,
+}
+
+impl CpuBackend {
+    /// `threads` is as for [`ThreadPool::new`].
+    pub fn new(threads: usize, machine_code: bool) -> Self {
+        let mut cpu = Self::interpreting(Level::new(), threads);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(x86) = super::x86::X86::supported().pop().filter(|_| machine_code) {
+            cpu.wide = x86.is_wide();
+            cpu.backends.insert(0, Box::new(x86));
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = (machine_code, &mut cpu, cpu.wide);
+        cpu
+    }
+
+    pub(super) fn interpreting(level: Level, threads: usize) -> Self {
+        Self { level, wide: false, backends: vec![Box::new(Interpreter(level))], threads: ThreadPool::new(threads) }
+    }
+
+    /// Runs `work` compiled for the best instruction set. It and all that it calls must be `inline(always)` to gain.
+    #[inline(always)]
+    pub fn vectorize<T>(&self, work: impl FnOnce() -> T) -> T {
+        dispatch!(self.level, _ => work())
+    }
+}

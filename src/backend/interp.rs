@@ -1,0 +1,362 @@
+//! The back end that runs anywhere: it interprets a tape, one instruction at a time on a batch of groups.
+
+use std::cell::Cell;
+
+use bytemuck::cast;
+use fearless_simd::{Level, f32x16, prelude::*};
+
+use super::{
+    routine::{Backend, Block, Header, Memory, Routine},
+    tape::{Apply, Mask, Mode, Op, Primitive, Tape, Test},
+};
+use crate::{
+    Sprite,
+    ir::column,
+    store::{LANES, Lanes, set_bits},
+};
+
+/// Groups in a batch. At 1 KiB a register, a typical rule's registers stay in the L1 cache.
+const BATCH: usize = 16;
+
+pub struct Interpreter(pub Level);
+
+impl Backend for Interpreter {
+    fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
+        Some(Box::new(Interpreted::new(tape, self.0)))
+    }
+}
+
+/// Where a value is in the scratch memory: a batch of groups, or one that stands for them all.
+#[derive(Clone, Copy, Default)]
+struct Register {
+    start: u32,
+    /// What a group's number is masked by.
+    mask: u32,
+}
+
+struct Step {
+    op: Op,
+    out: Register,
+    args: [Register; 4],
+    /// For a skip, the step that it goes on at.
+    resume: usize,
+}
+
+struct Interpreted {
+    level: Level,
+    mode: Mode,
+    steps: Vec<Step>,
+    /// They start the scratch memory.
+    constants: Vec<Lanes>,
+    scratch: usize,
+    exports: Vec<Register>,
+    holds_floats: Vec<bool>,
+    ends_lives: bool,
+    records_all: bool,
+}
+
+/// One group of a batch.
+#[derive(Clone, Copy, Default)]
+struct Group {
+    index: usize,
+    block: usize,
+    segment: u32,
+    selected: u16,
+    ends: u16,
+    recorded: u16,
+}
+
+type Window = [Cell<Lanes>; BATCH];
+
+/// A register, found in memory.
+#[derive(Clone, Copy)]
+struct Operand<'a> {
+    window: &'a Window,
+    mask: usize,
+}
+
+impl<'a> Operand<'a> {
+    #[inline(always)]
+    fn new(scratch: &'a [Cell<Lanes>], register: Register) -> Self {
+        let window = scratch[register.start as usize..].first_chunk().expect("the scratch has room for every register");
+        Self { window, mask: register.mask as usize }
+    }
+
+    #[inline(always)]
+    fn get(self, group: usize) -> Lanes {
+        self.window[group & self.mask & (BATCH - 1)].get()
+    }
+}
+
+/// One instruction's registers, over a batch.
+#[derive(Clone, Copy)]
+struct Operands<'a> {
+    out: &'a [Cell<Lanes>],
+    args: [Operand<'a>; 4],
+}
+
+impl Apply for Operands<'_> {
+    #[inline(always)]
+    fn with(self, function: impl Fn(Lanes, Lanes, Lanes) -> Lanes) {
+        let [a, b, c, _] = self.args;
+        for (group, out) in self.out.iter().enumerate() {
+            out.set(function(a.get(group), b.get(group), c.get(group)));
+        }
+    }
+}
+
+impl Operands<'_> {
+    #[inline(always)]
+    fn select<S: Simd>(self, simd: S, test: Test) {
+        let floats = |at: usize, group: usize| f32x16::load_array(simd, cast(self.args[at].get(group)));
+        for (group, out) in self.out.iter().enumerate() {
+            out.set(cast(self.compare(simd, test, group).select(floats(2, group), floats(3, group)).to_array()));
+        }
+    }
+
+    #[inline(always)]
+    fn compare<S: Simd>(self, simd: S, test: Test, group: usize) -> fearless_simd::mask32x16<S> {
+        let a = f32x16::load_array(simd, cast(self.args[0].get(group)));
+        let b = f32x16::load_array(simd, cast(self.args[1].get(group)));
+        match test {
+            Test::Equal => a.simd_eq(b),
+            Test::Less => a.simd_lt(b),
+            Test::LessEqual => a.simd_le(b),
+        }
+    }
+
+    /// The lanes of a group where the test gives `wanted`.
+    #[inline(always)]
+    fn lanes_where<S: Simd>(self, simd: S, test: Test, wanted: bool, group: usize) -> u16 {
+        self.compare(simd, test, group).to_bitmask() as u16 ^ if wanted { 0 } else { u16::MAX }
+    }
+
+    #[inline(always)]
+    fn map_words(self, function: impl Fn(u32) -> u32) {
+        for (group, out) in self.out.iter().enumerate() {
+            out.set(Lanes(self.args[0].get(group).0.map(&function)));
+        }
+    }
+}
+
+impl Interpreted {
+    /// Gives each value a register, which is free again after its last use.
+    fn new(tape: &Tape, level: Level) -> Self {
+        let mut last_use = vec![0; tape.instructions.len()];
+        for (at, instruction) in tape.instructions.iter().enumerate() {
+            let until = if matches!(instruction.op, Op::Export(_)) { usize::MAX } else { at };
+            instruction.args().for_each(|arg| last_use[arg] = last_use[arg].max(until));
+        }
+        let mut routine = Self {
+            level,
+            mode: tape.mode,
+            steps: Vec::new(),
+            constants: tape.constants.clone(),
+            scratch: tape.constants.len(),
+            exports: vec![Register::default(); tape.exports],
+            holds_floats: tape.columns.iter().map(|&column| !column::is_integer(column)).collect(),
+            ends_lives: tape.has_mask(Mask::Ends),
+            records_all: !tape.has_mask(Mask::Recorded),
+        };
+        let mut registers = vec![Register::default(); tape.instructions.len()];
+        let mut free = Vec::new();
+        let mut skip = 0;
+        for (at, instruction) in tape.instructions.iter().enumerate() {
+            let args = std::array::from_fn(|arg| registers[instruction.arg(arg)]);
+            for arg in instruction.args().filter(|&arg| registers[arg].mask != 0) {
+                if last_use[arg] == at {
+                    free.push(registers[arg]);
+                    last_use[arg] = 0;
+                }
+            }
+            match instruction.op {
+                Op::Constant(index) => registers[at] = Register { start: index, mask: 0 },
+                Op::Export(number) => routine.exports[number as usize] = args[0],
+                Op::Resume => routine.steps[skip].resume = routine.steps.len(),
+                op => {
+                    if op.has_result() {
+                        registers[at] = free.pop().unwrap_or_else(|| routine.new_register());
+                    } else if matches!(op, Op::Skip { .. }) {
+                        skip = routine.steps.len();
+                    }
+                    routine.steps.push(Step { op, out: registers[at], args, resume: 0 });
+                }
+            }
+        }
+        routine
+    }
+
+    fn new_register(&mut self) -> Register {
+        let start = self.scratch as u32;
+        // The spare group spreads registers over the cache's sets.
+        self.scratch += BATCH + 1;
+        Register { start, mask: u32::MAX }
+    }
+
+    /// # Safety
+    /// The groups are those of blocks that meet the contract of [`Routine::run`].
+    #[inline(always)]
+    unsafe fn interpret<S: Simd>(&self, simd: S, memory: &Memory, groups: &mut [Group], scratch: &[Cell<Lanes>]) {
+        let mut next = 0;
+        while let Some(step) = self.steps.get(next) {
+            next += 1;
+            let [a, b, c, d] = step.args;
+            let operands = Operands {
+                out: &Operand::new(scratch, step.out).window[..groups.len()],
+                args: [
+                    Operand::new(scratch, a),
+                    Operand::new(scratch, b),
+                    Operand::new(scratch, c),
+                    Operand::new(scratch, d),
+                ],
+            };
+            match step.op {
+                Op::Primitive(primitive) => primitive.apply(Primitive::can_fuse(simd.level()), operands),
+                Op::Select(test) => operands.select(simd, test),
+                Op::RowStart => operands.map_words(|row| row.min(memory.last_row) * memory.row_width),
+                Op::Mask { mask, test, wanted } => {
+                    for (at, group) in groups.iter_mut().enumerate() {
+                        let bits = if mask == Mask::Ends { &mut group.ends } else { &mut group.recorded };
+                        *bits |= operands.lanes_where(simd, test, wanted, at) & group.selected;
+                    }
+                }
+                Op::Skip { test, wanted } => {
+                    let mut needing = 0;
+                    for (at, group) in groups.iter().enumerate() {
+                        needing |= operands.lanes_where(simd, test, wanted, at) & group.selected;
+                    }
+                    next = if needing == 0 { step.resume } else { next };
+                }
+                // SAFETY: by this function's contract.
+                op => unsafe { self.access(op, memory, groups, operands) },
+            }
+        }
+    }
+
+    /// Does an instruction that reads or writes the launch's memory.
+    ///
+    /// # Safety
+    /// As for [`Self::interpret`].
+    #[inline(always)]
+    unsafe fn access(&self, op: Op, memory: &Memory, groups: &[Group], operands: Operands) {
+        // SAFETY: the contract covers each group's columns and row. Other indices have been clamped.
+        unsafe {
+            let column = |slot: u32, group: &Group| memory.columns.add(slot as usize).read().add(group.index);
+            let row_word = |start: u32, offset: u32| memory.rows.add(start as usize + offset as usize).read();
+            let outs = operands.out.iter().zip(groups);
+            match op {
+                Op::Load(slot) => outs.for_each(|(out, group)| out.set(column(slot, group).read())),
+                Op::Row(offset) => outs
+                    .for_each(|(out, group)| out.set(Lanes::splat(row_word(group.segment * memory.row_width, offset)))),
+                Op::RowGather(offset) => operands.map_words(|start| row_word(start, offset)),
+                Op::Lookup { start, len } => {
+                    operands.map_words(|index| memory.tables.add((start + index.min(len - 1)) as usize).read())
+                }
+                Op::Store(slot) => {
+                    for (at, group) in groups.iter().enumerate() {
+                        let lanes = operands.args[0].get(at);
+                        column(slot, group).write(if self.holds_floats[slot as usize] { flush(lanes) } else { lanes });
+                    }
+                }
+                _ => unreachable!("{op:?} is no access"),
+            }
+        }
+    }
+}
+
+/// Makes denormal floats zero, as machine code does. A velocity that decays would otherwise stay one for a long time,
+/// and on some processors each costs a hundred cycles.
+#[inline(always)]
+fn flush(mut lanes: Lanes) -> Lanes {
+    for word in &mut lanes.0 {
+        *word &= if *word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX };
+    }
+    lanes
+}
+
+/// What a routine is writing, and how far it has got.
+struct Output<'a> {
+    blocks: &'a mut [Block],
+    records: &'a mut [Lanes],
+    recorded: usize,
+}
+
+impl Interpreted {
+    /// Does what follows the instructions, for one batch.
+    ///
+    /// # Safety
+    /// As for [`Self::interpret`].
+    #[inline(always)]
+    unsafe fn finish(&self, memory: &Memory, groups: &[Group], scratch: &[Cell<Lanes>], output: &mut Output) {
+        for (at, group) in groups.iter().enumerate() {
+            let block = &mut output.blocks[group.block];
+            let export = |number: usize| Operand::new(scratch, self.exports[number]).get(at);
+            let recorded = if self.records_all { group.selected } else { group.recorded };
+            if self.ends_lives {
+                block.ended += group.ends.count_ones();
+                // SAFETY: the group is within the masks, and is this thread's to write.
+                unsafe {
+                    memory.selected.add(group.index).write(group.selected ^ group.ends);
+                    memory.ended.add(group.index).write(group.ends);
+                }
+            }
+            if self.mode == Mode::Sprites {
+                let fields: [Lanes; 8] = std::array::from_fn(export);
+                for lane in set_bits(group.selected) {
+                    let sprite: Sprite = cast(fields.each_ref().map(|field| field.0[lane % LANES]));
+                    // SAFETY: the block has room for each of its selected particles.
+                    unsafe { memory.sprites.add(block.sprite as usize).write(sprite) };
+                    block.sprite += 1;
+                }
+            } else if recorded != 0 && !self.exports.is_empty() {
+                let record = &mut output.records[output.recorded..][..1 + self.exports.len()];
+                record[0].0[Header::SEGMENT] = group.segment;
+                record[0].0[Header::GROUP] = group.index as u32;
+                record[0].0[Header::MASK] = recorded.into();
+                record[1..].iter_mut().enumerate().for_each(|(number, lanes)| *lanes = export(number));
+                output.recorded += record.len();
+            }
+        }
+    }
+}
+
+impl Routine for Interpreted {
+    unsafe fn run(
+        &self,
+        memory: &Memory,
+        blocks: &mut [Block],
+        records: &mut [Lanes],
+        scratch: &mut Vec<Lanes>,
+    ) -> usize {
+        scratch.resize(scratch.len().max(self.scratch + BATCH), Lanes::default());
+        scratch[..self.constants.len()].copy_from_slice(&self.constants);
+        let scratch = Cell::from_mut(&mut scratch[..]).as_slice_of_cells();
+        let mut output = Output { blocks, records, recorded: 0 };
+        let run_batch = |groups: &mut [Group], output: &mut Output| {
+            // SAFETY: by this function's contract.
+            dispatch!(self.level, simd => unsafe {
+                self.interpret(simd, memory, groups, scratch);
+                self.finish(memory, groups, scratch, output);
+            })
+        };
+        let mut batch = [Group::default(); BATCH];
+        let mut count = 0;
+        for block in 0..output.blocks.len() {
+            let Block { start, end, segment, .. } = output.blocks[block];
+            for index in start as usize..end as usize {
+                // SAFETY: the group is within the masks.
+                let selected = unsafe { memory.selected.add(index).read() };
+                batch[count] = Group { index, block, segment, selected, ends: 0, recorded: 0 };
+                count += usize::from(selected != 0 || self.mode != Mode::Ended);
+                if count == BATCH {
+                    run_batch(&mut batch, &mut output);
+                    count = 0;
+                }
+            }
+        }
+        if count > 0 {
+            run_batch(&mut batch[..count], &mut output);
+        }
+        output.recorded
+    }
+}

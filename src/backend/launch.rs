@@ -1,0 +1,301 @@
+//! Runs a queue on a store. Everything that a routine assumes is checked here, so this is the one way to reach one.
+
+use std::ptr::null_mut;
+
+use super::{
+    cpu::CpuBackend,
+    kernel::{Kernel, Linked, Mode},
+    queue::Queue,
+    reports::{Limit, Record, Report, Reports},
+    routine::{Block, Memory},
+};
+use crate::{
+    Sprite,
+    clock::Budget,
+    store::{Lanes, Store},
+};
+
+/// Most groups in a block. Threads share out blocks.
+const LONGEST_BLOCK: usize = 128;
+/// Groups of memory for the records of one call to a routine, and instructions that one call may run.
+const RECORD_ROOM: usize = 512;
+const WORK_PER_CALL: usize = 1 << 20;
+/// Least work, in instructions on a group, that is worth handing to another thread.
+const WORK_PER_PART: usize = 40_000;
+const PARTS_PER_THREAD: usize = 8;
+
+/// What a launch must keep within.
+pub struct Launch<'a> {
+    pub budget: &'a mut Budget,
+    /// Whether it stops when the budget runs out. The runtime's own work is bounded by the limit on particles.
+    pub is_scripted: bool,
+    pub limit: Limit,
+}
+
+/// The budget ran out, and the kernel has run on only some of the particles.
+#[derive(Debug)]
+pub struct OutOfTime;
+
+/// Memory that launches reuse, and what the last one reported.
+#[derive(Default)]
+pub struct LaunchMemory {
+    blocks: Vec<Block>,
+    columns: Vec<ColumnStart>,
+    parts: Vec<Part>,
+    parts_used: usize,
+    /// By span, the number of the last launch that wrote to it.
+    written_in: Vec<u64>,
+    launches: u64,
+}
+
+#[repr(transparent)]
+struct ColumnStart(*mut Lanes);
+
+// SAFETY: each is set by a launch that has borrowed its column, and is not used after that launch.
+unsafe impl Send for ColumnStart {}
+// SAFETY: as above.
+unsafe impl Sync for ColumnStart {}
+
+/// The memory of one thread's share of a launch.
+#[derive(Default)]
+struct Part {
+    buffers: Buffers,
+    reports: Reports,
+    out_of_time: bool,
+}
+
+#[derive(Default)]
+struct Buffers {
+    scratch: Vec<Lanes>,
+    records: Vec<Lanes>,
+}
+
+impl LaunchMemory {
+    /// The actions of the last [`CpuBackend::update`], by segment, then by particle, then in the program's order.
+    pub fn reports(&self) -> impl Iterator<Item = Report<'_>> {
+        self.parts[..self.parts_used].iter().flat_map(|part| part.reports.iter())
+    }
+
+    /// How many more there were, past the [`Limit`].
+    pub fn lost_reports(&self) -> u64 {
+        self.parts[..self.parts_used].iter().map(|part| part.reports.lost).sum()
+    }
+
+    /// Divides a queue's spans into blocks. Gives how many groups they have.
+    fn plan(&mut self, queue: &Queue, mode: Mode, store: &Store, linked: &Linked) -> usize {
+        let longest = linked.groups_per_call().min(LONGEST_BLOCK);
+        let mut total = 0;
+        self.blocks.clear();
+        for (number, segment) in
+            queue.segments.iter().enumerate().take(if mode == Mode::Packed { 1 } else { usize::MAX })
+        {
+            let span = store.span(if mode == Mode::Packed { 0 } else { segment.span as usize });
+            if (if mode == Mode::Ended { span.ended() } else { span.alive() }) == 0 {
+                continue;
+            }
+            let mut groups = span.groups();
+            let mut sprite = segment.first_sprite;
+            total += groups.len();
+            loop {
+                let end = groups.end.min(groups.start + longest);
+                self.blocks.push(Block {
+                    start: groups.start as u32,
+                    end: end as u32,
+                    segment: number as u32,
+                    sprite,
+                    ended: 0,
+                });
+                if end == groups.end {
+                    break;
+                }
+                if mode == Mode::Sprites {
+                    sprite += count_bits(&store.masks().live[groups.start..end]);
+                }
+                groups.start = end;
+            }
+        }
+        total
+    }
+
+    /// # Panics
+    /// If a span is in the queue twice, since two threads could then write it at once.
+    fn claim(&mut self, queue: &Queue, store: &Store) {
+        self.launches += 1;
+        self.written_in.resize(self.written_in.len().max(store.span_count()), 0);
+        for span in queue.spans() {
+            assert!(
+                std::mem::replace(&mut self.written_in[span], self.launches) != self.launches,
+                "a span is queued twice"
+            );
+        }
+    }
+
+    fn columns_to_read(&mut self, store: &Store, linked: &Linked) {
+        let start = |&column| ColumnStart(store.columns.stored(column).expect("it is linked").as_ptr().cast_mut());
+        self.columns.clear();
+        self.columns.extend(linked.columns.iter().map(start));
+    }
+
+    /// What a routine is handed, but for the masks and the sprites.
+    fn memory(&self, kernel: &Kernel, queue: &Queue) -> Memory {
+        let tables = queue.tables.as_deref().unwrap_or_default();
+        assert_eq!(queue.rows.len(), queue.len() * kernel.plan.row_width(), "the kernel was given other words");
+        assert!(tables.len() == kernel.plan.tables.len() && queue.rows.len() <= i32::MAX as usize);
+        Memory {
+            columns: self.columns.as_ptr().cast(),
+            selected: null_mut(),
+            ended: null_mut(),
+            rows: queue.rows.as_ptr(),
+            row_width: kernel.plan.row_width() as u32,
+            last_row: queue.len() as u32 - 1,
+            tables: tables.as_ptr(),
+            sprites: null_mut(),
+        }
+    }
+}
+
+fn count_bits(masks: &[u16]) -> u32 {
+    let (fours, rest) = masks.as_chunks::<4>();
+    let in_fours: u32 = fours.iter().map(|&four| bytemuck::cast::<_, u64>(four).count_ones()).sum();
+    in_fours + rest.iter().map(|bits| bits.count_ones()).sum::<u32>()
+}
+
+impl Linked {
+    fn groups_per_call(&self) -> usize {
+        (WORK_PER_CALL / (self.work + 1)).min(RECORD_ROOM.checked_div(self.record_size).unwrap_or(usize::MAX)).max(1)
+    }
+
+    /// Runs blocks in order, a few at a time, and hands over their records. It stops if `budget` runs out.
+    ///
+    /// # Safety
+    /// The blocks are from [`LaunchMemory::plan`], and meet the contract of [`Routine::run`](super::routine::Routine::run).
+    unsafe fn run(
+        &self,
+        memory: &Memory,
+        mut blocks: &mut [Block],
+        buffers: &mut Buffers,
+        budget: Option<&Budget>,
+        mut visit: impl FnMut(Record),
+    ) -> Result<(), OutOfTime> {
+        let most = self.groups_per_call();
+        buffers.records.resize(buffers.records.len().max(most * self.record_size), Lanes::default());
+        let mut work = 0;
+        while !blocks.is_empty() {
+            let mut groups = 0;
+            let fits = |block: &&Block| {
+                groups += (block.end - block.start) as usize;
+                groups <= most
+            };
+            let call = blocks.split_off_mut(..blocks.iter().take_while(fits).count()).unwrap_or_default();
+            // SAFETY: by this function's contract, and there is room for a record of each of the groups.
+            let filled = unsafe { self.routine.run(memory, call, &mut buffers.records, &mut buffers.scratch) };
+            buffers.records[..filled].chunks(self.record_size.max(1)).map(Record::read).for_each(&mut visit);
+            work += groups * self.work;
+            if work >= WORK_PER_CALL && budget.is_some_and(Budget::is_spent) {
+                return Err(OutOfTime);
+            }
+            work %= WORK_PER_CALL;
+        }
+        Ok(())
+    }
+}
+
+impl CpuBackend {
+    /// Calls `run` on each thread's share of the blocks.
+    fn share(&self, memory: &mut LaunchMemory, work: usize, run: impl Fn(&mut [Block], &mut Part) + Sync) {
+        let most = if self.threads.count() > 1 { self.threads.count() * PARTS_PER_THREAD } else { 1 };
+        let size = memory.blocks.len().div_ceil((work / WORK_PER_PART).clamp(1, most)).max(1);
+        memory.parts_used = memory.blocks.len().div_ceil(size);
+        memory.parts.resize_with(memory.parts.len().max(memory.parts_used), Part::default);
+        let mut shares = memory.blocks.chunks_mut(size).zip(&mut memory.parts);
+        if memory.parts_used > 1 {
+            self.threads.for_each(shares, |(blocks, part)| run(blocks, part));
+        } else if let Some((blocks, part)) = shares.next() {
+            run(blocks, part);
+        }
+    }
+
+    /// Runs a queue whose kernel may change particles, end their lives and report actions.
+    pub fn update(
+        &self,
+        queue: &Queue,
+        store: &mut Store,
+        launch: Launch,
+        memory: &mut LaunchMemory,
+    ) -> Result<(), OutOfTime> {
+        memory.parts_used = 0;
+        let Some(kernel) = &queue.kernel else { return Ok(()) };
+        let mode = kernel.plan.mode;
+        let mut linked = kernel.linked_for(&store.columns);
+        let linked = linked
+            .get_or_insert_with(|| launch.budget.excuse(|| kernel.link_to_write(&mut store.columns, &self.backends)));
+        assert!(matches!(mode, Mode::Living | Mode::Packed) || mode == Mode::Ended && !linked.writes);
+        let groups = memory.plan(queue, mode, store, linked);
+        if mode == Mode::Living && self.threads.count() > 1 {
+            memory.claim(queue, store);
+        }
+
+        let (columns, masks) = store.open();
+        memory.columns.clear();
+        memory
+            .columns
+            .extend(linked.columns.iter().map(|&column| ColumnStart(columns.make_stored(column).as_mut_ptr())));
+        let ended = masks.ended.as_mut_ptr();
+        let selected = if mode == Mode::Ended { ended } else { masks.live.as_mut_ptr() };
+        let shared = Memory { selected, ended, ..memory.memory(kernel, queue) };
+        let budget = launch.is_scripted.then_some(&*launch.budget);
+        self.share(memory, groups * linked.work, |blocks, part| {
+            part.reports.clear();
+            let report = |record: Record| part.reports.add(record, &kernel.plan, queue, launch.limit);
+            // SAFETY: the store is borrowed mutably, its spans lie within its columns and masks and apart from each
+            // other, and if there are threads then none is queued twice.
+            part.out_of_time = unsafe { linked.run(&shared, blocks, &mut part.buffers, budget, report) }.is_err();
+        });
+
+        for block in memory.blocks.iter().filter(|_| linked.ends_lives) {
+            store.count_ended(if mode == Mode::Packed { 0 } else { queue.span(block.segment as usize) }, block.ended);
+        }
+        if memory.parts[..memory.parts_used].iter().any(|part| part.out_of_time) { Err(OutOfTime) } else { Ok(()) }
+    }
+
+    /// Runs a queue whose kernel only reads, and hands over the exports of each group that has a live particle.
+    pub fn read(&self, queue: &Queue, store: &Store, memory: &mut LaunchMemory, visit: impl FnMut(Record)) {
+        let Some(kernel) = &queue.kernel else { return };
+        let mut linked = kernel.linked_for(&store.columns);
+        let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, &self.backends));
+        assert!(kernel.plan.mode == Mode::Living && !linked.writes);
+        memory.plan(queue, Mode::Living, store, linked);
+        memory.columns_to_read(store, linked);
+        let shared = Memory { selected: store.masks().live.as_ptr().cast_mut(), ..memory.memory(kernel, queue) };
+        memory.parts.resize_with(memory.parts.len().max(1), Part::default);
+        // SAFETY: the store is borrowed, its spans lie within its columns and masks, and the tape writes to neither.
+        _ = unsafe { linked.run(&shared, &mut memory.blocks, &mut memory.parts[0].buffers, None, visit) };
+    }
+
+    /// Writes a sprite for each live particle of a queue, from each segment's first sprite on.
+    ///
+    /// # Panics
+    /// If the segments' sprites are out of order, overlap or don't fit.
+    pub fn pack(&self, queue: &Queue, store: &Store, memory: &mut LaunchMemory, sprites: &mut [Sprite]) {
+        let Some(kernel) = &queue.kernel else { return };
+        let mut linked = kernel.linked_for(&store.columns);
+        let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, &self.backends));
+        assert!(
+            kernel.plan.mode == Mode::Sprites && !linked.writes && kernel.plan.exports.len() * 4 == size_of::<Sprite>()
+        );
+        let end = queue.segments.iter().fold(0, |end, segment| {
+            assert!(end <= segment.first_sprite as usize, "two segments' sprites overlap");
+            segment.first_sprite as usize + store.span(segment.span as usize).alive()
+        });
+        assert!(end <= sprites.len().min(u32::MAX as usize), "the sprites don't fit");
+
+        let groups = memory.plan(queue, Mode::Sprites, store, linked);
+        memory.columns_to_read(store, linked);
+        let selected = store.masks().live.as_ptr().cast_mut();
+        let shared = Memory { selected, sprites: sprites.as_mut_ptr(), ..memory.memory(kernel, queue) };
+        self.share(memory, groups * (linked.work + 2 * size_of::<Sprite>()), |blocks, part| {
+            // SAFETY: as for `read`. A span has as many live bits as it counts, so the blocks' sprites are apart.
+            _ = unsafe { linked.run(&shared, blocks, &mut part.buffers, None, |_| ()) };
+        });
+    }
+}

@@ -1,0 +1,31 @@
+//! Compiles plain Rust for each instruction set, and chooses among the copies as the program runs.
+
+/// Runs `$body` with `$simd` bound to the token of an instruction set, compiled for that set. All that it calls must
+/// be `inline(always)` to gain. Unlike `fearless_simd::dispatch!`, it leaves out the sets between the baseline and
+/// AVX2, because each copy costs a good part of the build.
+macro_rules! dispatch {
+    ($level:expr, $simd:pat => $body:expr) => {{
+        use fearless_simd::{Level, Simd};
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512(token @ $simd) => token.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2(token @ $simd) => token.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon(token @ $simd) => token.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            _ => {
+                let $simd = fearless_simd::Fallback::new();
+                $body
+            }
+        }
+    }};
+}

@@ -1,0 +1,161 @@
+//! Adds instructions to a tape. Constants fold and equal instructions merge as it goes.
+//!
+//! Every simplification here is exact. Whether a column is constant depends on the other instances in its store, and
+//! that must not show in any particle.
+
+use std::collections::HashMap;
+
+use super::{
+    instruction::{Instruction, Op, Test, Value},
+    primitive::Primitive,
+};
+use crate::store::Lanes;
+
+/// Fewest instructions that are worth a jump, which is often mispredicted.
+pub const WORTH_SKIPPING: usize = 32;
+
+/// It holds where `a test b` is `wanted`.
+#[derive(Clone, Copy)]
+pub struct Condition {
+    pub test: Test,
+    pub a: Value,
+    pub b: Value,
+    pub wanted: bool,
+}
+
+#[derive(Default)]
+pub struct Builder {
+    instructions: Vec<Instruction>,
+    constants: Vec<Lanes>,
+    known: HashMap<Instruction, Value>,
+    known_constants: HashMap<Lanes, Value>,
+    /// Where the skip that is open starts.
+    skip: Option<Value>,
+}
+
+impl Builder {
+    fn push(&mut self, instruction: Instruction) -> Value {
+        self.instructions.push(instruction);
+        self.instructions.len() - 1
+    }
+
+    pub fn add(&mut self, op: Op, args: &[Value]) -> Value {
+        let instruction = Instruction::new(op, args);
+        if !op.has_result() {
+            return self.push(instruction);
+        }
+        let value = *self.known.entry(instruction).or_insert(self.instructions.len());
+        if value == self.instructions.len() { self.push(instruction) } else { value }
+    }
+
+    pub fn constant(&mut self, lanes: Lanes) -> Value {
+        let value = *self.known_constants.entry(lanes).or_insert(self.instructions.len());
+        if value == self.instructions.len() {
+            self.push(Instruction::new(Op::Constant(self.constants.len() as u32), &[]));
+            self.constants.push(lanes);
+        }
+        value
+    }
+
+    pub fn float(&mut self, number: f32) -> Value {
+        self.constant(Lanes::splat(number.to_bits()))
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<Lanes> {
+        if let Op::Constant(index) = self.instructions[value].op { Some(self.constants[index as usize]) } else { None }
+    }
+
+    pub fn as_float(&self, value: Value) -> Option<f32> {
+        self.as_constant(value).map(|lanes| lanes.floats()[0])
+    }
+
+    pub fn primitive(&mut self, primitive: Primitive, args: &[Value]) -> Value {
+        use Primitive::*;
+        if args.iter().all(|&arg| self.as_constant(arg).is_some()) {
+            let operand = |at: usize| args.get(at).and_then(|&arg| self.as_constant(arg)).unwrap_or_default();
+            return self.constant(primitive.evaluate(std::array::from_fn(operand)));
+        }
+        let is = |value: Value, number: f32| self.as_constant(value) == Some(Lanes::splat(number.to_bits()));
+        match (primitive, args) {
+            (Mul, &[one, other]) | (Mul | Div, &[other, one]) if is(one, 1.0) => other,
+            (Sub | Or | Xor | IntAdd | IntSub, &[other, zero]) if is(zero, 0.0) => other,
+            (MulAdd, &[one, other, addend] | &[other, one, addend]) if is(one, 1.0) => {
+                self.primitive(Add, &[other, addend])
+            }
+            _ => self.add(Op::Primitive(primitive), args),
+        }
+    }
+
+    /// Where a boolean holds. If it was made by a comparison, making that again costs less than keeping it.
+    pub fn condition(&mut self, boolean: Value) -> Condition {
+        let instruction = self.instructions[boolean];
+        if let Op::Select(test) = instruction.op
+            && let [Some(yes), Some(no)] = [2, 3].map(|at| self.as_float(instruction.arg(at)))
+            && (yes == 0.0) != (no == 0.0)
+        {
+            return Condition { test, a: instruction.arg(0), b: instruction.arg(1), wanted: no == 0.0 };
+        }
+        Condition { test: Test::Equal, a: boolean, b: self.float(0.0), wanted: false }
+    }
+
+    pub fn select(&mut self, Condition { test, a, b, wanted }: Condition, yes: Value, no: Value) -> Value {
+        let [yes, no] = if wanted { [yes, no] } else { [no, yes] };
+        match (self.as_float(a), self.as_float(b)) {
+            _ if yes == no => yes,
+            (Some(a), Some(b)) if test.holds(a, b) => yes,
+            (Some(_), Some(_)) => no,
+            _ => self.add(Op::Select(test), &[a, b, yes, no]),
+        }
+    }
+
+    /// Starts instructions whose results matter only where `condition` holds.
+    pub fn begin_skip(&mut self, Condition { test, a, b, wanted }: Condition) {
+        self.skip = Some(self.add(Op::Skip { test, wanted }, &[a, b]));
+    }
+
+    /// Ends them, if some were begun. They may not have run, so nothing later merges with them.
+    pub fn end_skip(&mut self) {
+        let Some(start) = self.skip.take() else { return };
+        self.instructions[start..].iter().for_each(|instruction| _ = self.known.remove(instruction));
+        self.add(Op::Resume, &[]);
+    }
+
+    /// The instructions that matter, with their constants.
+    pub fn finish(self) -> (Vec<Instruction>, Vec<Lanes>) {
+        let needed = self.needed();
+        let mut instructions = Vec::new();
+        let mut constants = Vec::new();
+        let mut renumbered = vec![0; needed.len()];
+        for (value, instruction) in self.instructions.iter().enumerate().filter(|each| needed[each.0]) {
+            let mut op = instruction.op;
+            if let Op::Constant(index) = &mut op {
+                constants.push(self.constants[*index as usize]);
+                *index = constants.len() as u32 - 1;
+            }
+            let args: [Value; 4] = std::array::from_fn(|at| renumbered[instruction.arg(at)]);
+            renumbered[value] = instructions.len();
+            instructions.push(Instruction::new(op, &args[..op.arity()]));
+        }
+        (instructions, constants)
+    }
+
+    /// Which instructions have an effect, or lead to one. A skip that would save too little has none.
+    fn needed(&self) -> Vec<bool> {
+        let mut needed = vec![false; self.instructions.len()];
+        let mut resume = 0;
+        for (value, instruction) in self.instructions.iter().enumerate().rev() {
+            match instruction.op {
+                Op::Resume => resume = value,
+                Op::Skip { .. } => {
+                    needed[value] = needed[value..resume].iter().filter(|&&needed| needed).count() >= WORTH_SKIPPING;
+                    needed[resume] = needed[value];
+                }
+                op => needed[value] |= !op.has_result(),
+            }
+            if needed[value] {
+                instruction.args().for_each(|arg| needed[arg] = true);
+            }
+        }
+        needed
+    }
+}

@@ -1,0 +1,196 @@
+//! Seeded random programs, which must do the same to the bit whatever runs them and however a store is laid out.
+
+use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
+
+use super::*;
+use crate::ir::{Action, Binary, Graph, Id, Node, Particle, Ternary, Unary};
+
+const COLUMNS: usize = 12;
+const SEEDS: u64 = 400;
+/// None is a denormal, which machine code takes as zero.
+const NUMBERS: [f32; 9] = [0.0, -0.0, 1.0, -2.5, 0.5, 7.0, 3e18, f32::NEG_INFINITY, f32::NAN];
+
+fn number(rng: &mut SmallRng) -> f32 {
+    if rng.random_ratio(1, 40) { NUMBERS[rng.random_range(0..NUMBERS.len())] } else { rng.random_range(-9.0..9.0) }
+}
+
+struct Maker<'a> {
+    rng: &'a mut SmallRng,
+    graph: &'a mut Graph,
+    values: Vec<Id>,
+    /// Without them, a loop keeps more of its values in registers from one turn to the next.
+    has_long_operations: bool,
+}
+
+impl Maker<'_> {
+    fn any(&mut self) -> Id {
+        self.values[self.rng.random_range(0..self.values.len())]
+    }
+
+    /// Some are rare enough for a skip to be taken.
+    fn condition(&mut self) -> Id {
+        let (a, b) = (self.any(), self.any());
+        match self.rng.random_range(0..6) {
+            0 | 1 => self.graph.with(Binary::Less, a, -8.7),
+            2 => {
+                let (op, a, b) =
+                    ([Binary::And, Binary::Or][self.rng.random_range(0..2)], self.condition(), self.condition());
+                let a = self.graph.not(a);
+                self.graph.binary(op, a, b)
+            }
+            n => self.graph.binary([Binary::Less, Binary::LessEqual, Binary::Equal][n - 3], a, b),
+        }
+    }
+
+    /// A function of `a`. The bits of a NaN are not held to anything, so none reaches a hash or `atan2`'s sign.
+    fn after(&mut self, a: Id, may_branch: bool) -> Id {
+        use {Binary::*, Unary::*};
+        let (b, c) = (self.any(), self.any());
+        let (a, b) = if self.rng.random() { (a, b) } else { (b, a) };
+        match self.rng.random_range(0..20) {
+            0..9 => self.graph.binary(*[Add, Add, Sub, Mul, Min, Max, Div].choose(self.rng).unwrap(), a, b),
+            9..13 if !self.has_long_operations => self.graph.unary(*[Neg, Abs, Floor, Sqrt].choose(self.rng).unwrap(), a),
+            9 => self.graph.binary(*[Mod, Fmod, Pow, Atan2].choose(self.rng).unwrap(), a, b),
+            10 | 11 => self
+                .graph
+                .unary(*[Neg, Abs, Floor, Ceil, Round, Trunc, Sqrt, Sin, Cos, Log].choose(self.rng).unwrap(), a),
+            12 => self.graph.add_node(Node::Ternary(Ternary::Noise, [a, b, c])),
+            13 => {
+                let items = [0, 1, 2, 3].map(|_| self.graph.constant(self.rng.random()));
+                let index = self.graph.binary(Max, Id::ZERO, a);
+                self.graph.lookup(index, &items)
+            }
+            14 => self.condition(),
+            15 | 16 if may_branch => {
+                let when = self.condition();
+                let [yes, no] =
+                    [a, b].map(|start| (0..self.rng.random_range(0..24)).fold(start, |a, _| self.after(a, false)));
+                self.graph.select(when, yes, no)
+            }
+            _ => self.graph.scale_add(a, b, c),
+        }
+    }
+}
+
+fn program(seed: u64) -> Program {
+    let rng = &mut SmallRng::seed_from_u64(seed);
+    let mut program = Program::new();
+    let graph = &mut program.graph;
+    let mut values = Particle::load(graph, column::FIRST_ATTR, 1.0 / 60.0, Id::ZERO).values[..COLUMNS].to_vec();
+    values.extend([3, 4].map(|index| graph.with_terms(|terms| terms.given(index).id)));
+    values.extend([0; 3].map(|_| graph.constant(number(rng).into())));
+    let id = graph.column(column::ID);
+    values.push(graph.add_node(Node::Serial([id])));
+    values.extend([Id::ZERO, Id::ONE].map(|n| Particle::draw(graph, n)));
+    let mut maker = Maker { has_long_operations: rng.random(), rng, graph, values };
+    for _ in 0..maker.rng.random_range(0..60) {
+        let start = maker.any();
+        let value = maker.after(start, true);
+        maker.values.push(value);
+    }
+    for column in 0..COLUMNS {
+        // The least of many values keeps more of them alive than there are registers.
+        let terms: Vec<Id> = (0..[0, 0, 1, 1, 2, 40][maker.rng.random_range(0..6)]).map(|_| maker.any()).collect();
+        let value = terms.into_iter().reduce(|a, b| maker.graph.binary(Binary::Min, a, b));
+        let changed = value.filter(|&value| *maker.graph.node(value) != Node::Column(column));
+        program.stores.extend(changed.map(|value| (column, value)));
+    }
+    if maker.rng.random() {
+        program.ends = maker.condition();
+    }
+    for _ in 0..maker.rng.random_range(0..3) {
+        program.actions.push(Action { when: maker.condition(), operands: vec![maker.any(), maker.any()] });
+    }
+    program
+}
+
+/// Some of its columns are constant, and some of its places dead.
+fn store(seed: u64, lengths: &[usize]) -> Store {
+    let rng = &mut SmallRng::seed_from_u64(seed);
+    let mut store = store_of(lengths, 0);
+    let varying: Vec<usize> = (0..COLUMNS).filter(|_| rng.random_ratio(3, 4)).collect();
+    (0..COLUMNS).for_each(|column| store.columns.redefine(column, number(rng).to_bits()));
+    for span in 0..lengths.len() {
+        for place in store.span(span).places() {
+            varying.iter().for_each(|&column| store.columns.set(column, place, number(rng)));
+            store.columns.set_word(column::BORN, place, rng.random_range(0..100));
+            store.columns.set_word(column::ID, place, rng.random());
+            store.set_live(span, place, rng.random_ratio(4, 5));
+        }
+    }
+    store
+}
+
+fn given(span: usize) -> [u32; 5] {
+    let span = span as u32;
+    [100 + span, 7 * span, 11, (0.25 + span as f32).to_bits(), (-3f32).to_bits()]
+}
+
+/// Everything that a launch did, in words. Zero has no sign there, and NaN no bits.
+fn outcome(cpu: &CpuBackend, queue: &Queue, mut store: Store) -> Vec<String> {
+    let memory = update(cpu, queue, &mut store);
+    let describe = |report: Report| {
+        let operands: Vec<f64> = report.operands.iter().map(|operand| operand + 0.0).collect();
+        format!("{:?}", Report { operands: &operands, ..report })
+    };
+    let mut lines: Vec<String> = memory.reports().map(describe).collect();
+    for span in 0..store.span_count() {
+        lines.push(format!("{} alive and {} ended", store.span(span).alive(), store.span(span).ended()));
+        for place in store.span(span).places().filter(|&place| store.is_live(place) || store.has_ended(span, place)) {
+            let numbers: [f32; COLUMNS] = std::array::from_fn(|column| store.columns.get(column, place) + 0.0);
+            lines.push(format!("{place} {}: {numbers:?}", store.is_live(place)));
+        }
+    }
+    lines
+}
+
+#[track_caller]
+fn assert_same(wanted: &[String], got: &[String], seed: u64, name: &str) {
+    let difference = wanted.iter().zip(got).find(|(wanted, got)| wanted != got);
+    assert!(wanted == got, "seed {seed} on {name}: {difference:#?}");
+}
+
+fn lengths(seed: u64) -> &'static [usize] {
+    [&[1][..], &[9, 0, 40], &[16, 17, 15, 1], &[700]][seed as usize % 4]
+}
+
+#[test]
+fn the_best_back_end_and_all_machine_code_do_exactly_what_the_interpreter_does() {
+    let reference = CpuBackend::new(1, false);
+    let mut others = compilers(1);
+    others.push(Candidate { name: "the best".into(), cpu: CpuBackend::new(1, true) });
+    for seed in 0..SEEDS {
+        let run = |cpu: &CpuBackend| {
+            let store = store(seed, lengths(seed));
+            outcome(cpu, &queue_of(program(seed), Mode::Living, &store, given), store)
+        };
+        let wanted = run(&reference);
+        others.iter().for_each(|other| assert_same(&wanted, &run(&other.cpu), seed, &other.name));
+    }
+}
+
+#[test]
+fn it_makes_no_difference_whether_a_column_is_stored() {
+    let cpu = CpuBackend::new(1, true);
+    for seed in 0..SEEDS {
+        let [wanted, got] = [0, COLUMNS].map(|stored| {
+            let mut store = store(seed, lengths(seed));
+            (0..stored).for_each(|column| _ = store.columns.make_stored(column));
+            outcome(&cpu, &queue_of(program(seed), Mode::Living, &store, given), store)
+        });
+        assert_same(&wanted, &got, seed, "stored columns");
+    }
+}
+
+#[test]
+fn threads_change_no_result_and_no_order() {
+    let lengths: Vec<usize> = (0..150).map(|span| span * 7 % 90).chain([9000]).collect();
+    let cpus = [1, 3].map(|threads| CpuBackend::new(threads, true));
+    for seed in 0..SEEDS / 40 {
+        let [wanted, got] = cpus.each_ref().map(|cpu| {
+            let store = store(seed, &lengths);
+            outcome(cpu, &queue_of(program(seed), Mode::Living, &store, given), store)
+        });
+        assert_same(&wanted, &got, seed, "three threads");
+    }
+}

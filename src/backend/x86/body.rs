@@ -1,0 +1,164 @@
+//! A loop's body as vector instructions on any number of values, before they are given registers.
+
+use std::collections::HashMap;
+
+use smallvec::SmallVec;
+
+use super::codes::{Codes, FusedCodes};
+use crate::{
+    backend::tape::{Mask, Test},
+    store::Lanes,
+};
+
+/// The position of an instruction in its body, standing for its result.
+pub type Value = usize;
+
+/// A value that is in memory from the start.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Source {
+    Constant(usize),
+    /// The rest are one word, which is spread as it is read.
+    Row(u32),
+    RowWidth,
+    LastRow,
+}
+
+/// What a gather reads from.
+#[derive(Clone, Copy)]
+pub enum Table {
+    Lookups,
+    Rows,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Source(Source),
+    /// On one operand or two, and perhaps an immediate.
+    Plain(Codes, Option<u8>),
+    Fused(FusedCodes),
+    /// `if a test b then c else d`
+    Select(Test),
+    /// The words at some indices, counted from an offset.
+    Gather(Table, u32),
+    /// In AVX-512: the floats of `b` and `c` together that the indices in `a` pick.
+    Permute,
+    /// In AVX-512: the lanes of the selected particles, with no gaps.
+    Compress,
+    Load(u32),
+
+    // The rest have no result. All but `Sprites` are as on the tape.
+    Store(u32),
+    Export(u32),
+    /// Writes one of eight registers of sprites, which come in order.
+    Sprites(usize),
+    Mask {
+        mask: Mask,
+        test: Test,
+        wanted: bool,
+    },
+    Skip {
+        test: Test,
+        wanted: bool,
+    },
+    Resume,
+}
+
+impl Kind {
+    pub fn has_result(self) -> bool {
+        use Kind::*;
+        !matches!(self, Store(_) | Export(_) | Sprites(_) | Mask { .. } | Skip { .. } | Resume)
+    }
+}
+
+pub struct Instruction {
+    pub kind: Kind,
+    pub args: SmallVec<[Value; 4]>,
+    /// It is the same for every particle of a block, so it is computed before the loop.
+    pub invariant: bool,
+    /// With AVX2, a group takes two registers, and this is for the second.
+    pub second: bool,
+}
+
+#[derive(Default)]
+pub struct Body {
+    pub instructions: Vec<Instruction>,
+    pub constants: Vec<Lanes>,
+    known_constants: HashMap<Lanes, usize>,
+    sources: HashMap<Source, Value>,
+}
+
+impl Body {
+    pub fn add(&mut self, kind: Kind, args: &[Value]) -> Value {
+        let invariant = kind.has_result()
+            && !matches!(kind, Kind::Load(_) | Kind::Compress)
+            && args.iter().all(|&arg| self.instructions[arg].invariant);
+        self.instructions.push(Instruction { kind, args: args.into(), invariant, second: false });
+        self.instructions.len() - 1
+    }
+
+    pub fn source(&mut self, source: Source) -> Value {
+        let value = *self.sources.entry(source).or_insert(self.instructions.len());
+        if value == self.instructions.len() { self.add(Kind::Source(source), &[]) } else { value }
+    }
+
+    pub fn constant(&mut self, lanes: Lanes) -> Value {
+        let index = *self.known_constants.entry(lanes).or_insert_with(|| {
+            self.constants.push(lanes);
+            self.constants.len() - 1
+        });
+        self.source(Source::Constant(index))
+    }
+
+    pub fn plain(&mut self, codes: Codes, args: &[Value]) -> Value {
+        self.add(Kind::Plain(codes, None), args)
+    }
+
+    pub fn immediate(&mut self, codes: Codes, args: &[Value], immediate: u8) -> Value {
+        self.add(Kind::Plain(codes, Some(immediate)), args)
+    }
+
+    pub fn source_of(&self, value: Value) -> Option<Source> {
+        if let Kind::Source(source) = self.instructions[value].kind { Some(source) } else { None }
+    }
+
+    /// A loop that does the work of `single` for both halves of a group. If it is short, the halves take turns, so
+    /// that each fills the other's waits.
+    pub fn doubled(&mut self, single: &[Value]) -> Vec<Value> {
+        /// A longer loop has enough chains of its own, and no registers to spare.
+        const LONGEST_ALTERNATED: usize = 400;
+        let first = self.instructions.len();
+        let mut copies: Vec<[Value; 2]> = (0..first).map(|value| [value; 2]).collect();
+        let skips = single.iter().any(|&value| matches!(self.instructions[value].kind, Kind::Skip { .. }));
+        let turn = if skips || single.len() > LONGEST_ALTERNATED { single.len() } else { 1 };
+        for values in single.chunks(turn.max(1)) {
+            for (half, second) in [false, true].into_iter().enumerate() {
+                for &value in values {
+                    let Instruction { kind, ref args, .. } = self.instructions[value];
+                    let args = args.iter().map(|&arg| copies[arg][half]).collect();
+                    copies[value][half] = self.instructions.len();
+                    self.instructions.push(Instruction { kind, args, invariant: false, second });
+                }
+            }
+        }
+        let mut order: Vec<Value> = (first..self.instructions.len()).collect();
+        if turn == 1 {
+            // Sprites are written last, and in order.
+            let is_sprites = |instruction: &&Instruction| matches!(instruction.kind, Kind::Sprites(_));
+            order.sort_by_key(|&value| Some(&self.instructions[value]).filter(is_sprites).map(|each| each.second));
+        }
+        order
+    }
+
+    /// The instructions that matter, in order: those before the loop, and those in it.
+    pub fn schedule(&self) -> [Vec<Value>; 2] {
+        let mut needed = vec![false; self.instructions.len()];
+        for (value, instruction) in self.instructions.iter().enumerate().rev() {
+            needed[value] |= !instruction.kind.has_result();
+            if needed[value] {
+                instruction.args.iter().for_each(|&arg| needed[arg] = true);
+            }
+        }
+        let computed = (0..needed.len()).filter(|&value| needed[value] && self.source_of(value).is_none());
+        computed.partition(|&value| self.instructions[value].invariant).into()
+    }
+}

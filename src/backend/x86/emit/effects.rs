@@ -1,0 +1,119 @@
+//! The instructions that write memory or jump.
+
+use std::mem::offset_of;
+
+use iced_x86::{
+    Code::*,
+    Instruction,
+    Register::{EAX, ECX, K1, RAX, RCX},
+};
+
+use super::assembler::*;
+use crate::{
+    Sprite,
+    backend::{
+        tape::{Mask, Test},
+        x86::{
+            body::{Kind, Value},
+            codes::Set,
+            context::Context,
+        },
+    },
+    store::LANES,
+};
+
+/// For each number of sprites, the mask of each of the eight registers that hold them in pairs.
+static PAIR_MASKS: [[u16; 8]; LANES + 1] = {
+    let mut masks = [[0; 8]; LANES + 1];
+    let mut cell = 0;
+    while cell < 8 * masks.len() {
+        let left = (cell / 8usize).saturating_sub(2 * (cell % 8));
+        masks[cell / 8][cell % 8] = [0, 0xff, 0xffff][if left < 2 { left } else { 2 }];
+        cell += 1;
+    }
+    masks
+};
+
+impl Assembler<'_> {
+    pub(super) fn effect(&mut self, value: Value, kind: Kind, args: &[Value]) {
+        match kind {
+            Kind::Store(slot) => {
+                let from = self.whole(args[0]);
+                let to = self.column(slot);
+                emit!(self, self.code(STORE), to, from);
+            }
+            Kind::Export(number) => {
+                let from = self.whole(args[0]);
+                emit!(
+                    self,
+                    self.code(STORE),
+                    at(RECORD, (1 + number as usize) * GROUP_BYTES + self.half_offset()),
+                    from
+                );
+            }
+            Kind::Mask { mask, test, wanted } => {
+                self.lanes_where(test, wanted, args);
+                emit!(self, Or_r32_rm32, if mask == Mask::Ends { ENDS } else { RECORDED }, EAX);
+            }
+            Kind::Skip { test, wanted } => {
+                self.lanes_where(test, wanted, args);
+                // What is skipped may need the registers, and any saving that it did would be skipped too.
+                self.save_all();
+                emit!(self, Test_rm32_r32, EAX, SELECTED);
+                let jump = self.jump(Je_rel32_64);
+                self.skip = Some(OpenSkip { instruction: value, jump, held: self.registers.held.clone() });
+            }
+            Kind::Resume => {
+                let skip = self.skip.take().expect("a skip comes first");
+                self.land(skip.jump);
+                // What was computed since is wanted only if it was not skipped. What was read in since may not be there.
+                for (held, before) in self.registers.held.iter_mut().zip(skip.held) {
+                    held.take_if(|&mut held| {
+                        Some(held) != before && (held < skip.instruction || self.body.instructions[held].invariant)
+                    });
+                }
+            }
+            Kind::Sprites(number) if self.set == Set::Avx512 => self.sprite_pair(number, args[0]),
+            Kind::Sprites(number) => self.sprite(number, args[0]),
+            _ => unreachable!("it has a result"),
+        }
+    }
+
+    /// Sets `EAX` to the bits of the group's lanes where a test is `wanted`.
+    fn lanes_where(&mut self, test: Test, wanted: bool, args: &[Value]) {
+        let mask = self.compare(test, wanted, [args[0], args[1]]);
+        emit!(self, self.code([VEX_Vmovmskps_r32_ymm, VEX_Kmovw_r32_kr]), EAX, mask);
+        if self.second {
+            emit!(self, Shl_rm32_imm8, EAX, LANES as u32 / 2);
+        }
+    }
+
+    /// Writes up to two sprites, which have been compressed. `RCX` is kept from the first pair to the last.
+    fn sprite_pair(&mut self, number: usize, pair: Value) {
+        let pair = self.whole(pair);
+        if number == 0 {
+            emit!(self, Popcnt_r32_rm32, ECX, SELECTED);
+            emit!(self, Shl_rm32_imm8, ECX, size_of_val(&PAIR_MASKS[0]).ilog2());
+            emit!(self, Mov_r64_imm64, RAX, PAIR_MASKS.as_ptr().expose_provenance() as u64);
+            emit!(self, Add_r64_rm64, RCX, RAX);
+        }
+        emit!(self, VEX_Kmovw_kr_km16, K1, at(RCX, number * size_of::<u16>()));
+        self.masked(Instruction::with2(EVEX_Vmovups_zmmm512_k1z_zmm, at(SPRITE, number * GROUP_BYTES), pair));
+        if number == 7 {
+            emit!(self, Popcnt_r32_rm32, EAX, SELECTED);
+            emit!(self, Shl_rm32_imm8, EAX, size_of::<Sprite>().ilog2());
+            emit!(self, Add_r64_rm64, SPRITE, RAX);
+        }
+    }
+
+    /// Writes one lane's sprite. That of a lane that is not selected is discarded, with no branch.
+    fn sprite(&mut self, number: usize, sprite: Value) {
+        let sprite = self.whole(sprite);
+        emit!(self, Lea_r64_m, RAX, field!(discarded));
+        emit!(self, Lea_r64_m, RCX, at(SPRITE, size_of::<Sprite>()));
+        emit!(self, Test_rm32_imm32, SELECTED, 1u32 << (number + usize::from(self.second) * LANES / 2));
+        emit!(self, Cmovne_r64_rm64, RAX, SPRITE);
+        emit!(self, Cmovne_r64_rm64, SPRITE, RCX);
+        emit!(self, VEX_Vmovups_ymmm256_ymm, at(RAX, 0), sprite);
+    }
+}

@@ -1,0 +1,10 @@
+//! Encodes a body as a function that loops over blocks, and over the groups of each.
+
+#[macro_use]
+mod assembler;
+
+mod arithmetic;
+mod effects;
+mod function;
+
+pub use self::function::function;

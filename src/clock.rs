@@ -1,0 +1,92 @@
+//! The wall clock, by which scripts are held to their time limits. Nothing else in the simulation reads it.
+
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stopwatch(Instant);
+
+impl Stopwatch {
+    #[inline]
+    pub fn start() -> Self {
+        Self(Instant::now())
+    }
+
+    #[inline]
+    pub fn elapsed(self) -> Duration {
+        self.0.elapsed()
+    }
+}
+
+/// What a time limit is on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activity {
+    Loading,
+    Prewarming,
+    Stepping,
+}
+
+/// A time limit. It is used up only between [`Budget::resume`] and [`Budget::pause`].
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    activity: Activity,
+    allowed: Duration,
+    /// What was left when it last paused, and when that runs out since it last resumed.
+    left: Duration,
+    deadline: Instant,
+}
+
+impl Budget {
+    /// It is running.
+    pub fn new(allowed: Duration, activity: Activity) -> Self {
+        let left = allowed.min(Duration::from_secs(1 << 30));
+        Self { activity, allowed, left, deadline: Instant::now() + left }
+    }
+
+    /// Makes the whole of it available again.
+    #[inline]
+    pub fn renew(&mut self) {
+        self.left = self.allowed.min(Duration::from_secs(1 << 30));
+    }
+
+    /// Runs from when `since` started. One reading of the clock can so pause one budget and resume the next.
+    #[inline]
+    pub fn resume(&mut self, since: Stopwatch) {
+        self.deadline = since.0 + self.left;
+    }
+
+    #[inline]
+    pub fn pause(&mut self, at: Stopwatch) {
+        self.left = self.deadline.saturating_duration_since(at.0);
+    }
+
+    /// Whether nothing was left when it last paused.
+    pub fn ran_out(&self) -> bool {
+        self.left.is_zero()
+    }
+
+    /// Whether nothing is left now. It must be running.
+    pub fn is_spent(&self) -> bool {
+        Instant::now() > self.deadline
+    }
+
+    /// Does work that a script is not to be charged for.
+    pub fn excuse<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let stopwatch = Stopwatch::start();
+        let result = work();
+        self.extend(stopwatch.elapsed());
+        result
+    }
+
+    pub fn extend(&mut self, by: Duration) {
+        self.deadline += by;
+    }
+
+    pub fn message(&self) -> String {
+        let (what, limit) = match self.activity {
+            Activity::Loading => ("loading the effect", "load_time"),
+            Activity::Prewarming => ("the effect's prewarm", "load_time"),
+            Activity::Stepping => ("one step of the effect", "step_time"),
+        };
+        format!("{what} took longer than the time limit of {:?} ({limit})", self.allowed)
+    }
+}

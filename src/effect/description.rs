@@ -1,0 +1,149 @@
+//! What a script describes, once it has been read and checked.
+
+use std::sync::Arc;
+
+use super::keys::{Key, Keys};
+use crate::{
+    Blend, Filter, Image, Mask,
+    compile::{Place, Rule, Schema},
+    curve::Curve,
+};
+
+/// Numbers a function of the effect's script.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FunctionId(pub usize);
+
+#[derive(Default)]
+pub struct Effect {
+    pub schema: Arc<Schema>,
+    /// Beams too, in the order of `schema.emitters`.
+    pub emitters: Vec<Emitter>,
+    /// The params' numbers for a new instance.
+    pub defaults: Vec<f64>,
+    pub start: Option<FunctionId>,
+    pub tick: Option<FunctionId>,
+    pub events: Vec<(String, FunctionId)>,
+    pub duration: Option<f64>,
+    pub fade_out: Option<f64>,
+    pub prewarm: f64,
+    pub preview: Preview,
+    pub drive: Option<FunctionId>,
+    /// Where the script made it.
+    pub place: Place,
+}
+
+/// How a script asks tools to show it: its `preview` table.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Preview {
+    /// sRGB red, green, blue and alpha, if it names a colour.
+    pub background: Option<[f64; 4]>,
+    /// The strength of bloom; 0 for none.
+    pub bloom: f32,
+}
+
+pub struct Emitter {
+    /// What its name adds to its draws.
+    pub name_key: u64,
+    /// The keys that are numbers. Those with a function hold a placeholder.
+    pub keys: Keys,
+    pub functions: Vec<(Key, FunctionId)>,
+    pub rules: [Option<FunctionId>; 4],
+    pub schedule: Schedule,
+    pub max_particles: usize,
+    pub recycles: bool,
+    pub local: bool,
+    pub shape: Shape,
+    pub outward: bool,
+    /// False if `spread` is only the default for having no `direction`.
+    pub has_spread: bool,
+    pub look: Look,
+    pub image: Arc<Image>,
+    pub blend: Blend,
+    pub filter: Filter,
+    pub ribbon: bool,
+    pub trail: Option<Trail>,
+    pub beam: Option<Beam>,
+}
+
+/// How an emitter's particles look, beyond their attributes.
+pub struct Look {
+    pub size: Curve,
+    pub scale: Curve,
+    pub alpha: Curve,
+    pub gradient: [Curve; 4],
+    pub frame: Curve,
+    /// Each frame's width, and each frame's height, for a `size` of 1.
+    pub frames: [Vec<f32>; 2],
+    pub pivot: [f32; 2],
+    pub aligned: bool,
+}
+
+pub struct Schedule {
+    /// Times within the duration, in order, each with its count, or `None` to take [`Key::Burst`].
+    pub bursts: Vec<(f64, Option<f64>)>,
+    pub delay: f64,
+    pub duration: f64,
+    pub loops: bool,
+}
+
+pub enum Shape {
+    Point,
+    /// Inner and outer radius.
+    Ring([f64; 2]),
+    Box([f64; 2]),
+    Line([f64; 4]),
+    Mask(Mask),
+}
+
+pub struct Trail {
+    pub duration: f64,
+    pub width: Curve,
+    pub alpha: Curve,
+    pub image: Arc<Image>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Beam {
+    pub strands: usize,
+    pub nodes: usize,
+    /// `from` and `to`, where they are functions of the strand.
+    pub ends: [Option<FunctionId>; 2],
+}
+
+/// Held in [`Key::Spline`] as its place in [`Spline::CHOICES`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Spline {
+    CatmullRom,
+    Line,
+    Bezier,
+}
+
+impl Spline {
+    pub const CHOICES: [(&str, Spline); 3] =
+        [("catmull_rom", Self::CatmullRom), ("line", Self::Line), ("bezier", Self::Bezier)];
+}
+
+impl Emitter {
+    #[inline]
+    pub fn rule(&self, rule: Rule) -> Option<FunctionId> {
+        self.rules[rule as usize]
+    }
+
+    /// Whether nothing but gravity and drag moves its particles, and nothing needs their places in each step.
+    #[inline]
+    pub fn is_analytic(&self) -> bool {
+        self.rule(Rule::Update).is_none()
+            && self.rule(Rule::OnDeath).is_none()
+            && self.trail.is_none()
+            && self.beam.is_none()
+    }
+
+    pub fn has_drag(&self) -> bool {
+        self.varies(Key::Drag) || self.keys.one(Key::Drag) != 0.0
+    }
+
+    pub fn varies(&self, key: Key) -> bool {
+        self.functions.iter().any(|function| function.0 == key)
+    }
+}

@@ -1,0 +1,72 @@
+//! What a program's uniform values are computed from.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Input {
+    Instance(Field),
+    /// One number of the instance's params.
+    Param(u32),
+    /// One number of the emitter's `function(e)` keys.
+    Key(u32),
+    /// A value that the function captured from Lua.
+    Captured(u32),
+}
+
+/// The numbers that describe an instance during a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    Time,
+    X,
+    Y,
+    Rotation,
+    Scale,
+    Vx,
+    Vy,
+    Seed,
+    Left,
+    Top,
+    Right,
+    Bottom,
+    /// The strand that a beam's `from` or `to` is being called for.
+    Strand,
+}
+
+pub type Fields = [f64; Field::Strand as usize + 1];
+
+impl Field {
+    /// As fields of `e`.
+    pub const OF_E: [(&str, Field); 8] = [
+        ("time", Self::Time),
+        ("x", Self::X),
+        ("y", Self::Y),
+        ("rotation", Self::Rotation),
+        ("scale", Self::Scale),
+        ("vx", Self::Vx),
+        ("vy", Self::Vy),
+        ("seed", Self::Seed),
+    ];
+    /// As fields of `e.bounds`.
+    pub const OF_BOUNDS: [(&str, Field); 4] =
+        [("left", Self::Left), ("top", Self::Top), ("right", Self::Right), ("bottom", Self::Bottom)];
+}
+
+/// The value of every [`Input`].
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub instance: &'a Fields,
+    pub params: &'a [f64],
+    pub keys: &'a [f64],
+    pub captured: &'a [f64],
+    /// Differs whenever `captured` does, so that a large table that holds still is not read again.
+    pub captured_version: u64,
+}
+
+impl Inputs<'_> {
+    pub fn get(&self, input: Input) -> f64 {
+        match input {
+            Input::Instance(field) => self.instance[field as usize],
+            Input::Param(index) => self.params[index as usize],
+            Input::Key(index) => self.keys[index as usize],
+            Input::Captured(index) => self.captured[index as usize],
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The calls that are made into Lua for an instance.
+
+use mlua::{Function, Table};
+
+use super::{
+    data,
+    handle::InstanceContext,
+    messages::{self, Fault},
+    read,
+    stack::{Arg, Glimpse, Returned, Slot},
+    state::Command,
+    vm::Vm,
+};
+use crate::{
+    Diagnostic, Value,
+    compile::Place,
+    effect::{FunctionId, Key, Keys},
+};
+
+impl Vm {
+    /// Makes a call's outcome an error if it raised one or passed a limit. One with no better place is put at `fallback`.
+    #[inline]
+    pub(super) fn check(
+        &mut self,
+        outcome: Result<Returned, Glimpse>,
+        fallback: Place,
+    ) -> Result<Returned, Diagnostic> {
+        self.epoch += 1;
+        match (self.watchdog.take_fault(), outcome) {
+            (None, Ok(returned)) => Ok(returned),
+            (limit, outcome) => Err(self.recover(limit, outcome.err(), fallback)),
+        }
+    }
+
+    #[cold]
+    fn recover(&mut self, limit: Option<Fault>, raised: Option<Glimpse>, fallback: Place) -> Diagnostic {
+        let limits = self.state.lock().limits.clone();
+        let caught = self.state.lock().fault.take();
+        let fault = limit.or(caught).unwrap_or_else(|| {
+            Fault::unplaced(messages::text(&self.stack.result(raised.unwrap_or(Glimpse::Nil)), &limits))
+        });
+        // A rule that failed has left its particle current.
+        self.stack.set_fields(&self.parts.now, [(c"p", Arg::Bool(false))].into_iter());
+        if self.lua.used_memory() > limits.lua_memory / 2 {
+            // Collecting needs no memory, and can fail only through a finalizer, which Luau doesn't have.
+            let _ = self.lua.gc_collect();
+        }
+        self.explain(fault, fallback)
+    }
+
+    /// Makes a call on the instance's behalf. `call` is given the VM with the instance's `e` current.
+    #[inline]
+    pub(super) fn call_for(
+        &mut self,
+        context: &mut InstanceContext,
+        place: Place,
+        call: impl FnOnce(&mut Self, &Slot) -> Result<Returned, Glimpse>,
+    ) -> Result<Returned, Diagnostic> {
+        self.enter(context).map_err(|error| self.failed(&error, place))?;
+        *self.watchdog.budget.lock() = *context.budget;
+        self.exchange(context);
+        let outcome = call(self, &context.script.handle.tables().e);
+        self.exchange(context);
+        self.check(outcome, place)
+    }
+
+    /// Lends the callbacks what they change for an instance, or takes it back.
+    #[inline]
+    fn exchange(&self, context: &mut InstanceContext) {
+        let mut state = self.state.lock();
+        std::mem::swap(&mut state.outbox, &mut context.script.outbox);
+        std::mem::swap(&mut state.rng, &mut context.script.rng);
+        std::mem::swap(&mut state.quota, context.quota);
+    }
+
+    /// Calls a script's function with `e`, and a number if there is one.
+    fn call_with_e(
+        &mut self,
+        context: &mut InstanceContext,
+        id: FunctionId,
+        number: Option<f64>,
+    ) -> Result<Returned, Diagnostic> {
+        self.call_for(context, self.place(id), |vm, e| {
+            let args = [Arg::Slot(e), number.map_or(Arg::Nil, Arg::Number)];
+            vm.stack.call(&vm.functions[id.0].slot, &vm.parts.on_error, &args[..1 + usize::from(number.is_some())])
+        })
+    }
+
+    /// Calls `start`, or `tick` with its `dt`.
+    pub fn run(&mut self, context: &mut InstanceContext, id: FunctionId, dt: Option<f64>) -> Result<(), Diagnostic> {
+        self.call_with_e(context, id, dt).map(drop)
+    }
+
+    pub fn send(&mut self, context: &mut InstanceContext, id: FunctionId, args: &Value) -> Result<(), Diagnostic> {
+        // A handler can always index its arguments, even if the host gave none.
+        let empty = Value::Map(Default::default());
+        let args = data::to_lua(&self.lua, if *args == Value::Nil { &empty } else { args });
+        args.and_then(|args| self.parts.argument.set(&self.lua, args))
+            .map_err(|error| self.failed(&error, self.place(id)))?;
+        let called = self.call_for(context, self.place(id), |vm, e| {
+            vm.stack.call(&vm.functions[id.0].slot, &vm.parts.on_error, &[Arg::Slot(e), Arg::Slot(&vm.parts.argument)])
+        });
+        _ = self.parts.argument.set(&self.lua, mlua::Value::Nil);
+        called.map(drop)
+    }
+
+    /// Calls a key's `function(e)` and puts what it returns in `keys`.
+    pub fn key(
+        &mut self,
+        context: &mut InstanceContext,
+        id: FunctionId,
+        key: Key,
+        keys: &mut Keys,
+    ) -> Result<(), Diagnostic> {
+        let returned = self.call_with_e(context, id, None)?;
+        let numbers = returned.map(|value| value.number().unwrap_or_default());
+        let set = match returned[0] {
+            Glimpse::Nil | Glimpse::Number(_) => {
+                keys.set(key, &numbers[..returned.iter().map_while(|value| value.number()).count()])
+            }
+            other => read::returned(key, &self.stack.result(other), keys),
+        };
+        set.map_err(|problem| self.key_error(id, key, &problem))
+    }
+
+    pub fn key_error(&self, id: FunctionId, key: Key, problem: &str) -> Diagnostic {
+        self.diagnostic(self.place(id), format!("'{}' {problem}", key.spec().name))
+    }
+
+    /// Calls a beam's `from` or `to` for a strand. `None` hides it.
+    pub fn end(
+        &mut self,
+        context: &mut InstanceContext,
+        id: FunctionId,
+        key: Key,
+        strand: usize,
+    ) -> Result<Option<[f64; 2]>, Diagnostic> {
+        match self.call_with_e(context, id, Some(strand as f64))? {
+            [Glimpse::Nil | Glimpse::Bool(false), ..] => Ok(None),
+            [Glimpse::Number(x), Glimpse::Number(y), ..] => Ok(Some([x, y])),
+            _ => Err(self.key_error(id, key, "must be a function that returns two numbers, x and y, or nothing")),
+        }
+    }
+
+    /// Calls a preview's `drive`, and adds what it asked for to `commands`.
+    pub fn drive(
+        &mut self,
+        context: &mut InstanceContext,
+        id: FunctionId,
+        time: f64,
+        commands: &mut Vec<Command>,
+    ) -> Result<(), Diagnostic> {
+        let place = self.place(id);
+        let host = self.take_preview(context).map_err(|error| self.failed(&error, place))?;
+        let called = self.call_for(context, place, |vm, _| {
+            vm.stack.call(&vm.functions[id.0].slot, &vm.parts.on_error, &[Arg::Slot(&host), Arg::Number(time)])
+        });
+        context.script.handle.0.iter_mut().zip([host]).for_each(|(tables, host)| tables.preview = Some(host));
+        commands.append(&mut self.state.lock().commands);
+        called.map(drop)
+    }
+
+    fn take_preview(&mut self, context: &mut InstanceContext) -> mlua::Result<Slot> {
+        if let Some(host) = context.script.handle.0.as_mut().and_then(|tables| tables.preview.take()) {
+            return Ok(host);
+        }
+        self.enter(context)?;
+        let bounds: Table = context.script.handle.tables().bounds.get(&self.lua)?;
+        let host: Table = self.own(|| self.parts.host.raw_get::<Function>("preview")?.call(bounds))?;
+        Slot::new(&self.lua, host)
+    }
+}

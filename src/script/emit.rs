@@ -1,0 +1,131 @@
+//! `emit`, as Lua calls it: with an emitter's name, a count and a table of values; and for a particle, its `x`, `y`,
+//! `u` and `strand`.
+
+use mlua::{Lua, Table, Value};
+
+use super::{
+    data::{self, SEALED, describe},
+    stack::{Arg, Args, Entry, Glimpse, Slot},
+    state::CallbackState,
+};
+use crate::{
+    compile::Schema,
+    effect::{EmitValue, Origin},
+    ir::Column,
+};
+
+/// The names that `emit` can be given. Lua has one copy of each string, so they are found by their addresses.
+pub struct EmitNames {
+    emitters: Vec<Target>,
+    /// The keys `kind` and `__metatable`, and the addresses of what they hold in a range and in `p` or `e`.
+    kind: Slot,
+    metatable: Slot,
+    range: usize,
+    sealed: usize,
+    /// Keeps the strings where they are.
+    _kept: Slot,
+}
+
+struct Target {
+    /// `None` for a beam.
+    name: Option<usize>,
+    attributes: Vec<Attribute>,
+}
+
+struct Attribute {
+    name: usize,
+    column: Column,
+    is_bool: bool,
+}
+
+impl EmitNames {
+    pub fn new(lua: &Lua, schema: &Schema) -> mlua::Result<Self> {
+        let kept = lua.create_table()?;
+        let address = |name: &str| {
+            let text = lua.create_string(name)?;
+            kept.raw_set(&text, true)?;
+            mlua::Result::Ok(text.to_pointer().addr())
+        };
+        let mut emitters = Vec::new();
+        for names in &schema.emitters {
+            let attribute = |(name, column, is_bool)| Ok(Attribute { name: address(name)?, column, is_bool });
+            let attributes = names.birth_values().map(attribute).collect::<mlua::Result<_>>()?;
+            emitters.push(Target { name: Some(address(&names.name)?).filter(|_| !names.is_beam), attributes });
+        }
+        Ok(Self {
+            emitters,
+            kind: Slot::new(lua, "kind")?,
+            metatable: Slot::new(lua, "__metatable")?,
+            range: address("range")?,
+            sealed: address(SEALED)?,
+            _kept: Slot::new(lua, &kept)?,
+        })
+    }
+
+    /// Takes a call. `None` if it is at fault, in which case nothing has changed.
+    pub fn emit(&self, args: Args, state: &mut CallbackState) -> Option<()> {
+        let Glimpse::Text(name) = args.get(1) else { return None };
+        let emitter = self.emitters.iter().position(|target| target.name == Some(name))?;
+        let count = args.get(2).number()?;
+        let origin = match args.get(4) {
+            Glimpse::Nil => Origin::Instance,
+            x => {
+                let [x, y, u, strand] =
+                    [x, args.get(5), args.get(6), args.get(7)].map(|arg| arg.number().map(|n| n as f32));
+                Origin::Particle { position: [x?, y?], u: u?, strand: strand? }
+            }
+        };
+        let values = &mut state.outbox.values;
+        let first_value = values.len();
+        let read = match args.get(3) {
+            Glimpse::Nil => Some(()),
+            _ if args.is_marked(3, &self.metatable, self.sealed) => None,
+            _ => args.each(3, |key, entry| self.value(emitter, key, entry).map(|value| values.push(value))),
+        };
+        match read {
+            Some(()) => state.outbox.emit(emitter, count, origin, first_value, &state.limits),
+            None => values.truncate(first_value),
+        }
+        read
+    }
+
+    #[inline(always)]
+    fn value(&self, emitter: usize, key: Glimpse, entry: Entry) -> Option<EmitValue> {
+        let Glimpse::Text(name) = key else { return None };
+        let attribute = self.emitters[emitter].attributes.iter().find(|attribute| attribute.name == name)?;
+        let ends = match (entry.value, attribute.is_bool) {
+            (Glimpse::Number(number), false) => [number; 2],
+            (Glimpse::Bool(holds), true) => [holds.into(); 2],
+            (_, false) if entry.field(Arg::Slot(&self.kind)).is(Glimpse::Text(self.range)) => {
+                [entry.field(Arg::Number(1.0)).number()?, entry.field(Arg::Number(2.0)).number()?]
+            }
+            _ => return None,
+        };
+        Some(EmitValue { column: attribute.column, ends: ends.map(|end| end as f32) })
+    }
+}
+
+/// Says what is wrong with a call that [`EmitNames::emit`] refused.
+pub fn explain(schema: &Schema, name: &Value, given: &Value) -> Result<(), String> {
+    let names = &schema.emitters[schema.emitter(&data::name(name, "emit")?)?];
+    let table = match given {
+        Value::Table(table) if data::is_sealed(table) && !table.is_readonly() => {
+            return Err("the values of emit are a table of their own, as in { vx = p.vx }".into());
+        }
+        Value::Table(table) => Some(table),
+        Value::Nil => None,
+        other => return Err(format!("the values of emit are a table, not {}", describe(other))),
+    };
+    for (key, value) in table.into_iter().flat_map(Table::pairs::<Value, Value>).flatten() {
+        let name = data::name(&key, "each of emit's values")?;
+        let (_, is_bool) = names.birth_value(&name)?;
+        let has_ends =
+            |range: &Table| [1, 2].iter().all(|&end| range.raw_get(end).is_ok_and(|end| data::number(&end).is_some()));
+        let is_range = data::kind(&value).as_deref() == Some("range") && value.as_table().is_some_and(has_ends);
+        if !if is_bool { value.is_boolean() } else { is_range || data::number(&value).is_some() } {
+            let wanted = if is_bool { "a boolean" } else { "a number or fx.range" };
+            return Err(format!("'{name}' must be {wanted}, not {}", describe(&value)));
+        }
+    }
+    Err("emit needs the particle's x and y to be numbers".into())
+}

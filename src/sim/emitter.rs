@@ -1,0 +1,160 @@
+//! What an emitter keeps for all its instances, and for each one.
+
+use std::time::Duration;
+
+use super::{
+    beam::BeamState,
+    keys::KeyFunctions,
+    looks::Looks,
+    programs::Programs,
+    spawn_buffer::{SpawnBuffer, usual_words},
+    trails::{TrailPool, Trails},
+};
+use crate::{
+    Mask,
+    compile::Names,
+    effect::{Emitter, Forces, Key},
+    ir::column,
+    random,
+    store::{Run, SpanId, Store},
+};
+
+/// One emitter of one effect.
+pub struct EmitterShared {
+    /// The particles, or a beam's nodes; and a beam's points.
+    pub(super) store: Store,
+    pub(super) points: Store,
+    /// Whether each has ever held a particle.
+    pub(super) store_is_used: bool,
+    pub(super) points_are_used: bool,
+    /// By span.
+    pub(super) states: Vec<EmitterState>,
+    pub(super) spawn: SpawnBuffer,
+    pub(super) keys: KeyFunctions,
+    pub programs: Programs,
+    pub(super) looks: Looks,
+    pub(super) trail_pool: TrailPool,
+    /// Whether anything has been recorded for it since it last ran.
+    pub(super) has_work: bool,
+    /// Places that have been claimed for births that are yet to join the store.
+    pub(super) unborn: usize,
+    /// The places in all spans of `points`.
+    pub(super) point_count: usize,
+    /// Whether a particle may have become endless in this step.
+    pub(super) made_endless: bool,
+    pub counts: Counts,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    pub dropped: u64,
+    pub recycled: u64,
+    pub broken: u64,
+    /// Spent in the last timed step.
+    pub time: Duration,
+}
+
+/// One emitter of one instance.
+#[derive(Default)]
+pub(super) struct EmitterState {
+    /// As of the last step.
+    pub layer: i32,
+    pub intensity: f32,
+    /// Under analytic motion, the forces since its particles set off, and whether they could reach infinity.
+    pub forces: Forces,
+    pub is_untame: bool,
+    /// Whether the ribbon's next birth starts another piece, and the current piece.
+    pub torn: bool,
+    pub piece: u32,
+    pub next_id: u64,
+    /// How much the totals of `rate` and of `rate_over_distance` must grow before their next births.
+    pub due: [f64; 2],
+    /// What decides its draws, together with the step.
+    pub key: u64,
+    /// The host's, in place of the emitter's shape.
+    pub mask: Option<Mask>,
+    pub trails: Option<Box<Trails>>,
+    pub beam: Option<Box<BeamState>>,
+}
+
+impl EmitterState {
+    /// What decides the draws in one of the instance's steps.
+    #[inline]
+    pub fn step_key(&self, steps: u64) -> u64 {
+        random::combine(self.key, steps)
+    }
+}
+
+impl EmitterShared {
+    pub(super) fn new(emitter: &Emitter, names: &Names) -> Self {
+        Self {
+            store: Store::new(usual_words(emitter, names)),
+            points: Store::new(usual_words(emitter, names)),
+            store_is_used: false,
+            points_are_used: false,
+            states: Vec::new(),
+            spawn: SpawnBuffer::new(emitter, names),
+            keys: KeyFunctions::new(emitter),
+            programs: Programs::default(),
+            looks: Looks::default(),
+            trail_pool: TrailPool::default(),
+            has_work: false,
+            unborn: 0,
+            point_count: 0,
+            made_endless: false,
+            counts: Counts::default(),
+        }
+    }
+
+    /// Starts an instance in an empty span.
+    pub(super) fn add(&mut self, span: SpanId, emitter: &Emitter, seed: u64) {
+        self.store.add_span(span);
+        self.points.add_span(span);
+        self.states.resize_with(self.states.len().max(span + 1), EmitterState::default);
+        let layer = emitter.keys.one(Key::Layer) as i32;
+        self.states[span] = EmitterState { layer, key: random::combine(seed, emitter.name_key), ..Default::default() };
+    }
+
+    /// Makes an instance's part as new, but for its layer and what the host gave it.
+    pub(super) fn clear(&mut self, span: SpanId, is_last: bool) {
+        self.point_count -= self.points.span(span).places().len();
+        self.store.release(span, is_last);
+        self.points.release(span, is_last);
+        let state = &mut self.states[span];
+        state.trails.take().into_iter().for_each(|trails| self.trail_pool.take_back(*trails, is_last));
+        *state = EmitterState { layer: state.layer, key: state.key, mask: state.mask.take(), ..Default::default() };
+    }
+
+    /// Copies newborns from the spawn buffer to places that have been made for them.
+    pub(super) fn copy_newborns(&mut self, runs: &[Run]) {
+        let newborns = &self.spawn.store.columns;
+        if let Some(first) = runs.first().filter(|_| !self.store_is_used) {
+            self.store_is_used = true;
+            column::lasting(newborns.count())
+                .for_each(|column| self.store.columns.redefine(column, newborns.word(column, first.from)));
+        }
+        self.store.columns.copy_runs(newborns, 0..self.spawn.newborns.len(), runs);
+    }
+
+    /// What all its instances count towards the runtime's limit.
+    #[inline]
+    pub(super) fn load(&self) -> usize {
+        self.store.alive() + self.unborn + self.point_count + self.trail_pool.points()
+    }
+
+    /// The same for one, between steps.
+    pub(super) fn load_of(&self, span: SpanId) -> usize {
+        let trails = self.states[span].trails.as_ref().map_or(0, |trails| trails.points());
+        self.store.span(span).alive() + self.points.span(span).places().len() + trails
+    }
+
+    /// The particles, or a beam's points.
+    #[inline]
+    pub(super) fn drawn(&self, emitter: &Emitter) -> &Store {
+        if emitter.beam.is_some() { &self.points } else { &self.store }
+    }
+
+    pub fn live(&self, emitter: &Emitter) -> usize {
+        self.drawn(emitter).alive()
+    }
+}

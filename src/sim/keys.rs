@@ -1,0 +1,149 @@
+//! Keys that are functions, and a beam's ends. One that compiles is only arithmetic on uniforms, and needs no call.
+
+use super::{
+    variants::{Compiled, Outcome, Script, Site, Variants},
+    world::{Tier, World},
+};
+use crate::{
+    Diagnostic,
+    compile::{self, Returned, Signature},
+    effect::{Effect, Emitter, FunctionId, Key, Keys, Spline},
+    ir::{Changes, Field, Id, Program, Uniforms},
+    script::InstanceContext,
+};
+
+struct KeyProgram {
+    key: Key,
+    trap: Id,
+    returned: Returned,
+    /// What it gives now. `None` if the VM must be asked, which then also says what is wrong.
+    value: Option<KeyValue>,
+}
+
+#[derive(Clone, Copy)]
+enum KeyValue {
+    /// The key's slots of [`Keys`], from the first.
+    Slots([f64; 8]),
+    /// An end that hides its strand.
+    Nothing,
+}
+
+impl Compiled for KeyProgram {
+    fn refresh(&mut self, uniforms: &Uniforms, _: Changes) {
+        let mut numbers = [0.0; 4];
+        numbers.iter_mut().zip(&self.returned.numbers).for_each(|(number, &id)| *number = uniforms.get(id));
+        self.value = match (self.key, &numbers[..uniforms.get(self.returned.count) as usize]) {
+            _ if uniforms.get(self.trap) != 0.0 => None,
+            (Key::From | Key::To, []) => Some(KeyValue::Nothing),
+            (Key::From | Key::To, &[x, y, ..]) => Some(KeyValue::Slots([x, y, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])),
+            (Key::Spline, &[choice, ..]) => Some(KeyValue::Slots([choice; 8])),
+            (key, numbers) => key.slots_from(numbers).ok().map(KeyValue::Slots),
+        };
+    }
+}
+
+fn compile_key(key: Key, context: Option<compile::Context>) -> Outcome<KeyProgram> {
+    let splines = Spline::CHOICES.map(|choice| choice.0);
+    let signature = Signature {
+        takes_strand: matches!(key, Key::From | Key::To),
+        choices: if key == Key::Spline { &splines } else { &[] },
+    };
+    let mut program = Program::new();
+    let returned = compile::key(context.expect("a key has a function"), &mut program, signature);
+    let results =
+        returned.iter().flat_map(|returned| returned.numbers.iter().copied().chain([returned.count, program.trap]));
+    let uniforms = Uniforms::new(&program.graph, results.chain(program.guards.iter().map(|guard| guard.0)));
+    let compiled = returned.map(|returned| {
+        let mut compiled = KeyProgram { key, trap: program.trap, returned, value: None };
+        compiled.refresh(&uniforms, Changes::ALL);
+        compiled
+    });
+    Outcome { compiled, guards: program.guards, uniforms }
+}
+
+/// An emitter's keys, with the results of their functions for the instance being recorded.
+pub struct KeyFunctions {
+    pub keys: Keys,
+    /// In the order of [`Emitter::functions`], and of a beam's ends.
+    functions: Vec<Variants<KeyProgram>>,
+    ends: [Variants<KeyProgram>; 2],
+    /// Whether any has ever been called in the VM.
+    pub have_run_lua: bool,
+}
+
+/// One emitter of one instance, as calling its keys needs it.
+pub struct Caller<'a, 'c> {
+    pub world: &'a World,
+    pub effect: &'a Effect,
+    pub emitter: usize,
+    pub script: &'a mut Script,
+    pub context: &'a mut InstanceContext<'c>,
+}
+
+impl<'c> Caller<'_, 'c> {
+    #[inline(always)]
+    pub fn site<'b>(&'b mut self, keys: &'b Keys) -> Site<'b, 'c> {
+        Site {
+            world: self.world,
+            effect: self.effect,
+            emitter: self.emitter,
+            script: self.script,
+            keys,
+            context: self.context,
+        }
+    }
+}
+
+#[inline(always)]
+fn evaluate<'a>(
+    variants: &'a mut Variants<KeyProgram>,
+    key: Key,
+    function: FunctionId,
+    site: &mut Site,
+) -> Option<&'a KeyValue> {
+    if site.world.tier == Some(Tier::Lua) {
+        return None;
+    }
+    variants.select(site, Some(function), false, |_, context| compile_key(key, context)).ok()?;
+    variants.current().ok()?.value.as_ref()
+}
+
+impl KeyFunctions {
+    pub fn new(emitter: &Emitter) -> Self {
+        let functions = emitter.functions.iter().map(|_| Variants::default()).collect();
+        Self { keys: emitter.keys.clone(), functions, ends: Default::default(), have_run_lua: false }
+    }
+
+    /// Brings `keys` up to date for an instance.
+    #[inline]
+    pub fn call(&mut self, caller: &mut Caller) -> Result<(), Diagnostic> {
+        for (&(key, function), variants) in
+            caller.effect.emitters[caller.emitter].functions.iter().zip(&mut self.functions)
+        {
+            if let Some(KeyValue::Slots(slots)) = evaluate(variants, key, function, &mut caller.site(&self.keys)) {
+                self.keys.put(key, slots);
+            } else {
+                self.have_run_lua = true;
+                caller.script.vm.key(caller.context, function, key, &mut self.keys)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A strand's `from` or `to`. `None` hides it.
+    pub fn end(&mut self, caller: &mut Caller, key: Key, strand: usize) -> Result<Option<[f64; 2]>, Diagnostic> {
+        let which = usize::from(key == Key::To);
+        let Some(function) = caller.effect.emitters[caller.emitter].beam.and_then(|beam| beam.ends[which]) else {
+            return Ok(Some([0, 1].map(|axis| self.keys[key][axis])));
+        };
+        caller.context.fields[Field::Strand as usize] = strand as f64;
+        match evaluate(&mut self.ends[which], key, function, &mut caller.site(&self.keys)) {
+            Some(&KeyValue::Slots([x, y, ..])) => Ok(Some([x, y])),
+            Some(KeyValue::Nothing) => Ok(None),
+            None => {
+                self.have_run_lua = true;
+                caller.script.vm.end(caller.context, function, key, strand)
+            }
+        }
+    }
+}

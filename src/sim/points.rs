@@ -1,0 +1,209 @@
+//! Makes a beam's points from its nodes, anew in each step.
+
+use std::ops::Range;
+
+use glam::Vec2;
+
+use super::{
+    beam::BeamState,
+    emitter::EmitterShared,
+    loaded::Loaded,
+    spline::{SplineMemory, fill_cubic},
+    step::Step,
+};
+use crate::{
+    compile::Names,
+    effect::Pass,
+    ir::{Column, column::*},
+    store::{Columns, SpanId, Store},
+};
+
+/// Makes the points of every instance that waits for the `point` pass.
+pub fn make_points(step: &mut Step, index: usize) {
+    let Loaded { effect, emitters, spans, .. } = step.loaded;
+    let emitter = &effect.emitters[index];
+    let EmitterShared { store, points, points_are_used, states, programs, .. } = &mut emitters[index];
+    for span in programs.passes[Pass::Point as usize].queue.spans() {
+        let Some(beam) = &mut states[span].beam else { continue };
+        beam.is_strung = true;
+        let mut stringing = Stringing { beam, nodes: store, points, span, is_first_use: !*points_are_used };
+        if stringing.beam.strands.is_empty() {
+            continue;
+        }
+        *points_are_used = true;
+        let teleported = step.instances[spans.owners[span]].track.teleported && !emitter.local;
+        step.world.cpu.vectorize(
+            #[inline(always)]
+            || {
+                stringing.keep_previous_places(teleported);
+                stringing.place(&mut step.work.spline, emitter.look.aligned);
+                stringing.blend_attributes(&effect.schema.emitters[index]);
+            },
+        );
+    }
+}
+
+/// One instance's beam.
+struct Stringing<'a> {
+    beam: &'a mut BeamState,
+    nodes: &'a Store,
+    points: &'a mut Store,
+    span: SpanId,
+    /// Whether the store has held no points yet.
+    is_first_use: bool,
+}
+
+impl Stringing<'_> {
+    #[inline(always)]
+    fn nodes_of(&self, strand: usize) -> Range<usize> {
+        let first = self.nodes.span(self.span).places().start + strand * self.beam.places_per_strand();
+        first..first + self.beam.places_per_strand()
+    }
+
+    #[inline(always)]
+    fn points_of(&self, strand: usize) -> Range<usize> {
+        let first = self.points.span(self.span).places().start + strand * self.beam.points_per_strand();
+        first..first + self.beam.points_per_strand()
+    }
+
+    #[inline(always)]
+    fn fill(&mut self, column: Column, word: u32) {
+        if self.is_first_use {
+            self.points.columns.redefine(column, word);
+        }
+        self.points.columns.fill(column, self.points.span(self.span).places(), word);
+    }
+
+    /// Notes where each point was, if it is to be blended from there, and brings them all to life.
+    #[inline(always)]
+    fn keep_previous_places(&mut self, teleported: bool) {
+        let span = self.points.span(self.span);
+        let is_new = std::mem::take(&mut self.beam.is_laid_out_anew);
+        if is_new {
+            self.number_points();
+        }
+        for axis in 0..2 {
+            let [now, previous] = self.points.columns.two_mut([X + axis, PREVIOUS_X + axis]);
+            match is_new || teleported {
+                true => previous[span.places()].fill(f32::NAN),
+                false => previous[span.places()].copy_from_slice(&now[span.places()]),
+            }
+        }
+        if span.alive() < span.places().len() {
+            let (columns, masks) = self.points.open();
+            for axis in 0..2 {
+                let groups =
+                    columns.make_stored(PREVIOUS_X + axis)[span.groups()].iter_mut().zip(&masks.live[span.groups()]);
+                for (previous, live) in groups {
+                    for (lane, word) in previous.0.iter_mut().enumerate() {
+                        *word = if live >> lane & 1 == 0 { f32::NAN.to_bits() } else { *word };
+                    }
+                }
+            }
+        }
+        self.points.reset(self.span, span.places().len());
+    }
+
+    fn number_points(&mut self) {
+        let each = self.beam.points_per_strand();
+        for (id, place) in self.points.span(self.span).places().enumerate() {
+            let columns = &mut self.points.columns;
+            columns.set_word(ID, place, id as u32);
+            columns.set(STRAND, place, (id / each) as f32);
+            columns.set(U, place, (id % each) as f32 / (each - 1) as f32);
+        }
+    }
+
+    /// Lays each strand's spline through its ends and nodes.
+    #[inline(always)]
+    fn place(&mut self, memory: &mut SplineMemory, is_aligned: bool) {
+        let nodes = &self.nodes.columns;
+        if !is_aligned {
+            self.fill(VX, 0);
+            self.fill(VY, 0);
+        }
+        for index in 0..self.beam.strands.len() {
+            let own_nodes = self.nodes_of(index);
+            let places = self.points_of(index);
+            let strand = &mut self.beam.strands[index];
+            let jumps = own_nodes.clone().map(|node| nodes.get(JUMPS, node)).sum();
+            if std::mem::replace(&mut strand.jumps, jumps) != jumps {
+                (PREVIOUS_X..=PREVIOUS_Y)
+                    .for_each(|column| self.points.columns.fill(column, places.clone(), f32::NAN.to_bits()));
+            }
+            // A node that was killed or broken is born again in the next step. Until then its strand is hidden.
+            let Some([from, to]) = strand.ends.filter(|_| own_nodes.clone().all(|node| self.nodes.is_live(node)))
+            else {
+                self.points.kill(self.span, places);
+                continue;
+            };
+            let place = |node| strand.place(nodes.get(U, node), Vec2::new(nodes.get(X, node), nodes.get(Y, node)));
+            memory.controls.clear();
+            memory.controls.push(from);
+            memory.controls.extend(own_nodes.take(self.beam.nodes).map(place));
+            memory.controls.push(to);
+            // The strands after this one are yet to be placed, so it may scribble on them.
+            let rest = places.start..self.points.span(self.span).groups().end * crate::store::LANES;
+            let [xs, ys] = self.points.columns.two_mut([X, Y]);
+            memory.sample(self.beam.spline, self.beam.density, [&mut xs[rest.clone()], &mut ys[rest]]);
+            if is_aligned {
+                point_along(&mut self.points.columns, places);
+            }
+        }
+    }
+
+    /// Gives each point the attributes of the nodes on either side.
+    #[inline(always)]
+    fn blend_attributes(&mut self, names: &Names) {
+        let nodes = self.nodes;
+        let places = nodes.span(self.span).places();
+        self.fill(LIFETIME, f32::INFINITY.to_bits());
+        self.fill(BORN, nodes.columns.word(BORN, places.start));
+        self.fill(AGE, nodes.columns.word(AGE, places.start));
+        for (_, column, is_bool) in names.attributes().filter(|attribute| attribute.1 >= SIZE) {
+            let first = nodes.columns.word(column, places.start);
+            if nodes.columns.constant(column).is_some()
+                || places.clone().all(|node| nodes.columns.word(column, node) == first)
+            {
+                self.fill(column, first);
+            } else {
+                (0..self.beam.strands.len()).for_each(|strand| self.blend(column, is_bool, strand));
+            }
+        }
+    }
+
+    /// The ends of a strand look like the nodes next to them.
+    #[inline(always)]
+    fn blend(&mut self, column: Column, is_bool: bool, strand: usize) {
+        let nodes = self.nodes_of(strand);
+        let places = self.points_of(strand);
+        let density = self.beam.density;
+        let value = |node: usize| self.nodes.columns.get(column, node.clamp(nodes.start + 1, nodes.end) - 1);
+        let out = &mut self.points.columns.floats_mut(column)[places];
+        for span in 0..=self.beam.nodes {
+            let [from, to] = [span, span + 1].map(|end| value(nodes.start + end));
+            let out = &mut out[span * density..];
+            if is_bool {
+                out[..density].fill(to);
+                out[..density.div_ceil(2)].fill(from);
+            } else {
+                fill_cubic(out, density, [from, to - from, 0.0, 0.0]);
+            }
+        }
+        out[out.len() - 1] = value(nodes.end);
+    }
+}
+
+/// A point's velocity is the way the strand runs there, which is what `align` turns it by.
+#[inline(always)]
+fn point_along(columns: &mut Columns, places: Range<usize>) {
+    for axis in 0..2 {
+        let [positions, velocities] = columns.two_mut([X + axis, VX + axis]).map(|column| &mut column[places.clone()]);
+        let last = positions.len() - 1;
+        velocities[0] = positions[1] - positions[0];
+        velocities[last] = positions[last] - positions[last - 1];
+        for (velocity, (before, after)) in velocities[1..].iter_mut().zip(positions.iter().zip(&positions[2..])) {
+            *velocity = after - before;
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Threads that join in with a task. Rayon's pool would do, but it allocates for the work that is handed to it, and
+//! a steady step must not.
+
+#![allow(unsafe_code)]
+
+use std::{
+    any::Any,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    thread::{Builder, JoinHandle},
+    time::Duration,
+};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::clock::Stopwatch;
+
+/// Past this, memory is the limit and more threads only take cores from the game.
+const MOST_BY_DEFAULT: usize = 8;
+/// How long a thread stays awake for what it expects next. The tasks of a step and its frame come closer together than
+/// this, and each is over in about the time that it takes to wake a thread.
+const STAY_AWAKE: Duration = Duration::from_micros(200);
+
+pub struct ThreadPool {
+    count: usize,
+    board: Arc<Board>,
+    /// Started by the first task that is large enough to need them.
+    helpers: OnceLock<Vec<JoinHandle<()>>>,
+    /// Held for the whole of a task.
+    in_use: Mutex<()>,
+}
+
+/// Where a task is offered.
+#[derive(Default)]
+struct Board {
+    state: Mutex<State>,
+    offered: Condvar,
+    left: Condvar,
+    /// How many tasks have been offered, and how many helpers are in one. They change only under the lock.
+    offers: AtomicUsize,
+    busy: AtomicUsize,
+}
+
+#[derive(Default)]
+struct State {
+    /// It is borrowed only until it is withdrawn and no helper is busy.
+    task: Option<&'static (dyn Fn() + Sync)>,
+    panic: Option<Box<dyn Any + Send>>,
+    closing: bool,
+}
+
+impl ThreadPool {
+    /// `count` includes the caller's thread. 0 means one for each core, up to a point.
+    pub fn new(count: usize) -> Self {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let count = if count == 0 { cores().min(MOST_BY_DEFAULT) } else { count.min(256) };
+        Self { count, board: Arc::default(), helpers: OnceLock::new(), in_use: Mutex::new(()) }
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Calls `work` on each item, across the threads. The caller takes them from the front and the helpers from the
+    /// back, so that from one task to the next each mostly keeps to the memory that is in its cache.
+    pub fn for_each<T: Send>(&self, items: impl DoubleEndedIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+        if self.count == 1 {
+            return items.for_each(work);
+        }
+        let items = Mutex::new(items);
+        let own = || std::iter::from_fn(|| items.lock().next()).for_each(&work);
+        self.run(own, &|| std::iter::from_fn(|| items.lock().next_back()).for_each(&work));
+    }
+
+    /// Calls `own` here, and `task` on each helper that comes to it before that returns. Waits for them all.
+    fn run(&self, own: impl FnOnce(), task: &(dyn Fn() + Sync)) {
+        let _in_use = self.in_use.lock();
+        let board = &*self.board;
+        self.helpers.get_or_init(|| self.start_helpers());
+        // SAFETY: the offer is withdrawn below, and everyone who took it waited for, even if the task panics.
+        let lent = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(task) };
+        board.offer(|state| state.task = Some(lent));
+        let own = catch_unwind(AssertUnwindSafe(own));
+
+        board.state.lock().task = None;
+        stay_awake_until(|| board.busy.load(Relaxed) == 0);
+        let mut state = board.state.lock();
+        board.left.wait_while(&mut state, |_| board.busy.load(Relaxed) > 0);
+        if let Some(panic) = state.panic.take().or(own.err()) {
+            drop(state);
+            resume_unwind(panic);
+        }
+    }
+
+    /// There are fewer if the system refuses some.
+    fn start_helpers(&self) -> Vec<JoinHandle<()>> {
+        let start = |number| {
+            let board = self.board.clone();
+            Builder::new().name(format!("moonspark-{number}")).spawn(move || board.serve()).ok()
+        };
+        (1..self.count).map_while(start).collect()
+    }
+}
+
+fn stay_awake_until(is_ready: impl Fn() -> bool) {
+    let stopwatch = Stopwatch::start();
+    while !is_ready() && stopwatch.elapsed() < STAY_AWAKE {
+        std::hint::spin_loop();
+    }
+}
+
+impl Board {
+    fn offer(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock();
+        change(&mut state);
+        self.offers.fetch_add(1, Relaxed);
+        drop(state);
+        self.offered.notify_all();
+    }
+
+    fn serve(&self) {
+        let mut seen = 0;
+        loop {
+            stay_awake_until(|| self.offers.load(Relaxed) != seen);
+            let mut state = self.state.lock();
+            self.offered.wait_while(&mut state, |_| self.offers.load(Relaxed) == seen);
+            seen = self.offers.load(Relaxed);
+            if state.closing {
+                return;
+            }
+            let Some(task) = state.task else { continue };
+            self.busy.fetch_add(1, Relaxed);
+            if let Err(panic) = MutexGuard::unlocked(&mut state, || catch_unwind(AssertUnwindSafe(task))) {
+                state.panic = Some(panic);
+            }
+            self.busy.fetch_sub(1, Relaxed);
+            self.left.notify_one();
+        }
+    }
+}
+
+impl Drop for ThreadPool {
+    fn drop(&mut self) {
+        self.board.offer(|state| state.closing = true);
+        self.helpers.take().into_iter().flatten().for_each(|thread| _ = thread.join());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn every_thread_joins_in_and_is_waited_for() {
+        let pool = ThreadPool::new(4);
+        for _ in 0..200 {
+            let all_in = Barrier::new(4);
+            let sum = AtomicUsize::new(0);
+            pool.for_each(1..=4, |item| {
+                all_in.wait();
+                sum.fetch_add(item, Relaxed);
+            });
+            assert_eq!(sum.into_inner(), 10);
+        }
+    }
+
+    #[test]
+    fn a_panic_on_another_thread_reaches_the_caller_and_the_pool_goes_on() {
+        let pool = ThreadPool::new(2);
+        let both_in = Barrier::new(2);
+        let caller = std::thread::current().id();
+        let task = |_| {
+            both_in.wait();
+            assert_eq!(std::thread::current().id(), caller);
+        };
+        assert!(catch_unwind(AssertUnwindSafe(|| pool.for_each(0..2, task))).is_err());
+        pool.for_each(0..2, |_| _ = both_in.wait());
+    }
+}
