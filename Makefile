@@ -4,7 +4,7 @@ DRAW := $(BUILD) mesa-vulkan-drivers libvulkan1
 WINDOW := $(DRAW) libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
 MOONSPARK := cargo run --release --quiet --
 
-.PHONY: run test lint bench soak fuzz pictures
+.PHONY: run test lint memcheck bench soak fuzz pictures
 
 # Plays the gallery or, with no display, renders it.
 run:
@@ -32,9 +32,23 @@ lint:
 	done
 	! cargo tree --no-default-features --features luau --edges normal | grep -E 'wgpu|winit|egui|clap'
 
-bench:
+# The back ends, the store and the threads under Valgrind. It has no AVX-512, so this checks the code for AVX2.
+memcheck:
+	@.ci/install $(BUILD) valgrind
+	cargo test --lib --no-default-features --features luau \
+	  --config 'target."cfg(all())".runner = "valgrind --quiet --error-exitcode=1"' -- backend:: store:: threads::
+
+FIRST_RELEASE := target/first-release/target/release/moonspark
+
+bench: $(FIRST_RELEASE)
 	@.ci/install $(DRAW) love luajit xvfb xauth libgl1 libgl1-mesa-dri
 	cargo bench --bench peers
+
+$(FIRST_RELEASE):
+	@.ci/install $(BUILD)
+	mkdir -p target/first-release
+	git archive 1d5ad4b | tar -x -C target/first-release
+	cd target/first-release && cargo build --release --target-dir target
 
 soak:
 	@.ci/install $(BUILD)

@@ -70,7 +70,7 @@ impl Budget {
     }
 
     /// Does work that a script is not to be charged for.
-    pub fn excuse<T>(&mut self, work: impl FnOnce() -> T) -> T {
+    pub fn uncharged<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let stopwatch = Stopwatch::start();
         let result = work();
         self.extend(stopwatch.elapsed());

@@ -32,6 +32,11 @@ impl Curve {
         Self { start, ramps }
     }
 
+    /// No value of it is further than this from 0.
+    pub fn reach(&self) -> f32 {
+        self.ramps.iter().fold(self.start.abs(), |sum, ramp| sum + ramp.rise.abs())
+    }
+
     /// Its value at each of `ts`.
     #[inline(always)]
     pub fn at<const N: usize>(&self, ts: &[f32; N]) -> [f32; N] {

@@ -65,10 +65,15 @@ impl ThreadPool {
         self.count
     }
 
-    /// Calls `work` on each item, across the threads. The caller takes them from the front and the helpers from the
-    /// back, so that from one task to the next each mostly keeps to the memory that is in its cache.
-    pub fn for_each<T: Send>(&self, items: impl DoubleEndedIterator<Item = T> + Send, work: impl Fn(T) + Sync) {
-        if self.count == 1 {
+    /// Calls `work` on each item, across the threads if `is_large`. The caller takes them from the front and the helpers
+    /// from the back, so that from one task to the next each mostly keeps to the memory that is in its cache.
+    pub fn for_each<T: Send>(
+        &self,
+        is_large: bool,
+        items: impl DoubleEndedIterator<Item = T> + Send,
+        work: impl Fn(T) + Sync,
+    ) {
+        if self.count == 1 || !is_large {
             return items.for_each(work);
         }
         let items = Mutex::new(items);
@@ -162,7 +167,7 @@ mod tests {
         for _ in 0..200 {
             let all_in = Barrier::new(4);
             let sum = AtomicUsize::new(0);
-            pool.for_each(1..=4, |item| {
+            pool.for_each(true, 1..=4, |item| {
                 all_in.wait();
                 sum.fetch_add(item, Relaxed);
             });
@@ -179,7 +184,7 @@ mod tests {
             both_in.wait();
             assert_eq!(std::thread::current().id(), caller);
         };
-        assert!(catch_unwind(AssertUnwindSafe(|| pool.for_each(0..2, task))).is_err());
-        pool.for_each(0..2, |_| _ = both_in.wait());
+        assert!(catch_unwind(AssertUnwindSafe(|| pool.for_each(true, 0..2, task))).is_err());
+        pool.for_each(true, 0..2, |_| _ = both_in.wait());
     }
 }

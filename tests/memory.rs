@@ -24,13 +24,16 @@ fn memory_is_steady() {
 }
 
 fn nor_does_one_that_is_split_over_threads_or_played_many_times(config: &Config) {
-    for (instances, keys) in
-        [(1, "rate = 60000, update = function(p) p.vx *= 0.9 end"), (1, "rate = 60000"), (150, "rate = 25")]
-    {
+    let scripted = "fx.effect { tick = function(e) e:emit('a', 1, SMALL) end,
+        fx.emitter { name = 'a', size = function(e) return e.time end, update = function(p) p.vx *= 0.9 end } }";
+    for (instances, script) in [
+        (1, "fx.emitter { max_particles = 1e5, speed = 9, rate = 60000, update = function(p) p.vx *= 0.9 end }"),
+        (1, "fx.emitter { max_particles = 1e5, speed = 9, rate = 60000 }"),
+        (150, "fx.emitter { speed = 9, rate = 25 }"),
+        (150, scripted),
+    ] {
         let (mut runtime, mut frame) = (Runtime::new(config.clone()), Frame::new());
-        let effect = runtime
-            .load_str("many.lua", &format!("return fx.emitter {{ max_particles = 1e5, speed = 9, {keys} }}"))
-            .unwrap();
+        let effect = runtime.load_str("many.lua", &format!("local SMALL = {{ alpha = 0.5 }} return {script}")).unwrap();
         (0..instances).for_each(|n| _ = runtime.play(effect, Play::at([n as f32, 0.0])).unwrap());
         let [warm, later] = [150, 100].map(|steps| {
             for _ in 0..steps {
@@ -40,7 +43,7 @@ fn nor_does_one_that_is_split_over_threads_or_played_many_times(config: &Config)
             heap::usage().0
         });
         assert!(frame.sprites().len() > 3000);
-        assert_eq!(warm, later, "{keys}");
+        assert_eq!(warm, later, "{script}");
     }
 }
 

@@ -6,6 +6,7 @@ mod drawing;
 mod fused;
 #[path = "../../tests/heap/mod.rs"]
 mod heap;
+mod release;
 
 use std::{process::Command, time::Instant};
 
@@ -30,6 +31,7 @@ const FOUNTAIN: Work =
     Work { script: "fountain", rate: None, instances: 1, threads: 1, tier: Tier::Simd, machine_code: true, blend: 1.0 };
 const SWARM: Work = Work { rate: Some(25.0), instances: 2000, ..FOUNTAIN };
 const SPARK: Work = Work { script: "spark", ..FOUNTAIN };
+const SMALL_SPARKS: Work = Work { script: "spark", ..SWARM };
 const MILLION: Work = Work { rate: Some(500_000.0), ..SPARK };
 const SPECKS: Work = Work { script: "specks", ..FOUNTAIN };
 const SWIRL: Work = Work { script: "swirl", ..FOUNTAIN };
@@ -110,13 +112,25 @@ struct Table {
     bars: Vec<(&'static str, f64)>,
 }
 
+/// Of two things that were timed in turn.
+struct Medians {
+    theirs: f64,
+    ours: f64,
+    ratio: f64,
+}
+
+impl Medians {
+    fn of(mut theirs: impl FnMut() -> f64, mut ours: impl FnMut() -> f64) -> Self {
+        let rounds = [(); ROUNDS].map(|()| [theirs(), ours()]);
+        let of = |pick: fn([f64; 2]) -> f64| median(rounds.map(pick).into());
+        Self { theirs: of(|[theirs, _]| theirs), ours: of(|[_, ours]| ours), ratio: of(|[theirs, ours]| theirs / ours) }
+    }
+}
+
 impl Table {
-    /// Times the two in turn, and prints the medians of their times and of the ratios.
-    fn compare(&mut self, name: &'static str, mut theirs: impl FnMut() -> f64, mut ours: impl FnMut() -> f64) {
-        let rounds = [(); ROUNDS].map(|()| (theirs(), ours()));
-        let of = |pick: fn((f64, f64)) -> f64| median(rounds.map(pick).into());
-        let ratio = of(|(theirs, ours)| theirs / ours);
-        println!("| {name} | {:.2} ms | {:.2} ms | {ratio:.2} |", of(|round| round.0), of(|round| round.1));
+    fn compare(&mut self, name: &'static str, theirs: impl FnMut() -> f64, ours: impl FnMut() -> f64) {
+        let Medians { theirs, ours, ratio } = Medians::of(theirs, ours);
+        println!("| {name} | {theirs:.2} ms | {ours:.2} ms | {ratio:.2} |");
         self.bars.push((name, ratio));
     }
 }
@@ -183,7 +197,11 @@ fn costs() {
     }
     println!(
         "| sparks: cost as 2,000 instances, over as one | {:.2} |",
-        typical(&mut || Work { script: "spark", ..SWARM }.time() / SPARK.time())
+        typical(&mut || SMALL_SPARKS.time() / SPARK.time())
+    );
+    println!(
+        "| sparks as 2,000 instances: speed on two threads, over one | {:.2} |",
+        typical(&mut || SMALL_SPARKS.time() / Work { threads: 2, ..SMALL_SPARKS }.time())
     );
     println!("| 2,000 fountains: draw calls | {} |", SWARM.run().frame.batches().len());
 
@@ -210,6 +228,9 @@ fn main() {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let (wanted, mut table) =
         (|part: &str| words.is_empty() || words.iter().any(|word| word == part), Table::default());
+    if wanted("gallery") {
+        table.bars.push(("the gallery, against the first release", release::gallery()));
+    }
     println!("| work | peer | Moonspark | times faster |\n|---|---|---|---|");
     if wanted("simulation") {
         simulation(&mut table);

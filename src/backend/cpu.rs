@@ -12,7 +12,7 @@ pub struct CpuBackend {
     pub(super) wide: bool,
     /// The best first.
     pub(super) backends: Vec<Box<dyn Backend>>,
-    pub(super) threads: ThreadPool,
+    pub threads: ThreadPool,
 }
 
 impl CpuBackend {
@@ -20,9 +20,17 @@ impl CpuBackend {
     pub fn new(threads: usize, machine_code: bool) -> Self {
         let mut cpu = Self::interpreting(Level::new(), threads);
         #[cfg(target_arch = "x86_64")]
-        if let Some(x86) = super::x86::X86::supported().pop().filter(|_| machine_code) {
-            cpu.wide = x86.is_wide();
-            cpu.backends.insert(0, Box::new(x86));
+        {
+            // This is for measuring, on a processor with AVX-512, what one without would do.
+            let may_be_wide = option_env!("MOONSPARK_NO_AVX512").is_none();
+            if let Some(avx2) = cpu.level.as_avx2().filter(|_| !may_be_wide) {
+                cpu = Self::interpreting(Level::Avx2(avx2), threads);
+            }
+            let is_allowed = |x86: &super::x86::X86| machine_code && (may_be_wide || !x86.is_wide());
+            if let Some(x86) = super::x86::X86::supported().into_iter().rfind(is_allowed) {
+                cpu.wide = x86.is_wide();
+                cpu.backends.insert(0, Box::new(x86));
+            }
         }
         #[cfg(not(target_arch = "x86_64"))]
         let _ = (machine_code, &mut cpu, cpu.wide);

@@ -34,18 +34,18 @@ struct Register {
     mask: u32,
 }
 
-struct Step {
+struct Operation {
     op: Op,
     out: Register,
     args: [Register; 4],
-    /// For a skip, the step that it goes on at.
+    /// For a skip, the operation that it goes on at.
     resume: usize,
 }
 
 struct Interpreted {
     level: Level,
     mode: Mode,
-    steps: Vec<Step>,
+    operations: Vec<Operation>,
     /// They start the scratch memory.
     constants: Vec<Lanes>,
     scratch: usize,
@@ -150,7 +150,7 @@ impl Interpreted {
         let mut routine = Self {
             level,
             mode: tape.mode,
-            steps: Vec::new(),
+            operations: Vec::new(),
             constants: tape.constants.clone(),
             scratch: tape.constants.len(),
             exports: vec![Register::default(); tape.exports],
@@ -172,14 +172,14 @@ impl Interpreted {
             match instruction.op {
                 Op::Constant(index) => registers[at] = Register { start: index, mask: 0 },
                 Op::Export(number) => routine.exports[number as usize] = args[0],
-                Op::Resume => routine.steps[skip].resume = routine.steps.len(),
+                Op::Resume => routine.operations[skip].resume = routine.operations.len(),
                 op => {
                     if op.has_result() {
                         registers[at] = free.pop().unwrap_or_else(|| routine.new_register());
                     } else if matches!(op, Op::Skip { .. }) {
-                        skip = routine.steps.len();
+                        skip = routine.operations.len();
                     }
-                    routine.steps.push(Step { op, out: registers[at], args, resume: 0 });
+                    routine.operations.push(Operation { op, out: registers[at], args, resume: 0 });
                 }
             }
         }
@@ -198,11 +198,11 @@ impl Interpreted {
     #[inline(always)]
     unsafe fn interpret<S: Simd>(&self, simd: S, memory: &Memory, groups: &mut [Group], scratch: &[Cell<Lanes>]) {
         let mut next = 0;
-        while let Some(step) = self.steps.get(next) {
+        while let Some(operation) = self.operations.get(next) {
             next += 1;
-            let [a, b, c, d] = step.args;
+            let [a, b, c, d] = operation.args;
             let operands = Operands {
-                out: &Operand::new(scratch, step.out).window[..groups.len()],
+                out: &Operand::new(scratch, operation.out).window[..groups.len()],
                 args: [
                     Operand::new(scratch, a),
                     Operand::new(scratch, b),
@@ -210,7 +210,7 @@ impl Interpreted {
                     Operand::new(scratch, d),
                 ],
             };
-            match step.op {
+            match operation.op {
                 Op::Primitive(primitive) => primitive.apply(Primitive::can_fuse(simd.level()), operands),
                 Op::Select(test) => operands.select(simd, test),
                 Op::RowStart => operands.map_words(|row| row.min(memory.last_row) * memory.row_width),
@@ -225,7 +225,7 @@ impl Interpreted {
                     for (at, group) in groups.iter().enumerate() {
                         needing |= operands.lanes_where(simd, test, wanted, at) & group.selected;
                     }
-                    next = if needing == 0 { step.resume } else { next };
+                    next = if needing == 0 { operation.resume } else { next };
                 }
                 // SAFETY: by this function's contract.
                 op => unsafe { self.access(op, memory, groups, operands) },

@@ -1,6 +1,6 @@
 //! Runs a queue on a store. Everything that a routine assumes is checked here, so this is the one way to reach one.
 
-use std::ptr::null_mut;
+use std::{ops::Range, ptr::null_mut};
 
 use super::{
     cpu::CpuBackend,
@@ -46,6 +46,7 @@ pub struct LaunchMemory {
     /// By span, the number of the last launch that wrote to it.
     written_in: Vec<u64>,
     launches: u64,
+    pub(super) to_compact: Vec<Range<usize>>,
 }
 
 #[repr(transparent)]
@@ -207,12 +208,8 @@ impl CpuBackend {
         let size = memory.blocks.len().div_ceil((work / WORK_PER_PART).clamp(1, most)).max(1);
         memory.parts_used = memory.blocks.len().div_ceil(size);
         memory.parts.resize_with(memory.parts.len().max(memory.parts_used), Part::default);
-        let mut shares = memory.blocks.chunks_mut(size).zip(&mut memory.parts);
-        if memory.parts_used > 1 {
-            self.threads.for_each(shares, |(blocks, part)| run(blocks, part));
-        } else if let Some((blocks, part)) = shares.next() {
-            run(blocks, part);
-        }
+        let shares = memory.blocks.chunks_mut(size).zip(&mut memory.parts);
+        self.threads.for_each(memory.parts_used > 1, shares, |(blocks, part)| run(blocks, part));
     }
 
     /// Runs a queue whose kernel may change particles, end their lives and report actions.
@@ -227,8 +224,9 @@ impl CpuBackend {
         let Some(kernel) = &queue.kernel else { return Ok(()) };
         let mode = kernel.plan.mode;
         let mut linked = kernel.linked_for(&store.columns);
-        let linked = linked
-            .get_or_insert_with(|| launch.budget.excuse(|| kernel.link_to_write(&mut store.columns, &self.backends)));
+        let linked = linked.get_or_insert_with(|| {
+            launch.budget.uncharged(|| kernel.link_to_write(&mut store.columns, &self.backends))
+        });
         assert!(matches!(mode, Mode::Living | Mode::Packed) || mode == Mode::Ended && !linked.writes);
         let groups = memory.plan(queue, mode, store, linked);
         if mode == Mode::Living && self.threads.count() > 1 {

@@ -112,8 +112,12 @@ impl Queue {
         }
         self.segments.push(Segment { span: span as u32, first_sprite: 0 });
         self.rows.extend_from_slice(&given);
-        self.rows.extend(bindings.row.iter().copied());
-        self.doubles.extend(bindings.doubles.iter().copied());
+        if !bindings.row.is_empty() {
+            self.rows.extend_from_slice(&bindings.row);
+        }
+        if !bindings.doubles.is_empty() {
+            self.doubles.extend_from_slice(&bindings.doubles);
+        }
         self.segments.len() - 1
     }
 

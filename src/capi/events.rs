@@ -4,9 +4,9 @@ use std::{ffi::c_char, mem::MaybeUninit, ptr};
 
 use self::moonspark_event_kind::*;
 use super::{
+    arena::Arena,
     effects::moonspark_effect,
     instances::moonspark_instance,
-    loan::Loan,
     pointers::{output, text},
     runtime::moonspark_runtime,
     status::{guard, moonspark_status},
@@ -46,7 +46,7 @@ pub struct moonspark_event {
     pub message: *const c_char,
 }
 
-fn describe(loan: &mut Loan, event: Event) -> moonspark_event {
+fn describe(arena: &mut Arena, event: Event) -> moonspark_event {
     let of = |kind| moonspark_event {
         kind,
         line: 0,
@@ -65,8 +65,8 @@ fn describe(loan: &mut Loan, event: Event) -> moonspark_event {
         Event::Signal { instance, effect, name, args, step } => moonspark_event {
             effect: effect.into(),
             instance: instance.into(),
-            name: loan.text(&name),
-            args: loan.value(&args),
+            name: arena.text(&name),
+            args: arena.value(&args),
             step,
             ..of(MOONSPARK_EVENT_SIGNAL)
         },
@@ -74,9 +74,9 @@ fn describe(loan: &mut Loan, event: Event) -> moonspark_event {
         Event::Error { effect, instance, error } => moonspark_event {
             effect: effect.into(),
             instance: instance.map(Into::into).unwrap_or_default(),
-            path: loan.text(error.path()),
+            path: arena.text(error.path()),
             line: error.line().unwrap_or(0),
-            message: loan.text(error.message()),
+            message: arena.text(error.message()),
             ..of(MOONSPARK_EVENT_ERROR)
         },
     }
@@ -120,12 +120,12 @@ pub extern "C" fn moonspark_poll(
             if host.events.is_empty() {
                 host.events = host.runtime.take_events().into();
             }
-            let mut loan = Loan::default();
+            let mut arena = Arena::default();
             if let Some(next) = host.events.pop_front() {
-                let described = describe(&mut loan, next);
-                *event = loan.one(described);
+                let described = describe(&mut arena, next);
+                *event = arena.one(described);
             }
-            host.lent.event = loan;
+            host.lent.event = arena;
             Ok(())
         })
     })

@@ -4,7 +4,7 @@ use std::{mem::MaybeUninit, ptr};
 
 use self::{moonspark_blend::*, moonspark_filter::*, moonspark_geometry::*};
 use super::{
-    loan::Loan,
+    arena::Arena,
     pointers::output,
     runtime::moonspark_runtime,
     status::{guard, moonspark_status},
@@ -134,11 +134,11 @@ fn batch(batch: &Batch, image: *const moonspark_image) -> moonspark_batch {
     moonspark_batch { geometry, first, count, layer: batch.layer, blend, filter, image }
 }
 
-fn describe(loan: &mut Loan, frame: &Frame) -> moonspark_frame {
-    let images = loan.array(frame.batches().iter().map(|batch| image(&batch.image)).collect());
+fn describe(arena: &mut Arena, frame: &Frame) -> moonspark_frame {
+    let images = arena.array(frame.batches().iter().map(|batch| image(&batch.image)).collect());
     let batches = frame.batches().iter().enumerate().map(|(index, each)| batch(each, images.wrapping_add(index)));
     moonspark_frame {
-        batches: loan.each(batches.collect()),
+        batches: arena.each(batches.collect()),
         batch_count: frame.batches().len(),
         sprites: frame.sprites().as_ptr(),
         sprite_count: frame.sprites().len(),
@@ -158,7 +158,7 @@ fn lend(
         let frame = output(frame, ptr::null(), "frame")?;
         runtime.with(|host| {
             write(&host.runtime, &mut host.frame);
-            host.lent.frame = Loan::default();
+            host.lent.frame = Arena::default();
             let described = describe(&mut host.lent.frame, &host.frame);
             *frame = host.lent.frame.one(described);
             Ok(())

@@ -11,7 +11,7 @@ use parking_lot::ReentrantMutex;
 
 use self::moonspark_log_level::*;
 use super::{
-    loan::c_string,
+    arena::c_string,
     status::{guard, invalid, moonspark_status},
 };
 

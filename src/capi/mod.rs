@@ -5,8 +5,8 @@
 
 #![allow(unsafe_code, non_camel_case_types, clippy::upper_case_acronyms)]
 
+mod arena;
 mod config;
-mod loan;
 mod pointers;
 
 // The header lists functions in this order, and the blank lines keep rustfmt from sorting it.

@@ -3,9 +3,9 @@
 use std::{ffi::c_char, mem::MaybeUninit, ptr};
 
 use super::{
+    arena::Arena,
     effects::moonspark_effect,
     instances::moonspark_instance,
-    loan::Loan,
     pointers::{self, output},
     runtime::moonspark_runtime,
     status::{Outcome, guard, moonspark_status},
@@ -29,19 +29,19 @@ pub struct moonspark_param {
     pub choice_count: usize,
 }
 
-fn describe(loan: &mut Loan, param: &Param) -> moonspark_param {
+fn describe(arena: &mut Arena, param: &Param) -> moonspark_param {
     let (min, max, choices) = match &param.kind {
         ParamKind::Number { min, max } => (*min, *max, Vec::new()),
-        ParamKind::Choice(choices) => (None, None, choices.iter().map(|choice| loan.value(choice)).collect()),
+        ParamKind::Choice(choices) => (None, None, choices.iter().map(|choice| arena.value(choice)).collect()),
         ParamKind::Bool | ParamKind::Color => (None, None, Vec::new()),
     };
     moonspark_param {
-        name: loan.text(&param.name),
-        initial: loan.value(&param.default),
+        name: arena.text(&param.name),
+        initial: arena.value(&param.default),
         min: min.unwrap_or(f64::NAN),
         max: max.unwrap_or(f64::NAN),
         choice_count: choices.len(),
-        choices: loan.array(choices),
+        choices: arena.array(choices),
     }
 }
 
@@ -57,12 +57,12 @@ pub extern "C" fn moonspark_param_at(
     guard(|| {
         let param = output(param, ptr::null(), "param")?;
         runtime.with(|host| {
-            let mut loan = Loan::default();
+            let mut arena = Arena::default();
             if let Some(found) = host.runtime.effect(effect.into()).ok_or(Error::NotLoaded)?.params().get(index) {
-                let described = describe(&mut loan, found);
-                *param = loan.one(described);
+                let described = describe(&mut arena, found);
+                *param = arena.one(described);
             }
-            host.lent.params = loan;
+            host.lent.params = arena;
             Ok(())
         })
     })

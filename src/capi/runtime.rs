@@ -11,8 +11,8 @@ use parking_lot::RwLock;
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 use super::{
+    arena::Arena,
     config::{self, moonspark_config},
-    loan::Loan,
     pointers::output,
     status::{
         Failure, Outcome, guard,
@@ -44,9 +44,9 @@ pub(super) struct Host {
 /// What was last given out by each function that gives out pointers.
 #[derive(Default)]
 pub(super) struct Lent {
-    pub event: Loan,
-    pub frame: Loan,
-    pub params: Loan,
+    pub event: Arena,
+    pub frame: Arena,
+    pub params: Arena,
 }
 
 /// The standard `Mutex`, because its poisoning is what retires a runtime that has panicked.

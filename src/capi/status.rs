@@ -7,7 +7,7 @@ use std::{
 };
 
 use self::moonspark_status::*;
-use super::loan::c_string;
+use super::arena::c_string;
 use crate::{Error, backend::float_mode};
 
 /// How a call ended. After anything but MOONSPARK_OK, moonspark_last_error says more.

@@ -1,6 +1,9 @@
 // The C interface as a C host sees it. tests/suite/capi.rs builds this once for each case, which it
 // names as CASE. CASES lists all that it runs.
 
+#define _GNU_SOURCE
+
+#include <fenv.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -478,6 +481,38 @@ static void stale_handles_are_errors_even_once_their_slots_are_reused(void) {
         STALE(moonspark_get_frame(runtimes[i], &frame));
         STALE(moonspark_destroy(runtimes[i]));
         CHECK(!frame && !event);
+    }
+}
+
+// Plays enough particles for threads to join in, with sums that round, overflow and make NaN.
+static uint32_t checksum_of_sprites(void) {
+    create((moonspark_config){.threads = 2}, (moonspark_limit){0});
+    load("return fx.effect { tick = function(e) e.state.odd = e.time / 0 * 0 + tonumber('0.1') end,"
+         "  fx.emitter { burst = 9000, speed = fx.range(0.1, 99), drag = 0.3, size = function(e) return e.time / 7 end,"
+         "    update = function(p) p.alpha = math.sqrt(p.vx) / 9 p.rotation = math.exp(p.vy) / 0 end } }");
+    moonspark_play_options options = {.size = sizeof options, .has_seed = true, .seed = 1};
+    OK(moonspark_play(rt, effect, 100, 200, &options, &instance));
+    OK(moonspark_update(rt, 0.125f));
+    const moonspark_frame *frame;
+    OK(moonspark_get_frame(rt, &frame));
+    CHECK(frame->sprite_count == 9000);
+    uint32_t checksum = 0;
+    for (size_t i = 0; i < frame->sprite_count * sizeof *frame->sprites; i++) {
+        checksum = checksum * 31 + ((const uint8_t *)frame->sprites)[i];
+    }
+    return checksum;
+}
+
+static void the_hosts_float_mode_changes_nothing_and_is_left_as_it_was(void) {
+    uint32_t wanted = checksum_of_sprites();
+    const int roundings[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST};
+    for (size_t i = 0; i < COUNT(roundings); i++) {
+        fesetround(roundings[i]);
+        feclearexcept(FE_ALL_EXCEPT);
+        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW);
+        int unmasked = fegetexcept();
+        CHECK(checksum_of_sprites() == wanted);
+        CHECK(fegetround() == roundings[i] && fegetexcept() == unmasked);
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 
 use self::moonspark_value_kind::*;
 use super::{
-    loan::Loan,
+    arena::Arena,
     pointers::{array, text},
     status::{Outcome, invalid},
 };
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn moonspark_field(map: Option<&moonspark_value>, key: *co
     found.map_or(ptr::null(), ptr::from_ref)
 }
 
-impl Loan {
+impl Arena {
     pub(super) fn value(&mut self, value: &Value) -> moonspark_value {
         let of = |kind: moonspark_value_kind| moonspark_value { kind: kind as u32, ..Default::default() };
         let (kind, items): (_, Vec<_>) = match value {

@@ -2,7 +2,7 @@
 
 use super::{
     Compiler, Flow, Key,
-    flow::Slot,
+    flow::Member,
     val::{Host, Object, Val},
 };
 use crate::{
@@ -92,9 +92,9 @@ impl Compiler<'_, '_> {
         })
     }
 
-    fn mixed_field(&mut self, value: &Val, depth: usize) -> Flow<Option<(Object, Slot, Val)>> {
+    fn mixed_field(&mut self, value: &Val, depth: usize) -> Flow<Option<(Object, Member, Val)>> {
         let &Val::Local(table) = value else { return Ok(None) };
-        for slot in self.keys(value)?.into_iter().map(Slot::Key).filter(|_| depth < DEEPEST_ARGS) {
+        for slot in self.keys(value)?.into_iter().map(Member::Key).filter(|_| depth < DEEPEST_ARGS) {
             match self.state.get(table, &slot) {
                 field @ Val::Mixed(_) => return Ok(Some((table, slot, field))),
                 field if let Some(inner) = self.mixed_field(&field, depth + 1)? => return Ok(Some(inner)),

@@ -3,8 +3,8 @@
 use std::{rc::Rc, sync::Arc};
 
 use super::{
-    Compiler, Flow, PRELUDE, Place, Root, Seen, Step,
-    flow::{Exit, Slot},
+    Access, Compiler, Flow, PRELUDE, Place, Root, Seen,
+    flow::{Exit, Member},
     syntax::{Function, Variable},
     val::{Closure, Object, UpvalueHome, Val},
 };
@@ -40,7 +40,7 @@ impl Compiler<'_, '_> {
     }
 
     /// Reads a value from the VM.
-    pub(super) fn capture(&mut self, step: Step) -> Flow<Val> {
+    pub(super) fn capture(&mut self, step: Access) -> Flow<Val> {
         self.spend(2)?;
         let (path, seen) = self.context.heap.read(step);
         let graph = &mut self.program.graph;
@@ -106,9 +106,9 @@ impl Compiler<'_, '_> {
     pub(super) fn declare(&mut self, local: usize, mut value: Val) {
         if self.frame().closure.syntax.locals[local].1 {
             let cell = self.new_object();
-            self.state.set(cell, Slot::Local(0), std::mem::replace(&mut value, Val::Cell(cell)));
+            self.state.set(cell, Member::Local(0), std::mem::replace(&mut value, Val::Cell(cell)));
         }
-        self.state.set(self.frame().locals, Slot::Local(local), value);
+        self.state.set(self.frame().locals, Member::Local(local), value);
         self.frame_mut().in_scope.push(local);
     }
 
@@ -116,7 +116,7 @@ impl Compiler<'_, '_> {
     fn shared(&self, variable: &Variable) -> Option<UpvalueHome> {
         match *variable {
             Variable::Upvalue(index) => Some(self.frame().closure.upvalues[index]),
-            Variable::Local(local) => match self.state.get(self.frame().locals, &Slot::Local(local)) {
+            Variable::Local(local) => match self.state.get(self.frame().locals, &Member::Local(local)) {
                 Val::Cell(cell) => Some(UpvalueHome::Cell(cell)),
                 _ => None,
             },
@@ -126,22 +126,22 @@ impl Compiler<'_, '_> {
 
     pub(super) fn read_variable(&mut self, variable: &Variable) -> Flow<Val> {
         match (self.shared(variable), variable) {
-            (Some(UpvalueHome::Cell(cell)), _) => Ok(self.state.get(cell, &Slot::Local(0))),
-            (Some(UpvalueHome::Captured(path, index)), _) => self.capture(Step::Upvalue(path, index)),
+            (Some(UpvalueHome::Cell(cell)), _) => Ok(self.state.get(cell, &Member::Local(0))),
+            (Some(UpvalueHome::Captured(path, index)), _) => self.capture(Access::Upvalue(path, index)),
             (None, Variable::Global(name)) => {
-                let globals = self.capture(Step::Root(Root::Globals))?;
+                let globals = self.capture(Access::Root(Root::Globals))?;
                 self.index(&globals, &Val::Text(name.clone()))
             }
             (None, Variable::Local(local) | Variable::Upvalue(local)) => {
-                Ok(self.state.get(self.frame().locals, &Slot::Local(*local)))
+                Ok(self.state.get(self.frame().locals, &Member::Local(*local)))
             }
         }
     }
 
     pub(super) fn write_variable(&mut self, variable: &Variable, value: Val) -> Flow<()> {
         match (self.shared(variable), variable) {
-            (Some(UpvalueHome::Cell(cell)), _) => self.state.set(cell, Slot::Local(0), value),
-            (None, Variable::Local(local)) => self.state.set(self.frame().locals, Slot::Local(*local), value),
+            (Some(UpvalueHome::Cell(cell)), _) => self.state.set(cell, Member::Local(0), value),
+            (None, Variable::Local(local)) => self.state.set(self.frame().locals, Member::Local(*local), value),
             (_, Variable::Global(name)) => {
                 return self.refuse(format!("it writes the global '{name}'; did you mean a local?"));
             }

@@ -10,10 +10,10 @@ use super::{
 use crate::ir::{Graph, Id, Particle};
 
 /// A missing key is nil.
-pub type Fields = BTreeMap<Slot, Val>;
+pub type Fields = BTreeMap<Member, Val>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Slot {
+pub enum Member {
     Key(Key),
     Local(usize),
     Metatable,
@@ -48,11 +48,11 @@ pub struct Target {
 }
 
 impl State {
-    pub fn get(&self, object: Object, slot: &Slot) -> Val {
+    pub fn get(&self, object: Object, slot: &Member) -> Val {
         self.objects.get(&object).and_then(|fields| fields.get(slot)).cloned().unwrap_or_default()
     }
 
-    pub fn set(&mut self, object: Object, slot: Slot, value: Val) {
+    pub fn set(&mut self, object: Object, slot: Member, value: Val) {
         let fields = Rc::make_mut(self.objects.entry(object).or_default());
         match value {
             Val::Nil => fields.remove(&slot),
@@ -254,7 +254,7 @@ impl Compiler<'_, '_> {
     /// Clears locals that are going out of scope, so that no merge spends work on them.
     fn forget_locals(&mut self, keep: usize) {
         let frame = self.frames.last().expect("code runs within a call");
-        frame.in_scope[keep..].iter().for_each(|&local| self.state.set(frame.locals, Slot::Local(local), Val::Nil));
+        frame.in_scope[keep..].iter().for_each(|&local| self.state.set(frame.locals, Member::Local(local), Val::Nil));
     }
 }
 

@@ -18,11 +18,11 @@ pub type Path = u32;
 
 pub trait Heap {
     /// Takes a step, and remembers what it found. The same step gives the same path.
-    fn read(&mut self, step: Step) -> (Path, Seen);
+    fn read(&mut self, step: Access) -> (Path, Seen);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Step {
+pub enum Access {
     Root(Root),
     /// A table's own field, without metamethods.
     Field(Path, Key),
@@ -32,7 +32,7 @@ pub enum Step {
     Upvalue(Path, usize),
 }
 
-impl Step {
+impl Access {
     /// The path that it goes on from.
     pub fn start(&self) -> Option<Path> {
         match *self {

@@ -19,7 +19,7 @@ mod val;
 
 pub use self::{
     actions::Request,
-    heap::{Heap, Key, PRELUDE, Path, Place, Root, Script, Seen, Step},
+    heap::{Access, Heap, Key, PRELUDE, Path, Place, Root, Script, Seen},
     schema::{Attr, Names, Rule, Schema},
 };
 use self::{
@@ -172,7 +172,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
 
     /// Calls the function being compiled. `None` if it always raises an error.
     fn enter(&mut self, args: Vec<Val>) -> Result<Option<Vec<Val>>, Refusal> {
-        match self.capture(Step::Root(Root::Function)).and_then(|function| self.call(&function, args)) {
+        match self.capture(Access::Root(Root::Function)).and_then(|function| self.call(&function, args)) {
             Ok(values) => Ok(Some(values)),
             Err(Stop::Ended) => Ok(None),
             Err(Stop::Refused(refusal)) => Err(refusal),

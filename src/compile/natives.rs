@@ -2,7 +2,7 @@
 
 use super::{
     Compiler, Flow,
-    flow::Slot,
+    flow::Member,
     val::{Host, Val},
 };
 use crate::{
@@ -35,7 +35,7 @@ impl Compiler<'_, '_> {
                 if let Val::Local(object) = *arg(0)
                     && arg(1).is_table() =>
             {
-                self.state.set(object, Slot::Metatable, arg(1).clone());
+                self.state.set(object, Member::Metatable, arg(1).clone());
                 Ok(vec![arg(0).clone()])
             }
             "ipairs" => self.each(arg(0), &mut |this, table| match table.is_table() {

@@ -1,8 +1,8 @@
 //! Reading and writing fields: of tables in the VM, of tables that the rule made, and of `p` and `e`.
 
 use super::{
-    Compiler, Flow, Key, Root, Rule, Seen, Step,
-    flow::{Slot, first},
+    Access, Compiler, Flow, Key, Root, Rule, Seen,
+    flow::{Member, first},
     syntax::Expr,
     val::{Host, Val},
 };
@@ -46,14 +46,14 @@ impl Compiler<'_, '_> {
     /// The keys of a captured or local table, in order.
     pub(super) fn keys(&mut self, table: &Val) -> Flow<Vec<Key>> {
         let keys = match table {
-            Val::Captured(path) => match self.context.heap.read(Step::Keys(*path)).1 {
+            Val::Captured(path) => match self.context.heap.read(Access::Keys(*path)).1 {
                 Seen::Keys(Some(keys)) => keys,
                 _ => return self.refuse("it searches a table that is very large or has unusual keys"),
             },
             Val::Local(object) => {
                 let fields = self.state.objects.get(object).into_iter().flat_map(|fields| fields.iter());
                 let slots = fields.filter(|field| !matches!(field.1, Val::Nil)).map(|field| field.0);
-                slots.filter_map(|slot| if let Slot::Key(key) = slot { Some(key.clone()) } else { None }).collect()
+                slots.filter_map(|slot| if let Member::Key(key) = slot { Some(key.clone()) } else { None }).collect()
             }
             _ => return self.refuse("it needs all the fields of a table that varies"),
         };
@@ -67,8 +67,8 @@ impl Compiler<'_, '_> {
 
     pub(super) fn field(&mut self, table: &Val, key: Key) -> Flow<Val> {
         match table {
-            Val::Captured(path) => self.capture(Step::Field(*path, key)),
-            Val::Local(object) => Ok(self.state.get(*object, &Slot::Key(key))),
+            Val::Captured(path) => self.capture(Access::Field(*path, key)),
+            Val::Local(object) => Ok(self.state.get(*object, &Member::Key(key))),
             _ => self.trap(),
         }
     }
@@ -158,8 +158,8 @@ impl Compiler<'_, '_> {
 
     pub(super) fn metatable(&mut self, value: &Val) -> Flow<Val> {
         self.through(value, &mut |this, value| match value {
-            Val::Captured(path) => this.capture(Step::Metatable(*path)),
-            Val::Local(object) => Ok(this.state.get(*object, &Slot::Metatable)),
+            Val::Captured(path) => this.capture(Access::Metatable(*path)),
+            Val::Local(object) => Ok(this.state.get(*object, &Member::Metatable)),
             _ => Ok(Val::Nil),
         })
     }
@@ -215,12 +215,12 @@ impl Compiler<'_, '_> {
         let picked = value.alternatives().iter().any(|one| matches!(one.1, Val::Pick(..)));
         self.through(value, &mut |this, value| match value {
             Val::Captured(path) if picked => {
-                let length = this.capture(Step::Length(*path))?;
+                let length = this.capture(Access::Length(*path))?;
                 let length = this.as_number(&length)?;
                 this.specialise(length, "the length of this table").map(|length| this.number(length))
             }
             Val::Text(text) => Ok(this.number(text.len() as f64)),
-            Val::Captured(path) => this.capture(Step::Length(*path)),
+            Val::Captured(path) => this.capture(Access::Length(*path)),
             Val::Local(_) => {
                 // Counts the items before the first nil, which may differ from particle to particle.
                 let (mut count, mut unbroken) = (Id::ZERO, Id::TRUE);
@@ -261,7 +261,7 @@ impl Compiler<'_, '_> {
                 self.refuse("it uses __newindex")
             }
             (&Val::Local(object), _) if let Some(key) = self.fixed_key(key) => {
-                self.state.set(object, Slot::Key(key), value.clone());
+                self.state.set(object, Member::Key(key), value.clone());
                 Ok(())
             }
             (&Val::Local(object), &Val::Num(number)) => {
@@ -270,7 +270,7 @@ impl Compiler<'_, '_> {
                 keys.push(keys.last().map_or(1, |last| last.saturating_add(1)));
                 let mut elsewhere = Id::TRUE;
                 for key in keys {
-                    let (graph, slot) = (&mut self.program.graph, Slot::Key(Key::Item(key)));
+                    let (graph, slot) = (&mut self.program.graph, Member::Key(Key::Item(key)));
                     let here = graph.with(Binary::Equal, number, key as f64);
                     let item = Val::select(graph, here, value, &self.state.get(object, &slot));
                     self.state.set(object, slot, item);
@@ -313,7 +313,7 @@ impl Compiler<'_, '_> {
             (Host::Particle, _) => self.particle_field(name),
             (Host::Instance, "bounds") => Ok(Val::Host(Host::Bounds)),
             (Host::Instance, "params") => Ok(Val::Host(Host::Params)),
-            (Host::Instance, "state") => self.capture(Step::Root(Root::State)),
+            (Host::Instance, "state") => self.capture(Access::Root(Root::State)),
             (Host::Instance, _) if let Some(input) = among(&Field::OF_E) => Ok(Val::Num(self.input(input))),
             (Host::Instance, _) => self.method(Root::InstanceMethods, name),
             (Host::Bounds, _) if let Some(input) = among(&Field::OF_BOUNDS) => Ok(Val::Num(self.input(input))),
@@ -327,7 +327,7 @@ impl Compiler<'_, '_> {
     }
 
     fn method(&mut self, root: Root, name: &str) -> Flow<Val> {
-        let methods = self.capture(Step::Root(root))?;
+        let methods = self.capture(Access::Root(root))?;
         match self.field(&methods, Key::Name(name.into()))? {
             Val::Nil => self.trap(),
             method => Ok(method),

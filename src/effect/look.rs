@@ -13,6 +13,8 @@ use crate::{
 
 /// Larger numbers are drawn as 0, so that a renderer's own sums stay finite.
 const LARGEST: f64 = 1e15;
+/// They still do with a size that curves multiply by up to this.
+const MODEST: f32 = 1e3;
 
 /// One instance of an emitter, at the moment drawn.
 #[derive(Clone, Copy, Debug)]
@@ -212,7 +214,9 @@ impl Painting<'_> {
         let frame = frame(look, p.column(FRAME), t);
         let curves = follow(&look.size, t) * follow(&look.scale, t);
         let size = [(0, 1.0), (1, flip)].map(|(axis, sign)| {
-            sane(size[axis] * (side(&look.frames[axis], frame) * (p.given(word::ZOOM) * sign)) * curves)
+            let own = size[axis] * (side(&look.frames[axis], frame) * (p.given(word::ZOOM) * sign));
+            // That is often the same for all, and is then checked only once.
+            if look.size.reach() * look.scale.reach() < MODEST { sane(own) * curves } else { sane(own * curves) }
         });
         if look.aligned {
             // −0 is taken as 0, so that a still particle points right.

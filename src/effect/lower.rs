@@ -28,7 +28,8 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const COUNT: usize = 7;
+    pub const ALL: [Self; 7] =
+        [Self::Keys, Self::Spawn, Self::Rebase, Self::Update, Self::FirstUpdate, Self::OnDeath, Self::Point];
 
     #[inline]
     pub fn rule(self) -> Option<Rule> {

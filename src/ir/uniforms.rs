@@ -87,6 +87,11 @@ impl Uniforms {
         bit
     }
 
+    /// Where the instance's fields that it reads are among [`Fields`](super::Fields).
+    pub fn fields(&self) -> impl Iterator<Item = usize> {
+        self.instance.iter().map(|source| source.index as usize)
+    }
+
     /// The inputs that some of the wanted values depend on.
     pub fn inputs_of(&self, ids: &[Id]) -> Changes {
         Changes(ids.iter().fold(0, |bits, id| bits | self.depends_on[id.index()].0))

@@ -1,12 +1,14 @@
 // Sprites and strips. Textures hold premultiplied sRGB numbers.
 
+// The renderer puts the constant MAX_REGIONS before this file.
+
 // Whether the target holds linear light.
 override LINEAR: bool;
 
 @group(0) @binding(0) var<uniform> clip_from_world: mat4x4f;
 @group(1) @binding(0) var image: texture_2d<f32>;
 @group(1) @binding(1) var image_sampler: sampler;
-@group(1) @binding(2) var<uniform> regions: array<vec4f, 1024>;
+@group(1) @binding(2) var<uniform> regions: array<vec4f, MAX_REGIONS>;
 
 struct Fragment {
     @builtin(position) position: vec4f,
@@ -27,7 +29,8 @@ struct Sprite {
     @location(5) region: u32,
 }
 
-fn sprite_corner(in: Sprite, index: u32) -> Fragment {
+@vertex
+fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> Fragment {
     let side = vec2f(f32(index & 1u), f32((index >> 1u) & 1u));
     let offset = (side - 0.5) * in.size;
     // GPUs promise an accurate sine only within half a turn of zero.
@@ -36,32 +39,6 @@ fn sprite_corner(in: Sprite, index: u32) -> Fragment {
     let turned = offset.x * across + offset.y * vec2f(-across.y, across.x);
     let rectangle = regions[in.region];
     return corner(in.position + turned, mix(rectangle.xy, rectangle.zw, side), in.color, in.intensity);
-}
-
-@vertex
-fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> Fragment {
-    return sprite_corner(in, index);
-}
-
-// Four sprites to an instance, each as its position and size, and then the bits of its other fields.
-@vertex
-fn crowd(
-    @builtin(vertex_index) index: u32,
-    @location(0) place_a: vec4f,
-    @location(1) rest_a: vec4u,
-    @location(2) place_b: vec4f,
-    @location(3) rest_b: vec4u,
-    @location(4) place_c: vec4f,
-    @location(5) rest_c: vec4u,
-    @location(6) place_d: vec4f,
-    @location(7) rest_d: vec4u,
-) -> Fragment {
-    let odd = (index & 4u) != 0u;
-    let late = (index & 8u) != 0u;
-    let place = select(select(place_a, place_b, odd), select(place_c, place_d, odd), late);
-    let rest = select(select(rest_a, rest_b, odd), select(rest_c, rest_d, odd), late);
-    let color = vec4f((vec4u(rest.y) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u)) * (1.0 / 255.0);
-    return sprite_corner(Sprite(place.xy, place.zw, bitcast<f32>(rest.x), color, bitcast<f32>(rest.z), rest.w), index);
 }
 
 @vertex

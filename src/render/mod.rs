@@ -1,18 +1,17 @@
 //! The wgpu renderer. It sees only [`Frame`].
 
 mod bloom;
-mod crowds;
 mod textures;
 mod view;
 
 use std::ops::RangeBounds;
 
+use self::textures::Textures;
 pub use self::{
     bloom::Bloom,
     view::{Target, View, orthographic},
 };
-use self::{crowds::Crowds, textures::Textures};
-use crate::{Blend, Frame, Geometry};
+use crate::{Blend, Frame, Geometry, image::MAX_REGIONS};
 
 /// Uploads frames and draws them. It holds nothing that a [`Frame`] can't give it again, so after losing a device,
 /// make a new one and carry on.
@@ -21,7 +20,6 @@ pub struct Renderer {
     camera_layout: wgpu::BindGroupLayout,
     layout: wgpu::PipelineLayout,
     textures: Textures,
-    crowds: Option<Crowds>,
     sprites: Upload,
     vertices: Upload,
     indices: Upload,
@@ -30,8 +28,6 @@ pub struct Renderer {
 
 struct Draw {
     geometry: Geometry,
-    /// Whether [`Crowds`] has grouped its sprites.
-    crowd: bool,
     layer: i32,
     blend: Blend,
     texture: wgpu::BindGroup,
@@ -120,11 +116,10 @@ impl Renderer {
             device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("moonspark"), entries });
         let textures = Textures::new(device);
         Self {
-            shader: shader(device, include_str!("draw.wgsl")),
+            shader: shader(device, &format!("const MAX_REGIONS = {MAX_REGIONS};\n{}", include_str!("draw.wgsl"))),
             layout: pipeline_layout(device, [&camera_layout, &textures.layout]),
             camera_layout,
             textures,
-            crowds: Crowds::new(device),
             sprites: Upload::new(device, wgpu::BufferUsages::VERTEX, 4096),
             vertices: Upload::new(device, wgpu::BufferUsages::VERTEX, 4096),
             indices: Upload::new(device, wgpu::BufferUsages::INDEX, 4096),
@@ -151,13 +146,11 @@ impl Renderer {
         self.draws.clear();
         self.draws.extend(frame.batches().iter().map(|batch| Draw {
             geometry: batch.geometry.clone(),
-            crowd: false,
             layer: batch.layer,
             blend: batch.blend,
             texture: self.textures.get(device, queue, &batch.image, batch.filter),
         }));
-        let arranged = self.crowds.as_mut().map(|crowds| crowds.arrange(frame.sprites(), &mut self.draws));
-        let sprites = self.sprites.write(device, queue, arranged.unwrap_or(frame.sprites()));
+        let sprites = self.sprites.write(device, queue, frame.sprites());
         let whole = self.vertices.write(device, queue, frame.vertices()) as usize == frame.vertices().len();
         let indices = if whole { self.indices.write(device, queue, frame.indices()) } else { 0 };
         for draw in &mut self.draws {
@@ -182,13 +175,8 @@ impl Renderer {
                         0,
                         self.sprites.0.slice(u64::from(range.start) * size_of::<crate::Sprite>() as u64..),
                     );
-                    if let (true, Some(crowds), Some(pipelines)) = (draw.crowd, &self.crowds, &view.crowds) {
-                        pass.set_pipeline(&pipelines[draw.blend as usize]);
-                        crowds.draw(pass, range.len());
-                    } else {
-                        pass.set_pipeline(&view.sprites[draw.blend as usize]);
-                        pass.draw(0..4, 0..range.len() as u32);
-                    }
+                    pass.set_pipeline(&view.sprites[draw.blend as usize]);
+                    pass.draw(0..4, 0..range.len() as u32);
                 }
                 Geometry::Strips(range) if !range.is_empty() => {
                     pass.set_pipeline(&view.strips[draw.blend as usize]);

@@ -2,16 +2,11 @@
 
 use wgpu::{BlendComponent, BlendFactor, BlendOperation, BlendState, TextureFormat, util::DeviceExt};
 
-use super::{Renderer, bind, crowds::GROUP};
+use super::{Renderer, bind};
 use crate::{Sprite, Vertex};
 
 const SPRITE: [wgpu::VertexAttribute; 6] =
     wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Float32, 3 => Unorm8x4, 4 => Float32, 5 => Uint32];
-/// Each sprite as two halves, because a device need have no more than 16 attributes.
-const CROWD: [wgpu::VertexAttribute; 2 * GROUP] = wgpu::vertex_attr_array![
-    0 => Float32x4, 1 => Uint32x4, 2 => Float32x4, 3 => Uint32x4,
-    4 => Float32x4, 5 => Uint32x4, 6 => Float32x4, 7 => Uint32x4,
-];
 const VERTEX: [wgpu::VertexAttribute; 4] =
     wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4, 3 => Float32];
 
@@ -68,7 +63,6 @@ pub struct View {
     pub(super) camera_group: wgpu::BindGroup,
     /// By blend mode.
     pub(super) sprites: [wgpu::RenderPipeline; 3],
-    pub(super) crowds: Option<[wgpu::RenderPipeline; 3]>,
     pub(super) strips: [wgpu::RenderPipeline; 3],
 }
 
@@ -139,13 +133,6 @@ impl View {
                 layout(size_of::<Sprite>(), wgpu::VertexStepMode::Instance, &SPRITE),
                 wgpu::PrimitiveTopology::TriangleStrip,
             ),
-            crowds: renderer.crowds.is_some().then(|| {
-                pipelines(
-                    "crowd",
-                    layout(GROUP * size_of::<Sprite>(), wgpu::VertexStepMode::Instance, &CROWD),
-                    wgpu::PrimitiveTopology::TriangleList,
-                )
-            }),
             strips: pipelines(
                 "strip",
                 layout(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &VERTEX),
@@ -180,6 +167,5 @@ mod tests {
         }
         assert_eq!(offsets(&SPRITE), fields!(Sprite: position, size, rotation, color, intensity, region));
         assert_eq!(offsets(&VERTEX), fields!(Vertex: position, uv, color, intensity));
-        assert!(include_str!("draw.wgsl").contains(&format!("array<vec4f, {}>", crate::image::MAX_REGIONS)));
     }
 }

@@ -111,6 +111,7 @@ impl Runtime {
             tier: config.tier,
             units: Units { pixels_per_unit, flip: if config.y_up { -1.0 } else { 1.0 } },
             live: 0,
+            freed: 0,
         };
         Self {
             sim: Simulation::new(world),

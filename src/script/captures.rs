@@ -11,7 +11,7 @@ use super::{
     vm::{Probed, Vm},
 };
 use crate::{
-    compile::{Heap, Key, Path, Root, Script, Seen, Step},
+    compile::{Access, Heap, Key, Path, Root, Script, Seen},
     effect::FunctionId,
 };
 
@@ -25,7 +25,7 @@ const MOST_IN_ALL: usize = 250_000;
 pub struct CapturedValues {
     nodes: Vec<Node>,
     /// A step from a root is known together with its function, if that is the root.
-    known: HashMap<(Step, Option<usize>), Path>,
+    known: HashMap<(Access, Option<usize>), Path>,
     /// By path: the number or boolean there now.
     numbers: Vec<f64>,
     /// Rises whenever one of those changes.
@@ -218,7 +218,7 @@ pub struct Recorder<'a> {
     handle: &'a Handle,
     function: FunctionId,
     captures: Captures,
-    seen: HashMap<Step, (Path, Seen)>,
+    seen: HashMap<Access, (Path, Seen)>,
 }
 
 impl Recorder<'_> {
@@ -227,8 +227,8 @@ impl Recorder<'_> {
     }
 
     /// The path that a step makes, which is added if it is new.
-    fn path(&mut self, step: &Step) -> Option<Path> {
-        let known_as = (step.clone(), (*step == Step::Root(Root::Function)).then_some(self.function.0));
+    fn path(&mut self, step: &Access) -> Option<Path> {
+        let known_as = (step.clone(), (*step == Access::Root(Root::Function)).then_some(self.function.0));
         if let Some(&path) = self.all.known.get(&known_as) {
             return Some(path);
         }
@@ -238,26 +238,26 @@ impl Recorder<'_> {
         Some(*self.all.known.entry(known_as).or_insert(self.all.nodes.len() as Path - 1))
     }
 
-    fn node(&self, step: &Step) -> mlua::Result<Node> {
+    fn node(&self, step: &Access) -> mlua::Result<Node> {
         let Vm { lua, parts, functions, .. } = &*self.vm;
         let first = match step {
-            Step::Root(Root::Function) => functions[self.function.0].slot.get(lua)?,
-            Step::Root(Root::Globals) => Value::Table(lua.globals()),
-            Step::Root(Root::ParticleMethods) => Value::Table(parts.particle_methods.clone()),
-            Step::Root(Root::InstanceMethods) => Value::Table(parts.instance_methods.clone()),
+            Access::Root(Root::Function) => functions[self.function.0].slot.get(lua)?,
+            Access::Root(Root::Globals) => Value::Table(lua.globals()),
+            Access::Root(Root::ParticleMethods) => Value::Table(parts.particle_methods.clone()),
+            Access::Root(Root::InstanceMethods) => Value::Table(parts.instance_methods.clone()),
             _ => Value::Nil,
         };
         let source = match *step {
-            Step::Root(Root::State) => {
+            Access::Root(Root::State) => {
                 Source::State { key: Slot::new(lua, "state")?, empty: Slot::new(lua, lua.create_table()?)? }
             }
-            Step::Root(_) => Source::Fixed,
-            Step::Field(table, Key::Item(number)) => Source::Field(table, Slot::new(lua, number as f64)?),
-            Step::Field(table, Key::Name(ref name)) => Source::Field(table, Slot::new(lua, &**name)?),
-            Step::Metatable(table) => Source::Metatable(table),
-            Step::Length(table) => Source::Length(table),
-            Step::Keys(table) => Source::Keys(table),
-            Step::Upvalue(function, index) => Source::Upvalue { function, index, is_assigned: false, revision: 0 },
+            Access::Root(_) => Source::Fixed,
+            Access::Field(table, Key::Item(number)) => Source::Field(table, Slot::new(lua, number as f64)?),
+            Access::Field(table, Key::Name(ref name)) => Source::Field(table, Slot::new(lua, &**name)?),
+            Access::Metatable(table) => Source::Metatable(table),
+            Access::Length(table) => Source::Length(table),
+            Access::Keys(table) => Source::Keys(table),
+            Access::Upvalue(function, index) => Source::Upvalue { function, index, is_assigned: false, revision: 0 },
         };
         let parent = step.start().map(|path| &self.all.nodes[path as usize]);
         let can_change = match source {
@@ -266,7 +266,7 @@ impl Recorder<'_> {
             _ => true,
         };
         Ok(Node {
-            from_state: parent.map_or(*step == Step::Root(Root::State), |parent| parent.from_state),
+            from_state: parent.map_or(*step == Access::Root(Root::State), |parent| parent.from_state),
             source,
             can_change,
             read_at: Stamp::NEVER,
@@ -278,8 +278,8 @@ impl Recorder<'_> {
     }
 
     /// Notes whether an upvalue is ever assigned to. That goes by which function is there now.
-    fn note_assignment(&mut self, path: Path, step: &Step) {
-        let &Step::Upvalue(function, index) = step else { return };
+    fn note_assignment(&mut self, path: Path, step: &Access) {
+        let &Access::Upvalue(function, index) = step else { return };
         let script = self.seen.values().find_map(|(at, seen)| match seen {
             Seen::Script(script) if *at == function => Some(script),
             _ => None,
@@ -332,7 +332,7 @@ impl Recorder<'_> {
         })
     }
 
-    fn take(&mut self, step: &Step) -> Option<(Path, Seen)> {
+    fn take(&mut self, step: &Access) -> Option<(Path, Seen)> {
         let path = self.path(step).filter(|_| self.seen.len() < MOST_PATHS)?;
         self.note_assignment(path, step);
         let node = self.all.current(path, self.vm, self.handle);
@@ -355,7 +355,7 @@ fn sorted_keys(table: &Table) -> Option<Vec<Key>> {
 }
 
 impl Heap for Recorder<'_> {
-    fn read(&mut self, step: Step) -> (Path, Seen) {
+    fn read(&mut self, step: Access) -> (Path, Seen) {
         if let Some(known) = self.seen.get(&step) {
             return known.clone();
         }

@@ -64,7 +64,7 @@ impl ScriptState {
 
 impl Handle {
     #[inline]
-    pub(super) fn serial(&self) -> u64 {
+    pub fn serial(&self) -> u64 {
         self.0.as_ref().map_or(0, |tables| tables.serial)
     }
 

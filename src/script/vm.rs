@@ -94,6 +94,12 @@ impl Vm {
         self.lua.used_memory()
     }
 
+    /// A number that changes whenever Lua runs, and so whenever a captured value may have.
+    #[inline]
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
     /// Lets Lua collect what belonged to instances that are gone.
     pub fn release_handles(&self) {
         self.lua.expire_registry_values();

@@ -68,7 +68,7 @@ impl Emitting<'_> {
         self.instance.script.outbox.emits[..self.emits].iter().filter(|emit| emit.emitter == self.index)
     }
 
-    /// Counts the births, and claims room for them. That may recycle the oldest.
+    /// Counts the births that there is room for. That may recycle the oldest.
     #[inline(always)]
     pub fn count(&self, shared: &mut EmitterShared, world: &mut World) -> Births {
         let Self { emitter, instance, step, .. } = *self;
@@ -95,41 +95,40 @@ impl Emitting<'_> {
         state.torn |= !births.flows | instance.track.teleported;
         births.at_start = self.emit_calls().fold(births.at_start, |sum, emit| sum.saturating_add(emit.count as u64));
 
-        let total = births.streams.iter().fold(births.at_start, |sum, stream| sum.saturating_add(stream.count));
+        let total = births.at_start.saturating_add(births.streams[0].count).saturating_add(births.streams[1].count);
         births.count = total as usize;
         if alive.saturating_add(total) > most || total > world.room() as u64 || mask(emitter, state).is_some() {
-            self.make_room(&mut births, total, shared, world);
+            let kept = self.make_room(total, shared, world);
+            births.skipped = kept.start;
+            births.count = (kept.end - kept.start) as usize;
         }
-        shared.unborn += births.count;
-        world.live += births.count;
         births
     }
 
-    /// Cuts the births down to those that there is a place for.
+    /// Which of `total` births there is a place for.
     #[inline(never)]
-    fn make_room(&self, births: &mut Births, total: u64, shared: &mut EmitterShared, world: &mut World) {
+    fn make_room(&self, total: u64, shared: &mut EmitterShared, world: &mut World) -> Range<u64> {
         let span = self.instance.span;
         if mask(self.emitter, &shared.states[span]).is_some_and(|mask| mask.count() == 0) {
-            births.count = 0;
-            return;
+            return 0..0;
         }
         let alive = shared.store.span(span).alive() as u64;
         let most = self.emitter.max_particles as u64;
         let room = world.room() as u64;
         let recycles = self.emitter.recycles && alive.saturating_add(total).min(most).saturating_sub(alive) <= room;
         let kept = total.min(if recycles { most } else { most.saturating_sub(alive).min(room) });
-        births.count = kept as usize;
         let counts = &mut shared.counts;
         if !recycles {
             counts.dropped = counts.dropped.saturating_add(total - kept);
-            return;
+            return 0..kept;
         }
         let oldest = (alive + kept).saturating_sub(most);
         shared.store.kill_oldest(span, oldest as usize);
         world.live -= oldest as usize;
-        births.skipped = total - kept;
-        shared.states[span].next_id = shared.states[span].next_id.wrapping_add(births.skipped);
-        counts.recycled = counts.recycled.saturating_add(oldest).saturating_add(births.skipped);
+        let skipped = total - kept;
+        shared.states[span].next_id = shared.states[span].next_id.wrapping_add(skipped);
+        counts.recycled = counts.recycled.saturating_add(oldest).saturating_add(skipped);
+        skipped..total
     }
 
     /// Adds the births that were counted to the spawn buffer. `delays` is memory to work in.
@@ -156,7 +155,7 @@ impl Emitting<'_> {
         let mut adder =
             Adder { parent: self, buffer, state, usual, to_skip: births.skipped, left: births.count as u64 };
         if births.at_start > 0 {
-            adder.add_at_start(births, keys);
+            adder.add_at_start(births.population, keys);
         }
         adder.add_streams(births.streams, delays);
         state.torn |= !births.flows;
@@ -204,10 +203,10 @@ impl Adder<'_> {
         if self.parent.emitter.ribbon { self.state.piece as f32 } else { 0.0 }
     }
 
-    fn add_at_start(&mut self, births: &Births, keys: &Keys) {
+    fn add_at_start(&mut self, population: u64, keys: &Keys) {
         let parent = self.parent;
         parent.bursts(keys, self.state.key, |count| self.add_together(count, None));
-        self.add_together(births.population, None);
+        self.add_together(population, None);
         for by_particles in [true, false] {
             for emit in parent.emit_calls().filter(|emit| (emit.origin != Origin::Instance) == by_particles) {
                 let first = self.buffer.newborns.len();
@@ -254,7 +253,8 @@ impl Adder<'_> {
             return of(streams[0]).for_each(|delay| self.add_during(delay, strand));
         }
         delays.clear();
-        delays.extend(streams.into_iter().flat_map(of));
+        delays.extend(of(streams[0]));
+        delays.extend(of(streams[1]));
         delays.sort_unstable_by(f64::total_cmp);
         let first = if is_last { delays.len() - wanted as usize } else { 0 };
         delays[first..][..wanted as usize].iter().for_each(|&delay| self.add_during(delay, strand));

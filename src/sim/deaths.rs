@@ -11,12 +11,17 @@ pub fn deaths(step: &mut Step, index: usize, load: usize) {
     step.run_pass(index, Pass::OnDeath);
     let emitter = &step.loaded.effect.emitters[index];
     let EmitterShared { store, programs, .. } = &mut step.loaded.emitters[index];
+    let sparse = &mut step.work.sparse;
+    sparse.clear();
     for span in programs.passes[Pass::Update as usize].queue.spans() {
         store.forget_ended(span);
         // A beam's nodes keep their places.
         if store.span(span).is_sparse() && emitter.beam.is_none() {
-            step.world.cpu.compact(store, span);
+            sparse.push(span);
         }
+    }
+    if !sparse.is_empty() {
+        step.world.cpu.compact(store, sparse, &mut step.work.launch);
     }
     if emitter.trail.is_some() {
         extend_trails(step, index, load);

@@ -7,6 +7,7 @@ use super::{
     keys::KeyFunctions,
     looks::Looks,
     programs::Programs,
+    selection::Selection,
     spawn_buffer::{SpawnBuffer, usual_words},
     trails::{TrailPool, Trails},
 };
@@ -17,6 +18,7 @@ use crate::{
     ir::column,
     random,
     store::{Run, SpanId, Store},
+    threads::ThreadPool,
 };
 
 /// One emitter of one effect.
@@ -32,6 +34,7 @@ pub struct EmitterShared {
     pub(super) spawn: SpawnBuffer,
     pub(super) keys: KeyFunctions,
     pub programs: Programs,
+    pub(super) selection: Selection,
     pub(super) looks: Looks,
     pub(super) trail_pool: TrailPool,
     /// Whether anything has been recorded for it since it last ran.
@@ -96,6 +99,7 @@ impl EmitterShared {
             spawn: SpawnBuffer::new(emitter, names),
             keys: KeyFunctions::new(emitter),
             programs: Programs::default(),
+            selection: Selection::default(),
             looks: Looks::default(),
             trail_pool: TrailPool::default(),
             has_work: false,
@@ -126,14 +130,14 @@ impl EmitterShared {
     }
 
     /// Copies newborns from the spawn buffer to places that have been made for them.
-    pub(super) fn copy_newborns(&mut self, runs: &[Run]) {
+    pub(super) fn copy_newborns(&mut self, runs: &[Run], threads: &ThreadPool) {
         let newborns = &self.spawn.store.columns;
         if let Some(first) = runs.first().filter(|_| !self.store_is_used) {
             self.store_is_used = true;
             column::lasting(newborns.count())
                 .for_each(|column| self.store.columns.redefine(column, newborns.word(column, first.from)));
         }
-        self.store.columns.copy_runs(newborns, 0..self.spawn.newborns.len(), runs);
+        self.store.columns.copy_runs(newborns, 0..self.spawn.newborns.len(), runs, threads);
     }
 
     /// What all its instances count towards the runtime's limit.

@@ -18,6 +18,7 @@ pub fn flush(step: &mut Step) {
         let shared = &mut step.loaded.emitters[emitter];
         shared.spawn.clear();
         shared.programs.passes.iter_mut().filter(|pass| !pass.queue.is_empty()).for_each(|pass| pass.queue.clear());
+        step.world.freed += load.saturating_sub(shared.load());
         step.world.live = step.world.live - load + shared.load();
         shared.counts.time += stopwatch.map(Stopwatch::elapsed).unwrap_or_default();
     }

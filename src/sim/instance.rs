@@ -1,6 +1,7 @@
 //! One playing of an effect. Its particles are in its emitters' stores.
 
 use slotmap::DefaultKey;
+use smallvec::SmallVec;
 
 use super::{
     track::{Pose, Track},
@@ -52,7 +53,7 @@ pub struct Instance {
     /// Left, top, right and bottom.
     pub bounds: [f64; 4],
     pub(super) seed: u64,
-    pub params: Vec<f64>,
+    pub params: SmallVec<[f64; 4]>,
     pub(super) inbox: Vec<Message>,
     pub(super) script: ScriptState,
     pub(super) inbox_bytes: usize,
@@ -82,7 +83,7 @@ pub(super) struct Fault {
 }
 
 impl Instance {
-    pub(super) fn new(effect: DefaultKey, span: SpanId, params: Vec<f64>, pose: Pose, seed: u64) -> Self {
+    pub(super) fn new(effect: DefaultKey, span: SpanId, params: &[f64], pose: Pose, seed: u64) -> Self {
         Self {
             status: Status::Playing,
             driven: false,
@@ -98,7 +99,7 @@ impl Instance {
             track: Track::new(pose),
             bounds: [0.0; 4],
             seed,
-            params,
+            params: params.into(),
             inbox: Vec::new(),
             script: ScriptState::new(seed),
             inbox_bytes: 0,

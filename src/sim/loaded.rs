@@ -63,7 +63,12 @@ impl Loaded {
         let emits_until = effect.emitters.iter().map(emits_until).fold(f64::NEG_INFINITY, f64::max);
         let mut loaded = Self {
             emitters: emitters.map(|(emitter, names)| EmitterShared::new(emitter, names)).collect(),
-            script: Script { vm, captured: Default::default(), compile_time },
+            script: Script {
+                vm,
+                captured: Default::default(),
+                compile_time,
+                fields_read: vec![Vec::new(); effect.emitters.len()],
+            },
             quota: SignalQuota::default(),
             spans: Spans::default(),
             budget: Budget::new(limits.step_time, Activity::Stepping),

@@ -56,7 +56,7 @@ impl Simulation {
 }
 
 fn migrate_instance(instance: &mut Instance, old: &Loaded, new: &Loaded) {
-    instance.params.clone_from(&new.effect.defaults);
+    instance.params = new.effect.defaults[..].into();
     for setting in &instance.settings {
         // A setting that the new version can't take is kept, for a later version that can.
         let _ =

@@ -24,6 +24,7 @@ mod programs;
 mod record;
 mod ribbon;
 mod schedule;
+mod selection;
 mod simulation;
 mod spawn;
 mod spawn_buffer;

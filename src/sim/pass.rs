@@ -1,5 +1,7 @@
 //! Queues one pass of an emitter, and later runs it and acts on what it reports.
 
+use std::convert::identity;
+
 use glam::Vec2;
 
 use super::{
@@ -8,6 +10,7 @@ use super::{
     keys::Caller,
     loaded::Loaded,
     programs::{GIVEN, PassState, Traits},
+    selection::Passes,
     spawn_buffer::ALL,
     step::{Step, list},
 };
@@ -34,19 +37,33 @@ fn key(pass: Pass, state: &EmitterState, steps: u64) -> u64 {
     pass.phase().key(if pass == Pass::Keys && state.beam.is_some() { state.key } else { state.step_key(steps) })
 }
 
-/// Adds an instance to the queue of a pass whose program has been selected for it.
+/// Adds an instance to the queues of some passes, whose programs have been selected for it.
 #[inline(always)]
-pub fn enqueue(shared: &mut EmitterShared, pass: Pass, span: SpanId, steps: u64) {
+pub fn enqueue(shared: &mut EmitterShared, passes: Passes, span: SpanId, steps: u64) {
     let state = &shared.states[span];
-    let queued = &mut shared.programs.passes[pass as usize];
-    if pass == Pass::Rebase {
+    let queues = &mut shared.programs.passes;
+    let mut add = identity(
+        #[inline(always)]
+        |pass: Pass| {
+            if passes.has(pass) {
+                queues[pass as usize].enqueue::<GIVEN>(span, |traits| {
+                    let key = if traits.draws { key(pass, state, steps) } else { 0 };
+                    [now(pass, steps), key as u32, (key >> 32) as u32]
+                });
+            }
+        },
+    );
+    // A loop would not be unrolled, and each of these is half as long when its pass is known.
+    add(Pass::Keys);
+    add(Pass::Spawn);
+    add(Pass::Update);
+    add(Pass::FirstUpdate);
+    add(Pass::OnDeath);
+    add(Pass::Point);
+    if passes.has(Pass::Rebase) {
         let [across, down, drag, inverse] = state.forces.words();
-        return queued.enqueue(span, |_| [now(pass, steps), across, down, drag, inverse]);
+        queues[Pass::Rebase as usize].enqueue(span, |_| [now(Pass::Rebase, steps), across, down, drag, inverse]);
     }
-    queued.enqueue::<GIVEN>(span, |traits| {
-        let key = if traits.draws { key(pass, state, steps) } else { 0 };
-        [now(pass, steps), key as u32, (key >> 32) as u32]
-    });
 }
 
 fn store_of<'a>(pass: Pass, store: &'a mut Store, points: &'a mut Store, newborns: &'a mut Store) -> &'a mut Store {
@@ -59,7 +76,7 @@ fn store_of<'a>(pass: Pass, store: &'a mut Store, points: &'a mut Store, newborn
 
 /// One pass of one emitter.
 #[derive(Clone, Copy)]
-struct Running {
+struct EmitterPass {
     emitter: usize,
     pass: Pass,
 }
@@ -71,13 +88,13 @@ impl Step<'_> {
         if !self.loaded.emitters[emitter].programs.passes[pass as usize].queue.is_empty()
             && self.loaded.overrun.is_none()
         {
-            self.launch(Running { emitter, pass });
+            self.launch(EmitterPass { emitter, pass });
         }
     }
 
-    fn launch(&mut self, running @ Running { emitter, pass }: Running) {
+    fn launch(&mut self, which @ EmitterPass { emitter, pass }: EmitterPass) {
         let function = pass.rule().and_then(|rule| self.loaded.effect.emitters[emitter].rule(rule));
-        if self.work.is_at_once && function.is_some() && !self.select_again(running) {
+        if self.work.is_at_once && function.is_some() && !self.select_again(which) {
             return;
         }
         let Loaded { emitters, budget, script, .. } = self.loaded;
@@ -94,12 +111,12 @@ impl Step<'_> {
         } else if self.work.launch.reports().next().is_some() {
             shared.counts.dropped = shared.counts.dropped.saturating_add(self.work.launch.lost_reports());
             let traits = traits.clone();
-            self.take_reports(running, &traits);
+            self.take_reports(which, &traits);
         }
     }
 
     /// An earlier pass has run in the VM, and may have changed what this one reads. False if that is an error.
-    fn select_again(&mut self, Running { emitter, pass }: Running) -> bool {
+    fn select_again(&mut self, EmitterPass { emitter, pass }: EmitterPass) -> bool {
         let Loaded { effect, emitters, script, quota, budget, spans, .. } = self.loaded;
         let shared = &mut emitters[emitter];
         let queue = &mut shared.programs.passes[pass as usize].queue;
@@ -113,43 +130,44 @@ impl Step<'_> {
             return false;
         }
         shared.programs.passes[pass as usize].queue.clear();
-        enqueue(shared, pass, span, instance.steps);
+        shared.selection.forget();
+        enqueue(shared, Passes::NONE.with(pass, true), span, instance.steps);
         true
     }
 
     /// Goes through the reports in order, so that what the VM asks for comes in its place among the rest.
-    fn take_reports(&mut self, running: Running, traits: &Traits) {
+    fn take_reports(&mut self, which: EmitterPass, traits: &Traits) {
         let launch = std::mem::take(&mut self.work.launch);
         let mut waiting_span = 0;
         for report in launch.reports() {
-            let shared = &mut self.loaded.emitters[running.emitter];
-            let span = shared.programs.passes[running.pass as usize].queue.span(report.segment);
+            let shared = &mut self.loaded.emitters[which.emitter];
+            let span = shared.programs.passes[which.pass as usize].queue.span(report.segment);
             let meaning = &traits.meanings[report.action];
             if !matches!(meaning, Meaning::Trapped) || span != waiting_span || self.work.trapped.len() == Batch::MOST {
-                self.run_trapped(running, waiting_span);
+                self.run_trapped(which, waiting_span);
             }
-            let shared = &mut self.loaded.emitters[running.emitter];
+            let shared = &mut self.loaded.emitters[which.emitter];
             match meaning {
-                Meaning::Request(request) => self.take_request(running, span, request, report),
+                Meaning::Request(request) => self.take_request(which, span, request, report),
                 Meaning::Trapped => {
                     waiting_span = span;
                     self.work.trapped.push(report.place);
                 }
-                Meaning::Broken => remove_broken(shared, running.pass, span, report.place),
+                Meaning::Broken => remove_broken(shared, which.pass, span, report.place),
                 Meaning::Untame => shared.states[span].is_untame = true,
             }
         }
-        self.run_trapped(running, waiting_span);
+        self.run_trapped(which, waiting_span);
         self.work.launch = launch;
     }
 
-    fn take_request(&mut self, running: Running, span: SpanId, request: &Request, report: Report) {
+    fn take_request(&mut self, which: EmitterPass, span: SpanId, request: &Request, report: Report) {
         let number = self.loaded.spans.owners[span];
         let instance = &mut self.instances[number];
-        if instance.heeds(running.emitter) {
+        if instance.heeds(which.emitter) {
             let first_emit = instance.script.outbox.emits.len();
             instance.script.outbox.take(request, report.operands, &mut self.loaded.quota, &self.world.limits);
-            self.note_requests(running.emitter, number, first_emit);
+            self.note_requests(which.emitter, number, first_emit);
         }
     }
 
@@ -168,26 +186,27 @@ impl Step<'_> {
 
     /// Runs the rule in the VM for the particles of one instance that have been left to it.
     #[inline]
-    fn run_trapped(&mut self, running: Running, span: SpanId) {
+    fn run_trapped(&mut self, which: EmitterPass, span: SpanId) {
         if self.work.trapped.is_empty() {
             return;
         }
         let number = self.loaded.spans.owners[span];
         self.loaded.has_trapped = true;
-        if self.instances[number].heeds(running.emitter) && self.loaded.overrun.is_none() {
+        if self.instances[number].heeds(which.emitter) && self.loaded.overrun.is_none() {
             let first_emit = self.instances[number].script.outbox.emits.len();
-            let result = self.run_in_vm(running, number);
-            self.note_requests(running.emitter, number, first_emit);
-            result.unwrap_or_else(|error| self.fail(number, running.emitter, error));
+            let result = self.run_in_vm(which, number);
+            self.note_requests(which.emitter, number, first_emit);
+            result.unwrap_or_else(|error| self.fail(number, which.emitter, error));
         }
         self.work.trapped.clear();
     }
 
-    fn run_in_vm(&mut self, Running { emitter, pass }: Running, number: usize) -> Result<(), Diagnostic> {
+    fn run_in_vm(&mut self, EmitterPass { emitter, pass }: EmitterPass, number: usize) -> Result<(), Diagnostic> {
         let Loaded { effect, emitters, script, quota, budget, .. } = self.loaded;
         let instance = &mut self.instances[number];
         let shared = &mut emitters[emitter];
         let rule = pass.rule().expect("only a rule traps");
+        let state = &shared.states[instance.span];
         let span = if pass.is_for_newborns() { ALL } else { instance.span };
         let clock = Clock { now: now(pass, instance.steps), step: self.world.step };
         let store = store_of(pass, &mut shared.store, &mut shared.points, &mut shared.spawn.store);
@@ -199,7 +218,7 @@ impl Step<'_> {
             places: &self.work.trapped,
             newborn: pass == Pass::FirstUpdate,
             clock,
-            key: key(pass, &shared.states[instance.span], instance.steps),
+            key: key(pass, state, instance.steps),
         };
         let context = &mut instance.context(self.world, quota, budget);
         let runner = script.vm.rule(&mut shared.programs.runners[rule as usize], context, batch)?;

@@ -55,7 +55,7 @@ pub struct PassState {
 
 #[derive(Default)]
 pub struct Programs {
-    pub passes: [PassState; Pass::COUNT],
+    pub passes: [PassState; Pass::ALL.len()],
     /// These two are by rule: why it last ran in the VM, if it did, and its loop there.
     pub refusals: [Option<Refusal>; 4],
     pub runners: [Option<Runner>; 4],

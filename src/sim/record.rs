@@ -12,6 +12,7 @@ use super::{
     keys::Caller,
     loaded::{Loaded, compile_rules},
     pass::enqueue,
+    selection::Passes,
     spawn_buffer::{Newborn, Parent},
     step::{Step, list},
     world::INSTANT,
@@ -34,22 +35,6 @@ struct Recording {
     until: f64,
     /// How many of the `emit` calls in the instance's outbox are for this step.
     emits: usize,
-}
-
-/// The passes that an emitter needs, by their numbers.
-type Passes = [bool; Pass::COUNT];
-
-/// Calls `$body` for each of them that is needed. It is unrolled, so that each is compiled for its own pass.
-macro_rules! each_pass {
-    ($passes:expr, |$pass:ident| $body:expr) => {
-        each_pass!(@ $passes, $pass, $body, Keys Spawn Rebase Update FirstUpdate OnDeath Point)
-    };
-    (@ $passes:expr, $pass:ident, $body:expr, $($name:ident)*) => {$(
-        if $passes[Pass::$name as usize] {
-            let $pass = Pass::$name;
-            $body;
-        }
-    )*};
 }
 
 /// Records an instance's next step. Its track has been advanced.
@@ -165,8 +150,11 @@ fn with_caller<T>(step: &mut Step, recording: Recording, work: impl FnOnce(&mut 
 
 #[inline(always)]
 fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnostic> {
-    if !step.loaded.effect.emitters[recording.emitter].functions.is_empty() {
-        with_caller(step, recording, |shared, caller| shared.keys.call(caller))?;
+    let has_changed = with_caller(step, recording, |shared, Caller { context, script, .. }| {
+        shared.selection.take_inputs(context, script.vm.epoch(), &script.fields_read[recording.emitter])
+    });
+    if has_changed && !step.loaded.effect.emitters[recording.emitter].functions.is_empty() {
+        call_keys(step, recording)?;
     }
     let emitter = &step.loaded.effect.emitters[recording.emitter];
     let shared = &mut step.loaded.emitters[recording.emitter];
@@ -183,16 +171,14 @@ fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnosti
     let has_old = shared.store.span(instance.span).alive() > 0;
     let new_forces = emitter.is_analytic().then(|| changed_forces(emitter, shared, instance)).flatten();
     let has_trails = shared.states[instance.span].trails.as_ref().is_some_and(|trails| trails.points() > 0);
-    let passes = [
-        has_births,
-        has_births && emitter.rule(Rule::Spawn).is_some(),
-        has_old && new_forces.is_some(),
+    let passes = Passes::NONE
+        .with(Pass::Keys, has_births)
+        .with(Pass::Spawn, has_births && emitter.rule(Rule::Spawn).is_some())
+        .with(Pass::Rebase, has_old && new_forces.is_some())
         // Deaths and trails go by this queue.
-        has_old || has_trails || has_births && !emitter.is_analytic(),
-        has_births,
-        (has_old || has_births) && emitter.rule(Rule::OnDeath).is_some(),
-        false,
-    ];
+        .with(Pass::Update, has_old || has_trails || has_births && !emitter.is_analytic())
+        .with(Pass::FirstUpdate, has_births)
+        .with(Pass::OnDeath, (has_old || has_births) && emitter.rule(Rule::OnDeath).is_some());
     queue(step, recording, passes, |step| {
         let instance = &step.instances[recording.instance];
         let shared = &mut step.loaded.emitters[recording.emitter];
@@ -202,11 +188,18 @@ fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnosti
             state.is_untame = !forces.are_tame();
         }
         if has_births {
+            shared.unborn += births.count;
+            step.world.live += births.count;
             let emitting =
                 emitting(&step.loaded.effect.emitters[recording.emitter], instance, recording, step.world.step);
             emitting.add(&births, shared, &mut step.work.delays);
         }
     })
+}
+
+#[inline(never)]
+fn call_keys(step: &mut Step, recording: Recording) -> Result<(), Diagnostic> {
+    with_caller(step, recording, |shared, caller| shared.keys.call(caller).inspect_err(|_| shared.selection.forget()))
 }
 
 #[inline(always)]
@@ -234,23 +227,11 @@ fn queue(
     commit: impl FnOnce(&mut Step),
 ) -> Result<(), Diagnostic> {
     let lua_follows = step.loaded.has_trapped;
-    let [mut can_join, mut may_trap, mut acts, mut in_vm] = [true, false, false, false];
-    with_caller(
-        step,
-        recording,
-        #[inline(always)]
-        |shared, caller| {
-            each_pass!(passes, |pass| {
-                shared.programs.select(pass, &mut caller.site(&shared.keys.keys))?;
-                let (program, queue) = shared.programs.passes[pass as usize].selected();
-                can_join &= queue.accepts(&program.bindings);
-                may_trap |= program.traits.may_trap;
-                acts |= program.traits.requests > 0;
-                in_vm |= program.traits.in_vm;
-            });
-            Ok::<_, Diagnostic>(())
-        },
-    )?;
+    let outdated = passes.without(step.loaded.emitters[recording.emitter].selection.current);
+    let can_join = outdated == Passes::NONE || select(step, recording, outdated)?;
+    let selection = &step.loaded.emitters[recording.emitter].selection;
+    let [may_trap, acts, in_vm] =
+        [selection.trapping, selection.requesting, selection.in_vm].map(|set| set.overlaps(passes));
     // A rule in the VM can write anything, and a key there can ask for things. Either must keep its place in the order.
     let keys_run_lua = || step.loaded.emitters.iter().any(|shared| shared.keys.have_run_lua);
     let is_at_once = in_vm || may_trap && lua_follows || (may_trap || acts) && keys_run_lua();
@@ -260,7 +241,7 @@ fn queue(
 
     let instance = &step.instances[recording.instance];
     let shared = &mut step.loaded.emitters[recording.emitter];
-    each_pass!(passes, |pass| enqueue(shared, pass, instance.span, instance.steps));
+    enqueue(shared, passes, instance.span, instance.steps);
     shared.has_work = true;
     step.loaded.may_trap |= may_trap;
     commit(step);
@@ -270,6 +251,29 @@ fn queue(
         step.work.is_at_once = false;
     }
     Ok(())
+}
+
+/// Selects the program for each of some passes. False if any can't join its queue.
+#[inline(never)]
+fn select(step: &mut Step, recording: Recording, passes: Passes) -> Result<bool, Diagnostic> {
+    with_caller(step, recording, |shared, caller| {
+        let EmitterShared { programs, selection, keys, .. } = shared;
+        // A new variant may read fields that have not been compared.
+        selection.fields = caller.context.fields;
+        let mut current = selection.current;
+        let mut can_join = true;
+        for pass in Pass::ALL.into_iter().filter(|&pass| passes.has(pass)) {
+            programs.select(pass, &mut caller.site(&keys.keys))?;
+            let (program, queue) = programs.passes[pass as usize].selected();
+            can_join &= queue.accepts(&program.bindings);
+            selection.trapping = selection.trapping.with(pass, program.traits.may_trap);
+            selection.requesting = selection.requesting.with(pass, program.traits.requests > 0);
+            selection.in_vm = selection.in_vm.with(pass, program.traits.in_vm);
+            current = current.with(pass, true);
+        }
+        selection.current = current;
+        Ok(can_join)
+    })
 }
 
 #[inline(never)]
@@ -309,10 +313,15 @@ fn record_beam(step: &mut Step, recording: Recording, beam: Beam) -> Result<(), 
     let renews = missing > 0 || state.changed.contains(&true);
     let spawns =
         missing > 0 && beam.nodes > 0 && step.loaded.effect.emitters[recording.emitter].rule(Rule::Spawn).is_some();
-    shared.unborn += missing;
-    step.world.live += missing;
-    queue(step, recording, [renews, spawns, false, beam.nodes > 0, false, false, true], |step| {
+    let passes = Passes::NONE
+        .with(Pass::Keys, renews)
+        .with(Pass::Spawn, spawns)
+        .with(Pass::Update, beam.nodes > 0)
+        .with(Pass::Point, true);
+    queue(step, recording, passes, |step| {
         if renews {
+            step.loaded.emitters[recording.emitter].unborn += missing;
+            step.world.live += missing;
             add_nodes(&mut step.loaded.emitters[recording.emitter], &step.instances[recording.instance]);
         }
     })

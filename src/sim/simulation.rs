@@ -49,7 +49,7 @@ impl Simulation {
     /// `None` if there is no such effect.
     pub fn play(&mut self, effect: DefaultKey, pose: Pose, seed: u64) -> Option<&mut Instance> {
         let loaded = self.effects.get_mut(effect)?;
-        self.instances.push(Instance::new(effect, loaded.add_span(seed), loaded.effect.defaults.clone(), pose, seed));
+        self.instances.push(Instance::new(effect, loaded.add_span(seed), &loaded.effect.defaults, pose, seed));
         self.instances.last_mut()
     }
 
@@ -83,6 +83,7 @@ impl Simulation {
     fn begin(&mut self) {
         self.work.is_timed = self.steps.is_multiple_of(STEPS_PER_TIMING);
         self.steps += 1;
+        self.world.freed = 0;
         for loaded in self.effects.values_mut() {
             loaded.budget.renew();
             loaded.other_budget.renew();
@@ -132,8 +133,6 @@ impl Simulation {
             self.ended += usize::from(instance.status != Status::Playing);
         }
         for (effect, loaded) in &mut self.effects {
-            // Births that an error kept from happening give their places back.
-            loaded.emitters.iter_mut().for_each(|shared| self.world.live -= std::mem::take(&mut shared.unborn));
             let Some((instance, error)) = loaded.last_recorded.take().zip(loaded.overrun.take()) else { continue };
             // The time is shared, so halting only the instance that ran out would let each of the others run out too.
             for instance in
@@ -196,9 +195,11 @@ fn prewarm(step: &mut Step, number: usize) {
     flush(step);
     switch_budgets(step.loaded);
     step.instances[number].script.outbox.muted = true;
+    let freed = step.world.freed;
     for _ in 0..steps {
         record(step, number);
         flush(step);
+        step.world.freed = freed;
         let instance = &mut step.instances[number];
         if step.loaded.overrun.is_none() && step.loaded.budget.is_spent() {
             step.loaded.overrun = Some(step.loaded.vm().out_of_time(step.loaded.effect.place, &step.loaded.budget));

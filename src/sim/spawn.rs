@@ -12,6 +12,7 @@ use crate::{
     ir::{Column, Phase, column::*},
     random,
     store::{Columns, Run, SpanId},
+    threads::ThreadPool,
 };
 
 pub fn spawn(step: &mut Step, index: usize) {
@@ -19,7 +20,7 @@ pub fn spawn(step: &mut Step, index: usize) {
     if count == 0 {
         return;
     }
-    step.excused(count, |step| {
+    step.uncharged(count, |step| {
         let emitter = &step.loaded.effect.emitters[index];
         let shared = &mut step.loaded.emitters[index];
         fill_buffer(&mut shared.spawn, emitter);
@@ -37,7 +38,7 @@ pub fn spawn(step: &mut Step, index: usize) {
     }
     restyle_living_nodes(&mut step.loaded.emitters[index]);
     step.run_pass(index, Pass::Spawn);
-    revive_nodes(&mut step.loaded.emitters[index], &mut step.work.runs);
+    revive_nodes(&mut step.loaded.emitters[index], &mut step.work.runs, &step.world.cpu.threads);
 }
 
 fn fill_buffer(buffer: &mut SpawnBuffer, emitter: &Emitter) {
@@ -139,7 +140,7 @@ fn restyle_living_nodes(shared: &mut EmitterShared) {
 }
 
 /// Puts a beam's newborn nodes in their places.
-fn revive_nodes(shared: &mut EmitterShared, runs: &mut Vec<Run>) {
+fn revive_nodes(shared: &mut EmitterShared, runs: &mut Vec<Run>, threads: &ThreadPool) {
     runs.clear();
     for place in 0..shared.spawn.newborns.len() {
         if shared.spawn.store.is_live(place) {
@@ -148,5 +149,5 @@ fn revive_nodes(shared: &mut EmitterShared, runs: &mut Vec<Run>) {
             runs.push(Run { from: place, to: node, count: 1 });
         }
     }
-    shared.copy_newborns(runs);
+    shared.copy_newborns(runs, threads);
 }

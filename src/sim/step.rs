@@ -12,11 +12,11 @@ use crate::{
     clock::Stopwatch,
     diagnostic::Cause,
     script::Command,
-    store::Run,
+    store::{Run, SpanId},
 };
 
 /// With more particles than this, the runtime's own work is timed, so that a script isn't charged for it.
-const WORTH_EXCUSING: usize = 1 << 16;
+const WORTH_TIMING: usize = 1 << 16;
 
 /// One effect's part in a step.
 pub struct Step<'a> {
@@ -39,6 +39,7 @@ pub struct Workspace {
     pub is_at_once: bool,
     pub commands: Vec<Command>,
     pub runs: Vec<Run>,
+    pub sparse: Vec<SpanId>,
     /// Particles that wait for the VM.
     pub trapped: Vec<usize>,
     /// The delays of births from two streams, to be merged.
@@ -78,8 +79,8 @@ impl Step<'_> {
     /// Does work of the runtime's own on `count` particles. That is bounded by the limit on particles, so a script
     /// is not charged for it: fresh memory alone can take longer than a step may.
     #[inline]
-    pub fn excused<T>(&mut self, count: usize, work: impl FnOnce(&mut Self) -> T) -> T {
-        let stopwatch = (count > WORTH_EXCUSING).then(Stopwatch::start);
+    pub fn uncharged<T>(&mut self, count: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        let stopwatch = (count > WORTH_TIMING).then(Stopwatch::start);
         let result = work(self);
         stopwatch.into_iter().for_each(|stopwatch| self.loaded.budget.extend(stopwatch.elapsed()));
         result

@@ -10,6 +10,7 @@ use crate::{
     effect::Pass,
     ir::column::{self, BORN, LIFETIME},
     store::Run,
+    threads::ThreadPool,
 };
 
 pub fn update(step: &mut Step, index: usize) {
@@ -21,13 +22,15 @@ pub fn update(step: &mut Step, index: usize) {
         make_points(step, index);
         step.run_pass(index, Pass::Point);
     } else if count > 0 {
-        step.excused(count, |step| append_newborns(&mut step.loaded.emitters[index], &mut step.work.runs));
+        step.uncharged(count, |step| {
+            append_newborns(&mut step.loaded.emitters[index], &mut step.work.runs, &step.world.cpu.threads)
+        });
     }
     step.loaded.emitters[index].unborn = 0;
 }
 
 /// Adds each instance's newborns to its span. Those that have died come too, so that the dead stay in birth order.
-fn append_newborns(shared: &mut EmitterShared, runs: &mut Vec<Run>) {
+fn append_newborns(shared: &mut EmitterShared, runs: &mut Vec<Run>, threads: &ThreadPool) {
     restore_stillborn(&mut shared.spawn);
     let buffer = &shared.spawn;
     // Growing one span can move the others, so places are taken only when all have grown.
@@ -50,7 +53,7 @@ fn append_newborns(shared: &mut EmitterShared, runs: &mut Vec<Run>) {
     }
     let columns = &buffer.store.columns;
     shared.made_endless |= (0..from).any(|place| columns.get(LIFETIME, place) == f32::INFINITY);
-    shared.copy_newborns(runs);
+    shared.copy_newborns(runs, threads);
 }
 
 fn restore_stillborn(buffer: &mut SpawnBuffer) {

@@ -18,6 +18,8 @@ pub struct Script {
     pub captured: CapturedValues,
     /// What is left of its time for compiling. It is paused.
     pub compile_time: Budget,
+    /// By emitter, the instance's fields that any of its variants reads.
+    pub fields_read: Vec<Vec<usize>>,
 }
 
 /// One emitter of one instance, as finding or making a variant needs it.
@@ -78,7 +80,7 @@ impl Site<'_, '_> {
         function: Option<FunctionId>,
         compile: impl FnOnce(KeySources, Option<compile::Context>) -> Outcome<T>,
     ) -> Variant<T> {
-        let Script { vm, captured, compile_time } = self.script;
+        let Script { vm, captured, compile_time, fields_read } = self.script;
         let start = Stopwatch::start();
         compile_time.resume(start);
         let schema = &*self.effect.schema;
@@ -104,6 +106,10 @@ impl Site<'_, '_> {
             context,
         );
         let captures = recorder.map(|recorder| recorder.finish());
+        let read = &mut fields_read[self.emitter];
+        read.extend(outcome.uniforms.fields());
+        read.sort_unstable();
+        read.dedup();
         compile_time.pause(Stopwatch::start());
         self.context.budget.extend(start.elapsed());
         Variant { outcome, captures, guards_hold: true }

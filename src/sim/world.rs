@@ -26,13 +26,15 @@ pub struct World {
     pub units: Units,
     /// Particles, beam points and trail points, with the births that have been claimed in this step.
     pub live: usize,
+    /// Those that have died in this step. Their room is free from the next, however early their emitters ran.
+    pub freed: usize,
 }
 
 impl World {
     /// How many more particles and points there may be.
     #[inline]
     pub fn room(&self) -> usize {
-        self.limits.particles.saturating_sub(self.live)
+        self.limits.particles.saturating_sub(self.live + self.freed)
     }
 }
 

@@ -21,13 +21,13 @@ const QUIET_IF_UNFINISHED: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
 /// One watcher serves the process, because systems allow few.
-static WATCHER: LazyLock<Mutex<Option<Shared>>> = LazyLock::new(|| {
+static WATCHER: LazyLock<Mutex<Option<SharedWatcher>>> = LazyLock::new(|| {
     let watcher = notify::recommended_watcher(deliver).inspect_err(|error| log::warn!("hot reload is off: {error}"));
-    Mutex::new(watcher.ok().map(|watcher| Shared { watcher, users: HashMap::new() }))
+    Mutex::new(watcher.ok().map(|watcher| SharedWatcher { watcher, users: HashMap::new() }))
 });
 static INBOXES: Mutex<Vec<Weak<Mutex<Inbox>>>> = Mutex::new(Vec::new());
 
-struct Shared {
+struct SharedWatcher {
     watcher: RecommendedWatcher,
     users: HashMap<PathBuf, usize>,
 }
@@ -61,7 +61,7 @@ impl Watch {
     pub fn follow(&self, file: &Path, path: &str) {
         self.inbox.lock().followed.insert((lower_case(file), path.to_owned()));
         let mut shared = WATCHER.lock();
-        let Some(Shared { watcher, users }) = &mut *shared else { return };
+        let Some(SharedWatcher { watcher, users }) = &mut *shared else { return };
         // The root's parent is watched too, to see the root itself replaced.
         let top = self.root.parent().unwrap_or(&self.root);
         for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(top)) {
@@ -92,7 +92,7 @@ impl Watch {
 impl Drop for Watch {
     fn drop(&mut self) {
         for folder in std::mem::take(self.folders.get_mut()) {
-            if let Some(Shared { watcher, users }) = &mut *WATCHER.lock()
+            if let Some(SharedWatcher { watcher, users }) = &mut *WATCHER.lock()
                 && let Some(count) = users.get_mut(&folder)
             {
                 *count -= 1;

@@ -8,7 +8,13 @@ use std::{
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::lanes::{LANES, Lanes};
-use crate::ir::{Column, column};
+use crate::{
+    ir::{Column, column},
+    threads::ThreadPool,
+};
+
+/// Fewest runs whose columns are worth sharing among threads.
+const RUNS_WORTH_SHARING: usize = 256;
 
 enum Values {
     /// The one word that every particle has had.
@@ -41,6 +47,27 @@ impl Values {
         // Large blocks all start on a page, where the same place in every column would compete for one set of the cache.
         let skew = if groups >= 1024 { column * 5 % 64 } else { 0 };
         Self::Stored { memory: vec![Lanes::splat(word); skew + groups], skew }
+    }
+
+    #[inline]
+    fn stored_mut(&mut self) -> Option<&mut [Lanes]> {
+        if let Self::Stored { memory, skew } = self { Some(&mut memory[*skew..]) } else { None }
+    }
+
+    fn copy_runs(&self, to: &mut [u32], runs: &[Run]) {
+        match self {
+            &Self::Constant(word) => runs.iter().for_each(|run| match run.count {
+                1 => to[run.to] = word,
+                count => to[run.to..][..count].fill(word),
+            }),
+            Self::Stored { memory, skew } => {
+                let from: &[u32] = cast_slice(&memory[*skew..]);
+                runs.iter().for_each(|run| match run.count {
+                    1 => to[run.to] = from[run.from],
+                    count => to[run.to..][..count].copy_from_slice(&from[run.from..][..count]),
+                })
+            }
+        }
     }
 }
 
@@ -83,15 +110,11 @@ impl Columns {
             self.values[column] = Values::stored(column, self.groups, word);
             self.version = new_version();
         }
-        let Values::Stored { memory, skew } = &mut self.values[column] else { unreachable!("it was just stored") };
-        &mut memory[*skew..]
+        self.values[column].stored_mut().expect("it was just stored")
     }
 
     pub fn all_stored(&mut self) -> impl DoubleEndedIterator<Item = &mut [Lanes]> {
-        self.values.iter_mut().filter_map(|values| match values {
-            Values::Stored { memory, skew } => Some(&mut memory[*skew..]),
-            Values::Constant(_) => None,
-        })
+        self.values.iter_mut().filter_map(Values::stored_mut)
     }
 
     #[inline]
@@ -153,10 +176,8 @@ impl Columns {
     #[inline]
     pub fn two_mut(&mut self, columns: [Column; 2]) -> [&mut [f32]; 2] {
         columns.into_iter().for_each(|column| _ = self.make_stored(column));
-        self.values.get_disjoint_mut(columns).expect("they are two columns").map(|values| match values {
-            Values::Stored { memory, skew } => cast_slice_mut(&mut memory[*skew..]),
-            Values::Constant(_) => unreachable!("it was just stored"),
-        })
+        let both = self.values.get_disjoint_mut(columns).expect("they are two columns");
+        both.map(|values| cast_slice_mut(values.stored_mut().expect("it was just stored")))
     }
 
     /// Makes a column another constant, if it is one. It is for columns that have held no particle yet.
@@ -168,34 +189,22 @@ impl Columns {
     }
 
     /// Copies the lasting columns of some of `other`'s places, which all lie within `span` there.
-    pub fn copy_runs(&mut self, other: &Columns, span: Range<usize>, runs: &[Run]) {
+    pub fn copy_runs(&mut self, other: &Columns, span: Range<usize>, runs: &[Run], threads: &ThreadPool) {
         for column in column::lasting(self.count()) {
-            let constant = self.constant(column);
-            match &other.values[column] {
-                &Values::Constant(word) if constant == Some(word) => {}
-                &Values::Constant(word) => {
-                    let to = self.words_mut(column);
-                    for run in runs {
-                        if run.count == 1 { to[run.to] = word } else { to[run.to..][..run.count].fill(word) }
-                    }
+            let differs = |constant: u32| match other.stored(column) {
+                Some(from) => {
+                    cast_slice::<_, u32>(from)[span.clone()].iter().fold(0, |bits, word| bits | word ^ constant) != 0
                 }
-                Values::Stored { memory, skew } => {
-                    let from: &[u32] = cast_slice(&memory[*skew..]);
-                    let differences =
-                        |constant: u32| from[span.clone()].iter().fold(0, |bits, word| bits | word ^ constant);
-                    if constant.is_some_and(|constant| differences(constant) == 0) {
-                        continue;
-                    }
-                    let to = self.words_mut(column);
-                    for run in runs {
-                        match run.count {
-                            1 => to[run.to] = from[run.from],
-                            count => to[run.to..][..count].copy_from_slice(&from[run.from..][..count]),
-                        }
-                    }
-                }
+                None => other.constant(column) != Some(constant),
+            };
+            if self.constant(column).is_some_and(differs) {
+                self.make_stored(column);
             }
         }
+        // A column that doesn't last is never stored in a store that is copied to.
+        let stored = self.values.iter_mut().zip(&other.values).filter_map(|(to, from)| Some((to.stored_mut()?, from)));
+        threads
+            .for_each(runs.len() >= RUNS_WORTH_SHARING, stored, |(to, from)| from.copy_runs(cast_slice_mut(to), runs));
     }
 
     /// Gives every stored column `groups` groups, and moves ranges of them. `spare` is memory to do that in.

@@ -1,7 +1,10 @@
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 
 use super::*;
-use crate::ir::column::{FIRST_ATTR, ID, X, Y};
+use crate::{
+    ir::column::{FIRST_ATTR, ID, X, Y},
+    threads::ThreadPool,
+};
 
 fn empty(spans: usize) -> Store {
     let mut store = Store::new(vec![0; FIRST_ATTR]);
@@ -61,7 +64,7 @@ fn a_column_is_stored_only_once_it_varies() {
     newborns.columns.set(Y, 1, 2.0);
     let mut store = empty(1);
     store.grow(0, 30);
-    store.columns.copy_runs(&newborns.columns, 0..2, &[Run { from: 0, to: 20, count: 2 }]);
+    store.columns.copy_runs(&newborns.columns, 0..2, &[Run { from: 0, to: 20, count: 2 }], &ThreadPool::new(1));
     assert_eq!([X, Y].map(|column| store.columns.constant(column)), [Some(0), None]);
     assert_eq!([0, 20, 21, 29].map(|place| store.columns.get(Y, place)), [0.0, 0.0, 2.0, 0.0]);
 }

@@ -119,5 +119,6 @@ cases! {
     a_callback_cannot_disturb_the_call_it_is_in,
     null_pointers_and_bad_text_are_errors,
     stale_handles_are_errors_even_once_their_slots_are_reused,
+    the_hosts_float_mode_changes_nothing_and_is_left_as_it_was,
     released_layouts_are_kept,
 }

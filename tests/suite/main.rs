@@ -1,10 +1,10 @@
 //! Tests of the library and the command from outside. They are one program, so that they link once.
 
+mod analytic;
+mod batching;
 #[cfg(feature = "capi")]
 mod capi;
 mod cli;
-mod coasting;
-mod cruising;
 mod docs;
 mod emission;
 mod examples;
@@ -12,6 +12,7 @@ mod faults;
 mod files;
 mod gallery;
 mod host;
+mod machine_code;
 mod pixels;
 mod player;
 mod properties;
@@ -19,5 +20,4 @@ mod reference;
 mod release;
 mod reload;
 mod rules;
-mod shortcuts;
 mod support;

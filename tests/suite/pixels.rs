@@ -125,7 +125,6 @@ fn blend_modes_and_layer_ranges() {
     }
 }
 
-/// A software rasteriser is given a large batch in another order and layout than a small one.
 #[test]
 fn one_large_batch_looks_the_same_as_its_parts() {
     let (gpu, sheet) = (Gpu::new(), png_of(8, 8, |x, y| [32 * x as u8, 32 * y as u8, 200, 255 - 9 * x as u8]));

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use super::{
+    bounds::Bounds,
     instruction::{Instruction, Op, Test, Value},
     primitive::Primitive,
 };
@@ -26,6 +27,7 @@ pub struct Condition {
 #[derive(Default)]
 pub struct Builder {
     instructions: Vec<Instruction>,
+    bounds: Vec<Option<Bounds>>,
     constants: Vec<Lanes>,
     known: HashMap<Instruction, Value>,
     known_constants: HashMap<Lanes, Value>,
@@ -35,6 +37,11 @@ pub struct Builder {
 
 impl Builder {
     fn push(&mut self, instruction: Instruction) -> Value {
+        self.bounds.push(match instruction.op {
+            Op::Constant(index) => Bounds::exactly(self.constants[index as usize].floats()[0]),
+            Op::Primitive(primitive) => Bounds::of(primitive, [0, 1, 2].map(|at| self.bounds[instruction.arg(at)])),
+            _ => None,
+        });
         self.instructions.push(instruction);
         self.instructions.len() - 1
     }
@@ -51,8 +58,8 @@ impl Builder {
     pub fn constant(&mut self, lanes: Lanes) -> Value {
         let value = *self.known_constants.entry(lanes).or_insert(self.instructions.len());
         if value == self.instructions.len() {
-            self.push(Instruction::new(Op::Constant(self.constants.len() as u32), &[]));
             self.constants.push(lanes);
+            self.push(Instruction::new(Op::Constant(self.constants.len() as u32 - 1), &[]));
         }
         value
     }
@@ -76,7 +83,12 @@ impl Builder {
             return self.constant(primitive.evaluate(std::array::from_fn(operand)));
         }
         let is = |value: Value, number: f32| self.as_constant(value) == Some(Lanes::splat(number.to_bits()));
+        let is_in_order = |a: Value, b: Value| self.bounds[a].zip(self.bounds[b]).is_some_and(|(a, b)| a.high <= b.low);
         match (primitive, args) {
+            // Of two that are equal, these give the first, which matters only for the sign of a zero.
+            (Min, &[a, b]) if is_in_order(a, b) => a,
+            (Max, &[a, b]) if is_in_order(b, a) => a,
+            (Max, &[a, b]) if self.bounds[a].zip(self.bounds[b]).is_some_and(|(a, b)| a.high < b.low) => b,
             (Mul, &[one, other]) | (Mul | Div, &[other, one]) if is(one, 1.0) => other,
             (Sub | Or | Xor | IntAdd | IntSub, &[other, zero]) if is(zero, 0.0) => other,
             (MulAdd, &[one, other, addend] | &[other, one, addend]) if is(one, 1.0) => {

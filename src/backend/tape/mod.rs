@@ -3,6 +3,7 @@
 //! Every operation of the IR, sine and noise included, is spelled out here in a few dozen primitives. So each has one
 //! definition, and a back end has only those to implement.
 
+mod bounds;
 mod builder;
 mod instruction;
 mod lower;

@@ -72,10 +72,8 @@ fn culling_compacting_and_packing_keep_the_living_in_order() {
             let packed: &mut [Sprite] = bytemuck::cast_slice_mut(&mut memory[misalignment..]);
             cpu.pack(&to_draw, &store, &mut LaunchMemory::default(), packed);
             assert!(*packed == *wanted, "on {name}");
-            for span in 0..lengths.len() {
-                cpu.compact(&mut store, span);
-                assert_eq!(store.span(span).places().len(), store.span(span).alive());
-            }
+            cpu.compact(&mut store, &[0, 1, 2, 3, 4, 5], &mut LaunchMemory::default());
+            assert!((0..lengths.len()).all(|span| store.span(span).places().len() == store.span(span).alive()));
         }
     }
 }

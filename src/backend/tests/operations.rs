@@ -77,7 +77,11 @@ fn samples(low: f32, high: f32) -> Vec<[f32; 3]> {
 fn unary_operations_match_std_over_their_range() {
     use Unary::*;
     let cases = [
-        (&[Neg, Abs, Floor, Ceil, Round, Trunc, Sqrt, Log, Log2, Log10, Tanh][..], (-120.0, 127.0), Tolerance { units: 1.0, floor: 0.0 }),
+        (
+            &[Neg, Abs, Floor, Ceil, Round, Trunc, Sqrt, Log, Log2, Log10, Tanh][..],
+            (-120.0, 127.0),
+            Tolerance { units: 1.0, floor: 0.0 },
+        ),
         (&[Floor, Ceil, Round, Log, Exp, Sinh, Cosh, Tanh], (-20.0, 8.0), Tolerance { units: 1.0, floor: 0.0 }),
         (&[Sin, Cos], (-30.0, 24.0), Tolerance { units: 2.0, floor: 0.1 }),
         (&[Sin, Tan], (-100.0, 4.0), Tolerance { units: 4.0, floor: 0.0 }),
@@ -125,7 +129,7 @@ fn modulo_never_rounds_up_to_the_divisor() {
     hold(
         &"mod",
         &[[-1e-9, 1.0, 0.0]; 2],
-EXACT,
+        EXACT,
         |graph, [a, b, _]| graph.binary(Binary::Mod, a, b),
         |_| 1f32.next_down().into(),
     );
@@ -163,4 +167,3 @@ fn fused_pairs_of_operations_mean_the_same() {
         }
     }
 }
-

@@ -49,7 +49,9 @@ impl Maker<'_> {
         let (a, b) = if self.rng.random() { (a, b) } else { (b, a) };
         match self.rng.random_range(0..20) {
             0..9 => self.graph.binary(*[Add, Add, Sub, Mul, Min, Max, Div].choose(self.rng).unwrap(), a, b),
-            9..13 if !self.has_long_operations => self.graph.unary(*[Neg, Abs, Floor, Sqrt].choose(self.rng).unwrap(), a),
+            9..13 if !self.has_long_operations => {
+                self.graph.unary(*[Neg, Abs, Floor, Sqrt].choose(self.rng).unwrap(), a)
+            }
             9 => self.graph.binary(*[Mod, Fmod, Pow, Atan2].choose(self.rng).unwrap(), a, b),
             10 | 11 => self
                 .graph

@@ -65,7 +65,7 @@ Examples:
 }
 
 #[derive(Args, Clone)]
-pub struct Shared {
+pub struct CommonArgs {
     /// The bounds, in pixels; the instance starts at their centre
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = dimensions)]
     pub size: [u32; 2],
@@ -75,7 +75,7 @@ pub struct Shared {
     /// Set a param; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
-    /// Threads for large pools [default: one for each core]
+    /// Threads for busy emitters [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub threads: Option<u16>,
     /// The folder that the script may read from [default: the script's own]
@@ -101,7 +101,7 @@ pub struct Play {
     #[arg(value_name = "SCRIPT|DIR")]
     pub path: Option<PathBuf>,
     #[command(flatten)]
-    pub shared: Shared,
+    pub shared: CommonArgs,
 }
 
 #[derive(Args)]
@@ -131,7 +131,7 @@ pub struct Render {
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = positive)]
     pub scale: f64,
     #[command(flatten)]
-    pub shared: Shared,
+    pub shared: CommonArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -154,7 +154,7 @@ pub struct Dump {
     #[arg(long, value_name = "F", value_parser = frame_rate)]
     pub fps: Option<f64>,
     #[command(flatten)]
-    pub shared: Shared,
+    pub shared: CommonArgs,
 }
 
 #[derive(Args)]
@@ -166,7 +166,7 @@ pub struct Check {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub shared: Shared,
+    pub shared: CommonArgs,
 }
 
 #[derive(Args)]
@@ -185,7 +185,7 @@ pub struct Bench {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub shared: Shared,
+    pub shared: CommonArgs,
 }
 
 fn dimensions(text: &str) -> Result<[u32; 2], &'static str> {

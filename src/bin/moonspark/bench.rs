@@ -7,13 +7,13 @@ use moonspark::Frame;
 
 use crate::{
     args::Bench,
+    catalog::Catalog,
     session::{self, Session},
-    shelf::Shelf,
 };
 
 pub fn run(args: &Bench) -> Result<()> {
-    let (shelf, name) = Shelf::single(&args.script, args.shared.root.as_deref())?;
-    let mut session = Session::start(&shelf, &name, &args.shared)?;
+    let (catalog, name) = Catalog::single(&args.script, args.shared.root.as_deref())?;
+    let mut session = Session::start(&catalog, &name, &args.shared)?;
     for _ in 1..args.instances {
         session::play(&mut session.runtime, session.effect, &args.shared, None, true)?;
     }

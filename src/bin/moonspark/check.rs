@@ -7,10 +7,10 @@ use moonspark::{Diagnostic, EmitterStats, Error, RuleStats, Tier};
 use serde_json::json;
 
 use crate::{
-    args::{Check, Shared},
+    args::{Check, CommonArgs},
+    catalog::Catalog,
     logger,
     session::{RATE, Session},
-    shelf::Shelf,
 };
 
 #[derive(Default)]
@@ -23,13 +23,13 @@ struct Report {
 pub fn run(args: &Check) -> Result<()> {
     let (mut out, mut checked, mut failed) = (io::stdout().lock(), 0, 0);
     for path in &args.scripts {
-        let shelf = Shelf::open(Some(path), args.shared.root.as_deref())?;
-        let names = shelf.names();
+        let catalog = Catalog::open(Some(path), args.shared.root.as_deref())?;
+        let names = catalog.names();
         if names.is_empty() {
             bail!("there are no effects in {}", path.display());
         }
         for name in names {
-            let (path, report) = (shelf.describe(&name), examine(&shelf, &name, &args.shared)?);
+            let (path, report) = (catalog.describe(&name), examine(&catalog, &name, &args.shared)?);
             if args.json {
                 writeln!(out, "{}", report.json(&path))?
             } else {
@@ -44,12 +44,12 @@ pub fn run(args: &Check) -> Result<()> {
     Ok(())
 }
 
-fn examine(shelf: &Shelf, name: &str, shared: &Shared) -> Result<Report> {
+fn examine(catalog: &Catalog, name: &str, shared: &CommonArgs) -> Result<Report> {
     let fault = |error: anyhow::Error| match error.downcast()? {
         Error::Script(diagnostic) => Ok(diagnostic),
         other => Err(anyhow::Error::from(other)),
     };
-    let mut session = match Session::start(shelf, name, shared) {
+    let mut session = match Session::start(catalog, name, shared) {
         Ok(session) => session,
         Err(error) => return Ok(Report { error: Some(fault(error)?), ..Report::default() }),
     };

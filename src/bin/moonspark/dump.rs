@@ -8,13 +8,13 @@ use serde_json::json;
 
 use crate::{
     args::Dump,
+    catalog::Catalog,
     session::{RATE, Session},
-    shelf::Shelf,
 };
 
 pub fn run(args: &Dump) -> Result<()> {
-    let (shelf, name) = Shelf::single(&args.script, args.shared.root.as_deref())?;
-    let mut session = Session::start(&shelf, &name, &args.shared)?;
+    let (catalog, name) = Catalog::single(&args.script, args.shared.root.as_deref())?;
+    let mut session = Session::start(&catalog, &name, &args.shared)?;
     let mut out = BufWriter::new(io::stdout().lock());
     let (every, mut done) = (args.every.unwrap_or(args.steps), 0);
     // With `--fps`: the seconds fed so far, and what is left of the current frame.

@@ -15,9 +15,9 @@ use moonspark::{Frame, wgpu30::wgpu};
 use crate::{
     args::{Format, Render, Usage},
     canvas::{BACKGROUND, Canvas, Gpu, Shot},
+    catalog::{self, Catalog},
     logger,
     session::{RATE, Session},
-    shelf::{self, Shelf},
 };
 
 const OUTPUT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -26,7 +26,7 @@ const FASTEST_GIF: f64 = 50.0;
 const LARGEST_SHEET: u32 = 16384;
 
 pub fn run(args: &Render) -> Result<()> {
-    let shelf = Shelf::open(args.path.as_deref(), args.shared.root.as_deref())?;
+    let catalog = Catalog::open(args.path.as_deref(), args.shared.root.as_deref())?;
     let size = args.shared.size.map(|side| ((f64::from(side) * args.scale).round() as u32).max(1));
     if let Some(grid) = args.sheet.filter(|grid| (0..2).any(|i| grid[i].saturating_mul(size[i]) > LARGEST_SHEET)) {
         bail!(Usage(format!(
@@ -34,17 +34,17 @@ pub fn run(args: &Render) -> Result<()> {
             grid[0], grid[1]
         )));
     }
-    let (names, mut camera) = (shelf.names(), None);
+    let (names, mut camera) = (catalog.names(), None);
     let mut export = |name: &str, output: &Path| -> Result<()> {
         let format = format_of(output, args)?;
-        let session = Session::start(&shelf, name, &args.shared)?;
+        let session = Session::start(&catalog, name, &args.shared)?;
         let camera = match &mut camera {
             Some(camera) => camera,
             none => none.insert(Camera::new(size)?),
         };
         Export { args, session, camera, steps: 0, frame: Frame::new() }.write(format, output)
     };
-    if shelf.is_single() {
+    if catalog.is_single() {
         return export(&names[0], &args.output);
     }
     if format_of(&args.output, args).is_ok() && !args.output.is_dir() {
@@ -57,7 +57,7 @@ pub fn run(args: &Render) -> Result<()> {
             Some(Format::Frames) => "/%04d.png",
             _ => ".png",
         };
-        match export(name, &args.output.join(shelf::stem(name).to_owned() + ending)) {
+        match export(name, &args.output.join(catalog::stem(name).to_owned() + ending)) {
             Err(error) if error.is::<moonspark::Error>() => {
                 crate::report(&error);
                 failed += 1;

@@ -5,6 +5,7 @@
 mod args;
 mod bench;
 mod canvas;
+mod catalog;
 mod check;
 mod dump;
 mod export;
@@ -12,7 +13,6 @@ mod logger;
 mod new;
 mod player;
 mod session;
-mod shelf;
 
 use std::{io, process::ExitCode};
 

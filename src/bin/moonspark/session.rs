@@ -6,8 +6,8 @@ use anyhow::Result;
 use moonspark::{Config, EffectId, Error, Event, InstanceId, ParamKind, Play, Runtime, Tier, Value};
 
 use crate::{
-    args::{self, Shared, Usage},
-    shelf::Shelf,
+    args::{self, CommonArgs, Usage},
+    catalog::Catalog,
 };
 
 /// Steps in a second.
@@ -19,7 +19,7 @@ pub struct Session {
     pub instance: InstanceId,
 }
 
-impl Shared {
+impl CommonArgs {
     pub fn runtime(&self, seed: u64) -> Runtime {
         let mut config = Config::default();
         (config.step_rate, config.seed, config.threads) = (RATE, Some(seed), self.threads.unwrap_or(0).into());
@@ -48,11 +48,11 @@ impl Shared {
 }
 
 impl Session {
-    pub fn start(shelf: &Shelf, name: &str, shared: &Shared) -> Result<Self> {
+    pub fn start(catalog: &Catalog, name: &str, shared: &CommonArgs) -> Result<Self> {
         let seed = shared.seed.unwrap_or(0);
         let mut runtime = shared.runtime(seed);
-        let effect = shelf.load(&mut runtime, name)?;
-        let instance = play(&mut runtime, effect, shared, Some(seed), shelf.is_single())?;
+        let effect = catalog.load(&mut runtime, name)?;
+        let instance = play(&mut runtime, effect, shared, Some(seed), catalog.is_single())?;
         Ok(Self { runtime, effect, instance })
     }
 
@@ -75,7 +75,7 @@ impl Session {
 pub fn play(
     runtime: &mut Runtime,
     effect: EffectId,
-    shared: &Shared,
+    shared: &CommonArgs,
     seed: Option<u64>,
     strict: bool,
 ) -> Result<InstanceId> {

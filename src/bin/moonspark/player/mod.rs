@@ -23,7 +23,7 @@ use winit::{
 use self::{overlay::Overlay, screen::Screen, stage::Stage};
 use crate::{
     args::Play,
-    shelf::{self, Shelf},
+    catalog::{self, Catalog},
 };
 
 /// Least time between frames, for a surface that doesn't wait for the display.
@@ -49,7 +49,7 @@ pub fn run(args: Play) -> Result<()> {
             path.display()
         );
     }
-    let stage = Stage::new(Shelf::open(args.path.as_deref(), args.shared.root.as_deref())?, args.shared)?;
+    let stage = Stage::new(Catalog::open(args.path.as_deref(), args.shared.root.as_deref())?, args.shared)?;
     let missing = |cause: String| {
         anyhow!(
             "can't open a window: there is no display, or its libraries are missing ({cause}). On Debian or Ubuntu: \
@@ -103,7 +103,7 @@ impl Player {
         if let Some(size) = screen.logical_size() {
             self.stage.resize(size);
         }
-        let title = format!("{} - Moonspark", shelf::stem(&self.stage.name));
+        let title = format!("{} - Moonspark", catalog::stem(&self.stage.name));
         if title != self.title {
             screen.window.set_title(&title);
             self.title = title;

@@ -10,10 +10,10 @@ use anyhow::Result;
 use moonspark::{Diagnostic, EffectId, Error, Event, Frame, Instance, InstanceId, Play, Runtime, Value};
 
 use crate::{
-    args::Shared,
+    args::CommonArgs,
+    catalog::Catalog,
     logger,
     session::{self, RATE},
-    shelf::Shelf,
 };
 
 /// Seconds between an effect finishing and playing again.
@@ -33,8 +33,8 @@ pub enum Input {
 }
 
 pub struct Stage {
-    shelf: Shelf,
-    shared: Shared,
+    catalog: Catalog,
+    shared: CommonArgs,
     seed: u64,
     pub runtime: Runtime,
     pub names: Vec<String>,
@@ -60,7 +60,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(shelf: Shelf, shared: Shared) -> Result<Self> {
+    pub fn new(catalog: Catalog, shared: CommonArgs) -> Result<Self> {
         let seed = shared.seed.unwrap_or_else(|| RandomState::new().hash_one(0));
         let mut stage = Self {
             runtime: shared.runtime(seed),
@@ -80,12 +80,12 @@ impl Stage {
             furthest: 0,
             finished: None,
             inputs: Vec::new(),
-            shelf,
+            catalog,
             shared,
             seed,
         };
         stage.turn(0);
-        if let Some(effect) = stage.effect.filter(|_| stage.shelf.is_single()) {
+        if let Some(effect) = stage.effect.filter(|_| stage.catalog.is_single()) {
             // Only to find a mistake in `--set`.
             let trial = session::play(&mut stage.runtime, effect, &stage.shared, Some(seed), true)?;
             stage.runtime.instance(trial).into_iter().for_each(Instance::remove);
@@ -95,7 +95,7 @@ impl Stage {
 
     /// Moves through the list of effects.
     pub fn turn(&mut self, by: isize) {
-        (self.names, self.listed) = (self.shelf.names(), Instant::now());
+        (self.names, self.listed) = (self.catalog.names(), Instant::now());
         let at = self.names.iter().position(|name| *name == self.name).map_or(0, |at| at as isize + by);
         if let Some(name) =
             self.names.get(at.rem_euclid(self.names.len().max(1) as isize) as usize).filter(|name| **name != self.name)
@@ -109,7 +109,7 @@ impl Stage {
         (self.name, self.furthest, self.error) = (name, 0, None);
         self.settings.clear();
         logger::PRINTED.lock().clear();
-        match self.shelf.load(&mut self.runtime, &self.name) {
+        match self.catalog.load(&mut self.runtime, &self.name) {
             Ok(effect) => {
                 self.effect = Some(effect);
                 self.settings.extend(self.shared.settings(&self.runtime, effect, false));
@@ -224,7 +224,7 @@ impl Stage {
     /// Follows saves, and moves on by `dt` seconds of real time.
     pub fn advance(&mut self, dt: f64) {
         if self.listed.elapsed() > LISTING_INTERVAL {
-            (self.names, self.listed) = (self.shelf.names(), Instant::now());
+            (self.names, self.listed) = (self.catalog.names(), Instant::now());
             if self.name.is_empty() {
                 self.turn(0);
             }
@@ -253,10 +253,10 @@ impl Stage {
 
     /// Tries again to load a script that has never loaded, if anything it looked at has changed.
     fn retry(&mut self) {
-        if !self.shelf.source.changed().is_empty() && !self.name.is_empty() {
+        if !self.catalog.source.changed().is_empty() && !self.name.is_empty() {
             self.open(self.name.clone());
             if self.effect.is_some() {
-                logger::say(format_args!("reloaded {}", self.shelf.describe(&self.name)));
+                logger::say(format_args!("reloaded {}", self.catalog.describe(&self.name)));
             }
         }
     }
@@ -284,7 +284,7 @@ impl Stage {
                 Event::Finished { .. } => self.finished = Some(self.steps),
                 Event::Error { error, .. } => self.fail(error),
                 Event::Reloaded { .. } => {
-                    logger::say(format_args!("reloaded {}", self.shelf.describe(&self.name)));
+                    logger::say(format_args!("reloaded {}", self.catalog.describe(&self.name)));
                     self.error = None;
                     if self.paused {
                         self.rewind();

@@ -4,7 +4,7 @@ use egui::{CollapsingHeader, RichText, Slider, SliderClamping, Ui};
 use moonspark::{EmitterStats, Param, ParamKind, Value};
 
 use super::{Camera, Input, Overlay, Stage, WARNING};
-use crate::{check::tier_name, shelf};
+use crate::{catalog, check::tier_name};
 
 const HELP: &str = "H hides the controls. Arrows change the effect. Click sends click; drag moves it. Right-drag pans, the wheel zooms.";
 
@@ -16,8 +16,9 @@ fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
 impl Overlay {
     pub(super) fn panel(&mut self, ui: &mut Ui, stage: &mut Stage) {
         ui.spacing_mut().slider_width = 0.28 * ui.available_width();
-        let title = RichText::new(if stage.name.is_empty() { "No effects here yet" } else { shelf::stem(&stage.name) })
-            .heading();
+        let title =
+            RichText::new(if stage.name.is_empty() { "No effects here yet" } else { catalog::stem(&stage.name) })
+                .heading();
         if stage.names.iter().any(|name| *name != stage.name) {
             let chooser =
                 egui::ComboBox::from_id_salt("effects").width(ui.available_width()).height(stage.size[1]).truncate();
@@ -154,8 +155,11 @@ fn statistics(ui: &mut Ui, emitter: &EmitterStats) {
 }
 
 fn list(ui: &mut Ui, stage: &mut Stage) {
-    let chosen =
-        stage.names.iter().filter(|name| ui.selectable_label(**name == stage.name, shelf::stem(name)).clicked()).last();
+    let chosen = stage
+        .names
+        .iter()
+        .filter(|name| ui.selectable_label(**name == stage.name, catalog::stem(name)).clicked())
+        .last();
     if let Some(name) = chosen.cloned() {
         stage.open(name);
     }

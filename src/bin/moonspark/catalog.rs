@@ -15,7 +15,7 @@ static GALLERY: Dir = include_dir!("$CARGO_MANIFEST_DIR/scripts");
 /// What the gallery opens with.
 const FIRST: &str = "neon_arena.lua";
 
-pub struct Shelf {
+pub struct Catalog {
     pub source: Arc<dyn Source>,
     /// Where the scripts are within the source: empty, or ending in `/`.
     folder: String,
@@ -28,7 +28,7 @@ fn copy(dir: &Dir, memory: &Memory) {
     dir.dirs().for_each(|dir| copy(dir, memory));
 }
 
-impl Shelf {
+impl Catalog {
     pub fn open(path: Option<&Path>, root: Option<&Path>) -> Result<Self> {
         let Some(path) = path else {
             let memory = Memory::new();
@@ -53,12 +53,12 @@ impl Shelf {
         Ok(Self { source: Arc::new(Folder::new(root)), folder, only })
     }
 
-    /// The shelf of a command that takes exactly one script, and that script's name.
+    /// The catalog of a command that takes exactly one script, and that script's name.
     pub fn single(path: &Path, root: Option<&Path>) -> Result<(Self, String)> {
-        let shelf = Self::open(Some(path), root)?;
+        let catalog = Self::open(Some(path), root)?;
         let name =
-            shelf.only.clone().ok_or_else(|| Usage(format!("{} is a folder; name one script", path.display())))?;
-        Ok((shelf, name))
+            catalog.only.clone().ok_or_else(|| Usage(format!("{} is a folder; name one script", path.display())))?;
+        Ok((catalog, name))
     }
 
     pub fn is_single(&self) -> bool {

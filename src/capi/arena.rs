@@ -12,12 +12,12 @@ pub(super) fn c_string(text: &str) -> CString {
 
 /// Keeps what it is given at a fixed address until it is dropped.
 #[derive(Default)]
-pub(super) struct Loan(Vec<Box<dyn Any>>);
+pub(super) struct Arena(Vec<Box<dyn Any>>);
 
 // SAFETY: it holds only `Copy` C data, whose pointers lead to memory that the same runtime owns.
-unsafe impl Send for Loan {}
+unsafe impl Send for Arena {}
 
-impl Loan {
+impl Arena {
     pub fn array<T: Copy + 'static>(&mut self, items: Vec<T>) -> *const T {
         if items.is_empty() {
             return ptr::null();

@@ -8,12 +8,11 @@ use crate::support::{Scene, likeness::*};
 
 /// Runs an emitter as it is and stepped, calling `meddle` before each step with the text that saves new keys.
 #[track_caller]
-fn coasts_as_if_stepped(keys: &str, meddle: impl Fn(&mut Scene, u32, &dyn Fn(&str) -> String)) {
+fn moves_as_if_stepped(keys: &str, meddle: impl Fn(&mut Scene, u32, &dyn Fn(&str) -> String)) {
     let script = |rule: &str, keys: &str| {
         format!(
-            "return fx.effect {{ params = {{ wind = 0 }}, fx.emitter {{ name = 'ash', lifetime = 0.1 }}, fx.emitter {{
-              rate = 47, lifetime = fx.range(0.2, 1.5), speed = fx.range(50, 300), spin = fx.range(-9, 9), size = fx.curve(9, 1),
-              on_death = function(p) p:emit('ash', 1, {{ vx = p.vx, rotation = p.rotation }}) end, {keys}, {rule} }} }}"
+            "return fx.effect {{ params = {{ wind = 0 }}, fx.emitter {{ rate = 47, lifetime = fx.range(0.2, 1.5),
+              speed = fx.range(50, 300), spin = fx.range(-9, 9), size = fx.curve(9, 1), {keys}, {rule} }} }}"
         )
     };
     let mut scenes = ["", STEPPED].map(|rule| (Scene::new(&script(rule, keys)), rule));
@@ -22,20 +21,22 @@ fn coasts_as_if_stepped(keys: &str, meddle: impl Fn(&mut Scene, u32, &dyn Fn(&st
             meddle(scene, step, &|keys| script(rule, keys));
             scene.run(1);
         }
-        let ([(coasting, _), (stepped, _)], what) = (&mut scenes, format!("{keys}, in step {step}"));
-        assert_same_particles(&coasting.rows(), &stepped.rows(), &what);
-        let [got, wanted] = [coasting, stepped].map(|scene| frame_at(&scene.runtime, 1.0));
-        assert_eq!(got.sprites().len(), wanted.sprites().len());
-        got.sprites().iter().zip(wanted.sprites()).for_each(|(got, wanted)| assert_same_sprite(got, wanted, &what));
+        let ([(analytic, _), (stepped, _)], what) = (&mut scenes, format!("{keys}, in step {step}"));
+        assert_same_particles(&analytic.rows(), &stepped.rows(), &what);
+        for blend in [1.0, 0.3] {
+            let [got, wanted] = [&analytic, &stepped].map(|scene| frame_at(&scene.runtime, blend));
+            assert_eq!(got.sprites().len(), wanted.sprites().len());
+            got.sprites().iter().zip(wanted.sprites()).for_each(|(got, wanted)| assert_same_sprite(got, wanted, &what));
+        }
     }
-    let [coasting, stepped] =
-        scenes.map(|(scene, _)| scene.runtime.effect(scene.effect).unwrap().emitters()[1].clone());
-    assert_eq!((coasting.invalid, coasting.recycled), (stepped.invalid, stepped.recycled), "{keys}");
+    let [analytic, stepped] =
+        scenes.map(|(scene, _)| scene.runtime.effect(scene.effect).unwrap().emitters()[0].clone());
+    assert_eq!((analytic.invalid, analytic.recycled), (stepped.invalid, stepped.recycled), "{keys}");
     assert!(stepped.live > 0 || stepped.invalid > 0);
 }
 
 #[test]
-fn coasting_particles_are_where_stepped_ones_are_and_die_in_the_same_steps() {
+fn analytic_particles_are_where_stepped_ones_are_and_die_in_the_same_steps() {
     for keys in [
         "gravity = { 0, 0 }",
         "gravity = { 30, 900 }, drag = 1e-5",
@@ -51,36 +52,31 @@ fn coasting_particles_are_where_stepped_ones_are_and_die_in_the_same_steps() {
         "spawn = function(p) if p.id == 30 then p.age = 0.5 end end",
         "spawn = function(p) if p.id == 30 then p.x = 0 / 0 elseif p.id == 40 then p.size = math.huge end end",
     ] {
-        coasts_as_if_stepped(keys, |scene, step, _| scene.instance().move_to([step as f32 * 3.0, 9.0]));
+        moves_as_if_stepped(keys, |scene, step, _| scene.instance().move_to([step as f32 * 3.0, 9.0]));
     }
 }
 
 #[test]
-fn a_large_coasting_pool_loses_the_particles_that_a_stepped_one_does() {
+fn a_large_analytic_span_loses_the_particles_that_a_stepped_one_does() {
     for keys in ["rate = 3000", "rate = 9000, max_particles = 4000", "burst = 5000, rate = 100"] {
         let mut scenes = ["", STEPPED].map(|rule| {
             Scene::new(&format!(
-                "return fx.emitter {{ lifetime = fx.range(0.01, 1.4), size = fx.range(1, 99), {keys},
-                  on_death = function(p, e) if p.id % 50 == 0 then e:signal('died', p.id) end end, {rule} }}"
+                "return fx.emitter {{ lifetime = fx.range(0.01, 1.4), size = fx.range(1, 99), {keys}, {rule} }}"
             ))
         });
         for step in 0..150 {
             let [got, wanted] = scenes.each_mut().map(|scene| {
                 scene.instance().set_paused(step % 50 == 49);
                 let frame = frame_at(&scene.run(1).runtime, 1.0);
-                (
-                    frame.sprites().iter().map(|sprite| sprite.size).collect::<Vec<_>>(),
-                    format!("{:?}", std::mem::take(&mut scene.events)),
-                )
+                frame.sprites().iter().map(|sprite| sprite.size).collect::<Vec<_>>()
             });
-            assert!(got == wanted && !got.0.is_empty(), "{keys}, in step {step}");
+            assert!(got == wanted && !got.is_empty(), "{keys}, in step {step}");
         }
     }
 }
 
 #[test]
-fn coasting_particles_are_drawn_where_they_are_however_long_they_and_the_instance_have_run() {
-    // Brief lives are timed by a clock that wraps round every 65,536 steps, which the longer ones outlast.
+fn analytic_particles_are_drawn_where_they_are_however_long_they_and_the_instance_have_run() {
     for (rate, lifetime) in [(1, 250), (1, 1200)] {
         let mut scene = Scene::new(&format!(
             "return fx.emitter {{ rate = {rate}, lifetime = {lifetime}, speed = 2, gravity = {{ 0, 0.01 }}, drag = 0.003 }}"
@@ -100,7 +96,7 @@ fn coasting_particles_are_drawn_where_they_are_however_long_they_and_the_instanc
 }
 
 #[test]
-fn a_coasting_particle_too_far_off_or_too_large_is_drawn_as_a_stepped_one_is() {
+fn an_analytic_particle_too_far_off_or_too_large_is_drawn_as_a_stepped_one_is() {
     for (keys, scale) in
         [("speed = 1e14", 1.0), ("size = 1e5", 1e12), ("gravity = { 0, 9e14 }", 1.0), ("space = 'local'", 1e30)]
     {
@@ -116,15 +112,15 @@ fn a_coasting_particle_too_far_off_or_too_large_is_drawn_as_a_stepped_one_is() {
 }
 
 #[test]
-fn coasting_gives_way_when_the_forces_or_the_script_change() {
+fn analytic_motion_follows_changes_to_the_forces_and_the_script() {
     let windy =
         "gravity = function(e) return e.params.wind, 200 end, drag = function(e) return e.params.wind / 100 end";
-    coasts_as_if_stepped(windy, |scene, step, _| scene.instance().set("wind", step / 50 * 80).unwrap());
-    coasts_as_if_stepped(windy, |scene, step, _| scene.instance().set_scale(1.0 + (step / 50) as f32));
+    moves_as_if_stepped(windy, |scene, step, _| scene.instance().set("wind", step / 50 * 80).unwrap());
+    moves_as_if_stepped(windy, |scene, step, _| scene.instance().set_scale(1.0 + (step / 50) as f32));
     for saved in
         ["gravity = { 0, 200 }", "drag = 2", "space = 'local'", "trail = { duration = 0.1 }", "attrs = { a = 1 }"]
     {
-        coasts_as_if_stepped("gravity = { 0, 200 }", |scene, step, script| {
+        moves_as_if_stepped("gravity = { 0, 200 }", |scene, step, script| {
             if step == 50 {
                 scene.files.insert("main.lua", script(saved));
             }
@@ -133,17 +129,33 @@ fn coasting_gives_way_when_the_forces_or_the_script_change() {
 }
 
 #[test]
-fn a_coasting_particle_is_drawn_on_its_path_between_steps_and_not_before_its_birth() {
-    let mut scene = Scene::new(
-        "return fx.emitter { rate = 40, lifetime = 9, direction = 0, speed = 600, gravity = { 0, 7200 }, spin = 60 * (2 * math.pi + 1) }",
-    );
-    // Born 2 steps ago and half a step ago. Each turns a radian a step, by the shortest arc.
-    let frame = frame_at(&scene.run(2).runtime, 0.25);
-    let turned = |steps: f32| steps * (TAU + 1.0);
-    let wanted = [([652.5, 361.5625], turned(2.0) - 0.75), ([640.0, 360.0], turned(0.5) - 0.5)];
-    assert_eq!(frame.sprites().len(), wanted.len());
-    for (got, (position, rotation)) in frame.sprites().iter().zip(wanted) {
-        assert_same_sprite(got, &Sprite { position, rotation, ..*got }, "between steps");
+fn between_steps_a_particle_is_drawn_along_its_last_move_and_not_before_its_birth() {
+    for rule in ["", STEPPED] {
+        let mut scene = Scene::new(&format!(
+            "return fx.emitter {{ rate = 40, lifetime = 9, direction = 0, speed = 600, gravity = {{ 0, 7200 }},
+              spin = 60 * (2 * math.pi + 1), {rule} }}"
+        ));
+        // Born 2 steps ago and half a step ago. Each turns by the shortest arc.
+        let frame = frame_at(&scene.run(2).runtime, 0.25);
+        let turned = |steps: f32| steps * (TAU + 1.0);
+        let wanted = [([652.5, 361.75], turned(2.0) - 0.75), ([640.0, 360.0], TAU)];
+        assert_eq!(frame.sprites().len(), wanted.len());
+        for (got, (position, rotation)) in frame.sprites().iter().zip(wanted) {
+            assert_same_sprite(got, &Sprite { position, rotation, ..*got }, rule);
+        }
+    }
+}
+
+#[test]
+fn a_fast_stream_is_evenly_spaced_between_steps_up_to_its_source() {
+    for rule in ["", STEPPED] {
+        let mut scene = Scene::new(&format!("return fx.emitter {{ rate = 120, speed = 3000, direction = 0, {rule} }}"));
+        // At 0.504 s, the last is not yet born, and the one before it has flown for 4 ms.
+        let frame = frame_at(&scene.run(31).runtime, 0.24);
+        for (got, x) in frame.sprites().iter().rev().zip([640.0, 652.0, 677.0, 702.0]) {
+            assert_same_sprite(got, &Sprite { position: [x, 360.0], ..*got }, rule);
+        }
+        assert_eq!(frame.sprites().len(), 62);
     }
 }
 
