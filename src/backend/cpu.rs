@@ -44,6 +44,6 @@ impl CpuBackend {
     /// Runs `work` compiled for the best instruction set. It and all that it calls must be `inline(always)` to gain.
     #[inline(always)]
     pub fn vectorize<T>(&self, work: impl FnOnce() -> T) -> T {
-        dispatch!(self.level, _ => work())
+        dispatch!(self.level, _simd => work())
     }
 }

@@ -7,7 +7,7 @@ use super::{messages::Fault, stack::skip_interrupts, state::CallbackState};
 use crate::{clock::Budget, diagnostic::Cause};
 
 /// Luau interrupts at every call, return and loop pass. The clock is read at one in this many.
-const INTERRUPTS_PER_CHECK: u32 = 32;
+const INTERRUPTS_PER_CHECK: u32 = 8;
 
 pub struct Watchdog {
     pub budget: Mutex<Budget>,

@@ -66,7 +66,7 @@ impl PassState {
     #[inline(always)]
     pub fn selected(&mut self) -> (&PassProgram, &mut Queue) {
         let variants = if self.uses_vm { &mut self.for_vm } else { &mut self.variants };
-        (variants.current().ok().expect("a refused variant is never selected"), &mut self.queue)
+        (variants.current().expect("a refused variant is never selected"), &mut self.queue)
     }
 
     /// Adds a segment for the selected program.
