@@ -311,8 +311,8 @@ fn record_beam(step: &mut Step, recording: Recording, beam: Beam) -> Result<(), 
     let nodes = shared.store.span(span);
     let missing = nodes.places().len() - nodes.alive();
     let renews = missing > 0 || state.changed.contains(&true);
-    let spawns =
-        missing > 0 && beam.nodes > 0 && step.loaded.effect.emitters[recording.emitter].rule(Rule::Spawn).is_some();
+    // Each pass over the spawn buffer needs a row for every instance there, even if all its nodes are alive.
+    let spawns = renews && beam.nodes > 0 && step.loaded.effect.emitters[recording.emitter].rule(Rule::Spawn).is_some();
     let passes = Passes::NONE
         .with(Pass::Keys, renews)
         .with(Pass::Spawn, spawns)

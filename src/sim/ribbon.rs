@@ -1,6 +1,6 @@
 //! Draws a ribbon: strips through an instance's particles in birth order, or through a beam's points.
 
-use super::strip::{Knots, Style};
+use super::strip::{Head, Knots, Style};
 use crate::{
     Frame,
     backend::Record,
@@ -83,10 +83,8 @@ impl Ribbon {
     pub fn draw(&self, is_beam: bool, style: Style, knots: &mut Knots, frame: &mut Frame) {
         for (index, piece) in self.pieces.iter().enumerate() {
             let range = piece.start..self.pieces.get(index + 1).map_or(self.count, |next| next.start);
-            if !is_beam {
-                knots.reverse(range.clone());
-            }
-            knots.draw(range, Style { region: piece.frames[usize::from(!is_beam)] as usize, ..style }, frame);
+            let head = if is_beam { Head::First } else { Head::Last };
+            knots.draw(range, head, Style { region: piece.frames[head as usize] as usize, ..style }, frame);
         }
     }
 }

@@ -89,6 +89,13 @@ pub struct Style<'a> {
     pub flip: f32,
 }
 
+/// Which of a strip's knots has the left edge of its texture.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Head {
+    First,
+    Last,
+}
+
 impl Knots {
     /// Makes room for `count` knots.
     #[inline(always)]
@@ -103,21 +110,27 @@ impl Knots {
     }
 
     #[inline(always)]
-    pub fn reverse(&mut self, knots: Range<usize>) {
-        self.x[knots.clone()].reverse();
-        self.y[knots.clone()].reverse();
-        self.width[knots.clone()].reverse();
-        self.color[knots].reverse();
+    fn put_head_first(&mut self, knots: Range<usize>, head: Head) {
+        if head == Head::Last {
+            self.x[knots.clone()].reverse();
+            self.y[knots.clone()].reverse();
+            self.width[knots.clone()].reverse();
+            self.color[knots].reverse();
+        }
     }
 
-    /// Draws a strip through some of the knots, from its head.
+    /// Draws a strip through some of the knots.
     #[inline(always)]
-    pub fn draw(&mut self, mut knots: Range<usize>, style: Style, frame: &mut Frame) {
+    pub fn draw(&mut self, mut knots: Range<usize>, head: Head, style: Style, frame: &mut Frame) {
         while knots.len() > 1 {
             let mut strip = knots.clone();
             knots.start = knots.end;
+            self.put_head_first(strip.clone(), head);
             if !self.measure(strip.clone(), style.grain) {
+                // Of knots in one place, the first to be given is kept.
+                self.put_head_first(strip.clone(), head);
                 (strip, knots.start) = self.first_sound_strip(strip, style.grain);
+                self.put_head_first(strip.clone(), head);
                 self.measure(strip.clone(), style.grain);
             }
             if strip.len() > 1 && self.width[strip.clone()].iter().any(|&width| width != 0.0) {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use glam::Vec2;
 
-use super::strip::{Knots, Style, lanes};
+use super::strip::{Head, Knots, Style, lanes};
 use crate::{
     Frame,
     backend::Record,
@@ -195,7 +195,7 @@ impl Trails {
                 let to = after_jump.min(last);
                 if from < to {
                     let count = path.lay(Stretch { from, to, newest, oldest: last + newest }, look, knots);
-                    knots.draw(0..count, look.style, frame);
+                    knots.draw(0..count, Head::First, look.style, frame);
                 }
                 from = from.max(after_jump + 1.0);
             }

@@ -316,3 +316,17 @@ fn a_stopped_instance_loses_a_particle_that_becomes_endless_later() {
     assert_eq!(scene.run(3).rows().len(), 2);
     assert_eq!(scene.run(6).rows().iter().map(|row| row.id).collect::<Vec<_>>(), [0]);
 }
+
+#[test]
+fn a_beam_that_is_born_as_another_is_restyled_has_its_own_uniforms() {
+    let mut runtime = Runtime::new(config());
+    let script = "return fx.effect { params = { n = 1 }, fx.beam { from = { 0, 0 }, to = { 9, 0 },
+      size = function(e) return e.params.n end, spawn = function(node, e) node.frame = e.x end } }";
+    let effect = runtime.load_str("beams.lua", script).unwrap();
+    let first = runtime.play(effect, Play::at([1.0, 0.0])).unwrap();
+    runtime.step();
+    runtime.instance(first).unwrap().set("n", 2).unwrap();
+    let [second, third] = [2.0, 3.0].map(|x| runtime.play(effect, Play::at([x, 0.0])).unwrap());
+    runtime.step();
+    assert_eq!([first, second, third].map(|id| rows(&mut runtime, id)[0]["frame"]), [1.0, 2.0, 3.0]);
+}

@@ -228,3 +228,12 @@ fn strips_of_no_length_or_width_draw_nothing() {
         assert!(Scene::new(&format!("return fx.emitter {{ {keys} }}")).run(20).frame().indices().is_empty(), "{keys}");
     }
 }
+
+#[test]
+fn of_a_ribbons_particles_in_one_place_the_oldest_is_drawn() {
+    let mut scene = Scene::new(
+        "return fx.emitter { burst = 4, draw = 'ribbon', spawn = function(p) p.x += p.id // 2 * 50 p.r = p.id / 255 end }",
+    );
+    let reds: Vec<u8> = scene.run(1).frame().vertices().iter().map(|vertex| vertex.color[0]).collect();
+    assert_eq!(reds, [2, 2, 0, 0]);
+}
