@@ -128,18 +128,23 @@ fn given(span: usize) -> [u32; 5] {
     [100 + span, 7 * span, 11, (0.25 + span as f32).to_bits(), (-3f32).to_bits()]
 }
 
-/// Everything that a launch did, in words. Zero has no sign there, and NaN no bits.
+/// Zero has no sign here. A denormal is zero too, since Valgrind doesn't honour the mode that flushes them.
+fn plain(number: f32) -> f32 {
+    if number.abs() < f32::MIN_POSITIVE { 0.0 } else { number }
+}
+
+/// Everything that a launch did, in words, where a NaN has no bits.
 fn outcome(cpu: &CpuBackend, queue: &Queue, mut store: Store) -> Vec<String> {
     let memory = update(cpu, queue, &mut store);
     let describe = |report: Report| {
-        let operands: Vec<f64> = report.operands.iter().map(|operand| operand + 0.0).collect();
+        let operands: Vec<f64> = report.operands.iter().map(|&operand| plain(operand as f32).into()).collect();
         format!("{:?}", Report { operands: &operands, ..report })
     };
     let mut lines: Vec<String> = memory.reports().map(describe).collect();
     for span in 0..store.span_count() {
         lines.push(format!("{} alive and {} ended", store.span(span).alive(), store.span(span).ended()));
         for place in store.span(span).places().filter(|&place| store.is_live(place) || store.has_ended(span, place)) {
-            let numbers: [f32; COLUMNS] = std::array::from_fn(|column| store.columns.get(column, place) + 0.0);
+            let numbers: [f32; COLUMNS] = std::array::from_fn(|column| plain(store.columns.get(column, place)));
             lines.push(format!("{place} {}: {numbers:?}", store.is_live(place)));
         }
     }
