@@ -30,8 +30,8 @@ impl Backend for Interpreter {
 #[derive(Clone, Copy, Default)]
 struct Register {
     start: u32,
-    /// What a group's number is masked by.
-    mask: u32,
+    /// From one group to the next: 1 or 0.
+    stride: u32,
 }
 
 struct Operation {
@@ -72,19 +72,20 @@ type Window = [Cell<Lanes>; BATCH];
 #[derive(Clone, Copy)]
 struct Operand<'a> {
     window: &'a Window,
-    mask: usize,
+    stride: usize,
 }
 
 impl<'a> Operand<'a> {
     #[inline(always)]
     fn new(scratch: &'a [Cell<Lanes>], register: Register) -> Self {
         let window = scratch[register.start as usize..].first_chunk().expect("the scratch has room for every register");
-        Self { window, mask: register.mask as usize }
+        Self { window, stride: register.stride as usize }
     }
 
     #[inline(always)]
     fn get(self, group: usize) -> Lanes {
-        self.window[group & self.mask & (BATCH - 1)].get()
+        // SAFETY: the stride is at most 1.
+        unsafe { self.window.get_unchecked(group % BATCH * self.stride).get() }
     }
 }
 
@@ -163,14 +164,14 @@ impl Interpreted {
         let mut skip = 0;
         for (at, instruction) in tape.instructions.iter().enumerate() {
             let args = std::array::from_fn(|arg| registers[instruction.arg(arg)]);
-            for arg in instruction.args().filter(|&arg| registers[arg].mask != 0) {
+            for arg in instruction.args().filter(|&arg| registers[arg].stride != 0) {
                 if last_use[arg] == at {
                     free.push(registers[arg]);
                     last_use[arg] = 0;
                 }
             }
             match instruction.op {
-                Op::Constant(index) => registers[at] = Register { start: index, mask: 0 },
+                Op::Constant(index) => registers[at] = Register { start: index, stride: 0 },
                 Op::Export(number) => routine.exports[number as usize] = args[0],
                 Op::Resume => routine.operations[skip].resume = routine.operations.len(),
                 op => {
@@ -190,7 +191,7 @@ impl Interpreted {
         let start = self.scratch as u32;
         // The spare group spreads registers over the cache's sets.
         self.scratch += BATCH + 1;
-        Register { start, mask: u32::MAX }
+        Register { start, stride: 1 }
     }
 
     /// # Safety
@@ -212,7 +213,10 @@ impl Interpreted {
             };
             match operation.op {
                 Op::Primitive(primitive) => primitive.apply(Primitive::can_fuse(simd.level()), operands),
-                Op::Select(test) => operands.select(simd, test),
+                // Each gets a loop of its own.
+                Op::Select(Test::Equal) => operands.select(simd, Test::Equal),
+                Op::Select(Test::Less) => operands.select(simd, Test::Less),
+                Op::Select(Test::LessEqual) => operands.select(simd, Test::LessEqual),
                 Op::RowStart => operands.map_words(|row| row.min(memory.last_row) * memory.row_width),
                 Op::Mask { mask, test, wanted } => {
                     for (at, group) in groups.iter_mut().enumerate() {
@@ -245,7 +249,10 @@ impl Interpreted {
             let row_word = |start: u32, offset: u32| memory.rows.add(start as usize + offset as usize).read();
             let outs = operands.out.iter().zip(groups);
             match op {
-                Op::Load(slot) => outs.for_each(|(out, group)| out.set(column(slot, group).read())),
+                Op::Load(slot) => outs.for_each(|(out, group)| {
+                    prefetch(column(slot, group).wrapping_add(BATCH));
+                    out.set(column(slot, group).read());
+                }),
                 Op::Row(offset) => outs
                     .for_each(|(out, group)| out.set(Lanes::splat(row_word(group.segment * memory.row_width, offset)))),
                 Op::RowGather(offset) => operands.map_words(|start| row_word(start, offset)),
@@ -262,6 +269,36 @@ impl Interpreted {
             }
         }
     }
+}
+
+#[inline(always)]
+fn prefetch(_line: *const Lanes) {
+    // SAFETY: it reads nothing, and every x86-64 has it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(_line.cast(), std::arch::x86_64::_MM_HINT_T1);
+    }
+}
+
+/// Turns a register for each word of a sprite into a sprite for each lane.
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, fields: [Lanes; 8]) -> [Sprite; LANES] {
+    let mut rows = [f32x16::splat(simd, 0.0); 8];
+    for at in 0..8 {
+        rows[at] = f32x16::load_array(simd, cast(fields[at]));
+    }
+    for _ in 0..3 {
+        let before = rows;
+        for at in 0..4 {
+            rows[2 * at] = before[at].zip_low(before[at + 4]);
+            rows[2 * at + 1] = before[at].zip_high(before[at + 4]);
+        }
+    }
+    let mut words = [[0.0; LANES]; 8];
+    for at in 0..8 {
+        words[at] = rows[at].to_array();
+    }
+    cast(words)
 }
 
 /// Makes denormal floats zero, as machine code does. A velocity that decays would otherwise stay one for a long time,
@@ -287,7 +324,14 @@ impl Interpreted {
     /// # Safety
     /// As for [`Self::interpret`].
     #[inline(always)]
-    unsafe fn finish(&self, memory: &Memory, groups: &[Group], scratch: &[Cell<Lanes>], output: &mut Output) {
+    unsafe fn finish<S: Simd>(
+        &self,
+        simd: S,
+        memory: &Memory,
+        groups: &[Group],
+        scratch: &[Cell<Lanes>],
+        output: &mut Output,
+    ) {
         for (at, group) in groups.iter().enumerate() {
             let block = &mut output.blocks[group.block];
             let export = |number: usize| Operand::new(scratch, self.exports[number]).get(at);
@@ -301,13 +345,12 @@ impl Interpreted {
                 }
             }
             if self.mode == Mode::Sprites {
-                let fields: [Lanes; 8] = std::array::from_fn(export);
-                for lane in set_bits(group.selected) {
-                    let sprite: Sprite = cast(fields.each_ref().map(|field| field.0[lane % LANES]));
+                let sprites = transpose(simd, std::array::from_fn(export));
+                for (place, lane) in (block.sprite as usize..).zip(set_bits(group.selected)) {
                     // SAFETY: the block has room for each of its selected particles.
-                    unsafe { memory.sprites.add(block.sprite as usize).write(sprite) };
-                    block.sprite += 1;
+                    unsafe { memory.sprites.add(place).write(sprites[lane % LANES]) };
                 }
+                block.sprite += group.selected.count_ones();
             } else if recorded != 0 && !self.exports.is_empty() {
                 let record = &mut output.records[output.recorded..][..1 + self.exports.len()];
                 record[0].0[Header::SEGMENT] = group.segment;
@@ -336,7 +379,7 @@ impl Routine for Interpreted {
             // SAFETY: by this function's contract.
             dispatch!(self.level, simd => unsafe {
                 self.interpret(simd, memory, groups, scratch);
-                self.finish(memory, groups, scratch, output);
+                self.finish(simd, memory, groups, scratch, output);
             })
         };
         let mut batch = [Group::default(); BATCH];

@@ -138,7 +138,8 @@ impl Emitting<'_> {
         let keys = &shared.keys.keys;
         let state = &mut shared.states[instance.span];
         if state.next_id == 0 {
-            let expected = keys.one(Key::Rate) * 0.5 * (keys[Key::Lifetime][0] + keys[Key::Lifetime][1]);
+            // A quarter more is for chance, and for the dead.
+            let expected = 1.25 * keys.one(Key::Rate) * 0.5 * (keys[Key::Lifetime][0] + keys[Key::Lifetime][1]);
             shared
                 .store
                 .reserve(instance.span, (expected.clamp(0.0, MOST_RESERVED) as usize).min(emitter.max_particles));

@@ -303,8 +303,10 @@ impl Store {
             }
         }
         if !fits {
-            self.spare = Vec::new();
-            self.spare_masks = Masks::default();
+            // The next repacking then allocates nothing. A store with one span has no need of it.
+            let room = if slack > 0 { groups } else { 0 };
+            self.spare = Vec::with_capacity(room);
+            self.spare_masks = Masks { live: Vec::with_capacity(room), ended: Vec::with_capacity(room) };
         }
     }
 }
