@@ -17,11 +17,12 @@ function globals.pcall(...)
   return relay(pcall(...))
 end
 
+-- There may be no memory left to run the handler with, so the result is looked at too.
 function globals.xpcall(body, handler, ...)
-  return xpcall(body, function(problem)
+  return relay(xpcall(body, function(problem)
     relay(false, problem)
     return handler(problem)
-  end, ...)
+  end, ...))
 end
 
 local resume = coroutine.resume
