@@ -31,7 +31,9 @@ fn main() -> Result<(), moonspark::Error> {
     files.insert("main.lua", script(0));
     let effect = runtime.load_from(files.clone(), "", "main.lua")?;
     let (mut reloaded, mut finished, mut held) = (0, 0, Vec::with_capacity(10));
-    println!("reloads  finished  heap (MiB)  resident (MiB)");
+    // The heap differs by a twentieth from one round to another, so like is compared with like.
+    let (mut least, mut most) = (usize::MAX, 0);
+    println!("reloads  finished  least heap (MiB)  most heap (MiB)  resident (MiB)");
     for round in 1..RELOADS + 20 {
         if round <= RELOADS {
             files.insert("main.lua", script(round));
@@ -47,17 +49,25 @@ fn main() -> Result<(), moonspark::Error> {
                 _ => {}
             }
         }
+        // The first rounds have too few instances to count.
+        if round > 100 {
+            least = least.min(heap::usage().1);
+            most = most.max(heap::usage().1);
+        }
         if round % (RELOADS / 10) == 0 {
             let mebibytes = |bytes: usize| bytes as f64 / f64::from(1 << 20);
-            held.push(heap::usage().1);
+            held.push([least, most]);
             println!(
-                "{reloaded:7}  {finished:8}  {:10.2}  {:14.2}",
-                mebibytes(heap::usage().1),
+                "{reloaded:7}  {finished:8}  {:16.2}  {:15.2}  {:14.2}",
+                mebibytes(least),
+                mebibytes(most),
                 resident().map_or(f64::NAN, mebibytes)
             );
+            (least, most) = (usize::MAX, 0);
         }
     }
     assert_eq!((reloaded, finished), (RELOADS, RELOADS * PLAYS_PER_RELOAD));
-    assert!(held.iter().all(|&bytes| bytes <= held[0] + held[0] / 20), "memory grew after warm-up");
+    let is_steady = |end: usize| held.iter().all(|bytes| bytes[end] <= held[0][end] + held[0][end] / 20);
+    assert!(is_steady(0) && is_steady(1), "memory grew after warm-up");
     Ok(())
 }

@@ -9,6 +9,7 @@ use std::{
     sync::{
         Arc, OnceLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
+        mpsc,
     },
     thread::{Builder, JoinHandle},
     time::Duration,
@@ -105,10 +106,23 @@ impl ThreadPool {
     fn start_helpers(&self) -> Vec<JoinHandle<()>> {
         let start = |number| {
             let board = self.board.clone();
-            Builder::new().name(format!("moonspark-{number}")).spawn(move || board.serve()).ok()
+            let (started, has_started) = mpsc::channel();
+            let serve = move || {
+                prepare_to_wait();
+                _ = started.send(());
+                board.serve();
+            };
+            let thread = Builder::new().name(format!("moonspark-{number}")).spawn(serve).ok();
+            thread.filter(|_| has_started.recv().is_ok())
         };
+        prepare_to_wait();
         (1..self.count).map_while(start).collect()
     }
+}
+
+/// A thread's first wait can allocate, which must not be left to some later step.
+fn prepare_to_wait() {
+    Condvar::new().wait_for(&mut Mutex::new(()).lock(), Duration::ZERO);
 }
 
 fn stay_awake_until(is_ready: impl Fn() -> bool) {
