@@ -6,12 +6,12 @@ use bytemuck::cast;
 use fearless_simd::{Level, f32x16, prelude::*};
 
 use super::{
-    routine::{Backend, Block, Header, Memory, Routine},
+    routine::{Backend, Block, Buffers, FUEL, Header, Memory, RECORDS_PER_PAUSE, Routine, Supervisor},
     tape::{Apply, Mask, Mode, Op, Primitive, Tape, Test},
 };
 use crate::{
     Sprite,
-    ir::column,
+    ir::{LoopId, column},
     store::{LANES, Lanes, set_bits},
 };
 
@@ -38,8 +38,8 @@ struct Operation {
     op: Op,
     out: Register,
     args: [Register; 4],
-    /// For a skip, the operation that it goes on at.
-    resume: usize,
+    /// For a jump, the operation that it goes on at. For a report, the number of its list of exports.
+    target: usize,
 }
 
 struct Interpreted {
@@ -50,6 +50,9 @@ struct Interpreted {
     constants: Vec<Lanes>,
     scratch: usize,
     exports: Vec<Register>,
+    reports: Vec<Vec<Register>>,
+    record_size: usize,
+    has_loops: bool,
     holds_floats: Vec<bool>,
     ends_lives: bool,
     records_all: bool,
@@ -133,6 +136,15 @@ impl Operands<'_> {
     }
 
     #[inline(always)]
+    fn holds_for_any<S: Simd>(self, simd: S, test: Test, wanted: bool, groups: &[Group]) -> bool {
+        let mut lanes = 0;
+        for (at, group) in groups.iter().enumerate() {
+            lanes |= self.lanes_where(simd, test, wanted, at) & group.selected;
+        }
+        lanes != 0
+    }
+
+    #[inline(always)]
     fn map_words(self, function: impl Fn(u32) -> u32) {
         for (group, out) in self.out.iter().enumerate() {
             out.set(Lanes(self.args[0].get(group).0.map(&function)));
@@ -155,13 +167,18 @@ impl Interpreted {
             constants: tape.constants.clone(),
             scratch: tape.constants.len(),
             exports: vec![Register::default(); tape.exports],
+            reports: Vec::new(),
+            record_size: tape.record_size(),
+            has_loops: tape.has_loops(),
             holds_floats: tape.columns.iter().map(|&column| !column::is_integer(column)).collect(),
             ends_lives: tape.has_mask(Mask::Ends),
             records_all: !tape.has_mask(Mask::Recorded),
         };
         let mut registers = vec![Register::default(); tape.instructions.len()];
         let mut free = Vec::new();
-        let mut skip = 0;
+        // The skip and the loops that are open, and the exports of the next report.
+        let mut open = Vec::new();
+        let mut arguments = Vec::new();
         for (at, instruction) in tape.instructions.iter().enumerate() {
             let args = std::array::from_fn(|arg| registers[instruction.arg(arg)]);
             for arg in instruction.args().filter(|&arg| registers[arg].stride != 0) {
@@ -173,18 +190,34 @@ impl Interpreted {
             match instruction.op {
                 Op::Constant(index) => registers[at] = Register { start: index, stride: 0 },
                 Op::Export(number) => routine.exports[number as usize] = args[0],
-                Op::Resume => routine.operations[skip].resume = routine.operations.len(),
+                Op::Argument(_) => arguments.push(args[0]),
+                Op::Keep => {}
+                Op::Resume => routine.land(open.pop()),
                 op => {
                     if op.has_result() {
                         registers[at] = free.pop().unwrap_or_else(|| routine.new_register());
-                    } else if matches!(op, Op::Skip { .. }) {
-                        skip = routine.operations.len();
                     }
-                    routine.operations.push(Operation { op, out: registers[at], args, resume: 0 });
+                    let number = routine.operations.len();
+                    routine.operations.push(Operation { op, out: registers[at], args, target: routine.reports.len() });
+                    match op {
+                        Op::Skip { .. } | Op::Enter { .. } => open.push(number),
+                        Op::Assign => routine.operations[number].out = args[0],
+                        Op::Report { .. } => routine.reports.push(std::mem::take(&mut arguments)),
+                        Op::Repeat { .. } => {
+                            routine.operations[number].target = open[open.len() - 1] + 1;
+                            routine.land(open.pop());
+                        }
+                        _ => {}
+                    }
                 }
             }
         }
         routine
+    }
+
+    /// Makes a jump go on at the next operation to be added.
+    fn land(&mut self, jump: Option<usize>) {
+        self.operations[jump.expect("one is open")].target = self.operations.len();
     }
 
     fn new_register(&mut self) -> Register {
@@ -194,10 +227,19 @@ impl Interpreted {
         Register { start, stride: 1 }
     }
 
+    /// `None` if it has been told to give up.
+    ///
     /// # Safety
     /// The groups are those of blocks that meet the contract of [`Routine::run`].
     #[inline(always)]
-    unsafe fn interpret<S: Simd>(&self, simd: S, memory: &Memory, groups: &mut [Group], scratch: &[Cell<Lanes>]) {
+    unsafe fn interpret<S: Simd>(
+        &self,
+        simd: S,
+        memory: &Memory,
+        groups: &mut [Group],
+        scratch: &[Cell<Lanes>],
+        output: &mut Output,
+    ) -> Option<()> {
         let mut next = 0;
         while let Some(operation) = self.operations.get(next) {
             next += 1;
@@ -224,17 +266,37 @@ impl Interpreted {
                         *bits |= operands.lanes_where(simd, test, wanted, at) & group.selected;
                     }
                 }
-                Op::Skip { test, wanted } => {
-                    let mut needing = 0;
-                    for (at, group) in groups.iter().enumerate() {
-                        needing |= operands.lanes_where(simd, test, wanted, at) & group.selected;
+                Op::Variable => operands.with(|initial, _, _| initial),
+                Op::Assign => operands.with(|_, value, _| value),
+                Op::Skip { test, wanted } | Op::Enter { test, wanted } => {
+                    next = if operands.holds_for_any(simd, test, wanted, groups) { next } else { operation.target };
+                }
+                Op::Repeat { of, test, wanted } => {
+                    if operands.holds_for_any(simd, test, wanted, groups) {
+                        output.spend((next - operation.target) * groups.len(), of)?;
+                        next = operation.target;
                     }
-                    next = if needing == 0 { operation.resume } else { next };
+                }
+                Op::Report { action, test, wanted } => {
+                    for (at, group) in groups.iter().enumerate() {
+                        let mask = operands.lanes_where(simd, test, wanted, at) & group.selected;
+                        if mask != 0 {
+                            let exports = self.reports[operation.target].iter();
+                            output.record(
+                                group,
+                                mask,
+                                action,
+                                exports.map(|&each| Operand::new(scratch, each).get(at)),
+                            );
+                            output.pause_if_full()?;
+                        }
+                    }
                 }
                 // SAFETY: by this function's contract.
                 op => unsafe { self.access(op, memory, groups, operands) },
             }
         }
+        Some(())
     }
 
     /// Does an instruction that reads or writes the launch's memory.
@@ -256,8 +318,13 @@ impl Interpreted {
                 Op::Row(offset) => outs
                     .for_each(|(out, group)| out.set(Lanes::splat(row_word(group.segment * memory.row_width, offset)))),
                 Op::RowGather(offset) => operands.map_words(|start| row_word(start, offset)),
-                Op::Lookup { start, len } => {
-                    operands.map_words(|index| memory.tables.add((start + index.min(len - 1)) as usize).read())
+                Op::Lookup { table, offset, is_shared } => {
+                    let table = memory.tables.add(table as usize).read();
+                    let word = |index: u32| table.words.add(index.wrapping_add(offset).min(table.last) as usize).read();
+                    match is_shared {
+                        true => operands.with(|indices, _, _| Lanes::splat(word(indices.0[0]))),
+                        false => operands.map_words(word),
+                    }
                 }
                 Op::Store(slot) => {
                     for (at, group) in groups.iter().enumerate() {
@@ -315,7 +382,38 @@ fn flush(mut lanes: Lanes) -> Lanes {
 struct Output<'a> {
     blocks: &'a mut [Block],
     records: &'a mut [Lanes],
+    record_size: usize,
     recorded: usize,
+    supervisor: &'a mut dyn Supervisor,
+    fuel: i32,
+}
+
+impl Output<'_> {
+    #[inline(always)]
+    fn record(&mut self, group: &Group, mask: u16, action: u32, exports: impl Iterator<Item = Lanes>) {
+        let record = &mut self.records[self.recorded..][..self.record_size];
+        record[0].0[Header::SEGMENT] = group.segment;
+        record[0].0[Header::GROUP] = group.index as u32;
+        record[0].0[Header::MASK] = mask.into();
+        record[0].0[Header::ACTION] = action;
+        record[1..].iter_mut().zip(exports).for_each(|(lanes, export)| *lanes = export);
+        self.recorded += self.record_size;
+    }
+
+    fn pause(&mut self, out_of_fuel: Option<LoopId>) -> Option<()> {
+        self.fuel = self.supervisor.pause(&self.records[..std::mem::take(&mut self.recorded)], out_of_fuel)?;
+        Some(())
+    }
+
+    fn pause_if_full(&mut self) -> Option<()> {
+        if self.recorded >= RECORDS_PER_PAUSE * self.record_size { self.pause(None) } else { Some(()) }
+    }
+
+    #[inline(always)]
+    fn spend(&mut self, instructions: usize, repeating: LoopId) -> Option<()> {
+        self.fuel -= instructions as i32;
+        if self.fuel < 0 { self.pause(Some(repeating)) } else { Some(()) }
+    }
 }
 
 impl Interpreted {
@@ -352,12 +450,7 @@ impl Interpreted {
                 }
                 block.sprite += group.selected.count_ones();
             } else if recorded != 0 && !self.exports.is_empty() {
-                let record = &mut output.records[output.recorded..][..1 + self.exports.len()];
-                record[0].0[Header::SEGMENT] = group.segment;
-                record[0].0[Header::GROUP] = group.index as u32;
-                record[0].0[Header::MASK] = recorded.into();
-                record[1..].iter_mut().enumerate().for_each(|(number, lanes)| *lanes = export(number));
-                output.recorded += record.len();
+                output.record(group, recorded, Header::WHOLE, (0..self.exports.len()).map(export));
             }
         }
     }
@@ -368,37 +461,40 @@ impl Routine for Interpreted {
         &self,
         memory: &Memory,
         blocks: &mut [Block],
-        records: &mut [Lanes],
-        scratch: &mut Vec<Lanes>,
+        buffers: &mut Buffers,
+        supervisor: &mut dyn Supervisor,
     ) -> usize {
+        let Buffers { scratch, records } = buffers;
         scratch.resize(scratch.len().max(self.scratch + BATCH), Lanes::default());
         scratch[..self.constants.len()].copy_from_slice(&self.constants);
         let scratch = Cell::from_mut(&mut scratch[..]).as_slice_of_cells();
-        let mut output = Output { blocks, records, recorded: 0 };
+        let mut output = Output { blocks, records, record_size: self.record_size, recorded: 0, supervisor, fuel: FUEL };
         let run_batch = |groups: &mut [Group], output: &mut Output| {
             // SAFETY: by this function's contract.
             dispatch!(self.level, simd => unsafe {
-                self.interpret(simd, memory, groups, scratch);
-                self.finish(simd, memory, groups, scratch, output);
+                let finished = self.interpret(simd, memory, groups, scratch, output).is_some();
+                if finished {
+                    self.finish(simd, memory, groups, scratch, output);
+                }
+                finished
             })
         };
         let mut batch = [Group::default(); BATCH];
         let mut count = 0;
         for block in 0..output.blocks.len() {
             let Block { start, end, segment, .. } = output.blocks[block];
+            // A loop's passes may be counted once for all of a segment's particles.
+            let ends_batch = self.has_loops || block + 1 == output.blocks.len();
             for index in start as usize..end as usize {
                 // SAFETY: the group is within the masks.
                 let selected = unsafe { memory.selected.add(index).read() };
                 batch[count] = Group { index, block, segment, selected, ends: 0, recorded: 0 };
                 count += usize::from(selected != 0 || self.mode != Mode::Ended);
-                if count == BATCH {
-                    run_batch(&mut batch, &mut output);
-                    count = 0;
+                let is_due = count == BATCH || count > 0 && ends_batch && index + 1 == end as usize;
+                if is_due && !run_batch(&mut batch[..std::mem::take(&mut count)], &mut output) {
+                    return 0;
                 }
             }
-        }
-        if count > 0 {
-            run_batch(&mut batch[..count], &mut output);
         }
         output.recorded
     }

@@ -29,6 +29,7 @@ pub(super) struct Linked {
     version: u64,
     pub columns: Vec<Column>,
     pub record_size: usize,
+    pub has_loops: bool,
     pub ends_lives: bool,
     pub writes: bool,
     /// Instructions for each group.
@@ -95,6 +96,7 @@ impl Kernel {
             assumed: self.layout(columns).collect(),
             version: columns.version(),
             record_size: tape.record_size(),
+            has_loops: tape.has_loops(),
             ends_lives,
             writes: ends_lives || tape.instructions.iter().any(|instruction| matches!(instruction.op, Op::Store(_))),
             work: tape.instructions.len(),

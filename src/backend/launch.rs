@@ -6,8 +6,9 @@ use super::{
     cpu::CpuBackend,
     kernel::{Kernel, Linked, Mode},
     queue::Queue,
-    reports::{Limit, Record, Report, Reports},
-    routine::{Block, Memory},
+    reports::{Record, Report, Reports},
+    routine::{Block, Buffers, Memory, RECORDS_PER_PAUSE, Table},
+    supervision::{OutOfTime, Supervision},
 };
 use crate::{
     Sprite,
@@ -22,6 +23,8 @@ const RECORD_ROOM: usize = 512;
 const WORK_PER_CALL: usize = 1 << 20;
 /// Least work, in instructions on a group, that is worth handing to another thread.
 const WORK_PER_PART: usize = 40_000;
+/// What a loop is taken to multiply a tape's work by.
+const USUAL_PASSES: usize = 8;
 const PARTS_PER_THREAD: usize = 8;
 
 /// What a launch must keep within.
@@ -29,18 +32,16 @@ pub struct Launch<'a> {
     pub budget: &'a mut Budget,
     /// Whether it stops when the budget runs out. The runtime's own work is bounded by the limit on particles.
     pub is_scripted: bool,
-    pub limit: Limit,
+    /// Numbers that each segment's [limited](crate::ir::Reporting::Limited) actions may take.
+    pub most_reported: usize,
 }
-
-/// The budget ran out, and the kernel has run on only some of the particles.
-#[derive(Debug)]
-pub struct OutOfTime;
 
 /// Memory that launches reuse, and what the last one reported.
 #[derive(Default)]
 pub struct LaunchMemory {
     blocks: Vec<Block>,
     columns: Vec<ColumnStart>,
+    tables: Vec<Table>,
     parts: Vec<Part>,
     parts_used: usize,
     /// By span, the number of the last launch that wrote to it.
@@ -62,13 +63,7 @@ unsafe impl Sync for ColumnStart {}
 struct Part {
     buffers: Buffers,
     reports: Reports,
-    out_of_time: bool,
-}
-
-#[derive(Default)]
-struct Buffers {
-    scratch: Vec<Lanes>,
-    records: Vec<Lanes>,
+    out_of_time: Option<OutOfTime>,
 }
 
 impl LaunchMemory {
@@ -77,7 +72,7 @@ impl LaunchMemory {
         self.parts[..self.parts_used].iter().flat_map(|part| part.reports.iter())
     }
 
-    /// How many more there were, past the [`Limit`].
+    /// How many more there were, past [`Launch::most_reported`].
     pub fn lost_reports(&self) -> u64 {
         self.parts[..self.parts_used].iter().map(|part| part.reports.lost).sum()
     }
@@ -138,10 +133,12 @@ impl LaunchMemory {
     }
 
     /// What a routine is handed, but for the masks and the sprites.
-    fn memory(&self, kernel: &Kernel, queue: &Queue) -> Memory {
-        let tables = queue.tables.as_deref().unwrap_or_default();
+    fn memory(&mut self, kernel: &Kernel, queue: &Queue) -> Memory {
+        self.tables.clear();
+        self.tables.push(Table::new(queue.lookups.as_deref().unwrap_or_default()));
+        self.tables.extend(queue.arrays.iter().map(|arrays| Table::new(arrays.words())));
         assert_eq!(queue.rows.len(), queue.len() * kernel.plan.row_width(), "the kernel was given other words");
-        assert!(tables.len() == kernel.plan.tables.len() && queue.rows.len() <= i32::MAX as usize);
+        assert!(self.tables.len() > kernel.plan.arrays.len() && queue.rows.len() <= i32::MAX as usize);
         Memory {
             columns: self.columns.as_ptr().cast(),
             selected: null_mut(),
@@ -149,7 +146,7 @@ impl LaunchMemory {
             rows: queue.rows.as_ptr(),
             row_width: kernel.plan.row_width() as u32,
             last_row: queue.len() as u32 - 1,
-            tables: tables.as_ptr(),
+            tables: self.tables.as_ptr(),
             sprites: null_mut(),
         }
     }
@@ -176,10 +173,12 @@ impl Linked {
         mut blocks: &mut [Block],
         buffers: &mut Buffers,
         budget: Option<&Budget>,
-        mut visit: impl FnMut(Record),
+        visit: impl FnMut(Record),
     ) -> Result<(), OutOfTime> {
         let most = self.groups_per_call();
-        buffers.records.resize(buffers.records.len().max(most * self.record_size), Lanes::default());
+        let records = most + if self.has_loops { RECORDS_PER_PAUSE + 1 } else { 0 };
+        buffers.records.resize(buffers.records.len().max(records * self.record_size), Lanes::default());
+        let mut supervision = Supervision::new(budget, self.record_size, visit);
         let mut work = 0;
         while !blocks.is_empty() {
             let mut groups = 0;
@@ -189,11 +188,11 @@ impl Linked {
             };
             let call = blocks.split_off_mut(..blocks.iter().take_while(fits).count()).unwrap_or_default();
             // SAFETY: by this function's contract, and there is room for a record of each of the groups.
-            let filled = unsafe { self.routine.run(memory, call, &mut buffers.records, &mut buffers.scratch) };
-            buffers.records[..filled].chunks(self.record_size.max(1)).map(Record::read).for_each(&mut visit);
+            let filled = unsafe { self.routine.run(memory, call, buffers, &mut supervision) };
+            supervision.take(&buffers.records[..filled]);
             work += groups * self.work;
-            if work >= WORK_PER_CALL && budget.is_some_and(Budget::is_spent) {
-                return Err(OutOfTime);
+            if work >= WORK_PER_CALL || self.has_loops {
+                supervision.check_time()?;
             }
             work %= WORK_PER_CALL;
         }
@@ -242,18 +241,20 @@ impl CpuBackend {
         let selected = if mode == Mode::Ended { ended } else { masks.live.as_mut_ptr() };
         let shared = Memory { selected, ended, ..memory.memory(kernel, queue) };
         let budget = launch.is_scripted.then_some(&*launch.budget);
-        self.share(memory, groups * linked.work, |blocks, part| {
+        let passes = if linked.has_loops { USUAL_PASSES } else { 1 };
+        self.share(memory, groups * linked.work * passes, |blocks, part| {
             part.reports.clear();
-            let report = |record: Record| part.reports.add(record, &kernel.plan, queue, launch.limit);
+            let report = |record: Record| part.reports.add(record, &kernel.plan, queue, launch.most_reported);
             // SAFETY: the store is borrowed mutably, its spans lie within its columns and masks and apart from each
             // other, and if there are threads then none is queued twice.
-            part.out_of_time = unsafe { linked.run(&shared, blocks, &mut part.buffers, budget, report) }.is_err();
+            part.out_of_time = unsafe { linked.run(&shared, blocks, &mut part.buffers, budget, report) }.err();
+            part.reports.put_in_order(&kernel.plan);
         });
 
         for block in memory.blocks.iter().filter(|_| linked.ends_lives) {
             store.count_ended(if mode == Mode::Packed { 0 } else { queue.span(block.segment as usize) }, block.ended);
         }
-        if memory.parts[..memory.parts_used].iter().any(|part| part.out_of_time) { Err(OutOfTime) } else { Ok(()) }
+        memory.parts[..memory.parts_used].iter().find_map(|part| part.out_of_time).map_or(Ok(()), Err)
     }
 
     /// Runs a queue whose kernel only reads, and hands over the exports of each group that has a live particle.

@@ -10,6 +10,7 @@
 #[macro_use]
 mod level;
 
+mod arrays;
 mod compact;
 mod cpu;
 pub mod float_mode;
@@ -19,6 +20,7 @@ mod launch;
 mod queue;
 mod reports;
 mod routine;
+mod supervision;
 mod tape;
 #[cfg(test)]
 mod tests;
@@ -30,5 +32,6 @@ pub use self::{
     kernel::{Kernel, Mode},
     launch::{Launch, LaunchMemory},
     queue::{Bindings, Queue},
-    reports::{Limit, Record, Report},
+    reports::{Record, Report},
+    supervision::OutOfTime,
 };

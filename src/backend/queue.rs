@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::kernel::Kernel;
+use super::{arrays::QueuedArrays, kernel::Kernel};
 use crate::{
-    ir::{Changes, Id, Uniforms},
+    ir::{Array, Changes, Id, Uniforms},
     store::SpanId,
 };
 
@@ -14,21 +14,24 @@ pub struct Bindings {
     row: Vec<u32>,
     doubles: Vec<f64>,
     /// A queue shares these until they change.
-    tables: Arc<[u32]>,
-    table_inputs: Changes,
+    lookups: Arc<[u32]>,
+    lookup_inputs: Changes,
+    arrays: Vec<Arc<Array>>,
 }
 
 impl Bindings {
     /// Gives with them what computes their values, and those of `others`.
     pub fn new(kernel: Kernel, others: impl IntoIterator<Item = Id>) -> (Self, Uniforms) {
         let plan = &kernel.plan;
-        let wanted = plan.row.iter().chain(&plan.tables).chain(&plan.doubles).copied();
-        let uniforms = Uniforms::new(&plan.program.graph, wanted.chain(others));
+        let wanted = plan.row.iter().chain(&plan.lookups).chain(&plan.doubles).copied();
+        let mut uniforms = Uniforms::new(&plan.program.graph, wanted.chain(others));
+        uniforms.follow_arrays(&plan.arrays);
         let mut bindings = Self {
-            row: vec![0; plan.row.len()],
+            row: vec![0; plan.row.len() + 3 * plan.wide_row.len()],
             doubles: vec![0.0; plan.doubles.len()],
-            tables: plan.tables.iter().map(|&id| word(&uniforms, id)).collect(),
-            table_inputs: uniforms.inputs_of(&plan.tables),
+            arrays: uniforms.arrays().cloned().collect(),
+            lookups: plan.lookups.iter().map(|&id| word(&uniforms, id)).collect(),
+            lookup_inputs: uniforms.inputs_of(&plan.lookups),
             kernel: Arc::new(kernel),
         };
         bindings.refresh(&uniforms, Changes::ALL);
@@ -43,10 +46,13 @@ impl Bindings {
     pub fn refresh(&mut self, uniforms: &Uniforms, changed: Changes) {
         let plan = &self.kernel.plan;
         self.row.iter_mut().zip(&plan.row).for_each(|(value, &id)| *value = word(uniforms, id));
+        let wide = self.row[plan.row.len()..].as_chunks_mut().0;
+        wide.iter_mut().zip(&plan.wide_row).for_each(|(words, &id)| *words = parts(uniforms.get(id)));
+        self.arrays.iter_mut().zip(uniforms.arrays()).for_each(|(array, latest)| array.clone_from(latest));
         self.doubles.iter_mut().zip(&plan.doubles).for_each(|(value, &id)| *value = uniforms.get(id));
-        let items = || plan.tables.iter().map(|&id| word(uniforms, id));
-        if changed.overlaps(self.table_inputs) && !items().eq(self.tables.iter().copied()) {
-            Arc::make_mut(&mut self.tables).iter_mut().zip(items()).for_each(|(value, item)| *value = item);
+        let items = || plan.lookups.iter().map(|&id| word(uniforms, id));
+        if changed.overlaps(self.lookup_inputs) && !items().eq(self.lookups.iter().copied()) {
+            Arc::make_mut(&mut self.lookups).iter_mut().zip(items()).for_each(|(value, item)| *value = item);
         }
     }
 }
@@ -54,6 +60,16 @@ impl Bindings {
 #[inline]
 fn word(uniforms: &Uniforms, id: Id) -> u32 {
     (uniforms.get(id) as f32).to_bits()
+}
+
+/// Three floats whose sum is a double.
+fn parts(mut number: f64) -> [u32; 3] {
+    [(); 3].map(|()| {
+        let part = number as f32;
+        // Adding −0 changes nothing, not even the sign of a zero.
+        number = Some(number - f64::from(part)).filter(|rest| rest.is_normal()).unwrap_or(-0.0);
+        part.to_bits()
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +82,8 @@ pub(super) struct Segment {
 pub struct Queue {
     /// These two are set while it has segments.
     pub(super) kernel: Option<Arc<Kernel>>,
-    pub(super) tables: Option<Arc<[u32]>>,
+    pub(super) lookups: Option<Arc<[u32]>>,
+    pub(super) arrays: Vec<QueuedArrays>,
     pub(super) segments: Vec<Segment>,
     pub(super) rows: Vec<u32>,
     pub(super) doubles: Vec<f64>,
@@ -92,11 +109,12 @@ impl Queue {
         self.segments.iter().map(|segment| segment.span as SpanId)
     }
 
-    /// Whether a segment with these bindings can join those that are waiting. They share a kernel and its tables.
+    /// Whether a segment with these bindings can join those that are waiting. They share a kernel and its lookups.
     #[inline]
     pub fn accepts(&self, bindings: &Bindings) -> bool {
         self.kernel.as_ref().is_none_or(|kernel| Arc::ptr_eq(kernel, &bindings.kernel))
-            && self.tables.as_ref().is_none_or(|tables| Arc::ptr_eq(tables, &bindings.tables))
+            && self.lookups.as_ref().is_none_or(|lookups| Arc::ptr_eq(lookups, &bindings.lookups))
+            && self.arrays.iter().zip(&bindings.arrays).all(|(queued, array)| queued.accepts(array))
     }
 
     /// Adds a segment, and gives its number.
@@ -108,12 +126,16 @@ impl Queue {
         assert!(self.accepts(bindings));
         if self.is_empty() {
             self.kernel = Some(bindings.kernel.clone());
-            self.tables = Some(bindings.tables.clone());
+            self.lookups = Some(bindings.lookups.clone());
+            self.arrays.resize_with(self.arrays.len().max(bindings.arrays.len()), QueuedArrays::default);
         }
         self.segments.push(Segment { span: span as u32, first_sprite: 0 });
         self.rows.extend_from_slice(&given);
         if !bindings.row.is_empty() {
             self.rows.extend_from_slice(&bindings.row);
+        }
+        for (queued, array) in self.arrays.iter_mut().zip(&bindings.arrays) {
+            self.rows.extend_from_slice(&[queued.add(array), array.width]);
         }
         if !bindings.doubles.is_empty() {
             self.doubles.extend_from_slice(&bindings.doubles);
@@ -129,7 +151,8 @@ impl Queue {
 
     pub fn clear(&mut self) {
         self.kernel = None;
-        self.tables = None;
+        self.lookups = None;
+        self.arrays.iter_mut().for_each(QueuedArrays::clear);
         self.segments.clear();
         self.rows.clear();
         self.doubles.clear();

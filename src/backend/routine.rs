@@ -1,7 +1,7 @@
 //! What a back end is, and what it is handed.
 
 use super::tape::Tape;
-use crate::{Sprite, store::Lanes};
+use crate::{Sprite, ir::LoopId, store::Lanes};
 
 /// A way to run tapes.
 pub trait Backend: Send + Sync {
@@ -17,19 +17,41 @@ pub trait Routine: Send + Sync {
     /// counts them in their block. For one that makes records, it adds a [`Header`] and the exports for each group
     /// with a particle to record. For one that makes sprites, it writes those of the selected, and no others.
     ///
+    /// A loop can take any time and make any number of records, so it [pauses](Supervisor) now and then.
+    ///
     /// # Safety
     /// - No block is empty, and all its groups are within the masks and each of the tape's columns.
     /// - If the tape writes, nothing else uses those groups meanwhile, and otherwise nothing writes them.
-    /// - The rows and tables are as long as the tape's plan says, and each block's row is one of them.
-    /// - `records` has room for a record of every group.
+    /// - The rows are as long as the tape's plan says, each block's row is one of them, and there is a table for the
+    ///   lookups and for each array.
+    /// - There is room for a record of every group, and if the tape has loops, for [`RECORDS_PER_PAUSE`] + 1 more.
     /// - A block has room for the sprites of its selected particles, which nothing else uses meanwhile.
     unsafe fn run(
         &self,
         memory: &Memory,
         blocks: &mut [Block],
-        records: &mut [Lanes],
-        scratch: &mut Vec<Lanes>,
+        buffers: &mut Buffers,
+        supervisor: &mut dyn Supervisor,
     ) -> usize;
+}
+
+/// A loop that adds a record pauses if there are then this many.
+pub const RECORDS_PER_PAUSE: usize = 64;
+/// The instructions that loops may run in a call before the first pause.
+pub const FUEL: i32 = 1 << 20;
+
+/// Memory that one thread's routines reuse.
+#[derive(Default)]
+pub struct Buffers {
+    pub scratch: Vec<Lanes>,
+    pub records: Vec<Lanes>,
+}
+
+/// What a routine turns to in the middle of a loop.
+pub trait Supervisor {
+    /// Takes the records so far. `out_of_fuel` is the loop that was about to repeat, if that is the reason. Gives the
+    /// instructions that loops may run before the next pause, or `None` if the routine is to give up.
+    fn pause(&mut self, records: &[Lanes], out_of_fuel: Option<LoopId>) -> Option<i32>;
 }
 
 /// Some groups of one segment.
@@ -52,6 +74,29 @@ impl Header {
     pub const SEGMENT: usize = 0;
     pub const GROUP: usize = 1;
     pub const MASK: usize = 2;
+    /// The number of an action in a loop, or [`Header::WHOLE`] for the tape's exports.
+    pub const ACTION: usize = 3;
+    pub const WHOLE: u32 = u32::MAX;
+}
+
+/// Words that a tape looks up. There is at least one.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Table {
+    pub words: *const u32,
+    pub last: u32,
+}
+
+// SAFETY: each is set by a launch that has borrowed its words, and is not used after that launch.
+unsafe impl Send for Table {}
+// SAFETY: as above.
+unsafe impl Sync for Table {}
+
+impl Table {
+    pub fn new(words: &[u32]) -> Self {
+        let words = if words.is_empty() { &[0] } else { words };
+        Self { words: words.as_ptr(), last: (words.len() - 1).min(i32::MAX as usize) as u32 }
+    }
 }
 
 /// What all of a launch's threads share.
@@ -66,7 +111,7 @@ pub struct Memory {
     pub rows: *const u32,
     pub row_width: u32,
     pub last_row: u32,
-    pub tables: *const u32,
+    pub tables: *const Table,
     pub sprites: *mut Sprite,
 }
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     Value,
-    ir::{Action, Binary, Column, Id, column},
+    ir::{Binary, Column, Id, column},
 };
 
 /// Deepest table compiled as a signal's arguments. Deeper ones, and cycles, are the VM's to deal with.
@@ -107,7 +107,7 @@ impl Compiler<'_, '_> {
     fn request(&mut self, request: Request, when: Id, operands: Vec<Id>) {
         let reached = self.reached();
         let when = self.program.graph.and(reached, when);
-        self.program.actions.push(Action { when, operands });
+        self.program.add_action(when, operands, crate::ir::Reporting::Limited, None);
         self.requests.push(request);
     }
 

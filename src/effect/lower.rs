@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     compile::{Request, Rule},
-    ir::{Action, Binary, Graph, Id, Node, Particle, Phase, Program, Unary, column::*},
+    ir::{Binary, Graph, Id, Node, Particle, Phase, Program, Reporting, Unary, column::*},
 };
 
 /// In the order that they run.
@@ -113,7 +113,7 @@ struct Lowering<'a> {
 impl Lowering<'_> {
     fn report(&mut self, when: Id, meaning: Meaning) {
         if when != Id::FALSE {
-            self.program.actions.push(Action { when, operands: Vec::new() });
+            self.program.add_action(when, Vec::new(), Reporting::Each, None);
             self.meanings.push(meaning);
         }
     }
@@ -124,7 +124,9 @@ impl Lowering<'_> {
         self.meanings.extend(requests.into_iter().map(Meaning::Request));
         let Program { graph, trap, actions, .. } = self.program;
         let finished = graph.not(*trap);
-        actions.iter_mut().for_each(|action| action.when = graph.and(action.when, finished));
+        for action in actions.iter_mut().filter(|action| action.scope.is_none()) {
+            action.when = graph.and(action.when, finished);
+        }
         p.replace_where(graph, *trap, &before);
         self.report(self.program.trap, Meaning::Trapped);
         Ok(p)

@@ -5,8 +5,12 @@ use std::{collections::HashMap, fmt};
 use super::{
     column::{self, Column},
     input::Input,
+    loops::{LoopId, Scope},
     op::{Binary, Ternary, Unary},
 };
+
+/// A shift leaves none of these only if it leaves none of any.
+const SOME_BITS: f64 = u32::MAX as f64;
 
 /// A node of a [`Graph`]. Operands always have smaller ids than their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,6 +37,18 @@ pub enum Node {
     Ternary(Ternary, [Id; 3]),
     /// An index from 0, then the uniform values that it chooses among. It is clamped to them.
     Lookup(Box<[Id]>),
+    /// One float of a row of an [`Array`](super::Array), given the row's number. Any may result from one out of range.
+    Item {
+        array: u32,
+        word: u32,
+        row: [Id; 1],
+    },
+    /// One of a loop's variables, as a pass starts.
+    Carried(LoopId, u32),
+    /// See [`Node::as_loop`]. It has no value.
+    Loop(LoopId, Box<[Id]>),
+    /// See [`Graph::after`].
+    After([Id; 2]),
     /// A column as it was before the program ran.
     Column(Column),
     /// One of the words that the caller gives with each segment. They cost nothing to change, unlike an input, but
@@ -67,13 +83,18 @@ pub enum Type {
 impl Node {
     pub fn operands(&self) -> &[Id] {
         match self {
-            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(..) => &[],
-            Self::Unary(_, ids) | Self::Serial(ids) | Self::Integer(ids) => ids,
+            Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(..) | Self::Carried(..) => &[],
+            Self::Unary(_, ids) | Self::Serial(ids) | Self::Integer(ids) | Self::Item { row: ids, .. } => ids,
+            Self::After(ids) => ids,
             Self::Binary(_, ids) | Self::StepsBetween(ids) | Self::StepAfter(ids) | Self::Draw(ids) => ids,
             Self::Ternary(_, ids) | Self::Age(ids) | Self::Stream(ids) => ids,
             Self::Color(ids) => ids,
-            Self::Lookup(ids) => ids,
+            Self::Lookup(ids) | Self::Loop(_, ids) => ids,
         }
+    }
+
+    pub fn is_bitwise(&self) -> bool {
+        matches!(self, Self::Binary(op, _) if op.is_bitwise())
     }
 
     /// Roughly how many vector instructions it takes.
@@ -86,6 +107,7 @@ impl Node {
             Self::Ternary(Ternary::Hash, _) | Self::Unary(Log | Log2 | Log10 | Asin | Acos, _) => 40,
             Self::Binary(Mod | Fmod | Atan2, _) | Self::Unary(Sin | Cos | Tan | Exp, _) => 25,
             Self::Age(_) | Self::Draw(_) | Self::Stream(_) | Self::Lookup(_) | Self::Color(_) => 12,
+            Self::Item { .. } => 8,
             Self::Unary(Sqrt, _) | Self::Binary(Div, _) => 4,
             _ => 1,
         }
@@ -110,14 +132,24 @@ pub struct Graph {
     /// For a uniform node, its value under the inputs that the graph was built with.
     samples: Vec<Option<f64>>,
     types: Vec<Type>,
+    scopes: Vec<Scope>,
+    /// By loop, the one round it.
+    outer_loops: Vec<Scope>,
     known: HashMap<Node, Id>,
     cost: usize,
 }
 
 impl Graph {
     pub fn new() -> Self {
-        let mut graph =
-            Self { nodes: Vec::new(), samples: Vec::new(), types: Vec::new(), known: HashMap::new(), cost: 0 };
+        let mut graph = Self {
+            nodes: Vec::new(),
+            samples: Vec::new(),
+            types: Vec::new(),
+            scopes: Vec::new(),
+            outer_loops: Vec::new(),
+            known: HashMap::new(),
+            cost: 0,
+        };
         graph.constant(0.0);
         graph.constant(1.0);
         graph
@@ -134,6 +166,21 @@ impl Graph {
 
     pub fn type_of(&self, id: Id) -> Type {
         self.types[id.index()]
+    }
+
+    pub fn scope(&self, id: Id) -> Scope {
+        self.scopes[id.index()]
+    }
+
+    /// Begins a loop within another, or within none.
+    pub fn open_loop(&mut self, outer: Scope) -> LoopId {
+        self.outer_loops.push(outer);
+        LoopId(self.outer_loops.len() as u32 - 1)
+    }
+
+    /// A loop and those round it, innermost first.
+    pub fn loops_round(&self, scope: Scope) -> impl Iterator<Item = LoopId> {
+        std::iter::successors(scope, |inner| self.outer_loops[inner.0 as usize])
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
@@ -158,10 +205,17 @@ impl Graph {
 
     fn intern(&mut self, node: Node, sample: Option<f64>) -> Id {
         let result = self.check(&node);
+        let scope = match node {
+            Node::Carried(of, _) => Some(of),
+            Node::Loop(id, _) => self.outer_loops[id.0 as usize],
+            Node::After([closed, _]) => self.scope(closed),
+            _ => node.operands().iter().map(|&id| self.scope(id)).max().flatten(),
+        };
         *self.known.entry(node).or_insert_with_key(|node| {
             self.nodes.push(node.clone());
             self.samples.push(sample);
             self.types.push(result);
+            self.scopes.push(scope);
             self.cost += if sample.is_none() { node.cost() } else { 0 };
             Id(self.nodes.len() as u32 - 1)
         })
@@ -209,6 +263,16 @@ impl Graph {
         self.intern(Node::Input(input), Some(sample))
     }
 
+    /// Makes an input a constant, after the fact. What was built on it doesn't fold any further.
+    pub fn fix_input(&mut self, input: Id, value: f64) {
+        let old = std::mem::replace(&mut self.nodes[input.index()], Node::Const(value.to_bits()));
+        self.known.remove(&old);
+        for index in input.index()..self.size() {
+            let sample = |id: Id| self.sample(id).unwrap_or_default();
+            self.samples[index] = self.samples[index].map(|old| self.nodes[index].evaluate(sample).unwrap_or(old));
+        }
+    }
+
     pub fn column(&mut self, column: Column) -> Id {
         self.add_node(Node::Column(column))
     }
@@ -220,6 +284,8 @@ impl Graph {
     pub fn unary(&mut self, op: Unary, a: Id) -> Id {
         match (op, self.node(a)) {
             (Unary::Not, &Node::Unary(Unary::Not, [inner])) | (Unary::Neg, &Node::Unary(Unary::Neg, [inner])) => inner,
+            // What is not uniform has 32 bits already.
+            (Unary::Single, _) if !self.is_uniform(a) => a,
             _ => self.add_node(Node::Unary(op, [a])),
         }
     }
@@ -231,6 +297,11 @@ impl Graph {
         match (op, b) {
             (Add | Sub | Or, Id::ZERO) | (Mul | Scale | Div | Pow | And, Id::ONE) => return a,
             (And | Scale, Id::ZERO) | (Or, Id::TRUE) => return b,
+            (BitOr | BitXor | ShiftLeft | ShiftRight, Id::ZERO) if self.node(a).is_bitwise() => return a,
+            (BitOr, _) if a == b && self.node(a).is_bitwise() => return a,
+            (ShiftLeft | ShiftRight, _) if self.as_constant(b).is_some_and(|by| op.apply(SOME_BITS, by) == 0.0) => {
+                return Id::ZERO;
+            }
             (And | Or | Min | Max, _) if a == b => return a,
             (And, _) if opposite(self) => return Id::FALSE,
             (Or, _) if opposite(self) => return Id::TRUE,
@@ -291,6 +362,11 @@ impl Graph {
 
     pub fn add(&mut self, a: Id, b: Id) -> Id {
         self.binary(Binary::Add, a, b)
+    }
+
+    /// A script's `a + b`. Unlike [`Graph::add`], it keeps the adding of 0, which makes 0 of −0.
+    pub fn add_exactly(&mut self, a: Id, b: Id) -> Id {
+        self.add_node(Node::Binary(Binary::Add, [a.max(b), a.min(b)]))
     }
 
     pub fn sub(&mut self, a: Id, b: Id) -> Id {

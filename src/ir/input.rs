@@ -1,5 +1,9 @@
 //! What a program's uniform values are computed from.
 
+use std::sync::Arc;
+
+use super::array::Array;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
     Instance(Field),
@@ -56,7 +60,8 @@ pub struct Inputs<'a> {
     pub params: &'a [f64],
     pub keys: &'a [f64],
     pub captured: &'a [f64],
-    /// Differs whenever `captured` does, so that a large table that holds still is not read again.
+    pub arrays: &'a [Arc<Array>],
+    /// Differs whenever `captured` or `arrays` does, so that a large table that holds still is not read again.
     pub captured_version: u64,
 }
 

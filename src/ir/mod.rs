@@ -3,9 +3,11 @@
 //! A value is *uniform* if it is the same for every particle of an instance. Uniform values are doubles, computed once
 //! for each instance and step; the rest have 32 bits. Nothing here depends on the machine that will run it.
 
+mod array;
 pub mod column;
 mod graph;
 mod input;
+mod loops;
 mod op;
 mod particle;
 mod program;
@@ -13,12 +15,14 @@ mod term;
 mod uniforms;
 
 pub use self::{
+    array::Array,
     column::Column,
     graph::{Graph, Id, Node},
     input::{Field, Fields, Input, Inputs},
+    loops::{LoopId, Scope, Variable},
     op::{Binary, Ternary, Unary},
     particle::{Clock, Particle, Phase, given},
-    program::{Action, Program},
+    program::{Action, Program, Reporting},
     term::{Term, Terms},
     uniforms::{Changes, Uniforms},
 };

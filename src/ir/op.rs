@@ -26,6 +26,8 @@ pub enum Unary {
     Log10,
     /// 2 to the power of a whole number from −126 to 127.
     PowerOfTwo,
+    /// The nearest 32-bit float.
+    Single,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +51,12 @@ pub enum Binary {
     Equal,
     And,
     Or,
+    /// The rest take each operand as 32 unsigned bits, as `bit32` does. A shift by 32 or more leaves 0.
+    BitAnd,
+    BitOr,
+    BitXor,
+    ShiftLeft,
+    ShiftRight,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +92,7 @@ impl Unary {
             Self::Log2 => a.log2(),
             Self::Log10 => a.log10(),
             Self::PowerOfTwo => a.exp2(),
+            Self::Single => (a as f32).into(),
         }
     }
 }
@@ -109,12 +118,27 @@ impl Binary {
             Self::Equal => f64::from(a == b),
             Self::And => f64::from(a != 0.0 && b != 0.0),
             Self::Or => f64::from(a != 0.0 || b != 0.0),
+            Self::BitAnd => (bits(a) & bits(b)).into(),
+            Self::BitOr => (bits(a) | bits(b)).into(),
+            Self::BitXor => (bits(a) ^ bits(b)).into(),
+            Self::ShiftLeft => bits(a).unbounded_shl(bits(b)).into(),
+            Self::ShiftRight => bits(a).unbounded_shr(bits(b)).into(),
         }
+    }
+
+    pub fn is_bitwise(self) -> bool {
+        matches!(self, Self::BitAnd | Self::BitOr | Self::BitXor | Self::ShiftLeft | Self::ShiftRight)
     }
 
     pub fn commutes(self) -> bool {
         matches!(self, Self::Add | Self::Mul | Self::Scale | Self::Equal | Self::And | Self::Or)
+            || matches!(self, Self::BitAnd | Self::BitOr | Self::BitXor)
     }
+}
+
+/// The low 32 bits of a number's whole part, or 0 if that doesn't fit in 64.
+fn bits(number: f64) -> u32 {
+    if number.abs() < i64::MAX as f64 { number as i64 as u32 } else { 0 }
 }
 
 impl Ternary {

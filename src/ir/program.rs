@@ -3,6 +3,7 @@
 use super::{
     column::Column,
     graph::{Graph, Id},
+    loops::Scope,
 };
 
 /// Something to report to the caller, for each particle where `when` holds.
@@ -10,6 +11,23 @@ use super::{
 pub struct Action {
     pub when: Id,
     pub operands: Vec<Id>,
+    pub reporting: Reporting,
+    /// In a loop, it is reported for each pass in which it holds, unless the particle then traps.
+    pub scope: Scope,
+    /// How many nodes there were when it was added, which places it among the loops.
+    pub position: usize,
+}
+
+/// Which of the times that an action happens are reported.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reporting {
+    Each,
+    /// Each, until there are too many.
+    Limited,
+    /// At least the last of a segment's.
+    Last,
+    /// Each, but one report may hold the operands of several particles. It isn't ordered with other actions.
+    Together,
 }
 
 /// One pass over particles.
@@ -23,6 +41,8 @@ pub struct Program {
     /// Uniform values that the program was specialised on. It is valid only while they keep these values.
     pub guards: Vec<(Id, f64)>,
     pub actions: Vec<Action>,
+    /// The [`Node::Loop`](super::Node::Loop)s that run. One with no results does too, since it may never end.
+    pub loops: Vec<Id>,
     /// Values of each particle for the caller to read.
     pub exports: Vec<Id>,
 }
@@ -36,7 +56,12 @@ impl Program {
             trap: Id::FALSE,
             guards: Vec::new(),
             actions: Vec::new(),
+            loops: Vec::new(),
             exports: Vec::new(),
         }
+    }
+
+    pub fn add_action(&mut self, when: Id, operands: Vec<Id>, reporting: Reporting, scope: Scope) {
+        self.actions.push(Action { when, operands, reporting, scope, position: self.graph.size() });
     }
 }

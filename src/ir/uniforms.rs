@@ -1,6 +1,9 @@
 //! Computes a program's uniform values, in doubles. From one instance to the next, only what has changed is redone.
 
+use std::sync::Arc;
+
 use super::{
+    array::Array,
     graph::{Graph, Id, Node},
     input::{Input, Inputs},
 };
@@ -39,6 +42,8 @@ pub struct Uniforms {
     params: Vec<Source>,
     keys: Vec<Source>,
     captured: Vec<Source>,
+    /// Each with its number among the inputs'.
+    arrays: Vec<(u32, Arc<Array>)>,
     captured_version: Option<u64>,
     operations: Vec<Operation>,
     /// These two are by id.
@@ -87,6 +92,15 @@ impl Uniforms {
         bit
     }
 
+    /// Makes it follow some of the inputs' arrays, too.
+    pub fn follow_arrays(&mut self, numbers: &[u32]) {
+        self.arrays = numbers.iter().map(|&number| (number, Arc::default())).collect();
+    }
+
+    pub fn arrays(&self) -> impl Iterator<Item = &Arc<Array>> {
+        self.arrays.iter().map(|array| &array.1)
+    }
+
     /// Where the instance's fields that it reads are among [`Fields`](super::Fields).
     pub fn fields(&self) -> impl Iterator<Item = usize> {
         self.instance.iter().map(|source| source.index as usize)
@@ -105,6 +119,13 @@ impl Uniforms {
             | take(&mut self.values, &self.keys, inputs.keys);
         if self.captured_version.replace(inputs.captured_version) != Some(inputs.captured_version) {
             changed |= take(&mut self.values, &self.captured, inputs.captured);
+            for (number, array) in &mut self.arrays {
+                let latest = &inputs.arrays[*number as usize];
+                if !Arc::ptr_eq(array, latest) {
+                    *array = latest.clone();
+                    changed |= Changes::CAPTURED.0;
+                }
+            }
         }
         if changed != 0 {
             self.compute(Changes(changed));

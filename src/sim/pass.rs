@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Diagnostic,
-    backend::{Launch, Limit, Report},
+    backend::{Launch, Report},
     compile::{Request, Rule},
     effect::{Effect, Meaning, Origin, Pass},
     ir::{Clock, column::*},
@@ -101,9 +101,9 @@ impl Step<'_> {
         let shared = &mut emitters[emitter];
         let PassState { queue, traits: Some(traits), .. } = &shared.programs.passes[pass as usize] else { return };
         shared.made_endless |= pass == Pass::Update && traits.may_write_lifetime;
-        let limit = Limit { limited: traits.requests, most: self.world.limits.emit_calls.saturating_mul(8) };
+        let most_reported = self.world.limits.emit_calls.saturating_mul(8);
         let store = store_of(pass, &mut shared.store, &mut shared.points, &mut shared.spawn.store);
-        let launch = Launch { budget, is_scripted: function.is_some(), limit };
+        let launch = Launch { budget, is_scripted: function.is_some(), most_reported };
         if let Some((Err(_), function)) =
             Some(self.world.cpu.update(queue, store, launch, &mut self.work.launch)).zip(function)
         {

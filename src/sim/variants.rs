@@ -69,6 +69,7 @@ impl Site<'_, '_> {
             params: self.context.params,
             keys: &self.keys.0,
             captured: self.script.captured.numbers(),
+            arrays: &[],
             captured_version: self.script.captured.version(),
         }
     }
@@ -89,6 +90,7 @@ impl Site<'_, '_> {
             params: self.context.params,
             keys: &self.keys.0,
             captured: &[],
+            arrays: &[],
             captured_version: 0,
         };
         let mut recorder = function.map(|function| captured.record(vm, function, &self.context.script.handle));

@@ -9,11 +9,9 @@ use super::{
     bounds::Bounds,
     instruction::{Instruction, Op, Test, Value},
     primitive::Primitive,
+    prune::prune,
 };
-use crate::store::Lanes;
-
-/// Fewest instructions that are worth a jump, which is often mispredicted.
-pub const WORTH_SKIPPING: usize = 32;
+use crate::{ir::LoopId, store::Lanes};
 
 /// It holds where `a test b` is `wanted`.
 #[derive(Clone, Copy)]
@@ -22,6 +20,12 @@ pub struct Condition {
     pub a: Value,
     pub b: Value,
     pub wanted: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Assignment {
+    pub variable: Value,
+    pub value: Value,
 }
 
 #[derive(Default)]
@@ -33,6 +37,8 @@ pub struct Builder {
     known_constants: HashMap<Lanes, Value>,
     /// Where the skip that is open starts.
     skip: Option<Value>,
+    /// Where the loops that are open start.
+    loops: Vec<Value>,
 }
 
 impl Builder {
@@ -48,7 +54,7 @@ impl Builder {
 
     pub fn add(&mut self, op: Op, args: &[Value]) -> Value {
         let instruction = Instruction::new(op, args);
-        if !op.has_result() {
+        if !op.has_result() || op == Op::Variable {
             return self.push(instruction);
         }
         let value = *self.known.entry(instruction).or_insert(self.instructions.len());
@@ -128,46 +134,48 @@ impl Builder {
     /// Ends them, if some were begun. They may not have run, so nothing later merges with them.
     pub fn end_skip(&mut self) {
         let Some(start) = self.skip.take() else { return };
-        self.instructions[start..].iter().for_each(|instruction| _ = self.known.remove(instruction));
+        self.forget_since(start);
         self.add(Op::Resume, &[]);
+    }
+
+    fn forget_since(&mut self, start: Value) {
+        for (value, instruction) in (start..).zip(&self.instructions[start..]) {
+            if self.known.get(instruction) == Some(&value) {
+                self.known.remove(instruction);
+            }
+        }
+    }
+
+    pub fn begin_loop(&mut self, Condition { test, a, b, wanted }: Condition) {
+        let start = self.add(Op::Enter { test, wanted }, &[a, b]);
+        self.loops.push(start);
+    }
+
+    /// Gives each variable its next value, all at once, and repeats the loop while `again` holds.
+    pub fn end_loop(&mut self, of: LoopId, assignments: &[Assignment], again: Condition) {
+        let mut copy = |value: Value| match self.instructions[value].op {
+            Op::Variable => self.add(Op::Primitive(Primitive::Or), &[value; 2]),
+            _ => value,
+        };
+        let tested = [again.a, again.b].map(&mut copy);
+        let changes = assignments.iter().filter(|each| each.variable != each.value);
+        let changes: Vec<_> = changes.map(|each| [each.variable, copy(each.value)]).collect();
+        changes.iter().for_each(|args| _ = self.add(Op::Assign, args));
+        self.add(Op::Repeat { of, test: again.test, wanted: again.wanted }, &tested);
+        let start = self.loops.pop().expect("a loop is open");
+        self.forget_since(start);
     }
 
     /// The instructions that matter, with their constants.
     pub fn finish(self) -> (Vec<Instruction>, Vec<Lanes>) {
-        let needed = self.needed();
-        let mut instructions = Vec::new();
+        let mut instructions = prune(&self.instructions);
         let mut constants = Vec::new();
-        let mut renumbered = vec![0; needed.len()];
-        for (value, instruction) in self.instructions.iter().enumerate().filter(|each| needed[each.0]) {
-            let mut op = instruction.op;
-            if let Op::Constant(index) = &mut op {
+        for instruction in &mut instructions {
+            if let Op::Constant(index) = &mut instruction.op {
                 constants.push(self.constants[*index as usize]);
                 *index = constants.len() as u32 - 1;
             }
-            let args: [Value; 4] = std::array::from_fn(|at| renumbered[instruction.arg(at)]);
-            renumbered[value] = instructions.len();
-            instructions.push(Instruction::new(op, &args[..op.arity()]));
         }
         (instructions, constants)
-    }
-
-    /// Which instructions have an effect, or lead to one. A skip that would save too little has none.
-    fn needed(&self) -> Vec<bool> {
-        let mut needed = vec![false; self.instructions.len()];
-        let mut resume = 0;
-        for (value, instruction) in self.instructions.iter().enumerate().rev() {
-            match instruction.op {
-                Op::Resume => resume = value,
-                Op::Skip { .. } => {
-                    needed[value] = needed[value..resume].iter().filter(|&&needed| needed).count() >= WORTH_SKIPPING;
-                    needed[resume] = needed[value];
-                }
-                op => needed[value] |= !op.has_result(),
-            }
-            if needed[value] {
-                instruction.args().for_each(|arg| needed[arg] = true);
-            }
-        }
-        needed
     }
 }

@@ -1,7 +1,10 @@
 //! What a tape is made of.
 
 use super::{plan::Mode, primitive::Primitive};
-use crate::{ir::Column, store::Lanes};
+use crate::{
+    ir::{Column, LoopId},
+    store::Lanes,
+};
 
 /// The position of an instruction on its tape, standing for its result.
 pub type Value = usize;
@@ -45,15 +48,19 @@ pub enum Op {
     Primitive(Primitive),
     /// `if a test b then c else d`
     Select(Test),
-    /// One of `len` words of the queue's tables, by an integer that is clamped to them.
+    /// The word of one of the queue's tables at an integer plus `offset`, which is clamped to it.
     Lookup {
-        start: u32,
-        len: u32,
+        table: u32,
+        offset: u32,
+        /// Whether all of a segment's particles have the same index, so that one load does.
+        is_shared: bool,
     },
     /// Where a row starts among the queue's, given its number, which is clamped to them.
     RowStart,
     /// A word of each particle's own row, given a `RowStart`.
     RowGather(u32),
+    /// A copy of its operand, which an `Assign` can change.
+    Variable,
 
     // The rest have no result.
     Store(u32),
@@ -70,6 +77,30 @@ pub enum Op {
         wanted: bool,
     },
     Resume,
+    /// Starts a loop, or goes on after its `Repeat` unless `a test b` is `wanted` for some live particle. Of what is
+    /// computed in a loop, only what it assigns outlasts it.
+    Enter {
+        test: Test,
+        wanted: bool,
+    },
+    /// Sets the `Variable` `a` to `b`. Only more of these come between it and a `Repeat`, and none reads a variable.
+    Assign,
+    /// Goes back to just after its `Enter`, if `a test b` is `wanted` for some live particle.
+    Repeat {
+        of: LoopId,
+        test: Test,
+        wanted: bool,
+    },
+    /// Follows a `Repeat` for each value that the loop takes from outside, which must last until here.
+    Keep,
+    /// An export of the next `Report`.
+    Argument(u32),
+    /// Makes a record of an action in a loop, for those for which `a test b` is `wanted`.
+    Report {
+        action: u32,
+        test: Test,
+        wanted: bool,
+    },
 }
 
 impl Op {
@@ -77,14 +108,18 @@ impl Op {
         match self {
             Self::Constant(_) | Self::Row(_) | Self::Load(_) | Self::Resume => 0,
             Self::Lookup { .. } | Self::RowStart | Self::RowGather(_) | Self::Store(_) | Self::Export(_) => 1,
+            Self::Variable | Self::Keep | Self::Argument(_) => 1,
             Self::Mask { .. } | Self::Skip { .. } => 2,
+            Self::Enter { .. } | Self::Assign | Self::Repeat { .. } | Self::Report { .. } => 2,
             Self::Select(_) => 4,
             Self::Primitive(primitive) => primitive.arity(),
         }
     }
 
     pub fn has_result(self) -> bool {
-        !matches!(self, Self::Store(_) | Self::Export(_) | Self::Mask { .. } | Self::Skip { .. } | Self::Resume)
+        use Op::*;
+        matches!(self, Constant(_) | Row(_) | Load(_) | Primitive(_) | Select(_))
+            || matches!(self, Lookup { .. } | RowStart | RowGather(_) | Variable)
     }
 }
 
@@ -124,8 +159,18 @@ impl Tape {
         self.instructions.iter().any(|each| matches!(each.op, Op::Mask { mask, .. } if mask == wanted))
     }
 
-    /// Groups of memory in the record of one group: a header, then the exports. 0 if it makes none.
+    pub fn has_loops(&self) -> bool {
+        self.instructions.iter().any(|each| matches!(each.op, Op::Enter { .. }))
+    }
+
+    /// Groups of memory in a record: a header, then room for the most exports that any has. 0 if it makes none.
     pub fn record_size(&self) -> usize {
-        if self.exports == 0 || self.mode == Mode::Sprites { 0 } else { 1 + self.exports }
+        let arguments = self.instructions.iter().filter_map(|each| match each.op {
+            Op::Argument(number) => Some(number as usize + 1),
+            Op::Report { .. } => Some(0),
+            _ => None,
+        });
+        let exports = Some(self.exports).filter(|&exports| exports > 0 && self.mode != Mode::Sprites);
+        arguments.chain(exports).max().map_or(0, |most| 1 + most)
     }
 }

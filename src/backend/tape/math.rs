@@ -44,6 +44,7 @@ pub fn unary(op: Unary, a: Vector) -> Vector {
         Unary::Log2 => log2(a).narrow(),
         Unary::Log10 => (log2(a) * LOG10_2).narrow(),
         Unary::PowerOfTwo => (a + (SHIFTER + 127.0)) << 23,
+        Unary::Single => a,
     }
 }
 
@@ -64,6 +65,7 @@ pub fn binary<'a>(op: Binary, a: Vector<'a>, b: Vector<'a>) -> Vector<'a> {
         Binary::Equal => a.equals(b),
         Binary::And => a.select(b, 0f32),
         Binary::Or => a.select(1f32, b),
+        _ => unreachable!("{op:?} takes bits"),
     }
 }
 
@@ -184,7 +186,7 @@ fn hyperbolic(op: Unary, a: Vector) -> Vector {
 // The rest follow the functions of the same names in `random`.
 
 /// The low 32 bits of `a` rounded down.
-fn low_bits(a: Vector) -> Vector {
+pub fn low_bits(a: Vector) -> Vector {
     const WRAP: f32 = (1u64 << 32) as f32;
     let whole = a.round(Rounding::Down);
     (whole * WRAP.recip()).round(Rounding::Nearest).mul_add(-WRAP, whole).to_int()

@@ -1,21 +1,28 @@
-//! The tape: a program as a straight list of vector instructions, made for one layout of a store.
+//! The tape: a program as a list of vector instructions, made for one layout of a store.
 //!
 //! Every operation of the IR, sine and noise included, is spelled out here in a few dozen primitives. So each has one
 //! definition, and a back end has only those to implement.
 
 mod bounds;
 mod builder;
+mod exact;
 mod instruction;
+mod loops;
 mod lower;
+mod lowering;
 mod math;
 mod needs;
+mod operations;
 mod plan;
+mod precision;
 mod primitive;
+mod prune;
+mod sharing;
 mod vector;
 
 pub use self::{
     instruction::{Mask, Op, Tape, Test},
     lower::lower,
-    plan::{Argument, Mode, Plan},
+    plan::{Argument, Mode, Plan, PlannedAction},
     primitive::{Apply, Primitive, Rounding},
 };

@@ -45,6 +45,10 @@ impl Needs {
                         needs.add(value, arm);
                     }
                 }
+                // Nothing that a loop needs is skipped for a reason outside it.
+                ref node @ (Node::Loop(..) | Node::After(_)) => {
+                    node.operands().iter().for_each(|&operand| needs.add(operand, ALWAYS));
+                }
                 Node::Lookup(ref ids) => needs.add(ids[0], within),
                 ref node => node.operands().iter().for_each(|&operand| needs.add(operand, within)),
             }

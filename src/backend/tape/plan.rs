@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::needs::Needs;
-use crate::ir::{Id, Node, Program, column};
+use super::{needs::Needs, precision::Precision};
+use crate::ir::{Id, Node, Program, Reporting, column};
 
 /// Which particles a kernel runs on, and what becomes of its exports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,61 +27,98 @@ pub enum Argument {
 }
 
 pub struct PlannedAction {
-    /// The export that says where it happens.
-    pub when: usize,
+    /// The export that says where it happens. One in a loop has none: it makes records of its own.
+    pub when: Option<usize>,
     pub arguments: Vec<Argument>,
+    pub reporting: Reporting,
+    /// The exports of those records. If the plan is packed, the last is the particle's row.
+    pub own_exports: Vec<Id>,
+    /// Its place among a particle's reports. The actions of one loop share one, and keep the order they happened in.
+    pub order: usize,
 }
 
 pub struct Plan {
     pub program: Program,
     pub mode: Mode,
-    /// A row holds this many given words, and then these uniform values as floats.
+    /// A row holds this many given words, these uniform values as floats, these as the sums of three, and then for each of
+    /// these arrays, where it starts in its table and its width.
     pub given: usize,
     pub row: Vec<Id>,
-    /// The items of every lookup. They are the same for all of a queue's segments.
-    pub tables: Vec<Id>,
+    pub wide_row: Vec<Id>,
+    pub arrays: Vec<u32>,
+    /// The items of every lookup. They are a queue's first table, and the same for all its segments.
+    pub lookups: Vec<Id>,
     /// The uniform operands of actions, which keep their precision.
     pub doubles: Vec<Id>,
     /// The program's own, then what its actions need. If it is packed and has any, the last is the particle's row.
     pub exports: Vec<Id>,
     pub actions: Vec<PlannedAction>,
+    /// If there are actions in loops, the export that says where they are void.
+    pub trapped: Option<usize>,
     pub(super) needs: Needs,
+    pub(super) precision: Precision,
     /// Where a uniform node is in a row, or where a lookup's items start.
     pub(super) offsets: HashMap<Id, u32>,
 }
 
+/// The place of `id` in a list, where it is added if it is new.
+fn place_in(list: &mut Vec<Id>, id: Id) -> usize {
+    // Looking further back would take too long in a large program, and a repeat does no harm.
+    let recent = list.iter().rev().take(256).position(|&known| known == id);
+    list.extend(recent.is_none().then_some(id));
+    list.len() - 1 - recent.unwrap_or(0)
+}
+
 impl Plan {
     pub fn new(mut program: Program, mode: Mode, given: usize) -> Self {
+        let own_row = (mode == Mode::Packed).then(|| program.graph.column(column::ROW));
+        let graph = &program.graph;
         let mut exports = program.exports.clone();
-        let mut known = HashMap::new();
-        let mut export = |id: Id| {
-            *known.entry(id).or_insert_with(|| {
-                exports.push(id);
-                exports.len() - 1
-            })
-        };
         let mut doubles = Vec::new();
         let mut actions = Vec::new();
-        for action in &program.actions {
-            let argument = |&id: &Id| match program.graph.is_uniform(id) {
-                true => {
-                    doubles.push(id);
-                    Argument::Double(doubles.len() - 1)
-                }
-                false => Argument::Export(export(id)),
+        let mut first_in_loop = HashMap::new();
+        for (number, action) in program.actions.iter().enumerate() {
+            let outermost = graph.loops_round(action.scope).last();
+            let mut own_exports = Vec::new();
+            let record = if outermost.is_some() { &mut own_exports } else { &mut exports };
+            let argument = |&id: &Id| match graph.is_uniform(id) {
+                true => Argument::Double(place_in(&mut doubles, id)),
+                false => Argument::Export(place_in(record, id)),
             };
             let arguments = action.operands.iter().map(argument).collect();
-            actions.push(PlannedAction { when: export(action.when), arguments });
+            own_exports.extend(outermost.and(own_row));
+            actions.push(PlannedAction {
+                when: outermost.is_none().then(|| place_in(&mut exports, action.when)),
+                arguments,
+                reporting: action.reporting,
+                own_exports,
+                order: outermost.map_or(number, |outermost| *first_in_loop.entry(outermost).or_insert(number)),
+            });
         }
-        if mode == Mode::Packed && !exports.is_empty() {
-            exports.push(program.graph.column(column::ROW));
-        }
+        let trapped = (!first_in_loop.is_empty()).then(|| place_in(&mut exports, program.trap));
+        exports.extend(own_row.filter(|_| !exports.is_empty()));
 
         let stored = program.stores.iter().map(|store| store.1);
-        let needs = Needs::new(&program.graph, stored.chain(exports.iter().copied()).chain([program.ends]));
-        let [row, tables] = Default::default();
-        let mut plan =
-            Self { program, mode, given, row, tables, doubles, exports, actions, needs, offsets: HashMap::new() };
+        let in_loops = program.actions.iter().zip(&actions).filter(|each| each.1.when.is_none());
+        let in_loops = in_loops.flat_map(|(action, planned)| planned.own_exports.iter().chain([&action.when]));
+        let others = exports.iter().chain(in_loops).chain(&program.loops).chain([&program.ends]);
+        let needs = Needs::new(graph, stored.chain(others.copied()));
+        let mut plan = Self {
+            precision: Precision::new(graph, &needs),
+            program,
+            mode,
+            given,
+            row: Vec::new(),
+            wide_row: Vec::new(),
+            arrays: Vec::new(),
+            lookups: Vec::new(),
+            doubles,
+            exports,
+            actions,
+            trapped,
+            needs,
+            offsets: HashMap::new(),
+        };
         plan.place_uniforms();
         plan
     }
@@ -94,11 +131,13 @@ impl Plan {
                 _ if graph.is_uniform(id) => {
                     self.offsets.insert(id, (self.given + self.row.len()) as u32);
                     self.row.push(id);
+                    self.wide_row.extend(self.precision.is_wanted_exactly(id).then_some(id));
                 }
                 Node::Lookup(ids) => {
-                    self.offsets.insert(id, self.tables.len() as u32);
-                    self.tables.extend(&ids[1..]);
+                    self.offsets.insert(id, self.lookups.len() as u32);
+                    self.lookups.extend(&ids[1..]);
                 }
+                Node::Item { array, .. } if !self.arrays.contains(array) => self.arrays.push(*array),
                 &Node::Given(index, _) => assert!((index as usize) < self.given, "it reads a word that it isn't given"),
                 _ => {}
             }
@@ -109,9 +148,20 @@ impl Plan {
         self.needs.uses[id.index()] > 0
     }
 
+    /// Where the first of the three parts of a uniform double is in a row.
+    pub(super) fn wide_offset(&self, id: Id) -> u32 {
+        let place = self.wide_row.binary_search(&id).expect("it is wanted exactly");
+        (self.given + self.row.len() + 3 * place) as u32
+    }
+
+    /// Where the two words for the array at `place` among [`Plan::arrays`] are in a row.
+    pub(super) fn array_offset(&self, place: usize) -> u32 {
+        (self.given + self.row.len() + 3 * self.wide_row.len() + 2 * place) as u32
+    }
+
     /// Words in a row.
     #[inline]
     pub fn row_width(&self) -> usize {
-        self.given + self.row.len()
+        self.array_offset(self.arrays.len()) as usize
     }
 }

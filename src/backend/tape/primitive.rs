@@ -38,6 +38,9 @@ pub enum Primitive {
     ShiftLeft(u8),
     ShiftRight(u8),
     ShiftRightSigned(u8),
+    /// By each lane of the second operand. 32 or more leaves 0.
+    ShiftLeftBy,
+    ShiftRightBy,
     IntAdd,
     IntSub,
     IntMul,
@@ -147,6 +150,8 @@ impl Primitive {
             Self::ShiftLeft(by) => lanewise!(u32, |a| a.wrapping_shl(by.into())),
             Self::ShiftRight(by) => lanewise!(u32, |a| a.wrapping_shr(by.into())),
             Self::ShiftRightSigned(by) => lanewise!(i32, |a| a.wrapping_shr(by.into())),
+            Self::ShiftLeftBy => lanewise!(u32, |a, by| a.unbounded_shl(by)),
+            Self::ShiftRightBy => lanewise!(u32, |a, by| a.unbounded_shr(by)),
             Self::IntAdd => lanewise!(u32, |a, b| a.wrapping_add(b)),
             Self::IntSub => lanewise!(u32, |a, b| a.wrapping_sub(b)),
             Self::IntMul => lanewise!(u32, |a, b| a.wrapping_mul(b)),

@@ -23,7 +23,7 @@ pub struct Vector<'a> {
 
 /// A double for each particle.
 #[derive(Clone, Copy)]
-pub struct Wide<'a>([Vector<'a>; 2]);
+pub struct Wide<'a>(pub [Vector<'a>; 2]);
 
 /// A vector, or a constant that stands for one.
 pub trait Operand<'a>: Copy {
@@ -135,6 +135,11 @@ impl<'a> Vector<'a> {
 
     pub fn equals(self, other: impl Operand<'a>) -> Self {
         self.compare(Test::Equal, other)
+    }
+
+    /// Where it is not 0.
+    pub fn condition(self) -> Condition {
+        self.builder.borrow_mut().condition(self.value)
     }
 
     /// `yes` where it is not 0, and `no` elsewhere.

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng};
 use super::*;
 use crate::{
     Sprite,
-    ir::{Action, Binary, Id, Node},
+    ir::{Binary, Id, Node, Reporting},
 };
 
 /// Numbers each span's particles from 0 in the first column.
@@ -87,7 +87,8 @@ fn a_kernel_for_the_ended_sees_just_those() {
         }
         update(&cpu, &queue_of(culling(), Mode::Living, &store, |_| []), &mut store);
         let mut program = Program::new();
-        program.actions.push(Action { when: Id::TRUE, operands: vec![program.graph.column(0)] });
+        let operand = program.graph.column(0);
+        program.add_action(Id::TRUE, vec![operand], Reporting::Each, None);
         let memory = update(&cpu, &queue_of(program, Mode::Ended, &store, |_| []), &mut store);
         let seen: Vec<_> = memory.reports().map(|report| (report.segment, report.operands[0])).collect();
         assert_eq!(seen, [(0, 3.0), (0, 37.0), (2, 16.0)], "on {name}");

@@ -1,6 +1,7 @@
 //! One suite, which every back end must pass on every instruction set that the processor has.
 
 mod launches;
+mod loops;
 mod operations;
 mod programs;
 
@@ -81,6 +82,6 @@ fn queue_of<const GIVEN: usize>(
 fn update(cpu: &CpuBackend, queue: &Queue, store: &mut Store) -> LaunchMemory {
     let budget = &mut Budget::new(Duration::MAX, Activity::Stepping);
     let mut memory = LaunchMemory::default();
-    cpu.update(queue, store, Launch { budget, is_scripted: true, limit: Limit::default() }, &mut memory).unwrap();
+    cpu.update(queue, store, Launch { budget, is_scripted: true, most_reported: 0 }, &mut memory).unwrap();
     memory
 }

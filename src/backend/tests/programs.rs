@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 use super::*;
-use crate::ir::{Action, Binary, Graph, Id, Node, Particle, Ternary, Unary};
+use crate::ir::{Action, Binary, Graph, Id, Node, Particle, Reporting, Scope, Ternary, Unary, Variable};
 
 const COLUMNS: usize = 12;
 const SEEDS: u64 = 400;
@@ -16,7 +16,9 @@ fn number(rng: &mut SmallRng) -> f32 {
 
 struct Maker<'a> {
     rng: &'a mut SmallRng,
-    graph: &'a mut Graph,
+    graph: Graph,
+    /// Its graph is the one above, once that is made.
+    program: Program,
     values: Vec<Id>,
     /// Without them, a loop keeps more of its values in registers from one turn to the next.
     has_long_operations: bool,
@@ -47,7 +49,7 @@ impl Maker<'_> {
         use {Binary::*, Unary::*};
         let (b, c) = (self.any(), self.any());
         let (a, b) = if self.rng.random() { (a, b) } else { (b, a) };
-        match self.rng.random_range(0..20) {
+        match self.rng.random_range(0..21) {
             0..9 => self.graph.binary(*[Add, Add, Sub, Mul, Min, Max, Div].choose(self.rng).unwrap(), a, b),
             9..13 if !self.has_long_operations => {
                 self.graph.unary(*[Neg, Abs, Floor, Sqrt].choose(self.rng).unwrap(), a)
@@ -63,6 +65,9 @@ impl Maker<'_> {
                 self.graph.lookup(index, &items)
             }
             14 => self.condition(),
+            17 if self.has_long_operations => {
+                self.graph.binary(*[BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight].choose(self.rng).unwrap(), a, b)
+            }
             15 | 16 if may_branch => {
                 let when = self.condition();
                 let [yes, no] =
@@ -72,38 +77,82 @@ impl Maker<'_> {
             _ => self.graph.scale_add(a, b, c),
         }
     }
+
+    fn add_values(&mut self, most: usize, scope: Scope, depth: usize) {
+        for _ in 0..self.rng.random_range(0..most) {
+            match self.rng.random_range(0..40) {
+                0 | 1 if depth > 0 => self.add_loop(scope, depth - 1),
+                2 if scope.is_some() => self.add_action(scope),
+                _ => {
+                    let start = self.any();
+                    let value = self.after(start, true);
+                    self.values.push(value);
+                }
+            }
+        }
+    }
+
+    fn add_action(&mut self, scope: Scope) {
+        let when = self.condition();
+        let operands = vec![self.any(), self.any()];
+        let position = self.graph.size();
+        self.program.actions.push(Action { when, operands, reporting: Reporting::Each, scope, position });
+    }
+
+    /// It makes up to four passes. Some have more variables than there are registers.
+    fn add_loop(&mut self, outer: Scope, depth: usize) {
+        let id = self.graph.open_loop(outer);
+        let entered = if self.rng.random() { self.condition() } else { Id::TRUE };
+        let outside = self.values.len();
+        let count = [2, 3, 5, 40][self.rng.random_range(0..4)];
+        let initial: Vec<Id> = (0..count).map(|number| if number == 0 { Id::ZERO } else { self.any() }).collect();
+        let carried: Vec<Id> = (0..count).map(|number| self.graph.add_node(Node::Carried(id, number))).collect();
+        self.values.extend(&carried);
+        self.add_values(20, Some(id), depth);
+
+        let passes = self.graph.add(carried[0], Id::ONE);
+        let wants_more = if self.rng.random() { self.condition() } else { Id::TRUE };
+        let has_more = self.graph.with(Binary::Less, passes, 4.0);
+        let again = self.graph.and(has_more, wants_more);
+        let inside = self.values.split_off(outside);
+        let variable = |(&carried, initial)| Variable { carried, initial, next: *inside.choose(self.rng).unwrap() };
+        let mut variables: Vec<Variable> = carried.iter().zip(initial).map(variable).collect();
+        variables[0].next = passes;
+        let closed = self.graph.close_loop(id, entered, again, &variables);
+        self.program.loops.push(closed);
+        for &value in inside.sample(self.rng, 4).chain(carried.iter().skip(5)) {
+            let result = self.graph.after(closed, value);
+            self.values.push(self.graph.select(entered, result, Id::ONE));
+        }
+    }
 }
 
 fn program(seed: u64) -> Program {
     let rng = &mut SmallRng::seed_from_u64(seed);
-    let mut program = Program::new();
-    let graph = &mut program.graph;
+    let mut whole = Graph::new();
+    let graph = &mut whole;
     let mut values = Particle::load(graph, column::FIRST_ATTR, 1.0 / 60.0, Id::ZERO).values[..COLUMNS].to_vec();
     values.extend([3, 4].map(|index| graph.with_terms(|terms| terms.given(index).id)));
     values.extend([0; 3].map(|_| graph.constant(number(rng).into())));
     let id = graph.column(column::ID);
     values.push(graph.add_node(Node::Serial([id])));
     values.extend([Id::ZERO, Id::ONE].map(|n| Particle::draw(graph, n)));
-    let mut maker = Maker { has_long_operations: rng.random(), rng, graph, values };
-    for _ in 0..maker.rng.random_range(0..60) {
-        let start = maker.any();
-        let value = maker.after(start, true);
-        maker.values.push(value);
-    }
+    let mut maker = Maker { has_long_operations: rng.random(), rng, graph: whole, program: Program::new(), values };
+    maker.add_values(60, None, if seed % 3 == 0 { 0 } else { 2 });
     for column in 0..COLUMNS {
         // The least of many values keeps more of them alive than there are registers.
         let terms: Vec<Id> = (0..[0, 0, 1, 1, 2, 40][maker.rng.random_range(0..6)]).map(|_| maker.any()).collect();
         let value = terms.into_iter().reduce(|a, b| maker.graph.binary(Binary::Min, a, b));
         let changed = value.filter(|&value| *maker.graph.node(value) != Node::Column(column));
-        program.stores.extend(changed.map(|value| (column, value)));
+        maker.program.stores.extend(changed.map(|value| (column, value)));
     }
     if maker.rng.random() {
-        program.ends = maker.condition();
+        maker.program.ends = maker.condition();
     }
     for _ in 0..maker.rng.random_range(0..3) {
-        program.actions.push(Action { when: maker.condition(), operands: vec![maker.any(), maker.any()] });
+        maker.add_action(None);
     }
-    program
+    Program { graph: maker.graph, ..maker.program }
 }
 
 /// Some of its columns are constant, and some of its places dead.

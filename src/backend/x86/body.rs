@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::codes::{Codes, FusedCodes};
 use crate::{
     backend::tape::{Mask, Test},
+    ir::LoopId,
     store::Lanes,
 };
 
@@ -26,8 +27,10 @@ pub enum Source {
 /// What a gather reads from.
 #[derive(Clone, Copy)]
 pub enum Table {
-    Lookups,
-    Rows,
+    /// One of the queue's tables.
+    Lookups(u32),
+    /// Its rows, from an offset.
+    Rows(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -38,8 +41,16 @@ pub enum Kind {
     Fused(FusedCodes),
     /// `if a test b then c else d`
     Select(Test),
-    /// The words at some indices, counted from an offset.
-    Gather(Table, u32),
+    /// The words at some indices.
+    Gather(Table),
+    /// The last index of one of the queue's tables.
+    LastOf(u32),
+    /// One word of a table, at the first lane's index plus an offset, clamped.
+    Fetch {
+        table: u32,
+        offset: u32,
+    },
+    Variable,
     /// In AVX-512: the floats of `b` and `c` together that the indices in `a` pick.
     Permute,
     /// In AVX-512: the lanes of the selected particles, with no gaps.
@@ -61,12 +72,37 @@ pub enum Kind {
         wanted: bool,
     },
     Resume,
+    Enter {
+        test: Test,
+        wanted: bool,
+    },
+    Assign,
+    Repeat {
+        of: LoopId,
+        test: Test,
+        wanted: bool,
+    },
+    Keep,
+    Argument(u32),
+    Report {
+        action: u32,
+        test: Test,
+        wanted: bool,
+    },
 }
 
 impl Kind {
     pub fn has_result(self) -> bool {
         use Kind::*;
-        !matches!(self, Store(_) | Export(_) | Sprites(_) | Mask { .. } | Skip { .. } | Resume)
+        matches!(self, Source(_) | Plain(..) | Fused(_) | Select(_) | Permute | Compress)
+            || matches!(self, Gather(_) | LastOf(_) | Fetch { .. } | Load(_) | Variable)
+    }
+
+    /// Whether nothing may move past it.
+    pub fn is_fixed(self) -> bool {
+        use Kind::*;
+        matches!(self, Skip { .. } | Resume | Sprites(_) | Argument(_) | Report { .. })
+            || matches!(self, Variable | Enter { .. } | Assign | Repeat { .. } | Keep)
     }
 }
 
@@ -90,7 +126,7 @@ pub struct Body {
 impl Body {
     pub fn add(&mut self, kind: Kind, args: &[Value]) -> Value {
         let invariant = kind.has_result()
-            && !matches!(kind, Kind::Load(_) | Kind::Compress)
+            && !matches!(kind, Kind::Load(_) | Kind::Compress | Kind::Variable)
             && args.iter().all(|&arg| self.instructions[arg].invariant);
         self.instructions.push(Instruction { kind, args: args.into(), invariant, second: false });
         self.instructions.len() - 1
@@ -128,8 +164,10 @@ impl Body {
         const LONGEST_ALTERNATED: usize = 400;
         let first = self.instructions.len();
         let mut copies: Vec<[Value; 2]> = (0..first).map(|value| [value; 2]).collect();
-        let skips = single.iter().any(|&value| matches!(self.instructions[value].kind, Kind::Skip { .. }));
-        let turn = if skips || single.len() > LONGEST_ALTERNATED { single.len() } else { 1 };
+        let has = |wanted: fn(Kind) -> bool| single.iter().any(|&value| wanted(self.instructions[value].kind));
+        let jumps = has(|kind| matches!(kind, Kind::Skip { .. } | Kind::Enter { .. }));
+        let reports = has(|kind| matches!(kind, Kind::Report { .. }));
+        let turn = if jumps || single.len() > LONGEST_ALTERNATED { single.len() } else { 1 };
         for values in single.chunks(turn.max(1)) {
             for (half, second) in [false, true].into_iter().enumerate() {
                 for &value in values {
@@ -145,6 +183,9 @@ impl Body {
             // Sprites are written last, and in order.
             let is_sprites = |instruction: &&Instruction| matches!(instruction.kind, Kind::Sprites(_));
             order.sort_by_key(|&value| Some(&self.instructions[value]).filter(is_sprites).map(|each| each.second));
+        } else if reports {
+            // The exports go where the next record does, so they wait for the last report.
+            order.sort_by_key(|&value| matches!(self.instructions[value].kind, Kind::Export(_)));
         }
         order
     }

@@ -4,10 +4,15 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use memmap2::{Mmap, MmapMut};
 
-use super::{codes::Set, context::Context, emit, translate::translate};
+use super::{
+    codes::Set,
+    context::{Context, pause},
+    emit,
+    translate::translate,
+};
 use crate::{
     backend::{
-        routine::{Backend, Block, Memory, Routine},
+        routine::{Backend, Block, Buffers, FUEL, Memory, RECORDS_PER_PAUSE, Routine, Supervisor},
         tape::Tape,
     },
     store::Lanes,
@@ -57,7 +62,12 @@ impl Backend for X86 {
         code[..function.bytes.len()].copy_from_slice(&function.bytes);
         let code = code.make_exec().ok()?;
         MAPPED.fetch_add(code.len(), Relaxed);
-        Some(Box::new(MachineCode { code, constants: body.constants, spills: function.spills }))
+        Some(Box::new(MachineCode {
+            code,
+            constants: body.constants,
+            spills: function.spills,
+            record_size: tape.record_size(),
+        }))
     }
 }
 
@@ -65,6 +75,7 @@ struct MachineCode {
     code: Mmap,
     constants: Vec<Lanes>,
     spills: usize,
+    record_size: usize,
 }
 
 impl Routine for MachineCode {
@@ -72,29 +83,37 @@ impl Routine for MachineCode {
         &self,
         memory: &Memory,
         blocks: &mut [Block],
-        records: &mut [Lanes],
-        scratch: &mut Vec<Lanes>,
+        buffers: &mut Buffers,
+        supervisor: &mut dyn Supervisor,
     ) -> usize {
         assert!(!blocks.is_empty());
-        scratch.resize(scratch.len().max(self.spills), Lanes::default());
+        let Buffers { scratch, records } = buffers;
+        scratch.resize(scratch.len().max(self.spills + Set::Avx512.registers()), Lanes::default());
+        let [scratch, records] = [scratch, records].map(|buffer| buffer.as_mut_ptr());
         let blocks = blocks.as_mut_ptr_range();
         let mut context = Context {
             memory: *memory,
             blocks: blocks.start,
             blocks_end: blocks.end,
             constants: self.constants.as_ptr(),
-            spills: scratch.as_mut_ptr(),
-            records: records.as_mut_ptr(),
+            spills: scratch,
+            records,
             mode: FLOAT_MODE,
             saved_mode: 0,
             discarded: Default::default(),
+            fuel: FUEL,
+            first_record: records,
+            records_due: records.wrapping_add(RECORDS_PER_PAUSE * self.record_size),
+            saved: scratch.wrapping_add(self.spills),
+            pause,
+            supervisor,
         };
         // SAFETY: the mapping starts with a function of this type, in an instruction set that the processor has. It
         // touches the context's own memory and what this function's contract covers, and restores the float mode.
         unsafe {
             std::mem::transmute::<*const u8, unsafe extern "sysv64" fn(&mut Context)>(self.code.as_ptr())(&mut context)
         };
-        (context.records.addr() - records.as_ptr().addr()) / size_of::<Lanes>()
+        context.filled()
     }
 }
 

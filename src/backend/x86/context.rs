@@ -2,12 +2,13 @@
 
 use crate::{
     Sprite,
-    backend::routine::{Block, Memory},
+    backend::routine::{Block, Memory, Supervisor},
+    ir::LoopId,
     store::Lanes,
 };
 
 #[repr(C)]
-pub struct Context {
+pub struct Context<'a> {
     pub memory: Memory,
     pub blocks: *mut Block,
     pub blocks_end: *mut Block,
@@ -21,4 +22,37 @@ pub struct Context {
     pub saved_mode: u32,
     /// With AVX2, the sprites of the dead are written here.
     pub discarded: Sprite,
+
+    // The rest are for loops.
+    pub fuel: i32,
+    /// Where the records start, and where there are enough of them to pause for.
+    pub first_record: *mut Lanes,
+    pub records_due: *mut Lanes,
+    /// Room for every vector register, during a pause.
+    pub saved: *mut Lanes,
+    pub pause: unsafe extern "sysv64" fn(&mut Context, u32) -> bool,
+    pub supervisor: &'a mut dyn Supervisor,
+}
+
+/// Given to [`pause`] in place of a loop's number, when it is for the records.
+pub const NO_LOOP: u32 = u32::MAX;
+
+impl Context<'_> {
+    /// Groups of memory that the records fill.
+    pub fn filled(&self) -> usize {
+        (self.records.addr() - self.first_record.addr()) / size_of::<Lanes>()
+    }
+}
+
+/// False if the code is to give up.
+///
+/// # Safety
+/// The context's records are within one buffer, which nothing is writing.
+pub unsafe extern "sysv64" fn pause(context: &mut Context, out_of_fuel: u32) -> bool {
+    // SAFETY: by this function's contract.
+    let records = unsafe { std::slice::from_raw_parts(context.first_record, context.filled()) };
+    let fuel = context.supervisor.pause(records, (out_of_fuel != NO_LOOP).then_some(LoopId(out_of_fuel)));
+    context.records = context.first_record;
+    context.fuel = fuel.unwrap_or_default();
+    fuel.is_some()
 }

@@ -19,15 +19,11 @@ fn latency(kind: Kind) -> usize {
         Kind::Gather(..) => 26,
         Kind::Plain(DIV | DOUBLE_DIV | SQRT, _) => 20,
         Kind::Plain(INT_MUL | ROUND, _) => 9,
+        Kind::Fetch { .. } => 14,
         Kind::Load(_) | Kind::Plain(FLOAT_TO_DOUBLE | DOUBLE_TO_FLOAT, _) => 7,
         Kind::Plain(AND | OR | XOR | SHIFT_LEFT | SHIFT_RIGHT | INT_ADD | INT_SUB | INT_MIN, _) => 1,
         _ => 4,
     }
-}
-
-/// Whether nothing may move past an instruction.
-fn is_fixed(kind: Kind) -> bool {
-    matches!(kind, Kind::Skip { .. } | Kind::Resume | Kind::Sprites(_))
 }
 
 /// The column that an instruction touches, as a bit that others may share, and whether it writes there.
@@ -63,7 +59,7 @@ pub fn interleave(body: &Body, within: &mut [Value], registers: usize) {
         let start = |value: Value| instructions[value].args.iter().try_fold(now, |at, &arg| Some(at.max(ready[arg]?)));
         // What the instructions that it would pass read, and write.
         let mut passed = [0; 2];
-        let movable = within[place..].iter().take(WINDOW).take_while(|&&value| !is_fixed(instructions[value].kind));
+        let movable = within[place..].iter().take(WINDOW).take_while(|&&value| !instructions[value].kind.is_fixed());
         let choices = movable.enumerate().filter_map(|(distance, &value)| {
             let (memory, writes) = access(instructions[value].kind);
             let clashes = memory & if writes { passed[0] | passed[1] } else { passed[1] } != 0;

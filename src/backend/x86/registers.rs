@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::body::{Body, Value};
+use super::body::{Body, Kind, Value};
 
 /// Registers that one instruction may need beyond those of the loop's own values.
 const TEMPORARIES: usize = 4;
@@ -37,31 +37,44 @@ impl<'a> Registers<'a> {
         Self { body, uses, held: vec![None; count], pinned: 0, resident: 0, homes, spare_homes: Vec::new(), memory: 0 }
     }
 
-    /// Chooses the invariants that a loop reads most, as many as its own values leave registers for, and counts each
-    /// as read once more at the very end.
+    /// Chooses the invariants that the loop over groups reads most, as many as its own values leave registers for,
+    /// and counts each as read once more at the very end.
     pub fn choose_residents(&mut self, within: &[Value]) -> Vec<Value> {
-        let (instructions, mut reads) = (&self.body.instructions, vec![0; self.uses.len()]);
-        let (mut alive, mut most_alive) = (0, 0);
-        for &value in within.iter().rev() {
-            alive -= usize::from(reads[value] > 0);
-            for &arg in &instructions[value].args {
-                alive += usize::from(reads[arg] == 0 && !instructions[arg].invariant);
-                reads[arg] += 1;
-            }
-            most_alive = most_alive.max(alive);
-        }
-        let mut chosen: Vec<Value> =
-            (0..reads.len()).filter(|&value| instructions[value].invariant && reads[value] > 0).collect();
-        // One that is computed would otherwise have to be saved, too.
-        chosen.sort_by_key(|&value| Reverse((reads[value], self.body.source_of(value).is_none())));
-        chosen.truncate(self.held.len().saturating_sub(MOST_AT_ONCE.max(most_alive + TEMPORARIES)));
+        let chosen = self.most_read(within, |value| self.body.instructions[value].invariant);
         chosen.iter().for_each(|&value| self.uses[value].insert(0, usize::MAX));
         chosen
     }
 
-    /// Keeps what the current instruction has pinned where it is, from now on.
+    /// Those of the values from outside a loop that it has registers to spare for.
+    pub fn most_read(&self, within: &[Value], is_outside: impl Fn(Value) -> bool) -> Vec<Value> {
+        let instructions = &self.body.instructions;
+        let mut reads = vec![0; self.uses.len()];
+        let (mut alive, mut most_alive) = (0, 0);
+        for &value in within.iter().rev() {
+            alive -= usize::from(reads[value] > 0 && !is_outside(value));
+            for &arg in &instructions[value].args {
+                alive += usize::from(reads[arg] == 0 && !is_outside(arg));
+                reads[arg] += 1;
+            }
+            most_alive = most_alive.max(alive);
+        }
+        let mut chosen: Vec<Value> = (0..reads.len()).filter(|&value| is_outside(value) && reads[value] > 0).collect();
+        // A variable would otherwise go through memory in each pass, and anything computed would have to be saved.
+        let is_variable = |value: Value| matches!(instructions[value].kind, Kind::Variable);
+        chosen.sort_by_key(|&value| Reverse((is_variable(value), reads[value], self.body.source_of(value).is_none())));
+        let variables = chosen.iter().filter(|&&value| is_variable(value)).count().min(self.held.len() / 4);
+        chosen.truncate(self.held.len().saturating_sub(MOST_AT_ONCE.max(most_alive + TEMPORARIES)).max(variables));
+        chosen
+    }
+
+    /// Keeps what the current instruction has pinned where it is, until this is next called.
     pub fn settle(&mut self) {
         self.resident = std::mem::take(&mut self.pinned);
+    }
+
+    /// Lets go of what the current instruction has pinned so far.
+    pub fn unpin(&mut self) {
+        self.pinned = 0;
     }
 
     /// Forgets what any other register holds.

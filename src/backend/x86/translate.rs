@@ -23,17 +23,20 @@ pub fn translate(tape: &Tape, set: Set) -> Body {
             Op::Load(slot) => body.add(Kind::Load(slot), args),
             Op::Primitive(op) => primitive(&mut body, op, args),
             Op::Select(test) => body.add(Kind::Select(test), args),
-            Op::Lookup { start, len } => {
-                let last = body.constant(Lanes::splat(len - 1));
-                let index = body.plain(INT_MIN, &[args[0], last]);
-                body.add(Kind::Gather(Table::Lookups, start), &[index])
+            Op::Lookup { table, offset, is_shared: true } => body.add(Kind::Fetch { table, offset }, args),
+            Op::Lookup { table, offset, .. } => {
+                let offset = body.constant(Lanes::splat(offset));
+                let index = body.plain(INT_ADD, &[args[0], offset]);
+                let last = body.add(Kind::LastOf(table), &[]);
+                let index = body.plain(INT_MIN, &[index, last]);
+                body.add(Kind::Gather(Table::Lookups(table)), &[index])
             }
             Op::RowStart => {
                 let [last, width] = [Source::LastRow, Source::RowWidth].map(|source| body.source(source));
                 let row = body.plain(INT_MIN, &[args[0], last]);
                 body.plain(INT_MUL, &[row, width])
             }
-            Op::RowGather(offset) => body.add(Kind::Gather(Table::Rows, offset), args),
+            Op::RowGather(offset) => body.add(Kind::Gather(Table::Rows(offset)), args),
             Op::Store(slot) => body.add(Kind::Store(slot), args),
             Op::Export(field) if tape.mode == Mode::Sprites => {
                 sprite[field as usize] = args[0];
@@ -43,6 +46,13 @@ pub fn translate(tape: &Tape, set: Set) -> Body {
             Op::Mask { mask, test, wanted } => body.add(Kind::Mask { mask, test, wanted }, args),
             Op::Skip { test, wanted } => body.add(Kind::Skip { test, wanted }, args),
             Op::Resume => body.add(Kind::Resume, args),
+            Op::Variable => body.add(Kind::Variable, args),
+            Op::Enter { test, wanted } => body.add(Kind::Enter { test, wanted }, args),
+            Op::Assign => body.add(Kind::Assign, args),
+            Op::Repeat { of, test, wanted } => body.add(Kind::Repeat { of, test, wanted }, args),
+            Op::Keep => body.add(Kind::Keep, args),
+            Op::Argument(number) => body.add(Kind::Argument(number), args),
+            Op::Report { action, test, wanted } => body.add(Kind::Report { action, test, wanted }, args),
         });
     }
     if tape.mode == Mode::Sprites {
@@ -77,6 +87,8 @@ fn primitive(body: &mut Body, op: Primitive, args: &[Value]) -> Value {
         Primitive::ShiftLeft(by) => body.immediate(SHIFT_LEFT, args, by),
         Primitive::ShiftRight(by) => body.immediate(SHIFT_RIGHT, args, by),
         Primitive::ShiftRightSigned(by) => body.immediate(SHIFT_RIGHT_SIGNED, args, by),
+        Primitive::ShiftLeftBy => body.plain(SHIFT_LEFT_BY, args),
+        Primitive::ShiftRightBy => body.plain(SHIFT_RIGHT_BY, args),
         Primitive::IntAdd => body.plain(INT_ADD, args),
         Primitive::IntSub => body.plain(INT_SUB, args),
         Primitive::IntMul => body.plain(INT_MUL, args),

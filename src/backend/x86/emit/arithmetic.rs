@@ -4,12 +4,13 @@ use std::mem::offset_of;
 
 use iced_x86::{
     Code::*,
-    Instruction,
-    Register::{K0, K1, RAX, YMM0},
+    Instruction, MemoryOperand,
+    Register::{ECX, K0, K1, RAX, RCX, XMM0, YMM0},
 };
 
 use super::assembler::*;
 use crate::backend::{
+    routine,
     tape::Test,
     x86::{
         body::{Kind, Table, Value},
@@ -21,6 +22,15 @@ use crate::backend::{
 /// The form that overwrites the first of the two sources, and the form that overwrites the indices.
 const PERMUTE: [Codes; 2] =
     [[INVALID, EVEX_Vpermt2ps_zmm_k1z_zmm_zmmm512b32], [INVALID, EVEX_Vpermi2ps_zmm_k1z_zmm_zmmm512b32]];
+
+/// The fields of one of the queue's tables, given those in `RAX`.
+fn words_of(table: u32) -> MemoryOperand {
+    at(RAX, table as usize * size_of::<routine::Table>() + offset_of!(routine::Table, words))
+}
+
+fn last_of(table: u32) -> MemoryOperand {
+    at(RAX, table as usize * size_of::<routine::Table>() + offset_of!(routine::Table, last))
+}
 
 impl Assembler<'_> {
     /// Gives the result's register, or `None` for an instruction of another kind.
@@ -41,7 +51,19 @@ impl Assembler<'_> {
                 Some(result)
             }
             Kind::Select(test) => Some(self.select(test, args)),
-            Kind::Gather(table, start) => Some(self.gather(table, start, args[0])),
+            Kind::Gather(table) => Some(self.gather(table, args[0])),
+            Kind::LastOf(table) => {
+                let register = self.spare();
+                emit!(self, Mov_r64_rm64, RAX, field!(memory.tables));
+                emit!(self, self.code(SPREAD), self.name(register, false), last_of(table));
+                Some(register)
+            }
+            Kind::Fetch { table, offset } => Some(self.fetch(table, offset, args)),
+            Kind::Variable => {
+                let register = self.spare();
+                self.copy(args[0], register);
+                Some(register)
+            }
             Kind::Load(slot) => {
                 let register = self.spare();
                 let from = self.column(slot);
@@ -112,16 +134,35 @@ impl Assembler<'_> {
         result
     }
 
-    fn gather(&mut self, table: Table, start: u32, indices: Value) -> usize {
+    fn fetch(&mut self, table: u32, offset: u32, args: &[Value]) -> usize {
+        let indices = XMM0 + self.in_register(args[0]) as u32;
+        emit!(self, self.code([VEX_Vmovd_rm32_xmm, EVEX_Vmovd_rm32_xmm]), ECX, indices);
+        emit!(self, Add_rm32_imm32, ECX, offset);
+        emit!(self, Mov_r64_rm64, RAX, field!(memory.tables));
+        emit!(self, Cmp_r32_rm32, ECX, last_of(table));
+        emit!(self, Cmova_r32_rm32, ECX, last_of(table));
+        emit!(self, Mov_r64_rm64, RAX, words_of(table));
+        let result = self.result(args);
+        emit!(self, self.code(SPREAD), self.name(result, false), indexed(RAX, RCX, 4, 0));
+        result
+    }
+
+    fn gather(&mut self, table: Table, indices: Value) -> usize {
         let indices = self.whole(indices);
         let result = self.spare();
-        let entries = indexed(RAX, indices, 4, 4 * start as usize);
         let out = self.name(result, false);
-        let table = match table {
-            Table::Lookups => field!(memory.tables),
-            Table::Rows => field!(memory.rows),
+        let start = match table {
+            Table::Lookups(table) => {
+                emit!(self, Mov_r64_rm64, RAX, field!(memory.tables));
+                emit!(self, Mov_r64_rm64, RAX, words_of(table));
+                0
+            }
+            Table::Rows(offset) => {
+                emit!(self, Mov_r64_rm64, RAX, field!(memory.rows));
+                offset as usize
+            }
         };
-        emit!(self, Mov_r64_rm64, RAX, table);
+        let entries = indexed(RAX, indices, 4, 4 * start);
         // A gather merges, so it would otherwise wait for what the register last held.
         emit!(self, self.code(codes::XOR), out, out, out);
         if self.set == Set::Avx512 {

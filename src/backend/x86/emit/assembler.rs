@@ -42,7 +42,7 @@ pub const RECORDED: Register = ESI;
 pub const GROUP_BYTES: usize = size_of::<Lanes>();
 pub const LOAD: Codes = [VEX_Vmovaps_ymm_ymmm256, EVEX_Vmovaps_zmm_k1z_zmmm512];
 pub const STORE: Codes = [VEX_Vmovaps_ymmm256_ymm, EVEX_Vmovaps_zmmm512_k1z_zmm];
-const SPREAD: Codes = [VEX_Vbroadcastss_ymm_m32, EVEX_Vbroadcastss_zmm_k1z_xmmm32];
+pub const SPREAD: Codes = [VEX_Vbroadcastss_ymm_m32, EVEX_Vbroadcastss_zmm_k1z_xmmm32];
 const COMPARE: Codes = [VEX_Vcmpps_ymm_ymm_ymmm256_imm8, EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae];
 
 pub fn at(base: Register, offset: usize) -> MemoryOperand {
@@ -95,6 +95,15 @@ pub struct OpenSkip {
     pub held: Vec<Option<Value>>,
 }
 
+/// A loop that is waiting for its `Repeat`.
+pub struct OpenLoop {
+    /// Taken if no particle enters it.
+    pub past: Jump,
+    pub top: usize,
+    /// Instructions in a pass.
+    pub length: usize,
+}
+
 pub struct Assembler<'a> {
     pub body: &'a Body,
     pub set: Set,
@@ -104,6 +113,11 @@ pub struct Assembler<'a> {
     /// Whether the current instruction is for the second half of its group.
     pub second: bool,
     pub skip: Option<OpenSkip>,
+    pub loops: Vec<OpenLoop>,
+    /// The calls of the code that pauses.
+    pub pauses: Vec<Jump>,
+    /// Bytes in a record.
+    pub record_bytes: usize,
 }
 
 impl Assembler<'_> {

@@ -42,7 +42,7 @@ impl Assembler<'_> {
                 let to = self.column(slot);
                 emit!(self, self.code(STORE), to, from);
             }
-            Kind::Export(number) => {
+            Kind::Export(number) | Kind::Argument(number) => {
                 let from = self.whole(args[0]);
                 emit!(
                     self,
@@ -75,12 +75,22 @@ impl Assembler<'_> {
             }
             Kind::Sprites(number) if self.set == Set::Avx512 => self.sprite_pair(number, args[0]),
             Kind::Sprites(number) => self.sprite(number, args[0]),
-            _ => unreachable!("it has a result"),
+            Kind::Assign => self.assign(args[0], args[1]),
+            Kind::Repeat { of, test, wanted } => {
+                self.lanes_where(test, wanted, args);
+                self.repeat(of);
+            }
+            Kind::Keep => {}
+            Kind::Report { action, test, wanted } => {
+                self.lanes_where(test, wanted, args);
+                self.report(action);
+            }
+            _ => unreachable!("it has a result, or starts a loop"),
         }
     }
 
     /// Sets `EAX` to the bits of the group's lanes where a test is `wanted`.
-    fn lanes_where(&mut self, test: Test, wanted: bool, args: &[Value]) {
+    pub(super) fn lanes_where(&mut self, test: Test, wanted: bool, args: &[Value]) {
         let mask = self.compare(test, wanted, [args[0], args[1]]);
         emit!(self, self.code([VEX_Vmovmskps_r32_ymm, VEX_Kmovw_r32_kr]), EAX, mask);
         if self.second {

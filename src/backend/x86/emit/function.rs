@@ -53,8 +53,18 @@ pub fn function(tape: &Tape, body: &mut Body, set: Set) -> Function {
     // The other half is left for temporaries, and for values that last all through the loop.
     interleave(body, &mut within, set.registers() / 2);
     let registers = Registers::new(body, before.iter().chain(&within).copied(), set.registers());
-    let mut assembler =
-        Assembler { body, set, registers, bytes: Vec::new(), encoder: Encoder::new(64), second: false, skip: None };
+    let mut assembler = Assembler {
+        body,
+        set,
+        registers,
+        bytes: Vec::new(),
+        encoder: Encoder::new(64),
+        second: false,
+        skip: None,
+        loops: Vec::new(),
+        pauses: Vec::new(),
+        record_bytes: tape.record_size() * GROUP_BYTES,
+    };
     assembler.enter();
     let next_block = assembler.bytes.len();
     assembler.start_block(tape, &before, &within);
@@ -83,11 +93,13 @@ impl Assembler<'_> {
         emit!(self, Add_rm64_imm32, BLOCK, size_of::<Block>() as i32);
         emit!(self, Cmp_r64_rm64, BLOCK, field!(blocks_end));
         self.encode(Instruction::with_branch(Jb_rel32_64, next_block as u64));
+        let exit = self.bytes.len();
         emit!(self, Mov_rm64_r64, field!(records), RECORD);
         emit!(self, VEX_Vldmxcsr_m32, field!(saved_mode));
         emit!(self, VEX_Vzeroupper);
         PRESERVED.iter().rev().for_each(|&register| emit!(self, Pop_r64, register));
         emit!(self, Retnq);
+        self.pausing_code(exit);
     }
 
     /// Finds the block's row and sprites, and computes what is the same for all its groups.
@@ -103,7 +115,8 @@ impl Assembler<'_> {
             emit!(self, Mov_r64_rm64, SPRITE, field!(memory.sprites));
             emit!(self, Add_r64_rm64, SPRITE, RAX);
         }
-        let residents = self.registers.choose_residents(within);
+        // A script's own loops have more use for the registers.
+        let residents = if tape.has_loops() { Vec::new() } else { self.registers.choose_residents(within) };
         before.iter().for_each(|&value| self.instruction(value));
         residents.iter().for_each(|&value| _ = self.registers.pin(value));
         residents.iter().for_each(|&value| _ = self.in_register(value));
@@ -128,8 +141,11 @@ impl Assembler<'_> {
         let prefetches = self.prefetches(tape, within);
         let mut fetched = 0;
         for (done, &value) in (1..).zip(within) {
-            self.instruction(value);
-            while self.skip.is_none() && fetched < prefetches.len() * done / within.len() {
+            match self.body.instructions[value].kind {
+                Kind::Enter { .. } => self.enter_loop(&within[done - 1..]),
+                _ => self.instruction(value),
+            }
+            while self.skip.is_none() && self.loops.is_empty() && fetched < prefetches.len() * done / within.len() {
                 self.prefetch(prefetches[fetched]);
                 fetched += 1;
             }
@@ -137,7 +153,7 @@ impl Assembler<'_> {
         if tape.has_mask(Mask::Ends) {
             self.end_lives();
         }
-        if tape.record_size() > 0 {
+        if tape.record_size() > 0 && tape.exports > 0 {
             self.keep_record(tape);
         }
         none_selected.into_iter().for_each(|jump| self.land(jump));
@@ -172,15 +188,21 @@ impl Assembler<'_> {
 
     /// The exports are already written. This adds their header and moves past them, if they are for any particle.
     fn keep_record(&mut self, tape: &Tape) {
-        let header = |word: usize| at(RECORD, word * size_of::<u32>());
         emit!(self, if tape.has_mask(Mask::Recorded) { And_r32_rm32 } else { Or_r32_rm32 }, RECORDED, SELECTED);
         let nothing = self.jump(Je_rel32_64);
+        self.end_record(RECORDED, Header::WHOLE);
+        self.land(nothing);
+    }
+
+    /// Writes the header of the record that is being made, and moves past it. It uses `RAX`.
+    pub(super) fn end_record(&mut self, mask: Register, action: u32) {
+        let header = |word: usize| at(RECORD, word * size_of::<u32>());
+        emit!(self, Mov_rm32_r32, header(Header::MASK), mask);
         emit!(self, Mov_r32_rm32, EAX, of_block(offset_of!(Block, segment)));
         emit!(self, Mov_rm32_r32, header(Header::SEGMENT), EAX);
         emit!(self, Mov_rm32_r32, header(Header::GROUP), EBP);
-        emit!(self, Mov_rm32_r32, header(Header::MASK), RECORDED);
-        emit!(self, Add_rm64_imm32, RECORD, (tape.record_size() * GROUP_BYTES) as i32);
-        self.land(nothing);
+        emit!(self, Mov_rm32_imm32, header(Header::ACTION), action);
+        emit!(self, Add_rm64_imm32, RECORD, self.record_bytes as i32);
     }
 
     fn prefetches(&self, tape: &Tape, within: &[Value]) -> Vec<Prefetch> {

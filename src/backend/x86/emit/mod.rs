@@ -6,5 +6,6 @@ mod assembler;
 mod arithmetic;
 mod effects;
 mod function;
+mod loops;
 
 pub use self::function::function;
