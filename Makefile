@@ -4,7 +4,7 @@ DRAW := $(BUILD) mesa-vulkan-drivers libvulkan1
 WINDOW := $(DRAW) libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
 MOONSPARK := cargo run --release --quiet --
 
-.PHONY: run test lint memcheck bench soak fuzz pictures
+.PHONY: run test lint memcheck random-rules bench soak fuzz pictures
 
 # Plays the gallery or, with no display, renders it.
 run:
@@ -20,6 +20,7 @@ run:
 test:
 	@.ci/install $(WINDOW) xvfb xdotool binutils pkg-config libsdl2-dev liblua5.4-dev
 	cargo test --all-features --no-fail-fast
+	cargo test --all-features --test released_host -- --skip an_effect_says_how_its_rules_run
 
 lint:
 	@.ci/install $(BUILD)
@@ -37,6 +38,11 @@ memcheck:
 	@.ci/install $(BUILD) valgrind
 	cargo test --lib --no-default-features --features luau \
 	  --config 'target."cfg(all())".runner = "valgrind --quiet --error-exitcode=1"' -- backend:: store:: threads::
+
+RULES := 1000000
+random-rules:
+	@.ci/install $(BUILD)
+	PROPTEST_CASES=$(RULES) cargo test --release --test suite random_rules -- --nocapture
 
 FIRST_RELEASE := target/first-release/target/release/moonspark
 

@@ -29,7 +29,8 @@ pub struct Limits {
     pub image_side: u32,
     /// Decoded size of all one effect's images. Default 256 MiB.
     pub image_bytes: usize,
-    /// Loop passes in one compiled rule; a rule with more runs in the VM. Default 4096.
+    /// Loop passes that one rule may be unrolled to. Only a loop that must be unrolled, as over a list of functions, is
+    /// held to this: past it, the rule runs in the VM. Default 4096.
     pub loop_passes: usize,
     /// Size of one event's or signal's arguments, counting 32 bytes a value plus its text. Default 256 KiB.
     pub argument_bytes: usize,

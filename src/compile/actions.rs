@@ -1,17 +1,12 @@
 //! What a rule asks of the world: births, signals and stopping.
 
 use super::{
-    Compiler, Flow, Key,
+    AttributeKind, Compiler, Flow, Key, Path, Place,
     flow::Member,
+    template::{DEEPEST, Template},
     val::{Host, Object, Val},
 };
-use crate::{
-    Value,
-    ir::{Binary, Column, Id, column},
-};
-
-/// Deepest table compiled as a signal's arguments. Deeper ones, and cycles, are the VM's to deal with.
-const DEEPEST_ARGS: usize = 8;
+use crate::ir::{Binary, Column, Id, Reporting, column};
 
 /// The meaning of an action's operands.
 #[derive(Debug)]
@@ -29,27 +24,31 @@ pub enum Request {
         size: usize,
     },
     Stop,
+    /// This and the next take the operands of their template.
+    Print {
+        line: Template,
+        place: Place,
+    },
+    /// Sets a field or an upvalue.
+    Write {
+        target: Path,
+        value: Template,
+        place: Place,
+    },
+    /// Combines a field or an upvalue with each particle's share. If it `may_be_nil`, two more follow each share:
+    /// whether the particle would write to it if it were, and what.
+    Fold {
+        target: Path,
+        op: Binary,
+        may_be_nil: bool,
+        place: Place,
+    },
 }
 
-/// Plain data with holes in it.
-#[derive(Debug)]
-pub enum Template {
-    Fixed(Value),
-    Number,
-    Bool,
-    List(Vec<Template>),
-    Map(Vec<(String, Template)>),
-}
-
-impl Template {
-    pub fn fill(&self, operands: &mut std::slice::Iter<f64>) -> Value {
-        match self {
-            Self::Fixed(value) => value.clone(),
-            Self::Number => Value::Number(operands.next().copied().unwrap_or_default()),
-            Self::Bool => Value::Bool(operands.next() != Some(&0.0)),
-            Self::List(items) => Value::List(items.iter().map(|item| item.fill(operands)).collect()),
-            Self::Map(fields) => Value::map(fields.iter().map(|(key, field)| (key.clone(), field.fill(operands)))),
-        }
+impl Request {
+    /// Whether it reaches into the VM or the log, and so must come in its turn among all that Lua does.
+    pub fn is_ordered(&self) -> bool {
+        matches!(self, Self::Print { .. } | Self::Write { .. } | Self::Fold { .. })
     }
 }
 
@@ -62,7 +61,7 @@ impl Compiler<'_, '_> {
             _ => return self.trap(),
         };
         if kind == "stop" {
-            self.request(Request::Stop, Id::TRUE, Vec::new());
+            self.request(Request::Stop, Id::TRUE, Vec::new(), Reporting::Limited);
             return Ok(());
         }
         let mut named = |this: &mut Self, name: &Val| {
@@ -72,15 +71,18 @@ impl Compiler<'_, '_> {
                     this.emit(name, at_particle, arg(2), data)?;
                 } else {
                     let mut operands = Vec::new();
-                    let args = this.template(data, &mut operands, 0)?;
-                    let Ok(size) = args.fill(&mut [].iter()).size(this.context.limits) else { return this.trap() };
-                    this.request(Request::Signal { name: name.to_string(), args, size }, Id::TRUE, operands);
+                    let args = this.plain_template(data, &mut operands, 0)?;
+                    let sample = args.fill(&mut [].iter(), &this.context.schema.strings);
+                    let Ok(size) = sample.size(this.context.limits) else { return this.trap() };
+                    let request = Request::Signal { name: name.to_string(), args, size };
+                    this.request(request, Id::TRUE, operands, Reporting::Limited);
                 }
                 Ok(Vec::new())
             };
             this.each(arg(if kind == "emit" { 3 } else { 2 }), &mut |this, data| this.each_shape(data, &mut act))
         };
-        self.each(arg(1), &mut named).map(drop)
+        let name = self.spelled(arg(1))?;
+        self.each(&name, &mut named).map(drop)
     }
 
     /// Runs `act` once for each shape that `data` may have: a field that may be a number or nil makes two.
@@ -94,7 +96,7 @@ impl Compiler<'_, '_> {
 
     fn mixed_field(&mut self, value: &Val, depth: usize) -> Flow<Option<(Object, Member, Val)>> {
         let &Val::Local(table) = value else { return Ok(None) };
-        for slot in self.keys(value)?.into_iter().map(Member::Key).filter(|_| depth < DEEPEST_ARGS) {
+        for slot in self.keys(value)?.into_iter().map(Member::Key).filter(|_| depth < DEEPEST) {
             match self.state.get(table, &slot) {
                 field @ Val::Mixed(_) => return Ok(Some((table, slot, field))),
                 field if let Some(inner) = self.mixed_field(&field, depth + 1)? => return Ok(Some(inner)),
@@ -104,10 +106,10 @@ impl Compiler<'_, '_> {
         Ok(None)
     }
 
-    fn request(&mut self, request: Request, when: Id, operands: Vec<Id>) {
+    pub(super) fn request(&mut self, request: Request, when: Id, operands: Vec<Id>, reporting: Reporting) {
         let reached = self.reached();
         let when = self.program.graph.and(reached, when);
-        self.program.add_action(when, operands, crate::ir::Reporting::Limited, None);
+        self.program.add_action(when, operands, reporting, self.enclosing.scope);
         self.requests.push(request);
     }
 
@@ -125,51 +127,25 @@ impl Compiler<'_, '_> {
         let mut values = Vec::new();
         for key in keys {
             let Key::Name(name) = &key else { return self.trap() };
-            let Ok((column, is_bool)) = schema.emitters[emitter].birth_value(name) else { return self.trap() };
+            let Ok(attribute) = schema.emitters[emitter].birth_value(name) else { return self.trap() };
             let value = self.field(given, key)?;
-            if matches!(value, Val::Local(_) | Val::Captured(_)) && !is_bool {
+            if matches!(value, Val::Local(_) | Val::Captured(_) | Val::Row(..))
+                && attribute.kind == AttributeKind::Number
+            {
                 let kind = self.field(&value, Key::Name("kind".into()))?;
-                if !kind.same(&Val::Text("range".into())) {
-                    return self.trap();
-                }
+                let is_range = self.raw_equal(&kind, &Val::Text("range".into()))?;
+                self.branch(is_range, &mut |this, is_range| if is_range { Ok(Vec::new()) } else { this.trap() })?;
                 for end in 1..=2 {
                     let end = self.field(&value, Key::Item(end))?;
                     operands.push(self.as_number(&end)?);
                 }
             } else {
-                operands.extend([self.attribute_value(&value, is_bool)?; 2]);
+                operands.extend([self.attribute_value(emitter, attribute.kind, &value)?; 2]);
             }
-            values.push(column);
+            values.push(attribute.column);
         }
         let any = self.program.graph.binary(Binary::LessEqual, Id::ONE, count);
-        self.request(Request::Emit { emitter, at_particle, values }, any, operands);
+        self.request(Request::Emit { emitter, at_particle, values }, any, operands, Reporting::Limited);
         Ok(())
-    }
-
-    fn template(&mut self, value: &Val, operands: &mut Vec<Id>, depth: usize) -> Flow<Template> {
-        self.spend(if let Val::Text(text) = value { text.len() / 16 } else { 1 })?;
-        Ok(match value {
-            Val::Nil => Template::Fixed(Value::Nil),
-            Val::Text(text) => Template::Fixed(Value::Text(text.to_string())),
-            Val::Num(id) | Val::Bool(id) => {
-                operands.push(*id);
-                if matches!(value, Val::Num(_)) { Template::Number } else { Template::Bool }
-            }
-            Val::Local(_) | Val::Captured(_) if depth < DEEPEST_ARGS => {
-                let keys = self.keys(value)?;
-                let is_list = !keys.is_empty() && keys.iter().zip(1..).all(|(key, n)| *key == Key::Item(n));
-                let mut fields = Vec::new();
-                for key in keys {
-                    let field = self.field(value, key.clone())?;
-                    let name = match key {
-                        Key::Item(n) => n.to_string(),
-                        Key::Name(name) => name.to_string(),
-                    };
-                    fields.push((name, self.template(&field, operands, depth + 1)?));
-                }
-                if is_list { Template::List(fields.into_iter().map(|f| f.1).collect()) } else { Template::Map(fields) }
-            }
-            _ => return self.refuse("the shape of this signal's arguments varies, or they are not plain data"),
-        })
     }
 }

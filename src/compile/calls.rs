@@ -4,13 +4,15 @@ use std::{rc::Rc, sync::Arc};
 
 use super::{
     Access, Compiler, Flow, PRELUDE, Place, Root, Seen,
+    builtins::BUILTINS,
     flow::{Exit, Member},
     syntax::{Function, Variable},
     val::{Closure, Object, UpvalueHome, Val},
 };
-use crate::ir::Input;
+use crate::ir::{Id, Input};
 
 const DEEPEST_CALL: usize = 64;
+pub const UNCLEAR_ORDER: &str = "it calls a function that changes or reads a local which the same statement is using";
 
 pub struct Frame {
     closure: Rc<Closure>,
@@ -22,6 +24,20 @@ pub struct Frame {
     pub varargs: Vec<Val>,
 }
 
+impl Frame {
+    pub fn syntax(&self) -> &Function {
+        &self.closure.syntax
+    }
+
+    pub fn is_used(&self, local: usize) -> bool {
+        self.syntax().locals[local].is_used
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.closure.file == BUILTINS
+    }
+}
+
 impl Compiler<'_, '_> {
     pub(super) fn frame(&self) -> &Frame {
         self.frames.last().expect("code runs within a call")
@@ -31,10 +47,10 @@ impl Compiler<'_, '_> {
         self.frames.last_mut().expect("code runs within a call")
     }
 
-    /// Notes the line being compiled, unless it is in the prelude.
+    /// Notes the line being compiled, unless it is the runtime's own.
     pub(super) fn at_line(&mut self, line: u32) {
         let file = self.frame().closure.file;
-        if file != PRELUDE {
+        if file != PRELUDE && file != BUILTINS {
             self.place = Place { file, line };
         }
     }
@@ -45,7 +61,14 @@ impl Compiler<'_, '_> {
         let (path, seen) = self.context.heap.read(step);
         let graph = &mut self.program.graph;
         Ok(match seen {
-            Seen::Nil | Seen::Keys(_) => Val::Nil,
+            Seen::Nil | Seen::Keys(_) | Seen::Series(_) | Seen::Texts(_) => Val::Nil,
+            Seen::Vector => {
+                let mut parts = [Id::ZERO; 3];
+                for (axis, part) in parts.iter_mut().enumerate() {
+                    *part = self.capture(Access::Component(path, axis)).and_then(|part| self.as_number(&part))?;
+                }
+                Val::Vector(parts)
+            }
             Seen::Bool(holds) => Val::Bool(graph.input(Input::Captured(path), holds.into())),
             Seen::Number(number) => Val::Num(graph.input(Input::Captured(path), number)),
             Seen::Text(text) => Val::Text(text),
@@ -59,7 +82,7 @@ impl Compiler<'_, '_> {
     pub(super) fn call(&mut self, callee: &Val, args: Vec<Val>) -> Flow<Vec<Val>> {
         let callee = self.unpicked(callee)?;
         self.each(&callee, &mut |this, callee| match callee {
-            Val::Native(name) => this.native(name, &args),
+            Val::Native(name) => this.call_native(name, &args),
             Val::Closure(closure) => this.inline(closure.clone(), Rc::as_ptr(closure).addr(), args.clone()),
             Val::Script(path, script) => {
                 let upvalues =
@@ -75,6 +98,24 @@ impl Compiler<'_, '_> {
                     _ => this.trap(),
                 })
             }
+        })
+    }
+
+    pub(super) fn call_for_one(&mut self, callee: &Val, args: Vec<Val>) -> Flow<Val> {
+        self.call(callee, args).map(|values| self.first(values))
+    }
+
+    /// A native function can tell how many arguments it has, so it is called once for each number that there may be.
+    fn call_native(&mut self, name: &str, args: &[Val]) -> Flow<Vec<Val>> {
+        let Some(at) = args.iter().position(|arg| arg.where_absent() != Id::FALSE) else {
+            return self.native(name, args);
+        };
+        self.branch(args[at].where_absent(), &mut |this, is_absent| {
+            let mut args = args[..if is_absent { at } else { args.len() }].to_vec();
+            if let Some(arg) = args.get_mut(at) {
+                *arg = arg.without(&mut this.program.graph, |value| matches!(value, Val::Absent));
+            }
+            this.call_native(name, &args)
         })
     }
 
@@ -103,8 +144,9 @@ impl Compiler<'_, '_> {
         Val::Closure(Rc::new(Closure { file: self.frame().closure.file, syntax: syntax.clone(), upvalues }))
     }
 
-    pub(super) fn declare(&mut self, local: usize, mut value: Val) {
-        if self.frame().closure.syntax.locals[local].1 {
+    pub(super) fn declare(&mut self, local: usize, value: Val) {
+        let mut value = value.or_nil(&mut self.program.graph);
+        if self.frame().syntax().locals[local].is_captured {
             let cell = self.new_object();
             self.state.set(cell, Member::Local(0), std::mem::replace(&mut value, Val::Cell(cell)));
         }
@@ -112,27 +154,35 @@ impl Compiler<'_, '_> {
         self.frame_mut().in_scope.push(local);
     }
 
+    /// The object that holds a local, if closures share it.
+    pub(super) fn cell_of(&self, local: usize) -> Option<Object> {
+        if let Val::Cell(cell) = self.state.get(self.frame().locals, &Member::Local(local)) { Some(cell) } else { None }
+    }
+
     /// Where a variable lives, if closures share it.
     fn shared(&self, variable: &Variable) -> Option<UpvalueHome> {
         match *variable {
             Variable::Upvalue(index) => Some(self.frame().closure.upvalues[index]),
-            Variable::Local(local) => match self.state.get(self.frame().locals, &Member::Local(local)) {
-                Val::Cell(cell) => Some(UpvalueHome::Cell(cell)),
-                _ => None,
-            },
+            Variable::Local(local) => self.cell_of(local).map(UpvalueHome::Cell),
             Variable::Global(_) => None,
         }
     }
 
     pub(super) fn read_variable(&mut self, variable: &Variable) -> Flow<Val> {
         match (self.shared(variable), variable) {
+            (Some(UpvalueHome::Cell(cell)), Variable::Upvalue(_)) if self.half_assigned.contains(&cell) => {
+                self.refuse(UNCLEAR_ORDER)
+            }
             (Some(UpvalueHome::Cell(cell)), _) => Ok(self.state.get(cell, &Member::Local(0))),
-            (Some(UpvalueHome::Captured(path, index)), _) => self.capture(Access::Upvalue(path, index)),
-            (None, Variable::Global(name)) => {
+            (Some(UpvalueHome::Captured(path, index)), &Variable::Upvalue(own)) => {
+                self.read_outside(Access::Upvalue(path, index), &self.upvalue_name(own))
+            }
+            (_, Variable::Global(name)) if self.frame().is_builtin() => Ok(Val::Native(name.clone())),
+            (_, Variable::Global(name)) => {
                 let globals = self.capture(Access::Root(Root::Globals))?;
                 self.index(&globals, &Val::Text(name.clone()))
             }
-            (None, Variable::Local(local) | Variable::Upvalue(local)) => {
+            (_, Variable::Local(local) | Variable::Upvalue(local)) => {
                 Ok(self.state.get(self.frame().locals, &Member::Local(*local)))
             }
         }
@@ -140,14 +190,19 @@ impl Compiler<'_, '_> {
 
     pub(super) fn write_variable(&mut self, variable: &Variable, value: Val) -> Flow<()> {
         match (self.shared(variable), variable) {
-            (Some(UpvalueHome::Cell(cell)), _) => self.state.set(cell, Member::Local(0), value),
-            (None, Variable::Local(local)) => self.state.set(self.frame().locals, Member::Local(*local), value),
-            (_, Variable::Global(name)) => {
-                return self.refuse(format!("it writes the global '{name}'; did you mean a local?"));
+            (Some(UpvalueHome::Cell(cell)), Variable::Upvalue(_)) if self.half_assigned.contains(&cell) => {
+                return self.refuse(UNCLEAR_ORDER);
             }
-            (_, Variable::Upvalue(index) | Variable::Local(index)) => {
-                let name = &self.frame().closure.syntax.upvalues[*index].name;
-                return self.refuse(format!("it writes '{name}', which is not one of its own locals"));
+            (Some(UpvalueHome::Cell(cell)), _) => self.state.set(cell, Member::Local(0), value),
+            (Some(UpvalueHome::Captured(path, index)), &Variable::Upvalue(own)) => {
+                return self.write_outside(Access::Upvalue(path, index), self.upvalue_name(own), value);
+            }
+            (_, Variable::Global(name)) => {
+                let globals = self.capture(Access::Root(Root::Globals))?;
+                return self.set_index(&globals, &Val::Text(name.clone()), &value);
+            }
+            (_, Variable::Local(local) | Variable::Upvalue(local)) => {
+                self.state.set(self.frame().locals, Member::Local(*local), value);
             }
         }
         Ok(())

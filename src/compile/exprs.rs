@@ -1,12 +1,11 @@
-//! Expressions and operators.
+//! Expressions.
 
 use super::{
     Compiler, Flow,
-    flow::first,
-    syntax::{Call, Expr, Operator},
+    calls::UNCLEAR_ORDER,
+    syntax::{Call, Expr, Operator, Variable},
     val::Val,
 };
-use crate::ir::{Binary, Id, Unary};
 
 impl Compiler<'_, '_> {
     /// The values of a list of expressions, of which the last may give several.
@@ -28,13 +27,15 @@ impl Compiler<'_, '_> {
 
     fn call_expr(&mut self, call: &Call) -> Flow<Vec<Val>> {
         let mut callee = self.expr(&call.callee)?;
-        let mut args = Vec::new();
-        if let Some(method) = &call.method {
-            let function = self.index(&callee, &Val::Text(method.clone()))?;
-            args.push(std::mem::replace(&mut callee, function));
-        }
-        args.extend(self.list(&call.args)?);
+        let mut args = self.list(&call.args)?;
         self.at_line(call.line);
+        if let Some(method) = &call.method {
+            let object = self.read_late(&call.callee, callee)?;
+            callee = self.index(&object, &Val::Text(method.clone()))?;
+            args.insert(0, object);
+        } else if let Val::Native(_) = callee {
+            call.args.iter().zip(&args).try_for_each(|(expr, value)| self.check_unchanged(expr, value))?;
+        }
         self.call(&callee, args)
     }
 
@@ -49,30 +50,34 @@ impl Compiler<'_, '_> {
             Expr::Bool(holds) => Val::from_bool(*holds),
             Expr::Number(number) => self.number(*number),
             Expr::Text(text) => Val::Text(text.clone()),
-            Expr::Varargs | Expr::Call(_) => first(self.spread(expr)?),
+            Expr::Varargs | Expr::Call(_) => self.spread(expr).map(|values| self.first(values))?,
             Expr::Single(inner) => self.expr(inner)?,
             Expr::Variable(variable) => self.read_variable(variable)?,
             Expr::Function(syntax) => self.closure(syntax),
             Expr::Table(fields) => self.table(fields)?,
             Expr::Index(parts) => {
                 let (table, key) = (self.expr(&parts[0])?, self.expr(&parts[1])?);
+                let table = self.read_late(&parts[0], table)?;
                 self.index(&table, &key)?
             }
             Expr::Binary(op @ (Operator::And | Operator::Or), parts) => {
                 let left = self.expr(&parts[0])?;
                 let truth = left.truth(&mut self.program.graph);
-                first(self.branch(truth, &mut |this, holds| match holds == (*op == Operator::And) {
+                let values = self.branch(truth, &mut |this, holds| match holds == (*op == Operator::And) {
                     true => Ok(vec![this.expr(&parts[1])?]),
                     false => Ok(vec![left.given(&mut this.program.graph, holds)]),
-                })?)
+                })?;
+                self.first(values)
             }
             Expr::Binary(op, parts) => {
                 let (left, right) = (self.expr(&parts[0])?, self.expr(&parts[1])?);
+                let left = self.left_operand(*op, &parts[0], left)?;
                 self.operate(*op, &left, &right)?
             }
             Expr::If(parts) => {
                 let truth = self.expr(&parts[0])?.truth(&mut self.program.graph);
-                first(self.branch(truth, &mut |this, holds| Ok(vec![this.expr(&parts[if holds { 1 } else { 2 }])?]))?)
+                let mut arm = |this: &mut Self, holds| Ok(vec![this.expr(&parts[if holds { 1 } else { 2 }])?]);
+                self.branch(truth, &mut arm).map(|values| self.first(values))?
             }
             Expr::Not(inner) => {
                 let truth = self.expr(inner)?.truth(&mut self.program.graph);
@@ -80,10 +85,12 @@ impl Compiler<'_, '_> {
             }
             Expr::Negate(inner) => {
                 let value = self.expr(inner)?;
-                self.each_one(&value, &mut |this, value| match value {
-                    Val::Num(id) => Ok(Val::Num(this.program.graph.unary(Unary::Neg, *id))),
-                    other => this.overloaded("__unm", other, other),
-                })?
+                self.negate(&value)?
+            }
+            Expr::Interpolated(parts) => {
+                let values = parts.iter().map(|part| self.expr(part)).collect::<Flow<Vec<_>>>()?;
+                let texts = values.iter().map(|value| self.as_text(value, false)).collect::<Flow<Vec<_>>>()?;
+                self.concatenate(&texts)?
             }
             Expr::Length(inner) => {
                 let value = self.expr(inner)?;
@@ -93,81 +100,26 @@ impl Compiler<'_, '_> {
         })
     }
 
-    /// The number that `value` is, trapping where it is anything else.
-    pub(super) fn as_number(&mut self, value: &Val) -> Flow<Id> {
-        let number = self.each_one(value, &mut |this, value| match value {
-            Val::Num(_) => Ok(value.clone()),
-            _ => this.trap(),
-        })?;
-        if let Val::Num(id) = number { Ok(id) } else { self.trap() }
-    }
-
-    pub(super) fn operate(&mut self, op: Operator, left: &Val, right: &Val) -> Flow<Val> {
-        self.each_one(left, &mut |this, left| {
-            this.each_one(right, &mut |this, right| this.operate_plain(op, left, right))
-        })
-    }
-
-    fn operate_plain(&mut self, op: Operator, left: &Val, right: &Val) -> Flow<Val> {
-        let graph = &mut self.program.graph;
-        Ok(match (op, left, right) {
-            (Operator::Greater, ..) => return self.operate_plain(Operator::Less, right, left),
-            (Operator::GreaterEqual, ..) => return self.operate_plain(Operator::LessEqual, right, left),
-            (Operator::Equal, ..) => Val::Bool(self.equal(left, right)?),
-            (Operator::NotEqual, ..) => {
-                let equal = self.equal(left, right)?;
-                Val::Bool(self.program.graph.not(equal))
-            }
-            (Operator::Arithmetic(op, _), &Val::Num(a), &Val::Num(b)) => Val::Num(graph.binary(op, a, b)),
-            (Operator::Arithmetic(_, metamethod), ..) => return self.overloaded(metamethod, left, right),
-            (Operator::FloorDivide, &Val::Num(a), &Val::Num(b)) => {
-                let quotient = graph.div(a, b);
-                Val::Num(graph.unary(Unary::Floor, quotient))
-            }
-            (Operator::FloorDivide, ..) => return self.overloaded("__idiv", left, right),
-            (Operator::Less, &Val::Num(a), &Val::Num(b)) => Val::Bool(graph.binary(Binary::Less, a, b)),
-            (Operator::LessEqual, &Val::Num(a), &Val::Num(b)) => Val::Bool(graph.binary(Binary::LessEqual, a, b)),
-            (Operator::Less, Val::Text(a), Val::Text(b)) => Val::from_bool(a < b),
-            (Operator::LessEqual, Val::Text(a), Val::Text(b)) => Val::from_bool(a <= b),
-            (Operator::Concat, Val::Text(_) | Val::Num(_), Val::Text(_) | Val::Num(_)) => {
-                let text = self.as_text(left)? + &self.as_text(right)?;
-                self.spend(text.len())?;
-                Val::Text(text.into())
-            }
-            _ if left.is_table() && right.is_table() => return self.refuse("it compares or joins tables"),
-            _ => return self.trap(),
-        })
-    }
-
-    fn as_text(&self, value: &Val) -> Flow<String> {
-        let whole = |id: &Id| self.program.graph.as_constant(*id).filter(|n| n.fract() == 0.0 && n.abs() < 1e15);
-        match value {
-            Val::Text(text) => Ok(text.to_string()),
-            Val::Num(id) if let Some(number) = whole(id) => Ok(number.to_string()),
-            _ => self.refuse("it builds a string from a number"),
+    /// Luau doesn't copy a local that is an operand, so it has whatever value the later operands left it with.
+    fn read_late(&mut self, mut expr: &Expr, early: Val) -> Flow<Val> {
+        while let Expr::Single(inner) = expr {
+            expr = inner;
+        }
+        match expr {
+            Expr::Variable(local @ Variable::Local(_)) => self.read_variable(local),
+            _ => Ok(early),
         }
     }
 
-    /// An operator through a metamethod of either operand.
-    fn overloaded(&mut self, name: &str, left: &Val, right: &Val) -> Flow<Val> {
-        let mut handler = self.metamethod(left, name)?;
-        if matches!(handler, Val::Nil) {
-            handler = self.metamethod(right, name)?;
-        }
-        self.call(&handler, vec![left.clone(), right.clone()]).map(first)
+    pub(super) fn left_operand(&mut self, op: Operator, expr: &Expr, early: Val) -> Flow<Val> {
+        if op == Operator::Concat { Ok(early) } else { self.read_late(expr, early) }
     }
 
-    fn equal(&mut self, left: &Val, right: &Val) -> Flow<Id> {
-        let in_vm = |value: &Val| matches!(value, Val::Captured(_) | Val::Pick(..) | Val::Script(..));
-        Ok(match (left, right) {
-            (&Val::Num(a), &Val::Num(b)) | (&Val::Bool(a), &Val::Bool(b)) => {
-                self.program.graph.binary(Binary::Equal, a, b)
-            }
-            _ if left.type_name() != right.type_name() => Id::FALSE,
-            _ if !matches!(self.metamethod(left, "__eq")?, Val::Nil) => return self.refuse("it uses __eq"),
-            _ if left.same(right) => Id::TRUE,
-            _ if in_vm(left) && in_vm(right) => return self.refuse("it compares two captured tables or functions"),
-            _ => Id::FALSE,
-        })
+    /// For the places where it is up to Luau's optimiser whether a local is [read late](Self::read_late).
+    pub(super) fn check_unchanged(&mut self, expr: &Expr, early: &Val) -> Flow<()> {
+        match self.read_late(expr, early.clone())?.same(early) {
+            true => Ok(()),
+            false => self.refuse(UNCLEAR_ORDER),
+        }
     }
 }

@@ -4,7 +4,7 @@
 use std::{collections::BTreeMap, rc::Rc};
 
 use super::{
-    Compiler, Flow, Key, Stop,
+    Compiler, Flow, Key, Place, Refusal, Stop,
     val::{Object, UpvalueHome, Val},
 };
 use crate::ir::{Graph, Id, Particle};
@@ -38,16 +38,57 @@ pub enum Exit {
 /// A place that exits go to.
 pub struct Target {
     kind: Exit,
-    /// How many conditions enclose it, and how many locals were in scope.
+    /// How many conditions enclose it, and how many locals stay in scope if some don't.
     conditions: usize,
-    locals: usize,
+    locals: Option<usize>,
     /// In order; the first whose condition holds is the one taken.
-    arrivals: Vec<(Id, State, Vec<Val>)>,
+    arrivals: Vec<Arrival>,
     /// Where some arrival holds.
     left: Id,
 }
 
+/// A path that has been set aside.
+pub struct Arrival {
+    pub when: Id,
+    pub state: State,
+    pub values: Vec<Val>,
+}
+
+/// Enough to undo the compiling of a loop.
+pub struct Checkpoint {
+    pub place: Place,
+    state: State,
+    trap: Id,
+    fallbacks: Vec<(Id, Refusal)>,
+    passes: usize,
+    /// For each target, its number of arrivals and where they hold.
+    targets: Vec<(usize, Id)>,
+    actions: usize,
+    loops: usize,
+    guards: usize,
+}
+
 impl State {
+    /// The particle's values, and the count of draws.
+    pub fn numbers(&self) -> impl Iterator<Item = Id> {
+        self.particle.values.iter().copied().chain([self.particle.killed, self.particle.teleported, self.draws])
+    }
+
+    pub fn numbers_mut(&mut self) -> impl Iterator<Item = &mut Id> {
+        let Particle { values, killed, teleported, .. } = &mut self.particle;
+        values.iter_mut().chain([killed, teleported, &mut self.draws])
+    }
+
+    pub fn map_ids(&mut self, map: &mut dyn FnMut(Id) -> Id) {
+        self.numbers_mut().for_each(|id| *id = map(*id));
+        for fields in self.objects.values_mut() {
+            let mapped: Vec<Val> = fields.values().map(|value| value.map_ids(map)).collect();
+            if !fields.values().zip(&mapped).all(|(old, new)| old.same(new)) {
+                Rc::make_mut(fields).values_mut().zip(mapped).for_each(|(old, new)| *old = new);
+            }
+        }
+    }
+
     pub fn get(&self, object: Object, slot: &Member) -> Val {
         self.objects.get(&object).and_then(|fields| fields.get(slot)).cloned().unwrap_or_default()
     }
@@ -134,8 +175,57 @@ impl Compiler<'_, '_> {
         graph.and(inside, stayed)
     }
 
+    /// In a loop of the IR, it takes for granted that the particle is making a pass.
     pub(super) fn reached(&mut self) -> Id {
-        self.reached_since(0, 0)
+        self.reached_since(self.enclosing.conditions, self.enclosing.targets)
+    }
+
+    /// Whether any particle may have left the innermost loop, or its function.
+    pub(super) fn some_have_left(&self) -> bool {
+        let function = self.targets.iter().rposition(|target| target.kind == Exit::Return).unwrap_or(0);
+        self.targets.last().into_iter().chain(self.targets.get(function)).any(|target| target.left != Id::FALSE)
+    }
+
+    /// What a condition is known to be here, from the branches that were taken.
+    fn known(&mut self, when: Id) -> Option<bool> {
+        let otherwise = self.program.graph.not(when);
+        let holds = |yes: Id, no: Id| {
+            yes == Id::TRUE || self.conditions.contains(&yes) || self.targets.iter().any(|target| target.left == no)
+        };
+        match when {
+            Id::TRUE | Id::FALSE => Some(when == Id::TRUE),
+            _ => holds(when, otherwise).then_some(true).or(holds(otherwise, when).then_some(false)),
+        }
+    }
+
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            place: self.place,
+            state: self.state.clone(),
+            trap: self.program.trap,
+            fallbacks: self.fallbacks.clone(),
+            passes: self.passes,
+            targets: self.targets.iter().map(|target| (target.arrivals.len(), target.left)).collect(),
+            actions: self.program.actions.len(),
+            loops: self.program.loops.len(),
+            guards: self.program.guards.len(),
+        }
+    }
+
+    pub(super) fn roll_back(&mut self, checkpoint: Checkpoint) {
+        self.place = checkpoint.place;
+        self.state = checkpoint.state;
+        self.program.trap = checkpoint.trap;
+        self.fallbacks = checkpoint.fallbacks;
+        self.passes = checkpoint.passes;
+        for (target, (arrivals, left)) in self.targets.iter_mut().zip(checkpoint.targets) {
+            target.arrivals.truncate(arrivals);
+            target.left = left;
+        }
+        self.program.actions.truncate(checkpoint.actions);
+        self.requests.truncate(checkpoint.actions);
+        self.program.loops.truncate(checkpoint.loops);
+        self.program.guards.truncate(checkpoint.guards);
     }
 
     /// Hands the particles that are here and for which `when` holds to the VM.
@@ -151,6 +241,26 @@ impl Compiler<'_, '_> {
         Err(Stop::Ended)
     }
 
+    /// Like [`Compiler::trap_if`], for something that is no error but that only the VM can do.
+    pub(super) fn fall_back_if(&mut self, when: Id, reason: impl Into<String>) {
+        let reached = self.reached();
+        let here = self.program.graph.and(reached, when);
+        self.note_fallback(here, self.refusal(reason));
+        self.trap_if(when);
+    }
+
+    pub(super) fn fall_back<T>(&mut self, reason: impl Into<String>) -> Flow<T> {
+        self.fall_back_if(Id::TRUE, reason);
+        Err(Stop::Ended)
+    }
+
+    pub(super) fn note_fallback(&mut self, when: Id, reason: Refusal) {
+        match self.fallbacks.iter_mut().find(|known| known.1.place == reason.place) {
+            Some(known) => known.0 = self.program.graph.or(known.0, when),
+            None => self.fallbacks.extend((when != Id::FALSE).then_some((when, reason))),
+        }
+    }
+
     /// Merges in another path's state and values, where `when` holds.
     fn join(&mut self, when: Id, (state, theirs): (State, Vec<Val>), ours: Option<Vec<Val>>) -> Flow<Vec<Val>> {
         let Some(ours) = ours else {
@@ -159,7 +269,7 @@ impl Compiler<'_, '_> {
         };
         let graph = &mut self.program.graph;
         let work = self.state.merge(graph, when, state);
-        let nth = |values: &[Val], n: usize| values.get(n).cloned().unwrap_or_default();
+        let nth = |values: &[Val], n: usize| values.get(n).cloned().unwrap_or(Val::Absent);
         let value = |n| Val::select(graph, when, &nth(&theirs, n), &nth(&ours, n));
         let values: Vec<Val> = (0..theirs.len().max(ours.len())).map(value).collect();
         self.spend(work + values.iter().map(|value| value.alternatives().len().pow(2)).sum::<usize>())?;
@@ -172,8 +282,8 @@ impl Compiler<'_, '_> {
         when: Id,
         arm: &mut dyn FnMut(&mut Self, bool) -> Flow<Vec<Val>>,
     ) -> Flow<Vec<Val>> {
-        if when == Id::TRUE || when == Id::FALSE {
-            return arm(self, when == Id::TRUE);
+        if let Some(holds) = self.known(when) {
+            return arm(self, holds);
         }
         self.spend(4 + self.state.objects.len() / 4)?;
         let before = self.state.clone();
@@ -206,7 +316,7 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn each_one(&mut self, value: &Val, arm: &mut dyn FnMut(&mut Self, &Val) -> Flow<Val>) -> Flow<Val> {
-        self.each(value, &mut |this, value| Ok(vec![arm(this, value)?])).map(first)
+        self.each(value, &mut |this, value| Ok(vec![arm(this, value)?])).map(|mut values| values.remove(0))
     }
 
     fn each_of(&mut self, all: &[(Id, Val)], arm: &mut dyn FnMut(&mut Self, &Val) -> Flow<Vec<Val>>) -> Flow<Vec<Val>> {
@@ -218,27 +328,63 @@ impl Compiler<'_, '_> {
         }
     }
 
-    /// Runs `body`, and then merges in every path that left it by an exit of this kind.
-    pub(super) fn catching(&mut self, kind: Exit, body: &mut dyn FnMut(&mut Self) -> Flow<()>) -> Flow<Vec<Val>> {
-        let (conditions, locals) = (self.conditions.len(), self.frame().in_scope.len());
-        self.targets.push(Target { kind, conditions, locals, arrivals: Vec::new(), left: Id::FALSE });
-        let fell_through = self.scoped(body);
-        let target = self.targets.pop().expect("it was pushed above");
-        let mut values = settle(fell_through)?.map(|()| Vec::new());
-        for (when, state, theirs) in target.arrivals.into_iter().rev() {
+    /// Unless it `ends_scope`, the locals that are declared within it outlast it.
+    pub(super) fn open_target(&mut self, kind: Exit, ends_scope: bool) {
+        let locals = ends_scope.then_some(self.frame().in_scope.len());
+        self.targets.push(Target {
+            kind,
+            conditions: self.conditions.len(),
+            locals,
+            arrivals: Vec::new(),
+            left: Id::FALSE,
+        });
+    }
+
+    pub(super) fn close_target(&mut self) -> Target {
+        self.targets.pop().expect("one is open")
+    }
+
+    /// Merges a target's arrivals into the state, and into the values of the path that fell through if one did.
+    fn arrive(&mut self, target: Target, mut values: Option<Vec<Val>>) -> Flow<Option<Vec<Val>>> {
+        for Arrival { when, state, values: theirs } in target.arrivals.into_iter().rev() {
             values = Some(self.join(when, (state, theirs), values)?);
         }
-        values.ok_or(Stop::Ended)
+        Ok(values)
+    }
+
+    /// All of a target's arrivals as one. It leaves the state undefined.
+    pub(super) fn merged(&mut self, target: Target) -> Flow<Option<Arrival>> {
+        let when = target.left;
+        Ok(self.arrive(target, None)?.map(|values| Arrival { when, state: self.state.clone(), values }))
+    }
+
+    /// Runs `body` in a scope of its own, and then merges in every path that left it by an exit of this kind.
+    pub(super) fn catching(&mut self, kind: Exit, body: &mut dyn FnMut(&mut Self) -> Flow<()>) -> Flow<Vec<Val>> {
+        self.open_target(kind, true);
+        let fell_through = self.scoped(body);
+        self.catch(fell_through)
+    }
+
+    /// The same, but in the scope that there is.
+    pub(super) fn catching_in_scope(&mut self, kind: Exit, body: &mut dyn FnMut(&mut Self) -> Flow<()>) -> Flow<()> {
+        self.open_target(kind, false);
+        let fell_through = body(self);
+        self.catch(fell_through).map(drop)
+    }
+
+    fn catch(&mut self, fell_through: Flow<()>) -> Flow<Vec<Val>> {
+        let target = self.close_target();
+        self.arrive(target, settle(fell_through)?.map(|()| Vec::new()))?.ok_or(Stop::Ended)
     }
 
     pub(super) fn exit<T>(&mut self, kind: Exit, values: Vec<Val>) -> Flow<T> {
         let Some(index) = self.targets.iter().rposition(|target| target.kind == kind) else { return self.trap() };
         self.spend(4 + self.state.objects.len() / 4)?;
-        self.forget_locals(self.targets[index].locals);
+        self.targets[index].locals.into_iter().for_each(|keep| self.forget_locals(keep));
         let when = self.reached_since(self.targets[index].conditions, index + 1);
         let target = &mut self.targets[index];
         target.left = self.program.graph.or(target.left, when);
-        target.arrivals.push((when, self.state.clone(), values));
+        target.arrivals.push(Arrival { when, state: self.state.clone(), values });
         Err(Stop::Ended)
     }
 
@@ -256,8 +402,8 @@ impl Compiler<'_, '_> {
         let frame = self.frames.last().expect("code runs within a call");
         frame.in_scope[keep..].iter().for_each(|&local| self.state.set(frame.locals, Member::Local(local), Val::Nil));
     }
-}
 
-pub fn first(values: Vec<Val>) -> Val {
-    values.into_iter().next().unwrap_or_default()
+    pub(super) fn first(&mut self, values: Vec<Val>) -> Val {
+        values.into_iter().next().unwrap_or_default().or_nil(&mut self.program.graph)
+    }
 }

@@ -1,35 +1,61 @@
 //! Compiles a Lua function to the IR by running it symbolically.
 //!
-//! Numbers and booleans become nodes. Everything else (tables, strings, which function is called) is known while
-//! compiling, so calls inline, loops unroll and tables dissolve. Whatever is read from the running VM goes through
-//! [`Heap`], which remembers it so that the result can be checked against the VM's later state.
+//! Numbers and booleans become nodes. Most else (the rule's own tables, which function is called) is known while
+//! compiling, so calls inline and tables dissolve. Whatever is read from the running VM goes through [`Heap`], which
+//! remembers it so that the result can be checked against the VM's later state.
 
 mod actions;
+mod arrays;
+mod builtins;
 mod calls;
+mod carried;
 mod exprs;
 mod flow;
+mod folds;
 mod heap;
+mod history;
+mod hosts;
+mod lists;
+mod loops;
 mod math;
 mod natives;
+mod operators;
+mod outside;
+mod repeat;
 mod schema;
+mod series;
 mod stmts;
+mod strings;
 pub mod syntax;
 mod tables;
+mod template;
+mod text;
 mod val;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::{
     actions::Request,
-    heap::{Access, Heap, Key, PRELUDE, Path, Place, Root, Script, Seen},
-    schema::{Attr, Names, Rule, Schema},
+    heap::{Access, Heap, Key, PRELUDE, Path, Place, Root, Script, Seen, TextSource},
+    history::History,
+    schema::{Attr, Attribute, AttributeKind, Names, Rule, Schema},
+    series::{Kind, Kinds, Part, Step, Word},
+    strings::Strings,
+    template::{CONCATENATE, Template},
 };
 use self::{
+    arrays::Series,
     calls::Frame,
     flow::{State, Target},
-    val::{Host, Val},
+    folds::Fold,
+    history::Leaning,
+    outside::Location,
+    repeat::Enclosing,
+    val::{Host, Object, Val},
 };
 use crate::{
     clock::Budget,
-    ir::{Id, Inputs, Particle, Program},
+    ir::{Id, Inputs, LoopId, Particle, Program},
 };
 
 /// Why a function stays in the VM.
@@ -42,6 +68,7 @@ pub struct Refusal {
 /// What a function is compiled against.
 pub struct Context<'a> {
     pub heap: &'a mut dyn Heap,
+    pub history: &'a mut History,
     pub schema: &'a Schema,
     pub emitter: usize,
     /// Today's inputs, for the values that a program must be specialised on.
@@ -50,19 +77,65 @@ pub struct Context<'a> {
     pub budget: Budget,
 }
 
-/// Adds a rule to `program`. Gives the particle as the rule leaves it, and what each of its actions asks for.
+/// What a rule adds to a program, besides its nodes and its actions.
+pub struct CompiledRule {
+    /// As the rule leaves it.
+    pub particle: Particle,
+    /// What each of its actions asks for.
+    pub requests: Vec<Request>,
+    /// Where it traps for something that is no error, and what that is.
+    pub fallbacks: Vec<(Id, Refusal)>,
+    pub loop_places: BTreeMap<LoopId, Place>,
+}
+
+impl CompiledRule {
+    /// One that does nothing.
+    pub fn new(particle: Particle) -> Self {
+        Self { particle, requests: Vec::new(), fallbacks: Vec::new(), loop_places: BTreeMap::new() }
+    }
+}
+
+/// Most times that a rule is compiled again for finding that it writes more outside.
+const MOST_RESTARTS: usize = 8;
+
+/// Adds a rule to `program`.
 pub fn rule(
-    context: Context,
+    mut context: Context,
     program: &mut Program,
     rule: Rule,
     particle: Particle,
     dt: Id,
-) -> Result<(Particle, Vec<Request>), Refusal> {
+) -> Result<CompiledRule, Refusal> {
     let (p, e) = (Val::Host(Host::Particle), Val::Host(Host::Instance));
     let args = if rule == Rule::Update { vec![p, Val::Num(dt), e] } else { vec![p, e] };
-    let mut compiler = Compiler::new(context, program, Some(rule), particle.clone());
-    let finished = compiler.enter(args)?.is_some();
-    Ok((if finished { compiler.state.particle } else { particle }, compiler.requests))
+    let before = program.clone();
+    let mut locations = Vec::new();
+    let mut leaning = Leaning::General;
+    let mut restarts = 0;
+    let outcome = loop {
+        let mut compiler = Compiler::new(&mut context, program, Some(rule), particle.clone());
+        compiler.locations = locations;
+        compiler.leaning = leaning;
+        let outcome = compiler.enter(args.clone());
+        restarts += usize::from(compiler.has_news);
+        match outcome {
+            _ if restarts > MOST_RESTARTS => break Err(compiler.refusal("it writes too much that is not its own")),
+            _ if compiler.has_news => locations = compiler.locations,
+            Err(_) if compiler.has_generalised && leaning == Leaning::General => {
+                leaning = Leaning::Specialised;
+                locations = Vec::new();
+            }
+            outcome => {
+                let Compiler { state, requests, fallbacks, loop_places, .. } = compiler;
+                let particle = if matches!(outcome, Ok(Some(_))) { state.particle } else { particle };
+                break outcome.map(|_| CompiledRule { particle, requests, fallbacks, loop_places });
+            }
+        }
+        *program = before.clone();
+        context.heap.start_again();
+    };
+    context.history.end_compilation();
+    outcome
 }
 
 /// What a key's function returns. All of it is uniform.
@@ -81,9 +154,10 @@ pub struct Signature<'a> {
 }
 
 /// Adds a `function(e)` key to `program`. It traps where it returns something that the VM must read.
-pub fn key(context: Context, program: &mut Program, signature: Signature) -> Result<Returned, Refusal> {
+pub fn key(mut context: Context, program: &mut Program, signature: Signature) -> Result<Returned, Refusal> {
     let nobody = Particle::load(&mut program.graph, crate::ir::column::FIRST_ATTR, 0.0, Id::ZERO);
-    let mut compiler = Compiler::new(context, program, None, nobody);
+    let mut compiler = Compiler::new(&mut context, program, None, nobody);
+    compiler.leaning = Leaning::Specialised;
     let mut args = vec![Val::Host(Host::Instance)];
     if signature.takes_strand {
         args.push(Val::Num(compiler.input(crate::ir::Input::Instance(crate::ir::Field::Strand))));
@@ -101,7 +175,7 @@ pub fn key(context: Context, program: &mut Program, signature: Signature) -> Res
             let here = match alternative {
                 Val::Num(id) if signature.choices.is_empty() => id,
                 Val::Text(text) if let Some(place) = choice(&text) => graph.constant(place as f64),
-                Val::Nil => continue,
+                Val::Nil | Val::Absent => continue,
                 _ => {
                     program.trap = graph.or(program.trap, when);
                     continue;
@@ -130,9 +204,11 @@ type Flow<T> = Result<T, Stop>;
 const FUEL: usize = 3_000_000;
 const MOST_NODES: usize = 200_000;
 const MOST_INSTRUCTIONS: usize = 2_000_000;
+/// The clock is read once in this much work.
+const WORK_PER_CHECK: usize = 4096;
 
 struct Compiler<'a, 'c> {
-    context: Context<'c>,
+    context: &'a mut Context<'c>,
     program: &'a mut Program,
     /// `None` for a key, which has no particle.
     rule: Option<Rule>,
@@ -142,37 +218,79 @@ struct Compiler<'a, 'c> {
     /// The loops and calls that enclose it.
     targets: Vec<Target>,
     frames: Vec<Frame>,
-    requests: Vec<Request>,
+    enclosing: Enclosing,
     /// The statement being compiled, or the nearest caller of it that is in a script.
     place: Place,
-    objects: u32,
+    /// The cells of the locals that an assignment may or may not have set yet.
+    half_assigned: Vec<Object>,
+
+    /// These three are as in [`CompiledRule`].
+    requests: Vec<Request>,
+    fallbacks: Vec<(Id, Refusal)>,
+    loop_places: BTreeMap<LoopId, Place>,
+
+    series: BTreeMap<Path, Series>,
+    /// What it writes outside, and whether this compilation has learnt more of that.
+    locations: Vec<Location>,
+    has_news: bool,
+    folds: Vec<Fold>,
+    /// Its own tables that it leaves outside.
+    escaped: BTreeSet<Object>,
+
+    leaning: Leaning,
+    /// Whether leaning the other way would have made any difference.
+    has_generalised: bool,
+    /// The passes that have been unrolled in all, and how many times over this place is being.
     passes: usize,
+    unrolled_round: usize,
+    objects: Object,
     work: usize,
 }
 
 impl<'a, 'c> Compiler<'a, 'c> {
-    fn new(context: Context<'c>, program: &'a mut Program, rule: Option<Rule>, particle: Particle) -> Self {
-        let (conditions, targets, frames, requests, place) = Default::default();
-        let state = State { objects: Default::default(), particle, draws: Id::ZERO };
+    fn new(context: &'a mut Context<'c>, program: &'a mut Program, rule: Option<Rule>, particle: Particle) -> Self {
         Self {
             context,
             program,
             rule,
-            state,
-            conditions,
-            targets,
-            frames,
-            requests,
-            place,
-            objects: 0,
+            state: State { objects: Default::default(), particle, draws: Id::ZERO },
+            conditions: Vec::new(),
+            targets: Vec::new(),
+            frames: Vec::new(),
+            enclosing: Enclosing::default(),
+            place: Place::default(),
+            half_assigned: Vec::new(),
+            requests: Vec::new(),
+            fallbacks: Vec::new(),
+            loop_places: BTreeMap::new(),
+            series: BTreeMap::new(),
+            locations: Vec::new(),
+            has_news: false,
+            folds: Vec::new(),
+            escaped: BTreeSet::new(),
+            leaning: Leaning::General,
+            has_generalised: false,
             passes: 0,
+            unrolled_round: 1,
+            objects: 0,
             work: 0,
         }
     }
 
     /// Calls the function being compiled. `None` if it always raises an error.
     fn enter(&mut self, args: Vec<Val>) -> Result<Option<Vec<Val>>, Refusal> {
-        match self.capture(Access::Root(Root::Function)).and_then(|function| self.call(&function, args)) {
+        let run = || {
+            self.open_locations()?;
+            let function = self.capture(Access::Root(Root::Function))?;
+            let values = self.call(&function, args)?;
+            if !self.has_news {
+                self.close_locations()?;
+            }
+            Ok(values)
+        };
+        let outcome = run();
+        self.abandon_folds();
+        match outcome {
             Ok(values) => Ok(Some(values)),
             Err(Stop::Ended) => Ok(None),
             Err(Stop::Refused(refusal)) => Err(refusal),
@@ -187,13 +305,17 @@ impl<'a, 'c> Compiler<'a, 'c> {
         Err(Stop::Refused(self.refusal(reason)))
     }
 
+    fn is_spent(&self) -> bool {
+        self.work > FUEL || self.program.graph.size() > MOST_NODES || self.program.graph.cost() > MOST_INSTRUCTIONS
+    }
+
     fn spend(&mut self, work: usize) -> Flow<()> {
         let before = self.work;
         self.work += work;
-        if self.work > FUEL || self.program.graph.size() > MOST_NODES || self.program.graph.cost() > MOST_INSTRUCTIONS {
-            return self.refuse("it is too large to compile, with its loops unrolled and its calls inlined");
+        if self.is_spent() {
+            return self.refuse("it is too large to compile, with its calls inlined");
         }
-        if before / 4096 != self.work / 4096 && self.context.budget.is_spent() {
+        if before / WORK_PER_CHECK != self.work / WORK_PER_CHECK && self.context.budget.is_spent() {
             return self.refuse("the effect has used up its time for compiling (load_time)");
         }
         Ok(())

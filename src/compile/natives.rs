@@ -1,12 +1,13 @@
-//! The functions that are not written in Lua: the base library, and the primitives under `fx`.
+//! The functions that are not written in Lua: Luau's library, and the primitives under `fx`.
 
 use super::{
-    Compiler, Flow,
+    Compiler, Flow, builtins,
     flow::Member,
+    text::DEFERRED,
     val::{Host, Val},
 };
 use crate::{
-    ir::{Id, Particle},
+    ir::{Binary, Id, Particle},
     parse_color,
 };
 
@@ -38,10 +39,17 @@ impl Compiler<'_, '_> {
                 self.state.set(object, Member::Metatable, arg(1).clone());
                 Ok(vec![arg(0).clone()])
             }
-            "ipairs" => self.each(arg(0), &mut |this, table| match table.is_table() {
-                true => Ok(vec![Val::Native(NEXT_ITEM.into()), table.clone()]),
-                false => this.trap(),
-            }),
+            "rawset" => self.raw_set(arg(0), arg(1), arg(2)).map(|()| vec![arg(0).clone()]),
+            "rawequal" if args.len() > 1 => Ok(vec![Val::Bool(self.raw_equal(arg(0), arg(1))?)]),
+            "rawlen" => Ok(vec![Val::Num(self.raw_length(arg(0))?)]),
+            "ipairs" | "pairs" => {
+                let table =
+                    self.each_one(arg(0), &mut |this, it| if it.is_table() { Ok(it.clone()) } else { this.trap() })?;
+                Ok(match name {
+                    "ipairs" => vec![Val::Native(NEXT_ITEM.into()), table, Val::Num(Id::ZERO)],
+                    _ => vec![Val::Native("next".into()), table, Val::Nil],
+                })
+            }
             "select" if matches!(arg(0), Val::Text(text) if &**text == "#") => {
                 Ok(vec![self.number(args.len() as f64 - 1.0)])
             }
@@ -51,16 +59,40 @@ impl Compiler<'_, '_> {
                 let from = if from < 0.0 { args.len() as f64 + from } else { from };
                 if from >= 1.0 { Ok(args[args.len().min(from as usize)..].to_vec()) } else { self.trap() }
             }
-            "unpack" | "table.unpack" if args.len() == 1 => self.each(arg(0), &mut Self::unpack),
-            "table.insert" if let [table, item] = args => {
-                let (length, one) = (self.length(table)?, Val::Num(Id::ONE));
-                let key =
-                    self.operate(super::syntax::Operator::Arithmetic(crate::ir::Binary::Add, "__add"), &length, &one)?;
-                self.set_index(table, &key, item).map(|()| Vec::new())
+            "unpack" | "table.unpack" => self.unpack(arg(0), args.get(1), args.get(2)),
+            "table.insert" => match args {
+                [table, item] => self.insert(table, None, item),
+                [table, position, item] if !matches!(position, Val::Nil) => self.insert(table, Some(position), item),
+                _ => self.trap(),
+            },
+            "table.remove" => self.remove(arg(0), args.get(1)),
+            "table.clear" => self.clear(arg(0)),
+            "tostring" if !args.is_empty() => Ok(vec![self.as_text(arg(0), false)?]),
+            _ if DEFERRED.contains(&name) => Ok(vec![self.deferred(name, &[], args)?]),
+            "print" if self.rule.is_some() => self.print(args).map(|()| Vec::new()),
+            "bit32.band" => self.bitwise(Binary::BitAnd, u32::MAX, args),
+            "bit32.bor" => self.bitwise(Binary::BitOr, 0, args),
+            "bit32.bxor" => self.bitwise(Binary::BitXor, 0, args),
+            "shift_left" | "shift_right" => {
+                let [bits, by] = [self.as_number(arg(0))?, self.as_number(arg(1))?];
+                let op = if name == "shift_left" { Binary::ShiftLeft } else { Binary::ShiftRight };
+                Ok(vec![Val::Num(self.program.graph.binary(op, bits, by))])
             }
-            "parse_color" => self.each(arg(0), &mut |this, text| match text {
-                Val::Text(text) if let Some(color) = parse_color(text) => Ok(color.map(|c| this.number(c)).into()),
+            "vector.create" => {
+                let zero = Val::Num(Id::ZERO);
+                let parts =
+                    [self.as_number(arg(0))?, self.as_number(arg(1))?, self.as_number(args.get(2).unwrap_or(&zero))?];
+                Ok(vec![Val::Vector(self.vector(parts))])
+            }
+            "as_vector" => self.each(arg(0), &mut |this, value| match value {
+                Val::Vector(_) => Ok(vec![value.clone()]),
                 _ => this.trap(),
+            }),
+            "parse_color" => self.spelled(arg(0)).and_then(|text| {
+                self.each(&text, &mut |this, text| match text {
+                    Val::Text(text) if let Some(color) = parse_color(text) => Ok(color.map(|c| this.number(c)).into()),
+                    _ => this.trap(),
+                })
             }),
             "draw" if self.rule.is_some() => {
                 let graph = &mut self.program.graph;
@@ -80,21 +112,17 @@ impl Compiler<'_, '_> {
                 Ok(Vec::new())
             }
             "emit" | "signal" | "stop" if self.rule.is_some() => self.action(name, args).map(|()| Vec::new()),
+            _ if let Some(definition) = builtins::definition(name) => self.call(&definition, args.to_vec()),
             _ => self.refuse(format!("it calls {name}")),
         }
     }
 
-    fn unpack(&mut self, table: &Val) -> Flow<Vec<Val>> {
-        let length = self.length(table)?;
-        let length = self.as_number(&length)?;
-        if matches!(table, Val::Pick(..)) && !self.program.graph.is_uniform(length) {
-            let tables = self.unpicked(table)?;
-            return self.each(&tables, &mut Self::unpack);
-        }
-        let item = |this: &mut Self, at: usize| {
-            let key = this.number(at as f64);
-            this.raw_index(table, &key)
-        };
-        (1..=self.specialise(length, "the length of this table")? as usize).map(|at| item(self, at)).collect()
+    fn bitwise(&mut self, op: Binary, identity: u32, args: &[Val]) -> Flow<Vec<Val>> {
+        let numbers = args.iter().map(|arg| self.as_number(arg)).collect::<Flow<Vec<_>>>()?;
+        let graph = &mut self.program.graph;
+        // One operand alone must still be cut to 32 bits.
+        let identity = (numbers.len() < 2).then(|| graph.constant(identity.into()));
+        let bits = numbers.into_iter().chain(identity).reduce(|bits, next| graph.binary(op, bits, next));
+        Ok(bits.map(Val::Num).into_iter().collect())
     }
 }

@@ -1,5 +1,6 @@
 //! The names that an effect's rules can use.
 
+use super::strings::Strings;
 use crate::{
     Param, diagnostic,
     ir::{Column, Phase, column},
@@ -9,6 +10,7 @@ use crate::{
 pub struct Schema {
     pub params: Vec<Param>,
     pub emitters: Vec<Names>,
+    pub strings: Strings,
 }
 
 /// The names of an emitter or beam.
@@ -22,8 +24,38 @@ pub struct Names {
 #[derive(Clone, Debug)]
 pub struct Attr {
     pub name: String,
-    pub is_bool: bool,
+    pub kind: AttributeKind,
     pub default: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AttributeKind {
+    Number,
+    /// Its column holds 0 or 1.
+    Bool,
+    /// Its column holds a number from [`Strings::hold`].
+    Text,
+}
+
+impl AttributeKind {
+    /// As Lua's `type` gives it.
+    pub fn name(self) -> &'static str {
+        ["number", "boolean", "string"][self as usize]
+    }
+}
+
+/// Something that a rule or an `emit` can set.
+#[derive(Clone, Copy, Debug)]
+pub struct Attribute<'a> {
+    pub name: &'a str,
+    pub column: Column,
+    pub kind: AttributeKind,
+}
+
+impl Attribute<'_> {
+    fn number(name: &'static str, column: Column) -> Self {
+        Self { name, column, kind: AttributeKind::Number }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,25 +99,26 @@ impl Names {
         column::FIRST_ATTR + self.attrs.len()
     }
 
-    /// Every attribute that a rule can write: its name, its column and whether it is a boolean.
-    pub fn attributes(&self) -> impl Iterator<Item = (&str, Column, bool)> + Clone {
-        let own = self.attrs.iter().zip(column::FIRST_ATTR..).map(|(attr, column)| (&*attr.name, column, attr.is_bool));
-        column::ATTRIBUTES.into_iter().enumerate().map(|(column, name)| (name, column, false)).chain(own)
+    /// Every attribute that a rule can write.
+    pub fn attributes(&self) -> impl Iterator<Item = Attribute<'_>> + Clone {
+        let built_in = column::ATTRIBUTES.into_iter().zip(0..).map(|(name, column)| Attribute::number(name, column));
+        let own = self.attrs.iter().zip(column::FIRST_ATTR..);
+        built_in.chain(own.map(|(attr, column)| Attribute { name: &attr.name, column, kind: attr.kind }))
     }
 
-    pub fn attribute(&self, name: &str) -> Option<(Column, bool)> {
-        self.attributes().find(|known| known.0 == name).map(|known| (known.1, known.2))
+    pub fn attribute(&self, name: &str) -> Option<Attribute<'_>> {
+        self.attributes().find(|known| known.name == name)
     }
 
-    /// The same for all that the `values` of an `emit` can set. One of `attrs` hides a later name.
-    pub fn birth_values(&self) -> impl Iterator<Item = (&str, Column, bool)> + Clone {
-        self.attributes().chain([("direction", column::DIRECTION, false), ("speed", column::SPEED, false)])
+    /// All that the `values` of an `emit` can set. One of `attrs` hides a later name.
+    pub fn birth_values(&self) -> impl Iterator<Item = Attribute<'_>> + Clone {
+        let keys = [Attribute::number("direction", column::DIRECTION), Attribute::number("speed", column::SPEED)];
+        self.attributes().chain(keys)
     }
 
     /// What `name` sets when it is in the `values` of an `emit`.
-    pub fn birth_value(&self, name: &str) -> Result<(Column, bool), String> {
-        let known = self.birth_values();
-        let unknown = || diagnostic::unknown("attribute", name, known.clone().map(|known| known.0));
-        known.clone().find(|known| known.0 == name).map(|known| (known.1, known.2)).ok_or_else(unknown)
+    pub fn birth_value(&self, name: &str) -> Result<Attribute<'_>, String> {
+        let unknown = || diagnostic::unknown("attribute", name, self.birth_values().map(|known| known.name));
+        self.birth_values().find(|known| known.name == name).ok_or_else(unknown)
     }
 }

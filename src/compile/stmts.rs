@@ -6,12 +6,11 @@ use super::{
     syntax::{Block, Expr, Stmt, StmtKind, Variable},
     val::Val,
 };
-use crate::ir::{Binary, Id, Unary};
 
 /// The left side of an assignment, with its parts evaluated.
 enum Destination<'a> {
     Variable(&'a Variable),
-    Field(Val, Val),
+    Field(&'a [Expr; 2], Val, Val),
 }
 
 impl Compiler<'_, '_> {
@@ -37,19 +36,23 @@ impl Compiler<'_, '_> {
                 self.write_variable(&Variable::Local(*local), function)?;
             }
             StmtKind::Assign(targets, values) => {
-                let targets = targets.iter().map(|target| self.destination(target)).collect::<Flow<Vec<_>>>()?;
-                let mut values = self.list(values)?.into_iter();
+                let destinations = targets.iter().map(|target| self.destination(target)).collect::<Flow<Vec<_>>>()?;
+                let mut values = self.list_for(targets, values)?.into_iter();
+                let targets = destinations;
                 self.at_line(stmt.line);
+                targets.iter().try_for_each(|target| self.check_destination(target))?;
                 targets.iter().try_for_each(|target| self.assign(target, values.next().unwrap_or_default()))?;
             }
-            StmtKind::Compound(target, op, value) => {
-                let target = self.destination(target)?;
+            StmtKind::Compound(left, op, value) => {
+                let target = self.destination(left)?;
                 let old = match &target {
                     Destination::Variable(variable) => self.read_variable(variable)?,
-                    Destination::Field(table, key) => self.index(table, key)?,
+                    Destination::Field(_, table, key) => self.index(table, key)?,
                 };
                 let value = self.expr(value)?;
+                let old = self.left_operand(*op, left, old)?;
                 let new = self.operate(*op, &old, &value)?;
+                self.check_destination(&target)?;
                 self.assign(&target, new)?;
             }
             StmtKind::Call(call) => drop(self.expr(call)?),
@@ -57,6 +60,8 @@ impl Compiler<'_, '_> {
             StmtKind::If(arms, otherwise) => self.first_of(arms, otherwise)?,
             StmtKind::Count(counter, range, body) => self.count(*counter, range, body)?,
             StmtKind::Iterate(locals, values, body) => self.iterate(locals, values, body)?,
+            StmtKind::While(condition, body) => self.conditional_loop(condition, true, body)?,
+            StmtKind::Repeat(body, condition) => self.conditional_loop(condition, false, body)?,
             StmtKind::Return(values) => {
                 let values = self.list(values)?;
                 return self.exit(Exit::Return, values);
@@ -68,7 +73,7 @@ impl Compiler<'_, '_> {
         Ok(())
     }
 
-    fn declare_all(&mut self, locals: &[usize], values: Vec<Val>) {
+    pub(super) fn declare_all(&mut self, locals: &[usize], values: Vec<Val>) {
         let mut values = values.into_iter();
         locals.iter().for_each(|&local| self.declare(local, values.next().unwrap_or_default()));
     }
@@ -76,15 +81,35 @@ impl Compiler<'_, '_> {
     fn destination<'e>(&mut self, target: &'e Expr) -> Flow<Destination<'e>> {
         match target {
             Expr::Variable(variable) => Ok(Destination::Variable(variable)),
-            Expr::Index(parts) => Ok(Destination::Field(self.expr(&parts[0])?, self.expr(&parts[1])?)),
+            Expr::Index(parts) => Ok(Destination::Field(parts, self.expr(&parts[0])?, self.expr(&parts[1])?)),
             _ => self.refuse("it uses this syntax"),
         }
     }
 
+    fn check_destination(&mut self, target: &Destination) -> Flow<()> {
+        let Destination::Field(parts, table, key) = target else { return Ok(()) };
+        self.check_unchanged(&parts[0], table)?;
+        self.check_unchanged(&parts[1], key)
+    }
+
+    /// The values of an assignment. Luau may set a local before it has worked out the values for those after it.
+    fn list_for(&mut self, targets: &[Expr], values: &[Expr]) -> Flow<Vec<Val>> {
+        let outer = self.half_assigned.len();
+        for target in &targets[..targets.len() - 1] {
+            if let Expr::Variable(Variable::Local(local)) = target {
+                self.half_assigned.extend(self.cell_of(*local));
+            }
+        }
+        let values = self.list(values);
+        self.half_assigned.truncate(outer);
+        values
+    }
+
     fn assign(&mut self, target: &Destination, value: Val) -> Flow<()> {
+        let value = value.or_nil(&mut self.program.graph);
         match target {
             Destination::Variable(variable) => self.write_variable(variable, value),
-            Destination::Field(table, key) => self.set_index(table, key, &value),
+            Destination::Field(_, table, key) => self.set_index(table, key, &value),
         }
     }
 
@@ -96,81 +121,5 @@ impl Compiler<'_, '_> {
             stacker::maybe_grow(256 << 10, 4 << 20, run).map(|()| Vec::new())
         };
         self.branch(when, &mut arm).map(drop)
-    }
-
-    /// Unrolls a loop. `next` gives each pass's values, and ends the loop with [`Exit::Break`].
-    fn unroll(
-        &mut self,
-        locals: &[usize],
-        body: &Block,
-        next: &mut dyn FnMut(&mut Self) -> Flow<Vec<Val>>,
-    ) -> Flow<()> {
-        let (place, before_loop, mut kept) = (self.place, self.objects, self.state.objects.len());
-        let mut passes = |this: &mut Self| loop {
-            this.place = place;
-            if this.state.objects.len() > 2 * kept + 16 {
-                this.spend(this.state.objects.values().map(|fields| fields.len()).sum())?;
-                this.state.collect(before_loop);
-                kept = this.state.objects.len();
-            }
-            let values = next(this)?;
-            this.passes += 1;
-            if this.passes > this.context.limits.loop_passes {
-                let limit = this.context.limits.loop_passes;
-                return this.refuse(format!("its loops make more than the limit of {limit} passes (loop_passes)"));
-            }
-            this.catching(Exit::Continue, &mut |this| {
-                this.declare_all(locals, values.clone());
-                this.statements(body)
-            })?;
-        };
-        self.catching(Exit::Break, &mut passes).map(drop)
-    }
-
-    fn count(&mut self, counter: usize, range: &[Expr], body: &Block) -> Flow<()> {
-        let mut numbers = [Id::ONE; 3];
-        for (number, expr) in numbers.iter_mut().zip(range) {
-            let value = self.expr(expr)?;
-            *number = self.as_number(&value)?;
-        }
-        let [mut value, limit, step] = numbers;
-        let graph = &mut self.program.graph;
-        let rising = graph.binary(Binary::Less, Id::ZERO, step);
-        self.unroll(&[counter], body, &mut |this| {
-            // Lua's own test, pass by pass, so that a fractional step ends where the VM's loop does.
-            let graph = &mut this.program.graph;
-            let (up, down) =
-                (graph.binary(Binary::LessEqual, value, limit), graph.binary(Binary::LessEqual, limit, value));
-            let goes_on = graph.select(rising, up, down);
-            if this.specialise(goes_on, "the count of this loop")? == 0.0 {
-                return this.exit(Exit::Break, Vec::new());
-            }
-            let next = this.program.graph.add(value, step);
-            Ok(vec![Val::Num(std::mem::replace(&mut value, next))])
-        })
-    }
-
-    fn iterate(&mut self, locals: &[usize], values: &[Expr], body: &Block) -> Flow<()> {
-        let values = self.list(values)?;
-        let table = match &values[..] {
-            [Val::Native(name), table, ..] if &**name == super::natives::NEXT_ITEM => table,
-            _ => return self.refuse("it loops over something other than ipairs"),
-        };
-        let mut index = 0;
-        self.unroll(locals, body, &mut |this| {
-            index += 1;
-            let key = this.number(index.into());
-            let item = this.raw_index(table, &key)?;
-            let present = item.alternatives().into_iter().filter(|one| !matches!(one.1, Val::Nil));
-            let graph = &mut this.program.graph;
-            let present = Val::mix(graph, present);
-            let missing =
-                item.alternatives().iter().find(|one| matches!(one.1, Val::Nil)).map_or(Id::FALSE, |one| one.0);
-            let found = graph.unary(Unary::Not, missing);
-            this.branch(found, &mut |this, found| match found {
-                true => Ok(vec![key.clone(), present.clone()]),
-                false => this.exit(Exit::Break, Vec::new()),
-            })
-        })
     }
 }

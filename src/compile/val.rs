@@ -3,7 +3,7 @@
 use std::{rc::Rc, sync::Arc};
 
 use super::{
-    Path, Script,
+    Path, Script, TextSource,
     syntax::{Function, Name},
 };
 use crate::ir::{Graph, Id};
@@ -18,10 +18,17 @@ pub enum Val {
     Bool(Id),
     Num(Id),
     Text(Name),
+    /// A string, by its [number](super::Strings).
+    Symbol(Id, TextSource),
+    /// A string that is made only if it is printed or left outside.
+    Formatted(Rc<Formatted>),
+    Vector([Id; 3]),
     /// A table in the VM.
     Captured(Path),
     /// One of several tables in the VM, by an index from 0.
     Pick(Id, Rc<[Path]>),
+    /// The table in one row of a [series](super::series).
+    Row(Path, Id),
     /// A table made by the rule.
     Local(Object),
     Host(Host),
@@ -30,8 +37,19 @@ pub enum Val {
     Native(Name),
     /// A local that a closure shares. Only ever found among a call's locals.
     Cell(Object),
+    /// No value at all: past the end of a list of values, or in an outside place that has not been written.
+    Absent,
     /// Values of different kinds, each with where it holds. Exactly one holds, and none is itself mixed.
     Mixed(Rc<[(Id, Val)]>),
+}
+
+/// A call of a function of the library.
+#[derive(Debug)]
+pub struct Formatted {
+    pub function: Name,
+    pub args: Vec<Val>,
+    /// How deep such calls nest in it.
+    pub depth: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,11 +78,11 @@ pub enum UpvalueHome {
 
 impl Val {
     pub fn from_bool(holds: bool) -> Self {
-        Self::Bool(if holds { Id::TRUE } else { Id::FALSE })
+        Self::Bool(holds.into())
     }
 
     pub fn is_table(&self) -> bool {
-        matches!(self, Self::Captured(_) | Self::Pick(..) | Self::Local(_) | Self::Host(_))
+        matches!(self, Self::Captured(_) | Self::Pick(..) | Self::Row(..) | Self::Local(_) | Self::Host(_))
     }
 
     /// As `type` gives it. Not for mixed values.
@@ -73,7 +91,8 @@ impl Val {
             Self::Nil => "nil",
             Self::Bool(_) => "boolean",
             Self::Num(_) => "number",
-            Self::Text(_) => "string",
+            Self::Text(_) | Self::Symbol(..) | Self::Formatted(_) => "string",
+            Self::Vector(_) => "vector",
             _ if self.is_table() => "table",
             _ => "function",
         }
@@ -82,16 +101,101 @@ impl Val {
     /// Whether the two are certainly the same value.
     pub fn same(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Nil, Self::Nil) => true,
-            (Self::Bool(a), Self::Bool(b)) | (Self::Num(a), Self::Num(b)) => a == b,
+            (Self::Num(a), Self::Num(b)) | (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Mixed(a), Self::Mixed(b)) => {
+                Rc::ptr_eq(a, b)
+                    || a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0 && a.1.same(&b.1))
+            }
+            _ => self.is_same_kind(other) && self.ids() == other.ids(),
+        }
+    }
+
+    /// Whether the two differ in nothing but their [ids](Self::ids).
+    pub fn is_same_kind(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Nil, Self::Nil) | (Self::Absent, Self::Absent) => true,
+            (Self::Bool(_), Self::Bool(_)) | (Self::Num(_), Self::Num(_)) | (Self::Vector(_), Self::Vector(_)) => true,
             (Self::Text(a), Self::Text(b)) | (Self::Native(a), Self::Native(b)) => a == b,
+            (Self::Symbol(_, a), Self::Symbol(_, b)) => a == b,
             (Self::Captured(a), Self::Captured(b)) | (Self::Script(a, _), Self::Script(b, _)) => a == b,
+            (Self::Row(a, _), Self::Row(b, _)) => a == b,
             (Self::Local(a), Self::Local(b)) | (Self::Cell(a), Self::Cell(b)) => a == b,
-            (Self::Pick(i, a), Self::Pick(j, b)) => i == j && a == b,
+            (Self::Pick(_, a), Self::Pick(_, b)) => a == b,
             (Self::Host(a), Self::Host(b)) => a == b,
             (Self::Closure(a), Self::Closure(b)) => Rc::ptr_eq(a, b),
-            (Self::Mixed(a), Self::Mixed(b)) => Rc::ptr_eq(a, b),
+            (Self::Formatted(a), Self::Formatted(b)) => {
+                let are_alike = a.function == b.function && a.args.len() == b.args.len();
+                are_alike && a.args.iter().zip(&b.args).all(|(a, b)| a.is_same_kind(b))
+            }
+            (Self::Mixed(a), Self::Mixed(b)) => {
+                a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.1.is_same_kind(&b.1))
+            }
             _ => false,
+        }
+    }
+
+    /// The same with each of its nodes replaced, in order.
+    pub fn map_ids(&self, map: &mut dyn FnMut(Id) -> Id) -> Val {
+        match self {
+            Self::Bool(id) => Self::Bool(map(*id)),
+            Self::Num(id) => Self::Num(map(*id)),
+            Self::Symbol(id, source) => Self::Symbol(map(*id), *source),
+            Self::Vector(parts) => Self::Vector(parts.map(map)),
+            Self::Pick(id, paths) => Self::Pick(map(*id), paths.clone()),
+            Self::Row(series, id) => Self::Row(*series, map(*id)),
+            Self::Formatted(call) => {
+                let args = call.args.iter().map(|arg| arg.map_ids(map)).collect();
+                Self::Formatted(Rc::new(Formatted { function: call.function.clone(), args, depth: call.depth }))
+            }
+            Self::Mixed(all) => Self::Mixed(all.iter().map(|(when, value)| (map(*when), value.map_ids(map))).collect()),
+            other => other.clone(),
+        }
+    }
+
+    pub fn ids(&self) -> Vec<Id> {
+        let mut ids = Vec::new();
+        self.map_ids(&mut |id| {
+            ids.push(id);
+            id
+        });
+        ids
+    }
+
+    /// `yes` where `when` holds, and otherwise `no`, which is of the same kind.
+    fn select_ids(graph: &mut Graph, when: Id, yes: &Val, no: &Val) -> Val {
+        let mut others = no.ids().into_iter();
+        yes.map_ids(&mut |id| graph.select(when, id, others.next().expect("the two are of one kind")))
+    }
+
+    fn where_is(&self, is_wanted: impl Fn(&Val) -> bool) -> Id {
+        self.alternatives().iter().find(|one| is_wanted(&one.1)).map_or(Id::FALSE, |one| one.0)
+    }
+
+    pub fn where_nil(&self) -> Id {
+        self.where_is(|value| matches!(value, Self::Nil))
+    }
+
+    pub fn where_absent(&self) -> Id {
+        self.where_is(|value| matches!(value, Self::Absent))
+    }
+
+    /// What it can be, given that it is not some kind.
+    pub fn without(&self, graph: &mut Graph, is_unwanted: impl Fn(&Val) -> bool) -> Val {
+        Self::mix(graph, self.alternatives().into_iter().filter(|one| !is_unwanted(&one.1)))
+    }
+
+    pub fn without_nil(&self, graph: &mut Graph) -> Val {
+        self.without(graph, |value| matches!(value, Self::Nil))
+    }
+
+    /// One of a list of values, taken by itself.
+    pub fn or_nil(self, graph: &mut Graph) -> Val {
+        let present = |(when, value)| (when, if matches!(value, Self::Absent) { Self::Nil } else { value });
+        match self {
+            Self::Absent | Self::Mixed(_) if self.where_absent() != Id::FALSE => {
+                Self::mix(graph, self.alternatives().into_iter().map(present))
+            }
+            _ => self,
         }
     }
 
@@ -99,21 +203,15 @@ impl Val {
         if let Self::Mixed(all) = self { all.to_vec() } else { vec![(Id::TRUE, self.clone())] }
     }
 
-    /// One value from alternatives whose conditions exclude each other. Numbers join into one, as do booleans.
+    /// One value from alternatives whose conditions exclude each other. Those of one kind join into one.
     pub fn mix(graph: &mut Graph, alternatives: impl IntoIterator<Item = (Id, Val)>) -> Val {
         let mut all: Vec<(Id, Val)> = Vec::new();
         for (when, value) in alternatives.into_iter().filter(|alternative| alternative.0 != Id::FALSE) {
-            let joins = |known: &Val| {
-                matches!((known, &value), (Self::Num(_), Self::Num(_)) | (Self::Bool(_), Self::Bool(_)))
-                    || known.same(&value)
-            };
-            let Some((holds, known)) = all.iter_mut().find(|known| joins(&known.1)) else {
+            let Some((holds, known)) = all.iter_mut().find(|known| known.1.is_same_kind(&value)) else {
                 all.push((when, value));
                 continue;
             };
-            if let (Self::Num(old) | Self::Bool(old), Self::Num(new) | Self::Bool(new)) = (known, value) {
-                *old = graph.select(when, new, *old);
-            }
+            *known = Self::select_ids(graph, when, &value, known);
             *holds = graph.or(*holds, when);
         }
         if all.len() > 1 { Self::Mixed(all.into()) } else { all.pop().map_or(Self::Nil, |only| only.1) }
@@ -121,13 +219,15 @@ impl Val {
 
     pub fn select(graph: &mut Graph, when: Id, yes: &Val, no: &Val) -> Val {
         match (yes, no) {
-            _ if yes.same(no) => yes.clone(),
+            _ if when == Id::TRUE || yes.same(no) => yes.clone(),
+            _ if when == Id::FALSE => no.clone(),
             (&Self::Num(a), &Self::Num(b)) => Self::Num(graph.select(when, a, b)),
             (&Self::Bool(a), &Self::Bool(b)) => Self::Bool(match (a, b) {
                 (_, Id::FALSE) => graph.and(when, a),
                 (Id::TRUE, _) => graph.or(when, b),
                 _ => graph.select(when, a, b),
             }),
+            _ if !matches!(yes, Self::Mixed(_)) && yes.is_same_kind(no) => Self::select_ids(graph, when, yes, no),
             _ => {
                 let sides = [(when, yes), (graph.not(when), no)].into_iter();
                 let all = sides.flat_map(|(side, value)| value.alternatives().into_iter().map(move |one| (side, one)));

@@ -6,7 +6,7 @@ use super::{
     sources::KeySources,
 };
 use crate::{
-    compile::{Request, Rule},
+    compile::{CompiledRule, Refusal, Request, Rule},
     ir::{Binary, Graph, Id, Node, Particle, Phase, Program, Reporting, Unary, column::*},
 };
 
@@ -58,6 +58,8 @@ impl Pass {
 #[derive(Debug)]
 pub enum Meaning {
     Request(Request),
+    /// Why the particle is about to be reported as trapped.
+    Fallback(Refusal),
     /// The particle has moved, and its rule is left to the VM.
     Trapped,
     /// Its place or size is not finite. Its life has ended.
@@ -66,8 +68,8 @@ pub enum Meaning {
     Untame,
 }
 
-/// Adds a pass's rule, given the particle and its `dt`. Gives the particle as the rule leaves it, and its requests.
-pub type RuleInPass<'a, E> = &'a mut dyn FnMut(&mut Program, Particle, Id) -> Result<(Particle, Vec<Request>), E>;
+/// Adds a pass's rule, given the particle and its `dt`.
+pub type RuleInPass<'a, E> = &'a mut dyn FnMut(&mut Program, Particle, Id) -> Result<CompiledRule, E>;
 
 /// The most steps ahead that a death is dated. Analytic particles are rebased before then.
 const FURTHEST_DEATH: f64 = (1 << 30) as f64;
@@ -120,7 +122,7 @@ impl Lowering<'_> {
 
     /// Runs the rule. Where it traps, it has done and asked for nothing.
     fn rule<E>(&mut self, before: Particle, rule: RuleInPass<E>) -> Result<Particle, E> {
-        let (mut p, requests) = rule(self.program, before.clone(), self.dt)?;
+        let CompiledRule { particle: mut p, requests, fallbacks, .. } = rule(self.program, before.clone(), self.dt)?;
         self.meanings.extend(requests.into_iter().map(Meaning::Request));
         let Program { graph, trap, actions, .. } = self.program;
         let finished = graph.not(*trap);
@@ -128,6 +130,7 @@ impl Lowering<'_> {
             action.when = graph.and(action.when, finished);
         }
         p.replace_where(graph, *trap, &before);
+        fallbacks.into_iter().for_each(|(when, reason)| self.report(when, Meaning::Fallback(reason)));
         self.report(self.program.trap, Meaning::Trapped);
         Ok(p)
     }

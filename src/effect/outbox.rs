@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use crate::{Limits, Value, compile::Request, ir::Column};
+use crate::{
+    Limits, Value,
+    compile::{Request, Strings},
+    ir::Column,
+};
 
 /// One call of `emit`.
 #[derive(Clone, Debug)]
@@ -97,8 +101,15 @@ impl Outbox {
         self.signals.push((name, args));
     }
 
-    /// Takes one action of a compiled rule.
-    pub fn take(&mut self, request: &Request, operands: &[f64], quota: &mut SignalQuota, limits: &Limits) {
+    /// Takes one action of a compiled rule, unless it [is ordered](Request::is_ordered).
+    pub fn take(
+        &mut self,
+        request: &Request,
+        operands: &[f64],
+        strings: &Strings,
+        quota: &mut SignalQuota,
+        limits: &Limits,
+    ) {
         match request {
             Request::Emit { emitter, at_particle, values } => {
                 let [x, y, u, strand] = std::array::from_fn(|i| operands[1 + i] as f32);
@@ -110,10 +121,10 @@ impl Outbox {
                 self.emit(*emitter, operands[0], origin, first_value, limits);
             }
             Request::Signal { name, args, size } if self.admits_signal(quota, limits) => {
-                self.signal(name.clone(), args.fill(&mut operands.iter()), *size, quota);
+                self.signal(name.clone(), args.fill(&mut operands.iter(), strings), *size, quota);
             }
-            Request::Signal { .. } => {}
             Request::Stop => self.stop = true,
+            _ => {}
         }
     }
 }

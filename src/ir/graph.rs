@@ -27,6 +27,12 @@ impl Id {
     }
 }
 
+impl From<bool> for Id {
+    fn from(holds: bool) -> Self {
+        if holds { Self::TRUE } else { Self::FALSE }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     /// The bits of a double.
@@ -127,6 +133,7 @@ impl Node {
     }
 }
 
+#[derive(Clone)]
 pub struct Graph {
     nodes: Vec<Node>,
     /// For a uniform node, its value under the inputs that the graph was built with.

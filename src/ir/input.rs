@@ -13,6 +13,8 @@ pub enum Input {
     Key(u32),
     /// A value that the function captured from Lua.
     Captured(u32),
+    /// Stands for something while a program is built. It is [fixed](super::Graph::fix_input) before that is run.
+    Placeholder(u32),
 }
 
 /// The numbers that describe an instance during a step.
@@ -72,6 +74,7 @@ impl Inputs<'_> {
             Input::Param(index) => self.params[index as usize],
             Input::Key(index) => self.keys[index as usize],
             Input::Captured(index) => self.captured[index as usize],
+            Input::Placeholder(_) => unreachable!("a placeholder has no value"),
         }
     }
 }

@@ -11,6 +11,7 @@ mod loops;
 mod op;
 mod particle;
 mod program;
+mod rewrite;
 mod term;
 mod uniforms;
 
@@ -22,7 +23,7 @@ pub use self::{
     loops::{LoopId, Scope, Variable},
     op::{Binary, Ternary, Unary},
     particle::{Clock, Particle, Phase, given},
-    program::{Action, Program, Reporting},
+    program::{Program, Reporting},
     term::{Term, Terms},
     uniforms::{Changes, Uniforms},
 };

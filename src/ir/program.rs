@@ -31,6 +31,7 @@ pub enum Reporting {
 }
 
 /// One pass over particles.
+#[derive(Clone)]
 pub struct Program {
     pub graph: Graph,
     pub stores: Vec<(Column, Id)>,

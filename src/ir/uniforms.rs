@@ -87,6 +87,7 @@ impl Uniforms {
             Input::Param(index) => (&mut self.params, index, next),
             Input::Key(index) => (&mut self.keys, index, next),
             Input::Captured(index) => (&mut self.captured, index, Changes::CAPTURED),
+            Input::Placeholder(_) => unreachable!("a placeholder has no value"),
         };
         sources.push(Source { id, index, bit });
         bit

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::{EffectId, Runtime};
 use crate::{
     Diagnostic, Param, Preview, Tier,
-    compile::Rule,
-    sim::{EmitterShared, Loaded, Status},
+    compile::{Refusal, Rule},
+    sim::{EmitterShared, Loaded, Status, tier_warning},
 };
 
 /// Totals for a runtime.
@@ -59,6 +59,10 @@ pub struct RuleStats {
     pub line: u32,
     /// The place that keeps it in the VM, with the reason as the message.
     pub reason: Option<Diagnostic>,
+    /// Each place that has sent any of its particles to the VM so far, with the reason as the message.
+    pub fallbacks: Vec<Diagnostic>,
+    /// How many times the VM has run it for a particle so far.
+    pub vm_calls: u64,
 }
 
 /// A loaded effect, from [`Runtime::effect`].
@@ -109,17 +113,18 @@ impl<'a> Effect<'a> {
         self.loaded.effect.preview
     }
 
-    /// Likely mistakes in its script, and the rules that are left in the VM.
+    /// Likely mistakes in its script, and the rules that are in the VM or have been.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let loaded = self.loaded;
-        let refusals = loaded.emitters.iter().flat_map(|shared| Rule::ALL.into_iter().zip(&shared.programs.refusals));
-        let slow = refusals.filter_map(|(rule, refusal)| {
-            let refusal = refusal.as_ref()?;
-            Some(loaded.vm().diagnostic(
-                refusal.place,
-                format!("{} runs in the Lua VM, which is much slower: {}", rule.name(), refusal.reason),
-            ))
-        });
+        let mut slow = Vec::new();
+        for programs in loaded.emitters.iter().map(|shared| &shared.programs) {
+            for rule in Rule::ALL {
+                let now = programs.refusals[rule as usize].as_ref();
+                let earlier = programs.fallbacks[rule as usize].reasons.iter();
+                let earlier = earlier.filter(|reason| now.is_none_or(|now| now.place != reason.place));
+                slow.extend(now.into_iter().chain(earlier).map(|reason| tier_warning(rule, reason, loaded.vm())));
+            }
+        }
         loaded.vm().warnings.iter().cloned().chain(slow).collect()
     }
 
@@ -130,12 +135,16 @@ impl<'a> Effect<'a> {
             let emitter = &loaded.effect.emitters[index];
             let rule = |rule: Rule| {
                 let refusal = shared.programs.refusals[rule as usize].as_ref();
+                let fallbacks = &shared.programs.fallbacks[rule as usize];
+                let placed = |refusal: &Refusal| loaded.vm().diagnostic(refusal.place, &refusal.reason);
                 let in_vm = refusal.is_some() || self.runtime.sim.world.tier == Some(Tier::Lua);
                 Some(RuleStats {
                     name: rule.name(),
                     tier: if in_vm { Tier::Lua } else { Tier::Simd },
                     line: loaded.vm().place(emitter.rule(rule)?).line,
-                    reason: refusal.map(|refusal| loaded.vm().diagnostic(refusal.place, &refusal.reason)),
+                    reason: refusal.map(placed),
+                    fallbacks: fallbacks.reasons.iter().map(placed).collect(),
+                    vm_calls: fallbacks.calls,
                 })
             };
             EmitterStats {

@@ -25,7 +25,7 @@ impl Vm {
         outcome: Result<Returned, Glimpse>,
         fallback: Place,
     ) -> Result<Returned, Diagnostic> {
-        self.epoch += 1;
+        self.end_epoch();
         match (self.watchdog.take_fault(), outcome) {
             (None, Ok(returned)) => Ok(returned),
             (limit, outcome) => Err(self.recover(limit, outcome.err(), fallback)),
@@ -57,7 +57,7 @@ impl Vm {
         call: impl FnOnce(&mut Self, &Slot) -> Result<Returned, Glimpse>,
     ) -> Result<Returned, Diagnostic> {
         self.enter(context).map_err(|error| self.failed(&error, place))?;
-        *self.watchdog.budget.lock() = *context.budget;
+        self.watchdog.hold_to(*context.budget);
         self.exchange(context);
         let outcome = call(self, &context.script.handle.tables().e);
         self.exchange(context);

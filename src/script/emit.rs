@@ -9,7 +9,7 @@ use super::{
     state::CallbackState,
 };
 use crate::{
-    compile::Schema,
+    compile::{self, AttributeKind, Schema},
     effect::{EmitValue, Origin},
     ir::Column,
 };
@@ -35,7 +35,7 @@ struct Target {
 struct Attribute {
     name: usize,
     column: Column,
-    is_bool: bool,
+    kind: AttributeKind,
 }
 
 impl EmitNames {
@@ -48,7 +48,8 @@ impl EmitNames {
         };
         let mut emitters = Vec::new();
         for names in &schema.emitters {
-            let attribute = |(name, column, is_bool)| Ok(Attribute { name: address(name)?, column, is_bool });
+            let attribute =
+                |compile::Attribute { name, column, kind }| Ok(Attribute { name: address(name)?, column, kind });
             let attributes = names.birth_values().map(attribute).collect::<mlua::Result<_>>()?;
             emitters.push(Target { name: Some(address(&names.name)?).filter(|_| !names.is_beam), attributes });
         }
@@ -80,7 +81,8 @@ impl EmitNames {
         let read = match args.get(3) {
             Glimpse::Nil => Some(()),
             _ if args.is_marked(3, &self.metatable, self.sealed) => None,
-            _ => args.each(3, |key, entry| self.value(emitter, key, entry).map(|value| values.push(value))),
+            _ => args
+                .each(3, |key, entry| self.value(&state.schema, emitter, key, entry).map(|value| values.push(value))),
         };
         match read {
             Some(()) => state.outbox.emit(emitter, count, origin, first_value, &state.limits),
@@ -90,13 +92,14 @@ impl EmitNames {
     }
 
     #[inline(always)]
-    fn value(&self, emitter: usize, key: Glimpse, entry: Entry) -> Option<EmitValue> {
+    fn value(&self, schema: &Schema, emitter: usize, key: Glimpse, entry: Entry) -> Option<EmitValue> {
         let Glimpse::Text(name) = key else { return None };
         let attribute = self.emitters[emitter].attributes.iter().find(|attribute| attribute.name == name)?;
-        let ends = match (entry.value, attribute.is_bool) {
-            (Glimpse::Number(number), false) => [number; 2],
-            (Glimpse::Bool(holds), true) => [holds.into(); 2],
-            (_, false) if entry.field(Arg::Slot(&self.kind)).is(Glimpse::Text(self.range)) => {
+        let ends = match (entry.value, attribute.kind) {
+            (Glimpse::Number(number), AttributeKind::Number) => [number; 2],
+            (Glimpse::Bool(holds), AttributeKind::Bool) => [holds.into(); 2],
+            (_, AttributeKind::Text) => [entry.with_text(|text| schema.strings.hold(emitter, text))?.ok()?.into(); 2],
+            (_, AttributeKind::Number) if entry.field(Arg::Slot(&self.kind)).is(Glimpse::Text(self.range)) => {
                 [entry.field(Arg::Number(1.0)).number()?, entry.field(Arg::Number(2.0)).number()?]
             }
             _ => return None,
@@ -107,7 +110,7 @@ impl EmitNames {
 
 /// Says what is wrong with a call that [`EmitNames::emit`] refused.
 pub fn explain(schema: &Schema, name: &Value, given: &Value) -> Result<(), String> {
-    let names = &schema.emitters[schema.emitter(&data::name(name, "emit")?)?];
+    let emitter = schema.emitter(&data::name(name, "emit")?)?;
     let table = match given {
         Value::Table(table) if data::is_sealed(table) && !table.is_readonly() => {
             return Err("the values of emit are a table of their own, as in { vx = p.vx }".into());
@@ -118,14 +121,27 @@ pub fn explain(schema: &Schema, name: &Value, given: &Value) -> Result<(), Strin
     };
     for (key, value) in table.into_iter().flat_map(Table::pairs::<Value, Value>).flatten() {
         let name = data::name(&key, "each of emit's values")?;
-        let (_, is_bool) = names.birth_value(&name)?;
+        let kind = schema.emitters[emitter].birth_value(&name)?.kind;
         let has_ends =
             |range: &Table| [1, 2].iter().all(|&end| range.raw_get(end).is_ok_and(|end| data::number(&end).is_some()));
         let is_range = data::kind(&value).as_deref() == Some("range") && value.as_table().is_some_and(has_ends);
-        if !if is_bool { value.is_boolean() } else { is_range || data::number(&value).is_some() } {
-            let wanted = if is_bool { "a boolean" } else { "a number or fx.range" };
-            return Err(format!("'{name}' must be {wanted}, not {}", describe(&value)));
-        }
+        let wanted = match kind {
+            AttributeKind::Bool if !value.is_boolean() => "a boolean",
+            AttributeKind::Number if !is_range && data::number(&value).is_none() => "a number or fx.range",
+            AttributeKind::Text if let Err(problem) = hold_text(schema, emitter, &name, &value) => return Err(problem),
+            _ => continue,
+        };
+        return Err(format!("'{name}' must be {wanted}, not {}", describe(&value)));
     }
     Err("emit needs the particle's x and y to be numbers".into())
+}
+
+/// The number that an emitter's attribute `name` holds for a string.
+pub fn hold_text(schema: &Schema, emitter: usize, name: &str, value: &Value) -> Result<u32, String> {
+    let held = match value.as_string().map(|text| text.to_str()) {
+        Some(Ok(text)) => schema.strings.hold(emitter, &text),
+        Some(Err(_)) => Err("can't hold a string that is not UTF-8".into()),
+        None => Err(format!("must be a string, not {}", describe(value))),
+    };
+    held.map_err(|problem| format!("'{name}' {problem}"))
 }

@@ -44,14 +44,12 @@ pub fn locate(lua: &Lua, state: &CallbackState, error: &Value) -> Fault {
     }
 }
 
-/// Whether the innermost Lua on the stack is the loop over rows. All that can fail there is saving an attribute.
+/// Whether the loop over rows is running, and no rule within it. All that can fail then is saving an attribute.
 fn is_in_row_loop(lua: &Lua) -> bool {
-    let frame = |level| {
-        lua.inspect_stack(level, |frame| {
-            frame.current_line().map(|_| frame.source().source.as_deref() == Some(row::CHUNK_NAME))
-        })
-    };
-    (0..).map_while(frame).flatten().next() == Some(true)
+    let source =
+        |level| lua.inspect_stack(level, |frame| frame.current_line().and(frame.source().source.map(String::from)));
+    let mut sources = (0..).map_while(source).flatten();
+    sources.find(|source| source != "=[host]").as_deref() == Some(row::CHUNK_NAME)
 }
 
 /// The name of the outermost prelude function in the innermost run of them on the stack.
@@ -106,7 +104,7 @@ impl Vm {
             syntax.functions.iter().filter(|f| f.line <= place.line && f.params > 0).max_by_key(|f| f.line)?;
         let is_key = |name: &str| syntax.sites.iter().any(|site| site.line == function.line && &*site.name == name);
         let (key, wanted) = SIGNATURES.into_iter().find(|signature| is_key(signature.0))?;
-        let mut given = function.locals[..function.params].iter().map(|local| &*local.0).enumerate();
+        let mut given = function.locals[..function.params].iter().map(|local| &*local.name).enumerate();
         let misplaced = given.any(|(at, name)| ["dt", "e"].contains(&name) && wanted.get(at) != Some(&name));
         misplaced.then(|| format!("{key} is called with ({})", wanted.join(", ")))
     }
@@ -116,7 +114,7 @@ impl Vm {
         let state = self.state.lock();
         let code = code_of(state.sources.line(place));
         let functions = &state.sources.loaded[place.file].syntax.functions;
-        let locals: Vec<&str> = functions.iter().flat_map(|f| &f.locals).map(|local| &*local.0).collect();
+        let locals: Vec<&str> = functions.iter().flat_map(|f| &f.locals).map(|local| &*local.name).collect();
         let globals = self.lua.globals();
         let suggest = |shown: String, name: &str, known: &[String]| {
             let holds = |library: &&str| {

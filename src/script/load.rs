@@ -49,7 +49,7 @@ impl Vm {
             fault: None,
         };
         let mut vm = sandbox::open(state, budget).map_err(failed)?;
-        let opened = vm.state.lock().sources.open(&vm.lua, &vm.parts.probe, &[path.to_owned()], limits);
+        let opened = vm.state.lock().sources.open(&vm.lua, &vm.parts.hooks, &[path.to_owned()], limits);
         let (file, main) = opened.map_err(|fault| match fault.place {
             Some(_) => vm.explain(fault, Place::default()),
             None => whole_file(fault.message),
@@ -62,6 +62,7 @@ impl Vm {
 
         let names = EmitNames::new(&vm.lua, &effect.schema).map_err(|error| vm.failed(&error, effect.place))?;
         vm.emit_names.get_or_init(|| names);
+        vm.schema = effect.schema.clone();
         let mut state = vm.state.lock();
         state.schema = effect.schema.clone();
         state.library.forget_previous();

@@ -12,6 +12,7 @@ mod messages;
 mod natives;
 mod read;
 mod row;
+mod row_loop;
 mod rows;
 mod sandbox;
 mod sources;

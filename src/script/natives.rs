@@ -1,9 +1,6 @@
 //! The Rust functions that the runtime's own Lua calls. Scripts reach them only through that.
 
-use std::{
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::sync::{Arc, OnceLock};
 
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table, Value as LuaValue};
 use parking_lot::Mutex;
@@ -14,14 +11,13 @@ use super::{
     emit::{self, EmitNames},
     messages::{self, Fault},
     read, row,
+    sources::Hooks,
     stack::{Args, Glimpse, Stack},
     state::{CallbackState, Command},
     watchdog::Watchdog,
 };
 use crate::{
-    Value,
-    clock::Stopwatch,
-    diagnostic,
+    Value, diagnostic,
     ir::Ternary,
     parse_color, random,
     source::{Files, folder_of},
@@ -44,7 +40,7 @@ pub struct Natives<'a> {
     pub stack: &'a mut Stack,
     pub state: &'a Arc<Mutex<CallbackState>>,
     pub watchdog: &'a Arc<Watchdog>,
-    pub probe: &'a Table,
+    pub hooks: &'a Hooks,
     pub emit_names: &'a Arc<OnceLock<EmitNames>>,
 }
 
@@ -81,8 +77,9 @@ impl Builder<'_> {
 }
 
 pub fn table(with: Natives) -> mlua::Result<Table> {
-    let Natives { lua, state, watchdog, probe, emit_names, .. } = with;
-    let mut natives = Builder { table: lua.create_table_from(row::OFFSETS)?, with };
+    let Natives { lua, state, watchdog, hooks, emit_names, .. } = with;
+    let offsets = row::NAMED.map(|(name, slot)| (name, slot * row::SLOT_BYTES));
+    let mut natives = Builder { table: lua.create_table_from(offsets)?, with };
     natives.table.set("SEALED", SEALED)?;
     for (name, op) in [("hash", Ternary::Hash), ("noise", Ternary::Noise)] {
         natives
@@ -141,11 +138,13 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
         };
         Err(diagnostic::unknown(&what, &name, known.iter().map(String::as_str)) + advice)
     })?;
-    natives.add("may_print", |_, state, ()| Ok(may_print(state)))?;
+    natives.add("held_text", |_, state, number: u32| Ok(state.schema.strings.text(number).to_string()))?;
+    natives.add("hold_text", |_, state, (emitter, name, text): (usize, String, LuaValue)| {
+        emit::hold_text(&state.schema, emitter, &name, &text)
+    })?;
+    natives.add("may_print", |_, state, ()| Ok(state.may_print()))?;
     natives.add("print", |lua, state, line: mlua::LuaString| {
-        let place = state.sources.caller(lua).unwrap_or_default();
-        let bytes = line.as_bytes();
-        log::info!(target: "moonspark::print", "{}", state.sources.diagnostic(place, &String::from_utf8_lossy(&bytes[..bytes.len().min(8192)])));
+        state.print(state.sources.caller(lua).unwrap_or_default(), &line.as_bytes());
         Ok(())
     })?;
     let watchdog = watchdog.clone();
@@ -155,9 +154,9 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
         Err(message)
     })?;
     let state = state.clone();
-    let probe = probe.clone();
+    let hooks = hooks.clone();
     let module =
-        move |lua: &Lua, name: LuaValue| module(lua, &mut state.lock(), &probe, &name).map_err(mlua::Error::external);
+        move |lua: &Lua, name: LuaValue| module(lua, &mut state.lock(), &hooks, &name).map_err(mlua::Error::external);
     natives.table.set("module", lua.create_function(module)?)?;
     Ok(natives.table)
 }
@@ -186,27 +185,13 @@ fn command(state: &mut CallbackState, name: &str, [a, b, c]: [LuaValue; 3]) -> F
     })
 }
 
-fn may_print(state: &mut CallbackState) -> bool {
-    if state.printing.elapsed() >= Duration::from_secs(1) {
-        state.printing = Stopwatch::start();
-        state.printed = 0;
-    }
-    let lines = &mut state.printed;
-    let limit = state.limits.prints_per_second;
-    *lines = lines.saturating_add(1);
-    if *lines - 1 == limit {
-        log::warn!(target: "moonspark::print", "print passed the limit of {limit} lines a second (prints_per_second); the rest are dropped");
-    }
-    *lines <= limit
-}
-
-/// Finds and compiles a module. Gives its number and its body.
+/// Finds and compiles a module. Gives its number and its body, or nothing for the built-in `bit`.
 fn module(
     lua: &Lua,
     state: &mut CallbackState,
-    probe: &Table,
+    hooks: &Hooks,
     name: &LuaValue,
-) -> Result<(usize, mlua::Function), Fault> {
+) -> Result<(Option<usize>, Option<mlua::Function>), Fault> {
     let unplaced = Fault::unplaced;
     let CallbackState { sources, limits, .. } = state;
     let name = text(name, "require").map_err(unplaced)?.replace('\\', "/");
@@ -218,7 +203,10 @@ fn module(
     let stem = Files::resolve(folder, &stem).map_err(unplaced)?;
     let paths =
         [".lua", ".luau", "/init.lua"].map(|ending| format!("{stem}{ending}").trim_start_matches('/').to_owned());
-    let (file, body) = sources.open(lua, probe, &paths, limits)?;
+    if name == "bit" && !sources.has_any(&paths) {
+        return Ok((None, None));
+    }
+    let (file, body) = sources.open(lua, hooks, &paths, limits)?;
 
     let loading: Vec<usize> = sources.stack(lua).filter(|frame| frame.1).map(|frame| frame.0.file).collect();
     if let Some(depth) = loading.iter().position(|&other| other == file) {
@@ -226,5 +214,5 @@ fn module(
             loading[..=depth].iter().rev().chain([&file]).map(|&f| &*sources.loaded[f].path).collect();
         return Err(unplaced(format!("these files require each other in a cycle: {}", chain.join(" → "))));
     }
-    Ok((file, body))
+    Ok((Some(file), Some(body)))
 }

@@ -1,16 +1,24 @@
-//! How a particle is laid out in the buffer that the `lua` tier runs on.
+//! How particles are laid out in the buffer that the `lua` tier runs on: a column of doubles for each *slot*, and in
+//! each column a *row* for each particle.
 
-use crate::ir::{Column, column::*};
+/// Most particles in one batch.
+pub const ROWS: usize = 256;
+pub const CELL_BYTES: usize = size_of::<f64>();
+pub const SLOT_BYTES: usize = ROWS * CELL_BYTES;
 
-/// A row holds these, then two flags, then the attributes. Each is a word.
-pub const HEAD: [Column; 5] = [ID, INDEX, U, STRAND, DELAY];
-pub const KILLED: usize = HEAD.len();
-pub const TELEPORTED: usize = KILLED + 1;
-pub const FIRST_ATTRIBUTE: usize = TELEPORTED + 1;
+pub const ID: usize = 0;
+pub const INDEX: usize = 1;
+pub const U: usize = 2;
+pub const STRAND: usize = 3;
+pub const DT: usize = 4;
+/// These are flags, which the rule's methods set.
+pub const KILLED: usize = 5;
+pub const TELEPORTED: usize = 6;
+pub const FIRST_ATTRIBUTE: usize = 7;
 
-/// The byte offsets that `host.lua` needs.
-pub const OFFSETS: [(&str, usize); 6] =
-    [("ID", 0), ("INDEX", 4), ("U", 8), ("STRAND", 12), ("KILLED", 4 * KILLED), ("TELEPORTED", 4 * TELEPORTED)];
+/// The slots that `host.lua` needs.
+pub const NAMED: [(&str, usize); 6] =
+    [("ID", ID), ("INDEX", INDEX), ("U", U), ("STRAND", STRAND), ("KILLED", KILLED), ("TELEPORTED", TELEPORTED)];
 
 /// The name of the chunk that loops over rows.
 pub const CHUNK_NAME: &str = "=[rows]";

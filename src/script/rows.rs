@@ -1,19 +1,19 @@
 //! The `lua` tier. Particles are copied to rows of a buffer, and the loop over them is in Lua.
 
-use std::io::Read;
+use std::ops::Range;
 
-use mlua::{Buffer, Function, Table, Value};
+use mlua::{Buffer, Table};
 
 use super::{
     handle::InstanceContext,
-    row::{self, FIRST_ATTRIBUTE, HEAD, KILLED, TELEPORTED},
-    sources,
+    row::{self, CELL_BYTES, FIRST_ATTRIBUTE, ROWS, SLOT_BYTES},
+    row_loop::RowLoop,
     stack::{Arg, Slot},
     vm::Vm,
 };
 use crate::{
     Diagnostic,
-    compile::{Names, Rule},
+    compile::Rule,
     diagnostic::Cause,
     effect::FunctionId,
     ir::{Clock, Column, column::*},
@@ -22,7 +22,7 @@ use crate::{
 
 /// A rule to run on some particles of one instance.
 pub struct Batch<'a> {
-    pub names: &'a Names,
+    pub emitter: usize,
     pub rule: Rule,
     pub function: FunctionId,
     pub columns: &'a mut Columns,
@@ -35,153 +35,137 @@ pub struct Batch<'a> {
 }
 
 impl Batch<'_> {
-    pub const MOST: usize = 256;
+    pub const MOST: usize = ROWS;
+
+    /// Adds to a column of each particle, by its row.
+    fn add(&mut self, column: Column, change: impl Fn(usize) -> f32) {
+        for (row, &place) in self.places.iter().enumerate() {
+            let change = change(row);
+            if change != 0.0 {
+                self.columns.set(column, place, self.columns.get(column, place) + change);
+            }
+        }
+    }
 }
 
-/// A loop over rows, and the table that it hands to the rule.
-struct Loop {
-    each_row: Slot,
-    particle: Slot,
-    /// The attributes that it copies to plain fields, and those that the rule has used besides.
-    plain: Table,
-    wanted: Table,
-}
+/// The cells of one slot.
+type Cells = [f64; ROWS];
 
 /// One rule's loop, and the memory that it uses.
 pub struct Runner {
-    current: Loop,
+    current: RowLoop,
     buffer: Buffer,
     buffer_slot: Slot,
+    /// Of each attribute. Those that the rule may have written are listed by their numbers among these.
     columns: Vec<Column>,
-    /// The last batch, before the rule and after it.
-    before: Vec<f32>,
-    after: Vec<f32>,
-}
-
-impl Loop {
-    fn new(vm: &Vm, names: &Names, plain: Table) -> mlua::Result<Self> {
-        let [mut load, mut save] = [String::new(), String::new()];
-        let [kinds, offsets, wanted] = [vm.lua.create_table()?, vm.lua.create_table()?, vm.lua.create_table()?];
-        for ((name, _, is_bool), slot) in names.attributes().zip(FIRST_ATTRIBUTE..) {
-            kinds.raw_set(name, if is_bool { "boolean" } else { "number" })?;
-            offsets.raw_set(name, 4 * slot)?;
-            if plain.contains_key(name)? {
-                let field = format!("p['{name}']");
-                let at = format!("rows, row + {}", 4 * slot);
-                load += &format!("{field} = read({at}){} ", if is_bool { " ~= 0" } else { "" });
-                save += &format!("write({at}, {}) ", if is_bool { format!("flags[{field}]") } else { field });
-            }
-        }
-        let stride = 4 * (FIRST_ATTRIBUTE + names.attributes().count());
-        let source =
-            format!(include_str!("lua/rows.lua"), stride = stride, delay = 4 * (KILLED - 1), load = load, save = save);
-        let chunk = sources::own_chunk(&vm.lua, row::CHUNK_NAME, &sources::compile(&source)?, &vm.parts.environment)?;
-        let each_row: Function = chunk.call(vm.parts.now.get::<Table>(&vm.lua)?)?;
-        let make: Function = vm.parts.host.raw_get("particle")?;
-        let particle: Table =
-            make.call((kinds, offsets, &vm.parts.particle_methods, names.is_beam, &plain, &wanted))?;
-        Ok(Self { each_row: Slot::new(&vm.lua, each_row)?, particle: Slot::new(&vm.lua, particle)?, plain, wanted })
-    }
-
-    /// Copying every attribute would take longer than most rules do, so a loop starts with none and is made again
-    /// whenever its rule turns out to use more.
-    fn learn(&mut self, vm: &Vm, names: &Names) -> mlua::Result<()> {
-        if !self.wanted.is_empty() {
-            let used =
-                self.plain.pairs::<Value, bool>().chain(self.wanted.pairs()).collect::<mlua::Result<Vec<_>>>()?;
-            *self = Self::new(vm, names, vm.lua.create_table_from(used)?)?;
-        }
-        Ok(())
-    }
+    used: Vec<usize>,
+    /// The last batch by slot, before the rule and after it. Of the latter, only the flags and those used are kept.
+    before: Vec<Cells>,
+    after: Vec<Cells>,
 }
 
 impl Runner {
-    fn new(vm: &Vm, names: &Names) -> mlua::Result<Self> {
-        let columns: Vec<Column> = names.attributes().map(|attribute| attribute.1).collect();
-        let buffer = vm.lua.create_buffer_with_capacity(4 * Batch::MOST * (FIRST_ATTRIBUTE + columns.len()))?;
+    fn new(vm: &Vm, emitter: usize) -> mlua::Result<Self> {
+        let columns: Vec<Column> = vm.schema.emitters[emitter].attributes().map(|attribute| attribute.column).collect();
+        let slots = FIRST_ATTRIBUTE + columns.len();
+        let buffer = vm.lua.create_buffer_with_capacity(slots * SLOT_BYTES)?;
         Ok(Self {
-            current: Loop::new(vm, names, vm.lua.create_table()?)?,
+            current: RowLoop::new(vm, emitter, Vec::new())?,
             buffer_slot: Slot::new(&vm.lua, &buffer)?,
             buffer,
             columns,
-            before: Vec::new(),
-            after: Vec::new(),
+            used: Vec::new(),
+            before: vec![[0.0; ROWS]; slots],
+            after: vec![[0.0; ROWS]; slots],
         })
     }
 
-    fn width(&self) -> usize {
-        FIRST_ATTRIBUTE + self.columns.len()
+    /// Whether the rule killed a particle of the last batch.
+    pub fn has_killed(&self, row: usize) -> bool {
+        self.after[row::KILLED][row] != 0.0
     }
 
-    /// For each particle of the last batch, whether the rule killed it.
-    pub fn killed(&self) -> impl Iterator<Item = bool> {
-        self.after.chunks(self.width()).map(|row| row[KILLED] != 0.0)
+    fn learn(&mut self, vm: &Vm, emitter: usize) -> mlua::Result<()> {
+        if self.current.learn(vm, emitter)? {
+            let attributes = vm.schema.emitters[emitter].attributes().enumerate();
+            self.used = attributes.filter(|each| self.current.uses(each.1.name)).map(|each| each.0).collect();
+        }
+        Ok(())
     }
 
     fn fill(&mut self, batch: &Batch) {
-        let width = self.width();
-        let columns = &*batch.columns;
-        self.before.resize(width * batch.places.len(), 0.0);
-        for (slot, &column) in HEAD.iter().enumerate().chain((FIRST_ATTRIBUTE..).zip(&self.columns)) {
-            let cells = self.before[slot..].iter_mut().step_by(width).zip(batch.places);
-            match columns.constant(column) {
-                _ if column == AGE => {
-                    cells.for_each(|(cell, &at)| *cell = batch.clock.age(columns.word(BORN, at), columns.get(AGE, at)))
-                }
-                Some(word) => cells.for_each(|(cell, _)| *cell = f32::from_bits(word)),
-                None => cells.for_each(|(cell, &at)| *cell = f32::from_bits(columns.word(column, at))),
-            }
+        let Batch { columns, places, clock, .. } = batch;
+        let number = |word: u32| f64::from(f32::from_bits(word));
+        let others = [(row::INDEX, INDEX), (row::U, U), (row::STRAND, STRAND)];
+        for (slot, column) in others.into_iter().chain((FIRST_ATTRIBUTE..).zip(self.columns.iter().copied())) {
+            columns.gather(column, places, &mut self.before[slot], number);
         }
-        self.buffer.write_bytes(0, bytemuck::cast_slice(&self.before));
+        columns.gather(ID, places, &mut self.before[row::ID], f64::from);
+        columns.gather(DELAY, places, &mut self.before[row::DT], |delay| clock.step - number(delay));
+        for (age, &place) in self.before[FIRST_ATTRIBUTE + AGE].iter_mut().zip(*places) {
+            *age = clock.age(columns.word(BORN, place), *age as f32).into();
+        }
+        self.hand_over(places.len());
+    }
+
+    /// Puts the first `rows` in Lua's buffer, as they were before the rule.
+    fn hand_over(&self, rows: usize) {
+        for (slot, cells) in self.before.iter().enumerate() {
+            self.buffer.write_bytes(slot * SLOT_BYTES, bytemuck::cast_slice(&cells[..rows]));
+        }
     }
 
     /// Writes back what the rule changed, with what follows from it.
     fn drain(&mut self, batch: &mut Batch) {
-        let width = self.width();
-        self.after.resize(self.before.len(), 0.0);
-        let read = self.buffer.clone().cursor().read_exact(bytemuck::cast_slice_mut(&mut self.after));
-        read.expect("the buffer holds a whole batch");
+        let rows = batch.places.len();
+        for slot in (row::KILLED..FIRST_ATTRIBUTE).chain(self.used.iter().map(|number| FIRST_ATTRIBUTE + number)) {
+            self.after[slot] = bytemuck::cast(self.buffer.read_bytes::<SLOT_BYTES>(slot * SLOT_BYTES));
+        }
         if batch.rule == Rule::OnDeath {
             return;
         }
-        for ((before, after), &place) in self.before.chunks(width).zip(self.after.chunks(width)).zip(batch.places) {
-            let [old, new] = [before, after].map(|row| &row[FIRST_ATTRIBUTE..]);
-            if batch.rule == Rule::Update {
-                record_changes(batch, place, [old, new], after[TELEPORTED] != 0.0);
-            }
-            for ((&column, old), &new) in self.columns.iter().zip(old).zip(new) {
-                if old.to_bits() != new.to_bits() {
-                    batch.columns.set(column, place, new);
+        for &number in &self.used {
+            let column = self.columns[number];
+            let [old, new] = [&self.before, &self.after].map(|slots| &slots[FIRST_ATTRIBUTE + number][..rows]);
+            let changed =
+                old.iter().zip(new).zip(batch.places).filter(|((old, new), _)| old.to_bits() != new.to_bits());
+            for ((_, &new), &place) in changed {
+                batch.columns.set(column, place, new as f32);
+                if column == AGE {
+                    let dt = batch.clock.step as f32 - batch.columns.get(DELAY, place);
+                    batch.columns.set_word(BORN, place, batch.clock.now);
+                    batch.columns.set(START_AGE, place, new as f32 - dt);
                 }
             }
-            if old[AGE].to_bits() != new[AGE].to_bits() {
-                let dt = batch.clock.step as f32 - batch.columns.get(DELAY, place);
-                batch.columns.set_word(BORN, place, batch.clock.now);
-                batch.columns.set(START_AGE, place, new[AGE] - dt);
+        }
+        if batch.rule == Rule::Update {
+            self.record_changes(batch);
+        }
+    }
+
+    /// Adds what `update` did to the changes that motion recorded, as the compiled pass does.
+    fn record_changes(&self, batch: &mut Batch) {
+        let old = |column: Column| &self.before[FIRST_ATTRIBUTE + column];
+        let is_used = |column: Column| self.used.contains(&column);
+        let new = |column: Column| if is_used(column) { &self.after[FIRST_ATTRIBUTE + column] } else { old(column) };
+        // A newborn had no look before its first `update` gave it one.
+        let turned = (!batch.newborn).then_some((ROTATION, TURNED));
+        for (column, change) in [(X, MOVED_X), (Y, MOVED_Y)].into_iter().chain(turned).filter(|it| is_used(it.0)) {
+            let [old, new] = [old(column), new(column)];
+            batch.add(change, |row| new[row] as f32 - old[row] as f32);
+        }
+        for (scale, change) in [(SCALE_X, GREW_X), (SCALE_Y, GREW_Y)] {
+            if !batch.newborn && (is_used(SIZE) || is_used(scale)) {
+                let [old, new] = [[old(SIZE), old(scale)], [new(SIZE), new(scale)]];
+                let side = |[size, scale]: [&Cells; 2], row: usize| size[row] as f32 * scale[row] as f32;
+                batch.add(change, |row| side(new, row) - side(old, row));
             }
         }
-    }
-}
-
-/// Adds what `update` did to the changes that motion recorded, as the compiled pass does.
-fn record_changes(batch: &mut Batch, place: usize, [old, new]: [&[f32]; 2], teleported: bool) {
-    let columns = &mut *batch.columns;
-    let mut add = |column: Column, change: f32| {
-        if change != 0.0 {
-            columns.set(column, place, columns.get(column, place) + change);
+        for (&place, _) in batch.places.iter().zip(&self.after[row::TELEPORTED]).filter(|each| *each.1 != 0.0) {
+            batch.columns.set(JUMPS, place, batch.columns.get(JUMPS, place) + 1.0);
+            batch.columns.set(MOVED_X, place, 0.0);
+            batch.columns.set(MOVED_Y, place, 0.0);
         }
-    };
-    add(MOVED_X, new[X] - old[X]);
-    add(MOVED_Y, new[Y] - old[Y]);
-    add(JUMPS, teleported.into());
-    if !batch.newborn {
-        add(TURNED, new[ROTATION] - old[ROTATION]);
-        add(GREW_X, new[SIZE] * new[SCALE_X] - old[SIZE] * old[SCALE_X]);
-        add(GREW_Y, new[SIZE] * new[SCALE_Y] - old[SIZE] * old[SCALE_Y]);
-    }
-    if teleported {
-        columns.set(MOVED_X, place, 0.0);
-        columns.set(MOVED_Y, place, 0.0);
     }
 }
 
@@ -194,7 +178,7 @@ impl Vm {
         mut batch: Batch,
     ) -> Result<&'a Runner, Diagnostic> {
         let place = self.place(batch.function);
-        let made = runner.take().map_or_else(|| self.own(|| Runner::new(self, batch.names)), Ok);
+        let made = runner.take().map_or_else(|| self.own(|| Runner::new(self, batch.emitter)), Ok);
         let runner = runner.insert(made.map_err(|error| self.failed(&error, place))?);
         self.state.lock().rule_key = batch.key;
         runner.fill(&batch);
@@ -204,8 +188,8 @@ impl Vm {
             }
             other => other?,
         }
+        self.own(|| runner.learn(self, batch.emitter)).map_err(|error| self.failed(&error, place))?;
         runner.drain(&mut batch);
-        self.own(|| runner.current.learn(self, batch.names)).map_err(|error| self.failed(&error, place))?;
         Ok(runner)
     }
 
@@ -213,16 +197,16 @@ impl Vm {
         &mut self,
         context: &mut InstanceContext,
         runner: &Runner,
-        with: &Loop,
+        with: &RowLoop,
         batch: &Batch,
-        rows: std::ops::Range<usize>,
+        rows: Range<usize>,
     ) -> Result<(), Diagnostic> {
-        let [first, last] = [rows.start, rows.end - 1].map(|row| Arg::Number((4 * runner.width() * row) as f64));
-        let step = if batch.rule == Rule::Update { Arg::Number(batch.clock.step) } else { Arg::Nil };
+        let [first, last] = [rows.start, rows.end - 1].map(|row| Arg::Number((CELL_BYTES * row) as f64));
+        let [updating, spawning] = [Rule::Update, Rule::Spawn].map(|rule| Arg::Bool(batch.rule == rule));
         let called = self.call_for(context, self.place(batch.function), |vm, e| {
             let [rule, particle, e, buffer] =
                 [&vm.functions[batch.function.0].slot, &with.particle, e, &runner.buffer_slot].map(Arg::Slot);
-            let args = [rule, particle, e, buffer, first, last, step, Arg::Bool(batch.rule == Rule::Spawn)];
+            let args = [rule, particle, e, buffer, first, last, updating, spawning];
             vm.stack.call(&with.each_row, &vm.parts.on_error, &args)
         });
         called.map(drop)
@@ -233,9 +217,9 @@ impl Vm {
         let place = self.place(batch.function);
         let checked = self.own(|| {
             let offset: usize = self.parts.now.get::<Table>(&self.lua)?.raw_get("row")?;
-            Ok((offset / (4 * runner.width()), Loop::new(self, batch.names, self.lua.create_table()?)?))
+            Ok((offset / CELL_BYTES, RowLoop::new(self, batch.emitter, Vec::new())?))
         });
-        runner.buffer.write_bytes(0, bytemuck::cast_slice(&runner.before));
+        runner.hand_over(batch.places.len());
         let again = checked
             .map_err(|error| self.failed(&error, place))
             .and_then(|(row, checked)| self.run_rows(context, runner, &checked, batch, row..row + 1));

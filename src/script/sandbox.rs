@@ -11,8 +11,8 @@ use parking_lot::Mutex;
 use super::{
     explain,
     natives::{self, Natives},
-    sources::{self, own_chunk},
-    stack::{self, Slot, Stack},
+    sources::{self, Hooks, own_chunk},
+    stack::{self, Barrier, Slot, Stack},
     state::CallbackState,
     vm::{Parts, Vm},
     watchdog::Watchdog,
@@ -22,6 +22,20 @@ use crate::clock::Budget;
 /// Handles that there is always room for. mlua keeps them on a Lua stack, and some of its calls panic if that can't
 /// grow, as it can't once a script has used all its memory.
 const SPARE_HANDLES: usize = 2048;
+
+const LIBRARIES: [&str; 8] = ["math", "table", "string", "bit32", "utf8", "buffer", "vector", "coroutine"];
+
+/// Makes each function of the library that writes to a table touch it.
+fn add_barriers(lua: &Lua, barrier: &Barrier) -> mlua::Result<()> {
+    let globals = lua.globals();
+    let table: Table = globals.get("table")?;
+    let of_tables = [c"insert", c"remove", c"sort", c"move", c"clear", c"freeze"].map(|name| (&table, name));
+    for (owner, name) in of_tables.into_iter().chain([(&globals, c"rawset"), (&globals, c"setmetatable")]) {
+        let key = name.to_string_lossy();
+        owner.set(&*key, barrier.touching(lua, name, Some(owner.get(&*key)?))?)?;
+    }
+    Ok(())
+}
 
 pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     static CODE: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
@@ -44,18 +58,24 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     let emit_names = Arc::default();
 
     let globals = lua.globals();
+    let barrier = stack.barrier.clone();
+    add_barriers(&lua, &barrier)?;
     let environment = lua.create_table_from(globals.pairs::<Value, Value>().collect::<mlua::Result<Vec<_>>>()?)?;
-    // Luau's fast calls to built-ins are sound only where the globals can't change, so scripts go without.
     environment.set_safeenv(true);
     globals.set_safeenv(false);
-    let probe = lua.create_sequence_from([false])?;
+    let hooks = Hooks {
+        probe: lua.create_sequence_from([false; 2])?,
+        touch: barrier.touching(&lua, c"touch", None)?,
+        barrier,
+        environment: environment.clone(),
+    };
     // A named function is kept alive even if a script drops it, or another could be given its address.
     let mut names = HashMap::new();
     let kept = lua.create_table()?;
-    lua.set_named_registry_value("natives", &kept)?;
     let mut name_all = |table: &Table, prefix: &str| {
         table.for_each(|name: String, value: Value| {
             if value.is_function() {
+                kept.raw_set(format!("{prefix}{name}"), &value)?;
                 names.entry(value.to_pointer().addr()).or_insert_with(|| format!("{prefix}{name}").into());
             }
             kept.raw_push(value)
@@ -68,7 +88,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         stack: &mut stack,
         state: &state,
         watchdog: &watchdog,
-        probe: &probe,
+        hooks: &hooks,
         emit_names: &emit_names,
     })?;
     own_chunk(&lua, "=[sandbox]", &CODE[0], &environment)?.call::<()>((&native, &globals))?;
@@ -79,15 +99,19 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     }
     name_all(&globals, "")?;
     name_all(&primitives, "")?;
-    for library in ["math", "table", "string", "bit32", "utf8", "buffer", "vector", "coroutine"] {
+    for library in LIBRARIES {
         name_all(&globals.get(library)?, &format!("{library}."))?;
     }
 
-    let prelude: Function = own_chunk(&lua, sources::PRELUDE_NAME, &sources::PRELUDE.1, &environment)?.call(&probe)?;
+    let prelude = hooks.body(&lua, own_chunk(&lua, sources::PRELUDE_NAME, &sources::PRELUDE.1, &environment)?)?;
     let prelude: Table = prelude.call(primitives)?;
     globals.set("fx", prelude.get::<Table>("fx")?)?;
     let math: Table = globals.get("math")?;
     prelude.get::<Table>("math")?.for_each(|name: Value, function: Value| math.set(name, function))?;
+    native.set("bit", prelude.get::<Table>("bit")?)?;
+    environment.set("fx", globals.get::<Table>("fx")?)?;
+    let libraries = LIBRARIES.into_iter().chain(["fx"]).map(|name| globals.get(name));
+    hooks.barrier.watch_libraries(&libraries.collect::<mlua::Result<Vec<Table>>>()?)?;
 
     let on_error = {
         let state = state.clone();
@@ -99,13 +123,14 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     };
     let parts = Parts {
         on_error: Slot::new(&lua, on_error)?,
-        probe,
+        probe: Slot::new(&lua, &hooks.probe)?,
+        hooks,
+        natives: kept,
         now: Slot::new(&lua, host.get::<Table>("now")?)?,
         argument: Slot::new(&lua, false)?,
         host,
         particle_methods: prelude.get("particle")?,
         instance_methods: prelude.get("instance")?,
-        environment,
     };
     lua.set_interrupt({
         let watchdog = watchdog.clone();
@@ -124,7 +149,9 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         parts,
         functions: Vec::new(),
         natives: names,
+        schema: Arc::default(),
         epoch: 1,
+        touched_at: 1,
         entered: 0,
         handles: 0,
         warnings: Vec::new(),

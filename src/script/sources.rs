@@ -7,7 +7,10 @@ use mlua::{
     chunk::{ChunkMode, Compiler},
 };
 
-use super::messages::{self, Fault};
+use super::{
+    messages::{self, Fault},
+    stack::Barrier,
+};
 use crate::{
     Diagnostic, Limits,
     compile::{
@@ -24,9 +27,10 @@ const PARSER_STACK: usize = 64 << 20;
 
 /// The prelude's syntax and compiled code.
 pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
-    let source = include_str!("lua/prelude.lua");
+    let source =
+        concat!("local function make_bit()\n", include_str!("lua/bit.lua"), "end\n", include_str!("lua/prelude.lua"));
     let chunk = stacker::grow(PARSER_STACK, || Chunk::parse(source)).expect("the prelude parses");
-    let code = compile(&instrument(&chunk, source, 0)).expect("the prelude compiles");
+    let code = compile(&chunk.instrument(source, 0)).expect("the prelude compiles");
     (Arc::new(chunk), code)
 });
 
@@ -48,7 +52,9 @@ pub struct Sources {
 }
 
 pub fn compile(source: &str) -> mlua::Result<Vec<u8>> {
-    Compiler::new().set_optimization_level(1).compile(source)
+    // Luau would take a short cut past the runtime's own versions of these.
+    const REPLACED: [&str; 4] = ["table.insert", "rawset", "setmetatable", "math.atan"];
+    Compiler::new().set_optimization_level(1).set_disabled_builtins(REPLACED).compile(source)
 }
 
 /// Loads compiled code of the runtime's own, under globals that no script can change.
@@ -56,11 +62,21 @@ pub fn own_chunk(lua: &Lua, name: &str, code: &[u8], environment: &Table) -> mlu
     lua.load(code).set_name(name).set_mode(ChunkMode::Binary).set_environment(environment.clone()).into_function()
 }
 
-/// A chunk that takes the probe table and returns the file's body.
-fn instrument(chunk: &Chunk, source: &str, first_function: usize) -> String {
-    let probe =
-        (0..).map(|n| format!("__probe{n}_")).find(|name| !source.contains(name)).expect("the names are endless");
-    format!("local {probe} = ... return function(...) {}\nend", chunk.instrument(source, &probe, first_function))
+/// What ties a script's code to the runtime.
+#[derive(Clone)]
+pub struct Hooks {
+    pub probe: Table,
+    pub barrier: Barrier,
+    pub touch: Function,
+    /// The globals as they were before any script ran, for the runtime's own chunks.
+    pub environment: Table,
+}
+
+impl Hooks {
+    /// The body of a chunk that has been [instrumented](Chunk::instrument).
+    pub fn body(&self, lua: &Lua, chunk: Function) -> mlua::Result<Function> {
+        chunk.call((&self.probe, &self.barrier.watched, &self.touch, lua.globals()))
+    }
 }
 
 impl Sources {
@@ -74,7 +90,7 @@ impl Sources {
     pub fn open(
         &mut self,
         lua: &Lua,
-        probe: &Table,
+        hooks: &Hooks,
         paths: &[String],
         limits: &Limits,
     ) -> Result<(usize, Function), Fault> {
@@ -114,11 +130,35 @@ impl Sources {
         let file = &mut self.loaded[index];
         let at = |(line, message)| Fault::at(Some(Place { file: index, line }), message);
         let (code, instrumented) = stacker::grow(PARSER_STACK, || file.translate(limits)).map_err(at)?;
-        let chunk = lua.load(code).set_name(format!("={}", file.path)).set_mode(ChunkMode::Binary);
-        let body = if instrumented { chunk.call(probe) } else { chunk.into_function() };
-        let body = body.map_err(|error| unplaced(messages::plain(&error, limits)))?;
-        file.body = Some(body.clone());
+        let body =
+            self.load(lua, hooks, &code, instrumented).map_err(|error| unplaced(messages::plain(&error, limits)))?;
+        self.loaded[index].body = Some(body.clone());
         Ok((index, body))
+    }
+
+    /// Loads the code of the last file.
+    ///
+    /// In a *safe environment*, Luau calls built-ins without looking them up, and remembers the globals that a chunk
+    /// finds as it loads. So that ends when a built-in may have changed, and a chunk never finds a script's own.
+    fn load(&self, lua: &Lua, hooks: &Hooks, code: &[u8], instrumented: bool) -> mlua::Result<Function> {
+        let (file, earlier) = self.loaded.split_last().expect("a file has been added");
+        let is_built_in = |name: &syntax::Name| hooks.environment.contains_key(&**name).unwrap_or(true);
+        if !instrumented || syntax::may_redirect_stores(&file.text) {
+            hooks.barrier.go_blind();
+        }
+        if !instrumented || file.syntax.changed_globals.iter().any(is_built_in) {
+            hooks.barrier.note_library_change();
+        }
+        let is_safe = !hooks.barrier.library_has_changed();
+        lua.globals().set_safeenv(is_safe && earlier.iter().all(|file| file.syntax.changed_globals.is_empty()));
+        let chunk = lua.load(code).set_name(format!("={}", file.path)).set_mode(ChunkMode::Binary).into_function();
+        lua.globals().set_safeenv(is_safe);
+        if instrumented { hooks.body(lua, chunk?) } else { chunk }
+    }
+
+    /// A file that can't be read counts.
+    pub fn has_any(&self, paths: &[String]) -> bool {
+        !matches!(self.files.find(paths), Ok(None))
     }
 
     /// The file that a function's or a stack frame's source name refers to.
@@ -166,12 +206,13 @@ impl Sources {
 impl File {
     /// Checks and parses the text. Gives its compiled code and whether that is instrumented, or a line and message.
     fn translate(&mut self, limits: &Limits) -> Result<(Vec<u8>, bool), (u32, String)> {
-        if let Some(line) = syntax::too_deep(&self.text, limits.nesting) {
+        let source = syntax::plain_spelling(&self.text);
+        if let Some(line) = syntax::too_deep(&source, limits.nesting) {
             return Err((line, format!("this is nested deeper than the limit of {} levels (nesting)", limits.nesting)));
         }
         let plain = compile(&self.text).map_err(|error| messages::syntax(&error, &self.text))?;
-        let instrumented = Chunk::parse(&self.text).ok().and_then(|chunk| {
-            let code = compile(&instrument(&chunk, &self.text, self.first_function)).ok()?;
+        let instrumented = Chunk::parse(&source).ok().and_then(|chunk| {
+            let code = compile(&chunk.instrument(&source, self.first_function)).ok()?;
             self.syntax = Arc::new(chunk);
             Some(code)
         });

@@ -1,6 +1,6 @@
 //! What the VM's callbacks share with it.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use rand::rngs::SmallRng;
 
@@ -8,7 +8,7 @@ use super::{library::Library, messages::Fault, sources::Sources};
 use crate::{
     Limits, Mask, Value,
     clock::Stopwatch,
-    compile::Schema,
+    compile::{Place, Schema},
     effect::{Outbox, SignalQuota},
 };
 
@@ -43,6 +43,25 @@ pub enum Command {
 }
 
 impl CallbackState {
+    /// Whether one more line may be printed now.
+    pub fn may_print(&mut self) -> bool {
+        if self.printing.elapsed() >= Duration::from_secs(1) {
+            self.printing = Stopwatch::start();
+            self.printed = 0;
+        }
+        let limit = self.limits.prints_per_second;
+        self.printed = self.printed.saturating_add(1);
+        if self.printed - 1 == limit {
+            log::warn!(target: "moonspark::print", "print passed the limit of {limit} lines a second (prints_per_second); the rest are dropped");
+        }
+        self.printed <= limit
+    }
+
+    pub fn print(&self, place: Place, line: &[u8]) {
+        let line = String::from_utf8_lossy(&line[..line.len().min(8192)]);
+        log::info!(target: "moonspark::print", "{}", self.sources.diagnostic(place, &line));
+    }
+
     pub fn push_command(&mut self, command: Command) {
         if self.commands.len() < self.limits.queued_events {
             self.commands.push(command);

@@ -5,20 +5,21 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use mlua::{Function, Lua, MultiValue, Table, Value};
+use mlua::{Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
 use parking_lot::Mutex;
 
 use super::{
     emit::EmitNames,
     messages,
-    stack::{Slot, Stack},
+    sources::Hooks,
+    stack::{Glimpse, Slot, Stack},
     state::CallbackState,
     watchdog::Watchdog,
 };
 use crate::{
     Diagnostic,
     clock::Budget,
-    compile::{Place, syntax::Name},
+    compile::{Place, Schema, syntax::Name},
     diagnostic::Cause,
     effect::FunctionId,
 };
@@ -30,12 +31,15 @@ pub struct Vm {
     pub(super) watchdog: Arc<Watchdog>,
     pub(super) emit_names: Arc<OnceLock<EmitNames>>,
     pub(super) parts: Parts,
+    pub(super) schema: Arc<Schema>,
     /// The script's functions that the effect uses.
     pub(super) functions: Vec<ScriptFunction>,
     /// The names of the functions that the compiler knows by name, by address.
     pub(super) natives: HashMap<usize, Name>,
     /// Rises whenever Lua runs, so what was read from it at the same count still holds.
     pub(super) epoch: u64,
+    /// The last epoch to begin with a touch of a watched table.
+    pub(super) touched_at: u64,
     /// The serial number of the instance whose `e` is current, and of the last to be given one.
     pub(super) entered: u64,
     pub(super) handles: u64,
@@ -51,15 +55,15 @@ pub(super) struct ScriptFunction {
 /// The runtime's own Lua values.
 pub(super) struct Parts {
     pub on_error: Slot,
-    /// See [`Chunk::instrument`](crate::compile::syntax::Chunk::instrument).
-    pub probe: Table,
+    pub hooks: Hooks,
+    pub probe: Slot,
+    /// The functions that the compiler knows by name.
+    pub natives: Table,
     /// What `host.lua` returns, and its record of the current instance and particle.
     pub host: Table,
     pub now: Slot,
     pub particle_methods: Table,
     pub instance_methods: Table,
-    /// The globals as they were before any script ran, for the runtime's own chunks.
-    pub environment: Table,
     /// For an argument that is made afresh for each call.
     pub argument: Slot,
 }
@@ -100,6 +104,27 @@ impl Vm {
         self.epoch
     }
 
+    /// Like [`Vm::epoch`], but it changes only if a watched table may have.
+    #[inline]
+    pub fn touched_at(&self) -> u64 {
+        self.touched_at
+    }
+
+    /// Follows any running of Lua.
+    #[inline]
+    pub(super) fn end_epoch(&mut self) {
+        self.epoch += 1;
+        if self.stack.barrier.take_news() {
+            self.touched_at = self.epoch;
+        }
+    }
+
+    /// Makes all that has been read count as out of date.
+    pub(super) fn note_change(&mut self) {
+        self.end_epoch();
+        self.touched_at = self.epoch;
+    }
+
     /// Lets Lua collect what belonged to instances that are gone.
     pub fn release_handles(&self) {
         self.lua.expire_registry_values();
@@ -124,9 +149,37 @@ impl Vm {
         if state.sources.loaded[file].syntax.functions.is_empty() {
             return None;
         }
-        self.parts.probe.raw_seti(1, true).ok()?;
-        let answer = function.call::<(usize, MultiValue)>(());
-        self.parts.probe.raw_seti(1, false).ok()?;
+        let answer = self.probing(Value::Boolean(true), || function.call::<(usize, MultiValue)>(()));
         answer.ok().map(|(number, upvalues)| Probed { file, number, upvalues: upvalues.into_vec() })
+    }
+
+    fn probing<T>(&self, request: Value, call: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
+        self.parts.hooks.probe.raw_seti(1, request)?;
+        let answer = call();
+        self.parts.hooks.probe.raw_seti(1, false).and(answer)
+    }
+
+    /// Reads an upvalue of a script's function. If it is not `before`, it is put in `into`.
+    pub(super) fn upvalue(&mut self, function: &Slot, index: usize, before: Glimpse, into: &Slot) -> Glimpse {
+        let _running_no_script = self.state.lock();
+        self.stack.read_upvalue(&self.parts.probe, function, index as u8, before, into)
+    }
+
+    pub(super) fn upvalue_unkept(&mut self, function: &Slot, index: usize) -> Glimpse {
+        let _running_no_script = self.state.lock();
+        self.stack.read_upvalue(&self.parts.probe, function, index as u8, Glimpse::Nil, &self.parts.argument)
+    }
+
+    /// The function must be one that assigns to it.
+    pub(super) fn set_upvalue(&self, function: &Function, index: usize, value: Value) -> mlua::Result<()> {
+        let probe = &self.parts.hooks.probe;
+        probe.raw_seti(2, value)?;
+        let result = self.own(|| self.probing(Value::Number(index as f64 + 1.0), || function.call(())));
+        probe.raw_seti(2, false).and(result)
+    }
+
+    /// Calls one of the library's functions, which must run no script.
+    pub(super) fn call_native(&self, name: &str, args: impl IntoLuaMulti) -> mlua::Result<Value> {
+        self.own(|| self.parts.natives.raw_get::<Function>(name)?.call(args))
     }
 }

@@ -3,25 +3,30 @@
 use mlua::{Lua, VmState};
 use parking_lot::Mutex;
 
-use super::{messages::Fault, stack::skip_interrupts, state::CallbackState};
+use super::{messages::Fault, stack::skip_interrupts_within, state::CallbackState};
 use crate::{clock::Budget, diagnostic::Cause};
 
-/// Luau interrupts at every call, return and loop pass. The clock is read at one in this many.
-const INTERRUPTS_PER_CHECK: u32 = 8;
-
 pub struct Watchdog {
-    pub budget: Mutex<Budget>,
+    budget: Mutex<Budget>,
     passed: Mutex<Option<Fault>>,
 }
 
 impl Watchdog {
     pub fn new(budget: Budget) -> Self {
+        skip_interrupts_within(Some(budget));
         Self { budget: Mutex::new(budget), passed: Mutex::new(None) }
+    }
+
+    /// Holds the Lua that this thread is about to run to a budget.
+    #[inline]
+    pub fn hold_to(&self, budget: Budget) {
+        *self.budget.lock() = budget;
+        skip_interrupts_within(Some(budget));
     }
 
     /// Makes every further interrupt an error, so that no `pcall` can carry on.
     pub fn trip(&self, fault: Fault) -> mlua::Error {
-        skip_interrupts(0);
+        skip_interrupts_within(None);
         mlua::Error::runtime(&self.passed.lock().get_or_insert(fault).message)
     }
 
@@ -42,7 +47,7 @@ impl Watchdog {
             let place = state.sources.caller(lua);
             return Err(self.trip(Fault { place, message: budget.message(), cause: Cause::TimeLimit }));
         }
-        skip_interrupts(INTERRUPTS_PER_CHECK);
+        skip_interrupts_within(Some(budget));
         Ok(VmState::Continue)
     }
 }

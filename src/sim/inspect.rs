@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Value,
     backend::{LaunchMemory, Queue},
-    compile::Names,
+    compile::{Attribute, AttributeKind, Names, Strings},
     effect::look::detail,
     ir::{Clock, Column, column},
     store::{Columns, LANES, set_bits},
@@ -34,6 +34,7 @@ pub(super) type Details = [f32; detail::FRAME + 1];
 #[derive(Clone, Copy)]
 pub struct Particle<'a> {
     names: &'a Names,
+    strings: &'a Strings,
     columns: &'a Columns,
     place: usize,
     clock: Clock,
@@ -74,10 +75,16 @@ impl<'a> Particle<'a> {
         column::ATTRIBUTES.into_iter().enumerate().chain(of_beams).map(|(column, name)| (name, self.column(column)))
     }
 
-    /// The script's own `attrs`, each a number or a boolean.
+    /// The script's own `attrs`, each a number, a boolean or a string.
     pub fn attrs(&self) -> impl Iterator<Item = (&'a str, Value)> {
-        self.names.attributes().skip(column::ATTRIBUTES.len()).map(|(name, column, is_bool)| {
-            (name, if is_bool { Value::Bool(self.column(column) != 0.0) } else { self.column(column).into() })
+        self.names.attributes().skip(column::ATTRIBUTES.len()).map(|Attribute { name, column, kind }| {
+            let stored = self.column(column);
+            let value = match kind {
+                AttributeKind::Number => stored.into(),
+                AttributeKind::Bool => Value::Bool(stored != 0.0),
+                AttributeKind::Text => Value::Text(self.strings.text(stored as u32).to_string()),
+            };
+            (name, value)
         })
     }
 
@@ -138,7 +145,17 @@ impl Loaded {
                     let low = columns.word(column::ID, place);
                     let behind = (next_id as u32).wrapping_sub(low);
                     let id = if names.is_beam { low.into() } else { next_id.wrapping_sub(behind.into()) };
-                    visit(&Particle { names, columns, place, clock: instance.clock(world), kind, id, details });
+                    let strings = &self.effect.schema.strings;
+                    visit(&Particle {
+                        names,
+                        strings,
+                        columns,
+                        place,
+                        clock: instance.clock(world),
+                        kind,
+                        id,
+                        details,
+                    });
                 });
             }
         }

@@ -67,7 +67,7 @@ impl Loaded {
                 vm,
                 captured: Default::default(),
                 compile_time,
-                fields_read: vec![Vec::new(); effect.emitters.len()],
+                reads: vec![Default::default(); effect.emitters.len()],
             },
             quota: SignalQuota::default(),
             spans: Spans::default(),
@@ -135,6 +135,7 @@ impl Loaded {
             world.live -= load;
             shared.clear(instance.span, load == shared.load());
         }
+        self.script.captured.release(&instance.script.handle);
         instance.end(status);
         self.script.vm.release_handles();
     }

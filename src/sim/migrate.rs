@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Diagnostic,
-    compile::Names,
+    compile::{AttributeKind, Names, Schema},
     effect::{Emit, EmitValue, Emitter, Key, Outbox, look::detail},
     ir::{Column, column::*},
     store::SpanId,
@@ -22,10 +22,21 @@ use crate::{
 /// The column that `old` has for each of `new`'s, or else its default.
 fn columns(old: &Names, new: &Names) -> Vec<Result<Column, f32>> {
     let own = new.attrs.iter().map(|attr| match old.attribute(&attr.name) {
-        Some((column, is_bool)) if is_bool == attr.is_bool => Ok(column),
+        Some(known) if known.kind == attr.kind => Ok(known.column),
         _ => Err(attr.default),
     });
     (0..FIRST_ATTR).map(Ok).chain(own).collect()
+}
+
+/// What a column of one of `new`'s emitters holds for what the same attribute held in `old`. A string has another
+/// number, or gives way to the default if the emitter has no room for it.
+fn renumber(old: &Schema, new: &Schema, emitter: usize, column: Column, value: f32) -> f32 {
+    match column.checked_sub(FIRST_ATTR).map(|own| &new.emitters[emitter].attrs[own]) {
+        Some(attr) if attr.kind == AttributeKind::Text => {
+            new.strings.hold(emitter, &old.strings.text(value as u32)).map_or(attr.default, |number| number as f32)
+        }
+        _ => value,
+    }
 }
 
 impl Simulation {
@@ -79,7 +90,9 @@ fn migrate_emits(outbox: &mut Outbox, old: &Loaded, new: &Loaded) {
         let Ok(emitter) = new.effect.schema.emitter(&names.name) else { return false };
         let columns = columns(names, &new.effect.schema.emitters[emitter]);
         let renamed = |value: &EmitValue| {
-            Some(EmitValue { column: columns.iter().position(|&old| old == Ok(value.column))?, ..*value })
+            let column = columns.iter().position(|&old| old == Ok(value.column))?;
+            let ends = value.ends.map(|end| renumber(&old.effect.schema, &new.effect.schema, emitter, column, end));
+            Some(EmitValue { column, ends })
         };
         let first = outbox.values.len();
         outbox.values.extend(values[emit.values.clone()].iter().filter_map(renamed));
@@ -116,6 +129,21 @@ fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: 
     let columns = columns(&old.effect.schema.emitters[old_index], names);
     shared.store.columns.remap(&columns);
     shared.points.columns.remap(&columns);
+    let kept_texts = names.attributes().filter(|it| it.kind == AttributeKind::Text && columns[it.column].is_ok());
+    for column in kept_texts.map(|attribute| attribute.column) {
+        for store in [&mut shared.store, &mut shared.points] {
+            for place in instances.iter().flat_map(|instance| store.span(instance.span).places()).collect::<Vec<_>>() {
+                if store.is_live(place) {
+                    let held = store.columns.get(column, place);
+                    store.columns.set(
+                        column,
+                        place,
+                        renumber(&old.effect.schema, &new.effect.schema, index, column, held),
+                    );
+                }
+            }
+        }
+    }
     if emitter.trail.is_some() {
         shared.trail_pool = std::mem::take(&mut before.trail_pool);
     }

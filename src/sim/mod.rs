@@ -10,6 +10,7 @@ mod deliver;
 mod draw;
 mod drive;
 mod emitter;
+mod fallbacks;
 mod flush;
 mod inspect;
 mod instance;
@@ -22,6 +23,7 @@ mod pass;
 mod points;
 mod programs;
 mod record;
+mod reports;
 mod ribbon;
 mod schedule;
 mod selection;
@@ -36,10 +38,12 @@ mod trails;
 mod update;
 mod variants;
 mod world;
+mod writes;
 
 pub use self::{
     draw::Drawing,
     emitter::EmitterShared,
+    fallbacks::warning as tier_warning,
     inspect::{Particle, ParticleKind},
     instance::{Instance, Message, Status},
     loaded::Loaded,

@@ -12,7 +12,7 @@ use super::{
     step::Step,
 };
 use crate::{
-    compile::Names,
+    compile::{Attribute, AttributeKind, Names},
     effect::Pass,
     ir::{Column, column::*},
     store::{Columns, SpanId, Store},
@@ -160,21 +160,21 @@ impl Stringing<'_> {
         self.fill(LIFETIME, f32::INFINITY.to_bits());
         self.fill(BORN, nodes.columns.word(BORN, places.start));
         self.fill(AGE, nodes.columns.word(AGE, places.start));
-        for (_, column, is_bool) in names.attributes().filter(|attribute| attribute.1 >= SIZE) {
+        for Attribute { column, kind, .. } in names.attributes().filter(|attribute| attribute.column >= SIZE) {
             let first = nodes.columns.word(column, places.start);
             if nodes.columns.constant(column).is_some()
                 || places.clone().all(|node| nodes.columns.word(column, node) == first)
             {
                 self.fill(column, first);
             } else {
-                (0..self.beam.strands.len()).for_each(|strand| self.blend(column, is_bool, strand));
+                (0..self.beam.strands.len()).for_each(|strand| self.blend(column, kind, strand));
             }
         }
     }
 
     /// The ends of a strand look like the nodes next to them.
     #[inline(always)]
-    fn blend(&mut self, column: Column, is_bool: bool, strand: usize) {
+    fn blend(&mut self, column: Column, kind: AttributeKind, strand: usize) {
         let nodes = self.nodes_of(strand);
         let places = self.points_of(strand);
         let density = self.beam.density;
@@ -183,7 +183,7 @@ impl Stringing<'_> {
         for span in 0..=self.beam.nodes {
             let [from, to] = [span, span + 1].map(|end| value(nodes.start + end));
             let out = &mut out[span * density..];
-            if is_bool {
+            if kind != AttributeKind::Number {
                 out[..density].fill(to);
                 out[..density.div_ceil(2)].fill(from);
             } else {

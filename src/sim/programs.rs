@@ -1,17 +1,18 @@
 //! An emitter's passes: for each, its compiled variants and the queue that waits for one of them.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
+    fallbacks::Fallbacks,
     variants::{Compiled, Outcome, Site, Variants},
     world::Tier,
 };
 use crate::{
     Diagnostic,
     backend::{Bindings, Kernel, Mode, Queue},
-    compile::{self, Refusal, Rule},
+    compile::{self, CompiledRule, Place, Refusal, Request, Rule},
     effect::{KeySources, Meaning, Pass, lower},
-    ir::{Changes, Id, Program, Uniforms, column, given},
+    ir::{Changes, Id, LoopId, Program, Uniforms, column, given},
     script::Runner,
 };
 
@@ -21,13 +22,15 @@ pub const GIVEN_TO_REBASE: usize = 5;
 
 /// What the simulation needs to know of a kernel.
 pub struct Traits {
-    /// Of each of its actions. The rule's requests come first.
+    /// Of each of its actions.
     pub meanings: Vec<Meaning>,
-    pub requests: usize,
+    pub loop_places: BTreeMap<LoopId, Place>,
+    pub has_requests: bool,
     pub draws: bool,
-    /// Whether it may leave some particles to the VM, and whether it leaves them all.
+    /// Whether it may leave some particles to the VM.
     pub may_trap: bool,
-    pub in_vm: bool,
+    /// Whether it must run in its turn among all that Lua does.
+    pub is_ordered: bool,
     pub may_write_lifetime: bool,
 }
 
@@ -56,8 +59,9 @@ pub struct PassState {
 #[derive(Default)]
 pub struct Programs {
     pub passes: [PassState; Pass::ALL.len()],
-    /// These two are by rule: why it last ran in the VM, if it did, and its loop there.
+    /// These are by rule: why it is in the VM now, if it is; the times that it has run there; and its loop there.
     pub refusals: [Option<Refusal>; 4],
+    pub fallbacks: [Fallbacks; 4],
     pub runners: [Option<Runner>; 4],
 }
 
@@ -120,7 +124,7 @@ impl Programs {
         let place = refusal.as_ref().map(|refusal| refusal.place).filter(|place| place.file != compile::PRELUDE);
         let place = place.unwrap_or(vm.place(function));
         let reason = refusal
-            .map_or("the types, functions or loop counts that it depends on keep changing", |refusal| &refusal.reason);
+            .map_or("the types, strings or functions that it depends on keep changing", |refusal| &refusal.reason);
         let reported = &mut self.refusals[rule as usize];
         if reported.as_ref().is_none_or(|known| known.place != place) {
             *reported = Some(Refusal { place, reason: reason.to_owned() });
@@ -151,12 +155,14 @@ fn compile_pass(
     in_vm: bool,
 ) -> Outcome<PassProgram> {
     let mut program = Program::new();
+    let mut loop_places = BTreeMap::new();
     let lowered =
         lower(pass, sources, &mut program, &mut |program, particle, dt| match context.take().zip(pass.rule()) {
-            Some((context, rule)) => compile::rule(context, program, rule, particle, dt),
+            Some((context, rule)) => compile::rule(context, program, rule, particle, dt)
+                .inspect(|compiled| loop_places.clone_from(&compiled.loop_places)),
             None => {
                 program.trap = if in_vm { Id::TRUE } else { Id::FALSE };
-                Ok((particle, Vec::new()))
+                Ok(CompiledRule::new(particle))
             }
         });
     let guards = std::mem::take(&mut program.guards);
@@ -176,9 +182,17 @@ fn compile_pass(
     let in_vm = program.trap == Id::TRUE;
     let may_write_lifetime = may_trap || program.stores.iter().any(|store| store.0 == column::LIFETIME);
     let kernel = Kernel::new(program, mode, if pass == Pass::Rebase { GIVEN_TO_REBASE } else { GIVEN });
-    let requests = meanings.iter().filter(|meaning| matches!(meaning, Meaning::Request(_))).count();
-    let traits =
-        Traits { meanings, requests, draws: kernel.reads_given(given::KEY_LOW), may_trap, in_vm, may_write_lifetime };
+    let requests =
+        || meanings.iter().filter_map(|it| if let Meaning::Request(request) = it { Some(request) } else { None });
+    let traits = Traits {
+        has_requests: requests().next().is_some(),
+        is_ordered: in_vm || requests().any(Request::is_ordered),
+        draws: kernel.reads_given(given::KEY_LOW),
+        meanings,
+        loop_places,
+        may_trap,
+        may_write_lifetime,
+    };
     let (bindings, uniforms) = Bindings::new(kernel, guarded);
     Outcome { compiled: Ok(PassProgram { bindings, traits: Arc::new(traits) }), guards, uniforms }
 }

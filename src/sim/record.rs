@@ -151,7 +151,7 @@ fn with_caller<T>(step: &mut Step, recording: Recording, work: impl FnOnce(&mut 
 #[inline(always)]
 fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnostic> {
     let has_changed = with_caller(step, recording, |shared, Caller { context, script, .. }| {
-        shared.selection.take_inputs(context, script.vm.epoch(), &script.fields_read[recording.emitter])
+        shared.selection.take_inputs(context, &script.vm, &script.reads[recording.emitter], shared.keys.have_run_lua)
     });
     if has_changed && !step.loaded.effect.emitters[recording.emitter].functions.is_empty() {
         call_keys(step, recording)?;
@@ -230,11 +230,11 @@ fn queue(
     let outdated = passes.without(step.loaded.emitters[recording.emitter].selection.current);
     let can_join = outdated == Passes::NONE || select(step, recording, outdated)?;
     let selection = &step.loaded.emitters[recording.emitter].selection;
-    let [may_trap, acts, in_vm] =
-        [selection.trapping, selection.requesting, selection.in_vm].map(|set| set.overlaps(passes));
-    // A rule in the VM can write anything, and a key there can ask for things. Either must keep its place in the order.
+    let [may_trap, acts, is_ordered] =
+        [selection.trapping, selection.requesting, selection.ordered].map(|set| set.overlaps(passes));
+    // What a rule writes or prints must keep its place in the order, and so must what a key in the VM asks for.
     let keys_run_lua = || step.loaded.emitters.iter().any(|shared| shared.keys.have_run_lua);
-    let is_at_once = in_vm || may_trap && lua_follows || (may_trap || acts) && keys_run_lua();
+    let is_at_once = is_ordered || may_trap && lua_follows || (may_trap || acts) && keys_run_lua();
     if is_at_once || !can_join {
         flush(step);
     }
@@ -267,8 +267,8 @@ fn select(step: &mut Step, recording: Recording, passes: Passes) -> Result<bool,
             let (program, queue) = programs.passes[pass as usize].selected();
             can_join &= queue.accepts(&program.bindings);
             selection.trapping = selection.trapping.with(pass, program.traits.may_trap);
-            selection.requesting = selection.requesting.with(pass, program.traits.requests > 0);
-            selection.in_vm = selection.in_vm.with(pass, program.traits.in_vm);
+            selection.requesting = selection.requesting.with(pass, program.traits.has_requests);
+            selection.ordered = selection.ordered.with(pass, program.traits.is_ordered);
             current = current.with(pass, true);
         }
         selection.current = current;

@@ -1,7 +1,12 @@
 //! Remembers that an emitter's keys and programs are up to date. Instances of an effect mostly give them the same
 //! inputs, and then only the first has any work to do.
 
-use crate::{effect::Pass, ir::Fields, script::InstanceContext};
+use super::variants::Reads;
+use crate::{
+    effect::Pass,
+    ir::Fields,
+    script::{InstanceContext, Vm},
+};
 
 /// A set of passes.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -34,17 +39,17 @@ impl Passes {
 
 #[derive(Default)]
 pub struct Selection {
-    /// The inputs of the last instance to be recorded. Captured values go by the VM's epoch and the instance's handle.
+    /// The inputs of the last instance to be recorded. Captured values go by an epoch of the VM's and the instance's handle.
     pub fields: Fields,
     params: Vec<f64>,
     epoch: u64,
     handle: u64,
     /// The passes whose selected programs suit those inputs.
     pub current: Passes,
-    /// Those whose selected programs may trap, ask for things, or leave their whole rule to the VM.
+    /// Those whose selected programs may trap, ask for things, or must run in their turn among all that Lua does.
     pub trapping: Passes,
     pub requesting: Passes,
-    pub in_vm: Passes,
+    pub ordered: Passes,
 }
 
 impl Selection {
@@ -53,19 +58,22 @@ impl Selection {
         self.epoch = 0;
     }
 
-    /// Takes the next instance's inputs. True if any of them differs, of which only the fields in `read` count.
+    /// Takes the next instance's inputs. True if any of them differs, of those that are read.
     #[inline(always)]
-    pub fn take_inputs(&mut self, context: &InstanceContext, epoch: u64, read: &[usize]) -> bool {
+    pub fn take_inputs(&mut self, context: &InstanceContext, vm: &Vm, reads: &Reads, runs_lua: bool) -> bool {
+        let is_volatile = reads.volatile || runs_lua;
+        let epoch = if is_volatile { vm.epoch() } else { vm.touched_at() };
+        let handle = if is_volatile { context.script.handle.serial() } else { 0 };
         let differ = |a: f64, b: f64| a.to_bits() != b.to_bits();
         let has_changed = self.epoch != epoch
-            || self.handle != context.script.handle.serial()
-            || read.iter().any(|&field| differ(self.fields[field], context.fields[field]))
+            || self.handle != handle
+            || reads.fields.iter().any(|&field| differ(self.fields[field], context.fields[field]))
             || self.params.iter().zip(context.params).any(|(&a, &b)| differ(a, b));
         if has_changed {
             self.fields = context.fields;
             context.params.clone_into(&mut self.params);
             self.epoch = epoch;
-            self.handle = context.script.handle.serial();
+            self.handle = handle;
             self.current = Passes::NONE;
         }
         has_changed

@@ -5,6 +5,7 @@ use super::{
     loaded::Loaded,
     spline::SplineMemory,
     world::World,
+    writes::Writes,
 };
 use crate::{
     Diagnostic, Value,
@@ -42,6 +43,7 @@ pub struct Workspace {
     pub sparse: Vec<SpanId>,
     /// Particles that wait for the VM.
     pub trapped: Vec<usize>,
+    pub writes: Writes,
     /// The delays of births from two streams, to be merged.
     pub delays: Vec<f64>,
     pub trail_queue: Queue,

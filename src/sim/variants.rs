@@ -3,7 +3,7 @@
 use super::world::World;
 use crate::{
     clock::{Budget, Stopwatch},
-    compile::{self, Refusal},
+    compile::{self, History, Refusal},
     effect::{Effect, FunctionId, KeySources, Keys},
     ir::{Changes, Id, Inputs, Uniforms},
     script::{CapturedValues, Captures, InstanceContext, Vm},
@@ -11,6 +11,8 @@ use crate::{
 
 /// Most variants of one function. Shapes seen after that run in the VM.
 const MOST_VARIANTS: usize = 32;
+/// Compiling can itself find more in a table than it took to be there, and must then be done again.
+const MOST_TRIES: usize = 3;
 
 /// An effect's VM, and what compiling its functions keeps.
 pub struct Script {
@@ -18,8 +20,17 @@ pub struct Script {
     pub captured: CapturedValues,
     /// What is left of its time for compiling. It is paused.
     pub compile_time: Budget,
-    /// By emitter, the instance's fields that any of its variants reads.
-    pub fields_read: Vec<Vec<usize>>,
+    /// By emitter.
+    pub reads: Vec<Reads>,
+}
+
+/// What any of an emitter's variants reads.
+#[derive(Clone, Default)]
+pub struct Reads {
+    /// Of the instance's.
+    pub fields: Vec<usize>,
+    /// Whether any has [volatile](Captures::are_volatile) captures.
+    pub volatile: bool,
 }
 
 /// One emitter of one instance, as finding or making a variant needs it.
@@ -52,12 +63,15 @@ struct Variant<T> {
     guards_hold: bool,
 }
 
-/// The last used comes first.
-pub struct Variants<T>(Vec<Variant<T>>);
+pub struct Variants<T> {
+    /// The last used comes first.
+    all: Vec<Variant<T>>,
+    history: History,
+}
 
 impl<T> Default for Variants<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self { all: Vec::new(), history: History::default() }
     }
 }
 
@@ -69,7 +83,7 @@ impl Site<'_, '_> {
             params: self.context.params,
             keys: &self.keys.0,
             captured: self.script.captured.numbers(),
-            arrays: &[],
+            arrays: self.script.captured.arrays(),
             captured_version: self.script.captured.version(),
         }
     }
@@ -79,9 +93,10 @@ impl Site<'_, '_> {
     fn compile<T>(
         &mut self,
         function: Option<FunctionId>,
+        history: &mut History,
         compile: impl FnOnce(KeySources, Option<compile::Context>) -> Outcome<T>,
     ) -> Variant<T> {
-        let Script { vm, captured, compile_time, fields_read } = self.script;
+        let Script { vm, captured, compile_time, reads } = self.script;
         let start = Stopwatch::start();
         compile_time.resume(start);
         let schema = &*self.effect.schema;
@@ -96,6 +111,7 @@ impl Site<'_, '_> {
         let mut recorder = function.map(|function| captured.record(vm, function, &self.context.script.handle));
         let context = recorder.as_mut().map(|heap| compile::Context {
             heap,
+            history,
             schema,
             emitter: self.emitter,
             inputs,
@@ -108,10 +124,11 @@ impl Site<'_, '_> {
             context,
         );
         let captures = recorder.map(|recorder| recorder.finish());
-        let read = &mut fields_read[self.emitter];
-        read.extend(outcome.uniforms.fields());
-        read.sort_unstable();
-        read.dedup();
+        let reads = &mut reads[self.emitter];
+        reads.fields.extend(outcome.uniforms.fields());
+        reads.fields.sort_unstable();
+        reads.fields.dedup();
+        reads.volatile |= captures.as_ref().is_some_and(Captures::are_volatile);
         compile_time.pause(Stopwatch::start());
         self.context.budget.extend(start.elapsed());
         Variant { outcome, captures, guards_hold: true }
@@ -135,7 +152,7 @@ impl<T: Compiled> Variant<T> {
 
     fn take_changes(&mut self, changed: Changes) {
         let Outcome { compiled, guards, uniforms } = &mut self.outcome;
-        self.guards_hold = guards.iter().all(|&(id, value)| uniforms.get(id) == value);
+        self.guards_hold = guards.iter().all(|&(id, value)| uniforms.get(id).total_cmp(&value).is_eq());
         compiled.iter_mut().for_each(|compiled| compiled.refresh(uniforms, changed));
     }
 }
@@ -152,32 +169,45 @@ impl<T: Compiled> Variants<T> {
         site: &mut Site,
         function: Option<FunctionId>,
         must_compile: bool,
-        compile: impl FnOnce(KeySources, Option<compile::Context>) -> Outcome<T>,
+        compile: impl Fn(KeySources, Option<compile::Context>) -> Outcome<T>,
     ) -> Result<(), Exhausted> {
-        if self.0.first_mut().is_some_and(|variant| variant.fits(site)) {
+        if self.all.first_mut().is_some_and(|variant| variant.fits(site)) {
             return Ok(());
         }
-        if self.find_another(site) {
-            return Ok(());
+        if self.find_another(site) { Ok(()) } else { self.add(site, function, must_compile, compile) }
+    }
+
+    #[cold]
+    fn add(
+        &mut self,
+        site: &mut Site,
+        function: Option<FunctionId>,
+        must_compile: bool,
+        compile: impl Fn(KeySources, Option<compile::Context>) -> Outcome<T>,
+    ) -> Result<(), Exhausted> {
+        for _ in 0..MOST_TRIES {
+            if !must_compile && (self.all.len() == MOST_VARIANTS || site.script.compile_time.ran_out()) {
+                break;
+            }
+            self.all.truncate(MOST_VARIANTS - 1);
+            self.all.insert(0, site.compile(function, &mut self.history, &compile));
+            if self.all[0].fits(site) {
+                return Ok(());
+            }
         }
-        if !must_compile && (self.0.len() == MOST_VARIANTS || site.script.compile_time.ran_out()) {
-            return Err(Exhausted);
-        }
-        self.0.truncate(MOST_VARIANTS - 1);
-        self.0.insert(0, site.compile(function, compile));
-        Ok(())
+        Err(Exhausted)
     }
 
     #[inline(never)]
     fn find_another(&mut self, site: &mut Site) -> bool {
-        let found = self.0.iter_mut().skip(1).position(|variant| variant.fits(site));
-        found.inspect(|found| self.0[..found + 2].rotate_right(1)).is_some()
+        let found = self.all.iter_mut().skip(1).position(|variant| variant.fits(site));
+        found.inspect(|found| self.all[..found + 2].rotate_right(1)).is_some()
     }
 
     /// # Panics
     /// If none has been selected.
     #[inline(always)]
     pub fn current(&mut self) -> Result<&mut T, &mut Refusal> {
-        self.0[0].outcome.compiled.as_mut()
+        self.all[0].outcome.compiled.as_mut()
     }
 }

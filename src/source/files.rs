@@ -63,7 +63,7 @@ impl Files {
     }
 
     /// Reads the first of `paths` that exists, exactly or else in another letter case. Gives its real path too.
-    pub fn read(&self, paths: &[String]) -> Result<(String, Vec<u8>), String> {
+    pub fn find(&self, paths: &[String]) -> Result<Option<(String, Vec<u8>)>, String> {
         for exact in [true, false] {
             for path in paths {
                 let Some(path) = (if exact { Some(path.clone()) } else { self.match_case(path)? }) else { continue };
@@ -75,11 +75,19 @@ impl Files {
                 touched.insert(full.to_lowercase());
                 drop(touched);
                 match self.source.read(&full) {
-                    Ok(bytes) => return Ok((path, bytes)),
+                    Ok(bytes) => return Ok(Some((path, bytes))),
                     Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                     Err(error) => return Err(format!("can't read '{path}': {error}")),
                 }
             }
+        }
+        Ok(None)
+    }
+
+    /// As [`Files::find`], but it is an error if there is none.
+    pub fn read(&self, paths: &[String]) -> Result<(String, Vec<u8>), String> {
+        if let Some(found) = self.find(paths)? {
+            return Ok(found);
         }
         let path = &paths[0];
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));

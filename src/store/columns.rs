@@ -131,6 +131,18 @@ impl Columns {
         f32::from_bits(self.word(column, place))
     }
 
+    /// Puts what `convert` makes of the word at each of `places` in `out`.
+    #[inline]
+    pub fn gather<T: Copy>(&self, column: Column, places: &[usize], out: &mut [T], convert: impl Fn(u32) -> T) {
+        match &self.values[column] {
+            Values::Constant(word) => out[..places.len()].fill(convert(*word)),
+            Values::Stored { memory, skew } => {
+                let words: &[u32] = cast_slice(&memory[*skew..]);
+                out.iter_mut().zip(places).for_each(|(out, &place)| *out = convert(words[place]));
+            }
+        }
+    }
+
     #[inline]
     pub fn set_word(&mut self, column: Column, place: usize, word: u32) {
         if self.constant(column) != Some(word) {

@@ -64,7 +64,7 @@ fn dump_prints_signals_and_particles_alike_at_any_frame_rate() {
 #[test]
 fn check_reports_every_script_and_fails_if_one_does() {
     let folder = folder(&[
-        ("slow.lua", "return fx.emitter { update = function(p)\n N = 1 end }"),
+        ("slow.lua", "return fx.emitter { update = function(p)\n pcall(error) end }"),
         ("bad.lua", "\nreturn fx.emitter { rte = 1 }"),
     ]);
     let (status, out, _) = run(&folder, "check bad.lua slow.lua --json");

@@ -10,8 +10,6 @@ use moonspark::{Config, Limits, Tier, Value};
 use crate::support::{Scene, config, moonspark, repository};
 
 const DEFINITIONS: &str = "src/bin/moonspark/templates/moonspark.d.lua";
-/// Starts an example that is meant not to compile.
-const SLOW: &str = "-- Runs in the VM.";
 /// Too unlike any real name to get a suggestion, so the error lists them all.
 const STRANGER: &str = "qqqqqqqqqq";
 
@@ -72,12 +70,12 @@ fn every_lua_example_runs_on_its_own_tier_and_in_the_vm() {
 }
 
 #[test]
-fn examples_in_the_manual_give_a_warning_only_if_they_say_they_are_slow() {
+fn examples_in_the_manual_give_no_warning() {
     let pages = ["tutorial", "scripts", "fast-rules", "coming-from"];
     for (place, script) in pages.iter().flat_map(|page| examples(&format!("docs/{page}.md"))) {
         let scene = play(config(), &place, &script);
         let warnings = scene.runtime.effect(scene.effect).unwrap().warnings();
-        assert_eq!(warnings.len(), usize::from(script.starts_with(SLOW)), "{place}: {warnings:?}");
+        assert_eq!(warnings, [], "{place}");
     }
 }
 

@@ -78,7 +78,7 @@ fn likely_mistakes_get_a_warning() {
         local function count() timer += 1 end
         return fx.effect { tick = function(e) local own = 1 own = 2 e.state.n = own count() end,
           fx.emitter { size = 2 * math.random(4, 8), speed = function() return math.random() end,
-            update = function() seen = 1 end,
+            update = function() seen = seen * 2 + 1 end,
             attrs = { phase = fx.random(0, 6) } } }",
     );
     let mut warnings = scene.runtime.effect(scene.effect).unwrap().warnings();

@@ -1,8 +1,8 @@
-//! Seeded random rules, scripts and hosts.
+//! Seeded random scripts and hosts.
 
 use std::time::Duration;
 
-use moonspark::{Frame, Geometry, Play, Tier};
+use moonspark::{Frame, Geometry, Play};
 use proptest::{
     collection::vec,
     prelude::*,
@@ -10,13 +10,10 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 
-use crate::{
-    rules::on_tier,
-    support::{Scene, config, is_overrun, repository},
-};
+use crate::support::{Scene, config, is_overrun, repository};
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer or different run.
-fn cases(count: u32) -> Config {
+pub fn cases(count: u32) -> Config {
     let set = |name| std::env::var_os(name).is_some();
     let default = Config::default();
     Config {
@@ -25,123 +22,6 @@ fn cases(count: u32) -> Config {
         failure_persistence: None,
         ..default
     }
-}
-
-/// Fills each `@N` of a pattern with the N-th of `parts`.
-fn filled(
-    patterns: &'static [&'static str],
-    parts: impl Strategy<Value = Vec<String>>,
-) -> impl Strategy<Value = String> {
-    (select(patterns), parts).prop_map(|(pattern, parts)| {
-        parts
-            .iter()
-            .enumerate()
-            .fold(pattern.to_owned(), |text, (index, part)| text.replace(&format!("@{index}"), part))
-    })
-}
-
-/// An expression whose value is a small whole number, so that 32 and 64 bits agree exactly and no branch can tip.
-/// A few are nil or fail for some particles.
-fn number() -> BoxedStrategy<String> {
-    const LEAVES: &[&str] = &[
-        "0",
-        "1",
-        "2",
-        "7",
-        "-3",
-        "a",
-        "b",
-        "p.id",
-        "p.id",
-        "p.one",
-        "p.two",
-        "t.x",
-        "t[1]",
-        "shared",
-        "e.params.n",
-        "e.state.n",
-        "math.random(4)",
-    ];
-    const FORMS: &[&str] = &[
-        "((@0 + @1) % 64)",
-        "((@0 - @1) % 64)",
-        "((@0 * @1) % 64)",
-        "((@0 * @1 + @2) % 64)",
-        "(@0 // 4)",
-        "(- @0)",
-        "math.abs(@0)",
-        "math.min(@0, @1)",
-        "math.max(@0, @1, @2)",
-        "math.sign(@0)",
-        "math.fmod(@0, 5)",
-        "(@0 < @1 and @2 or @0)",
-        "(@0 == @1 and 1 or p.flag and @2 or 2)",
-        "(if @0 >= @1 then @2 else 5)",
-        "(list[@0] or @1)",
-        "(t[@0] or @1)",
-        "list[@0 % 4 + 1]",
-        "rows[@0 % 2 + 1].v",
-        "pick(@0, @1)",
-        "(maybe(@0) or @1)",
-        "(@0 ~= 9 and @1 or list[@2])",
-        "math.floor(fx.hash(@0) * 8)",
-        "(@0 > @1 and math.floor(math.sqrt(@2 * @2) + 0.5) or 0)",
-        "#t",
-    ];
-    select(LEAVES).prop_map(str::to_owned).prop_recursive(3, 12, 3, |inner| filled(FORMS, vec(inner, 3))).boxed()
-}
-
-fn statements() -> BoxedStrategy<String> {
-    const SIMPLE: &[&str] = &[
-        "a = @0",
-        "b = @0",
-        "a, b = b, @0",
-        "p.one = @0",
-        "p.two = @0",
-        "p.one, p.two = p.two, p.one",
-        "p.flag = @0 < @1 or not p.flag",
-        "t.x = @0",
-        "t[1] = @0",
-        "t[@0 % 2 + 1] = @1",
-        "t = @0 > @1 and t or { 3, x = 4 }",
-        "local a = @0 b = a",
-        "if @0 == 3 then p:kill() end",
-        "if @0 == @1 then return end",
-        "p:emit('child', @0 % 2, { one = @1 })",
-        "if @0 > 5 then e:signal('s', { @1 }) end",
-        "set(@0)",
-        "p.x = @0",
-    ];
-    const NESTED: &[&str] = &[
-        "if @0 < @1 then @2 end",
-        "if @0 <= @1 then @2 else @3 end",
-        "if p.flag then @2 elseif @0 > 1 then @3 end",
-        "for i = 1, 3 do @2 if @0 > i then break end @3 end",
-        "for _, v in ipairs(list) do if @0 < v then continue end a = v @2 end",
-        "for i = 1, e.params.n do @2 end",
-        "do local function f() @2 end f() @3 f() end",
-        "do @2 end @3",
-    ];
-    let nested = |inner: BoxedStrategy<String>| {
-        filled(NESTED, (vec(number(), 2), vec(inner, 2)).prop_map(|(a, b)| [a, b].concat()))
-    };
-    vec(filled(SIMPLE, vec(number(), 2)).prop_recursive(3, 8, 2, nested), 1..6).prop_map(|all| all.join("\n")).boxed()
-}
-
-fn script_with(rule: &str) -> String {
-    format!(
-        "local list, rows, shared = {{ 3, 1, 4, 1 }}, {{ {{ v = 5 }}, {{ v = 9 }} }}, 0
-        local function pick(x, y) if x > y then return x - 1 end return y end
-        local function maybe(x) if x % 3 == 0 then return x end end
-        return fx.effect {{ params = {{ n = 2 }}, tick = function(e) shared += 1 e.state.n = shared * 2 end,
-          fx.emitter {{ name = 'child', attrs = {{ one = 0 }} }},
-          fx.emitter {{ burst = 37, rate = 60, attrs = {{ one = 1, two = 2, flag = false }}, update = function(p, dt, e)
-            local a, b, t = p.id % 5, 1, {{ 2, x = p.id }}
-            local function set(v) b = v end
-            {rule}
-            p.y = a + b + t.x
-          end }} }}"
-    )
 }
 
 fn assert_drawable(frame: &Frame) {
@@ -221,15 +101,6 @@ const TOKENS: [&str; 24] = [
 
 proptest! {
     #![proptest_config(cases(300))]
-
-    #[test]
-    fn a_compiled_rule_does_exactly_what_the_vm_does(rule in statements()) {
-        let script = script_with(&rule);
-        let [vm, compiled] = [Tier::Lua, Tier::Simd].map(|tier| {
-            on_tier(Some(tier), &[("main.lua", script.as_bytes())], 3).map(|mut scene| (scene.rows(), scene.events))
-        });
-        prop_assert_eq!(vm, compiled, "{}", script);
-    }
 
     #[test]
     fn a_mutated_script_loads_and_runs_or_is_refused(script in any::<Index>(), edits in vec((any::<Index>(), any::<Index>(), 0..3), 1..4)) {

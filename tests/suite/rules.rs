@@ -55,9 +55,10 @@ fn lua_files_give_their_result_on_both_tiers() {
         }
         let [mut vm, mut compiled] = results.map(|result| result.unwrap_or_else(|error| panic!("{what}: {error:#}")));
         assert_alike(&vm.rows(), &compiled.rows(), &what);
-        let reason = compiled.runtime.effect(compiled.effect).unwrap().emitters()[0].rules[0].reason.clone();
+        let rule = compiled.runtime.effect(compiled.effect).unwrap().emitters()[0].rules[0].clone();
         let line = header.strip_prefix("-- tier: lua, line ").map(|line| line.parse().unwrap());
-        assert_eq!(reason.as_ref().and_then(Diagnostic::line), line, "{what}: {reason:?}");
+        assert_eq!(rule.fallbacks.first().and_then(Diagnostic::line), line, "{what}: {rule:?}");
+        assert_eq!(rule.vm_calls > 0, line.is_some(), "{what}: {rule:?}");
     }
 }
 
@@ -97,9 +98,9 @@ fn each_instance_has_its_own_state_and_params_but_shares_file_variables() {
 #[test]
 fn a_rule_whose_shape_keeps_changing_moves_to_the_vm_and_stays_right() {
     let mut scene = Scene::new(
-        "local n = 0
-        return fx.effect { tick = function() n += 1 end, fx.emitter { burst = 1, lifetime = 9, attrs = { out = 0 },
-          update = function(p) for _ = 1, n do p.out += 1 end end } }",
+        "local n, key, values = 0, nil, {}
+        return fx.effect { tick = function() n += 1 key = 'k' .. n values[key] = n end,
+          fx.emitter { burst = 1, lifetime = 9, attrs = { out = 0 }, update = function(p) p.out += values[key] end } }",
     );
     assert_eq!(scene.run(100).rows()[0]["out"], 5050.0);
     assert_eq!(scene.runtime.effect(scene.effect).unwrap().emitters()[0].rules[0].tier, Tier::Lua);
@@ -160,7 +161,7 @@ fn both_tiers_draw_the_same_between_steps() {
 
 #[test]
 fn forcing_simd_names_the_line_that_does_not_compile() {
-    let script = "return fx.emitter { on_death = function(p)\n print(p.x) end }";
+    let script = "return fx.emitter { on_death = function(p)\n pcall(error) end }";
     let error = on_tier(Some(Tier::Simd), &[("main.lua", script.as_bytes())], 1).err().unwrap();
-    assert_eq!(error.to_string(), "main.lua:2: on_death can't be compiled for the simd tier: it calls print");
+    assert_eq!(error.to_string(), "main.lua:2: on_death can't be compiled for the simd tier: it calls pcall");
 }

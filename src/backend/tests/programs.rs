@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
 use super::*;
-use crate::ir::{Action, Binary, Graph, Id, Node, Particle, Reporting, Scope, Ternary, Unary, Variable};
+use crate::ir::{Binary, Graph, Id, Node, Particle, Reporting, Scope, Ternary, Unary, Variable};
 
 const COLUMNS: usize = 12;
 const SEEDS: u64 = 400;
@@ -95,8 +95,9 @@ impl Maker<'_> {
     fn add_action(&mut self, scope: Scope) {
         let when = self.condition();
         let operands = vec![self.any(), self.any()];
-        let position = self.graph.size();
-        self.program.actions.push(Action { when, operands, reporting: Reporting::Each, scope, position });
+        std::mem::swap(&mut self.graph, &mut self.program.graph);
+        self.program.add_action(when, operands, Reporting::Each, scope);
+        std::mem::swap(&mut self.graph, &mut self.program.graph);
     }
 
     /// It makes up to four passes. Some have more variables than there are registers.

@@ -1,6 +1,9 @@
 //! `moonspark check`.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    sync::atomic::Ordering,
+};
 
 use anyhow::{Result, bail};
 use moonspark::{Diagnostic, EmitterStats, Error, RuleStats, Tier};
@@ -21,6 +24,7 @@ struct Report {
 }
 
 pub fn run(args: &Check) -> Result<()> {
+    logger::LOGS_TIERS.store(false, Ordering::Relaxed);
     let (mut out, mut checked, mut failed) = (io::stdout().lock(), 0, 0);
     for path in &args.scripts {
         let catalog = Catalog::open(Some(path), args.shared.root.as_deref())?;
@@ -79,6 +83,7 @@ impl Report {
                 "tier": tier_name(rule.tier),
                 "line": reason.and_then(Diagnostic::line).unwrap_or(rule.line),
                 "reason": reason.map(Diagnostic::message),
+                "vm_calls": rule.vm_calls,
             })
         };
         json!({

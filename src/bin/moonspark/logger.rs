@@ -1,12 +1,20 @@
 //! Sends the log to stderr, and keeps what scripts print for the player to show.
 
-use std::{collections::VecDeque, fmt, io::Write};
+use std::{
+    collections::VecDeque,
+    fmt,
+    io::Write,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use parking_lot::Mutex;
 
 const LINES_KEPT: usize = 200;
 
 pub static PRINTED: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
+
+/// A command that lists an effect's warnings itself turns this off.
+pub static LOGS_TIERS: AtomicBool = AtomicBool::new(true);
 
 struct Logger;
 
@@ -24,6 +32,7 @@ pub fn say(line: fmt::Arguments) {
 impl log::Log for Logger {
     fn enabled(&self, metadata: &log::Metadata) -> bool {
         metadata.target().starts_with("moonspark")
+            && (metadata.target() != "moonspark::tier" || LOGS_TIERS.load(Relaxed))
     }
 
     fn log(&self, record: &log::Record) {

@@ -1,6 +1,6 @@
 //! From full_moon's tree to ours.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use full_moon::{
     ast,
@@ -8,7 +8,9 @@ use full_moon::{
     tokenizer::{StringLiteralQuoteType, Symbol, TokenReference, TokenType},
 };
 
-use super::{Block, Call, Chunk, Expr, Function, Name, Operator, Site, Stmt, StmtKind, Upvalue, Variable, strings};
+use super::{
+    Block, Call, Chunk, Expr, Function, Local, Name, Operator, Site, Stmt, StmtKind, Upvalue, Variable, strings,
+};
 use crate::ir::Binary;
 
 pub fn chunk(block: &ast::Block) -> Chunk {
@@ -18,17 +20,17 @@ pub fn chunk(block: &ast::Block) -> Chunk {
 }
 
 #[derive(Default)]
-struct Lower {
-    chunk: Chunk,
+pub struct Lower {
+    pub chunk: Chunk,
     /// The functions being lowered, outermost first, each with the locals now in scope.
-    open: Vec<(Function, Vec<usize>)>,
+    pub open: Vec<(Function, Vec<usize>)>,
     /// See [`Site::call`].
     fx_call: Option<(u32, u32)>,
     /// The last random function called, outside of any function literal since it was cleared.
     draws: Option<Name>,
 }
 
-fn name(token: &TokenReference) -> Name {
+pub fn name(token: &TokenReference) -> Name {
     token.token().to_string().into()
 }
 
@@ -36,26 +38,34 @@ fn line(token: &TokenReference) -> u32 {
     token.token().start_position().line() as u32
 }
 
+/// Where some syntax is in its source. The position that full_moon gives for some leaves out their closing bracket.
+pub fn bytes(node: &impl Node) -> Range<usize> {
+    let start = node.tokens().map(|token| token.token().start_position().bytes()).min();
+    let end = node.tokens().map(|token| token.token().end_position().bytes()).max();
+    start.unwrap_or_default()..end.unwrap_or_default()
+}
+
 fn index(table: Expr, key: Expr) -> Expr {
     Expr::Index(Box::new([table, key]))
 }
 
 impl Lower {
-    fn current(&mut self) -> &mut (Function, Vec<usize>) {
+    pub fn current(&mut self) -> &mut (Function, Vec<usize>) {
         self.open.last_mut().expect("lowering happens within a function")
     }
 
     fn declare(&mut self, name: Name) -> usize {
         let (function, visible) = self.current();
         visible.push(function.locals.len());
-        function.locals.push((name, false));
+        function.locals.push(Local { name, is_used: false, is_captured: false });
         function.locals.len() - 1
     }
 
     /// What `name` is in the function open at `level`.
     fn resolve(&mut self, level: usize, name: &Name) -> Variable {
         let (function, visible) = &self.open[level];
-        if let Some(&slot) = visible.iter().rfind(|&&slot| function.locals[slot].0 == *name) {
+        if let Some(&slot) = visible.iter().rfind(|&&slot| function.locals[slot].name == *name) {
+            self.open[level].0.locals[slot].is_used = true;
             return Variable::Local(slot);
         }
         if let Some(index) = function.upvalues.iter().position(|upvalue| upvalue.name == *name) {
@@ -64,16 +74,20 @@ impl Lower {
         let from = if level == 0 { Variable::Global(name.clone()) } else { self.resolve(level - 1, name) };
         match from {
             Variable::Global(_) => return from,
-            Variable::Local(slot) => self.open[level - 1].0.locals[slot].1 = true,
+            Variable::Local(slot) => self.open[level - 1].0.locals[slot].is_captured = true,
             Variable::Upvalue(_) => {}
         }
         let upvalues = &mut self.open[level].0.upvalues;
-        upvalues.push(Upvalue { name: name.clone(), from });
+        upvalues.push(Upvalue { name: name.clone(), from, is_assigned: false });
         Variable::Upvalue(upvalues.len() - 1)
     }
 
-    fn variable(&mut self, token: &TokenReference) -> Expr {
-        Expr::Variable(self.resolve(self.open.len() - 1, &name(token)))
+    pub fn variable(&mut self, token: &TokenReference) -> Expr {
+        let variable = self.resolve(self.open.len() - 1, &name(token));
+        if matches!(&variable, Variable::Global(name) if &**name == "_G") {
+            self.chunk.changed_globals.insert(name(token));
+        }
+        Expr::Variable(variable)
     }
 
     fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
@@ -114,9 +128,7 @@ impl Lower {
 
     fn function_body(&mut self, body: &ast::FunctionBody, declared: Option<Name>, is_method: bool) -> Expr {
         let (open, close) = body.parameters_parentheses().tokens();
-        // The last token, because the position that full_moon gives for some types leaves out their closing bracket.
-        let returns = body.return_type().and_then(|returns| returns.tokens().map(|t| t.token().end_position()).max());
-        let start = returns.unwrap_or(close.token().end_position()).bytes();
+        let start = body.return_type().map_or(close.token().end_position().bytes(), |returns| bytes(returns).end);
         self.function(line(open), start, declared, |lower| {
             if is_method {
                 lower.declare("self".into());
@@ -180,12 +192,13 @@ impl Lower {
             S::LocalFunction(it) => self.local_function(it.name(), it.body()),
             S::ConstFunction(it) => self.local_function(it.name(), it.body()),
             S::Assignment(it) => {
-                let targets = it.variables().iter().map(|target| self.target(target, line)).collect();
+                let targets = self.targets(stmt, it.variables(), line);
                 StmtKind::Assign(targets, self.list(it.expressions()))
             }
             S::CompoundAssignment(it) => {
                 let symbol = name(it.compound_operator().token());
-                let (target, value) = (self.target(it.lhs(), line), self.expr(it.rhs()));
+                let target = self.targets(stmt, [it.lhs()], line).remove(0);
+                let value = self.expr(it.rhs());
                 operator(symbol.trim_end_matches('='))
                     .map_or(StmtKind::Unsupported("this operator"), |op| StmtKind::Compound(target, op, value))
             }
@@ -194,7 +207,7 @@ impl Lower {
                 let last = it.name().method_name().or(it.name().names().iter().last()).map(name);
                 let first = names.next().map_or(Expr::Nil, |token| self.variable(token));
                 let target = names.fold(first, |table, key| index(table, Expr::Text(name(key))));
-                self.chunk.assigned.extend(last.clone().filter(|_| matches!(target, Expr::Variable(_))));
+                self.note_declaration(stmt, it.name(), &target);
                 let function = self.function_body(it.body(), last, it.name().method_name().is_some());
                 StmtKind::Assign(vec![target], vec![function])
             }
@@ -211,14 +224,9 @@ impl Lower {
                 let values = self.list(it.expressions());
                 self.scoped(|lower| StmtKind::Iterate(lower.declare_all(it.names()), values, lower.block(it.block())))
             }
-            // What is not compiled is still walked, for the functions and captures within it.
-            S::While(it) => {
-                let _ = (self.expr(it.condition()), self.block(it.block()));
-                StmtKind::Unsupported("a while loop; a for loop with a fixed count and a break compiles")
-            }
+            S::While(it) => StmtKind::While(self.expr(it.condition()), self.block(it.block())),
             S::Repeat(it) => {
-                self.scoped(|lower| drop((lower.statements(it.block()), lower.expr(it.until()))));
-                StmtKind::Unsupported("a repeat loop; a for loop with a fixed count and a break compiles")
+                self.scoped(|lower| StmtKind::Repeat(lower.statements(it.block()), lower.expr(it.until())))
             }
             _ => StmtKind::Do(Vec::new()),
         }
@@ -241,42 +249,7 @@ impl Lower {
         if binds { StmtKind::Unsupported("a local declared in a condition") } else { StmtKind::If(arms, otherwise) }
     }
 
-    /// The left side of an assignment, noting what it writes.
-    fn target(&mut self, target: &ast::Var, line: u32) -> Expr {
-        if let ast::Var::Name(token) = target {
-            self.chunk.assigned.insert(name(token));
-        }
-        let target = self.var(target);
-        if let Expr::Index(parts) = &target
-            && let Expr::Text(name) = &parts[1]
-        {
-            self.chunk.sites.push(Site { name: name.clone(), line, call: None, draws: None });
-        }
-        let mut root = &target;
-        while let Expr::Index(parts) = root {
-            root = &parts[0];
-        }
-        if let Expr::Variable(variable) = root
-            && let Some(name) = self.file_level_name(variable)
-        {
-            self.current().0.shared_writes.push((name, line));
-        }
-        target
-    }
-
-    /// A variable's name, if it is a global or is declared outside of the outermost function around this place.
-    fn file_level_name(&self, variable: &Variable) -> Option<Name> {
-        let (mut level, mut variable) = (self.open.len() - 1, variable);
-        loop {
-            match variable {
-                Variable::Global(name) => return Some(name.clone()),
-                Variable::Local(slot) => return (level == 0).then(|| self.open[0].0.locals[*slot].0.clone()),
-                Variable::Upvalue(index) => (variable, level) = (&self.open[level].0.upvalues[*index].from, level - 1),
-            }
-        }
-    }
-
-    fn var(&mut self, var: &ast::Var) -> Expr {
+    pub fn var(&mut self, var: &ast::Var) -> Expr {
         match var {
             ast::Var::Name(token) => self.variable(token),
             ast::Var::Expression(it) => self.chain(it.prefix(), it.suffixes()),
@@ -403,8 +376,12 @@ impl Lower {
                 if binds { Expr::Unsupported("a local declared in a condition") } else { rest }
             }
             E::InterpolatedString(it) => {
-                self.list(it.expressions());
-                Expr::Unsupported("an interpolated string")
+                let mut parts = Vec::new();
+                for segment in it.segments() {
+                    parts.extend([literal(&segment.literal), self.expr(&segment.expression)]);
+                }
+                parts.push(literal(it.last_string()));
+                Expr::Interpolated(parts)
             }
             _ => Expr::Unsupported("this syntax"),
         }
@@ -414,9 +391,11 @@ impl Lower {
 fn literal(token: &TokenReference) -> Expr {
     match token.token_type() {
         TokenType::Number { text } => strings::number(text).map_or(Expr::Unsupported("this number"), Expr::Number),
-        TokenType::StringLiteral { literal, quote_type, .. } => {
-            let text = strings::text(literal, *quote_type == StringLiteralQuoteType::Brackets);
-            text.map_or(Expr::Unsupported("this escape in a string"), |text| Expr::Text(text.into()))
+        TokenType::StringLiteral { literal, quote_type: StringLiteralQuoteType::Brackets, .. } => {
+            Expr::Text(strings::long_text(literal).into())
+        }
+        TokenType::StringLiteral { literal, .. } | TokenType::InterpolatedString { literal, .. } => {
+            strings::text(literal).map_or(Expr::Unsupported("a binary string"), |text| Expr::Text(text.into()))
         }
         TokenType::Symbol { symbol: Symbol::True } => Expr::Bool(true),
         TokenType::Symbol { symbol: Symbol::False } => Expr::Bool(false),

@@ -1,12 +1,16 @@
 //! A script's syntax, reduced to what the compiler and the checks need, with every name resolved.
 
 mod depth;
+mod instrument;
 mod lower;
+mod plain;
+mod stores;
 mod strings;
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
-pub use self::depth::too_deep;
+use self::instrument::Store;
+pub use self::{depth::too_deep, instrument::may_redirect_stores, plain::plain_spelling};
 use crate::ir::Binary;
 
 pub type Name = Arc<str>;
@@ -20,7 +24,10 @@ pub struct Chunk {
     /// Every place where a field is given a value by name.
     pub sites: Vec<Site>,
     /// The names of the variables that are assigned to anywhere. A local of another name never changes.
-    pub assigned: std::collections::HashSet<Name>,
+    pub assigned: HashSet<Name>,
+    /// The globals that it assigns to, and `_G` if it so much as mentions that.
+    pub changed_globals: HashSet<Name>,
+    stores: Vec<Store>,
 }
 
 /// `name = value` in a table constructor, or `something.name = value`.
@@ -40,8 +47,8 @@ pub struct Function {
     pub line: u32,
     pub params: usize,
     pub variadic: bool,
-    /// The name of each local, parameters first, and whether an inner function captures it.
-    pub locals: Vec<(Name, bool)>,
+    /// Parameters first.
+    pub locals: Vec<Local>,
     pub upvalues: Vec<Upvalue>,
     pub body: Block,
     /// The byte just after its parameter list and return type.
@@ -55,10 +62,20 @@ pub struct Function {
 }
 
 #[derive(Debug)]
+pub struct Local {
+    pub name: Name,
+    /// Whether anything mentions it, and whether an inner function does.
+    pub is_used: bool,
+    pub is_captured: bool,
+}
+
+#[derive(Debug)]
 pub struct Upvalue {
     pub name: Name,
     /// What it is in the enclosing function: a local or an upvalue.
     pub from: Variable,
+    /// Whether this function, or one within it, assigns to it.
+    pub is_assigned: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -87,6 +104,9 @@ pub enum StmtKind {
     /// The counter; its start, limit and step; the body.
     Count(usize, Vec<Expr>, Block),
     Iterate(Vec<usize>, Vec<Expr>, Block),
+    While(Expr, Block),
+    /// The condition sees the block's locals.
+    Repeat(Block, Expr),
     Return(Vec<Expr>),
     Break,
     Continue,
@@ -114,6 +134,8 @@ pub enum Expr {
     /// Cuts a call or `...` to one value.
     Single(Box<Expr>),
     If(Box<[Expr; 3]>),
+    /// Its texts and its values, in order.
+    Interpolated(Vec<Expr>),
     Unsupported(&'static str),
 }
 
@@ -142,29 +164,11 @@ pub enum Operator {
 }
 
 impl Chunk {
-    /// Parses a source that Luau has accepted and [`too_deep`] has passed. The error is a line.
+    /// Parses the [`plain_spelling`] of a source that Luau has accepted and [`too_deep`] has passed. The error is a line.
     pub fn parse(source: &str) -> Result<Self, u32> {
         let first_line = |errors: Vec<full_moon::Error>| errors.first().map_or(1, |e| e.range().0.line() as u32);
         let tree =
             full_moon::parse_fallible(source, full_moon::LuaVersion::luau()).into_result().map_err(first_line)?;
         Ok(lower::chunk(tree.nodes()))
-    }
-
-    /// `source` with a test at the top of each function: while `probe[1]` is set, a call returns the function's
-    /// number (from `first`) and its upvalues instead of running. Lines are unchanged.
-    ///
-    /// Debug information can't serve: it can't tell two functions on one line apart, and Luau folds constant
-    /// upvalues away.
-    pub fn instrument(&self, source: &str, probe: &str, first: usize) -> String {
-        let mut functions: Vec<_> = self.functions.iter().enumerate().rev().skip(1).collect();
-        functions.sort_by_key(|(_, function)| function.body_start);
-        let (mut out, mut copied) = (String::with_capacity(source.len() * 2), 0);
-        for (index, function) in functions {
-            out += &source[std::mem::replace(&mut copied, function.body_start)..function.body_start];
-            out += &format!(" if {probe}[1] then return {}", first + index);
-            out.extend(function.upvalues.iter().flat_map(|upvalue| [",", &upvalue.name]));
-            out += " end; ";
-        }
-        out + &source[copied..]
     }
 }

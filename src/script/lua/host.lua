@@ -1,15 +1,15 @@
 -- The objects that scripts are handed (`p`, `e` and a preview's `host`), and the primitives that act on them.
 local native = ...
-local error, rawset, setmetatable, type = error, rawset, setmetatable, type
-local read, write, read_bits = buffer.readf32, buffer.writef32, buffer.readu32
+local error, rawget, rawset, setmetatable, type = error, rawget, rawset, setmetatable, type
+local read, write = buffer.readf64, buffer.writef64
 local max, min = math.max, math.min
 
--- Where things are in a particle's row of the buffer, in bytes.
+-- Where things are in the buffer, in bytes from a particle's row.
 local ID, INDEX, U, STRAND, KILLED, TELEPORTED = native.ID, native.INDEX, native.U, native.STRAND, native.KILLED, native.TELEPORTED
 local SEALED = native.SEALED
 
 -- The instance being stepped; and while a rule runs, its particle. Rust sets `e` and `p`, so neither is ever nil.
-local now = { e = false, p = false, rows = false, batch = 0, row = 0, draws = 0, spawning = false }
+local now = { e = false, p = false, rows = false, row = 0, draws = 0, spawning = false }
 
 local host = { now = now }
 local primitives = {}
@@ -27,7 +27,7 @@ local particle_draw, instance_draw, emit = native.particle_draw, native.instance
 function primitives.draw()
   if not now.p then return instance_draw(), 2 ^ -52 end
   now.draws += 1
-  return particle_draw(read_bits(now.rows, now.row + ID), now.draws - 1), 2 ^ -23
+  return particle_draw(read(now.rows, now.row + ID), now.draws - 1), 2 ^ -23
 end
 
 function primitives.kill(p)
@@ -92,38 +92,54 @@ function host.instance(state, methods)
   return setmetatable({}, { __index = fields, __newindex = set, __metatable = SEALED }), fields, bounds, params
 end
 
+-- A table that asks a function for what it lacks.
+local function cache(find)
+  return setmetatable({}, {
+    __index = function(known, key)
+      local found = find(key)
+      known[key] = found
+      return found
+    end,
+  })
+end
+
 -- The table that stands for each particle in turn. `kinds` and `offsets` give each attribute's type and its place in
--- a row. Those in `plain` are copied to and from real fields by the loop, which is fast. The others are reached in
--- the row itself, with every write checked, and are noted in `wanted`.
-function host.particle(kinds, offsets, methods, is_beam, plain, wanted)
+-- a row. Those in `plain` are copied to and from real fields by the loop, which is fast. The loop also sets those in
+-- `derived`, which is as fast to read and has its writes checked. The others are reached in the row itself, and are
+-- noted in `wanted`.
+-- After `derived` it gives a table from numbers to the strings that attributes hold, and one back again.
+function host.particle(emitter, kinds, offsets, methods, is_beam, plain, wanted)
   local names = table.clone(kinds)
   names.t, names.id, names.u, names.strand = true, true, is_beam or nil, is_beam or nil
   for name in methods do
     names[name] = true
   end
-  -- What was written, unrounded like a plain field, and for which particle.
-  local values, writers = {}, {}
+  local derived = table.clone(methods)
+  local texts = cache(native.held_text)
+  local numbers = cache(function(text) return native.hold_text(emitter, "an attribute", text) end)
 
-  local function get(p, name)
-    if name == "t" then
-      return min(max(0, p.age / p.lifetime), 1)
-    elseif name == "id" then
-      return read_bits(now.rows, now.row + ID) % 2 ^ 24
-    elseif methods[name] then
-      return methods[name]
-    elseif plain[name] then
+  local function share_of_life()
+    return min(max(0, read(now.rows, now.row + offsets.age) / read(now.rows, now.row + offsets.lifetime)), 1)
+  end
+
+  local function get(_, name)
+    if plain[name] then
       return nil
-    elseif kinds[name] then
-      wanted[name] = true
-      if writers[name] == now.batch + now.row then return values[name] end
-      local value = read(now.rows, now.row + offsets[name])
-      return if kinds[name] == "boolean" then value ~= 0 else value
     elseif name == "index" then
       return now.spawning and read(now.rows, now.row + INDEX) or error("'index' is only known in spawn", 0)
-    elseif names[name] then
-      return read(now.rows, now.row + (name == "u" and U or STRAND))
+    elseif not names[name] then
+      native.unknown("attribute", name, names)
     end
-    native.unknown("attribute", name, names)
+    wanted[name] = true
+    if kinds[name] then
+      local value = read(now.rows, now.row + offsets[name])
+      return if kinds[name] == "boolean" then value ~= 0 elseif kinds[name] == "string" then texts[value] else value
+    elseif name == "t" then
+      return share_of_life()
+    elseif name == "id" then
+      return read(now.rows, now.row + ID) % 2 ^ 24
+    end
+    return read(now.rows, now.row + (name == "u" and U or STRAND))
   end
 
   local function set(p, name, value)
@@ -132,15 +148,20 @@ function host.particle(kinds, offsets, methods, is_beam, plain, wanted)
       native.unknown("attribute", name, names)
     elseif type(value) ~= kinds[name] then
       error("'" .. name .. "' must be a " .. kinds[name] .. ", not " .. (value == nil and "nil" or "a " .. type(value)), 0)
+    elseif kinds[name] == "string" and not rawget(numbers, value) then
+      numbers[value] = native.hold_text(emitter, name, value)
+      set(p, name, value)
     elseif plain[name] then
       rawset(p, name, value)
     else
-      wanted[name], values[name], writers[name] = true, value, now.batch + now.row
-      write(now.rows, now.row + offsets[name], if value == true then 1 else value or 0)
+      write(now.rows, now.row + offsets[name], if value == true then 1 else rawget(numbers, value) or value or 0)
+      if rawget(derived, name) then derived[name] = value else wanted[name] = true end
+      if rawget(derived, "t") then derived.t = share_of_life() end
     end
   end
 
-  return setmetatable({}, { __index = get, __newindex = set, __metatable = SEALED })
+  setmetatable(derived, { __index = get })
+  return setmetatable({}, { __index = derived, __newindex = set, __metatable = SEALED }), derived, texts, numbers
 end
 
 function host.preview(bounds)

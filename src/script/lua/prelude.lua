@@ -207,6 +207,7 @@ end
 
 return {
   fx = fx,
+  bit = make_bit(),
   math = {
     random = random,
     noise = fx.noise,

@@ -84,6 +84,7 @@ end
 local modules = {}
 function globals.require(name)
   local file, body = native.module(name)
+  if not file then return native.bit end
   if modules[file] == nil then
     local result = body(name)
     modules[file] = result == nil or result

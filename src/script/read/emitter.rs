@@ -7,7 +7,7 @@ use mlua::Value;
 use super::{Keyed, Read, look, values};
 use crate::{
     Blend, Filter,
-    compile::{Attr, Names, Rule},
+    compile::{Attr, AttributeKind, Names, Rule, Schema},
     curve::Curve,
     effect::{
         Beam, Emitter, Key, Keys, Look, Schedule, Shape,
@@ -22,7 +22,7 @@ use crate::{
 const SHORTEST_LOOP: f64 = 0.001;
 const MOST_BURSTS: usize = 1024;
 
-pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> {
+pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(Names, Emitter)> {
     keys.only(vm, &keys::names(if is_beam { Owner::Beam } else { Owner::Emitter }))?;
     let name = keys.with(vm, "name", values::text)?.unwrap_or("main".into());
     let ribbon = keys.choice(vm, "draw", &[("sprites", false), ("ribbon", true)])?.unwrap_or_default();
@@ -76,7 +76,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool) -> Read<(Names, Emitter)> 
     for rule in Rule::ALL {
         emitter.rules[rule as usize] = keys.function(vm, rule.name())?;
     }
-    Ok((Names { name, attrs: attrs(vm, keys, is_beam)?, is_beam }, emitter))
+    Ok((Names { name, attrs: attrs(vm, keys, is_beam, schema)?, is_beam }, emitter))
 }
 
 fn is_outward(value: &Value) -> Result<bool, String> {
@@ -194,7 +194,8 @@ fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {
     Ok(Beam { strands: strands as usize, nodes: nodes as usize, ends })
 }
 
-fn attrs(vm: &mut Vm, emitter: &Keyed, is_beam: bool) -> Read<Vec<Attr>> {
+/// `schema` has the emitters before this one.
+fn attrs(vm: &mut Vm, emitter: &Keyed, is_beam: bool, schema: &Schema) -> Read<Vec<Attr>> {
     let Some(table) = emitter.table(vm, "attrs", "{ name = default }")? else { return Ok(Vec::new()) };
     let (names, limit) = (table.names(vm, "attribute")?, vm.state.lock().limits.attrs);
     if names.len() > limit {
@@ -205,19 +206,22 @@ fn attrs(vm: &mut Vm, emitter: &Keyed, is_beam: bool) -> Read<Vec<Attr>> {
     let taken: Vec<&str> =
         column::ATTRIBUTES.iter().chain(&column::READ_ONLY).chain(&column::METHODS).chain(of_beams).copied().collect();
     let attr = |name: String| {
-        let (is_bool, default) = match table.get(&name) {
+        let (kind, default) = match table.get(&name) {
             _ if taken.contains(&name.as_str()) => Err("is built in, so attrs can't declare it".into()),
             _ if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
                 Err("must be a name of letters, digits and _".into())
             }
-            Value::Boolean(holds) => Ok((true, holds.into())),
-            value if let Some(number) = data::number(&value).filter(|number| !number.is_nan()) => {
-                Ok((false, number as f32))
+            Value::Boolean(holds) => Ok((AttributeKind::Bool, holds.into())),
+            Value::String(text) if let Ok(text) = text.to_str() => {
+                schema.strings.hold(schema.emitters.len(), &text).map(|number| (AttributeKind::Text, number as f32))
             }
-            value => Err(values::not("a number or a boolean", &value)),
+            value if let Some(number) = data::number(&value).filter(|number| !number.is_nan()) => {
+                Ok((AttributeKind::Number, number as f32))
+            }
+            value => Err(values::not("a number, a boolean or a string", &value)),
         }
         .map_err(|problem: String| table.error(vm, &name, problem))?;
-        Ok(Attr { name, is_bool, default })
+        Ok(Attr { name, kind, default })
     };
     names.into_iter().map(attr).collect()
 }

@@ -99,7 +99,7 @@ pub fn effect(vm: &mut Vm, returned: Value, file: usize, budget: &Budget) -> Rea
             );
             return Err(vm.diagnostic(effect.place, message));
         };
-        let (names, emitter) = emitter::read(vm, &keys, kind == "beam")?;
+        let (names, emitter) = emitter::read(vm, &keys, kind == "beam", &schema)?;
         if schema.emitters.iter().any(|other| other.name == names.name) {
             return Err(keys.error(
                 vm,

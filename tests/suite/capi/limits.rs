@@ -74,8 +74,9 @@ const TRIALS: [Trial; 16] = [
         limit: "loop_passes",
         value: 4.0,
         script: "return fx.emitter { burst = 1, size = 1, update = function(p)
-            local n = p.size
-            for _ = 1, 8 do n *= 8 end
+            local n, all = p.size, {}
+            for i = 1, 8 do all[i] = function() n *= 8 end end
+            for _, multiply in all do multiply() end
             if n + 1 > n then p:kill() end
           end }",
         outcome: "sprites: 0.",

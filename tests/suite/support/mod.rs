@@ -3,6 +3,7 @@
 pub mod display;
 pub mod gpu;
 pub mod likeness;
+pub mod log;
 
 use std::{
     collections::BTreeMap,
@@ -51,7 +52,7 @@ pub fn assert_near(got: impl Into<f64>, wanted: f64, tolerance: f64) {
     assert!((got - wanted).abs() <= tolerance, "{got} is not within {tolerance} of {wanted}");
 }
 
-/// A live particle. Index it by an attribute's name (booleans are 0 or 1), or by `drawn.width`, `drawn.height`,
+/// A live particle. Index it by an attribute's name, or by `drawn.width`, `drawn.height`,
 /// `drawn.r`, `drawn.g`, `drawn.b`, `drawn.alpha` or `drawn.frame`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
@@ -69,6 +70,12 @@ impl Index<&str> for Row {
     }
 }
 
+/// A boolean is 0 or 1, and a string is a checksum.
+fn number_for(value: &Value) -> f64 {
+    let checksum = |text: &str| text.bytes().fold(0, |sum, byte| (sum * 31 + u32::from(byte)) % 65_521).into();
+    value.as_number().or(value.as_text().map(checksum)).unwrap_or((*value == true.into()).into())
+}
+
 /// The live particles of an instance; none if it is gone.
 pub fn rows(runtime: &mut Runtime, id: InstanceId) -> Vec<Row> {
     let mut rows = Vec::new();
@@ -79,9 +86,7 @@ pub fn rows(runtime: &mut Runtime, id: InstanceId) -> Vec<Row> {
             .map(|name| format!("drawn.{name}"))
             .into_iter()
             .zip(drawn);
-        let own = p
-            .attrs()
-            .map(|(name, value)| (name.to_owned(), value.as_number().unwrap_or((value == true.into()).into())));
+        let own = p.attrs().map(|(name, value)| (name.to_owned(), number_for(&value)));
         let built_in = p.attributes().map(|(name, value)| (name.to_owned(), value)).chain(drawn);
         let values = built_in.map(|(name, value)| (name, value.into())).chain(own).collect();
         rows.push(Row { emitter: p.emitter().into(), kind: p.kind(), id: p.id(), values });

@@ -134,11 +134,10 @@ fn statistics(ui: &mut Ui, emitter: &EmitterStats) {
     });
     let losses = [(emitter.dropped, "dropped"), (emitter.recycled, "recycled"), (emitter.invalid, "not finite")];
     let losses = losses.iter().filter(|loss| loss.0 > 0).map(|(count, what)| format!("{count} {what}"));
-    let tiers = emitter
-        .rules
-        .iter()
-        .filter(|rule| rule.reason.is_none())
-        .map(|rule| format!("{}: {}", rule.name, tier_name(rule.tier)));
+    let tiers = emitter.rules.iter().filter(|rule| rule.reason.is_none()).map(|rule| match rule.fallbacks[..] {
+        [] => format!("{}: {}", rule.name, tier_name(rule.tier)),
+        _ => format!("{}: {}, but {} calls in the VM", rule.name, tier_name(rule.tier), rule.vm_calls),
+    });
     let notes: Vec<String> = tiers.chain(losses).collect();
     if !notes.is_empty() {
         ui.label(RichText::new(format!("   {}", notes.join(", "))).weak().size(11.0));

@@ -2,18 +2,33 @@
 //! values and the commonest natives. mlua takes a lock and makes a counted handle for each value that crosses, which
 //! costs more than most scripts' own work.
 //!
-//! Nothing here allocates in Lua or raises a Lua error, except within a protected call.
+//! Nothing here allocates in Lua or raises a Lua error, except within a protected call or with no memory limit.
 
 #![allow(unsafe_code)]
 
+mod barrier;
+mod cursor;
+mod interrupts;
+mod native;
+
 use std::{
-    cell::Cell,
     ffi::{CStr, c_int},
+    hash::{DefaultHasher, Hasher},
     ptr::null_mut,
-    sync::OnceLock,
 };
 
-use mlua::{FromLua, Function, IntoLua, Lua, RegistryKey, Value, ffi, lua_State};
+use mlua::{FromLua, IntoLua, Lua, RegistryKey, Value, ffi, lua_State};
+
+use self::native::Native;
+pub use self::{
+    barrier::Barrier,
+    cursor::Cursor,
+    interrupts::{filter_interrupts, skip_interrupts_within},
+    native::{Args, Entry},
+};
+
+/// Places that are kept free on the main thread's stack. A function has up to 200 upvalues.
+const ROOM: c_int = 256;
 
 /// A place in the VM's registry. It holds `false` in place of nil, so that changing it never allocates.
 pub struct Slot(RegistryKey);
@@ -51,6 +66,7 @@ pub enum Glimpse {
     Nil,
     Bool(bool),
     Number(f64),
+    Vector([f32; 3]),
     /// These three are addresses. Equal strings have the same one.
     Text(usize),
     Table(usize),
@@ -63,6 +79,11 @@ impl Glimpse {
         if let Self::Number(number) = self { Some(number) } else { None }
     }
 
+    /// That of a table or a function.
+    pub fn address(self) -> Option<usize> {
+        if let Self::Table(address) | Self::Other(address) = self { Some(address) } else { None }
+    }
+
     /// Whether it is the same as `other`, to the bit.
     #[inline]
     pub fn is(self, other: Self) -> bool {
@@ -70,6 +91,7 @@ impl Glimpse {
             (Self::Nil, Self::Nil) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Number(a), Self::Number(b)) => a.to_bits() == b.to_bits(),
+            (Self::Vector(a), Self::Vector(b)) => a.map(f32::to_bits) == b.map(f32::to_bits),
             (Self::Text(a), Self::Text(b)) | (Self::Table(a), Self::Table(b)) | (Self::Other(a), Self::Other(b)) => {
                 a == b
             }
@@ -90,8 +112,23 @@ unsafe fn glimpse(state: *mut lua_State, index: c_int, of_type: c_int) -> Glimps
             ffi::LUA_TBOOLEAN => Glimpse::Bool(ffi::lua_toboolean(state, index) != 0),
             ffi::LUA_TSTRING => Glimpse::Text(ffi::lua_tostring(state, index).addr()),
             ffi::LUA_TTABLE => Glimpse::Table(ffi::lua_topointer(state, index).addr()),
+            ffi::LUA_TVECTOR => Glimpse::Vector(ffi::lua_tovector(state, index).cast::<[f32; 3]>().read()),
             _ => Glimpse::Other(ffi::lua_topointer(state, index).addr()),
         }
+    }
+}
+
+/// Calls `read` with a value's text, if it is a string of UTF-8.
+///
+/// # Safety
+/// As for [`glimpse`].
+unsafe fn with_text<T>(state: *mut lua_State, index: c_int, read: impl FnOnce(&str) -> T) -> Option<T> {
+    let mut length = 0;
+    // SAFETY: by this function's contract. The string stays on the stack while it is read.
+    unsafe {
+        let start =
+            (ffi::lua_type(state, index) == ffi::LUA_TSTRING).then(|| ffi::lua_tolstring(state, index, &mut length))?;
+        str::from_utf8(std::slice::from_raw_parts(start.cast(), length)).ok().map(read)
     }
 }
 
@@ -103,19 +140,19 @@ pub enum Read<'a> {
     Field(&'a Slot),
     Metatable,
     Length,
+    IsFrozen,
 }
 
 /// The first four values that a call returned. The first is also in [`Stack::result`], unless it is nil or a number.
 pub type Returned = [Glimpse; 4];
 
-type Native = Box<dyn Fn(Args) -> Option<Option<f64>> + Send + Sync>;
-
 pub struct Stack {
     lua: Lua,
-    /// The main thread, on which at least `LUA_MINSTACK` places are free between calls. No method uses more.
+    /// The main thread, on which at least [`ROOM`] places are free between calls. No method uses more.
     state: *mut lua_State,
     /// What the last call gave first, or raised.
     pub result: Slot,
+    pub barrier: Barrier,
     /// Lua holds their addresses.
     #[expect(clippy::vec_box, reason = "they must not move")]
     natives: Vec<Box<Native>>,
@@ -132,7 +169,17 @@ impl Stack {
         let mut state = null_mut();
         // SAFETY: it leaves the stack alone. The clone below keeps the state open.
         unsafe { lua.exec_raw::<()>((), |current| state = ffi::lua_mainthread(current))? };
-        Ok(Self { lua: lua.clone(), state, result: Slot::new(lua, false)?, natives: Vec::new() })
+        // SAFETY: no Lua is running. The room lasts, since this is the thread's outermost frame.
+        if unsafe { ffi::lua_checkstack(state, ROOM) } == 0 {
+            return Err(mlua::Error::StackError);
+        }
+        Ok(Self {
+            lua: lua.clone(),
+            state,
+            result: Slot::new(lua, false)?,
+            barrier: Barrier::new(lua)?,
+            natives: Vec::new(),
+        })
     }
 
     /// Gives the type of what it pushed.
@@ -226,77 +273,93 @@ impl Stack {
                     ffi::lua_pushnumber(state, ffi::lua_objlen(state, -1) as f64);
                     ffi::LUA_TNUMBER
                 }
+                Read::IsFrozen if from_type == ffi::LUA_TTABLE => {
+                    ffi::lua_pushboolean(state, ffi::lua_getreadonly(state, -1));
+                    ffi::LUA_TBOOLEAN
+                }
                 _ => {
                     ffi::lua_pushnil(state);
                     ffi::LUA_TNIL
                 }
             };
-            let found = glimpse(state, -1, of_type);
-            if !found.is(before) {
-                if of_type == ffi::LUA_TNIL {
-                    ffi::lua_pushboolean(state, 0)
-                } else {
-                    ffi::lua_pushvalue(state, -1)
-                }
-                ffi::lua_rawseti_(state, ffi::LUA_REGISTRYINDEX, into.0.id());
-            }
+            let found = self.keep_if_new(of_type, before, into);
             ffi::lua_settop(state, -3);
             found
         }
     }
 
-    /// How many keys of a table are numbers and how many are not, counting no more than `most`.
-    pub fn count_keys(&mut self, table: &Slot, most: usize) -> [usize; 2] {
-        let mut counts = [0; 2];
+    /// Puts the top of the stack in `into`, unless it is `before`.
+    ///
+    /// # Safety
+    /// There is a value there, of this type.
+    #[inline(always)]
+    unsafe fn keep_if_new(&mut self, of_type: c_int, before: Glimpse, into: &Slot) -> Glimpse {
+        // SAFETY: by this function's contract. A slot's value exists already.
+        unsafe {
+            let found = glimpse(self.state, -1, of_type);
+            if !found.is(before) {
+                match found {
+                    Glimpse::Nil => ffi::lua_pushboolean(self.state, 0),
+                    _ => ffi::lua_pushvalue(self.state, -1),
+                }
+                ffi::lua_rawseti_(self.state, ffi::LUA_REGISTRYINDEX, into.0.id());
+            }
+            found
+        }
+    }
+
+    /// Reads an upvalue as [`Stack::read`] does a field. The function must answer to the `probe`.
+    pub fn read_upvalue(&mut self, probe: &Slot, function: &Slot, index: u8, before: Glimpse, into: &Slot) -> Glimpse {
+        let state = self.state;
+        // SAFETY: the probe is checked to be a table, and has a first item. The call is protected, there is room for
+        // its results, and it leaves at least one value.
+        unsafe {
+            let base = ffi::lua_gettop(state);
+            assert!(self.push_slot(probe) == ffi::LUA_TTABLE && c_int::from(index) + 8 < ROOM);
+            ffi::lua_pushboolean(state, 1);
+            ffi::lua_rawseti_(state, base + 1, 1);
+            self.push_slot(function);
+            ffi::lua_pcall(state, 0, c_int::from(index) + 2, 0);
+            let found = self.keep_if_new(ffi::lua_type(state, -1), before, into);
+            ffi::lua_pushboolean(state, 0);
+            ffi::lua_rawseti_(state, base + 1, 1);
+            ffi::lua_settop(state, base);
+            found
+        }
+    }
+
+    /// Calls `visit` with each key of a table, in the order of `next`, up to `most` of them.
+    fn each_key(&mut self, table: &Slot, most: usize, mut visit: impl FnMut(Glimpse)) {
         if self.push_slot(table) == ffi::LUA_TTABLE {
-            let mut count = |key: Glimpse, _: Glimpse| {
-                counts[usize::from(key.number().is_none())] += 1;
-                (counts[0] + counts[1] < most).then_some(())
+            let mut left = most;
+            let visit = |key: Glimpse, _: Glimpse| {
+                left = left.checked_sub(1)?;
+                visit(key);
+                Some(())
             };
             // SAFETY: the top is a table, and there is room.
-            unsafe { each_pair(self.state, ffi::lua_gettop(self.state), &mut count) };
+            unsafe { each_pair(self.state, ffi::lua_gettop(self.state), visit) };
         }
         // SAFETY: it pops what was pushed.
         unsafe { ffi::lua_settop(self.state, -2) };
-        counts
     }
 
-    /// A Lua function that returns the number that `usual` gives, if any. If it gives `None`, the arguments go to
-    /// `otherwise`, which can take its time and explain what is wrong with them.
-    pub fn native(
-        &mut self,
-        usual: impl Fn(Args) -> Option<Option<f64>> + Send + Sync + 'static,
-        otherwise: Function,
-    ) -> mlua::Result<Function> {
-        unsafe extern "C-unwind" fn enter(state: *mut lua_State) -> c_int {
-            // SAFETY: the upvalues are as pushed below, and a function starts with `LUA_MINSTACK` places free. Nothing
-            // that needs dropping is alive if the other function raises an error.
-            unsafe {
-                let usual = &*ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(2)).cast::<Native>();
-                match usual(Args { state, borrow: std::marker::PhantomData }) {
-                    Some(None) => 0,
-                    Some(Some(number)) => {
-                        ffi::lua_pushnumber(state, number);
-                        1
-                    }
-                    None => {
-                        ffi::lua_pushvalue(state, ffi::lua_upvalueindex(1));
-                        ffi::lua_insert(state, 1);
-                        ffi::lua_call(state, ffi::lua_gettop(state) - 1, ffi::LUA_MULTRET);
-                        ffi::lua_gettop(state)
-                    }
-                }
-            }
-        }
-        self.natives.push(Box::new(Box::new(usual)));
-        let address = self.natives.last().map_or(null_mut(), |native| std::ptr::from_ref(&**native).cast_mut());
-        // SAFETY: the closure takes the argument and the address, which holds for as long as Lua can be run.
-        unsafe {
-            self.lua.exec_raw(otherwise, |state| {
-                ffi::lua_pushlightuserdata(state, address.cast());
-                ffi::lua_pushcclosure(state, enter, 2);
-            })
-        }
+    /// How many keys a table has, counting no more than `most`.
+    pub fn count_keys(&mut self, table: &Slot, most: usize) -> usize {
+        let mut count = 0;
+        self.each_key(table, most, |_| count += 1);
+        count
+    }
+
+    /// A hash of a table's first `most` keys, in order.
+    pub fn hash_keys(&mut self, table: &Slot, most: usize) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.each_key(table, most, |key| match key {
+            Glimpse::Number(number) => hasher.write_u64(number.to_bits()),
+            Glimpse::Text(address) => hasher.write_usize(address),
+            _ => hasher.write_u8(0),
+        });
+        hasher.finish()
     }
 }
 
@@ -323,108 +386,5 @@ unsafe fn each_pair(
             ffi::lua_settop(state, -3);
             visited?;
         }
-    }
-}
-
-/// The arguments of a native function, from 1.
-#[derive(Clone, Copy)]
-pub struct Args<'a> {
-    state: *mut lua_State,
-    borrow: std::marker::PhantomData<&'a ()>,
-}
-
-/// A value in a table that is being gone through.
-#[derive(Clone, Copy)]
-pub struct Entry<'a> {
-    pub value: Glimpse,
-    args: Args<'a>,
-}
-
-impl Args<'_> {
-    #[inline(always)]
-    pub fn get(self, number: u8) -> Glimpse {
-        assert!((1..=16).contains(&number));
-        // SAFETY: an index within a function's first free places is acceptable.
-        unsafe { glimpse(self.state, number.into(), ffi::lua_type(self.state, number.into())) }
-    }
-
-    /// Calls `visit` with each key and value of an argument. `None` if it gives that, or the argument is no table.
-    #[inline(always)]
-    pub fn each(self, number: u8, mut visit: impl FnMut(Glimpse, Entry) -> Option<()>) -> Option<()> {
-        let Glimpse::Table(_) = self.get(number) else { return None };
-        // SAFETY: it is a table, and there is room.
-        unsafe { each_pair(self.state, number.into(), |key, value| visit(key, Entry { value, args: self })) }
-    }
-
-    /// Whether an argument can be written to, and has a metatable whose `key` is the string at `address`.
-    #[inline]
-    pub fn is_marked(self, number: u8, key: &Slot, address: usize) -> bool {
-        let Glimpse::Table(_) = self.get(number) else { return false };
-        // SAFETY: it is a table, and so is its metatable, which is popped.
-        unsafe {
-            if ffi::lua_getmetatable(self.state, number.into()) == 0 {
-                return false;
-            }
-            let mark = self.field_of_top(Arg::Slot(key));
-            ffi::lua_settop(self.state, -2);
-            mark.is(Glimpse::Text(address)) && ffi::lua_getreadonly(self.state, number.into()) == 0
-        }
-    }
-
-    /// # Safety
-    /// The top of the stack is a table.
-    unsafe fn field_of_top(self, key: Arg) -> Glimpse {
-        // SAFETY: by this function's contract. It pops what it pushes.
-        unsafe {
-            match key {
-                Arg::Slot(slot) => _ = ffi::lua_rawgeti_(self.state, ffi::LUA_REGISTRYINDEX, slot.0.id()),
-                Arg::Number(number) => ffi::lua_pushnumber(self.state, number),
-                Arg::Nil | Arg::Bool(_) => return Glimpse::Nil,
-            }
-            let found = glimpse(self.state, -1, ffi::lua_rawget(self.state, -2));
-            ffi::lua_settop(self.state, -2);
-            found
-        }
-    }
-}
-
-impl Entry<'_> {
-    /// A field of it, if it is a table.
-    pub fn field(self, key: Arg) -> Glimpse {
-        // SAFETY: while it is being visited it is on top of the stack, and that is checked to be a table.
-        unsafe {
-            let is_table = ffi::lua_type(self.args.state, -1) == ffi::LUA_TTABLE;
-            if is_table { self.args.field_of_top(key) } else { Glimpse::Nil }
-        }
-    }
-}
-
-thread_local! {
-    /// How many of Luau's interrupts on this thread are still to pass unseen.
-    static UNSEEN: Cell<u32> = const { Cell::new(0) };
-}
-
-/// Lets the next `count` interrupts on this thread pass without reaching the callback.
-pub fn skip_interrupts(count: u32) {
-    UNSEEN.set(count);
-}
-
-/// Makes [`skip_interrupts`] work for the callback that has been set with mlua. Luau interrupts at every call, return
-/// and loop pass, which is too often for the way into a Rust closure.
-pub fn filter_interrupts(stack: &mut Stack) {
-    type Interrupt = unsafe extern "C-unwind" fn(*mut lua_State, c_int);
-    static OF_MLUA: OnceLock<Option<Interrupt>> = OnceLock::new();
-    unsafe extern "C-unwind" fn filter(state: *mut lua_State, gc: c_int) {
-        match UNSEEN.get().checked_sub(1) {
-            Some(left) => UNSEEN.set(left),
-            // SAFETY: it is called just as Luau would have called it.
-            None => OF_MLUA.get().copied().flatten().into_iter().for_each(|interrupt| unsafe { interrupt(state, gc) }),
-        }
-    }
-    // SAFETY: the callbacks live as long as the state, and no Lua is running. mlua sets the same one in every state.
-    unsafe {
-        let interrupt = &mut (*ffi::lua_callbacks(stack.state)).interrupt;
-        OF_MLUA.get_or_init(|| *interrupt);
-        *interrupt = Some(filter);
     }
 }

@@ -1,0 +1,103 @@
+//! The fields of `p` and `e`.
+
+use super::{
+    Access, Attribute, AttributeKind, Compiler, Flow, Key, Root, Rule, TextSource,
+    val::{Host, Val},
+};
+use crate::{
+    ParamKind, Value,
+    ir::{Binary, Field, Id, Input, Node, column},
+};
+
+impl Compiler<'_, '_> {
+    pub(super) fn set_attribute(&mut self, name: &str, value: &Val) -> Flow<()> {
+        let emitter = self.context.emitter;
+        let Some(attribute) = self.context.schema.emitters[emitter].attribute(name) else { return self.trap() };
+        self.state.particle.values[attribute.column] = self.attribute_value(emitter, attribute.kind, value)?;
+        Ok(())
+    }
+
+    /// `value` as a column of an emitter holds it, trapping where it is of the wrong kind.
+    pub(super) fn attribute_value(&mut self, emitter: usize, kind: AttributeKind, value: &Val) -> Flow<Id> {
+        let number = self.each_one(value, &mut |this, value| match (value, kind) {
+            (&Val::Bool(id), AttributeKind::Bool) | (&Val::Num(id), AttributeKind::Number) => Ok(Val::Num(id)),
+            (_, AttributeKind::Text) => this.held_text(emitter, value).map(Val::Num),
+            _ => this.trap(),
+        })?;
+        self.as_number(&number)
+    }
+
+    pub(super) fn input(&mut self, input: Input) -> Id {
+        self.program.graph.input(input, self.context.inputs.get(input))
+    }
+
+    pub(super) fn host_field(&mut self, host: Host, name: &str) -> Flow<Val> {
+        let among = |fields: &[(&str, Field)]| fields.iter().find(|f| f.0 == name).map(|f| Input::Instance(f.1));
+        match (host, name) {
+            (Host::Particle, _) => self.particle_field(name),
+            (Host::Instance, "bounds") => Ok(Val::Host(Host::Bounds)),
+            (Host::Instance, "params") => Ok(Val::Host(Host::Params)),
+            (Host::Instance, "state") => self.capture(Access::Root(Root::State)),
+            (Host::Instance, _) if let Some(input) = among(&Field::OF_E) => Ok(Val::Num(self.input(input))),
+            (Host::Instance, _) => self.method(Root::InstanceMethods, name),
+            (Host::Bounds, _) if let Some(input) = among(&Field::OF_BOUNDS) => Ok(Val::Num(self.input(input))),
+            (Host::Bounds, _) => self.trap(),
+            (Host::Color(slot), _) => Ok(match ["r", "g", "b", "a"].iter().position(|channel| *channel == name) {
+                Some(channel) => Val::Num(self.input(Input::Param((slot + channel) as u32))),
+                None => Val::Nil,
+            }),
+            (Host::Params, _) => self.param(name),
+        }
+    }
+
+    fn method(&mut self, root: Root, name: &str) -> Flow<Val> {
+        let methods = self.capture(Access::Root(root))?;
+        match self.field(&methods, Key::Name(name.into()))? {
+            Val::Nil => self.trap(),
+            method => Ok(method),
+        }
+    }
+
+    fn param(&mut self, name: &str) -> Flow<Val> {
+        let Ok(param) = self.context.schema.param(name) else { return self.trap() };
+        let number = self.input(Input::Param(param.slot as u32));
+        match &param.kind {
+            ParamKind::Number { .. } => Ok(Val::Num(number)),
+            ParamKind::Bool => Ok(Val::Bool(number)),
+            ParamKind::Color => Ok(Val::Host(Host::Color(param.slot))),
+            ParamKind::Choice(choices) => {
+                let mut constant = |choice: &Value| match choice {
+                    Value::Number(number) => self.number(*number),
+                    Value::Bool(holds) => Val::from_bool(*holds),
+                    other => Val::Text(other.as_text().unwrap_or_default().into()),
+                };
+                let choices: Vec<Val> = choices.iter().map(&mut constant).collect();
+                self.choose(number, &choices)
+            }
+        }
+    }
+
+    fn particle_field(&mut self, name: &str) -> Flow<Val> {
+        let names = &self.context.schema.emitters[self.context.emitter];
+        let (graph, values) = (&mut self.program.graph, &self.state.particle.values);
+        Ok(Val::Num(match (names.attribute(name), name) {
+            (Some(Attribute { column, kind, .. }), _) => match kind {
+                AttributeKind::Number => values[column],
+                AttributeKind::Bool => return Ok(Val::Bool(values[column])),
+                AttributeKind::Text => {
+                    return Ok(Val::Symbol(values[column], TextSource::Attribute(self.context.emitter)));
+                }
+            },
+            (None, "t") => {
+                let share = graph.div(values[column::AGE], values[column::LIFETIME]);
+                let share = graph.binary(Binary::Max, Id::ZERO, share);
+                graph.binary(Binary::Min, share, Id::ONE)
+            }
+            (None, "id") => graph.add_node(Node::Serial([values[column::ID]])),
+            (None, "index") if self.rule == Some(Rule::Spawn) => values[column::INDEX],
+            (None, "u") if names.is_beam => values[column::U],
+            (None, "strand") if names.is_beam => values[column::STRAND],
+            _ => return self.method(Root::ParticleMethods, name),
+        }))
+    }
+}

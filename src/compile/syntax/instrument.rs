@@ -1,0 +1,134 @@
+//! Adds to a script the lines through which the runtime reads its functions and learns of its writes.
+//!
+//! Lines keep their numbers. The result starts by taking four values: the *probe*, the set of *watched* tables, the
+//! function to *touch* one with, and the globals.
+
+use std::{fmt::Write as _, ops::Range};
+
+use super::{Chunk, Function, Name};
+
+/// A statement that stores into tables.
+#[derive(Debug)]
+pub struct Store {
+    pub statement: Range<usize>,
+    pub tables: Vec<StoredTable>,
+}
+
+#[derive(Debug)]
+pub enum StoredTable {
+    Globals,
+    /// The expression at these bytes, with its name if it is just a variable.
+    Expression(Range<usize>, Option<Name>),
+    /// The dotted name that a function is declared in.
+    Path(String),
+}
+
+/// Whether a store may land in a table that it doesn't name, as it does if a `__newindex` is not a function.
+pub fn may_redirect_stores(source: &str) -> bool {
+    let is_function =
+        |after: &str| after.trim_start_matches([' ', '=']).starts_with("function") || after.starts_with('(');
+    !source.split("__newindex").skip(1).all(is_function)
+}
+
+/// One place where the source is added to.
+enum Edit<'a> {
+    Probe(usize, &'a Function),
+    Store(&'a Store),
+}
+
+struct Rewriter<'a> {
+    chunk: &'a Chunk,
+    source: &'a str,
+    /// Starts every name that is added.
+    prefix: String,
+    /// Each with the byte where it starts, in order.
+    edits: Vec<(usize, Edit<'a>)>,
+    out: String,
+}
+
+impl Chunk {
+    /// A chunk that takes those four values and returns the file's body. Its functions are numbered from `first`.
+    pub fn instrument(&self, source: &str, first: usize) -> String {
+        let prefix = (0..).map(|n| format!("__m{n}_")).find(|name| !source.contains(name)).expect("names are endless");
+        let functions = self.functions.iter().enumerate().rev().skip(1);
+        let probes = functions.map(|(index, function)| (function.body_start, Edit::Probe(first + index, function)));
+        let stores = self.stores.iter().map(|store| (store.statement.start, Edit::Store(store)));
+        let mut edits: Vec<_> = probes.chain(stores).collect();
+        edits.sort_by_key(|edit| edit.0);
+        let out = format!("local {prefix}probe, {prefix}watched, {prefix}touch, {prefix}globals = ... ");
+        let mut rewriter = Rewriter { chunk: self, source, prefix, edits, out: out + "return function(...) " };
+        rewriter.copy(0..source.len(), 0);
+        rewriter.out + "\nend"
+    }
+}
+
+impl Rewriter<'_> {
+    /// Copies some of the source, with the edits in it from number `first_edit` on.
+    fn copy(&mut self, Range { mut start, end }: Range<usize>, first_edit: usize) {
+        let mut next = first_edit;
+        loop {
+            next = next.max(self.edits.partition_point(|edit| edit.0 < start));
+            let Some((at, edit)) = self.edits.get(next).filter(|edit| edit.0 < end) else { break };
+            self.out += &self.source[start..*at];
+            next += 1;
+            start = match *edit {
+                Edit::Probe(number, function) => self.probe(number, function),
+                Edit::Store(store) => self.store(store, next),
+            };
+        }
+        self.out += &self.source[start..end];
+    }
+
+    /// While `probe[1]` is set, a call returns the function's number and its upvalues instead of running. If that is
+    /// the number of an upvalue that it assigns, from 1, it first sets that to its `probe[2]`.
+    ///
+    /// Debug information can't serve: it can't tell two functions on one line apart, and Luau folds constant upvalues
+    /// away.
+    fn probe(&mut self, number: usize, function: &Function) -> usize {
+        let Self { prefix, out, .. } = self;
+        _ = write!(out, " if {prefix}probe[1] then");
+        for (index, upvalue) in (1..).zip(&function.upvalues).filter(|each| each.1.is_assigned) {
+            _ = write!(out, " if {prefix}probe[1] == {index} then {} = {prefix}probe[2] end", upvalue.name);
+        }
+        _ = write!(out, " return {number}");
+        out.extend(function.upvalues.iter().flat_map(|upvalue| [",", &upvalue.name]));
+        *out += " end; ";
+        function.body_start
+    }
+
+    /// Follows a statement with a touch of each watched table that it has stored into. That can't come first, because
+    /// a coroutine may yield in between. A table that might be another by then is first put in a local.
+    fn store(&mut self, store: &Store, first_edit: usize) -> usize {
+        let prefix = self.prefix.clone();
+        let mut tables: Vec<String> = Vec::new();
+        let mut moved = Vec::new();
+        self.out += " do ";
+        for (number, table) in store.tables.iter().enumerate() {
+            let name = match table {
+                StoredTable::Globals => format!("{prefix}globals"),
+                StoredTable::Path(path) => path.clone(),
+                StoredTable::Expression(_, Some(name)) if !self.chunk.assigned.contains(name) => name.to_string(),
+                StoredTable::Expression(range, _) => {
+                    _ = write!(self.out, "local {prefix}{number} = ");
+                    self.copy(range.clone(), first_edit);
+                    self.out += "; ";
+                    moved.push((range, number));
+                    format!("{prefix}{number}")
+                }
+            };
+            tables.extend((!tables.contains(&name)).then_some(name));
+        }
+        let mut copied = store.statement.start;
+        for (range, number) in moved {
+            self.copy(copied..range.start, first_edit);
+            _ = write!(self.out, " {prefix}{number}");
+            copied = range.end;
+        }
+        self.copy(copied..store.statement.end, first_edit);
+        tables
+            .iter()
+            .for_each(|table| _ = write!(self.out, " if {prefix}watched[{table}] then {prefix}touch({table}) end"));
+        self.out += " end ";
+        store.statement.end
+    }
+}

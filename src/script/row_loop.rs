@@ -1,0 +1,108 @@
+//! The Lua loop that runs one rule over the rows of a buffer.
+//!
+//! Copying every attribute to `p` would take longer than most rules do. So a loop starts with none, and is made again
+//! whenever its rule turns out to use more.
+
+use mlua::{Function, Table};
+
+use super::{
+    row::{self, FIRST_ATTRIBUTE, SLOT_BYTES},
+    sources,
+    stack::Slot,
+    vm::Vm,
+};
+use crate::{
+    compile::{Attribute, AttributeKind},
+    ir::column::{AGE, LIFETIME},
+};
+
+pub struct RowLoop {
+    pub each_row: Slot,
+    /// The table that it hands to the rule.
+    pub particle: Slot,
+    /// The names that it gives values to before each call.
+    used: Vec<String>,
+    /// The names that the rule has used besides.
+    wanted: Table,
+}
+
+/// The Lua for a slot of the current row.
+fn cell(slot: usize) -> String {
+    format!("rows, row + {}", slot * SLOT_BYTES)
+}
+
+/// The Lua for a field whose writes must be seen at once, if `name` is one.
+fn derived(name: &str, is_beam: bool) -> Option<String> {
+    let read = |slot: usize| format!("read({})", cell(slot));
+    let [age, lifetime] = [AGE, LIFETIME].map(|column| read(FIRST_ATTRIBUTE + column));
+    Some(match name {
+        "age" => age,
+        "lifetime" => lifetime,
+        "t" => format!("min(max(0, {age} / {lifetime}), 1)"),
+        "id" => format!("{} % 2 ^ 24", read(row::ID)),
+        "u" if is_beam => read(row::U),
+        "strand" if is_beam => read(row::STRAND),
+        _ => return None,
+    })
+}
+
+impl RowLoop {
+    pub fn new(vm: &Vm, emitter: usize, used: Vec<String>) -> mlua::Result<Self> {
+        let names = &vm.schema.emitters[emitter];
+        let mut load = String::new();
+        let mut save = String::new();
+        load.extend(
+            used.iter().filter_map(|name| Some(format!("derived.{name} = {} ", derived(name, names.is_beam)?))),
+        );
+
+        let [kinds, offsets, plain, wanted] = [(); 4].map(|()| vm.lua.create_table());
+        let [kinds, offsets, plain, wanted] = [kinds?, offsets?, plain?, wanted?];
+        for (Attribute { name, kind, .. }, slot) in names.attributes().zip(FIRST_ATTRIBUTE..) {
+            kinds.raw_set(name, kind.name())?;
+            offsets.raw_set(name, slot * SLOT_BYTES)?;
+            if used.iter().any(|used| used == name) && derived(name, names.is_beam).is_none() {
+                let field = format!("p['{name}']");
+                let at = cell(slot);
+                let [read, written] = match kind {
+                    AttributeKind::Number => [format!("read({at})"), field.clone()],
+                    AttributeKind::Bool => [format!("read({at}) ~= 0"), format!("flags[{field}]")],
+                    AttributeKind::Text => [format!("texts[read({at})]"), format!("numbers[{field}]")],
+                };
+                load += &format!("{field} = {read} ");
+                save += &format!("write({at}, {written}) ");
+                plain.raw_set(name, true)?;
+            }
+        }
+
+        let dt = row::DT * SLOT_BYTES;
+        let source = format!(include_str!("lua/rows.lua"), cell = row::CELL_BYTES, dt = dt, load = load, save = save);
+        let chunk =
+            sources::own_chunk(&vm.lua, row::CHUNK_NAME, &sources::compile(&source)?, &vm.parts.hooks.environment)?;
+        let make: Function = vm.parts.host.raw_get("particle")?;
+        let (particle, derived, texts, numbers): (Table, Table, Table, Table) =
+            make.call((emitter, kinds, offsets, &vm.parts.particle_methods, names.is_beam, plain, &wanted))?;
+        let each_row: Function = chunk.call((vm.parts.now.get::<Table>(&vm.lua)?, derived, texts, numbers))?;
+        Ok(Self { each_row: Slot::new(&vm.lua, each_row)?, particle: Slot::new(&vm.lua, particle)?, used, wanted })
+    }
+
+    /// Takes in the names that the rule has newly used. True if there were any.
+    pub fn learn(&mut self, vm: &Vm, emitter: usize) -> mlua::Result<bool> {
+        let mut used = Vec::new();
+        self.wanted.for_each(|name: String, _: bool| {
+            used.push(name);
+            Ok(())
+        })?;
+        let has_news = !used.is_empty();
+        if has_news {
+            used.extend_from_slice(&self.used);
+            used.sort();
+            used.dedup();
+            *self = Self::new(vm, emitter, used)?;
+        }
+        Ok(has_news)
+    }
+
+    pub fn uses(&self, name: &str) -> bool {
+        self.used.iter().any(|used| used == name)
+    }
+}

@@ -1,0 +1,128 @@
+//! Functions that Lua calls with no handles, and their arguments.
+
+use std::{ffi::c_int, ptr::null_mut};
+
+use mlua::{Function, ffi, lua_State};
+
+use super::{Arg, Glimpse, Slot, Stack, each_pair, glimpse, with_text};
+
+pub type Native = Box<dyn Fn(Args) -> Option<Option<f64>> + Send + Sync>;
+
+impl Stack {
+    /// A Lua function that returns the number that `usual` gives, if any. If it gives `None`, the arguments go to
+    /// `otherwise`, which can take its time and explain what is wrong with them.
+    pub fn native(
+        &mut self,
+        usual: impl Fn(Args) -> Option<Option<f64>> + Send + Sync + 'static,
+        otherwise: Function,
+    ) -> mlua::Result<Function> {
+        unsafe extern "C-unwind" fn enter(state: *mut lua_State) -> c_int {
+            // SAFETY: the upvalues are as pushed below, and a function starts with `LUA_MINSTACK` places free. Nothing
+            // that needs dropping is alive if the other function raises an error.
+            unsafe {
+                let usual = &*ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(2)).cast::<Native>();
+                match usual(Args { state, borrow: std::marker::PhantomData }) {
+                    Some(None) => 0,
+                    Some(Some(number)) => {
+                        ffi::lua_pushnumber(state, number);
+                        1
+                    }
+                    None => {
+                        ffi::lua_pushvalue(state, ffi::lua_upvalueindex(1));
+                        ffi::lua_insert(state, 1);
+                        ffi::lua_call(state, ffi::lua_gettop(state) - 1, ffi::LUA_MULTRET);
+                        ffi::lua_gettop(state)
+                    }
+                }
+            }
+        }
+        self.natives.push(Box::new(Box::new(usual)));
+        let address = self.natives.last().map_or(null_mut(), |native| std::ptr::from_ref(&**native).cast_mut());
+        // SAFETY: the closure takes the argument and the address, which holds for as long as Lua can be run.
+        unsafe {
+            self.lua.exec_raw(otherwise, |state| {
+                ffi::lua_pushlightuserdata(state, address.cast());
+                ffi::lua_pushcclosure(state, enter, 2);
+            })
+        }
+    }
+}
+
+/// The arguments of a native function, from 1.
+#[derive(Clone, Copy)]
+pub struct Args<'a> {
+    state: *mut lua_State,
+    borrow: std::marker::PhantomData<&'a ()>,
+}
+
+/// A value in a table that is being gone through.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub value: Glimpse,
+    args: Args<'a>,
+}
+
+impl Args<'_> {
+    #[inline(always)]
+    pub fn get(self, number: u8) -> Glimpse {
+        assert!((1..=16).contains(&number));
+        // SAFETY: an index within a function's first free places is acceptable.
+        unsafe { glimpse(self.state, number.into(), ffi::lua_type(self.state, number.into())) }
+    }
+
+    /// Calls `visit` with each key and value of an argument. `None` if it gives that, or the argument is no table.
+    #[inline(always)]
+    pub fn each(self, number: u8, mut visit: impl FnMut(Glimpse, Entry) -> Option<()>) -> Option<()> {
+        let Glimpse::Table(_) = self.get(number) else { return None };
+        // SAFETY: it is a table, and there is room.
+        unsafe { each_pair(self.state, number.into(), |key, value| visit(key, Entry { value, args: self })) }
+    }
+
+    /// Whether an argument can be written to, and has a metatable whose `key` is the string at `address`.
+    #[inline]
+    pub fn is_marked(self, number: u8, key: &Slot, address: usize) -> bool {
+        let Glimpse::Table(_) = self.get(number) else { return false };
+        // SAFETY: it is a table, and so is its metatable, which is popped.
+        unsafe {
+            if ffi::lua_getmetatable(self.state, number.into()) == 0 {
+                return false;
+            }
+            let mark = self.field_of_top(Arg::Slot(key));
+            ffi::lua_settop(self.state, -2);
+            mark.is(Glimpse::Text(address)) && ffi::lua_getreadonly(self.state, number.into()) == 0
+        }
+    }
+
+    /// # Safety
+    /// The top of the stack is a table.
+    unsafe fn field_of_top(self, key: Arg) -> Glimpse {
+        // SAFETY: by this function's contract. It pops what it pushes.
+        unsafe {
+            match key {
+                Arg::Slot(slot) => _ = ffi::lua_rawgeti_(self.state, ffi::LUA_REGISTRYINDEX, slot.0.id()),
+                Arg::Number(number) => ffi::lua_pushnumber(self.state, number),
+                Arg::Nil | Arg::Bool(_) => return Glimpse::Nil,
+            }
+            let found = glimpse(self.state, -1, ffi::lua_rawget(self.state, -2));
+            ffi::lua_settop(self.state, -2);
+            found
+        }
+    }
+}
+
+impl Entry<'_> {
+    /// Calls `read` with its text, if it is a string of UTF-8.
+    pub fn with_text<T>(self, read: impl FnOnce(&str) -> T) -> Option<T> {
+        // SAFETY: while it is being visited it is on top of the stack.
+        unsafe { with_text(self.args.state, -1, read) }
+    }
+
+    /// A field of it, if it is a table.
+    pub fn field(self, key: Arg) -> Glimpse {
+        // SAFETY: while it is being visited it is on top of the stack, and that is checked to be a table.
+        unsafe {
+            let is_table = ffi::lua_type(self.args.state, -1) == ffi::LUA_TTABLE;
+            if is_table { self.args.field_of_top(key) } else { Glimpse::Nil }
+        }
+    }
+}
