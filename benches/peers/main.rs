@@ -20,6 +20,8 @@ const ROUNDS: usize = 5;
 struct Work {
     script: &'static str,
     rate: Option<f64>,
+    /// A boolean param to turn on.
+    switch: Option<&'static str>,
     instances: usize,
     threads: usize,
     tier: Tier,
@@ -27,14 +29,24 @@ struct Work {
     blend: f32,
 }
 
-const FOUNTAIN: Work =
-    Work { script: "fountain", rate: None, instances: 1, threads: 1, tier: Tier::Simd, machine_code: true, blend: 1.0 };
+const FOUNTAIN: Work = Work {
+    script: "fountain",
+    rate: None,
+    switch: None,
+    instances: 1,
+    threads: 1,
+    tier: Tier::Simd,
+    machine_code: true,
+    blend: 1.0,
+};
 const SWARM: Work = Work { rate: Some(25.0), instances: 2000, ..FOUNTAIN };
 const SPARK: Work = Work { script: "spark", ..FOUNTAIN };
 const SMALL_SPARKS: Work = Work { script: "spark", ..SWARM };
 const MILLION: Work = Work { rate: Some(500_000.0), ..SPARK };
 const SPECKS: Work = Work { script: "specks", ..FOUNTAIN };
 const SWIRL: Work = Work { script: "swirl", ..FOUNTAIN };
+const WELLS: Work = Work { script: "wells", ..FOUNTAIN };
+const LOOKUP: Work = Work { script: "lookup", instances: 100, ..FOUNTAIN };
 
 /// Of 120 steps, each with its frame, after 200 more.
 struct Run {
@@ -66,6 +78,7 @@ impl Work {
         for _ in 0..self.instances {
             let id = runtime.play(effect, Play::at([640.0, 360.0])).unwrap();
             self.rate.into_iter().for_each(|rate| runtime.instance(id).unwrap().set("rate", rate).unwrap());
+            self.switch.into_iter().for_each(|name| runtime.instance(id).unwrap().set(name, true).unwrap());
         }
         let mut step = || {
             milliseconds(|| {
@@ -150,6 +163,20 @@ fn simulation(table: &mut Table) {
 
 fn typical(measure: &mut dyn FnMut() -> f64) -> f64 {
     median((0..ROUNDS).map(|_| measure()).collect())
+}
+
+/// What a change to the Lua costs that should make no difference.
+fn cliffs() {
+    println!("\n| change | before | after | times the cost | allocations after |\n|---|---|---|---|---|");
+    let changes = [
+        ("a list's length changes in every step", WELLS, Work { switch: Some("changing"), ..WELLS }),
+        ("pairs for ipairs", WELLS, Work { switch: Some("pairs"), ..WELLS }),
+        ("a tick beside a table of 4,096 items", LOOKUP, Work { script: "lookup_with_tick", ..LOOKUP }),
+    ];
+    for (name, before, after) in changes {
+        let Medians { theirs, ours, ratio } = Medians::of(|| after.time(), || before.time());
+        println!("| {name} | {ours:.3} ms | {theirs:.3} ms | {ratio:.2} | {} |", after.run().allocations);
+    }
 }
 
 fn on_a_gpu() {
@@ -239,6 +266,9 @@ fn main() {
         let (mut screen, frame) = (drawing::Screen::software(), SPECKS.run().frame);
         table.compare("drawing, against LÖVE", || love(&["specks"]), || screen.time(&frame, 10, true));
         println!("\nMoonspark drew on {}.", screen.adapter);
+    }
+    if wanted("cliffs") {
+        cliffs();
     }
     if wanted("gpu") {
         on_a_gpu();

@@ -55,6 +55,7 @@ pub fn gallery() -> f64 {
         compare(&format!("one large {script}"), &path, "--warmup 200");
         compare(&format!("2,000 small {script}s"), &path, "--warmup 200 --instances 2000 --set rate=25");
     }
+    compare("sparks in the VM", &Path::new(HERE).join("effects/spark.lua"), "--tier lua --warmup 10 --steps 10");
     println!();
     mean
 }

@@ -28,8 +28,8 @@ pub struct Config {
     /// Runs every rule on one tier, for testing. A rule that can't be compiled for [`Tier::Simd`] is then an error.
     /// By default each rule is compiled if it can be.
     pub tier: Option<Tier>,
-    /// Whether compiled rules may be turned into machine code, which is done on x86-64 with AVX2. Otherwise, or if
-    /// the system refuses executable memory, they are interpreted, with the same particles as a result.
+    /// Whether rules on either tier may be turned into machine code, which is done on x86-64 with AVX2. Otherwise, or
+    /// if the system refuses executable memory, they are interpreted, with the same particles as a result.
     /// Default true, except on Apple's systems, where a hardened program needs an entitlement to run such code.
     pub machine_code: bool,
     /// What scripts may use.

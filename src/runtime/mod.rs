@@ -109,6 +109,7 @@ impl Runtime {
             limits: config.limits,
             step,
             tier: config.tier,
+            machine_code: config.machine_code,
             units: Units { pixels_per_unit, flip: if config.y_up { -1.0 } else { 1.0 } },
             live: 0,
             freed: 0,

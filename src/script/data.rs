@@ -15,6 +15,11 @@ pub fn is_sealed(table: &Table) -> bool {
     mark.is_some_and(|mark| mark == SEALED)
 }
 
+/// Of the runtime's own tables, only these two take writes.
+pub fn is_p_or_e(table: &Table) -> bool {
+    is_sealed(table) && table.metatable().is_some_and(|metatable| metatable.contains_key("__newindex").unwrap_or(false))
+}
+
 /// An argument of `function` that names something.
 pub fn name(value: &LuaValue, function: &str) -> Result<String, String> {
     match value.as_string().filter(|text| text.as_bytes().len() <= 1024) {
@@ -73,7 +78,7 @@ impl Copy<'_> {
             LuaValue::Table(table) if self.open.contains(table) => {
                 Err("args must be plain data, but they hold a cycle".into())
             }
-            LuaValue::Table(table) if is_sealed(table) && !table.is_readonly() => {
+            LuaValue::Table(table) if is_p_or_e(table) => {
                 Err("args must be plain data, not p or e; copy the fields, as in { x = p.x, y = p.y }".into())
             }
             LuaValue::Table(table) => stacker::maybe_grow(64 << 10, 1 << 20, || self.table(table)),

@@ -112,7 +112,7 @@ impl EmitNames {
 pub fn explain(schema: &Schema, name: &Value, given: &Value) -> Result<(), String> {
     let emitter = schema.emitter(&data::name(name, "emit")?)?;
     let table = match given {
-        Value::Table(table) if data::is_sealed(table) && !table.is_readonly() => {
+        Value::Table(table) if data::is_p_or_e(table) => {
             return Err("the values of emit are a table of their own, as in { vx = p.vx }".into());
         }
         Value::Table(table) => Some(table),

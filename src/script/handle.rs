@@ -85,6 +85,7 @@ impl Vm {
     fn new_handle(&mut self, state: Option<Table>) -> mlua::Result<Handle> {
         let make: Function = self.parts.host.raw_get("instance")?;
         let (e, fields, bounds, params) = self.own(|| make.call((state, &self.parts.instance_methods)))?;
+        Table::set_readonly(&e, true);
         let slot = |table: Table| Slot::new(&self.lua, table);
         let tables = Tables {
             serial: self.handles + 1,

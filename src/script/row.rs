@@ -11,14 +11,23 @@ pub const INDEX: usize = 1;
 pub const U: usize = 2;
 pub const STRAND: usize = 3;
 pub const DT: usize = 4;
+/// How many draws the rule has made.
+pub const DRAWS: usize = 5;
 /// These are flags, which the rule's methods set.
-pub const KILLED: usize = 5;
-pub const TELEPORTED: usize = 6;
-pub const FIRST_ATTRIBUTE: usize = 7;
+pub const KILLED: usize = 6;
+pub const TELEPORTED: usize = 7;
+pub const FIRST_ATTRIBUTE: usize = 8;
 
 /// The slots that `host.lua` needs.
-pub const NAMED: [(&str, usize); 6] =
-    [("ID", ID), ("INDEX", INDEX), ("U", U), ("STRAND", STRAND), ("KILLED", KILLED), ("TELEPORTED", TELEPORTED)];
+pub const NAMED: [(&str, usize); 7] = [
+    ("ID", ID),
+    ("INDEX", INDEX),
+    ("U", U),
+    ("STRAND", STRAND),
+    ("DRAWS", DRAWS),
+    ("KILLED", KILLED),
+    ("TELEPORTED", TELEPORTED),
+];
 
 /// The name of the chunk that loops over rows.
 pub const CHUNK_NAME: &str = "=[rows]";

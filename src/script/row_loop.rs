@@ -18,6 +18,7 @@ use crate::{
 
 pub struct RowLoop {
     pub each_row: Slot,
+    pub has_machine_code: bool,
     /// The table that it hands to the rule.
     pub particle: Slot,
     /// The names that it gives values to before each call.
@@ -81,8 +82,15 @@ impl RowLoop {
         let make: Function = vm.parts.host.raw_get("particle")?;
         let (particle, derived, texts, numbers): (Table, Table, Table, Table) =
             make.call((emitter, kinds, offsets, &vm.parts.particle_methods, names.is_beam, plain, &wanted))?;
-        let each_row: Function = chunk.call((vm.parts.now.get::<Table>(&vm.lua)?, derived, texts, numbers))?;
-        Ok(Self { each_row: Slot::new(&vm.lua, each_row)?, particle: Slot::new(&vm.lua, particle)?, used, wanted })
+        let now: Table = vm.parts.now.get(&vm.lua)?;
+        let each_row: Function = chunk.call((now, &vm.parts.hooks.probe, derived, texts, numbers))?;
+        Ok(Self {
+            each_row: Slot::new(&vm.lua, each_row)?,
+            particle: Slot::new(&vm.lua, particle)?,
+            has_machine_code: false,
+            used,
+            wanted,
+        })
     }
 
     /// Takes in the names that the rule has newly used. True if there were any.

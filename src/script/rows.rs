@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     Diagnostic,
+    clock::Budget,
     compile::Rule,
     diagnostic::Cause,
     effect::FunctionId,
@@ -39,11 +40,19 @@ impl Batch<'_> {
 
     /// Adds to a column of each particle, by its row.
     fn add(&mut self, column: Column, change: impl Fn(usize) -> f32) {
-        for (row, &place) in self.places.iter().enumerate() {
-            let change = change(row);
-            if change != 0.0 {
-                self.columns.set(column, place, self.columns.get(column, place) + change);
-            }
+        if (0..self.places.len()).any(|row| change(row) != 0.0) {
+            let words: &mut [f32] = bytemuck::cast_slice_mut(self.columns.make_stored(column));
+            self.places.iter().enumerate().for_each(|(row, &place)| words[place] += change(row));
+        }
+    }
+
+    /// Makes each age that has been written run on from there.
+    fn restart_ages(&mut self, old: &[f64], new: &[f64]) {
+        for (row, &place) in self.places.iter().enumerate().filter(|&(row, _)| old[row] != new[row]) {
+            let dt = self.clock.step as f32 - self.columns.get(DELAY, place);
+            self.columns.set(AGE, place, new[row] as f32);
+            self.columns.set_word(BORN, place, self.clock.now);
+            self.columns.set(START_AGE, place, new[row] as f32 - dt);
         }
     }
 }
@@ -83,6 +92,13 @@ impl Runner {
     /// Whether the rule killed a particle of the last batch.
     pub fn has_killed(&self, row: usize) -> bool {
         self.after[row::KILLED][row] != 0.0
+    }
+
+    /// Turns the loop into machine code, with all that it may call. A script isn't charged for that.
+    pub fn generate_code(&mut self, vm: &mut Vm, budget: &mut Budget) {
+        if !std::mem::replace(&mut self.current.has_machine_code, true) {
+            budget.uncharged(|| vm.generate_code(&self.current.each_row));
+        }
     }
 
     fn learn(&mut self, vm: &Vm, emitter: usize) -> mlua::Result<()> {
@@ -127,16 +143,15 @@ impl Runner {
         for &number in &self.used {
             let column = self.columns[number];
             let [old, new] = [&self.before, &self.after].map(|slots| &slots[FIRST_ATTRIBUTE + number][..rows]);
-            let changed =
-                old.iter().zip(new).zip(batch.places).filter(|((old, new), _)| old.to_bits() != new.to_bits());
-            for ((_, &new), &place) in changed {
-                batch.columns.set(column, place, new as f32);
-                if column == AGE {
-                    let dt = batch.clock.step as f32 - batch.columns.get(DELAY, place);
-                    batch.columns.set_word(BORN, place, batch.clock.now);
-                    batch.columns.set(START_AGE, place, new as f32 - dt);
-                }
+            if bytemuck::cast_slice::<_, u64>(old) == bytemuck::cast_slice(new) {
+                continue;
             }
+            if column == AGE {
+                batch.restart_ages(old, new);
+                continue;
+            }
+            let words: &mut [f32] = bytemuck::cast_slice_mut(batch.columns.make_stored(column));
+            new.iter().zip(batch.places).for_each(|(&new, &place)| words[place] = new as f32);
         }
         if batch.rule == Rule::Update {
             self.record_changes(batch);

@@ -64,7 +64,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     environment.set_safeenv(true);
     globals.set_safeenv(false);
     let hooks = Hooks {
-        probe: lua.create_sequence_from([false; 2])?,
+        probe: lua.create_sequence_from([false; 3])?,
         touch: barrier.touching(&lua, c"touch", None)?,
         barrier,
         environment: environment.clone(),
@@ -92,7 +92,8 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         emit_names: &emit_names,
     })?;
     own_chunk(&lua, "=[sandbox]", &CODE[0], &environment)?.call::<()>((&native, &globals))?;
-    let host: Table = own_chunk(&lua, "=[host]", &CODE[1], &environment)?.call(&native)?;
+    let host_body = own_chunk(&lua, "=[host]", &CODE[1], &environment)?;
+    let host: Table = host_body.call(&native)?;
     let primitives: Table = host.get("primitives")?;
     for name in ["hash", "noise", "parse_color", "effect", "emitter", "beam"] {
         primitives.set(name, native.get::<Function>(name)?)?;
@@ -103,8 +104,8 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         name_all(&globals.get(library)?, &format!("{library}."))?;
     }
 
-    let prelude = hooks.body(&lua, own_chunk(&lua, sources::PRELUDE_NAME, &sources::PRELUDE.1, &environment)?)?;
-    let prelude: Table = prelude.call(primitives)?;
+    let prelude_body = hooks.body(&lua, own_chunk(&lua, sources::PRELUDE_NAME, &sources::PRELUDE.1, &environment)?)?;
+    let prelude: Table = prelude_body.call(primitives)?;
     globals.set("fx", prelude.get::<Table>("fx")?)?;
     let math: Table = globals.get("math")?;
     prelude.get::<Table>("math")?.for_each(|name: Value, function: Value| math.set(name, function))?;
@@ -127,6 +128,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         hooks,
         natives: kept,
         now: Slot::new(&lua, host.get::<Table>("now")?)?,
+        own_chunks: [host_body, prelude_body],
         argument: Slot::new(&lua, false)?,
         host,
         particle_methods: prelude.get("particle")?,
@@ -154,6 +156,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         touched_at: 1,
         entered: 0,
         handles: 0,
+        has_generated: false,
         warnings: Vec::new(),
     })
 }

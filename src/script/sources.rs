@@ -42,7 +42,7 @@ pub struct File {
     pub syntax: Arc<Chunk>,
     /// The number that its first function reports when probed.
     first_function: usize,
-    body: Option<Function>,
+    pub body: Option<Function>,
 }
 
 pub struct Sources {

@@ -12,7 +12,7 @@ use super::{
     emit::EmitNames,
     messages,
     sources::Hooks,
-    stack::{Glimpse, Slot, Stack},
+    stack::{Glimpse, Slot, Stack, codegen},
     state::CallbackState,
     watchdog::Watchdog,
 };
@@ -23,6 +23,9 @@ use crate::{
     diagnostic::Cause,
     effect::FunctionId,
 };
+
+/// An effect with more source than this stays interpreted, because generating its code can't be interrupted.
+const MOST_GENERATED_BYTES: usize = 128 << 10;
 
 pub struct Vm {
     pub(super) lua: Lua,
@@ -43,6 +46,8 @@ pub struct Vm {
     /// The serial number of the instance whose `e` is current, and of the last to be given one.
     pub(super) entered: u64,
     pub(super) handles: u64,
+    /// Whether its functions have been offered to Luau's generator of machine code.
+    pub(super) has_generated: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -62,6 +67,8 @@ pub(super) struct Parts {
     /// What `host.lua` returns, and its record of the current instance and particle.
     pub host: Table,
     pub now: Slot,
+    /// The bodies of `host.lua` and the prelude.
+    pub own_chunks: [Function; 2],
     pub particle_methods: Table,
     pub instance_methods: Table,
     /// For an argument that is made afresh for each call.
@@ -123,6 +130,20 @@ impl Vm {
     pub(super) fn note_change(&mut self) {
         self.end_epoch();
         self.touched_at = self.epoch;
+    }
+
+    /// Turns a function into machine code, and the first time, all the effect's Lua. What fails is left interpreted.
+    pub(super) fn generate_code(&mut self, function: &Slot) {
+        let state = self.state.lock();
+        let files = &state.sources.loaded;
+        if !std::mem::replace(&mut self.has_generated, true)
+            && files.iter().map(|file| file.text.len()).sum::<usize>() <= MOST_GENERATED_BYTES
+            && codegen::start_generator(&self.lua).is_ok_and(|has_started| has_started)
+        {
+            let mut chunks = self.parts.own_chunks.iter().chain(files.iter().filter_map(|file| file.body.as_ref()));
+            _ = chunks.try_for_each(|chunk| codegen::generate(&self.lua, chunk));
+        }
+        _ = function.get(&self.lua).and_then(|function| codegen::generate(&self.lua, &function));
     }
 
     /// Lets Lua collect what belonged to instances that are gone.

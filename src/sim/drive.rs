@@ -6,7 +6,7 @@ use super::{instance::Message, loaded::Loaded, record::flush_before_lua, step::S
 use crate::{Diagnostic, effect::FunctionId, random, script::Command};
 
 pub fn drive(step: &mut Step, number: usize, function: FunctionId, time: f64) -> Result<(), Diagnostic> {
-    flush_before_lua(step);
+    flush_before_lua(step, step.instances[number].steps > 0);
     let Loaded { script, quota, budget, .. } = step.loaded;
     let instance = &mut step.instances[number];
     // It stands in for the game, so its draws must not disturb the instance's.

@@ -36,6 +36,8 @@ pub struct Loaded {
     /// Whether a kernel that may trap is waiting in a queue, and whether one has ever trapped.
     pub(super) may_trap: bool,
     pub(super) has_trapped: bool,
+    /// The VM's epoch as the last step began, and as this one did.
+    epochs: [u64; 2],
 }
 
 /// Which instance has which span of the effect's stores.
@@ -79,6 +81,7 @@ impl Loaded {
             is_warm: false,
             may_trap: false,
             has_trapped: false,
+            epochs: [0; 2],
             effect,
         };
         loaded.compile_ahead(world);
@@ -87,6 +90,18 @@ impl Loaded {
 
     pub fn vm(&self) -> &Vm {
         &self.script.vm
+    }
+
+    pub(super) fn begin_step(&mut self) {
+        self.budget.renew();
+        self.other_budget.renew();
+        self.epochs = [self.epochs[1], self.vm().epoch()];
+    }
+
+    /// Whether Lua has changed nothing that compiled code reads, in this step or the last.
+    #[inline]
+    pub(super) fn captures_are_steady(&self) -> bool {
+        self.vm().touched_at() < self.epochs[0] && !self.script.reads.iter().any(|reads| reads.volatile)
     }
 
     pub(super) fn position(&self, emitter: &str) -> Option<usize> {

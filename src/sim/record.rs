@@ -79,9 +79,10 @@ pub fn record(step: &mut Step, number: usize) {
 }
 
 /// A trapped particle's rule must see the script's variables as they were in its own turn, so this comes before Lua.
+/// Lua that `is_routine` runs in every step: if that has been changing nothing that rules read, the queues can wait.
 #[inline]
-pub fn flush_before_lua(step: &mut Step) {
-    if step.loaded.may_trap {
+pub fn flush_before_lua(step: &mut Step, is_routine: bool) {
+    if step.loaded.may_trap && !(is_routine && step.loaded.captures_are_steady()) {
         flush(step);
     }
 }
@@ -89,7 +90,8 @@ pub fn flush_before_lua(step: &mut Step) {
 /// Runs `start`, the events and `tick`, until one of them stops the instance.
 #[inline(never)]
 fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
-    flush_before_lua(step);
+    let instance = &step.instances[number];
+    flush_before_lua(step, instance.steps > 1 && instance.inbox.is_empty());
     let Loaded { effect, script, emitters, quota, budget, is_warm, .. } = step.loaded;
     let instance = &mut step.instances[number];
     let is_first = instance.steps == 1;

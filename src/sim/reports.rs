@@ -22,6 +22,9 @@ use crate::{
     store::SpanId,
 };
 
+/// A rule that the VM has run this often is worth machine code. One that only fails there never gets so far.
+const CALLS_BEFORE_MACHINE_CODE: u64 = 2000;
+
 /// What waits to be done for one instance, as a pass's reports are gone through.
 struct Waiting<'a> {
     which: EmitterPass,
@@ -165,6 +168,10 @@ impl Step<'_> {
             clock,
             key: key(pass, state, instance.steps),
         };
+        if self.world.machine_code && shared.programs.fallbacks[rule as usize].calls >= CALLS_BEFORE_MACHINE_CODE {
+            let runner = shared.programs.runners[rule as usize].as_mut();
+            runner.into_iter().for_each(|runner| runner.generate_code(&mut script.vm, budget));
+        }
         let context = &mut instance.context(self.world, quota, budget);
         let runner = script.vm.rule(&mut shared.programs.runners[rule as usize], context, batch)?;
 

@@ -85,8 +85,7 @@ impl Simulation {
         self.steps += 1;
         self.world.freed = 0;
         for loaded in self.effects.values_mut() {
-            loaded.budget.renew();
-            loaded.other_budget.renew();
+            loaded.begin_step();
             for shared in &mut loaded.emitters {
                 shared.made_endless = false;
                 shared.counts.time *= u32::from(!self.work.is_timed);

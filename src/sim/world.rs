@@ -23,6 +23,7 @@ pub struct World {
     /// Seconds in a step.
     pub step: f64,
     pub tier: Option<Tier>,
+    pub machine_code: bool,
     pub units: Units,
     /// Particles, beam points and trail points, with the births that have been claimed in this step.
     pub live: usize,

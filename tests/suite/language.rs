@@ -217,6 +217,39 @@ fn an_effect_says_which_rule_is_in_the_vm_and_why() {
     assert_eq!(effect.warnings().iter().map(|warning| warning.line()).collect::<Vec<_>>(), [Some(3)]);
 }
 
+/// The VM generates machine code for a rule that keeps running there.
+#[test]
+fn a_long_stay_in_the_vm_keeps_its_results_its_errors_and_its_limits() {
+    let faults = [
+        ("p.x = nil + 1", "arithmetic"),
+        ("p.x = 'far'", "must be a number"),
+        ("while true do pcall(function() while true do end end) end", "(step_time)"),
+        ("local t = {} for i = 1, 1e9 do t[i] = string.rep('x', 1e7) .. i end", "(lua_memory)"),
+    ];
+    for (fault, words) in faults {
+        let script = format!(
+            "return fx.emitter {{ burst = 500, lifetime = 9, speed = 50, update = function(p)
+              p.vx, p.alpha = p.vx + fx.noise(p.y / 9) + fx.random(-1, 1), p.t
+              if p.age > 0.17 then {fault} end
+            end }}"
+        );
+        let [interpreted, generated] = [false, true].map(|machine_code| {
+            let mut config = config();
+            config.tier = Some(Tier::Lua);
+            config.machine_code &= machine_code;
+            if words == "(step_time)" {
+                config.limits.step_time = Duration::from_secs(1);
+            }
+            let mut scene = Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap();
+            let rows = scene.run(10).rows();
+            let error = scene.try_run(1).err().unwrap();
+            assert!(error.line() == Some(3) && error.message().contains(words), "{error}");
+            rows
+        });
+        assert_eq!(interpreted, generated);
+    }
+}
+
 const FALLS_LATER: &str = "local helper = function(x) return x end
     return fx.effect { tick = function(e) if e.time > 0.5 then helper = string.len end if e.time > 1 then helper = math.abs end end,
       fx.emitter { burst = 3, lifetime = 9, update = function(p)

@@ -98,6 +98,8 @@ impl Rewriter<'_> {
 
     /// Follows a statement with a touch of each watched table that it has stored into. That can't come first, because
     /// a coroutine may yield in between. A table that might be another by then is first put in a local.
+    ///
+    /// Most stores are into the particle, which is never watched. It is kept in `probe[3]`, which saves looking it up.
     fn store(&mut self, store: &Store, first_edit: usize) -> usize {
         let prefix = self.prefix.clone();
         let mut tables: Vec<String> = Vec::new();
@@ -125,9 +127,12 @@ impl Rewriter<'_> {
             copied = range.end;
         }
         self.copy(copied..store.statement.end, first_edit);
-        tables
-            .iter()
-            .for_each(|table| _ = write!(self.out, " if {prefix}watched[{table}] then {prefix}touch({table}) end"));
+        for table in &tables {
+            _ = write!(
+                self.out,
+                " if {table} ~= {prefix}probe[3] and {prefix}watched[{table}] then {prefix}touch({table}) end"
+            );
+        }
         self.out += " end ";
         store.statement.end
     }

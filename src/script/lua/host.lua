@@ -2,14 +2,15 @@
 local native = ...
 local error, rawget, rawset, setmetatable, type = error, rawget, rawset, setmetatable, type
 local read, write = buffer.readf64, buffer.writef64
-local max, min = math.max, math.min
+local clone, max, min = table.clone, math.max, math.min
 
 -- Where things are in the buffer, in bytes from a particle's row.
-local ID, INDEX, U, STRAND, KILLED, TELEPORTED = native.ID, native.INDEX, native.U, native.STRAND, native.KILLED, native.TELEPORTED
+local ID, INDEX, U, STRAND = native.ID, native.INDEX, native.U, native.STRAND
+local DRAWS, KILLED, TELEPORTED = native.DRAWS, native.KILLED, native.TELEPORTED
 local SEALED = native.SEALED
 
 -- The instance being stepped; and while a rule runs, its particle. Rust sets `e` and `p`, so neither is ever nil.
-local now = { e = false, p = false, rows = false, row = 0, draws = 0, spawning = false }
+local now = { e = false, p = false, rows = false, row = 0, spawning = false }
 
 local host = { now = now }
 local primitives = {}
@@ -26,8 +27,10 @@ end
 local particle_draw, instance_draw, emit = native.particle_draw, native.instance_draw, native.emit
 function primitives.draw()
   if not now.p then return instance_draw(), 2 ^ -52 end
-  now.draws += 1
-  return particle_draw(read(now.rows, now.row + ID), now.draws - 1), 2 ^ -23
+  local rows, row = now.rows, now.row
+  local draws = read(rows, row + DRAWS)
+  write(rows, row + DRAWS, draws + 1)
+  return particle_draw(read(rows, row + ID), draws), 2 ^ -23
 end
 
 function primitives.kill(p)
@@ -70,7 +73,7 @@ end
 local Fields, Bounds, Params, Methods = strict("field of e"), strict("side of the bounds"), strict("param"), strict("method of host")
 host.sealed = { __metatable = SEALED }
 
--- Gives `e`, the table behind it, and its bounds and params for Rust to fill.
+-- Gives `e` for Rust to freeze, and the table behind it, its bounds and its params for Rust to fill.
 function host.instance(state, methods)
   local bounds, params = setmetatable({}, Bounds), setmetatable({}, Params)
   local fields = setmetatable({
@@ -89,7 +92,9 @@ function host.instance(state, methods)
       error("e has no writable field '" .. tostring(name) .. "'; keep your own values in e.state", 0)
     end
   end
-  return setmetatable({}, { __index = fields, __newindex = set, __metatable = SEALED }), fields, bounds, params
+  -- What never changes is in `e` itself too, where it is quicker to reach.
+  local e = { bounds = bounds, params = params }
+  return setmetatable(e, { __index = fields, __newindex = set, __metatable = SEALED }), fields, bounds, params
 end
 
 -- A table that asks a function for what it lacks.
@@ -109,12 +114,12 @@ end
 -- noted in `wanted`.
 -- After `derived` it gives a table from numbers to the strings that attributes hold, and one back again.
 function host.particle(emitter, kinds, offsets, methods, is_beam, plain, wanted)
-  local names = table.clone(kinds)
+  local names = clone(kinds)
   names.t, names.id, names.u, names.strand = true, true, is_beam or nil, is_beam or nil
   for name in methods do
     names[name] = true
   end
-  local derived = table.clone(methods)
+  local derived = clone(methods)
   local texts = cache(native.held_text)
   local numbers = cache(function(text) return native.hold_text(emitter, "an attribute", text) end)
 

@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod barrier;
+pub mod codegen;
 mod cursor;
 mod interrupts;
 mod native;

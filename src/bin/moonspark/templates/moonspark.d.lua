@@ -121,7 +121,7 @@
 ---"ribbon" joins the particles or points into a strip, `size` wide. Default "sprites".
 ---@field draw? "sprites"|"ribbon"
 ---Your own attributes for each particle, with their starting values.
----@field attrs? table<string, number|boolean>
+---@field attrs? table<string, number|boolean|string>
 
 ---The keys of `fx.emitter`.
 ---@class fx.EmitterKeys: fx.LookKeys
