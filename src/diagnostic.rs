@@ -49,8 +49,6 @@ pub(crate) enum Cause {
     Script,
     /// The time is shared, so this halts all of an effect's instances.
     TimeLimit,
-    /// A rule in the VM left an attribute that can't be saved. Where it did that is yet to be found.
-    UnsavedAttribute,
 }
 
 impl Diagnostic {

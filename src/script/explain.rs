@@ -4,7 +4,6 @@ use mlua::{Lua, Table, Value};
 
 use super::{
     messages::{Fault, code_of, names, numbered, root, text},
-    row,
     sources::PRELUDE_NAME,
     state::CallbackState,
     vm::Vm,
@@ -40,16 +39,8 @@ pub fn locate(lua: &Lua, state: &CallbackState, error: &Value) -> Fault {
     Fault {
         place: state.sources.caller(lua),
         message: within.map_or(cause.to_owned(), |name| format!("wrong arguments to '{name}': {cause}")),
-        cause: if is_in_row_loop(lua) { Cause::UnsavedAttribute } else { Cause::Script },
+        cause: Cause::Script,
     }
-}
-
-/// Whether the loop over rows is running, and no rule within it. All that can fail then is saving an attribute.
-fn is_in_row_loop(lua: &Lua) -> bool {
-    let source =
-        |level| lua.inspect_stack(level, |frame| frame.current_line().and(frame.source().source.map(String::from)));
-    let mut sources = (0..).map_while(source).flatten();
-    sources.find(|source| source != "=[host]").as_deref() == Some(row::CHUNK_NAME)
 }
 
 /// The name of the outermost prelude function in the innermost run of them on the stack.
@@ -126,8 +117,9 @@ impl Vm {
                 None => format!("'{shown}' is not defined"),
             }
         };
+        let assigns = |after: &str| after.trim_start().starts_with('=') && !after.trim_start().starts_with("==");
         names(&code).find_map(|(before, name, after)| {
-            let assigned = after.trim_start().starts_with('=') && !after.trim_start().starts_with("==");
+            let assigned = assigns(after) || names(before).any(|earlier| earlier.1 == name && assigns(earlier.2));
             let is_field = before.ends_with(['.', ':']) && !before.ends_with("..");
             if is_field || assigned || locals.contains(&name) || KEYWORDS.split(' ').any(|word| word == name) {
                 return None;

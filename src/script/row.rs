@@ -28,6 +28,3 @@ pub const NAMED: [(&str, usize); 7] = [
     ("KILLED", KILLED),
     ("TELEPORTED", TELEPORTED),
 ];
-
-/// The name of the chunk that loops over rows.
-pub const CHUNK_NAME: &str = "=[rows]";

@@ -3,9 +3,10 @@
 //! Copying every attribute to `p` would take longer than most rules do. So a loop starts with none, and is made again
 //! whenever its rule turns out to use more.
 
-use mlua::{Function, Table};
+use mlua::{Function, Table, Value};
 
 use super::{
+    emit::hold_text,
     row::{self, FIRST_ATTRIBUTE, SLOT_BYTES},
     sources,
     stack::Slot,
@@ -77,8 +78,7 @@ impl RowLoop {
 
         let dt = row::DT * SLOT_BYTES;
         let source = format!(include_str!("lua/rows.lua"), cell = row::CELL_BYTES, dt = dt, load = load, save = save);
-        let chunk =
-            sources::own_chunk(&vm.lua, row::CHUNK_NAME, &sources::compile(&source)?, &vm.parts.hooks.environment)?;
+        let chunk = sources::own_chunk(&vm.lua, "=[rows]", &sources::compile(&source)?, &vm.parts.hooks.environment)?;
         let make: Function = vm.parts.host.raw_get("particle")?;
         let (particle, derived, texts, numbers): (Table, Table, Table, Table) =
             make.call((emitter, kinds, offsets, &vm.parts.particle_methods, names.is_beam, plain, &wanted))?;
@@ -108,6 +108,19 @@ impl RowLoop {
             *self = Self::new(vm, emitter, used)?;
         }
         Ok(has_news)
+    }
+
+    /// Whether one of the plain fields has been given what its attribute can't hold.
+    pub fn holds_a_wrong_value(&self, vm: &Vm, emitter: usize) -> bool {
+        let names = &vm.schema.emitters[emitter];
+        let Ok(particle) = self.particle.get::<Table>(&vm.lua) else { return false };
+        let mut plain = names.attributes().filter(|it| self.uses(it.name) && derived(it.name, names.is_beam).is_none());
+        plain.any(|Attribute { name, kind, .. }| match (particle.raw_get(name), kind) {
+            (Ok(Value::Number(_) | Value::Integer(_)), AttributeKind::Number) => false,
+            (Ok(Value::Boolean(_)), AttributeKind::Bool) => false,
+            (Ok(text @ Value::String(_)), AttributeKind::Text) => hold_text(&vm.schema, emitter, name, &text).is_err(),
+            (value, _) => value.is_ok(),
+        })
     }
 
     pub fn uses(&self, name: &str) -> bool {

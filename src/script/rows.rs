@@ -198,7 +198,7 @@ impl Vm {
         self.state.lock().rule_key = batch.key;
         runner.fill(&batch);
         match self.run_rows(context, runner, &runner.current, &batch, 0..batch.places.len()) {
-            Err(error) if error.cause() == Cause::UnsavedAttribute => {
+            Err(error) if error.cause() == Cause::Script && runner.current.holds_a_wrong_value(self, batch.emitter) => {
                 return Err(self.find_wrong_write(context, runner, &batch));
             }
             other => other?,

@@ -56,6 +56,7 @@ fn mistakes_are_named_at_their_line_with_a_way_out() {
         (rule("p:emit('mian', 1)"), "did you mean 'main'?"),
         (rule("p.kill()"), "with a colon"),
         (rule("e.bounds.left = 1"), "read-only"),
+        (rule("p.x = p.age < 0.02 and 1 or nil\n p.y = p.x + 1"), "'x' must be a number, not nil"),
         (rule("e.bounds = {}"), "read-only"),
         (rule("e.x = 1"), "no writable field 'x'"),
         (rule("e:signal('a', e)"), "not p or e"),
