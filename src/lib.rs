@@ -116,6 +116,6 @@ pub use crate::{
     param::{Param, ParamKind},
     runtime::{Config, Effect, EffectId, EmitterStats, Event, Instance, InstanceId, Play, RuleStats, Runtime, Stats},
     sim::{Particle, ParticleKind, Tier},
-    source::{Folder, Memory, Source},
+    source::{Folder, Memory, Source, decode_script},
     value::Value,
 };

@@ -18,12 +18,14 @@ use crate::{
         syntax::{self, Chunk},
     },
     diagnostic,
-    source::Files,
+    source::{Files, decode_script, fold},
 };
 
 pub const PRELUDE_NAME: &str = "=[fx]";
-/// Parsers recurse, up to Luau's own limit of 1,000 levels.
-const PARSER_STACK: usize = 64 << 20;
+/// Parsers recurse. Luau allows a chain of 1,000 operators in each level of brackets, so a long file can be very deep.
+const PARSER_STACK: usize = 16 << 20;
+const PARSER_STACK_PER_BYTE: usize = 2 << 10;
+const MOST_PARSER_STACK: usize = 512 << 20;
 
 /// The prelude's syntax and compiled code.
 pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
@@ -118,7 +120,18 @@ impl Sources {
                 "the effect's scripts together are larger than the limit of {limit} (lua_memory)"
             )));
         }
-        let text = Files::text(&bytes).map_err(|problem| unplaced(format!("'{path}': {problem}")))?;
+        let mut text = decode_script(&bytes);
+        if text.contains('\0') {
+            return Err(unplaced(format!("'{path}': this is not a text file; save it as UTF-8")));
+        }
+        if text.starts_with("#!") {
+            text.replace_range(..2, "--");
+        }
+        // A source that ignores letter case gives the same file for each spelling.
+        let twin = self.loaded.iter().find(|file| file.text == text && fold(&file.path) == fold(&path));
+        if let Some(known) = twin.and_then(|twin| known(&self.loaded, &twin.path)) {
+            return Ok(known);
+        }
         if text.trim().is_empty() {
             return Err(unplaced(format!(
                 "'{path}' is empty; a script ends by returning its effect, as in: return fx.emitter {{ rate = 10 }}"
@@ -129,7 +142,9 @@ impl Sources {
         let index = self.loaded.len() - 1;
         let file = &mut self.loaded[index];
         let at = |(line, message)| Fault::at(Some(Place { file: index, line }), message);
-        let (code, instrumented) = stacker::grow(PARSER_STACK, || file.translate(limits)).map_err(at)?;
+        let stack = PARSER_STACK.saturating_add(file.text.len().saturating_mul(PARSER_STACK_PER_BYTE));
+        let (code, instrumented) =
+            stacker::grow(stack.min(MOST_PARSER_STACK), || file.translate(limits)).map_err(at)?;
         let body =
             self.load(lua, hooks, &code, instrumented).map_err(|error| unplaced(messages::plain(&error, limits)))?;
         self.loaded[index].body = Some(body.clone());

@@ -36,9 +36,27 @@ impl Folder {
         }
     }
 
+    /// `path` under the root. A name that is not UTF-8 is listed with U+FFFD in it, and is found by that.
+    fn spell_out(&self, path: &str) -> io::Result<PathBuf> {
+        let mut place = self.root.clone();
+        for part in path.split('/').filter(|part| !part.is_empty()) {
+            let entries = part.contains(char::REPLACEMENT_CHARACTER).then(|| fs::read_dir(&place)).transpose()?;
+            let names = entries.into_iter().flatten().flatten().map(|entry| entry.file_name());
+            match &names.filter(|name| name.to_string_lossy() == part).collect::<Vec<_>>()[..] {
+                [] => place.push(part),
+                [name] => place.push(name),
+                _ => {
+                    let cause = "its name is not UTF-8, and can't be told from another's";
+                    return Err(io::Error::new(io::ErrorKind::InvalidFilename, cause));
+                }
+            }
+        }
+        Ok(place)
+    }
+
     /// Where `path` really is, if that is under the root.
     fn locate(&self, path: &str) -> io::Result<PathBuf> {
-        let real = self.root.join(path).canonicalize().map_err(|error| match error.kind() {
+        let real = self.spell_out(path)?.canonicalize().map_err(|error| match error.kind() {
             io::ErrorKind::NotADirectory => io::ErrorKind::NotFound.into(),
             _ => error,
         })?;
@@ -69,12 +87,12 @@ impl Source for Folder {
 
     #[cfg(feature = "watch")]
     fn changed(&self) -> Vec<String> {
-        self.watch.settled()
+        self.watch.take_changed()
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
         let entries = self.locate(folder).and_then(fs::read_dir).into_iter().flatten();
-        entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect()
+        entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
     }
 
     fn describe(&self, path: &str) -> String {

@@ -3,13 +3,16 @@
 mod files;
 mod folder;
 mod memory;
+mod text;
 #[cfg(feature = "watch")]
 mod watch;
+#[cfg(feature = "watch")]
+mod watchers;
 
 use std::io;
 
-pub(crate) use self::files::{Files, folder_of};
-pub use self::{folder::Folder, memory::Memory};
+pub(crate) use self::files::{Files, fold, folder_of};
+pub use self::{folder::Folder, memory::Memory, text::decode_script};
 
 /// A store of scripts and images: a folder, an archive, a game's asset pack.
 ///
@@ -29,7 +32,7 @@ pub trait Source: Send + Sync + 'static {
     }
 
     /// The names of the files and folders in `folder`, which is `""` for the top. With these the runtime can match
-    /// a path in the wrong letter case, and suggest a name for a misspelt one.
+    /// a path in another letter case or Unicode form, and suggest a name for a misspelt one.
     fn list(&self, folder: &str) -> Vec<String> {
         let _ = folder;
         Vec::new()

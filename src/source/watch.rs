@@ -1,134 +1,123 @@
 //! Notices saves. Folders are watched, not files, because editors replace files as often as they rewrite them.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::BTreeSet,
     path::{Path, PathBuf},
-    sync::{Arc, LazyLock, Weak},
-    time::{Duration, Instant},
+    sync::Arc,
 };
 
-use notify::{
-    Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher,
-    event::{AccessKind, AccessMode, ModifyKind},
-};
+use notify::{Event, EventKind, event::ModifyKind};
+use notify_debouncer_full::DebounceEventResult;
 use parking_lot::Mutex;
 
-/// How long a save must be quiet before it is reported.
-const QUIET: Duration = Duration::from_millis(25);
-/// The same for a file that is gone or still open for writing: the rest of the save is probably on its way.
-const QUIET_IF_UNFINISHED: Duration = Duration::from_millis(250);
-/// A stream of saves that never pauses is reported this often.
-const LONGEST_WAIT: Duration = Duration::from_millis(500);
+use super::{fold, watchers::Watchers};
 
-/// One watcher serves the process, because systems allow few.
-static WATCHER: LazyLock<Mutex<Option<SharedWatcher>>> = LazyLock::new(|| {
-    let watcher = notify::recommended_watcher(deliver).inspect_err(|error| log::warn!("hot reload is off: {error}"));
-    Mutex::new(watcher.ok().map(|watcher| SharedWatcher { watcher, users: HashMap::new() }))
-});
-static INBOXES: Mutex<Vec<Weak<Mutex<Inbox>>>> = Mutex::new(Vec::new());
-
-struct SharedWatcher {
-    watcher: RecommendedWatcher,
-    users: HashMap<PathBuf, usize>,
-}
+/// One set of watchers serves the process, because systems allow few. It is locked before the others here, and
+/// never by the threads that deliver events.
+static WATCHERS: Mutex<Watchers> = Mutex::new(Watchers::new(deliver));
+/// The folders that are watched, and have not been replaced since.
+static WATCHED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+static INBOXES: Mutex<Vec<Arc<Mutex<Inbox>>>> = Mutex::new(Vec::new());
 
 #[derive(Debug, Default)]
 struct Inbox {
-    /// Places on disk, in lower case, with the source paths that lead to them.
-    followed: BTreeSet<(PathBuf, String)>,
-    /// Changed source paths, with when each will have settled.
-    changed: BTreeMap<String, Instant>,
-    waiting_since: Option<Instant>,
+    followed: BTreeSet<Followed>,
+    /// Those that it has asked to have watched.
+    folders: BTreeSet<PathBuf>,
+    /// Source paths.
+    changed: BTreeSet<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Followed {
+    /// On disk, [folded].
+    file: PathBuf,
+    /// In the source.
+    path: String,
 }
 
 #[derive(Debug)]
 pub struct Watch {
     root: PathBuf,
     inbox: Arc<Mutex<Inbox>>,
-    folders: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Watch {
     pub fn new(root: &Path) -> Self {
         let inbox = Arc::default();
-        let mut inboxes = INBOXES.lock();
-        inboxes.retain(|inbox| inbox.strong_count() > 0);
-        inboxes.push(Arc::downgrade(&inbox));
-        Self { root: root.to_owned(), inbox, folders: Mutex::default() }
+        INBOXES.lock().push(Arc::clone(&inbox));
+        Self { root: root.to_owned(), inbox }
     }
 
-    /// Reports changes to `file`, and to the folders above it, as changes to `path`.
+    /// Reports changes to `file`, and the replacing of a folder above it, as changes to `path`.
     pub fn follow(&self, file: &Path, path: &str) {
-        self.inbox.lock().followed.insert((lower_case(file), path.to_owned()));
-        let mut shared = WATCHER.lock();
-        let Some(SharedWatcher { watcher, users }) = &mut *shared else { return };
-        // The root's parent is watched too, to see the root itself replaced.
-        let top = self.root.parent().unwrap_or(&self.root);
-        for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(top)) {
-            let inside = folder == top || folder.canonicalize().is_ok_and(|real| real.starts_with(&self.root));
-            // Watching again is harmless, and needed if the folder was deleted and made anew.
-            if inside
-                && watcher.watch(folder, RecursiveMode::NonRecursive).is_ok()
-                && self.folders.lock().insert(folder.to_owned())
+        self.inbox.lock().followed.insert(Followed { file: folded(file), path: path.to_owned() });
+        let mut watchers = WATCHERS.lock();
+        // The nearest folder above the root is watched too, to see the root replaced or brought back.
+        let top = self.root.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&self.root);
+        let folders: Vec<&Path> = file.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect();
+        // From the top, so that a folder that is made meanwhile is either found or reported.
+        for folder in folders.into_iter().rev() {
+            if self.root.starts_with(folder) && folder.is_dir()
+                || folder.canonicalize().is_ok_and(|real| real.starts_with(&self.root))
             {
-                *users.entry(folder.to_owned()).or_default() += 1;
+                self.inbox.lock().folders.insert(folder.to_owned());
+                if WATCHED.lock().insert(folder.to_owned()) {
+                    watchers.watch(folder);
+                }
             }
         }
     }
 
-    /// The changed paths, once all of them have settled, so that files saved together load together.
-    pub fn settled(&self) -> Vec<String> {
-        let mut inbox = self.inbox.lock();
-        let Some(since) = inbox.waiting_since else { return Vec::new() };
-        let now = Instant::now();
-        if now < since + LONGEST_WAIT && inbox.changed.values().any(|&settles| now < settles) {
-            return Vec::new();
-        }
-        inbox.waiting_since = None;
-        std::mem::take(&mut inbox.changed).into_keys().collect()
+    pub fn take_changed(&self) -> Vec<String> {
+        std::mem::take(&mut self.inbox.lock().changed).into_iter().collect()
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        for folder in std::mem::take(self.folders.get_mut()) {
-            if let Some(SharedWatcher { watcher, users }) = &mut *WATCHER.lock()
-                && let Some(count) = users.get_mut(&folder)
-            {
-                *count -= 1;
-                if *count == 0 {
-                    users.remove(&folder);
-                    // A deleted folder is no longer watched anyway.
-                    let _ = watcher.unwatch(&folder);
-                }
-            }
+        let mut watchers = WATCHERS.lock();
+        let mut unwanted = std::mem::take(&mut self.inbox.lock().folders);
+        let mut inboxes = INBOXES.lock();
+        inboxes.retain(|inbox| !Arc::ptr_eq(inbox, &self.inbox));
+        unwanted.retain(|folder| !inboxes.iter().any(|inbox| inbox.lock().folders.contains(folder)));
+        let is_last = inboxes.is_empty();
+        drop(inboxes);
+        WATCHED.lock().retain(|folder| !unwanted.contains(folder));
+        unwanted.iter().for_each(|folder| watchers.unwatch(folder));
+        if is_last {
+            *watchers = Watchers::new(deliver);
         }
     }
 }
 
-fn lower_case(path: &Path) -> PathBuf {
-    path.to_string_lossy().to_lowercase().into()
+fn folded(path: &Path) -> PathBuf {
+    fold(&path.to_string_lossy()).into()
 }
 
-fn deliver(event: notify::Result<Event>) {
-    let Ok(event) = event else { return };
-    let unfinished = match event.kind {
-        EventKind::Access(AccessKind::Close(AccessMode::Write)) => false,
-        EventKind::Access(_) => return,
-        // Only Linux says when the writer has closed the file.
-        EventKind::Create(_) | EventKind::Modify(ModifyKind::Data(_)) => cfg!(target_os = "linux"),
-        _ => event.paths.iter().all(|path| !path.exists()),
+fn deliver(events: DebounceEventResult) {
+    let events = match events {
+        Ok(events) => events,
+        Err(errors) => return errors.iter().for_each(|error| log::warn!("a save may have been missed: {error}")),
     };
-    let now = Instant::now();
-    let settles = now + if unfinished { QUIET_IF_UNFINISHED } else { QUIET };
-    let places: Vec<PathBuf> = event.paths.iter().map(|path| lower_case(path)).collect();
-    for inbox in INBOXES.lock().iter().filter_map(Weak::upgrade) {
-        let Inbox { followed, changed, waiting_since } = &mut *inbox.lock();
-        for (file, path) in followed.iter() {
-            if event.need_rescan() || places.iter().any(|place| file.starts_with(place)) {
-                changed.insert(path.clone(), settles);
-                waiting_since.get_or_insert(now);
-            }
+    for event in events.iter().filter(|event| event.need_rescan() || replaces(event)) {
+        let is_replaced = |folder: &PathBuf| event.paths.iter().any(|path| folder.starts_with(path));
+        WATCHED.lock().retain(|folder| !event.need_rescan() && !is_replaced(folder));
+    }
+    // An inbox gets them all at once, so that files saved together load together.
+    for inbox in INBOXES.lock().iter() {
+        let Inbox { followed, changed, .. } = &mut *inbox.lock();
+        for event in &events {
+            let places: Vec<PathBuf> = event.paths.iter().map(|path| folded(path)).collect();
+            let reaches = |file: &Path, place: &PathBuf| file == place || replaces(event) && file.starts_with(place);
+            let is_changed =
+                |each: &&Followed| event.need_rescan() || places.iter().any(|place| reaches(&each.file, place));
+            changed.extend(followed.iter().filter(is_changed).map(|each| each.path.clone()));
         }
     }
+}
+
+/// Whether a path now leads to something else. Any other event on a folder says nothing of the files in it.
+fn replaces(event: &Event) -> bool {
+    matches!(event.kind, EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)))
 }

@@ -1,6 +1,10 @@
 //! Saving swaps a new version in under the live particles.
 
-use std::{fs, io::Write, path::PathBuf};
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use moonspark::{Event, Play, Runtime};
 
@@ -81,6 +85,15 @@ struct OnDisk {
     runtime: Runtime,
     id: moonspark::InstanceId,
     errors: usize,
+    reloads: usize,
+}
+
+const ROOT: &str = "mods/sparks";
+
+fn write_effect(root: &Path, n: u32) {
+    fs::create_dir_all(root.join("lib")).unwrap();
+    fs::write(root.join("lib/n.lua"), format!("return {n}")).unwrap();
+    fs::write(root.join("main.lua"), main_script("lib.n")).unwrap();
 }
 
 fn main_script(module: &str) -> String {
@@ -92,22 +105,23 @@ fn main_script(module: &str) -> String {
 impl OnDisk {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        fs::create_dir(folder.path().join("lib")).unwrap();
-        fs::write(folder.path().join("lib/n.lua"), "return 0").unwrap();
-        fs::write(folder.path().join("main.lua"), main_script("lib.n")).unwrap();
+        write_effect(&folder.path().join(ROOT), 0);
         let mut runtime = Runtime::new(config());
-        let effect = runtime.load(folder.path().join("main.lua")).unwrap();
+        let effect = runtime.load(folder.path().join(ROOT).join("main.lua")).unwrap();
         let id = runtime.play(effect, Play::at([0.0; 2])).unwrap();
-        Self { folder, runtime, id, errors: 0 }
+        Self { folder, runtime, id, errors: 0, reloads: 0 }
     }
 
     fn at(&self, path: &str) -> PathBuf {
-        self.folder.path().join(path)
+        self.folder.path().join(ROOT).join(path)
     }
 
     fn step(&mut self) -> Row {
         self.runtime.step();
-        self.errors += self.runtime.take_events().iter().filter(|event| matches!(event, Event::Error { .. })).count();
+        for event in self.runtime.take_events() {
+            self.errors += usize::from(matches!(event, Event::Error { .. }));
+            self.reloads += usize::from(matches!(event, Event::Reloaded { .. }));
+        }
         let particle = rows(&mut self.runtime, self.id).remove(0);
         assert_eq!(particle["y"], self.runtime.stats().steps as f64, "the particle was lost");
         particle
@@ -167,4 +181,35 @@ fn a_half_written_deleted_or_missing_file_is_picked_up_once_it_is_whole() {
     fs::create_dir_all(disk.at("New/deep")).unwrap();
     fs::write(disk.at("New/deep/N.lua"), "return 4").unwrap();
     disk.shows(4);
+}
+
+#[test]
+fn reloading_goes_on_after_the_folders_above_have_been_away() {
+    let mut disk = OnDisk::new();
+    let [mods, aside, root] = ["mods", "aside", ROOT].map(|path| disk.folder.path().join(path));
+    let departures: [&dyn Fn(); 2] = [&|| fs::remove_dir_all(&mods).unwrap(), &|| fs::rename(&mods, &aside).unwrap()];
+    for (n, depart) in [10, 20].into_iter().zip(departures) {
+        depart();
+        disk.fails();
+        write_effect(&root, n);
+        disk.shows(n);
+        fs::write(disk.at("lib/n.lua"), format!("return {}", n + 1)).unwrap();
+        disk.shows(n + 1);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn touching_a_folder_reloads_nothing() {
+    let mut disk = OnDisk::new();
+    for folder in ["", "lib", ".."] {
+        fs::File::open(disk.at(folder)).unwrap().set_modified(std::time::SystemTime::now()).unwrap();
+    }
+    fs::write(disk.at("lib/unused.lua"), "return 1").unwrap();
+    // Events come in order, so once another effect has seen a later save, those have been dealt with.
+    let mut other = OnDisk::new();
+    fs::write(other.at("lib/n.lua"), "return 1").unwrap();
+    other.shows(1);
+    disk.step();
+    assert_eq!(disk.reloads, 0);
 }
