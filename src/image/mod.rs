@@ -147,9 +147,7 @@ pub(crate) fn decode(bytes: &[u8], allowance: &Allowance) -> Result<Pixels, Stri
         Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => format,
         _ => return Err("it is not a PNG or JPEG image".into()),
     };
-    // The JPEG decoder paints what is missing grey, so look for an end marker after the last scan's start.
-    let last = |marker: u8| bytes.windows(2).rposition(|pair| pair == [0xff, marker]);
-    if format == ImageFormat::Jpeg && last(0xd9) <= bytes.windows(2).position(|pair| pair == [0xff, 0xda]) {
+    if format == ImageFormat::Jpeg && !jpeg_has_its_end(bytes) {
         return Err("the file is cut short".into());
     }
     let damaged = |error: ::image::ImageError| format!("the file is damaged or cut short ({error})");
@@ -160,4 +158,21 @@ pub(crate) fn decode(bytes: &[u8], allowance: &Allowance) -> Result<Pixels, Stri
     let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
     image.apply_orientation(orientation);
     Ok(image.into_rgba8())
+}
+
+/// The decoder paints what is missing grey, so this looks for an end marker after the start of the scan. Segments
+/// before that are stepped over, since one may hold a thumbnail with markers of its own.
+fn jpeg_has_its_end(mut bytes: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xda;
+    const END: [u8; 2] = [0xff, 0xd9];
+    loop {
+        bytes = match *bytes {
+            [0xff, START_OF_SCAN, ..] => return bytes.windows(2).any(|pair| pair == END),
+            [0xff, 0xc0..=0xcf | 0xdb..=0xfe, high, low, ..] => {
+                bytes.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
+            }
+            [_, ..] => &bytes[1..],
+            [] => return false,
+        }
+    }
 }

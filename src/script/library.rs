@@ -71,7 +71,10 @@ impl Library {
         if let Some((_, known)) = self.textures.get(recipe) {
             return Ok(known.clone());
         }
-        let unusable = |problem| format!("can't use '{}': {problem}", recipe.names[0]);
+        let unusable = |problem| match &recipe.names[..] {
+            [name] => format!("can't use '{name}': {problem}"),
+            names => format!("can't use these {} images as one texture: {problem}", names.len()),
+        };
         let mut hasher = DefaultHasher::new();
         for name in recipe.names.iter().filter(|name| image::builtin(name).is_none()) {
             let bytes = self.read(name).map_err(|problem| match name.contains(['.', '/', '\\']) {

@@ -1,9 +1,9 @@
 //! Files as people really save them.
 
-use std::io::Cursor;
+use std::{io::Cursor, sync::Arc};
 
 use image::{ImageFormat, RgbImage};
-use moonspark::{Diagnostic, Runtime};
+use moonspark::{Diagnostic, Runtime, Source};
 
 use crate::support::{Scene, config};
 
@@ -76,7 +76,12 @@ fn every_kind_of_png_and_jpeg_gives_the_same_pixel() {
 #[test]
 fn an_image_that_is_cut_short_or_too_large_is_refused() {
     let (png_file, jpeg_file) = (png([40, 40], [9; 4]), jpeg());
+    // A camera's file has a whole small JPEG within its first segment.
+    let length = u16::try_from(jpeg_file.len() + 2).unwrap().to_be_bytes();
+    let photo = [&jpeg_file[..2], &[0xff, 0xe1], &length, &jpeg_file, &jpeg_file[2..]].concat();
+    assert!(first_pixel("a.png", &[("a.png", &[&photo[..], b"\xff\xda a trailer"].concat())]).is_ok());
     let cases = [
+        (&photo[..photo.len() - 9], "cut short"),
         (&png_file[..60], "cut short"),
         (&jpeg_file[..jpeg_file.len() - 9], "cut short"),
         (b"GIF89a", "not a PNG"),
@@ -102,6 +107,66 @@ fn paths_match_in_any_case_unless_that_is_ambiguous() {
     let twins = [("a.png", &one[..]), ("A.png", &two)];
     assert_eq!(first_pixel("A.png", &twins).unwrap(), [2; 4]);
     assert!(first_pixel("a.PNG", &twins).unwrap_err().message().contains("ambiguous"));
+}
+
+#[test]
+fn accents_match_in_either_unicode_form_and_from_windows_1252() {
+    let image = png([1, 1], [1; 4]);
+    let forms = ["\u{c9}t\u{e9}/\u{e0}.png", "E\u{301}te\u{301}/a\u{300}.png"];
+    for (written, saved) in [(forms[0], forms[1]), (forms[1], forms[0]), (&forms[1].to_lowercase(), forms[0])] {
+        assert_eq!(first_pixel(written, &[(saved, &image)]).unwrap(), [1; 4]);
+    }
+    for name in ["é", "ø", "ç", "ã", "£", "château", "naïve", "Größe", "explosión", "¡hola!", "±5°", "þór"]
+    {
+        let script: Vec<u8> =
+            format!("return fx.emitter {{ texture = '{name}.png' }}").chars().map(|c| c as u8).collect();
+        assert!(Scene::with(config(), &[("main.lua", &script), (&format!("{name}.png"), &image)]).is_ok(), "{name}");
+    }
+}
+
+/// Ignores letter case, as Windows does, and has one module.
+struct Caseless(String);
+
+impl Source for Caseless {
+    fn read(&self, path: &str) -> std::io::Result<Vec<u8>> {
+        assert!(!path.contains(':'), "{path} reached the source");
+        match &*path.to_lowercase() {
+            "main.lua" => Ok(self.0.clone().into()),
+            "wind.lua" => Ok("return {}".into()),
+            _ => Err(std::io::ErrorKind::NotFound.into()),
+        }
+    }
+}
+
+#[test]
+fn a_hosts_source_gives_one_module_for_all_spellings_and_is_never_asked_for_a_drive() {
+    let load = |script: String| Runtime::new(config()).load_from(Arc::new(Caseless(script)), "", "main.lua");
+    load("assert(require 'wind' == require 'Wind') return fx.emitter {}".into()).unwrap();
+    for path in ["C:/x.png", "./C:/x.png", "a/../C:x.png", r"a\C:\x.png"] {
+        let error = load(format!("return fx.emitter {{ texture = [[{path}]] }}")).unwrap_err();
+        assert!(error.to_string().contains("outside"), "{error}");
+    }
+}
+
+#[test]
+fn a_list_of_images_is_packed_tightly_or_refused_as_a_whole() {
+    let side = |number: u32| if number == 0 { 1024 } else { 8 };
+    let images: Vec<_> = (0..65).map(|n| (format!("{n}.png"), png([side(n); 2], [n as u8, 0, 0, 255]))).collect();
+    let script =
+        b"local all = {} for n = 0, 64 do all[n + 1] = n .. '.png' end return fx.emitter { burst = 1, texture = all }";
+    let mut files = vec![("main.lua", &script[..])];
+    files.extend(images.iter().map(|(name, bytes)| (&**name, &**bytes)));
+    let image = Scene::with(config(), &files).unwrap().run(1).frame().batches()[0].image.clone();
+    assert!(image.pixels().len() < 5 << 20, "{image:?}");
+    for (number, region) in image.regions().iter().enumerate() {
+        let [x, y] =
+            [region[0] * image.width() as f32, region[1] * image.height() as f32].map(|at| at.round() as usize);
+        assert_eq!(usize::from(image.pixels()[4 * (y * image.width() as usize + x)]), number);
+    }
+    let mut config = config();
+    config.limits.image_side = 1024;
+    let error = Scene::with(config, &files).err().unwrap();
+    assert!(error.message().contains("these 65 images") && error.message().contains("(image_side)"), "{error}");
 }
 
 #[test]
