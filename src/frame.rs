@@ -124,6 +124,8 @@ pub struct Frame {
     /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
     batch_count: usize,
+    /// The host's units in one of a script's pixels.
+    pub(crate) script_pixel: f32,
 }
 
 impl fmt::Debug for Frame {
@@ -154,7 +156,7 @@ impl Frame {
         bytemuck::cast_slice(&self.words[self.first..][..self.sprite_count * WORDS])
     }
 
-    /// Every strip's vertices.
+    /// Every strip's vertices, in pairs that lie across it.
     pub fn vertices(&self) -> &[Vertex] {
         &self.vertices[..self.vertex_count]
     }

@@ -2,10 +2,13 @@
 
 use wgpu::{BindingResource, TextureFormat};
 
-use super::{Target, Upload, bind, pipeline_layout, shader, textured_layout};
+use super::{
+    Target,
+    device::{SAMPLER, TEXTURE, UNIFORM, bind, buffer, group_layout, pipeline_layout, shader},
+};
 
 /// Halvings of the scene at one device pixel to a logical one. The last is blurred over about 64 pixels.
-const LEVELS: u32 = 5;
+const LEVELS: f64 = 5.0;
 
 /// Makes what is brighter than white glow. Draw the scene to a float texture, then [`apply`](Bloom::apply) this to
 /// copy it to the screen.
@@ -19,7 +22,8 @@ pub struct Bloom {
     spread: wgpu::RenderPipeline,
     finish: wgpu::RenderPipeline,
     strength: f32,
-    levels: u32,
+    /// Halvings from device pixels to logical ones. It need not be whole.
+    octaves: f64,
     /// The scene last seen, then each halving of it.
     chain: Vec<(wgpu::TextureView, wgpu::BindGroup)>,
 }
@@ -28,7 +32,8 @@ impl Bloom {
     /// A pass from a scene drawn as `scene` to a texture like `output`. Only their formats, and whether each is
     /// [linear](Target::linear), matter: both have one sample, so resolve the scene first.
     pub fn new(device: &wgpu::Device, scene: Target, output: Target) -> Self {
-        let (module, layout) = (shader(device, include_str!("bloom.wgsl")), textured_layout(device));
+        let module = shader(device, include_str!("bloom.wgsl"));
+        let layout = group_layout(device, &[TEXTURE, SAMPLER, UNIFORM]);
         let groups = pipeline_layout(device, [&layout, &layout]);
         let constants = &[("SCENE_LINEAR", f64::from(scene.linear)), ("OUTPUT_LINEAR", f64::from(output.linear))];
         let options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
@@ -55,7 +60,11 @@ impl Bloom {
                 cache: None,
             })
         };
-        let add = wgpu::BlendComponent { dst_factor: wgpu::BlendFactor::One, ..wgpu::BlendComponent::REPLACE };
+        let mix = wgpu::BlendComponent {
+            src_factor: wgpu::BlendFactor::Constant,
+            dst_factor: wgpu::BlendFactor::OneMinusConstant,
+            operation: wgpu::BlendOperation::Add,
+        };
         let filter = wgpu::FilterMode::Linear;
         Self {
             gather: pipeline("gather", TextureFormat::Rgba16Float, None),
@@ -63,7 +72,7 @@ impl Bloom {
             spread: pipeline(
                 "spread",
                 TextureFormat::Rgba16Float,
-                Some(wgpu::BlendState { color: add, alpha: wgpu::BlendComponent::REPLACE }),
+                Some(wgpu::BlendState { color: mix, alpha: wgpu::BlendComponent::REPLACE }),
             ),
             finish: pipeline("finish", output.format, None),
             sampler: device.create_sampler(&wgpu::SamplerDescriptor {
@@ -71,10 +80,10 @@ impl Bloom {
                 min_filter: filter,
                 ..Default::default()
             }),
-            settings: Upload::new(device, wgpu::BufferUsages::UNIFORM, 16).0,
+            settings: buffer(device, wgpu::BufferUsages::UNIFORM, 16),
             layout,
             strength: 1.0,
-            levels: LEVELS,
+            octaves: 0.0,
             chain: Vec::new(),
         }
     }
@@ -86,7 +95,17 @@ impl Bloom {
 
     /// Sets the device pixels in a logical one, so that the glow reaches as far on a HiDPI screen. Default 1.
     pub fn set_pixel_ratio(&mut self, ratio: f32) {
-        self.levels = LEVELS.saturating_add_signed(ratio.log2().round().clamp(-3.0, 3.0) as i32);
+        self.octaves = if ratio.is_nan() { 0.0 } else { f64::from(ratio.clamp(1.0 / 16.0, 16.0)).log2() };
+    }
+
+    fn levels(&self) -> u32 {
+        (LEVELS + self.octaves).ceil() as u32
+    }
+
+    /// The share of the glow that is blurred by more than `level` halvings. The glow is spread evenly over the
+    /// halvings of logical pixels, and where those fall between levels, two share one.
+    fn share_beyond(&self, level: usize) -> f64 {
+        if level == 0 { 1.0 } else { ((LEVELS + self.octaves - level as f64) / LEVELS).clamp(0.0, 1.0) }
     }
 
     /// Records passes that replace `output` with `scene` plus its glow. `scene` needs the `TEXTURE_BINDING` usage.
@@ -99,7 +118,7 @@ impl Bloom {
         output: &wgpu::TextureView,
     ) {
         self.fit(device, scene);
-        queue.write_buffer(&self.settings, 0, bytemuck::bytes_of(&[self.strength * 2.0 / self.levels as f32; 4]));
+        queue.write_buffer(&self.settings, 0, bytemuck::bytes_of(&[self.strength * 2.0; 4]));
         let mut pass = |pipeline: &wgpu::RenderPipeline, sources: [usize; 2], view: &wgpu::TextureView, load| {
             let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
             let color_attachments =
@@ -110,6 +129,8 @@ impl Bloom {
                 ..Default::default()
             });
             pass.set_pipeline(pipeline);
+            let share = self.share_beyond(sources[0].max(1) - 1) / self.share_beyond(sources[0].max(2) - 2);
+            pass.set_blend_constant(wgpu::Color { r: share, g: share, b: share, a: share });
             (0..).zip(sources).for_each(|(group, source)| pass.set_bind_group(group, &self.chain[source].1, &[]));
             pass.draw(0..3, 0..1);
         };
@@ -138,7 +159,7 @@ impl Bloom {
         };
         let size = scene.texture().size();
         match self.chain.first() {
-            Some((known, _)) if self.chain.len() == self.levels as usize + 1 && known.texture().size() == size => {
+            Some((known, _)) if self.chain.len() == self.levels() as usize + 1 && known.texture().size() == size => {
                 if known != scene {
                     self.chain[0] = link(scene.clone());
                 }
@@ -161,7 +182,7 @@ impl Bloom {
                     });
                     texture.create_view(&Default::default())
                 };
-                self.chain = std::iter::once(scene.clone()).chain((1..=self.levels).map(halving)).map(link).collect();
+                self.chain = std::iter::once(scene.clone()).chain((1..=self.levels()).map(halving)).map(link).collect();
             }
         }
     }

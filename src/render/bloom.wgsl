@@ -1,4 +1,4 @@
-// Bloom: what is brighter than white is blurred down a chain of ever smaller textures and summed back up it.
+// Bloom: what is brighter than white is blurred down a chain of ever smaller textures and mixed back up it.
 
 override SCENE_LINEAR: bool;
 override OUTPUT_LINEAR: bool;

@@ -2,23 +2,33 @@
 
 // The renderer puts the constant MAX_REGIONS before this file.
 
-// Whether the target holds linear light.
+// Whether the target holds linear light, and whether it holds floats.
 override LINEAR: bool;
+override FLOAT: bool;
 
-@group(0) @binding(0) var<uniform> clip_from_world: mat4x4f;
+// A side of a sprite that is shorter than this many pixels has soft edges, or its light would vary as it moves.
+const TINY = 3.0;
+// The most texels of a sheet that one sample takes in.
+const WIDEST_SAMPLE = 8.0;
+// The most light that one fragment adds. Bloom makes nothing of more than a quarter of it.
+const MOST_ADDED = 1024.0;
+
+struct Camera {
+    clip_from_world: mat4x4f,
+    // The target's pixels in a unit of clip space, or 0 if the host hasn't said.
+    pixels: vec2f,
+}
+
+@group(0) @binding(0) var<uniform> camera: Camera;
+// In x, the world's units in one of a script's pixels.
+@group(0) @binding(1) var<uniform> script_pixel: vec4f;
 @group(1) @binding(0) var image: texture_2d<f32>;
 @group(1) @binding(1) var image_sampler: sampler;
 @group(1) @binding(2) var<uniform> regions: array<vec4f, MAX_REGIONS>;
-
-struct Fragment {
-    @builtin(position) position: vec4f,
-    @location(0) uv: vec2f,
-    @location(1) color: vec4f,
-}
-
-fn corner(position: vec2f, uv: vec2f, color: vec4f, intensity: f32) -> Fragment {
-    return Fragment(clip_from_world * vec4f(position, 0.0, 1.0), uv, vec4f(color.rgb * intensity, color.a));
-}
+// The mean texel of each region.
+@group(1) @binding(3) var<uniform> means: array<vec4f, MAX_REGIONS>;
+// x is 1 for the linear filter, and y is 1 for a sheet or list.
+@group(1) @binding(4) var<uniform> material: vec4f;
 
 struct Sprite {
     @location(0) position: vec2f,
@@ -29,42 +39,144 @@ struct Sprite {
     @location(5) region: u32,
 }
 
+struct OnSprite {
+    @builtin(position) position: vec4f,
+    // From 0 to 1 over the sprite, and beyond in its soft edges.
+    @location(0) place: vec2f,
+    @location(1) @interpolate(flat, either) color: vec4f,
+    @location(2) @interpolate(flat, either) region: vec4f,
+    // 1 for each axis whose edges are soft.
+    @location(3) @interpolate(flat, either) soft: vec2f,
+    @location(4) @interpolate(flat, either) mean: vec4f,
+}
+
+// The world's units in a pixel of the target, along a direction at a place.
+fn pixel_along(direction: vec2f, position: vec2f) -> f32 {
+    let w = (camera.clip_from_world * vec4f(position, 0.0, 1.0)).w;
+    let pixels = length((camera.clip_from_world * vec4f(direction, 0.0, 0.0)).xy * camera.pixels);
+    return select(abs(w) / max(pixels, 1e-20), script_pixel.x, camera.pixels.x == 0.0);
+}
+
 @vertex
-fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> Fragment {
-    let side = vec2f(f32(index & 1u), f32((index >> 1u) & 1u));
-    let offset = (side - 0.5) * in.size;
+fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> OnSprite {
     // GPUs promise an accurate sine only within half a turn of zero.
     let angle = in.rotation - round(in.rotation * 0.15915494) * 6.2831853;
     let across = vec2f(cos(angle), sin(angle));
-    let turned = offset.x * across + offset.y * vec2f(-across.y, across.x);
-    let rectangle = regions[in.region];
-    return corner(in.position + turned, mix(rectangle.xy, rectangle.zw, side), in.color, in.intensity);
+    let down = vec2f(-across.y, across.x);
+
+    let pixel = vec2f(pixel_along(across, in.position), pixel_along(down, in.position));
+    let side = abs(in.size);
+    let is_visible = all(side > 1e-3 * pixel);
+    let soft = (side < 0.999 * TINY * pixel) & vec2(is_visible && material.x == 1.0);
+    let diagonal = sqrt(2.0) * pixel;
+    let growth = select(vec2f(1.0), (max(side, diagonal) + diagonal) / max(side, vec2f(1e-30)), soft);
+    let corner = (vec2f(f32(index & 1u), f32((index >> 1u) & 1u)) - 0.5) * growth;
+    let offset = corner * in.size;
+    let position = camera.clip_from_world * vec4f(in.position + (offset.x * across + offset.y * down), 0.0, 1.0);
+    let color = vec4f(in.color.rgb * in.intensity, in.color.a);
+    return OnSprite(position, corner + 0.5, color, regions[in.region], vec2f(soft), means[in.region]);
+}
+
+// `right` and `below` are how the place changes to the next pixels.
+fn sample_sprite(place: vec2f, region: vec4f, right: vec2f, below: vec2f) -> vec4f {
+    let extent = region.zw - region.xy;
+    // A multisampled pixel's centre can be outside of its sprite, where the next frame is.
+    return textureSampleGrad(image, image_sampler, region.xy + extent * saturate(place), right * extent, below * extent);
+}
+
+fn shade_sprite(in: OnSprite) -> vec4f {
+    let extent = in.region.zw - in.region.xy;
+    let right = dpdx(in.place);
+    let below = dpdy(in.place);
+    var texel = sample_sprite(in.place, in.region, right, below);
+    if any(in.soft == vec2f(1.0)) {
+        let footprint = abs(right) + abs(below);
+        // A pixel's share of the sprite. One that is under a pixel across is drawn a pixel across, and fainter.
+        let drawn = max(footprint, vec2f(1.0));
+        let overlap = 0.5 * (drawn + footprint) - abs(in.place - 0.5);
+        let cover = mix(vec2f(1.0), saturate(overlap / footprint) / drawn, in.soft);
+        // Where several texels share a pixel, one sample would catch more or less of their light.
+        let texels = extent * vec2f(textureDimensions(image)) * footprint * in.soft;
+        let reach = 0.25 * saturate(texels - 1.0) * footprint;
+        texel = vec4f(0.0);
+        for (var corner = 0u; corner < 4u; corner++) {
+            let towards = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0 - 1.0;
+            texel += 0.25 * sample_sprite(in.place + towards * reach, in.region, right, below);
+        }
+        // A sheet has too few mipmaps for so small a sprite.
+        texel = mix(texel, in.mean, material.y * saturate(min(texels.x, texels.y) / WIDEST_SAMPLE - 1.0));
+        texel *= cover.x * cover.y;
+    }
+    return premultiplied(texel, in.color);
+}
+
+struct Vertex {
+    @location(0) position: vec2f,
+    @location(1) uv: vec2f,
+    @location(2) color: vec4f,
+    @location(3) intensity: f32,
+    // The strip's width here, and the `v` of its middle.
+    @location(4) across: vec2f,
+}
+
+struct OnStrip {
+    @builtin(position) position: vec4f,
+    // `u`; `v` from the middle, times the width; and the width. Where a strip tapers, these blend evenly and `v` doesn't.
+    @location(0) place: vec3f,
+    // The same, kept within the triangle when the pixel is multisampled.
+    @location(1) @interpolate(perspective, centroid) inside: vec3f,
+    @location(2) @interpolate(perspective, centroid) color: vec4f,
+    @location(3) @interpolate(flat, either) middle: f32,
 }
 
 @vertex
-fn strip(@location(0) position: vec2f, @location(1) uv: vec2f, @location(2) color: vec4f, @location(3) intensity: f32) -> Fragment {
-    return corner(position, uv, color, intensity);
+fn strip(in: Vertex) -> OnStrip {
+    let position = camera.clip_from_world * vec4f(in.position, 0.0, 1.0);
+    let place = vec3f(in.uv.x, (in.uv.y - in.across.y) * in.across.x, in.across.x);
+    return OnStrip(position, place, place, vec4f(in.color.rgb * in.intensity, in.color.a), in.across.y);
 }
 
-fn premultiplied(in: Fragment) -> vec4f {
-    let texel = textureSample(image, image_sampler, in.uv);
+fn shade_strip(in: OnStrip) -> vec4f {
+    let width = max(in.inside.z, 1e-20);
+    let v = in.inside.y / width;
+    let right = dpdx(in.place);
+    let below = dpdy(in.place);
+    let v_slope = (vec2f(right.y, below.y) - v * vec2f(right.z, below.z)) / width;
+    let uv = vec2f(in.inside.x, in.middle + v);
+    let texel = textureSampleGrad(image, image_sampler, uv, vec2f(right.x, v_slope.x), vec2f(below.x, v_slope.y));
+    return premultiplied(texel, in.color);
+}
+
+fn premultiplied(texel: vec4f, color: vec4f) -> vec4f {
     if LINEAR {
-        let light = to_linear(max(texel.rgb / max(texel.a, 1e-5) * in.color.rgb, vec3f(0.0)));
-        return vec4f(min(light, vec3f(BRIGHTEST)), 1.0) * (texel.a * in.color.a);
+        let light = to_linear(max(texel.rgb / max(texel.a, 1e-5) * color.rgb, vec3f(0.0)));
+        return vec4f(min(light, vec3f(BRIGHTEST)), 1.0) * (texel.a * color.a);
     }
-    return texel * vec4f(in.color.rgb, 1.0) * in.color.a;
+    return texel * vec4f(color.rgb, 1.0) * color.a;
 }
 
-@fragment
-fn paint(in: Fragment) -> @location(0) vec4f {
-    return premultiplied(in);
+// What to add. Its alpha dims what is under it by so little as can't be seen, which keeps the sum below BRIGHTEST.
+fn added(color: vec4f) -> vec4f {
+    let light = min(color.rgb, vec3f(MOST_ADDED));
+    return vec4f(light, select(0.0, max(light.r, max(light.g, light.b)) / BRIGHTEST, FLOAT));
 }
 
 // What to multiply by. Its alpha is the cover of black that darkens as much, which is all that a transparent target
 // can remember of it.
-@fragment
-fn darken(in: Fragment) -> @location(0) vec4f {
-    let color = premultiplied(in);
-    let factor = color.rgb + 1.0 - color.a;
+fn factor(color: vec4f) -> vec4f {
+    let factor = min(color.rgb + 1.0 - color.a, vec3f(MOST_ADDED));
     return vec4f(factor, saturate(1.0 - (factor.r + factor.g + factor.b) / 3.0));
 }
+
+@fragment
+fn sprite_alpha(in: OnSprite) -> @location(0) vec4f { return shade_sprite(in); }
+@fragment
+fn sprite_add(in: OnSprite) -> @location(0) vec4f { return added(shade_sprite(in)); }
+@fragment
+fn sprite_multiply(in: OnSprite) -> @location(0) vec4f { return factor(shade_sprite(in)); }
+@fragment
+fn strip_alpha(in: OnStrip) -> @location(0) vec4f { return shade_strip(in); }
+@fragment
+fn strip_add(in: OnStrip) -> @location(0) vec4f { return added(shade_strip(in)); }
+@fragment
+fn strip_multiply(in: OnStrip) -> @location(0) vec4f { return factor(shade_strip(in)); }

@@ -5,61 +5,39 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use wgpu::util::DeviceExt;
+use ::image::imageops;
+use wgpu::{
+    BindingResource::{Sampler, TextureView},
+    util::DeviceExt,
+};
 
-use super::{bind, textured_layout};
-use crate::{Filter, Image, image::MAX_REGIONS};
+use super::device::{SAMPLER, TEXTURE, UNIFORM, bind, buffer, group_layout};
+use crate::{
+    Filter, Image,
+    image::{MAX_REGIONS, Pixels},
+};
 
 pub struct Textures {
     pub layout: wgpu::BindGroupLayout,
     /// By filter.
     samplers: [wgpu::Sampler; 2],
-    /// By id and version, with a bind group for each filter.
-    uploaded: HashMap<(u64, u64), (Weak<Image>, [wgpu::BindGroup; 2])>,
+    /// By id and version.
+    uploaded: HashMap<(u64, u64), Uploaded>,
 }
 
-/// Premultiplied pixels, so that filtering draws no colour out of transparent ones.
-struct Level {
-    size: [u32; 2],
-    pixels: Vec<[u8; 4]>,
-}
-
-impl Level {
-    fn new(image: &Image) -> Self {
-        let premultiply = |&[r, g, b, a]: &[u8; 4]| {
-            let [r, g, b] = [r, g, b].map(|channel| ((u32::from(channel) * u32::from(a) + 127) / 255) as u8);
-            [r, g, b, a]
-        };
-        Self {
-            size: [image.width(), image.height()],
-            pixels: image.pixels().as_chunks().0.iter().map(premultiply).collect(),
-        }
-    }
-
-    fn halved(&self) -> Self {
-        let ([width, height], size) = (self.size, self.size.map(|side| (side / 2).max(1)));
-        // Where a side is odd, the source pixels are spread over all of it, so that the image doesn't creep.
-        let span = |at: u32, from: u32, to: u32| at * from / to..((at + 1) * from).div_ceil(to);
-        let average = |at: u32| {
-            let (across, down) = (span(at % size[0], width, size[0]), span(at / size[0], height, size[1]));
-            let (mut sum, count) = ([0; 4], (across.len() * down.len()) as u32);
-            for pixel in down.flat_map(|y| &self.pixels[(y * width + across.start) as usize..][..across.len()]) {
-                sum = std::array::from_fn(|channel| sum[channel] + u32::from(pixel[channel]));
-            }
-            sum.map(|total: u32| ((total + count / 2) / count) as u8)
-        };
-        Self { size, pixels: (0..size[0] * size[1]).map(average).collect() }
-    }
+struct Uploaded {
+    image: Weak<Image>,
+    /// By filter.
+    groups: [wgpu::BindGroup; 2],
 }
 
 impl Textures {
     pub fn new(device: &wgpu::Device) -> Self {
-        let (filter, mipmap_filter) = (wgpu::FilterMode::Linear, wgpu::MipmapFilterMode::Nearest);
-        let linear =
-            wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, mipmap_filter, ..Default::default() };
+        let filter = wgpu::FilterMode::Linear;
+        let linear = wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, ..Default::default() };
         let nearest = wgpu::SamplerDescriptor { lod_max_clamp: 0.0, ..Default::default() };
         Self {
-            layout: textured_layout(device),
+            layout: group_layout(device, &[TEXTURE, SAMPLER, UNIFORM, UNIFORM, UNIFORM]),
             samplers: [linear, nearest].map(|s| device.create_sampler(&s)),
             uploaded: HashMap::new(),
         }
@@ -67,7 +45,7 @@ impl Textures {
 
     /// Frees the textures that no effect or frame holds any more.
     pub fn forget_unused(&mut self) {
-        self.uploaded.retain(|_, (image, _)| image.strong_count() > 0);
+        self.uploaded.retain(|_, uploaded| uploaded.image.strong_count() > 0);
     }
 
     pub fn get(
@@ -77,47 +55,75 @@ impl Textures {
         image: &Arc<Image>,
         filter: Filter,
     ) -> wgpu::BindGroup {
-        let upload = || {
-            let view = texture(device, queue, image).create_view(&Default::default());
-            let mut regions = image.regions().to_vec();
-            regions.resize(MAX_REGIONS, [0.0; 4]);
-            let (contents, usage) = (bytemuck::cast_slice(&regions), wgpu::BufferUsages::UNIFORM);
-            let regions = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                label: Some("moonspark regions"),
-                contents,
-                usage,
-            });
-            let group = |sampler| {
-                use wgpu::BindingResource::{Sampler, TextureView};
-                bind(device, &self.layout, [TextureView(&view), Sampler(sampler), regions.as_entire_binding()])
-            };
-            (Arc::downgrade(image), self.samplers.each_ref().map(group))
+        let uniform = |rows: &[[f32; 4]], room: usize| {
+            let buffer = buffer(device, wgpu::BufferUsages::UNIFORM, (room * size_of::<[f32; 4]>()) as u64);
+            queue.write_buffer(&buffer, 0, bytemuck::cast_slice(rows));
+            buffer
         };
-        self.uploaded.entry((image.id(), image.version())).or_insert_with(upload).1[filter as usize].clone()
+        let upload = || {
+            let levels = mipmaps(image, device.limits().max_texture_dimension_2d);
+            let view = texture(device, queue, &levels).create_view(&Default::default());
+            let means: Vec<_> = image.regions().iter().map(|&region| mean(&levels[levels.len() - 1], region)).collect();
+            let [regions, means] = [image.regions(), &means].map(|rows| uniform(rows, MAX_REGIONS));
+            let group = |filter: Filter| {
+                let flags = [filter == Filter::Linear, image.regions().len() > 1, false, false];
+                let material = uniform(&[flags.map(f32::from)], 1);
+                let uniforms = [&regions, &means, &material].map(wgpu::Buffer::as_entire_binding);
+                let sampled = [TextureView(&view), Sampler(&self.samplers[filter as usize])];
+                bind(device, &self.layout, sampled.into_iter().chain(uniforms))
+            };
+            Uploaded { image: Arc::downgrade(image), groups: [Filter::Linear, Filter::Nearest].map(group) }
+        };
+        self.uploaded.entry((image.id(), image.version())).or_insert_with(upload).groups[filter as usize].clone()
     }
 }
 
-fn texture(device: &wgpu::Device, queue: &wgpu::Queue, image: &Image) -> wgpu::Texture {
-    let (mut level, mut levels) = (Level::new(image), image.mip_levels());
-    // An image too large for this device is drawn from a smaller level.
-    while level.size[0].max(level.size[1]) > device.limits().max_texture_dimension_2d {
-        (level, levels) = (level.halved(), levels.saturating_sub(1).max(1));
+/// They are premultiplied, so that filtering draws no colour out of transparent pixels. An image that is too large for
+/// the device starts from a smaller level.
+fn mipmaps(image: &Image, longest_side: u32) -> Vec<Pixels> {
+    let mut first = image.to_pixels();
+    for pixel in first.pixels_mut() {
+        let alpha = u32::from(pixel[3]);
+        pixel.0[..3].iter_mut().for_each(|channel| *channel = ((u32::from(*channel) * alpha + 127) / 255) as u8);
     }
-    let size = wgpu::Extent3d { width: level.size[0], height: level.size[1], depth_or_array_layers: 1 };
-    let mut pixels = level.pixels.clone();
-    for _ in 1..levels {
-        level = level.halved();
-        pixels.extend(&level.pixels);
+    let halve = |level: &Pixels| imageops::thumbnail(level, (level.width() / 2).max(1), (level.height() / 2).max(1));
+    let mut count = image.mip_levels();
+    while first.width().max(first.height()) > longest_side {
+        first = halve(&first);
+        count = count.saturating_sub(1);
     }
+    let mut levels = vec![first];
+    (1..count).for_each(|_| levels.push(halve(&levels[levels.len() - 1])));
+    levels
+}
+
+/// The light of a region over its area. Pixels that it covers in part count for as much.
+fn mean(level: &Pixels, [left, top, right, bottom]: [f32; 4]) -> [f32; 4] {
+    let covered = |from: f32, to: f32, side: u32| {
+        let [from, to] = [from, to].map(|end| f64::from(end) * f64::from(side));
+        (from as u32..side.min(to.ceil() as u32))
+            .map(move |at| (at, (to.min(f64::from(at + 1)) - from.max(at.into())) / (to - from)))
+    };
+    let mut sum = glam::DVec4::ZERO;
+    for (y, down) in covered(top, bottom, level.height()) {
+        for (x, across) in covered(left, right, level.width()) {
+            sum += glam::DVec4::from(level[(x, y)].0.map(f64::from)) * (across * down / 255.0);
+        }
+    }
+    sum.as_vec4().into()
+}
+
+fn texture(device: &wgpu::Device, queue: &wgpu::Queue, levels: &[Pixels]) -> wgpu::Texture {
     let descriptor = wgpu::TextureDescriptor {
         label: Some("moonspark image"),
-        size,
-        mip_level_count: levels,
+        size: wgpu::Extent3d { width: levels[0].width(), height: levels[0].height(), depth_or_array_layers: 1 },
+        mip_level_count: levels.len() as u32,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format: wgpu::TextureFormat::Rgba8Unorm,
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     };
-    device.create_texture_with_data(queue, &descriptor, Default::default(), pixels.as_flattened())
+    let bytes = levels.iter().map(|level| &**level).collect::<Vec<&[u8]>>().concat();
+    device.create_texture_with_data(queue, &descriptor, Default::default(), &bytes)
 }

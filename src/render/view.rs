@@ -1,14 +1,22 @@
 //! A camera, with the pipelines for its target.
 
-use wgpu::{BlendComponent, BlendFactor, BlendOperation, BlendState, TextureFormat, util::DeviceExt};
+use wgpu::{BlendComponent, BlendFactor, BlendOperation, BlendState, TextureFormat};
 
-use super::{Renderer, bind};
+use super::{
+    Across, Renderer,
+    device::{bind, buffer},
+};
 use crate::{Sprite, Vertex};
 
 const SPRITE: [wgpu::VertexAttribute; 6] =
     wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Float32, 3 => Unorm8x4, 4 => Float32, 5 => Uint32];
 const VERTEX: [wgpu::VertexAttribute; 4] =
     wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4, 3 => Float32];
+const ACROSS: [wgpu::VertexAttribute; 1] = wgpu::vertex_attr_array![4 => Float32x2];
+
+/// The bytes of the shader's `Camera`, and where its `pixels` are among them.
+const CAMERA_BYTES: u64 = 80;
+const CAMERA_PIXELS: u64 = 64;
 
 /// The attachments of the render pass that a [`View`] draws into.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,12 +28,15 @@ pub struct Target {
     depth: Option<(TextureFormat, wgpu::CompareFunction)>,
 }
 
+fn is_float(format: TextureFormat) -> bool {
+    matches!(format, TextureFormat::Rgba16Float | TextureFormat::Rgba32Float | TextureFormat::Rg11b10Ufloat)
+}
+
 impl Target {
-    /// One colour attachment, with one sample and no depth.
+    /// One colour attachment, with one sample and no depth. `Rgba32Float` needs the device's `FLOAT32_BLENDABLE`
+    /// feature, and as a scene for [`Bloom`](super::Bloom), `FLOAT32_FILTERABLE` too.
     pub fn new(format: TextureFormat) -> Self {
-        let float =
-            matches!(format, TextureFormat::Rgba16Float | TextureFormat::Rgba32Float | TextureFormat::Rg11b10Ufloat);
-        Self { format, linear: format.is_srgb() || float, samples: 1, depth: None }
+        Self { format, linear: format.is_srgb() || is_float(format), samples: 1, depth: None }
     }
 
     /// Sets the sample count.
@@ -66,23 +77,23 @@ pub struct View {
     pub(super) strips: [wgpu::RenderPipeline; 3],
 }
 
-/// The fragment shader and blending of each [`Blend`](crate::Blend). Added light leaves alpha alone, so that it stays additive when a
-/// transparent target is composited.
+/// The name and blending of each [`Blend`](crate::Blend). Added light leaves alpha alone, so that it stays additive when
+/// a transparent target is composited.
 fn blends() -> [(&'static str, BlendState); 3] {
     let mix = |src_factor, dst_factor| BlendComponent { src_factor, dst_factor, operation: BlendOperation::Add };
     let alpha = mix(BlendFactor::Zero, BlendFactor::One);
     [
-        ("paint", BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-        ("paint", BlendState { color: mix(BlendFactor::One, BlendFactor::One), alpha }),
-        ("darken", BlendState { color: mix(BlendFactor::Dst, BlendFactor::Zero), alpha: BlendComponent::OVER }),
+        ("alpha", BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+        ("add", BlendState { color: mix(BlendFactor::One, BlendFactor::OneMinusSrcAlpha), alpha }),
+        ("multiply", BlendState { color: mix(BlendFactor::Dst, BlendFactor::Zero), alpha: BlendComponent::OVER }),
     ]
 }
 
 impl View {
     pub(super) fn new(renderer: &Renderer, device: &wgpu::Device, target: Target) -> Self {
-        let constants = &[("LINEAR", f64::from(target.linear))];
+        let constants = &[("LINEAR", f64::from(target.linear)), ("FLOAT", f64::from(is_float(target.format)))];
         let options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
-        let pipelines = |entry: &str, buffer: wgpu::VertexBufferLayout, topology| {
+        let pipelines = |entry: &str, buffers: &[Option<wgpu::VertexBufferLayout>], topology| {
             blends().map(|(fragment, blend)| {
                 device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                     label: Some("moonspark"),
@@ -91,7 +102,7 @@ impl View {
                         module: &renderer.shader,
                         entry_point: Some(entry),
                         compilation_options: options.clone(),
-                        buffers: &[Some(buffer.clone())],
+                        buffers,
                     },
                     primitive: wgpu::PrimitiveState { topology, ..Default::default() },
                     depth_stencil: target.depth.map(|(format, compare)| wgpu::DepthStencilState {
@@ -104,7 +115,7 @@ impl View {
                     multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
                     fragment: Some(wgpu::FragmentState {
                         module: &renderer.shader,
-                        entry_point: Some(fragment),
+                        entry_point: Some(&format!("{entry}_{fragment}")),
                         compilation_options: options.clone(),
                         targets: &[Some(wgpu::ColorTargetState {
                             format: target.format,
@@ -117,30 +128,30 @@ impl View {
                 })
             })
         };
-        let layout = |size: usize, step_mode, attributes| wgpu::VertexBufferLayout {
-            array_stride: size as u64,
-            step_mode,
-            attributes,
+        let layout = |size: usize, step_mode, attributes| {
+            Some(wgpu::VertexBufferLayout { array_stride: size as u64, step_mode, attributes })
         };
-        let camera = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-            label: Some("moonspark camera"),
-            contents: bytemuck::bytes_of(&orthographic([0.0, 0.0], [1280.0, 720.0])),
-            usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
-        });
-        Self {
-            sprites: pipelines(
-                "sprite",
-                layout(size_of::<Sprite>(), wgpu::VertexStepMode::Instance, &SPRITE),
-                wgpu::PrimitiveTopology::TriangleStrip,
-            ),
-            strips: pipelines(
-                "strip",
-                layout(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &VERTEX),
-                wgpu::PrimitiveTopology::TriangleList,
-            ),
-            camera_group: bind(device, &renderer.camera_layout, [camera.as_entire_binding()]),
+        let sprite = [layout(size_of::<Sprite>(), wgpu::VertexStepMode::Instance, &SPRITE[..])];
+        let strip = [
+            layout(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &VERTEX),
+            layout(size_of::<Across>(), wgpu::VertexStepMode::Vertex, &ACROSS),
+        ];
+        let camera = buffer(device, wgpu::BufferUsages::UNIFORM, CAMERA_BYTES);
+        let uniforms = [&camera, &renderer.script_pixel].map(wgpu::Buffer::as_entire_binding);
+        let mut view = Self {
+            sprites: pipelines("sprite", &sprite, wgpu::PrimitiveTopology::TriangleStrip),
+            strips: pipelines("strip", &strip, wgpu::PrimitiveTopology::TriangleList),
+            camera_group: bind(device, &renderer.camera_layout, uniforms),
             camera,
-        }
+        };
+        view.set_camera(&renderer.queue, orthographic([0.0, 0.0], [1280.0, 720.0]));
+        view
+    }
+
+    /// Says how many pixels wide and high its viewport is, so that sprites of under 3 keep a steady light at any zoom.
+    /// Until then, the target's pixels are taken to be no larger than a script's.
+    pub fn set_viewport_size(&mut self, queue: &wgpu::Queue, size: [u32; 2]) {
+        queue.write_buffer(&self.camera, CAMERA_PIXELS, bytemuck::bytes_of(&size.map(|side| side as f32 / 2.0)));
     }
 
     /// Sets the matrix from the host's world to clip space, by columns, from the next submission on. One that is

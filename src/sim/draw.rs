@@ -47,6 +47,7 @@ impl Drawing {
     /// `lag` is the share of the last step to go back by, for instances that are not paused.
     pub fn draw(&mut self, simulation: &Simulation, lag: f32, frame: &mut Frame) {
         self.put_in_order(simulation);
+        frame.script_pixel = simulation.world.units.axes().x as f32;
         frame.refill(|frame| {
             self.add_batches(simulation, lag, frame);
             self.pack_sprites(simulation, frame);

@@ -16,7 +16,7 @@ use crate::support::{Scene, config, gpu::Gpu};
 const SIZE: [u32; 2] = [64, 64];
 
 /// A frame of these emitters, each with one lasting particle, with the instance at the centre of [`SIZE`].
-fn frame_of(emitters: &[&str], files: &[(&str, &[u8])]) -> Frame {
+pub fn frame_of(emitters: &[&str], files: &[(&str, &[u8])]) -> Frame {
     let emitter = |(index, keys)| format!("fx.emitter {{ name = 'e{index}', burst = 1, lifetime = 9, {keys} }},");
     let script = format!("return fx.effect {{ {} }}", emitters.iter().enumerate().map(emitter).collect::<String>());
     let mut scene = Scene::with(config(), &[&[("main.lua", script.as_bytes())], files].concat()).unwrap();
@@ -24,7 +24,7 @@ fn frame_of(emitters: &[&str], files: &[(&str, &[u8])]) -> Frame {
     scene.run(30).frame()
 }
 
-fn pass<'a>(
+pub fn pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     view: &wgpu::TextureView,
     resolve_target: Option<&wgpu::TextureView>,
@@ -44,7 +44,7 @@ fn pass<'a>(
     })
 }
 
-fn draw_as(
+pub fn draw_as(
     gpu: &Gpu,
     frame: &Frame,
     (format, samples, depth): (wgpu::TextureFormat, u32, bool),
@@ -70,12 +70,12 @@ fn draw_as(
     output
 }
 
-fn draw(gpu: &Gpu, frame: &Frame, clear: Color) -> RgbaImage {
+pub fn draw(gpu: &Gpu, frame: &Frame, clear: Color) -> RgbaImage {
     gpu.read(&draw_as(gpu, frame, (Rgba8Unorm, 1, false), clear, ..))
 }
 
 #[track_caller]
-fn assert_pixel(picture: &RgbaImage, at: (u32, u32), wanted: [u8; 3]) {
+pub fn assert_pixel(picture: &RgbaImage, at: (u32, u32), wanted: [u8; 3]) {
     assert!(
         picture[at].0.iter().zip(wanted).all(|(got, wanted)| got.abs_diff(wanted) <= 1),
         "{at:?} is {:?}, not {wanted:?}",
@@ -83,7 +83,7 @@ fn assert_pixel(picture: &RgbaImage, at: (u32, u32), wanted: [u8; 3]) {
     );
 }
 
-fn png_of(width: u32, height: u32, pixel: fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
+pub fn png_of(width: u32, height: u32, pixel: fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
     RgbaImage::from_fn(width, height, |x, y| pixel(x, y).into()).write_to(&mut bytes, image::ImageFormat::Png).unwrap();
     bytes.into_inner()
@@ -236,7 +236,10 @@ fn frames_of_a_sheet_never_bleed_at_any_size() {
     for size in [1.5, 3.0, 7.3, 61.0] {
         let keys = format!("texture = {{ 'a.png', columns = 3, rows = 2 }}, frame = -2, rotation = 0.3, size = {size}");
         let picture = draw(&gpu, &frame_of(&[&keys], &[("a.png", &sheet)]), Color::BLACK);
-        assert!(picture.pixels().all(|pixel| pixel[0] == 0) && picture[(32, 32)][1] == 255, "{size}");
+        assert!(
+            picture.pixels().all(|pixel| pixel[0] == 0) && picture[(32, 32)][1] >= if size < 3.0 { 100 } else { 255 },
+            "{size}"
+        );
     }
 }
 
