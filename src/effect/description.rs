@@ -143,6 +143,11 @@ impl Emitter {
         self.varies(Key::Drag) || self.keys.one(Key::Drag) != 0.0
     }
 
+    #[inline]
+    pub fn inherits_in_the_world(&self) -> bool {
+        !self.local && (self.varies(Key::InheritVelocity) || self.keys.one(Key::InheritVelocity) != 0.0)
+    }
+
     pub fn varies(&self, key: Key) -> bool {
         self.functions.iter().any(|function| function.0 == key)
     }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::{
     description::{Emitter, Look},
-    motion::{Flight, Forces, GivenForces},
+    motion::{Flight, Forces, GivenForces, heading},
 };
 use crate::{
     curve::Curve,
@@ -190,14 +190,14 @@ impl Painting<'_> {
         }
         let forces = GivenForces { first: word::FORCES, has_drag: self.emitter.has_drag() };
         let dt = moving_for.min(age.of(self.step));
-        let [flight, before] = [moving_for, moving_for - dt].map(|time| Flight::after(p, time, forces));
+        let [flight, before] = [moving_for, moving_for - dt].map(|time| flight.after(p, time, forces));
         let moved = [0, 1].map(|axis| flight.position[axis] - before.position[axis]);
         Stepped { flight, moved, turned: p.column(SPIN) * dt, moving_for }
     }
 
     fn drawn<'a>(&self, p: Terms<'a>, stepped: &Stepped<'a>, mut age: Term<'a>) -> Drawn<'a> {
         let look = &self.emitter.look;
-        let Flight { mut position, velocity: [vx, vy], mut rotation } = stepped.flight;
+        let Flight { mut position, velocity, mut rotation } = stepped.flight;
         let mut size = [SCALE_X, SCALE_Y].map(|scale| p.column(SIZE) * p.column(scale));
         if self.blended {
             let seconds_back = p.given(word::LAG) * self.step;
@@ -219,7 +219,12 @@ impl Painting<'_> {
             if look.size.reach() * look.scale.reach() < MODEST { sane(own) * curves } else { sane(own * curves) }
         });
         if look.aligned {
-            // −0 is taken as 0, so that a still particle points right.
+            let mut earlier = [p.column(HEADING_X), p.column(HEADING_Y)];
+            if self.emitter.is_analytic() {
+                earlier = heading(Flight::stored(p).velocity, earlier);
+            }
+            let [vx, vy] = heading(velocity, earlier);
+            // −0 is taken as 0, so that a particle that has never moved points right.
             let across = vx.abs().is_below(f32::MIN_POSITIVE.into()).select(vx.of(0.0), vx);
             rotation = rotation + vy.binary(Binary::Atan2, across);
         }

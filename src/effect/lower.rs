@@ -2,7 +2,8 @@
 
 use super::{
     keys::Key,
-    motion::{Decay, Drag, Flight, GivenForces, LARGEST_EXPONENT, TAME},
+    motion::{Decay, Drag, Flight, GivenForces, LARGEST_EXPONENT, TAME, heading},
+    residual::{Compensated, is_far},
     sources::KeySources,
 };
 use crate::{
@@ -66,6 +67,8 @@ pub enum Meaning {
     Broken,
     /// Under analytic motion, it is so fast or so far off that it must be checked in every step.
     Untame,
+    /// It is so far from the origin that rounding would lose its motion, unless the pass is made for that.
+    Far,
 }
 
 /// Adds a pass's rule, given the particle and its `dt`.
@@ -91,6 +94,9 @@ pub fn lower<E>(
         p.values[START_AGE] = graph.column(AGE);
     }
     let mut lowering = Lowering { sources, program, meanings: Vec::new(), dt, is_first };
+    if is_first {
+        sources.go_back_to_birth(&mut lowering.program.graph, &mut p);
+    }
     match pass {
         Pass::Keys => sources.set_up(&mut lowering.program.graph, &mut p),
         Pass::Rebase => lowering.rebase(&mut p),
@@ -161,6 +167,15 @@ impl Lowering<'_> {
         let travel = self.motion(&mut moved);
         let mut p = self.rule(moved.clone(), rule)?;
         self.record_changes([&before, &moved], travel, &mut p);
+        self.keep_heading(&before, &mut p);
+        if self.sources.is_far {
+            for axis in 0..2 {
+                let after_motion = coordinate(&moved, axis);
+                p.values[RESIDUAL_X + axis] = after_motion.residual_of(&mut self.program.graph, p.values[X + axis]);
+            }
+        }
+        self.drop_near_residuals(&before, &mut p);
+        self.report_if_far(&p);
 
         let resized = [SIZE, SCALE_X, SCALE_Y].iter().any(|&column| p.values[column] != before.values[column]);
         self.remove_if_broken(&p, self.is_first || resized);
@@ -171,6 +186,46 @@ impl Lowering<'_> {
             self.end_where(is_old);
         }
         Ok(p)
+    }
+
+    /// So that it goes on pointing the same way if it is now still.
+    fn keep_heading(&mut self, before: &Particle, p: &mut Particle) {
+        if self.sources.emitter.look.aligned && self.sources.emitter.beam.is_none() {
+            let kept = self.program.graph.with_terms(|terms| {
+                let pair = |first: usize| [0, 1].map(|axis| terms.term(before.values[first + axis]));
+                heading(pair(VX), pair(HEADING_X)).map(|part| part.id)
+            });
+            p.values[HEADING_X..=HEADING_Y].copy_from_slice(&kept);
+        }
+    }
+
+    /// Only those that were far already keep a residual. They have been reported, so what they do is the same whether or
+    /// not another instance's were first.
+    fn drop_near_residuals(&mut self, before: &Particle, p: &mut Particle) {
+        if self.sources.is_far {
+            let graph = &mut self.program.graph;
+            let was_far = if self.is_first { Id::FALSE } else { is_far(graph, before) };
+            p.values[RESIDUAL_X..=RESIDUAL_Y].iter_mut().for_each(|it| *it = graph.select(was_far, *it, Id::ZERO));
+        }
+    }
+
+    fn report_if_far(&mut self, p: &Particle) {
+        if !self.sources.is_far {
+            let far = is_far(&mut self.program.graph, p);
+            self.report(far, Meaning::Far);
+        }
+    }
+
+    /// Moves `p` along an axis.
+    fn travel(&mut self, p: &mut Particle, axis: usize, distance: Id) {
+        let graph = &mut self.program.graph;
+        if self.sources.is_far {
+            let Compensated { value, residual } = coordinate(p, axis).add(graph, distance);
+            p.values[X + axis] = value;
+            p.values[RESIDUAL_X + axis] = residual;
+        } else {
+            p.values[X + axis] = graph.add(p.values[X + axis], distance);
+        }
     }
 
     fn remove_if_broken(&mut self, p: &Particle, check_size: bool) {
@@ -185,7 +240,7 @@ impl Lowering<'_> {
         let drag = self.sources.key(graph, Key::Drag, 0);
         let zoom = self.sources.zoom(graph);
         let gravity = [0, 1].map(|axis| self.sources.key(graph, Key::Gravity, axis));
-        graph.with_terms(|terms| {
+        let travel = graph.with_terms(|terms| {
             let [drag, zoom, dt] = [drag, zoom, self.dt].map(|id| terms.term(id));
             let Decay { kept, reach, fall } = Decay::new((drag.id != Id::ZERO).then(|| Drag::new(drag)), dt);
             let reach = (-(drag * dt)).is_below(LARGEST_EXPONENT).select(reach, dt.of(f64::INFINITY));
@@ -195,12 +250,13 @@ impl Lowering<'_> {
                 let gravity = terms.term(gravity[axis]) * zoom;
                 let velocity = terms.term(p.values[VX + axis]);
                 let travel = velocity * reach + gravity * fall;
-                p.values[X + axis] = (terms.term(p.values[X + axis]) + travel).id;
                 p.values[VX + axis] = (velocity * kept + gravity * reach).id;
                 travel.id
             });
             [x, y, turned.id]
-        })
+        });
+        (0..2).for_each(|axis| self.travel(p, axis, travel[axis]));
+        travel
     }
 
     /// Records in `p` how it differs from before the step, for drawing between steps.
@@ -253,15 +309,22 @@ impl Lowering<'_> {
         });
         p.values[DIES] = dies;
         self.report(is_untame, Meaning::Untame);
+        self.report_if_far(p);
     }
 
     fn rebase(&mut self, p: &mut Particle) {
         let forces = GivenForces { first: 1, has_drag: self.sources.emitter.has_drag() };
-        self.program.graph.with_terms(|terms| {
-            let flight = Flight::after(terms, terms.term(p.values[AGE]) - terms.column(START_AGE), forces);
-            let values = flight.position.into_iter().chain(flight.velocity).chain([flight.rotation]);
-            [X, Y, VX, VY, ROTATION].into_iter().zip(values).for_each(|(column, value)| p.values[column] = value.id);
+        let before = p.clone();
+        self.keep_heading(&before, p);
+        let travel = self.program.graph.with_terms(|terms| {
+            let from_here = Flight { position: [terms.constant(0.0); 2], ..Flight::stored(terms) };
+            let flight = from_here.after(terms, terms.term(p.values[AGE]) - terms.column(START_AGE), forces);
+            p.values[VX..=VY].copy_from_slice(&flight.velocity.map(|part| part.id));
+            p.values[ROTATION] = flight.rotation.id;
+            flight.position.map(|part| part.id)
         });
+        (0..2).for_each(|axis| self.travel(p, axis, travel[axis]));
+        self.drop_near_residuals(&before, p);
         p.values[START_AGE] = p.values[AGE];
         self.set_off(p);
     }
@@ -270,6 +333,10 @@ impl Lowering<'_> {
         let overdue = Particle::steps_since(&mut self.program.graph, p.values[DIES]);
         self.program.ends = self.program.graph.binary(Binary::LessEqual, Id::ZERO, overdue);
     }
+}
+
+fn coordinate(p: &Particle, axis: usize) -> Compensated {
+    Compensated { value: p.values[X + axis], residual: p.values[RESIDUAL_X + axis] }
 }
 
 fn is_broken(graph: &mut Graph, p: &Particle, check_size: bool) -> Id {

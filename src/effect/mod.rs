@@ -7,6 +7,7 @@ mod lower;
 mod motion;
 mod newborn;
 mod outbox;
+mod residual;
 mod sources;
 
 pub use self::{
@@ -15,5 +16,6 @@ pub use self::{
     lower::{Meaning, Pass, lower},
     motion::Forces,
     outbox::{Emit, EmitValue, Origin, Outbox, SignalQuota},
+    residual::FAR,
     sources::KeySources,
 };

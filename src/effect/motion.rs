@@ -13,6 +13,7 @@ const LEAST_DRAG: f64 = 1e-12;
 pub const LARGEST_EXPONENT: f64 = 86.0;
 /// Places, speeds and forces below this can't overflow in any time that a particle lives.
 pub const TAME: f64 = 1e15;
+const STILL: f64 = 1e-20;
 
 /// The forces on one instance's particles under analytic motion.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -127,11 +128,11 @@ impl<'a> Flight<'a> {
         }
     }
 
-    /// `time` later than it is stored.
-    pub fn after(p: Terms<'a>, time: Term<'a>, GivenForces { first, has_drag }: GivenForces) -> Self {
+    /// `time` later.
+    pub fn after(self, p: Terms<'a>, time: Term<'a>, GivenForces { first, has_drag }: GivenForces) -> Self {
         let drag = has_drag.then(|| Drag { rate: p.given(first + 2), inverse: p.given(first + 3) });
         let Decay { kept, reach, fall } = Decay::new(drag, time);
-        let Self { position, velocity, rotation } = Self::stored(p);
+        let Self { position, velocity, rotation } = self;
         let gravity = [p.given(first), p.given(first + 1)];
         Self {
             position: [0, 1].map(|axis| gravity[axis] * fall + (velocity[axis] * reach + position[axis])),
@@ -139,6 +140,12 @@ impl<'a> Flight<'a> {
             rotation: p.column(SPIN) * time + rotation,
         }
     }
+}
+
+/// A velocity, unless it is too small to point anywhere.
+pub fn heading<'a>(velocity: [Term<'a>; 2], otherwise: [Term<'a>; 2]) -> [Term<'a>; 2] {
+    let is_still = (velocity[0].abs() + velocity[1].abs()).is_below(STILL);
+    [0, 1].map(|axis| is_still.select(otherwise[axis], velocity[axis]))
 }
 
 #[cfg(test)]

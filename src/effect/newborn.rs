@@ -108,6 +108,16 @@ impl KeySources<'_> {
         }
     }
 
+    /// One that is born as the step starts is set up where its instance ends it. What it inherits would carry it ahead.
+    pub(super) fn go_back_to_birth(&self, graph: &mut Graph, p: &mut Particle) {
+        if self.emitter.inherits_in_the_world() {
+            for (axis, inherited) in self.inherited_velocity(graph).into_iter().enumerate() {
+                let ahead = graph.scale(inherited, p.values[LEAD]);
+                p.values[X + axis] = graph.sub(p.values[X + axis], ahead);
+            }
+        }
+    }
+
     fn inherited_velocity(&self, graph: &mut Graph) -> [Id; 2] {
         let mut share = self.key(graph, Key::InheritVelocity, 0);
         let mut velocity = [Field::Vx, Field::Vy].map(|field| self.field(graph, field));

@@ -13,6 +13,8 @@ pub struct KeySources<'a> {
     pub inputs: Inputs<'a>,
     /// Seconds in a step.
     pub step: f64,
+    /// Whether any of the emitter's particles has been [far](super::Meaning::Far) from the origin.
+    pub is_far: bool,
 }
 
 impl KeySources<'_> {

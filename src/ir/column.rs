@@ -53,24 +53,34 @@ pub const START_AGE: Column = 27;
 /// Where a beam's point was in the step before, or NaN if it is not to be blended from there.
 pub const PREVIOUS_X: Column = 28;
 pub const PREVIOUS_Y: Column = 29;
+/// With `align`, the last velocity that it had before it was still.
+pub const HEADING_X: Column = 30;
+pub const HEADING_Y: Column = 31;
+/// Far from the origin, the part of its position that rounding has left out.
+pub const RESIDUAL_X: Column = 32;
+pub const RESIDUAL_Y: Column = 33;
+/// 1 if it has died, and is only drawn until what it emitted is born.
+pub const DEPARTING: Column = 34;
 
 /// The columns from here to [`FIRST_ATTR`] are only in a spawn buffer.
-pub const FIRST_TRANSIENT: Column = 30;
+pub const FIRST_TRANSIENT: Column = DEPARTING + 1;
 /// The number of its instance's row of uniforms.
-pub const ROW: Column = 30;
+pub const ROW: Column = FIRST_TRANSIENT;
 /// Seconds from the start of the step to the birth.
-pub const DELAY: Column = 31;
-pub const INDEX: Column = 32;
+pub const DELAY: Column = FIRST_TRANSIENT + 1;
+/// Seconds from the birth to when its instance was where it is born.
+pub const LEAD: Column = FIRST_TRANSIENT + 2;
+pub const INDEX: Column = FIRST_TRANSIENT + 3;
 /// The instance's rotation at the birth.
-pub const FACING: Column = 33;
+pub const FACING: Column = FIRST_TRANSIENT + 4;
 /// The point picked from a mask. These four stand in for a key, unless they are NaN.
-pub const MASK_X: Column = 34;
-pub const MASK_Y: Column = 35;
-pub const DIRECTION: Column = 36;
-pub const SPEED: Column = 37;
+pub const MASK_X: Column = FIRST_TRANSIENT + 5;
+pub const MASK_Y: Column = FIRST_TRANSIENT + 6;
+pub const DIRECTION: Column = FIRST_TRANSIENT + 7;
+pub const SPEED: Column = FIRST_TRANSIENT + 8;
 
 /// The script's own `attrs` follow.
-pub const FIRST_ATTR: Column = 38;
+pub const FIRST_ATTR: Column = SPEED + 1;
 
 /// Whether a column holds unsigned 32-bit integers, and not floats.
 pub fn is_integer(column: Column) -> bool {

@@ -16,10 +16,11 @@ pub const DRAWS: usize = 5;
 /// These are flags, which the rule's methods set.
 pub const KILLED: usize = 6;
 pub const TELEPORTED: usize = 7;
-pub const FIRST_ATTRIBUTE: usize = 8;
+pub const EMITTED: usize = 8;
+pub const FIRST_ATTRIBUTE: usize = 9;
 
 /// The slots that `host.lua` needs.
-pub const NAMED: [(&str, usize); 7] = [
+pub const NAMED: [(&str, usize); 8] = [
     ("ID", ID),
     ("INDEX", INDEX),
     ("U", U),
@@ -27,4 +28,5 @@ pub const NAMED: [(&str, usize); 7] = [
     ("DRAWS", DRAWS),
     ("KILLED", KILLED),
     ("TELEPORTED", TELEPORTED),
+    ("EMITTED", EMITTED),
 ];

@@ -16,7 +16,7 @@ use crate::{
     clock::Budget,
     compile::Rule,
     diagnostic::Cause,
-    effect::FunctionId,
+    effect::{FAR, FunctionId},
     ir::{Clock, Column, column::*},
     store::Columns,
 };
@@ -94,6 +94,11 @@ impl Runner {
         self.after[row::KILLED][row] != 0.0
     }
 
+    /// Whether the rule asked for births while it ran on one.
+    pub fn has_emitted(&self, row: usize) -> bool {
+        self.after[row::EMITTED][row] != 0.0
+    }
+
     /// Turns the loop into machine code, with all that it may call. A script isn't charged for that.
     pub fn generate_code(&mut self, vm: &mut Vm, budget: &mut Budget) {
         if !std::mem::replace(&mut self.current.has_machine_code, true) {
@@ -168,6 +173,15 @@ impl Runner {
         for (column, change) in [(X, MOVED_X), (Y, MOVED_Y)].into_iter().chain(turned).filter(|it| is_used(it.0)) {
             let [old, new] = [old(column), new(column)];
             batch.add(change, |row| new[row] as f32 - old[row] as f32);
+        }
+        // Residuals are stored only once some particle is far from the origin.
+        for axis in 0..2 {
+            if is_used(X + axis) && !batch.newborn && batch.columns.stored(RESIDUAL_X + axis).is_some() {
+                let new = new(X + axis);
+                let is_far = |row: usize| old(X)[row].abs() + old(Y)[row].abs() > FAR;
+                let lost = |row: usize| (new[row] - f64::from(new[row] as f32)) as f32;
+                batch.add(RESIDUAL_X + axis, |row| if is_far(row) { lost(row) } else { 0.0 });
+            }
         }
         for (scale, change) in [(SCALE_X, GREW_X), (SCALE_Y, GREW_Y)] {
             if !batch.newborn && (is_used(SIZE) || is_used(scale)) {

@@ -232,7 +232,10 @@ impl Adder<'_> {
             return;
         }
         let strand = self.piece(position.is_some());
-        let newborn = Newborn { position: position.unwrap_or(self.usual.position), strand, ..self.usual };
+        let newborn = match position {
+            Some(position) => Newborn { position, strand, ..self.usual },
+            None => Newborn { lead: self.parent.step as f32, strand, ..self.usual },
+        };
         let is_indexed = self.parent.emitter.rule(Rule::Spawn).is_some();
         indices.for_each(|index| self.push(Newborn { index: if is_indexed { index as f32 } else { 0.0 }, ..newborn }));
     }

@@ -1,6 +1,12 @@
 //! The fourth phase of a step: `on_death` runs, the dead give up their places, and trails follow the living.
 
-use super::{emitter::EmitterShared, loaded::Loaded, step::Step, trails};
+use super::{
+    departures::{linger, rewind_the_old},
+    emitter::EmitterShared,
+    loaded::Loaded,
+    step::Step,
+    trails,
+};
 use crate::effect::{
     Pass,
     look::{Moment, Placement},
@@ -8,7 +14,7 @@ use crate::effect::{
 
 /// `load` is what the emitter counts for in the runtime's total.
 pub fn deaths(step: &mut Step, index: usize, load: usize) {
-    step.run_pass(index, Pass::OnDeath);
+    run_on_death(step, index);
     let emitter = &step.loaded.effect.emitters[index];
     let EmitterShared { store, programs, .. } = &mut step.loaded.emitters[index];
     let sparse = &mut step.work.sparse;
@@ -26,6 +32,16 @@ pub fn deaths(step: &mut Step, index: usize, load: usize) {
     if emitter.trail.is_some() {
         extend_trails(step, index, load);
     }
+}
+
+fn run_on_death(step: &mut Step, index: usize) {
+    let Loaded { effect, emitters, spans, .. } = step.loaded;
+    let EmitterShared { store, programs, .. } = &mut emitters[index];
+    for span in programs.passes[Pass::OnDeath as usize].queue.spans() {
+        rewind_the_old(store, span, &effect.emitters[index], step.instances[spans.owners[span]].clock(step.world));
+    }
+    step.run_pass(index, Pass::OnDeath);
+    step.work.dead_parents.drain(..).for_each(|parent| linger(&mut step.loaded.emitters[index], parent));
 }
 
 fn extend_trails(step: &mut Step, index: usize, load: usize) {

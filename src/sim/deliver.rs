@@ -1,6 +1,7 @@
 //! The last phase of a step: signals and errors go to the host in the order of play, and instances stop and finish.
 
 use super::{
+    departures::is_departing,
     emitter::EmitterShared,
     instance::{Instance, Status},
     loaded::Loaded,
@@ -62,7 +63,7 @@ fn remove_the_endless(shared: &mut EmitterShared, span: SpanId) {
     let store = &mut shared.store;
     if store.columns.constant(LIFETIME).is_none_or(|word| f32::from_bits(word) == f32::INFINITY) {
         for place in store.span(span).places() {
-            if store.columns.get(LIFETIME, place) == f32::INFINITY {
+            if store.columns.get(LIFETIME, place) == f32::INFINITY && !is_departing(&store.columns, place) {
                 store.set_live(span, place, false);
             }
         }

@@ -45,6 +45,10 @@ pub struct EmitterShared {
     pub(super) point_count: usize,
     /// Whether a particle may have become endless in this step.
     pub(super) made_endless: bool,
+    /// Whether one has been found far from the origin since an instance was last recorded.
+    pub(super) found_far: bool,
+    /// The [departing](super::departures) of all spans. They are live in the store, and count for nothing else.
+    pub(super) departing: usize,
     pub counts: Counts,
 }
 
@@ -69,7 +73,10 @@ pub(super) struct EmitterState {
     /// Whether the ribbon's next birth starts another piece, and the current piece.
     pub torn: bool,
     pub piece: u32,
+    pub departing: u32,
     pub next_id: u64,
+    /// The low bits of the first id to be given in its last step.
+    pub first_newborn: u32,
     /// How much the totals of `rate` and of `rate_over_distance` must grow before their next births.
     pub due: [f64; 2],
     /// What decides its draws, together with the step.
@@ -106,6 +113,8 @@ impl EmitterShared {
             unborn: 0,
             point_count: 0,
             made_endless: false,
+            found_far: false,
+            departing: 0,
             counts: Counts::default(),
         }
     }
@@ -125,6 +134,7 @@ impl EmitterShared {
         self.store.release(span, is_last);
         self.points.release(span, is_last);
         let state = &mut self.states[span];
+        self.departing -= state.departing as usize;
         state.trails.take().into_iter().for_each(|trails| self.trail_pool.take_back(*trails, is_last));
         *state = EmitterState { layer: state.layer, key: state.key, mask: state.mask.take(), ..Default::default() };
     }
@@ -143,13 +153,14 @@ impl EmitterShared {
     /// What all its instances count towards the runtime's limit.
     #[inline]
     pub(super) fn load(&self) -> usize {
-        self.store.alive() + self.unborn + self.point_count + self.trail_pool.points()
+        self.store.alive() - self.departing + self.unborn + self.point_count + self.trail_pool.points()
     }
 
     /// The same for one, between steps.
     pub(super) fn load_of(&self, span: SpanId) -> usize {
         let trails = self.states[span].trails.as_ref().map_or(0, |trails| trails.points());
-        self.store.span(span).alive() + self.points.span(span).places().len() + trails
+        let living = self.store.span(span).alive() - self.states[span].departing as usize;
+        living + self.points.span(span).places().len() + trails
     }
 
     /// The particles, or a beam's points.
@@ -159,6 +170,6 @@ impl EmitterShared {
     }
 
     pub fn live(&self, emitter: &Emitter) -> usize {
-        self.drawn(emitter).alive()
+        self.drawn(emitter).alive() - self.departing
     }
 }

@@ -1,6 +1,7 @@
 //! Reading live particles, for tools and tests.
 
 use super::{
+    departures::is_departing,
     instance::{Instance, Status},
     loaded::Loaded,
     moment::Shown,
@@ -141,6 +142,9 @@ impl Loaded {
                 let of_points = kind == ParticleKind::Point;
                 let columns = if of_points { &shared.points.columns } else { &shared.store.columns };
                 self.each_detail(instance, index, of_points, world, |place, details| {
+                    if is_departing(columns, place) {
+                        return;
+                    }
                     // Only the low bits of an id are stored. The rest are those of the latest birth before it.
                     let low = columns.word(column::ID, place);
                     let behind = (next_id as u32).wrapping_sub(low);

@@ -22,7 +22,7 @@ pub struct Loaded {
     pub emitters: Vec<EmitterShared>,
     pub quota: SignalQuota,
     pub(super) spans: Spans,
-    /// Its time in this step, and its time for prewarming. They change places while an instance prewarms.
+    /// Its time in this step, and an instance's time for prewarming. They change places while that goes on.
     pub(super) budget: Budget,
     pub(super) other_budget: Budget,
     /// Set once it has passed a time limit in this step.
@@ -94,7 +94,6 @@ impl Loaded {
 
     pub(super) fn begin_step(&mut self) {
         self.budget.renew();
-        self.other_budget.renew();
         self.epochs = [self.epochs[1], self.vm().epoch()];
     }
 

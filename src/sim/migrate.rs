@@ -4,6 +4,7 @@ use glam::{DVec2, Vec2};
 use slotmap::DefaultKey;
 
 use super::{
+    departures::dismiss,
     emitter::EmitterShared,
     instance::{Instance, Status},
     loaded::Loaded,
@@ -111,6 +112,7 @@ fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: 
         return instances.iter().for_each(|instance| shared.add(instance.span, emitter, instance.seed));
     };
 
+    instances.iter().for_each(|instance| dismiss(&mut old.emitters[old_index], instance.span));
     let was = &old.effect.emitters[old_index];
     let changes_space = emitter.local != was.local && !names.is_beam;
     if changes_space
@@ -125,6 +127,7 @@ fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: 
     shared.states = std::mem::take(&mut before.states);
     shared.store_is_used = before.store_is_used;
     shared.points_are_used = before.points_are_used;
+    shared.found_far = before.found_far || before.programs.is_far;
     shared.point_count = before.point_count;
     let columns = columns(&old.effect.schema.emitters[old_index], names);
     shared.store.columns.remap(&columns);
@@ -202,7 +205,7 @@ fn change_space(shared: &mut EmitterShared, span: SpanId, pose: Pose, to_local: 
     let turn = (if to_local { -pose.rotation } else { pose.rotation }) as f32;
     for place in shared.store.span(span).places() {
         let columns = &mut shared.store.columns;
-        for (pose, column) in [(pose, X), (turning, VX), (turning, MOVED_X)] {
+        for (pose, column) in [(pose, X), (turning, VX), (turning, MOVED_X), (turning, HEADING_X)] {
             let point = convert(pose, Vec2::new(columns.get(column, place), columns.get(column + 1, place)));
             columns.set(column, place, point.x);
             columns.set(column + 1, place, point.y);

@@ -7,6 +7,7 @@ mod beam;
 mod births;
 mod deaths;
 mod deliver;
+mod departures;
 mod draw;
 mod drive;
 mod emitter;

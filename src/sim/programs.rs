@@ -63,6 +63,8 @@ pub struct Programs {
     pub refusals: [Option<Refusal>; 4],
     pub fallbacks: [Fallbacks; 4],
     pub runners: [Option<Runner>; 4],
+    /// Whether its passes are made for particles that are far from the origin.
+    pub is_far: bool,
 }
 
 impl PassState {
@@ -95,8 +97,10 @@ impl Programs {
         let state = &mut self.passes[pass as usize];
         let function = pass.rule().and_then(|rule| site.effect.emitters[site.emitter].rule(rule));
         let tier = if function.is_some() { site.world.tier } else { Some(Tier::Simd) };
-        let compile =
-            |sources: KeySources, context: Option<compile::Context>| compile_pass(pass, sources, context, false);
+        let is_far = self.is_far;
+        let compile = |sources: KeySources, context: Option<compile::Context>| {
+            compile_pass(pass, KeySources { is_far, ..sources }, context, false)
+        };
         let found = tier != Some(Tier::Lua) && state.variants.select(site, function, tier.is_some(), compile).is_ok();
         if !(found && state.variants.current().is_ok()) {
             return self.select_vm(pass, found, site);
@@ -112,7 +116,9 @@ impl Programs {
     fn select_vm(&mut self, pass: Pass, is_refused: bool, site: &mut Site) -> Result<(), Diagnostic> {
         let state = &mut self.passes[pass as usize];
         state.uses_vm = true;
-        _ = state.for_vm.select(site, None, true, |sources, _| compile_pass(pass, sources, None, true));
+        _ = state.for_vm.select(site, None, true, |sources, _| {
+            compile_pass(pass, KeySources { is_far: self.is_far, ..sources }, None, true)
+        });
         let rule = pass.rule().expect("only a rule is refused");
         let function = site.effect.emitters[site.emitter].rule(rule).expect("only a rule is refused");
         if site.world.tier == Some(Tier::Lua) {
@@ -134,6 +140,16 @@ impl Programs {
                 Err(vm.diagnostic(place, format!("{} can't be compiled for the simd tier: {reason}", rule.name())))
             }
             None => Ok(()),
+        }
+    }
+
+    /// From now on, makes the passes that move particles for far ones. They must be selected again.
+    pub fn go_far(&mut self) {
+        if !std::mem::replace(&mut self.is_far, true) {
+            for pass in [Pass::Rebase, Pass::Update, Pass::FirstUpdate] {
+                self.passes[pass as usize].variants = Variants::default();
+                self.passes[pass as usize].for_vm = Variants::default();
+            }
         }
     }
 

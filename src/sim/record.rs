@@ -6,6 +6,7 @@ use glam::Vec2;
 use super::{
     beam::BeamState,
     births::Emitting,
+    departures::dismiss,
     emitter::EmitterShared,
     flush::flush,
     instance::{Instance, Message},
@@ -152,6 +153,7 @@ fn with_caller<T>(step: &mut Step, recording: Recording, work: impl FnOnce(&mut 
 
 #[inline(always)]
 fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnostic> {
+    tidy(&mut step.loaded.emitters[recording.emitter], step.instances[recording.instance].span);
     let has_changed = with_caller(step, recording, |shared, Caller { context, script, .. }| {
         shared.selection.take_inputs(context, &script.vm, &script.reads[recording.emitter], shared.keys.have_run_lua)
     });
@@ -197,6 +199,21 @@ fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnosti
             emitting.add(&births, shared, &mut step.work.delays);
         }
     })
+}
+
+/// Acts on what earlier passes have left to be done.
+#[inline(always)]
+fn tidy(shared: &mut EmitterShared, span: usize) {
+    let state = &mut shared.states[span];
+    state.first_newborn = state.next_id as u32;
+    if state.departing > 0 {
+        dismiss(shared, span);
+    }
+    if shared.found_far {
+        shared.found_far = false;
+        shared.programs.go_far();
+        shared.selection.forget();
+    }
 }
 
 #[inline(never)]

@@ -3,6 +3,7 @@
 use glam::Vec2;
 
 use super::{
+    departures::Parent,
     emitter::{EmitterShared, EmitterState},
     instance::Instance,
     loaded::Loaded,
@@ -55,6 +56,7 @@ impl Step<'_> {
                 Meaning::Trapped => self.work.trapped.push(report.place),
                 Meaning::Broken => remove_broken(shared, which.pass, span, report.place),
                 Meaning::Untame => shared.states[span].is_untame = true,
+                Meaning::Far => shared.found_far = true,
             }
         }
         self.run_trapped(&mut waiting);
@@ -91,6 +93,9 @@ impl Step<'_> {
                     quota,
                     &self.world.limits,
                 );
+                if which.pass == Pass::OnDeath && matches!(request, Request::Emit { .. }) && report.operands[0] >= 1.0 {
+                    self.work.dead_parents.push(Parent { span, place: report.place });
+                }
                 self.note_requests(which.emitter, number, first_emit);
             }
         }
@@ -176,7 +181,11 @@ impl Step<'_> {
         let runner = script.vm.rule(&mut shared.programs.runners[rule as usize], context, batch)?;
 
         // The same ends as the compiled pass has.
-        for (row, &place) in self.work.trapped.iter().enumerate().filter(|_| rule != Rule::OnDeath) {
+        for (row, &place) in self.work.trapped.iter().enumerate() {
+            if rule == Rule::OnDeath {
+                self.work.dead_parents.extend(runner.has_emitted(row).then_some(Parent { span, place }));
+                continue;
+            }
             let get = |column| store.columns.get(column, place);
             let is_old = || {
                 clock

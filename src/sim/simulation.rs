@@ -192,6 +192,7 @@ fn prewarm(step: &mut Step, number: usize) {
         return;
     }
     flush(step);
+    step.loaded.other_budget.renew();
     switch_budgets(step.loaded);
     step.instances[number].script.outbox.muted = true;
     let freed = step.world.freed;

@@ -56,6 +56,9 @@ fn fill_buffer(buffer: &mut SpawnBuffer, emitter: &Emitter) {
     write(columns, Y, newborns, |newborn| newborn.position[1].to_bits());
     write(columns, FACING, newborns, |newborn| newborn.facing.to_bits());
     write(columns, DELAY, newborns, |newborn| newborn.delay.to_bits());
+    if emitter.inherits_in_the_world() {
+        write(columns, LEAD, newborns, |newborn| newborn.lead.to_bits());
+    }
     if emitter.rule(Rule::Spawn).is_some() {
         write(columns, INDEX, newborns, |newborn| newborn.index.to_bits());
     }
@@ -92,6 +95,10 @@ fn apply_overrides(buffer: &mut SpawnBuffer, is_wanted: impl Fn(Column) -> bool)
         for &EmitValue { column, ends: [low, high] } in
             values[call.values.clone()].iter().filter(|value| is_wanted(value.column))
         {
+            if matches!(column, VX | VY) {
+                // It has inherited nothing after all.
+                store.columns.fill(LEAD, call.newborns.clone(), 0);
+            }
             if low.to_bits() == high.to_bits() || low == high {
                 store.columns.fill(column, call.newborns.clone(), low.to_bits());
                 continue;

@@ -28,6 +28,8 @@ pub struct Newborn {
     pub facing: f32,
     /// Seconds into the step.
     pub delay: f32,
+    /// Seconds until its instance is at `position`, if it was placed by that.
+    pub lead: f32,
     /// Its number in its burst or `emit` call.
     pub index: f32,
     /// Its piece of ribbon; or for a beam's node, its strand and how far along that it is.

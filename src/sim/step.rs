@@ -1,6 +1,7 @@
 //! What the phases of a step work on.
 
 use super::{
+    departures::Parent,
     instance::{Fault, Instance},
     loaded::Loaded,
     spline::SplineMemory,
@@ -43,6 +44,7 @@ pub struct Workspace {
     pub sparse: Vec<SpanId>,
     /// Particles that wait for the VM.
     pub trapped: Vec<usize>,
+    pub dead_parents: Vec<Parent>,
     pub writes: Writes,
     /// The delays of births from two streams, to be merged.
     pub delays: Vec<f64>,

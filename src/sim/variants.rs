@@ -120,7 +120,7 @@ impl Site<'_, '_> {
         });
         let emitter = &self.effect.emitters[self.emitter];
         let outcome = compile(
-            KeySources { emitter, names: &schema.emitters[self.emitter], inputs, step: self.world.step },
+            KeySources { emitter, names: &schema.emitters[self.emitter], inputs, step: self.world.step, is_far: false },
             context,
         );
         let captures = recorder.map(|recorder| recorder.finish());

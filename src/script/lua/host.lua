@@ -6,7 +6,7 @@ local clone, max, min = table.clone, math.max, math.min
 
 -- Where things are in the buffer, in bytes from a particle's row.
 local ID, INDEX, U, STRAND = native.ID, native.INDEX, native.U, native.STRAND
-local DRAWS, KILLED, TELEPORTED = native.DRAWS, native.KILLED, native.TELEPORTED
+local DRAWS, KILLED, TELEPORTED, EMITTED = native.DRAWS, native.KILLED, native.TELEPORTED, native.EMITTED
 local SEALED = native.SEALED
 
 -- The instance being stepped; and while a rule runs, its particle. Rust sets `e` and `p`, so neither is ever nil.
@@ -53,6 +53,7 @@ function primitives.emit(source, name, count, values)
   else
     wrong_self("e", "emit")
   end
+  if now.p and count >= 1 then write(now.rows, now.row + EMITTED, 1) end
 end
 
 function primitives.signal(e, name, args)

@@ -15,7 +15,8 @@ use std::{
 };
 
 use moonspark::{
-    Config, Diagnostic, EffectId, Error, Event, Frame, Instance, InstanceId, Memory, ParticleKind, Play, Runtime, Value,
+    Config, Diagnostic, EffectId, Error, Event, Frame, Instance, InstanceId, Memory, ParticleKind, Play, Runtime, Tier,
+    Value,
 };
 
 /// Where a [`Scene`]'s instance starts: the centre of its 1280 × 720 bounds.
@@ -92,6 +93,18 @@ pub fn rows(runtime: &mut Runtime, id: InstanceId) -> Vec<Row> {
         rows.push(Row { emitter: p.emitter().into(), kind: p.kind(), id: p.id(), values });
     });
     rows
+}
+
+/// Checks a script with its rules in the VM, and then with them all compiled.
+#[track_caller]
+pub fn on_both_tiers(script: &str, check: impl Fn(&mut Scene)) {
+    for tier in [Tier::Lua, Tier::Simd] {
+        // Shown if the test fails.
+        println!("{tier:?}: {script}");
+        let mut config = config();
+        config.tier = Some(tier);
+        check(&mut Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap_or_else(|error| panic!("{error:#}")));
+    }
 }
 
 /// One instance of one effect, in its own runtime.
