@@ -325,7 +325,8 @@ const char *moonspark_version(void);
 // Makes a runtime. `config` may be NULL. An unusable step_rate or pixels_per_unit is logged, and the default used.
 enum moonspark_status moonspark_create(const struct moonspark_config *config, struct moonspark_runtime *runtime);
 
-// Frees a runtime, its effects and instances, and all the memory that it has given out.
+// Frees a runtime, its effects and instances, and all the memory that it has given out, and ends its threads.
+// The threads that watch files end with the last runtime that uses them.
 enum moonspark_status moonspark_destroy(struct moonspark_runtime runtime);
 
 // Reloads what has changed, then runs the fixed steps that fit in `dt` seconds and carries the rest over.

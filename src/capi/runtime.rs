@@ -63,7 +63,7 @@ impl moonspark_runtime {
         let host = HOSTS.read().get(self.key()).cloned().ok_or_else(gone)?;
         match host.try_lock() {
             Ok(mut host) => body(&mut host),
-            Err(TryLockError::WouldBlock) => Err(Failure(MOONSPARK_BUSY, "the runtime is inside another call".into())),
+            Err(TryLockError::WouldBlock) => Err(busy()),
             Err(TryLockError::Poisoned(_)) => {
                 Err(Failure(MOONSPARK_INTERNAL, "the runtime was stopped by an earlier bug in Moonspark".into()))
             }
@@ -79,6 +79,10 @@ impl moonspark_runtime {
             })
         })
     }
+}
+
+fn busy() -> Failure {
+    Failure(MOONSPARK_BUSY, "the runtime is inside another call".into())
 }
 
 fn gone() -> Failure {
@@ -114,12 +118,21 @@ pub unsafe extern "C" fn moonspark_create(
     })
 }
 
-/// Frees a runtime, its effects and instances, and all the memory that it has given out.
+/// Frees a runtime, its effects and instances, and all the memory that it has given out, and ends its threads.
+/// The threads that watch files end with the last runtime that uses them.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_destroy(runtime: moonspark_runtime) -> moonspark_status {
     guard(|| {
-        let host = HOSTS.write().remove(runtime.key());
-        host.map(drop).ok_or_else(gone)
+        let mut hosts = HOSTS.write();
+        // Each call that is under way holds a reference.
+        if Arc::strong_count(hosts.get(runtime.key()).ok_or_else(gone)?) > 1 {
+            return Err(busy());
+        }
+        let host = hosts.remove(runtime.key());
+        // Ending its threads takes a while, and other runtimes need not wait.
+        drop(hosts);
+        drop(host);
+        Ok(())
     })
 }
 

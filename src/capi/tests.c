@@ -4,10 +4,12 @@
 #define _GNU_SOURCE
 
 #include <fenv.h>
+#include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "moonspark.h"
 
@@ -356,6 +358,26 @@ static void a_script_on_disk_loads_and_reloads(void) {
     CHECK(event && event->kind == MOONSPARK_EVENT_ERROR && event->instance.id == instance.id);
 }
 
+static size_t thread_count(void) {
+    glob_t tasks;
+    CHECK(glob("/proc/self/task/*", 0, NULL, &tasks) == 0);
+    size_t count = tasks.gl_pathc;
+    globfree(&tasks);
+    return count;
+}
+
+static void no_thread_outlives_the_last_runtime(void) {
+    save(MARKER);
+    OK(moonspark_load(rt, "saved.lua", &effect));
+    CHECK(thread_count() > 1);
+    OK(moonspark_destroy(rt));
+    // The system lists a thread for a moment after it has ended.
+    for (int tries = 0; thread_count() > 1; tries++) {
+        CHECK(tries < 6000);
+        usleep(10000);
+    }
+}
+
 static void remember(void *user, moonspark_log_level level, const char *message) {
     snprintf(user, 200, "%u %s", (unsigned)level, message);
 }
@@ -375,7 +397,7 @@ static void the_log_reaches_a_callback(void) {
 static void meddle(void *user, moonspark_log_level level, const char *message) {
     (void)level, (void)message;
     *(moonspark_status *)user = moonspark_step(rt);
-    OK(moonspark_destroy(rt));
+    FAILS(moonspark_destroy(rt), MOONSPARK_BUSY, "inside another call");
     OK(moonspark_set_log(NULL, NULL));
 }
 
@@ -384,7 +406,7 @@ static void a_callback_cannot_disturb_the_call_it_is_in(void) {
     OK(moonspark_set_log(meddle, &inner));
     load("print('hello') " MARKER);
     CHECK(inner == MOONSPARK_BUSY);
-    FAILS(moonspark_step(rt), MOONSPARK_STALE, "runtime");
+    OK(moonspark_step(rt));
 }
 
 static void null_pointers_and_bad_text_are_errors(void) {

@@ -131,7 +131,8 @@ impl<'a> Reader<'a> {
     /// # Safety
     /// The pointers that the kind of `value` names follow the header's rules, and so on down.
     pub unsafe fn read(&mut self, value: &moonspark_value, depth: usize) -> Outcome<Value> {
-        self.spend(VALUE_BYTES, depth)?;
+        let tables = [MOONSPARK_VALUE_LIST as u32, MOONSPARK_VALUE_MAP as u32, MOONSPARK_VALUE_COLOR as u32];
+        self.spend(VALUE_BYTES, depth + usize::from(tables.contains(&value.kind)))?;
         let kind =
             KINDS.get(value.kind as usize).ok_or_else(|| invalid(format!("{} is no kind of value", value.kind)))?;
         // SAFETY: each arm follows only the pointers that its kind names.

@@ -36,7 +36,7 @@ impl Runtime {
     }
 
     fn start(&mut self, effect: EffectId, play: Play) -> Result<InstanceId, Error> {
-        self.sim.effects.get(effect.0).ok_or(Error::NotLoaded)?;
+        self.sim.effects.get(self.ids.key(effect)).ok_or(Error::NotLoaded)?;
         if !(finite(&play.position)
             && finite(&[play.rotation, play.scale])
             && finite(play.bounds.unwrap_or_default().as_flattened()))
@@ -53,17 +53,17 @@ impl Runtime {
         let position = units.to_pixels(play.position);
         let pose = Pose { position, rotation: f64::from(play.rotation) * units.flip, scale: play.scale.into() };
         let number = self.sim.instances.len();
-        let instance = self.sim.play(effect.0, pose, seed).ok_or(Error::NotLoaded)?;
+        let instance = self.sim.play(self.ids.key(effect), pose, seed).ok_or(Error::NotLoaded)?;
         instance.id = self.places.insert(number);
         instance.bounds = play.bounds.map_or([0.0, 0.0, 1280.0, 720.0], |corners| sides(units, corners));
         instance.layer_offset = play.layer_offset;
         instance.driven = play.driven;
-        Ok(InstanceId(instance.id))
+        Ok(self.ids.id(instance.id))
     }
 
     /// The controls of an instance, unless it has finished or been removed.
     pub fn instance(&mut self, id: InstanceId) -> Option<Instance<'_>> {
-        let index = *self.places.get(id.0)?;
+        let index = *self.places.get(self.ids.key(id))?;
         Some(Instance { runtime: self, index })
     }
 }
@@ -89,7 +89,7 @@ impl Instance<'_> {
 
     /// The effect that it plays.
     pub fn effect(&self) -> EffectId {
-        EffectId(self.state().effect)
+        self.runtime.ids.id(self.state().effect)
     }
 
     /// Says where it is now. It travels there in a straight line during the next update.

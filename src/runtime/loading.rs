@@ -13,10 +13,10 @@ impl Runtime {
     /// [`Error::Script`] if it can't be read or is at fault.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<EffectId, Error> {
         let path = path.as_ref();
-        let Some((folder, name)) = path.parent().zip(path.file_name().and_then(|name| name.to_str())) else {
+        let Some((folder, name)) = path.parent().zip(path.file_name()) else {
             return Err(Diagnostic::new(&path.to_string_lossy(), None, "this is not the path of a script").into());
         };
-        self.load_from(Arc::new(Folder::new(folder)), "", name)
+        self.load_from(Arc::new(Folder::new(folder)), "", &name.to_string_lossy())
     }
 
     /// Loads a script that needs no other file. `name` is what messages call it.
@@ -46,7 +46,7 @@ impl Runtime {
         }
         let key = self.sim.effects.insert(loaded);
         self.origins.insert(key, Origin { files, path, stale: false });
-        Ok(EffectId(key))
+        Ok(self.ids.id(key))
     }
 
     /// Loads an effect again now, and moves its instances over to the new version.
@@ -54,11 +54,12 @@ impl Runtime {
     /// # Errors
     /// [`Error::NotLoaded`], or [`Error::Script`] if the new version fails, in which case the old one plays on.
     pub fn reload(&mut self, effect: EffectId) -> Result<(), Error> {
-        let origin = self.origins.get_mut(effect.0).ok_or(Error::NotLoaded)?;
+        let key = self.ids.key(effect);
+        let origin = self.origins.get_mut(key).ok_or(Error::NotLoaded)?;
         origin.stale = false;
         float_mode::with_default(|| {
-            let previous = self.sim.effects.get(effect.0);
-            self.sim.replace(effect.0, Loaded::new(&origin.files, &origin.path, &self.sim.world, self.seed, previous)?)
+            let previous = self.sim.effects.get(key);
+            self.sim.replace(key, Loaded::new(&origin.files, &origin.path, &self.sim.world, self.seed, previous)?)
         })?;
         self.events.push(Event::Reloaded { effect });
         Ok(())
@@ -66,14 +67,15 @@ impl Runtime {
 
     /// Frees an effect and removes its instances. Harmless if it is already gone.
     pub fn unload(&mut self, effect: EffectId) {
+        let key = self.ids.key(effect);
         for index in 0..self.sim.instances.len() {
-            if self.sim.instances[index].effect == effect.0 {
+            if self.sim.instances[index].effect == key {
                 self.remove(index);
             }
         }
         self.sweep();
-        self.dropped_events += self.sim.effects.remove(effect.0).map_or(0, |loaded| loaded.quota.lost);
-        self.origins.remove(effect.0);
+        self.dropped_events += self.sim.effects.remove(key).map_or(0, |loaded| loaded.quota.lost);
+        self.origins.remove(key);
         self.sources.retain(|source| self.origins.values().any(|origin| Arc::ptr_eq(&origin.files.source, source)));
     }
 
@@ -89,7 +91,8 @@ impl Runtime {
     /// Reloads the effects whose files have changed.
     pub(super) fn reload_changed(&mut self) {
         (0..self.sources.len()).for_each(|index| self.note_changes(&self.sources[index].clone()));
-        while let Some(effect) = self.origins.iter().find(|origin| origin.1.stale).map(|origin| EffectId(origin.0)) {
+        while let Some(key) = self.origins.iter().find(|origin| origin.1.stale).map(|origin| origin.0) {
+            let effect = self.ids.id(key);
             if let Err(Error::Script(error)) = self.reload(effect) {
                 self.events.push(Event::Error { effect, instance: None, error });
             }

@@ -3,6 +3,7 @@
 mod config;
 mod drawing;
 mod events;
+mod ids;
 mod instance;
 mod loading;
 mod stats;
@@ -15,11 +16,13 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use slotmap::{DefaultKey, Key, KeyData, SecondaryMap, SlotMap};
+use slotmap::{DefaultKey, SecondaryMap, SlotMap};
 
+use self::ids::Ids;
 pub use self::{
     config::{Config, Play},
     events::Event,
+    ids::{EffectId, InstanceId},
     instance::Instance,
     stats::{Effect, EmitterStats, RuleStats, Stats},
 };
@@ -30,40 +33,12 @@ use crate::{
     source::Files,
 };
 
-macro_rules! id {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub struct $name(DefaultKey);
-
-        impl $name {
-            /// The id as a number, which is never 0.
-            pub fn to_bits(self) -> u64 {
-                self.0.data().as_ffi()
-            }
-
-            /// The id that gave `bits`. Any other number makes an id that is safe to use but has no set meaning.
-            pub fn from_bits(bits: u64) -> Self {
-                Self(KeyData::from_ffi(bits).into())
-            }
-        }
-    };
-}
-
-id! {
-    /// Names a loaded effect within its runtime. Harmless once the effect is unloaded.
-    EffectId
-}
-id! {
-    /// Names an instance within its runtime. Harmless once the instance is gone.
-    InstanceId
-}
-
 /// Loads effects, plays instances of them, and says what to draw. The [crate's front page](crate) has an example.
 ///
 /// Nothing a script does can make it panic, hang or use memory without bound: see [`Limits`](crate::Limits).
 pub struct Runtime {
     sim: Simulation,
+    ids: Ids,
     seed: u64,
     /// Instances played so far with no seed of their own.
     unseeded: u64,
@@ -116,6 +91,7 @@ impl Runtime {
         };
         Self {
             sim: Simulation::new(world),
+            ids: Ids::new(),
             seed: config.seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
             unseeded: 0,
             origins: SecondaryMap::new(),

@@ -88,7 +88,11 @@ impl Runtime {
 
     /// Describes an effect's current version, unless it has been unloaded.
     pub fn effect(&self, id: EffectId) -> Option<Effect<'_>> {
-        Some(Effect { runtime: self, origin: self.origins.get(id.0)?, loaded: self.sim.effects.get(id.0)? })
+        Some(Effect {
+            runtime: self,
+            origin: self.origins.get(self.ids.key(id))?,
+            loaded: self.sim.effects.get(self.ids.key(id))?,
+        })
     }
 }
 

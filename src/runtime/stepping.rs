@@ -1,6 +1,6 @@
 //! Advancing time.
 
-use super::{EffectId, Event, InstanceId, Runtime};
+use super::{Event, Runtime};
 use crate::{
     backend::float_mode,
     sim::{INSTANT, Notice, Status, Timing},
@@ -60,7 +60,7 @@ impl Runtime {
     fn step_all(&mut self, timing: Timing) {
         let sim = &mut self.sim;
         sim.step(timing);
-        let ids = |number: usize| (InstanceId(sim.instances[number].id), EffectId(sim.instances[number].effect));
+        let ids = |number: usize| (self.ids.id(sim.instances[number].id), self.ids.id(sim.instances[number].effect));
         self.events.extend(sim.notices.drain(..).map(|notice| match notice {
             Notice::Signal { instance, name, args } => {
                 let (instance, effect) = ids(instance);
@@ -97,7 +97,8 @@ impl Runtime {
             let evicted = surplus > 0 && instance.status == Status::Halted;
             surplus -= usize::from(evicted);
             if evicted || instance.status == Status::Finished {
-                let finished = Event::Finished { instance: InstanceId(instance.id), effect: EffectId(instance.effect) };
+                let finished =
+                    Event::Finished { instance: self.ids.id(instance.id), effect: self.ids.id(instance.effect) };
                 self.events.extend(self.places.remove(instance.id).map(|_| finished));
                 return false;
             }

@@ -79,7 +79,7 @@ impl Host {
         let counts: Vec<_> = emitters.iter().map(|each| (each.live, each.dropped, each.recycled)).collect();
         let ids = self.ids.iter().filter(|_| step.is_multiple_of(10));
         let particles: Vec<_> = ids.map(|&id| rows(&mut self.runtime, id)).collect();
-        let events = format!("{:?}", self.runtime.take_events());
+        let events = comparable(&self.runtime.take_events());
         (self.runtime.stats().particles, counts, events, frame.sprites().to_vec(), frame.vertices().to_vec(), particles)
     }
 }

@@ -115,6 +115,7 @@ cases! {
     malformed_arguments_are_refused,
     a_file_put_again_reloads,
     a_script_on_disk_loads_and_reloads,
+    no_thread_outlives_the_last_runtime,
     the_log_reaches_a_callback,
     a_callback_cannot_disturb_the_call_it_is_in,
     null_pointers_and_bad_text_are_errors,

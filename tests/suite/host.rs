@@ -178,3 +178,22 @@ fn an_effect_holds_at_another_step_rate() {
         scene_with(|config| config.step_rate = 50.0, "return fx.emitter { burst = 1, rate = 10, lifetime = 1 }");
     assert_eq!([scene.run(49).rows().len(), scene.run(1).rows().len()], [11, 9]);
 }
+
+#[test]
+fn ids_name_nothing_in_another_runtime() {
+    let [mut ours, theirs] = [(); 2].map(|()| Scene::new("return fx.emitter { rate = 1 }"));
+    assert!(matches!(ours.runtime.play(theirs.effect, Play::at([0.0; 2])), Err(moonspark::Error::NotLoaded)));
+    assert!(ours.runtime.instance(theirs.id).is_none() && ours.runtime.reload(theirs.effect).is_err());
+    ours.runtime.unload(theirs.effect);
+    assert!(ours.runtime.effect(moonspark::EffectId::from_bits(ours.effect.to_bits())).is_some());
+}
+
+#[test]
+fn params_and_events_on_one_line_are_listed_as_written() {
+    let scene = Scene::new(
+        "return fx.effect { params = { z = 1, a = { default = 2 }, m = 3 }, events = { up = print, down = print } }",
+    );
+    let effect = scene.runtime.effect(scene.effect).unwrap();
+    let names: Vec<&str> = effect.params().iter().map(|param| &*param.name).chain(effect.events()).collect();
+    assert_eq!(names, ["z", "a", "m", "up", "down"]);
+}

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use moonspark::{Diagnostic, Event, Tier};
+use moonspark::{Diagnostic, Tier};
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::TestRunner};
 
 use crate::{
@@ -169,7 +169,7 @@ struct Outcome {
 #[derive(Debug, PartialEq)]
 struct Played {
     rows: Vec<Row>,
-    events: Vec<Event>,
+    events: Vec<String>,
 }
 
 /// Sets `vm_calls` to those of the rule.
@@ -182,7 +182,7 @@ fn play(script: &str, tier: Option<Tier>, vm_calls: &mut u64) -> Outcome {
         let mut scene = Scene::with(config, &[("main.lua", script.as_bytes())])?;
         scene.try_run(4)?;
         *vm_calls = scene.runtime.effect(scene.effect).unwrap().emitters()[1].rules[0].vm_calls;
-        Ok(Played { rows: scene.rows(), events: scene.events })
+        Ok(Played { rows: scene.rows(), events: crate::support::likeness::comparable(&scene.events) })
     });
     // The VM stops at the particle that fails, where compiled code has got to the end of its batch.
     run.lines.retain(|line| !line.starts_with("warning") && run.result.is_ok());

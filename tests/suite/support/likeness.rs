@@ -1,6 +1,6 @@
 //! Comparing two ways to the same particles, which may round differently.
 
-use moonspark::{Frame, Runtime, Sprite};
+use moonspark::{Event, Frame, Runtime, Sprite};
 
 use super::Row;
 
@@ -36,4 +36,18 @@ pub fn frame_at(runtime: &Runtime, blend: f32) -> Frame {
     let mut frame = Frame::new();
     runtime.write_frame_at(&mut frame, blend);
     frame
+}
+
+/// Events with their ids cut to the bits that don't tell one runtime from another.
+pub fn comparable(events: &[Event]) -> Vec<String> {
+    let slot = |id: &moonspark::InstanceId| id.to_bits() as u32;
+    let words = |event: &Event| match event {
+        Event::Finished { instance, .. } => format!("{} finished", slot(instance)),
+        Event::Signal { instance, name, args, step, .. } => {
+            format!("{} sent {name} {args:?} in {step}", slot(instance))
+        }
+        Event::Error { instance, error, .. } => format!("{:?} failed: {error}", instance.as_ref().map(slot)),
+        _ => "reloaded".into(),
+    };
+    events.iter().map(words).collect()
 }
