@@ -24,12 +24,14 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 /// The exit status, stdout and stderr.
 fn run(folder: &TempDir, words: &str) -> (i32, String, String) {
     // A time limit that a busy machine won't trip.
-    let budget: &[&str] = if words.starts_with("completions") { &[] } else { &["--budget", "60"] };
+    let budget: &[&str] =
+        if words.starts_with("completions") || words.contains("--budget") { &[] } else { &["--budget", "60"] };
     let done = moonspark(folder.path())
         .args(words.split(' '))
         .args(budget)
         .env_remove("DISPLAY")
         .env_remove("WAYLAND_DISPLAY")
+        .env_remove("XDG_RUNTIME_DIR")
         .output()
         .unwrap();
     (done.status.code().unwrap(), String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap())
@@ -102,6 +104,10 @@ fn faults_exit_with_1_and_bad_usage_with_2() {
         ("dump a.lua --root mod", 2, "outside"),
         ("dump a.lua --size 0x0", 2, "640x360"),
         ("render a.lua -o a.lua", 2, ".png or .gif"),
+        ("render a.lua -o a.lua/x.png --size 8x8", 1, "a.lua is a file, not a folder"),
+        ("render a.lua -o a.png --sheet 0x0", 2, "columns and rows"),
+        ("dump a.lua --budget 1e18", 2, "to 1e9"),
+        ("chekc a.lua", 2, "did you mean 'check'?"),
     ];
     for (words, wanted, message) in cases {
         let (status, _, errors) = run(&folder, words);
@@ -150,6 +156,42 @@ fn a_folder_is_rendered_past_its_modules_and_faults() {
     let written: Vec<_> =
         folder.path().join("out").read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert!(status == 1 && errors.contains("1 of 2 failed") && written == ["b c.png"], "{errors}");
+}
+
+#[test]
+fn each_effect_of_a_folder_gets_one_picture_whatever_its_name() {
+    let names = ["fx/a.lua", "fx/a.luau", "fx/A.lua", "fx/100%d.lua"];
+    let folder =
+        folder(&[&names.map(|name| (name, MOVER))[..], &[("fx/marked.lua", "\u{feff}return require('./a')")]].concat());
+    #[cfg(target_os = "linux")]
+    fs::write(folder.path().join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"fx/\xe9.lua")), MOVER)
+        .unwrap();
+    let (status, _, log) = run(&folder, "render fx -o out --size 8x8");
+    let count = |path: &str| folder.path().join(path).read_dir().unwrap().count();
+    assert_eq!((status, count("out")), (0, count("fx")), "{log}");
+    assert!(log.lines().all(|line| line.starts_with("wrote ") || line.starts_with("rendering")), "{log}");
+}
+
+#[test]
+fn no_frame_of_a_gif_is_too_brief_for_a_browser() {
+    let folder = folder(&[("a.lua", MOVER)]);
+    for (time, length) in [("0.75", 750), ("0.03", 30), ("0", 20)] {
+        lines(&folder, &format!("render a.lua --size 8x8 -o a.gif --fps 50 --time {time}"));
+        let gif = GifDecoder::new(BufReader::new(fs::File::open(folder.path().join("a.gif")).unwrap())).unwrap();
+        let delays: Vec<u32> = gif.into_frames().map(|frame| frame.unwrap().delay().numer_denom_ms().0).collect();
+        assert!(delays.iter().all(|&delay| delay >= 20) && delays.iter().sum::<u32>() == length, "{delays:?}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_changes_neither_the_verdict_nor_the_files_written() {
+    let folder = folder(&[("a.lua", MOVER), ("bad.lua", "return fx.emitter { rat = 1 }")]);
+    for (words, status) in [("check a.lua bad.lua --budget 60", 1), ("check a.lua --budget 60", 0), ("new b", 0)] {
+        let (_, unread) = std::io::pipe().unwrap();
+        let done = moonspark(folder.path()).args(words.split(' ')).stdout(unread).output().unwrap();
+        assert_eq!(done.status.code(), Some(status), "{words}");
+    }
+    assert!(folder.path().join("moonspark.d.lua").exists());
 }
 
 #[test]

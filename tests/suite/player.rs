@@ -33,7 +33,11 @@ struct Window {
 impl Window {
     /// Plays `path` in a 640 × 400 window, once `a.lua` holds `text`.
     fn open(path: &str, text: &str, scale: u32) -> Self {
-        let (display, folder) = (Display::new([640 * scale, 400 * scale]), tempfile::tempdir().unwrap());
+        Self::open_on(Display::new([640 * scale, 400 * scale]), path, text, scale)
+    }
+
+    fn open_on(display: Display, path: &str, text: &str, scale: u32) -> Self {
+        let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("a.lua"), text).unwrap();
         let mut command = moonspark(folder.path());
         command.args([path, "--size", "640x400", "--budget", "60"]).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
@@ -159,4 +163,15 @@ fn it_starts_on_a_broken_script_follows_the_folder_and_survives_resizing() {
     window.display.xdotool("mouseup 1");
     window.press("q");
     eventually("it quits", || window.player.0.try_wait().unwrap().is_some_and(|status| status.success()));
+}
+
+#[test]
+fn it_fits_a_small_monitor_and_quits_when_its_window_is_destroyed() {
+    let mut window = Window::open_on(Display::new([1000, 600]), "a.lua", &script("1, 0, 0"), 2);
+    window.shows([225, 135], RED);
+    assert_eq!(window.display.screenshot()[(20, 560)].0, [0; 3]);
+    window.display.xdotool("search --name Moonspark windowclose");
+    eventually("it quits", || window.player.0.try_wait().unwrap().is_some());
+    assert!(window.player.0.wait().unwrap().success());
+    assert_eq!(fs::read_to_string(window.folder.path().join("log")).unwrap(), "");
 }

@@ -1,8 +1,8 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, error::ErrorKind};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -122,7 +122,7 @@ pub struct Render {
     #[arg(long, value_name = "F", value_parser = frame_rate)]
     pub fps: Option<f64>,
     /// Make a flipbook of this many frames, each of --size, evenly spaced up to --time
-    #[arg(long, value_name = "COLUMNSxROWS", value_parser = dimensions, conflicts_with_all = ["fps", "format"])]
+    #[arg(long, value_name = "COLUMNSxROWS", value_parser = grid, conflicts_with_all = ["fps", "format"])]
     pub sheet: Option<[u32; 2]>,
     /// What to make of each effect when rendering to a folder [default: png]
     #[arg(long)]
@@ -188,10 +188,39 @@ pub struct Bench {
     pub shared: CommonArgs,
 }
 
+/// Exits on bad usage.
+pub fn parse() -> Cli {
+    // A misspelt command would be taken for the name of a script to play.
+    let mut command = Cli::command();
+    let first = std::env::args_os().nth(1).and_then(|word| word.into_string().ok());
+    if let Some(word) = first.filter(|word| word.chars().all(char::is_alphabetic) && !Path::new(word).exists())
+        && command.find_subcommand(&word).is_none()
+        && let Some(near) = nearest_command(&command, &word)
+    {
+        let message = format!("'{word}' is not a command, a script or a folder; did you mean '{near}'?");
+        command.error(ErrorKind::InvalidSubcommand, message).exit();
+    }
+    Cli::parse()
+}
+
+fn nearest_command(command: &clap::Command, word: &str) -> Option<String> {
+    let distance = |name: &&str| strsim::osa_distance(name, &word.to_lowercase());
+    let names = command.get_subcommands().map(clap::Command::get_name);
+    names.filter(|name| distance(name) <= name.len().div_ceil(4)).min_by_key(distance).map(str::to_owned)
+}
+
+fn two_counts(text: &str) -> Option<[u32; 2]> {
+    let count = |text: &str| text.trim().parse().ok().filter(|count| (1..=16384).contains(count));
+    let (first, second) = text.split_once(['x', 'X', '×'])?;
+    Some([count(first)?, count(second)?])
+}
+
 fn dimensions(text: &str) -> Result<[u32; 2], &'static str> {
-    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=16384).contains(side));
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or("expected two whole numbers from 1 to 16384, such as 640x360")
+    two_counts(text).ok_or("expected two whole numbers from 1 to 16384, such as 640x360")
+}
+
+fn grid(text: &str) -> Result<[u32; 2], &'static str> {
+    two_counts(text).ok_or("expected columns and rows, each from 1 to 16384, such as 8x4")
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -205,7 +234,7 @@ fn number(text: &str, range: std::ops::RangeInclusive<f64>, wanted: &'static str
 }
 
 fn positive(text: &str) -> Result<f64, &'static str> {
-    number(text, 1e-9..=1e9, "expected a number above 0")
+    number(text, 1e-9..=1e9, "expected a number from 1e-9 to 1e9")
 }
 
 fn moment(text: &str) -> Result<f64, &'static str> {
@@ -213,7 +242,7 @@ fn moment(text: &str) -> Result<f64, &'static str> {
 }
 
 fn frame_rate(text: &str) -> Result<f64, &'static str> {
-    number(text, 0.001..=100_000.0, "expected frames a second, above 0 and at most 100000")
+    number(text, 0.001..=100_000.0, "expected frames a second, from 0.001 to 100000")
 }
 
 /// A colour, with or without the `#` that a shell takes for a comment.

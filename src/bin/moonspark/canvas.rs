@@ -101,6 +101,7 @@ impl Canvas {
         let ([top_left, bottom_right], [r, g, b, a]) = (shot.corners, shot.background);
         self.renderer.prepare(&gpu.device, &gpu.queue, encoder, frame);
         self.view.set_camera(&gpu.queue, orthographic(top_left, bottom_right));
+        self.view.set_viewport_size(&gpu.queue, [size.width, size.height]);
         let clear = wgpu::LoadOp::Clear(wgpu::Color { r: r * a, g: g * a, b: b * a, a });
         self.renderer.draw(&mut begin_pass(encoder, scene, clear), &self.view, ..);
         self.bloom.set_strength(shot.bloom);

@@ -1,6 +1,7 @@
 //! The effects that a command works on: one script, a folder of them, or the gallery built into the binary.
 
 use std::{
+    io::ErrorKind,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -83,11 +84,12 @@ impl Catalog {
         {
             return false;
         }
-        let mut bytes = self.source.read(&self.path(name)).unwrap_or_default();
-        // Without its zeros, UTF-16 can be searched like the rest.
-        bytes.retain(|&byte| byte != 0);
-        let text = String::from_utf8_lossy(&bytes);
-        let returned = text.split(['\n', '\r']).rfind(|line| line.starts_with("return")).unwrap_or_default();
+        let text = match self.source.read(&self.path(name)) {
+            Ok(bytes) => moonspark::decode_script(&bytes),
+            // Loading it says what is wrong.
+            Err(error) => return matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::InvalidFilename),
+        };
+        let returned = text.lines().rfind(|line| line.starts_with("return")).unwrap_or_default();
         let builds_one = ["fx.effect", "fx.emitter", "fx.beam"].iter().any(|call| text.contains(call));
         let is_module = returned.starts_with("return function")
             || returned.starts_with("return {")

@@ -1,9 +1,6 @@
 //! `moonspark check`.
 
-use std::{
-    io::{self, Write},
-    sync::atomic::Ordering,
-};
+use std::io::{self, Write};
 
 use anyhow::{Result, bail};
 use moonspark::{Diagnostic, EmitterStats, Error, RuleStats, Tier};
@@ -14,6 +11,7 @@ use crate::{
     catalog::Catalog,
     logger,
     session::{RATE, Session},
+    streams,
 };
 
 #[derive(Default)]
@@ -24,8 +22,9 @@ struct Report {
 }
 
 pub fn run(args: &Check) -> Result<()> {
-    logger::LOGS_TIERS.store(false, Ordering::Relaxed);
-    let (mut out, mut checked, mut failed) = (io::stdout().lock(), 0, 0);
+    let mut out = streams::Report;
+    let mut checked = 0;
+    let mut failed = 0;
     for path in &args.scripts {
         let catalog = Catalog::open(Some(path), args.shared.root.as_deref())?;
         let names = catalog.names();
@@ -39,7 +38,8 @@ pub fn run(args: &Check) -> Result<()> {
             } else {
                 report.print(&mut out, &path)?
             }
-            (checked, failed) = (checked + 1, failed + usize::from(report.error.is_some()));
+            checked += 1;
+            failed += usize::from(report.error.is_some());
         }
     }
     if failed > 0 {

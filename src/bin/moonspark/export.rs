@@ -1,6 +1,7 @@
 //! `moonspark render`.
 
 use std::{
+    collections::HashSet,
     fs,
     io::IsTerminal,
     path::{Path, PathBuf},
@@ -18,6 +19,7 @@ use crate::{
     catalog::{self, Catalog},
     logger,
     session::{RATE, Session},
+    streams,
 };
 
 const OUTPUT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -35,29 +37,31 @@ pub fn run(args: &Render) -> Result<()> {
         )));
     }
     let (names, mut camera) = (catalog.names(), None);
-    let mut export = |name: &str, output: &Path| -> Result<()> {
-        let format = format_of(output, args)?;
+    let mut export = |name: &str, format: Format, output: &Path| -> Result<()> {
+        check_format(format, args)?;
         let session = Session::start(&catalog, name, &args.shared)?;
         let camera = match &mut camera {
             Some(camera) => camera,
-            none => none.insert(Camera::new(size)?),
+            none => none.insert(streams::without_chatter(|| Camera::new(size))?),
         };
         Export { args, session, camera, steps: 0, frame: Frame::new() }.write(format, output)
     };
     if catalog.is_single() {
-        return export(&names[0], &args.output);
+        return export(&names[0], format_of(&args.output)?, &args.output);
     }
-    if format_of(&args.output, args).is_ok() && !args.output.is_dir() {
+    if format_of(&args.output).is_ok() && !args.output.is_dir() {
         bail!(Usage("to render several effects, give -o a folder, and choose what to make with --format".into()));
     }
     let mut failed = 0;
+    let mut taken = HashSet::new();
     for name in &names {
-        let ending = match args.format {
-            Some(Format::Gif) => ".gif",
-            Some(Format::Frames) => "/%04d.png",
-            _ => ".png",
+        let format = args.format.unwrap_or(Format::Png);
+        let ending = match format {
+            Format::Png => ".png",
+            Format::Gif => ".gif",
+            Format::Frames => "/%04d.png",
         };
-        match export(name, &args.output.join(catalog::stem(name).to_owned() + ending)) {
+        match export(name, format, &args.output.join(unused_name(name, &mut taken) + ending)) {
             Err(error) if error.is::<moonspark::Error>() => {
                 crate::report(&error);
                 failed += 1;
@@ -72,6 +76,13 @@ pub fn run(args: &Render) -> Result<()> {
     }
 }
 
+/// A script's name without its ending; or if another's picture has that in any letter case, with it.
+fn unused_name(script: &str, taken: &mut HashSet<String>) -> String {
+    let plain = [catalog::stem(script), script].map(str::to_owned);
+    let mut names = plain.into_iter().chain((2..).map(|number| format!("{script}.{number}")));
+    names.find(|name| taken.insert(name.to_lowercase())).expect("there is no end to the names")
+}
+
 /// The name of frame `number`, if the file name of `pattern` has a `%d` or `%04d`.
 fn numbered(pattern: &Path, number: usize) -> Option<PathBuf> {
     let (before, rest) = pattern.file_name()?.to_str()?.split_once('%')?;
@@ -80,13 +91,16 @@ fn numbered(pattern: &Path, number: usize) -> Option<PathBuf> {
     Some(pattern.with_file_name(format!("{before}{number:0width$}{after}")))
 }
 
-fn format_of(output: &Path, args: &Render) -> Result<Format, Usage> {
-    let format = match output.extension().map(|ending| ending.to_ascii_lowercase()).unwrap_or_default().to_str() {
-        Some("png") if numbered(output, 0).is_some() => Format::Frames,
-        Some("png") => Format::Png,
-        Some("gif") => Format::Gif,
-        _ => return Err(Usage(format!("{} must end in .png or .gif", output.display()))),
-    };
+fn format_of(output: &Path) -> Result<Format, Usage> {
+    match output.extension().map(|ending| ending.to_ascii_lowercase()).unwrap_or_default().to_str() {
+        Some("png") if numbered(output, 0).is_some() => Ok(Format::Frames),
+        Some("png") => Ok(Format::Png),
+        Some("gif") => Ok(Format::Gif),
+        _ => Err(Usage(format!("{} must end in .png or .gif", output.display()))),
+    }
+}
+
+fn check_format(format: Format, args: &Render) -> Result<(), Usage> {
     match format {
         _ if args.format.is_some_and(|asked| asked != format) => {
             Err(Usage("--format doesn't match the output's name".into()))
@@ -95,7 +109,7 @@ fn format_of(output: &Path, args: &Render) -> Result<Format, Usage> {
         Format::Gif if args.fps > Some(FASTEST_GIF) => {
             Err(Usage(format!("a GIF shows at most {FASTEST_GIF} frames a second")))
         }
-        _ => Ok(format),
+        _ => Ok(()),
     }
 }
 
@@ -185,7 +199,10 @@ impl Export<'_> {
                 let mut encoder = gif::GifEncoder::new_with_speed(&mut bytes, 10);
                 encoder.set_repeat(gif::Repeat::Infinite)?;
                 // A GIF counts in hundredths of a second. Rounding each frame's end keeps the whole in time.
-                let end = |index: usize| (index as f64 * time / count as f64 * 100.0).round() as u32;
+                let shortest = (100.0 / FASTEST_GIF) as usize;
+                let length = ((time * 100.0).round() as usize).max(shortest);
+                let count = count.min(length / shortest);
+                let end = |index: usize| ((index * length + count / 2) / count) as u32;
                 self.record(count, |index, mut picture| {
                     picture.pixels_mut().for_each(|pixel| pixel[3] = if pixel[3] < 128 { 0 } else { 255 });
                     let delay = Delay::from_numer_denom_ms(10 * (end(index + 1) - end(index)), 1);
@@ -261,6 +278,6 @@ fn save_png(path: &Path, picture: &RgbaImage) -> Result<()> {
 }
 
 fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
+    let written = path.parent().map_or(Ok(()), crate::make_folder).and_then(|()| Ok(fs::write(path, bytes)?));
     written.with_context(|| format!("can't write {}", path.display()))
 }

@@ -1,52 +1,37 @@
 //! Sends the log to stderr, and keeps what scripts print for the player to show.
 
-use std::{
-    collections::VecDeque,
-    fmt,
-    io::Write,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::{collections::VecDeque, fmt, io::Write};
 
+use log::LevelFilter;
 use parking_lot::Mutex;
 
 const LINES_KEPT: usize = 200;
 
 pub static PRINTED: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
 
-/// A command that lists an effect's warnings itself turns this off.
-pub static LOGS_TIERS: AtomicBool = AtomicBool::new(true);
+/// A command that lists an effect's warnings itself has no need to log those about tiers.
+pub fn install(logs_tiers: bool) {
+    env_logger::Builder::new()
+        .filter_module("moonspark", LevelFilter::Info)
+        .filter_module("moonspark::tier", if logs_tiers { LevelFilter::Info } else { LevelFilter::Off })
+        .format(|out, record| {
+            if record.target() == "moonspark::print" {
+                keep(record.args().to_string());
+            }
+            writeln!(out, "{}", record.args())
+        })
+        .init();
+}
 
-struct Logger;
-
-pub fn install() {
-    if log::set_logger(&Logger).is_ok() {
-        log::set_max_level(log::LevelFilter::Info);
+fn keep(line: String) {
+    let mut printed = PRINTED.lock();
+    if printed.len() == LINES_KEPT {
+        printed.pop_front();
     }
+    printed.push_back(line);
 }
 
 /// Writes a line to stderr. Unlike `eprintln!`, it doesn't panic if that is closed.
 pub fn say(line: fmt::Arguments) {
     let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
-}
-
-impl log::Log for Logger {
-    fn enabled(&self, metadata: &log::Metadata) -> bool {
-        metadata.target().starts_with("moonspark")
-            && (metadata.target() != "moonspark::tier" || LOGS_TIERS.load(Relaxed))
-    }
-
-    fn log(&self, record: &log::Record) {
-        if self.enabled(record.metadata()) {
-            say(*record.args());
-        }
-        if record.target() == "moonspark::print" {
-            let mut printed = PRINTED.lock();
-            if printed.len() == LINES_KEPT {
-                printed.pop_front();
-            }
-            printed.push_back(record.args().to_string());
-        }
-    }
-
-    fn flush(&self) {}
 }

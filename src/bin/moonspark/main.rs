@@ -13,16 +13,17 @@ mod logger;
 mod new;
 mod player;
 mod session;
+mod streams;
 
-use std::{io, process::ExitCode};
+use std::{io, path::Path, process::ExitCode};
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::args::{Cli, Command, Usage};
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    logger::install();
+    let cli = args::parse();
+    logger::install(!matches!(cli.command, Some(Command::Check(_))));
     let result = match cli.command.unwrap_or(Command::Play(cli.play)) {
         Command::Play(args) => player::run(args),
         Command::Render(args) => export::run(&args),
@@ -47,6 +48,14 @@ fn main() -> ExitCode {
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
     }
+}
+
+/// Makes a folder and those above it.
+fn make_folder(folder: &Path) -> anyhow::Result<()> {
+    if let Some(file) = folder.ancestors().find(|part| part.is_file()) {
+        anyhow::bail!("{} is a file, not a folder", file.display());
+    }
+    Ok(std::fs::create_dir_all(folder)?)
 }
 
 /// Writes an error to stderr, with its source line if it is a script's.

@@ -22,14 +22,14 @@ pub fn run(name: &Path) -> Result<()> {
     };
     let file = format!("{}.lua", file.strip_suffix(".lua").unwrap_or(file));
     let script = folder.join(&file);
-    fs::create_dir_all(folder).with_context(|| format!("can't make {}", folder.display()))?;
+    crate::make_folder(folder).with_context(|| format!("can't make {}", folder.display()))?;
     if !create(
         &script,
         &include_str!("templates/starter.lua").replace("NAME.lua", &file.replace(char::is_control, "")),
     )? {
         bail!("{} is already there, and was left as it is", script.display());
     }
-    let mut out = io::stdout();
+    let mut out = crate::streams::Report;
     writeln!(out, "wrote {}", script.display())?;
     for (file, text) in SUPPORT {
         let path = folder.join(file);

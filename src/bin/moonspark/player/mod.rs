@@ -2,6 +2,7 @@
 
 mod camera;
 mod overlay;
+mod panics;
 mod screen;
 mod stage;
 
@@ -24,17 +25,25 @@ use self::{overlay::Overlay, screen::Screen, stage::Stage};
 use crate::{
     args::Play,
     catalog::{self, Catalog},
+    logger, streams,
 };
 
 /// Least time between frames, for a surface that doesn't wait for the display.
 const SHORTEST_FRAME: Duration = Duration::from_millis(4);
 /// How often a paused or hidden player looks for saves.
 const IDLE: Duration = Duration::from_millis(50);
+/// The share of a monitor that a window too large for it is given.
+const MONITOR_SHARE: f32 = 0.9;
+/// Times that drawing may fail, with no frame shown between, before the player gives up.
+const MOST_FAILURES: u32 = 20;
 
 struct Player {
     stage: Stage,
     overlay: Overlay,
+    window: Option<Arc<Window>>,
+    /// It is made again after a failure, as when the device is lost.
     screen: Option<Screen>,
+    failures: u32,
     frame: Frame,
     last_frame: Instant,
     next_frame: Instant,
@@ -58,10 +67,7 @@ pub fn run(args: Play) -> Result<()> {
         )
     };
     // Without libxkbcommon, winit panics where it would otherwise fail.
-    let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(|_| {}));
-    let event_loop = std::panic::catch_unwind(EventLoop::new);
-    std::panic::set_hook(hook);
+    let event_loop = panics::caught(|| Ok(EventLoop::new()));
     let cause =
         |error: winit::error::EventLoopError| error.to_string().rsplit(": ").next().unwrap_or_default().to_owned();
     let event_loop = event_loop
@@ -71,7 +77,9 @@ pub fn run(args: Play) -> Result<()> {
     let mut player = Player {
         stage,
         overlay: Overlay::default(),
+        window: None,
         screen: None,
+        failures: 0,
         frame,
         last_frame: now,
         next_frame: now,
@@ -84,12 +92,25 @@ pub fn run(args: Play) -> Result<()> {
 
 impl Player {
     fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
-        let [width, height] = self.stage.size;
+        let mut size = self.stage.size;
+        if let Some(monitor) = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next()) {
+            let room: [f32; 2] = monitor.size().to_logical::<f32>(monitor.scale_factor()).into();
+            for (side, room) in size.iter_mut().zip(room).filter(|(side, room)| **side > *room && *room > 1.0) {
+                *side = room * MONITOR_SHARE;
+            }
+        }
         let attributes =
-            Window::default_attributes().with_title("Moonspark").with_inner_size(LogicalSize::new(width, height));
-        let window = event_loop.create_window(attributes).context("can't open a window")?;
-        self.screen = Some(Screen::new(Arc::new(window), event_loop.owned_display_handle())?);
+            Window::default_attributes().with_title("Moonspark").with_inner_size(LogicalSize::<f32>::from(size));
+        self.window = Some(Arc::new(event_loop.create_window(attributes).context("can't open a window")?));
         self.last_frame = Instant::now();
+        self.open_screen(event_loop)
+    }
+
+    fn open_screen(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
+        let open = |window: &Arc<Window>| {
+            streams::without_chatter(|| Screen::new(window.clone(), event_loop.owned_display_handle()))
+        };
+        self.screen = self.window.as_ref().map(open).transpose()?;
         Ok(())
     }
 
@@ -113,30 +134,49 @@ impl Player {
         let ui = screen.lay_out(|ui| overlay.show(ui, stage));
         stage.write_frame(frame);
         let shown = screen.present(frame, overlay.shot(stage), ui)?;
+        if shown && std::mem::take(&mut self.failures) > 0 {
+            logger::say(format_args!("moonspark: the graphics device was opened again"));
+        }
         self.next_frame = self.last_frame + if shown && !stage.is_still() { SHORTEST_FRAME } else { IDLE };
         Ok(())
     }
 
+    /// winit and egui panic if the window or the device goes in the middle of a call. The next events tell which it was:
+    /// a window that is gone ends the player, and otherwise the device is opened again.
     fn attempt(&mut self, event_loop: &ActiveEventLoop, work: impl FnOnce(&mut Self) -> Result<()>) {
-        if let Err(error) = work(self) {
-            self.failure = Some(error);
-            event_loop.exit();
+        let Err(error) = panics::caught(|| work(self)) else { return };
+        _ = panics::caught(|| Ok(self.screen.take().map(drop)));
+        self.failures += 1;
+        self.next_frame = Instant::now() + IDLE;
+        if self.failures > MOST_FAILURES {
+            self.give_up(event_loop, error);
         }
+    }
+
+    fn give_up(&mut self, event_loop: &ActiveEventLoop, error: anyhow::Error) {
+        self.failure = Some(error);
+        event_loop.exit();
     }
 }
 
 impl ApplicationHandler for Player {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.screen.is_none() {
-            self.attempt(event_loop, |player| player.open(event_loop));
+        if self.window.is_none()
+            && let Err(error) = panics::caught(|| self.open(event_loop))
+        {
+            self.give_up(event_loop, error);
         }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+            _ if event_loop.exiting() => {}
             WindowEvent::RedrawRequested => self.attempt(event_loop, Self::redraw),
-            _ => self.screen.iter_mut().for_each(|screen| screen.notice(&event)),
+            _ => self.attempt(event_loop, |player| {
+                player.screen.iter_mut().for_each(|screen| screen.notice(&event));
+                Ok(())
+            }),
         }
         if self.overlay.quit {
             event_loop.exit();
@@ -145,7 +185,10 @@ impl ApplicationHandler for Player {
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         let now = Instant::now();
-        if now >= self.next_frame {
+        if now >= self.next_frame && !event_loop.exiting() {
+            if self.screen.is_none() {
+                self.attempt(event_loop, |player| player.open_screen(event_loop));
+            }
             // A minimised window may be sent no redraws, but saves are still followed.
             if now > self.last_frame + 2 * IDLE {
                 self.advance();
@@ -159,5 +202,6 @@ impl ApplicationHandler for Player {
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // The surface must go before the connection to the display does.
         self.screen = None;
+        self.window = None;
     }
 }

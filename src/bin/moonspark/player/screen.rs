@@ -1,6 +1,6 @@
 //! The window's surface, and putting a frame and the overlay on it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use moonspark::{Frame, wgpu30::wgpu};
@@ -18,6 +18,8 @@ pub struct Screen {
     canvas: Canvas,
     input: egui_winit::State,
     painter: egui_wgpu::Renderer,
+    /// Why the device can no longer be used, once it can't.
+    failure: Arc<OnceLock<String>>,
     pub window: Arc<Window>,
 }
 
@@ -29,6 +31,10 @@ impl Screen {
         // With no driver there is no surface either, and the adapter's error is the one that says what to do.
         let gpu = Gpu::new(&instance, surface.as_ref().ok())?;
         let surface = surface.context("can't draw to the window")?;
+        let failure = Arc::new(OnceLock::new());
+        let [on_loss, on_error] = [failure.clone(), failure.clone()];
+        gpu.device.set_device_lost_callback(move |_, cause| _ = on_loss.set(format!("the device was lost: {cause}")));
+        gpu.device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
         let mut config =
             surface.get_default_config(&gpu.adapter, 1, 1).context("the graphics adapter can't draw to the window")?;
         let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm];
@@ -59,6 +65,7 @@ impl Screen {
             configured: false,
             instance,
             gpu,
+            failure,
             window,
         })
     }
@@ -82,6 +89,10 @@ impl Screen {
         output
     }
 
+    fn check_device(&self) -> Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| bail!("can't draw to the window: {cause}"))
+    }
+
     /// The texture to draw to, unless the window can't be seen or is changing.
     fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>> {
         let (size, most) = (self.window.inner_size(), self.gpu.device.limits().max_texture_dimension_2d);
@@ -93,6 +104,7 @@ impl Screen {
             ((self.config.width, self.config.height), self.configured) = (size, true);
             self.surface.configure(&self.gpu.device, &self.config);
         }
+        self.check_device()?;
         use wgpu::CurrentSurfaceTexture::*;
         match self.surface.get_current_texture() {
             Success(texture) | Suboptimal(texture) => return Ok(Some(texture)),
@@ -106,13 +118,13 @@ impl Screen {
 
     /// False if there was nothing to draw to.
     pub fn present(&mut self, frame: &Frame, shot: Shot, mut ui: egui::FullOutput) -> Result<bool> {
-        let texture = self.acquire();
+        let texture = self.acquire()?;
         let Gpu { device, queue, .. } = &self.gpu;
         for (id, deltas) in ui.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| self.painter.update_texture(device, queue, id, delta));
         }
         let freed = std::mem::take(&mut ui.textures_delta.free);
-        let shown = texture?.map(|texture| {
+        let shown = texture.map(|texture| {
             let (view, mut encoder) =
                 (texture.texture.create_view(&Default::default()), device.create_command_encoder(&Default::default()));
             self.canvas.draw(&self.gpu, &mut encoder, frame, shot, &view);
