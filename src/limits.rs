@@ -12,7 +12,7 @@ pub struct Limits {
     pub nesting: usize,
     /// Lua memory of one effect; its source files together may be a quarter of this. Default 64 MiB.
     pub lua_memory: usize,
-    /// Time to load an effect; also the time its prewarming may take in one step. Default 2 s.
+    /// Time to load an effect; also the time that one instance may take to prewarm. Default 2 s.
     pub load_time: Duration,
     /// Time one effect may take in one step, all its instances together. Default 250 ms.
     pub step_time: Duration,

@@ -70,11 +70,13 @@ impl Value {
                 }
                 _ => {}
             }
-            Self::within(limits, size, depth).map_err(Error::Limit)?;
+            let is_table = matches!(value, Self::List(_) | Self::Map(_) | Self::Color(_));
+            Self::within(limits, size, depth + usize::from(is_table)).map_err(Error::Limit)?;
         }
         Ok(size)
     }
 
+    /// `depth` counts tables, the innermost included.
     pub(crate) fn within(limits: &Limits, size: usize, depth: usize) -> Result<(), String> {
         if depth > limits.nesting {
             return Err(format!("args are nested deeper than the limit of {} levels (nesting)", limits.nesting));

@@ -82,7 +82,7 @@ impl Compiler<'_, '_> {
         match value {
             Val::Nil | Val::Text(_) | Val::Num(_) | Val::Bool(_) | Val::Symbol(..) => self.template(value, operands, 0),
             Val::Formatted(_) => self.refuse("it builds a string for a signal"),
-            Val::Local(_) | Val::Captured(_) if depth < DEEPEST => {
+            Val::Local(_) | Val::Captured(_) if depth < DEEPEST.min(self.context.limits.nesting) => {
                 let mut fields = Vec::new();
                 for key in self.keys(value)? {
                     let field = self.field(value, key.clone())?;

@@ -69,7 +69,7 @@ struct Copy<'a> {
 impl Copy<'_> {
     fn value(&mut self, value: &LuaValue) -> Result<Value, String> {
         self.size += Value::COST + value.as_string().map_or(0, |text| text.as_bytes().len());
-        Value::within(self.limits, self.size, self.open.len())?;
+        Value::within(self.limits, self.size, self.open.len() + usize::from(value.is_table()))?;
         match value {
             LuaValue::Nil => Ok(Value::Nil),
             LuaValue::Boolean(holds) => Ok(Value::Bool(*holds)),

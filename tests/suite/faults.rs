@@ -54,6 +54,7 @@ fn mistakes_are_named_at_their_line_with_a_way_out() {
         (rule("p.x = sin(1)"), "did you mean 'math.sin'?"),
         (rule("p.x = os.clock()"), "'os' is not available"),
         (rule("p:emit('mian', 1)"), "did you mean 'main'?"),
+        (rule("p.x = loadstring('return 1')()"), "'loadstring' is not available"),
         (rule("p.kill()"), "with a colon"),
         (rule("e.bounds.left = 1"), "read-only"),
         (rule("p.x = p.age < 0.02 and 1 or nil\n p.y = p.x + 1"), "'x' must be a number, not nil"),
@@ -303,4 +304,74 @@ fn a_particle_with_no_finite_place_or_size_is_removed_without_on_death() {
             (1, 0, 1)
         );
     }
+}
+
+#[test]
+fn a_param_of_the_wrong_kind_is_told_what_it_can_be() {
+    let cases = [
+        ("fx.curve(0, 1)", "not fx.curve"),
+        ("{ default = fx.gradient('#fff', '#000') }", "not fx.gradient"),
+        ("{ default = { x = 1, y = 2 } }", "make a param of each part"),
+    ];
+    for (value, words) in cases {
+        let error = fault_under(|_| (), &format!("return fx.effect {{ params = {{ g = {value} }} }}"));
+        assert!(error.message().contains(words), "{error}");
+    }
+}
+
+#[test]
+fn limits_allow_what_they_say_and_not_one_more() {
+    let nested =
+        |levels: u32| rule(&format!("local t = {{}} for _ = 2, {levels} do t = {{ t }} end e:signal('deep', t)"));
+    let moving = |items: u32| format!("table.move({{}}, 1, {items}, -1e8) return fx.emitter {{}}");
+    Scene::new(&nested(100)).run(1);
+    assert!(fault_under(|_| (), &nested(101)).message().contains("(nesting)"));
+    assert!(fault_under(|limits| limits.nesting = 5, &nested(6)).message().contains("(nesting)"));
+    Scene::new(&moving(1 << 23));
+    assert!(fault_under(|_| (), &moving((1 << 23) + 1)).message().contains("table.move"));
+    let value = |levels: u32| (1..levels).fold(Value::List(Vec::new()), |inner, _| Value::List(vec![inner]));
+    let mut scene = Scene::new(&rule(""));
+    assert_eq!([100, 101].map(|levels| scene.instance().send("deep", value(levels))), [true, false]);
+}
+
+#[test]
+fn the_deepest_expressions_load_and_run() {
+    let chains = [("1", "+1"), ("t", ".t"), ("f", "()"), ("t", ":m()"), ("true", " and true")];
+    for (first, link) in chains {
+        let deep = format!("{}{first}{}", "(".repeat(90), format!("{})", link.repeat(790)).repeat(90));
+        let prelude = "local t = { m = function(t) return t end } t.t = t local function f() return f end";
+        let mut scene = Scene::new(&format!("{prelude} {}", rule(&format!("if {deep} then p.x = 5 end"))));
+        assert_eq!(scene.run(1).rows()[0]["x"], 5.0);
+    }
+}
+
+#[test]
+fn each_instance_has_the_whole_time_limit_to_prewarm_in() {
+    let script = b"return fx.effect { prewarm = 0.05, tick = function() for _ = 1, 2e5 do end end }";
+    with_enough_time(|limit| {
+        let mut config = config();
+        config.limits.load_time = limit / 4;
+        let mut scene = Scene::with(config, &[("main.lua", script)]).ok()?;
+        scene.try_run(1).ok()?;
+        // More join each time, until they take longer together than one may.
+        for count in (0..).map(|doublings| 16 << doublings) {
+            (0..count).for_each(|_| _ = scene.runtime.play(scene.effect, Play::at([0.0; 2])));
+            let start = std::time::Instant::now();
+            scene.try_run(1).ok()?;
+            if start.elapsed() > limit / 2 {
+                break;
+            }
+        }
+        Some(())
+    });
+}
+
+/// Windows gives a program's main thread no more.
+#[test]
+fn all_of_these_pass_on_a_stack_of_one_mebibyte() {
+    let mut others = std::process::Command::new(std::env::current_exe().unwrap());
+    others.args(["faults::", "--skip", "on_a_stack_of", "--test-threads", "2"]).env("RUST_MIN_STACK", "1048576");
+    let done = others.output().unwrap();
+    let printed = String::from_utf8_lossy(&done.stdout);
+    assert!(done.status.success() && printed.contains("deepest_expressions_load_and_run ... ok"), "{printed}");
 }

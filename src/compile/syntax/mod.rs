@@ -139,6 +139,22 @@ pub enum Expr {
     Unsupported(&'static str),
 }
 
+/// A chain of operators is a tree as deep as it is long.
+impl Drop for Expr {
+    fn drop(&mut self) {
+        let operands: &mut [Expr] = match self {
+            Self::Index(operands) | Self::Binary(_, operands) => &mut **operands,
+            Self::If(operands) => &mut **operands,
+            Self::Negate(operand) | Self::Not(operand) | Self::Length(operand) | Self::Single(operand) => {
+                std::slice::from_mut(operand)
+            }
+            Self::Call(call) => std::slice::from_mut(&mut call.callee),
+            _ => return,
+        };
+        stacker::maybe_grow(256 << 10, 4 << 20, || operands.fill_with(|| Self::Nil));
+    }
+}
+
 #[derive(Debug)]
 pub struct Call {
     pub line: u32,

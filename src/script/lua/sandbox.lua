@@ -57,7 +57,7 @@ end
 
 local move, rep, sort, tonumber = table.move, string.rep, table.sort, tonumber
 function table.move(from, first, last, ...)
-  bounded("table.move", ((tonumber(last) or 0) - (tonumber(first) or 0)) * 32)
+  bounded("table.move", ((tonumber(last) or 0) - (tonumber(first) or 0) + 1) * 32)
   return move(from, first, last, ...)
 end
 

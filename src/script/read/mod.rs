@@ -128,7 +128,7 @@ fn own_keys(vm: &mut Vm, keys: &Keyed, effect: &mut Effect) -> Read<()> {
         return Err(keys.error(vm, "prewarm", format!("is longer than the limit of {limit:?} (prewarm)")));
     }
     if let Some(events) = keys.table(vm, "events", "{ name = function(e, args) end }")? {
-        for name in events.names(vm, "event")? {
+        for name in events.names_as_written(vm, "event")? {
             effect.events.extend(events.function(vm, &name)?.map(|function| (name, function)));
         }
     }

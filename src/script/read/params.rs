@@ -11,19 +11,24 @@ use crate::{
 
 const MOST_PARAMS: usize = 256;
 const MOST_CHOICES: usize = 256;
+const PLAIN: &str = "a number, a boolean or a color (\"#rrggbb\", or { r, g, b } from 0 to 1)";
+const PLAIN_OR_DESCRIBED: &str =
+    "a number, a boolean, a \"#rrggbb\" color, { default =, min =, max = } or { default =, choices = }";
 
 /// The params, and their defaults as an instance's numbers.
 pub fn read(vm: &Vm, effect: &Keyed) -> Read<(Vec<Param>, Vec<f64>)> {
     let (mut params, mut numbers) = (Vec::new(), Vec::new());
     let Some(table) = effect.table(vm, "params", "{ name = default }")? else { return Ok((params, numbers)) };
-    let names = table.names(vm, "param")?;
+    let names = table.names_as_written(vm, "param")?;
     if names.len() > MOST_PARAMS {
         return Err(effect.error(vm, "params", format!("has more than the limit of {MOST_PARAMS} entries")));
     }
     for name in names {
         let (kind, default) = match table.get(&name) {
-            LuaValue::Table(keys) if keys.raw_len() == 0 => described(vm, &table.within(vm, &name, keys, 1))?,
-            value => plain(&value).map_err(|problem| table.error(vm, &name, problem))?,
+            ref value @ LuaValue::Table(ref keys) if keys.raw_len() == 0 && data::kind(value).is_none() => {
+                described(vm, &table.within(vm, &name, keys.clone(), 1))?
+            }
+            value => plain(&value, PLAIN_OR_DESCRIBED).map_err(|problem| table.error(vm, &name, problem))?,
         };
         let param = Param { name, kind, default, slot: numbers.len() };
         numbers.resize(param.slot + param.width(), 0.0);
@@ -34,17 +39,17 @@ pub fn read(vm: &Vm, effect: &Keyed) -> Read<(Vec<Param>, Vec<f64>)> {
     Ok((params, numbers))
 }
 
-fn plain(value: &LuaValue) -> Result<(ParamKind, Value), String> {
+fn plain(value: &LuaValue, wanted: &str) -> Result<(ParamKind, Value), String> {
     match value {
         LuaValue::Boolean(holds) => Ok((ParamKind::Bool, Value::Bool(*holds))),
         _ if data::number(value).is_some() => {
             Ok((ParamKind::Number { min: None, max: None }, values::number(value, Bound::Finite)?.into()))
         }
         _ if let Ok(color) = values::color(value) => Ok((ParamKind::Color, Value::Color(color))),
-        _ => Err(values::not(
-            "a number, a boolean, a \"#rrggbb\" color, { default =, min =, max = } or { default =, choices = }",
-            value,
-        )),
+        LuaValue::Table(_) if data::kind(value).is_none() => {
+            Err(format!("must be {PLAIN}; for any other table, make a param of each part"))
+        }
+        _ => Err(values::not(wanted, value)),
     }
 }
 
@@ -71,7 +76,8 @@ fn described(vm: &Vm, keys: &Keyed) -> Read<(ParamKind, Value)> {
         return Ok((ParamKind::Choice(choices), default));
     }
     let (min, max) = (keys.number(vm, "min", Bound::Finite)?, keys.number(vm, "max", Bound::Finite)?);
-    match keys.with(vm, "default", plain)?.ok_or_else(|| keys.error(vm, "default", "is missing from this param"))? {
+    let default = keys.with(vm, "default", |value| plain(value, PLAIN))?;
+    match default.ok_or_else(|| keys.error(vm, "default", "is missing from this param"))? {
         _ if min.zip(max).is_some_and(|(min, max)| min > max) => Err(keys.error(vm, "min", "must not be above max")),
         (ParamKind::Number { .. }, default) => Ok((ParamKind::Number { min, max }, default)),
         _ if min.or(max).is_some() => Err(keys.error(vm, "default", "must be a number if there is a min or max")),

@@ -21,6 +21,8 @@ use crate::{
 
 /// Most entries in one table of keys.
 const MOST_ENTRIES: usize = 4096;
+/// Most names whose places are looked for, to put them in order.
+const MOST_SORTED: usize = 256;
 
 #[derive(Clone)]
 pub struct Keyed {
@@ -33,6 +35,15 @@ pub struct Keyed {
     pub place: Place,
 }
 
+/// Where a key was given its value.
+struct Found {
+    place: Place,
+    /// Rises along a line.
+    order: usize,
+    /// A random function that was called for it.
+    draws: Option<String>,
+}
+
 impl Keyed {
     pub fn new(table: Table, call: Place) -> Self {
         Self { table, call, depth: 0, place: call }
@@ -40,14 +51,15 @@ impl Keyed {
 
     /// A table within this one, under `key`.
     pub fn within(&self, vm: &Vm, key: &str, table: Table, levels: u32) -> Self {
-        Self { table, call: self.call, depth: self.depth + levels, place: self.site(vm, key).0 }
+        Self { table, call: self.call, depth: self.depth + levels, place: self.site(vm, key).place }
     }
 
     /// The same table, known to come on a later line than `previous`, if both are in one list.
     pub fn after(self, vm: &Vm, previous: Option<Keyed>, key: &str) -> Self {
-        let Some(Place { line, file }) = previous.map(|previous| previous.site(vm, key).0) else { return self };
+        let Some(Place { line, file }) = previous.map(|previous| previous.site(vm, key).place) else { return self };
         let next = Self { place: Place { file, line: line + 1 }, ..self.clone() };
-        let continues = next.site(vm, key).0 != next.place || vm.state.lock().sources.line(next.place).contains(key);
+        let continues =
+            next.site(vm, key).place != next.place || vm.state.lock().sources.line(next.place).contains(key);
         if continues { next } else { Self { place: Place { file, line }, ..self } }
     }
 
@@ -55,9 +67,9 @@ impl Keyed {
         self.table.raw_get(key).unwrap_or_default()
     }
 
-    /// Where `key` was given its value, and any random function that was called for it. A table doesn't record
-    /// that, so this takes the likeliest of the places that assign to the name.
-    fn site(&self, vm: &Vm, key: &str) -> (Place, Option<String>) {
+    /// Where `key` was given its value. A table doesn't record that, so this takes the likeliest of the places that
+    /// assign to the name.
+    fn site(&self, vm: &Vm, key: &str) -> Found {
         let sources = &vm.state.lock().sources;
         let is_literal = sources.line(self.place).contains('{');
         let unlikeliness = |file: usize, site: &Site| {
@@ -71,25 +83,27 @@ impl Keyed {
             Some((rank, site.line.abs_diff(self.place.line)))
         };
         let files = sources.loaded.iter().enumerate().skip(1);
-        let sites = files.flat_map(|(file, source)| source.syntax.sites.iter().map(move |site| (file, site)));
+        let sites = files.flat_map(|(file, source)| (0..).zip(&source.syntax.sites).map(move |site| (file, site)));
         let ranked = sites
-            .filter(|(_, site)| &*site.name == key)
-            .filter_map(|(file, site)| Some((unlikeliness(file, site)?, file, site)));
+            .filter(|(_, (_, site))| &*site.name == key)
+            .filter_map(|(file, (order, site))| Some((unlikeliness(file, site)?, file, order, site)));
         match ranked.min_by_key(|ranked| ranked.0) {
-            Some(((rank, _), file, site)) => {
-                (Place { file, line: site.line }, site.draws.as_deref().filter(|_| rank == 0).map(str::to_owned))
-            }
-            None => (self.place, None),
+            Some(((rank, _), file, order, site)) => Found {
+                place: Place { file, line: site.line },
+                order,
+                draws: site.draws.as_deref().filter(|_| rank == 0).map(str::to_owned),
+            },
+            None => Found { place: self.place, order: 0, draws: None },
         }
     }
 
     /// An error at the key's line. `problem` ends a sentence that starts with the key.
     pub fn error(&self, vm: &Vm, key: &str, problem: impl AsRef<str>) -> Diagnostic {
-        vm.diagnostic(self.site(vm, key).0, format!("'{key}' {}", problem.as_ref()))
+        vm.diagnostic(self.site(vm, key).place, format!("'{key}' {}", problem.as_ref()))
     }
 
     pub fn warn_of_draw(&self, vm: &mut Vm, key: &str, advice: &str) {
-        if let (place, Some(function)) = self.site(vm, key) {
+        if let Found { place, draws: Some(function), .. } = self.site(vm, key) {
             let message =
                 format!("'{function}' is called once, when the script loads, so '{key}' never varies; {advice}");
             vm.warnings.push(vm.diagnostic(place, message));
@@ -122,7 +136,8 @@ impl Keyed {
     pub fn items(&self, vm: &Vm, known: &[&str]) -> Read<Vec<Value>> {
         let (names, items) = self.entries(vm)?;
         let strangers = names.iter().filter(|name| !known.contains(&name.as_str()));
-        let Some((place, name)) = strangers.map(|name| (self.site(vm, name).0, name)).min_by_key(|first| first.0.line)
+        let Some((place, name)) =
+            strangers.map(|name| (self.site(vm, name).place, name)).min_by_key(|first| first.0.line)
         else {
             return Ok(items);
         };
@@ -148,12 +163,25 @@ impl Keyed {
         self.no_items(vm, &self.items(vm, known)?, "key")
     }
 
-    /// The names of a table whose names are the script's own, in the order they are written where that is known.
+    /// The names of a table whose names are the script's own, by line where that is known, and then alphabetically.
+    /// Attributes take their draws in this order, so it can't change.
     pub fn names(&self, vm: &Vm, what: &str) -> Read<Vec<String>> {
         let (mut names, items) = self.entries(vm)?;
         self.no_items(vm, &items, what)?;
-        if names.len() <= 256 {
-            names.sort_by_cached_key(|name| self.site(vm, name).0);
+        if names.len() <= MOST_SORTED {
+            names.sort_by_cached_key(|name| self.site(vm, name).place);
+        }
+        Ok(names)
+    }
+
+    /// The same, in the order they are written along a line too.
+    pub fn names_as_written(&self, vm: &Vm, what: &str) -> Read<Vec<String>> {
+        let mut names = self.names(vm, what)?;
+        if names.len() <= MOST_SORTED {
+            names.sort_by_cached_key(|name| {
+                let found = self.site(vm, name);
+                (found.place, found.order)
+            });
         }
         Ok(names)
     }
@@ -188,7 +216,7 @@ impl Keyed {
     pub fn function(&self, vm: &mut Vm, key: &str) -> Read<Option<FunctionId>> {
         let read = |value: &Value| value.as_function().cloned().ok_or_else(|| values::not("a function", value));
         let Some(function) = self.with(vm, key, read)? else { return Ok(None) };
-        let place = self.site(vm, key).0;
+        let place = self.site(vm, key).place;
         let slot = Slot::new(&vm.lua, function).map_err(|error| vm.failed(&error, place))?;
         vm.functions.push(ScriptFunction { slot, place });
         Ok(Some(FunctionId(vm.functions.len() - 1)))
