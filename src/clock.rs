@@ -48,6 +48,11 @@ impl Budget {
         self.left = self.allowed.min(Duration::from_secs(1 << 30));
     }
 
+    /// Takes away time that was used before it was renewed.
+    pub fn deduct(&mut self, used: Duration) {
+        self.left = self.left.saturating_sub(used);
+    }
+
     /// Runs from when `since` started. One reading of the clock can so pause one budget and resume the next.
     #[inline]
     pub fn resume(&mut self, since: Stopwatch) {

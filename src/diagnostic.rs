@@ -25,6 +25,9 @@ pub enum Error {
     /// One of the [`Limits`](crate::Limits) would be passed.
     #[error("{0}")]
     Limit(String),
+    /// The collider was removed, or belongs to another runtime.
+    #[error("the collider is not in the world")]
+    NoCollider,
 }
 
 /// An error or warning in a script.

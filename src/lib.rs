@@ -60,9 +60,12 @@ mod curve;
 mod diagnostic;
 mod effect;
 mod frame;
+mod ids;
 mod image;
 mod ir;
+mod level;
 mod limits;
+mod neighbors;
 mod param;
 mod random;
 #[cfg(feature = "wgpu30")]
@@ -111,11 +114,13 @@ pub use crate::{
     diagnostic::{Diagnostic, Error},
     effect::Preview,
     frame::{Batch, Blend, Filter, Frame, Geometry, Sprite, Vertex},
-    image::{Image, Mask},
+    ids::{ColliderId, EffectId, InstanceId},
+    image::{Image, Mask, Texture},
+    level::{Collider, Field},
     limits::Limits,
     param::{Param, ParamKind},
-    runtime::{Config, Effect, EffectId, EmitterStats, Event, Instance, InstanceId, Play, RuleStats, Runtime, Stats},
-    sim::{Particle, ParticleKind, Tier},
+    runtime::{Config, Effect, EmitterStats, Event, Instance, Loader, Play, PreparedEffect, RuleStats, Runtime, Stats},
+    sim::{DrawOrder, Particle, ParticleKind, Tier},
     source::{Folder, Memory, Source, decode_script},
     value::Value,
 };

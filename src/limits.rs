@@ -42,6 +42,13 @@ pub struct Limits {
     pub emit_calls: usize,
     /// Lines one effect may `print` in a second. More are dropped. Default 60.
     pub prints_per_second: u32,
+    /// Segments of all colliders. One counts again for each 64 pixels of its length, and a tile has one for each side
+    /// that is exposed. Default 1,000,000.
+    pub collider_segments: usize,
+    /// Size of all shared values but fields, counted as for `argument_bytes`. Default 8 MiB.
+    pub shared_bytes: usize,
+    /// Size of all fields, at 4 bytes a number. Default 256 MiB.
+    pub field_bytes: usize,
 }
 
 impl Default for Limits {
@@ -63,6 +70,9 @@ impl Default for Limits {
             queued_events: 4096,
             emit_calls: 1_000_000,
             prints_per_second: 60,
+            collider_segments: 1_000_000,
+            shared_bytes: 8 << 20,
+            field_bytes: 256 << 20,
         }
     }
 }

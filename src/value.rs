@@ -58,6 +58,28 @@ impl Value {
 
     /// Its size by the measure of [`Limits::argument_bytes`], or an error if it is too large or too deep.
     pub(crate) fn size(&self, limits: &Limits) -> Result<usize, Error> {
+        self.measure(|_, size, depth| Self::within(limits, size, depth).map_err(Error::Limit))
+    }
+
+    /// The same for a shared value, whose size is for the caller to judge. Its numbers must be finite.
+    pub(crate) fn shared_size(&self, limits: &Limits) -> Result<usize, Error> {
+        self.measure(|value, _, depth| match value {
+            _ if depth > limits.nesting => Err(Error::Limit(format!(
+                "a shared value is nested deeper than the limit of {} levels (nesting)",
+                limits.nesting
+            ))),
+            Self::Number(number) if !number.is_finite() => {
+                Err(Error::Invalid(format!("a shared value's numbers must be finite, not {number}")))
+            }
+            Self::Color(color) if !color.iter().all(|part| part.is_finite()) => {
+                Err(Error::Invalid("a shared colour's parts must be finite".into()))
+            }
+            _ => Ok(()),
+        })
+    }
+
+    /// Calls `check` with each value in it, the size so far, and the tables that that value is or is within.
+    fn measure(&self, check: impl Fn(&Self, usize, usize) -> Result<(), Error>) -> Result<usize, Error> {
         let (mut size, mut open) = (0, vec![(self, 0)]);
         while let Some((value, depth)) = open.pop() {
             size += Self::COST;
@@ -71,7 +93,7 @@ impl Value {
                 _ => {}
             }
             let is_table = matches!(value, Self::List(_) | Self::Map(_) | Self::Color(_));
-            Self::within(limits, size, depth + usize::from(is_table)).map_err(Error::Limit)?;
+            check(value, size, depth + usize::from(is_table))?;
         }
         Ok(size)
     }

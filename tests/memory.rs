@@ -4,7 +4,7 @@ mod heap;
 
 use std::time::Duration;
 
-use moonspark::{Config, Frame, Play, Runtime};
+use moonspark::{Collider, Config, Frame, Play, Runtime};
 
 const SCRIPT: &str = "return fx.effect { params = { rate = 600 },
     fx.emitter { name = 'spark', rate = function(e) return e.params.rate end, speed = 90, trail = { duration = 0.1 },
@@ -31,8 +31,15 @@ fn nor_does_one_that_is_split_over_threads_or_played_many_times(config: &Config)
         (1, "fx.emitter { max_particles = 1e5, speed = 9, rate = 60000 }"),
         (150, "fx.emitter { speed = 9, rate = 25 }"),
         (150, scripted),
+        (
+            20,
+            "fx.emitter { rate = 200, direction = 1.5, speed = 90, neighbors = { radius = 9 },
+          collide = { radius = 'size' }, on_collide = function(p) p.r = 0 end,
+          update = function(p) for q in p:neighbors() do p.g = q.r end end }",
+        ),
     ] {
         let (mut runtime, mut frame) = (Runtime::new(config.clone()), Frame::new());
+        runtime.add_collider(&Collider::rect([-50.0, 20.0], [50.0, 30.0])).unwrap();
         let effect = runtime.load_str("many.lua", &format!("local SMALL = {{ alpha = 0.5 }} return {script}")).unwrap();
         (0..instances).for_each(|n| _ = runtime.play(effect, Play::at([n as f32, 0.0])).unwrap());
         let [warm, later] = [150, 100].map(|steps| {

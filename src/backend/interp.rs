@@ -7,7 +7,7 @@ use fearless_simd::{Level, f32x16, prelude::*};
 
 use super::{
     routine::{Backend, Block, Buffers, FUEL, Header, Memory, RECORDS_PER_PAUSE, Routine, Supervisor},
-    tape::{Apply, Mask, Mode, Op, Primitive, Tape, Test},
+    tape::{Apply, Mask, Mode, Op, Primitive, Question, Tape, Test},
 };
 use crate::{
     Sprite,
@@ -38,7 +38,7 @@ struct Operation {
     op: Op,
     out: Register,
     args: [Register; 4],
-    /// For a jump, the operation that it goes on at. For a report, the number of its list of exports.
+    /// For a jump, the operation that it goes on at. For a report or a question, the number of its list of arguments.
     target: usize,
 }
 
@@ -50,7 +50,9 @@ struct Interpreted {
     constants: Vec<Lanes>,
     scratch: usize,
     exports: Vec<Register>,
-    reports: Vec<Vec<Register>>,
+    arguments: Vec<Vec<Register>>,
+    /// Where a question's answers are put.
+    answers: Vec<Register>,
     record_size: usize,
     has_loops: bool,
     holds_floats: Vec<bool>,
@@ -167,16 +169,18 @@ impl Interpreted {
             constants: tape.constants.clone(),
             scratch: tape.constants.len(),
             exports: vec![Register::default(); tape.exports],
-            reports: Vec::new(),
+            arguments: Vec::new(),
+            answers: Vec::new(),
             record_size: tape.record_size(),
             has_loops: tape.has_loops(),
             holds_floats: tape.columns.iter().map(|&column| !column::is_integer(column)).collect(),
             ends_lives: tape.has_mask(Mask::Ends),
             records_all: !tape.has_mask(Mask::Recorded),
         };
+        routine.answers = (Question::GIVEN..tape.exchange_size()).map(|_| routine.new_register()).collect();
         let mut registers = vec![Register::default(); tape.instructions.len()];
         let mut free = Vec::new();
-        // The skip and the loops that are open, and the exports of the next report.
+        // The skip and the loops that are open, and the arguments of the next report or question.
         let mut open = Vec::new();
         let mut arguments = Vec::new();
         for (at, instruction) in tape.instructions.iter().enumerate() {
@@ -190,7 +194,7 @@ impl Interpreted {
             match instruction.op {
                 Op::Constant(index) => registers[at] = Register { start: index, stride: 0 },
                 Op::Export(number) => routine.exports[number as usize] = args[0],
-                Op::Argument(_) => arguments.push(args[0]),
+                Op::Argument(_) | Op::Operand(_) => arguments.push(args[0]),
                 Op::Keep => {}
                 Op::Resume => routine.land(open.pop()),
                 op => {
@@ -198,11 +202,17 @@ impl Interpreted {
                         registers[at] = free.pop().unwrap_or_else(|| routine.new_register());
                     }
                     let number = routine.operations.len();
-                    routine.operations.push(Operation { op, out: registers[at], args, target: routine.reports.len() });
+                    routine.operations.push(Operation {
+                        op,
+                        out: registers[at],
+                        args,
+                        target: routine.arguments.len(),
+                    });
                     match op {
                         Op::Skip { .. } | Op::Enter { .. } => open.push(number),
                         Op::Assign => routine.operations[number].out = args[0],
-                        Op::Report { .. } => routine.reports.push(std::mem::take(&mut arguments)),
+                        Op::Report { .. } | Op::Ask(_) => routine.arguments.push(std::mem::take(&mut arguments)),
+                        Op::Answer(place) => routine.operations[number].args[0] = routine.answers[place as usize],
                         Op::Repeat { .. } => {
                             routine.operations[number].target = open[open.len() - 1] + 1;
                             routine.land(open.pop());
@@ -266,7 +276,8 @@ impl Interpreted {
                         *bits |= operands.lanes_where(simd, test, wanted, at) & group.selected;
                     }
                 }
-                Op::Variable => operands.with(|initial, _, _| initial),
+                Op::Ask(question) => self.ask(question, &self.arguments[operation.target], groups, scratch, output)?,
+                Op::Variable | Op::Answer(_) => operands.with(|initial, _, _| initial),
                 Op::Assign => operands.with(|_, value, _| value),
                 Op::Skip { test, wanted } | Op::Enter { test, wanted } => {
                     next = if operands.holds_for_any(simd, test, wanted, groups) { next } else { operation.target };
@@ -281,7 +292,7 @@ impl Interpreted {
                     for (at, group) in groups.iter().enumerate() {
                         let mask = operands.lanes_where(simd, test, wanted, at) & group.selected;
                         if mask != 0 {
-                            let exports = self.reports[operation.target].iter();
+                            let exports = self.arguments[operation.target].iter();
                             output.record(
                                 group,
                                 mask,
@@ -294,6 +305,29 @@ impl Interpreted {
                 }
                 // SAFETY: by this function's contract.
                 op => unsafe { self.access(op, memory, groups, operands) },
+            }
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn ask(
+        &self,
+        question: u32,
+        given: &[Register],
+        groups: &[Group],
+        scratch: &[Cell<Lanes>],
+        output: &mut Output,
+    ) -> Option<()> {
+        for (at, group) in groups.iter().enumerate() {
+            let exchange = &mut *output.exchange;
+            exchange
+                .iter_mut()
+                .zip(given)
+                .for_each(|(word, &register)| *word = Operand::new(scratch, register).get(at));
+            output.supervisor.ask(question as usize, group.selected, exchange).then_some(())?;
+            for (&register, &answer) in self.answers.iter().zip(&exchange[Question::GIVEN..]) {
+                Operand::new(scratch, register).window[at].set(answer);
             }
         }
         Some(())
@@ -384,6 +418,7 @@ struct Output<'a> {
     records: &'a mut [Lanes],
     record_size: usize,
     recorded: usize,
+    exchange: &'a mut [Lanes],
     supervisor: &'a mut dyn Supervisor,
     fuel: i32,
 }
@@ -464,11 +499,13 @@ impl Routine for Interpreted {
         buffers: &mut Buffers,
         supervisor: &mut dyn Supervisor,
     ) -> usize {
-        let Buffers { scratch, records } = buffers;
+        let Buffers { scratch, records, exchange } = buffers;
+        exchange.resize(Question::GIVEN + self.answers.len(), Lanes::default());
         scratch.resize(scratch.len().max(self.scratch + BATCH), Lanes::default());
         scratch[..self.constants.len()].copy_from_slice(&self.constants);
         let scratch = Cell::from_mut(&mut scratch[..]).as_slice_of_cells();
-        let mut output = Output { blocks, records, record_size: self.record_size, recorded: 0, supervisor, fuel: FUEL };
+        let mut output =
+            Output { blocks, records, record_size: self.record_size, recorded: 0, exchange, supervisor, fuel: FUEL };
         let run_batch = |groups: &mut [Group], output: &mut Output| {
             // SAFETY: by this function's contract.
             dispatch!(self.level, simd => unsafe {

@@ -5,12 +5,15 @@ use parking_lot::{Mutex, MutexGuard};
 pub use super::tape::Mode;
 use super::{
     routine::{Backend, Routine},
-    tape::{self, Mask, Op, Plan, Tape},
+    tape::{self, Mask, Op, Plan, Question, Tape},
 };
 use crate::{
     ir::{Column, Node, Program},
     store::Columns,
 };
+
+/// About what a question costs, in instructions on a group.
+const WORK_PER_QUESTION: usize = 1000;
 
 /// Each kernel is for one store. It would work on another, but be linked again at every change.
 pub struct Kernel {
@@ -30,6 +33,7 @@ pub(super) struct Linked {
     pub columns: Vec<Column>,
     pub record_size: usize,
     pub has_loops: bool,
+    pub questions: Vec<Question>,
     pub ends_lives: bool,
     pub writes: bool,
     /// Instructions for each group.
@@ -99,7 +103,8 @@ impl Kernel {
             has_loops: tape.has_loops(),
             ends_lives,
             writes: ends_lives || tape.instructions.iter().any(|instruction| matches!(instruction.op, Op::Store(_))),
-            work: tape.instructions.len(),
+            work: tape.instructions.len() + tape.questions.len() * WORK_PER_QUESTION,
+            questions: tape.questions,
             columns: tape.columns,
         }
     }

@@ -5,10 +5,11 @@ use std::{ops::Range, ptr::null_mut};
 use super::{
     cpu::CpuBackend,
     kernel::{Kernel, Linked, Mode},
+    oracle::{Oracle, OracleMemory},
     queue::Queue,
     reports::{Record, Report, Reports},
     routine::{Block, Buffers, Memory, RECORDS_PER_PAUSE, Table},
-    supervision::{OutOfTime, Supervision},
+    supervision::{Inquiry, OutOfTime, Supervision},
 };
 use crate::{
     Sprite,
@@ -34,6 +35,8 @@ pub struct Launch<'a> {
     pub is_scripted: bool,
     /// Numbers that each segment's [limited](crate::ir::Reporting::Limited) actions may take.
     pub most_reported: usize,
+    /// A kernel that has queries needs one.
+    pub oracle: Option<&'a dyn Oracle>,
 }
 
 /// Memory that launches reuse, and what the last one reported.
@@ -62,6 +65,7 @@ unsafe impl Sync for ColumnStart {}
 #[derive(Default)]
 struct Part {
     buffers: Buffers,
+    oracle_memory: OracleMemory,
     reports: Reports,
     out_of_time: Option<OutOfTime>,
 }
@@ -172,13 +176,11 @@ impl Linked {
         memory: &Memory,
         mut blocks: &mut [Block],
         buffers: &mut Buffers,
-        budget: Option<&Budget>,
-        visit: impl FnMut(Record),
+        mut supervision: Supervision<impl FnMut(Record)>,
     ) -> Result<(), OutOfTime> {
         let most = self.groups_per_call();
         let records = most + if self.has_loops { RECORDS_PER_PAUSE + 1 } else { 0 };
         buffers.records.resize(buffers.records.len().max(records * self.record_size), Lanes::default());
-        let mut supervision = Supervision::new(budget, self.record_size, visit);
         let mut work = 0;
         while !blocks.is_empty() {
             let mut groups = 0;
@@ -191,7 +193,7 @@ impl Linked {
             let filled = unsafe { self.routine.run(memory, call, buffers, &mut supervision) };
             supervision.take(&buffers.records[..filled]);
             work += groups * self.work;
-            if work >= WORK_PER_CALL || self.has_loops {
+            if work >= WORK_PER_CALL || self.has_loops || !self.questions.is_empty() {
                 supervision.check_time()?;
             }
             work %= WORK_PER_CALL;
@@ -245,9 +247,13 @@ impl CpuBackend {
         self.share(memory, groups * linked.work * passes, |blocks, part| {
             part.reports.clear();
             let report = |record: Record| part.reports.add(record, &kernel.plan, queue, launch.most_reported);
+            part.oracle_memory.known = 0;
+            let memory = &mut part.oracle_memory;
+            let inquiry = launch.oracle.map(|oracle| Inquiry { questions: &linked.questions, oracle, memory });
+            let supervision = Supervision::new(budget, inquiry, linked.record_size, report);
             // SAFETY: the store is borrowed mutably, its spans lie within its columns and masks and apart from each
             // other, and if there are threads then none is queued twice.
-            part.out_of_time = unsafe { linked.run(&shared, blocks, &mut part.buffers, budget, report) }.err();
+            part.out_of_time = unsafe { linked.run(&shared, blocks, &mut part.buffers, supervision) }.err();
             part.reports.put_in_order(&kernel.plan);
         });
 
@@ -267,8 +273,9 @@ impl CpuBackend {
         memory.columns_to_read(store, linked);
         let shared = Memory { selected: store.masks().live.as_ptr().cast_mut(), ..memory.memory(kernel, queue) };
         memory.parts.resize_with(memory.parts.len().max(1), Part::default);
+        let supervision = Supervision::new(None, None, linked.record_size, visit);
         // SAFETY: the store is borrowed, its spans lie within its columns and masks, and the tape writes to neither.
-        _ = unsafe { linked.run(&shared, &mut memory.blocks, &mut memory.parts[0].buffers, None, visit) };
+        _ = unsafe { linked.run(&shared, &mut memory.blocks, &mut memory.parts[0].buffers, supervision) };
     }
 
     /// Writes a sprite for each live particle of a queue, from each segment's first sprite on.
@@ -294,7 +301,7 @@ impl CpuBackend {
         let shared = Memory { selected, sprites: sprites.as_mut_ptr(), ..memory.memory(kernel, queue) };
         self.share(memory, groups * (linked.work + 2 * size_of::<Sprite>()), |blocks, part| {
             // SAFETY: as for `read`. A span has as many live bits as it counts, so the blocks' sprites are apart.
-            _ = unsafe { linked.run(&shared, blocks, &mut part.buffers, None, |_| ()) };
+            _ = unsafe { linked.run(&shared, blocks, &mut part.buffers, Supervision::new(None, None, 0, |_| ())) };
         });
     }
 }

@@ -17,6 +17,7 @@ pub mod float_mode;
 mod interp;
 mod kernel;
 mod launch;
+mod oracle;
 mod queue;
 mod reports;
 mod routine;
@@ -31,6 +32,7 @@ pub use self::{
     cpu::CpuBackend,
     kernel::{Kernel, Mode},
     launch::{Launch, LaunchMemory},
+    oracle::{Asking, Oracle, OracleMemory},
     queue::{Bindings, Queue},
     reports::{Record, Report},
     supervision::OutOfTime,

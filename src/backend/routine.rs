@@ -45,13 +45,18 @@ pub const FUEL: i32 = 1 << 20;
 pub struct Buffers {
     pub scratch: Vec<Lanes>,
     pub records: Vec<Lanes>,
+    pub exchange: Vec<Lanes>,
 }
 
-/// What a routine turns to in the middle of a loop.
+/// What a routine turns to in the middle of a loop, or with a question.
 pub trait Supervisor {
     /// Takes the records so far. `out_of_fuel` is the loop that was about to repeat, if that is the reason. Gives the
     /// instructions that loops may run before the next pause, or `None` if the routine is to give up.
     fn pause(&mut self, records: &[Lanes], out_of_fuel: Option<LoopId>) -> Option<i32>;
+
+    /// Answers one of the tape's questions for some lanes, in its [exchange](Tape::exchange_size). False if the routine
+    /// is to give up.
+    fn ask(&mut self, question: usize, lanes: u16, exchange: &mut [Lanes]) -> bool;
 }
 
 /// Some groups of one segment.

@@ -1,10 +1,16 @@
 //! Takes a routine's records, and stops it when its time is up.
 
 use super::{
+    oracle::{Asking, Oracle, OracleMemory},
     reports::Record,
     routine::{FUEL, Supervisor},
+    tape::Question,
 };
-use crate::{clock::Budget, ir::LoopId, store::Lanes};
+use crate::{
+    clock::Budget,
+    ir::{LoopId, Query},
+    store::Lanes,
+};
 
 /// Once time is up, this many more passes are watched. The outermost loop to repeat in them is the one that runs away:
 /// those within it have come to an end.
@@ -16,7 +22,15 @@ pub struct OutOfTime {
     pub in_loop: Option<LoopId>,
 }
 
+/// A tape's questions, and where to take them.
+pub struct Inquiry<'a> {
+    pub questions: &'a [Question],
+    pub oracle: &'a dyn Oracle,
+    pub memory: &'a mut OracleMemory,
+}
+
 pub struct Supervision<'a, V> {
+    inquiry: Option<Inquiry<'a>>,
     budget: Option<&'a Budget>,
     record_size: usize,
     visit: V,
@@ -25,8 +39,8 @@ pub struct Supervision<'a, V> {
 }
 
 impl<'a, V: FnMut(Record)> Supervision<'a, V> {
-    pub fn new(budget: Option<&'a Budget>, record_size: usize, visit: V) -> Self {
-        Self { budget, record_size, visit, overrun: None, passes_watched: 0 }
+    pub fn new(budget: Option<&'a Budget>, inquiry: Option<Inquiry<'a>>, record_size: usize, visit: V) -> Self {
+        Self { inquiry, budget, record_size, visit, overrun: None, passes_watched: 0 }
     }
 
     pub fn take(&mut self, records: &[Lanes]) {
@@ -48,5 +62,20 @@ impl<V: FnMut(Record)> Supervisor for Supervision<'_, V> {
         self.overrun = Some(OutOfTime { in_loop: in_loop.into_iter().chain(out_of_fuel).min() });
         self.passes_watched += 1;
         (self.passes_watched < PASSES_WATCHED).then_some(0)
+    }
+
+    fn ask(&mut self, question: usize, lanes: u16, exchange: &mut [Lanes]) -> bool {
+        let Inquiry { questions, oracle, memory } =
+            self.inquiry.as_mut().expect("only a rule asks, and it has an oracle");
+        let question = &questions[question];
+        let (given, answers) = exchange.split_at_mut(Question::GIVEN);
+        let asked =
+            given[0].floats().iter().enumerate().fold(0, |bits, (lane, &when)| bits | u16::from(when != 0.0) << lane);
+        if lanes & asked == 0 {
+            return true;
+        }
+        oracle.answer(Asking { question, lanes: lanes & asked, operands: &given[1..], answers, memory });
+        // The others search, which can take any time.
+        matches!(question.query, Query::Field | Query::Neighbor) || self.check_time().is_ok()
     }
 }

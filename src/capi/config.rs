@@ -10,9 +10,10 @@ use crate::{Config, Limits};
 
 /// A change to one limit on what scripts may use. An error for passing a limit gives its name.
 ///
-/// In bytes: source_bytes, lua_memory, image_bytes, argument_bytes. In seconds: load_time, step_time, prewarm.
+/// In bytes: source_bytes, lua_memory, image_bytes, argument_bytes, shared_bytes, field_bytes.
+/// In seconds: load_time, step_time, prewarm.
 /// Counts: nesting, emitters, attrs, particles, image_side, loop_passes, queued_events, emit_calls,
-/// prints_per_second.
+/// prints_per_second, collider_segments.
 #[repr(C)]
 pub struct moonspark_limit {
     /// Which limit.
@@ -50,7 +51,7 @@ pub struct moonspark_config {
 
 type Setter = fn(&mut Limits, f64);
 
-const LIMITS: [(&str, Setter); 16] = [
+const LIMITS: [(&str, Setter); 19] = [
     ("source_bytes", |limits, n| limits.source_bytes = n as usize),
     ("lua_memory", |limits, n| limits.lua_memory = n as usize),
     ("image_bytes", |limits, n| limits.image_bytes = n as usize),
@@ -67,6 +68,9 @@ const LIMITS: [(&str, Setter); 16] = [
     ("queued_events", |limits, n| limits.queued_events = n as usize),
     ("emit_calls", |limits, n| limits.emit_calls = n as usize),
     ("prints_per_second", |limits, n| limits.prints_per_second = n as u32),
+    ("collider_segments", |limits, n| limits.collider_segments = n as usize),
+    ("shared_bytes", |limits, n| limits.shared_bytes = n as usize),
+    ("field_bytes", |limits, n| limits.field_bytes = n as usize),
 ];
 
 fn set_limit(limits: &mut Limits, name: &str, value: f64) -> Outcome {

@@ -5,11 +5,12 @@ use std::{mem::MaybeUninit, ptr};
 use self::{moonspark_blend::*, moonspark_filter::*, moonspark_geometry::*};
 use super::{
     arena::Arena,
+    instances::moonspark_instance,
     pointers::output,
     runtime::moonspark_runtime,
     status::{guard, moonspark_status},
 };
-use crate::{Batch, Blend, Filter, Frame, Geometry, Image, Runtime, Sprite, Vertex};
+use crate::{Batch, Blend, DrawOrder, Filter, Frame, Geometry, Image, Runtime, Sprite, Vertex};
 
 /// What a batch's range counts.
 #[repr(C)]
@@ -85,6 +86,8 @@ pub struct moonspark_batch {
     pub blend: moonspark_blend,
     pub filter: moonspark_filter,
     pub image: *const moonspark_image,
+    /// The instance that it is a part of, if that is drawn alone. Otherwise zero.
+    pub instance: moonspark_instance,
 }
 
 /// One picture's worth of geometry. Don't follow the pointer of an array whose count is 0.
@@ -131,7 +134,8 @@ fn batch(batch: &Batch, image: *const moonspark_image) -> moonspark_batch {
         Filter::Nearest => MOONSPARK_FILTER_NEAREST,
     };
     let (first, count) = (range.start, range.end - range.start);
-    moonspark_batch { geometry, first, count, layer: batch.layer, blend, filter, image }
+    let instance = batch.instance.map(Into::into).unwrap_or_default();
+    moonspark_batch { geometry, first, count, layer: batch.layer, blend, filter, image, instance }
 }
 
 fn describe(arena: &mut Arena, frame: &Frame) -> moonspark_frame {
@@ -185,4 +189,29 @@ pub extern "C" fn moonspark_get_frame_at(
     frame: Option<&mut MaybeUninit<*const moonspark_frame>>,
 ) -> moonspark_status {
     lend(runtime, frame, |runtime, frame| runtime.write_frame_at(frame, blend))
+}
+
+/// Says what the camera sees, by two opposite corners. Sprites and strips wholly outside it are left out of frames.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_view(
+    runtime: moonspark_runtime,
+    x1: f32,
+    y1: f32,
+    x2: f32,
+    y2: f32,
+) -> moonspark_status {
+    runtime.try_call(|runtime| runtime.set_view([x1, y1], [x2, y2]))
+}
+
+/// Makes everything count as in view again, as it does at first.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_clear_view(runtime: moonspark_runtime) -> moonspark_status {
+    runtime.call(Runtime::clear_view)
+}
+
+/// Within a layer, draws every instance's first emitter, then every instance's second, and so on, so that the
+/// instances of an effect share their batches. By default each instance is drawn whole, in the order played.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_order_by_emitter(runtime: moonspark_runtime, by_emitter: bool) -> moonspark_status {
+    runtime.call(|runtime| runtime.set_draw_order(if by_emitter { DrawOrder::Emitter } else { DrawOrder::Played }))
 }

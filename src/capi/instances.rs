@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     effects::moonspark_effect,
-    pointers::{self, array, text},
+    pointers::{self, output, pixels, text},
     runtime::{Host, moonspark_runtime},
     status::{Failure, Outcome, guard, invalid, moonspark_status},
 };
@@ -143,6 +143,96 @@ pub extern "C" fn moonspark_set_scale(
     control(runtime, instance, &[scale], |mut instance| instance.set_scale(scale))
 }
 
+/// Mirrors an instance left to right, as when a character turns, or puts it back. That comes before its rotation.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_flip(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    flipped: bool,
+) -> moonspark_status {
+    control(runtime, instance, &[], |mut instance| instance.set_flip(flipped))
+}
+
+/// Makes an instance's steps `factor` times as long, from 0 to 16. At 0 it is paused.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_time_scale(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    factor: f32,
+) -> moonspark_status {
+    guard(|| runtime.with(|host| Ok(host.instance(instance)?.set_time_scale(factor)?)))
+}
+
+/// At the limit on particles, an instance's births replace the oldest of instances with a lower priority. Default 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_priority(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    priority: i32,
+) -> moonspark_status {
+    control(runtime, instance, &[], |mut instance| instance.set_priority(priority))
+}
+
+/// Leaves an instance out of frames, or puts it back. It plays on meanwhile.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_visible(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    visible: bool,
+) -> moonspark_status {
+    control(runtime, instance, &[], |mut instance| instance.set_visible(visible))
+}
+
+/// Gives an instance batches of its own, which name it, for sorting among the host's sprites.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_drawn_alone(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    alone: bool,
+) -> moonspark_status {
+    control(runtime, instance, &[], |mut instance| instance.set_drawn_alone(alone))
+}
+
+/// If `pauses`, an instance waits while both its position and all that it draws are more than `margin` outside the view.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_paused_out_of_view(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    pauses: bool,
+    margin: f32,
+) -> moonspark_status {
+    control(runtime, instance, &[margin], |mut instance| instance.set_paused_out_of_view(pauses.then_some(margin)))
+}
+
+/// The upright rectangle round all that an instance draws.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct moonspark_extent {
+    /// If it draws nothing, the corners are zero.
+    pub is_empty: bool,
+    /// The least x and y, and the greatest.
+    pub min: [f32; 2],
+    pub max: [f32; 2],
+}
+
+/// Finds what an instance covers now, whether or not it is visible or in view. That costs about as much as drawing it.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_get_extent(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    extent: Option<&mut MaybeUninit<moonspark_extent>>,
+) -> moonspark_status {
+    guard(|| {
+        let extent = output(extent, Default::default(), "extent")?;
+        runtime.with(|host| {
+            let found = host.instance(instance)?.extent();
+            let [min, max] = found.unwrap_or_default();
+            *extent = moonspark_extent { is_empty: found.is_none(), min, max };
+            Ok(())
+        })
+    })
+}
+
 /// Gives the script's e.bounds by two opposite corners.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_set_bounds(
@@ -178,11 +268,9 @@ pub unsafe extern "C" fn moonspark_set_mask(
     rgba: *const u8,
 ) -> moonspark_status {
     guard(|| {
-        let area = width.checked_mul(height).ok_or_else(|| invalid(format!("{width} × {height} is too large")))?;
         // SAFETY: for each, the host gives null, or a string and that many pixels.
-        let (emitter, rgba) =
-            unsafe { (text(emitter, "emitter")?, array(rgba.cast::<[u8; 4]>(), area as usize, "rgba")?) };
-        let mask = Mask::from_rgba(width, height, rgba.as_flattened())?;
+        let (rgba, emitter) = unsafe { (pixels(rgba, width, height)?, text(emitter, "emitter")?) };
+        let mask = Mask::from_rgba(width, height, rgba)?;
         runtime.with(|host| Ok(host.instance(instance)?.set_mask(emitter, &mask)?))
     })
 }

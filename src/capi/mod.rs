@@ -14,11 +14,17 @@ mod runtime;
 mod status;
 
 mod effects;
+mod files;
 mod instances;
 mod params;
+mod textures;
+
+mod colliders;
+mod world;
 
 mod events;
 mod value;
 
 mod frame;
 mod logging;
+mod stats;

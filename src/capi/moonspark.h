@@ -4,17 +4,18 @@
 // events with moonspark_poll, and draw what moonspark_get_frame gives.
 //
 // Errors    A function that can fail returns a moonspark_status. When it fails, its result is set to zero or NULL.
-// Handles   Runtimes, effects and instances are named by small structs; compare their ids. One that is zero or no
-//           longer in use gives MOONSPARK_STALE. An effect or instance means something only to its own runtime.
+// Handles   Runtimes and what they hold are named by small structs; compare their ids. One that is zero or no
+//           longer in use gives MOONSPARK_STALE. Each means something only to its own runtime.
 // Pointers  What you pass is copied, so it need only last for the call. NULL gives MOONSPARK_INVALID unless the
 //           function allows it; any other pointer must lead to what its type and count say. Memory that you are
 //           given is the library's: don't write to it, free it, or use it once its runtime is destroyed.
 // Text      Strings are UTF-8 and end with a NUL.
 // Units     Places and sizes are in the host's units (by default pixels, with y down) and angles are in radians.
-// Threads   Any thread may use a runtime, one at a time. Separate runtimes run in parallel.
+// Threads   Any thread may use a runtime, one at a time unless a function says otherwise. Separate runtimes
+//           run in parallel.
 // Growth    Later versions only add. Structs with a `size` gain fields at the end whose zero means what happened
-//           before, so start them from {0}. Events, params, frames, batches and images, which you are given by
-//           pointer, may gain fields at the end. Enums may gain values: skip what you don't know.
+//           before, so start them from {0}. Events, params, frames, batches, images, statistics and warnings, which
+//           you are given by pointer, may gain fields at the end. Enums may gain values: skip what you don't know.
 
 #ifndef MOONSPARK_H
 #define MOONSPARK_H
@@ -31,7 +32,7 @@ typedef enum moonspark_status {
     MOONSPARK_OK = 0,
     // An argument is unusable: NULL, not UTF-8, not finite, an unknown name, or the wrong kind of value.
     MOONSPARK_INVALID = 1,
-    // The runtime is destroyed, the effect unloaded, or the instance finished or removed.
+    // The runtime is destroyed, the effect unloaded, the instance finished or removed, or the collider removed.
     MOONSPARK_STALE = 2,
     // A script, module or image can't be read or is at fault.
     MOONSPARK_SCRIPT = 3,
@@ -108,11 +109,29 @@ typedef enum moonspark_value_kind {
     MOONSPARK_VALUE_MAP = 6,
 } moonspark_value_kind;
 
+// What a moonspark_shape's `numbers` are.
+typedef enum moonspark_shape_kind {
+    // x and y of two or more points: a chain of segments, solid from both sides.
+    MOONSPARK_SHAPE_LINE = 1,
+    // x, y and radius.
+    MOONSPARK_SHAPE_CIRCLE = 2,
+    // x and y of two opposite corners.
+    MOONSPARK_SHAPE_RECT = 3,
+    // x and y of three or more points. It may be concave, and wind either way.
+    MOONSPARK_SHAPE_POLYGON = 4,
+    // x and y of the top left, and the width of a tile. The tiles are in `rows`.
+    MOONSPARK_SHAPE_TILES = 5,
+} moonspark_shape_kind;
+
+// Takes the bytes of a file from the read callback.
+typedef struct moonspark_file moonspark_file;
+
 // A change to one limit on what scripts may use. An error for passing a limit gives its name.
 //
-// In bytes: source_bytes, lua_memory, image_bytes, argument_bytes. In seconds: load_time, step_time, prewarm.
+// In bytes: source_bytes, lua_memory, image_bytes, argument_bytes, shared_bytes, field_bytes.
+// In seconds: load_time, step_time, prewarm.
 // Counts: nesting, emitters, attrs, particles, image_side, loop_passes, queued_events, emit_calls,
-// prints_per_second.
+// prints_per_second, collider_segments.
 typedef struct moonspark_limit {
     // Which limit.
     const char *name;
@@ -158,6 +177,16 @@ typedef struct moonspark_effect {
     uint64_t id;
 } moonspark_effect;
 
+// Names an effect that has been loaded, and has yet to be added to its runtime.
+typedef struct moonspark_prepared {
+    // Never 0 for a real one.
+    uint64_t id;
+} moonspark_prepared;
+
+// Gives the file at `path` to moonspark_file_append, in any number of parts, and returns true; or returns false if
+// there is none. It is called on the thread that loads or updates, and must not call the runtime.
+typedef bool (*moonspark_read_callback)(void *user, const char *path, struct moonspark_file *file);
+
 // How an instance starts. A field left at zero takes its default.
 typedef struct moonspark_play_options {
     // sizeof(moonspark_play_options).
@@ -181,6 +210,15 @@ typedef struct moonspark_instance {
     // Never 0 for a real one.
     uint64_t id;
 } moonspark_instance;
+
+// The upright rectangle round all that an instance draws.
+typedef struct moonspark_extent {
+    // If it draws nothing, the corners are zero.
+    bool is_empty;
+    // The least x and y, and the greatest.
+    float min[2];
+    float max[2];
+} moonspark_extent;
 
 // The arguments of an event or signal, or a param's value. Only the fields that its kind names are read; in one
 // that the library gives, the others are zero.
@@ -211,6 +249,35 @@ typedef struct moonspark_param {
     const struct moonspark_value *choices;
     size_t choice_count;
 } moonspark_param;
+
+// Names an image of the host's within its runtime.
+typedef struct moonspark_texture {
+    // Never 0 for a real one.
+    uint64_t id;
+} moonspark_texture;
+
+// Describes a collider. All but a line are solid inside.
+typedef struct moonspark_shape {
+    // sizeof(moonspark_shape).
+    size_t size;
+    // A moonspark_shape_kind.
+    uint32_t kind;
+    // A number for scripts to tell it by.
+    float tag;
+    const float *numbers;
+    size_t number_count;
+    // Strings of one length, going down the screen. "." and a space are empty, and any other character is solid.
+    const char *const *rows;
+    size_t row_count;
+    // The name that scripts choose it by. Default "default".
+    const char *group;
+} moonspark_shape;
+
+// Names a collider within its runtime.
+typedef struct moonspark_collider {
+    // Never 0 for a real one.
+    uint64_t id;
+} moonspark_collider;
 
 // Something that happened. The fields that its kind doesn't name are zero.
 typedef struct moonspark_event {
@@ -264,6 +331,8 @@ typedef struct moonspark_batch {
     enum moonspark_blend blend;
     enum moonspark_filter filter;
     const struct moonspark_image *image;
+    // The instance that it is a part of, if that is drawn alone. Otherwise zero.
+    struct moonspark_instance instance;
 } moonspark_batch;
 
 // One textured rectangle, in the host's units.
@@ -315,6 +384,62 @@ typedef struct moonspark_frame {
 // Takes a line of the log, which is valid until it returns. It must not throw or longjmp.
 typedef void (*moonspark_log_callback)(void *user, enum moonspark_log_level level, const char *message);
 
+// Totals for a runtime.
+typedef struct moonspark_stats {
+    uint64_t steps;
+    // Those that are playing, paused or halted, and the child effects under them.
+    size_t instances;
+    size_t children;
+    // Live particles, beam nodes and points, and trail points: what the limit on particles bounds.
+    size_t particles;
+    // Signals and other events lost because a queue was full.
+    uint64_t dropped_events;
+    // Children that were not started, because they were too many or nested too deep.
+    uint64_t dropped_children;
+    // Bytes of Lua memory in use by all effects.
+    size_t lua_memory;
+} moonspark_stats;
+
+// A likely mistake in a script, or why a rule runs in the Lua VM.
+typedef struct moonspark_warning {
+    const char *path;
+    // From 1, or 0 if it concerns the whole file.
+    uint32_t line;
+    const char *message;
+} moonspark_warning;
+
+// How one rule runs.
+typedef struct moonspark_rule_stats {
+    // Its key, such as "update", and the line of that.
+    const char *name;
+    uint32_t line;
+    // Otherwise it runs in the Lua VM, which is much slower.
+    bool is_compiled;
+    // What keeps it in the VM, or NULL.
+    const struct moonspark_warning *reason;
+    // How many times the VM has run it for a particle so far.
+    uint64_t vm_calls;
+} moonspark_rule_stats;
+
+// One emitter or beam, over all its effect's instances.
+typedef struct moonspark_emitter_stats {
+    // A child's comes after the child's own, as in "boom/flash".
+    const char *name;
+    // Live particles, or a beam's points.
+    size_t live;
+    // Its max_particles, which holds for each instance; 0 for a beam.
+    size_t limit;
+    // Births skipped so far because it or the runtime was full; particles replaced by newer ones; and those removed
+    // for having no finite position or size.
+    uint64_t dropped;
+    uint64_t recycled;
+    uint64_t invalid;
+    // The time it took in a recent step.
+    double seconds;
+    const struct moonspark_rule_stats *const *rules;
+    size_t rule_count;
+} moonspark_emitter_stats;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -336,6 +461,10 @@ enum moonspark_status moonspark_update(struct moonspark_runtime runtime, double 
 // Reloads what has changed, then runs exactly one step, for a host with a fixed step of its own.
 enum moonspark_status moonspark_step(struct moonspark_runtime runtime);
 
+// Bounds the seconds that one update or step spends on prewarming, so that starting many instances stalls no frame.
+// Each then appears once it has had its turn. INFINITY, the default, has each appear in its first step.
+enum moonspark_status moonspark_set_prewarm_budget(struct moonspark_runtime runtime, double seconds);
+
 // Why this thread's last failed call failed, or "" if none has. Valid until its next failed call.
 // A script's fault reads "path:line: message", and may go on to show the source line.
 const char *moonspark_last_error(void);
@@ -346,25 +475,60 @@ enum moonspark_status moonspark_load(struct moonspark_runtime runtime,
                                      const char *path,
                                      struct moonspark_effect *effect);
 
-// Copies a script, module or image into the runtime's memory, for moonspark_load_memory. `path` is relative, uses
-// "/", and has no "." or ".." parts. Putting a path again reloads the effects that use it in the next update.
-enum moonspark_status moonspark_put_file(struct moonspark_runtime runtime,
-                                         const char *path,
-                                         const void *bytes,
-                                         size_t size);
-
-// Loads the script at `path` under the folder `root` of the files put in memory; "" is the top. It can reach no
-// file outside `root`.
+// Loads the script at `path` under the folder `root` of the files put in memory or given by the read callback; "" is
+// the top. It can reach no file outside `root`.
 enum moonspark_status moonspark_load_memory(struct moonspark_runtime runtime,
                                             const char *root,
                                             const char *path,
                                             struct moonspark_effect *effect);
+
+// Does the work of moonspark_load without holding the runtime, so that another thread can call it while the game
+// goes on. Give the result to moonspark_add or moonspark_discard.
+enum moonspark_status moonspark_prepare(struct moonspark_runtime runtime,
+                                        const char *path,
+                                        struct moonspark_prepared *prepared);
+
+// The same for moonspark_load_memory.
+enum moonspark_status moonspark_prepare_memory(struct moonspark_runtime runtime,
+                                               const char *root,
+                                               const char *path,
+                                               struct moonspark_prepared *prepared);
+
+// Takes a prepared effect into its runtime, which takes next to no time.
+enum moonspark_status moonspark_add(struct moonspark_runtime runtime,
+                                    struct moonspark_prepared prepared,
+                                    struct moonspark_effect *effect);
+
+// Frees a prepared effect that is not wanted after all. Any thread may call this at any time.
+enum moonspark_status moonspark_discard(struct moonspark_runtime runtime, struct moonspark_prepared prepared);
 
 // Loads an effect again now, and moves its instances over. If that fails, the old version plays on.
 enum moonspark_status moonspark_reload(struct moonspark_runtime runtime, struct moonspark_effect effect);
 
 // Frees an effect and removes its instances.
 enum moonspark_status moonspark_unload(struct moonspark_runtime runtime, struct moonspark_effect effect);
+
+// Copies a script, module or image into the runtime's memory, for moonspark_load_memory. `path` is relative, uses
+// "/", and has no "." or ".." parts. Putting a path again reloads the effects that use it in the next update.
+// Any thread may call this, and the next three, at any time.
+enum moonspark_status moonspark_put_file(struct moonspark_runtime runtime,
+                                         const char *path,
+                                         const void *bytes,
+                                         size_t size);
+
+// Frees a file that was put in memory, if it was. Effects that use it try to reload, and play on if they can't.
+enum moonspark_status moonspark_remove_file(struct moonspark_runtime runtime, const char *path);
+
+// Has the files that are not in memory asked of `callback`, as from a game's own archive. NULL ends that.
+enum moonspark_status moonspark_set_read_callback(struct moonspark_runtime runtime,
+                                                  moonspark_read_callback callback,
+                                                  void *user);
+
+// Says that one of the read callback's files has changed. The effects that use it reload in the next update.
+enum moonspark_status moonspark_file_changed(struct moonspark_runtime runtime, const char *path);
+
+// Copies bytes to the end of the file that the read callback has been asked for. It is only for that callback.
+enum moonspark_status moonspark_file_append(struct moonspark_file *file, const void *bytes, size_t size);
 
 // Starts an instance at `x`, `y`. It appears after the next step, so params set before then are the ones that it
 // starts with. `options` and `instance` may be NULL.
@@ -396,6 +560,42 @@ enum moonspark_status moonspark_set_rotation(struct moonspark_runtime runtime,
 enum moonspark_status moonspark_set_scale(struct moonspark_runtime runtime,
                                           struct moonspark_instance instance,
                                           float scale);
+
+// Mirrors an instance left to right, as when a character turns, or puts it back. That comes before its rotation.
+enum moonspark_status moonspark_set_flip(struct moonspark_runtime runtime,
+                                         struct moonspark_instance instance,
+                                         bool flipped);
+
+// Makes an instance's steps `factor` times as long, from 0 to 16. At 0 it is paused.
+enum moonspark_status moonspark_set_time_scale(struct moonspark_runtime runtime,
+                                               struct moonspark_instance instance,
+                                               float factor);
+
+// At the limit on particles, an instance's births replace the oldest of instances with a lower priority. Default 0.
+enum moonspark_status moonspark_set_priority(struct moonspark_runtime runtime,
+                                             struct moonspark_instance instance,
+                                             int32_t priority);
+
+// Leaves an instance out of frames, or puts it back. It plays on meanwhile.
+enum moonspark_status moonspark_set_visible(struct moonspark_runtime runtime,
+                                            struct moonspark_instance instance,
+                                            bool visible);
+
+// Gives an instance batches of its own, which name it, for sorting among the host's sprites.
+enum moonspark_status moonspark_set_drawn_alone(struct moonspark_runtime runtime,
+                                                struct moonspark_instance instance,
+                                                bool alone);
+
+// If `pauses`, an instance waits while both its position and all that it draws are more than `margin` outside the view.
+enum moonspark_status moonspark_set_paused_out_of_view(struct moonspark_runtime runtime,
+                                                       struct moonspark_instance instance,
+                                                       bool pauses,
+                                                       float margin);
+
+// Finds what an instance covers now, whether or not it is visible or in view. That costs about as much as drawing it.
+enum moonspark_status moonspark_get_extent(struct moonspark_runtime runtime,
+                                           struct moonspark_instance instance,
+                                           struct moonspark_extent *extent);
 
 // Gives the script's e.bounds by two opposite corners.
 enum moonspark_status moonspark_set_bounds(struct moonspark_runtime runtime,
@@ -437,6 +637,12 @@ enum moonspark_status moonspark_param_at(struct moonspark_runtime runtime,
                                          size_t index,
                                          const struct moonspark_param **param);
 
+// Gives the value that an instance's param has now. Valid until this is next called on the runtime.
+enum moonspark_status moonspark_get_param(struct moonspark_runtime runtime,
+                                          struct moonspark_instance instance,
+                                          const char *param,
+                                          const struct moonspark_value **value);
+
 // Sets a param of an instance to a number. A param that is set keeps its value through reloads.
 enum moonspark_status moonspark_set_number(struct moonspark_runtime runtime,
                                            struct moonspark_instance instance,
@@ -464,6 +670,76 @@ enum moonspark_status moonspark_set_color(struct moonspark_runtime runtime,
                                           double b,
                                           double a);
 
+// Copies an image, for moonspark_set_texture. `rgba` is `width` * `height` * 4 bytes of sRGB, not premultiplied, in
+// rows from the top. Instances that are given the same texture can share a batch.
+enum moonspark_status moonspark_create_texture(struct moonspark_runtime runtime,
+                                               uint32_t width,
+                                               uint32_t height,
+                                               const uint8_t *rgba,
+                                               struct moonspark_texture *texture);
+
+// Frees a texture. Instances that have it keep it until they end.
+enum moonspark_status moonspark_destroy_texture(struct moonspark_runtime runtime, struct moonspark_texture texture);
+
+// Makes one emitter of an instance draw a texture in place of its own, or with a zero one, its own again. It is cut
+// into the emitter's columns and rows. If the emitter has no size, a frame is drawn at its size in pixels.
+enum moonspark_status moonspark_set_texture(struct moonspark_runtime runtime,
+                                            struct moonspark_instance instance,
+                                            const char *emitter,
+                                            struct moonspark_texture texture);
+
+// Adds something for particles to hit, from the next step on. `collider` may be NULL.
+enum moonspark_status moonspark_add_collider(struct moonspark_runtime runtime,
+                                             const struct moonspark_shape *shape,
+                                             struct moonspark_collider *collider);
+
+// Says that a collider is now `x`, `y` from where it was described. It travels there during the next update, pushing
+// the particles in its way.
+enum moonspark_status moonspark_move_collider(struct moonspark_runtime runtime,
+                                              struct moonspark_collider collider,
+                                              float x,
+                                              float y);
+
+// The same, with no travel and no velocity.
+enum moonspark_status moonspark_teleport_collider(struct moonspark_runtime runtime,
+                                                  struct moonspark_collider collider,
+                                                  float x,
+                                                  float y);
+
+// Makes one tile of a map solid or empty. Columns and rows count from 0 at the top left.
+enum moonspark_status moonspark_set_tile(struct moonspark_runtime runtime,
+                                         struct moonspark_collider collider,
+                                         uint32_t column,
+                                         uint32_t row,
+                                         bool solid);
+
+// Takes a collider away.
+enum moonspark_status moonspark_remove_collider(struct moonspark_runtime runtime, struct moonspark_collider collider);
+
+// Sets what every script sees as e.shared[name], from the next step on. NULL or nil removes it. Its numbers are not
+// converted, so give places in a script's pixels.
+enum moonspark_status moonspark_share(struct moonspark_runtime runtime,
+                                      const char *name,
+                                      const struct moonspark_value *value);
+
+// Likewise sets a field, which scripts call with a place: e.shared.flow(x, y). It lies over the rectangle whose two
+// opposite corners are the four numbers of `rect`. `values` go cell by cell, in rows from the top left of the screen,
+// and `value_count` decides how many a cell has, from 1 to 4.
+enum moonspark_status moonspark_share_field(struct moonspark_runtime runtime,
+                                            const char *name,
+                                            uint32_t columns,
+                                            uint32_t rows,
+                                            const float *rect,
+                                            const float *values,
+                                            size_t value_count);
+
+// Thins out every emitter that isn't essential, from 1 for all its particles to 0 for none.
+enum moonspark_status moonspark_set_quality(struct moonspark_runtime runtime, float quality);
+
+// Makes the point `x`, `y` into 0, 0, by moving instances, particles, trails, colliders, fields and the view with no
+// travel. Places that scripts keep for themselves, or are given as params or shared values, are not moved.
+enum moonspark_status moonspark_shift_origin(struct moonspark_runtime runtime, float x, float y);
+
 // Sends an event, which the instance's script handles in the next step or, with no handler, ignores. NULL or nil
 // `args` arrive as an empty table. An event that finds the queue full (queued_events) gives MOONSPARK_LIMIT.
 enum moonspark_status moonspark_send(struct moonspark_runtime runtime,
@@ -488,9 +764,36 @@ enum moonspark_status moonspark_get_frame_at(struct moonspark_runtime runtime,
                                              float blend,
                                              const struct moonspark_frame **frame);
 
+// Says what the camera sees, by two opposite corners. Sprites and strips wholly outside it are left out of frames.
+enum moonspark_status moonspark_set_view(struct moonspark_runtime runtime, float x1, float y1, float x2, float y2);
+
+// Makes everything count as in view again, as it does at first.
+enum moonspark_status moonspark_clear_view(struct moonspark_runtime runtime);
+
+// Within a layer, draws every instance's first emitter, then every instance's second, and so on, so that the
+// instances of an effect share their batches. By default each instance is drawn whole, in the order played.
+enum moonspark_status moonspark_set_order_by_emitter(struct moonspark_runtime runtime, bool by_emitter);
+
 // Sends the log of every runtime to `callback`, with `user`; or with NULL, as at first, nowhere. Calls to it may
 // come from any thread but never from two at once. When this returns, the one before will not be called again.
 enum moonspark_status moonspark_set_log(moonspark_log_callback callback, void *user);
+
+// Gives the totals over all effects. Valid until this is next called on the runtime.
+enum moonspark_status moonspark_get_stats(struct moonspark_runtime runtime, const struct moonspark_stats **stats);
+
+// Gives an effect's emitter or beam by its place, from 0, or NULL past the last. Its children's follow its own.
+// Valid until this is next called on the runtime.
+enum moonspark_status moonspark_emitter_at(struct moonspark_runtime runtime,
+                                           struct moonspark_effect effect,
+                                           size_t index,
+                                           const struct moonspark_emitter_stats **stats);
+
+// Gives one of an effect's warnings by its place, from 0, or NULL past the last. Playing can add more.
+// Valid until this is next called on the runtime.
+enum moonspark_status moonspark_warning_at(struct moonspark_runtime runtime,
+                                           struct moonspark_effect effect,
+                                           size_t index,
+                                           const struct moonspark_warning **found);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,4 +1,4 @@
-//! Listing and setting params.
+//! Listing, reading and setting params.
 
 use std::{ffi::c_char, mem::MaybeUninit, ptr};
 
@@ -8,7 +8,7 @@ use super::{
     instances::moonspark_instance,
     pointers::{self, output},
     runtime::moonspark_runtime,
-    status::{Outcome, guard, moonspark_status},
+    status::{Outcome, guard, invalid, moonspark_status},
     value::moonspark_value,
 };
 use crate::{Error, Param, ParamKind, Value};
@@ -63,6 +63,30 @@ pub extern "C" fn moonspark_param_at(
                 *param = arena.one(described);
             }
             host.lent.params = arena;
+            Ok(())
+        })
+    })
+}
+
+/// Gives the value that an instance's param has now. Valid until this is next called on the runtime.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn moonspark_get_param(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    param: *const c_char,
+    value: Option<&mut MaybeUninit<*const moonspark_value>>,
+) -> moonspark_status {
+    guard(|| {
+        let value = output(value, ptr::null(), "value")?;
+        // SAFETY: the host gives null or a string.
+        let param = unsafe { pointers::text(param, "param") }?;
+        runtime.with(|host| {
+            let found =
+                host.instance(instance)?.get(param).ok_or_else(|| invalid(format!("unknown param '{param}'")))?;
+            let mut arena = Arena::default();
+            let described = arena.value(&found);
+            *value = arena.one(described);
+            host.lent.param_value = arena;
             Ok(())
         })
     })

@@ -41,6 +41,14 @@ pub(super) unsafe fn array<'a, T>(items: *const T, count: usize, name: &str) -> 
     }
 }
 
+/// # Safety
+/// `rgba` is null, or points to that many pixels of four bytes that last for `'a`.
+pub(super) unsafe fn pixels<'a>(rgba: *const u8, width: u32, height: u32) -> Outcome<&'a [u8]> {
+    let area = width.checked_mul(height).ok_or_else(|| invalid(format!("{width} × {height} is too large")))?;
+    // SAFETY: the caller's promise.
+    unsafe { array(rgba.cast::<[u8; 4]>(), area as usize, "rgba") }.map(<[_]>::as_flattened)
+}
+
 /// Reads an options struct from any version of the header. What the host's version lacks is zero, as is all of a
 /// null one. `first_size` is where the struct ended in the first version.
 ///

@@ -1,10 +1,14 @@
 //! Making, finding, advancing and destroying runtimes.
 
 use std::{
-    collections::VecDeque,
+    collections::{HashMap, VecDeque},
     ffi::c_char,
     mem::MaybeUninit,
-    sync::{Arc, LazyLock, Mutex, TryLockError},
+    sync::{
+        Arc, LazyLock, Mutex, TryLockError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use parking_lot::RwLock;
@@ -13,13 +17,14 @@ use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use super::{
     arena::Arena,
     config::{self, moonspark_config},
+    effects::Loading,
     pointers::output,
     status::{
-        Failure, Outcome, guard,
+        Failure, Outcome, guard, invalid,
         moonspark_status::{self, *},
     },
 };
-use crate::{Event, Frame, Limits, Memory, Runtime};
+use crate::{Config, Event, Frame, Limits, Runtime, Texture};
 
 /// Names a runtime, which loads effects, plays instances of them, and says what to draw.
 #[repr(C)]
@@ -30,11 +35,11 @@ pub struct moonspark_runtime {
 }
 
 /// A runtime, with what the C interface keeps beside it.
-#[derive(Default)]
 pub(super) struct Host {
     pub runtime: Runtime,
     pub limits: Limits,
-    pub files: Arc<Memory>,
+    /// By their ids.
+    pub textures: HashMap<u64, Texture>,
     /// Taken from the runtime, but not yet polled.
     pub events: VecDeque<Event>,
     pub frame: Frame,
@@ -47,10 +52,43 @@ pub(super) struct Lent {
     pub event: Arena,
     pub frame: Arena,
     pub params: Arena,
+    pub param_value: Arena,
+    pub stats: Arena,
+    pub emitter: Arena,
+    pub warning: Arena,
 }
 
-/// The standard `Mutex`, because its poisoning is what retires a runtime that has panicked.
-type Hosts = SlotMap<DefaultKey, Arc<Mutex<Host>>>;
+struct Entry {
+    /// The standard `Mutex`, because its poisoning is what retires a runtime that has panicked.
+    host: Mutex<Host>,
+    /// This is for any thread at any time.
+    loading: Loading,
+}
+
+impl Entry {
+    fn new(config: Config) -> Self {
+        let limits = config.limits.clone();
+        let runtime = Runtime::new(config);
+        let loading = Loading::new(runtime.loader());
+        let host = Host {
+            runtime,
+            limits,
+            textures: HashMap::new(),
+            events: VecDeque::new(),
+            frame: Frame::new(),
+            lent: Lent::default(),
+        };
+        Self { host: Mutex::new(host), loading }
+    }
+}
+
+type Hosts = SlotMap<DefaultKey, Arc<Entry>>;
+
+/// An id that no other texture or prepared effect has had, in any runtime.
+pub(super) fn new_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Relaxed)
+}
 
 static HOSTS: LazyLock<RwLock<Hosts>> = LazyLock::new(RwLock::default);
 
@@ -59,15 +97,28 @@ impl moonspark_runtime {
         KeyData::from_ffi(self.id).into()
     }
 
+    fn entry(self) -> Outcome<Arc<Entry>> {
+        HOSTS.read().get(self.key()).cloned().ok_or_else(gone)
+    }
+
+    pub(super) fn loading<T>(self, body: impl FnOnce(&Loading) -> Outcome<T>) -> Outcome<T> {
+        body(&self.entry()?.loading)
+    }
+
     pub(super) fn with(self, body: impl FnOnce(&mut Host) -> Outcome) -> Outcome {
-        let host = HOSTS.read().get(self.key()).cloned().ok_or_else(gone)?;
-        match host.try_lock() {
+        let entry = self.entry()?;
+        match entry.host.try_lock() {
             Ok(mut host) => body(&mut host),
             Err(TryLockError::WouldBlock) => Err(busy()),
             Err(TryLockError::Poisoned(_)) => {
                 Err(Failure(MOONSPARK_INTERNAL, "the runtime was stopped by an earlier bug in Moonspark".into()))
             }
         }
+    }
+
+    /// The whole of an exported function that is one call of the Rust interface.
+    pub(super) fn try_call(self, body: impl FnOnce(&mut Runtime) -> Result<(), crate::Error>) -> moonspark_status {
+        guard(|| self.with(|host| Ok(body(&mut host.runtime)?)))
     }
 
     /// The whole of an exported function that can fail only for want of the runtime.
@@ -105,15 +156,8 @@ pub unsafe extern "C" fn moonspark_create(
         let handle = output(runtime, Default::default(), "runtime")?;
         // SAFETY: the host gives null or a config.
         let config = unsafe { config::read(config) }?;
-        let host = Host {
-            limits: config.limits.clone(),
-            runtime: Runtime::new(config),
-            files: Arc::default(),
-            events: VecDeque::new(),
-            frame: Frame::new(),
-            lent: Lent::default(),
-        };
-        handle.id = HOSTS.write().insert(Arc::new(Mutex::new(host))).data().as_ffi();
+        let entry = Entry::new(config);
+        handle.id = HOSTS.write().insert(Arc::new(entry)).data().as_ffi();
         Ok(())
     })
 }
@@ -149,6 +193,16 @@ pub extern "C" fn moonspark_step(runtime: moonspark_runtime) -> moonspark_status
     runtime.call(Runtime::step)
 }
 
+/// Bounds the seconds that one update or step spends on prewarming, so that starting many instances stalls no frame.
+/// Each then appears once it has had its turn. INFINITY, the default, has each appear in its first step.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_prewarm_budget(runtime: moonspark_runtime, seconds: f64) -> moonspark_status {
+    if seconds.is_nan() || seconds < 0.0 {
+        return guard(|| Err(invalid(format!("a budget must be 0 or more, not {seconds}"))));
+    }
+    runtime.call(|runtime| runtime.set_prewarm_budget(Duration::try_from_secs_f64(seconds).ok()))
+}
+
 #[cfg(test)]
 mod tests {
     use std::ffi::CStr;
@@ -157,7 +211,8 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_a_code_and_retires_its_runtime() {
-        let runtime = moonspark_runtime { id: HOSTS.write().insert(Arc::default()).data().as_ffi() };
+        let runtime =
+            moonspark_runtime { id: HOSTS.write().insert(Arc::new(Entry::new(Config::default()))).data().as_ffi() };
         assert_eq!(runtime.call(|_| panic!("out of cheese")), MOONSPARK_INTERNAL);
         // SAFETY: the message lasts until this thread's next failed call.
         assert_eq!(unsafe { CStr::from_ptr(moonspark_last_error()) }, c"a bug in Moonspark: out of cheese");

@@ -18,7 +18,7 @@ pub enum moonspark_status {
     MOONSPARK_OK = 0,
     /// An argument is unusable: NULL, not UTF-8, not finite, an unknown name, or the wrong kind of value.
     MOONSPARK_INVALID = 1,
-    /// The runtime is destroyed, the effect unloaded, or the instance finished or removed.
+    /// The runtime is destroyed, the effect unloaded, the instance finished or removed, or the collider removed.
     MOONSPARK_STALE = 2,
     /// A script, module or image can't be read or is at fault.
     MOONSPARK_SCRIPT = 3,
@@ -42,7 +42,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Script(_) => MOONSPARK_SCRIPT,
-            Error::NotLoaded => MOONSPARK_STALE,
+            Error::NotLoaded | Error::NoCollider => MOONSPARK_STALE,
             Error::Invalid(_) => MOONSPARK_INVALID,
             Error::Limit(_) => MOONSPARK_LIMIT,
         };

@@ -6,6 +6,7 @@
 #include <fenv.h>
 #include <glob.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -536,6 +537,172 @@ static void the_hosts_float_mode_changes_nothing_and_is_left_as_it_was(void) {
         CHECK(checksum_of_sprites() == wanted);
         CHECK(fegetround() == roundings[i] && fegetexcept() == unmasked);
     }
+}
+
+static const moonspark_frame *steps(int count) {
+    while (--count) OK(moonspark_step(rt));
+    return step();
+}
+
+static void colliders_are_added_moved_dug_and_removed(void) {
+    play("return fx.emitter { burst = 1, lifetime = 99, gravity = { 0, 9000 }, collide = { with = 'rock' },"
+         "  on_collide = function(p, hit) p.size = hit.tag end }");
+    const float place[] = {90, 220, 20};
+    const char *rows[] = {"#", "#"};
+    moonspark_shape shape = {.size = sizeof shape, .kind = MOONSPARK_SHAPE_TILES, .numbers = place, .number_count = 3,
+                             .rows = rows, .row_count = 2, .group = "rock", .tag = 5};
+    moonspark_collider map;
+    OK(moonspark_add_collider(rt, &shape, &map));
+    NEAR(steps(20)->sprites[0].position[1], 220);
+    NEAR(step()->sprites[0].size[0], 5);
+    OK(moonspark_set_tile(rt, map, 0, 0, false));
+    NEAR(steps(20)->sprites[0].position[1], 240);
+    OK(moonspark_teleport_collider(rt, map, 0, 10));
+    NEAR(steps(20)->sprites[0].position[1], 250);
+    OK(moonspark_move_collider(rt, map, 0, -50));
+    NEAR(step()->sprites[0].position[1], 190);
+    OK(moonspark_shift_origin(rt, 100, 0));
+    NEAR(step()->sprites[0].position[0], 0);
+
+    FAILS(moonspark_set_tile(rt, map, 1, 0, true), MOONSPARK_INVALID, "no column 1");
+    FAILS(moonspark_move_collider(rt, map, NAN, 0), MOONSPARK_INVALID, "finite");
+    OK(moonspark_remove_collider(rt, map));
+    FAILS(moonspark_remove_collider(rt, map), MOONSPARK_STALE, "collider");
+    shape.kind = MOONSPARK_SHAPE_LINE;
+    FAILS(moonspark_add_collider(rt, &shape, &map), MOONSPARK_INVALID, "3 numbers");
+    CHECK(map.id == 0);
+    shape.kind = MOONSPARK_SHAPE_CIRCLE;
+    OK(moonspark_add_collider(rt, &shape, NULL));
+    FAILS(moonspark_add_collider(rt, NULL, NULL), MOONSPARK_INVALID, "no kind of shape");
+}
+
+static void shared_values_fields_and_quality_reach_a_script(void) {
+    play("return fx.emitter { burst = 10, update = function(p, dt, e) p.size = (e.shared.a or 0) + e.shared.b(p.x, 0) end }");
+    const float rect[] = {0, 0, 200, 10}, values[] = {10, 20};
+    OK(moonspark_share(rt, "a", &(moonspark_value){.kind = MOONSPARK_VALUE_NUMBER, .number = 2}));
+    OK(moonspark_share_field(rt, "b", 2, 1, rect, values, 2));
+    OK(moonspark_set_quality(rt, 0.3f));
+    CHECK(step()->sprite_count == 3);
+    NEAR(step()->sprites[0].size[0], 17);
+    OK(moonspark_share(rt, "a", NULL));
+    NEAR(step()->sprites[0].size[0], 15);
+    FAILS(moonspark_share_field(rt, "b", 3, 1, rect, values, 2), MOONSPARK_INVALID, "1 to 4 values");
+    FAILS(moonspark_set_quality(rt, 2), MOONSPARK_INVALID, "from 0 to 1");
+}
+
+static void an_instance_is_flipped_slowed_and_given_a_texture(void) {
+    play("return fx.emitter { burst = 1, direction = 0, speed = 60 }");
+    const uint8_t pixels[2 * 3 * 4] = {7};
+    moonspark_texture texture;
+    OK(moonspark_create_texture(rt, 2, 3, pixels, &texture));
+    OK(moonspark_set_texture(rt, instance, "main", texture));
+    OK(moonspark_destroy_texture(rt, texture));
+    FAILS(moonspark_set_texture(rt, instance, "main", texture), MOONSPARK_STALE, "texture");
+    OK(moonspark_set_flip(rt, instance, true));
+    OK(moonspark_set_time_scale(rt, instance, 0.5f));
+    FAILS(moonspark_set_time_scale(rt, instance, 17), MOONSPARK_INVALID, "from 0 to 16");
+    const moonspark_frame *frame = steps(4);
+    CHECK(frame->sprites[0].size[0] == -2 && frame->sprites[0].size[1] == 3 && frame->batches[0]->image->pixels[0] == 7);
+    moonspark_extent extent;
+    OK(moonspark_get_extent(rt, instance, &extent));
+    CHECK(!extent.is_empty && extent.max[1] == 201.5);
+    NEAR(extent.min[0], 97);
+    OK(moonspark_set_texture(rt, instance, "main", (moonspark_texture){0}));
+    CHECK(step()->sprites[0].size[1] == 8);
+}
+
+static void a_view_and_an_order_shape_the_frame(void) {
+    play("return fx.effect { fx.emitter { name = 'a', rate = 60 }, fx.emitter { name = 'b', rate = 60, blend = 'add' } }");
+    OK(moonspark_play(rt, effect, 900, 200, NULL, &instance));
+    CHECK(step()->batch_count == 4);
+    OK(moonspark_set_order_by_emitter(rt, true));
+    CHECK(step()->batch_count == 2);
+    OK(moonspark_set_drawn_alone(rt, instance, true));
+    const moonspark_frame *frame = step();
+    CHECK(frame->batch_count == 4 && frame->batches[1]->instance.id == 0 && frame->batches[2]->instance.id == instance.id);
+    OK(moonspark_set_visible(rt, instance, false));
+    CHECK(step()->sprite_count == 8);
+    OK(moonspark_set_visible(rt, instance, true));
+    OK(moonspark_set_view(rt, 0, 0, 500, 500));
+    OK(moonspark_set_paused_out_of_view(rt, instance, true, 10));
+    CHECK(steps(5)->sprite_count == 18);
+    OK(moonspark_clear_view(rt));
+    CHECK(step()->sprite_count == 20 + 10);
+}
+
+static void a_priority_and_a_prewarm_budget_take_effect(void) {
+    create((moonspark_config){0}, (moonspark_limit){"particles", 5});
+    play("return fx.effect { prewarm = 0.05, fx.emitter { burst = 5 } }");
+    OK(moonspark_set_prewarm_budget(rt, 0));
+    FAILS(moonspark_set_prewarm_budget(rt, NAN), MOONSPARK_INVALID, "budget");
+    CHECK(steps(2)->sprite_count == 0 && step()->sprite_count == 5);
+    OK(moonspark_set_prewarm_budget(rt, INFINITY));
+    OK(moonspark_play(rt, effect, 7, 7, NULL, &instance));
+    OK(moonspark_set_priority(rt, instance, 1));
+    const moonspark_frame *frame = step();
+    CHECK(frame->sprite_count == 5 && frame->sprites[0].position[0] == 7);
+}
+
+static void statistics_warnings_and_params_can_be_read(void) {
+    play("return fx.effect { params = { tint = '#f00' }, fx.emitter { name = 'a', burst = 5, max_particles = 3,\n"
+         "  update = function(p) pcall(error) end } }");
+    step();
+    const moonspark_stats *stats;
+    OK(moonspark_get_stats(rt, &stats));
+    CHECK(stats->steps == 1 && stats->instances == 1 && stats->particles == 3 && stats->lua_memory > 0);
+    const moonspark_emitter_stats *emitter;
+    OK(moonspark_emitter_at(rt, effect, 0, &emitter));
+    CHECK(emitter->live == 3 && emitter->limit == 3 && emitter->recycled == 2 && emitter->rule_count == 1);
+    CHECK(!emitter->rules[0]->is_compiled && emitter->rules[0]->vm_calls == 3 && emitter->rules[0]->reason->line == 2);
+    SAME(emitter->name, "a");
+    OK(moonspark_emitter_at(rt, effect, 1, &emitter));
+    CHECK(!emitter);
+    const moonspark_warning *warning;
+    OK(moonspark_warning_at(rt, effect, 0, &warning));
+    CHECK(warning->line == 2 && strstr(warning->message, "pcall"));
+    OK(moonspark_warning_at(rt, effect, 1, &warning));
+    CHECK(!warning);
+    const moonspark_value *value;
+    OK(moonspark_get_param(rt, instance, "tint", &value));
+    CHECK(value->kind == MOONSPARK_VALUE_COLOR && value->color[0] == 1);
+    FAILS(moonspark_get_param(rt, instance, "hue", &value), MOONSPARK_INVALID, "unknown param");
+}
+
+static bool read_packed(void *user, const char *path, moonspark_file *file) {
+    const char *keys = *(const char **)user;
+    return strcmp(path, "pack/a.lua") == 0 && !moonspark_file_append(file, "return fx.emitter ", 18) &&
+           !moonspark_file_append(file, keys, strlen(keys));
+}
+
+static void *prepare_packed(void *prepared) {
+    OK(moonspark_prepare_memory(rt, "pack", "a.lua", prepared));
+    return NULL;
+}
+
+static void files_come_from_a_callback_and_load_on_another_thread(void) {
+    const char *keys = "{ population = 2 }";
+    OK(moonspark_set_read_callback(rt, read_packed, &keys));
+    moonspark_prepared prepared;
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, prepare_packed, &prepared) == 0);
+    steps(200);
+    CHECK(pthread_join(thread, NULL) == 0);
+    OK(moonspark_add(rt, prepared, &effect));
+    FAILS(moonspark_discard(rt, prepared), MOONSPARK_STALE, "added or discarded");
+    FAILS(moonspark_prepare(rt, "nowhere.lua", &prepared), MOONSPARK_SCRIPT, "can't find");
+    OK(moonspark_play(rt, effect, 0, 0, NULL, NULL));
+    CHECK(step()->sprite_count == 2);
+    next(0);
+
+    put("pack/a.lua", "return fx.emitter { population = 3 }");
+    CHECK(step()->sprite_count == 3);
+    keys = "{ population = 4 }";
+    OK(moonspark_remove_file(rt, "pack/a.lua"));
+    CHECK(step()->sprite_count == 4);
+    keys = "{ population = 5 }";
+    CHECK(step()->sprite_count == 4);
+    OK(moonspark_file_changed(rt, "pack/a.lua"));
+    CHECK(step()->sprite_count == 5);
 }
 
 // Changing any of these would break hosts that are already built.

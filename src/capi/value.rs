@@ -101,23 +101,33 @@ impl Arena {
 /// Copies the host's values, measuring as it goes so that a cycle ends at a limit.
 pub(super) struct Reader<'a> {
     limits: &'a Limits,
+    is_shared: bool,
     size: usize,
 }
 
 impl<'a> Reader<'a> {
+    /// For an event's arguments.
     pub fn new(limits: &'a Limits) -> Self {
-        Self { limits, size: 0 }
+        Self { limits, is_shared: false, size: 0 }
+    }
+
+    pub fn of_shared(limits: &'a Limits) -> Self {
+        Self { limits, is_shared: true, size: 0 }
     }
 
     fn spend(&mut self, size: usize, depth: usize) -> Outcome {
         self.size += size;
-        let Limits { nesting, argument_bytes, .. } = *self.limits;
-        let passed = match (depth > nesting, self.size > argument_bytes) {
+        let Limits { nesting, argument_bytes, shared_bytes, .. } = *self.limits;
+        let (what, most, name) = match self.is_shared {
+            true => ("the shared values would", shared_bytes, "shared_bytes"),
+            false => ("args", argument_bytes, "argument_bytes"),
+        };
+        let passed = match (depth > nesting, self.size > most) {
             (true, _) => format!("{nesting} levels (nesting)"),
-            (_, true) => format!("{argument_bytes} bytes (argument_bytes)"),
+            (_, true) => format!("{most} bytes ({name})"),
             _ => return Ok(()),
         };
-        Err(Error::Limit(format!("args pass the limit of {passed}")).into())
+        Err(Error::Limit(format!("{what} pass the limit of {passed}")).into())
     }
 
     /// # Safety

@@ -1,4 +1,4 @@
-//! What a rule asks of the world: births, signals and stopping.
+//! What a rule asks of the world: births, children, signals and stopping.
 
 use super::{
     AttributeKind, Compiler, Flow, Key, Path, Place,
@@ -16,6 +16,13 @@ pub enum Request {
         emitter: usize,
         at_particle: bool,
         values: Vec<Column>,
+    },
+    /// The particle's `x`, `y`, `u` and `strand`; then the operands of the template.
+    Play {
+        name: String,
+        at_particle: bool,
+        values: Template,
+        place: Place,
     },
     /// The numbers and booleans of the template, in order.
     Signal {
@@ -56,7 +63,7 @@ impl Compiler<'_, '_> {
     pub(super) fn action(&mut self, kind: &str, args: &[Val]) -> Flow<()> {
         let arg = |i: usize| args.get(i).unwrap_or(&Val::Nil);
         let at_particle = match (arg(0), kind) {
-            (Val::Host(Host::Particle), "emit") => true,
+            (Val::Host(Host::Particle), "emit" | "play") => true,
             (Val::Host(Host::Instance), _) => false,
             _ => return self.trap(),
         };
@@ -67,15 +74,10 @@ impl Compiler<'_, '_> {
         let mut named = |this: &mut Self, name: &Val| {
             let Val::Text(name) = name else { return this.trap() };
             let mut act = |this: &mut Self, data: &Val| {
-                if kind == "emit" {
-                    this.emit(name, at_particle, arg(2), data)?;
-                } else {
-                    let mut operands = Vec::new();
-                    let args = this.plain_template(data, &mut operands, 0)?;
-                    let sample = args.fill(&mut [].iter(), &this.context.schema.strings);
-                    let Ok(size) = sample.size(this.context.limits) else { return this.trap() };
-                    let request = Request::Signal { name: name.to_string(), args, size };
-                    this.request(request, Id::TRUE, operands, Reporting::Limited);
+                match kind {
+                    "emit" => this.emit(name, at_particle, arg(2), data)?,
+                    "play" => this.play(name, at_particle, data)?,
+                    _ => this.signal(name, data)?,
                 }
                 Ok(Vec::new())
             };
@@ -113,12 +115,34 @@ impl Compiler<'_, '_> {
         self.requests.push(request);
     }
 
+    fn signal(&mut self, name: &str, data: &Val) -> Flow<()> {
+        let mut operands = Vec::new();
+        let args = self.plain_template(data, &mut operands, 0)?;
+        let sample = args.fill(&mut [].iter(), &self.context.schema.strings);
+        let Ok(size) = sample.size(self.context.limits) else { return self.trap() };
+        self.request(Request::Signal { name: name.to_owned(), args, size }, Id::TRUE, operands, Reporting::Limited);
+        Ok(())
+    }
+
+    /// Its name and values are checked as it is taken.
+    fn play(&mut self, name: &str, at_particle: bool, data: &Val) -> Flow<()> {
+        let mut operands = self.origin().to_vec();
+        let values = self.plain_template(data, &mut operands, 0)?;
+        let request = Request::Play { name: name.to_owned(), at_particle, values, place: self.place };
+        self.request(request, Id::TRUE, operands, Reporting::Limited);
+        Ok(())
+    }
+
+    fn origin(&self) -> [Id; 4] {
+        [column::X, column::Y, column::U, column::STRAND].map(|column| self.state.particle.values[column])
+    }
+
     fn emit(&mut self, name: &str, at_particle: bool, count: &Val, given: &Val) -> Flow<()> {
         let schema = self.context.schema;
-        let Ok(emitter) = schema.emitter(name) else { return self.trap() };
+        let Ok(emitter) = schema.emitter(self.context.names().scope, name) else { return self.trap() };
         let count = self.as_number(count)?;
         let mut operands = vec![count];
-        operands.extend([column::X, column::Y, column::U, column::STRAND].map(|c| self.state.particle.values[c]));
+        operands.extend(self.origin());
         let keys = match given {
             Val::Nil => Vec::new(),
             table if table.is_table() => self.keys(table)?,

@@ -100,6 +100,7 @@ pub enum Root {
     Function,
     Globals,
     State,
+    Shared,
     ParticleMethods,
     InstanceMethods,
     StringMethods,

@@ -38,6 +38,7 @@ impl Compiler<'_, '_> {
             (Host::Instance, "bounds") => Ok(Val::Host(Host::Bounds)),
             (Host::Instance, "params") => Ok(Val::Host(Host::Params)),
             (Host::Instance, "state") => self.capture(Access::Root(Root::State)),
+            (Host::Instance, "shared") => self.capture(Access::Root(Root::Shared)),
             (Host::Instance, _) if let Some(input) = among(&Field::OF_E) => Ok(Val::Num(self.input(input))),
             (Host::Instance, _) => self.method(Root::InstanceMethods, name),
             (Host::Bounds, _) if let Some(input) = among(&Field::OF_BOUNDS) => Ok(Val::Num(self.input(input))),
@@ -59,7 +60,7 @@ impl Compiler<'_, '_> {
     }
 
     fn param(&mut self, name: &str) -> Flow<Val> {
-        let Ok(param) = self.context.schema.param(name) else { return self.trap() };
+        let Ok(param) = self.context.schema.scopes[self.context.names().scope].param(name) else { return self.trap() };
         let number = self.input(Input::Param(param.slot as u32));
         match &param.kind {
             ParamKind::Number { .. } => Ok(Val::Num(number)),
@@ -77,27 +78,33 @@ impl Compiler<'_, '_> {
         }
     }
 
+    /// The value that a column of this emitter stands for.
+    pub(super) fn held(&self, kind: AttributeKind, number: Id) -> Val {
+        match kind {
+            AttributeKind::Number => Val::Num(number),
+            AttributeKind::Bool => Val::Bool(number),
+            AttributeKind::Text => Val::Symbol(number, TextSource::Attribute(self.context.emitter)),
+        }
+    }
+
+    pub(super) fn share_of_life(&mut self, age: Id, lifetime: Id) -> Val {
+        let graph = &mut self.program.graph;
+        let share = graph.div(age, lifetime);
+        let share = graph.binary(Binary::Max, Id::ZERO, share);
+        Val::Num(graph.binary(Binary::Min, share, Id::ONE))
+    }
+
     fn particle_field(&mut self, name: &str) -> Flow<Val> {
-        let names = &self.context.schema.emitters[self.context.emitter];
-        let (graph, values) = (&mut self.program.graph, &self.state.particle.values);
-        Ok(Val::Num(match (names.attribute(name), name) {
-            (Some(Attribute { column, kind, .. }), _) => match kind {
-                AttributeKind::Number => values[column],
-                AttributeKind::Bool => return Ok(Val::Bool(values[column])),
-                AttributeKind::Text => {
-                    return Ok(Val::Symbol(values[column], TextSource::Attribute(self.context.emitter)));
-                }
-            },
-            (None, "t") => {
-                let share = graph.div(values[column::AGE], values[column::LIFETIME]);
-                let share = graph.binary(Binary::Max, Id::ZERO, share);
-                graph.binary(Binary::Min, share, Id::ONE)
-            }
-            (None, "id") => graph.add_node(Node::Serial([values[column::ID]])),
-            (None, "index") if self.rule == Some(Rule::Spawn) => values[column::INDEX],
-            (None, "u") if names.is_beam => values[column::U],
-            (None, "strand") if names.is_beam => values[column::STRAND],
+        let names = self.context.names();
+        let values = &self.state.particle.values;
+        Ok(match (names.attribute(name), name) {
+            (Some(Attribute { column, kind, .. }), _) => self.held(kind, values[column]),
+            (None, "t") => self.share_of_life(values[column::AGE], values[column::LIFETIME]),
+            (None, "id") => Val::Num(self.program.graph.add_node(Node::Serial([values[column::ID]]))),
+            (None, "index") if self.rule == Some(Rule::Spawn) => Val::Num(values[column::INDEX]),
+            (None, "u") if names.is_beam => Val::Num(values[column::U]),
+            (None, "strand") if names.is_beam => Val::Num(values[column::STRAND]),
             _ => return self.method(Root::ParticleMethods, name),
-        }))
+        })
     }
 }

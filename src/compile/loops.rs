@@ -6,6 +6,7 @@ use super::{
     flow::{Exit, Member},
     history::SMALL,
     natives::NEXT_ITEM,
+    queries::NEXT_NEIGHBOR,
     syntax::{Block, Expr},
     val::{Object, Val},
 };
@@ -25,6 +26,8 @@ enum Iteration<'a> {
     Keys(Val, Vec<Key>),
     /// Either of those over an array. The control is a row.
     Rows(Rows),
+    /// `p:neighbors()`, with how many there are. The control is a number among them.
+    Neighbors(Id),
     /// An iterator's function, its state and its first control.
     Calls([Val; 3]),
     While(&'a Expr),
@@ -120,6 +123,9 @@ impl<'a, 'c> Compiler<'a, 'c> {
         let (table, in_order) = match &values {
             [Val::Native(name), table, Val::Num(Id::ZERO)] if &**name == NEXT_ITEM => (table, true),
             [Val::Native(name), table, Val::Nil] if &**name == "next" => (table, false),
+            &[Val::Native(ref name), Val::Num(count), Val::Nil] if &**name == NEXT_NEIGHBOR => {
+                return self.attempt(Iteration::Neighbors(count), locals, body, None);
+            }
             [table, ..] if table.is_table() && matches!(self.metamethod(table, "__call")?, Val::Nil) => (table, false),
             _ => return self.open_ended(Iteration::Calls(values), locals, body),
         };
@@ -175,7 +181,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
         let control = match &iteration {
             Iteration::Count { start, .. } => Val::Num(*start),
             Iteration::Items(_) => Val::Num(Id::ONE),
-            Iteration::Keys(..) => Val::Num(Id::ZERO),
+            Iteration::Keys(..) | Iteration::Neighbors(_) => Val::Num(Id::ZERO),
             Iteration::Rows(rows) => Val::Num(rows.first),
             Iteration::Calls([.., control]) => control.clone(),
             Iteration::While(_) | Iteration::Until(_) => Val::Nil,
@@ -251,9 +257,9 @@ impl<'a, 'c> Compiler<'a, 'c> {
                 self.program.graph.not(item.where_nil())
             }
             Iteration::Keys(_, keys) => Id::from(self.key_at(attempt, keys)?.is_some()),
-            Iteration::Rows(rows) => {
-                let row = self.control(attempt)?;
-                self.program.graph.binary(Binary::Less, row, rows.end)
+            &Iteration::Rows(Rows { end, .. }) | &Iteration::Neighbors(end) => {
+                let number = self.control(attempt)?;
+                self.program.graph.binary(Binary::Less, number, end)
             }
             Iteration::Calls([function, state, _]) => return self.call_iterator(attempt, function, state),
             Iteration::While(condition) => self.expr(condition)?.truth(&mut self.program.graph),
@@ -299,6 +305,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
                 let value = if attempt.locals.len() > 1 { self.cell(rows.series, row)? } else { Val::Nil };
                 (self.key_of_row(rows, row, self.frame().is_used(attempt.locals[0]))?, value)
             }
+            Iteration::Neighbors(_) => return Ok(vec![Val::Neighbor(self.control(attempt)?)]),
             _ => {
                 return Ok((0..attempt.locals.len())
                     .map(|at| self.state.get(attempt.state, &Member::Local(at)))
@@ -325,7 +332,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
                 });
             }
             Iteration::Count { step, .. } => Some(step),
-            Iteration::Items(_) | Iteration::Keys(..) | Iteration::Rows(_) => Some(Id::ONE),
+            Iteration::Items(_) | Iteration::Keys(..) | Iteration::Rows(_) | Iteration::Neighbors(_) => Some(Id::ONE),
             Iteration::Calls(_) | Iteration::While(_) => None,
         };
         self.catching(Exit::Continue, &mut body)?;

@@ -21,6 +21,7 @@ mod math;
 mod natives;
 mod operators;
 mod outside;
+mod queries;
 mod repeat;
 mod schema;
 mod series;
@@ -38,7 +39,7 @@ pub use self::{
     actions::Request,
     heap::{Access, Heap, Key, PRELUDE, Path, Place, Root, Script, Seen, TextSource},
     history::History,
-    schema::{Attr, Attribute, AttributeKind, Names, Rule, Schema},
+    schema::{Attr, Attribute, AttributeKind, Child, Names, Rule, Schema, Scope},
     series::{Kind, Kinds, Part, Step, Word},
     strings::Strings,
     template::{CONCATENATE, Template},
@@ -77,6 +78,12 @@ pub struct Context<'a> {
     pub budget: Budget,
 }
 
+impl<'a> Context<'a> {
+    fn names(&self) -> &'a Names {
+        &self.schema.emitters[self.emitter]
+    }
+}
+
 /// What a rule adds to a program, besides its nodes and its actions.
 pub struct CompiledRule {
     /// As the rule leaves it.
@@ -106,8 +113,6 @@ pub fn rule(
     particle: Particle,
     dt: Id,
 ) -> Result<CompiledRule, Refusal> {
-    let (p, e) = (Val::Host(Host::Particle), Val::Host(Host::Instance));
-    let args = if rule == Rule::Update { vec![p, Val::Num(dt), e] } else { vec![p, e] };
     let before = program.clone();
     let mut locations = Vec::new();
     let mut leaning = Leaning::General;
@@ -116,7 +121,13 @@ pub fn rule(
         let mut compiler = Compiler::new(&mut context, program, Some(rule), particle.clone());
         compiler.locations = locations;
         compiler.leaning = leaning;
-        let outcome = compiler.enter(args.clone());
+        let between = match rule {
+            Rule::Update => Some(Val::Num(dt)),
+            Rule::OnCollide => Some(compiler.hit()),
+            _ => None,
+        };
+        let args = [Some(Val::Host(Host::Particle)), between, Some(Val::Host(Host::Instance))];
+        let outcome = compiler.enter(args.into_iter().flatten().collect());
         restarts += usize::from(compiler.has_news);
         match outcome {
             _ if restarts > MOST_RESTARTS => break Err(compiler.refusal("it writes too much that is not its own")),
@@ -155,7 +166,7 @@ pub struct Signature<'a> {
 
 /// Adds a `function(e)` key to `program`. It traps where it returns something that the VM must read.
 pub fn key(mut context: Context, program: &mut Program, signature: Signature) -> Result<Returned, Refusal> {
-    let nobody = Particle::load(&mut program.graph, crate::ir::column::FIRST_ATTR, 0.0, Id::ZERO);
+    let nobody = Particle::load(&mut program.graph, crate::ir::column::FIRST_ATTR, Id::ZERO, Id::ZERO);
     let mut compiler = Compiler::new(&mut context, program, None, nobody);
     compiler.leaning = Leaning::Specialised;
     let mut args = vec![Val::Host(Host::Instance)];

@@ -3,11 +3,12 @@
 use super::{
     Compiler, Flow, builtins,
     flow::Member,
+    queries::Arity,
     text::DEFERRED,
     val::{Host, Val},
 };
 use crate::{
-    ir::{Binary, Id, Particle},
+    ir::{Binary, Id, Particle, Query},
     parse_color,
 };
 
@@ -111,7 +112,11 @@ impl Compiler<'_, '_> {
                 self.state.particle.teleported = Id::TRUE;
                 Ok(Vec::new())
             }
-            "emit" | "signal" | "stop" if self.rule.is_some() => self.action(name, args).map(|()| Vec::new()),
+            "emit" | "play" | "signal" | "stop" if self.rule.is_some() => self.action(name, args).map(|()| Vec::new()),
+            "raycast" if self.rule.is_some() => self.ask_colliders(Query::Raycast, Arity::RAYCAST, args),
+            "nearest" if self.rule.is_some() => self.ask_colliders(Query::Nearest, Arity::NEAREST, args),
+            "field" if self.rule.is_some() => self.sample_field(args),
+            "neighbors" => self.neighbors(arg(0)),
             _ if let Some(definition) = builtins::definition(name) => self.call(&definition, args.to_vec()),
             _ => self.refuse(format!("it calls {name}")),
         }

@@ -154,6 +154,7 @@ impl Compiler<'_, '_> {
         let [a, b] = match (left, right) {
             _ if left.type_name() != right.type_name() => return Ok(Id::FALSE),
             (Val::Num(_) | Val::Bool(_) | Val::Vector(_), _) => [left.ids(), right.ids()],
+            (Val::Neighbor(_), Val::Neighbor(_)) => [left.ids(), right.ids()],
             _ if left.same(right) => return Ok(Id::TRUE),
             (Val::Text(_), Val::Text(_)) => return Ok(Id::FALSE),
             _ if left.type_name() == "string" => [vec![self.text_number(left)?], vec![self.text_number(right)?]],

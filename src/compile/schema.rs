@@ -1,5 +1,7 @@
 //! The names that an effect's rules can use.
 
+use std::{ops::Range, sync::Arc};
+
 use super::strings::Strings;
 use crate::{
     Param, diagnostic,
@@ -8,9 +10,29 @@ use crate::{
 
 #[derive(Debug, Default)]
 pub struct Schema {
-    pub params: Vec<Param>,
+    /// The effect's own, and then one for each effect that it can play as a child.
+    pub scopes: Vec<Scope>,
+    /// Those of every scope.
     pub emitters: Vec<Names>,
     pub strings: Strings,
+}
+
+/// The names of one `fx.effect`.
+#[derive(Debug, Default)]
+pub struct Scope {
+    /// The first names of children that lead to it, each followed by a slash.
+    pub prefix: String,
+    pub params: Vec<Param>,
+    /// A range of [`Schema::emitters`].
+    pub emitters: Range<usize>,
+    pub children: Vec<Child>,
+}
+
+/// An entry of `children`.
+#[derive(Clone, Debug)]
+pub struct Child {
+    pub name: Arc<str>,
+    pub scope: usize,
 }
 
 /// The names of an emitter or beam.
@@ -19,6 +41,8 @@ pub struct Names {
     pub name: String,
     pub attrs: Vec<Attr>,
     pub is_beam: bool,
+    pub has_neighbors: bool,
+    pub scope: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -64,33 +88,54 @@ pub enum Rule {
     Update,
     OnDeath,
     Point,
+    OnCollide,
 }
 
 impl Rule {
-    pub const ALL: [Rule; 4] = [Self::Spawn, Self::Update, Self::OnDeath, Self::Point];
+    pub const ALL: [Rule; 5] = [Self::Spawn, Self::Update, Self::OnDeath, Self::Point, Self::OnCollide];
 
     pub fn name(self) -> &'static str {
-        ["spawn", "update", "on_death", "point"][self as usize]
+        ["spawn", "update", "on_death", "point", "on_collide"][self as usize]
     }
 
     pub fn phase(self) -> Phase {
-        [Phase::Spawn, Phase::Update, Phase::Death, Phase::Point][self as usize]
+        [Phase::Spawn, Phase::Update, Phase::Death, Phase::Point, Phase::Collision][self as usize]
     }
 }
 
 impl Schema {
-    pub fn emitter(&self, name: &str) -> Result<usize, String> {
-        let names = self.emitters.iter().map(|emitter| &*emitter.name);
-        match names.clone().position(|known| known == name) {
-            Some(index) if self.emitters[index].is_beam => Err(format!("'{name}' is a beam, not an emitter")),
-            Some(index) => Ok(index),
-            None => Err(diagnostic::unknown("emitter", name, names)),
+    /// The scope of the effect that the host plays.
+    pub const ROOT: usize = 0;
+
+    pub fn emitter(&self, scope: usize, name: &str) -> Result<usize, String> {
+        match self.emitter_or_beam(scope, name)? {
+            index if self.emitters[index].is_beam => Err(format!("'{name}' is a beam, not an emitter")),
+            index => Ok(index),
         }
     }
 
+    pub fn emitter_or_beam(&self, scope: usize, name: &str) -> Result<usize, String> {
+        let own = self.scopes[scope].emitters.clone();
+        let unknown = || diagnostic::unknown("emitter", name, own.clone().map(|index| &*self.emitters[index].name));
+        own.clone().find(|&index| self.emitters[index].name == name).ok_or_else(unknown)
+    }
+
+    /// An emitter's name, after those of the children that lead to it.
+    pub fn label(&self, emitter: usize) -> String {
+        let names = &self.emitters[emitter];
+        format!("{}{}", self.scopes[names.scope].prefix, names.name)
+    }
+}
+
+impl Scope {
     pub fn param(&self, name: &str) -> Result<&Param, String> {
         let unknown = || diagnostic::unknown("param", name, self.params.iter().map(|param| &*param.name));
         self.params.iter().find(|param| param.name == name).ok_or_else(unknown)
+    }
+
+    pub fn child(&self, name: &str) -> Result<&Child, String> {
+        let unknown = || diagnostic::unknown("child", name, self.children.iter().map(|child| &*child.name));
+        self.children.iter().find(|child| &*child.name == name).ok_or_else(unknown)
     }
 }
 

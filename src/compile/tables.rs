@@ -225,6 +225,10 @@ impl Compiler<'_, '_> {
                 _ if matches!(host, Host::Color(_)) => Ok(Val::Nil),
                 _ => this.trap(),
             }),
+            &Val::Neighbor(number) => this.each_one(key, &mut |this, key| match key {
+                Val::Text(name) => this.neighbor_field(number, name),
+                _ => this.trap(),
+            }),
             Val::Text(_) | Val::Symbol(..) | Val::Formatted(_) => {
                 let methods = this.capture(Access::Root(Root::StringMethods))?;
                 this.inherit(&methods, key, depth + 1)

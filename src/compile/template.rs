@@ -6,7 +6,7 @@ use super::{
     Compiler, Flow, Key, Path, Strings,
     flow::Member,
     syntax::Name,
-    val::{Object, Val},
+    val::{Host, Object, Val},
 };
 use crate::{
     Value,
@@ -81,7 +81,7 @@ impl Compiler<'_, '_> {
     pub(super) fn plain_template(&mut self, value: &Val, operands: &mut Vec<Id>, depth: usize) -> Flow<Template> {
         match value {
             Val::Nil | Val::Text(_) | Val::Num(_) | Val::Bool(_) | Val::Symbol(..) => self.template(value, operands, 0),
-            Val::Formatted(_) => self.refuse("it builds a string for a signal"),
+            Val::Formatted(_) => self.refuse("it builds a string for a signal or a child"),
             Val::Local(_) | Val::Captured(_) if depth < DEEPEST.min(self.context.limits.nesting) => {
                 let mut fields = Vec::new();
                 for key in self.keys(value)? {
@@ -90,7 +90,17 @@ impl Compiler<'_, '_> {
                 }
                 Ok(Template::Table(fields, Box::new(Template::Nil)))
             }
-            _ => self.refuse("the shape of this signal's arguments varies, or they are not plain data"),
+            &Val::Host(color @ Host::Color(_)) => {
+                let channel = |name: &str| {
+                    let amount = self.host_field(color, name)?;
+                    Ok((Key::Name(name.into()), self.template(&amount, operands, 0)?))
+                };
+                Ok(Template::Table(
+                    ["r", "g", "b", "a"].into_iter().map(channel).collect::<Flow<_>>()?,
+                    Box::new(Template::Nil),
+                ))
+            }
+            _ => self.refuse("the shape of what it gives to signal or play varies, or that is not plain data"),
         }
     }
 

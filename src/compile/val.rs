@@ -32,6 +32,8 @@ pub enum Val {
     /// A table made by the rule.
     Local(Object),
     Host(Host),
+    /// One of the particle's neighbours, by its number from 0.
+    Neighbor(Id),
     Script(Path, Script),
     Closure(Rc<Closure>),
     Native(Name),
@@ -82,7 +84,10 @@ impl Val {
     }
 
     pub fn is_table(&self) -> bool {
-        matches!(self, Self::Captured(_) | Self::Pick(..) | Self::Row(..) | Self::Local(_) | Self::Host(_))
+        matches!(
+            self,
+            Self::Captured(_) | Self::Pick(..) | Self::Row(..) | Self::Local(_) | Self::Host(_) | Self::Neighbor(_)
+        )
     }
 
     /// As `type` gives it. Not for mixed values.
@@ -113,7 +118,7 @@ impl Val {
     /// Whether the two differ in nothing but their [ids](Self::ids).
     pub fn is_same_kind(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Nil, Self::Nil) | (Self::Absent, Self::Absent) => true,
+            (Self::Nil, Self::Nil) | (Self::Absent, Self::Absent) | (Self::Neighbor(_), Self::Neighbor(_)) => true,
             (Self::Bool(_), Self::Bool(_)) | (Self::Num(_), Self::Num(_)) | (Self::Vector(_), Self::Vector(_)) => true,
             (Self::Text(a), Self::Text(b)) | (Self::Native(a), Self::Native(b)) => a == b,
             (Self::Symbol(_, a), Self::Symbol(_, b)) => a == b,
@@ -139,6 +144,7 @@ impl Val {
         match self {
             Self::Bool(id) => Self::Bool(map(*id)),
             Self::Num(id) => Self::Num(map(*id)),
+            Self::Neighbor(id) => Self::Neighbor(map(*id)),
             Self::Symbol(id, source) => Self::Symbol(map(*id), *source),
             Self::Vector(parts) => Self::Vector(parts.map(map)),
             Self::Pick(id, paths) => Self::Pick(map(*id), paths.clone()),

@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use super::keys::{Key, Keys};
 use crate::{
-    Blend, Filter, Image, Mask,
+    Blend, Collider, Filter, Image, Mask,
     compile::{Place, Rule, Schema},
     curve::Curve,
+    image::Sheet,
+    level::SharedValue,
+    neighbors::Neighbors,
 };
 
 /// Numbers a function of the effect's script.
@@ -18,18 +21,35 @@ pub struct Effect {
     pub schema: Arc<Schema>,
     /// Beams too, in the order of `schema.emitters`.
     pub emitters: Vec<Emitter>,
+    /// In the order of `schema.scopes`.
+    pub definitions: Vec<Definition>,
+    pub preview: Preview,
+    pub scenery: Scenery,
+    pub drive: Option<FunctionId>,
+    /// Where the script made it.
+    pub place: Place,
+}
+
+/// The keys of one `fx.effect`: the script's own, or a child's.
+#[derive(Default)]
+pub struct Definition {
     /// The params' numbers for a new instance.
     pub defaults: Vec<f64>,
     pub start: Option<FunctionId>,
     pub tick: Option<FunctionId>,
     pub events: Vec<(String, FunctionId)>,
-    pub duration: Option<f64>,
+    /// Infinite if it has none.
+    pub duration: f64,
     pub fade_out: Option<f64>,
     pub prewarm: f64,
-    pub preview: Preview,
-    pub drive: Option<FunctionId>,
-    /// Where the script made it.
-    pub place: Place,
+}
+
+/// What a `preview` has in place of a game's world.
+#[derive(Default)]
+pub struct Scenery {
+    pub colliders: Vec<Collider>,
+    pub shared: Vec<(String, SharedValue)>,
+    pub backdrop: Option<Arc<Image>>,
 }
 
 /// How a script asks tools to show it: its `preview` table.
@@ -48,7 +68,7 @@ pub struct Emitter {
     /// The keys that are numbers. Those with a function hold a placeholder.
     pub keys: Keys,
     pub functions: Vec<(Key, FunctionId)>,
-    pub rules: [Option<FunctionId>; 4],
+    pub rules: [Option<FunctionId>; Rule::ALL.len()],
     pub schedule: Schedule,
     pub max_particles: usize,
     pub recycles: bool,
@@ -59,11 +79,28 @@ pub struct Emitter {
     pub has_spread: bool,
     pub look: Look,
     pub image: Arc<Image>,
+    pub sheet: Sheet,
+    /// The width that is its `size`, if that comes from its texture.
+    pub natural_size: Option<f32>,
     pub blend: Blend,
     pub filter: Filter,
     pub ribbon: bool,
     pub trail: Option<Trail>,
     pub beam: Option<Beam>,
+    pub collision: Option<Collision>,
+    pub neighbors: Option<Neighbors>,
+    /// Whether the runtime's quality leaves it alone.
+    pub is_essential: bool,
+}
+
+/// The keys of `collide` that are not numbers.
+#[derive(Default)]
+pub struct Collision {
+    /// `None` for all.
+    pub groups: Option<Vec<String>>,
+    pub kills: bool,
+    /// Whether the radius is half the drawn width.
+    pub follows_size: bool,
 }
 
 /// How an emitter's particles look, beyond their attributes.
@@ -137,6 +174,13 @@ impl Emitter {
             && self.rule(Rule::OnDeath).is_none()
             && self.trail.is_none()
             && self.beam.is_none()
+            && self.collision.is_none()
+    }
+
+    /// Whether all its particles must have moved before `update` runs on any.
+    #[inline]
+    pub fn moves_first(&self) -> bool {
+        self.neighbors.is_some() && self.rule(Rule::Update).is_some()
     }
 
     pub fn has_drag(&self) -> bool {

@@ -30,8 +30,11 @@ pub enum Key {
     To,
     Spline,
     Density,
-    /// Last, because it takes eight slots and the others take two.
+    /// It takes eight slots, and the others take two.
     Color,
+    Radius,
+    Bounce,
+    Friction,
 }
 
 /// What a key accepts, besides a function.
@@ -65,6 +68,8 @@ pub enum Owner {
     Emitter,
     Beam,
     Both,
+    /// An emitter's `collide` table.
+    Collide,
 }
 
 pub struct Spec {
@@ -109,6 +114,9 @@ pub const NUMERIC: &[Spec] = specs! {
     Spline           "spline"             Beam    Spline       Finite,       0.0;
     Density          "density"            Beam    Number       WholeFrom(1), 16.0;
     Color            "color"              Both    Color        Finite,       1.0;
+    Radius           "radius"             Collide Range        NotNegative,  0.0;
+    Bounce           "bounce"             Collide Range        NotNegative,  0.0;
+    Friction         "friction"           Collide Range        NotNegative,  0.0;
 };
 
 /// The keys of emitters and beams that are not numeric.
@@ -130,22 +138,44 @@ const OTHERS: &[(Owner, &[&str])] = &[
             "update",
         ],
     ),
-    (Owner::Emitter, &["delay", "duration", "loop", "max_particles", "overflow", "shape", "trail", "on_death"]),
+    (
+        Owner::Emitter,
+        &[
+            "delay",
+            "duration",
+            "loop",
+            "max_particles",
+            "overflow",
+            "shape",
+            "trail",
+            "on_death",
+            "collide",
+            "on_collide",
+            "neighbors",
+            "essential",
+        ],
+    ),
+    (Owner::Collide, &["with", "kill"]),
     (Owner::Beam, &["strands", "nodes", "point"]),
 ];
 
-pub const OF_EFFECT: &[&str] = &["params", "start", "tick", "events", "duration", "fade_out", "prewarm", "preview"];
-pub const OF_PREVIEW: &[&str] = &["background", "bloom", "drive"];
+pub const OF_EFFECT: &[&str] =
+    &["params", "start", "tick", "events", "duration", "fade_out", "prewarm", "children", "preview"];
+pub const OF_PREVIEW: &[&str] = &["background", "bloom", "drive", "colliders", "shared", "backdrop"];
+pub const OF_COLLIDER: &[&str] = &["line", "circle", "rect", "polygon", "tiles", "cell", "at", "group", "tag"];
+pub const OF_FIELD: &[&str] = &["columns", "rows", "rect", "values"];
+pub const OF_NEIGHBORS: &[&str] = &["radius", "max"];
 pub const OF_PARAM: &[&str] = &["default", "min", "max", "choices"];
 pub const OF_TRAIL: &[&str] = &["duration", "width", "alpha", "texture"];
 pub const OF_SHEET: &[&str] = &["columns", "rows"];
 pub const OF_BURST: &[&str] = &["time", "count"];
 
-/// Every key of an emitter, or of a beam.
+/// Every key of an emitter, of a beam, or of `collide`.
 pub fn names(owner: Owner) -> Vec<&'static str> {
     let numeric = NUMERIC.iter().map(|spec| (spec.owner, spec.name));
     let others = OTHERS.iter().flat_map(|(owner, names)| names.iter().map(|name| (*owner, *name)));
-    numeric.chain(others).filter(|key| key.0 == owner || key.0 == Owner::Both).map(|key| key.1).collect()
+    let is_its = |of: Owner| of == owner || of == Owner::Both && owner != Owner::Collide;
+    numeric.chain(others).filter(|key| is_its(key.0)).map(|key| key.1).collect()
 }
 
 impl Key {
@@ -160,13 +190,22 @@ impl Key {
         (Key::Color, &[column::R, column::G, column::B, column::ALPHA]),
     ];
 
+    /// Those of `collide`, likewise.
+    pub const OF_COLLIDE: [(Key, &[Column]); 3] =
+        [(Key::Radius, &[column::RADIUS]), (Key::Bounce, &[column::BOUNCE]), (Key::Friction, &[column::FRICTION])];
+
     pub fn spec(self) -> &'static Spec {
         &NUMERIC[self as usize]
     }
 
     #[inline]
     pub fn slots(self) -> std::ops::Range<usize> {
-        2 * self as usize..2 * self as usize + if self == Key::Color { 8 } else { 2 }
+        self.first_slot()..self.first_slot() + if self == Key::Color { 8 } else { 2 }
+    }
+
+    #[inline]
+    const fn first_slot(self) -> usize {
+        2 * self as usize + if self as usize > Key::Color as usize { 6 } else { 0 }
     }
 
     /// Its slots, from the first, given the numbers that its function returned.
@@ -216,18 +255,20 @@ impl Bound {
 
 /// The numbers of every [`Key`]: the two ends of a range, the two parts of a pair, or two colours.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Keys(pub [f64; 2 * Key::Color as usize + 8]);
+pub struct Keys(pub [f64; Key::Friction.first_slot() + 2]);
 
 impl Default for Keys {
     fn default() -> Self {
-        Self(std::array::from_fn(|slot| NUMERIC[(slot / 2).min(Key::Color as usize)].default))
+        let mut keys = Self([0.0; _]);
+        NUMERIC.iter().for_each(|spec| keys[spec.key].fill(spec.default));
+        keys
     }
 }
 
 impl Keys {
     #[inline]
     pub fn one(&self, key: Key) -> f64 {
-        self.0[2 * key as usize]
+        self.0[key.first_slot()]
     }
 
     /// The intensity that is drawn.
@@ -248,7 +289,7 @@ impl Keys {
     pub fn put(&mut self, key: Key, slots: &[f64; 8]) {
         match key {
             Key::Color => self[Key::Color].copy_from_slice(slots),
-            _ => self.0[2 * key as usize..][..2].copy_from_slice(&slots[..2]),
+            _ => self.0[key.first_slot()..][..2].copy_from_slice(&slots[..2]),
         }
     }
 }

@@ -21,6 +21,8 @@ const MODEST: f32 = 1e3;
 pub struct Moment {
     /// The instance's steps so far.
     pub now: u32,
+    /// Seconds in its step.
+    pub step: f32,
     /// The share of the last step to go back by.
     pub lag: f32,
     pub fade: f32,
@@ -34,14 +36,18 @@ pub struct Moment {
 pub struct Placement {
     /// Multiplies sizes.
     pub zoom: f32,
-    /// Added to rotations. This and the matrix are read only for local space.
+    /// Multiplies heights as well.
+    pub stretch: f32,
+    /// Added to rotations. This and the rest are read only for local space.
     pub turn: f32,
+    pub facing: f32,
     /// The columns of the matrix that maps positions, then the translation.
     pub matrix: [[f32; 2]; 3],
 }
 
 impl Placement {
-    pub const IDENTITY: Self = Self { zoom: 1.0, turn: 0.0, matrix: [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]] };
+    pub const IDENTITY: Self =
+        Self { zoom: 1.0, stretch: 1.0, turn: 0.0, facing: 1.0, matrix: [[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]] };
 }
 
 /// Where each part of a [`Moment`] is among its words.
@@ -52,11 +58,14 @@ mod word {
     pub const FORCES: usize = 4;
     pub const ZOOM: usize = 8;
     pub const TURN: usize = 9;
-    pub const MATRIX: usize = 10;
+    pub const STEP: usize = 10;
+    pub const HEIGHT_ZOOM: usize = 11;
+    pub const FACING: usize = 12;
+    pub const MATRIX: usize = 13;
 }
 
 impl Moment {
-    pub const WORDS: usize = 16;
+    pub const WORDS: usize = 19;
 
     #[inline(always)]
     pub fn words(&self) -> [u32; Self::WORDS] {
@@ -67,6 +76,9 @@ impl Moment {
         words[word::FORCES..word::ZOOM].copy_from_slice(&self.forces.words());
         words[word::ZOOM] = self.placement.zoom.to_bits();
         words[word::TURN] = self.placement.turn.to_bits();
+        words[word::STEP] = self.step.to_bits();
+        words[word::HEIGHT_ZOOM] = (self.placement.zoom * self.placement.stretch).to_bits();
+        words[word::FACING] = self.placement.facing.to_bits();
         words[word::MATRIX..].copy_from_slice(bytemuck::cast_slice(&self.placement.matrix));
         words
     }
@@ -116,8 +128,6 @@ pub struct Painting<'a> {
     pub output: Output,
     /// Whether the moment drawn may be before the end of a step.
     pub blended: bool,
-    /// Seconds in a step.
-    pub step: f64,
     /// The frame's units in a pixel, along each axis.
     pub axes: [f64; 2],
 }
@@ -155,7 +165,7 @@ impl Painting<'_> {
             let born = graph.column(BORN);
             Particle::steps_since(graph, born)
         });
-        let age = since_born * self.step + p.column(AGE);
+        let age = since_born * p.given(word::STEP) + p.column(AGE);
         let stepped = self.stepped(p, age);
         let Drawn { position: [x, y], size: [width, height], rotation, color, frame } = self.drawn(p, &stepped, age);
         let bytes = p.node(Node::Color(color.map(|channel| channel.id)));
@@ -178,7 +188,7 @@ impl Painting<'_> {
         if self.emitter.beam.is_some() {
             // Where there is no previous place, the difference is NaN.
             let moved = [0, 1].map(|axis| sane(flight.position[axis] - p.column(PREVIOUS_X + axis)));
-            return Stepped { flight, moved, turned: age.of(0.0), moving_for: age.of(self.step) };
+            return Stepped { flight, moved, turned: age.of(0.0), moving_for: p.given(word::STEP) };
         }
         if !self.emitter.is_analytic() {
             return Stepped {
@@ -189,7 +199,7 @@ impl Painting<'_> {
             };
         }
         let forces = GivenForces { first: word::FORCES, has_drag: self.emitter.has_drag() };
-        let dt = moving_for.min(age.of(self.step));
+        let dt = moving_for.min(p.given(word::STEP));
         let [flight, before] = [moving_for, moving_for - dt].map(|time| flight.after(p, time, forces));
         let moved = [0, 1].map(|axis| flight.position[axis] - before.position[axis]);
         Stepped { flight, moved, turned: p.column(SPIN) * dt, moving_for }
@@ -200,9 +210,9 @@ impl Painting<'_> {
         let Flight { mut position, velocity, mut rotation } = stepped.flight;
         let mut size = [SCALE_X, SCALE_Y].map(|scale| p.column(SIZE) * p.column(scale));
         if self.blended {
-            let seconds_back = p.given(word::LAG) * self.step;
+            let seconds_back = p.given(word::LAG) * p.given(word::STEP);
             // A newborn goes back no further than its birth.
-            let back = (seconds_back / stepped.moving_for.min(age.of(self.step))).saturate();
+            let back = (seconds_back / stepped.moving_for.min(p.given(word::STEP))).saturate();
             position = [0, 1].map(|axis| position[axis] - stepped.moved[axis] * back);
             size = [0, 1].map(|axis| size[axis] - p.column(GREW_X + axis) * p.given(word::LAG));
             rotation = rotation - shortest(stepped.turned) * back;
@@ -213,8 +223,9 @@ impl Painting<'_> {
         let flip = self.axes[1].signum();
         let frame = frame(look, p.column(FRAME), t);
         let curves = follow(&look.size, t) * follow(&look.scale, t);
-        let size = [(0, 1.0), (1, flip)].map(|(axis, sign)| {
-            let own = size[axis] * (side(&look.frames[axis], frame) * (p.given(word::ZOOM) * sign));
+        let zoom = self.zoom(p);
+        let size = [0, 1].map(|axis| {
+            let own = size[axis] * (side(&look.frames[axis], frame) * zoom[axis]);
             // That is often the same for all, and is then checked only once.
             if look.size.reach() * look.scale.reach() < MODEST { sane(own) * curves } else { sane(own * curves) }
         });
@@ -228,7 +239,10 @@ impl Painting<'_> {
             let across = vx.abs().is_below(f32::MIN_POSITIVE.into()).select(vx.of(0.0), vx);
             rotation = rotation + vy.binary(Binary::Atan2, across);
         }
-        let rotation = sane(if self.emitter.local { rotation + p.given(word::TURN) } else { rotation } * flip);
+        if self.emitter.local {
+            rotation = rotation * p.given(word::FACING) + p.given(word::TURN);
+        }
+        let rotation = sane(rotation * flip);
         let mut position = self.in_frame(p, position);
         if self.output == Output::Sprites {
             let [across, down] = [0, 1].map(|axis| size[axis] * (0.5 - f64::from(look.pivot[axis])));
@@ -240,6 +254,17 @@ impl Painting<'_> {
         let mut color = [0, 1, 2, 3].map(|channel| (own[channel] * follow(&look.gradient[channel], t)).saturate());
         color[3] = color[3] * p.given(word::FADE);
         Drawn { position: position.map(sane), size, rotation, color, frame }
+    }
+
+    /// What multiplies widths and heights. A negative one mirrors.
+    fn zoom<'a>(&self, p: Terms<'a>) -> [Term<'a>; 2] {
+        let mut zoom = [p.given(word::ZOOM), p.given(word::HEIGHT_ZOOM) * self.axes[1].signum()];
+        if self.output == Output::Sprites {
+            // Mirroring its height leaves one that is aligned pointing along its velocity.
+            let axis = usize::from(self.emitter.look.aligned && !self.emitter.local);
+            zoom[axis] = zoom[axis] * if self.emitter.local { p.given(word::FACING) } else { p.column(FACING) };
+        }
+        zoom
     }
 
     fn in_frame<'a>(&self, p: Terms<'a>, [x, y]: [Term<'a>; 2]) -> [Term<'a>; 2] {

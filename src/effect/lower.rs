@@ -20,24 +20,39 @@ pub enum Pass {
     /// Under analytic motion, makes particles set off afresh from where they are, so that the forces can change.
     /// It is given the clock at the start of the step, and the old forces.
     Rebase,
-    /// Motion, then `update`, then whose life is over.
+    /// These two come before the next two where an emitter [moves first](super::Emitter::moves_first).
+    Motion,
+    FirstMotion,
+    /// Motion, unless that has been done; then `update`; then whose life is over.
     Update,
     /// The same for the part of their first step that newborns live through.
     FirstUpdate,
+    OnCollide,
     OnDeath,
     Point,
 }
 
 impl Pass {
-    pub const ALL: [Self; 7] =
-        [Self::Keys, Self::Spawn, Self::Rebase, Self::Update, Self::FirstUpdate, Self::OnDeath, Self::Point];
+    pub const ALL: [Self; 10] = [
+        Self::Keys,
+        Self::Spawn,
+        Self::Rebase,
+        Self::Motion,
+        Self::FirstMotion,
+        Self::Update,
+        Self::FirstUpdate,
+        Self::OnCollide,
+        Self::OnDeath,
+        Self::Point,
+    ];
 
     #[inline]
     pub fn rule(self) -> Option<Rule> {
         match self {
-            Self::Keys | Self::Rebase => None,
+            Self::Keys | Self::Rebase | Self::Motion | Self::FirstMotion => None,
             Self::Spawn => Some(Rule::Spawn),
             Self::Update | Self::FirstUpdate => Some(Rule::Update),
+            Self::OnCollide => Some(Rule::OnCollide),
             Self::OnDeath => Some(Rule::OnDeath),
             Self::Point => Some(Rule::Point),
         }
@@ -51,7 +66,13 @@ impl Pass {
     /// Whether it runs on the spawn buffer.
     #[inline]
     pub fn is_for_newborns(self) -> bool {
-        matches!(self, Self::Keys | Self::Spawn | Self::FirstUpdate)
+        matches!(self, Self::Keys | Self::Spawn | Self::FirstMotion | Self::FirstUpdate)
+    }
+
+    /// Whether it runs on a buffer that all instances share: that one, or the one of contacts.
+    #[inline]
+    pub fn is_packed(self) -> bool {
+        self.is_for_newborns() || self == Self::OnCollide
     }
 }
 
@@ -85,25 +106,25 @@ pub fn lower<E>(
     rule: RuleInPass<E>,
 ) -> Result<Vec<Meaning>, E> {
     let graph = &mut program.graph;
-    let is_first = pass == Pass::FirstUpdate;
+    let is_first = matches!(pass, Pass::FirstMotion | Pass::FirstUpdate);
+    let sets_off = pass == if sources.emitter.moves_first() { Pass::FirstMotion } else { Pass::FirstUpdate };
     let delay = if is_first { graph.column(DELAY) } else { Id::ZERO };
-    let step = graph.constant(sources.step);
+    let step = sources.step(graph);
     let dt = graph.sub(step, delay);
-    let mut p = Particle::load(graph, sources.names.columns(), sources.step, delay);
-    if is_first {
+    let mut p = Particle::load(graph, sources.names.columns(), step, if sets_off { delay } else { Id::ZERO });
+    if sets_off {
         p.values[START_AGE] = graph.column(AGE);
+        sources.go_back_to_birth(graph, &mut p);
     }
     let mut lowering = Lowering { sources, program, meanings: Vec::new(), dt, is_first };
-    if is_first {
-        sources.go_back_to_birth(&mut lowering.program.graph, &mut p);
-    }
     match pass {
         Pass::Keys => sources.set_up(&mut lowering.program.graph, &mut p),
         Pass::Rebase => lowering.rebase(&mut p),
         Pass::Update if sources.emitter.is_analytic() => lowering.expire(&p),
         Pass::FirstUpdate if sources.emitter.is_analytic() => lowering.set_off(&mut p),
+        Pass::Motion | Pass::FirstMotion => lowering.move_alone(&mut p),
         Pass::Update | Pass::FirstUpdate => p = lowering.update(p, rule)?,
-        Pass::Spawn | Pass::Point => p = lowering.rule_alone(p, pass, rule)?,
+        Pass::Spawn | Pass::OnCollide | Pass::Point => p = lowering.rule_alone(p, pass, rule)?,
         Pass::OnDeath => drop(lowering.rule(p.clone(), rule)?),
     }
     p.store(lowering.program, dt);
@@ -152,8 +173,10 @@ impl Lowering<'_> {
 
     fn rule_alone<E>(&mut self, before: Particle, pass: Pass, rule: RuleInPass<E>) -> Result<Particle, E> {
         let mut p = self.rule(before, rule)?;
-        // It has come from nowhere, so a teleport is only a move.
-        p.teleported = Id::FALSE;
+        if pass != Pass::OnCollide {
+            // It has come from nowhere, so a teleport is only a move.
+            p.teleported = Id::FALSE;
+        }
         self.end_where(p.killed);
         if pass == Pass::Point {
             let is_lost = is_broken(&mut self.program.graph, &p, false);
@@ -162,13 +185,28 @@ impl Lowering<'_> {
         Ok(p)
     }
 
+    fn move_alone(&mut self, p: &mut Particle) {
+        let before = p.clone();
+        let travel = self.motion(p);
+        p.values[MOVED_X..=TURNED].copy_from_slice(&travel);
+        self.keep_heading(&before, p);
+        self.keep_start(&before, p);
+        self.drop_near_residuals(&before, p);
+    }
+
     fn update<E>(&mut self, before: Particle, rule: RuleInPass<E>) -> Result<Particle, E> {
+        let has_moved = self.sources.emitter.moves_first();
         let mut moved = before.clone();
-        let travel = self.motion(&mut moved);
+        let travel =
+            if has_moved { [MOVED_X, MOVED_Y, TURNED].map(|it| before.values[it]) } else { self.motion(&mut moved) };
         let mut p = self.rule(moved.clone(), rule)?;
         self.record_changes([&before, &moved], travel, &mut p);
-        self.keep_heading(&before, &mut p);
-        if self.sources.is_far {
+        if !has_moved {
+            self.keep_heading(&before, &mut p);
+            self.keep_start(&before, &mut p);
+        }
+        self.break_path_at_teleport(&mut p);
+        if self.sources.allowances.far {
             for axis in 0..2 {
                 let after_motion = coordinate(&moved, axis);
                 p.values[RESIDUAL_X + axis] = after_motion.residual_of(&mut self.program.graph, p.values[X + axis]);
@@ -188,6 +226,21 @@ impl Lowering<'_> {
         Ok(p)
     }
 
+    /// Notes where the path that collision sweeps starts.
+    fn keep_start(&self, before: &Particle, p: &mut Particle) {
+        if self.sources.emitter.collision.is_some() {
+            p.values[PREVIOUS_X..=PREVIOUS_Y].copy_from_slice(&before.values[X..=Y]);
+        }
+    }
+
+    fn break_path_at_teleport(&mut self, p: &mut Particle) {
+        if self.sources.emitter.collision.is_some() {
+            let graph = &mut self.program.graph;
+            let nowhere = graph.constant(f64::NAN);
+            p.values[PREVIOUS_X] = graph.select(p.teleported, nowhere, p.values[PREVIOUS_X]);
+        }
+    }
+
     /// So that it goes on pointing the same way if it is now still.
     fn keep_heading(&mut self, before: &Particle, p: &mut Particle) {
         if self.sources.emitter.look.aligned && self.sources.emitter.beam.is_none() {
@@ -202,7 +255,7 @@ impl Lowering<'_> {
     /// Only those that were far already keep a residual. They have been reported, so what they do is the same whether or
     /// not another instance's were first.
     fn drop_near_residuals(&mut self, before: &Particle, p: &mut Particle) {
-        if self.sources.is_far {
+        if self.sources.allowances.far {
             let graph = &mut self.program.graph;
             let was_far = if self.is_first { Id::FALSE } else { is_far(graph, before) };
             p.values[RESIDUAL_X..=RESIDUAL_Y].iter_mut().for_each(|it| *it = graph.select(was_far, *it, Id::ZERO));
@@ -210,7 +263,7 @@ impl Lowering<'_> {
     }
 
     fn report_if_far(&mut self, p: &Particle) {
-        if !self.sources.is_far {
+        if !self.sources.allowances.far {
             let far = is_far(&mut self.program.graph, p);
             self.report(far, Meaning::Far);
         }
@@ -219,7 +272,7 @@ impl Lowering<'_> {
     /// Moves `p` along an axis.
     fn travel(&mut self, p: &mut Particle, axis: usize, distance: Id) {
         let graph = &mut self.program.graph;
-        if self.sources.is_far {
+        if self.sources.allowances.far {
             let Compensated { value, residual } = coordinate(p, axis).add(graph, distance);
             p.values[X + axis] = value;
             p.values[RESIDUAL_X + axis] = residual;
@@ -264,7 +317,10 @@ impl Lowering<'_> {
         let graph = &mut self.program.graph;
         for ((column, change), travel) in [(X, MOVED_X), (Y, MOVED_Y), (ROTATION, TURNED)].into_iter().zip(travel) {
             let by_rule = p.values[column] != moved.values[column];
-            let whole = if by_rule { graph.sub(p.values[column], before.values[column]) } else { travel };
+            let mut whole = if by_rule { graph.sub(p.values[column], before.values[column]) } else { travel };
+            if by_rule && self.sources.emitter.moves_first() {
+                whole = graph.add(whole, travel);
+            }
             p.values[change] = match column {
                 // A newborn had no look before its first `update` gave it one.
                 ROTATION if self.is_first => travel,
@@ -294,7 +350,7 @@ impl Lowering<'_> {
 
         let [dies, is_untame] = self.program.graph.with_terms(|terms| {
             let [stored_age, lifetime] = [p.stored_age, p.values[LIFETIME]].map(|id| terms.term(id));
-            let step = terms.constant(self.sources.step);
+            let step = terms.build(|graph| self.sources.step(graph));
             let is_young_after =
                 |steps: Id| terms.node(Node::Age([steps, step.id, stored_age.id])).binary(Binary::Less, lifetime);
             // The quotient is within a step of the one in which the exact age reaches the lifetime.

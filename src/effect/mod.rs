@@ -1,5 +1,6 @@
 //! An effect's plain description, and the programs that its keys become.
 
+mod child_play;
 mod description;
 pub mod keys;
 pub mod look;
@@ -11,11 +12,15 @@ mod residual;
 mod sources;
 
 pub use self::{
-    description::{Beam, Effect, Emitter, FunctionId, Look, Preview, Schedule, Shape, Spline, Trail},
+    child_play::{ChildPlay, MOST_CHILDREN},
+    description::{
+        Beam, Collision, Definition, Effect, Emitter, FunctionId, Look, Preview, Scenery, Schedule, Shape, Spline,
+        Trail,
+    },
     keys::{Key, Keys},
     lower::{Meaning, Pass, lower},
     motion::Forces,
     outbox::{Emit, EmitValue, Origin, Outbox, SignalQuota},
     residual::FAR,
-    sources::KeySources,
+    sources::{Allowances, KeySources},
 };

@@ -1,6 +1,6 @@
 //! Gives a newborn its place, its velocity and its look from the emitter's keys.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use super::{description::Shape, keys::Key, sources::KeySources};
 use crate::ir::{Binary, Field, Graph, Id, Particle, Unary, column::*};
@@ -23,10 +23,12 @@ impl KeySources<'_> {
     }
 
     pub(super) fn set_up(&self, graph: &mut Graph, p: &mut Particle) {
-        let facing = if self.emitter.local { Id::ZERO } else { p.values[FACING] };
+        let aim = if self.emitter.local { Id::ZERO } else { p.values[AIM] };
         let zoom = self.zoom(graph);
         let shape = self.shape(graph, p);
-        let offset = rotate(graph, shape.point, facing);
+        let facing = if self.emitter.local { Id::ONE } else { self.facing(graph) };
+        let mirrored = [graph.mul(shape.point[0], facing), shape.point[1]];
+        let offset = rotate(graph, mirrored, aim);
 
         let direction = if self.emitter.outward { shape.outward } else { self.between(graph, Key::Direction, 0, 1) };
         let is_aimed = is_given(graph, p.values[DIRECTION]);
@@ -39,7 +41,8 @@ impl KeySources<'_> {
         let swing = Self::draw(graph, Key::Spread);
         let swing = graph.with(Binary::Sub, swing, 0.5);
         let heading = graph.scale_add(spread, swing, direction);
-        let heading = graph.add(heading, facing);
+        let heading = mirror(graph, heading, facing);
+        let heading = graph.add(heading, aim);
         let speed = graph.scale(speed, zoom);
         let velocity = rotate(graph, [speed, Id::ZERO], heading);
         let inherited = self.inherited_velocity(graph);
@@ -61,7 +64,15 @@ impl KeySources<'_> {
         for (column, key) in ranges {
             p.values[column] = self.between(graph, key, 0, 1);
         }
-        p.values[ROTATION] = graph.add(p.values[ROTATION], facing);
+        if self.emitter.collision.is_some() {
+            Key::OF_COLLIDE.into_iter().for_each(|(key, column)| p.values[column[0]] = self.between(graph, key, 0, 1));
+            p.values[PREVIOUS_X..=PREVIOUS_Y].fill(graph.constant(f64::NAN));
+        }
+        if facing != Id::ONE {
+            p.values[FACING] = facing;
+            [ROTATION, SPIN].into_iter().for_each(|column| p.values[column] = graph.mul(p.values[column], facing));
+        }
+        p.values[ROTATION] = graph.add(p.values[ROTATION], aim);
         let [r, g, b, a] = [0, 1, 2, 3].map(|channel| self.between(graph, Key::Color, channel, channel + 4));
         p.values[R..=B].copy_from_slice(&[r, g, b]);
         p.values[ALPHA] = graph.mul(p.values[ALPHA], a);
@@ -125,7 +136,9 @@ impl KeySources<'_> {
             let [rotation, scale] = [Field::Rotation, Field::Scale].map(|field| self.field(graph, field));
             let back = graph.unary(Unary::Neg, rotation);
             let flat = graph.binary(Binary::Equal, scale, Id::ZERO);
+            let facing = self.facing(graph);
             velocity = rotate(graph, velocity, back);
+            velocity[0] = graph.mul(velocity[0], facing);
             share = graph.div(share, scale);
             share = graph.select(flat, Id::ZERO, share);
         }
@@ -149,6 +162,14 @@ impl OnShape {
 /// Whether a column that stands in for a key has a value.
 fn is_given(graph: &mut Graph, value: Id) -> Id {
     graph.binary(Binary::Equal, value, value)
+}
+
+/// An angle, mirrored left to right if `facing` is −1.
+fn mirror(graph: &mut Graph, angle: Id, facing: Id) -> Id {
+    graph.with_terms(|terms| {
+        let [angle, facing] = [angle, facing].map(|id| terms.term(id));
+        facing.is_below(0.0).select(angle.of(PI) - angle, angle).id
+    })
 }
 
 fn rotate(graph: &mut Graph, [x, y]: [Id; 2], angle: Id) -> [Id; 2] {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::child_play::{ChildPlay, MOST_CHILDREN};
 use crate::{
     Limits, Value,
     compile::{Request, Strings},
@@ -30,6 +31,14 @@ pub enum Origin {
     },
 }
 
+impl Origin {
+    /// From the first four operands of a request that has one.
+    pub fn from_operands(at_particle: bool, operands: &[f64]) -> Self {
+        let [x, y, u, strand] = std::array::from_fn(|i| operands[i] as f32);
+        if at_particle { Self::Particle { position: [x, y], u, strand } } else { Self::Instance }
+    }
+}
+
 /// A column, with the ends of the range to draw its value from.
 #[derive(Clone, Copy, Debug)]
 pub struct EmitValue {
@@ -48,6 +57,9 @@ pub struct Outbox {
     /// What this step's calls count for against [`Limits::emit_calls`], and the births of those past it.
     pub calls: usize,
     pub lost_births: u64,
+    /// The children to start in the next step, and how many more were asked for than could live.
+    pub plays: Vec<ChildPlay>,
+    pub lost_plays: u64,
 }
 
 /// One effect's share of the queue of signals that wait for the host.
@@ -88,6 +100,16 @@ impl Outbox {
         self.emits.iter_mut().for_each(|emit| emit.values = emit.values.start - values..emit.values.end - values);
     }
 
+    pub fn play(&mut self, play: ChildPlay) {
+        if self.plays.len() < MOST_CHILDREN { self.plays.push(play) } else { self.lost_plays += 1 }
+    }
+
+    /// Whether it has anything for the end of the step.
+    #[inline]
+    pub fn has_deliveries(&self) -> bool {
+        self.stop || !self.signals.is_empty() || !self.plays.is_empty()
+    }
+
     /// Whether a signal would be kept. If there is no room, it is counted as lost.
     pub fn admits_signal(&self, quota: &mut SignalQuota, limits: &Limits) -> bool {
         let has_room = quota.waiting < limits.queued_events && quota.bytes < limits.lua_memory / 4;
@@ -101,7 +123,7 @@ impl Outbox {
         self.signals.push((name, args));
     }
 
-    /// Takes one action of a compiled rule, unless it [is ordered](Request::is_ordered).
+    /// Takes a compiled rule's `emit`, `signal` or `stop`.
     pub fn take(
         &mut self,
         request: &Request,
@@ -112,9 +134,7 @@ impl Outbox {
     ) {
         match request {
             Request::Emit { emitter, at_particle, values } => {
-                let [x, y, u, strand] = std::array::from_fn(|i| operands[1 + i] as f32);
-                let origin =
-                    if *at_particle { Origin::Particle { position: [x, y], u, strand } } else { Origin::Instance };
+                let origin = Origin::from_operands(*at_particle, &operands[1..]);
                 let first_value = self.values.len();
                 let ends = operands[5..].as_chunks::<2>().0.iter().map(|ends| ends.map(|end| end as f32));
                 self.values.extend(values.iter().zip(ends).map(|(&column, ends)| EmitValue { column, ends }));

@@ -11,10 +11,25 @@ pub struct KeySources<'a> {
     pub emitter: &'a Emitter,
     pub names: &'a Names,
     pub inputs: Inputs<'a>,
-    /// Seconds in a step.
+    /// Seconds in a step, at a time scale of 1.
     pub step: f64,
-    /// Whether any of the emitter's particles has been [far](super::Meaning::Far) from the origin.
-    pub is_far: bool,
+    pub allowances: Allowances,
+}
+
+/// What an emitter's programs allow for. Each costs a little, and so is left out until some instance needs it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Allowances {
+    /// Particles that are [far](super::Meaning::Far) from the origin.
+    pub far: bool,
+    pub flip: bool,
+    pub time_scale: bool,
+}
+
+impl Allowances {
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Self { far: self.far | other.far, flip: self.flip | other.flip, time_scale: self.time_scale | other.time_scale }
+    }
 }
 
 impl KeySources<'_> {
@@ -29,6 +44,16 @@ impl KeySources<'_> {
 
     pub(super) fn field(&self, graph: &mut Graph, field: Field) -> Id {
         graph.input(Input::Instance(field), self.inputs.instance[field as usize])
+    }
+
+    /// Seconds in the instance's step.
+    pub(super) fn step(&self, graph: &mut Graph) -> Id {
+        if self.allowances.time_scale { self.field(graph, Field::Step) } else { graph.constant(self.step) }
+    }
+
+    /// −1 if the instance is flipped, and otherwise 1.
+    pub(super) fn facing(&self, graph: &mut Graph) -> Id {
+        if self.allowances.flip { self.field(graph, Field::Facing) } else { Id::ONE }
     }
 
     /// What the instance's scale does to lengths in the emitter's space.

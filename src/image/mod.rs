@@ -3,6 +3,8 @@
 mod atlas;
 mod builtin;
 mod mask;
+mod pool;
+mod texture;
 
 use std::{
     fmt,
@@ -13,17 +15,20 @@ use std::{
 pub(crate) use ::image::RgbaImage as Pixels;
 use ::image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-pub use self::mask::Mask;
 pub(crate) use self::{
     atlas::{MAX_REGIONS, split_sheet},
     builtin::{BUILTIN_NAMES, band, builtin, builtin_height},
+    pool::ImagePool,
+    texture::Sheet,
 };
+pub use self::{mask::Mask, texture::Texture};
 use crate::{Limits, diagnostic};
 
 /// A texture. A list or sheet of frames is one image with several regions, padded so that they don't bleed.
 ///
 /// The pixels of an `Image` never change. When its file is saved, frames carry a new `Image` with the same
-/// [`id`](Image::id) and a higher [`version`](Image::version).
+/// [`id`](Image::id) and a higher [`version`](Image::version). Effects that make a texture from the same bytes share
+/// one `Image`; a save then gives it a new id, since the others may not have changed.
 pub struct Image {
     id: u64,
     version: u64,

@@ -26,7 +26,7 @@ pub const ATTRIBUTES: [&str; 16] = [
     "x", "y", "vx", "vy", "age", "lifetime", "size", "scale_x", "scale_y", "rotation", "spin", "r", "g", "b", "alpha",
     "frame",
 ];
-/// What `p` has besides. `attrs` may repeat none of these names.
+/// What `p` has besides. `attrs` may repeat none of these names, but may hide any that is not listed.
 pub const READ_ONLY: [&str; 3] = ["t", "id", "index"];
 pub const READ_ONLY_IN_BEAMS: [&str; 2] = ["u", "strand"];
 pub const METHODS: [&str; 3] = ["kill", "teleport", "emit"];
@@ -50,7 +50,7 @@ pub const U: Column = 25;
 pub const DIES: Column = 26;
 /// The age at which it set off. Under analytic motion, its position, velocity and rotation are those at this age.
 pub const START_AGE: Column = 27;
-/// Where a beam's point was in the step before, or NaN if it is not to be blended from there.
+/// Where a beam's point or a colliding particle was as the step began, or NaN if it has not travelled from there.
 pub const PREVIOUS_X: Column = 28;
 pub const PREVIOUS_Y: Column = 29;
 /// With `align`, the last velocity that it had before it was still.
@@ -61,9 +61,19 @@ pub const RESIDUAL_X: Column = 32;
 pub const RESIDUAL_Y: Column = 33;
 /// 1 if it has died, and is only drawn until what it emitted is born.
 pub const DEPARTING: Column = 34;
+/// −1 if its instance was flipped at its birth, and otherwise 1.
+pub const FACING: Column = 35;
+/// The keys of `collide`.
+pub const RADIUS: Column = 36;
+pub const BOUNCE: Column = 37;
+pub const FRICTION: Column = 38;
+/// The number of a step soon after the last in which it rested on a collider.
+pub const RESTS_UNTIL: Column = 39;
+/// Its row in this step's neighbourhood.
+pub const NEIGHBOR_ROW: Column = 40;
 
-/// The columns from here to [`FIRST_ATTR`] are only in a spawn buffer.
-pub const FIRST_TRANSIENT: Column = DEPARTING + 1;
+/// The columns from here to [`FIRST_ATTR`] are only in a buffer of newborns or of contacts.
+pub const FIRST_TRANSIENT: Column = NEIGHBOR_ROW + 1;
 /// The number of its instance's row of uniforms.
 pub const ROW: Column = FIRST_TRANSIENT;
 /// Seconds from the start of the step to the birth.
@@ -72,19 +82,23 @@ pub const DELAY: Column = FIRST_TRANSIENT + 1;
 pub const LEAD: Column = FIRST_TRANSIENT + 2;
 pub const INDEX: Column = FIRST_TRANSIENT + 3;
 /// The instance's rotation at the birth.
-pub const FACING: Column = FIRST_TRANSIENT + 4;
+pub const AIM: Column = FIRST_TRANSIENT + 4;
 /// The point picked from a mask. These four stand in for a key, unless they are NaN.
 pub const MASK_X: Column = FIRST_TRANSIENT + 5;
 pub const MASK_Y: Column = FIRST_TRANSIENT + 6;
 pub const DIRECTION: Column = FIRST_TRANSIENT + 7;
 pub const SPEED: Column = FIRST_TRANSIENT + 8;
 
+/// The fields of `hit`. A buffer of contacts has them in the columns from [`FIRST_HIT`], in place of a newborn's.
+pub const HIT: [&str; 6] = ["x", "y", "nx", "ny", "speed", "tag"];
+pub const FIRST_HIT: Column = INDEX;
+
 /// The script's own `attrs` follow.
 pub const FIRST_ATTR: Column = SPEED + 1;
 
 /// Whether a column holds unsigned 32-bit integers, and not floats.
 pub fn is_integer(column: Column) -> bool {
-    matches!(column, BORN | ID | DIES | ROW)
+    matches!(column, BORN | ID | DIES | RESTS_UNTIL | ROW)
 }
 
 /// Those of the first `count` columns that outlast a birth.

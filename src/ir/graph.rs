@@ -7,6 +7,7 @@ use super::{
     input::Input,
     loops::{LoopId, Scope},
     op::{Binary, Ternary, Unary},
+    query::Query,
 };
 
 /// A shift leaves none of these only if it leaves none of any.
@@ -55,6 +56,10 @@ pub enum Node {
     Loop(LoopId, Box<[Id]>),
     /// See [`Graph::after`].
     After([Id; 2]),
+    /// See [`Graph::ask`]. It has no value.
+    Query(Query, Box<[Id]>),
+    /// One of the answers to a query.
+    Answer([Id; 1], u32),
     /// A column as it was before the program ran.
     Column(Column),
     /// One of the words that the caller gives with each segment. They cost nothing to change, unlike an input, but
@@ -92,10 +97,11 @@ impl Node {
             Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(..) | Self::Carried(..) => &[],
             Self::Unary(_, ids) | Self::Serial(ids) | Self::Integer(ids) | Self::Item { row: ids, .. } => ids,
             Self::After(ids) => ids,
+            Self::Answer(ids, _) => ids,
             Self::Binary(_, ids) | Self::StepsBetween(ids) | Self::StepAfter(ids) | Self::Draw(ids) => ids,
             Self::Ternary(_, ids) | Self::Age(ids) | Self::Stream(ids) => ids,
             Self::Color(ids) => ids,
-            Self::Lookup(ids) | Self::Loop(_, ids) => ids,
+            Self::Lookup(ids) | Self::Loop(_, ids) | Self::Query(_, ids) => ids,
         }
     }
 
@@ -108,7 +114,7 @@ impl Node {
         use {Binary::*, Unary::*};
         match self {
             Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(..) => 0,
-            Self::Ternary(Ternary::Noise, _) => 180,
+            Self::Ternary(Ternary::Noise, _) | Self::Query(..) => 180,
             Self::Binary(Pow, _) | Self::Unary(Sinh | Cosh | Tanh, _) => 90,
             Self::Ternary(Ternary::Hash, _) | Self::Unary(Log | Log2 | Log10 | Asin | Acos, _) => 40,
             Self::Binary(Mod | Fmod | Atan2, _) | Self::Unary(Sin | Cos | Tan | Exp, _) => 25,

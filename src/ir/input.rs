@@ -28,6 +28,10 @@ pub enum Field {
     Vx,
     Vy,
     Seed,
+    Facing,
+    Quality,
+    /// Seconds in its step.
+    Step,
     Left,
     Top,
     Right,
@@ -40,7 +44,7 @@ pub type Fields = [f64; Field::Strand as usize + 1];
 
 impl Field {
     /// As fields of `e`.
-    pub const OF_E: [(&str, Field); 8] = [
+    pub const OF_E: [(&str, Field); 10] = [
         ("time", Self::Time),
         ("x", Self::X),
         ("y", Self::Y),
@@ -49,6 +53,8 @@ impl Field {
         ("vx", Self::Vx),
         ("vy", Self::Vy),
         ("seed", Self::Seed),
+        ("facing", Self::Facing),
+        ("quality", Self::Quality),
     ];
     /// As fields of `e.bounds`.
     pub const OF_BOUNDS: [(&str, Field); 4] =

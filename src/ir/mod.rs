@@ -11,6 +11,7 @@ mod loops;
 mod op;
 mod particle;
 mod program;
+mod query;
 mod rewrite;
 mod term;
 mod uniforms;
@@ -24,6 +25,7 @@ pub use self::{
     op::{Binary, Ternary, Unary},
     particle::{Clock, Particle, Phase, given},
     program::{Program, Reporting},
+    query::Query,
     term::{Term, Terms},
     uniforms::{Changes, Uniforms},
 };

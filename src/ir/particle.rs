@@ -26,6 +26,7 @@ pub enum Phase {
     Point,
     /// Draws that Rust makes while placing births.
     Placement,
+    Collision,
 }
 
 impl Phase {
@@ -69,11 +70,10 @@ pub struct Particle {
 
 impl Particle {
     /// The particle as its store holds it. `delay` is how far into the step it was born, in its first step.
-    pub fn load(graph: &mut Graph, columns: usize, step: f64, delay: Id) -> Self {
+    pub fn load(graph: &mut Graph, columns: usize, step: Id, delay: Id) -> Self {
         let mut values: Vec<Id> = (0..columns).map(|column| graph.column(column)).collect();
         let stored_age = graph.sub(values[column::AGE], delay);
         let steps = Self::steps_since(graph, values[column::BORN]);
-        let step = graph.constant(step);
         let clock_age = graph.add_node(Node::Age([steps, step, stored_age]));
         values[column::AGE] = clock_age;
         Self { values, killed: Id::FALSE, teleported: Id::FALSE, clock_age, stored_age }

@@ -15,7 +15,7 @@ use self::{
     device::{UNIFORM, Upload, buffer, group_layout, pipeline_layout, shader},
     textures::Textures,
 };
-use crate::{Blend, Frame, Geometry, Vertex, image::MAX_REGIONS};
+use crate::{Blend, Frame, Geometry, InstanceId, Vertex, frame::AloneBatches, image::MAX_REGIONS};
 
 /// Uploads frames and draws them. It holds nothing that a [`Frame`] can't give it again, so after losing a device,
 /// make a new one and carry on.
@@ -32,11 +32,13 @@ pub struct Renderer {
     script_pixel: wgpu::Buffer,
     across_memory: Vec<[Across; 2]>,
     draws: Vec<Draw>,
+    alone: AloneBatches,
 }
 
 struct Draw {
     geometry: Geometry,
     layer: i32,
+    is_alone: bool,
     blend: Blend,
     texture: wgpu::BindGroup,
 }
@@ -74,6 +76,7 @@ impl Renderer {
             script_pixel: buffer(device, wgpu::BufferUsages::UNIFORM, 16),
             across_memory: Vec::new(),
             draws: Vec::new(),
+            alone: AloneBatches::default(),
         }
     }
 
@@ -93,10 +96,12 @@ impl Renderer {
     ) {
         encoder.insert_debug_marker("moonspark: prepare");
         self.textures.forget_unused();
+        self.alone.0.clone_from(&frame.alone.0);
         self.draws.clear();
         self.draws.extend(frame.batches().iter().map(|batch| Draw {
             geometry: batch.geometry.clone(),
             layer: batch.layer,
+            is_alone: batch.instance.is_some(),
             blend: batch.blend,
             texture: self.textures.get(device, queue, &batch.image, batch.filter),
         }));
@@ -118,9 +123,20 @@ impl Renderer {
 
     /// Draws the prepared frame's `layers`, or all of them with `..`, in one call for each batch. The output is
     /// premultiplied. This changes the pass's pipeline, first two bind groups, and vertex and index buffers.
+    ///
+    /// It leaves out the instances that are [drawn alone](crate::Instance::set_drawn_alone).
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, view: &View, layers: impl RangeBounds<i32>) {
+        self.draw_each(pass, view, self.draws.iter().filter(|draw| !draw.is_alone && layers.contains(&draw.layer)));
+    }
+
+    /// Likewise draws all the layers of one instance that is [drawn alone](crate::Instance::set_drawn_alone).
+    pub fn draw_instance(&self, pass: &mut wgpu::RenderPass<'_>, view: &View, instance: InstanceId) {
+        self.draw_each(pass, view, self.alone.of(instance).map(|place| &self.draws[place]));
+    }
+
+    fn draw_each<'a>(&self, pass: &mut wgpu::RenderPass<'_>, view: &View, draws: impl Iterator<Item = &'a Draw>) {
         pass.set_bind_group(0, &view.camera_group, &[]);
-        for draw in self.draws.iter().filter(|draw| layers.contains(&draw.layer)) {
+        for draw in draws {
             pass.set_bind_group(1, &draw.texture, &[]);
             match &draw.geometry {
                 Geometry::Sprites(range) if !range.is_empty() => {

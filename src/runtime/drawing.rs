@@ -1,7 +1,7 @@
 //! Writing a frame.
 
 use super::Runtime;
-use crate::{Frame, backend::float_mode};
+use crate::{DrawOrder, Frame, backend::float_mode};
 
 impl Runtime {
     /// The share of the last step by which a frame is behind its end.
@@ -22,7 +22,12 @@ impl Runtime {
         self.draw(frame, || if blend.is_nan() { 0.0 } else { 1.0 - blend.clamp(0.0, 1.0) });
     }
 
+    /// Chooses the order of what is drawn within each layer.
+    pub fn set_draw_order(&mut self, order: DrawOrder) {
+        self.framing.order = order;
+    }
+
     fn draw(&self, frame: &mut Frame, lag: impl FnOnce() -> f32) {
-        float_mode::with_default(|| self.drawing.lock().draw(&self.sim, lag(), frame));
+        float_mode::with_default(|| self.drawing.lock().draw(&self.sim, self.framing, lag(), frame));
     }
 }

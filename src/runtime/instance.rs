@@ -2,23 +2,21 @@
 
 use super::{EffectId, InstanceId, Play, Runtime};
 use crate::{
-    Error, Mask, Particle, Value,
+    Error, Mask, Particle, Texture, Value,
     backend::float_mode,
+    compile::Schema,
     random,
-    sim::{self, Message, Pose, Status, Units},
+    script::Command,
+    sim::{self, Message, Pose, Status, Units, carry_attached, family_of, for_family, prefix_of},
 };
 
 /// Controls a playing instance, from [`Runtime::instance`]. Places and angles are in the host's units.
 ///
-/// A number that is NaN or infinite is ignored, and the instance keeps the value it had.
+/// Unless a method returns an error for it, a number that is NaN or infinite is ignored, and the instance keeps the value
+/// it had. To the host, an instance and the children that its script plays are one.
 pub struct Instance<'a> {
     runtime: &'a mut Runtime,
     index: usize,
-}
-
-fn sides(units: Units, corners: [[f32; 2]; 2]) -> [f64; 4] {
-    let [a, b] = corners.map(|corner| units.to_pixels(corner));
-    [a.x.min(b.x), a.y.min(b.y), a.x.max(b.x), a.y.max(b.y)]
 }
 
 fn finite(numbers: &[f32]) -> bool {
@@ -46,18 +44,20 @@ impl Runtime {
         let seed = play.seed.unwrap_or_else(|| {
             // An odd multiplier visits every 24-bit number before any repeats.
             self.unseeded += 1;
-            let low = self.seed.wrapping_add(self.unseeded.wrapping_mul(0x9e_3779)) & 0xff_ffff;
-            random::combine(self.seed, self.unseeded) << 24 | low
+            let seed = self.sim.world.seed;
+            let low = seed.wrapping_add(self.unseeded.wrapping_mul(0x9e_3779)) & 0xff_ffff;
+            random::combine(seed, self.unseeded) << 24 | low
         });
         let units = self.sim.world.units;
         let position = units.to_pixels(play.position);
-        let pose = Pose { position, rotation: f64::from(play.rotation) * units.flip, scale: play.scale.into() };
+        let pose =
+            Pose { position, rotation: f64::from(play.rotation) * units.flip, scale: play.scale.into(), facing: 1.0 };
         let number = self.sim.instances.len();
-        let instance = self.sim.play(self.ids.key(effect), pose, seed).ok_or(Error::NotLoaded)?;
+        let instance = self.sim.play(self.ids.key(effect), pose, seed, play.driven).ok_or(Error::NotLoaded)?;
         instance.id = self.places.insert(number);
-        instance.bounds = play.bounds.map_or([0.0, 0.0, 1280.0, 720.0], |corners| sides(units, corners));
-        instance.layer_offset = play.layer_offset;
-        instance.driven = play.driven;
+        instance.controls.bounds =
+            play.bounds.map_or(instance.controls.bounds, |corners| units.rect_in_pixels(corners));
+        instance.controls.layer_offset = play.layer_offset;
         Ok(self.ids.id(instance.id))
     }
 
@@ -84,7 +84,17 @@ impl Instance<'_> {
     /// Changes it from numbers of the host's, unless one of them is not finite.
     fn change(&mut self, numbers: &[f32], change: impl FnOnce(&mut sim::Instance, Units)) {
         let units = self.runtime.sim.world.units;
-        float_mode::with_default(|| finite(numbers).then(|| change(self.sim(), units)));
+        if finite(numbers) {
+            float_mode::with_default(|| {
+                change(self.sim(), units);
+                carry_attached(&mut self.runtime.sim.instances, self.index);
+            });
+        }
+    }
+
+    /// Changes it and all its children.
+    fn change_all(&mut self, change: impl FnMut(&mut sim::Instance)) {
+        for_family(&mut self.runtime.sim.instances, self.index, change);
     }
 
     /// The effect that it plays.
@@ -98,6 +108,7 @@ impl Instance<'_> {
         self.change(&position, |instance, units| {
             instance.track.latest.position = units.to_pixels(position);
             instance.drive_moves = false;
+            instance.moves_by_steps = false;
         });
     }
 
@@ -118,15 +129,74 @@ impl Instance<'_> {
         self.change(&[scale], |instance, _| instance.track.latest.scale = scale.into());
     }
 
+    /// Mirrors it left to right, as when a character turns, or puts it back. That comes before its rotation.
+    pub fn set_flip(&mut self, is_flipped: bool) {
+        self.change(&[], |instance, _| instance.track.latest.facing = if is_flipped { -1.0 } else { 1.0 });
+    }
+
+    /// Makes its steps `factor` times as long. At 0 it is paused.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if it is not from 0 to 16.
+    pub fn set_time_scale(&mut self, factor: f32) -> Result<(), Error> {
+        if !(0.0..=Command::MOST_TIME_SCALE).contains(&factor.into()) {
+            return Err(Error::Invalid(format!(
+                "a time scale must be from 0 to {}, not {factor}",
+                Command::MOST_TIME_SCALE
+            )));
+        }
+        self.change_all(|member| member.controls.time_scale = factor.into());
+        Ok(())
+    }
+
+    /// At [`Limits::particles`](crate::Limits), its births replace the oldest particles of instances with a lower
+    /// priority, where they would otherwise be dropped. The default is 0.
+    pub fn set_priority(&mut self, priority: i32) {
+        self.runtime.sim.use_priorities();
+        self.change_all(|member| member.controls.priority = priority);
+    }
+
+    /// Leaves it out of frames, or puts it back. It plays on meanwhile.
+    pub fn set_visible(&mut self, is_visible: bool) {
+        self.change_all(|member| member.controls.is_visible = is_visible);
+    }
+
+    /// Gives it batches of its own, for sorting among the host's sprites: see [`Frame::batches_of`](crate::Frame::batches_of).
+    /// The wgpu renderer then draws it only with `draw_instance`.
+    pub fn set_drawn_alone(&mut self, is_alone: bool) {
+        let id = is_alone.then(|| self.runtime.ids.id(self.state().id));
+        self.change_all(|member| member.controls.drawn_alone = id);
+    }
+
+    /// The least and the greatest corner of the upright rectangle round all that it draws now, whether or not it is
+    /// visible or in view. `None` if it draws nothing. Finding it costs about as much as drawing it.
+    pub fn extent(&self) -> Option<[[f32; 2]; 2]> {
+        let extent = self.runtime.extent(self.index, float_mode::with_default(|| self.runtime.lag()));
+        (!extent.is_empty()).then(|| [extent.min, extent.max].map(|corner| corner.as_vec2().into()))
+    }
+
+    /// Makes it pause while both its position and all that it draws are more than `margin` outside
+    /// [the view](Runtime::set_view), or with `None`, play on wherever it is. It always takes its first step, a step for
+    /// each event, and every step once it has been stopped.
+    pub fn set_paused_out_of_view(&mut self, margin: Option<f32>) {
+        if finite(margin.as_slice()) {
+            self.sim().view_margin = margin.map(|margin| margin.max(0.0).into());
+            self.change_all(|member| member.is_out_of_view = false);
+        }
+    }
+
     /// Gives `e.bounds` by two opposite corners.
     pub fn set_bounds(&mut self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) {
         let corners = [corner.into(), opposite.into()];
-        self.change(corners.as_flattened(), |instance, units| instance.bounds = sides(units, corners));
+        if finite(corners.as_flattened()) {
+            let bounds = float_mode::with_default(|| self.runtime.sim.world.units.rect_in_pixels(corners));
+            self.change_all(|member| member.controls.bounds = bounds);
+        }
     }
 
     /// Adds `offset` to every emitter's `layer`.
     pub fn set_layer_offset(&mut self, offset: i32) {
-        self.sim().layer_offset = offset;
+        self.change_all(|member| member.controls.layer_offset = offset);
     }
 
     /// Sets a param. The value outlasts reloads.
@@ -142,7 +212,7 @@ impl Instance<'_> {
 
     /// A param's current value.
     pub fn get(&self, param: &str) -> Option<Value> {
-        let param = self.loaded().effect.schema.param(param).ok()?;
+        let param = self.loaded().effect.schema.scopes[Schema::ROOT].param(param).ok()?;
         Some(float_mode::with_default(|| param.read(&self.state().params)))
     }
 
@@ -171,28 +241,49 @@ impl Instance<'_> {
     /// # Errors
     /// [`Error::Invalid`] if there is no such emitter.
     pub fn set_mask(&mut self, emitter: &str, mask: &Mask) -> Result<(), Error> {
-        let emitter = self.loaded().effect.schema.emitter(emitter).map_err(Error::Invalid)?;
+        let emitter = self.loaded().effect.schema.emitter(Schema::ROOT, emitter).map_err(Error::Invalid)?;
         let sim::Simulation { instances, effects, .. } = &mut self.runtime.sim;
         let instance = &instances[self.index];
         effects[instance.effect].set_mask(instance, emitter, mask.clone());
         Ok(())
     }
 
+    /// Makes an emitter or beam draw `texture` in place of its own, or with `None`, its own again. It is cut into the
+    /// columns and rows of the emitter's `texture`, and keeps its own proportions. If the emitter has no `size`, a
+    /// frame is drawn at its size in pixels.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such emitter, or the texture is too small to cut or past the limits on images.
+    pub fn set_texture(&mut self, emitter: &str, texture: Option<&Texture>) -> Result<(), Error> {
+        let emitter = self.loaded().effect.schema.emitter_or_beam(Schema::ROOT, emitter).map_err(Error::Invalid)?;
+        let sim::Simulation { instances, effects, world, .. } = &mut self.runtime.sim;
+        let instance = &mut instances[self.index];
+        instance.resting_extent = None;
+        let set = effects[instance.effect].set_texture(instance, emitter, texture, &world.limits);
+        set.map_err(|problem| Error::Invalid(format!("the texture is unusable: {problem}")))
+    }
+
     /// Freezes it, or lets it go on. It is still drawn, and a move made while it is paused is a teleport.
     pub fn set_paused(&mut self, paused: bool) {
         let lag = float_mode::with_default(|| self.runtime.lag());
-        let instance = self.sim();
-        if paused && instance.paused.is_none() {
-            instance.paused = Some(lag);
-            instance.paused_at = instance.track.latest;
-        } else if !paused && instance.paused.take().is_some() && instance.paused_at != instance.track.latest {
-            instance.track.jump();
-        }
+        let steps = self.runtime.sim.world.steps;
+        self.change_all(|member| {
+            if paused && member.paused.is_none() {
+                member.paused = Some(if member.last_step == steps { lag } else { 0.0 });
+                member.paused_at = member.track.latest;
+            } else if !paused && member.paused.take().is_some() {
+                member.resting_extent = None;
+                if member.paused_at != member.track.latest {
+                    member.track.jump();
+                }
+            }
+        });
     }
 
     /// Ends its emission, `tick` and events, after the events already sent. What is alive plays out, and then it
     /// is reported as finished.
     pub fn stop(&mut self) {
+        self.change_all(|member| member.controls.is_told_to_stop = true);
         let sim::Simulation { instances, world, ended, .. } = &mut self.runtime.sim;
         instances[self.index].post(Message::Stop, 0, &world.limits);
         *ended += usize::from(instances[self.index].status == Status::Finished);
@@ -206,7 +297,7 @@ impl Instance<'_> {
 
     /// Its `e.time`: the seconds that it has run, prewarming included.
     pub fn time(&self) -> f64 {
-        float_mode::with_default(|| self.state().time(&self.runtime.sim.world))
+        float_mode::with_default(|| self.state().time())
     }
 
     /// Whether an error has stopped it until the next good reload.
@@ -214,9 +305,13 @@ impl Instance<'_> {
         self.state().status == Status::Halted
     }
 
-    /// Calls `visit` on each live particle, by emitter and then in birth order. For tools and tests; to draw, use
+    /// Calls `visit` on each live particle, by emitter and then in birth order, and then its children's. For tools and tests; to draw, use
     /// [`Runtime::write_frame`].
     pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle<'_>)) {
-        float_mode::with_default(|| self.loaded().inspect(self.state(), &self.runtime.sim.world, &mut visit));
+        let sim::Simulation { instances, world, .. } = &self.runtime.sim;
+        for number in family_of(instances, self.index).filter(|&number| instances[number].is_showing()) {
+            let prefix = prefix_of(instances, number);
+            float_mode::with_default(|| self.loaded().inspect(&instances[number], &prefix, world, &mut visit));
+        }
     }
 }

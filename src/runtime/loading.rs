@@ -1,9 +1,16 @@
 //! Loading, reloading and unloading effects.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
-use super::{EffectId, Event, Origin, Runtime};
-use crate::{Diagnostic, Error, Folder, Memory, Source, backend::float_mode, sim::Loaded, source::Files};
+use super::{EffectId, Event, Loader, PreparedEffect, Runtime};
+use crate::{
+    Error, Source,
+    backend::float_mode,
+    sim::{Loaded, Setup},
+};
 
 impl Runtime {
     /// Loads the script at `path`. Its folder is its root: it can reach no file outside that. With the `watch`
@@ -12,11 +19,7 @@ impl Runtime {
     /// # Errors
     /// [`Error::Script`] if it can't be read or is at fault.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<EffectId, Error> {
-        let path = path.as_ref();
-        let Some((folder, name)) = path.parent().zip(path.file_name()) else {
-            return Err(Diagnostic::new(&path.to_string_lossy(), None, "this is not the path of a script").into());
-        };
-        self.load_from(Arc::new(Folder::new(folder)), "", &name.to_string_lossy())
+        self.add(self.loader().load(path)?)
     }
 
     /// Loads a script that needs no other file. `name` is what messages call it.
@@ -24,10 +27,7 @@ impl Runtime {
     /// # Errors
     /// [`Error::Script`] if it is at fault.
     pub fn load_str(&mut self, name: &str, script: &str) -> Result<EffectId, Error> {
-        let (source, path) = (Memory::new(), name.replace('\\', "/"));
-        let path = Files::resolve("", path.trim_start_matches('/')).map_err(Error::Invalid)?;
-        source.insert(&path, script);
-        self.load_from(Arc::new(source), "", &path)
+        self.add(self.loader().load_str(name, script)?)
     }
 
     /// Loads the script at `path` under the folder `root` of `source`; `""` is the top. It can reach no file
@@ -36,16 +36,28 @@ impl Runtime {
     /// # Errors
     /// [`Error::Script`] if it can't be read or is at fault; [`Error::Invalid`] if a path leaves its root.
     pub fn load_from(&mut self, source: Arc<dyn Source>, root: &str, path: &str) -> Result<EffectId, Error> {
-        let files = Files::new(source, root).map_err(Error::Invalid)?;
-        let path = Files::resolve("", path).map_err(Error::Invalid)?;
-        // What changed before now concerns only the effects that are already loaded.
-        self.note_changes(&files.source);
-        let loaded = float_mode::with_default(|| Loaded::new(&files, &path, &self.sim.world, self.seed, None))?;
-        if !self.sources.iter().any(|known| Arc::ptr_eq(known, &files.source)) {
-            self.sources.push(files.source.clone());
+        self.add(self.loader().load_from(source, root, path)?)
+    }
+
+    /// What loads effects for this runtime on other threads.
+    pub fn loader(&self) -> Loader {
+        Loader { setup: Setup::clone(&self.sim.world), ids: self.ids, watchlist: self.watchlist.clone() }
+    }
+
+    /// Takes in an effect that has been loaded elsewhere, which takes next to no time.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if it is from another runtime's loader.
+    pub fn add(&mut self, effect: PreparedEffect) -> Result<EffectId, Error> {
+        let PreparedEffect { loaded, origin, ids } = effect;
+        if ids != self.ids {
+            return Err(Error::Invalid("the effect was loaded for another runtime".into()));
+        }
+        if !self.sources.iter().any(|known| Arc::ptr_eq(known, &origin.files.source)) {
+            self.sources.push(origin.files.source.clone());
         }
         let key = self.sim.effects.insert(loaded);
-        self.origins.insert(key, Origin { files, path, stale: false });
+        self.origins.insert(key, origin);
         Ok(self.ids.id(key))
     }
 
@@ -55,11 +67,11 @@ impl Runtime {
     /// [`Error::NotLoaded`], or [`Error::Script`] if the new version fails, in which case the old one plays on.
     pub fn reload(&mut self, effect: EffectId) -> Result<(), Error> {
         let key = self.ids.key(effect);
-        let origin = self.origins.get_mut(key).ok_or(Error::NotLoaded)?;
-        origin.stale = false;
+        let origin = self.origins.get(key).ok_or(Error::NotLoaded)?;
+        origin.is_stale.store(false, Relaxed);
         float_mode::with_default(|| {
             let previous = self.sim.effects.get(key);
-            self.sim.replace(key, Loaded::new(&origin.files, &origin.path, &self.sim.world, self.seed, previous)?)
+            self.sim.replace(key, Loaded::new(&origin.files, &origin.path, &self.sim.world, previous)?)
         })?;
         self.events.push(Event::Reloaded { effect });
         Ok(())
@@ -69,7 +81,7 @@ impl Runtime {
     pub fn unload(&mut self, effect: EffectId) {
         let key = self.ids.key(effect);
         for index in 0..self.sim.instances.len() {
-            if self.sim.instances[index].effect == key {
+            if self.sim.instances[index].effect == key && self.sim.instances[index].family.is_root() {
                 self.remove(index);
             }
         }
@@ -79,19 +91,11 @@ impl Runtime {
         self.sources.retain(|source| self.origins.values().any(|origin| Arc::ptr_eq(&origin.files.source, source)));
     }
 
-    fn note_changes(&mut self, source: &Arc<dyn Source>) {
-        let changed = source.changed();
-        if !changed.is_empty() {
-            for origin in self.origins.values_mut().filter(|origin| Arc::ptr_eq(&origin.files.source, source)) {
-                origin.stale |= changed.iter().any(|path| origin.files.touched.includes(path));
-            }
-        }
-    }
-
     /// Reloads the effects whose files have changed.
     pub(super) fn reload_changed(&mut self) {
-        (0..self.sources.len()).for_each(|index| self.note_changes(&self.sources[index].clone()));
-        while let Some(key) = self.origins.iter().find(|origin| origin.1.stale).map(|origin| origin.0) {
+        self.sources.iter().for_each(|source| self.watchlist.note_changes(source));
+        while let Some(key) = self.origins.iter().find(|origin| origin.1.is_stale.load(Relaxed)).map(|origin| origin.0)
+        {
             let effect = self.ids.id(key);
             if let Err(Error::Script(error)) = self.reload(effect) {
                 self.events.push(Event::Error { effect, instance: None, error });

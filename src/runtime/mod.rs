@@ -3,11 +3,13 @@
 mod config;
 mod drawing;
 mod events;
-mod ids;
 mod instance;
+mod loader;
 mod loading;
 mod stats;
 mod stepping;
+mod view;
+mod world;
 
 use std::{
     fmt,
@@ -18,19 +20,19 @@ use std::{
 use parking_lot::Mutex;
 use slotmap::{DefaultKey, SecondaryMap, SlotMap};
 
-use self::ids::Ids;
+use self::loader::{Origin, Watchlist};
 pub use self::{
     config::{Config, Play},
     events::Event,
-    ids::{EffectId, InstanceId},
     instance::Instance,
+    loader::{Loader, PreparedEffect},
     stats::{Effect, EmitterStats, RuleStats, Stats},
 };
 use crate::{
-    Source,
-    backend::{CpuBackend, float_mode},
-    sim::{Drawing, Simulation, Units, World},
-    source::Files,
+    EffectId, InstanceId, Source,
+    backend::float_mode,
+    ids::Ids,
+    sim::{Drawing, Framing, Setup, Simulation, Units, World},
 };
 
 /// Loads effects, plays instances of them, and says what to draw. The [crate's front page](crate) has an example.
@@ -39,11 +41,11 @@ use crate::{
 pub struct Runtime {
     sim: Simulation,
     ids: Ids,
-    seed: u64,
     /// Instances played so far with no seed of their own.
     unseeded: u64,
     /// Where each effect came from.
-    origins: SecondaryMap<DefaultKey, Origin>,
+    origins: SecondaryMap<DefaultKey, Arc<Origin>>,
+    watchlist: Watchlist,
     sources: Vec<Arc<dyn Source>>,
     /// Where each instance is in the simulation's order of play.
     places: SlotMap<DefaultKey, usize>,
@@ -54,13 +56,7 @@ pub struct Runtime {
     /// Whether time last advanced by `step`, not `update`.
     lockstep: bool,
     drawing: Mutex<Drawing>,
-}
-
-struct Origin {
-    files: Files,
-    path: String,
-    /// A file that it uses has changed.
-    stale: bool,
+    framing: Framing,
 }
 
 impl Runtime {
@@ -79,20 +75,19 @@ impl Runtime {
         };
         let step = 1.0 / usable("step_rate", config.step_rate, 1.0..=10_000.0, 60.0);
         let pixels_per_unit = usable("pixels_per_unit", config.pixels_per_unit.into(), 1e-6..=1e6, 1.0);
-        let world = World {
-            cpu: CpuBackend::new(config.threads, config.machine_code),
+        let setup = Setup {
             limits: config.limits,
             step,
             tier: config.tier,
             machine_code: config.machine_code,
             units: Units { pixels_per_unit, flip: if config.y_up { -1.0 } else { 1.0 } },
-            live: 0,
-            freed: 0,
+            seed: config.seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
+            level: Arc::default(),
+            images: Arc::default(),
         };
         Self {
-            sim: Simulation::new(world),
+            sim: Simulation::new(World::new(setup, config.threads)),
             ids: Ids::new(),
-            seed: config.seed.unwrap_or_else(|| RandomState::new().hash_one(0)),
             unseeded: 0,
             origins: SecondaryMap::new(),
             sources: Vec::new(),
@@ -102,6 +97,8 @@ impl Runtime {
             ahead: 0.0,
             lockstep: false,
             drawing: Mutex::default(),
+            framing: Framing::default(),
+            watchlist: Watchlist::default(),
         }
     }
 

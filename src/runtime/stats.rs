@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{EffectId, Runtime};
 use crate::{
     Diagnostic, Param, Preview, Tier,
-    compile::{Refusal, Rule},
+    compile::{Refusal, Rule, Schema},
     sim::{EmitterShared, Loaded, Status, tier_warning},
 };
 
@@ -15,8 +15,12 @@ use crate::{
 pub struct Stats {
     /// Steps run so far.
     pub steps: u64,
-    /// Instances that are playing, paused or halted.
+    /// Instances that are playing, paused or halted. Their children are not counted.
     pub instances: usize,
+    /// The child effects that are playing under them.
+    pub children: usize,
+    /// Children that were not started, because they were too many or nested too deep.
+    pub dropped_children: u64,
     /// Live particles, beam nodes and points, and trail points: what [`Limits::particles`](crate::Limits) bounds.
     pub particles: usize,
     /// Signals and other events lost because a queue was full.
@@ -29,7 +33,7 @@ pub struct Stats {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct EmitterStats {
-    /// Its `name`.
+    /// Its `name`. A child's comes after the child's own, as in `boom/flash`.
     pub name: String,
     /// Live particles, or a beam's points.
     pub live: usize,
@@ -51,7 +55,7 @@ pub struct EmitterStats {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RuleStats {
-    /// `spawn`, `update`, `on_death` or `point`.
+    /// `spawn`, `update`, `on_death`, `point` or `on_collide`.
     pub name: &'static str,
     /// The tier it last ran on, or would.
     pub tier: Tier,
@@ -76,9 +80,13 @@ pub struct Effect<'a> {
 impl Runtime {
     /// Totals over all effects.
     pub fn stats(&self) -> Stats {
+        let unfinished = self.sim.instances.iter().filter(|instance| instance.status != Status::Finished);
+        let instances = unfinished.clone().filter(|instance| instance.family.is_root()).count();
         Stats {
-            steps: self.sim.steps,
-            instances: self.sim.instances.iter().filter(|instance| instance.status != Status::Finished).count(),
+            steps: self.sim.world.steps,
+            instances,
+            children: unfinished.count() - instances,
+            dropped_children: self.sim.dropped_children,
             particles: self.sim.world.live,
             dropped_events: self.dropped_events
                 + self.sim.effects.values().map(|loaded| loaded.quota.lost).sum::<u64>(),
@@ -104,12 +112,12 @@ impl<'a> Effect<'a> {
 
     /// Its `params`, in the order they are written.
     pub fn params(&self) -> &'a [Param] {
-        &self.loaded.effect.schema.params
+        &self.loaded.effect.schema.scopes[Schema::ROOT].params
     }
 
     /// The names of the events that it handles.
     pub fn events(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.loaded.effect.events.iter().map(|event| &*event.0)
+        self.loaded.effect.definitions[Schema::ROOT].events.iter().map(|event| &*event.0)
     }
 
     /// How it asks to be shown.
@@ -132,7 +140,7 @@ impl<'a> Effect<'a> {
         loaded.vm().warnings.iter().cloned().chain(slow).collect()
     }
 
-    /// Its emitters and beams, in order.
+    /// Its emitters and beams in order, and then its children's.
     pub fn emitters(&self) -> Vec<EmitterStats> {
         let loaded = self.loaded;
         let stats = |(index, shared): (usize, &EmitterShared)| {
@@ -152,7 +160,7 @@ impl<'a> Effect<'a> {
                 })
             };
             EmitterStats {
-                name: crate::diagnostic::printable(&loaded.effect.schema.emitters[index].name, usize::MAX),
+                name: crate::diagnostic::printable(&loaded.effect.schema.label(index), usize::MAX),
                 live: shared.live(emitter),
                 limit: emitter.beam.is_none().then_some(emitter.max_particles),
                 dropped: shared.counts.dropped,

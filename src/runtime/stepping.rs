@@ -1,9 +1,11 @@
 //! Advancing time.
 
+use std::time::Duration;
+
 use super::{Event, Runtime};
 use crate::{
     backend::float_mode,
-    sim::{INSTANT, Notice, Status, Timing},
+    sim::{INSTANT, News, Notice, Status, Timing},
 };
 
 /// Most seconds that one update simulates.
@@ -33,8 +35,7 @@ impl Runtime {
             self.ahead -= step;
             self.step_all(Timing { early: self.ahead.clamp(0.0, span), span, lockstep: false });
         }
-        // The host's next move starts from where it has each instance now.
-        self.sim.instances.iter_mut().for_each(|instance| instance.track.anchor = instance.track.latest);
+        self.sim.end_update();
     }
 
     /// Reloads what has changed, then runs exactly one step, for a host with a fixed step of its own. Give
@@ -48,7 +49,17 @@ impl Runtime {
         });
     }
 
+    /// Bounds the time that one update or step spends on `prewarm`, so that starting many instances stalls no frame.
+    /// Each then appears once it has had its turn, in the order played. An update takes at least one prewarming step.
+    ///
+    /// With `None`, the default, every instance appears in its first step. With a budget, the step in which it does
+    /// depends on the machine.
+    pub fn set_prewarm_budget(&mut self, budget: Option<Duration>) {
+        self.sim.prewarm_budget = budget.unwrap_or(Duration::MAX);
+    }
+
     fn begin(&mut self) {
+        self.sim.prewarm_spent = Duration::ZERO;
         // A host that never takes its events loses the oldest, but never those of the update it has just made.
         let kept = self.sim.world.limits.queued_events.saturating_mul(8);
         if self.events.len() > kept.saturating_mul(2) {
@@ -58,27 +69,24 @@ impl Runtime {
     }
 
     fn step_all(&mut self, timing: Timing) {
+        self.watch_the_view();
         let sim = &mut self.sim;
         sim.step(timing);
-        let ids = |number: usize| (self.ids.id(sim.instances[number].id), self.ids.id(sim.instances[number].effect));
-        self.events.extend(sim.notices.drain(..).map(|notice| match notice {
-            Notice::Signal { instance, name, args } => {
-                let (instance, effect) = ids(instance);
-                Event::Signal { instance, effect, name, args, step: sim.steps }
-            }
-            Notice::Error { instance, error } => {
-                let (instance, effect) = ids(instance);
-                Event::Error { effect, instance: Some(instance), error }
+        self.events.extend(sim.notices.drain(..).map(|Notice { id, effect, news }| {
+            let (instance, effect) = (self.ids.id(id), self.ids.id(effect));
+            match news {
+                News::Signal { name, args } => Event::Signal { instance, effect, name, args, step: sim.world.steps },
+                News::Error(error) => Event::Error { effect, instance: Some(instance), error },
             }
         }));
-        if sim.ended > 0 {
+        if sim.ended > 0 || sim.is_reordered {
             self.sweep();
         }
     }
 
     /// Takes an instance away without a report. It keeps its place in the order until the next sweep.
     pub(super) fn remove(&mut self, number: usize) {
-        self.sim.finish(number);
+        self.sim.retire_family(number, Status::Finished);
         self.places.remove(self.sim.instances[number].id);
     }
 
@@ -94,6 +102,10 @@ impl Runtime {
         let mut surplus = halted.saturating_sub(MOST_HALTED);
         let mut kept = 0;
         self.sim.retain(|instance| {
+            if !instance.family.is_root() {
+                kept += usize::from(instance.status == Status::Playing);
+                return instance.status == Status::Playing;
+            }
             let evicted = surplus > 0 && instance.status == Status::Halted;
             surplus -= usize::from(evicted);
             if evicted || instance.status == Status::Finished {

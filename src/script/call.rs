@@ -6,9 +6,9 @@ use super::{
     data,
     handle::InstanceContext,
     messages::{self, Fault},
+    preview::Command,
     read,
     stack::{Arg, Glimpse, Returned, Slot},
-    state::Command,
     vm::Vm,
 };
 use crate::{
@@ -68,6 +68,7 @@ impl Vm {
     #[inline]
     fn exchange(&self, context: &mut InstanceContext) {
         let mut state = self.state.lock();
+        state.scope = context.scope;
         std::mem::swap(&mut state.outbox, &mut context.script.outbox);
         std::mem::swap(&mut state.rng, &mut context.script.rng);
         std::mem::swap(&mut state.quota, context.quota);

@@ -112,8 +112,17 @@ impl Copy<'_> {
 }
 
 pub fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
-    let nested = |value| stacker::maybe_grow(64 << 10, 1 << 20, || to_lua(lua, value));
-    Ok(match value {
+    build(lua, value, false)
+}
+
+/// The same, with tables that can't be changed.
+pub fn to_frozen_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
+    build(lua, value, true)
+}
+
+fn build(lua: &Lua, value: &Value, is_frozen: bool) -> mlua::Result<LuaValue> {
+    let nested = |value| stacker::maybe_grow(64 << 10, 1 << 20, || build(lua, value, is_frozen));
+    let built = match value {
         Value::Nil => LuaValue::Nil,
         Value::Bool(holds) => LuaValue::Boolean(*holds),
         Value::Number(number) => LuaValue::Number(*number),
@@ -129,7 +138,9 @@ pub fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
             fields.iter().try_for_each(|(key, field)| table.raw_set(&**key, nested(field)?))?;
             LuaValue::Table(table)
         }
-    })
+    };
+    built.as_table().into_iter().for_each(|table| table.set_readonly(is_frozen));
+    Ok(built)
 }
 
 /// Copies tables from one VM to another, keeping their sharing and cycles and leaving out what is not plain data.

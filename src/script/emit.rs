@@ -66,7 +66,8 @@ impl EmitNames {
     /// Takes a call. `None` if it is at fault, in which case nothing has changed.
     pub fn emit(&self, args: Args, state: &mut CallbackState) -> Option<()> {
         let Glimpse::Text(name) = args.get(1) else { return None };
-        let emitter = self.emitters.iter().position(|target| target.name == Some(name))?;
+        let mut own = state.schema.scopes.get(state.scope)?.emitters.clone();
+        let emitter = own.find(|&emitter| self.emitters[emitter].name == Some(name))?;
         let count = args.get(2).number()?;
         let origin = match args.get(4) {
             Glimpse::Nil => Origin::Instance,
@@ -109,8 +110,8 @@ impl EmitNames {
 }
 
 /// Says what is wrong with a call that [`EmitNames::emit`] refused.
-pub fn explain(schema: &Schema, name: &Value, given: &Value) -> Result<(), String> {
-    let emitter = schema.emitter(&data::name(name, "emit")?)?;
+pub fn explain(schema: &Schema, scope: usize, name: &Value, given: &Value) -> Result<(), String> {
+    let emitter = schema.emitter(scope, &data::name(name, "emit")?)?;
     let table = match given {
         Value::Table(table) if data::is_p_or_e(table) => {
             return Err("the values of emit are a table of their own, as in { vx = p.vx }".into());

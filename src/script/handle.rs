@@ -19,7 +19,8 @@ use crate::{
 };
 
 /// The names of the first of the [`Fields`], in order.
-const FIELD_NAMES: [&CStr; 8] = [c"time", c"x", c"y", c"rotation", c"scale", c"vx", c"vy", c"seed"];
+const FIELD_NAMES: [&CStr; 10] =
+    [c"time", c"x", c"y", c"rotation", c"scale", c"vx", c"vy", c"seed", c"facing", c"quality"];
 
 /// An instance's `e`. It is made when Lua first needs it, so an instance that runs only compiled code has none.
 #[derive(Default)]
@@ -49,6 +50,7 @@ pub struct ScriptState {
 /// An instance during its step.
 pub struct InstanceContext<'a> {
     pub script: &'a mut ScriptState,
+    pub scope: usize,
     pub fields: Fields,
     pub params: &'a [f64],
     /// These two are its effect's.
@@ -139,7 +141,7 @@ impl Vm {
             unsealed(&tables.bounds.get(&self.lua)?, show)?;
         }
         if tables.shown_params != context.params {
-            unsealed(&tables.params.get(&self.lua)?, |table| self.show_params(table, context.params))?;
+            unsealed(&tables.params.get(&self.lua)?, |table| self.show_params(table, context.scope, context.params))?;
             context.params.clone_into(&mut tables.shown_params);
         }
         let changed = (0..FIELD_NAMES.len()).filter(|&field| tables.shown_fields[field] != context.fields[field]);
@@ -152,9 +154,9 @@ impl Vm {
         Ok(())
     }
 
-    fn show_params(&self, table: &Table, numbers: &[f64]) -> mlua::Result<()> {
+    fn show_params(&self, table: &Table, scope: usize, numbers: &[f64]) -> mlua::Result<()> {
         let schema = self.state.lock().schema.clone();
-        for param in &schema.params {
+        for param in &schema.scopes[scope].params {
             let value = data::to_lua(&self.lua, &param.read(numbers))?;
             // A colour is changed in place, in case the script has kept it.
             match (&value, table.raw_get(&*param.name)?) {

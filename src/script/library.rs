@@ -2,13 +2,13 @@
 
 use std::{
     collections::HashMap,
-    hash::{DefaultHasher, Hash, Hasher},
+    hash::{Hash, Hasher},
     sync::Arc,
 };
 
 use crate::{
     Image, Limits, Mask, diagnostic,
-    image::{self, Allowance, BUILTIN_NAMES, Pixels},
+    image::{self, Allowance, BUILTIN_NAMES, ImagePool, Pixels},
     source::{Files, folder_of},
 };
 
@@ -22,13 +22,14 @@ pub struct Recipe {
     pub monochrome: bool,
 }
 
-/// Each with a hash of its files.
-type Textures = HashMap<Recipe, (u64, Arc<Image>)>;
+/// By the folder that their paths are from. Each has a hash of what it was made from.
+type Textures = HashMap<(String, Recipe), (u64, Arc<Image>)>;
 
 pub struct Library {
     files: Files,
-    /// The main script's.
-    folder: String,
+    /// That of the main script, or of the child's while one is being read.
+    pub folder: String,
+    pool: Arc<ImagePool>,
     allowance: Allowance,
     textures: Textures,
     /// Those of the version being replaced.
@@ -37,10 +38,10 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn new(files: Files, script: &str, limits: &Limits, previous: Option<&Library>) -> Self {
+    pub fn new(files: Files, script: &str, limits: &Limits, pool: Arc<ImagePool>, previous: Option<&Library>) -> Self {
         let previous = previous.map(|library| library.textures.clone()).unwrap_or_default();
         let (folder, allowance) = (folder_of(script).to_owned(), Allowance::new(limits));
-        Self { files, folder, allowance, textures: HashMap::new(), previous, masks: HashMap::new() }
+        Self { files, folder, pool, allowance, textures: HashMap::new(), previous, masks: HashMap::new() }
     }
 
     pub fn forget_previous(&mut self) {
@@ -68,37 +69,53 @@ impl Library {
         {
             return Ok(builtin.clone());
         }
-        if let Some((_, known)) = self.textures.get(recipe) {
+        let key = (self.folder.clone(), recipe.clone());
+        if let Some((_, known)) = self.textures.get(&key) {
             return Ok(known.clone());
         }
         let unusable = |problem| match &recipe.names[..] {
             [name] => format!("can't use '{name}': {problem}"),
             names => format!("can't use these {} images as one texture: {problem}", names.len()),
         };
-        let mut hasher = DefaultHasher::new();
-        for name in recipe.names.iter().filter(|name| image::builtin(name).is_none()) {
-            let bytes = self.read(name).map_err(|problem| match name.contains(['.', '/', '\\']) {
-                true => problem,
-                false => diagnostic::unknown("built-in texture", name, BUILTIN_NAMES),
-            });
-            bytes?.hash(&mut hasher);
-        }
-        let (hash, previous) = (hasher.finish(), self.previous.get(recipe).cloned());
-        let texture = match previous {
-            Some((unchanged, old)) if unchanged == hash => {
-                self.allowance.take(old.width(), old.height()).map_err(unusable)?;
-                old
+        let hash = self.hash(recipe)?;
+        let previous = self.previous.get(&key).cloned();
+        let unchanged = previous.clone().filter(|previous| previous.0 == hash).map(|previous| previous.1);
+        let texture = match unchanged.or_else(|| self.pool.share(hash, previous.as_ref().map(|previous| &*previous.1)))
+        {
+            Some(known) => {
+                self.allowance.take(known.width(), known.height()).map_err(unusable)?;
+                known
             }
-            _ => {
+            None => {
                 let mut new = Image::from_frames(self.frames(recipe)?, &mut self.allowance).map_err(unusable)?;
                 if recipe.monochrome {
                     new = new.monochrome();
                 }
-                Arc::new(if let Some((_, old)) = previous { new.succeeding(&old) } else { new })
+                if let Some((_, old)) = previous.filter(|previous| !self.pool.is_shared(previous.0)) {
+                    new = new.succeeding(&old);
+                }
+                self.pool.add(hash, new)
             }
         };
-        self.textures.insert(recipe.clone(), (hash, texture.clone()));
+        self.textures.insert(key, (hash, texture.clone()));
         Ok(texture)
+    }
+
+    /// Of all that decides a texture's pixels.
+    fn hash(&self, recipe: &Recipe) -> Result<u64, String> {
+        let mut hasher = self.pool.hasher();
+        (recipe.grid, recipe.monochrome).hash(&mut hasher);
+        for name in &recipe.names {
+            let unknown = |problem| match name.contains(['.', '/', '\\']) {
+                true => problem,
+                false => diagnostic::unknown("built-in texture", name, BUILTIN_NAMES),
+            };
+            match image::builtin(name) {
+                Some(_) => name.hash(&mut hasher),
+                None => self.read(name).map_err(unknown)?.hash(&mut hasher),
+            }
+        }
+        Ok(hasher.finish())
     }
 
     fn frames(&self, recipe: &Recipe) -> Result<Vec<Pixels>, String> {

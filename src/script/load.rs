@@ -5,24 +5,35 @@ use std::sync::Arc;
 use rand::{SeedableRng, rngs::SmallRng};
 
 use super::{
-    emit::EmitNames, library::Library, messages, read, sandbox, sources::Sources, stack::Slot, state::CallbackState,
-    vm::Vm,
+    emit::EmitNames, library::Library, messages, read, sandbox, sources::Sources, state::CallbackState, vm::Vm,
+    world::WorldView,
 };
 use crate::{
     Diagnostic, Limits,
     clock::{Activity, Budget, Stopwatch},
     compile::Place,
     effect::Effect,
+    image::ImagePool,
+    level::SharedLevel,
     source::Files,
 };
+
+/// What a runtime gives to all its VMs.
+#[derive(Clone, Copy)]
+pub struct Environment<'a> {
+    pub limits: &'a Limits,
+    pub level: &'a SharedLevel,
+    pub images: &'a Arc<ImagePool>,
+    /// Decides the draws that a script makes while it loads.
+    pub seed: u64,
+}
 
 impl Vm {
     /// Loads the script at `path`. Unchanged images are taken from `previous`.
     pub fn load(
         files: &Files,
         path: &str,
-        limits: &Limits,
-        seed: u64,
+        Environment { limits, level, images, seed }: Environment,
         previous: Option<&Vm>,
     ) -> Result<(Vm, Effect), Diagnostic> {
         let budget = Budget::new(limits.load_time, Activity::Loading);
@@ -32,13 +43,17 @@ impl Vm {
             files.clone(),
             path,
             limits,
+            images.clone(),
             previous.map(|vm| vm.state.lock()).as_ref().map(|state| &state.library),
         );
         let state = CallbackState {
             limits: limits.clone(),
             sources: Sources::new(files.clone()),
             library,
+            child_folder: None,
+            world: WorldView::new(level.clone()),
             schema: Arc::default(),
+            scope: 0,
             outbox: Default::default(),
             rng: SmallRng::seed_from_u64(seed),
             quota: Default::default(),
@@ -50,15 +65,11 @@ impl Vm {
         };
         let mut vm = sandbox::open(state, budget).map_err(failed)?;
         let opened = vm.state.lock().sources.open(&vm.lua, &vm.parts.hooks, &[path.to_owned()], limits);
-        let (file, main) = opened.map_err(|fault| match fault.place {
+        let (file, _) = opened.map_err(|fault| match fault.place {
             Some(_) => vm.explain(fault, Place::default()),
             None => whole_file(fault.message),
         })?;
-        let main = Slot::new(&vm.lua, main).map_err(failed)?;
-        let returned = vm.stack.call(&main, &vm.parts.on_error, &[]);
-        let [first, ..] = vm.check(returned, Place { file, line: 1 })?;
-        let returned = vm.stack.result(first);
-        let effect = read::effect(&mut vm, returned, file, &budget)?;
+        let effect = read::effect(&mut vm, file, &budget)?;
 
         let names = EmitNames::new(&vm.lua, &effect.schema).map_err(|error| vm.failed(&error, effect.place))?;
         vm.emit_names.get_or_init(|| names);

@@ -10,6 +10,7 @@ mod library;
 mod load;
 mod messages;
 mod natives;
+mod preview;
 mod read;
 mod row;
 mod row_loop;
@@ -20,11 +21,13 @@ mod stack;
 mod state;
 mod vm;
 mod watchdog;
+mod world;
 
 pub use self::{
     captures::{CapturedValues, Captures},
     handle::{InstanceContext, ScriptState},
+    load::Environment,
+    preview::Command,
     rows::{Batch, Runner},
-    state::Command,
     vm::Vm,
 };

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table, Value as LuaValue};
+use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table, Value as LuaValue, Variadic};
 use parking_lot::Mutex;
 use rand::RngExt;
 
@@ -10,15 +10,18 @@ use super::{
     data::{self, SEALED, describe, name as text},
     emit::{self, EmitNames},
     messages::{self, Fault},
+    preview::{self, Command},
     read, row,
     sources::Hooks,
     stack::{Args, Glimpse, Stack},
-    state::{CallbackState, Command},
+    state::CallbackState,
     watchdog::Watchdog,
+    world,
 };
 use crate::{
-    Value, diagnostic,
-    ir::Ternary,
+    diagnostic,
+    effect::{ChildPlay, Origin},
+    ir::{Ternary, column},
     parse_color, random,
     source::{Files, folder_of},
 };
@@ -29,7 +32,7 @@ fn fail(message: String) -> mlua::Error {
     mlua::Error::runtime(message)
 }
 
-fn number(value: &LuaValue, function: &str) -> Fallible<f64> {
+pub fn number(value: &LuaValue, function: &str) -> Fallible<f64> {
     let coerced = || value.as_string()?.to_str().ok()?.trim().parse().ok();
     data::number(value).or_else(coerced).ok_or_else(|| format!("{function} needs a number, not {}", describe(value)))
 }
@@ -44,13 +47,13 @@ pub struct Natives<'a> {
     pub emit_names: &'a Arc<OnceLock<EmitNames>>,
 }
 
-struct Builder<'a> {
+pub struct Builder<'a> {
     with: Natives<'a>,
     table: Table,
 }
 
 impl Builder<'_> {
-    fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+    pub fn add<A: FromLuaMulti, R: IntoLuaMulti>(
         &self,
         name: &str,
         body: impl Fn(&Lua, &mut CallbackState, A) -> Fallible<R> + Send + 'static,
@@ -62,9 +65,19 @@ impl Builder<'_> {
         )
     }
 
+    /// Adds one with no arguments, whose errors are the VM's own.
+    pub fn add_fallible<R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        body: impl Fn(&Lua, &mut CallbackState) -> mlua::Result<R> + Send + 'static,
+    ) -> mlua::Result<()> {
+        let state = self.with.state.clone();
+        self.table.set(name, self.with.lua.create_function(move |lua, ()| body(lua, &mut state.lock()))?)
+    }
+
     /// Adds one that is called too often to go through mlua. If `usual` gives `None`, the call goes on to the function
     /// of the same name that has been added already.
-    fn add_direct(
+    pub fn add_direct(
         &mut self,
         name: &str,
         usual: impl Fn(Args, &Mutex<CallbackState>) -> Option<Option<f64>> + Send + Sync + 'static,
@@ -81,6 +94,9 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
     let offsets = row::NAMED.map(|(name, slot)| (name, slot * row::SLOT_BYTES));
     let mut natives = Builder { table: lua.create_table_from(offsets)?, with };
     natives.table.set("SEALED", SEALED)?;
+    natives.table.set("ID_COLUMN", column::ID)?;
+    natives.table.set("HOST_METHODS", preview::METHODS)?;
+    world::add_natives(&mut natives)?;
     for (name, op) in [("hash", Ternary::Hash), ("noise", Ternary::Noise)] {
         natives
             .add(name, move |_, _, (a, b, c)| Ok(op.apply(number(&a, name)?, number(&b, name)?, number(&c, name)?)))?;
@@ -101,10 +117,17 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
     for kind in ["effect", "emitter", "beam"] {
         natives.add(kind, move |lua, state, keys: LuaValue| read::declare(lua, state, kind, keys))?;
     }
-    natives
-        .add("emit", |_, state, (name, _, values): (_, LuaValue, _)| emit::explain(&state.schema, &name, &values))?;
+    natives.add("emit", |_, state, (name, _, values): (_, LuaValue, _)| {
+        emit::explain(&state.schema, state.scope, &name, &values)
+    })?;
     let emit_names = emit_names.clone();
     natives.add_direct("emit", move |args, state| emit_names.get()?.emit(args, &mut state.lock()).map(|()| None))?;
+    natives.add("play", |_, state, (name, values, at): (_, _, Variadic<f64>)| {
+        let origin = if at.is_empty() { Origin::Instance } else { Origin::from_operands(true, &at) };
+        let (values, _) = data::from_lua(&values, &state.limits)?;
+        state.outbox.play(ChildPlay::new(&state.schema, state.scope, &text(&name, "play")?, values, origin)?);
+        Ok(())
+    })?;
     natives.add("signal", |_, state, (name, args)| {
         let name = text(&name, "signal")?;
         if state.outbox.admits_signal(&mut state.quota, &state.limits) {
@@ -117,9 +140,9 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
         state.outbox.stop = true;
         Ok(())
     })?;
-    for name in ["move_to", "teleport", "set", "send", "set_mask", "stop"] {
+    for name in preview::METHODS {
         natives.add(&format!("host_{name}"), move |_, state, args: (_, _, _)| {
-            command(state, name, args.into()).map(|command| state.push_command(command))
+            Command::new(state, name, args.into()).map(|command| state.push_command(command))
         })?;
     }
     natives.add_direct("host_move_to", |args, state| {
@@ -161,30 +184,6 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
     Ok(natives.table)
 }
 
-fn command(state: &mut CallbackState, name: &str, [a, b, c]: [LuaValue; 3]) -> Fallible<Command> {
-    Ok(match name {
-        "move_to" => Command::MoveTo(
-            [number(&a, name)?, number(&b, name)?],
-            (!c.is_nil()).then(|| number(&c, name)).transpose()?,
-        ),
-        "teleport" => Command::Teleport([number(&a, name)?, number(&b, name)?]),
-        "send" => Command::Send(text(&a, name)?, data::from_lua(&b, &state.limits)?.0),
-        "set" => {
-            let param = state.schema.param(&text(&a, name)?)?;
-            let value = match &b {
-                LuaValue::Table(_) => {
-                    Value::Color(read::color(&b).map_err(|problem| format!("'{}' {problem}", param.name))?)
-                }
-                plain => data::from_lua(plain, &state.limits)?.0,
-            };
-            param.write(&value, &mut vec![0.0; param.slot + param.width()])?;
-            Command::Set(param.name.clone(), value)
-        }
-        "set_mask" => Command::SetMask(state.schema.emitter(&text(&a, name)?)?, state.library.mask(&text(&b, name)?)?),
-        _ => Command::Stop,
-    })
-}
-
 /// Finds and compiles a module. Gives its number and its body, or nothing for the built-in `bit`.
 fn module(
     lua: &Lua,
@@ -193,16 +192,19 @@ fn module(
     name: &LuaValue,
 ) -> Result<(Option<usize>, Option<mlua::Function>), Fault> {
     let unplaced = Fault::unplaced;
-    let CallbackState { sources, limits, .. } = state;
+    let CallbackState { sources, limits, child_folder, .. } = state;
     let name = text(name, "require").map_err(unplaced)?.replace('\\', "/");
     let relative = name.starts_with("./") || name.starts_with("../");
     let caller = sources.caller(lua).filter(|_| relative);
     let folder = caller.map_or("", |place| folder_of(&sources.loaded[place.file].path));
     let stem = name.strip_suffix(".lua").or(name.strip_suffix(".luau")).unwrap_or(&name);
     let stem = if stem.contains('/') { stem.to_owned() } else { stem.replace('.', "/") };
-    let stem = Files::resolve(folder, &stem).map_err(unplaced)?;
-    let paths =
-        [".lua", ".luau", "/init.lua"].map(|ending| format!("{stem}{ending}").trim_start_matches('/').to_owned());
+    let mut paths = Vec::new();
+    for folder in [folder].into_iter().chain(child_folder.as_deref().filter(|_| !relative)) {
+        let stem = Files::resolve(folder, &stem).map_err(unplaced)?;
+        let endings = [".lua", ".luau", "/init.lua"];
+        paths.extend(endings.map(|ending| format!("{stem}{ending}").trim_start_matches('/').to_owned()));
+    }
     if name == "bit" && !sources.has_any(&paths) {
         return Ok((None, None));
     }

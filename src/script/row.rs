@@ -17,10 +17,13 @@ pub const DRAWS: usize = 5;
 pub const KILLED: usize = 6;
 pub const TELEPORTED: usize = 7;
 pub const EMITTED: usize = 8;
-pub const FIRST_ATTRIBUTE: usize = 9;
+/// These are filled only for the rules that have them.
+pub const NEIGHBOR_ROW: usize = 9;
+pub const FIRST_HIT: usize = 10;
+pub const FIRST_ATTRIBUTE: usize = FIRST_HIT + crate::ir::column::HIT.len();
 
 /// The slots that `host.lua` needs.
-pub const NAMED: [(&str, usize); 8] = [
+pub const NAMED: [(&str, usize); 9] = [
     ("ID", ID),
     ("INDEX", INDEX),
     ("U", U),
@@ -29,4 +32,5 @@ pub const NAMED: [(&str, usize); 8] = [
     ("KILLED", KILLED),
     ("TELEPORTED", TELEPORTED),
     ("EMITTED", EMITTED),
+    ("NEIGHBOR_ROW", NEIGHBOR_ROW),
 ];

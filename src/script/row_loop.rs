@@ -13,8 +13,8 @@ use super::{
     vm::Vm,
 };
 use crate::{
-    compile::{Attribute, AttributeKind},
-    ir::column::{AGE, LIFETIME},
+    compile::{Attribute, AttributeKind, Rule},
+    ir::column::{AGE, HIT, LIFETIME},
 };
 
 pub struct RowLoop {
@@ -22,6 +22,7 @@ pub struct RowLoop {
     pub has_machine_code: bool,
     /// The table that it hands to the rule.
     pub particle: Slot,
+    rule: Rule,
     /// The names that it gives values to before each call.
     used: Vec<String>,
     /// The names that the rule has used besides.
@@ -48,8 +49,21 @@ fn derived(name: &str, is_beam: bool) -> Option<String> {
     })
 }
 
+/// The Lua for a rule's arguments.
+fn arguments(rule: Rule) -> String {
+    match rule {
+        Rule::Update => format!("p, read({}), e", cell(row::DT)),
+        Rule::OnCollide => {
+            let fields =
+                HIT.iter().zip(row::FIRST_HIT..).map(|(name, slot)| format!("{name} = read({}), ", cell(slot)));
+            format!("p, {{ {} }}, e", fields.collect::<String>())
+        }
+        _ => "p, e".into(),
+    }
+}
+
 impl RowLoop {
-    pub fn new(vm: &Vm, emitter: usize, used: Vec<String>) -> mlua::Result<Self> {
+    pub fn new(vm: &Vm, emitter: usize, rule: Rule, used: Vec<String>) -> mlua::Result<Self> {
         let names = &vm.schema.emitters[emitter];
         let mut load = String::new();
         let mut save = String::new();
@@ -57,11 +71,12 @@ impl RowLoop {
             used.iter().filter_map(|name| Some(format!("derived.{name} = {} ", derived(name, names.is_beam)?))),
         );
 
-        let [kinds, offsets, plain, wanted] = [(); 4].map(|()| vm.lua.create_table());
-        let [kinds, offsets, plain, wanted] = [kinds?, offsets?, plain?, wanted?];
-        for (Attribute { name, kind, .. }, slot) in names.attributes().zip(FIRST_ATTRIBUTE..) {
+        let [kinds, offsets, columns, plain, wanted] = [(); 5].map(|()| vm.lua.create_table());
+        let [kinds, offsets, columns, plain, wanted] = [kinds?, offsets?, columns?, plain?, wanted?];
+        for (Attribute { name, kind, column }, slot) in names.attributes().zip(FIRST_ATTRIBUTE..) {
             kinds.raw_set(name, kind.name())?;
             offsets.raw_set(name, slot * SLOT_BYTES)?;
+            columns.raw_set(name, column)?;
             if used.iter().any(|used| used == name) && derived(name, names.is_beam).is_none() {
                 let field = format!("p['{name}']");
                 let at = cell(slot);
@@ -76,18 +91,20 @@ impl RowLoop {
             }
         }
 
-        let dt = row::DT * SLOT_BYTES;
-        let source = format!(include_str!("lua/rows.lua"), cell = row::CELL_BYTES, dt = dt, load = load, save = save);
+        let args = arguments(rule);
+        let source =
+            format!(include_str!("lua/rows.lua"), cell = row::CELL_BYTES, args = args, load = load, save = save);
         let chunk = sources::own_chunk(&vm.lua, "=[rows]", &sources::compile(&source)?, &vm.parts.hooks.environment)?;
         let make: Function = vm.parts.host.raw_get("particle")?;
         let (particle, derived, texts, numbers): (Table, Table, Table, Table) =
-            make.call((emitter, kinds, offsets, &vm.parts.particle_methods, names.is_beam, plain, &wanted))?;
+            make.call((emitter, kinds, offsets, columns, &vm.parts.particle_methods, names.is_beam, plain, &wanted))?;
         let now: Table = vm.parts.now.get(&vm.lua)?;
         let each_row: Function = chunk.call((now, &vm.parts.hooks.probe, derived, texts, numbers))?;
         Ok(Self {
             each_row: Slot::new(&vm.lua, each_row)?,
             particle: Slot::new(&vm.lua, particle)?,
             has_machine_code: false,
+            rule,
             used,
             wanted,
         })
@@ -105,7 +122,7 @@ impl RowLoop {
             used.extend_from_slice(&self.used);
             used.sort();
             used.dedup();
-            *self = Self::new(vm, emitter, used)?;
+            *self = Self::new(vm, emitter, self.rule, used)?;
         }
         Ok(has_news)
     }

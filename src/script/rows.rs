@@ -18,6 +18,7 @@ use crate::{
     diagnostic::Cause,
     effect::{FAR, FunctionId},
     ir::{Clock, Column, column::*},
+    neighbors::Neighborhood,
     store::Columns,
 };
 
@@ -30,13 +31,27 @@ pub struct Batch<'a> {
     /// No more than [`Batch::MOST`].
     pub places: &'a [usize],
     pub newborn: bool,
+    /// Whether its particles keep the starts of their paths.
+    pub collides: bool,
     pub clock: Clock,
     /// Decides the rule's draws.
     pub key: u64,
+    /// For the `update` of an emitter that has one. It is lent to the VM's callbacks.
+    pub neighborhood: Option<&'a mut Option<Box<Neighborhood>>>,
 }
 
 impl Batch<'_> {
     pub const MOST: usize = ROWS;
+
+    /// The slots that only some rules have, each with its column.
+    fn extras(&self) -> impl Iterator<Item = (usize, Column)> + use<> {
+        let hit = (row::FIRST_HIT..FIRST_ATTRIBUTE).zip(FIRST_HIT..).take(if self.rule == Rule::OnCollide {
+            HIT.len()
+        } else {
+            0
+        });
+        self.neighborhood.is_some().then_some((row::NEIGHBOR_ROW, NEIGHBOR_ROW)).into_iter().chain(hit)
+    }
 
     /// Adds to a column of each particle, by its row.
     fn add(&mut self, column: Column, change: impl Fn(usize) -> f32) {
@@ -74,12 +89,12 @@ pub struct Runner {
 }
 
 impl Runner {
-    fn new(vm: &Vm, emitter: usize) -> mlua::Result<Self> {
+    fn new(vm: &Vm, emitter: usize, rule: Rule) -> mlua::Result<Self> {
         let columns: Vec<Column> = vm.schema.emitters[emitter].attributes().map(|attribute| attribute.column).collect();
         let slots = FIRST_ATTRIBUTE + columns.len();
         let buffer = vm.lua.create_buffer_with_capacity(slots * SLOT_BYTES)?;
         Ok(Self {
-            current: RowLoop::new(vm, emitter, Vec::new())?,
+            current: RowLoop::new(vm, emitter, rule, Vec::new())?,
             buffer_slot: Slot::new(&vm.lua, &buffer)?,
             buffer,
             columns,
@@ -94,7 +109,7 @@ impl Runner {
         self.after[row::KILLED][row] != 0.0
     }
 
-    /// Whether the rule asked for births while it ran on one.
+    /// Whether the rule asked for births or a child while it ran on one.
     pub fn has_emitted(&self, row: usize) -> bool {
         self.after[row::EMITTED][row] != 0.0
     }
@@ -118,7 +133,9 @@ impl Runner {
         let Batch { columns, places, clock, .. } = batch;
         let number = |word: u32| f64::from(f32::from_bits(word));
         let others = [(row::INDEX, INDEX), (row::U, U), (row::STRAND, STRAND)];
-        for (slot, column) in others.into_iter().chain((FIRST_ATTRIBUTE..).zip(self.columns.iter().copied())) {
+        for (slot, column) in
+            others.into_iter().chain(batch.extras()).chain((FIRST_ATTRIBUTE..).zip(self.columns.iter().copied()))
+        {
             columns.gather(column, places, &mut self.before[slot], number);
         }
         columns.gather(ID, places, &mut self.before[row::ID], f64::from);
@@ -126,20 +143,21 @@ impl Runner {
         for (age, &place) in self.before[FIRST_ATTRIBUTE + AGE].iter_mut().zip(*places) {
             *age = clock.age(columns.word(BORN, place), *age as f32).into();
         }
-        self.hand_over(places.len());
+        self.hand_over(batch);
     }
 
-    /// Puts the first `rows` in Lua's buffer, as they were before the rule.
-    fn hand_over(&self, rows: usize) {
-        for (slot, cells) in self.before.iter().enumerate() {
-            self.buffer.write_bytes(slot * SLOT_BYTES, bytemuck::cast_slice(&cells[..rows]));
+    /// Puts a batch in Lua's buffer, as it was before the rule.
+    fn hand_over(&self, batch: &Batch) {
+        let usual = (0..row::NEIGHBOR_ROW).chain(FIRST_ATTRIBUTE..self.before.len());
+        for slot in usual.chain(batch.extras().map(|extra| extra.0)) {
+            self.buffer.write_bytes(slot * SLOT_BYTES, bytemuck::cast_slice(&self.before[slot][..batch.places.len()]));
         }
     }
 
     /// Writes back what the rule changed, with what follows from it.
     fn drain(&mut self, batch: &mut Batch) {
         let rows = batch.places.len();
-        for slot in (row::KILLED..FIRST_ATTRIBUTE).chain(self.used.iter().map(|number| FIRST_ATTRIBUTE + number)) {
+        for slot in (row::KILLED..=row::EMITTED).chain(self.used.iter().map(|number| FIRST_ATTRIBUTE + number)) {
             self.after[slot] = bytemuck::cast(self.buffer.read_bytes::<SLOT_BYTES>(slot * SLOT_BYTES));
         }
         if batch.rule == Rule::OnDeath {
@@ -160,6 +178,9 @@ impl Runner {
         }
         if batch.rule == Rule::Update {
             self.record_changes(batch);
+        }
+        if matches!(batch.rule, Rule::Update | Rule::OnCollide) {
+            self.record_teleports(batch);
         }
     }
 
@@ -190,7 +211,13 @@ impl Runner {
                 batch.add(change, |row| side(new, row) - side(old, row));
             }
         }
+    }
+
+    fn record_teleports(&self, batch: &mut Batch) {
         for (&place, _) in batch.places.iter().zip(&self.after[row::TELEPORTED]).filter(|each| *each.1 != 0.0) {
+            if batch.collides {
+                batch.columns.set(PREVIOUS_X, place, f32::NAN);
+            }
             batch.columns.set(JUMPS, place, batch.columns.get(JUMPS, place) + 1.0);
             batch.columns.set(MOVED_X, place, 0.0);
             batch.columns.set(MOVED_Y, place, 0.0);
@@ -207,19 +234,28 @@ impl Vm {
         mut batch: Batch,
     ) -> Result<&'a Runner, Diagnostic> {
         let place = self.place(batch.function);
-        let made = runner.take().map_or_else(|| self.own(|| Runner::new(self, batch.emitter)), Ok);
+        let made = runner.take().map_or_else(|| self.own(|| Runner::new(self, batch.emitter, batch.rule)), Ok);
         let runner = runner.insert(made.map_err(|error| self.failed(&error, place))?);
         self.state.lock().rule_key = batch.key;
         runner.fill(&batch);
-        match self.run_rows(context, runner, &runner.current, &batch, 0..batch.places.len()) {
+        self.exchange_neighborhood(&mut batch);
+        let outcome = match self.run_rows(context, runner, &runner.current, &batch, 0..batch.places.len()) {
             Err(error) if error.cause() == Cause::Script && runner.current.holds_a_wrong_value(self, batch.emitter) => {
-                return Err(self.find_wrong_write(context, runner, &batch));
+                Err(self.find_wrong_write(context, runner, &batch))
             }
-            other => other?,
-        }
+            other => other,
+        };
+        self.exchange_neighborhood(&mut batch);
+        outcome?;
         self.own(|| runner.learn(self, batch.emitter)).map_err(|error| self.failed(&error, place))?;
         runner.drain(&mut batch);
         Ok(runner)
+    }
+
+    fn exchange_neighborhood(&self, batch: &mut Batch) {
+        if let Some(neighborhood) = &mut batch.neighborhood {
+            std::mem::swap(*neighborhood, &mut self.state.lock().world.neighborhood);
+        }
     }
 
     fn run_rows(
@@ -231,11 +267,11 @@ impl Vm {
         rows: Range<usize>,
     ) -> Result<(), Diagnostic> {
         let [first, last] = [rows.start, rows.end - 1].map(|row| Arg::Number((CELL_BYTES * row) as f64));
-        let [updating, spawning] = [Rule::Update, Rule::Spawn].map(|rule| Arg::Bool(batch.rule == rule));
+        let spawning = Arg::Bool(batch.rule == Rule::Spawn);
         let called = self.call_for(context, self.place(batch.function), |vm, e| {
             let [rule, particle, e, buffer] =
                 [&vm.functions[batch.function.0].slot, &with.particle, e, &runner.buffer_slot].map(Arg::Slot);
-            let args = [rule, particle, e, buffer, first, last, updating, spawning];
+            let args = [rule, particle, e, buffer, first, last, spawning];
             vm.stack.call(&with.each_row, &vm.parts.on_error, &args)
         });
         called.map(drop)
@@ -246,9 +282,9 @@ impl Vm {
         let place = self.place(batch.function);
         let checked = self.own(|| {
             let offset: usize = self.parts.now.get::<Table>(&self.lua)?.raw_get("row")?;
-            Ok((offset / CELL_BYTES, RowLoop::new(self, batch.emitter, Vec::new())?))
+            Ok((offset / CELL_BYTES, RowLoop::new(self, batch.emitter, batch.rule, Vec::new())?))
         });
-        runner.hand_over(batch.places.len());
+        runner.hand_over(batch);
         let again = checked
             .map_err(|error| self.failed(&error, place))
             .and_then(|(row, checked)| self.run_rows(context, runner, &checked, batch, row..row + 1));

@@ -16,6 +16,7 @@ use super::{
     state::CallbackState,
     vm::{Parts, Vm},
     watchdog::Watchdog,
+    world::SharedTable,
 };
 use crate::clock::Budget;
 
@@ -95,7 +96,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     let host_body = own_chunk(&lua, "=[host]", &CODE[1], &environment)?;
     let host: Table = host_body.call(&native)?;
     let primitives: Table = host.get("primitives")?;
-    for name in ["hash", "noise", "parse_color", "effect", "emitter", "beam"] {
+    for name in ["hash", "noise", "parse_color", "field", "effect", "emitter", "beam"] {
         primitives.set(name, native.get::<Function>(name)?)?;
     }
     name_all(&globals, "")?;
@@ -114,6 +115,9 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     let libraries = LIBRARIES.into_iter().chain(["fx"]).map(|name| globals.get(name));
     hooks.barrier.watch_libraries(&libraries.collect::<mlua::Result<Vec<Table>>>()?)?;
 
+    let shared = lua.create_table()?;
+    state.lock().world.shared = Some(SharedTable::new(shared.clone(), prelude.get("make_field")?));
+
     let on_error = {
         let state = state.clone();
         lua.create_function(move |lua, error: Value| {
@@ -129,6 +133,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         natives: kept,
         now: Slot::new(&lua, host.get::<Table>("now")?)?,
         own_chunks: [host_body, prelude_body],
+        shared: Slot::new(&lua, shared)?,
         argument: Slot::new(&lua, false)?,
         host,
         particle_methods: prelude.get("particle")?,

@@ -4,9 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use rand::rngs::SmallRng;
 
-use super::{library::Library, messages::Fault, sources::Sources};
+use super::{library::Library, messages::Fault, preview::Command, sources::Sources, world::WorldView};
 use crate::{
-    Limits, Mask, Value,
+    Limits,
     clock::Stopwatch,
     compile::{Place, Schema},
     effect::{Outbox, SignalQuota},
@@ -16,8 +16,12 @@ pub struct CallbackState {
     pub limits: Limits,
     pub sources: Sources,
     pub library: Library,
+    /// While a child's file runs, its folder, where its modules may be.
+    pub child_folder: Option<String>,
+    pub world: WorldView,
     pub schema: Arc<Schema>,
-    /// These three are the current instance's, or its effect's, while Lua runs.
+    /// These four are the current instance's, or its effect's, while Lua runs.
+    pub scope: usize,
     pub outbox: Outbox,
     pub rng: SmallRng,
     pub quota: SignalQuota,
@@ -29,17 +33,6 @@ pub struct CallbackState {
     pub printed: u32,
     /// The last error to reach a call from Rust.
     pub fault: Option<Fault>,
-}
-
-/// What a preview's `drive` asks for, as a host would.
-#[derive(Debug)]
-pub enum Command {
-    MoveTo([f64; 2], Option<f64>),
-    Teleport([f64; 2]),
-    Set(String, Value),
-    Send(String, Value),
-    SetMask(usize, Mask),
-    Stop,
 }
 
 impl CallbackState {

@@ -71,6 +71,8 @@ pub(super) struct Parts {
     pub own_chunks: [Function; 2],
     pub particle_methods: Table,
     pub instance_methods: Table,
+    /// `e.shared`.
+    pub shared: Slot,
     /// For an argument that is made afresh for each call.
     pub argument: Slot,
 }

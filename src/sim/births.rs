@@ -31,6 +31,8 @@ pub struct Emitting<'a> {
     /// Seconds in a step, and the time from which nothing is emitted.
     pub step: f64,
     pub until: f64,
+    /// What the counts of its keys are multiplied by.
+    pub quality: f64,
     /// How many of the `emit` calls in the instance's outbox are for this step.
     pub emits: usize,
 }
@@ -49,17 +51,25 @@ pub struct Births {
 }
 
 impl Emitting<'_> {
+    /// A burst or a population at its quality.
+    #[inline]
+    fn reduced(&self, count: u64) -> u64 {
+        /// A product that rounding has put just past a whole number is that number.
+        const JUST_UNDER: f64 = 1.0 - 1e-7;
+        if self.quality == 1.0 { count } else { (count as f64 * self.quality * JUST_UNDER).ceil() as u64 }
+    }
+
     /// Calls `each` with the count of each burst.
     #[inline]
     fn bursts(&self, keys: &Keys, emitter_key: u64, mut each: impl FnMut(u64)) {
         let mut fired = 0;
-        self.emitter.schedule.bursts(self.instance.steps, self.step, self.until, |count| {
+        self.emitter.schedule.bursts(self.instance, self.until, |count| {
             let count = count.unwrap_or(keys.one(Key::Burst));
             let key = Phase::Placement.key(random::combine(emitter_key, self.instance.steps));
             let draw = random::draw(random::stream(key, u32::MAX), fired);
             let count = (count as u64).saturating_add(u64::from(f64::from(draw) < count.fract()));
             fired += u32::from(count > 0);
-            each(count);
+            each(self.reduced(count));
         });
     }
 
@@ -78,26 +88,29 @@ impl Emitting<'_> {
         let most = emitter.max_particles as u64;
         let mut births = Births::default();
         self.bursts(keys, state.key, |count| births.at_start = births.at_start.saturating_add(count));
-        if let Some(window) = emitter.schedule.window((instance.steps - 1) as i64 as f64 * step, step, self.until) {
+        if let Some(window) = emitter.schedule.window(instance.start_time(), step, self.until) {
             if keys.one(Key::Population) > 0.0 {
-                let wanted = (keys.one(Key::Population) as u64).min(most);
+                let wanted = self.reduced(keys.one(Key::Population) as u64).min(most);
                 births.population = wanted.saturating_sub(alive).saturating_sub(births.at_start);
                 births.at_start += births.population;
             }
-            let per_pixel = keys.one(Key::RateOverDistance);
-            births.streams[0] = Stream::new(keys.one(Key::Rate), window.clone(), &mut state.due[0]);
+            let [rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
+            births.streams[0] = Stream::new(rate, window.clone(), &mut state.due[0]);
             if per_pixel > 0.0 {
                 let speed = instance.track.from.position.distance(instance.track.to.position) / step;
                 births.streams[1] = Stream::new(per_pixel * speed, window, &mut state.due[1]);
             }
-            births.flows = keys.one(Key::Rate) > 0.0 || per_pixel > 0.0;
+            births.flows = rate > 0.0 || per_pixel > 0.0;
         }
         state.torn |= !births.flows | instance.track.teleported;
         births.at_start = self.emit_calls().fold(births.at_start, |sum, emit| sum.saturating_add(emit.count as u64));
 
         let total = births.at_start.saturating_add(births.streams[0].count).saturating_add(births.streams[1].count);
         births.count = total as usize;
-        if alive.saturating_add(total) > most || total > world.room() as u64 || mask(emitter, state).is_some() {
+        if alive.saturating_add(total) > most
+            || total > world.room(instance.controls.priority) as u64
+            || mask(emitter, state).is_some()
+        {
             let kept = self.make_room(total, shared, world);
             births.skipped = kept.start;
             births.count = (kept.end - kept.start) as usize;
@@ -114,7 +127,7 @@ impl Emitting<'_> {
         }
         let alive = shared.store.span(span).alive() as u64;
         let most = self.emitter.max_particles as u64;
-        let room = world.room() as u64;
+        let room = world.room(self.instance.controls.priority) as u64;
         let recycles = self.emitter.recycles && alive.saturating_add(total).min(most).saturating_sub(alive) <= room;
         let kept = total.min(if recycles { most } else { most.saturating_sub(alive).min(room) });
         let counts = &mut shared.counts;
@@ -149,7 +162,7 @@ impl Emitting<'_> {
             row: buffer.parents.len() as u32,
             born: instance.steps as u32 - 1,
             position: (if emitter.local { DVec2::ZERO } else { instance.track.to.position }).as_vec2().into(),
-            facing: instance.track.to.rotation as f32,
+            aim: instance.track.to.rotation as f32,
             ..Newborn::default()
         };
         buffer.parents.push(Parent { span: instance.span, count: births.count, key: state.step_key(instance.steps) });
@@ -272,7 +285,7 @@ impl Adder<'_> {
         if instance.track.from != instance.track.to && !emitter.local {
             let pose = instance.track.at(delay / step);
             newborn.position = pose.position.as_vec2().into();
-            newborn.facing = pose.rotation as f32;
+            newborn.aim = pose.rotation as f32;
         }
         self.push(newborn);
     }

@@ -1,16 +1,14 @@
-//! The fourth phase of a step: `on_death` runs, the dead give up their places, and trails follow the living.
+//! The fifth phase of a step: `on_death` runs, the dead give up their places, and trails follow the living.
 
 use super::{
     departures::{linger, rewind_the_old},
     emitter::EmitterShared,
     loaded::Loaded,
+    moment::plain_moment,
     step::Step,
     trails,
 };
-use crate::effect::{
-    Pass,
-    look::{Moment, Placement},
-};
+use crate::effect::Pass;
 
 /// `load` is what the emitter counts for in the runtime's total.
 pub fn deaths(step: &mut Step, index: usize, load: usize) {
@@ -37,8 +35,10 @@ pub fn deaths(step: &mut Step, index: usize, load: usize) {
 fn run_on_death(step: &mut Step, index: usize) {
     let Loaded { effect, emitters, spans, .. } = step.loaded;
     let EmitterShared { store, programs, .. } = &mut emitters[index];
-    for span in programs.passes[Pass::OnDeath as usize].queue.spans() {
-        rewind_the_old(store, span, &effect.emitters[index], step.instances[spans.owners[span]].clock(step.world));
+    let emitter = &effect.emitters[index];
+    // Collision has done this already.
+    for span in programs.passes[Pass::OnDeath as usize].queue.spans().take_while(|_| emitter.collision.is_none()) {
+        rewind_the_old(store, span, emitter, step.instances[spans.owners[span]].clock());
     }
     step.run_pass(index, Pass::OnDeath);
     step.work.dead_parents.drain(..).for_each(|parent| linger(&mut step.loaded.emitters[index], parent));
@@ -49,26 +49,34 @@ fn extend_trails(step: &mut Step, index: usize, load: usize) {
     let emitter = &effect.emitters[index];
     let shared = &mut emitters[index];
     let Some(trail) = &emitter.trail else { return };
-    let room = (step.world.room() + load).saturating_sub(shared.load());
-    let mut growth = trails::Growth::new(trail, step.world.step, room);
+    let elsewhere = (step.world.live + step.world.freed + shared.load()).saturating_sub(load);
+    let limit = step.world.limits.particles;
+    let growth_of = |span: usize| {
+        let instance = &step.instances[spans.owners[span]];
+        let room =
+            limit.saturating_add(step.world.priorities.below(instance.controls.priority)).saturating_sub(elsewhere);
+        trails::Growth::new(trail, trails::spacing(instance, step.world), room)
+    };
 
-    let queue = &mut step.work.trail_queue;
-    let details = shared.looks.details(emitter, step.world, false);
+    let queue = &mut step.work.details_queue;
+    let details = shared.looks.details(emitter, false);
     for span in shared.programs.passes[Pass::Update as usize].queue.spans() {
-        let now = step.instances[spans.owners[span]].steps as u32;
         let state = &mut shared.states[span];
-        let moment =
-            Moment { now, lag: 0.0, fade: 1.0, intensity: 1.0, forces: state.forces, placement: Placement::IDENTITY };
-        queue.push(span, moment.words(), details);
+        queue.push(span, plain_moment(&step.instances[spans.owners[span]], state).words(), details);
         state.trails.get_or_insert_default().begin_step();
     }
+    let mut grown = 0;
     step.world.cpu.read(queue, &shared.store, &mut step.work.launch, |record| {
-        if let Some(trails) = &mut shared.states[queue.span(record.segment)].trails {
-            trails.follow(record, &shared.store.columns, &mut shared.trail_pool, &mut growth);
+        let span = queue.span(record.segment);
+        if let Some(trails) = &mut shared.states[span].trails {
+            trails.follow(record, &shared.store.columns, &mut shared.trail_pool, growth_of(span), &mut grown);
         }
     });
     for span in queue.spans() {
-        shared.states[span].trails.iter_mut().for_each(|trails| trails.end_step(&mut shared.trail_pool, &growth));
+        shared.states[span]
+            .trails
+            .iter_mut()
+            .for_each(|trails| trails.end_step(&mut shared.trail_pool, growth_of(span)));
     }
     queue.clear();
 }

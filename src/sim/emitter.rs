@@ -2,20 +2,24 @@
 
 use std::time::Duration;
 
+use glam::Vec2;
+
 use super::{
     beam::BeamState,
+    host_texture::HostTexture,
     keys::KeyFunctions,
     looks::Looks,
     programs::Programs,
     selection::Selection,
-    spawn_buffer::{SpawnBuffer, usual_words},
+    spawn_buffer::{ALL, SpawnBuffer, usual_words},
     trails::{TrailPool, Trails},
 };
 use crate::{
     Mask,
     compile::Names,
-    effect::{Emitter, Forces, Key},
+    effect::{Allowances, Emitter, Forces, Key, Pass},
     ir::column,
+    neighbors::Neighborhood,
     random,
     store::{Run, SpanId, Store},
     threads::ThreadPool,
@@ -32,6 +36,10 @@ pub struct EmitterShared {
     /// By span.
     pub(super) states: Vec<EmitterState>,
     pub(super) spawn: SpawnBuffer,
+    /// Copies of the particles that wait for `on_collide`, in one span.
+    pub(super) contacts: Store,
+    /// It is taken only while the VM has it.
+    pub(super) neighborhood: Option<Box<Neighborhood>>,
     pub(super) keys: KeyFunctions,
     pub programs: Programs,
     pub(super) selection: Selection,
@@ -45,11 +53,18 @@ pub struct EmitterShared {
     pub(super) point_count: usize,
     /// Whether a particle may have become endless in this step.
     pub(super) made_endless: bool,
-    /// Whether one has been found far from the origin since an instance was last recorded.
-    pub(super) found_far: bool,
+    /// What its programs are to allow for, from when an instance is next recorded.
+    pub(super) wanted: Allowances,
     /// The [departing](super::departures) of all spans. They are live in the store, and count for nothing else.
     pub(super) departing: usize,
     pub counts: Counts,
+}
+
+pub(super) struct PassParts<'a> {
+    pub store: &'a mut Store,
+    pub programs: &'a mut Programs,
+    pub neighborhood: &'a mut Option<Box<Neighborhood>>,
+    pub counts: &'a mut Counts,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -81,8 +96,11 @@ pub(super) struct EmitterState {
     pub due: [f64; 2],
     /// What decides its draws, together with the step.
     pub key: u64,
-    /// The host's, in place of the emitter's shape.
+    /// If it collides, its `gravity` key in this step.
+    pub gravity: Vec2,
+    /// The host's, in place of the emitter's shape and texture.
     pub mask: Option<Mask>,
+    pub texture: Option<Box<HostTexture>>,
     pub trails: Option<Box<Trails>>,
     pub beam: Option<Box<BeamState>>,
 }
@@ -97,7 +115,11 @@ impl EmitterState {
 
 impl EmitterShared {
     pub(super) fn new(emitter: &Emitter, names: &Names) -> Self {
+        let mut contacts = Store::new(usual_words(emitter, names));
+        contacts.add_span(ALL);
         Self {
+            contacts,
+            neighborhood: emitter.moves_first().then(Box::default),
             store: Store::new(usual_words(emitter, names)),
             points: Store::new(usual_words(emitter, names)),
             store_is_used: false,
@@ -113,7 +135,7 @@ impl EmitterShared {
             unborn: 0,
             point_count: 0,
             made_endless: false,
-            found_far: false,
+            wanted: Allowances::default(),
             departing: 0,
             counts: Counts::default(),
         }
@@ -136,7 +158,8 @@ impl EmitterShared {
         let state = &mut self.states[span];
         self.departing -= state.departing as usize;
         state.trails.take().into_iter().for_each(|trails| self.trail_pool.take_back(*trails, is_last));
-        *state = EmitterState { layer: state.layer, key: state.key, mask: state.mask.take(), ..Default::default() };
+        let EmitterState { layer, key, mask, texture, .. } = std::mem::take(state);
+        *state = EmitterState { layer, key, mask, texture, ..Default::default() };
     }
 
     /// Copies newborns from the spawn buffer to places that have been made for them.
@@ -156,11 +179,31 @@ impl EmitterShared {
         self.store.alive() - self.departing + self.unborn + self.point_count + self.trail_pool.points()
     }
 
-    /// The same for one, between steps.
+    pub(super) fn living(&self, span: SpanId) -> usize {
+        self.store.span(span).alive() - self.states[span].departing as usize
+    }
+
+    /// The same as [`Self::load`] for one, between steps.
     pub(super) fn load_of(&self, span: SpanId) -> usize {
         let trails = self.states[span].trails.as_ref().map_or(0, |trails| trails.points());
-        let living = self.store.span(span).alive() - self.states[span].departing as usize;
-        living + self.points.span(span).places().len() + trails
+        self.living(span) + self.points.span(span).places().len() + trails
+    }
+
+    /// The store that a pass runs on, with what else running it needs.
+    #[inline]
+    pub(super) fn parts_for(&mut self, pass: Pass) -> PassParts<'_> {
+        let store = match pass {
+            Pass::Point => &mut self.points,
+            Pass::OnCollide => &mut self.contacts,
+            _ if pass.is_for_newborns() => &mut self.spawn.store,
+            _ => &mut self.store,
+        };
+        PassParts {
+            store,
+            programs: &mut self.programs,
+            neighborhood: &mut self.neighborhood,
+            counts: &mut self.counts,
+        }
     }
 
     /// The particles, or a beam's points.

@@ -1,6 +1,6 @@
 //! Runs all that has been recorded for an effect. That is usually once a step, when all its instances have been.
 
-use super::{deaths::deaths, spawn::spawn, step::Step, update::update};
+use super::{collision::collide, deaths::deaths, spawn::spawn, step::Step, update::update};
 use crate::clock::Stopwatch;
 
 #[inline(never)]
@@ -13,6 +13,7 @@ pub fn flush(step: &mut Step) {
         let load = step.loaded.emitters[emitter].load();
         spawn(step, emitter);
         update(step, emitter);
+        collide(step, emitter);
         deaths(step, emitter, load);
 
         let shared = &mut step.loaded.emitters[emitter];

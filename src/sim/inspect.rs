@@ -2,7 +2,7 @@
 
 use super::{
     departures::is_departing,
-    instance::{Instance, Status},
+    instance::Instance,
     loaded::Loaded,
     moment::Shown,
     world::{Units, World},
@@ -34,6 +34,7 @@ pub(super) type Details = [f32; detail::FRAME + 1];
 /// A live particle after the last step, in the script's own units and its emitter's space.
 #[derive(Clone, Copy)]
 pub struct Particle<'a> {
+    label: &'a str,
     names: &'a Names,
     strings: &'a Strings,
     columns: &'a Columns,
@@ -45,9 +46,9 @@ pub struct Particle<'a> {
 }
 
 impl<'a> Particle<'a> {
-    /// The name of its emitter or beam.
+    /// The name of its emitter or beam. A child's comes after the child's own, as in `boom/flash`.
     pub fn emitter(&self) -> &'a str {
-        &self.names.name
+        self.label
     }
 
     /// What it is.
@@ -119,8 +120,8 @@ impl Loaded {
         let shared = &self.emitters[index];
         let shown = Shown { effect: &self.effect, emitter, instance, state: &shared.states[instance.span] };
         let mut queue = Queue::default();
-        let moment = shown.moment(0.0, world, Units::PIXELS);
-        queue.push(instance.span, moment.words(), shared.looks.details(emitter, world, of_points));
+        let moment = shown.moment(0.0, Units::PIXELS);
+        queue.push(instance.span, moment.words(), shared.looks.details(emitter, of_points));
         let store = if of_points { &shared.points } else { &shared.store };
         world.cpu.read(&queue, store, &mut LaunchMemory::default(), |record| {
             for lane in set_bits(record.mask) {
@@ -129,9 +130,12 @@ impl Loaded {
         });
     }
 
-    pub fn inspect(&self, instance: &Instance, world: &World, visit: &mut dyn FnMut(&Particle)) {
-        for (index, shared) in self.emitters.iter().enumerate().filter(|_| instance.status == Status::Playing) {
+    /// `prefix` goes before its emitters' names.
+    pub fn inspect(&self, instance: &Instance, prefix: &str, world: &World, visit: &mut dyn FnMut(&Particle)) {
+        for index in instance.emitters.clone().filter(|_| instance.is_showing()) {
+            let shared = &self.emitters[index];
             let names = &self.effect.schema.emitters[index];
+            let label = &format!("{prefix}{}", names.name);
             let kinds = match self.effect.emitters[index].beam {
                 None => &[ParticleKind::Particle][..],
                 Some(beam) if beam.nodes == 0 => &[ParticleKind::Point],
@@ -151,11 +155,12 @@ impl Loaded {
                     let id = if names.is_beam { low.into() } else { next_id.wrapping_sub(behind.into()) };
                     let strings = &self.effect.schema.strings;
                     visit(&Particle {
+                        label,
                         names,
                         strings,
                         columns,
                         place,
-                        clock: instance.clock(world),
+                        clock: instance.clock(),
                         kind,
                         id,
                         details,

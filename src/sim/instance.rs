@@ -1,17 +1,22 @@
 //! One playing of an effect. Its particles are in its emitters' stores.
 
+use std::{ops::Range, time::Duration};
+
 use slotmap::DefaultKey;
 use smallvec::SmallVec;
 
 use super::{
+    family::Family,
+    timeline::Timeline,
     track::{Pose, Track},
     world::World,
 };
 use crate::{
-    Diagnostic, Limits, Value,
+    Diagnostic, InstanceId, Limits, Value,
     clock::Budget,
-    effect::{Effect, SignalQuota},
+    effect::{Definition, Effect, SignalQuota},
     ir::{Clock, Fields},
+    level::Rect,
     script::{InstanceContext, ScriptState},
     store::SpanId,
 };
@@ -38,34 +43,94 @@ pub struct Instance {
     /// Whether the preview's `drive` runs, and whether it may move the instance.
     pub driven: bool,
     pub drive_moves: bool,
+    /// Whether it moves once a step, as a preview moves it, and not once a frame.
+    pub moves_by_steps: bool,
     /// Whether it is listed for this step's delivery.
     pub(super) is_listed: bool,
-    pub layer_offset: i32,
+    /// Whether it has been made ready for its first step.
+    pub(super) has_begun: bool,
+    /// Whether it sat out the step before its last.
+    pub(super) has_missed_steps: bool,
+    /// Whether it waits until it is in view again.
+    pub is_out_of_view: bool,
+    pub controls: Controls,
     pub effect: DefaultKey,
+    /// Its place among the effect's definitions and scopes, and the emitters of that.
+    pub(super) scope: usize,
+    pub(super) emitters: Range<usize>,
     pub(super) span: SpanId,
     /// The share of a step that it was being drawn behind by, as it was paused.
     pub paused: Option<f32>,
     pub(super) steps: u64,
+    /// The number of the runtime's step in which it took its last.
+    pub last_step: u64,
+    /// Steps of prewarming that it has yet to take.
+    pub(super) prewarm_left: u64,
+    pub(super) timeline: Timeline,
+    /// The time at which it is to stop, and that before which it is sure to go on unless it has.
+    pub(super) duration: f64,
+    pub(super) lasts_until: f64,
     /// The time at which it stopped.
     pub(super) stopped: Option<f64>,
     pub(super) fault: Option<Box<Fault>>,
     pub track: Track,
-    /// Left, top, right and bottom.
-    pub bounds: [f64; 4],
     pub(super) seed: u64,
     pub params: SmallVec<[f64; 4]>,
     pub(super) inbox: Vec<Message>,
     pub(super) script: ScriptState,
+    pub family: Family,
     pub(super) inbox_bytes: usize,
-    /// How many of the steps were prewarming.
-    pub(super) prewarmed: u64,
+    /// How many times its preview's `drive` has run for a step.
+    pub(super) driven_steps: u64,
+    /// What its family's prewarming has taken in earlier updates.
+    pub(super) prewarm_time: Duration,
     /// Whether its endless particles have been removed since it stopped.
     pub(super) lost_the_endless: bool,
     /// What has been set, to be set again after a reload.
     pub(super) settings: Vec<Setting>,
+    /// The host's id for it, or for the instance that it is under.
     pub id: DefaultKey,
     /// Where it was as it was paused.
     pub paused_at: Pose,
+    /// How far from the view it may be before it pauses, if it is to.
+    pub view_margin: Option<f64>,
+    pub resting_extent: Option<RestingExtent>,
+}
+
+/// What the host sets for an instance, and so for all its children.
+#[derive(Clone, Copy)]
+pub struct Controls {
+    pub is_visible: bool,
+    pub is_told_to_stop: bool,
+    pub layer_offset: i32,
+    pub priority: i32,
+    pub time_scale: f64,
+    pub bounds: Rect,
+    /// Set if it has batches of its own.
+    pub drawn_alone: Option<InstanceId>,
+}
+
+impl Default for Controls {
+    fn default() -> Self {
+        Self {
+            is_visible: true,
+            is_told_to_stop: false,
+            layer_offset: 0,
+            priority: 0,
+            time_scale: 1.0,
+            bounds: Rect::between([0.0, 0.0].into(), [1280.0, 720.0].into()),
+            drawn_alone: None,
+        }
+    }
+}
+
+/// What an instance and its children covered, in the host's units, when they were last found not to be stepping.
+#[derive(Clone, Copy)]
+pub struct RestingExtent {
+    pub area: Rect,
+    /// It holds for as long as these do.
+    pub pose: Pose,
+    pub last_step: u64,
 }
 
 pub(super) struct Setting {
@@ -83,52 +148,102 @@ pub(super) struct Fault {
 }
 
 impl Instance {
-    pub(super) fn new(effect: DefaultKey, span: SpanId, params: &[f64], pose: Pose, seed: u64) -> Self {
+    /// It is yet to be [defined](super::Loaded::define).
+    pub(super) fn new(effect: DefaultKey, pose: Pose, seed: u64, world: &World) -> Self {
         Self {
             status: Status::Playing,
             driven: false,
             drive_moves: true,
+            moves_by_steps: false,
             is_listed: false,
-            layer_offset: 0,
+            has_begun: false,
+            has_missed_steps: false,
+            is_out_of_view: false,
+            controls: Controls::default(),
             effect,
-            span,
+            scope: 0,
+            emitters: 0..0,
+            span: 0,
             paused: None,
             steps: 0,
+            last_step: 0,
+            prewarm_left: 0,
+            timeline: Timeline::new(world.step),
+            duration: f64::INFINITY,
+            lasts_until: f64::INFINITY,
             stopped: None,
             fault: None,
             track: Track::new(pose),
-            bounds: [0.0; 4],
             seed,
-            params: params.into(),
+            params: SmallVec::new(),
             inbox: Vec::new(),
             script: ScriptState::new(seed),
+            family: Family::default(),
             inbox_bytes: 0,
-            prewarmed: 0,
+            driven_steps: 0,
+            prewarm_time: Duration::ZERO,
             lost_the_endless: false,
             settings: Vec::new(),
             id: DefaultKey::default(),
             paused_at: pose,
+            view_margin: None,
+            resting_extent: None,
         }
     }
 
     #[inline]
-    pub fn time(&self, world: &World) -> f64 {
-        self.steps as i64 as f64 * world.step
+    pub(super) fn definition<'a>(&self, effect: &'a Effect) -> &'a Definition {
+        &effect.definitions[self.scope]
     }
 
     /// At the end of its last step, which during a step is that one.
     #[inline]
-    pub(super) fn clock(&self, world: &World) -> Clock {
-        Clock { now: self.steps as u32, step: world.step }
+    pub fn time(&self) -> f64 {
+        self.timeline.time_after(self.steps)
+    }
+
+    /// At the start of that step.
+    #[inline]
+    pub(super) fn start_time(&self) -> f64 {
+        self.timeline.time_after(self.steps - 1)
+    }
+
+    /// Seconds in that step.
+    #[inline]
+    pub(super) fn step(&self) -> f64 {
+        self.timeline.step
+    }
+
+    #[inline]
+    pub(super) fn clock(&self) -> Clock {
+        Clock { now: self.steps as u32, step: self.step() }
+    }
+
+    /// Whether it has particles that are to be seen. It has none until it has prewarmed.
+    #[inline]
+    pub fn is_showing(&self) -> bool {
+        self.status == Status::Playing && self.prewarm_left == 0
+    }
+
+    /// Whether it has nothing to do that can't wait until it is in view.
+    pub fn can_wait(&self) -> bool {
+        self.steps > 0 && self.prewarm_left == 0 && self.inbox.is_empty() && !self.controls.is_told_to_stop
+    }
+
+    /// Its [`RestingExtent`], if that still holds.
+    #[inline]
+    pub fn extent_at_rest(&self) -> Option<Rect> {
+        let holds = |extent: &&RestingExtent| extent.last_step == self.last_step && extent.pose == self.track.latest;
+        self.resting_extent.as_ref().filter(holds).map(|extent| extent.area)
     }
 
     #[inline]
     fn fields(&self, world: &World) -> Fields {
-        let Track { to: Pose { position, rotation, scale }, velocity, .. } = self.track;
-        let [left, top, right, bottom] = self.bounds;
+        let Track { to: Pose { position, rotation, scale, facing }, velocity, .. } = self.track;
+        let Rect { min, max } = self.controls.bounds;
         let seed = f64::from(self.seed as u32 & 0xff_ffff);
         [
-            self.time(world),
+            self.time(),
             position.x,
             position.y,
             rotation,
@@ -136,10 +251,13 @@ impl Instance {
             velocity.x,
             velocity.y,
             seed,
-            left,
-            top,
-            right,
-            bottom,
+            facing,
+            world.quality,
+            self.step(),
+            min.x,
+            min.y,
+            max.x,
+            max.y,
             0.0,
         ]
     }
@@ -151,7 +269,8 @@ impl Instance {
         quota: &'a mut SignalQuota,
         budget: &'a mut Budget,
     ) -> InstanceContext<'a> {
-        InstanceContext { fields: self.fields(world), script: &mut self.script, params: &self.params, quota, budget }
+        let fields = self.fields(world);
+        InstanceContext { fields, scope: self.scope, script: &mut self.script, params: &self.params, quota, budget }
     }
 
     /// Sets a param. A preview only stands in for the host, so it gives way once the host has set the same one.
@@ -160,7 +279,7 @@ impl Instance {
         if !by_host && known.as_ref().is_some_and(|setting| setting.by_host) {
             return Ok(());
         }
-        effect.schema.param(name)?.write(&value, &mut self.params)?;
+        effect.schema.scopes[self.scope].param(name)?.write(&value, &mut self.params)?;
         match known {
             Some(setting) => *setting = Setting { name: std::mem::take(&mut setting.name), value, by_host },
             None => self.settings.push(Setting { name: name.to_owned(), value, by_host }),
@@ -198,6 +317,10 @@ impl Instance {
         self.inbox_bytes = 0;
         self.script = ScriptState::new(self.seed);
         self.lost_the_endless = false;
+        self.prewarm_left = 0;
+        self.resting_extent = None;
+        self.family.children = 0;
+        self.family.descendants = 0;
     }
 
     /// Whether what an emitter reports for it still counts.

@@ -84,7 +84,7 @@ impl<'c> Caller<'_, 'c> {
     #[inline(always)]
     pub fn site<'b>(&'b mut self, keys: &'b Keys) -> Site<'b, 'c> {
         Site {
-            world: self.world,
+            setup: self.world,
             effect: self.effect,
             emitter: self.emitter,
             script: self.script,
@@ -101,7 +101,7 @@ fn evaluate<'a>(
     function: FunctionId,
     site: &mut Site,
 ) -> Option<&'a KeyValue> {
-    if site.world.tier == Some(Tier::Lua) {
+    if site.setup.tier == Some(Tier::Lua) {
         return None;
     }
     variants.select(site, Some(function), false, |_, context| compile_key(key, context)).ok()?;

@@ -2,16 +2,19 @@
 
 use super::{
     emitter::EmitterShared,
+    host_texture::HostTexture,
     instance::{Instance, Status},
+    scene::Scene,
     schedule::emits_until,
     variants::{Script, Site},
-    world::World,
+    world::{INSTANT, Setup, World},
 };
 use crate::{
-    Diagnostic, Mask,
+    Diagnostic, Limits, Mask, Texture,
     clock::{Activity, Budget, Stopwatch},
     effect::{Effect, SignalQuota},
-    script::{InstanceContext, ScriptState, Vm},
+    ir::Field,
+    script::{Environment, InstanceContext, ScriptState, Vm},
     source::Files,
     store::SpanId,
 };
@@ -29,10 +32,11 @@ pub struct Loaded {
     pub(super) overrun: Option<Diagnostic>,
     /// The last of its instances to be recorded in this step.
     pub(super) last_recorded: Option<usize>,
-    /// Before this time, an instance that hasn't stopped is sure to go on.
-    pub(super) lasts_until: f64,
-    /// Whether its rules have been compiled against a running instance.
-    pub(super) is_warm: bool,
+    /// By scope, whether its rules have been compiled against a running instance.
+    pub(super) is_warm: Vec<bool>,
+    pub(super) scene: Scene,
+    /// The version of the shared values that its VM has been shown.
+    shared_version: u64,
     /// Whether a kernel that may trap is waiting in a queue, and whether one has ever trapped.
     pub(super) may_trap: bool,
     pub(super) has_trapped: bool,
@@ -49,20 +53,13 @@ pub(super) struct Spans {
 }
 
 impl Loaded {
-    pub fn new(
-        files: &Files,
-        path: &str,
-        world: &World,
-        seed: u64,
-        previous: Option<&Loaded>,
-    ) -> Result<Self, Diagnostic> {
-        let limits = &world.limits;
-        let (vm, effect) = Vm::load(files, path, limits, seed, previous.map(Loaded::vm))?;
+    pub fn new(files: &Files, path: &str, setup: &Setup, previous: Option<&Loaded>) -> Result<Self, Diagnostic> {
+        let Setup { limits, level, images, seed, .. } = setup;
+        let environment = Environment { limits, level, images, seed: *seed };
+        let (vm, effect) = Vm::load(files, path, environment, previous.map(Loaded::vm))?;
         let mut compile_time = Budget::new(limits.load_time, Activity::Loading);
         compile_time.pause(Stopwatch::start());
         let emitters = effect.emitters.iter().zip(&effect.schema.emitters);
-        let waits = effect.tick.is_some() || !effect.events.is_empty();
-        let emits_until = effect.emitters.iter().map(emits_until).fold(f64::NEG_INFINITY, f64::max);
         let mut loaded = Self {
             emitters: emitters.map(|(emitter, names)| EmitterShared::new(emitter, names)).collect(),
             script: Script {
@@ -77,14 +74,15 @@ impl Loaded {
             other_budget: Budget::new(limits.load_time, Activity::Prewarming),
             overrun: None,
             last_recorded: None,
-            lasts_until: if waits { f64::INFINITY } else { emits_until },
-            is_warm: false,
+            is_warm: vec![false; effect.definitions.len()],
+            scene: Scene::default(),
+            shared_version: 0,
             may_trap: false,
             has_trapped: false,
             epochs: [0; 2],
             effect,
         };
-        loaded.compile_ahead(world);
+        (0..loaded.is_warm.len()).for_each(|scope| loaded.compile_ahead(scope, setup));
         Ok(loaded)
     }
 
@@ -94,6 +92,7 @@ impl Loaded {
 
     pub(super) fn begin_step(&mut self) {
         self.budget.renew();
+        self.last_recorded = None;
         self.epochs = [self.epochs[1], self.vm().epoch()];
     }
 
@@ -103,35 +102,62 @@ impl Loaded {
         self.vm().touched_at() < self.epochs[0] && !self.script.reads.iter().any(|reads| reads.volatile)
     }
 
-    pub(super) fn position(&self, emitter: &str) -> Option<usize> {
-        self.effect.schema.emitters.iter().position(|names| names.name == emitter)
+    /// Comes before any of its Lua or its rules run.
+    #[inline]
+    pub(super) fn show_shared(&mut self, world: &World) -> Result<(), Diagnostic> {
+        if self.shared_version != world.shared_version {
+            self.script.vm.show_shared(self.effect.place)?;
+            self.shared_version = world.shared_version;
+        }
+        Ok(())
     }
 
     /// Compiles the rules for an instance with nothing set, which is usually the variant that real ones need.
-    fn compile_ahead(&mut self, world: &World) {
+    fn compile_ahead(&mut self, scope: usize, setup: &Setup) {
         let Self { effect, script, emitters, quota, budget, .. } = self;
         let nobody = &mut ScriptState::new(0);
-        let context =
-            &mut InstanceContext { script: nobody, fields: [0.0; _], params: &effect.defaults, quota, budget };
+        let mut fields = [0.0; _];
+        [Field::Facing, Field::Quality].into_iter().for_each(|field| fields[field as usize] = 1.0);
+        let params = &effect.definitions[scope].defaults;
+        let context = &mut InstanceContext { script: nobody, scope, fields, params, quota, budget };
         // A rule that can't be forced to compile may yet do so once `start` has run, so that error waits for a step.
-        let _ = compile_rules(world, effect, script, emitters, context);
+        let _ = compile_rules(setup, effect, script, emitters, context);
     }
 
-    /// Gives a new instance a span of every store.
-    pub(super) fn add_span(&mut self, seed: u64) -> SpanId {
-        let span = self.spans.free.pop().unwrap_or(self.spans.owners.len());
-        self.spans.owners.resize(self.spans.owners.len().max(span + 1), 0);
-        self.emitters
-            .iter_mut()
-            .zip(&self.effect.emitters)
-            .for_each(|(shared, emitter)| shared.add(span, emitter, seed));
-        span
+    /// Gives an instance what follows from its scope, with no params set.
+    pub(super) fn define(&self, instance: &mut Instance, scope: usize) {
+        let definition = &self.effect.definitions[scope];
+        instance.scope = scope;
+        instance.emitters = self.effect.schema.scopes[scope].emitters.clone();
+        instance.params = definition.defaults[..].into();
+        let given_duration = instance.family.link.as_ref().and_then(|link| link.duration);
+        instance.duration = definition.duration.min(given_duration.unwrap_or(f64::INFINITY));
+        let waits = definition.tick.is_some() || !definition.events.is_empty() && instance.family.is_root();
+        let own = self.effect.emitters[instance.emitters.clone()].iter();
+        instance.lasts_until =
+            if waits { f64::INFINITY } else { own.map(emits_until).fold(f64::NEG_INFINITY, f64::max) };
+    }
+
+    /// Defines a new instance, and gives it a span of each of its emitters' stores.
+    pub(super) fn add(&mut self, instance: &mut Instance, scope: usize) {
+        self.define(instance, scope);
+        instance.span = self.spans.free.pop().unwrap_or(self.spans.owners.len());
+        self.spans.owners.resize(self.spans.owners.len().max(instance.span + 1), 0);
+        for index in instance.emitters.clone() {
+            self.emitters[index].add(instance.span, &self.effect.emitters[index], instance.seed);
+        }
+    }
+
+    pub(super) fn prewarm_steps(&self, instance: &Instance, world: &World) -> u64 {
+        (instance.definition(&self.effect).prewarm / world.step + INSTANT).floor() as u64
     }
 
     /// Takes back the span of an instance that has been [retired](Self::retire).
-    pub(super) fn free_span(&mut self, span: SpanId) {
-        self.spans.free.push(span);
-        self.emitters.iter_mut().for_each(|shared| shared.states[span].mask = None);
+    pub(super) fn free_span(&mut self, instance: &Instance) {
+        self.spans.free.push(instance.span);
+        for shared in &mut self.emitters[instance.emitters.clone()] {
+            shared.states[instance.span] = Default::default();
+        }
     }
 
     pub(super) fn load(&self) -> usize {
@@ -142,27 +168,46 @@ impl Loaded {
         self.emitters[emitter].states[instance.span].mask = Some(mask);
     }
 
-    /// Ends an instance or halts it, and frees its particles. None of them may be queued.
-    pub(super) fn retire(&mut self, instance: &mut Instance, status: Status, world: &mut World) {
-        for shared in &mut self.emitters {
+    pub fn set_texture(
+        &mut self,
+        instance: &Instance,
+        emitter: usize,
+        texture: Option<&Texture>,
+        limits: &Limits,
+    ) -> Result<(), String> {
+        let fitted = texture.map(|texture| HostTexture::new(texture, &self.effect.emitters[emitter], limits));
+        self.emitters[emitter].states[instance.span].texture = fitted.transpose()?.map(Box::new);
+        Ok(())
+    }
+
+    /// Frees an instance's particles. None of them may be queued.
+    pub(super) fn clear(&mut self, instance: &Instance, world: &mut World) {
+        for shared in &mut self.emitters[instance.emitters.clone()] {
             let load = shared.load_of(instance.span);
             world.live -= load;
             shared.clear(instance.span, load == shared.load());
         }
+    }
+
+    /// Ends an instance or halts it, and frees its particles.
+    pub(super) fn retire(&mut self, instance: &mut Instance, status: Status, world: &mut World) {
+        self.clear(instance, world);
         self.script.captured.release(&instance.script.handle);
         instance.end(status);
         self.script.vm.release_handles();
     }
 }
 
+/// Those of the context's scope.
 pub(super) fn compile_rules(
-    world: &World,
+    setup: &Setup,
     effect: &Effect,
     script: &mut Script,
     emitters: &mut [EmitterShared],
     context: &mut InstanceContext,
 ) -> Result<(), Diagnostic> {
-    emitters.iter_mut().enumerate().try_for_each(|(emitter, shared)| {
-        shared.programs.compile_rules(&mut Site { world, effect, emitter, script, keys: &shared.keys.keys, context })
+    effect.schema.scopes[context.scope].emitters.clone().try_for_each(|emitter| {
+        let EmitterShared { programs, keys, .. } = &mut emitters[emitter];
+        programs.compile_rules(&mut Site { setup, effect, emitter, script, keys: &keys.keys, context })
     })
 }

@@ -25,22 +25,17 @@ impl Looks {
     pub fn drawn(&self, emitter: &Emitter, world: &World, blended: bool) -> &Bindings {
         self.drawn[usize::from(blended)].get_or_init(|| {
             let output = if emitter.ribbon { Output::Knots } else { Output::Sprites };
-            let painting = Painting { emitter, output, blended, step: world.step, axes: world.units.axes().into() };
+            let painting = Painting { emitter, output, blended, axes: world.units.axes().into() };
             let mode = if emitter.ribbon { Mode::Living } else { Mode::Sprites };
             Bindings::fixed(Kernel::new(painting.program(), mode, Moment::WORDS))
         })
     }
 
     /// It exports [`detail`](crate::effect::look::detail)s, in pixels.
-    pub fn details(&self, emitter: &Emitter, world: &World, of_points: bool) -> &Bindings {
+    pub fn details(&self, emitter: &Emitter, of_points: bool) -> &Bindings {
         self.details[usize::from(of_points)].get_or_init(|| {
-            let painting = Painting {
-                emitter,
-                output: Output::Details,
-                blended: false,
-                step: world.step,
-                axes: Units::PIXELS.axes().into(),
-            };
+            let painting =
+                Painting { emitter, output: Output::Details, blended: false, axes: Units::PIXELS.axes().into() };
             Bindings::fixed(Kernel::new(painting.program(), Mode::Living, Moment::WORDS))
         })
     }

@@ -6,9 +6,12 @@ use slotmap::DefaultKey;
 use super::{
     departures::dismiss,
     emitter::EmitterShared,
+    family::parent_of,
+    host_texture::HostTexture,
     instance::{Instance, Status},
     loaded::Loaded,
     simulation::Simulation,
+    timeline::Timeline,
     track::{Pose, Track},
     world::World,
 };
@@ -46,49 +49,91 @@ impl Simulation {
     /// # Errors
     /// If its VM has no room for the instances' states. Nothing has then changed.
     pub fn replace(&mut self, effect: DefaultKey, mut new: Loaded) -> Result<(), Diagnostic> {
-        let old = &mut self.effects[effect];
-        let mut instances: Vec<_> = self.instances.iter_mut().filter(|instance| instance.effect == effect).collect();
-        let handles = instances.iter().map(|instance| &instance.script.handle);
-        let handles = new.script.vm.adopt(old.vm(), handles, new.effect.place)?;
+        let numbers: Vec<usize> = (0..self.instances.len()).filter(|&at| self.instances[at].effect == effect).collect();
+        let handles = numbers.iter().map(|&number| &self.instances[number].script.handle);
+        let handles = new.script.vm.adopt(self.effects[effect].vm(), handles, new.effect.place)?;
+        let scopes: Vec<Option<usize>> = numbers.iter().map(|&number| self.new_scope(number, &new)).collect();
+        for (&number, _) in numbers.iter().zip(&scopes).rev().filter(|each| each.1.is_none()) {
+            self.drop_child(number);
+        }
 
+        let old = &mut self.effects[effect];
         self.world.live -= old.load();
         new.spans = old.spans.clone();
         new.quota = old.quota;
+        let instances = self.instances.iter_mut().filter(|instance| instance.effect == effect);
+        let mut kept = Vec::new();
+        for ((instance, handle), scope) in instances.zip(handles).zip(scopes) {
+            let Some(scope) = scope else { continue };
+            instance.script.handle = handle;
+            migrate_instance(instance, scope, old, &new, &self.world);
+            kept.push(&*instance);
+        }
         for index in 0..new.emitters.len() {
-            migrate_emitter(old, &mut new, index, &instances, &self.world);
+            let own: Vec<&Instance> =
+                kept.iter().copied().filter(|instance| instance.emitters.contains(&index)).collect();
+            migrate_emitter(old, &mut new, index, &own, &self.world);
         }
         self.world.live += new.load();
-        for (instance, handle) in instances.iter_mut().zip(handles) {
-            instance.script.handle = handle;
-            migrate_instance(instance, old, &new);
+        self.has_prewarming = true;
+        if old.scene.is_set() {
+            old.clear_the_scene(&mut self.world);
+            new.set_the_scene(&mut self.world);
         }
         *old = new;
         Ok(())
     }
+
+    /// An instance's scope in a new version. A child has none if its name has gone, or has come to mean another effect.
+    fn new_scope(&self, number: usize, new: &Loaded) -> Option<usize> {
+        let instance = &self.instances[number];
+        let Some(link) = &instance.family.link else { return Some(Schema::ROOT) };
+        let parent = parent_of(&self.instances, number).filter(|_| instance.status == Status::Playing)?;
+        let scopes = &new.effect.schema.scopes;
+        let scope = scopes[self.new_scope(parent, new)?].child(&link.name).ok()?.scope;
+        (scopes[scope].prefix == self.effects[instance.effect].effect.schema.scopes[instance.scope].prefix)
+            .then_some(scope)
+    }
+
+    /// Any that are under it have been dropped.
+    fn drop_child(&mut self, number: usize) {
+        let instance = &mut self.instances[number];
+        if instance.status == Status::Playing {
+            self.effects[instance.effect].retire(instance, Status::Finished, &mut self.world);
+            self.ended += 1;
+            self.disown(number);
+        }
+        self.instances[number].emitters = 0..0;
+    }
 }
 
-fn migrate_instance(instance: &mut Instance, old: &Loaded, new: &Loaded) {
-    instance.params = new.effect.defaults[..].into();
+fn migrate_instance(instance: &mut Instance, scope: usize, old: &Loaded, new: &Loaded, world: &World) {
+    new.define(instance, scope);
     for setting in &instance.settings {
         // A setting that the new version can't take is kept, for a later version that can.
-        let _ =
-            new.effect.schema.param(&setting.name).and_then(|param| param.write(&setting.value, &mut instance.params));
+        let param = new.effect.schema.scopes[scope].param(&setting.name);
+        let _ = param.and_then(|param| param.write(&setting.value, &mut instance.params));
     }
-    migrate_emits(&mut instance.script.outbox, old, new);
+    migrate_emits(&mut instance.script.outbox, scope, old, new);
     instance.lost_the_endless = false;
+    instance.resting_extent = None;
     if instance.status == Status::Halted {
         instance.status = Status::Playing;
+        instance.has_begun = false;
         instance.steps = 0;
+        instance.driven_steps = 0;
+        instance.prewarm_time = Default::default();
+        instance.timeline = Timeline::new(world.step);
         instance.track = Track::new(instance.track.latest);
     }
 }
 
 /// Keeps the `emit` calls whose emitters are still there, with the values whose attributes are.
-fn migrate_emits(outbox: &mut Outbox, old: &Loaded, new: &Loaded) {
+fn migrate_emits(outbox: &mut Outbox, scope: usize, old: &Loaded, new: &Loaded) {
     let values = std::mem::take(&mut outbox.values);
     outbox.emits.retain_mut(|emit| {
         let names = &old.effect.schema.emitters[emit.emitter];
-        let Ok(emitter) = new.effect.schema.emitter(&names.name) else { return false };
+        let Ok(emitter) = new.effect.schema.emitter(scope, &names.name) else { return false };
         let columns = columns(names, &new.effect.schema.emitters[emitter]);
         let renamed = |value: &EmitValue| {
             let column = columns.iter().position(|&old| old == Ok(value.column))?;
@@ -102,11 +147,12 @@ fn migrate_emits(outbox: &mut Outbox, old: &Loaded, new: &Loaded) {
     });
 }
 
-fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: &[&mut Instance], world: &World) {
+fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: &[&Instance], world: &World) {
     let names = &new.effect.schema.emitters[index];
     let emitter = &new.effect.emitters[index];
     let shared = &mut new.emitters[index];
-    let same_name = old.position(&names.name);
+    let label = new.effect.schema.label(index);
+    let same_name = (0..old.emitters.len()).find(|&at| old.effect.schema.label(at) == label);
     same_name.into_iter().for_each(|old_index| shared.counts = old.emitters[old_index].counts);
     let Some(old_index) = same_name.filter(|&at| old.effect.schema.emitters[at].is_beam == names.is_beam) else {
         return instances.iter().for_each(|instance| shared.add(instance.span, emitter, instance.seed));
@@ -127,7 +173,7 @@ fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: 
     shared.states = std::mem::take(&mut before.states);
     shared.store_is_used = before.store_is_used;
     shared.points_are_used = before.points_are_used;
-    shared.found_far = before.found_far || before.programs.is_far;
+    shared.wanted = before.wanted;
     shared.point_count = before.point_count;
     let columns = columns(&old.effect.schema.emitters[old_index], names);
     shared.store.columns.remap(&columns);
@@ -150,8 +196,11 @@ fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: 
     if emitter.trail.is_some() {
         shared.trail_pool = std::mem::take(&mut before.trail_pool);
     }
+    if emitter.collision.is_some() && old.effect.emitters[old_index].collision.is_none() {
+        give_collision_keys(shared, emitter, instances);
+    }
     for instance in instances {
-        take_fixed_keys(shared, instance.span, emitter);
+        take_fixed_keys(shared, instance.span, emitter, world);
         if changes_space {
             change_space(shared, instance.span, instance.track.to, emitter.local);
         }
@@ -172,11 +221,7 @@ fn settle(old: &mut Loaded, index: usize, instance: &Instance, to_be_analytic: b
         columns.set(ROTATION, place, details[detail::ROTATION]);
         columns.set(TURNED, place, details[detail::TURNED]);
         if to_be_analytic {
-            columns.set(
-                START_AGE,
-                place,
-                instance.clock(world).age(columns.word(BORN, place), columns.get(AGE, place)),
-            );
+            columns.set(START_AGE, place, instance.clock().age(columns.word(BORN, place), columns.get(AGE, place)));
             [GREW_X, GREW_Y].into_iter().for_each(|column| columns.set(column, place, 0.0));
         }
     }
@@ -184,9 +229,21 @@ fn settle(old: &mut Loaded, index: usize, instance: &Instance, to_be_analytic: b
     shared.states[instance.span].is_untame = true;
 }
 
+/// Those that were born with no `collide` take the middle of each of its ranges.
+fn give_collision_keys(shared: &mut EmitterShared, emitter: &Emitter, instances: &[&Instance]) {
+    for (key, columns) in Key::OF_COLLIDE {
+        let middle = ((emitter.keys[key][0] + emitter.keys[key][1]) / 2.0) as f32;
+        for instance in instances {
+            shared.store.columns.fill(columns[0], shared.store.span(instance.span).places(), middle.to_bits());
+        }
+    }
+}
+
 /// Shows at once what needs no step to change, as while the instance is paused.
-fn take_fixed_keys(shared: &mut EmitterShared, span: SpanId, emitter: &Emitter) {
+fn take_fixed_keys(shared: &mut EmitterShared, span: SpanId, emitter: &Emitter, world: &World) {
     let state = &mut shared.states[span];
+    let refitted = state.texture.take().map(|old| HostTexture::new(&old.texture, emitter, &world.limits));
+    state.texture = refitted.and_then(Result::ok).map(Box::new);
     state.trails.take_if(|_| emitter.trail.is_none());
     if !emitter.varies(Key::Layer) {
         state.layer = emitter.keys.one(Key::Layer) as i32;

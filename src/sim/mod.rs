@@ -1,18 +1,24 @@
 //! The simulation: instances, their emitters, and one step of all of them.
 //!
 //! The emitter is the unit of work. A step [records](record) what each instance needs, and then each emitter deals
-//! with all its instances at once: [`spawn`], [`update`], [`deaths`]. Last, it [delivers](deliver) what was reported.
+//! with all its instances at once: [`spawn`], [`update`], [`collision`], [`deaths`]. Last, it [delivers](deliver) what
+//! was reported.
 
 mod beam;
 mod births;
+mod collision;
+mod contacts;
 mod deaths;
 mod deliver;
 mod departures;
 mod draw;
+mod draw_order;
 mod drive;
 mod emitter;
 mod fallbacks;
+mod family;
 mod flush;
+mod host_texture;
 mod inspect;
 mod instance;
 mod keys;
@@ -20,20 +26,28 @@ mod loaded;
 mod looks;
 mod migrate;
 mod moment;
+mod neighborhood;
 mod pass;
 mod points;
+mod prewarm;
+mod priorities;
 mod programs;
+mod queries;
 mod record;
+mod record_beam;
 mod reports;
 mod ribbon;
+mod scene;
 mod schedule;
 mod selection;
+mod shift;
 mod simulation;
 mod spawn;
 mod spawn_buffer;
 mod spline;
 mod step;
 mod strip;
+mod timeline;
 mod track;
 mod trails;
 mod update;
@@ -42,14 +56,16 @@ mod world;
 mod writes;
 
 pub use self::{
-    draw::Drawing,
+    draw::{Drawing, Framing},
+    draw_order::DrawOrder,
     emitter::EmitterShared,
     fallbacks::warning as tier_warning,
+    family::{carry_attached, family_of, for_family, prefix_of},
     inspect::{Particle, ParticleKind},
-    instance::{Instance, Message, Status},
+    instance::{Instance, Message, RestingExtent, Status},
     loaded::Loaded,
     simulation::Simulation,
-    step::Notice,
+    step::{News, Notice},
     track::{Pose, Timing},
-    world::{INSTANT, Tier, Units, World},
+    world::{INSTANT, Setup, Tier, Units, World},
 };

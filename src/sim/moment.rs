@@ -2,12 +2,7 @@
 
 use glam::{DAffine2, DVec2};
 
-use super::{
-    emitter::EmitterState,
-    instance::Instance,
-    track::Pose,
-    world::{Units, World},
-};
+use super::{emitter::EmitterState, instance::Instance, track::Pose, world::Units};
 use crate::effect::{
     Effect, Emitter,
     look::{Moment, Placement},
@@ -22,34 +17,53 @@ pub struct Shown<'a> {
     pub state: &'a EmitterState,
 }
 
+/// The end of an instance's last step, in its emitter's own space and with no fading.
+pub fn plain_moment(instance: &Instance, state: &EmitterState) -> Moment {
+    Moment {
+        now: instance.steps as u32,
+        step: instance.step() as f32,
+        lag: 0.0,
+        fade: 1.0,
+        intensity: 1.0,
+        forces: state.forces,
+        placement: Placement {
+            zoom: state.texture.as_ref().map_or(1.0, |texture| texture.zoom),
+            ..Placement::IDENTITY
+        },
+    }
+}
+
 impl Shown<'_> {
     /// `lag` is the share of the last step to go back by.
     #[inline(always)]
-    pub fn moment(&self, lag: f32, world: &World, units: Units) -> Moment {
+    pub fn moment(&self, lag: f32, units: Units) -> Moment {
         let Self { effect, instance, state, .. } = *self;
-        let fade = effect.fade_out.zip(instance.stopped).map_or(1.0, |(fade_out, stopped)| {
-            let since = instance.time(world) - f64::from(lag) * world.step - stopped;
+        let fade_out = instance.stopped.and_then(|stopped| Some((instance.definition(effect).fade_out?, stopped)));
+        let fade = fade_out.map_or(1.0, |(fade_out, stopped)| {
+            let since = instance.time() - f64::from(lag) * instance.step() - stopped;
             (1.0 - since / fade_out.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32
         });
         let track = &instance.track;
         // A preview's moves come once a step, not once a frame, so they are blended like the particles.
-        let pose = match instance.driven && instance.drive_moves {
+        let pose = match instance.moves_by_steps {
             true if lag == 0.0 => track.to,
             true => track.to.back_towards(track.from, lag.into()),
             false => track.latest,
         };
-        let placement = self.placement(pose, units.axes());
-        Moment { now: instance.steps as u32, lag, fade, intensity: state.intensity, forces: state.forces, placement }
+        let mut placement = self.placement(pose, units.axes());
+        if let Some(texture) = &state.texture {
+            placement = Placement { zoom: placement.zoom * texture.zoom, stretch: texture.stretch, ..placement };
+        }
+        Moment { lag, fade, intensity: state.intensity, placement, ..plain_moment(instance, state) }
     }
 
     #[inline(always)]
     fn placement(&self, pose: Pose, axes: DVec2) -> Placement {
-        let zoom = (pose.scale * axes.x) as f32;
+        let upright = Placement { zoom: (pose.scale * axes.x) as f32, ..Placement::IDENTITY };
         if !self.emitter.local {
-            return Placement { zoom, turn: 0.0, matrix: [[axes.x as f32, 0.0], [0.0, axes.y as f32], [0.0; 2]] };
+            return Placement { matrix: [[axes.x as f32, 0.0], [0.0, axes.y as f32], [0.0; 2]], ..upright };
         }
-        let placed = DAffine2::from_scale_angle_translation(DVec2::splat(pose.scale), pose.rotation, pose.position);
-        let matrix = (DAffine2::from_scale(axes) * placed).as_affine2().to_cols_array_2d();
-        Placement { zoom, turn: pose.rotation as f32, matrix }
+        let matrix = (DAffine2::from_scale(axes) * pose.matrix()).as_affine2().to_cols_array_2d();
+        Placement { turn: pose.rotation as f32, facing: pose.facing as f32, matrix, ..upright }
     }
 }

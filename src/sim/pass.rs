@@ -3,17 +3,18 @@
 use std::convert::identity;
 
 use super::{
-    emitter::{EmitterShared, EmitterState},
+    emitter::{EmitterShared, EmitterState, PassParts},
     keys::Caller,
     loaded::Loaded,
     programs::{GIVEN, PassState},
+    queries::Answers,
     selection::Passes,
     step::Step,
 };
 use crate::{
-    backend::{Launch, OutOfTime},
+    backend::{Launch, Oracle, OutOfTime},
     effect::Pass,
-    store::{SpanId, Store},
+    store::SpanId,
 };
 
 /// When a pass takes ages, in an instance's step number `steps`.
@@ -52,17 +53,15 @@ pub fn enqueue(shared: &mut EmitterShared, passes: Passes, span: SpanId, steps: 
     add(Pass::FirstUpdate);
     add(Pass::OnDeath);
     add(Pass::Point);
+    if passes.overlaps(Passes::NONE.with(Pass::Motion, true).with(Pass::FirstMotion, true).with(Pass::OnCollide, true))
+    {
+        add(Pass::Motion);
+        add(Pass::FirstMotion);
+        add(Pass::OnCollide);
+    }
     if passes.has(Pass::Rebase) {
         let [across, down, drag, inverse] = state.forces.words();
         queues[Pass::Rebase as usize].enqueue(span, |_| [now(Pass::Rebase, steps), across, down, drag, inverse]);
-    }
-}
-
-pub fn store_of<'a>(pass: Pass, store: &'a mut Store, points: &'a mut Store, newborns: &'a mut Store) -> &'a mut Store {
-    match pass {
-        Pass::Point => points,
-        _ if pass.is_for_newborns() => newborns,
-        _ => store,
     }
 }
 
@@ -91,14 +90,23 @@ impl Step<'_> {
         }
         let Loaded { emitters, budget, script, .. } = self.loaded;
         let shared = &mut emitters[emitter];
-        let PassState { queue, traits: Some(traits), .. } = &shared.programs.passes[pass as usize] else { return };
-        shared.made_endless |= pass == Pass::Update && traits.may_write_lifetime;
+        let PassParts { store, programs, neighborhood, .. } = shared.parts_for(pass);
+        let PassState { queue, traits: Some(traits), .. } = &programs.passes[pass as usize] else { return };
+        let level = traits.has_queries.then(|| self.world.level.read_recursive());
+        let answers = level.as_deref().map(|level| Answers {
+            level,
+            neighborhood: neighborhood.as_deref(),
+            cpu: &self.world.cpu,
+        });
+        let oracle = answers.as_ref().map(|answers| answers as &dyn Oracle);
         let most_reported = self.world.limits.emit_calls.saturating_mul(8);
-        let store = store_of(pass, &mut shared.store, &mut shared.points, &mut shared.spawn.store);
-        let launch = Launch { budget, is_scripted: function.is_some(), most_reported };
-        if let Some((Err(OutOfTime { in_loop }), function)) =
-            Some(self.world.cpu.update(queue, store, launch, &mut self.work.launch)).zip(function)
-        {
+        let launch = Launch { budget, is_scripted: function.is_some(), most_reported, oracle };
+        let outcome = self.world.cpu.update(queue, store, launch, &mut self.work.launch);
+        drop(level);
+
+        let Some(traits) = &shared.programs.passes[pass as usize].traits else { return };
+        shared.made_endless |= matches!(pass, Pass::Update | Pass::OnCollide) && traits.may_write_lifetime;
+        if let (Err(OutOfTime { in_loop }), Some(function)) = (outcome, function) {
             let place =
                 in_loop.and_then(|id| traits.loop_places.get(&id).copied()).unwrap_or(script.vm.place(function));
             self.loaded.overrun = Some(script.vm.out_of_time(place, budget));

@@ -11,8 +11,8 @@ use crate::{
     Diagnostic,
     backend::{Bindings, Kernel, Mode, Queue},
     compile::{self, CompiledRule, Place, Refusal, Request, Rule},
-    effect::{KeySources, Meaning, Pass, lower},
-    ir::{Changes, Id, LoopId, Program, Uniforms, column, given},
+    effect::{Allowances, KeySources, Meaning, Pass, lower},
+    ir::{Changes, Id, LoopId, Node, Program, Uniforms, column, given},
     script::Runner,
 };
 
@@ -26,6 +26,7 @@ pub struct Traits {
     pub meanings: Vec<Meaning>,
     pub loop_places: BTreeMap<LoopId, Place>,
     pub has_requests: bool,
+    pub has_queries: bool,
     pub draws: bool,
     /// Whether it may leave some particles to the VM.
     pub may_trap: bool,
@@ -60,11 +61,10 @@ pub struct PassState {
 pub struct Programs {
     pub passes: [PassState; Pass::ALL.len()],
     /// These are by rule: why it is in the VM now, if it is; the times that it has run there; and its loop there.
-    pub refusals: [Option<Refusal>; 4],
-    pub fallbacks: [Fallbacks; 4],
-    pub runners: [Option<Runner>; 4],
-    /// Whether its passes are made for particles that are far from the origin.
-    pub is_far: bool,
+    pub refusals: [Option<Refusal>; Rule::ALL.len()],
+    pub fallbacks: [Fallbacks; Rule::ALL.len()],
+    pub runners: [Option<Runner>; Rule::ALL.len()],
+    pub allowances: Allowances,
 }
 
 impl PassState {
@@ -96,10 +96,10 @@ impl Programs {
     pub fn select(&mut self, pass: Pass, site: &mut Site) -> Result<(), Diagnostic> {
         let state = &mut self.passes[pass as usize];
         let function = pass.rule().and_then(|rule| site.effect.emitters[site.emitter].rule(rule));
-        let tier = if function.is_some() { site.world.tier } else { Some(Tier::Simd) };
-        let is_far = self.is_far;
+        let tier = if function.is_some() { site.setup.tier } else { Some(Tier::Simd) };
+        let allowances = self.allowances;
         let compile = |sources: KeySources, context: Option<compile::Context>| {
-            compile_pass(pass, KeySources { is_far, ..sources }, context, false)
+            compile_pass(pass, KeySources { allowances, ..sources }, context, false)
         };
         let found = tier != Some(Tier::Lua) && state.variants.select(site, function, tier.is_some(), compile).is_ok();
         if !(found && state.variants.current().is_ok()) {
@@ -117,11 +117,11 @@ impl Programs {
         let state = &mut self.passes[pass as usize];
         state.uses_vm = true;
         _ = state.for_vm.select(site, None, true, |sources, _| {
-            compile_pass(pass, KeySources { is_far: self.is_far, ..sources }, None, true)
+            compile_pass(pass, KeySources { allowances: self.allowances, ..sources }, None, true)
         });
         let rule = pass.rule().expect("only a rule is refused");
         let function = site.effect.emitters[site.emitter].rule(rule).expect("only a rule is refused");
-        if site.world.tier == Some(Tier::Lua) {
+        if site.setup.tier == Some(Tier::Lua) {
             return Ok(());
         }
 
@@ -135,7 +135,7 @@ impl Programs {
         if reported.as_ref().is_none_or(|known| known.place != place) {
             *reported = Some(Refusal { place, reason: reason.to_owned() });
         }
-        match site.world.tier {
+        match site.setup.tier {
             Some(_) => {
                 Err(vm.diagnostic(place, format!("{} can't be compiled for the simd tier: {reason}", rule.name())))
             }
@@ -143,19 +143,24 @@ impl Programs {
         }
     }
 
-    /// From now on, makes the passes that move particles for far ones. They must be selected again.
-    pub fn go_far(&mut self) {
-        if !std::mem::replace(&mut self.is_far, true) {
-            for pass in [Pass::Rebase, Pass::Update, Pass::FirstUpdate] {
-                self.passes[pass as usize].variants = Variants::default();
-                self.passes[pass as usize].for_vm = Variants::default();
+    /// From now on, makes its passes with these allowances. They must be selected again.
+    pub fn allow(&mut self, new: Allowances) {
+        let old = std::mem::replace(&mut self.allowances, new);
+        for (pass, state) in Pass::ALL.into_iter().zip(&mut self.passes) {
+            let moves = (Pass::Rebase as usize..=Pass::FirstUpdate as usize).contains(&(pass as usize));
+            let gives_births = matches!(pass, Pass::Keys | Pass::FirstMotion | Pass::FirstUpdate);
+            if new.time_scale != old.time_scale || moves && new.far != old.far || gives_births && new.flip != old.flip {
+                state.variants = Variants::default();
+                state.for_vm = Variants::default();
             }
         }
     }
 
     /// Compiles every rule, so that none is compiled in the middle of play and each one's tier is known.
     pub fn compile_rules(&mut self, site: &mut Site) -> Result<(), Diagnostic> {
-        for (rule, pass) in Rule::ALL.into_iter().zip([Pass::Spawn, Pass::Update, Pass::OnDeath, Pass::Point]) {
+        for (rule, pass) in
+            Rule::ALL.into_iter().zip([Pass::Spawn, Pass::Update, Pass::OnDeath, Pass::Point, Pass::OnCollide])
+        {
             if site.effect.emitters[site.emitter].rule(rule).is_some() {
                 self.select(pass, site)?;
             }
@@ -190,13 +195,14 @@ fn compile_pass(
         }
     };
     let mode = match pass {
-        _ if pass.is_for_newborns() => Mode::Packed,
+        _ if pass.is_packed() => Mode::Packed,
         Pass::OnDeath => Mode::Ended,
         _ => Mode::Living,
     };
     let may_trap = program.trap != Id::FALSE;
     let in_vm = program.trap == Id::TRUE;
     let may_write_lifetime = may_trap || program.stores.iter().any(|store| store.0 == column::LIFETIME);
+    let has_queries = program.graph.ids().any(|id| matches!(program.graph.node(id), Node::Query(..)));
     let kernel = Kernel::new(program, mode, if pass == Pass::Rebase { GIVEN_TO_REBASE } else { GIVEN });
     let requests =
         || meanings.iter().filter_map(|it| if let Meaning::Request(request) = it { Some(request) } else { None });
@@ -204,6 +210,7 @@ fn compile_pass(
         has_requests: requests().next().is_some(),
         is_ordered: in_vm || requests().any(Request::is_ordered),
         draws: kernel.reads_given(given::KEY_LOW),
+        has_queries,
         meanings,
         loop_places,
         may_trap,

@@ -4,10 +4,10 @@ use glam::Vec2;
 
 use super::{
     departures::Parent,
-    emitter::{EmitterShared, EmitterState},
+    emitter::{EmitterShared, EmitterState, PassParts},
     instance::Instance,
     loaded::Loaded,
-    pass::{EmitterPass, key, now, store_of},
+    pass::{EmitterPass, key, now},
     programs::Traits,
     spawn_buffer::ALL,
     step::{Step, list},
@@ -17,7 +17,7 @@ use crate::{
     Diagnostic,
     backend::Report,
     compile::{Refusal, Request, Rule},
-    effect::{Effect, Meaning, Origin, Pass},
+    effect::{ChildPlay, Effect, Meaning, Origin, Pass},
     ir::{Clock, column::*},
     script::Batch,
     store::SpanId,
@@ -56,7 +56,7 @@ impl Step<'_> {
                 Meaning::Trapped => self.work.trapped.push(report.place),
                 Meaning::Broken => remove_broken(shared, which.pass, span, report.place),
                 Meaning::Untame => shared.states[span].is_untame = true,
-                Meaning::Far => shared.found_far = true,
+                Meaning::Far => shared.wanted.far = true,
             }
         }
         self.run_trapped(&mut waiting);
@@ -84,6 +84,23 @@ impl Step<'_> {
                 let printed = script.captured.print(line, report.operands, *place, &mut script.vm);
                 printed.unwrap_or_else(|error| self.fail(number, which.emitter, error));
             }
+            Request::Play { name, at_particle, values, place } => {
+                let origin = Origin::from_operands(*at_particle, report.operands);
+                let values = values.fill(&mut report.operands[4..].iter(), &effect.schema.strings);
+                match ChildPlay::new(&effect.schema, instance.scope, name, values, origin) {
+                    Ok(play) => {
+                        instance.script.outbox.play(play);
+                        if which.pass == Pass::OnDeath {
+                            self.work.dead_parents.push(Parent { span, place: report.place });
+                        }
+                        self.note_requests(which.emitter, number, usize::MAX);
+                    }
+                    Err(problem) => {
+                        let error = script.vm.diagnostic(*place, problem);
+                        self.fail(number, which.emitter, error);
+                    }
+                }
+            }
             _ => {
                 let first_emit = instance.script.outbox.emits.len();
                 instance.script.outbox.take(
@@ -106,10 +123,10 @@ impl Step<'_> {
     fn note_requests(&mut self, emitter: usize, number: usize, first_emit: usize) {
         let instance = &mut self.instances[number];
         let shared = &mut self.loaded.emitters[emitter];
-        place_emits(&self.loaded.effect, emitter, &shared.states[instance.span], instance, first_emit);
+        place_requests(&self.loaded.effect, emitter, &shared.states[instance.span], instance, first_emit);
         let outbox = &mut instance.script.outbox;
         shared.counts.dropped = shared.counts.dropped.saturating_add(std::mem::take(&mut outbox.lost_births));
-        if outbox.stop || !outbox.signals.is_empty() {
+        if outbox.has_deliveries() {
             list(instance, number, &mut self.work.listed);
         }
     }
@@ -159,10 +176,10 @@ impl Step<'_> {
         let instance = &mut self.instances[number];
         let shared = &mut emitters[emitter];
         let rule = pass.rule().expect("only a rule traps");
-        let state = &shared.states[instance.span];
-        let span = if pass.is_for_newborns() { ALL } else { instance.span };
-        let clock = Clock { now: now(pass, instance.steps), step: self.world.step };
-        let store = store_of(pass, &mut shared.store, &mut shared.points, &mut shared.spawn.store);
+        let key = key(pass, &shared.states[instance.span], instance.steps);
+        let span = if pass.is_packed() { ALL } else { instance.span };
+        let clock = Clock { now: now(pass, instance.steps), step: instance.step() };
+        let PassParts { store, programs, neighborhood, counts } = shared.parts_for(pass);
         let batch = Batch {
             emitter,
             rule,
@@ -170,15 +187,17 @@ impl Step<'_> {
             columns: &mut store.columns,
             places: &self.work.trapped,
             newborn: pass == Pass::FirstUpdate,
+            collides: effect.emitters[emitter].collision.is_some(),
             clock,
-            key: key(pass, state, instance.steps),
+            key,
+            neighborhood: (rule == Rule::Update && neighborhood.is_some()).then_some(neighborhood),
         };
-        if self.world.machine_code && shared.programs.fallbacks[rule as usize].calls >= CALLS_BEFORE_MACHINE_CODE {
-            let runner = shared.programs.runners[rule as usize].as_mut();
+        if self.world.machine_code && programs.fallbacks[rule as usize].calls >= CALLS_BEFORE_MACHINE_CODE {
+            let runner = programs.runners[rule as usize].as_mut();
             runner.into_iter().for_each(|runner| runner.generate_code(&mut script.vm, budget));
         }
         let context = &mut instance.context(self.world, quota, budget);
-        let runner = script.vm.rule(&mut shared.programs.runners[rule as usize], context, batch)?;
+        let runner = script.vm.rule(&mut programs.runners[rule as usize], context, batch)?;
 
         // The same ends as the compiled pass has.
         for (row, &place) in self.work.trapped.iter().enumerate() {
@@ -195,7 +214,7 @@ impl Step<'_> {
             };
             if rule == Rule::Update && !(get(X) + get(Y) + get(SCALE_X) + get(SCALE_Y) + get(SIZE)).is_finite() {
                 store.set_live(span, place, false);
-                shared.counts.broken += 1;
+                counts.broken += 1;
             } else if runner.has_killed(row)
                 || pass == Pass::Update && is_old()
                 || pass == Pass::Point && !(get(X) + get(Y)).is_finite()
@@ -209,24 +228,32 @@ impl Step<'_> {
 
 /// Its life has ended, but it gets no `on_death`.
 fn remove_broken(shared: &mut EmitterShared, pass: Pass, span: SpanId, place: usize) {
-    let store = store_of(pass, &mut shared.store, &mut shared.points, &mut shared.spawn.store);
-    store.set_live(if pass.is_for_newborns() { ALL } else { span }, place, false);
+    shared.parts_for(pass).store.set_live(if pass.is_packed() { ALL } else { span }, place, false);
     shared.counts.broken += 1;
 }
 
-/// Puts the places of an emitter's new `emit` calls in the spaces of the emitters that they are for.
+/// Puts the places of an emitter's new `emit` calls in the spaces of the emitters that they are for, and those of its
+/// `play` calls in the world's.
 #[inline]
-fn place_emits(effect: &Effect, emitter: usize, state: &EmitterState, instance: &mut Instance, first: usize) {
+fn place_requests(effect: &Effect, emitter: usize, state: &EmitterState, instance: &mut Instance, first_emit: usize) {
     let is_local = effect.emitters[emitter].local;
     let pose = instance.track.to;
-    for emit in &mut instance.script.outbox.emits[first..] {
-        let Origin::Particle { position, u, strand } = &mut emit.origin else { continue };
+    let place = |origin: &mut Origin, to_local: bool| {
+        let Origin::Particle { position, u, strand } = origin else { return };
         if let Some(beam) = state.beam.as_ref().filter(|beam| !beam.is_strung) {
             *position = beam.strands[*strand as usize].place(*u, Vec2::from(*position)).into();
         }
-        if effect.emitters[emit.emitter].local != is_local {
+        if to_local != is_local {
             let place = Vec2::from(*position).as_dvec2();
             *position = (if is_local { pose.to_world(place) } else { pose.to_local(place) }).as_vec2().into();
         }
+    };
+    let outbox = &mut instance.script.outbox;
+    for emit in outbox.emits.iter_mut().skip(first_emit) {
+        place(&mut emit.origin, effect.emitters[emit.emitter].local);
+    }
+    for play in outbox.plays.iter_mut().rev().take_while(|play| !play.is_placed) {
+        place(&mut play.origin, false);
+        play.is_placed = true;
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::world::INSTANT;
+use super::{instance::Instance, world::INSTANT};
 use crate::effect::{Emitter, Key, Schedule};
 
 /// `f64::min` and `max` take several instructions to deal with NaN, which no time is.
@@ -29,15 +29,15 @@ impl Schedule {
         (to - from > INSTANT).then_some(from..to)
     }
 
-    /// Calls `fire` with the count of each burst whose time falls in a step, in order.
+    /// Calls `fire` with the count of each burst whose time falls in an instance's step, in order.
     #[inline]
-    pub(super) fn bursts(&self, steps: u64, step: f64, until: f64, mut fire: impl FnMut(Option<f64>)) {
+    pub(super) fn bursts(&self, instance: &Instance, until: f64, mut fire: impl FnMut(Option<f64>)) {
         if self.bursts.is_empty() {
             return;
         }
         // Each edge is computed the same way by both steps that share it, so no burst fires twice or never.
-        let edge = |steps: u64| (steps as f64 * step).min(until) - INSTANT - self.delay;
-        let [from, to] = [steps - 1, steps].map(edge);
+        let edge = |time: f64| time.min(until) - INSTANT - self.delay;
+        let [from, to] = [instance.start_time(), instance.time()].map(edge);
         let round = |time: f64| if self.loops { (time / self.duration).floor().max(0.0) as u64 } else { 0 };
         for round in round(from)..=round(to) {
             let began = if self.loops { round as f64 * self.duration } else { 0.0 };

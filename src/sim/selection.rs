@@ -10,7 +10,7 @@ use crate::{
 
 /// A set of passes.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Passes(u8);
+pub struct Passes(u16);
 
 impl Passes {
     pub const NONE: Self = Self(0);
@@ -18,7 +18,7 @@ impl Passes {
     /// Adds a pass if `is_wanted`, and otherwise removes it.
     #[inline(always)]
     pub fn with(self, pass: Pass, is_wanted: bool) -> Self {
-        Self(self.0 & !(1 << pass as u8) | u8::from(is_wanted) << pass as u8)
+        Self(self.0 & !(1 << pass as u8) | u16::from(is_wanted) << pass as u8)
     }
 
     #[inline(always)]

@@ -1,19 +1,22 @@
 //! All effects and instances, and one step of them.
 
+use std::time::Duration;
+
 use slotmap::{DefaultKey, SlotMap};
 
 use super::{
-    deliver::{deliver, wind_down},
     drive::drive,
+    family::{Family, follow_parent},
     flush::flush,
-    instance::{Instance, Status},
+    instance::Instance,
     loaded::Loaded,
     record::record,
     step::{Notice, Step, Workspace},
+    timeline::change_step,
     track::{Pose, Timing},
-    world::{INSTANT, World},
+    world::World,
 };
-use crate::{Diagnostic, clock::Stopwatch};
+use crate::{Diagnostic, clock::Stopwatch, compile::Schema};
 
 /// Emitters are timed in one step out of this many, since reading the clock costs as much as a small emitter.
 const STEPS_PER_TIMING: u64 = 16;
@@ -23,14 +26,26 @@ const INSTANCES_PER_CHECK: usize = 64;
 pub struct Simulation {
     pub world: World,
     pub effects: SlotMap<DefaultKey, Loaded>,
-    /// In the order played. Those that have finished stay until they are [dropped](Self::retain).
+    /// In the order played, each [family](super::family) together. Those that have finished stay until they are
+    /// [dropped](Self::retain).
     pub instances: Vec<Instance>,
-    pub steps: u64,
     /// What the last step has for the host, in order.
     pub notices: Vec<Notice>,
-    /// Roughly how many instances have stopped playing since some were last dropped.
+    /// Roughly how many instances have stopped playing since some were last dropped, and whether any has moved since.
     pub ended: usize,
-    work: Workspace,
+    pub is_reordered: bool,
+    pub dropped_children: u64,
+    /// What prewarming may take in an update, and what it has taken in this one.
+    pub prewarm_budget: Duration,
+    pub prewarm_spent: Duration,
+    /// Whether some instance may have yet to begin, or to finish prewarming.
+    pub(super) has_prewarming: bool,
+    /// Instances played so far.
+    pub(super) serials: u64,
+    /// Children that have been started in this step, and memory for putting them in order.
+    pub(super) newcomers: Vec<Instance>,
+    pub(super) displaced: Vec<Instance>,
+    pub(super) work: Workspace,
 }
 
 impl Simulation {
@@ -39,50 +54,85 @@ impl Simulation {
             world,
             effects: SlotMap::new(),
             instances: Vec::new(),
-            steps: 0,
             notices: Vec::new(),
             ended: 0,
+            is_reordered: false,
+            dropped_children: 0,
+            prewarm_budget: Duration::MAX,
+            prewarm_spent: Duration::ZERO,
+            has_prewarming: false,
+            serials: 0,
+            newcomers: Vec::new(),
+            displaced: Vec::new(),
             work: Workspace::default(),
         }
     }
 
     /// `None` if there is no such effect.
-    pub fn play(&mut self, effect: DefaultKey, pose: Pose, seed: u64) -> Option<&mut Instance> {
+    pub fn play(&mut self, effect: DefaultKey, pose: Pose, seed: u64, is_driven: bool) -> Option<&mut Instance> {
         let loaded = self.effects.get_mut(effect)?;
-        self.instances.push(Instance::new(effect, loaded.add_span(seed), &loaded.effect.defaults, pose, seed));
+        let mut instance = Instance::new(effect, pose, seed, &self.world);
+        loaded.add(&mut instance, Schema::ROOT);
+        self.serials += 1;
+        instance.family = Family::of_root(self.serials);
+        instance.driven = is_driven;
+        instance.moves_by_steps = is_driven;
+        if is_driven {
+            loaded.set_the_scene(&mut self.world);
+        }
+        self.has_prewarming = true;
+        self.instances.push(instance);
         self.instances.last_mut()
     }
 
-    /// Finishes an instance at once.
-    pub fn finish(&mut self, number: usize) {
-        let instance = &mut self.instances[number];
-        self.effects[instance.effect].retire(instance, Status::Finished, &mut self.world);
-        self.ended += 1;
+    pub fn use_priorities(&mut self) {
+        self.world.priorities.are_used = true;
     }
 
     /// Drops some of the instances that are not playing.
     pub fn retain(&mut self, mut keeps: impl FnMut(&Instance) -> bool) {
+        let mut previews = Vec::new();
         self.instances.retain(|instance| {
             let is_kept = keeps(instance);
             if !is_kept {
-                self.effects[instance.effect].free_span(instance.span);
+                let loaded = &mut self.effects[instance.effect];
+                loaded.free_span(instance);
+                if instance.driven && loaded.scene.is_in_use() && !previews.contains(&instance.effect) {
+                    previews.push(instance.effect);
+                }
             }
             is_kept
         });
+        for effect in previews {
+            if !self.instances.iter().any(|instance| instance.driven && instance.effect == effect) {
+                self.effects[effect].clear_the_scene(&mut self.world);
+            }
+        }
         self.ended = 0;
+        self.is_reordered = false;
     }
 
     pub fn step(&mut self, timing: Timing) {
-        self.begin();
+        self.begin(timing);
+        if self.has_prewarming {
+            self.prewarm();
+        }
         let mut stopwatch = Stopwatch::start();
         self.record(timing, &mut stopwatch);
         self.run_queues(&mut stopwatch);
         self.deliver();
+        self.evict();
     }
 
-    fn begin(&mut self) {
-        self.work.is_timed = self.steps.is_multiple_of(STEPS_PER_TIMING);
-        self.steps += 1;
+    /// The host's next moves start from where it has everything now.
+    pub fn end_update(&mut self) {
+        self.instances.iter_mut().for_each(|instance| instance.track.anchor = instance.track.latest);
+        self.world.level.write().colliders.end_update();
+    }
+
+    fn begin(&mut self, timing: Timing) {
+        self.work.is_timed = self.world.steps.is_multiple_of(STEPS_PER_TIMING);
+        self.world.steps += 1;
         self.world.freed = 0;
         for loaded in self.effects.values_mut() {
             loaded.begin_step();
@@ -91,27 +141,42 @@ impl Simulation {
                 shared.counts.time *= u32::from(!self.work.is_timed);
             }
         }
+        self.rank_priorities();
+        let colliders = &mut self.world.level.write().colliders;
+        if !colliders.is_empty() {
+            colliders.begin_step(timing.early / timing.span);
+            self.world.cpu.vectorize(
+                #[inline(always)]
+                || colliders.refresh_clearances(),
+            );
+            if timing.lockstep {
+                colliders.end_update();
+            }
+        }
+    }
+
+    pub(super) fn step_of(&mut self, effect: DefaultKey) -> Step<'_> {
+        let loaded = &mut self.effects[effect];
+        Step { world: &mut self.world, work: &mut self.work, loaded, instances: &mut self.instances }
     }
 
     /// Records every instance, in the order played. Each effect is charged from one lap of `stopwatch` to the next.
     fn record(&mut self, timing: Timing, stopwatch: &mut Stopwatch) {
         let mut next = 0;
         while let Some(effect) = self.instances.get(next).map(|instance| instance.effect) {
-            let loaded = &mut self.effects[effect];
-            loaded.budget.resume(*stopwatch);
-            let mut step =
-                Step { world: &mut self.world, work: &mut self.work, loaded, instances: &mut self.instances };
+            let mut step = self.step_of(effect);
+            step.loaded.budget.resume(*stopwatch);
             let most = next + INSTANCES_PER_CHECK;
             while let Some(instance) =
                 step.instances.get(next).filter(|instance| instance.effect == effect && next < most)
             {
-                if instance.status == Status::Playing && instance.paused.is_none() && step.loaded.overrun.is_none() {
+                if instance.is_showing() && instance.paused.is_none() && step.loaded.overrun.is_none() {
                     step.loaded.last_recorded = Some(next);
                     record_instance(&mut step, next, timing).unwrap_or_else(|error| step.fail(next, 0, error));
                 }
                 next += 1;
             }
-            charge(loaded, stopwatch);
+            charge(step.loaded, stopwatch);
         }
     }
 
@@ -122,31 +187,10 @@ impl Simulation {
             charge(loaded, stopwatch);
         }
     }
-
-    fn deliver(&mut self) {
-        self.work.listed.sort_unstable();
-        for number in self.work.listed.drain(..) {
-            let instance = &mut self.instances[number];
-            instance.is_listed = false;
-            deliver(instance, number, &mut self.effects[instance.effect], &mut self.world, &mut self.notices);
-            self.ended += usize::from(instance.status != Status::Playing);
-        }
-        for (effect, loaded) in &mut self.effects {
-            let Some((instance, error)) = loaded.last_recorded.take().zip(loaded.overrun.take()) else { continue };
-            // The time is shared, so halting only the instance that ran out would let each of the others run out too.
-            for instance in
-                self.instances.iter_mut().filter(|each| each.effect == effect && each.status == Status::Playing)
-            {
-                loaded.retire(instance, Status::Halted, &mut self.world);
-            }
-            self.notices.push(Notice::Error { instance, error });
-            self.ended += 1;
-        }
-    }
 }
 
 /// Charges an effect for the time since its budget resumed.
-fn charge(loaded: &mut Loaded, stopwatch: &mut Stopwatch) {
+pub(super) fn charge(loaded: &mut Loaded, stopwatch: &mut Stopwatch) {
     *stopwatch = Stopwatch::start();
     loaded.budget.pause(*stopwatch);
     if loaded.budget.ran_out()
@@ -160,65 +204,28 @@ fn charge(loaded: &mut Loaded, stopwatch: &mut Stopwatch) {
 
 #[inline(always)]
 fn record_instance(step: &mut Step, number: usize, timing: Timing) -> Result<(), Diagnostic> {
-    let preview = step.loaded.effect.drive.filter(|_| step.instances[number].driven);
-    if step.instances[number].steps == 0 {
-        std::hint::cold_path();
-        if let Some(function) = preview {
-            drive(step, number, function, 0.0)?;
-            step.instances[number].track.jump();
-        }
-        prewarm(step, number);
-        let instance = &step.instances[number];
-        if instance.status != Status::Playing || instance.fault.is_some() || step.loaded.overrun.is_some() {
-            super::step::list(&mut step.instances[number], number, &mut step.work.listed);
-            return Ok(());
-        }
+    let instance = &mut step.instances[number];
+    if let Some(function) = step.loaded.effect.drive.filter(|_| instance.driven) {
+        instance.driven_steps += 1;
+        let time = instance.driven_steps as f64 * step.world.step;
+        drive(step, number, function, time)?;
     }
-    if let Some(function) = preview {
-        let instance = &step.instances[number];
-        drive(step, number, function, (instance.steps - instance.prewarmed + 1) as f64 * step.world.step)?;
+    let instance = &mut step.instances[number];
+    let time_scale = instance.controls.time_scale;
+    if time_scale == 0.0 || instance.is_out_of_view {
+        // As when it is paused, a move is a teleport.
+        if instance.track.latest != instance.track.to {
+            instance.track.jump();
+        }
+        return Ok(());
     }
-    step.instances[number].track.advance(step.world.step, timing);
+    let seconds = step.world.step * time_scale;
+    if seconds != instance.step() {
+        change_step(instance, step.loaded, seconds);
+    }
+    if instance.family.is_root() || !follow_parent(step, number) {
+        step.instances[number].track.advance(seconds, time_scale, timing);
+    }
     record(step, number);
     Ok(())
-}
-
-/// Takes the steps that an instance starts with, by itself and under a time limit of their own.
-#[inline(never)]
-fn prewarm(step: &mut Step, number: usize) {
-    let steps = (step.loaded.effect.prewarm / step.world.step + INSTANT).floor() as u64;
-    step.instances[number].prewarmed = steps;
-    if steps == 0 {
-        return;
-    }
-    flush(step);
-    step.loaded.other_budget.renew();
-    switch_budgets(step.loaded);
-    step.instances[number].script.outbox.muted = true;
-    let freed = step.world.freed;
-    for _ in 0..steps {
-        record(step, number);
-        flush(step);
-        step.world.freed = freed;
-        let instance = &mut step.instances[number];
-        if step.loaded.overrun.is_none() && step.loaded.budget.is_spent() {
-            step.loaded.overrun = Some(step.loaded.vm().out_of_time(step.loaded.effect.place, &step.loaded.budget));
-        }
-        if instance.fault.is_some() || step.loaded.overrun.is_some() {
-            break;
-        }
-        wind_down(instance, step.loaded, step.world);
-        if instance.status != Status::Playing {
-            break;
-        }
-    }
-    step.instances[number].script.outbox.muted = false;
-    switch_budgets(step.loaded);
-}
-
-fn switch_budgets(loaded: &mut Loaded) {
-    let now = Stopwatch::start();
-    loaded.budget.pause(now);
-    std::mem::swap(&mut loaded.budget, &mut loaded.other_budget);
-    loaded.budget.resume(now);
 }

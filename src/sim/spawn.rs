@@ -54,7 +54,7 @@ fn fill_buffer(buffer: &mut SpawnBuffer, emitter: &Emitter) {
     write(columns, BORN, newborns, |newborn| newborn.born);
     write(columns, X, newborns, |newborn| newborn.position[0].to_bits());
     write(columns, Y, newborns, |newborn| newborn.position[1].to_bits());
-    write(columns, FACING, newborns, |newborn| newborn.facing.to_bits());
+    write(columns, AIM, newborns, |newborn| newborn.aim.to_bits());
     write(columns, DELAY, newborns, |newborn| newborn.delay.to_bits());
     if emitter.inherits_in_the_world() {
         write(columns, LEAD, newborns, |newborn| newborn.lead.to_bits());

@@ -25,7 +25,7 @@ pub struct Newborn {
     pub born: u32,
     pub position: [f32; 2],
     /// The instance's rotation at its birth.
-    pub facing: f32,
+    pub aim: f32,
     /// Seconds into the step.
     pub delay: f32,
     /// Seconds until its instance is at `position`, if it was placed by that.
@@ -67,11 +67,14 @@ pub struct SpawnBuffer {
 /// The word that each column most likely has in all of an emitter's particles. A wrong guess costs only memory.
 pub fn usual_words(emitter: &Emitter, names: &Names) -> impl Iterator<Item = u32> + use<> {
     let mut numbers = vec![0.0; names.columns()];
-    for (key, columns) in Key::OF_LOOK.into_iter().chain([(Key::Lifetime, &[LIFETIME][..])]).rev() {
+    for (key, columns) in
+        Key::OF_LOOK.into_iter().chain(Key::OF_COLLIDE).chain([(Key::Lifetime, &[LIFETIME][..])]).rev()
+    {
         for (part, &column) in columns.iter().enumerate() {
             numbers[column] = emitter.keys[key][if key == Key::Color { part } else { 0 }] as f32;
         }
     }
+    numbers[FACING] = 1.0;
     numbers[MASK_X..=SPEED].fill(f32::NAN);
     numbers[FIRST_ATTR..].iter_mut().zip(&names.attrs).for_each(|(number, attr)| *number = attr.default);
     numbers.into_iter().map(f32::to_bits)

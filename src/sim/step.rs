@@ -1,6 +1,9 @@
 //! What the phases of a step work on.
 
+use slotmap::DefaultKey;
+
 use super::{
+    collision::CollisionMemory,
     departures::Parent,
     instance::{Fault, Instance},
     loaded::Loaded,
@@ -13,6 +16,7 @@ use crate::{
     backend::{LaunchMemory, Queue},
     clock::Stopwatch,
     diagnostic::Cause,
+    neighbors::Arrival,
     script::Command,
     store::{Run, SpanId},
 };
@@ -48,14 +52,29 @@ pub struct Workspace {
     pub writes: Writes,
     /// The delays of births from two streams, to be merged.
     pub delays: Vec<f64>,
-    pub trail_queue: Queue,
+    /// For reading how particles are drawn.
+    pub details_queue: Queue,
     pub spline: SplineMemory,
+    pub collision: CollisionMemory,
+    pub arrivals: Vec<Arrival>,
 }
 
-/// Something for the host. Each names an instance by its place in the order of play.
-pub enum Notice {
-    Signal { instance: usize, name: String, args: Value },
-    Error { instance: usize, error: Diagnostic },
+/// Something for the host, from one of its instances or a child under that.
+pub struct Notice {
+    pub id: DefaultKey,
+    pub effect: DefaultKey,
+    pub news: News,
+}
+
+pub enum News {
+    Signal { name: String, args: Value },
+    Error(Diagnostic),
+}
+
+impl Notice {
+    pub(super) fn of(instance: &Instance, news: News) -> Self {
+        Self { id: instance.id, effect: instance.effect, news }
+    }
 }
 
 /// Lists an instance for this step's delivery.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use glam::Vec2;
 
-use crate::{Frame, Vertex, frame::Material, store::LANES};
+use crate::{Frame, Vertex, frame::Material, level::Rect, store::LANES};
 
 /// Larger coordinates are not drawn, so that sums of them stay finite.
 const LARGEST: f32 = 1e15;
@@ -87,6 +87,8 @@ pub struct Style<'a> {
     pub grain: f32,
     /// −1 in a y-up frame, else 1.
     pub flip: f32,
+    /// A strip that is wholly outside this is left out.
+    pub view: Option<Rect>,
 }
 
 /// Which of a strip's knots has the left edge of its texture.
@@ -133,10 +135,20 @@ impl Knots {
                 self.put_head_first(strip.clone(), head);
                 self.measure(strip.clone(), style.grain);
             }
-            if strip.len() > 1 && self.width[strip.clone()].iter().any(|&width| width != 0.0) {
+            if strip.len() > 1
+                && self.width[strip.clone()].iter().any(|&width| width != 0.0)
+                && style.view.is_none_or(|view| self.extent(strip.clone()).overlaps(view))
+            {
                 self.write(strip, style, frame);
             }
         }
+    }
+
+    /// No mitre reaches as far as a whole width from its knot.
+    #[inline(never)]
+    fn extent(&self, knots: Range<usize>) -> Rect {
+        let around = |at: usize| Rect::at(self.position(at).into()).grown(self.width[at].abs().into());
+        knots.map(around).fold(Rect::EMPTY, Rect::union)
     }
 
     /// Finds each segment's length and direction. False if some knots are too close together, or too large to draw.

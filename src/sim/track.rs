@@ -2,13 +2,15 @@
 
 use std::f64::consts::TAU;
 
-use glam::DVec2;
+use glam::{DAffine2, DVec2};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pose {
     pub position: DVec2,
     pub rotation: f64,
     pub scale: f64,
+    /// −1 if it is mirrored left to right, which comes before its rotation; otherwise 1.
+    pub facing: f64,
 }
 
 impl Pose {
@@ -23,16 +25,31 @@ impl Pose {
             position: self.position.lerp(earlier.position, back),
             rotation: self.rotation - (turned - (turned / TAU).round() * TAU) * back,
             scale: self.scale + (earlier.scale - self.scale) * back,
+            facing: self.facing,
         }
     }
 
+    pub fn matrix(self) -> DAffine2 {
+        DAffine2::from_scale_angle_translation(DVec2::new(self.facing, 1.0) * self.scale, self.rotation, self.position)
+    }
+
     pub fn to_world(self, local: DVec2) -> DVec2 {
-        self.position + DVec2::from_angle(self.rotation).rotate(local) * self.scale
+        self.position + DVec2::from_angle(self.rotation).rotate(local * DVec2::new(self.facing, 1.0)) * self.scale
     }
 
     pub fn to_local(self, world: DVec2) -> DVec2 {
-        let turned = DVec2::from_angle(-self.rotation).rotate(world - self.position);
+        let turned = DVec2::from_angle(-self.rotation).rotate(world - self.position) * DVec2::new(self.facing, 1.0);
         if self.scale == 0.0 { DVec2::ZERO } else { turned / self.scale }
+    }
+
+    /// The pose of what is attached to this one at `offset`.
+    pub fn carrying(self, offset: Pose) -> Pose {
+        Pose {
+            position: self.to_world(offset.position),
+            rotation: self.rotation + offset.rotation * self.facing,
+            scale: self.scale * offset.scale,
+            facing: self.facing,
+        }
     }
 }
 
@@ -88,9 +105,20 @@ impl Track {
         self.teleports = self.has_stepped;
     }
 
-    /// Starts a step of `step` seconds.
+    /// Moves all that it knows, with no travel.
+    pub fn shift(&mut self, by: DVec2) {
+        [&mut self.latest, &mut self.anchor, &mut self.from, &mut self.to].into_iter().for_each(|it| it.position += by);
+    }
+
+    /// Starts a step of `step` seconds, attached to a track that has started its own.
+    pub fn follow(&mut self, parent: &Track, offset: Pose, step: f64) {
+        let [latest, from, to] = [parent.latest, parent.from, parent.to].map(|pose| pose.carrying(offset));
+        *self = Self { latest, anchor: latest, from, to, velocity: (to.position - from.position) / step, ..*parent };
+    }
+
+    /// Starts a step of `step` seconds, which is `time_scale` times as long as the host's.
     #[inline]
-    pub fn advance(&mut self, step: f64, Timing { early, span, lockstep }: Timing) {
+    pub fn advance(&mut self, step: f64, time_scale: f64, Timing { early, span, lockstep }: Timing) {
         self.teleported = std::mem::take(&mut self.teleports);
         self.from = self.to;
         self.to = self.latest.back_towards(self.anchor, early / span);
@@ -100,7 +128,7 @@ impl Track {
             self.velocity = DVec2::ZERO;
         } else if !self.has_stepped && self.latest.position != self.anchor.position {
             // It may have been played part-way through this step, and so have travelled for only part of it.
-            self.velocity = (self.latest.position - self.anchor.position) / span;
+            self.velocity = (self.latest.position - self.anchor.position) / (span * time_scale);
         }
         self.has_stepped = true;
         if lockstep {

@@ -4,7 +4,11 @@ use std::collections::VecDeque;
 
 use glam::Vec2;
 
-use super::strip::{Head, Knots, Style, lanes};
+use super::{
+    instance::Instance,
+    strip::{Head, Knots, Style, lanes},
+    world::World,
+};
 use crate::{
     Frame,
     backend::Record,
@@ -55,9 +59,17 @@ struct Path {
     color: [f32; 4],
 }
 
-/// How far trails may grow in this step.
+/// The seconds that a point of an instance's trails stands for. There is a point for each step, so in the slowest of
+/// motion trails get shorter, where they would otherwise grow without end.
+#[inline]
+pub fn spacing(instance: &Instance, world: &World) -> f64 {
+    instance.step().max(world.step / 64.0)
+}
+
+/// How far one instance's trails may grow in this step.
+#[derive(Clone, Copy)]
 pub struct Growth {
-    /// Points in a whole trail, and how many more there may be in all.
+    /// Points in a whole trail, and how many more there may be among all its emitter's.
     length: usize,
     room: usize,
 }
@@ -127,7 +139,15 @@ impl Trails {
     }
 
     /// Adds this step's point for a group of particles, given their [`detail`]s. The groups come in order.
-    pub fn follow(&mut self, record: Record, columns: &Columns, pool: &mut TrailPool, growth: &mut Growth) {
+    /// `grown` counts the points that the emitter has gained.
+    pub fn follow(
+        &mut self,
+        record: Record,
+        columns: &Columns,
+        pool: &mut TrailPool,
+        growth: Growth,
+        grown: &mut usize,
+    ) {
         for lane in set_bits(record.mask) {
             let read = |export: usize| record.exports[export].floats()[lane];
             let pair = |first: usize| Vec2::new(read(first), read(first + 1));
@@ -135,18 +155,18 @@ impl Trails {
             let jumps = columns.get(JUMPS, record.group * LANES + lane);
             self.next +=
                 self.paths[self.next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
-            if self.next == self.paths.len() && growth.room >= 2 {
+            if self.next == self.paths.len() && *grown + 2 <= growth.room {
                 let mut path = pool.new_path(id, jumps, growth.length);
                 path.push(pair(detail::POSITION) - pair(detail::MOVED));
                 self.paths.push(path);
-                growth.room -= 1;
+                *grown += 1;
             }
             let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
             // At the runtime's limit a trail stops growing, but keeps up with its particle.
-            if path.x.len() >= growth.length || growth.room == 0 {
+            if path.x.len() >= growth.length || *grown >= growth.room {
                 path.truncate(path.x.len() - 1);
             } else {
-                growth.room -= 1;
+                *grown += 1;
             }
             path.push(pair(detail::POSITION));
             if std::mem::replace(&mut path.jumps, jumps) != jumps {
@@ -160,7 +180,7 @@ impl Trails {
     }
 
     /// Shortens the trails of the dead, and drops those that have run out.
-    pub fn end_step(&mut self, pool: &mut TrailPool, growth: &Growth) {
+    pub fn end_step(&mut self, pool: &mut TrailPool, growth: Growth) {
         pool.points -= std::mem::take(&mut self.points);
         self.paths.retain_mut(|path| {
             path.truncate(growth.length.saturating_sub(path.idle as usize));

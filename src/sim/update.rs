@@ -2,6 +2,7 @@
 
 use super::{
     emitter::EmitterShared,
+    neighborhood::gather_neighbors,
     points::make_points,
     spawn_buffer::{ALL, SpawnBuffer},
     step::Step,
@@ -15,6 +16,11 @@ use crate::{
 
 pub fn update(step: &mut Step, index: usize) {
     step.run_pass(index, Pass::Rebase);
+    if step.loaded.effect.emitters[index].moves_first() {
+        step.run_pass(index, Pass::Motion);
+        step.run_pass(index, Pass::FirstMotion);
+        gather_neighbors(step, index);
+    }
     step.run_pass(index, Pass::Update);
     step.run_pass(index, Pass::FirstUpdate);
     let count = step.loaded.emitters[index].spawn.newborns.len();

@@ -1,6 +1,6 @@
 //! A function is compiled once for each shape that the values it captures have had. This finds the right variant.
 
-use super::world::World;
+use super::world::Setup;
 use crate::{
     clock::{Budget, Stopwatch},
     compile::{self, History, Refusal},
@@ -35,7 +35,7 @@ pub struct Reads {
 
 /// One emitter of one instance, as finding or making a variant needs it.
 pub struct Site<'a, 'c> {
-    pub world: &'a World,
+    pub setup: &'a Setup,
     pub effect: &'a Effect,
     pub emitter: usize,
     pub script: &'a mut Script,
@@ -115,14 +115,13 @@ impl Site<'_, '_> {
             schema,
             emitter: self.emitter,
             inputs,
-            limits: &self.world.limits,
+            limits: &self.setup.limits,
             budget: *compile_time,
         });
         let emitter = &self.effect.emitters[self.emitter];
-        let outcome = compile(
-            KeySources { emitter, names: &schema.emitters[self.emitter], inputs, step: self.world.step, is_far: false },
-            context,
-        );
+        let names = &schema.emitters[self.emitter];
+        let sources = KeySources { emitter, names, inputs, step: self.setup.step, allowances: Default::default() };
+        let outcome = compile(sources, context);
         let captures = recorder.map(|recorder| recorder.finish());
         let reads = &mut reads[self.emitter];
         reads.fields.extend(outcome.uniforms.fields());

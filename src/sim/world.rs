@@ -1,8 +1,16 @@
 //! What all effects share.
 
+use std::sync::Arc;
+
 use glam::DVec2;
 
-use crate::{Limits, backend::CpuBackend};
+use super::priorities::Priorities;
+use crate::{
+    Error, Limits,
+    backend::CpuBackend,
+    image::ImagePool,
+    level::{Rect, SharedLevel, SharedValue},
+};
 
 /// Times closer than this, in seconds, count as the same. A birth this near a step's end belongs to the next step.
 pub const INSTANT: f64 = 1e-6;
@@ -17,25 +25,73 @@ pub enum Tier {
     Simd,
 }
 
-pub struct World {
-    pub cpu: CpuBackend,
+/// What is fixed for a runtime's life. It is all that loading an effect needs.
+#[derive(Clone)]
+pub struct Setup {
     pub limits: Limits,
-    /// Seconds in a step.
+    /// Seconds in a step, at a time scale of 1.
     pub step: f64,
     pub tier: Option<Tier>,
     pub machine_code: bool,
     pub units: Units,
+    pub seed: u64,
+    pub level: SharedLevel,
+    pub images: Arc<ImagePool>,
+}
+
+pub struct World {
+    setup: Setup,
+    pub cpu: CpuBackend,
+    /// Those that have begun.
+    pub steps: u64,
+    pub quality: f64,
+    /// Whether the host has set that, which a preview then leaves alone.
+    pub quality_is_the_hosts: bool,
+    /// That of the level's shared values, to be read with no lock.
+    pub shared_version: u64,
     /// Particles, beam points and trail points, with the births that have been claimed in this step.
     pub live: usize,
     /// Those that have died in this step. Their room is free from the next, however early their emitters ran.
     pub freed: usize,
+    pub(super) priorities: Priorities,
+}
+
+impl std::ops::Deref for World {
+    type Target = Setup;
+
+    #[inline]
+    fn deref(&self) -> &Setup {
+        &self.setup
+    }
 }
 
 impl World {
-    /// How many more particles and points there may be.
+    pub fn new(setup: Setup, threads: usize) -> Self {
+        Self {
+            cpu: CpuBackend::new(threads, setup.machine_code),
+            setup,
+            steps: 0,
+            quality: 1.0,
+            quality_is_the_hosts: false,
+            shared_version: 0,
+            live: 0,
+            freed: 0,
+            priorities: Priorities::default(),
+        }
+    }
+
+    /// How many more particles and points an instance may have.
     #[inline]
-    pub fn room(&self) -> usize {
-        self.limits.particles.saturating_sub(self.live + self.freed)
+    pub fn room(&self, priority: i32) -> usize {
+        self.limits.particles.saturating_add(self.priorities.below(priority)).saturating_sub(self.live + self.freed)
+    }
+
+    /// Sets a shared value, for the host or for a preview.
+    pub fn share(&mut self, name: &str, value: SharedValue, by_host: bool) -> Result<(), Error> {
+        let shared = &mut self.setup.level.write().shared;
+        shared.set(name, value, by_host, &self.setup.limits)?;
+        self.shared_version = shared.version;
+        Ok(())
     }
 }
 
@@ -52,6 +108,10 @@ impl Units {
 
     pub fn to_pixels(self, [x, y]: [f32; 2]) -> DVec2 {
         DVec2::new(x.into(), f64::from(y) * self.flip) * self.pixels_per_unit
+    }
+
+    pub fn rect_in_pixels(self, corners: [[f32; 2]; 2]) -> Rect {
+        Rect::between(self.to_pixels(corners[0]), self.to_pixels(corners[1]))
     }
 
     /// The host's units in a pixel, along each axis.

@@ -47,7 +47,7 @@ pub fn c_program(source: &str, flags: &[&str], folder: &Path) -> Command {
 fn generate() -> cbindgen::Bindings {
     let config = cbindgen::Config::from_file(repository("src/capi/cbindgen.toml")).unwrap();
     let builder = cbindgen::Builder::new().with_config(config);
-    builder.with_src(repository("src/capi/mod.rs")).with_src(repository("src/frame.rs")).generate().unwrap()
+    builder.with_src(repository("src/capi/mod.rs")).with_src(repository("src/frame/mod.rs")).generate().unwrap()
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn run_case(name: &str, all: &str) {
     let case = format!("-DCASE={name}");
     let cases = format!("-DCASES={all}");
     let version = format!("-DVERSION={:?}", env!("CARGO_PKG_VERSION"));
-    let flags = [&case, &cases, &version, "-Wmissing-prototypes"];
+    let flags = [&case, &cases, &version, "-Wmissing-prototypes", "-pthread"];
     run(&mut c_program(CASES, &flags, tempfile::tempdir().unwrap().path()));
 }
 
@@ -116,6 +116,13 @@ cases! {
     a_file_put_again_reloads,
     a_script_on_disk_loads_and_reloads,
     no_thread_outlives_the_last_runtime,
+    colliders_are_added_moved_dug_and_removed,
+    shared_values_fields_and_quality_reach_a_script,
+    an_instance_is_flipped_slowed_and_given_a_texture,
+    a_view_and_an_order_shape_the_frame,
+    a_priority_and_a_prewarm_budget_take_effect,
+    statistics_warnings_and_params_can_be_read,
+    files_come_from_a_callback_and_load_on_another_thread,
     the_log_reaches_a_callback,
     a_callback_cannot_disturb_the_call_it_is_in,
     null_pointers_and_bad_text_are_errors,

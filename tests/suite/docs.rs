@@ -116,6 +116,21 @@ fn api() -> Vec<(&'static str, &'static [&'static str], Names)> {
         ("fx.BurstKeys", &["Bursts"], choices("return fx.emitter { burst = { { ? = 1 } } }")),
         ("fx.SheetKeys", &["Textures"], choices("return fx.emitter { texture = { 'dot', ? = 1 } }")),
         ("fx.TrailKeys", &["Trails"], choices("return fx.emitter { trail = { ? = 1 } }")),
+        ("fx.CollideKeys", &["Collision"], choices("return fx.emitter { collide = { ? = 1 } }")),
+        ("fx.NeighborKeys", &["Neighbours"], choices("return fx.emitter { neighbors = { ? = 1 } }")),
+        (
+            "fx.PlayValues",
+            &["Children"],
+            choices(
+                "return fx.effect { children = { a = fx.emitter {} }, start = function(e) e:play('a', { ? = 1 }) end }",
+            ),
+        ),
+        (
+            "fx.ColliderKeys",
+            &["The preview's colliders"],
+            choices("return fx.effect { preview = { colliders = { { circle = { 0, 0, 1 }, ? = 1 } } } }"),
+        ),
+        ("fx.FieldKeys", &[], choices("return fx.effect { preview = { shared = { a = fx.field { ? = 1 } } } }")),
         ("fx.BeamKeys", &["Beam", "Look"], choices("return fx.beam { ? = 1 }")),
         ("fx.Particle", &["Particle"], in_spawn("fx.emitter { burst = 1")),
         ("fx.Node", &["Particle", "Nodes and points"], in_spawn(beam)),

@@ -177,6 +177,18 @@ fn the_shooter_plays_effects_where_things_happen_and_reloads_them() {
 }
 
 #[test]
+fn the_shooters_sparks_bounce_off_its_walls() {
+    let falling = "name = 'rain', rate = 400, lifetime = 60, size = 4, collide = { radius = 2 }, gravity = { 0, 900 }, \
+                   spawn = function(p) p.x, p.y = fx.random(190, 290), 20 end";
+    let (mut shown, _scripts) = shooter(&squares(BLUE, falling));
+    // The wall's top is at 103.
+    shown.until("they lie on the wall", |picture| {
+        let lying = of(picture, BLUE).into_iter().filter(|at| at[1] == 101).count();
+        lying > 90 && extent(&of(picture, BLUE)).is_some_and(|[.., bottom]| bottom <= 103)
+    });
+}
+
+#[test]
 fn the_shooters_aura_is_behind_the_ship_and_on_its_pixels() {
     let behind = squares(BLUE, "name = 'behind', burst = 1, lifetime = math.huge, size = 200, layer = -1");
     let front = squares(MAGENTA, "name = 'armour', burst = 300, lifetime = math.huge, size = 1");

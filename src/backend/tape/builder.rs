@@ -54,7 +54,7 @@ impl Builder {
 
     pub fn add(&mut self, op: Op, args: &[Value]) -> Value {
         let instruction = Instruction::new(op, args);
-        if !op.has_result() || op == Op::Variable {
+        if !op.has_result() || matches!(op, Op::Variable | Op::Answer(_)) {
             return self.push(instruction);
         }
         let value = *self.known.entry(instruction).or_insert(self.instructions.len());

@@ -2,7 +2,7 @@
 
 use super::{plan::Mode, primitive::Primitive};
 use crate::{
-    ir::{Column, LoopId},
+    ir::{Column, LoopId, Query},
     store::Lanes,
 };
 
@@ -61,8 +61,14 @@ pub enum Op {
     RowGather(u32),
     /// A copy of its operand, which an `Assign` can change.
     Variable,
+    /// One of the answers that the last `Ask` wanted.
+    Answer(u32),
 
     // The rest have no result.
+    /// One of the words that the next `Ask` is given.
+    Operand(u32),
+    /// Asks one of [`Tape::questions`] for the live particles.
+    Ask(u32),
     Store(u32),
     Export(u32),
     /// Adds to a mask those for which `a test b` is `wanted`.
@@ -106,9 +112,9 @@ pub enum Op {
 impl Op {
     pub fn arity(self) -> usize {
         match self {
-            Self::Constant(_) | Self::Row(_) | Self::Load(_) | Self::Resume => 0,
+            Self::Constant(_) | Self::Row(_) | Self::Load(_) | Self::Resume | Self::Ask(_) | Self::Answer(_) => 0,
             Self::Lookup { .. } | Self::RowStart | Self::RowGather(_) | Self::Store(_) | Self::Export(_) => 1,
-            Self::Variable | Self::Keep | Self::Argument(_) => 1,
+            Self::Variable | Self::Keep | Self::Argument(_) | Self::Operand(_) => 1,
             Self::Mask { .. } | Self::Skip { .. } => 2,
             Self::Enter { .. } | Self::Assign | Self::Repeat { .. } | Self::Report { .. } => 2,
             Self::Select(_) => 4,
@@ -119,7 +125,7 @@ impl Op {
     pub fn has_result(self) -> bool {
         use Op::*;
         matches!(self, Constant(_) | Row(_) | Load(_) | Primitive(_) | Select(_))
-            || matches!(self, Lookup { .. } | RowStart | RowGather(_) | Variable)
+            || matches!(self, Lookup { .. } | RowStart | RowGather(_) | Variable | Answer(_))
     }
 }
 
@@ -144,6 +150,18 @@ impl Instruction {
     }
 }
 
+/// A query, with the numbers of the answers that are wanted of it.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub query: Query,
+    pub wanted: Vec<u32>,
+}
+
+impl Question {
+    /// It is given whether it is asked at all, and then its operands.
+    pub const GIVEN: usize = 1 + Query::MOST_OPERANDS;
+}
+
 #[derive(Debug)]
 pub struct Tape {
     pub mode: Mode,
@@ -152,6 +170,7 @@ pub struct Tape {
     /// The stored columns that it reads or writes.
     pub columns: Vec<Column>,
     pub exports: usize,
+    pub questions: Vec<Question>,
 }
 
 impl Tape {
@@ -161,6 +180,11 @@ impl Tape {
 
     pub fn has_loops(&self) -> bool {
         self.instructions.iter().any(|each| matches!(each.op, Op::Enter { .. }))
+    }
+
+    /// Groups of memory for what a question is given, and after that its answers.
+    pub fn exchange_size(&self) -> usize {
+        self.questions.iter().map(|question| Question::GIVEN + question.wanted.len()).max().unwrap_or(0)
     }
 
     /// Groups of memory in a record: a header, then room for the most exports that any has. 0 if it makes none.

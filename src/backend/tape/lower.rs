@@ -4,7 +4,8 @@ use std::{cell::RefCell, collections::HashMap};
 
 use super::{
     builder::Condition,
-    instruction::{Mask, Op, Tape},
+    exact::Number,
+    instruction::{Mask, Op, Question, Tape},
     lowering::{Lowering, share_a_row},
     needs::ALWAYS,
     plan::Plan,
@@ -13,7 +14,7 @@ use super::{
     vector::Vector,
 };
 use crate::{
-    ir::{Column, Id, Node, Scope},
+    ir::{Column, Id, Node, Query, Scope},
     store::Columns,
 };
 
@@ -36,9 +37,9 @@ pub fn lower(plan: &Plan, layout: &Columns) -> Result<Tape, Vec<Column>> {
     if !walk.changed.is_empty() {
         return Err(walk.changed);
     }
-    let columns = walk.lowering.columns;
+    let Walk { lowering: Lowering { columns, .. }, questions, .. } = walk;
     let (instructions, constants) = builder.into_inner().finish();
-    Ok(Tape { mode: plan.mode, instructions, constants, columns, exports: plan.exports.len() })
+    Ok(Tape { mode: plan.mode, instructions, constants, columns, exports: plan.exports.len(), questions })
 }
 
 /// Goes through a graph in the order that it runs.
@@ -46,8 +47,9 @@ struct Walk<'a> {
     lowering: Lowering<'a>,
     /// The operations and loops that are directly within each scope, in order.
     nodes: HashMap<Scope, Vec<Id>>,
-    /// By loop.
-    afters: HashMap<Id, Vec<Id>>,
+    /// By loop or query.
+    results: HashMap<Id, Vec<Id>>,
+    questions: Vec<Question>,
     /// Those still to be made, the next last.
     stores: Vec<(Column, Id)>,
     changed: Vec<Column>,
@@ -63,10 +65,17 @@ impl<'a> Walk<'a> {
 
         let mut stores = plan.program.stores.clone();
         stores.sort_by_key(|store| std::cmp::Reverse(store.1));
-        let mut walk = Self { lowering, nodes: HashMap::new(), afters: HashMap::new(), stores, changed: Vec::new() };
+        let mut walk = Self {
+            lowering,
+            nodes: HashMap::new(),
+            results: HashMap::new(),
+            questions: Vec::new(),
+            stores,
+            changed: Vec::new(),
+        };
         for id in computed.into_iter().filter(|id| !is_fused[id.index()]) {
             match *graph.node(id) {
-                Node::After([closed, _]) => walk.afters.entry(closed).or_default().push(id),
+                Node::After([of, _]) | Node::Answer([of], _) => walk.results.entry(of).or_default().push(id),
                 _ => walk.nodes.entry(graph.scope(id)).or_default().push(id),
             }
         }
@@ -87,12 +96,12 @@ impl<'a> Walk<'a> {
         let nodes = self.nodes.remove(&scope).unwrap_or_default();
         for run in nodes.chunk_by(|a, b| arm(a) == arm(b) && !is_loop(a) && !is_loop(b)) {
             let Some(inner) = graph.node(run[0]).as_loop() else {
-                self.run(run, scope);
+                self.run(run, scope, active);
                 continue;
             };
             report_until(&mut self.lowering, run[0].index());
             self.read_ahead(Some(inner.id));
-            let open = self.lowering.enter_loop(run[0], &self.afters.remove(&run[0]).unwrap_or_default(), active);
+            let open = self.lowering.enter_loop(run[0], &self.results.remove(&run[0]).unwrap_or_default(), active);
             stacker::maybe_grow(64 << 10, 1 << 20, || self.scope(Some(inner.id), Some(open.active)));
             self.lowering.end_loop(open);
         }
@@ -111,7 +120,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Lowers operations that one arm of a select needs, with a skip round them if that is worth it.
-    fn run(&mut self, run: &[Id], scope: Scope) {
+    fn run(&mut self, run: &[Id], scope: Scope, active: Option<Vector<'a>>) {
         let Lowering { plan, graph, builder, .. } = self.lowering;
         let arm = plan.needs.arm[run[0].index()];
         let when = plan.needs.arms[arm].when;
@@ -122,6 +131,11 @@ impl<'a> Walk<'a> {
             builder.borrow_mut().begin_skip(Condition { wanted, ..condition });
         }
         for &id in run {
+            if let Node::Query(query, operands) = graph.node(id) {
+                let answers = self.results.remove(&id).unwrap_or_default();
+                self.ask(query, operands, &answers, active);
+                continue;
+            }
             let value = self.lowering.operation(id);
             self.lowering.values.insert(id, value);
             // Storing a value as soon as it is known frees its register.
@@ -130,6 +144,21 @@ impl<'a> Walk<'a> {
             }
         }
         builder.borrow_mut().end_skip();
+    }
+
+    fn ask(&mut self, query: &Query, operands: &[Id], answers: &[Id], active: Option<Vector<'a>>) {
+        let lowering = &mut self.lowering;
+        let mut given: Vec<_> = operands.iter().map(|&id| lowering.operand(id)).collect();
+        given[0] = active.map_or(given[0], |active| active.select(given[0], 0f32));
+        (0..).zip(given).for_each(|(number, word)| _ = lowering.add(Op::Operand(number), &[word.value]));
+        lowering.add(Op::Ask(self.questions.len() as u32), &[]);
+        let mut wanted = Vec::new();
+        for (place, &id) in (0..).zip(answers) {
+            let Node::Answer(_, number) = *lowering.graph.node(id) else { unreachable!("it is a query's result") };
+            wanted.push(number);
+            lowering.values.insert(id, Number::Float(lowering.add(Op::Answer(place), &[])));
+        }
+        self.questions.push(Question { query: query.clone(), wanted });
     }
 
     fn store(&mut self, column: Column, id: Id) {

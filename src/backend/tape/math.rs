@@ -92,7 +92,7 @@ pub fn color(channels: [Vector; 4]) -> Vector {
 }
 
 /// As [`Clock::age`](crate::ir::Clock::age).
-pub fn age<'a>(steps: Vector<'a>, step: f64, offset: Vector<'a>) -> Vector<'a> {
+pub fn age<'a>(steps: Vector<'a>, step: Wide<'a>, offset: Vector<'a>) -> Vector<'a> {
     (steps.widen() * step + offset.widen()).narrow()
 }
 

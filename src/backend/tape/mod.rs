@@ -21,7 +21,7 @@ mod sharing;
 mod vector;
 
 pub use self::{
-    instruction::{Mask, Op, Tape, Test},
+    instruction::{Mask, Op, Question, Tape, Test},
     lower::lower,
     plan::{Argument, Mode, Plan, PlannedAction},
     primitive::{Apply, Primitive, Rounding},

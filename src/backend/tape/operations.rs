@@ -93,7 +93,7 @@ impl<'a> Lowering<'a> {
                 self.add(Op::Lookup { table: 1 + place as u32, offset: word, is_shared }, &[index.value])
             }
             Node::Age([steps, step, offset]) => {
-                let step = self.graph.as_constant(step).expect("a step's length is fixed");
+                let step = self.exactly(step).double();
                 math::age(self.operand(steps), step, self.operand(offset))
             }
             Node::StepsBetween([later, earlier]) => self.operand(later).wrapping_sub(self.operand(earlier)).to_float(),
@@ -105,6 +105,7 @@ impl<'a> Lowering<'a> {
             Node::Color(channels) => math::color(self.operands(channels)),
             Node::Const(_) | Node::Input(_) | Node::Column(_) | Node::Given(..) => unreachable!("it is a leaf"),
             Node::Carried(..) | Node::Loop(..) | Node::After(_) => unreachable!("it is lowered with its loop"),
+            Node::Query(..) | Node::Answer(..) => unreachable!("it is lowered with its query"),
         }
     }
 }

@@ -93,6 +93,7 @@ impl Precision {
         }
         let operands = match sources(node) {
             _ if node.is_bitwise() => node.operands(),
+            _ if let Node::Age([_, step, _]) = node => std::slice::from_ref(step),
             Some(sources) if self.is_double(graph, id) => sources,
             _ => &[],
         };

@@ -61,11 +61,12 @@ fn needed(all: &[Instruction]) -> Vec<bool> {
             need(value, &mut needed);
         }
     }
+    let cost = |value: Value| if matches!(all[value].op, Op::Ask(_)) { WORTH_SKIPPING } else { 1 };
     let mut resume = 0;
     for (value, instruction) in all.iter().enumerate().rev() {
         match instruction.op {
             Op::Resume => resume = value,
-            Op::Skip { .. } if needed[value..resume].iter().filter(|&&needed| needed).count() >= WORTH_SKIPPING => {
+            Op::Skip { .. } if (value..resume).filter(|&at| needed[at]).map(cost).sum::<usize>() >= WORTH_SKIPPING => {
                 [value, resume].into_iter().for_each(|end| need(end, &mut needed));
             }
             _ => {}

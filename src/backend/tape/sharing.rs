@@ -17,7 +17,7 @@ pub fn shared_values(graph: &Graph, needs: &Needs, share_a_row: bool) -> Vec<boo
         let mut changed = false;
         let is_shared = match node {
             Node::Const(_) => true,
-            Node::Column(_) => false,
+            Node::Column(_) | Node::Query(..) => false,
             Node::Given(..) => share_a_row,
             _ if graph.is_uniform(id) => share_a_row,
             Node::Item { row: [row], .. } => share_a_row && shared[row.index()],

@@ -74,7 +74,7 @@ fn the_loop_that_never_ends_is_the_one_blamed() {
             let mut store = store_of(&[20], 0);
             let queue = queue_of(program, Mode::Living, &store, |_| []);
             let budget = &mut Budget::new(Duration::ZERO, Activity::Stepping);
-            let launch = Launch { budget, is_scripted: true, most_reported: 0 };
+            let launch = Launch { budget, is_scripted: true, most_reported: 0, oracle: None };
             let stopped = cpu.update(&queue, &mut store, launch, &mut LaunchMemory::default()).unwrap_err();
             assert_eq!(stopped.in_loop, Some(LoopId(endless as u32)), "{name}");
         }

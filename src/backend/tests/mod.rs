@@ -82,6 +82,7 @@ fn queue_of<const GIVEN: usize>(
 fn update(cpu: &CpuBackend, queue: &Queue, store: &mut Store) -> LaunchMemory {
     let budget = &mut Budget::new(Duration::MAX, Activity::Stepping);
     let mut memory = LaunchMemory::default();
-    cpu.update(queue, store, Launch { budget, is_scripted: true, most_reported: 0 }, &mut memory).unwrap();
+    cpu.update(queue, store, Launch { budget, is_scripted: true, most_reported: 0, oracle: None }, &mut memory)
+        .unwrap();
     memory
 }

@@ -132,7 +132,8 @@ fn program(seed: u64) -> Program {
     let rng = &mut SmallRng::seed_from_u64(seed);
     let mut whole = Graph::new();
     let graph = &mut whole;
-    let mut values = Particle::load(graph, column::FIRST_ATTR, 1.0 / 60.0, Id::ZERO).values[..COLUMNS].to_vec();
+    let step = graph.constant(1.0 / 60.0);
+    let mut values = Particle::load(graph, column::FIRST_ATTR, step, Id::ZERO).values[..COLUMNS].to_vec();
     values.extend([3, 4].map(|index| graph.with_terms(|terms| terms.given(index).id)));
     values.extend([0; 3].map(|_| graph.constant(number(rng).into())));
     let id = graph.column(column::ID);

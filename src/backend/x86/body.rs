@@ -56,6 +56,7 @@ pub enum Kind {
     /// In AVX-512: the lanes of the selected particles, with no gaps.
     Compress,
     Load(u32),
+    Answer(u32),
 
     // The rest have no result. All but `Sprites` are as on the tape.
     Store(u32),
@@ -84,6 +85,8 @@ pub enum Kind {
     },
     Keep,
     Argument(u32),
+    Operand(u32),
+    Ask(u32),
     Report {
         action: u32,
         test: Test,
@@ -95,13 +98,14 @@ impl Kind {
     pub fn has_result(self) -> bool {
         use Kind::*;
         matches!(self, Source(_) | Plain(..) | Fused(_) | Select(_) | Permute | Compress)
-            || matches!(self, Gather(_) | LastOf(_) | Fetch { .. } | Load(_) | Variable)
+            || matches!(self, Gather(_) | LastOf(_) | Fetch { .. } | Load(_) | Variable | Answer(_))
     }
 
     /// Whether nothing may move past it.
     pub fn is_fixed(self) -> bool {
         use Kind::*;
         matches!(self, Skip { .. } | Resume | Sprites(_) | Argument(_) | Report { .. })
+            || matches!(self, Operand(_) | Ask(_) | Answer(_))
             || matches!(self, Variable | Enter { .. } | Assign | Repeat { .. } | Keep)
     }
 }
@@ -126,7 +130,7 @@ pub struct Body {
 impl Body {
     pub fn add(&mut self, kind: Kind, args: &[Value]) -> Value {
         let invariant = kind.has_result()
-            && !matches!(kind, Kind::Load(_) | Kind::Compress | Kind::Variable)
+            && !matches!(kind, Kind::Load(_) | Kind::Compress | Kind::Variable | Kind::Answer(_))
             && args.iter().all(|&arg| self.instructions[arg].invariant);
         self.instructions.push(Instruction { kind, args: args.into(), invariant, second: false });
         self.instructions.len() - 1
@@ -165,7 +169,7 @@ impl Body {
         let first = self.instructions.len();
         let mut copies: Vec<[Value; 2]> = (0..first).map(|value| [value; 2]).collect();
         let has = |wanted: fn(Kind) -> bool| single.iter().any(|&value| wanted(self.instructions[value].kind));
-        let jumps = has(|kind| matches!(kind, Kind::Skip { .. } | Kind::Enter { .. }));
+        let jumps = has(|kind| matches!(kind, Kind::Skip { .. } | Kind::Enter { .. } | Kind::Ask(_)));
         let reports = has(|kind| matches!(kind, Kind::Report { .. }));
         let turn = if jumps || single.len() > LONGEST_ALTERNATED { single.len() } else { 1 };
         for values in single.chunks(turn.max(1)) {

@@ -67,6 +67,7 @@ impl Backend for X86 {
             constants: body.constants,
             spills: function.spills,
             record_size: tape.record_size(),
+            exchange_size: tape.exchange_size(),
         }))
     }
 }
@@ -76,6 +77,7 @@ struct MachineCode {
     constants: Vec<Lanes>,
     spills: usize,
     record_size: usize,
+    exchange_size: usize,
 }
 
 impl Routine for MachineCode {
@@ -87,7 +89,8 @@ impl Routine for MachineCode {
         supervisor: &mut dyn Supervisor,
     ) -> usize {
         assert!(!blocks.is_empty());
-        let Buffers { scratch, records } = buffers;
+        let Buffers { scratch, records, exchange } = buffers;
+        exchange.resize(self.exchange_size, Lanes::default());
         scratch.resize(scratch.len().max(self.spills + Set::Avx512.registers()), Lanes::default());
         let [scratch, records] = [scratch, records].map(|buffer| buffer.as_mut_ptr());
         let blocks = blocks.as_mut_ptr_range();
@@ -101,6 +104,9 @@ impl Routine for MachineCode {
             mode: FLOAT_MODE,
             saved_mode: 0,
             discarded: Default::default(),
+            exchange: exchange.as_mut_ptr(),
+            exchange_size: self.exchange_size,
+            asking: 0,
             fuel: FUEL,
             first_record: records,
             records_due: records.wrapping_add(RECORDS_PER_PAUSE * self.record_size),

@@ -73,6 +73,7 @@ impl Recorder<'_> {
         let Vm { lua, parts, functions, .. } = &*self.vm;
         let first = match *step {
             Access::Root(Root::Function) => functions[self.function.0].slot.get(lua)?,
+            Access::Root(Root::Shared) => Value::Table(self.vm.state.lock().world.shared(lua)?),
             Access::Root(Root::Globals) => Value::Table(lua.globals()),
             Access::Root(Root::ParticleMethods) => Value::Table(parts.particle_methods.clone()),
             Access::Root(Root::InstanceMethods) => Value::Table(parts.instance_methods.clone()),

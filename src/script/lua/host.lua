@@ -7,7 +7,7 @@ local clone, max, min = table.clone, math.max, math.min
 -- Where things are in the buffer, in bytes from a particle's row.
 local ID, INDEX, U, STRAND = native.ID, native.INDEX, native.U, native.STRAND
 local DRAWS, KILLED, TELEPORTED, EMITTED = native.DRAWS, native.KILLED, native.TELEPORTED, native.EMITTED
-local SEALED = native.SEALED
+local NEIGHBOR_ROW, ID_COLUMN, SEALED = native.NEIGHBOR_ROW, native.ID_COLUMN, native.SEALED
 
 -- The instance being stepped; and while a rule runs, its particle. Rust sets `e` and `p`, so neither is ever nil.
 local now = { e = false, p = false, rows = false, row = 0, spawning = false }
@@ -56,6 +56,33 @@ function primitives.emit(source, name, count, values)
   if now.p and count >= 1 then write(now.rows, now.row + EMITTED, 1) end
 end
 
+function primitives.play(source, name, values)
+  if source and source == now.e then
+    native.play(name, values)
+  elseif source and source == now.p then
+    native.play(name, values, source.x, source.y, read(now.rows, now.row + U), read(now.rows, now.row + STRAND))
+  else
+    wrong_self("e", "play")
+  end
+  if now.p then write(now.rows, now.row + EMITTED, 1) end
+end
+
+for _, name in { "raycast", "nearest" } do
+  local ask = native[name]
+  primitives[name] = function(e, ...)
+    check_self(e, now.e, "e", name)
+    return ask(...)
+  end
+end
+
+-- By each table that stands for particles, the iterator over their neighbours.
+local next_neighbor = setmetatable({}, { __mode = "k" })
+
+function primitives.neighbors(p)
+  check_self(p, now.p, "p", "neighbors")
+  return next_neighbor[p], native.count_neighbors(read(now.rows, now.row + NEIGHBOR_ROW))
+end
+
 function primitives.signal(e, name, args)
   check_self(e, now.e, "e", "signal")
   native.signal(name, args)
@@ -71,7 +98,23 @@ local function strict(what)
   return { __index = function(known, name) native.unknown(what, name, known) end, __metatable = SEALED }
 end
 
-local Fields, Bounds, Params, Methods = strict("field of e"), strict("side of the bounds"), strict("param"), strict("method of host")
+local Bounds, Params, Methods = strict("side of the bounds"), strict("param"), strict("method of host")
+
+-- The shared values are copied into a VM only once it has asked for them.
+local Fields = {
+  __index = function(fields, name)
+    if name ~= "shared" then
+      local known = { shared = true }
+      for field in fields do
+        known[field] = true
+      end
+      native.unknown("field of e", name, known)
+    end
+    fields.shared = native.shared()
+    return fields.shared
+  end,
+  __metatable = SEALED,
+}
 host.sealed = { __metatable = SEALED }
 
 -- Gives `e` for Rust to freeze, and the table behind it, its bounds and its params for Rust to fill.
@@ -79,7 +122,7 @@ function host.instance(state, methods)
   local bounds, params = setmetatable({}, Bounds), setmetatable({}, Params)
   local fields = setmetatable({
     state = state or {}, bounds = bounds, params = params,
-    time = 0, x = 0, y = 0, rotation = 0, scale = 0, vx = 0, vy = 0, seed = 0,
+    time = 0, x = 0, y = 0, rotation = 0, scale = 0, vx = 0, vy = 0, seed = 0, facing = 0, quality = 0,
   }, Fields)
   for name, method in methods do
     fields[name] = method
@@ -109,18 +152,51 @@ local function cache(find)
   })
 end
 
--- The table that stands for each particle in turn. `kinds` and `offsets` give each attribute's type and its place in
--- a row. Those in `plain` are copied to and from real fields by the loop, which is fast. The loop also sets those in
+local function typed(kind, number, texts)
+  return if kind == "boolean" then number ~= 0 elseif kind == "string" then texts[number] else number
+end
+
+-- The iterator of `p:neighbors()`. Each neighbour has a table by its number, which reads from the neighbourhood.
+local function neighbor_iterator(kinds, columns, texts)
+  local numbers, column_of = {}, native.neighbor
+  local function get(q, name)
+    local number = numbers[q]
+    if kinds[name] then
+      return typed(kinds[name], column_of(number, columns[name]), texts)
+    elseif name == "t" then
+      return min(max(0, column_of(number, columns.age) / column_of(number, columns.lifetime)), 1)
+    elseif name == "id" then
+      return column_of(number, ID_COLUMN)
+    end
+    local names = clone(kinds)
+    names.t, names.id = true, true
+    native.unknown("attribute of a neighbour", name, names)
+  end
+  local Neighbor = { __index = get, __newindex = function() error("a neighbour is read-only", 0) end, __metatable = SEALED }
+  local tables = cache(function(number)
+    local q = setmetatable({}, Neighbor)
+    numbers[q] = number
+    return q
+  end)
+  return function(count, last)
+    local number = if last then numbers[last] + 1 else 0
+    return if number < count then tables[number] else nil
+  end
+end
+
+-- The table that stands for each particle in turn. `kinds`, `offsets` and `columns` give each attribute's type and its
+-- places in a row and in a store. Those in `plain` are copied to and from real fields by the loop, which is fast. The loop also sets those in
 -- `derived`, which is as fast to read and has its writes checked. The others are reached in the row itself, and are
 -- noted in `wanted`.
 -- After `derived` it gives a table from numbers to the strings that attributes hold, and one back again.
-function host.particle(emitter, kinds, offsets, methods, is_beam, plain, wanted)
+function host.particle(emitter, kinds, offsets, columns, methods, is_beam, plain, wanted)
   local names = clone(kinds)
   names.t, names.id, names.u, names.strand = true, true, is_beam or nil, is_beam or nil
-  for name in methods do
-    names[name] = true
+  local derived = {}
+  for name, method in methods do
+    -- One of the emitter's own attributes hides a method.
+    if not kinds[name] then names[name], derived[name] = true, method end
   end
-  local derived = clone(methods)
   local texts = cache(native.held_text)
   local numbers = cache(function(text) return native.hold_text(emitter, "an attribute", text) end)
 
@@ -138,8 +214,7 @@ function host.particle(emitter, kinds, offsets, methods, is_beam, plain, wanted)
     end
     wanted[name] = true
     if kinds[name] then
-      local value = read(now.rows, now.row + offsets[name])
-      return if kinds[name] == "boolean" then value ~= 0 elseif kinds[name] == "string" then texts[value] else value
+      return typed(kinds[name], read(now.rows, now.row + offsets[name]), texts)
     elseif name == "t" then
       return share_of_life()
     elseif name == "id" then
@@ -167,12 +242,14 @@ function host.particle(emitter, kinds, offsets, methods, is_beam, plain, wanted)
   end
 
   setmetatable(derived, { __index = get })
-  return setmetatable({}, { __index = derived, __newindex = set, __metatable = SEALED }), derived, texts, numbers
+  local p = setmetatable({}, { __index = derived, __newindex = set, __metatable = SEALED })
+  next_neighbor[p] = neighbor_iterator(kinds, columns, texts)
+  return p, derived, texts, numbers
 end
 
 function host.preview(bounds)
   local preview = { bounds = bounds }
-  for _, name in { "move_to", "teleport", "set", "send", "set_mask", "stop" } do
+  for _, name in native.HOST_METHODS do
     local command = native["host_" .. name]
     preview[name] = function(self, ...)
       if self ~= preview then wrong_self("host", name) end

@@ -2,7 +2,7 @@
 -- keeps to what compiles, and it uses no globals after these first lines: scripts may replace those.
 local native = ...
 local draw, hash, noise, parse_color = native.draw, native.hash, native.noise, native.parse_color
-local emit = native.emit
+local emit, field = native.emit, native.field
 local abs, atan2, ceil, cos, floor = math.abs, math.atan2, math.ceil, math.cos, math.floor
 local max, min, sin, sqrt = math.max, math.min, math.sin, math.sqrt
 local error, ipairs, setmetatable, type = error, ipairs, setmetatable, type
@@ -189,7 +189,7 @@ end
 
 -- Values for keys. They are checked where they are used, so that the error can name the key.
 
-for _, kind in ipairs { "range", "circle", "ring", "box", "line", "mask" } do
+for _, kind in ipairs { "range", "circle", "ring", "box", "line", "mask", "field" } do
   fx[kind] = function(...)
     return { kind = kind, ... }
   end
@@ -205,14 +205,36 @@ local function emit_some(source, name, count, values)
   emit(source, name, draw() < count - whole and whole + 1 or whole, values)
 end
 
+-- The function that stands for a shared field, by its number and how many numbers it has in a cell.
+local function make_field(number, count)
+  if count == 1 then
+    return function(x, y) return (field(number, x, y)) end
+  elseif count == 2 then
+    return function(x, y)
+      local a, b = field(number, x, y)
+      return a, b
+    end
+  elseif count == 3 then
+    return function(x, y)
+      local a, b, c = field(number, x, y)
+      return a, b, c
+    end
+  end
+  return function(x, y) return field(number, x, y) end
+end
+
 return {
   fx = fx,
+  make_field = make_field,
   bit = make_bit(),
   math = {
     random = random,
     noise = fx.noise,
     atan = function(y, x) return atan2(y, x or 1) end,
   },
-  particle = { kill = native.kill, teleport = native.teleport, emit = emit_some },
-  instance = { emit = emit_some, signal = native.signal, stop = native.stop },
+  particle = { kill = native.kill, teleport = native.teleport, emit = emit_some, play = native.play, neighbors = native.neighbors },
+  instance = {
+    emit = emit_some, play = native.play, signal = native.signal, stop = native.stop,
+    raycast = native.raycast, nearest = native.nearest,
+  },
 }

@@ -3,7 +3,7 @@ local now, probe, derived, texts, numbers = ...
 local read, write, max, min = buffer.readf64, buffer.writef64, math.max, math.min
 local flags = {{ [false] = 0, [true] = 1 }}
 
-return function(rule, p, e, rows, first, last, updating, spawning)
+return function(rule, p, e, rows, first, last, spawning)
   -- Locals are quicker than upvalues.
   local now, derived = now, derived
   now.p, now.rows, now.spawning = p, rows, spawning
@@ -11,7 +11,7 @@ return function(rule, p, e, rows, first, last, updating, spawning)
   for row = first, last, {cell} do
     now.row = row
     {load}
-    if updating then rule(p, read(rows, row + {dt}), e) else rule(p, e) end
+    rule({args})
     {save}
   end
   now.p = false

@@ -10,10 +10,11 @@ use crate::{
     compile::{Attr, AttributeKind, Names, Rule, Schema},
     curve::Curve,
     effect::{
-        Beam, Emitter, Key, Keys, Look, Schedule, Shape,
+        Beam, Collision, Emitter, Key, Keys, Look, Schedule, Shape,
         keys::{self, Bound, Form, Owner, Spec},
     },
     ir::column,
+    neighbors::{MOST_NEIGHBORS, Neighbors},
     random,
     script::{Vm, data},
 };
@@ -22,6 +23,7 @@ use crate::{
 const SHORTEST_LOOP: f64 = 0.001;
 const MOST_BURSTS: usize = 1024;
 
+/// It is for the scope that is about to be added to `schema`.
 pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(Names, Emitter)> {
     keys.only(vm, &keys::names(if is_beam { Owner::Beam } else { Owner::Emitter }))?;
     let name = keys.with(vm, "name", values::text)?.unwrap_or("main".into());
@@ -34,7 +36,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
         name_key: random::name_key(&name),
         keys: Keys::default(),
         functions: Vec::new(),
-        rules: [None; 4],
+        rules: [None; _],
         schedule: schedule(vm, keys)?,
         max_particles: keys.number(vm, "max_particles", Bound::Count)?.unwrap_or(10_000.0) as usize,
         recycles: keys.choice(vm, "overflow", &[("recycle", true), ("drop", false)])?.unwrap_or(true),
@@ -53,6 +55,8 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
             aligned: keys.choice(vm, "align", &[("velocity", true), ("none", false)])?.unwrap_or_default(),
         },
         image: texture.image,
+        sheet: texture.sheet,
+        natural_size: keys.get("size").is_nil().then(|| texture.width.unwrap_or(Key::Size.spec().default as f32)),
         blend: keys.choice(vm, "blend", &blends)?.unwrap_or_default(),
         filter: keys
             .choice(vm, "filter", &[("linear", Filter::Linear), ("nearest", Filter::Nearest)])?
@@ -60,6 +64,9 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
         ribbon,
         trail: look::trail(vm, keys, monochrome)?,
         beam: is_beam.then(|| beam(vm, keys)).transpose()?,
+        collision: None,
+        neighbors: neighbors(vm, keys)?,
+        is_essential: keys.flag(vm, "essential")?,
     };
     texture.width.into_iter().for_each(|width| emitter.keys[Key::Size].fill(width.into()));
     if is_beam {
@@ -76,7 +83,46 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
     for rule in Rule::ALL {
         emitter.rules[rule as usize] = keys.function(vm, rule.name())?;
     }
-    Ok((Names { name, attrs: attrs(vm, keys, is_beam, schema)?, is_beam }, emitter))
+    emitter.collision = collision(vm, keys, &mut emitter)?;
+    let attrs = attrs(vm, keys, is_beam, schema)?;
+    let has_neighbors = emitter.neighbors.is_some();
+    Ok((Names { name, attrs, is_beam, has_neighbors, scope: schema.scopes.len() }, emitter))
+}
+
+fn collision(vm: &mut Vm, keys: &Keyed, emitter: &mut Emitter) -> Read<Option<Collision>> {
+    let keys = match keys.get("collide") {
+        Value::Nil => return Ok(emitter.rule(Rule::OnCollide).map(|_| Collision::default())),
+        Value::Boolean(collides) => return Ok(collides.then(Collision::default)),
+        Value::Table(table) => keys.within(vm, "collide", table, 1),
+        other => return Err(keys.error(vm, "collide", values::not("true or a table, { bounce = 0.5 }", &other))),
+    };
+    keys.only(vm, &keys::names(Owner::Collide))?;
+    let follows_size = keys.get("radius").is_string();
+    for (key, _) in Key::OF_COLLIDE {
+        match key {
+            Key::Radius if follows_size => drop(keys.choice(vm, "radius", &[("size", ())])?),
+            _ => numeric(vm, &keys, key.spec(), emitter)?,
+        }
+    }
+    Ok(Some(Collision { groups: keys.with(vm, "with", groups)?, kills: keys.flag(vm, "kill")?, follows_size }))
+}
+
+fn groups(value: &Value) -> Result<Vec<String>, String> {
+    let wrong = || values::not("the name of a group, or a list of up to 64", value);
+    let names = if value.is_table() { values::list(value, 64).ok_or_else(wrong)? } else { vec![value.clone()] };
+    names.iter().map(|name| values::text(name).map_err(|_| wrong())).collect()
+}
+
+fn neighbors(vm: &Vm, emitter: &Keyed) -> Read<Option<Neighbors>> {
+    let Some(keys) = emitter.table(vm, "neighbors", "{ radius = pixels, max = count }")? else { return Ok(None) };
+    keys.only(vm, keys::OF_NEIGHBORS)?;
+    let radius = keys.number(vm, "radius", Bound::Span)?;
+    let radius = radius.ok_or_else(|| emitter.error(vm, "neighbors", "needs a radius, in pixels"))?;
+    let most = keys.number(vm, "max", Bound::WholeFrom(1))?.unwrap_or(32.0) as usize;
+    if most > MOST_NEIGHBORS {
+        return Err(keys.error(vm, "max", format!("is more than the limit of {MOST_NEIGHBORS} neighbours")));
+    }
+    Ok(Some(Neighbors { radius: radius as f32, most }))
 }
 
 fn is_outward(value: &Value) -> Result<bool, String> {

@@ -12,12 +12,13 @@ use crate::{
         Trail,
         keys::{self, Bound},
     },
-    image::{self, MAX_REGIONS},
+    image::{self, MAX_REGIONS, Sheet},
     script::{Vm, data, library::Recipe},
 };
 
 pub struct Texture {
     pub image: Arc<Image>,
+    pub sheet: Sheet,
     /// Each frame's width and height, for a `size` of 1.
     pub frames: Vec<[f32; 2]>,
     /// The first frame's width, if it comes from a file.
@@ -28,7 +29,8 @@ pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read
     let mut recipe = Recipe { names: vec!["dot".into()], grid: [1, 1], monochrome };
     match keys.get("texture") {
         Value::Nil if for_strip => {
-            return Ok(Texture { image: image::band().clone(), frames: vec![[1.0; 2]], width: None });
+            let sheet = Sheet { grid: [1, 1], frames: 1, monochrome };
+            return Ok(Texture { image: image::band().clone(), sheet, frames: vec![[1.0; 2]], width: None });
         }
         Value::Nil => {}
         Value::Table(table) => {
@@ -66,6 +68,7 @@ pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read
     Ok(Texture {
         frames: (0..image.regions().len()).map(proportion).collect(),
         width: from_file(0).then_some(first),
+        sheet: Sheet { grid: recipe.grid, frames: image.regions().len(), monochrome },
         image,
     })
 }

@@ -1,17 +1,22 @@
 //! Reads what a script returned into an [`Effect`], checking every key.
 
+mod children;
 mod emitter;
 mod look;
 mod params;
+mod scenery;
 mod table;
 mod values;
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use mlua::{AnyUserData, Lua, Table, Value};
 
-use self::table::Keyed;
-pub use self::values::{color, returned};
+use self::{children::Family, table::Keyed};
+pub use self::{
+    scenery::shared_value,
+    values::{color, returned},
+};
 use super::{
     data::describe,
     state::CallbackState,
@@ -20,9 +25,9 @@ use super::{
 use crate::{
     Diagnostic,
     clock::Budget,
-    compile::{Place, Schema},
+    compile::{Place, Schema, Scope},
     effect::{
-        Effect, FunctionId, Preview,
+        Definition, Effect, FunctionId, Preview,
         keys::{self, Bound},
     },
 };
@@ -63,82 +68,106 @@ fn declared(value: &Value) -> Option<(&'static str, Keyed)> {
     Some((kind, Keyed::new(table.clone(), place)))
 }
 
-pub fn effect(vm: &mut Vm, returned: Value, file: usize, budget: &Budget) -> Read<Effect> {
-    let (mut effect, mut schema) = (Effect::default(), Schema::default());
-    let parts = match declared(&returned) {
-        Some(("effect", keys)) => {
-            let parts = keys.items(vm, keys::OF_EFFECT)?;
-            own_keys(vm, &keys, &mut effect)?;
-            (schema.params, effect.defaults) = params::read(vm, &keys)?;
-            effect.place = keys.place;
-            parts
+/// Runs the script in a file, and reads its effect and all that that can play.
+pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
+    let mut reading = Reading { effect: Effect::default(), schema: Schema::default(), budget };
+    let mut family = Family::new(vm, file)?;
+    while let Some(member) = family.members.get(reading.schema.scopes.len()).cloned() {
+        vm.state.lock().library.folder.clone_from(&member.folder);
+        let mut scope = Scope { prefix: member.prefix.clone(), ..Scope::default() };
+        let mut definition = Definition { duration: f64::INFINITY, ..Definition::default() };
+        let (kind, keys) = declared(&member.value).expect("each member has been checked");
+        let is_root = reading.schema.scopes.is_empty();
+        let mut parts = vec![member.value.clone()];
+        if kind == "effect" {
+            parts = keys.items(vm, keys::OF_EFFECT)?;
+            definition = own_keys(vm, &keys)?;
+            if is_root {
+                preview(vm, &keys, &mut reading.effect)?;
+            }
+            (scope.params, definition.defaults) = params::read(vm, &keys)?;
+            scope.children = family.children_of(vm, &keys, &member)?;
         }
-        Some((_, keys)) => {
-            effect.place = keys.place;
-            vec![returned]
+        if is_root {
+            reading.effect.place = keys.place;
         }
-        None => {
-            let line = vm.state.lock().sources.loaded[file].text.trim_end().lines().count() as u32;
-            let got = if returned.is_nil() { "nothing; is 'return' missing?".into() } else { describe(&returned) };
-            let message =
-                format!("a script must return fx.effect {{ ... }} or fx.emitter {{ ... }}, but this returns {got}");
-            return Err(vm.diagnostic(Place { file, line }, message));
-        }
-    };
-    let limit = vm.state.lock().limits.emitters;
-    if parts.len() > limit {
-        return Err(
-            vm.diagnostic(effect.place, format!("the effect has more than the limit of {limit} emitters (emitters)"))
-        );
+        vm.state.lock().library.folder.clone_from(&member.folder);
+        scope.emitters = reading.emitters(vm, &parts, keys.place)?;
+        reading.schema.scopes.push(scope);
+        reading.effect.definitions.push(definition);
     }
-    for part in &parts {
-        let Some((kind @ ("emitter" | "beam"), keys)) = declared(part) else {
-            let message = format!(
-                "the list in fx.effect holds fx.emitter {{ ... }} and fx.beam {{ ... }}, not {}",
-                describe(part)
-            );
-            return Err(vm.diagnostic(effect.place, message));
-        };
-        let (names, emitter) = emitter::read(vm, &keys, kind == "beam", &schema)?;
-        if schema.emitters.iter().any(|other| other.name == names.name) {
-            return Err(keys.error(
-                vm,
-                "name",
-                format!("must be unique, but two emitters are called \"{}\"", names.name),
-            ));
-        }
-        if budget.is_spent() {
-            return Err(vm.out_of_time(keys.place, budget));
-        }
-        schema.emitters.push(names);
-        effect.emitters.push(emitter);
-    }
-    effect.schema = Arc::new(schema);
-    Ok(effect)
+    vm.state.lock().library.folder.clone_from(&family.members[0].folder);
+    Ok(Effect { schema: Arc::new(reading.schema), ..reading.effect })
 }
 
-fn own_keys(vm: &mut Vm, keys: &Keyed, effect: &mut Effect) -> Read<()> {
-    effect.start = keys.function(vm, "start")?;
-    effect.tick = keys.function(vm, "tick")?;
-    effect.duration = keys.number(vm, "duration", Bound::Count)?;
-    effect.fade_out = keys.number(vm, "fade_out", Bound::NotNegative)?;
-    effect.prewarm = keys.number(vm, "prewarm", Bound::Count)?.unwrap_or_default();
+struct Reading<'a> {
+    effect: Effect,
+    schema: Schema,
+    budget: &'a Budget,
+}
+
+impl Reading<'_> {
+    /// Adds the list of the `fx.effect` at `place`.
+    fn emitters(&mut self, vm: &mut Vm, parts: &[Value], place: Place) -> Read<Range<usize>> {
+        let first = self.schema.emitters.len();
+        let limit = vm.state.lock().limits.emitters;
+        if first + parts.len() > limit {
+            let whole =
+                if self.schema.scopes.is_empty() { "the effect has" } else { "the effect and its children have" };
+            return Err(vm.diagnostic(place, format!("{whole} more than the limit of {limit} emitters (emitters)")));
+        }
+        for part in parts {
+            let Some((kind @ ("emitter" | "beam"), keys)) = declared(part) else {
+                let message = format!(
+                    "the list in fx.effect holds fx.emitter {{ ... }} and fx.beam {{ ... }}, not {}",
+                    describe(part)
+                );
+                return Err(vm.diagnostic(place, message));
+            };
+            let (names, emitter) = emitter::read(vm, &keys, kind == "beam", &self.schema)?;
+            if self.schema.emitters[first..].iter().any(|other| other.name == names.name) {
+                let problem = format!("must be unique, but two emitters are called \"{}\"", names.name);
+                return Err(keys.error(vm, "name", problem));
+            }
+            if self.budget.is_spent() {
+                return Err(vm.out_of_time(keys.place, self.budget));
+            }
+            self.schema.emitters.push(names);
+            self.effect.emitters.push(emitter);
+        }
+        Ok(first..self.schema.emitters.len())
+    }
+}
+
+fn own_keys(vm: &mut Vm, keys: &Keyed) -> Read<Definition> {
+    let mut definition = Definition {
+        start: keys.function(vm, "start")?,
+        tick: keys.function(vm, "tick")?,
+        duration: keys.number(vm, "duration", Bound::Count)?.unwrap_or(f64::INFINITY),
+        fade_out: keys.number(vm, "fade_out", Bound::NotNegative)?,
+        prewarm: keys.number(vm, "prewarm", Bound::Count)?.unwrap_or_default(),
+        ..Definition::default()
+    };
     let limit = vm.state.lock().limits.prewarm;
-    if effect.prewarm > limit.as_secs_f64() {
+    if definition.prewarm > limit.as_secs_f64() {
         return Err(keys.error(vm, "prewarm", format!("is longer than the limit of {limit:?} (prewarm)")));
     }
     if let Some(events) = keys.table(vm, "events", "{ name = function(e, args) end }")? {
         for name in events.names_as_written(vm, "event")? {
-            effect.events.extend(events.function(vm, &name)?.map(|function| (name, function)));
+            definition.events.extend(events.function(vm, &name)?.map(|function| (name, function)));
         }
     }
-    if let Some(preview) = keys.table(vm, "preview", "{ background =, bloom =, drive = }")? {
-        preview.only(vm, keys::OF_PREVIEW)?;
-        let bloom = preview.number(vm, "bloom", Bound::NotNegative)?.unwrap_or_default() as f32;
-        effect.preview = Preview { background: preview.with(vm, "background", color)?, bloom };
-        effect.drive = preview.function(vm, "drive")?;
-    }
-    effect.tick.into_iter().for_each(|tick| warn_of_shared_writes(vm, tick));
+    definition.tick.into_iter().for_each(|tick| warn_of_shared_writes(vm, tick));
+    Ok(definition)
+}
+
+fn preview(vm: &mut Vm, keys: &Keyed, effect: &mut Effect) -> Read<()> {
+    let Some(preview) = keys.table(vm, "preview", "{ background =, bloom =, drive = }")? else { return Ok(()) };
+    preview.only(vm, keys::OF_PREVIEW)?;
+    let bloom = preview.number(vm, "bloom", Bound::NotNegative)?.unwrap_or_default() as f32;
+    effect.preview = Preview { background: preview.with(vm, "background", color)?, bloom };
+    effect.drive = preview.function(vm, "drive")?;
+    effect.scenery = scenery::read(vm, &preview)?;
     Ok(())
 }
 

@@ -63,6 +63,15 @@ impl Keyed {
         if continues { next } else { Self { place: Place { file, line }, ..self } }
     }
 
+    /// An item of this list, which has `key` as `earlier` items before it do.
+    pub fn item(&self, vm: &Vm, table: Table, key: &str, earlier: usize) -> Self {
+        let sources = &vm.state.lock().sources;
+        let sites = sources.loaded[self.place.file].syntax.sites.iter();
+        let mut lines = sites.filter(|site| &*site.name == key && site.line >= self.place.line).map(|site| site.line);
+        let place = lines.nth(earlier).map_or(self.place, |line| Place { line, ..self.place });
+        Self { table, call: self.call, depth: self.depth + 1, place }
+    }
+
     pub fn get(&self, key: &str) -> Value {
         self.table.raw_get(key).unwrap_or_default()
     }

@@ -51,6 +51,13 @@ pub fn items<const N: usize>(value: &Value) -> Option<[Value; N]> {
     (entries == N && !items.contains(&Value::Nil)).then_some(items)
 }
 
+/// The items of a table that has no more than `most`, and no other keys.
+pub fn list(value: &Value, most: usize) -> Option<Vec<Value>> {
+    let table = value.as_table().filter(|table| table.raw_len() <= most)?;
+    let items: Vec<Value> = table.sequence_values().flatten().collect();
+    (table.pairs::<Value, Value>().take(items.len() + 1).count() == items.len()).then_some(items)
+}
+
 /// A table of exactly `N` numbers. `form` shows how to write it.
 pub fn numbers<const N: usize>(value: &Value, bound: Bound, form: &str) -> Problem<[f64; N]> {
     let items = items::<N>(value).filter(|items| items.iter().all(|item| data::number(item).is_some()));

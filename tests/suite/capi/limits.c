@@ -26,6 +26,14 @@ static bool print_events(moonspark_runtime runtime) {
     return false;
 }
 
+static bool describe_the_world(moonspark_runtime runtime) {
+    const float square[] = {0, 0, 1, 1};
+    moonspark_shape shape = {.size = sizeof shape, .kind = MOONSPARK_SHAPE_RECT, .numbers = square, .number_count = 4};
+    moonspark_value wind = {.kind = MOONSPARK_VALUE_NUMBER};
+    return !(moonspark_add_collider(runtime, &shape, NULL) || moonspark_share(runtime, "wind", &wind) ||
+             moonspark_share_field(runtime, "flow", 2, 2, square, square, 4));
+}
+
 static bool play(moonspark_runtime runtime, moonspark_effect effect) {
     const moonspark_frame *frame;
     if (moonspark_play(runtime, effect, 0, 0, NULL, NULL) || moonspark_step(runtime) ||
@@ -49,7 +57,7 @@ int main(int count, char **arguments) {
         fputs(moonspark_last_error(), stderr);
         return 1;
     }
-    if (moonspark_load(runtime, "main.lua", &effect) || !play(runtime, effect)) {
+    if (!describe_the_world(runtime) || moonspark_load(runtime, "main.lua", &effect) || !play(runtime, effect)) {
         puts(moonspark_last_error());
     }
     return moonspark_destroy(runtime);

@@ -16,7 +16,7 @@ struct Trial {
     outcome: &'static str,
 }
 
-const TRIALS: [Trial; 16] = [
+const TRIALS: [Trial; 19] = [
     Trial { limit: "source_bytes", value: 10.0, script: "return fx.emitter {}", outcome: "10 bytes (source_bytes)" },
     Trial {
         limit: "nesting",
@@ -105,6 +105,10 @@ const TRIALS: [Trial; 16] = [
         script: "print('hello') return fx.emitter {}",
         outcome: "(prints_per_second)",
     },
+    // These three are passed by what the host gives.
+    Trial { limit: "collider_segments", value: 3.0, script: "return fx.emitter {}", outcome: "(collider_segments)" },
+    Trial { limit: "shared_bytes", value: 10.0, script: "return fx.emitter {}", outcome: "(shared_bytes)" },
+    Trial { limit: "field_bytes", value: 10.0, script: "return fx.emitter {}", outcome: "(field_bytes)" },
 ];
 
 fn fields_of_limits() -> BTreeSet<String> {

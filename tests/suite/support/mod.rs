@@ -192,3 +192,22 @@ impl Scene {
         frame
     }
 }
+
+/// What a script fails with, as it loads or in its first steps, on either tier.
+#[track_caller]
+pub fn failure(script: &str) -> Diagnostic {
+    let [in_vm, compiled] = [Some(Tier::Lua), None].map(|tier| {
+        let mut config = config();
+        config.tier = tier;
+        let played = Scene::with(config, &[("main.lua", script.as_bytes())]).and_then(|mut it| it.try_run(5).map(drop));
+        played.err().unwrap_or_else(|| panic!("no error from {script}"))
+    });
+    assert_eq!(in_vm.to_string(), compiled.to_string());
+    compiled
+}
+
+#[track_caller]
+pub fn assert_fails(script: &str, words: &str) {
+    let error = failure(script);
+    assert!(error.to_string().contains(words), "{error} lacks {words:?}");
+}

@@ -11,7 +11,7 @@ use iced_x86::{
 use super::assembler::*;
 use crate::backend::{
     routine,
-    tape::Test,
+    tape::{Question, Test},
     x86::{
         body::{Kind, Table, Value},
         codes::{self, Codes, FusedCodes, Set},
@@ -62,6 +62,12 @@ impl Assembler<'_> {
             Kind::Variable => {
                 let register = self.spare();
                 self.copy(args[0], register);
+                Some(register)
+            }
+            Kind::Answer(number) => {
+                let register = self.spare();
+                let from = self.exchange(Question::GIVEN + number as usize);
+                emit!(self, self.code(LOAD), self.name(register, false), from);
                 Some(register)
             }
             Kind::Load(slot) => {

@@ -81,6 +81,12 @@ impl Assembler<'_> {
                 self.repeat(of);
             }
             Kind::Keep => {}
+            Kind::Operand(number) => {
+                let from = self.whole(args[0]);
+                let to = self.exchange(number as usize);
+                emit!(self, self.code(STORE), to, from);
+            }
+            Kind::Ask(question) => self.ask(question),
             Kind::Report { action, test, wanted } => {
                 self.lanes_where(test, wanted, args);
                 self.report(action);

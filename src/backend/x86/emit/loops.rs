@@ -1,4 +1,4 @@
-//! A script's own loops, and pausing in them.
+//! A script's own loops, and pausing in them or for a question.
 //!
 //! Wherever paths join, every value that is still needed is in memory. The exception is an innermost loop, which has
 //! some in registers from its start to its end.
@@ -15,7 +15,8 @@ use super::assembler::*;
 use crate::{
     backend::x86::{
         body::{Kind, Value},
-        context::{Context, NO_LOOP},
+        codes::Set,
+        context::{Context, NO_LOOP, QUESTION},
     },
     ir::LoopId,
 };
@@ -104,8 +105,22 @@ impl Assembler<'_> {
         self.land(nothing);
     }
 
-    fn pause(&mut self, out_of_fuel: u32) {
-        emit!(self, Mov_r32_imm32, ECX, out_of_fuel);
+    /// A group of the exchange. It uses `RAX`.
+    pub(super) fn exchange(&mut self, number: usize) -> iced_x86::MemoryOperand {
+        emit!(self, Mov_r64_rm64, RAX, field!(exchange));
+        at(RAX, number * GROUP_BYTES + self.half_offset())
+    }
+
+    pub(super) fn ask(&mut self, question: u32) {
+        let lanes: u32 = if self.set == Set::Avx512 { 0xffff } else { 0xff << (8 * u32::from(self.second)) };
+        emit!(self, Mov_r32_imm32, EAX, lanes);
+        emit!(self, And_r32_rm32, EAX, SELECTED);
+        emit!(self, Mov_rm32_r32, field!(asking), EAX);
+        self.pause(QUESTION | question);
+    }
+
+    fn pause(&mut self, reason: u32) {
+        emit!(self, Mov_r32_imm32, ECX, reason);
         let call = self.jump(Call_rel32_64);
         self.pauses.push(call);
     }

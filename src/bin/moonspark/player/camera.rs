@@ -23,6 +23,10 @@ impl Camera {
         (Vec2::from(corner) + self.origin + point.to_vec2() / self.zoom).into()
     }
 
+    pub fn to_window(self, place: [f32; 2], corner: [f32; 2]) -> Pos2 {
+        ((Vec2::from(place) - Vec2::from(corner) - self.origin) * self.zoom).to_pos2()
+    }
+
     pub fn pan(&mut self, by: Vec2) {
         self.origin -= by / self.zoom;
     }

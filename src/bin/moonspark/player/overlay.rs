@@ -17,6 +17,7 @@ use crate::{
 const PANEL_WIDTH: f32 = 270.0;
 const GLASS: Color32 = Color32::from_rgba_premultiplied(16, 17, 22, 232);
 const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
+const OUTLINE: Color32 = Color32::from_rgba_premultiplied(40, 110, 90, 130);
 const WARNING: Color32 = Color32::from_rgb(240, 195, 90);
 
 #[derive(Default)]
@@ -59,7 +60,21 @@ impl Overlay {
         }
         // An error shows even with the controls hidden: otherwise a save would seem to do nothing.
         messages(ui, stage, self.hidden);
-        egui::CentralPanel::no_frame().show(ui, |ui| self.pointer(ui, stage));
+        egui::CentralPanel::no_frame().show(ui, |ui| {
+            if !self.hidden {
+                self.outline_colliders(ui, stage);
+            }
+            self.pointer(ui, stage);
+        });
+    }
+
+    fn outline_colliders(&self, ui: &Ui, stage: &Stage) {
+        stage.runtime.outline_colliders(|ends| {
+            let ends = ends.map(|end| self.camera.to_window(end, stage.bounds()[0]));
+            if ui.is_rect_visible(egui::Rect::from_two_pos(ends[0], ends[1]).expand(1.0)) {
+                ui.painter().line_segment(ends, (1.0, OUTLINE));
+            }
+        });
     }
 
     fn keys(&mut self, ui: &mut Ui, stage: &mut Stage) {

@@ -21,6 +21,7 @@
 ---@class fx.Beam
 ---@class fx.Range
 ---@class fx.Shape
+---@class fx.Field
 
 ---@class fx.Curve
 ---@overload fun(t: number): number
@@ -59,6 +60,8 @@
 ---@field fade_out? number
 ---Seconds to simulate before the first frame. Default 0.
 ---@field prewarm? number
+---Other effects that this one can play, each by its path from this script's folder or as a value.
+---@field children? table<string, string|fx.Effect|fx.Emitter|fx.Beam>
 ---How the `moonspark` command shows the effect.
 ---@field preview? fx.PreviewKeys
 
@@ -81,6 +84,44 @@
 ---@field bloom? number
 ---Plays the game's part: called with t = 0, then before each step with the time at its end.
 ---@field drive? fun(host: fx.Host, t: number)
+---What particles can hit, in place of a game's level.
+---@field colliders? fx.ColliderKeys[]
+---The first values of `e.shared`.
+---@field shared? table<string, any>
+---The path of an image to draw under everything, centred, at its own size.
+---@field backdrop? string
+
+---One of a preview's colliders, in the world. It has one of `line`, `circle`, `rect`, `polygon` and `tiles`.
+---@class fx.ColliderKeys
+---{ x1, y1, x2, y2, ... }: a chain of segments, solid from both sides.
+---@field line? number[]
+---{ x, y, radius }.
+---@field circle? number[]
+---{ left, top, right, bottom }.
+---@field rect? number[]
+---{ x1, y1, x2, y2, x3, y3, ... }. It may be concave.
+---@field polygon? number[]
+---Rows of one length. "." and a space are empty.
+---@field tiles? string[]
+---The width of a tile.
+---@field cell? number
+---The top left of the tiles. Default { 0, 0 }.
+---@field at? number[]
+---The name that `with`, `raycast` and `nearest` choose it by. Default "default".
+---@field group? string
+---A number to tell it by. Default 0.
+---@field tag? number
+
+---The keys of `fx.field`.
+---@class fx.FieldKeys
+---Cells across.
+---@field columns integer
+---Cells down.
+---@field rows integer
+---{ left, top, right, bottom }: what it lies over.
+---@field rect number[]
+---1 to 4 numbers for each cell, row by row.
+---@field values number[]
 
 ---The keys that emitters and beams share.
 ---@class fx.LookKeys
@@ -167,6 +208,51 @@
 ---@field update? fun(p: fx.Particle, dt: number, e: fx.Instance)
 ---A rule for each particle that dies of age or is killed.
 ---@field on_death? fun(p: fx.Particle, e: fx.Instance)
+---Makes its particles hit the host's colliders.
+---@field collide? boolean|fx.CollideKeys
+---A rule for each particle that strikes a surface, once it has bounced.
+---@field on_collide? fun(p: fx.Particle, hit: fx.Hit, e: fx.Instance)
+---Lets `update` call `p:neighbors()`.
+---@field neighbors? fx.NeighborKeys
+---Keeps all its births at any quality. Default false.
+---@field essential? boolean
+
+---How particles meet a surface.
+---@class fx.CollideKeys
+---The particle's radius, or "size" for half its drawn width. Default 0.
+---@field radius? "size"|fx.Ranged
+---The share of its speed across the surface that it keeps. Default 0.
+---@field bounce? fx.Ranged
+---Its speed along the surface drops by this times the change across it. Default 0.
+---@field friction? fx.Ranged
+---The groups of colliders that it hits. Default: all.
+---@field with? string|string[]
+---It dies at the contact. Default false.
+---@field kill? boolean
+
+---Which particles are neighbours.
+---@class fx.NeighborKeys
+---How near they are, in the emitter's space.
+---@field radius number
+---The most that one particle sees, up to 256. Default 32.
+---@field max? integer
+
+---How a child effect starts.
+---@class fx.PlayValues
+---Where, across, in the world; or if attached, from its parent.
+---@field x? number
+---Where, down, likewise.
+---@field y? number
+---Default: its parent's. If attached, it is added to that.
+---@field rotation? number
+---Default: its parent's. If attached, it multiplies that.
+---@field scale? number
+---Values for the child's params.
+---@field params? table<string, number|boolean|fx.Color>
+---Seconds after which it is stopped.
+---@field duration? number
+---Only for `e:play`: it follows its parent, and stops with it.
+---@field attach? boolean
 
 ---One of a list of bursts.
 ---@class fx.BurstKeys
@@ -276,6 +362,30 @@ function Particle:teleport(x, y) end
 ---@param values? table<string, number|boolean|fx.Range> `x`, `y`, `direction`, `speed`, or any attribute.
 function Particle:emit(name, count, values) end
 
+---Starts a child effect where this particle is, in the next step.
+---@param name string One of the effect's `children`.
+---@param values? fx.PlayValues
+function Particle:play(name, values) end
+
+---Only in `update`, with the key `neighbors`: `for q in p:neighbors()` visits those nearby. Each is read-only.
+---@return fun(): fx.Particle?
+function Particle:neighbors() end
+
+---Where a particle has struck a surface, in the world.
+---@class fx.Hit
+---The point on the surface, across.
+---@field x number
+---The point on the surface, down.
+---@field y number
+---The unit normal towards the particle, across.
+---@field nx number
+---The unit normal towards the particle, down.
+---@field ny number
+---How fast it came at the surface.
+---@field speed number
+---The collider's tag.
+---@field tag number
+
 ---A beam's node. Its `x` and `y` are its offset from rest: along the beam, and across it.
 ---@class fx.Node: fx.Particle
 ---Where it rests, from 0 at `from` to 1 at `to`. Read-only.
@@ -323,6 +433,12 @@ function Particle:emit(name, count, values) end
 ---@field seed integer
 ---The values of the effect's `params`. A colour has `r`, `g`, `b` and `a`. Read-only.
 ---@field params table<string, any>
+---1, or -1 if the host has flipped it. Read-only.
+---@field facing number
+---The share of births that the host wants, from 0 to 1. Read-only.
+---@field quality number
+---What the host has shared with all effects, by name. A field is called with x and y. Read-only.
+---@field shared table<string, any>
 ---Your own table for this instance. Its plain data survives a reload.
 ---@field state table
 local Instance = {}
@@ -332,6 +448,28 @@ local Instance = {}
 ---@param count number A fraction is rounded up or down at random.
 ---@param values? table<string, number|boolean|fx.Range> `x`, `y`, `direction`, `speed`, or any attribute.
 function Instance:emit(name, count, values) end
+
+---Starts a child effect at the instance, in the next step.
+---@param name string One of the effect's `children`.
+---@param values? fx.PlayValues
+function Instance:play(name, values) end
+
+---Where a ray first hits a collider, or nothing. From inside a solid, that is its start.
+---@param x1 number
+---@param y1 number
+---@param x2 number
+---@param y2 number
+---@param group? string Default: all.
+---@return number? x, number y, number nx, number ny, number tag
+function Instance:raycast(x1, y1, x2, y2, group) end
+
+---The distance to the nearest surface within `reach` and the way out from it, or nothing. Inside a solid it is negative.
+---@param x number
+---@param y number
+---@param reach number
+---@param group? string Default: all.
+---@return number? distance, number nx, number ny
+function Instance:nearest(x, y, reach, group) end
 
 ---Tells the host something, such as to play a sound.
 ---@param name string
@@ -373,6 +511,23 @@ function Host:send(event, args) end
 ---@param path string
 function Host:set_mask(emitter, path) end
 
+---Sets a value of `e.shared`, or with nil removes it.
+---@param name string
+---@param value any Plain data, or an `fx.field`.
+function Host:share(name, value) end
+
+---Mirrors the instance left to right, or puts it back.
+---@param flipped boolean
+function Host:set_flip(flipped) end
+
+---Makes the instance's steps this many times as long, from 0 to 16.
+---@param factor number
+function Host:set_time_scale(factor) end
+
+---Sets the quality, from 0 to 1.
+---@param quality number
+function Host:set_quality(quality) end
+
 ---Stops the instance.
 function Host:stop() end
 
@@ -413,6 +568,11 @@ function fx.curve(...) end
 ---@return fx.Gradient
 ---@overload fun(keys: (number|fx.Color)[][]): fx.Gradient
 function fx.gradient(...) end
+
+---For a preview to share: a grid of numbers that lies over the world.
+---@param keys fx.FieldKeys
+---@return fx.Field
+function fx.field(keys) end
 
 ---A shape: anywhere in a disc.
 ---@param radius number

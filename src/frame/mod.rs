@@ -1,10 +1,12 @@
 //! What to draw: plain, owned data for any renderer.
 
+mod culling;
+
 use std::{fmt, ops::Range, sync::Arc};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Image;
+use crate::{Image, InstanceId};
 
 /// One textured rectangle, in the host's units.
 ///
@@ -90,6 +92,37 @@ pub struct Batch {
     pub blend: Blend,
     /// How to sample it.
     pub filter: Filter,
+    /// The instance that it is a part of, if that is [drawn alone](crate::Instance::set_drawn_alone).
+    pub instance: Option<InstanceId>,
+}
+
+impl Batch {
+    #[inline]
+    fn material(&self) -> Material<'_> {
+        Material {
+            layer: self.layer,
+            image: &self.image,
+            blend: self.blend,
+            filter: self.filter,
+            instance: self.instance,
+        }
+    }
+
+    /// Takes in the geometry that comes next, if it can be drawn in the same call.
+    #[inline]
+    fn absorb(&mut self, next: &Geometry, material: Material) -> bool {
+        let is_alike = self.material() == material;
+        match (&mut self.geometry, next) {
+            (Geometry::Sprites(range), Geometry::Sprites(added))
+            | (Geometry::Strips(range), Geometry::Strips(added))
+                if is_alike =>
+            {
+                range.end = added.end;
+                true
+            }
+            _ => false,
+        }
+    }
 }
 
 /// The look that geometry must share to share a batch.
@@ -99,6 +132,15 @@ pub(crate) struct Material<'a> {
     pub image: &'a Arc<Image>,
     pub blend: Blend,
     pub filter: Filter,
+    pub instance: Option<InstanceId>,
+}
+
+impl PartialEq for Material<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.layer, self.blend, self.filter, self.instance) == (other.layer, other.blend, other.filter, other.instance)
+            && Arc::ptr_eq(self.image, other.image)
+    }
 }
 
 const WORDS: usize = size_of::<Sprite>() / size_of::<u32>();
@@ -124,8 +166,21 @@ pub struct Frame {
     /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
     batch_count: usize,
+    pub(crate) alone: AloneBatches,
     /// The host's units in one of a script's pixels.
     pub(crate) script_pixel: f32,
+}
+
+/// Finds the batches of each instance that is drawn alone.
+#[derive(Clone, Default)]
+pub(crate) struct AloneBatches(pub Vec<(InstanceId, usize)>);
+
+impl AloneBatches {
+    /// Their places among all batches, in order.
+    pub fn of(&self, instance: InstanceId) -> impl Iterator<Item = usize> {
+        let first = self.0.partition_point(|entry| entry.0 < instance);
+        self.0[first..].iter().take_while(move |entry| entry.0 == instance).map(|entry| entry.1)
+    }
 }
 
 impl fmt::Debug for Frame {
@@ -151,6 +206,11 @@ impl Frame {
         &self.batches
     }
 
+    /// Those of an instance that is [drawn alone](crate::Instance::set_drawn_alone), in drawing order.
+    pub fn batches_of(&self, instance: InstanceId) -> impl Iterator<Item = &Batch> {
+        self.alone.of(instance).map(|place| &self.batches[place])
+    }
+
     /// Every batch's sprites.
     pub fn sprites(&self) -> &[Sprite] {
         bytemuck::cast_slice(&self.words[self.first..][..self.sprite_count * WORDS])
@@ -171,6 +231,11 @@ impl Frame {
         [self.sprite_count, self.vertex_count, self.index_count, self.batch_count] = [0; 4];
         add(self);
         self.batches.truncate(self.batch_count);
+        self.alone.0.clear();
+        self.alone
+            .0
+            .extend(self.batches.iter().enumerate().filter_map(|(place, batch)| Some((batch.instance?, place))));
+        self.alone.0.sort_unstable();
     }
 
     /// Adds `count` sprites to the batches, and gives the place of the first. They are yet to be written.
@@ -218,22 +283,17 @@ impl Frame {
         if added.is_empty() {
             return;
         }
-        let Material { layer, image, blend, filter } = material;
-        if let Some(last) = self.batches[..self.batch_count].last_mut()
-            && (last.layer, last.blend, last.filter) == (layer, blend, filter)
-            && Arc::ptr_eq(&last.image, image)
-            && let (Geometry::Sprites(range), Geometry::Sprites(_)) | (Geometry::Strips(range), Geometry::Strips(_)) =
-                (&mut last.geometry, &geometry)
-        {
-            range.end = added.end;
+        if self.batches[..self.batch_count].last_mut().is_some_and(|last| last.absorb(&geometry, material)) {
             return;
         }
+        let Material { layer, image, blend, filter, instance } = material;
         match self.batches.get_mut(self.batch_count) {
             Some(old) if Arc::ptr_eq(&old.image, image) => {
-                (old.geometry, old.layer, old.blend, old.filter) = (geometry, layer, blend, filter)
+                (old.geometry, old.layer, old.blend, old.filter, old.instance) =
+                    (geometry, layer, blend, filter, instance)
             }
-            Some(old) => *old = Batch { geometry, layer, image: image.clone(), blend, filter },
-            None => self.batches.push(Batch { geometry, layer, image: image.clone(), blend, filter }),
+            Some(old) => *old = Batch { geometry, layer, image: image.clone(), blend, filter, instance },
+            None => self.batches.push(Batch { geometry, layer, image: image.clone(), blend, filter, instance }),
         }
         self.batch_count += 1;
     }

@@ -42,15 +42,19 @@ id! {
     /// Names an instance. It names nothing in another runtime, or once the instance is gone.
     InstanceId
 }
+id! {
+    /// Names a collider. It names nothing in another runtime, or once the collider is removed.
+    ColliderId
+}
 
-pub(super) trait Id {
+pub(crate) trait Id {
     fn new(marked: DefaultKey) -> Self;
     fn marked(self) -> DefaultKey;
 }
 
 /// Turns one runtime's keys into ids, and back.
-#[derive(Clone, Copy)]
-pub(super) struct Ids {
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Ids {
     /// Flips bits of a key's version, all but the lowest, which is always set.
     mark: u64,
 }

@@ -1,0 +1,302 @@
+//! All the colliders of a runtime, and how they change.
+
+use glam::DVec2;
+use slotmap::{DefaultKey, SlotMap};
+
+use super::{
+    collider::Collider,
+    edge::Edge,
+    grid::{Grid, Surface},
+    rect::Rect,
+    shape::{FURTHEST, Shape},
+};
+use crate::{Error, Limits};
+
+/// A segment counts towards the limit once more for each this many pixels of its length.
+const PIXELS_PER_SEGMENT: f64 = 64.0;
+/// A collider that goes further than this in a step, in pixels, jumps there.
+const FASTEST: f64 = 256.0;
+
+/// A set of groups, as bits.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Groups(pub(super) u64);
+
+impl Groups {
+    pub const ALL: Self = Self(u64::MAX);
+}
+
+pub(super) struct Body {
+    pub shape: Shape,
+    group: usize,
+    pub tag: f32,
+    segments: usize,
+    /// What the host's offsets are from, which is 0 until the origin is shifted.
+    home: DVec2,
+    /// Its offset as the host has it now, and as the host had it at the last update.
+    latest: DVec2,
+    anchor: DVec2,
+    /// How it is listed in the grid, if it is yet.
+    pub listed: Option<Listing>,
+    jumps: bool,
+    is_changing: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Listing {
+    pub offset: DVec2,
+    drift: DVec2,
+}
+
+impl Listing {
+    /// Its offset a share of the step before the end.
+    pub fn at(self, share_of_step: f64) -> DVec2 {
+        self.offset - self.drift * share_of_step
+    }
+}
+
+#[derive(Default)]
+struct Group {
+    name: String,
+    members: usize,
+}
+
+#[derive(Default)]
+pub struct Colliders {
+    pub(super) bodies: SlotMap<DefaultKey, Body>,
+    pub(super) grid: Grid,
+    groups: Vec<Group>,
+    /// Those that are to be listed again in the next step.
+    changing: Vec<DefaultKey>,
+    segments: usize,
+    /// These two only grow, so that the grid is seldom made again.
+    pub(super) bounds: Rect,
+    most_segments: usize,
+    /// Where solids have appeared in this step with no travel, and since.
+    pub(super) appeared: Rect,
+    appearing: Rect,
+    pub(super) has_movers: bool,
+}
+
+fn cost(edge: Edge) -> usize {
+    1 + (edge.span() / PIXELS_PER_SEGMENT) as usize
+}
+
+impl Body {
+    pub fn group(&self) -> u64 {
+        1 << self.group
+    }
+
+    fn surface(&self, key: DefaultKey, edge: Edge) -> Option<Surface> {
+        self.listed.map(|Listing { offset, drift }| Surface {
+            edge: edge.moved(offset),
+            collider: key,
+            drift: drift.as_vec2(),
+            group: self.group(),
+            tag: self.tag,
+            is_solid: self.shape.is_solid(),
+        })
+    }
+
+    /// Adds it to the grid as its listing says, or takes it out.
+    fn list(&self, key: DefaultKey, grid: &mut Grid, is_listed: bool) {
+        let Some(listing) = self.listed else { return };
+        let change = if is_listed { Grid::add } else { Grid::remove };
+        self.shape.each_edge(|edge| self.surface(key, edge).into_iter().for_each(|surface| change(grid, surface)));
+        if self.shape.is_solid() {
+            grid.list_solid(key, self.shape.bounds.moved(listing.offset).grown(listing.drift.length()), is_listed);
+        }
+    }
+}
+
+impl Colliders {
+    pub fn is_empty(&self) -> bool {
+        self.bodies.is_empty()
+    }
+
+    /// Checks a collider as far as that can be done alone.
+    fn check(collider: &Collider, axes: DVec2) -> Result<Shape, String> {
+        if !collider.tag.is_finite() {
+            return Err("a collider's tag must be a finite number".into());
+        }
+        Shape::new(&collider.form, axes)
+    }
+
+    /// `axes` are the pixels in one of its units, along each.
+    pub fn add(&mut self, collider: &Collider, axes: DVec2, limits: &Limits) -> Result<DefaultKey, Error> {
+        let shape = Self::check(collider, axes).map_err(Error::Invalid)?;
+        let mut segments = 0;
+        shape.each_edge(|edge| segments += cost(edge));
+        self.admit(segments, limits)?;
+        let group = self.join(&collider.group)?;
+        self.segments += segments;
+        let [home, latest, anchor] = [DVec2::ZERO; 3];
+        let tag = collider.tag;
+        let body =
+            Body { shape, group, tag, segments, home, latest, anchor, listed: None, jumps: true, is_changing: true };
+        let key = self.bodies.insert(body);
+        self.changing.push(key);
+        Ok(key)
+    }
+
+    fn admit(&self, more: usize, limits: &Limits) -> Result<(), Error> {
+        let limit = limits.collider_segments;
+        match self.segments.saturating_add(more) > limit {
+            true => {
+                Err(Error::Limit(format!("the colliders would pass the limit of {limit} segments (collider_segments)")))
+            }
+            false => Ok(()),
+        }
+    }
+
+    fn join(&mut self, name: &str) -> Result<usize, Error> {
+        self.groups.resize_with(u64::BITS as usize, Group::default);
+        let known = self.groups.iter().position(|group| group.name == name);
+        let Some(number) = known.or_else(|| self.groups.iter().position(|group| group.members == 0)) else {
+            return Err(Error::Limit(format!("the colliders would pass the limit of {} groups", u64::BITS)));
+        };
+        name.clone_into(&mut self.groups[number].name);
+        self.groups[number].members += 1;
+        Ok(number)
+    }
+
+    /// The groups of some names. One that no collider has is empty.
+    pub fn groups<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Groups {
+        let bit = |name| self.groups.iter().position(|group| group.name == name).map_or(0, |number| 1 << number);
+        Groups(names.into_iter().fold(0, |bits, name| bits | bit(name)))
+    }
+
+    /// The group of a name, or all of them.
+    pub fn group(&self, name: Option<&str>) -> Groups {
+        name.map_or(Groups::ALL, |name| self.groups([name]))
+    }
+
+    pub fn remove(&mut self, key: DefaultKey) -> Result<(), Error> {
+        let body = self.bodies.remove(key).ok_or(Error::NoCollider)?;
+        body.list(key, &mut self.grid, false);
+        self.groups[body.group].members -= 1;
+        self.segments -= body.segments;
+        if self.is_empty() {
+            let bodies = std::mem::take(&mut self.bodies);
+            *self = Self { bodies, ..Self::default() };
+        }
+        Ok(())
+    }
+
+    /// Puts one `offset` from where it was described.
+    pub fn place(&mut self, key: DefaultKey, offset: DVec2, jumps: bool) -> Result<(), Error> {
+        let body = self.bodies.get_mut(key).ok_or(Error::NoCollider)?;
+        if !offset.abs().cmple(DVec2::splat(FURTHEST)).all() {
+            return Err(Error::Invalid(format!("a collider's offset must be finite, and within {FURTHEST:e} pixels")));
+        }
+        if body.latest == body.home + offset && !body.is_changing {
+            return Ok(());
+        }
+        body.latest = body.home + offset;
+        body.jumps |= jumps;
+        if !std::mem::replace(&mut body.is_changing, true) {
+            self.changing.push(key);
+        }
+        Ok(())
+    }
+
+    pub fn set_tile(&mut self, key: DefaultKey, at: [u32; 2], is_solid: bool, limits: &Limits) -> Result<(), Error> {
+        let room = limits.collider_segments.saturating_sub(self.segments);
+        let body = self.bodies.get_mut(key).ok_or(Error::NoCollider)?;
+        let tiles =
+            body.shape.tiles_mut().ok_or_else(|| Error::Invalid("the collider is not a map of tiles".into()))?;
+        let tile = tiles.find(at[0], at[1]).map_err(Error::Invalid)?;
+        if tiles.has(tile) == is_solid {
+            return Ok(());
+        }
+        let old = tiles.edges_round(tile);
+        tiles.set(tile, is_solid);
+        let new = tiles.edges_round(tile);
+        let [old_cost, new_cost] = [&old, &new].map(|edges| edges.iter().copied().map(cost).sum::<usize>());
+        if new_cost > old_cost + room {
+            tiles.set(tile, !is_solid);
+            return self.admit(new_cost - old_cost, limits);
+        }
+        let square = tiles.square(tile);
+        old.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.remove(surface));
+        new.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.add(surface));
+        body.segments = body.segments + new_cost - old_cost;
+        self.segments = self.segments + new_cost - old_cost;
+        if let Some(listing) = body.listed.filter(|_| is_solid) {
+            self.appearing = self.appearing.union(square.moved(listing.offset));
+        }
+        Ok(())
+    }
+
+    /// Moves them all with no travel, as the origin is shifted.
+    pub fn shift(&mut self, by: DVec2) {
+        for body in self.bodies.values_mut() {
+            let listed = body.listed.as_mut().map(|listing| &mut listing.offset);
+            [&mut body.home, &mut body.latest, &mut body.anchor].into_iter().chain(listed).for_each(|at| *at += by);
+        }
+        self.bounds = self.bounds.moved(by);
+        self.appearing = self.appearing.moved(by);
+        self.list_all(self.grid.size());
+    }
+
+    fn list_all(&mut self, size: glam::UVec2) {
+        self.grid = Grid::new(size);
+        self.bodies.iter().for_each(|(key, body)| body.list(key, &mut self.grid, true));
+    }
+
+    /// Takes in the host's changes. The step ends `back` of the way from the end of the update to its start.
+    pub fn begin_step(&mut self, back: f64) {
+        self.appeared = std::mem::take(&mut self.appearing);
+        self.has_movers = false;
+        self.changing.retain(|&key| self.bodies.contains_key(key));
+        for &key in &self.changing {
+            let body = &mut self.bodies[key];
+            body.list(key, &mut self.grid, false);
+            if body.jumps {
+                body.anchor = body.latest;
+            }
+            let offset = body.latest.lerp(body.anchor, back);
+            let drift = body.listed.map_or(DVec2::ZERO, |listing| offset - listing.offset);
+            let jumps = std::mem::take(&mut body.jumps) || drift.length() > FASTEST;
+            body.listed = Some(Listing { offset, drift: if jumps { DVec2::ZERO } else { drift } });
+            let bounds = body.shape.bounds.moved(offset);
+            self.bounds = self.bounds.union(bounds.grown(if jumps { 0.0 } else { drift.length() }));
+            self.appeared = if jumps && body.shape.is_solid() { self.appeared.union(bounds) } else { self.appeared };
+            self.has_movers |= !jumps && drift != DVec2::ZERO;
+        }
+        self.most_segments = self.most_segments.max(self.segments);
+        match Grid::size_for(self.bounds, self.most_segments) {
+            size if size != self.grid.size() => self.list_all(size),
+            _ => self.changing.iter().for_each(|&key| self.bodies[key].list(key, &mut self.grid, true)),
+        }
+        self.changing.retain(|&key| {
+            let body = &mut self.bodies[key];
+            body.is_changing = body.listed != Some(Listing { offset: body.latest, drift: DVec2::ZERO });
+            body.is_changing
+        });
+    }
+
+    /// Follows [`Self::begin_step`].
+    #[inline(always)]
+    pub fn refresh_clearances(&mut self) {
+        self.grid.refresh_clearances();
+    }
+
+    /// The host's next moves start from where it has each now.
+    pub fn end_update(&mut self) {
+        for &key in &self.changing {
+            self.bodies.get_mut(key).into_iter().for_each(|body| body.anchor = body.latest);
+        }
+    }
+
+    /// Calls `visit` with the ends of segments that outline them all, where the host has them now.
+    pub fn outline(&self, mut visit: impl FnMut([DVec2; 2])) {
+        const SIDES_OF_A_CIRCLE: u32 = 48;
+        for body in self.bodies.values() {
+            body.shape.each_edge(|edge| {
+                let sides = if edge.radius > 0.0 { SIDES_OF_A_CIRCLE } else { 1 };
+                let corner = |number: u32| edge.at(f64::from(number) / f64::from(sides)) + body.latest;
+                (0..sides).for_each(|side| visit([side, side + 1].map(corner)));
+            });
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! What the host tells effects of its world: colliders, and the values that all effects share. It is in a script's
+//! pixels, and scripts only read it.
+
+mod collider;
+mod colliders;
+mod edge;
+mod field;
+mod flight;
+mod grid;
+mod queries;
+mod rect;
+mod shape;
+mod shared;
+
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+pub use self::{collider::Collider, field::Field};
+pub(crate) use self::{
+    colliders::{Colliders, Groups},
+    flight::{Flight, Hit, Surroundings},
+    rect::Rect,
+    shared::{Shared, SharedValue},
+};
+
+/// Only the runtime's own thread writes to it, and never while a script runs.
+pub(crate) type SharedLevel = Arc<RwLock<Level>>;
+
+#[derive(Default)]
+pub(crate) struct Level {
+    pub colliders: Colliders,
+    pub shared: Shared,
+}

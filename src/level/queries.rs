@@ -1,0 +1,195 @@
+//! Questions about the colliders as they are in this step.
+
+use glam::DVec2;
+
+use super::{
+    colliders::{Body, Colliders, Groups, Listing},
+    edge::Entry,
+    grid::{MARGIN, Surface, count_cells},
+    rect::Rect,
+};
+use crate::store::LANES;
+
+/// A path is looked along in pieces of this length, each of which usually needs one cell.
+const STRIDE: f64 = 24.0;
+/// A ray this near a surface has hit it, so that none slips through a joint.
+const RAY_WIDTH: f64 = 1e-6;
+
+pub struct RayHit {
+    pub point: DVec2,
+    pub normal: DVec2,
+    pub tag: f32,
+}
+
+/// The surface that is nearest to a point.
+pub struct Nearest {
+    /// Negative from inside a solid.
+    pub distance: f64,
+    pub point: DVec2,
+    /// Out of a solid, or towards the point.
+    pub normal: DVec2,
+    pub tag: f32,
+}
+
+impl RayHit {
+    /// As `e:raycast` gives them.
+    pub fn numbers(&self) -> [f64; 5] {
+        [self.point.x, self.point.y, self.normal.x, self.normal.y, self.tag.into()]
+    }
+}
+
+impl Nearest {
+    /// As `e:nearest` gives them.
+    pub fn numbers(&self) -> [f64; 3] {
+        [self.distance, self.normal.x, self.normal.y]
+    }
+}
+
+/// A path for the rest of a step.
+#[derive(Clone, Copy)]
+pub struct Sweep {
+    pub start: DVec2,
+    pub path: DVec2,
+    /// How near a surface it may come.
+    pub reach: f64,
+    /// The share of the step that it takes, for which moving colliders are still on their way.
+    pub share_of_step: f64,
+    pub groups: Groups,
+}
+
+impl Colliders {
+    /// The lanes in which a disc may touch a surface, or be in a solid that has just appeared. NaN counts.
+    #[inline(always)]
+    pub fn may_touch(&self, xs: &[f32; LANES], ys: &[f32; LANES], radii: &[f32; LANES]) -> u16 {
+        let clearances = self.grid.clearances(xs, ys);
+        let [bounds, appeared] = [self.bounds, self.appeared].map(|rect| [rect.min, rect.max].map(|at| at.as_vec2()));
+        let mut touches = [0u16; LANES];
+        for lane in 0..LANES {
+            let [x, y] = [xs[lane], ys[lane]];
+            // Floats are coarse far from the origin.
+            let radius = radii[lane] + (x.abs() + y.abs()) * 2e-6 + 0.01;
+            let is_beyond = |[min, max]: [glam::Vec2; 2]| {
+                (x + radius < min.x) | (y + radius < min.y) | (x - radius > max.x) | (y - radius > max.y)
+            };
+            let is_clear = is_beyond(bounds) | (radius < clearances[lane]) & is_beyond(appeared);
+            touches[lane] = u16::from(!is_clear) << lane;
+        }
+        touches.iter().fold(0, |bits, bit| bits | bit)
+    }
+
+    /// The first surface that a path comes within reach of, among those that `counts`.
+    #[inline(always)]
+    pub(super) fn sweep(
+        &self,
+        sweep: Sweep,
+        mut counts: impl FnMut(&Surface, &mut Entry) -> bool,
+    ) -> Option<(Surface, Entry)> {
+        let Sweep { start, path, reach, share_of_step, groups } = sweep;
+        let mut first: Option<(Surface, Entry)> = None;
+        let mut look = std::convert::identity(
+            #[inline(always)]
+            |area: Rect| {
+                self.grid.near(
+                    area,
+                    #[inline(always)]
+                    |surface| {
+                        let lead = surface.drift.as_dvec2() * share_of_step;
+                        if let Some(mut entry) = surface.edge.entry(start + lead, path - lead, reach)
+                            && surface.group & groups.0 != 0
+                            && first.is_none_or(|first| entry.share < first.1.share)
+                            && counts(surface, &mut entry)
+                        {
+                            first = Some((*surface, entry));
+                        }
+                    },
+                );
+                first.map_or(f64::INFINITY, |first| first.1.share)
+            },
+        );
+        if path.abs().element_sum() / 2.0 + reach <= MARGIN {
+            look(Rect::at(start + path / 2.0));
+            return first;
+        }
+        let within = clip(start, path, self.bounds.grown(reach))?;
+        let pieces = ((within.end - within.start) * path.length() / STRIDE).ceil().max(1.0);
+        let beyond_margin = (reach + STRIDE / 2.0 - MARGIN).max(0.0);
+        let is_long = self.grid.is_most_of_it(pieces * (1.0 + beyond_margin / MARGIN).powi(2));
+        for piece in 0..if is_long { 1 } else { pieces as u32 } {
+            let share = |piece: f64| within.start + (within.end - within.start) * piece / pieces;
+            let middle = start + path * share(f64::from(piece) + 0.5);
+            let area = Rect::at(middle).grown(if is_long { f64::INFINITY } else { beyond_margin });
+            if look(area) <= share(f64::from(piece + 1)) {
+                break;
+            }
+        }
+        first
+    }
+
+    /// A solid that has a point inside it. A moving one is taken to be `share_of_step` before the step's end.
+    pub(super) fn solid_at(&self, point: DVec2, groups: Groups, share_of_step: f64) -> Option<&Body> {
+        let holds = |body: &&Body| {
+            let holds_at = |listing: Listing| body.shape.contains(point - listing.at(share_of_step));
+            body.group() & groups.0 != 0 && body.listed.is_some_and(holds_at)
+        };
+        self.grid.solids_at(point).map(|key| &self.bodies[key]).find(holds)
+    }
+
+    pub fn raycast(&self, from: DVec2, to: DVec2, groups: Groups) -> Option<RayHit> {
+        // An endless ray is cut to what a float can aim along.
+        let path = (to.clamp(DVec2::splat(-1e30), DVec2::splat(1e30)) - from).clamp_length_max(1e10);
+        if !path.is_finite() || to.is_nan() || from.abs().max_element() > 1e10 {
+            return None;
+        }
+        let back = -path.normalize_or(DVec2::Y);
+        if let Some(solid) = self.solid_at(from, groups, 0.0) {
+            return Some(RayHit { point: from, normal: back, tag: solid.tag });
+        }
+        let sweep = Sweep { start: from, path, reach: RAY_WIDTH, share_of_step: 0.0, groups };
+        let (Surface { edge, tag, .. }, entry) = self.sweep(sweep, |_, _| true)?;
+        // A joint is hit as one of its segments.
+        let face = edge.outward() * 1f64.copysign(edge.outward().dot(back));
+        let normal = if edge.radius > 0.0 { entry.normal } else { face };
+        Some(RayHit { point: edge.nearest(from + path * entry.share.max(0.0)), normal, tag })
+    }
+
+    pub fn nearest(&self, point: DVec2, reach: f64, groups: Groups) -> Option<Nearest> {
+        if !(point.abs().cmplt(DVec2::splat(1e10)).all() && reach >= 0.0) || self.bounds.is_empty() {
+            return None;
+        }
+        let is_inside = self.solid_at(point, groups, 0.0).is_some();
+        let mut nearest: Option<Nearest> = None;
+        let mut searched = MARGIN;
+        loop {
+            let area = Rect::at(point).grown((searched.min(reach) - MARGIN).max(0.0));
+            self.grid.near(area, |surface| {
+                let on_surface = surface.edge.nearest(point);
+                let distance = on_surface.distance(point);
+                let is_nearer = nearest.as_ref().map_or(distance <= reach, |nearest| distance < nearest.distance.abs());
+                if !is_nearer || surface.group & groups.0 == 0 {
+                    return;
+                }
+                let sign = if is_inside { -1.0 } else { 1.0 };
+                let normal = ((point - on_surface) * sign).normalize_or(surface.edge.outward());
+                // Where solids touch or overlap, their edges are no way out.
+                if !is_inside || surface.is_solid && self.solid_at(on_surface + normal * 1e-3, groups, 0.0).is_none() {
+                    nearest = Some(Nearest { distance: distance * sign, point: on_surface, normal, tag: surface.tag });
+                }
+            });
+            let has_seen_all = area.union(self.bounds) == area || self.grid.is_most_of_it(count_cells(area));
+            if searched >= reach || has_seen_all || nearest.as_ref().is_some_and(|it| it.distance.abs() <= searched) {
+                return nearest;
+            }
+            searched *= 3.0;
+        }
+    }
+}
+
+/// The shares of a path between which it is within an area.
+fn clip(start: DVec2, path: DVec2, area: Rect) -> Option<std::ops::Range<f64>> {
+    let mut within = 0f64..1f64;
+    for axis in 0..2 {
+        let [a, b] = [area.min, area.max].map(|side| (side[axis] - start[axis]) / path[axis]);
+        within = within.start.max(a.min(b))..within.end.min(a.max(b));
+    }
+    (within.start <= within.end && !area.is_empty()).then_some(within)
+}

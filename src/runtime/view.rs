@@ -1,0 +1,73 @@
+//! What the host can see, and the instances that pause while it can't see them.
+
+use super::Runtime;
+use crate::{
+    Error,
+    backend::float_mode,
+    level::Rect,
+    sim::{RestingExtent, Status, family_of, for_family},
+};
+
+impl Runtime {
+    /// Says what the camera sees, by two opposite corners. Sprites and strips that are wholly outside it are left out
+    /// of frames. With several cameras, give a rectangle round them all, or write a frame for each.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if a number is not finite.
+    pub fn set_view(&mut self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) -> Result<(), Error> {
+        let [corner, opposite] = [corner.into(), opposite.into()].map(|point| glam::Vec2::from(point).as_dvec2());
+        if !(corner.is_finite() && opposite.is_finite()) {
+            return Err(Error::Invalid("the view's corners must be finite".into()));
+        }
+        self.framing.view = Some(Rect::between(corner, opposite));
+        Ok(())
+    }
+
+    /// Makes everything count as in view again, as it does at first.
+    pub fn clear_view(&mut self) {
+        self.framing.view = None;
+        self.sim.instances.iter_mut().for_each(|instance| instance.is_out_of_view = false);
+    }
+
+    /// What an instance and its children cover, in the host's units.
+    pub(super) fn extent(&self, root: usize, lag: f32) -> Rect {
+        let family = family_of(&self.sim.instances, root);
+        float_mode::with_default(|| self.drawing.lock().extent(&self.sim, family, lag))
+    }
+
+    /// Comes before each step. It measures an instance that isn't stepping only once, so that it then costs next to
+    /// nothing to step or draw.
+    pub(super) fn watch_the_view(&mut self) {
+        let Some(view) = self.framing.view else { return };
+        let axes = self.sim.world.units.axes();
+        for root in 0..self.sim.instances.len() {
+            let instance = &self.sim.instances[root];
+            let is_paused = instance.paused.is_some();
+            if !(is_paused || instance.view_margin.is_some())
+                || instance.status != Status::Playing
+                || !instance.family.is_root()
+            {
+                continue;
+            }
+            let surroundings = view.grown(instance.view_margin.unwrap_or_default());
+            let may_wait = instance.view_margin.is_some()
+                && instance.can_wait()
+                && !surroundings.contains(instance.track.latest.position * axes);
+            let extent = (may_wait || is_paused).then(|| self.extent_at_rest(root));
+            let is_out_of_view = may_wait && extent.is_some_and(|extent| !extent.overlaps(surroundings));
+            if is_out_of_view != self.sim.instances[root].is_out_of_view {
+                for_family(&mut self.sim.instances, root, |member| member.is_out_of_view = is_out_of_view);
+            }
+        }
+    }
+
+    fn extent_at_rest(&mut self, root: usize) -> Rect {
+        self.sim.instances[root].extent_at_rest().unwrap_or_else(|| {
+            let area = self.extent(root, 0.0);
+            let instance = &mut self.sim.instances[root];
+            instance.resting_extent =
+                Some(RestingExtent { area, pose: instance.track.latest, last_step: instance.last_step });
+            area
+        })
+    }
+}

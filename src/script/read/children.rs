@@ -1,0 +1,112 @@
+//! Finds the effects that a script can play as children. Each is read once, so one may name itself.
+
+use mlua::Value;
+
+use super::{Keyed, Read, declared, values};
+use crate::{
+    compile::{Child, Place},
+    script::{Vm, data::describe, stack::Slot},
+    source::{Files, folder_of},
+};
+
+const MOST_MEMBERS: usize = 256;
+
+/// The effect and its children, and theirs, in the order of their scopes.
+pub struct Family {
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone)]
+pub struct Member {
+    /// What `fx.effect`, `fx.emitter` or `fx.beam` gave.
+    pub value: Value,
+    /// The file that returned it, if it was named by path.
+    file: Option<usize>,
+    /// What its paths are from.
+    pub folder: String,
+    /// As in its [`Scope`](crate::compile::Scope).
+    pub prefix: String,
+}
+
+impl Member {
+    /// Runs a file, which must return an effect.
+    fn from_file(vm: &mut Vm, file: usize, prefix: String) -> Read<Self> {
+        let mut state = vm.state.lock();
+        let source = &state.sources.loaded[file];
+        let folder = folder_of(&source.path).to_owned();
+        let last_line = source.text.trim_end().lines().count() as u32;
+        let body = source.body.clone();
+        state.library.folder.clone_from(&folder);
+        state.child_folder = Some(folder.clone()).filter(|_| !prefix.is_empty());
+        drop(state);
+
+        let start = Place { file, line: 1 };
+        let body = Slot::new(&vm.lua, body).map_err(|error| vm.failed(&error, start))?;
+        let returned = vm.stack.call(&body, &vm.parts.on_error, &[]);
+        vm.state.lock().child_folder = None;
+        let [first, ..] = vm.check(returned, start)?;
+        let value = vm.stack.result(first);
+        if declared(&value).is_none() {
+            let got = if value.is_nil() { "nothing; is 'return' missing?".into() } else { describe(&value) };
+            let message =
+                format!("a script must return fx.effect {{ ... }} or fx.emitter {{ ... }}, but this returns {got}");
+            return Err(vm.diagnostic(Place { file, line: last_line }, message));
+        }
+        Ok(Self { value, file: Some(file), folder, prefix })
+    }
+}
+
+impl Family {
+    pub fn new(vm: &mut Vm, file: usize) -> Read<Self> {
+        Ok(Self { members: vec![Member::from_file(vm, file, String::new())?] })
+    }
+
+    /// Reads the `children` among a member's keys, and adds those that are new.
+    pub fn children_of(&mut self, vm: &mut Vm, keys: &Keyed, parent: &Member) -> Read<Vec<Child>> {
+        let Some(children) = keys.table(vm, "children", "{ name = \"path.lua\" }")? else { return Ok(Vec::new()) };
+        let mut found = Vec::new();
+        for name in children.names_as_written(vm, "child")? {
+            let prefix = format!("{}{name}/", parent.prefix);
+            let member = match children.get(&name) {
+                value if declared(&value).is_some() => {
+                    Member { value, file: None, folder: parent.folder.clone(), prefix }
+                }
+                value => {
+                    let file = open(vm, &children, &name, &value, &parent.folder)?;
+                    let known = self.members.iter().find(|member| member.file == Some(file)).cloned();
+                    known.map_or_else(|| Member::from_file(vm, file, prefix), Ok)?
+                }
+            };
+            let known = self.members.iter().position(|known| known.value == member.value);
+            let scope = known.unwrap_or(self.members.len());
+            if scope == MOST_MEMBERS {
+                return Err(children.error(
+                    vm,
+                    &name,
+                    format!("passes the limit of {MOST_MEMBERS} effects in a family"),
+                ));
+            }
+            self.members.extend(known.is_none().then_some(member));
+            found.push(Child { name: name.into(), scope });
+        }
+        Ok(found)
+    }
+}
+
+/// The number of the file that an entry of `children` names.
+fn open(vm: &Vm, children: &Keyed, name: &str, value: &Value, folder: &str) -> Read<usize> {
+    let unusable = |problem: String| children.error(vm, name, format!("is unusable: {problem}"));
+    let wrong = |_| children.error(vm, name, values::not("the path of a script, or an effect", value));
+    let path = Files::resolve(folder, &values::text(value).map_err(wrong)?).map_err(unusable)?;
+    let paths = ["", ".lua", ".luau"].map(|ending| format!("{path}{ending}"));
+    let has_ending = [".lua", ".luau"].iter().any(|ending| path.to_lowercase().ends_with(ending));
+    let opened = {
+        let state = &mut *vm.state.lock();
+        state.sources.open(&vm.lua, &vm.parts.hooks, if has_ending { &paths[..1] } else { &paths[1..] }, &state.limits)
+    };
+    match opened {
+        Ok((file, _)) => Ok(file),
+        Err(fault) if fault.place.is_some() => Err(vm.explain(fault, children.place)),
+        Err(fault) => Err(unusable(fault.message)),
+    }
+}
