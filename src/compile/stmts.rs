@@ -100,9 +100,12 @@ impl Compiler<'_, '_> {
                 self.half_assigned.extend(self.cell_of(*local));
             }
         }
-        let values = self.list(values);
+        let list = self.list(values);
         self.half_assigned.truncate(outer);
-        values
+        let list = list?;
+        // A local that is to go in a field isn't copied first.
+        values.iter().zip(&list).try_for_each(|(expr, value)| self.check_unchanged(expr, value))?;
+        Ok(list)
     }
 
     fn assign(&mut self, target: &Destination, value: Val) -> Flow<()> {

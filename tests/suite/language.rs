@@ -50,6 +50,13 @@ fn the_outside_is_left_as_lua_would_leave_it() {
 }
 
 #[test]
+fn a_local_bound_for_a_field_has_the_value_that_a_later_call_leaves_it() {
+    let update = "local b, t = 1, {} local function set() b = 5 return 0 end t.x, t.y = b, set() p.x = t.x";
+    let mut scene = Scene::new(&reporting("", update, "0"));
+    assert_eq!(scene.run(1).rows()[0]["x"], 5.0);
+}
+
+#[test]
 fn each_instance_sees_what_the_rules_of_the_one_before_wrote() {
     let script = reporting("local count = 0", "count += 1 e.state.total += 1", "count * 1000 + e.state.total");
     let mut scene = Scene::new(&script);
