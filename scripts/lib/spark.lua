@@ -1,4 +1,5 @@
 -- The neon effects' sparks: one pool, and one rule that fades, stretches, bounces and slows them.
+-- They bounce off the game's colliders too.
 local M = {}
 
 M.FRAME = 1 / 60 -- the neon numbers are per frame at 60 Hz
@@ -47,7 +48,7 @@ function M.emitter(...)
     texture = { "images/streak.png", "glow" }, blend = "add",
     size = function(e) return e.params.spark_size end,
     intensity = function(e) return e.params.brightness end,
-    update = update,
+    update = update, collide = { bounce = 1 },
   }, ...))
 end
 
