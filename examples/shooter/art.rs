@@ -14,6 +14,7 @@ const HULL: Polygon = &[vec2(27.0, 0.0), vec2(-20.0, 20.0), vec2(-11.0, 0.0), ve
 const LEFT_GUN: Polygon = &[vec2(18.0, -16.0), vec2(-10.0, -12.0), vec2(-10.0, -19.0)];
 const RIGHT_GUN: Polygon = &[vec2(18.0, 16.0), vec2(-10.0, 12.0), vec2(-10.0, 19.0)];
 const ENEMY: Polygon = &[vec2(18.0, 0.0), vec2(0.0, 18.0), vec2(-18.0, 0.0), vec2(0.0, -18.0)];
+const BLOCK: Polygon = &[vec2(31.0, 31.0), vec2(-31.0, 31.0), vec2(-31.0, -31.0), vec2(31.0, -31.0)];
 const BULLET: Polygon = &[vec2(3.0, 0.0), vec2(0.0, 3.0), vec2(-3.0, 0.0), vec2(0.0, -3.0)];
 
 /// Premultiplied RGBA bytes.
@@ -29,6 +30,8 @@ pub struct Art {
     pub ships: [Ship; 8],
     pub enemy: Picture,
     pub bullet: Picture,
+    /// Two side by side make a wall.
+    pub block: Picture,
 }
 
 impl Art {
@@ -41,6 +44,7 @@ impl Art {
             ships: std::array::from_fn(ship),
             enemy: paint(&[ENEMY], Vec2::X, [255, 90, 170]),
             bullet: paint(&[BULLET], Vec2::X, [255, 235, 150]),
+            block: paint(&[BLOCK], Vec2::X, [70, 75, 90]),
         }
     }
 }

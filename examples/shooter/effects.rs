@@ -3,11 +3,11 @@
 use std::{path::Path, sync::Arc};
 
 use glam::Vec2;
-use moonspark::{EffectId, Error, Event, Folder, InstanceId, Mask, ParamKind, Play, Runtime};
+use moonspark::{Collider, ColliderId, EffectId, Error, Event, Folder, InstanceId, Mask, ParamKind, Play, Runtime};
 
 use crate::{
     art::{Art, CELL},
-    game::{Game, Happening},
+    game::{Game, Happening, WALL},
 };
 
 /// The aura's names for the ship's facings.
@@ -19,6 +19,7 @@ pub struct Effects {
     impact: EffectId,
     exhaust: InstanceId,
     aura: InstanceId,
+    walls: Vec<ColliderId>,
     /// The pixels of the ship's hull and of its guns, for each facing.
     masks: Vec<[Mask; 2]>,
 }
@@ -31,7 +32,9 @@ impl Effects {
         let (exhaust, aura) = (load("neon_exhaust.lua")?, load("aura.lua")?);
         let mask = |pixels: &[u8]| Mask::from_rgba(CELL, CELL, pixels);
         let masks = art.ships.iter().map(|ship| Ok([mask(&ship.hull)?, mask(&ship.guns)?]));
+        let walls = game.walls().map(|_| runtime.add_collider(&Collider::rect(-WALL, WALL)));
         Ok(Self {
+            walls: walls.into_iter().collect::<Result<_, Error>>()?,
             exhaust: runtime.play(exhaust, Play::at(game.ship).layer_offset(-2))?,
             aura: runtime.play(aura, Play::at(game.ship))?,
             masks: masks.collect::<Result<_, Error>>()?,
@@ -50,6 +53,10 @@ impl Effects {
                 Happening::Impact(place) => _ = self.runtime.play(self.impact, at(place))?,
                 Happening::NextAura => _ = self.next_aura(),
             }
+        }
+        // They keep their places as the window is resized.
+        for (&wall, centre) in self.walls.iter().zip(game.walls()) {
+            self.runtime.teleport_collider(wall, centre)?;
         }
         if let Some(mut exhaust) = self.runtime.instance(self.exhaust) {
             exhaust.move_to(game.ship);

@@ -15,6 +15,9 @@ const ENEMY_SPEED: f32 = 90.0;
 const REACH: f32 = 28.0;
 const SHOT_INTERVAL: f32 = 0.12;
 const ENEMY_INTERVAL: f32 = 1.2;
+/// Each wall is this far from its centre to its corner, and its centre is at these shares of the field.
+pub const WALL: Vec2 = Vec2::new(64.0, 32.0);
+const WALLS: [Vec2; 4] = [Vec2::new(0.25, 0.25), Vec2::new(0.75, 0.25), Vec2::new(0.25, 0.75), Vec2::new(0.75, 0.75)];
 const GOLDEN_ANGLE: f32 = 2.399_963;
 
 pub enum Happening {
@@ -50,9 +53,23 @@ pub fn heading(facing: usize) -> Vec2 {
     Vec2::from_angle(facing as f32 * FRAC_PI_4)
 }
 
+/// Where something that keeps `distance` from the walls is, once it has been put out of any by the shortest way.
+fn outside(walls: [Vec2; 4], place: Vec2, distance: f32) -> Vec2 {
+    walls.into_iter().fold(place, |place, wall| {
+        let depth = WALL + distance - (place - wall).abs();
+        let shortest = if depth.x < depth.y { Vec2::X } else { Vec2::Y };
+        place + shortest * (place - wall).signum() * depth.min_element().max(0.0)
+    })
+}
+
 impl Game {
     pub fn new(field: Vec2) -> Self {
         Self { field, ship: field / 2.0, facing: 6, ..Self::default() }
+    }
+
+    /// Their centres.
+    pub fn walls(&self) -> [Vec2; 4] {
+        WALLS.map(|share| share * self.field)
     }
 
     pub fn notice(&mut self, event: &WindowEvent) {
@@ -85,7 +102,7 @@ impl Game {
             self.facing = (y.atan2(x) / FRAC_PI_4).round().rem_euclid(8.0) as usize;
             self.ship += heading(self.facing) * SHIP_SPEED * dt;
         }
-        self.ship = self.ship.min(self.field - REACH).max(Vec2::splat(REACH));
+        self.ship = outside(self.walls(), self.ship, REACH).min(self.field - REACH).max(Vec2::splat(REACH));
     }
 
     fn shoot(&mut self, dt: f32) {
@@ -95,9 +112,10 @@ impl Game {
             self.bullets
                 .push(Bullet { place: self.ship + heading(self.facing) * REACH, heading: heading(self.facing) });
         }
+        let walls = self.walls();
         self.bullets.retain_mut(|Bullet { place, heading }| {
             *place += *heading * BULLET_SPEED * dt;
-            let inside = place.clamp(Vec2::ZERO, self.field);
+            let inside = outside(walls, place.clamp(Vec2::ZERO, self.field), 1.0);
             if let Some(hit) = self.enemies.iter().position(|enemy| enemy.distance(*place) < REACH) {
                 self.happenings.push(Happening::Explosion(self.enemies.swap_remove(hit)));
                 self.score += 1;
@@ -119,8 +137,9 @@ impl Game {
             self.bearing += GOLDEN_ANGLE;
             self.until_enemy = ENEMY_INTERVAL / (1.0 + self.score as f32 / 20.0);
         }
+        let walls = self.walls();
         self.enemies.retain_mut(|enemy| {
-            *enemy = enemy.move_towards(self.ship, ENEMY_SPEED * dt);
+            *enemy = outside(walls, enemy.move_towards(self.ship, ENEMY_SPEED * dt), REACH / 2.0);
             let arrived = enemy.distance(self.ship) < REACH;
             if arrived {
                 self.happenings.push(Happening::Explosion(*enemy));

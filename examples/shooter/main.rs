@@ -1,4 +1,5 @@
 //! A neon shooter whose exhaust, impacts, explosions and aura are the shipped scripts. Save one while you play.
+//! Their sparks bounce off its walls.
 //! The arrows or WASD fly, the space bar fires, and Tab changes the aura.
 //!
 //! `cargo run --example shooter [FOLDER OF SCRIPTS]`

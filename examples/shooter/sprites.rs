@@ -5,13 +5,14 @@ use moonspark::wgpu30::wgpu::{self, util::DeviceExt};
 
 use crate::{
     art::{Art, CELL},
-    game::Game,
+    game::{Game, WALL},
 };
 
-/// The atlas is a column of cells: these two, then a hull and its guns for each facing.
+/// The atlas is a column of cells: these three, then a hull and its guns for each facing.
 const ENEMY: usize = 0;
 const BULLET: usize = 1;
-const SHIPS: usize = 2;
+const BLOCK: usize = 2;
+const SHIPS: usize = 3;
 const MOST_SPRITES: usize = 1024;
 
 /// The centre and the size in clip space, and the cell.
@@ -52,7 +53,7 @@ fn pipeline(device: &wgpu::Device, format: wgpu::TextureFormat) -> wgpu::RenderP
 }
 
 fn atlas(device: &wgpu::Device, queue: &wgpu::Queue, art: &Art) -> wgpu::TextureView {
-    let mut cells: Vec<&[u8]> = vec![&art.enemy, &art.bullet];
+    let mut cells: Vec<&[u8]> = vec![&art.enemy, &art.bullet, &art.block];
     cells.extend(art.ships.iter().flat_map(|ship| [&*ship.hull, &*ship.guns]));
     let descriptor = wgpu::TextureDescriptor {
         label: Some("sprites"),
@@ -98,6 +99,8 @@ impl Sprites {
         };
         let hull = SHIPS + 2 * game.facing;
         let mut sprites = vec![sprite(game.ship, hull + 1), sprite(game.ship, hull)];
+        let halves = [-0.5, 0.5].map(|side| Vec2::X * WALL * side);
+        sprites.extend(game.walls().into_iter().flat_map(|wall| halves.map(|half| sprite(wall + half, BLOCK))));
         sprites.extend(game.enemies.iter().map(|&enemy| sprite(enemy, ENEMY)));
         sprites.extend(game.bullets.iter().map(|bullet| sprite(bullet.place, BULLET)));
         sprites.truncate(MOST_SPRITES);
