@@ -7,6 +7,7 @@ mod fused;
 #[path = "../../tests/heap/mod.rs"]
 mod heap;
 mod release;
+mod world;
 
 use std::{process::Command, time::Instant};
 
@@ -107,16 +108,16 @@ impl Work {
     }
 }
 
-/// Runs a peer that prints its milliseconds and its count of particles.
-fn peer(program: &str, args: &[&str]) -> f64 {
+/// Runs a peer that prints its milliseconds and its count of particles, which must be about `particles`.
+fn peer(program: &str, args: &[&str], particles: f64) -> f64 {
     let done = Command::new(program).args(args).current_dir(HERE).output().expect("`make bench` installs the peers");
     let numbers: Vec<f64> = String::from_utf8_lossy(&done.stdout).split_whitespace().flat_map(str::parse).collect();
-    assert!(matches!(numbers[..], [_, 95e3..105e3]), "{program}: {done:?}");
+    assert!(matches!(numbers[..], [_, count] if (count / particles - 1.0).abs() < 0.05), "{program}: {done:?}");
     numbers[0]
 }
 
 fn love(args: &[&str]) -> f64 {
-    peer("xvfb-run", &[&["-a", "love", "love"], args].concat())
+    peer("xvfb-run", &[&["-a", "love", "love"], args].concat(), 1e5)
 }
 
 #[derive(Default)]
@@ -149,7 +150,7 @@ impl Table {
 }
 
 fn simulation(table: &mut Table) {
-    let luajit = || peer("luajit", &["luajit.lua"]);
+    let luajit = || peer("luajit", &["luajit.lua"], 1e5);
     table.compare("fountain, against LÖVE", || love(&["fountain", "1"]), || FOUNTAIN.time());
     table.compare("2,000 fountains, against LÖVE", || love(&["fountain", "2000"]), || SWARM.time());
     table.compare("sparks, against LuaJIT with FFI", luajit, || SPARK.time());
@@ -269,6 +270,9 @@ fn main() {
     }
     if wanted("cliffs") {
         cliffs();
+    }
+    if wanted("world") {
+        world::world();
     }
     if wanted("gpu") {
         on_a_gpu();
