@@ -1,13 +1,56 @@
-//! Piecewise-linear curves, and colours written as text.
+//! Curves through keys, and colours written as text.
 
-/// Straight lines between keys, flat beyond the ends, held as a sum of ramps so that vector code needs no search.
+use std::ops::{Mul, Sub};
+
+/// The slope of a ramp that takes no time.
+const UPRIGHT: f64 = 1e30;
+/// A step comes this much early, so that a `t` which rounding has left short of its key has taken it.
+const EARLY: f64 = 1e-6;
+
+/// Lines between keys, flat beyond the ends, held as a sum of ramps so that vector code needs no search.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Curve {
     pub start: f32,
     pub ramps: Vec<Ramp>,
+    pub ease: Ease,
 }
 
-/// Adds `rise × clamp((t − from) × slope, 0, 1)`.
+/// How a curve goes from each key to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Ease {
+    #[default]
+    Linear,
+    Smooth,
+    In,
+    Out,
+    Step,
+}
+
+impl Ease {
+    pub const CHOICES: [(&str, Ease); 5] = [
+        ("linear", Self::Linear),
+        ("smooth", Self::Smooth),
+        ("in", Self::In),
+        ("out", Self::Out),
+        ("step", Self::Step),
+    ];
+
+    /// What it makes of a ramp's share, from 0 to 1. The ramps of a step are upright already.
+    #[inline(always)]
+    pub fn apply<T>(self, share: T, number: impl Fn(f32) -> T) -> T
+    where
+        T: Copy + Mul<Output = T> + Sub<Output = T>,
+    {
+        match self {
+            Self::Linear | Self::Step => share,
+            Self::Smooth => share * share * (number(3.0) - number(2.0) * share),
+            Self::In => share * share,
+            Self::Out => share * (number(2.0) - share),
+        }
+    }
+}
+
+/// Adds `rise × ease(clamp((t − from) × slope, 0, 1))`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ramp {
     pub from: f32,
@@ -17,19 +60,22 @@ pub struct Ramp {
 
 impl Curve {
     pub fn constant(value: f32) -> Self {
-        Self { start: value, ramps: Vec::new() }
+        Self { start: value, ..Self::default() }
     }
 
     /// `keys` are `(t, value)` in order of `t`. Two keys at one `t` make a step.
-    pub fn new(keys: &[(f64, f64)]) -> Self {
-        let ramp = |pair: &[(f64, f64)]| Ramp {
-            from: pair[0].0 as f32,
-            slope: (1.0 / (pair[1].0 - pair[0].0)).min(1e30) as f32,
-            rise: (pair[1].1 - pair[0].1) as f32,
+    pub fn new(keys: &[(f64, f64)], ease: Ease) -> Self {
+        let ramp = |pair: &[(f64, f64)]| {
+            let [from, to] = if ease == Ease::Step { [pair[1].0 - EARLY; 2] } else { [pair[0].0, pair[1].0] };
+            Ramp {
+                from: from as f32,
+                slope: (1.0 / (to - from)).min(UPRIGHT) as f32,
+                rise: (pair[1].1 - pair[0].1) as f32,
+            }
         };
         let ramps = keys.windows(2).map(ramp).filter(|ramp| ramp.rise != 0.0).collect();
         let start = keys.first().map_or(1.0, |key| key.1 as f32);
-        Self { start, ramps }
+        Self { start, ramps, ease }
     }
 
     /// No value of it is further than this from 0.
@@ -43,7 +89,7 @@ impl Curve {
         let mut sums = [self.start; N];
         for ramp in &self.ramps {
             for (sum, t) in sums.iter_mut().zip(ts) {
-                *sum += ramp.rise * ((t - ramp.from) * ramp.slope).clamp(0.0, 1.0);
+                *sum += ramp.rise * self.ease.apply(((t - ramp.from) * ramp.slope).clamp(0.0, 1.0), |number| number);
             }
         }
         sums
@@ -72,7 +118,7 @@ mod tests {
 
     #[test]
     fn curves_join_their_keys_and_are_flat_beyond() {
-        let curve = Curve::new(&[(0.25, 2.0), (0.5, 4.0), (0.5, 0.0), (1.0, 1.0)]);
+        let curve = Curve::new(&[(0.25, 2.0), (0.5, 4.0), (0.5, 0.0), (1.0, 1.0)], Ease::Linear);
         assert_eq!(curve.at(&[0.0, 0.375, 0.75, 9.0]), [2.0, 3.0, 0.5, 1.0]);
     }
 

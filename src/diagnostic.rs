@@ -50,6 +50,8 @@ struct Parts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
     Script,
+    /// A pixel rule fails with the values that it reads now, and may not with others.
+    Values,
     /// The time is shared, so this halts all of an effect's instances.
     TimeLimit,
 }

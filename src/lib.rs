@@ -113,7 +113,7 @@ pub use crate::{
     curve::parse_color,
     diagnostic::{Diagnostic, Error},
     effect::Preview,
-    frame::{Batch, Blend, Filter, Frame, Geometry, Sprite, Vertex},
+    frame::{Batch, Blend, Filter, Frame, Geometry, Shader, ShaderInput, Shading, Sprite, Vertex},
     ids::{ColliderId, EffectId, InstanceId},
     image::{Image, Mask, Texture},
     level::{Collider, Field},

@@ -4,6 +4,8 @@
 //! into something that runs: machine code if it can, or else the interpreter. [`CpuBackend`] is the safe way in. It
 //! checks a [`Queue`] against the store, and shares its segments among threads. Results depend on neither the threads
 //! nor the back end.
+//!
+//! The [`shader`] back end runs nothing: it writes source for a GPU.
 
 #![allow(unsafe_code)]
 
@@ -21,6 +23,7 @@ mod oracle;
 mod queue;
 mod reports;
 mod routine;
+pub mod shader;
 mod supervision;
 mod tape;
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! What to draw. Sprites, vertices, indices and pixels are lent as they are, with no copy.
 
-use std::{mem::MaybeUninit, ptr};
+use std::{ffi::c_char, mem::MaybeUninit, ptr};
 
 use self::{moonspark_blend::*, moonspark_filter::*, moonspark_geometry::*};
 use super::{
@@ -10,7 +10,7 @@ use super::{
     runtime::moonspark_runtime,
     status::{guard, moonspark_status},
 };
-use crate::{Batch, Blend, DrawOrder, Filter, Frame, Geometry, Image, Runtime, Sprite, Vertex};
+use crate::{Batch, Blend, DrawOrder, Filter, Frame, Geometry, Image, Runtime, ShaderInput, Shading, Sprite, Vertex};
 
 /// What a batch's range counts.
 #[repr(C)]
@@ -32,6 +32,10 @@ pub enum moonspark_blend {
     MOONSPARK_BLEND_ADD = 1,
     /// under * (c * a + 1 - a)
     MOONSPARK_BLEND_MULTIPLY = 2,
+    /// under + c * a * (1 - under)
+    MOONSPARK_BLEND_SCREEN = 3,
+    /// under * (1 + c * a)
+    MOONSPARK_BLEND_LIGHT = 4,
 }
 
 /// How an image is sampled.
@@ -72,6 +76,23 @@ pub struct moonspark_image {
     pub mip_levels: u32,
 }
 
+/// How a batch is coloured, if its emitter has a pixel rule, `additive` or `frame_blend`. The source defines
+/// `vec4 moonspark_pixel(vec2 uv, vec2 position, vec3 color, mat4 inputs)`; the embedding manual says how to call it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct moonspark_shading {
+    /// Within a process, it is the same for the same source, and never 0. Keep your programs by it.
+    pub id: u64,
+    pub wgsl: *const c_char,
+    /// GLSL 3.30 or GLSL ES 3.00, with no #version or precision.
+    pub glsl: *const c_char,
+    /// Whether it needs a copy of what has been drawn under its batch's layer.
+    pub reads_scene: bool,
+    /// Up to four images, which repeat.
+    pub maps: *const *const moonspark_image,
+    pub map_count: usize,
+}
+
 /// Everything that one draw call can cover.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -88,6 +109,8 @@ pub struct moonspark_batch {
     pub image: *const moonspark_image,
     /// The instance that it is a part of, if that is drawn alone. Otherwise zero.
     pub instance: moonspark_instance,
+    /// Its own shader, or NULL. A renderer that ignores this draws the plain geometry.
+    pub shading: *const moonspark_shading,
 }
 
 /// One picture's worth of geometry. Don't follow the pointer of an array whose count is 0.
@@ -104,6 +127,15 @@ pub struct moonspark_frame {
     /// Indices into `vertices`.
     pub indices: *const u32,
     pub index_count: usize,
+    /// For each sprite and vertex of a batch that has shading, at the same place, what its shader reads. Those of others
+    /// mean nothing, and may be missing from the end.
+    pub sprite_inputs: *const ShaderInput,
+    pub sprite_input_count: usize,
+    pub vertex_inputs: *const ShaderInput,
+    pub vertex_input_count: usize,
+    /// The params and outside values that shaders read: `uniform_count` vectors of four floats, and at most 2^20.
+    pub uniforms: *const f32,
+    pub uniform_count: usize,
 }
 
 fn image(image: &Image) -> moonspark_image {
@@ -119,7 +151,19 @@ fn image(image: &Image) -> moonspark_image {
     }
 }
 
-fn batch(batch: &Batch, image: *const moonspark_image) -> moonspark_batch {
+fn shading(arena: &mut Arena, Shading { shader, maps, .. }: &Shading) -> *const moonspark_shading {
+    let described = moonspark_shading {
+        id: shader.id(),
+        wgsl: shader.terminated_sources()[0].as_ptr().cast(),
+        glsl: shader.terminated_sources()[1].as_ptr().cast(),
+        reads_scene: shader.reads_scene(),
+        maps: arena.each(maps.iter().map(|map| image(map)).collect()),
+        map_count: maps.len(),
+    };
+    arena.one(described)
+}
+
+fn batch(arena: &mut Arena, batch: &Batch, image: *const moonspark_image) -> moonspark_batch {
     let (geometry, range) = match &batch.geometry {
         Geometry::Sprites(range) => (MOONSPARK_GEOMETRY_SPRITES, range),
         Geometry::Strips(range) => (MOONSPARK_GEOMETRY_STRIPS, range),
@@ -128,6 +172,8 @@ fn batch(batch: &Batch, image: *const moonspark_image) -> moonspark_batch {
         Blend::Alpha => MOONSPARK_BLEND_ALPHA,
         Blend::Add => MOONSPARK_BLEND_ADD,
         Blend::Multiply => MOONSPARK_BLEND_MULTIPLY,
+        Blend::Screen => MOONSPARK_BLEND_SCREEN,
+        Blend::Light => MOONSPARK_BLEND_LIGHT,
     };
     let filter = match batch.filter {
         Filter::Linear => MOONSPARK_FILTER_LINEAR,
@@ -135,14 +181,17 @@ fn batch(batch: &Batch, image: *const moonspark_image) -> moonspark_batch {
     };
     let (first, count) = (range.start, range.end - range.start);
     let instance = batch.instance.map(Into::into).unwrap_or_default();
-    moonspark_batch { geometry, first, count, layer: batch.layer, blend, filter, image, instance }
+    let shading = batch.shading.as_ref().map_or(ptr::null(), |own| shading(arena, own));
+    moonspark_batch { geometry, first, count, layer: batch.layer, blend, filter, image, instance, shading }
 }
 
 fn describe(arena: &mut Arena, frame: &Frame) -> moonspark_frame {
     let images = arena.array(frame.batches().iter().map(|batch| image(&batch.image)).collect());
-    let batches = frame.batches().iter().enumerate().map(|(index, each)| batch(each, images.wrapping_add(index)));
+    let batches =
+        frame.batches().iter().enumerate().map(|(index, each)| batch(arena, each, images.wrapping_add(index)));
+    let batches = batches.collect();
     moonspark_frame {
-        batches: arena.each(batches.collect()),
+        batches: arena.each(batches),
         batch_count: frame.batches().len(),
         sprites: frame.sprites().as_ptr(),
         sprite_count: frame.sprites().len(),
@@ -150,6 +199,12 @@ fn describe(arena: &mut Arena, frame: &Frame) -> moonspark_frame {
         vertex_count: frame.vertices().len(),
         indices: frame.indices().as_ptr(),
         index_count: frame.indices().len(),
+        sprite_inputs: frame.sprite_inputs().as_ptr(),
+        sprite_input_count: frame.sprite_inputs().len(),
+        vertex_inputs: frame.vertex_inputs().as_ptr(),
+        vertex_input_count: frame.vertex_inputs().len(),
+        uniforms: frame.uniforms().as_ptr().cast(),
+        uniform_count: frame.uniforms().len(),
     }
 }
 
@@ -214,4 +269,10 @@ pub extern "C" fn moonspark_clear_view(runtime: moonspark_runtime) -> moonspark_
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_set_order_by_emitter(runtime: moonspark_runtime, by_emitter: bool) -> moonspark_status {
     runtime.call(|runtime| runtime.set_draw_order(if by_emitter { DrawOrder::Emitter } else { DrawOrder::Played }))
+}
+
+/// Says whether you give shaders a copy of the scene. Until you do, frames leave out the batches that read it.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_scene_available(runtime: moonspark_runtime, is_available: bool) -> moonspark_status {
+    runtime.call(|runtime| runtime.set_scene_available(is_available))
 }

@@ -275,6 +275,24 @@ pub unsafe extern "C" fn moonspark_set_mask(
     })
 }
 
+/// Like moonspark_set_mask, but each birth takes its pixel's colour, multiplied by the emitter's own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn moonspark_set_mask_with_colors(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    emitter: *const c_char,
+    width: u32,
+    height: u32,
+    rgba: *const u8,
+) -> moonspark_status {
+    guard(|| {
+        // SAFETY: for each, the host gives null, or a string and that many pixels.
+        let (rgba, emitter) = unsafe { (pixels(rgba, width, height)?, text(emitter, "emitter")?) };
+        let mask = Mask::from_rgba(width, height, rgba)?.with_colors();
+        runtime.with(|host| Ok(host.instance(instance)?.set_mask(emitter, &mask)?))
+    })
+}
+
 /// Freezes an instance, or lets it go on. It is still drawn.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_set_paused(

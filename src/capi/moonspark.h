@@ -14,8 +14,9 @@
 // Threads   Any thread may use a runtime, one at a time unless a function says otherwise. Separate runtimes
 //           run in parallel.
 // Growth    Later versions only add. Structs with a `size` gain fields at the end whose zero means what happened
-//           before, so start them from {0}. Events, params, frames, batches, images, statistics and warnings, which
-//           you are given by pointer, may gain fields at the end. Enums may gain values: skip what you don't know.
+//           before, so start them from {0}. Events, params, frames, batches, shadings, images, statistics and
+//           warnings, which you are given by pointer, may gain fields at the end. Enums may gain values: skip what
+//           you don't know.
 
 #ifndef MOONSPARK_H
 #define MOONSPARK_H
@@ -73,6 +74,10 @@ typedef enum moonspark_blend {
     MOONSPARK_BLEND_ADD = 1,
     // under * (c * a + 1 - a)
     MOONSPARK_BLEND_MULTIPLY = 2,
+    // under + c * a * (1 - under)
+    MOONSPARK_BLEND_SCREEN = 3,
+    // under * (1 + c * a)
+    MOONSPARK_BLEND_LIGHT = 4,
 } moonspark_blend;
 
 // How an image is sampled.
@@ -319,6 +324,21 @@ typedef struct moonspark_image {
     uint32_t mip_levels;
 } moonspark_image;
 
+// How a batch is coloured, if its emitter has a pixel rule, `additive` or `frame_blend`. The source defines
+// `vec4 moonspark_pixel(vec2 uv, vec2 position, vec3 color, mat4 inputs)`; the embedding manual says how to call it.
+typedef struct moonspark_shading {
+    // Within a process, it is the same for the same source, and never 0. Keep your programs by it.
+    uint64_t id;
+    const char *wgsl;
+    // GLSL 3.30 or GLSL ES 3.00, with no #version or precision.
+    const char *glsl;
+    // Whether it needs a copy of what has been drawn under its batch's layer.
+    bool reads_scene;
+    // Up to four images, which repeat.
+    const struct moonspark_image *const *maps;
+    size_t map_count;
+} moonspark_shading;
+
 // Everything that one draw call can cover.
 typedef struct moonspark_batch {
     enum moonspark_geometry geometry;
@@ -333,6 +353,8 @@ typedef struct moonspark_batch {
     const struct moonspark_image *image;
     // The instance that it is a part of, if that is drawn alone. Otherwise zero.
     struct moonspark_instance instance;
+    // Its own shader, or NULL. A renderer that ignores this draws the plain geometry.
+    const struct moonspark_shading *shading;
 } moonspark_batch;
 
 // One textured rectangle, in the host's units.
@@ -367,6 +389,29 @@ typedef struct moonspark_vertex {
     float intensity;
 } moonspark_vertex;
 
+// What a shader reads of one sprite or vertex. Pass it on as four vectors, in order; only `additive`, `u` and `v` need
+// be known to a renderer.
+typedef struct moonspark_shader_input {
+    // What the rule reads of the particle. They need not be finite.
+    float numbers[8];
+    // The alpha of its colour, before `fade_out`.
+    float alpha;
+    // What `fade_out` multiplies that by.
+    float fade;
+    // From 0 to 1. With alpha blending, what is under a pixel is dimmed by its alpha times 1 minus this.
+    float additive;
+    // Where its instance's uniforms start among the frame's.
+    float uniforms;
+    // The region that it shows, plus how far that has faded to the next.
+    float frame;
+    // For a vertex, from 0 at the head of its strip to 1 at the tail.
+    float u;
+    // For a vertex, 0 or 1, for the side of its strip.
+    float v;
+    // For a vertex, the script's pixels from the head of its strip.
+    float distance;
+} moonspark_shader_input;
+
 // One picture's worth of geometry. Don't follow the pointer of an array whose count is 0.
 typedef struct moonspark_frame {
     // In drawing order. Layers never decrease.
@@ -379,6 +424,15 @@ typedef struct moonspark_frame {
     // Indices into `vertices`.
     const uint32_t *indices;
     size_t index_count;
+    // For each sprite and vertex of a batch that has shading, at the same place, what its shader reads. Those of others
+    // mean nothing, and may be missing from the end.
+    const struct moonspark_shader_input *sprite_inputs;
+    size_t sprite_input_count;
+    const struct moonspark_shader_input *vertex_inputs;
+    size_t vertex_input_count;
+    // The params and outside values that shaders read: `uniform_count` vectors of four floats, and at most 2^20.
+    const float *uniforms;
+    size_t uniform_count;
 } moonspark_frame;
 
 // Takes a line of the log, which is valid until it returns. It must not throw or longjmp.
@@ -619,6 +673,14 @@ enum moonspark_status moonspark_set_mask(struct moonspark_runtime runtime,
                                          uint32_t height,
                                          const uint8_t *rgba);
 
+// Like moonspark_set_mask, but each birth takes its pixel's colour, multiplied by the emitter's own.
+enum moonspark_status moonspark_set_mask_with_colors(struct moonspark_runtime runtime,
+                                                     struct moonspark_instance instance,
+                                                     const char *emitter,
+                                                     uint32_t width,
+                                                     uint32_t height,
+                                                     const uint8_t *rgba);
+
 // Freezes an instance, or lets it go on. It is still drawn.
 enum moonspark_status moonspark_set_paused(struct moonspark_runtime runtime,
                                            struct moonspark_instance instance,
@@ -773,6 +835,9 @@ enum moonspark_status moonspark_clear_view(struct moonspark_runtime runtime);
 // Within a layer, draws every instance's first emitter, then every instance's second, and so on, so that the
 // instances of an effect share their batches. By default each instance is drawn whole, in the order played.
 enum moonspark_status moonspark_set_order_by_emitter(struct moonspark_runtime runtime, bool by_emitter);
+
+// Says whether you give shaders a copy of the scene. Until you do, frames leave out the batches that read it.
+enum moonspark_status moonspark_set_scene_available(struct moonspark_runtime runtime, bool is_available);
 
 // Sends the log of every runtime to `callback`, with `user`; or with NULL, as at first, nowhere. Calls to it may
 // come from any thread but never from two at once. When this returns, the one before will not be called again.

@@ -153,11 +153,16 @@ impl Compiler<'_, '_> {
             let Key::Name(name) = &key else { return self.trap() };
             let Ok(attribute) = schema.emitters[emitter].birth_value(name) else { return self.trap() };
             let value = self.field(given, key)?;
+            if attribute.column == column::COLOR {
+                let [low, high] = self.color_range(&value)?;
+                operands.extend((0..4).flat_map(|channel| [low[channel], high[channel]]));
+                values.extend(column::COLOR..column::COLOR + 4);
+                continue;
+            }
             if matches!(value, Val::Local(_) | Val::Captured(_) | Val::Row(..))
                 && attribute.kind == AttributeKind::Number
             {
-                let kind = self.field(&value, Key::Name("kind".into()))?;
-                let is_range = self.raw_equal(&kind, &Val::Text("range".into()))?;
+                let is_range = self.is_range(&value)?;
                 self.branch(is_range, &mut |this, is_range| if is_range { Ok(Vec::new()) } else { this.trap() })?;
                 for end in 1..=2 {
                     let end = self.field(&value, Key::Item(end))?;

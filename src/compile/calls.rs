@@ -36,6 +36,10 @@ impl Frame {
     pub fn is_builtin(&self) -> bool {
         self.closure.file == BUILTINS
     }
+
+    pub fn is_the_runtimes(&self) -> bool {
+        self.closure.file == PRELUDE || self.is_builtin()
+    }
 }
 
 impl Compiler<'_, '_> {
@@ -49,9 +53,8 @@ impl Compiler<'_, '_> {
 
     /// Notes the line being compiled, unless it is the runtime's own.
     pub(super) fn at_line(&mut self, line: u32) {
-        let file = self.frame().closure.file;
-        if file != PRELUDE && file != BUILTINS {
-            self.place = Place { file, line };
+        if !self.frame().is_the_runtimes() {
+            self.place = Place { file: self.frame().closure.file, line };
         }
     }
 
@@ -175,7 +178,12 @@ impl Compiler<'_, '_> {
             }
             (Some(UpvalueHome::Cell(cell)), _) => Ok(self.state.get(cell, &Member::Local(0))),
             (Some(UpvalueHome::Captured(path, index)), &Variable::Upvalue(own)) => {
-                self.read_outside(Access::Upvalue(path, index), &self.upvalue_name(own))
+                let name = self.upvalue_name(own);
+                let value = self.read_outside(Access::Upvalue(path, index), &name)?;
+                if matches!(value, Val::Nil) {
+                    self.leave_clue(|| format!("'{name}' is nil"));
+                }
+                Ok(value)
             }
             (_, Variable::Global(name)) if self.frame().is_builtin() => Ok(Val::Native(name.clone())),
             (_, Variable::Global(name)) => {

@@ -44,7 +44,7 @@ pub struct Target {
     /// In order; the first whose condition holds is the one taken.
     arrivals: Vec<Arrival>,
     /// Where some arrival holds.
-    left: Id,
+    pub left: Id,
 }
 
 /// A path that has been set aside.
@@ -233,6 +233,9 @@ impl Compiler<'_, '_> {
         let reached = self.reached();
         let trapped = self.program.graph.and(reached, when);
         self.program.trap = self.program.graph.or(self.program.trap, trapped);
+        if self.pixel.is_some() && trapped != Id::FALSE {
+            self.note_pixel_error(trapped, when == Id::TRUE);
+        }
     }
 
     /// Lua raises an error here. The VM will say which.
@@ -250,6 +253,9 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn fall_back<T>(&mut self, reason: impl Into<String>) -> Flow<T> {
+        if self.pixel.is_some() {
+            return self.refuse(reason);
+        }
         self.fall_back_if(Id::TRUE, reason);
         Err(Stop::Ended)
     }
@@ -309,10 +315,11 @@ impl Compiler<'_, '_> {
         value: &Val,
         arm: &mut dyn FnMut(&mut Self, &Val) -> Flow<Vec<Val>>,
     ) -> Flow<Vec<Val>> {
-        match value {
-            Val::Mixed(all) => self.each_of(all, arm),
-            plain => arm(self, plain),
-        }
+        let Val::Mixed(all) = value else { return arm(self, value) };
+        self.pixel.iter_mut().for_each(|pixel| pixel.cases += 1);
+        let values = self.each_of(all, arm);
+        self.pixel.iter_mut().for_each(|pixel| pixel.cases -= 1);
+        values
     }
 
     pub(super) fn each_one(&mut self, value: &Val, arm: &mut dyn FnMut(&mut Self, &Val) -> Flow<Val>) -> Flow<Val> {

@@ -32,6 +32,11 @@ impl Compiler<'_, '_> {
     }
 
     pub(super) fn host_field(&mut self, host: Host, name: &str) -> Flow<Val> {
+        if self.pixel.is_some()
+            && let Some(value) = self.pixel_field(host, name)?
+        {
+            return Ok(value);
+        }
         let among = |fields: &[(&str, Field)]| fields.iter().find(|f| f.0 == name).map(|f| Input::Instance(f.1));
         match (host, name) {
             (Host::Particle, _) => self.particle_field(name),
@@ -42,7 +47,7 @@ impl Compiler<'_, '_> {
             (Host::Instance, _) if let Some(input) = among(&Field::OF_E) => Ok(Val::Num(self.input(input))),
             (Host::Instance, _) => self.method(Root::InstanceMethods, name),
             (Host::Bounds, _) if let Some(input) = among(&Field::OF_BOUNDS) => Ok(Val::Num(self.input(input))),
-            (Host::Bounds, _) => self.trap(),
+            (Host::Bounds | Host::Surface, _) => self.trap(),
             (Host::Color(slot), _) => Ok(match ["r", "g", "b", "a"].iter().position(|channel| *channel == name) {
                 Some(channel) => Val::Num(self.input(Input::Param((slot + channel) as u32))),
                 None => Val::Nil,

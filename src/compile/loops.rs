@@ -4,7 +4,7 @@ use super::{
     Compiler, Flow, Key, Path, Step,
     arrays::Rows,
     flow::{Exit, Member},
-    history::SMALL,
+    history::{Leaning, SMALL},
     natives::NEXT_ITEM,
     queries::NEXT_NEIGHBOR,
     syntax::{Block, Expr},
@@ -65,7 +65,11 @@ impl<'a, 'c> Compiler<'a, 'c> {
             [Some(start), Some(limit), Some(step)] => Some((((limit - start) / step).floor() + 1.0).min(1e9) as usize),
             _ => None,
         };
-        let unrolls = passes.is_some_and(|passes| self.unrolls(passes, can_change));
+        // In a shader, a new count is to be only a new uniform.
+        let is_kept_general =
+            can_change && self.pixel.is_some() && self.leaning == Leaning::General && !self.frame().is_the_runtimes();
+        self.has_generalised |= is_kept_general;
+        let unrolls = passes.is_some_and(|passes| !is_kept_general && self.unrolls(passes, can_change));
         let iteration = Iteration::Count { start, limit, step };
         let way = |is_unrolled: bool| {
             let iteration = &iteration;
@@ -243,6 +247,11 @@ impl<'a, 'c> Compiler<'a, 'c> {
 
     /// Leaves the loop where it is not to make another pass.
     fn test(&mut self, attempt: &Attempt) -> Flow<()> {
+        self.test_condition(attempt)?;
+        self.count_pass(attempt.is_unrolled)
+    }
+
+    fn test_condition(&mut self, attempt: &Attempt) -> Flow<()> {
         let mut goes_on = match &attempt.iteration {
             &Iteration::Count { limit, step, .. } => {
                 // Lua's own test, pass by pass, so that a fractional step ends where the VM's loop does.
@@ -271,7 +280,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
         self.leave_unless(goes_on, Exit::Break)
     }
 
-    fn leave_unless(&mut self, stays: Id, exit: Exit) -> Flow<()> {
+    pub(super) fn leave_unless(&mut self, stays: Id, exit: Exit) -> Flow<()> {
         self.branch(stays, &mut |this, stays| if stays { Ok(Vec::new()) } else { this.exit(exit, Vec::new()) })
             .map(drop)
     }

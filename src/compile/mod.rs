@@ -15,18 +15,21 @@ mod folds;
 mod heap;
 mod history;
 mod hosts;
+mod key_values;
 mod lists;
 mod loops;
 mod math;
 mod natives;
 mod operators;
 mod outside;
+mod pixel;
 mod queries;
 mod repeat;
 mod schema;
 mod series;
 mod stmts;
 mod strings;
+mod surface;
 pub mod syntax;
 mod tables;
 mod template;
@@ -39,9 +42,11 @@ pub use self::{
     actions::Request,
     heap::{Access, Heap, Key, PRELUDE, Path, Place, Root, Script, Seen, TextSource},
     history::History,
+    pixel::{PixelNotes, pixel},
     schema::{Attr, Attribute, AttributeKind, Child, Names, Rule, Schema, Scope},
     series::{Kind, Kinds, Part, Step, Word},
     strings::Strings,
+    surface::Surface,
     template::{CONCATENATE, Template},
 };
 use self::{
@@ -51,6 +56,7 @@ use self::{
     folds::Fold,
     history::Leaning,
     outside::Location,
+    pixel::PixelState,
     repeat::Enclosing,
     val::{Host, Object, Val},
 };
@@ -59,7 +65,7 @@ use crate::{
     ir::{Id, Inputs, LoopId, Particle, Program},
 };
 
-/// Why a function stays in the VM.
+/// Why a function is not compiled.
 #[derive(Clone, Debug)]
 pub struct Refusal {
     pub place: Place,
@@ -127,7 +133,7 @@ pub fn rule(
             _ => None,
         };
         let args = [Some(Val::Host(Host::Particle)), between, Some(Val::Host(Host::Instance))];
-        let outcome = compiler.enter(args.into_iter().flatten().collect());
+        let outcome = compiler.enter(args.into_iter().flatten().collect(), |_, values| Ok(values));
         restarts += usize::from(compiler.has_news);
         match outcome {
             _ if restarts > MOST_RESTARTS => break Err(compiler.refusal("it writes too much that is not its own")),
@@ -156,12 +162,19 @@ pub struct Returned {
     pub numbers: Vec<Id>,
 }
 
+impl Returned {
+    /// One more than any key takes, so that a surplus shows.
+    pub const MOST: usize = 6;
+}
+
 /// How a key's function is called, and what it gives.
 #[derive(Clone, Copy, Default)]
 pub struct Signature<'a> {
     pub takes_strand: bool,
     /// If there are any, it returns one of these names, which stands for its place among them.
     pub choices: &'a [&'a str],
+    /// If there are any, it returns a table of one of these kinds. That stands for its place among them, and its items.
+    pub kinds: &'a [&'a str],
 }
 
 /// Adds a `function(e)` key to `program`. It traps where it returns something that the VM must read.
@@ -173,12 +186,19 @@ pub fn key(mut context: Context, program: &mut Program, signature: Signature) ->
     if signature.takes_strand {
         args.push(Val::Num(compiler.input(crate::ir::Input::Instance(crate::ir::Field::Strand))));
     }
-    let values = compiler.enter(args)?.unwrap_or_default();
+    let finish = |this: &mut Compiler, values: Vec<Val>| match signature.kinds {
+        [] => Ok(values),
+        kinds => {
+            let table = this.first(values);
+            this.kind_and_items(&table, kinds)
+        }
+    };
+    let values = compiler.enter(args, finish)?.unwrap_or_default();
 
     let graph = &mut program.graph;
     let mut returned = Returned { count: Id::ZERO, numbers: Vec::new() };
     let mut unbroken = Id::TRUE;
-    for value in values.iter().take(4) {
+    for value in values.iter().take(if signature.kinds.is_empty() { 4 } else { Returned::MOST }) {
         let mut number = Id::ZERO;
         let mut is_number = Id::FALSE;
         for (when, alternative) in value.alternatives() {
@@ -223,6 +243,7 @@ struct Compiler<'a, 'c> {
     program: &'a mut Program,
     /// `None` for a key, which has no particle.
     rule: Option<Rule>,
+    pixel: Option<PixelState>,
     state: State,
     /// The conditions of the branches that enclose this place.
     conditions: Vec<Id>,
@@ -264,6 +285,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
             context,
             program,
             rule,
+            pixel: None,
             state: State { objects: Default::default(), particle, draws: Id::ZERO },
             conditions: Vec::new(),
             targets: Vec::new(),
@@ -288,8 +310,12 @@ impl<'a, 'c> Compiler<'a, 'c> {
         }
     }
 
-    /// Calls the function being compiled. `None` if it always raises an error.
-    fn enter(&mut self, args: Vec<Val>) -> Result<Option<Vec<Val>>, Refusal> {
+    /// Calls the function being compiled, and then `finish` with what it returns. `None` if it always raises an error.
+    fn enter(
+        &mut self,
+        args: Vec<Val>,
+        finish: impl FnOnce(&mut Self, Vec<Val>) -> Flow<Vec<Val>>,
+    ) -> Result<Option<Vec<Val>>, Refusal> {
         let run = || {
             self.open_locations()?;
             let function = self.capture(Access::Root(Root::Function))?;
@@ -297,7 +323,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
             if !self.has_news {
                 self.close_locations()?;
             }
-            Ok(values)
+            finish(self, values)
         };
         let outcome = run();
         self.abandon_folds();

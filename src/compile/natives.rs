@@ -17,6 +17,11 @@ pub const NEXT_ITEM: &str = "the iterator of ipairs";
 
 impl Compiler<'_, '_> {
     pub(super) fn native(&mut self, name: &str, args: &[Val]) -> Flow<Vec<Val>> {
+        if self.pixel.is_some()
+            && let Some(values) = self.pixel_native(name, args)?
+        {
+            return Ok(values);
+        }
         let arg = |i: usize| args.get(i).unwrap_or(&Val::Nil);
         match name {
             "math.randomseed" => Ok(Vec::new()),

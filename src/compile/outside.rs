@@ -147,7 +147,14 @@ impl Compiler<'_, '_> {
         })
     }
 
+    pub(super) fn refuse_to_write(&self, name: &impl std::fmt::Display) -> Flow<()> {
+        self.refuse(format!("it writes '{name}', and may write only its own locals and tables"))
+    }
+
     pub(super) fn write_outside(&mut self, access: Access, name: Key, value: Val) -> Flow<()> {
+        if self.pixel.is_some() {
+            return self.refuse_to_write(&name);
+        }
         if self.rule.is_none() || self.locations.len() == MOST_LOCATIONS {
             return self.refuse(format!("it writes '{name}', and too much else that is not its own"));
         }

@@ -89,15 +89,19 @@ pub enum Rule {
     OnDeath,
     Point,
     OnCollide,
+    Pixel,
 }
 
 impl Rule {
+    /// Those that run on particles.
     pub const ALL: [Rule; 5] = [Self::Spawn, Self::Update, Self::OnDeath, Self::Point, Self::OnCollide];
 
     pub fn name(self) -> &'static str {
-        ["spawn", "update", "on_death", "point", "on_collide"][self as usize]
+        ["spawn", "update", "on_death", "point", "on_collide", "pixel"][self as usize]
     }
 
+    /// # Panics
+    /// For a pixel rule, which has no draws.
     pub fn phase(self) -> Phase {
         [Phase::Spawn, Phase::Update, Phase::Death, Phase::Point, Phase::Collision][self as usize]
     }
@@ -157,7 +161,14 @@ impl Names {
 
     /// All that the `values` of an `emit` can set. One of `attrs` hides a later name.
     pub fn birth_values(&self) -> impl Iterator<Item = Attribute<'_>> + Clone {
-        let keys = [Attribute::number("direction", column::DIRECTION), Attribute::number("speed", column::SPEED)];
+        let keys = [
+            Attribute::number("direction", column::DIRECTION),
+            Attribute::number("speed", column::SPEED),
+            Attribute::number("spread", column::SPREAD),
+            Attribute::number("scale", column::SCALE),
+            Attribute::number("color", column::COLOR),
+            Attribute { name: "on_path", column: column::ON_PATH, kind: AttributeKind::Bool },
+        ];
         self.attributes().chain(keys)
     }
 

@@ -215,7 +215,11 @@ impl Compiler<'_, '_> {
 
     pub(super) fn index(&mut self, table: &Val, key: &Val) -> Flow<Val> {
         let key = self.spelled(key)?;
-        self.inherit(table, &key, 0)
+        let value = self.inherit(table, &key, 0)?;
+        if let (Val::Nil, Val::Text(name)) = (&value, &key) {
+            self.leave_clue(|| format!("'{name}' is nil"));
+        }
+        Ok(value)
     }
 
     fn inherit(&mut self, table: &Val, key: &Val, depth: usize) -> Flow<Val> {
@@ -286,6 +290,7 @@ impl Compiler<'_, '_> {
 
     fn set_plain(&mut self, table: &Val, key: &Val, value: &Val) -> Flow<()> {
         match (table, key) {
+            (Val::Host(_), Val::Text(name)) if self.pixel.is_some() => self.refuse_to_write(name),
             (Val::Host(Host::Particle), Val::Text(name)) => self.set_attribute(name, value),
             (Val::Host(Host::Instance), Val::Text(name)) if &**name == "state" => self.refuse("it replaces e.state"),
             (&Val::Captured(table), _) if let Some(key) = self.fixed_key(key) => {

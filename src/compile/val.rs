@@ -57,6 +57,8 @@ pub struct Formatted {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Host {
     Particle,
+    /// A pixel rule's `s`.
+    Surface,
     Instance,
     Bounds,
     Params,

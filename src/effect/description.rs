@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use super::keys::{Key, Keys};
+use super::{
+    keys::{Key, Keys},
+    shape::Region,
+};
 use crate::{
-    Blend, Collider, Filter, Image, Mask,
+    Blend, Collider, Filter, Image,
     compile::{Place, Rule, Schema},
     curve::Curve,
     image::Sheet,
@@ -73,7 +76,12 @@ pub struct Emitter {
     pub max_particles: usize,
     pub recycles: bool,
     pub local: bool,
-    pub shape: Shape,
+    /// Its `shape`, if that is fixed and no figure.
+    pub region: Option<Region>,
+    /// The folder that its paths are from.
+    pub folder: String,
+    /// Multiplies `drag` over a life.
+    pub drag: Option<Curve>,
     pub outward: bool,
     /// False if `spread` is only the default for having no `direction`.
     pub has_spread: bool,
@@ -91,6 +99,43 @@ pub struct Emitter {
     pub neighbors: Option<Neighbors>,
     /// Whether the runtime's quality leaves it alone.
     pub is_essential: bool,
+    /// The pixel rule of each [`Part`].
+    pub pixels: [Option<FunctionId>; 2],
+    /// The entries of `maps`.
+    pub map_names: Vec<String>,
+    pub maps: Arc<[Arc<Image>]>,
+    /// Whether it [shades](Self::shades) any part.
+    pub is_shaded: bool,
+}
+
+/// What an emitter draws, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Trails,
+    Particles,
+}
+
+impl Part {
+    pub const ALL: [Self; 2] = [Self::Trails, Self::Particles];
+
+    /// The name of its pixel rule.
+    pub fn rule_name(self) -> &'static str {
+        ["trail.pixel", "pixel"][self as usize]
+    }
+}
+
+/// Which of an emitter's sprites is in front.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Order {
+    #[default]
+    Newest,
+    Oldest,
+    Lowest,
+}
+
+impl Order {
+    pub const CHOICES: [(&str, Order); 3] =
+        [("newest_in_front", Self::Newest), ("oldest_in_front", Self::Oldest), ("lowest_in_front", Self::Lowest)];
 }
 
 /// The keys of `collide` that are not numbers.
@@ -107,13 +152,21 @@ pub struct Collision {
 pub struct Look {
     pub size: Curve,
     pub scale: Curve,
+    /// Those of `scale_x` and `scale_y`.
+    pub stretch: [Curve; 2],
     pub alpha: Curve,
+    pub additive: Curve,
+    pub intensity: Option<Curve>,
     pub gradient: [Curve; 4],
     pub frame: Curve,
     /// Each frame's width, and each frame's height, for a `size` of 1.
     pub frames: [Vec<f32>; 2],
     pub pivot: [f32; 2],
     pub aligned: bool,
+    pub blends_frames: bool,
+    pub order: Order,
+    /// The pixels between the points of a grid.
+    pub snap: Option<f64>,
 }
 
 pub struct Schedule {
@@ -122,21 +175,15 @@ pub struct Schedule {
     pub delay: f64,
     pub duration: f64,
     pub loops: bool,
-}
-
-pub enum Shape {
-    Point,
-    /// Inner and outer radius.
-    Ring([f64; 2]),
-    Box([f64; 2]),
-    Line([f64; 4]),
-    Mask(Mask),
+    /// Multiplies `rate` over the duration.
+    pub rate: Option<Curve>,
 }
 
 pub struct Trail {
     pub duration: f64,
     pub width: Curve,
     pub alpha: Curve,
+    pub color: Option<[Curve; 4]>,
     pub image: Arc<Image>,
 }
 
@@ -167,7 +214,7 @@ impl Emitter {
         self.rules[rule as usize]
     }
 
-    /// Whether nothing but gravity and drag moves its particles, and nothing needs their places in each step.
+    /// Whether nothing but gravity and a steady drag moves its particles, and nothing needs their places in each step.
     #[inline]
     pub fn is_analytic(&self) -> bool {
         self.rule(Rule::Update).is_none()
@@ -175,6 +222,17 @@ impl Emitter {
             && self.trail.is_none()
             && self.beam.is_none()
             && self.collision.is_none()
+            && self.drag.is_none()
+    }
+
+    /// Whether a part is drawn with a shader of its own.
+    pub fn shades(&self, part: Part) -> bool {
+        let adds = self.blend == Blend::Alpha && (self.varies(Key::Additive) || self.keys[Key::Additive] != [0.0; 2]);
+        let has_need = match part {
+            Part::Trails => self.trail.is_some() && adds,
+            Part::Particles => adds || self.look.blends_frames,
+        };
+        has_need || self.pixels[part as usize].is_some()
     }
 
     /// Whether all its particles must have moved before `update` runs on any.

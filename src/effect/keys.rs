@@ -2,7 +2,10 @@
 
 use std::ops::{Index, IndexMut};
 
+use super::shape::Figure;
 use crate::ir::{Column, column};
+
+pub const GREATEST_INTENSITY: f32 = 1e4;
 
 /// A key whose value is numbers, and that may be a `function(e)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,17 +33,23 @@ pub enum Key {
     To,
     Spline,
     Density,
-    /// It takes eight slots, and the others take two.
+    /// This and the last take eight slots, and the others take two.
     Color,
     Radius,
     Bounce,
     Friction,
+    ScaleX,
+    ScaleY,
+    Additive,
+    /// As [`Figure::slots`] gives it.
+    Shape,
 }
 
 /// What a key accepts, besides a function.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     Number,
+    NumberOrCurve,
     /// A number or `fx.range`.
     Range,
     /// A number, `fx.range` or `fx.curve`.
@@ -48,6 +57,7 @@ pub enum Form {
     Pair,
     Color,
     Spline,
+    Shape,
 }
 
 /// Which numbers a key accepts. None accepts NaN.
@@ -90,33 +100,37 @@ macro_rules! specs {
 
 /// In the order of [`Key`].
 pub const NUMERIC: &[Spec] = specs! {
-    Rate             "rate"               Emitter Number       NotNegative,  0.0;
-    RateOverDistance "rate_over_distance" Emitter Number       NotNegative,  0.0;
-    Burst            "burst"              Emitter Number       NotNegative,  0.0;
-    Population       "population"         Emitter Number       Count,        0.0;
-    Lifetime         "lifetime"           Emitter Range        Span,         1.0;
-    Speed            "speed"              Emitter Range        Finite,       0.0;
-    Direction        "direction"          Emitter Range        Finite,       0.0;
-    Spread           "spread"             Emitter Number       Finite,       0.0;
-    InheritVelocity  "inherit_velocity"   Emitter Number       Finite,       0.0;
-    Gravity          "gravity"            Emitter Pair         Finite,       0.0;
-    Drag             "drag"               Emitter Number       Finite,       0.0;
-    Size             "size"               Both    RangeOrCurve NotNegative,  8.0;
-    Scale            "scale"              Both    RangeOrCurve Finite,       1.0;
-    Rotation         "rotation"           Both    Range        Finite,       0.0;
-    Spin             "spin"               Both    Range        Finite,       0.0;
-    Alpha            "alpha"              Both    RangeOrCurve Finite,       1.0;
-    Intensity        "intensity"          Both    Number       NotNegative,  1.0;
-    Frame            "frame"              Both    RangeOrCurve Finite,       0.0;
-    Layer            "layer"              Both    Number       Whole,        0.0;
-    From             "from"               Beam    Pair         Finite,       0.0;
-    To               "to"                 Beam    Pair         Finite,       0.0;
-    Spline           "spline"             Beam    Spline       Finite,       0.0;
-    Density          "density"            Beam    Number       WholeFrom(1), 16.0;
-    Color            "color"              Both    Color        Finite,       1.0;
-    Radius           "radius"             Collide Range        NotNegative,  0.0;
-    Bounce           "bounce"             Collide Range        NotNegative,  0.0;
-    Friction         "friction"           Collide Range        NotNegative,  0.0;
+    Rate             "rate"               Emitter NumberOrCurve NotNegative,  0.0;
+    RateOverDistance "rate_over_distance" Emitter Number        NotNegative,  0.0;
+    Burst            "burst"              Emitter Number        NotNegative,  0.0;
+    Population       "population"         Emitter Number        Count,        0.0;
+    Lifetime         "lifetime"           Emitter Range         Span,         1.0;
+    Speed            "speed"              Emitter Range         Finite,       0.0;
+    Direction        "direction"          Emitter Range         Finite,       0.0;
+    Spread           "spread"             Emitter Number        Finite,       0.0;
+    InheritVelocity  "inherit_velocity"   Emitter Number        Finite,       0.0;
+    Gravity          "gravity"            Emitter Pair          Finite,       0.0;
+    Drag             "drag"               Emitter NumberOrCurve Finite,       0.0;
+    Size             "size"               Both    RangeOrCurve  NotNegative,  8.0;
+    Scale            "scale"              Both    RangeOrCurve  Finite,       1.0;
+    Rotation         "rotation"           Both    Range         Finite,       0.0;
+    Spin             "spin"               Both    Range         Finite,       0.0;
+    Alpha            "alpha"              Both    RangeOrCurve  Finite,       1.0;
+    Intensity        "intensity"          Both    NumberOrCurve NotNegative,  1.0;
+    Frame            "frame"              Both    RangeOrCurve  Finite,       0.0;
+    Layer            "layer"              Both    Number        Whole,        0.0;
+    From             "from"               Beam    Pair          Finite,       0.0;
+    To               "to"                 Beam    Pair          Finite,       0.0;
+    Spline           "spline"             Beam    Spline        Finite,       0.0;
+    Density          "density"            Beam    Number        WholeFrom(1), 16.0;
+    Color            "color"              Both    Color         Finite,       1.0;
+    Radius           "radius"             Collide Range         NotNegative,  0.0;
+    Bounce           "bounce"             Collide Range         NotNegative,  0.0;
+    Friction         "friction"           Collide Range         NotNegative,  0.0;
+    ScaleX           "scale_x"            Both    RangeOrCurve  Finite,       1.0;
+    ScaleY           "scale_y"            Both    RangeOrCurve  Finite,       1.0;
+    Additive         "additive"           Both    RangeOrCurve  Finite,       0.0;
+    Shape            "shape"              Emitter Shape         Finite,       0.0;
 };
 
 /// The keys of emitters and beams that are not numeric.
@@ -133,6 +147,11 @@ const OTHERS: &[(Owner, &[&str])] = &[
             "monochrome",
             "blend",
             "draw",
+            "order",
+            "snap",
+            "frame_blend",
+            "pixel",
+            "maps",
             "attrs",
             "spawn",
             "update",
@@ -146,7 +165,6 @@ const OTHERS: &[(Owner, &[&str])] = &[
             "loop",
             "max_particles",
             "overflow",
-            "shape",
             "trail",
             "on_death",
             "collide",
@@ -166,7 +184,8 @@ pub const OF_COLLIDER: &[&str] = &["line", "circle", "rect", "polygon", "tiles",
 pub const OF_FIELD: &[&str] = &["columns", "rows", "rect", "values"];
 pub const OF_NEIGHBORS: &[&str] = &["radius", "max"];
 pub const OF_PARAM: &[&str] = &["default", "min", "max", "choices"];
-pub const OF_TRAIL: &[&str] = &["duration", "width", "alpha", "texture"];
+pub const OF_TRAIL: &[&str] = &["duration", "width", "alpha", "color", "texture", "pixel"];
+pub const OF_MASK: &[&str] = &["color"];
 pub const OF_SHEET: &[&str] = &["columns", "rows"];
 pub const OF_BURST: &[&str] = &["time", "count"];
 
@@ -180,7 +199,7 @@ pub fn names(owner: Owner) -> Vec<&'static str> {
 
 impl Key {
     /// The keys that give a newborn its look, with the columns that each sets.
-    pub const OF_LOOK: [(Key, &[Column]); 7] = [
+    pub const OF_LOOK: [(Key, &[Column]); 10] = [
         (Key::Size, &[column::SIZE]),
         (Key::Scale, &[column::SCALE_X, column::SCALE_Y]),
         (Key::Rotation, &[column::ROTATION]),
@@ -188,6 +207,9 @@ impl Key {
         (Key::Alpha, &[column::ALPHA]),
         (Key::Frame, &[column::FRAME]),
         (Key::Color, &[column::R, column::G, column::B, column::ALPHA]),
+        (Key::ScaleX, &[column::SCALE_X]),
+        (Key::ScaleY, &[column::SCALE_Y]),
+        (Key::Additive, &[column::ADDITIVE]),
     ];
 
     /// Those of `collide`, likewise.
@@ -200,7 +222,7 @@ impl Key {
 
     #[inline]
     pub fn slots(self) -> std::ops::Range<usize> {
-        self.first_slot()..self.first_slot() + if self == Key::Color { 8 } else { 2 }
+        self.first_slot()..self.first_slot() + if matches!(self, Key::Color | Key::Shape) { 8 } else { 2 }
     }
 
     #[inline]
@@ -215,7 +237,10 @@ impl Key {
         let repeated = |slots: &[f64]| Ok(std::array::from_fn(|slot| slots[slot % slots.len()]));
         match (form, numbers) {
             (Form::Number, &[one, ..]) if matches!(self, Key::Layer | Key::Density) => Ok([check(one.floor())?; 8]),
-            (Form::Number, &[one, ..]) | (Form::Range | Form::RangeOrCurve, &[one]) => Ok([check(one)?; 8]),
+            (Form::Shape, _) => Figure::slots(numbers),
+            (Form::Number | Form::NumberOrCurve, &[one, ..]) | (Form::Range | Form::RangeOrCurve, &[one]) => {
+                Ok([check(one)?; 8])
+            }
             (Form::Range | Form::RangeOrCurve, &[a, b, ..]) if a != b && !(b - a).is_finite() && !(a + b).is_nan() => {
                 Err("must be a range with finite ends".into())
             }
@@ -255,7 +280,7 @@ impl Bound {
 
 /// The numbers of every [`Key`]: the two ends of a range, the two parts of a pair, or two colours.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Keys(pub [f64; Key::Friction.first_slot() + 2]);
+pub struct Keys(pub [f64; Key::Shape.first_slot() + 8]);
 
 impl Default for Keys {
     fn default() -> Self {
@@ -274,9 +299,8 @@ impl Keys {
     /// The intensity that is drawn.
     #[inline]
     pub fn intensity(&self) -> f32 {
-        const GREATEST: f32 = 1e4;
         let intensity = self.one(Key::Intensity) as f32;
-        if intensity < GREATEST { intensity } else { GREATEST }
+        if intensity < GREATEST_INTENSITY { intensity } else { GREATEST_INTENSITY }
     }
 
     /// Sets a key from the numbers that its function returned.
@@ -288,7 +312,7 @@ impl Keys {
     #[inline]
     pub fn put(&mut self, key: Key, slots: &[f64; 8]) {
         match key {
-            Key::Color => self[Key::Color].copy_from_slice(slots),
+            Key::Color | Key::Shape => self[key].copy_from_slice(slots),
             _ => self.0[key.first_slot()..][..2].copy_from_slice(&slots[..2]),
         }
     }

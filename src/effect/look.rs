@@ -4,11 +4,17 @@ use std::f64::consts::TAU;
 
 use super::{
     description::{Emitter, Look},
+    keys::GREATEST_INTENSITY,
     motion::{Flight, Forces, GivenForces, heading},
 };
 use crate::{
+    Blend,
     curve::Curve,
-    ir::{Binary, Node, Particle, Program, Term, Terms, Unary, column::*},
+    ir::{
+        Binary, Node, Particle, Program, Term, Terms, Unary,
+        column::*,
+        surface::{MOST_READINGS, Reading},
+    },
 };
 
 /// Larger numbers are drawn as 0, so that a renderer's own sums stay finite.
@@ -86,13 +92,23 @@ impl Moment {
 
 /// What a look's program exports.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Output {
+pub enum Output<'a> {
     /// The words of a [`Sprite`](crate::Sprite).
     Sprites,
     /// Those in [`knot`].
     Knots,
     /// Those in [`detail`].
     Details,
+    /// Those in [`shaded`], for a shader that has these readings.
+    Shaded(&'a [Reading]),
+}
+
+/// The exports that a shader needs of a particle. Its readings come first.
+pub mod shaded {
+    pub const ALPHA: usize = super::MOST_READINGS;
+    pub const ADDITIVE: usize = ALPHA + 1;
+    pub const FRAME: usize = ALPHA + 2;
+    pub const INTENSITY: usize = ALPHA + 3;
 }
 
 /// The exports of a ribbon's points.
@@ -115,17 +131,19 @@ pub mod detail {
     pub const ROTATION: usize = 4;
     pub const MOVED: usize = 5;
     pub const TURNED: usize = 7;
-    /// These three are as it is drawn.
+    /// The rest are as it is drawn.
     pub const SIZE: usize = 8;
     pub const COLOR: usize = 10;
     pub const FRAME: usize = 14;
+    /// What its curve multiplies the key by.
+    pub const INTENSITY: usize = 15;
 }
 
 /// What a look's program is made for.
 #[derive(Clone, Copy)]
 pub struct Painting<'a> {
     pub emitter: &'a Emitter,
-    pub output: Output,
+    pub output: Output<'a>,
     /// Whether the moment drawn may be before the end of a step.
     pub blended: bool,
     /// The frame's units in a pixel, along each axis.
@@ -141,14 +159,19 @@ struct Stepped<'a> {
     moving_for: Term<'a>,
 }
 
+#[derive(Clone, Copy)]
 struct Drawn<'a> {
     position: [Term<'a>; 2],
     size: [Term<'a>; 2],
     rotation: Term<'a>,
-    /// Each from 0 to 1.
+    /// Each from 0 to 1, before `fade_out`.
     color: [Term<'a>; 4],
     /// A whole number.
     frame: Term<'a>,
+    /// The particle at the moment drawn, and how far along its curves that is.
+    flight: Flight<'a>,
+    age: Term<'a>,
+    t: Term<'a>,
 }
 
 impl Painting<'_> {
@@ -167,19 +190,43 @@ impl Painting<'_> {
         });
         let age = since_born * p.given(word::STEP) + p.column(AGE);
         let stepped = self.stepped(p, age);
-        let Drawn { position: [x, y], size: [width, height], rotation, color, frame } = self.drawn(p, &stepped, age);
+        let drawn = self.drawn(p, &stepped, age);
+        let Drawn { position: [x, y], size: [width, height], rotation, mut color, frame, t, .. } = drawn;
+        color[3] = color[3] * p.given(word::FADE);
         let bytes = p.node(Node::Color(color.map(|channel| channel.id)));
+        let brightening = self
+            .emitter
+            .look
+            .intensity
+            .as_ref()
+            .map_or(t.of(1.0), |curve| t.of(0.0).max(follow(curve, t)).min(t.of(GREATEST_INTENSITY.into())));
+        let intensity = p.given(word::INTENSITY) * brightening;
         match self.output {
-            Output::Sprites => {
-                vec![x, y, width, height, rotation, bytes, p.given(word::INTENSITY), p.node(Node::Integer([frame.id]))]
-            }
+            Output::Sprites => vec![x, y, width, height, rotation, bytes, intensity, p.node(Node::Integer([frame.id]))],
             Output::Knots => vec![x, y, width, bytes, frame, p.column(STRAND), p.column(JUMPS)],
             Output::Details => {
                 let Stepped { flight, moved, turned, .. } = stepped;
                 let motion = [&flight.position[..], &flight.velocity, &[flight.rotation], &moved, &[turned]].concat();
-                [&motion[..], &[width, height], &color, &[frame]].concat()
+                [&motion[..], &[width, height], &color, &[frame, brightening]].concat()
+            }
+            Output::Shaded(readings) => {
+                let mut exports: Vec<Term> = readings.iter().map(|&reading| drawn.read(p, reading)).collect();
+                exports.resize(MOST_READINGS, t.of(0.0));
+                [&exports[..], &[drawn.color[3], self.additive(p, t), frame + self.frame_share(p, t), intensity]]
+                    .concat()
             }
         }
+    }
+
+    fn additive<'a>(&self, p: Terms<'a>, t: Term<'a>) -> Term<'a> {
+        let share = (p.column(ADDITIVE) * follow(&self.emitter.look.additive, t)).saturate();
+        if self.emitter.blend == Blend::Alpha { share } else { t.of(0.0) }
+    }
+
+    /// How far its frame has faded to the next.
+    fn frame_share<'a>(&self, p: Terms<'a>, t: Term<'a>) -> Term<'a> {
+        let exact = sane(p.column(FRAME) + follow(&self.emitter.look.frame, t));
+        if self.emitter.look.blends_frames { exact - exact.floor() } else { t.of(0.0) }
     }
 
     fn stepped<'a>(&self, p: Terms<'a>, age: Term<'a>) -> Stepped<'a> {
@@ -220,14 +267,18 @@ impl Painting<'_> {
         }
         let t = if self.emitter.beam.is_some() { p.column(U) } else { (age / p.column(LIFETIME)).saturate() };
 
+        let flight = Flight { position, velocity, rotation };
+
         let flip = self.axes[1].signum();
         let frame = frame(look, p.column(FRAME), t);
         let curves = follow(&look.size, t) * follow(&look.scale, t);
         let zoom = self.zoom(p);
         let size = [0, 1].map(|axis| {
             let own = size[axis] * (side(&look.frames[axis], frame) * zoom[axis]);
+            let curves = curves * follow(&look.stretch[axis], t);
+            let reach = look.size.reach() * look.scale.reach() * look.stretch[axis].reach();
             // That is often the same for all, and is then checked only once.
-            if look.size.reach() * look.scale.reach() < MODEST { sane(own) * curves } else { sane(own * curves) }
+            if reach < MODEST { sane(own) * curves } else { sane(own * curves) }
         });
         if look.aligned {
             let mut earlier = [p.column(HEADING_X), p.column(HEADING_Y)];
@@ -248,12 +299,14 @@ impl Painting<'_> {
             let [across, down] = [0, 1].map(|axis| size[axis] * (0.5 - f64::from(look.pivot[axis])));
             let [sin, cos] = [Unary::Sin, Unary::Cos].map(|op| rotation.unary(op));
             position = [position[0] + across * cos - down * sin, position[1] + across * sin + down * cos];
+            if let Some(grid) = look.snap {
+                position = [0, 1].map(|axis| snapped(position[axis], size[axis], grid * self.axes[axis]));
+            }
         }
 
         let own = [p.column(R), p.column(G), p.column(B), p.column(ALPHA) * follow(&look.alpha, t)];
-        let mut color = [0, 1, 2, 3].map(|channel| (own[channel] * follow(&look.gradient[channel], t)).saturate());
-        color[3] = color[3] * p.given(word::FADE);
-        Drawn { position: position.map(sane), size, rotation, color, frame }
+        let color = [0, 1, 2, 3].map(|channel| (own[channel] * follow(&look.gradient[channel], t)).saturate());
+        Drawn { position: position.map(sane), size, rotation, color, frame, flight, age, t }
     }
 
     /// What multiplies widths and heights. A negative one mirrors.
@@ -276,6 +329,26 @@ impl Painting<'_> {
     }
 }
 
+impl<'a> Drawn<'a> {
+    fn read(&self, p: Terms<'a>, reading: Reading) -> Term<'a> {
+        match reading {
+            Reading::Column(column @ (X | Y)) => self.flight.position[column - X],
+            Reading::Column(column @ (VX | VY)) => self.flight.velocity[column - VX],
+            Reading::Column(ROTATION) => self.flight.rotation,
+            Reading::Column(AGE) => self.age.of(0.0).max(self.age),
+            Reading::Column(column) => p.column(column),
+            Reading::ShareOfLife => (self.age / p.column(LIFETIME)).saturate(),
+            Reading::Id => p.node(Node::Serial([p.column(ID).id])),
+        }
+    }
+}
+
+/// Where a sprite's centre is along an axis, once its edge is on a grid. That runs backwards if `spacing` is negative.
+fn snapped<'a>(centre: Term<'a>, side: Term<'a>, spacing: f64) -> Term<'a> {
+    let half = side.abs() * (0.5 * spacing.signum());
+    ((centre - half) / spacing + 0.5).floor() * spacing + half
+}
+
 /// The frame to show.
 fn frame<'a>(look: &Look, attribute: Term<'a>, t: Term<'a>) -> Term<'a> {
     let count = look.frames[0].len() as f64;
@@ -292,7 +365,7 @@ fn side<'a>(sides: &[f32], frame: Term<'a>) -> Term<'a> {
 }
 
 /// A curve's value at a `t` from 0 to 1.
-fn follow<'a>(curve: &Curve, t: Term<'a>) -> Term<'a> {
+pub(super) fn follow<'a>(curve: &Curve, t: Term<'a>) -> Term<'a> {
     curve.ramps.iter().fold(t.of(curve.start.into()), |sum, ramp| {
         let mut share = (t - f64::from(ramp.from)) * f64::from(ramp.slope);
         // The first and last ramps often need only one bound.
@@ -302,7 +375,7 @@ fn follow<'a>(curve: &Curve, t: Term<'a>) -> Term<'a> {
         if (1.0 - ramp.from) * ramp.slope > 1.0 {
             share = share.min(t.of(1.0));
         }
-        share * f64::from(ramp.rise) + sum
+        curve.ease.apply(share, |number| t.of(number.into())) * f64::from(ramp.rise) + sum
     })
 }
 

@@ -2,6 +2,7 @@
 
 use super::{
     keys::Key,
+    look::follow,
     motion::{Decay, Drag, Flight, GivenForces, LARGEST_EXPONENT, TAME, heading},
     residual::{Compensated, is_far},
     sources::KeySources,
@@ -294,7 +295,11 @@ impl Lowering<'_> {
         let zoom = self.sources.zoom(graph);
         let gravity = [0, 1].map(|axis| self.sources.key(graph, Key::Gravity, axis));
         let travel = graph.with_terms(|terms| {
-            let [drag, zoom, dt] = [drag, zoom, self.dt].map(|id| terms.term(id));
+            let [mut drag, zoom, dt] = [drag, zoom, self.dt].map(|id| terms.term(id));
+            if let Some(curve) = &self.sources.emitter.drag {
+                let [age, lifetime] = [AGE, LIFETIME].map(|column| terms.term(p.values[column]));
+                drag = follow(curve, ((age - dt * 0.5) / lifetime).saturate());
+            }
             let Decay { kept, reach, fall } = Decay::new((drag.id != Id::ZERO).then(|| Drag::new(drag)), dt);
             let reach = (-(drag * dt)).is_below(LARGEST_EXPONENT).select(reach, dt.of(f64::INFINITY));
             let turned = terms.term(p.values[SPIN]) * dt;

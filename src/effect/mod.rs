@@ -9,18 +9,20 @@ mod motion;
 mod newborn;
 mod outbox;
 mod residual;
+mod shape;
 mod sources;
 
 pub use self::{
     child_play::{ChildPlay, MOST_CHILDREN},
     description::{
-        Beam, Collision, Definition, Effect, Emitter, FunctionId, Look, Preview, Scenery, Schedule, Shape, Spline,
-        Trail,
+        Beam, Collision, Definition, Effect, Emitter, FunctionId, Look, Order, Part, Preview, Scenery, Schedule,
+        Spline, Trail,
     },
     keys::{Key, Keys},
     lower::{Meaning, Pass, lower},
     motion::Forces,
-    outbox::{Emit, EmitValue, Origin, Outbox, SignalQuota},
+    outbox::{Emit, EmitValue, Origin, Outbox, Path, SignalQuota},
     residual::FAR,
+    shape::{Figure, Polygon, Region},
     sources::{Allowances, KeySources},
 };

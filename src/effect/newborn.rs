@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::{description::Shape, keys::Key, sources::KeySources};
+use super::{keys::Key, shape::Figure, sources::KeySources};
 use crate::ir::{Binary, Field, Graph, Id, Particle, Unary, column::*};
 
 impl KeySources<'_> {
@@ -35,9 +35,9 @@ impl KeySources<'_> {
         let direction = graph.select(is_aimed, p.values[DIRECTION], direction);
         let spread = self.key(graph, Key::Spread, 0);
         let spread = if self.emitter.has_spread { spread } else { graph.select(is_aimed, Id::ZERO, spread) };
+        let spread = given_or(graph, p.values[SPREAD], spread);
         let speed = self.between(graph, Key::Speed, 0, 1);
-        let has_speed = is_given(graph, p.values[SPEED]);
-        let speed = graph.select(has_speed, p.values[SPEED], speed);
+        let speed = given_or(graph, p.values[SPEED], speed);
         let swing = Self::draw(graph, Key::Spread);
         let swing = graph.with(Binary::Sub, swing, 0.5);
         let heading = graph.scale_add(spread, swing, direction);
@@ -54,16 +54,20 @@ impl KeySources<'_> {
         let ranges = [
             (LIFETIME, Key::Lifetime),
             (SIZE, Key::Size),
-            (SCALE_X, Key::Scale),
-            (SCALE_Y, Key::Scale),
+            (SCALE_X, Key::ScaleX),
+            (SCALE_Y, Key::ScaleY),
             (ROTATION, Key::Rotation),
             (SPIN, Key::Spin),
             (ALPHA, Key::Alpha),
             (FRAME, Key::Frame),
+            (ADDITIVE, Key::Additive),
         ];
         for (column, key) in ranges {
             p.values[column] = self.between(graph, key, 0, 1);
         }
+        let scale = self.between(graph, Key::Scale, 0, 1);
+        let scale = given_or(graph, p.values[SCALE], scale);
+        p.values[SCALE_X..=SCALE_Y].iter_mut().for_each(|own| *own = graph.mul(*own, scale));
         if self.emitter.collision.is_some() {
             Key::OF_COLLIDE.into_iter().for_each(|(key, column)| p.values[column[0]] = self.between(graph, key, 0, 1));
             p.values[PREVIOUS_X..=PREVIOUS_Y].fill(graph.constant(f64::NAN));
@@ -73,7 +77,10 @@ impl KeySources<'_> {
             [ROTATION, SPIN].into_iter().for_each(|column| p.values[column] = graph.mul(p.values[column], facing));
         }
         p.values[ROTATION] = graph.add(p.values[ROTATION], aim);
-        let [r, g, b, a] = [0, 1, 2, 3].map(|channel| self.between(graph, Key::Color, channel, channel + 4));
+        let [r, g, b, a] = [0, 1, 2, 3].map(|channel| {
+            let own = self.between(graph, Key::Color, channel, channel + 4);
+            given_or(graph, p.values[COLOR + channel], own)
+        });
         p.values[R..=B].copy_from_slice(&[r, g, b]);
         p.values[ALPHA] = graph.mul(p.values[ALPHA], a);
         p.values[JUMPS] = Id::ZERO;
@@ -83,40 +90,19 @@ impl KeySources<'_> {
         }
     }
 
-    /// The point that was picked from a mask, if one was, and otherwise one of the emitter's shape.
+    /// The point that was picked from a region, if one was, and otherwise one of the emitter's figure.
     fn shape(&self, graph: &mut Graph, p: &Particle) -> OnShape {
-        let picked = OnShape::round(graph, [p.values[MASK_X], p.values[MASK_Y]], [0.0; 2]);
-        let drawn = self.drawn_point(graph);
-        let is_picked = is_given(graph, picked.point[0]);
-        OnShape {
-            point: [0, 1].map(|axis| graph.select(is_picked, picked.point[axis], drawn.point[axis])),
-            outward: graph.select(is_picked, picked.outward, drawn.outward),
-        }
-    }
-
-    fn drawn_point(&self, graph: &mut Graph) -> OnShape {
-        let [first, second] = [Key::From, Key::To].map(|unused| Self::draw(graph, unused));
-        let anywhere = graph.with(Binary::Mul, first, TAU);
-        let along = |graph: &mut Graph, draw: Id, from: f64, to: f64| {
-            let [span, from] = [to - from, from].map(|number| graph.constant(number));
-            graph.scale_add(span, draw, from)
-        };
-        match self.emitter.shape {
-            Shape::Point | Shape::Mask(_) => OnShape { point: [Id::ZERO; 2], outward: anywhere },
-            Shape::Ring([inner, outer]) => {
-                let squared = along(graph, second, inner * inner, outer * outer);
-                let radius = graph.unary(Unary::Sqrt, squared);
-                OnShape { point: rotate(graph, [radius, Id::ZERO], anywhere), outward: anywhere }
-            }
-            Shape::Box([w, h]) => {
-                let point = [along(graph, first, -w / 2.0, w / 2.0), along(graph, second, -h / 2.0, h / 2.0)];
-                OnShape::round(graph, point, [0.0; 2])
-            }
-            Shape::Line([x1, y1, x2, y2]) => {
-                let point = [along(graph, first, x1, x2), along(graph, first, y1, y2)];
-                OnShape::round(graph, point, [(x1 + x2) / 2.0, (y1 + y2) / 2.0])
+        let [code, arguments @ ..]: [Id; 5] = std::array::from_fn(|slot| self.key(graph, Key::Shape, slot));
+        let draws = [Key::From, Key::To].map(|unused| Self::draw(graph, unused));
+        let mut shape = OnShape { point: [Id::ZERO; 2], outward: graph.with(Binary::Mul, draws[0], TAU) };
+        for figure in Figure::ALL {
+            let is_this = graph.with(Binary::Equal, code, figure.code());
+            if is_this != Id::FALSE {
+                shape = OnShape::of(figure, graph, arguments, draws).or(graph, is_this, shape);
             }
         }
+        let is_picked = is_given(graph, p.values[PICKED_X]);
+        OnShape::round(graph, [p.values[PICKED_X], p.values[PICKED_Y]], [Id::ZERO; 2]).or(graph, is_picked, shape)
     }
 
     /// One that is born as the step starts is set up where its instance ends it. What it inherits would carry it ahead.
@@ -153,15 +139,67 @@ struct OnShape {
 }
 
 impl OnShape {
-    fn round(graph: &mut Graph, point: [Id; 2], centre: [f64; 2]) -> Self {
-        let [x, y] = [0, 1].map(|axis| graph.with(Binary::Sub, point[axis], centre[axis]));
+    fn round(graph: &mut Graph, point: [Id; 2], centre: [Id; 2]) -> Self {
+        let [x, y] = [0, 1].map(|axis| graph.sub(point[axis], centre[axis]));
         Self { point, outward: graph.binary(Binary::Atan2, y, x) }
+    }
+
+    /// The point of a figure that two draws choose.
+    fn of(figure: Figure, graph: &mut Graph, [a, b, c, d]: [Id; 4], [first, second]: [Id; 2]) -> Self {
+        let anywhere = graph.with(Binary::Mul, first, TAU);
+        let half = |graph: &mut Graph, length: Id| graph.with(Binary::Mul, length, 0.5);
+        let along = |graph: &mut Graph, draw: Id, from: Id, to: Id| {
+            let span = graph.sub(to, from);
+            graph.scale_add(span, draw, from)
+        };
+        let in_ring = |graph: &mut Graph, radii: [Id; 2]| {
+            let [inner, outer] = radii.map(|radius| graph.mul(radius, radius));
+            let squared = along(graph, second, inner, outer);
+            let radius = graph.unary(Unary::Sqrt, squared);
+            rotate(graph, [radius, Id::ZERO], anywhere)
+        };
+        match figure {
+            Figure::Circle => Self { point: in_ring(graph, [Id::ZERO, a]), outward: anywhere },
+            Figure::Ring => Self { point: in_ring(graph, [a, b]), outward: anywhere },
+            Figure::Ellipse => {
+                let in_circle = in_ring(graph, [Id::ZERO, Id::ONE]);
+                let radii = [a, b].map(|side| half(graph, side));
+                let point = [0, 1].map(|axis| graph.mul(in_circle[axis], radii[axis]));
+                Self::round(graph, point, [Id::ZERO; 2])
+            }
+            Figure::Box => {
+                let point = [(first, a), (second, b)].map(|(draw, side)| {
+                    let end = half(graph, side);
+                    let start = graph.unary(Unary::Neg, end);
+                    along(graph, draw, start, end)
+                });
+                Self::round(graph, point, [Id::ZERO; 2])
+            }
+            Figure::Line => {
+                let point = [along(graph, first, a, c), along(graph, first, b, d)];
+                let centre = [graph.add(a, c), graph.add(b, d)].map(|sum| half(graph, sum));
+                Self::round(graph, point, centre)
+            }
+        }
+    }
+
+    /// This where `when` holds, and otherwise `other`.
+    fn or(self, graph: &mut Graph, when: Id, other: Self) -> Self {
+        Self {
+            point: [0, 1].map(|axis| graph.select(when, self.point[axis], other.point[axis])),
+            outward: graph.select(when, self.outward, other.outward),
+        }
     }
 }
 
 /// Whether a column that stands in for a key has a value.
 fn is_given(graph: &mut Graph, value: Id) -> Id {
     graph.binary(Binary::Equal, value, value)
+}
+
+fn given_or(graph: &mut Graph, value: Id, key: Id) -> Id {
+    let has_value = is_given(graph, value);
+    graph.select(has_value, value, key)
 }
 
 /// An angle, mirrored left to right if `facing` is −1.

@@ -6,7 +6,7 @@ use super::child_play::{ChildPlay, MOST_CHILDREN};
 use crate::{
     Limits, Value,
     compile::{Request, Strings},
-    ir::Column,
+    ir::{Column, column::ON_PATH},
 };
 
 /// One call of `emit`.
@@ -17,6 +17,17 @@ pub struct Emit {
     pub origin: Origin,
     /// A range of [`Outbox::values`].
     pub values: Range<usize>,
+    /// Set by `on_path`.
+    pub path: Option<Path>,
+}
+
+/// The way by which the particle that asks has come to its position, in this step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Path {
+    /// Which particle that is. The rest is filled in once its pass has run.
+    pub particle: u32,
+    pub travel: [f32; 2],
+    pub seconds: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,6 +71,8 @@ pub struct Outbox {
     /// The children to start in the next step, and how many more were asked for than could live.
     pub plays: Vec<ChildPlay>,
     pub lost_plays: u64,
+    /// The particle that is asking: its place in its store, or in the VM, its row.
+    pub particle: u32,
 }
 
 /// One effect's share of the queue of signals that wait for the host.
@@ -85,7 +98,9 @@ impl Outbox {
             let values = first_value..self.values.len();
             // Many values take as much memory as several calls.
             self.calls += 1 + values.len() / 4;
-            self.emits.push(Emit { emitter, count, origin, values });
+            let is_on_path = self.values[first_value..].iter().any(|it| it.column == ON_PATH && it.ends[0] != 0.0);
+            let path = is_on_path.then_some(Path { particle: self.particle, ..Path::default() });
+            self.emits.push(Emit { emitter, count, origin, values, path });
         } else {
             self.lost_births = self.lost_births.saturating_add(count as u64);
             self.values.truncate(first_value);

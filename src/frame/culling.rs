@@ -39,12 +39,19 @@ impl Frame {
         let [centre, half] = [view.centre(), (view.max - view.min) / 2.0].map(|pair| pair.as_vec2());
         let mut batches = std::mem::take(&mut self.batches);
         let count = self.batch_count;
+        let mut inputs = std::mem::take(&mut self.sprite_inputs);
         let sprites = self.sprites_mut();
         let mut kept_sprites = 0;
         let mut kept_batches = 0;
         for number in 0..count {
+            let is_shaded = batches[number].shading.is_some();
             if let Geometry::Sprites(range) = &mut batches[number].geometry {
                 let first = kept_sprites;
+                if is_shaded {
+                    let inputs = inputs.at(0..range.end as usize);
+                    let kept = range.clone().filter(|&place| sprites[place as usize].overlaps(centre, half));
+                    (first..).zip(kept).for_each(|(to, from)| inputs[to as usize] = inputs[from as usize]);
+                }
                 for place in range.clone() {
                     let sprite = sprites[place as usize];
                     sprites[kept_sprites as usize] = sprite;
@@ -64,5 +71,7 @@ impl Frame {
         self.batches = batches;
         self.batch_count = kept_batches;
         self.sprite_count = kept_sprites as usize;
+        inputs.count = inputs.count.min(self.sprite_count);
+        self.sprite_inputs = inputs;
     }
 }

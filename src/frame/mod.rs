@@ -1,11 +1,14 @@
 //! What to draw: plain, owned data for any renderer.
 
 mod culling;
+mod shading;
 
 use std::{fmt, ops::Range, sync::Arc};
 
 use bytemuck::{Pod, Zeroable};
 
+pub(crate) use self::shading::{MOST_MAPS, MOST_UNIFORMS};
+pub use self::shading::{Shader, ShaderInput, Shading};
 use crate::{Image, InstanceId};
 
 /// One textured rectangle, in the host's units.
@@ -55,6 +58,10 @@ pub enum Blend {
     Add,
     /// `under·(c·a + 1 − a)`
     Multiply,
+    /// `under + c·a·(1 − under)`
+    Screen,
+    /// `under·(1 + c·a)`
+    Light,
 }
 
 /// How an image is sampled.
@@ -94,6 +101,8 @@ pub struct Batch {
     pub filter: Filter,
     /// The instance that it is a part of, if that is [drawn alone](crate::Instance::set_drawn_alone).
     pub instance: Option<InstanceId>,
+    /// Its own shader, if it has one. A renderer that ignores this draws the plain geometry.
+    pub shading: Option<Shading>,
 }
 
 impl Batch {
@@ -105,6 +114,7 @@ impl Batch {
             blend: self.blend,
             filter: self.filter,
             instance: self.instance,
+            shading: self.shading.as_ref(),
         }
     }
 
@@ -133,6 +143,7 @@ pub(crate) struct Material<'a> {
     pub blend: Blend,
     pub filter: Filter,
     pub instance: Option<InstanceId>,
+    pub shading: Option<&'a Shading>,
 }
 
 impl PartialEq for Material<'_> {
@@ -140,6 +151,7 @@ impl PartialEq for Material<'_> {
     fn eq(&self, other: &Self) -> bool {
         (self.layer, self.blend, self.filter, self.instance) == (other.layer, other.blend, other.filter, other.instance)
             && Arc::ptr_eq(self.image, other.image)
+            && self.shading == other.shading
     }
 }
 
@@ -166,16 +178,27 @@ pub struct Frame {
     /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
     batch_count: usize,
-    pub(crate) alone: AloneBatches,
+    alone: AloneBatches,
+    pub(crate) sprite_inputs: shading::Inputs,
+    pub(crate) vertex_inputs: shading::Inputs,
+    /// A whole number of fours.
+    pub(crate) uniforms: Vec<f32>,
     /// The host's units in one of a script's pixels.
     pub(crate) script_pixel: f32,
 }
 
 /// Finds the batches of each instance that is drawn alone.
 #[derive(Clone, Default)]
-pub(crate) struct AloneBatches(pub Vec<(InstanceId, usize)>);
+pub(crate) struct AloneBatches(Vec<(InstanceId, usize)>);
 
 impl AloneBatches {
+    /// Takes the instance of each batch, if it has one.
+    pub fn find(&mut self, instances: impl Iterator<Item = Option<InstanceId>>) {
+        self.0.clear();
+        self.0.extend(instances.enumerate().filter_map(|(place, instance)| Some((instance?, place))));
+        self.0.sort_unstable();
+    }
+
     /// Their places among all batches, in order.
     pub fn of(&self, instance: InstanceId) -> impl Iterator<Item = usize> {
         let first = self.0.partition_point(|entry| entry.0 < instance);
@@ -226,16 +249,30 @@ impl Frame {
         &self.indices[..self.index_count]
     }
 
+    /// For each sprite of a batch that has [shading](Batch::shading), at the same place as in [`Frame::sprites`], what its
+    /// shader reads. Those of other sprites mean nothing, and may be missing from the end.
+    pub fn sprite_inputs(&self) -> &[ShaderInput] {
+        self.sprite_inputs.all()
+    }
+
+    /// The same for [`Frame::vertices`].
+    pub fn vertex_inputs(&self) -> &[ShaderInput] {
+        self.vertex_inputs.all()
+    }
+
+    /// The params and outside values that shaders read, for every instance. There are at most 2²⁰ fours.
+    pub fn uniforms(&self) -> &[[f32; 4]] {
+        self.uniforms.as_chunks().0
+    }
+
     /// Replaces what it holds with what `add` adds.
     pub(crate) fn refill(&mut self, add: impl FnOnce(&mut Self)) {
         [self.sprite_count, self.vertex_count, self.index_count, self.batch_count] = [0; 4];
+        [self.sprite_inputs.count, self.vertex_inputs.count] = [0; 2];
+        self.uniforms.clear();
         add(self);
         self.batches.truncate(self.batch_count);
-        self.alone.0.clear();
-        self.alone
-            .0
-            .extend(self.batches.iter().enumerate().filter_map(|(place, batch)| Some((batch.instance?, place))));
-        self.alone.0.sort_unstable();
+        self.alone.find(self.batches.iter().map(|batch| batch.instance));
     }
 
     /// Adds `count` sprites to the batches, and gives the place of the first. They are yet to be written.
@@ -255,6 +292,12 @@ impl Frame {
             self.first = self.words.as_ptr().addr().wrapping_neg() % LINE / size_of::<u32>();
         }
         bytemuck::cast_slice_mut(&mut self.words[self.first..][..words])
+    }
+
+    /// The last `count` vertices that were added, and their inputs if they are `shaded`.
+    pub(crate) fn last_vertices(&mut self, count: usize, is_shaded: bool) -> (&mut [Vertex], &mut [ShaderInput]) {
+        let places = self.vertex_count - count..self.vertex_count;
+        (&mut self.vertices[places.clone()], if is_shaded { self.vertex_inputs.at(places) } else { &mut [] })
     }
 
     /// Adds a strip to the batches, and gives its `count` pairs of vertices for the caller to write. `None` if the
@@ -286,14 +329,23 @@ impl Frame {
         if self.batches[..self.batch_count].last_mut().is_some_and(|last| last.absorb(&geometry, material)) {
             return;
         }
-        let Material { layer, image, blend, filter, instance } = material;
+        let Material { layer, image, blend, filter, instance, shading } = material;
+        let new = |geometry| Batch {
+            geometry,
+            layer,
+            image: image.clone(),
+            blend,
+            filter,
+            instance,
+            shading: shading.cloned(),
+        };
         match self.batches.get_mut(self.batch_count) {
-            Some(old) if Arc::ptr_eq(&old.image, image) => {
+            Some(old) if Arc::ptr_eq(&old.image, image) && old.shading.is_none() && shading.is_none() => {
                 (old.geometry, old.layer, old.blend, old.filter, old.instance) =
                     (geometry, layer, blend, filter, instance)
             }
-            Some(old) => *old = Batch { geometry, layer, image: image.clone(), blend, filter, instance },
-            None => self.batches.push(Batch { geometry, layer, image: image.clone(), blend, filter, instance }),
+            Some(old) => *old = new(geometry),
+            None => self.batches.push(new(geometry)),
         }
         self.batch_count += 1;
     }

@@ -8,7 +8,10 @@ use crate::Error;
 /// The pixels of an image that particles may be born on. Cheap to clone: make one for each frame of an animation
 /// and pass it to [`Instance::set_mask`](crate::Instance::set_mask) as the frame changes.
 #[derive(Clone)]
-pub struct Mask(Arc<Bits>);
+pub struct Mask {
+    bits: Arc<Bits>,
+    gives_colors: bool,
+}
 
 struct Bits {
     width: u32,
@@ -17,6 +20,8 @@ struct Bits {
     words: Vec<u64>,
     /// How many bits are set up to and including each word.
     totals: Vec<u32>,
+    /// Of each pixel whose bit is set.
+    colors: Vec<[u8; 4]>,
 }
 
 impl Mask {
@@ -32,6 +37,17 @@ impl Mask {
         Ok(Self::new(width, height, rgba))
     }
 
+    /// The same, but each birth takes its pixel's colour, multiplied by the emitter's `color`. Any mask does that in
+    /// place of a script's `fx.mask(path, { color = true })`.
+    #[must_use]
+    pub fn with_colors(self) -> Self {
+        Self { gives_colors: true, ..self }
+    }
+
+    pub(crate) fn gives_colors(&self) -> bool {
+        self.gives_colors
+    }
+
     pub(crate) fn from_pixels(pixels: &Pixels) -> Self {
         Self::new(pixels.width(), pixels.height(), pixels)
     }
@@ -43,17 +59,31 @@ impl Mask {
             *total += word.count_ones();
             Some(*total)
         });
-        Self(Arc::new(Bits { width, height, totals: totals.collect(), words }))
+        let colors = rgba.as_chunks().0.iter().filter(|pixel: &&[u8; 4]| pixel[3] > 0).copied().collect();
+        Self { bits: Arc::new(Bits { width, height, totals: totals.collect(), words, colors }), gives_colors: false }
     }
 
     pub(crate) fn count(&self) -> u32 {
-        self.0.totals.last().copied().unwrap_or(0)
+        self.bits.colors.len() as u32
     }
 
-    /// The centre of the opaque pixel that 32 random bits choose, relative to the image's centre.
+    /// The number of the opaque pixel that 32 random bits choose.
+    fn choose(&self, random: u32) -> u32 {
+        ((u64::from(random) * u64::from(self.count())) >> 32) as u32
+    }
+
+    /// Its colour, with parts from 0 to 1.
+    pub(crate) fn color(&self, random: u32) -> [f32; 4] {
+        self.bits
+            .colors
+            .get(self.choose(random) as usize)
+            .map_or([1.0; 4], |color| color.map(|it| f32::from(it) / 255.0))
+    }
+
+    /// Its centre, relative to the image's centre.
     pub(crate) fn pick(&self, random: u32) -> [f32; 2] {
-        let Bits { width, height, words, totals } = &*self.0;
-        let nth = ((u64::from(random) * u64::from(self.count())) >> 32) as u32;
+        let Bits { width, height, words, totals, .. } = &*self.bits;
+        let nth = self.choose(random);
         let index = totals.partition_point(|&total| total <= nth);
         let Some(&word) = words.get(index) else { return [0.0; 2] };
         let word = (totals[index] - word.count_ones()..nth).fold(word, |word, _| word & (word - 1));
@@ -64,6 +94,6 @@ impl Mask {
 
 impl fmt::Debug for Mask {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Mask({}x{}, {} opaque)", self.0.width, self.0.height, self.count())
+        write!(f, "Mask({}x{}, {} opaque)", self.bits.width, self.bits.height, self.count())
     }
 }

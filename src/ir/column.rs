@@ -71,9 +71,11 @@ pub const FRICTION: Column = 38;
 pub const RESTS_UNTIL: Column = 39;
 /// Its row in this step's neighbourhood.
 pub const NEIGHBOR_ROW: Column = 40;
+/// The key of that name.
+pub const ADDITIVE: Column = 41;
 
 /// The columns from here to [`FIRST_ATTR`] are only in a buffer of newborns or of contacts.
-pub const FIRST_TRANSIENT: Column = NEIGHBOR_ROW + 1;
+pub const FIRST_TRANSIENT: Column = ADDITIVE + 1;
 /// The number of its instance's row of uniforms.
 pub const ROW: Column = FIRST_TRANSIENT;
 /// Seconds from the start of the step to the birth.
@@ -83,11 +85,17 @@ pub const LEAD: Column = FIRST_TRANSIENT + 2;
 pub const INDEX: Column = FIRST_TRANSIENT + 3;
 /// The instance's rotation at the birth.
 pub const AIM: Column = FIRST_TRANSIENT + 4;
-/// The point picked from a mask. These four stand in for a key, unless they are NaN.
-pub const MASK_X: Column = FIRST_TRANSIENT + 5;
-pub const MASK_Y: Column = FIRST_TRANSIENT + 6;
-pub const DIRECTION: Column = FIRST_TRANSIENT + 7;
-pub const SPEED: Column = FIRST_TRANSIENT + 8;
+/// The point picked from a mask or a polygon. Those from here to [`SPEED`] stand in for a key, unless they are NaN.
+pub const PICKED_X: Column = FIRST_TRANSIENT + 5;
+pub const PICKED_Y: Column = FIRST_TRANSIENT + 6;
+pub const SPREAD: Column = FIRST_TRANSIENT + 7;
+pub const SCALE: Column = FIRST_TRANSIENT + 8;
+/// The first of four.
+pub const COLOR: Column = FIRST_TRANSIENT + 9;
+/// It only names that one of `emit`'s values.
+pub const ON_PATH: Column = COLOR + 4;
+pub const DIRECTION: Column = ON_PATH + 1;
+pub const SPEED: Column = DIRECTION + 1;
 
 /// The fields of `hit`. A buffer of contacts has them in the columns from [`FIRST_HIT`], in place of a newborn's.
 pub const HIT: [&str; 6] = ["x", "y", "nx", "ny", "speed", "tag"];
@@ -108,5 +116,10 @@ pub fn lasting(count: usize) -> impl Iterator<Item = Column> {
 
 /// Which of a newborn's draws decides a range that `emit` gave for a column. Adding a column changes none of these.
 pub fn draw_number(column: Column) -> u32 {
-    (if column >= DIRECTION { 33 + column - DIRECTION } else { 1 + column }) as u32
+    (match column {
+        DIRECTION.. => 33 + column - DIRECTION,
+        // A colour's parts are mixed alike.
+        SPREAD.. => (1 << 16) + column.min(COLOR) - SPREAD,
+        _ => 1 + column,
+    }) as u32
 }

@@ -114,6 +114,7 @@ impl Node {
         use {Binary::*, Unary::*};
         match self {
             Self::Const(_) | Self::Input(_) | Self::Column(_) | Self::Given(..) => 0,
+            Self::Query(Query::Sample(_), _) => 40,
             Self::Ternary(Ternary::Noise, _) | Self::Query(..) => 180,
             Self::Binary(Pow, _) | Self::Unary(Sinh | Cosh | Tanh, _) => 90,
             Self::Ternary(Ternary::Hash, _) | Self::Unary(Log | Log2 | Log10 | Asin | Acos, _) => 40,

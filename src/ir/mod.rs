@@ -13,6 +13,7 @@ mod particle;
 mod program;
 mod query;
 mod rewrite;
+pub mod surface;
 mod term;
 mod uniforms;
 

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use super::graph::{Graph, Id, Node};
+use super::{
+    graph::{Graph, Id, Node},
+    surface::Sampled,
+};
 
 /// Each has its operands and its answers, in order. A group of `None` is all of them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +20,8 @@ pub enum Query {
     NeighborCount,
     /// From that row and a neighbour's number: each of the neighbour's columns.
     Neighbor,
+    /// Only a shader asks this.
+    Sample(Sampled),
 }
 
 impl Query {

@@ -5,6 +5,8 @@
 // Whether the target holds linear light, and whether it holds floats.
 override LINEAR: bool;
 override FLOAT: bool;
+// The number of a `Blend`.
+override BLEND: u32;
 
 // A side of a sprite that is shorter than this many pixels has soft edges, or its light would vary as it moves.
 const TINY = 3.0;
@@ -57,8 +59,14 @@ fn pixel_along(direction: vec2f, position: vec2f) -> f32 {
     return select(abs(w) / max(pixels, 1e-20), script_pixel.x, camera.pixels.x == 0.0);
 }
 
-@vertex
-fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> OnSprite {
+// A corner of a sprite, as it is drawn.
+struct Corner {
+    world: vec2f,
+    place: vec2f,
+    soft: vec2f,
+}
+
+fn corner_of(index: u32, in: Sprite) -> Corner {
     // GPUs promise an accurate sine only within half a turn of zero.
     let angle = in.rotation - round(in.rotation * 0.15915494) * 6.2831853;
     let across = vec2f(cos(angle), sin(angle));
@@ -72,9 +80,23 @@ fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> OnSprite {
     let growth = select(vec2f(1.0), (max(side, diagonal) + diagonal) / max(side, vec2f(1e-30)), soft);
     let corner = (vec2f(f32(index & 1u), f32((index >> 1u) & 1u)) - 0.5) * growth;
     let offset = corner * in.size;
-    let position = camera.clip_from_world * vec4f(in.position + (offset.x * across + offset.y * down), 0.0, 1.0);
+    return Corner(in.position + (offset.x * across + offset.y * down), corner + 0.5, vec2f(soft));
+}
+
+@vertex
+fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> OnSprite {
+    let corner = corner_of(index, in);
+    let position = camera.clip_from_world * vec4f(corner.world, 0.0, 1.0);
     let color = vec4f(in.color.rgb * in.intensity, in.color.a);
-    return OnSprite(position, corner + 0.5, color, regions[in.region], vec2f(soft), means[in.region]);
+    return OnSprite(position, corner.place, color, regions[in.region], corner.soft, means[in.region]);
+}
+
+// A pixel's share of a sprite. One that is under a pixel across is drawn a pixel across, and fainter.
+fn cover_of(place: vec2f, footprint: vec2f, soft: vec2f) -> f32 {
+    let drawn = max(footprint, vec2f(1.0));
+    let overlap = 0.5 * (drawn + footprint) - abs(place - 0.5);
+    let cover = select(vec2f(1.0), saturate(overlap / footprint) / drawn, soft == vec2f(1.0));
+    return cover.x * cover.y;
 }
 
 // `right` and `below` are how the place changes to the next pixels.
@@ -91,10 +113,6 @@ fn shade_sprite(in: OnSprite) -> vec4f {
     var texel = sample_sprite(in.place, in.region, right, below);
     if any(in.soft == vec2f(1.0)) {
         let footprint = abs(right) + abs(below);
-        // A pixel's share of the sprite. One that is under a pixel across is drawn a pixel across, and fainter.
-        let drawn = max(footprint, vec2f(1.0));
-        let overlap = 0.5 * (drawn + footprint) - abs(in.place - 0.5);
-        let cover = mix(vec2f(1.0), saturate(overlap / footprint) / drawn, in.soft);
         // Where several texels share a pixel, one sample would catch more or less of their light.
         let texels = extent * vec2f(textureDimensions(image)) * footprint * in.soft;
         let reach = 0.25 * saturate(texels - 1.0) * footprint;
@@ -105,7 +123,7 @@ fn shade_sprite(in: OnSprite) -> vec4f {
         }
         // A sheet has too few mipmaps for so small a sprite.
         texel = mix(texel, in.mean, material.y * saturate(min(texels.x, texels.y) / WIDEST_SAMPLE - 1.0));
-        texel *= cover.x * cover.y;
+        texel *= cover_of(in.place, footprint, in.soft);
     }
     return premultiplied(texel, in.color);
 }
@@ -168,15 +186,18 @@ fn factor(color: vec4f) -> vec4f {
     return vec4f(factor, saturate(1.0 - (factor.r + factor.g + factor.b) / 3.0));
 }
 
+// What to give the blending that `pipelines.rs` sets up, for a premultiplied colour.
+fn blended(color: vec4f) -> vec4f {
+    switch BLEND {
+        case 1u: { return added(color); }
+        case 2u: { return factor(color); }
+        case 3u: { return saturate(color); }
+        case 4u: { return min(color, vec4f(MOST_ADDED)); }
+        default: { return color; }
+    }
+}
+
 @fragment
-fn sprite_alpha(in: OnSprite) -> @location(0) vec4f { return shade_sprite(in); }
+fn sprite_fragment(in: OnSprite) -> @location(0) vec4f { return blended(shade_sprite(in)); }
 @fragment
-fn sprite_add(in: OnSprite) -> @location(0) vec4f { return added(shade_sprite(in)); }
-@fragment
-fn sprite_multiply(in: OnSprite) -> @location(0) vec4f { return factor(shade_sprite(in)); }
-@fragment
-fn strip_alpha(in: OnStrip) -> @location(0) vec4f { return shade_strip(in); }
-@fragment
-fn strip_add(in: OnStrip) -> @location(0) vec4f { return added(shade_strip(in)); }
-@fragment
-fn strip_multiply(in: OnStrip) -> @location(0) vec4f { return factor(shade_strip(in)); }
+fn strip_fragment(in: OnStrip) -> @location(0) vec4f { return blended(shade_strip(in)); }

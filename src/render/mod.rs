@@ -1,81 +1,66 @@
 //! The wgpu renderer. It sees only [`Frame`].
 
 mod bloom;
+mod buffers;
 mod device;
+mod draw;
+mod layouts;
+mod pipelines;
+mod shaders;
 mod textures;
 mod view;
 
-use std::ops::RangeBounds;
+use std::{ops::RangeBounds, sync::Arc};
 
 pub use self::{
     bloom::Bloom,
     view::{Target, View, orthographic},
 };
 use self::{
-    device::{UNIFORM, Upload, buffer, group_layout, pipeline_layout, shader},
+    buffers::{Buffers, Staging, Written},
+    device::{buffer, pipeline_layout, shader},
+    draw::{Draw, Shaded},
+    layouts::{Layouts, plain_source},
+    shaders::Shaders,
     textures::Textures,
 };
-use crate::{Blend, Frame, Geometry, InstanceId, Vertex, frame::AloneBatches, image::MAX_REGIONS};
+use crate::{Batch, Frame, Geometry, InstanceId, frame::AloneBatches};
 
 /// Uploads frames and draws them. It holds nothing that a [`Frame`] can't give it again, so after losing a device,
 /// make a new one and carry on.
 pub struct Renderer {
     queue: wgpu::Queue,
-    shader: wgpu::ShaderModule,
-    camera_layout: wgpu::BindGroupLayout,
+    layouts: Layouts,
+    /// These two are for batches with no shader of their own.
+    module: wgpu::ShaderModule,
     layout: wgpu::PipelineLayout,
+    shaders: Shaders,
     textures: Textures,
-    sprites: Upload,
-    vertices: Upload,
-    across: Upload,
-    indices: Upload,
+    buffers: Buffers,
+    staging: Staging,
     script_pixel: wgpu::Buffer,
-    across_memory: Vec<[Across; 2]>,
     draws: Vec<Draw>,
+    /// Those of the last frame, while the next is prepared.
+    earlier_draws: Vec<Draw>,
     alone: AloneBatches,
-}
-
-struct Draw {
-    geometry: Geometry,
-    layer: i32,
-    is_alone: bool,
-    blend: Blend,
-    texture: wgpu::BindGroup,
-}
-
-/// What the shader needs of a strip besides a [`Vertex`], to keep its texture straight.
-#[repr(C)]
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-struct Across {
-    width: f32,
-    middle_v: f32,
-}
-
-impl Across {
-    fn of([a, b]: &[Vertex; 2]) -> Self {
-        let width = glam::Vec2::from(a.position).distance(b.position.into());
-        Self { width, middle_v: 0.5 * (a.uv[1] + b.uv[1]) }
-    }
 }
 
 impl Renderer {
     /// A renderer for the host's device. It needs no features, and works within WebGL 2's limits.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        let camera_layout = group_layout(device, &[UNIFORM; 2]);
-        let textures = Textures::new(device);
+        let layouts = Layouts::new(device);
         Self {
-            shader: shader(device, &format!("const MAX_REGIONS = {MAX_REGIONS};\n{}", include_str!("draw.wgsl"))),
-            layout: pipeline_layout(device, [&camera_layout, &textures.layout]),
             queue: queue.clone(),
-            camera_layout,
-            textures,
-            sprites: Upload::new(device, wgpu::BufferUsages::VERTEX),
-            vertices: Upload::new(device, wgpu::BufferUsages::VERTEX),
-            indices: Upload::new(device, wgpu::BufferUsages::INDEX),
-            across: Upload::new(device, wgpu::BufferUsages::VERTEX),
+            module: shader(device, &plain_source()),
+            layout: pipeline_layout(device, [&layouts.camera, &layouts.image]),
+            shaders: Shaders::new(device, &layouts),
+            textures: Textures::new(device, &layouts),
+            buffers: Buffers::new(device, &layouts.uniforms),
+            layouts,
+            staging: Staging::default(),
             script_pixel: buffer(device, wgpu::BufferUsages::UNIFORM, 16),
-            across_memory: Vec::new(),
             draws: Vec::new(),
+            earlier_draws: Vec::new(),
             alone: AloneBatches::default(),
         }
     }
@@ -87,6 +72,9 @@ impl Renderer {
 
     /// Uploads a frame, for any number of draws in any number of views. Call it once for each submission, before
     /// the passes that draw; `encoder` must be submitted no later than they are.
+    ///
+    /// When a save changes a pixel rule, its pipelines are made on another thread. Until they are ready, its batches are
+    /// drawn as they last were.
     pub fn prepare(
         &mut self,
         device: &wgpu::Device,
@@ -96,37 +84,87 @@ impl Renderer {
     ) {
         encoder.insert_debug_marker("moonspark: prepare");
         self.textures.forget_unused();
-        self.alone.0.clone_from(&frame.alone.0);
-        self.draws.clear();
-        self.draws.extend(frame.batches().iter().map(|batch| Draw {
-            geometry: batch.geometry.clone(),
-            layer: batch.layer,
-            is_alone: batch.instance.is_some(),
-            blend: batch.blend,
-            texture: self.textures.get(device, queue, &batch.image, batch.filter),
-        }));
-        let sprites = self.sprites.write(device, queue, frame.sprites());
-        let whole = self.vertices.write(device, queue, frame.vertices()) as usize == frame.vertices().len();
-        self.across_memory.clear();
-        self.across_memory.extend(frame.vertices().as_chunks().0.iter().map(|pair| [Across::of(pair); 2]));
-        self.across.write(device, queue, &self.across_memory);
+        std::mem::swap(&mut self.draws, &mut self.earlier_draws);
+        self.take_shaders(device, frame);
+        let written = self.buffers.write(device, queue, frame, &mut self.staging);
+        self.buffers.write_uniforms(device, queue, &self.layouts.uniforms, frame);
         queue.write_buffer(&self.script_pixel, 0, bytemuck::bytes_of(&[frame.script_pixel; 4]));
-        let indices = if whole { self.indices.write(device, queue, frame.indices()) } else { 0 };
-        for draw in &mut self.draws {
-            let (range, written) = match &mut draw.geometry {
-                Geometry::Sprites(range) => (range, sprites),
-                Geometry::Strips(range) => (range, indices),
-            };
-            *range = range.start.min(written)..range.end.min(written);
+        let mut next_input = 0;
+        for batch in frame.batches() {
+            let first_input = next_input;
+            if let (Geometry::Sprites(range), Some(_)) = (&batch.geometry, &batch.shading) {
+                next_input += range.len() as u32;
+            }
+            self.add_draw(device, batch, written, first_input);
+        }
+        self.earlier_draws.clear();
+        self.alone.find(self.draws.iter().map(|draw| draw.instance));
+        self.shaders.forget_unused(|id| self.draws.iter().any(|draw| draw.shader_id() == Some(id)));
+    }
+
+    /// If a shader is not ready, the last frame's draws are given the last frame's buffers to keep.
+    fn take_shaders(&mut self, device: &wgpu::Device, frame: &Frame) {
+        let mut needs_buffers = false;
+        for shading in frame.batches().iter().filter_map(|batch| batch.shading.as_ref()) {
+            let is_replaced = |draw: &&Draw| draw.shader_id() == Some(shading.replaces);
+            let is_new = shading.replaces != 0 && !self.shaders.is_ready(&shading.shader);
+            let stand_in = is_new.then(|| self.earlier_draws.iter().find(is_replaced)).flatten();
+            let is_ready = self.shaders.add(&shading.shader, stand_in.and_then(Draw::shader_id));
+            needs_buffers |= !is_ready && stand_in.is_some_and(|draw| draw.own_buffers.is_none());
+        }
+        if needs_buffers {
+            let old = Arc::new(std::mem::replace(&mut self.buffers, Buffers::new(device, &self.layouts.uniforms)));
+            self.earlier_draws.iter_mut().for_each(|draw| _ = draw.own_buffers.get_or_insert_with(|| old.clone()));
         }
     }
 
+    fn add_draw(&mut self, device: &wgpu::Device, batch: &Batch, written: Written, first_input: u32) {
+        let shaded = match &batch.shading {
+            Some(shading) if !self.shaders.is_ready(&shading.shader) => {
+                let stands_in =
+                    |draw: &mut Draw| draw.shader_id() == Some(shading.replaces) && draw.own_buffers.is_some();
+                return self.draws.extend(self.earlier_draws.extract_if(.., stands_in));
+            }
+            Some(_) if !written.has_all_inputs => return,
+            Some(shading) => {
+                let maps = self.textures.maps(device, &self.queue, batch, &shading.maps);
+                Some(Shaded { shader: shading.shader.clone(), maps, first_input })
+            }
+            None => None,
+        };
+        let mut geometry = batch.geometry.clone();
+        let (range, room) = match &mut geometry {
+            Geometry::Sprites(range) => (range, written.sprites),
+            Geometry::Strips(range) => (range, written.indices),
+        };
+        range.end = range.end.min(room);
+        if range.start < range.end {
+            let Batch { layer, instance, blend, .. } = *batch;
+            let texture = self.textures.get(device, &self.queue, &batch.image, batch.filter);
+            self.draws.push(Draw { geometry, layer, instance, blend, texture, shaded, own_buffers: None });
+        }
+    }
+
+    /// Waits for the pipelines that are being made, so that the next frame is drawn as it is. That suits a recording.
+    pub fn wait_for_shaders(&mut self) {
+        self.shaders.finish_all();
+    }
+
+    /// The prepared frame's layers that [read the scene](View::set_scene), in order.
+    pub fn scene_layers(&self) -> impl Iterator<Item = i32> {
+        let mut last = None;
+        let layers = self.draws.iter().filter(|draw| draw.reads_scene()).map(|draw| draw.layer);
+        layers.filter(move |&layer| last.replace(layer) != Some(layer))
+    }
+
     /// Draws the prepared frame's `layers`, or all of them with `..`, in one call for each batch. The output is
-    /// premultiplied. This changes the pass's pipeline, first two bind groups, and vertex and index buffers.
+    /// premultiplied. This changes the pass's pipeline, its vertex and index buffers, and its first two bind groups, or
+    /// four for a batch that has a shader of its own.
     ///
     /// It leaves out the instances that are [drawn alone](crate::Instance::set_drawn_alone).
     pub fn draw(&self, pass: &mut wgpu::RenderPass<'_>, view: &View, layers: impl RangeBounds<i32>) {
-        self.draw_each(pass, view, self.draws.iter().filter(|draw| !draw.is_alone && layers.contains(&draw.layer)));
+        let is_wanted = |draw: &&Draw| draw.instance.is_none() && layers.contains(&draw.layer);
+        self.draw_each(pass, view, self.draws.iter().filter(is_wanted));
     }
 
     /// Likewise draws all the layers of one instance that is [drawn alone](crate::Instance::set_drawn_alone).
@@ -136,28 +174,7 @@ impl Renderer {
 
     fn draw_each<'a>(&self, pass: &mut wgpu::RenderPass<'_>, view: &View, draws: impl Iterator<Item = &'a Draw>) {
         pass.set_bind_group(0, &view.camera_group, &[]);
-        for draw in draws {
-            pass.set_bind_group(1, &draw.texture, &[]);
-            match &draw.geometry {
-                Geometry::Sprites(range) if !range.is_empty() => {
-                    // An offset in the buffer, because not every back end can start from an instance other than 0.
-                    pass.set_vertex_buffer(
-                        0,
-                        self.sprites.0.slice(u64::from(range.start) * size_of::<crate::Sprite>() as u64..),
-                    );
-                    pass.set_pipeline(&view.sprites[draw.blend as usize]);
-                    pass.draw(0..4, 0..range.len() as u32);
-                }
-                Geometry::Strips(range) if !range.is_empty() => {
-                    pass.set_pipeline(&view.strips[draw.blend as usize]);
-                    pass.set_vertex_buffer(0, self.vertices.0.slice(..));
-                    pass.set_vertex_buffer(1, self.across.0.slice(..));
-                    pass.set_index_buffer(self.indices.0.slice(..), wgpu::IndexFormat::Uint32);
-                    pass.draw_indexed(range.clone(), 0, 0..1);
-                }
-                _ => {}
-            }
-        }
+        draws.for_each(|draw| draw.record(pass, view, &self.buffers, &self.shaders));
     }
 }
 

@@ -11,41 +11,83 @@ use wgpu::{
     util::DeviceExt,
 };
 
-use super::device::{SAMPLER, TEXTURE, UNIFORM, bind, buffer, group_layout};
+use super::{
+    device::{bind, buffer},
+    layouts::Layouts,
+};
 use crate::{
-    Filter, Image,
+    Batch, Filter, Image,
+    frame::MOST_MAPS,
     image::{MAX_REGIONS, Pixels},
 };
 
 pub struct Textures {
-    pub layout: wgpu::BindGroupLayout,
-    /// By filter.
+    layout: wgpu::BindGroupLayout,
+    maps_layout: wgpu::BindGroupLayout,
+    /// These two are by filter.
     samplers: [wgpu::Sampler; 2],
-    /// By id and version.
-    uploaded: HashMap<(u64, u64), Uploaded>,
+    repeating_samplers: [wgpu::Sampler; 2],
+    uploaded: HashMap<ImageKey, Uploaded>,
+    maps: HashMap<([ImageKey; MOST_MAPS], Filter), wgpu::BindGroup>,
 }
+
+/// An image's id and version.
+type ImageKey = (u64, u64);
 
 struct Uploaded {
     image: Weak<Image>,
+    view: wgpu::TextureView,
     /// By filter.
     groups: [wgpu::BindGroup; 2],
 }
 
+fn key_of(image: &Image) -> ImageKey {
+    (image.id(), image.version())
+}
+
 impl Textures {
-    pub fn new(device: &wgpu::Device) -> Self {
-        let filter = wgpu::FilterMode::Linear;
-        let linear = wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, ..Default::default() };
-        let nearest = wgpu::SamplerDescriptor { lod_max_clamp: 0.0, ..Default::default() };
+    pub fn new(device: &wgpu::Device, layouts: &Layouts) -> Self {
+        let samplers = |mode: wgpu::AddressMode| {
+            let plain = wgpu::SamplerDescriptor { address_mode_u: mode, address_mode_v: mode, ..Default::default() };
+            let filter = wgpu::FilterMode::Linear;
+            let linear = wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, ..plain };
+            [linear, wgpu::SamplerDescriptor { lod_max_clamp: 0.0, ..plain }].map(|each| device.create_sampler(&each))
+        };
         Self {
-            layout: group_layout(device, &[TEXTURE, SAMPLER, UNIFORM, UNIFORM, UNIFORM]),
-            samplers: [linear, nearest].map(|s| device.create_sampler(&s)),
+            layout: layouts.image.clone(),
+            maps_layout: layouts.maps.clone(),
+            samplers: samplers(wgpu::AddressMode::ClampToEdge),
+            repeating_samplers: samplers(wgpu::AddressMode::Repeat),
             uploaded: HashMap::new(),
+            maps: HashMap::new(),
         }
     }
 
     /// Frees the textures that no effect or frame holds any more.
     pub fn forget_unused(&mut self) {
         self.uploaded.retain(|_, uploaded| uploaded.image.strong_count() > 0);
+        self.maps.retain(|(images, _), _| images.iter().all(|key| self.uploaded.contains_key(key)));
+    }
+
+    /// The group for a shaded batch's maps. Its own image fills the places that it has no map for.
+    pub fn maps(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        batch: &Batch,
+        maps: &[Arc<Image>],
+    ) -> wgpu::BindGroup {
+        let images: [&Arc<Image>; MOST_MAPS] = std::array::from_fn(|number| maps.get(number).unwrap_or(&batch.image));
+        let keys = images.map(|image| key_of(image));
+        if let Some(known) = self.maps.get(&(keys, batch.filter)) {
+            return known.clone();
+        }
+        images.iter().for_each(|image| drop(self.get(device, queue, image, batch.filter)));
+        let views = keys.iter().map(|key| TextureView(&self.uploaded[key].view));
+        let sampler = Sampler(&self.repeating_samplers[batch.filter as usize]);
+        let group = bind(device, &self.maps_layout, [sampler].into_iter().chain(views));
+        self.maps.insert((keys, batch.filter), group.clone());
+        group
     }
 
     pub fn get(
@@ -72,9 +114,9 @@ impl Textures {
                 let sampled = [TextureView(&view), Sampler(&self.samplers[filter as usize])];
                 bind(device, &self.layout, sampled.into_iter().chain(uniforms))
             };
-            Uploaded { image: Arc::downgrade(image), groups: [Filter::Linear, Filter::Nearest].map(group) }
+            Uploaded { image: Arc::downgrade(image), groups: [Filter::Linear, Filter::Nearest].map(group), view }
         };
-        self.uploaded.entry((image.id(), image.version())).or_insert_with(upload).groups[filter as usize].clone()
+        self.uploaded.entry(key_of(image)).or_insert_with(upload).groups[filter as usize].clone()
     }
 }
 

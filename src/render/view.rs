@@ -1,18 +1,12 @@
 //! A camera, with the pipelines for its target.
 
-use wgpu::{BlendComponent, BlendFactor, BlendOperation, BlendState, TextureFormat};
+use wgpu::TextureFormat;
 
 use super::{
-    Across, Renderer,
+    Renderer,
     device::{bind, buffer},
+    pipelines::{BLENDS, PipelineKey, Role, pipeline},
 };
-use crate::{Sprite, Vertex};
-
-const SPRITE: [wgpu::VertexAttribute; 6] =
-    wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Float32, 3 => Unorm8x4, 4 => Float32, 5 => Uint32];
-const VERTEX: [wgpu::VertexAttribute; 4] =
-    wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4, 3 => Float32];
-const ACROSS: [wgpu::VertexAttribute; 1] = wgpu::vertex_attr_array![4 => Float32x2];
 
 /// The bytes of the shader's `Camera`, and where its `pixels` are among them.
 const CAMERA_BYTES: u64 = 80;
@@ -24,8 +18,8 @@ const CAMERA_PIXELS: u64 = 64;
 pub struct Target {
     pub(super) format: TextureFormat,
     pub(super) linear: bool,
-    samples: u32,
-    depth: Option<(TextureFormat, wgpu::CompareFunction)>,
+    pub(super) samples: u32,
+    pub(super) depth: Option<(TextureFormat, wgpu::CompareFunction)>,
 }
 
 fn is_float(format: TextureFormat) -> bool {
@@ -37,6 +31,10 @@ impl Target {
     /// feature, and as a scene for [`Bloom`](super::Bloom), `FLOAT32_FILTERABLE` too.
     pub fn new(format: TextureFormat) -> Self {
         Self { format, linear: format.is_srgb() || is_float(format), samples: 1, depth: None }
+    }
+
+    pub(super) fn is_float(self) -> bool {
+        is_float(self.format)
     }
 
     /// Sets the sample count.
@@ -70,113 +68,65 @@ pub fn orthographic(top_left: impl Into<[f32; 2]>, bottom_right: impl Into<[f32;
 /// One way of seeing a frame, from [`Renderer::view`]. Two views in one submission each keep their own camera.
 #[derive(Debug)]
 pub struct View {
-    camera: wgpu::Buffer,
+    pub(super) target: Target,
+    /// The camera's, and the size of a script's pixel.
+    uniforms: [wgpu::Buffer; 2],
     pub(super) camera_group: wgpu::BindGroup,
-    /// By blend mode.
-    pub(super) sprites: [wgpu::RenderPipeline; 3],
-    pub(super) strips: [wgpu::RenderPipeline; 3],
-}
-
-/// The name and blending of each [`Blend`](crate::Blend). Added light leaves alpha alone, so that it stays additive when
-/// a transparent target is composited.
-fn blends() -> [(&'static str, BlendState); 3] {
-    let mix = |src_factor, dst_factor| BlendComponent { src_factor, dst_factor, operation: BlendOperation::Add };
-    let alpha = mix(BlendFactor::Zero, BlendFactor::One);
-    [
-        ("alpha", BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-        ("add", BlendState { color: mix(BlendFactor::One, BlendFactor::OneMinusSrcAlpha), alpha }),
-        ("multiply", BlendState { color: mix(BlendFactor::Dst, BlendFactor::Zero), alpha: BlendComponent::OVER }),
-    ]
+    /// The same with the scene, if it has been given one.
+    pub(super) scene_group: Option<wgpu::BindGroup>,
+    scene_layout: wgpu::BindGroupLayout,
+    pub(super) is_transparent: bool,
+    /// For sprites and for strips, by blend mode.
+    pub(super) plain: [[wgpu::RenderPipeline; BLENDS.len()]; 2],
 }
 
 impl View {
     pub(super) fn new(renderer: &Renderer, device: &wgpu::Device, target: Target) -> Self {
-        let constants = &[("LINEAR", f64::from(target.linear)), ("FLOAT", f64::from(is_float(target.format)))];
-        let options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
-        let pipelines = |entry: &str, buffers: &[Option<wgpu::VertexBufferLayout>], topology| {
-            blends().map(|(fragment, blend)| {
-                device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                    label: Some("moonspark"),
-                    layout: Some(&renderer.layout),
-                    vertex: wgpu::VertexState {
-                        module: &renderer.shader,
-                        entry_point: Some(entry),
-                        compilation_options: options.clone(),
-                        buffers,
-                    },
-                    primitive: wgpu::PrimitiveState { topology, ..Default::default() },
-                    depth_stencil: target.depth.map(|(format, compare)| wgpu::DepthStencilState {
-                        format,
-                        depth_write_enabled: format.has_depth_aspect().then_some(false),
-                        depth_compare: format.has_depth_aspect().then_some(compare),
-                        stencil: Default::default(),
-                        bias: Default::default(),
-                    }),
-                    multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
-                    fragment: Some(wgpu::FragmentState {
-                        module: &renderer.shader,
-                        entry_point: Some(&format!("{entry}_{fragment}")),
-                        compilation_options: options.clone(),
-                        targets: &[Some(wgpu::ColorTargetState {
-                            format: target.format,
-                            blend: Some(blend),
-                            write_mask: wgpu::ColorWrites::ALL,
-                        })],
-                    }),
-                    multiview_mask: None,
-                    cache: None,
-                })
-            })
+        let plain = |is_strip: bool| {
+            let key = |blend| PipelineKey { target, is_strip, blend, role: Role::Plain };
+            BLENDS.map(|blend| pipeline(device, &renderer.module, &renderer.layout, key(blend)))
         };
-        let layout = |size: usize, step_mode, attributes| {
-            Some(wgpu::VertexBufferLayout { array_stride: size as u64, step_mode, attributes })
-        };
-        let sprite = [layout(size_of::<Sprite>(), wgpu::VertexStepMode::Instance, &SPRITE[..])];
-        let strip = [
-            layout(size_of::<Vertex>(), wgpu::VertexStepMode::Vertex, &VERTEX),
-            layout(size_of::<Across>(), wgpu::VertexStepMode::Vertex, &ACROSS),
-        ];
-        let camera = buffer(device, wgpu::BufferUsages::UNIFORM, CAMERA_BYTES);
-        let uniforms = [&camera, &renderer.script_pixel].map(wgpu::Buffer::as_entire_binding);
+        let uniforms = [buffer(device, wgpu::BufferUsages::UNIFORM, CAMERA_BYTES), renderer.script_pixel.clone()];
         let mut view = Self {
-            sprites: pipelines("sprite", &sprite, wgpu::PrimitiveTopology::TriangleStrip),
-            strips: pipelines("strip", &strip, wgpu::PrimitiveTopology::TriangleList),
-            camera_group: bind(device, &renderer.camera_layout, uniforms),
-            camera,
+            target,
+            camera_group: bind(device, &renderer.layouts.camera, uniforms.iter().map(wgpu::Buffer::as_entire_binding)),
+            uniforms,
+            scene_group: None,
+            scene_layout: renderer.layouts.camera_and_scene.clone(),
+            is_transparent: false,
+            plain: [false, true].map(plain),
         };
         view.set_camera(&renderer.queue, orthographic([0.0, 0.0], [1280.0, 720.0]));
         view
     }
 
+    /// Gives it what pixel rules read as `s:scene`: a texture as large as its target and in the same colour space, with
+    /// one sample and the `TEXTURE_BINDING` usage. Copy the target there before each of the
+    /// [layers that read it](Renderer::scene_layers). With `None`, as at first, it leaves out the batches that do.
+    pub fn set_scene(&mut self, device: &wgpu::Device, scene: Option<&wgpu::TextureView>) {
+        let uniforms = self.uniforms.iter().map(wgpu::Buffer::as_entire_binding);
+        let with =
+            |scene| bind(device, &self.scene_layout, uniforms.chain([wgpu::BindingResource::TextureView(scene)]));
+        self.scene_group = scene.map(with);
+    }
+
+    /// Says that its target is transparent in places, and will be laid over something else. A rule that bends the scene
+    /// then moves its alpha too, which takes a second draw.
+    pub fn set_transparent(&mut self, is_transparent: bool) {
+        self.is_transparent = is_transparent;
+    }
+
     /// Says how many pixels wide and high its viewport is, so that sprites of under 3 keep a steady light at any zoom.
     /// Until then, the target's pixels are taken to be no larger than a script's.
     pub fn set_viewport_size(&mut self, queue: &wgpu::Queue, size: [u32; 2]) {
-        queue.write_buffer(&self.camera, CAMERA_PIXELS, bytemuck::bytes_of(&size.map(|side| side as f32 / 2.0)));
+        queue.write_buffer(&self.uniforms[0], CAMERA_PIXELS, bytemuck::bytes_of(&size.map(|side| side as f32 / 2.0)));
     }
 
     /// Sets the matrix from the host's world to clip space, by columns, from the next submission on. One that is
     /// not finite is ignored. Until then the view shows 0, 0 to 1280, 720.
     pub fn set_camera(&mut self, queue: &wgpu::Queue, clip_from_world: [[f32; 4]; 4]) {
         if clip_from_world.as_flattened().iter().all(|number| number.is_finite()) {
-            queue.write_buffer(&self.camera, 0, bytemuck::bytes_of(&clip_from_world));
+            queue.write_buffer(&self.uniforms[0], 0, bytemuck::bytes_of(&clip_from_world));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::mem::offset_of;
-
-    use super::*;
-
-    #[test]
-    fn shader_inputs_match_the_structs() {
-        let offsets =
-            |attributes: &[wgpu::VertexAttribute]| attributes.iter().map(|a| a.offset as usize).collect::<Vec<_>>();
-        macro_rules! fields {
-            ($name:ty: $($field:ident),*) => { [$(offset_of!($name, $field)),*] };
-        }
-        assert_eq!(offsets(&SPRITE), fields!(Sprite: position, size, rotation, color, intensity, region));
-        assert_eq!(offsets(&VERTEX), fields!(Vertex: position, uv, color, intensity));
     }
 }

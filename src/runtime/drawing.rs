@@ -27,6 +27,12 @@ impl Runtime {
         self.framing.order = order;
     }
 
+    /// Says whether the host gives shaders a copy of the scene. Until it does, frames leave out the batches that
+    /// [read it](crate::Shader::reads_scene), which a renderer would otherwise draw as plain sprites.
+    pub fn set_scene_available(&mut self, is_available: bool) {
+        self.framing.has_scene = is_available;
+    }
+
     fn draw(&self, frame: &mut Frame, lag: impl FnOnce() -> f32) {
         float_mode::with_default(|| self.drawing.lock().draw(&self.sim, self.framing, lag(), frame));
     }

@@ -70,8 +70,12 @@ impl Runtime {
         let origin = self.origins.get(key).ok_or(Error::NotLoaded)?;
         origin.is_stale.store(false, Relaxed);
         float_mode::with_default(|| {
-            let previous = self.sim.effects.get(key);
-            self.sim.replace(key, Loaded::new(&origin.files, &origin.path, &self.sim.world, previous)?)
+            let load = || Loaded::new(&origin.files, &origin.path, &self.sim.world, self.sim.effects.get(key));
+            let new = load()?;
+            if new.needs_trial() {
+                load()?.try_pixel_rules(&self.sim.world)?;
+            }
+            self.sim.replace(key, new)
         })?;
         self.events.push(Event::Reloaded { effect });
         Ok(())

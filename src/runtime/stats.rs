@@ -6,6 +6,7 @@ use super::{EffectId, Runtime};
 use crate::{
     Diagnostic, Param, Preview, Tier,
     compile::{Refusal, Rule, Schema},
+    effect::Part,
     sim::{EmitterShared, Loaded, Status, tier_warning},
 };
 
@@ -55,7 +56,7 @@ pub struct EmitterStats {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RuleStats {
-    /// `spawn`, `update`, `on_death`, `point` or `on_collide`.
+    /// `spawn`, `update`, `on_death`, `point`, `on_collide`, `pixel` or `trail.pixel`.
     pub name: &'static str,
     /// The tier it last ran on, or would.
     pub tier: Tier,
@@ -137,7 +138,8 @@ impl<'a> Effect<'a> {
                 slow.extend(now.into_iter().chain(earlier).map(|reason| tier_warning(rule, reason, loaded.vm())));
             }
         }
-        loaded.vm().warnings.iter().cloned().chain(slow).collect()
+        let of_pixels = loaded.emitters.iter().flat_map(|shared| &shared.pixels.warnings);
+        loaded.vm().warnings.iter().chain(of_pixels).cloned().chain(slow).collect()
     }
 
     /// Its emitters and beams in order, and then its children's.
@@ -159,6 +161,17 @@ impl<'a> Effect<'a> {
                     vm_calls: fallbacks.calls,
                 })
             };
+            let pixel_rule = |part: Part| {
+                Some(RuleStats {
+                    name: part.rule_name(),
+                    tier: Tier::Shader,
+                    line: loaded.vm().place(emitter.pixels[part as usize]?).line,
+                    reason: None,
+                    fallbacks: Vec::new(),
+                    vm_calls: 0,
+                })
+            };
+            let pixel_rules = Part::ALL.into_iter().rev().filter_map(pixel_rule);
             EmitterStats {
                 name: crate::diagnostic::printable(&loaded.effect.schema.label(index), usize::MAX),
                 live: shared.live(emitter),
@@ -167,7 +180,7 @@ impl<'a> Effect<'a> {
                 recycled: shared.counts.recycled,
                 invalid: shared.counts.broken,
                 time: shared.counts.time,
-                rules: Rule::ALL.into_iter().filter_map(rule).collect(),
+                rules: Rule::ALL.into_iter().filter_map(rule).chain(pixel_rules).collect(),
             }
         };
         loaded.emitters.iter().enumerate().map(stats).collect()

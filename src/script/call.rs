@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Diagnostic, Value,
     compile::Place,
-    effect::{FunctionId, Key, Keys},
+    effect::{FunctionId, Key, Keys, Region},
 };
 
 impl Vm {
@@ -122,6 +122,24 @@ impl Vm {
             other => read::returned(key, &self.stack.result(other), keys),
         };
         set.map_err(|problem| self.key_error(id, key, &problem))
+    }
+
+    /// Calls a `shape` function whose paths are from `folder`. It puts a figure in `keys`, and gives any other shape.
+    pub fn shape(
+        &mut self,
+        context: &mut InstanceContext,
+        id: FunctionId,
+        folder: &str,
+        keys: &mut Keys,
+    ) -> Result<Option<Region>, Diagnostic> {
+        let [returned, ..] = self.call_with_e(context, id, None)?;
+        let value = self.stack.result(returned);
+        let mut state = self.state.lock();
+        let own_folder = std::mem::replace(&mut state.library.folder, folder.to_owned());
+        let shape = read::shape(&value, &mut state.library, keys);
+        state.library.folder = own_folder;
+        drop(state);
+        shape.map_err(|problem| self.key_error(id, Key::Shape, &problem))
     }
 
     pub fn key_error(&self, id: FunctionId, key: Key, problem: &str) -> Diagnostic {

@@ -1,17 +1,20 @@
 //! `emit`, as Lua calls it: with an emitter's name, a count and a table of values; and for a particle, its `x`, `y`,
-//! `u` and `strand`.
+//! `u` and `strand`, and where its row is in the buffer.
 
 use mlua::{Lua, Table, Value};
 
 use super::{
     data::{self, SEALED, describe},
+    read,
+    row::CELL_BYTES,
     stack::{Arg, Args, Entry, Glimpse, Slot},
     state::CallbackState,
 };
 use crate::{
     compile::{self, AttributeKind, Schema},
-    effect::{EmitValue, Origin},
-    ir::Column,
+    effect::{EmitValue, Key, Keys, Origin},
+    ir::{Column, column::COLOR},
+    parse_color,
 };
 
 /// The names that `emit` can be given. Lua has one copy of each string, so they are found by their addresses.
@@ -22,6 +25,8 @@ pub struct EmitNames {
     metatable: Slot,
     range: usize,
     sealed: usize,
+    /// The keys of a colour param.
+    channels: [Slot; 4],
     /// Keeps the strings where they are.
     _kept: Slot,
 }
@@ -59,6 +64,7 @@ impl EmitNames {
             metatable: Slot::new(lua, "__metatable")?,
             range: address("range")?,
             sealed: address(SEALED)?,
+            channels: [Slot::new(lua, "r")?, Slot::new(lua, "g")?, Slot::new(lua, "b")?, Slot::new(lua, "a")?],
             _kept: Slot::new(lua, &kept)?,
         })
     }
@@ -74,6 +80,7 @@ impl EmitNames {
             x => {
                 let [x, y, u, strand] =
                     [x, args.get(5), args.get(6), args.get(7)].map(|arg| arg.number().map(|n| n as f32));
+                state.outbox.particle = args.get(8).number()? as u32 / CELL_BYTES as u32;
                 Origin::Particle { position: [x?, y?], u: u?, strand: strand? }
             }
         };
@@ -82,8 +89,14 @@ impl EmitNames {
         let read = match args.get(3) {
             Glimpse::Nil => Some(()),
             _ if args.is_marked(3, &self.metatable, self.sealed) => None,
-            _ => args
-                .each(3, |key, entry| self.value(&state.schema, emitter, key, entry).map(|value| values.push(value))),
+            _ => args.each(3, |key, entry| {
+                let Glimpse::Text(name) = key else { return None };
+                let attribute = self.emitters[emitter].attributes.iter().find(|attribute| attribute.name == name)?;
+                match attribute.column {
+                    COLOR => self.colors(entry).map(|colors| values.extend(colors)),
+                    _ => self.value(&state.schema, emitter, attribute, entry).map(|value| values.push(value)),
+                }
+            }),
         };
         match read {
             Some(()) => state.outbox.emit(emitter, count, origin, first_value, &state.limits),
@@ -93,19 +106,45 @@ impl EmitNames {
     }
 
     #[inline(always)]
-    fn value(&self, schema: &Schema, emitter: usize, key: Glimpse, entry: Entry) -> Option<EmitValue> {
-        let Glimpse::Text(name) = key else { return None };
-        let attribute = self.emitters[emitter].attributes.iter().find(|attribute| attribute.name == name)?;
+    fn value(&self, schema: &Schema, emitter: usize, attribute: &Attribute, entry: Entry) -> Option<EmitValue> {
         let ends = match (entry.value, attribute.kind) {
             (Glimpse::Number(number), AttributeKind::Number) => [number; 2],
             (Glimpse::Bool(holds), AttributeKind::Bool) => [holds.into(); 2],
             (_, AttributeKind::Text) => [entry.with_text(|text| schema.strings.hold(emitter, text))?.ok()?.into(); 2],
-            (_, AttributeKind::Number) if entry.field(Arg::Slot(&self.kind)).is(Glimpse::Text(self.range)) => {
+            (_, AttributeKind::Number) if self.is_range(entry) => {
                 [entry.field(Arg::Number(1.0)).number()?, entry.field(Arg::Number(2.0)).number()?]
             }
             _ => return None,
         };
         Some(EmitValue { column: attribute.column, ends: ends.map(|end| end as f32) })
+    }
+
+    #[inline(always)]
+    fn is_range(&self, entry: Entry) -> bool {
+        entry.field(Arg::Slot(&self.kind)).is(Glimpse::Text(self.range))
+    }
+
+    /// A colour or a range of two, as a value for each channel.
+    fn colors(&self, entry: Entry) -> Option<[EmitValue; 4]> {
+        let end = |number: u8| entry.with_item(number, |end| self.color(end));
+        let ends = if self.is_range(entry) { [end(1)?, end(2)?] } else { [self.color(entry)?; 2] };
+        Some(
+            [0, 1, 2, 3]
+                .map(|channel| EmitValue { column: COLOR + channel, ends: ends.map(|end| end[channel] as f32) }),
+        )
+    }
+
+    fn color(&self, entry: Entry) -> Option<[f64; 4]> {
+        if let Glimpse::Text(_) = entry.value {
+            return entry.with_text(parse_color)?;
+        }
+        let mut parts = [1.0, 2.0, 3.0, 4.0].map(|number| entry.field(Arg::Number(number)));
+        if let Glimpse::Nil = parts[0] {
+            parts = self.channels.each_ref().map(|channel| entry.field(Arg::Slot(channel)));
+        }
+        let alpha = if let Glimpse::Nil = parts[3] { 1.0 } else { parts[3].number()? };
+        let color = [parts[0].number()?, parts[1].number()?, parts[2].number()?, alpha];
+        color.iter().all(|part| (0.0..=1.0).contains(part)).then_some(color)
     }
 }
 
@@ -122,7 +161,11 @@ pub fn explain(schema: &Schema, scope: usize, name: &Value, given: &Value) -> Re
     };
     for (key, value) in table.into_iter().flat_map(Table::pairs::<Value, Value>).flatten() {
         let name = data::name(&key, "each of emit's values")?;
-        let kind = schema.emitters[emitter].birth_value(&name)?.kind;
+        let compile::Attribute { kind, column, .. } = schema.emitters[emitter].birth_value(&name)?;
+        if column == COLOR {
+            read::returned(Key::Color, &value, &mut Keys::default()).map_err(|_| not_a_color(&value))?;
+            continue;
+        }
         let has_ends =
             |range: &Table| [1, 2].iter().all(|&end| range.raw_get(end).is_ok_and(|end| data::number(&end).is_some()));
         let is_range = data::kind(&value).as_deref() == Some("range") && value.as_table().is_some_and(has_ends);
@@ -135,6 +178,11 @@ pub fn explain(schema: &Schema, scope: usize, name: &Value, given: &Value) -> Re
         return Err(format!("'{name}' must be {wanted}, not {}", describe(&value)));
     }
     Err("emit needs the particle's x and y to be numbers".into())
+}
+
+fn not_a_color(value: &Value) -> String {
+    let wanted = "\"#rrggbb\", { r, g, b } from 0 to 1, or an fx.range of two of those";
+    format!("'color' must be {wanted}, not {}", describe(value))
 }
 
 /// The number that an emitter's attribute `name` holds for a string.

@@ -58,6 +58,12 @@ pub struct InstanceContext<'a> {
     pub budget: &'a mut Budget,
 }
 
+impl InstanceContext<'_> {
+    pub fn has_started(&self) -> bool {
+        self.fields[Field::Time as usize] > 0.0
+    }
+}
+
 impl ScriptState {
     pub fn new(seed: u64) -> Self {
         Self { outbox: Outbox::default(), handle: Handle::default(), rng: SmallRng::seed_from_u64(seed) }

@@ -56,7 +56,7 @@ impl Command {
             }
             "set_mask" => {
                 let emitter = state.schema.emitter(Schema::ROOT, &text(&a, name)?)?;
-                Self::SetMask(emitter, state.library.mask(&text(&b, name)?)?)
+                Self::SetMask(emitter, read::mask(&text(&b, name)?, &c, &mut state.library)?)
             }
             "share" => Self::Share(text(&a, name)?, read::shared_value(&b, &state.limits)?),
             "set_flip" => Self::SetFlip(

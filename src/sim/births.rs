@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::DVec2;
+use glam::{DVec2, Vec2};
 
 use super::{
     emitter::{EmitterShared, EmitterState},
@@ -12,9 +12,8 @@ use super::{
     world::World,
 };
 use crate::{
-    Mask,
     compile::Rule,
-    effect::{Emit, Emitter, Key, Keys, Origin, Shape},
+    effect::{Emit, Emitter, Key, Keys, Origin, Region},
     ir::Phase,
     random,
 };
@@ -94,7 +93,11 @@ impl Emitting<'_> {
                 births.population = wanted.saturating_sub(alive).saturating_sub(births.at_start);
                 births.at_start += births.population;
             }
-            let [rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
+            let [mut rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
+            if let Some(curve) = &emitter.schedule.rate {
+                let middle = instance.start_time() + 0.5 * (window.start + window.end);
+                rate *= f64::from(curve.at(&[emitter.schedule.phase(middle)])[0]);
+            }
             births.streams[0] = Stream::new(rate, window.clone(), &mut state.due[0]);
             if per_pixel > 0.0 {
                 let speed = instance.track.from.position.distance(instance.track.to.position) / step;
@@ -109,7 +112,7 @@ impl Emitting<'_> {
         births.count = total as usize;
         if alive.saturating_add(total) > most
             || total > world.room(instance.controls.priority) as u64
-            || mask(emitter, state).is_some()
+            || region(emitter, state).is_some()
         {
             let kept = self.make_room(total, shared, world);
             births.skipped = kept.start;
@@ -122,7 +125,7 @@ impl Emitting<'_> {
     #[inline(never)]
     fn make_room(&self, total: u64, shared: &mut EmitterShared, world: &mut World) -> Range<u64> {
         let span = self.instance.span;
-        if mask(self.emitter, &shared.states[span]).is_some_and(|mask| mask.count() == 0) {
+        if matches!(region(self.emitter, &shared.states[span]), Some(Region::Mask(mask)) if mask.count() == 0) {
             return 0..0;
         }
         let alive = shared.store.span(span).alive() as u64;
@@ -176,8 +179,10 @@ impl Emitting<'_> {
     }
 }
 
-pub(super) fn mask<'a>(emitter: &'a Emitter, state: &'a EmitterState) -> Option<&'a Mask> {
-    state.mask.as_ref().or(if let Shape::Mask(mask) = &emitter.shape { Some(mask) } else { None })
+/// What an instance's births are picked from, unless its shape is a figure.
+#[inline]
+pub(super) fn region<'a>(emitter: &'a Emitter, state: &'a EmitterState) -> Option<&'a Region> {
+    state.mask.as_ref().or(state.region.as_ref()).or(emitter.region.as_ref())
 }
 
 /// Goes through one instance's births in order.
@@ -224,8 +229,7 @@ impl Adder<'_> {
         for by_particles in [true, false] {
             for emit in parent.emit_calls().filter(|emit| (emit.origin != Origin::Instance) == by_particles) {
                 let first = self.buffer.newborns.len();
-                let position = if let Origin::Particle { position, .. } = emit.origin { Some(position) } else { None };
-                self.add_together(emit.count as u64, position);
+                self.add_together(emit.count as u64, Some(emit));
                 let SpawnBuffer { newborns, overrides, values, .. } = self.buffer;
                 if first < newborns.len() && !emit.values.is_empty() {
                     overrides.push(Overrides {
@@ -239,18 +243,36 @@ impl Adder<'_> {
     }
 
     /// Adds a burst or an `emit` call, at the particle that asked or else at the instance.
-    fn add_together(&mut self, count: u64, position: Option<[f32; 2]>) {
+    fn add_together(&mut self, count: u64, emit: Option<&Emit>) {
         let indices = self.take(count);
         if indices.is_empty() {
             return;
         }
-        let strand = self.piece(position.is_some());
-        let newborn = match position {
-            Some(position) => Newborn { position, strand, ..self.usual },
-            None => Newborn { lead: self.parent.step as f32, strand, ..self.usual },
+        let origin = emit.map_or(Origin::Instance, |emit| emit.origin);
+        let strand = self.piece(origin != Origin::Instance);
+        let newborn = match origin {
+            Origin::Particle { position, .. } => Newborn { position, strand, ..self.usual },
+            Origin::Instance => Newborn { lead: self.parent.step as f32, strand, ..self.usual },
         };
         let is_indexed = self.parent.emitter.rule(Rule::Spawn).is_some();
-        indices.for_each(|index| self.push(Newborn { index: if is_indexed { index as f32 } else { 0.0 }, ..newborn }));
+        let indexed = |newborn, index: u64| Newborn { index: if is_indexed { index as f32 } else { 0.0 }, ..newborn };
+        let Some(path) = emit.and_then(|emit| emit.path) else {
+            return indices.for_each(|index| self.push(indexed(newborn, index)));
+        };
+        for index in indices {
+            let along = (index + 1) as f64 / count as f64;
+            let back = (1.0 - along) as f32;
+            // An instance's path is in this step, and a particle's was in the last.
+            let on_path = match origin {
+                Origin::Instance => self.during(along * self.parent.step, strand),
+                Origin::Particle { position, .. } => Newborn {
+                    position: (Vec2::from(position) - Vec2::from(path.travel) * back).into(),
+                    delay: -path.seconds * back,
+                    ..newborn
+                },
+            };
+            self.push(indexed(on_path, index));
+        }
     }
 
     #[inline(always)]
@@ -267,19 +289,19 @@ impl Adder<'_> {
             (first..stream.count.min(first.saturating_add(wanted))).map(move |n| stream.delay(n))
         };
         if streams[1].count == 0 {
-            return of(streams[0]).for_each(|delay| self.add_during(delay, strand));
+            return of(streams[0]).for_each(|delay| self.push(self.during(delay, strand)));
         }
         delays.clear();
         delays.extend(of(streams[0]));
         delays.extend(of(streams[1]));
         delays.sort_unstable_by(f64::total_cmp);
         let first = if is_last { delays.len() - wanted as usize } else { 0 };
-        delays[first..][..wanted as usize].iter().for_each(|&delay| self.add_during(delay, strand));
+        delays[first..][..wanted as usize].iter().for_each(|&delay| self.push(self.during(delay, strand)));
     }
 
-    /// Adds one that is born where the instance was, `delay` seconds into the step.
+    /// One that is born where the instance was, `delay` seconds into the step.
     #[inline(always)]
-    fn add_during(&mut self, delay: f64, strand: f32) {
+    fn during(&self, delay: f64, strand: f32) -> Newborn {
         let Emitting { emitter, instance, step, .. } = *self.parent;
         let mut newborn = Newborn { delay: delay as f32, strand, ..self.usual };
         if instance.track.from != instance.track.to && !emitter.local {
@@ -287,6 +309,6 @@ impl Adder<'_> {
             newborn.position = pose.position.as_vec2().into();
             newborn.aim = pose.rotation as f32;
         }
-        self.push(newborn);
+        newborn
     }
 }

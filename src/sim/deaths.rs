@@ -8,7 +8,7 @@ use super::{
     step::Step,
     trails,
 };
-use crate::effect::Pass;
+use crate::effect::{Part, Pass};
 
 /// `load` is what the emitter counts for in the runtime's total.
 pub fn deaths(step: &mut Step, index: usize, load: usize) {
@@ -27,8 +27,12 @@ pub fn deaths(step: &mut Step, index: usize, load: usize) {
     if !sparse.is_empty() {
         step.world.cpu.compact(store, sparse, &mut step.work.launch);
     }
+    let shades_trails = emitter.is_shaded && emitter.shades(Part::Trails);
     if emitter.trail.is_some() {
         extend_trails(step, index, load);
+    }
+    if shades_trails {
+        keep_trails_inputs(step, index);
     }
 }
 
@@ -79,4 +83,20 @@ fn extend_trails(step: &mut Step, index: usize, load: usize) {
             .for_each(|trails| trails.end_step(&mut shared.trail_pool, growth_of(span)));
     }
     queue.clear();
+}
+
+/// A trail outlasts its particle, and so keeps what its shader reads of that.
+fn keep_trails_inputs(step: &mut Step, index: usize) {
+    let Loaded { effect, emitters, spans, .. } = step.loaded;
+    let EmitterShared { store, programs, states, .. } = &mut emitters[index];
+    let queue = &mut step.work.details_queue;
+    for span in programs.passes[Pass::Update as usize].queue.spans() {
+        let state = &mut states[span];
+        let moment = plain_moment(&step.instances[spans.owners[span]], state);
+        let bound = state.pixels.as_ref().and_then(|parts| parts[Part::Trails as usize].as_ref());
+        let Some((bound, trails)) = bound.zip(state.trails.as_mut()) else { continue };
+        queue.push(span, moment.words(), bound.captured.program.look.kernel(&effect.emitters[index], false));
+        step.world.cpu.read(queue, store, &mut step.work.launch, |record| trails.take_inputs(record, &store.columns));
+        queue.clear();
+    }
 }

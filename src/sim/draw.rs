@@ -6,25 +6,28 @@ use std::ops::Range;
 use slotmap::{DefaultKey, SecondaryMap};
 
 use super::{
-    draw_order::{DrawOrder, Item, Ordering, Part},
+    draw_order::{DrawOrder, Item, Ordering},
+    looks::ShadedLook,
     moment::Shown,
     ribbon::Ribbon,
+    shaded::{UniformWriter, input_of},
     simulation::Simulation,
-    strip::{Knots, Style},
+    sprite_order::{Reordering, SpriteSorter},
+    strip::{KnotExtra, Knots, Style},
     trails::{TrailLook, spacing},
     world::World,
 };
 use crate::{
-    Blend, Filter, Frame, Sprite,
-    backend::{Bindings, LaunchMemory, Queue},
-    effect::look::Moment,
+    Blend, Filter, Frame, ShaderInput, Sprite,
+    backend::{Bindings, LaunchMemory, Queue, Record},
+    effect::{
+        Look, Order, Part,
+        look::{Moment, shaded},
+    },
     frame::Material,
     level::Rect,
-    store::Store,
+    store::{Store, set_bits},
 };
-
-/// Knots closer than this, in pixels, are one.
-const GRAIN: f64 = 0.01;
 
 /// Memory that drawing reuses.
 #[derive(Default)]
@@ -33,7 +36,10 @@ pub struct Drawing {
     /// By effect and emitter: the sprites at the end of a step, and those at a moment before it.
     queues: SecondaryMap<DefaultKey, Vec<[Queue; 2]>>,
     launch: LaunchMemory,
-    ribbon_queue: Queue,
+    /// For one instance at a time.
+    read_queue: Queue,
+    uniforms: UniformWriter,
+    sorter: SpriteSorter,
     ribbon: Ribbon,
     knots: Knots,
     /// For finding extents.
@@ -46,6 +52,18 @@ pub struct Framing {
     pub order: DrawOrder,
     /// In the host's units.
     pub view: Option<Rect>,
+    /// Whether it draws the batches that read the scene.
+    pub has_scene: bool,
+}
+
+/// Where to find what an instance's particles have besides their plain look.
+#[derive(Clone, Copy)]
+struct Extras<'a> {
+    shown: Shown<'a>,
+    store: &'a Store,
+    look: &'a ShadedLook,
+    /// What all their inputs share.
+    common: ShaderInput,
 }
 
 impl Drawing {
@@ -55,7 +73,7 @@ impl Drawing {
         frame.script_pixel = simulation.world.units.axes().x as f32;
         frame.refill(|frame| {
             let backdrops = add_backdrops(simulation, frame);
-            self.add_batches(simulation, framing.view, lag, frame);
+            self.add_batches(simulation, framing, lag, frame);
             self.pack_sprites(simulation, frame);
             backdrops.enumerate().for_each(|(place, backdrop)| frame.sprites_mut()[place] = backdrop);
             framing.view.into_iter().for_each(|view| frame.cull_sprites(view));
@@ -67,7 +85,7 @@ impl Drawing {
         self.ordering.take_some(simulation, instances);
         let mut frame = std::mem::take(&mut self.measured);
         frame.refill(|frame| {
-            self.add_batches(simulation, None, lag, frame);
+            self.add_batches(simulation, Framing { has_scene: true, ..Framing::default() }, lag, frame);
             self.pack_sprites(simulation, frame);
         });
         self.measured = frame;
@@ -75,8 +93,9 @@ impl Drawing {
     }
 
     /// Goes through the order. Strips are written as they come, and sprites are given their places and queued.
-    fn add_batches(&mut self, simulation: &Simulation, view: Option<Rect>, lag: f32, frame: &mut Frame) {
+    fn add_batches(&mut self, simulation: &Simulation, framing: Framing, lag: f32, frame: &mut Frame) {
         let world = &simulation.world;
+        self.uniforms.begin_frame();
         for (key, loaded) in &simulation.effects {
             if let Some(queues) = self.queues.entry(key) {
                 queues.or_default().resize_with(loaded.emitters.len(), Default::default);
@@ -96,39 +115,76 @@ impl Drawing {
             let shown = Shown { effect: &loaded.effect, emitter, instance, state: &shared.states[instance.span] };
             let lag = instance.paused.unwrap_or(if instance.last_step == world.steps { lag } else { 0.0 });
             let moment = shown.moment(lag, world.units);
-            let material = Material {
+            let mut material = Material {
                 layer,
                 image: shown.state.texture.as_ref().map_or(&emitter.image, |texture| &texture.image),
                 blend: emitter.blend,
                 filter: emitter.filter,
                 instance: instance.controls.drawn_alone,
+                shading: None,
             };
+            let mut extras = Extras { look: &shared.looks.unshaded, common: ShaderInput::default(), store, shown };
+            if emitter.is_shaded && emitter.shades(part) {
+                let bound = shown.state.pixels.as_ref().and_then(|parts| parts[part as usize].as_ref());
+                let Some(bound) = bound.filter(|bound| framing.has_scene || !bound.shading.shader.reads_scene()) else {
+                    continue;
+                };
+                let Some(common) = self.uniforms.add(&bound.captured, shown, &moment, world, frame) else { continue };
+                extras = Extras { look: &bound.captured.program.look, common, ..extras };
+                material.shading = Some(&bound.shading);
+            }
             if part == Part::Trails {
-                self.draw_trails(shown, moment, style(material, &moment, view, world), world, frame);
+                self.draw_trails(extras, moment, style(material, &moment, framing.view, world), world, frame);
                 continue;
             }
             let is_blended = moment.lag != 0.0;
             let look = shared.looks.drawn(emitter, world, is_blended);
             if emitter.ribbon {
-                self.gather_ribbon(shown, &moment, look, store, world);
-                let style = style(material, &moment, view, world);
-                world.cpu.vectorize(
-                    #[inline(always)]
-                    || self.ribbon.draw(emitter.beam.is_some(), style, &mut self.knots, frame),
-                );
-            } else {
-                let queue = &mut self.queues[instance.effect][index as usize][usize::from(is_blended)];
-                let segment = queue.push(instance.span, moment.words(), look);
-                queue.set_first_sprite(segment, frame.add_sprites(alive, material));
+                self.draw_ribbon(extras, &moment, look, style(material, &moment, framing.view, world), world, frame);
+                continue;
+            }
+            let queue = &mut self.queues[instance.effect][index as usize][usize::from(is_blended)];
+            let segment = queue.push(instance.span, moment.words(), look);
+            let first = frame.add_sprites(alive, material);
+            queue.set_first_sprite(segment, first);
+            let is_shaded = material.shading.is_some();
+            if is_shaded {
+                let mut inputs = frame.sprite_inputs.at(first..first + alive).iter_mut();
+                self.read_extras(extras, &moment, world, |record, lane, _| {
+                    inputs.next().into_iter().for_each(|input| *input = input_of(record, lane, extras.common));
+                });
+            }
+            if emitter.look.order != Order::Newest {
+                let Look { order, pivot, .. } = emitter.look;
+                self.sorter.waiting.push(Reordering { places: first..first + alive, order, pivot, is_shaded });
             }
         }
     }
 
+    /// Calls `visit` with what is [`shaded`] for each of an instance's particles, as a record and a lane.
     #[inline(never)]
-    fn draw_trails(&mut self, shown: Shown, moment: Moment, style: Style, world: &World, frame: &mut Frame) {
+    fn read_extras(
+        &mut self,
+        extras: Extras,
+        moment: &Moment,
+        world: &World,
+        mut visit: impl FnMut(&Record, usize, &mut Knots),
+    ) {
+        let Extras { look, store, shown, .. } = extras;
+        self.read_queue.push(shown.instance.span, moment.words(), look.kernel(shown.emitter, moment.lag != 0.0));
+        world.cpu.read(&self.read_queue, store, &mut self.launch, |record| {
+            set_bits(record.mask).for_each(|lane| visit(&record, lane, &mut self.knots));
+        });
+        self.read_queue.clear();
+    }
+
+    #[inline(never)]
+    fn draw_trails(&mut self, extras: Extras, moment: Moment, style: Style, world: &World, frame: &mut Frame) {
+        let Extras { shown, common, .. } = extras;
         let Some((trail, trails)) = shown.emitter.trail.as_ref().zip(shown.state.trails.as_ref()) else { return };
         let style = Style { material: Material { image: &trail.image, ..style.material }, ..style };
-        let look = TrailLook { trail, steps: (trail.duration / spacing(shown.instance, world)) as f32, moment, style };
+        let steps = (trail.duration / spacing(shown.instance, world)) as f32;
+        let look = TrailLook { trail, steps, moment, style, common };
         world.cpu.vectorize(
             #[inline(always)]
             || trails.draw(&look, &mut self.knots, frame),
@@ -136,15 +192,36 @@ impl Drawing {
     }
 
     #[inline(never)]
-    fn gather_ribbon(&mut self, shown: Shown, moment: &Moment, look: &Bindings, store: &Store, world: &World) {
+    fn draw_ribbon(
+        &mut self,
+        extras: Extras,
+        moment: &Moment,
+        look: &Bindings,
+        mut style: Style,
+        world: &World,
+        frame: &mut Frame,
+    ) {
+        let Extras { shown, store, common, .. } = extras;
         self.knots.reserve(store.span(shown.instance.span).alive());
         self.ribbon.clear();
-        self.ribbon_queue.push(shown.instance.span, moment.words(), look);
+        self.read_queue.push(shown.instance.span, moment.words(), look);
         let is_beam = shown.emitter.beam.is_some();
-        world.cpu.read(&self.ribbon_queue, store, &mut self.launch, |record| {
+        world.cpu.read(&self.read_queue, store, &mut self.launch, |record| {
             self.ribbon.add(record, is_beam, &mut self.knots)
         });
-        self.ribbon_queue.clear();
+        self.read_queue.clear();
+        style.has_extras |= shown.emitter.look.intensity.is_some();
+        if style.has_extras {
+            self.knots.extras.clear();
+            self.read_extras(extras, moment, world, |record, lane, knots| {
+                let intensity = record.exports[shaded::INTENSITY].floats()[lane];
+                knots.extras.push(KnotExtra { input: input_of(record, lane, common), intensity });
+            });
+        }
+        world.cpu.vectorize(
+            #[inline(always)]
+            || self.ribbon.draw(is_beam, style, &mut self.knots, frame),
+        );
     }
 
     fn pack_sprites(&mut self, simulation: &Simulation, frame: &mut Frame) {
@@ -159,12 +236,20 @@ impl Drawing {
                 }
             }
         }
+        self.sorter.sort(simulation.world.units.flip as f32, frame);
     }
 }
 
 fn style<'a>(material: Material<'a>, moment: &Moment, view: Option<Rect>, world: &World) -> Style<'a> {
-    let grain = (GRAIN / world.units.pixels_per_unit) as f32;
-    Style { material, region: 0, intensity: moment.intensity, grain, flip: world.units.flip as f32, view }
+    Style {
+        material,
+        region: 0,
+        intensity: moment.intensity,
+        has_extras: material.shading.is_some(),
+        pixels_per_unit: world.units.pixels_per_unit as f32,
+        flip: world.units.flip as f32,
+        view,
+    }
 }
 
 /// Adds a batch for the backdrop of each preview that is playing, and gives their sprites.
@@ -174,8 +259,14 @@ fn add_backdrops<'a>(simulation: &'a Simulation, frame: &mut Frame) -> impl Iter
         Some((image, simulation.instances.iter().find(|instance| instance.driven && instance.effect == key)?))
     });
     for (image, _) in backdrops.clone() {
-        let material =
-            Material { layer: i32::MIN, image, blend: Blend::Alpha, filter: Filter::Nearest, instance: None };
+        let material = Material {
+            layer: i32::MIN,
+            image,
+            blend: Blend::Alpha,
+            filter: Filter::Nearest,
+            instance: None,
+            shading: None,
+        };
         frame.add_sprites(1, material);
     }
     let axes = simulation.world.units.axes();

@@ -5,6 +5,7 @@ use std::ops::Range;
 use slotmap::DefaultKey;
 
 use super::{draw::Framing, simulation::Simulation};
+use crate::effect::Part;
 
 /// The order of what is drawn within one layer, for [`Runtime::set_draw_order`](crate::Runtime::set_draw_order).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,13 +17,6 @@ pub enum DrawOrder {
     /// Every instance's first emitter, then every instance's second, and so on. The instances of an effect then share
     /// their batches, but where two overlap, they interleave.
     Emitter,
-}
-
-/// Of an emitter.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Part {
-    Trails,
-    Particles,
 }
 
 /// A part of one emitter of one instance. These sort into the order played.

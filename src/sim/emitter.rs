@@ -9,15 +9,15 @@ use super::{
     host_texture::HostTexture,
     keys::KeyFunctions,
     looks::Looks,
+    pixels::{BoundPixels, PixelRules},
     programs::Programs,
     selection::Selection,
     spawn_buffer::{ALL, SpawnBuffer, usual_words},
     trails::{TrailPool, Trails},
 };
 use crate::{
-    Mask,
     compile::Names,
-    effect::{Allowances, Emitter, Forces, Key, Pass},
+    effect::{Allowances, Emitter, Forces, Key, Pass, Region},
     ir::column,
     neighbors::Neighborhood,
     random,
@@ -42,6 +42,7 @@ pub struct EmitterShared {
     pub(super) neighborhood: Option<Box<Neighborhood>>,
     pub(super) keys: KeyFunctions,
     pub programs: Programs,
+    pub pixels: PixelRules,
     pub(super) selection: Selection,
     pub(super) looks: Looks,
     pub(super) trail_pool: TrailPool,
@@ -99,8 +100,12 @@ pub(super) struct EmitterState {
     /// If it collides, its `gravity` key in this step.
     pub gravity: Vec2,
     /// The host's, in place of the emitter's shape and texture.
-    pub mask: Option<Mask>,
+    pub mask: Option<Region>,
     pub texture: Option<Box<HostTexture>>,
+    /// What its `shape` function last returned, if that was no figure.
+    pub region: Option<Region>,
+    /// By part. One that has a shader but is missing here is not drawn.
+    pub pixels: Option<Box<[Option<BoundPixels>; 2]>>,
     pub trails: Option<Box<Trails>>,
     pub beam: Option<Box<BeamState>>,
 }
@@ -128,6 +133,7 @@ impl EmitterShared {
             spawn: SpawnBuffer::new(emitter, names),
             keys: KeyFunctions::new(emitter),
             programs: Programs::default(),
+            pixels: PixelRules::default(),
             selection: Selection::default(),
             looks: Looks::default(),
             trail_pool: TrailPool::default(),

@@ -29,7 +29,7 @@ pub enum ParticleKind {
 }
 
 /// A particle's [`detail`]s.
-pub(super) type Details = [f32; detail::FRAME + 1];
+pub(super) type Details = [f32; detail::INTENSITY + 1];
 
 /// A live particle after the last step, in the script's own units and its emitter's space.
 #[derive(Clone, Copy)]

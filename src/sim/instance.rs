@@ -238,7 +238,7 @@ impl Instance {
     }
 
     #[inline]
-    fn fields(&self, world: &World) -> Fields {
+    pub(super) fn fields(&self, world: &World) -> Fields {
         let Track { to: Pose { position, rotation, scale, facing }, velocity, .. } = self.track;
         let Rect { min, max } = self.controls.bounds;
         let seed = f64::from(self.seed as u32 & 0xff_ffff);

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Diagnostic,
     compile::{self, Returned, Signature},
-    effect::{Effect, Emitter, FunctionId, Key, Keys, Spline},
+    effect::{Effect, Emitter, Figure, FunctionId, Key, Keys, Region, Spline},
     ir::{Changes, Field, Id, Program, Uniforms},
     script::InstanceContext,
 };
@@ -30,7 +30,7 @@ enum KeyValue {
 
 impl Compiled for KeyProgram {
     fn refresh(&mut self, uniforms: &Uniforms, _: Changes) {
-        let mut numbers = [0.0; 4];
+        let mut numbers = [0.0; Returned::MOST];
         numbers.iter_mut().zip(&self.returned.numbers).for_each(|(number, &id)| *number = uniforms.get(id));
         self.value = match (self.key, &numbers[..uniforms.get(self.returned.count) as usize]) {
             _ if uniforms.get(self.trap) != 0.0 => None,
@@ -47,6 +47,7 @@ fn compile_key(key: Key, context: Option<compile::Context>) -> Outcome<KeyProgra
     let signature = Signature {
         takes_strand: matches!(key, Key::From | Key::To),
         choices: if key == Key::Spline { &splines } else { &[] },
+        kinds: if key == Key::Shape { &Figure::NAMES } else { &[] },
     };
     let mut program = Program::new();
     let returned = compile::key(context.expect("a key has a function"), &mut program, signature);
@@ -64,6 +65,8 @@ fn compile_key(key: Key, context: Option<compile::Context>) -> Outcome<KeyProgra
 /// An emitter's keys, with the results of their functions for the instance being recorded.
 pub struct KeyFunctions {
     pub keys: Keys,
+    /// What a `shape` function returned, if that was no figure.
+    pub region: Option<Region>,
     /// In the order of [`Emitter::functions`], and of a beam's ends.
     functions: Vec<Variants<KeyProgram>>,
     ends: [Variants<KeyProgram>; 2],
@@ -111,19 +114,25 @@ fn evaluate<'a>(
 impl KeyFunctions {
     pub fn new(emitter: &Emitter) -> Self {
         let functions = emitter.functions.iter().map(|_| Variants::default()).collect();
-        Self { keys: emitter.keys.clone(), functions, ends: Default::default(), have_run_lua: false }
+        Self { keys: emitter.keys.clone(), region: None, functions, ends: Default::default(), have_run_lua: false }
     }
 
     /// Brings `keys` up to date for an instance.
     #[inline]
     pub fn call(&mut self, caller: &mut Caller) -> Result<(), Diagnostic> {
+        self.region = None;
         for (&(key, function), variants) in
             caller.effect.emitters[caller.emitter].functions.iter().zip(&mut self.functions)
         {
             if let Some(KeyValue::Slots(slots)) = evaluate(variants, key, function, &mut caller.site(&self.keys)) {
                 self.keys.put(key, slots);
+                continue;
+            }
+            self.have_run_lua = true;
+            if key == Key::Shape {
+                let folder = &caller.effect.emitters[caller.emitter].folder;
+                self.region = caller.script.vm.shape(caller.context, function, folder, &mut self.keys)?;
             } else {
-                self.have_run_lua = true;
                 caller.script.vm.key(caller.context, function, key, &mut self.keys)?;
             }
         }

@@ -12,7 +12,8 @@ use super::{
 use crate::{
     Diagnostic, Limits, Mask, Texture,
     clock::{Activity, Budget, Stopwatch},
-    effect::{Effect, SignalQuota},
+    diagnostic::Cause,
+    effect::{Definition, Effect, Region, SignalQuota},
     ir::Field,
     script::{Environment, InstanceContext, ScriptState, Vm},
     source::Files,
@@ -42,6 +43,8 @@ pub struct Loaded {
     pub(super) has_trapped: bool,
     /// The VM's epoch as the last step began, and as this one did.
     epochs: [u64; 2],
+    /// Those with a pixel rule that would fail, unless `start` or `tick` sets what it reads.
+    doubted_scopes: Vec<usize>,
 }
 
 /// Which instance has which span of the effect's stores.
@@ -80,9 +83,15 @@ impl Loaded {
             may_trap: false,
             has_trapped: false,
             epochs: [0; 2],
+            doubted_scopes: Vec::new(),
             effect,
         };
-        (0..loaded.is_warm.len()).for_each(|scope| loaded.compile_ahead(scope, setup));
+        for scope in 0..loaded.is_warm.len() {
+            match loaded.compile_ahead(scope, setup, false) {
+                Err(error) if error.cause() == Cause::Values => loaded.doubted_scopes.push(scope),
+                other => other?,
+            }
+        }
         Ok(loaded)
     }
 
@@ -113,15 +122,64 @@ impl Loaded {
     }
 
     /// Compiles the rules for an instance with nothing set, which is usually the variant that real ones need.
-    fn compile_ahead(&mut self, scope: usize, setup: &Setup) {
+    /// If it `is_trial`, that instance first runs its `start` and a `tick`.
+    ///
+    /// # Errors
+    /// If a pixel rule doesn't compile.
+    fn compile_ahead(&mut self, scope: usize, setup: &Setup, is_trial: bool) -> Result<(), Diagnostic> {
         let Self { effect, script, emitters, quota, budget, .. } = self;
         let nobody = &mut ScriptState::new(0);
         let mut fields = [0.0; _];
         [Field::Facing, Field::Quality].into_iter().for_each(|field| fields[field as usize] = 1.0);
         let params = &effect.definitions[scope].defaults;
         let context = &mut InstanceContext { script: nobody, scope, fields, params, quota, budget };
+        let Definition { start, tick, .. } = effect.definitions[scope];
+        let calls = [(start, None), (tick, Some(setup.step))].into_iter().filter(|_| is_trial);
+        let mut calls = calls.filter_map(|(function, dt)| Some((function?, dt)));
+        if calls.try_for_each(|(function, dt)| script.vm.run(context, function, dt)).is_err() {
+            return Ok(());
+        }
         // A rule that can't be forced to compile may yet do so once `start` has run, so that error waits for a step.
         let _ = compile_rules(setup, effect, script, emitters, context);
+        effect.schema.scopes[scope].emitters.clone().try_for_each(|emitter| {
+            let EmitterShared { pixels, keys, .. } = &mut emitters[emitter];
+            pixels.bind(&mut Site { setup, effect, emitter, script, keys: &keys.keys, context }, &mut [None, None])
+        })
+    }
+
+    /// Whether only a [trial](Self::try_pixel_rules) can tell that its pixel rules compile.
+    pub fn needs_trial(&self) -> bool {
+        !self.doubted_scopes.is_empty()
+    }
+
+    /// Compiles them as a first step would. That runs the script's Lua, so it uses this copy up.
+    pub fn try_pixel_rules(mut self, world: &World) -> Result<(), Diagnostic> {
+        self.budget = Budget::new(world.limits.load_time, Activity::Loading);
+        self.show_shared(world)?;
+        std::mem::take(&mut self.doubted_scopes)
+            .into_iter()
+            .try_for_each(|scope| self.compile_ahead(scope, world, true))
+    }
+
+    /// Gives an instance this version's shaders in place of the last one's, so that it has them before its next step.
+    pub(super) fn take_shaders(&mut self, instance: &mut Instance, world: &World) {
+        let has_shared_values = self.show_shared(world).is_ok();
+        let Self { effect, script, emitters, quota, budget, .. } = self;
+        let span = instance.span;
+        for emitter in instance.emitters.clone() {
+            let EmitterShared { pixels, keys, states, .. } = &mut emitters[emitter];
+            let old = states[span].pixels.take().unwrap_or_default();
+            if !(effect.emitters[emitter].is_shaded && has_shared_values && instance.steps > 0) {
+                continue;
+            }
+            let context = &mut instance.context(world, quota, budget);
+            let new = states[span].pixels.insert(Box::default());
+            // If this fails, the next step's `tick` may yet mend it, or else that step reports it.
+            _ = pixels.bind(&mut Site { setup: world, effect, emitter, script, keys: &keys.keys, context }, new);
+            for (new, old) in new.iter_mut().zip(old.iter()).filter_map(|(new, old)| new.as_mut().zip(old.as_ref())) {
+                new.shading.replaces = old.shading.shader.id();
+            }
+        }
     }
 
     /// Gives an instance what follows from its scope, with no params set.
@@ -165,7 +223,7 @@ impl Loaded {
     }
 
     pub fn set_mask(&mut self, instance: &Instance, emitter: usize, mask: Mask) {
-        self.emitters[emitter].states[instance.span].mask = Some(mask);
+        self.emitters[emitter].states[instance.span].mask = Some(Region::Mask(mask));
     }
 
     pub fn set_texture(

@@ -9,6 +9,7 @@ use crate::{
         Emitter,
         look::{Moment, Output, Painting},
     },
+    ir::surface::Reading,
 };
 
 #[derive(Default)]
@@ -17,6 +18,31 @@ pub struct Looks {
     drawn: [OnceLock<Bindings>; 2],
     /// For the emitter's own store, and for a beam's points.
     details: [OnceLock<Bindings>; 2],
+    /// For a ribbon with no shader, whose intensity has a curve.
+    pub unshaded: ShadedLook,
+}
+
+/// Gives what one shader reads of particles.
+#[derive(Default)]
+pub struct ShadedLook {
+    readings: Vec<Reading>,
+    /// For the end of a step, and for a moment before it.
+    kernels: [OnceLock<Bindings>; 2],
+}
+
+impl ShadedLook {
+    pub fn new(readings: Vec<Reading>) -> Self {
+        Self { readings, ..Self::default() }
+    }
+
+    /// It exports what is [`shaded`](crate::effect::look::shaded).
+    pub fn kernel(&self, emitter: &Emitter, blended: bool) -> &Bindings {
+        self.kernels[usize::from(blended)].get_or_init(|| {
+            let output = Output::Shaded(&self.readings);
+            let painting = Painting { emitter, output, blended, axes: Units::PIXELS.axes().into() };
+            Bindings::fixed(Kernel::new(painting.program(), Mode::Living, Moment::WORDS))
+        })
+    }
 }
 
 impl Looks {

@@ -81,6 +81,9 @@ impl Simulation {
             new.set_the_scene(&mut self.world);
         }
         *old = new;
+        for instance in self.instances.iter_mut().filter(|instance| instance.effect == effect) {
+            old.take_shaders(instance, &self.world);
+        }
         Ok(())
     }
 
@@ -244,6 +247,7 @@ fn take_fixed_keys(shared: &mut EmitterShared, span: SpanId, emitter: &Emitter, 
     let state = &mut shared.states[span];
     let refitted = state.texture.take().map(|old| HostTexture::new(&old.texture, emitter, &world.limits));
     state.texture = refitted.and_then(Result::ok).map(Box::new);
+    state.region = None;
     state.trails.take_if(|_| emitter.trail.is_none());
     if !emitter.varies(Key::Layer) {
         state.layer = emitter.keys.one(Key::Layer) as i32;

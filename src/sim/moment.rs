@@ -2,10 +2,18 @@
 
 use glam::{DAffine2, DVec2};
 
-use super::{emitter::EmitterState, instance::Instance, track::Pose, world::Units};
-use crate::effect::{
-    Effect, Emitter,
-    look::{Moment, Placement},
+use super::{
+    emitter::EmitterState,
+    instance::Instance,
+    track::Pose,
+    world::{Units, World},
+};
+use crate::{
+    effect::{
+        Effect, Emitter,
+        look::{Moment, Placement},
+    },
+    ir::{Field, Fields},
 };
 
 /// One emitter of one instance, as it is to be shown.
@@ -43,18 +51,32 @@ impl Shown<'_> {
             let since = instance.time() - f64::from(lag) * instance.step() - stopped;
             (1.0 - since / fade_out.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0) as f32
         });
-        let track = &instance.track;
-        // A preview's moves come once a step, not once a frame, so they are blended like the particles.
-        let pose = match instance.moves_by_steps {
-            true if lag == 0.0 => track.to,
-            true => track.to.back_towards(track.from, lag.into()),
-            false => track.latest,
-        };
-        let mut placement = self.placement(pose, units.axes());
+        let mut placement = self.placement(self.pose(lag), units.axes());
         if let Some(texture) = &state.texture {
             placement = Placement { zoom: placement.zoom * texture.zoom, stretch: texture.stretch, ..placement };
         }
         Moment { lag, fade, intensity: state.intensity, placement, ..plain_moment(instance, state) }
+    }
+
+    #[inline(always)]
+    fn pose(&self, lag: f32) -> Pose {
+        let track = &self.instance.track;
+        // A preview's moves come once a step, not once a frame, so they are blended like the particles.
+        match self.instance.moves_by_steps {
+            true if lag == 0.0 => track.to,
+            true => track.to.back_towards(track.from, lag.into()),
+            false => track.latest,
+        }
+    }
+
+    /// The fields of `e`, with its time and place as they are drawn.
+    pub fn fields(&self, lag: f32, world: &World) -> Fields {
+        let mut fields = self.instance.fields(world);
+        let Pose { position, rotation, scale, .. } = self.pose(lag);
+        let time = self.instance.time() - f64::from(lag) * self.instance.step();
+        fields[Field::Time as usize..=Field::Scale as usize]
+            .copy_from_slice(&[time, position.x, position.y, rotation, scale]);
+        fields
     }
 
     #[inline(always)]

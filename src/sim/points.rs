@@ -160,7 +160,9 @@ impl Stringing<'_> {
         self.fill(LIFETIME, f32::INFINITY.to_bits());
         self.fill(BORN, nodes.columns.word(BORN, places.start));
         self.fill(AGE, nodes.columns.word(AGE, places.start));
-        for Attribute { column, kind, .. } in names.attributes().filter(|attribute| attribute.column >= SIZE) {
+        let additive = Attribute { name: "", column: ADDITIVE, kind: AttributeKind::Number };
+        let blended = names.attributes().filter(|attribute| attribute.column >= SIZE).chain([additive]);
+        for Attribute { column, kind, .. } in blended {
             let first = nodes.columns.word(column, places.start);
             if nodes.columns.constant(column).is_some()
                 || places.clone().all(|node| nodes.columns.word(column, node) == first)

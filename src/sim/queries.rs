@@ -43,6 +43,7 @@ impl Oracle for Answers<'_> {
                 #[inline(always)]
                 || about_neighbors(asking, neighborhood),
             ),
+            (Query::Sample(_), _) => unreachable!("only a shader samples"),
             (_, None) => unreachable!("only an emitter with a neighbourhood asks about that"),
         }
     }

@@ -168,12 +168,18 @@ fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnosti
     if has_changed && !step.loaded.effect.emitters[recording.emitter].functions.is_empty() {
         call_keys(step, recording)?;
     }
+    if step.loaded.effect.emitters[recording.emitter].is_shaded {
+        record_pixels(step, recording)?;
+    }
     let emitter = &step.loaded.effect.emitters[recording.emitter];
     let shared = &mut step.loaded.emitters[recording.emitter];
     let instance = &step.instances[recording.instance];
     let state = &mut shared.states[instance.span];
     state.layer = shared.keys.keys.one(Key::Layer) as i32;
     state.intensity = shared.keys.keys.intensity();
+    if shared.keys.have_run_lua {
+        state.region.clone_from(&shared.keys.region);
+    }
     if let Some(beam) = emitter.beam {
         return record_beam(step, recording, beam);
     }
@@ -234,6 +240,14 @@ fn tidy(shared: &mut EmitterShared, instance: &Instance, world: &World) {
 #[inline(never)]
 fn call_keys(step: &mut Step, recording: Recording) -> Result<(), Diagnostic> {
     with_caller(step, recording, |shared, caller| shared.keys.call(caller).inspect_err(|_| shared.selection.forget()))
+}
+
+#[inline(never)]
+fn record_pixels(step: &mut Step, recording: Recording) -> Result<(), Diagnostic> {
+    let span = step.instances[recording.instance].span;
+    with_caller(step, recording, |shared, caller| {
+        shared.pixels.bind(&mut caller.site(&shared.keys.keys), shared.states[span].pixels.get_or_insert_default())
+    })
 }
 
 #[inline(always)]

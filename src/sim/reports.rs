@@ -17,7 +17,7 @@ use crate::{
     Diagnostic,
     backend::Report,
     compile::{Refusal, Request, Rule},
-    effect::{ChildPlay, Effect, Meaning, Origin, Pass},
+    effect::{ChildPlay, Effect, Meaning, Origin, Pass, Path},
     ir::{Clock, column::*},
     script::Batch,
     store::SpanId,
@@ -103,6 +103,7 @@ impl Step<'_> {
             }
             _ => {
                 let first_emit = instance.script.outbox.emits.len();
+                instance.script.outbox.particle = report.place as u32;
                 instance.script.outbox.take(
                     request,
                     report.operands,
@@ -113,7 +114,32 @@ impl Step<'_> {
                 if which.pass == Pass::OnDeath && matches!(request, Request::Emit { .. }) && report.operands[0] >= 1.0 {
                     self.work.dead_parents.push(Parent { span, place: report.place });
                 }
+                self.trace_paths(which, number, first_emit, |_, place| place);
                 self.note_requests(which.emitter, number, first_emit);
+            }
+        }
+    }
+
+    /// Fills in the paths of an instance's new `emit` calls. `place` finds their particles, given those that are trapped.
+    #[inline]
+    fn trace_paths(
+        &mut self,
+        which: EmitterPass,
+        number: usize,
+        first_emit: usize,
+        place: impl Fn(&[usize], usize) -> usize,
+    ) {
+        let instance = &mut self.instances[number];
+        let clock = Clock { now: now(which.pass, instance.steps), step: instance.step() };
+        for emit in &mut instance.script.outbox.emits[first_emit..] {
+            let (Some(path), Origin::Particle { position, .. }) = (&mut emit.path, emit.origin) else { continue };
+            let columns = &self.loaded.emitters[which.emitter].parts_for(which.pass).store.columns;
+            let place = place(&self.work.trapped, path.particle as usize);
+            let start = |axis: usize| columns.get(X + axis, place) - columns.get(MOVED_X + axis, place);
+            if !matches!(which.pass, Pass::Spawn | Pass::Point) {
+                path.travel = [0, 1].map(|axis| position[axis] - start(axis));
+                path.seconds =
+                    clock.age(columns.word(BORN, place), columns.get(AGE, place)).max(0.0).min(clock.step as f32);
             }
         }
     }
@@ -144,6 +170,7 @@ impl Step<'_> {
         if self.instances[number].heeds(which.emitter) && self.loaded.overrun.is_none() {
             let first_emit = self.instances[number].script.outbox.emits.len();
             let result = self.run_in_vm(which, number);
+            self.trace_paths(which, number, first_emit, |trapped, row| trapped[row]);
             self.note_requests(which.emitter, number, first_emit);
             match result {
                 Ok(()) => self.note_fallback(which, waiting.reason.take()),
@@ -238,22 +265,30 @@ fn remove_broken(shared: &mut EmitterShared, pass: Pass, span: SpanId, place: us
 fn place_requests(effect: &Effect, emitter: usize, state: &EmitterState, instance: &mut Instance, first_emit: usize) {
     let is_local = effect.emitters[emitter].local;
     let pose = instance.track.to;
-    let place = |origin: &mut Origin, to_local: bool| {
+    let place = |origin: &mut Origin, path: Option<&mut Path>, to_local: bool| {
         let Origin::Particle { position, u, strand } = origin else { return };
-        if let Some(beam) = state.beam.as_ref().filter(|beam| !beam.is_strung) {
-            *position = beam.strands[*strand as usize].place(*u, Vec2::from(*position)).into();
+        let convert = |mut point: Vec2| {
+            if let Some(beam) = state.beam.as_ref().filter(|beam| !beam.is_strung) {
+                point = beam.strands[*strand as usize].place(*u, point);
+            }
+            match (is_local, to_local) {
+                (true, false) => pose.to_world(point.as_dvec2()).as_vec2(),
+                (false, true) => pose.to_local(point.as_dvec2()).as_vec2(),
+                _ => point,
+            }
+        };
+        let end = convert((*position).into());
+        if let Some(path) = path {
+            path.travel = (end - convert(Vec2::from(*position) - Vec2::from(path.travel))).into();
         }
-        if to_local != is_local {
-            let place = Vec2::from(*position).as_dvec2();
-            *position = (if is_local { pose.to_world(place) } else { pose.to_local(place) }).as_vec2().into();
-        }
+        *position = end.into();
     };
     let outbox = &mut instance.script.outbox;
     for emit in outbox.emits.iter_mut().skip(first_emit) {
-        place(&mut emit.origin, effect.emitters[emit.emitter].local);
+        place(&mut emit.origin, emit.path.as_mut(), effect.emitters[emit.emitter].local);
     }
     for play in outbox.plays.iter_mut().rev().take_while(|play| !play.is_placed) {
-        place(&mut play.origin, false);
+        place(&mut play.origin, None, false);
         play.is_placed = true;
     }
 }

@@ -21,6 +21,11 @@ impl Schedule {
         if self.loops { f64::INFINITY } else { self.delay + self.duration }
     }
 
+    /// How far through its duration it is at a time, from 0 to 1.
+    pub(super) fn phase(&self, time: f64) -> f32 {
+        ((time - self.delay) / self.duration).rem_euclid(1.0) as f32
+    }
+
     /// The part of a step in which it emits, in seconds from the step's start.
     #[inline]
     pub(super) fn window(&self, start: f64, step: f64, until: f64) -> Option<Range<f64>> {

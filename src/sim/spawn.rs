@@ -1,14 +1,14 @@
 //! The second phase of a step: the newborns of all an emitter's instances get their keys, and `spawn` runs on them.
 
 use super::{
-    births::mask,
+    births::region,
     emitter::EmitterShared,
     spawn_buffer::{ALL, Newborn, SpawnBuffer},
     step::Step,
 };
 use crate::{
     compile::Rule,
-    effect::{EmitValue, Emitter, Key, Pass},
+    effect::{EmitValue, Emitter, Key, Pass, Region},
     ir::{Column, Phase, column::*},
     random,
     store::{Columns, Run, SpanId},
@@ -24,12 +24,14 @@ pub fn spawn(step: &mut Step, index: usize) {
         let emitter = &step.loaded.effect.emitters[index];
         let shared = &mut step.loaded.emitters[index];
         fill_buffer(&mut shared.spawn, emitter);
-        pick_from_masks(shared, emitter);
+        pick_from_regions(shared, emitter);
         // Some of an `emit` call's values are what the keys start from. The rest replace what the keys give.
-        let is_early = |column| matches!(column, X | Y | DIRECTION | SPEED);
+        let is_early = |column| matches!(column, X | Y | SPREAD..=SPEED);
         apply_overrides(&mut shared.spawn, is_early);
         step.run_pass(index, Pass::Keys);
-        apply_overrides(&mut step.loaded.emitters[index].spawn, |column| !is_early(column));
+        let shared = &mut step.loaded.emitters[index];
+        tint_from_masks(shared, &step.loaded.effect.emitters[index]);
+        apply_overrides(&mut shared.spawn, |column| !is_early(column));
     });
     if step.loaded.effect.emitters[index].beam.is_none() {
         step.run_pass(index, Pass::Spawn);
@@ -66,7 +68,7 @@ fn fill_buffer(buffer: &mut SpawnBuffer, emitter: &Emitter) {
         write(columns, STRAND, newborns, |newborn| newborn.strand.to_bits());
         write(columns, U, newborns, |newborn| newborn.u.to_bits());
     }
-    (MASK_X..=SPEED).for_each(|column| columns.fill(column, 0..newborns.len(), f32::NAN.to_bits()));
+    (PICKED_X..=SPEED).for_each(|column| columns.fill(column, 0..newborns.len(), f32::NAN.to_bits()));
 }
 
 /// The draws that place a newborn.
@@ -74,19 +76,55 @@ fn placement_stream(step_key: u64, newborn: &Newborn) -> u32 {
     random::stream(Phase::Placement.key(step_key), newborn.id)
 }
 
-fn pick_from_masks(shared: &mut EmitterShared, emitter: &Emitter) {
+/// Calls `visit` for each newborn that has a region, with its place and the random bits that choose its point.
+#[inline]
+fn for_each_pick(
+    shared: &mut EmitterShared,
+    emitter: &Emitter,
+    is_wanted: impl Fn(&Region) -> bool,
+    visit: impl Fn(&Region, &mut Columns, usize, u32),
+) {
     let SpawnBuffer { store, newborns, parents, .. } = &mut shared.spawn;
     let mut first = 0;
     for parent in parents.iter() {
         let places = first..first + parent.count;
         first = places.end;
-        let Some(mask) = mask(emitter, &shared.states[parent.span]) else { continue };
+        let Some(region) = region(emitter, &shared.states[parent.span]).filter(|it| is_wanted(it)) else { continue };
         for place in places {
-            let [x, y] = mask.pick(random::mix(placement_stream(parent.key, &newborns[place])));
-            store.columns.set(MASK_X, place, x);
-            store.columns.set(MASK_Y, place, y);
+            visit(region, &mut store.columns, place, random::mix(placement_stream(parent.key, &newborns[place])));
         }
     }
+}
+
+fn pick_from_regions(shared: &mut EmitterShared, emitter: &Emitter) {
+    let pick = |region: &Region, columns: &mut Columns, place: usize, bits: u32| {
+        let [x, y] = match region {
+            Region::Mask(mask) => mask.pick(bits),
+            Region::Polygon(polygon) => {
+                let point = polygon.pick(bits);
+                if emitter.outward {
+                    columns.set(DIRECTION, place, (point - polygon.centre).to_angle() as f32);
+                }
+                point.as_vec2().into()
+            }
+        };
+        columns.set(PICKED_X, place, x);
+        columns.set(PICKED_Y, place, y);
+    };
+    for_each_pick(shared, emitter, |_| true, pick);
+}
+
+/// A host's mask gives its colours if it asks to, or if the one that it replaces does.
+fn tint_from_masks(shared: &mut EmitterShared, emitter: &Emitter) {
+    let gives_colors = |region: &Region| matches!(region, Region::Mask(mask) if mask.gives_colors());
+    let own_does = emitter.region.as_ref().is_some_and(gives_colors);
+    let tint = |region: &Region, columns: &mut Columns, place: usize, bits: u32| {
+        let Region::Mask(mask) = region else { return };
+        for (column, part) in (R..=ALPHA).zip(mask.color(bits)) {
+            columns.set(column, place, columns.get(column, place) * part);
+        }
+    };
+    for_each_pick(shared, emitter, |region| own_does || gives_colors(region), tint);
 }
 
 fn apply_overrides(buffer: &mut SpawnBuffer, is_wanted: impl Fn(Column) -> bool) {

@@ -74,8 +74,11 @@ pub fn usual_words(emitter: &Emitter, names: &Names) -> impl Iterator<Item = u32
             numbers[column] = emitter.keys[key][if key == Key::Color { part } else { 0 }] as f32;
         }
     }
+    for (column, key) in [(SCALE_X, Key::ScaleX), (SCALE_Y, Key::ScaleY)] {
+        numbers[column] = (emitter.keys.one(Key::Scale) * emitter.keys.one(key)) as f32;
+    }
     numbers[FACING] = 1.0;
-    numbers[MASK_X..=SPEED].fill(f32::NAN);
+    numbers[PICKED_X..=SPEED].fill(f32::NAN);
     numbers[FIRST_ATTR..].iter_mut().zip(&names.attrs).for_each(|(number, attr)| *number = attr.default);
     numbers.into_iter().map(f32::to_bits)
 }

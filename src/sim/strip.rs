@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use glam::Vec2;
 
-use crate::{Frame, Vertex, frame::Material, level::Rect, store::LANES};
+use crate::{Frame, ShaderInput, Vertex, frame::Material, level::Rect, store::LANES};
 
 /// Larger coordinates are not drawn, so that sums of them stay finite.
 const LARGEST: f32 = 1e15;
+/// Knots closer than this, in pixels, are one.
+const GRAIN: f32 = 0.01;
 
 /// Numbers that can be read and written a whole group at a time, from any of the first `len`.
 #[derive(Default)]
@@ -66,6 +68,8 @@ pub struct Knots {
     pub width: Padded<f32>,
     /// As four bytes.
     pub color: Padded<u32>,
+    /// Only if their style has them.
+    pub extras: Vec<KnotExtra>,
     /// For the strip being drawn: the direction in which it comes to each knot, and goes on from the last.
     along_x: Padded<f32>,
     along_y: Padded<f32>,
@@ -76,6 +80,13 @@ pub struct Knots {
     reach_y: Padded<f32>,
 }
 
+#[derive(Clone, Copy)]
+pub struct KnotExtra {
+    pub input: ShaderInput,
+    /// In place of the style's.
+    pub intensity: f32,
+}
+
 /// How strips are drawn.
 #[derive(Clone, Copy)]
 pub struct Style<'a> {
@@ -83,8 +94,8 @@ pub struct Style<'a> {
     /// Which of the image's regions to show.
     pub region: usize,
     pub intensity: f32,
-    /// Knots closer than this are one.
-    pub grain: f32,
+    pub has_extras: bool,
+    pub pixels_per_unit: f32,
     /// −1 in a y-up frame, else 1.
     pub flip: f32,
     /// A strip that is wholly outside this is left out.
@@ -102,7 +113,7 @@ impl Knots {
     /// Makes room for `count` knots.
     #[inline(always)]
     pub fn reserve(&mut self, count: usize) {
-        let Self { x, y, width, color, along_x, along_y, distance, reach_x, reach_y } = self;
+        let Self { x, y, width, color, along_x, along_y, distance, reach_x, reach_y, .. } = self;
         if x.len() < count + 2 * LANES {
             color.reserve(count);
             [x, y, width, along_x, along_y, distance, reach_x, reach_y]
@@ -112,8 +123,11 @@ impl Knots {
     }
 
     #[inline(always)]
-    fn put_head_first(&mut self, knots: Range<usize>, head: Head) {
+    fn put_head_first(&mut self, knots: Range<usize>, head: Head, has_extras: bool) {
         if head == Head::Last {
+            if has_extras {
+                self.extras[knots.clone()].reverse();
+            }
             self.x[knots.clone()].reverse();
             self.y[knots.clone()].reverse();
             self.width[knots.clone()].reverse();
@@ -124,22 +138,26 @@ impl Knots {
     /// Draws a strip through some of the knots.
     #[inline(always)]
     pub fn draw(&mut self, mut knots: Range<usize>, head: Head, style: Style, frame: &mut Frame) {
+        let grain = GRAIN / style.pixels_per_unit;
         while knots.len() > 1 {
             let mut strip = knots.clone();
             knots.start = knots.end;
-            self.put_head_first(strip.clone(), head);
-            if !self.measure(strip.clone(), style.grain) {
+            self.put_head_first(strip.clone(), head, style.has_extras);
+            if !self.measure(strip.clone(), grain) {
                 // Of knots in one place, the first to be given is kept.
-                self.put_head_first(strip.clone(), head);
-                (strip, knots.start) = self.first_sound_strip(strip, style.grain);
-                self.put_head_first(strip.clone(), head);
-                self.measure(strip.clone(), style.grain);
+                self.put_head_first(strip.clone(), head, style.has_extras);
+                (strip, knots.start) = self.first_sound_strip(strip, grain, style.has_extras);
+                self.put_head_first(strip.clone(), head, style.has_extras);
+                self.measure(strip.clone(), grain);
             }
             if strip.len() > 1
                 && self.width[strip.clone()].iter().any(|&width| width != 0.0)
                 && style.view.is_none_or(|view| self.extent(strip.clone()).overlaps(view))
             {
-                self.write(strip, style, frame);
+                let pairs = self.write(strip.clone(), style, frame);
+                if style.has_extras {
+                    self.write_extras(strip, pairs, style, frame);
+                }
             }
         }
     }
@@ -179,7 +197,7 @@ impl Knots {
     /// Drops each knot that is too close to the one kept before it, up to the first that is too large. Gives where
     /// those kept now are, and where the rest start.
     #[inline(never)]
-    fn first_sound_strip(&mut self, knots: Range<usize>, grain: f32) -> (Range<usize>, usize) {
+    fn first_sound_strip(&mut self, knots: Range<usize>, grain: f32, has_extras: bool) -> (Range<usize>, usize) {
         let mut kept = knots.start..knots.start;
         for at in knots.clone() {
             let position = self.position(at);
@@ -189,6 +207,9 @@ impl Knots {
             if kept.is_empty() || self.position(kept.end - 1).distance_squared(position) > grain * grain {
                 [self.x[kept.end], self.y[kept.end], self.width[kept.end]] = [position.x, position.y, self.width[at]];
                 self.color[kept.end] = self.color[at];
+                if has_extras {
+                    self.extras[kept.end] = self.extras[at];
+                }
                 kept.end += 1;
             }
         }
@@ -222,8 +243,35 @@ impl Knots {
         sharp.iter().sum::<u32>() as usize
     }
 
+    /// Whether the strip being drawn turns on the spot at one of its knots, with three pairs of vertices.
     #[inline(always)]
-    fn write(&mut self, knots: Range<usize>, style: Style, frame: &mut Frame) {
+    fn is_sharp(&self, at: usize) -> bool {
+        self.along_x[at] * self.along_x[at + 1] + self.along_y[at] * self.along_y[at + 1] <= 0.0
+    }
+
+    /// Follows [`Self::write`], which made so many `pairs`.
+    #[inline(never)]
+    fn write_extras(&self, knots: Range<usize>, pairs: usize, style: Style, frame: &mut Frame) {
+        let extras = &self.extras[knots];
+        let length = self.distance[extras.len() - 1];
+        let (vertices, inputs) = frame.last_vertices(2 * pairs, style.material.shading.is_some());
+        let of_vertices =
+            (0..extras.len()).flat_map(|at| std::iter::repeat_n(at, if self.is_sharp(at) { 6 } else { 2 }));
+        vertices.iter_mut().zip(of_vertices.clone()).for_each(|(vertex, at)| vertex.intensity = extras[at].intensity);
+        for (number, (input, at)) in inputs.iter_mut().zip(of_vertices).enumerate() {
+            *input = ShaderInput {
+                frame: extras[0].input.frame,
+                u: self.distance[at] / length,
+                v: (number % 2) as f32,
+                distance: self.distance[at] * style.pixels_per_unit,
+                ..extras[at].input
+            };
+        }
+    }
+
+    /// Gives how many pairs of vertices it has added.
+    #[inline(always)]
+    fn write(&mut self, knots: Range<usize>, style: Style, frame: &mut Frame) -> usize {
         let count = knots.len();
         let sharp = self.mitre(knots.clone(), style.flip);
         let mut length = 0.0;
@@ -234,7 +282,7 @@ impl Knots {
         }
         let [left, top, right, bottom] = style.material.image.regions()[style.region];
         let u_per_unit = (right - left) / length;
-        let Some(pairs) = frame.add_strip(count + 2 * sharp, style.material) else { return };
+        let Some(pairs) = frame.add_strip(count + 2 * sharp, style.material) else { return 0 };
 
         let [x, y] = [&self.x[knots.clone()], &self.y[knots.clone()]];
         let [reach_x, reach_y, distance] = [&self.reach_x[..count], &self.reach_y[..count], &self.distance[..count]];
@@ -253,13 +301,13 @@ impl Knots {
             for (at, out) in pairs[..count].iter_mut().enumerate() {
                 *out = pair(at, Vec2::new(reach_x[at], reach_y[at]));
             }
-            return;
+            return count;
         }
         let mut out = pairs.iter_mut();
         let mut add = |at: usize, reach: Vec2| out.next().into_iter().for_each(|out| *out = pair(at, reach));
         for at in 0..count {
             let [arriving, leaving] = [at, at + 1].map(|end| Vec2::new(self.along_x[end], self.along_y[end]));
-            if arriving.dot(leaving) > 0.0 {
+            if !self.is_sharp(at) {
                 add(at, Vec2::new(reach_x[at], reach_y[at]));
                 continue;
             }
@@ -269,5 +317,6 @@ impl Knots {
                 add(at, direction.perp() * half_width);
             }
         }
+        count + 2 * sharp
     }
 }

@@ -6,11 +6,12 @@ use glam::Vec2;
 
 use super::{
     instance::Instance,
-    strip::{Head, Knots, Style, lanes},
+    shaded::input_of,
+    strip::{Head, KnotExtra, Knots, Style, lanes},
     world::World,
 };
 use crate::{
-    Frame,
+    Frame, ShaderInput,
     backend::Record,
     effect::{
         Trail,
@@ -57,6 +58,9 @@ struct Path {
     /// How its particle was last drawn.
     width: f32,
     color: [f32; 4],
+    /// What its curve multiplied the intensity by.
+    brightening: f32,
+    input: ShaderInput,
 }
 
 /// The seconds that a point of an instance's trails stands for. There is a point for each step, so in the slowest of
@@ -176,6 +180,18 @@ impl Trails {
             path.idle = 0;
             path.width = read(detail::SIZE).abs();
             path.color = std::array::from_fn(|channel| read(detail::COLOR + channel));
+            path.brightening = read(detail::INTENSITY);
+        }
+    }
+
+    /// Keeps what a shader reads of a group of particles, once all have been followed.
+    pub fn take_inputs(&mut self, record: Record, columns: &Columns) {
+        for lane in set_bits(record.mask) {
+            let id = columns.word(ID, record.group * LANES + lane);
+            let place = self.paths.partition_point(|path| (id.wrapping_sub(path.id) as i32) > 0);
+            if let Some(path) = self.paths.get_mut(place).filter(|path| path.id == id) {
+                path.input = input_of(&record, lane, ShaderInput::default());
+            }
         }
     }
 
@@ -215,7 +231,8 @@ impl Trails {
                 let to = after_jump.min(last);
                 if from < to {
                     let count = path.lay(Stretch { from, to, newest, oldest: last + newest }, look, knots);
-                    knots.draw(0..count, Head::First, look.style, frame);
+                    let style = Style { intensity: look.style.intensity * path.brightening, ..look.style };
+                    knots.draw(0..count, Head::First, style, frame);
                 }
                 from = from.max(after_jump + 1.0);
             }
@@ -230,6 +247,8 @@ pub struct TrailLook<'a> {
     pub steps: f32,
     pub moment: Moment,
     pub style: Style<'a>,
+    /// What the inputs of all their vertices share.
+    pub common: ShaderInput,
 }
 
 /// An unbroken part of a path, by the numbers of its points.
@@ -264,16 +283,35 @@ impl Path {
         let [[xx, xy], [yx, yy], [shift_x, shift_y]] = placement.matrix;
         let [r, g, b] = [0, 1, 2].map(|channel| (self.color[channel] * 255.0 + 0.5) as u8);
         let rgb = u32::from_le_bytes([r, g, b, 0]);
+        knots.extras.clear();
         for at in (0..count).step_by(LANES) {
             let [x, y] = [knots.x.group(at), knots.y.group(at)];
             knots.x.set_group(at, lanes(|i| x[i] * xx + y[i] * yx + shift_x));
             knots.y.set_group(at, lanes(|i| x[i] * xy + y[i] * yy + shift_y));
             let along = lanes(|i| ((first + at as f32 + i as f32).max(from).min(to) + newest) / oldest);
-            let [width, alpha] = [look.trail.width.at(&along), look.trail.alpha.at(&along)];
+            let [width, mut alpha] = [look.trail.width.at(&along), look.trail.alpha.at(&along)];
+            let mut rgb = [rgb; LANES];
+            if let Some(gradient) = &look.trail.color {
+                let tints = gradient.each_ref().map(|channel| channel.at(&along));
+                let tinted =
+                    |channel: usize, i: usize| (byte(self.color[channel] * tints[channel][i]) & 0xff) << (8 * channel);
+                rgb = lanes(|i| tinted(0, i) | tinted(1, i) | tinted(2, i));
+                alpha = lanes(|i| alpha[i] * tints[3][i]);
+            }
+            if look.style.has_extras {
+                knots.extras.extend(alpha.map(|alpha| self.extra(alpha, look)));
+            }
             knots.width.set_group(at, lanes(|i| self.width * placement.zoom * width[i]));
-            knots.color.set_group(at, lanes(|i| rgb | byte(self.color[3] * fade * alpha[i]) << 24));
+            knots.color.set_group(at, lanes(|i| rgb[i] | byte(self.color[3] * fade * alpha[i]) << 24));
         }
         count
+    }
+
+    /// `alpha` is what the trail's keys multiply the particle's by, at a knot.
+    fn extra(&self, alpha: f32, look: &TrailLook) -> KnotExtra {
+        let ShaderInput { numbers, additive, .. } = self.input;
+        let input = ShaderInput { numbers, additive, alpha: (self.color[3] * alpha).clamp(0.0, 1.0), ..look.common };
+        KnotExtra { input, intensity: look.style.intensity * self.brightening }
     }
 }
 

@@ -23,6 +23,8 @@ pub enum Tier {
     Lua,
     /// Compiled to vector code.
     Simd,
+    /// Compiled to a shader, as every pixel rule is. In [`Config::tier`](crate::Config::tier), it means `Simd`.
+    Shader,
 }
 
 /// What is fixed for a runtime's life. It is all that loading an effect needs.

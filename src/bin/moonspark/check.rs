@@ -64,7 +64,11 @@ fn examine(catalog: &Catalog, name: &str, shared: &CommonArgs) -> Result<Report>
 }
 
 pub fn tier_name(tier: Tier) -> &'static str {
-    if tier == Tier::Simd { "simd" } else { "lua" }
+    match tier {
+        Tier::Lua => "lua",
+        Tier::Shader => "shader",
+        _ => "simd",
+    }
 }
 
 impl Report {
@@ -102,8 +106,9 @@ impl Report {
             path.replace(char::is_control, "?"),
             if self.error.is_some() { "failed" } else { "ok" }
         )?;
+        let width = self.rules().map(|rule| tier_name(rule.1.tier).len()).fold(4, usize::max);
         for (emitter, rule) in self.rules() {
-            writeln!(out, "  {:<4}  {emitter}.{}", tier_name(rule.tier), rule.name)?;
+            writeln!(out, "  {:<width$}  {emitter}.{}", tier_name(rule.tier), rule.name)?;
         }
         self.warnings.iter().for_each(|warning| logger::say(format_args!("warning: {warning:#}")));
         self.error.iter().for_each(|error| logger::say(format_args!("{error:#}")));

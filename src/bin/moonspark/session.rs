@@ -26,7 +26,9 @@ impl CommonArgs {
         config.tier = self.tier.map(|tier| if matches!(tier, args::Tier::Lua) { Tier::Lua } else { Tier::Simd });
         config.limits.step_time = self.budget.map_or(config.limits.step_time, Duration::from_secs_f64);
         config.limits.load_time = config.limits.load_time.max(config.limits.step_time);
-        Runtime::new(config)
+        let mut runtime = Runtime::new(config);
+        runtime.set_scene_available(true);
+        runtime
     }
 
     /// The values of `--set` for an effect. Unless `strict`, those for params that it lacks are left out.

@@ -49,7 +49,8 @@ function primitives.emit(source, name, count, values)
   if source and source == now.e then
     emit(name, count, values)
   elseif source and source == now.p then
-    emit(name, count, values, source.x, source.y, read(now.rows, now.row + U), read(now.rows, now.row + STRAND))
+    local rows, row = now.rows, now.row
+    emit(name, count, values, source.x, source.y, read(rows, row + U), read(rows, row + STRAND), row)
   else
     wrong_self("e", "emit")
   end

@@ -126,11 +126,22 @@ end
 
 -- Curves and gradients
 
--- The times and values of evenly spaced or placed keys.
-local function keys(usage, placed, ...)
+local EASES = {
+  linear = function(t) return t end,
+  smooth = function(t) return t * t * (3 - 2 * t) end,
+  ["in"] = function(t) return t * t end,
+  out = function(t) return t * (2 - t) end,
+}
+
+-- The times and values of keys, and their ease. They are the arguments, or else the items of one table, which has an
+-- `ease` if they are not placed.
+local function keys(usage, is_table, ...)
   local list, times, values = { ... }, {}, {}
-  if placed then list = list[1] end
+  if is_table then list = list[1] end
+  local ease = is_table and list.ease or nil
+  expect(ease == nil or ease == "step" or EASES[ease], '\'ease\' must be "linear", "smooth", "in", "out" or "step"')
   expect(#list > 0, usage)
+  local placed = is_table and (ease == nil or type(list[1]) == "table" and #list[1] == 2)
   for i, key in ipairs(list) do
     if placed then
       expect(type(key) == "table" and type(key[1]) == "number" and #key == 2, usage)
@@ -141,55 +152,61 @@ local function keys(usage, placed, ...)
       times[i], values[i] = (i - 1) / max(#list - 1, 1), key
     end
   end
-  return times, values
+  return times, values, ease
 end
 
-local function sample(times, values, t)
+local function sample(times, values, t, ease)
   local sum = values[1]
   for i = 2, #times do
-    local along = (t - times[i - 1]) * (1 / (times[i] - times[i - 1]))
-    sum = sum + (values[i] - values[i - 1]) * min(max(0, along), 1)
+    local share = min(max(0, (t - times[i - 1]) * (1 / (times[i] - times[i - 1]))), 1)
+    if ease == "step" then
+      share = t >= times[i] and 1 or 0
+    elseif ease then
+      share = EASES[ease](share)
+    end
+    sum = sum + (values[i] - values[i - 1]) * share
   end
   return sum
 end
 
 local Curve = {
   __call = function(curve, t)
-    return sample(curve.times, curve.values, t)
+    return sample(curve.times, curve.values, t, curve.ease)
   end,
 }
 
 local Gradient = {
   __call = function(gradient, t)
-    local times = gradient.times
-    return sample(times, gradient.r, t), sample(times, gradient.g, t), sample(times, gradient.b, t),
-      sample(times, gradient.a, t)
+    local times, ease = gradient.times, gradient.ease
+    return sample(times, gradient.r, t, ease), sample(times, gradient.g, t, ease), sample(times, gradient.b, t, ease),
+      sample(times, gradient.a, t, ease)
   end,
 }
 
 function fx.curve(first, ...)
   local usage = "fx.curve takes numbers, as in fx.curve(0, 1, 0), or placed keys, as in fx.curve { { 0, 1 }, { 0.5, 0 } }"
-  local times, values = keys(usage, type(first) == "table", first, ...)
+  local times, values, ease = keys(usage, type(first) == "table", first, ...)
   for _, value in ipairs(values) do
     expect(type(value) == "number", usage)
   end
-  return setmetatable({ kind = "curve", times = times, values = values }, Curve)
+  return setmetatable({ kind = "curve", times = times, values = values, ease = ease }, Curve)
 end
 
 function fx.gradient(first, ...)
   local usage = 'fx.gradient takes colors, as in fx.gradient("#fff", "#f80"), or placed keys, as in fx.gradient { { 0, "#fff" } }'
-  expect(type(first) ~= "table" or type(first[1]) ~= "string", usage)
-  local times, colors = keys(usage, type(first) == "table" and type(first[1]) == "table", first, ...)
+  local is_table = type(first) == "table" and (type(first[1]) == "table" or first.ease ~= nil)
+  expect(is_table or type(first) ~= "table" or type(first[1]) ~= "string", usage)
+  local times, colors, ease = keys(usage, is_table, first, ...)
   local r, g, b, a = {}, {}, {}, {}
   for i, color in ipairs(colors) do
     r[i], g[i], b[i], a[i] = rgba(color)
   end
-  return setmetatable({ kind = "gradient", times = times, r = r, g = g, b = b, a = a }, Gradient)
+  return setmetatable({ kind = "gradient", times = times, r = r, g = g, b = b, a = a, ease = ease }, Gradient)
 end
 
 -- Values for keys. They are checked where they are used, so that the error can name the key.
 
-for _, kind in ipairs { "range", "circle", "ring", "box", "line", "mask", "field" } do
+for _, kind in ipairs { "range", "circle", "ring", "box", "line", "ellipse", "polygon", "mask", "field" } do
   fx[kind] = function(...)
     return { kind = kind, ... }
   end

@@ -4,13 +4,13 @@ use std::f64::consts::TAU;
 
 use mlua::Value;
 
-use super::{Keyed, Read, look, values};
+use super::{Keyed, Read, look, shape, values};
 use crate::{
     Blend, Filter,
     compile::{Attr, AttributeKind, Names, Rule, Schema},
     curve::Curve,
     effect::{
-        Beam, Collision, Emitter, Key, Keys, Look, Schedule, Shape,
+        Beam, Collision, Emitter, Key, Keys, Look, Order, Part, Schedule,
         keys::{self, Bound, Form, Owner, Spec},
     },
     ir::column,
@@ -22,6 +22,13 @@ use crate::{
 /// The shortest `duration` that may loop, in seconds.
 const SHORTEST_LOOP: f64 = 0.001;
 const MOST_BURSTS: usize = 1024;
+const BLENDS: [(&str, Blend); 5] = [
+    ("alpha", Blend::Alpha),
+    ("add", Blend::Add),
+    ("multiply", Blend::Multiply),
+    ("screen", Blend::Screen),
+    ("light", Blend::Light),
+];
 
 /// It is for the scope that is about to be added to `schema`.
 pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(Names, Emitter)> {
@@ -31,7 +38,8 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
     let monochrome = keys.flag(vm, "monochrome")?;
     let texture = look::texture(vm, keys, ribbon, monochrome)?;
     let one = Curve::constant(1.0);
-    let blends = [("alpha", Blend::Alpha), ("add", Blend::Add), ("multiply", Blend::Multiply)];
+    let maps = look::maps(vm, keys)?;
+    let folder = vm.state.lock().library.folder.clone();
     let mut emitter = Emitter {
         name_key: random::name_key(&name),
         keys: Keys::default(),
@@ -41,23 +49,31 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
         max_particles: keys.number(vm, "max_particles", Bound::Count)?.unwrap_or(10_000.0) as usize,
         recycles: keys.choice(vm, "overflow", &[("recycle", true), ("drop", false)])?.unwrap_or(true),
         local: keys.choice(vm, "space", &[("world", false), ("local", true)])?.unwrap_or(is_beam),
-        shape: keys.with(vm, "shape", |value| shape(vm, value))?.unwrap_or(Shape::Point),
+        region: None,
+        folder,
+        drag: None,
         outward: keys.with(vm, "direction", is_outward)?.unwrap_or_default(),
         has_spread: !keys.get("spread").is_nil(),
         look: Look {
             pivot: keys.with(vm, "pivot", values::pair)?.unwrap_or([0.5; 2]).map(|part| part as f32),
             size: one.clone(),
             scale: one.clone(),
+            stretch: [one.clone(), one.clone()],
             alpha: one.clone(),
+            additive: one.clone(),
+            intensity: None,
             gradient: [(); 4].map(|()| one.clone()),
             frame: Curve::constant(0.0),
             frames: [0, 1].map(|axis| texture.frames.iter().map(|frame| frame[axis]).collect()),
             aligned: keys.choice(vm, "align", &[("velocity", true), ("none", false)])?.unwrap_or_default(),
+            blends_frames: keys.flag(vm, "frame_blend")? && texture.frames.len() > 1,
+            order: keys.choice(vm, "order", &Order::CHOICES)?.unwrap_or_default(),
+            snap: keys.number(vm, "snap", Bound::NotNegative)?.filter(|&grid| grid > 0.0),
         },
         image: texture.image,
         sheet: texture.sheet,
         natural_size: keys.get("size").is_nil().then(|| texture.width.unwrap_or(Key::Size.spec().default as f32)),
-        blend: keys.choice(vm, "blend", &blends)?.unwrap_or_default(),
+        blend: keys.choice(vm, "blend", &BLENDS)?.unwrap_or_default(),
         filter: keys
             .choice(vm, "filter", &[("linear", Filter::Linear), ("nearest", Filter::Nearest)])?
             .unwrap_or_default(),
@@ -67,6 +83,10 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
         collision: None,
         neighbors: neighbors(vm, keys)?,
         is_essential: keys.flag(vm, "essential")?,
+        pixels: look::pixel_rules(vm, keys)?,
+        map_names: maps.names,
+        maps: maps.images.into(),
+        is_shaded: false,
     };
     texture.width.into_iter().for_each(|width| emitter.keys[Key::Size].fill(width.into()));
     if is_beam {
@@ -84,6 +104,10 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
         emitter.rules[rule as usize] = keys.function(vm, rule.name())?;
     }
     emitter.collision = collision(vm, keys, &mut emitter)?;
+    if emitter.schedule.rate.is_some() && emitter.schedule.duration.is_infinite() {
+        return Err(keys.error(vm, "rate", "is a curve, so the emitter needs a duration for it to run over"));
+    }
+    emitter.is_shaded = Part::ALL.into_iter().any(|part| emitter.shades(part));
     let attrs = attrs(vm, keys, is_beam, schema)?;
     let has_neighbors = emitter.neighbors.is_some();
     Ok((Names { name, attrs, is_beam, has_neighbors, scope: schema.scopes.len() }, emitter))
@@ -132,7 +156,6 @@ fn is_outward(value: &Value) -> Result<bool, String> {
 
 fn numeric(vm: &mut Vm, keys: &Keyed, &Spec { key, name, form, bound, .. }: &Spec, emitter: &mut Emitter) -> Read<()> {
     let value = keys.get(name);
-    let look = &mut emitter.look;
     let read = match (&value, data::kind(&value).as_deref(), key) {
         // These forms are read with the schedule, the beam and the direction.
         (Value::Nil, ..) | (Value::Table(_), None, Key::Burst) | (Value::Function(_), _, Key::From | Key::To) => {
@@ -143,25 +166,38 @@ fn numeric(vm: &mut Vm, keys: &Keyed, &Spec { key, name, form, bound, .. }: &Spe
             emitter.functions.extend(keys.function(vm, name)?.map(|function| (key, function)));
             return Ok(());
         }
-        (_, Some("curve"), _) if form == Form::RangeOrCurve => values::curve(&value, "values", bound).map(|curve| {
-            emitter.keys[key].fill(f64::from(key != Key::Frame));
-            *match key {
-                Key::Size => &mut look.size,
-                Key::Scale => &mut look.scale,
-                Key::Alpha => &mut look.alpha,
-                _ => &mut look.frame,
-            } = curve;
-        }),
-        (_, Some("gradient"), Key::Color) => {
-            look.gradient.iter_mut().zip(["r", "g", "b", "a"]).try_for_each(|(curve, channel)| {
-                *curve = values::curve(&value, channel, bound)?;
-                Ok(())
-            })
+        (.., Key::Shape) => {
+            let region = shape(&value, &mut vm.state.lock().library, &mut emitter.keys);
+            emitter.region = region.map_err(|problem| keys.error(vm, name, problem))?;
+            return Ok(());
         }
+        (_, Some("curve"), _) if matches!(form, Form::RangeOrCurve | Form::NumberOrCurve) => {
+            values::curve(&value, "values", bound).map(|curve| set_curve(emitter, key, curve))
+        }
+        (_, Some("gradient"), Key::Color) => values::gradient(&value).map(|gradient| emitter.look.gradient = gradient),
         _ => values::numeric(key, &value, &mut emitter.keys),
     };
     keys.warn_of_draw(vm, name, "use fx.range or a function(e)");
     read.map_err(|problem| keys.error(vm, name, problem))
+}
+
+/// The key is left with what makes no difference to its curve.
+fn set_curve(emitter: &mut Emitter, key: Key, curve: Curve) {
+    emitter.keys[key].fill(f64::from(key != Key::Frame));
+    let look = &mut emitter.look;
+    match key {
+        Key::Size => look.size = curve,
+        Key::Scale => look.scale = curve,
+        Key::ScaleX => look.stretch[0] = curve,
+        Key::ScaleY => look.stretch[1] = curve,
+        Key::Alpha => look.alpha = curve,
+        Key::Additive => look.additive = curve,
+        Key::Frame => look.frame = curve,
+        Key::Intensity => look.intensity = Some(curve),
+        Key::Drag => emitter.drag = Some(curve),
+        Key::Rate => emitter.schedule.rate = Some(curve),
+        _ => unreachable!("it takes no curve"),
+    }
 }
 
 fn schedule(vm: &Vm, keys: &Keyed) -> Read<Schedule> {
@@ -177,7 +213,8 @@ fn schedule(vm: &Vm, keys: &Keyed) -> Read<Schedule> {
     };
     bursts.retain(|&(time, _)| time < duration || time == 0.0);
     bursts.sort_by(|a, b| a.0.total_cmp(&b.0));
-    Ok(Schedule { bursts, delay: keys.number(vm, "delay", Bound::NotNegative)?.unwrap_or_default(), duration, loops })
+    let delay = keys.number(vm, "delay", Bound::NotNegative)?.unwrap_or_default();
+    Ok(Schedule { bursts, delay, duration, loops, rate: None })
 }
 
 fn burst_list(vm: &Vm, keys: &Keyed, list: &mlua::Table) -> Read<Vec<(f64, Option<f64>)>> {
@@ -195,22 +232,6 @@ fn burst_list(vm: &Vm, keys: &Keyed, list: &mlua::Table) -> Read<Vec<(f64, Optio
         Ok((time, Some(count)))
     };
     items.iter().map(burst).collect()
-}
-
-fn shape(vm: &Vm, value: &Value) -> Result<Shape, String> {
-    use Bound::{Finite, NotNegative};
-    Ok(match data::kind(value).as_deref() {
-        Some("circle") => Shape::Ring([0.0, values::numbers::<1>(value, NotNegative, "fx.circle(radius)")?[0]]),
-        Some("ring") => Shape::Ring(values::numbers(value, NotNegative, "fx.ring(inner_radius, outer_radius)")?),
-        Some("box") => Shape::Box(values::numbers(value, NotNegative, "fx.box(width, height)")?),
-        Some("line") => Shape::Line(values::numbers(value, Finite, "fx.line(x1, y1, x2, y2)")?),
-        Some("mask") => {
-            let path =
-                values::items(value).and_then(|[path]| values::text(&path).ok()).ok_or("must be fx.mask(path)")?;
-            Shape::Mask(vm.state.lock().library.mask(&path).map_err(|problem| format!("is unusable: {problem}"))?)
-        }
-        _ => return Err(values::not("fx.circle, fx.ring, fx.box, fx.line or fx.mask", value)),
-    })
 }
 
 fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {

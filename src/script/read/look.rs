@@ -1,4 +1,4 @@
-//! Textures and trails.
+//! Textures, maps, trails and pixel rules.
 
 use std::sync::Arc;
 
@@ -9,9 +9,10 @@ use crate::{
     Image,
     curve::Curve,
     effect::{
-        Trail,
+        FunctionId, Trail,
         keys::{self, Bound},
     },
+    frame::MOST_MAPS,
     image::{self, MAX_REGIONS, Sheet},
     script::{Vm, data, library::Recipe},
 };
@@ -89,6 +90,43 @@ pub fn trail(vm: &Vm, emitter: &Keyed, monochrome: bool) -> Read<Option<Trail>> 
         duration: duration.ok_or_else(|| emitter.error(vm, "trail", "needs a duration, in seconds"))?,
         width: along("width")?,
         alpha: along("alpha")?,
+        color: keys.with(vm, "color", trail_color)?,
         image: texture(vm, &keys, true, monochrome)?.image,
     }))
+}
+
+fn trail_color(value: &Value) -> Result<[Curve; 4], String> {
+    match data::kind(value).as_deref() {
+        Some("gradient") => values::gradient(value),
+        Some(_) => Err(values::not("a color or fx.gradient(head, ..., tail)", value)),
+        None => Ok(values::color(value)?.map(|part| Curve::constant(part as f32))),
+    }
+}
+
+/// The trail's, and then the emitter's own.
+pub fn pixel_rules(vm: &mut Vm, emitter: &Keyed) -> Read<[Option<FunctionId>; 2]> {
+    let trail = emitter.table(vm, "trail", "{ duration = seconds }")?;
+    let of_trail = trail.map(|trail| trail.function(vm, "pixel")).transpose()?.flatten();
+    Ok([of_trail, emitter.function(vm, "pixel")?])
+}
+
+#[derive(Default)]
+pub struct Maps {
+    pub names: Vec<String>,
+    pub images: Vec<Arc<Image>>,
+}
+
+pub fn maps(vm: &Vm, emitter: &Keyed) -> Read<Maps> {
+    let Some(table) = emitter.table(vm, "maps", "{ name = \"noise.png\" }")? else { return Ok(Maps::default()) };
+    let names = table.names(vm, "map")?;
+    if names.len() > MOST_MAPS {
+        return Err(emitter.error(vm, "maps", format!("has more than the limit of {MOST_MAPS} entries")));
+    }
+    let load = |value: &Value| {
+        let path = values::text(value).map_err(|_| values::not("a built-in's name or an image's path", value))?;
+        let recipe = Recipe { names: vec![path], grid: [1, 1], monochrome: false };
+        vm.state.lock().library.texture(&recipe).map_err(|problem| format!("is unusable: {problem}"))
+    };
+    let images = names.iter().map(|name| load(&table.get(name)).map_err(|problem| table.error(vm, name, problem)));
+    Ok(Maps { images: images.collect::<Read<_>>()?, names })
 }

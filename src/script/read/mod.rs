@@ -5,6 +5,7 @@ mod emitter;
 mod look;
 mod params;
 mod scenery;
+mod shape;
 mod table;
 mod values;
 
@@ -15,10 +16,11 @@ use mlua::{AnyUserData, Lua, Table, Value};
 use self::{children::Family, table::Keyed};
 pub use self::{
     scenery::shared_value,
+    shape::{mask, shape},
     values::{color, returned},
 };
 use super::{
-    data::describe,
+    data::{describe, kind},
     state::CallbackState,
     vm::{Probed, Vm},
 };
@@ -80,7 +82,8 @@ pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
         let is_root = reading.schema.scopes.is_empty();
         let mut parts = vec![member.value.clone()];
         if kind == "effect" {
-            parts = keys.items(vm, keys::OF_EFFECT)?;
+            parts.clear();
+            flatten(vm, &keys, keys.items(vm, keys::OF_EFFECT)?, &mut parts, &mut 0)?;
             definition = own_keys(vm, &keys)?;
             if is_root {
                 preview(vm, &keys, &mut reading.effect)?;
@@ -98,6 +101,27 @@ pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
     }
     vm.state.lock().library.folder.clone_from(&family.members[0].folder);
     Ok(Effect { schema: Arc::new(reading.schema), ..reading.effect })
+}
+
+/// Adds the items of an effect's list to `parts`, with those of the lists among them in their places.
+fn flatten(vm: &Vm, effect: &Keyed, items: Vec<Value>, parts: &mut Vec<Value>, lists: &mut usize) -> Read<()> {
+    /// It bounds a list that holds itself.
+    const MOST_LISTS: usize = 256;
+    for item in items {
+        let is_list = |table: &&Table| table.raw_len() > 0 || table.is_empty();
+        let Some(list) = item.as_table().filter(is_list).filter(|_| declared(&item).is_none() && kind(&item).is_none())
+        else {
+            parts.push(item);
+            continue;
+        };
+        *lists += 1;
+        if *lists > MOST_LISTS {
+            let message = format!("the list in fx.effect has more than the limit of {MOST_LISTS} lists within it");
+            return Err(vm.diagnostic(effect.place, message));
+        }
+        flatten(vm, effect, Keyed::new(list.clone(), effect.place).list(vm)?, parts, lists)?;
+    }
+    Ok(())
 }
 
 struct Reading<'a> {

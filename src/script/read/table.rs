@@ -141,6 +141,14 @@ impl Keyed {
         Ok((names, items.into_iter().map(|item| item.1).filter(|item| *item != Value::Boolean(false)).collect()))
     }
 
+    /// The items of a list that has no names.
+    pub fn list(&self, vm: &Vm) -> Read<Vec<Value>> {
+        let (names, items) = self.entries(vm)?;
+        let problem =
+            |name| format!("a list within fx.effect's holds only emitters and beams, but this has the key '{name}'");
+        names.first().map_or(Ok(items), |name| Err(vm.diagnostic(self.place, problem(name))))
+    }
+
     /// Its list part, once its names are found to be among `known`.
     pub fn items(&self, vm: &Vm, known: &[&str]) -> Read<Vec<Value>> {
         let (names, items) = self.entries(vm)?;

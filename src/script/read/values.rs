@@ -3,7 +3,7 @@
 use mlua::{Table, Value};
 
 use crate::{
-    curve::Curve,
+    curve::{Curve, Ease},
     diagnostic,
     effect::{
         Key, Keys, Spline,
@@ -109,7 +109,15 @@ pub fn curve(value: &Value, list: &str, bound: Bound) -> Problem<Curve> {
             .map(|at| number(&list.raw_get(at).unwrap_or_default(), bound))
             .collect::<Problem<Vec<f64>>>()
     };
-    Ok(Curve::new(&read("times", Bound::Finite)?.into_iter().zip(read(list, bound)?).collect::<Vec<_>>()))
+    let keys: Vec<_> = read("times", Bound::Finite)?.into_iter().zip(read(list, bound)?).collect();
+    let ease = value.as_table().and_then(|table| table.raw_get::<Option<Value>>("ease").ok()).flatten();
+    Ok(Curve::new(&keys, ease.map_or(Ok(Ease::Linear), |ease| choice(&ease, &Ease::CHOICES))?))
+}
+
+/// The curves of an `fx.gradient`'s red, green, blue and alpha.
+pub fn gradient(value: &Value) -> Problem<[Curve; 4]> {
+    let [r, g, b, a] = ["r", "g", "b", "a"].map(|channel| curve(value, channel, Bound::Finite));
+    Ok([r?, g?, b?, a?])
 }
 
 /// Puts a value that is neither a function nor a curve in `keys`.
@@ -131,6 +139,7 @@ pub fn numeric(key: Key, value: &Value, keys: &mut Keys) -> Problem<()> {
         Form::Color => keys.set(key, &color(value)?),
         _ if data::number(value).is_some() => keys.set(key, &[number(value, spec.bound)?]),
         Form::Number => Err(not("a number or a function(e)", value)),
+        Form::NumberOrCurve => Err(not("a number, fx.curve(start, ..., finish) or a function(e)", value)),
         _ if is_range => {
             keys.set(key, &numbers::<2>(value, spec.bound, "a range of two numbers, fx.range(low, high)")?)
         }

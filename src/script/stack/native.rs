@@ -117,6 +117,22 @@ impl Entry<'_> {
         unsafe { with_text(self.args.state, -1, read) }
     }
 
+    /// Calls `read` with one of its items, if it is a table.
+    pub fn with_item<T>(self, number: u8, read: impl FnOnce(Entry) -> Option<T>) -> Option<T> {
+        let state = self.args.state;
+        // SAFETY: while it is being visited it is on top of the stack, and that is checked to be a table. The item takes
+        // its place there until it is popped, and there is room for that and for what reading it pushes.
+        unsafe {
+            if ffi::lua_type(state, -1) != ffi::LUA_TTABLE || ffi::lua_checkstack(state, 3) == 0 {
+                return None;
+            }
+            let value = glimpse(state, -1, ffi::lua_rawgeti_(state, -1, number.into()));
+            let result = read(Entry { value, args: self.args });
+            ffi::lua_settop(state, -2);
+            result
+        }
+    }
+
     /// A field of it, if it is a table.
     pub fn field(self, key: Arg) -> Glimpse {
         // SAFETY: while it is being visited it is on top of the stack, and that is checked to be a table.

@@ -1,0 +1,74 @@
+//! Finds what a shader needs of its program, and whether a device can be trusted with it.
+
+use std::collections::HashMap;
+
+use super::nan;
+use crate::ir::{Graph, Id, Node, Program, Scope};
+
+/// The most [cost](Node::cost) of a shader, and of the part that is in loops; and how deep those may nest. They bound
+/// the time that a driver takes to compile it, and with the limit on passes, the time that it takes for a pixel.
+const MOST_WORK: usize = 20_000;
+const MOST_WORK_IN_LOOPS: usize = 2_500;
+const DEEPEST_LOOP: usize = 8;
+
+pub struct Plan<'a> {
+    pub graph: &'a Graph,
+    /// The nodes that differ from pixel to pixel and are directly within each scope, in order.
+    pub nodes: HashMap<Scope, Vec<Id>>,
+    /// The uniform values that those read, other than constants and the items of lookups.
+    pub uniforms: Vec<Id>,
+    /// By id.
+    pub may_be_nan: Vec<bool>,
+}
+
+impl<'a> Plan<'a> {
+    /// # Errors
+    /// If it is too large.
+    pub fn new(program: &'a Program) -> Result<Self, String> {
+        let graph = &program.graph;
+        let mut is_needed = vec![false; graph.size()];
+        program.exports.iter().for_each(|id| is_needed[id.index()] = true);
+        for id in graph.ids().rev() {
+            if is_needed[id.index()] && !graph.is_uniform(id) {
+                let node = graph.node(id);
+                let operands = if let Node::Lookup(ids) = node { &ids[..1] } else { node.operands() };
+                operands.iter().for_each(|operand| is_needed[operand.index()] = true);
+            }
+        }
+        let mut plan = Self { graph, nodes: HashMap::new(), uniforms: Vec::new(), may_be_nan: nan::possible(graph) };
+        for id in graph.ids().filter(|&id| is_needed[id.index()] && graph.as_constant(id).is_none()) {
+            if graph.is_uniform(id) {
+                plan.uniforms.push(id)
+            } else {
+                plan.nodes.entry(graph.scope(id)).or_default().push(id)
+            }
+        }
+        plan.check_size().map(|()| plan)
+    }
+
+    fn check_size(&self) -> Result<(), String> {
+        let work_in = |is_wanted: fn(&Scope) -> bool| -> usize {
+            let ids = self.nodes.iter().filter(|scope| is_wanted(scope.0)).flat_map(|scope| scope.1);
+            ids.map(|&id| self.graph.node(id).cost().max(1)).sum()
+        };
+        let work = work_in(|_| true) + self.uniforms.len();
+        let in_loops = work_in(Option::is_some);
+        if work > MOST_WORK {
+            return Err(format!("it takes {work} instructions, with its calls inlined, and the limit is {MOST_WORK}"));
+        }
+        if in_loops > MOST_WORK_IN_LOOPS {
+            return Err(format!("its loops hold {in_loops} instructions, and the limit is {MOST_WORK_IN_LOOPS}"));
+        }
+        match self.nodes.keys().any(|&scope| self.graph.loops_round(scope).count() > DEEPEST_LOOP) {
+            true => Err(format!("its loops nest deeper than the limit of {DEEPEST_LOOP}")),
+            false => Ok(()),
+        }
+    }
+
+    /// All that differ from pixel to pixel, in order.
+    pub fn varying(&self) -> Vec<Id> {
+        let mut ids: Vec<Id> = self.nodes.values().flatten().copied().collect();
+        ids.sort_unstable();
+        ids
+    }
+}

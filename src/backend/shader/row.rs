@@ -1,0 +1,96 @@
+//! The numbers that a shader reads for one instance, and how they are worked out.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::plan::Plan;
+use crate::ir::{Array, Fields, Id, Input, Node};
+
+/// A row has the uniform values, then the items of each lookup, then for each array where it starts among all the
+/// frame's numbers, its width, and the place of its last word.
+#[derive(Default)]
+pub struct Row {
+    values: Vec<Id>,
+    /// Where a uniform value is, or where a lookup's items start.
+    pub(super) offsets: HashMap<Id, usize>,
+    /// Their numbers among the inputs'.
+    pub arrays: Vec<u32>,
+    /// All that its values are computed from, in order.
+    steps: Vec<Step>,
+}
+
+struct Step {
+    id: Id,
+    node: Node,
+}
+
+/// What a row is worked out from.
+pub struct RowInputs<'a> {
+    pub fields: &'a Fields,
+    pub params: &'a [f64],
+    /// In the order of [`Row::captured`].
+    pub captured: &'a [f64],
+    /// In the order of [`Row::arrays`]; and where each starts.
+    pub arrays: &'a [Arc<Array>],
+    pub starts: &'a [usize],
+}
+
+impl Row {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let graph = plan.graph;
+        let mut row = Self { values: plan.uniforms.clone(), ..Self::default() };
+        row.offsets.extend(plan.uniforms.iter().copied().zip(0..));
+        for id in plan.varying() {
+            match graph.node(id) {
+                Node::Lookup(ids) => {
+                    row.offsets.insert(id, row.values.len());
+                    row.values.extend(&ids[1..]);
+                }
+                Node::Item { array, .. } if !row.arrays.contains(array) => row.arrays.push(*array),
+                _ => {}
+            }
+        }
+        let mut is_needed = vec![false; graph.size()];
+        row.values.iter().for_each(|id| is_needed[id.index()] = true);
+        for id in graph.ids().rev() {
+            if is_needed[id.index()] {
+                graph.node(id).operands().iter().for_each(|operand| is_needed[operand.index()] = true);
+                row.steps.push(Step { id, node: graph.node(id).clone() });
+            }
+        }
+        row.steps.reverse();
+        row
+    }
+
+    /// Where the three numbers of an array are.
+    pub(super) fn array_offset(&self, array: u32) -> usize {
+        self.values.len() + 3 * self.arrays.iter().position(|&known| known == array).expect("it is read")
+    }
+
+    pub fn width(&self) -> usize {
+        self.values.len() + 3 * self.arrays.len()
+    }
+
+    /// The captured values that it is computed from, in order.
+    pub fn captured(&self) -> impl Iterator<Item = Id> {
+        self.steps.iter().filter(|step| matches!(step.node, Node::Input(Input::Captured(_)))).map(|step| step.id)
+    }
+
+    /// Adds its numbers to `out`. `memory` is to work in.
+    pub fn write(&self, inputs: RowInputs, memory: &mut Vec<f64>, out: &mut Vec<f32>) {
+        memory.resize(memory.len().max(self.steps.last().map_or(0, |last| last.id.index() + 1)), 0.0);
+        let mut captured = inputs.captured.iter().copied();
+        for Step { id, node } in &self.steps {
+            let value = match *node {
+                Node::Input(Input::Instance(field)) => Some(inputs.fields[field as usize]),
+                Node::Input(Input::Param(slot)) => Some(inputs.params[slot as usize]),
+                Node::Input(_) => captured.next(),
+                _ => node.evaluate(|operand| memory[operand.index()]),
+            };
+            memory[id.index()] = value.unwrap_or_default();
+        }
+        out.extend(self.values.iter().map(|id| memory[id.index()] as f32));
+        for (array, start) in inputs.arrays.iter().zip(inputs.starts) {
+            out.extend([*start, array.width as usize, array.words.len().saturating_sub(1)].map(|number| number as f32));
+        }
+    }
+}

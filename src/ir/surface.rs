@@ -1,0 +1,38 @@
+//! What a program that colours one pixel is given, and the images that it can sample.
+
+use super::column::Column;
+
+/// The places of these among its [given](super::Node::Given) numbers.
+pub const U: usize = 0;
+pub const V: usize = 1;
+pub const DISTANCE: usize = 2;
+/// In the host's units.
+pub const X: usize = 3;
+pub const Y: usize = 4;
+/// The first of four.
+pub const COLOR: usize = 5;
+/// Its whole part is the frame that is shown, and the rest is how far that has faded to the next.
+pub const FRAME: usize = 9;
+/// Each of its [`Reading`]s follows.
+pub const FIRST_READING: usize = 10;
+
+pub const MOST_READINGS: usize = 8;
+
+/// A number of the particle's that it reads, as that is at the moment drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading {
+    Column(Column),
+    ShareOfLife,
+    Id,
+}
+
+/// Each answers with premultiplied red, green, blue and alpha.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sampled {
+    /// From `u` and `v`, each from 0 to 1, and a frame.
+    Texture,
+    /// From any `u` and `v`.
+    Map(u8),
+    /// From an offset in the host's units.
+    Scene,
+}

@@ -1,0 +1,95 @@
+//! One batch, as it is drawn.
+
+use std::sync::Arc;
+
+use super::{
+    View,
+    buffers::Buffers,
+    pipelines::{PipelineKey, Role},
+    shaders::Shaders,
+};
+use crate::{Blend, Geometry, InstanceId, Shader, ShaderInput, Sprite};
+
+pub struct Draw {
+    /// It is not empty.
+    pub geometry: Geometry,
+    pub layer: i32,
+    pub instance: Option<InstanceId>,
+    pub blend: Blend,
+    pub texture: wgpu::BindGroup,
+    pub shaded: Option<Shaded>,
+    /// Those of an earlier frame, if it stands in for a batch whose shader is not ready.
+    pub own_buffers: Option<Arc<Buffers>>,
+}
+
+pub struct Shaded {
+    pub shader: Arc<Shader>,
+    pub maps: wgpu::BindGroup,
+    /// Among the buffers' inputs of sprites.
+    pub first_input: u32,
+}
+
+impl Draw {
+    pub fn shader_id(&self) -> Option<u64> {
+        self.shaded.as_ref().map(|shaded| shaded.shader.id())
+    }
+
+    pub fn reads_scene(&self) -> bool {
+        self.shaded.as_ref().is_some_and(|shaded| shaded.shader.reads_scene())
+    }
+
+    /// The view's camera must be bound, and is left so.
+    pub fn record(&self, pass: &mut wgpu::RenderPass<'_>, view: &View, buffers: &Buffers, shaders: &Shaders) {
+        let buffers = self.own_buffers.as_deref().unwrap_or(buffers);
+        let is_strip = matches!(self.geometry, Geometry::Strips(_));
+        self.bind(pass, buffers);
+        let Some(Shaded { shader, .. }) = &self.shaded else {
+            return self.draw_with(pass, &view.plain[usize::from(is_strip)][self.blend as usize]);
+        };
+        let pipeline =
+            |role| shaders.pipeline(shader, PipelineKey { target: view.target, is_strip, blend: self.blend, role });
+        if !shader.reads_scene() {
+            return self.draw_with(pass, &pipeline(Role::Shaded));
+        }
+        let Some(scene) = &view.scene_group else { return };
+        pass.set_bind_group(0, scene, &[]);
+        let moves_alpha = view.is_transparent && self.blend == Blend::Alpha;
+        let roles = if moves_alpha { &[Role::MovingColor, Role::MovingAlpha][..] } else { &[Role::Shaded] };
+        roles.iter().for_each(|&role| self.draw_with(pass, &pipeline(role)));
+        pass.set_bind_group(0, &view.camera_group, &[]);
+    }
+
+    fn bind(&self, pass: &mut wgpu::RenderPass<'_>, buffers: &Buffers) {
+        pass.set_bind_group(1, &self.texture, &[]);
+        match &self.geometry {
+            // An offset in the buffer, because not every back end can start from an instance other than 0.
+            Geometry::Sprites(range) => {
+                pass.set_vertex_buffer(
+                    0,
+                    buffers.sprites.0.slice(u64::from(range.start) * size_of::<Sprite>() as u64..),
+                );
+            }
+            Geometry::Strips(_) => {
+                pass.set_vertex_buffer(0, buffers.vertices.0.slice(..));
+                pass.set_vertex_buffer(1, buffers.across.0.slice(..));
+                pass.set_index_buffer(buffers.indices.0.slice(..), wgpu::IndexFormat::Uint32);
+            }
+        }
+        let Some(Shaded { maps, first_input, .. }) = &self.shaded else { return };
+        pass.set_bind_group(2, maps, &[]);
+        pass.set_bind_group(3, &buffers.uniforms_group, &[]);
+        let offset = u64::from(*first_input) * size_of::<ShaderInput>() as u64;
+        match self.geometry {
+            Geometry::Sprites(_) => pass.set_vertex_buffer(1, buffers.sprite_inputs.0.slice(offset..)),
+            Geometry::Strips(_) => pass.set_vertex_buffer(2, buffers.vertex_inputs.0.slice(..)),
+        }
+    }
+
+    fn draw_with(&self, pass: &mut wgpu::RenderPass<'_>, pipeline: &wgpu::RenderPipeline) {
+        pass.set_pipeline(pipeline);
+        match &self.geometry {
+            Geometry::Sprites(range) => pass.draw(0..4, 0..range.len() as u32),
+            Geometry::Strips(range) => pass.draw_indexed(range.clone(), 0, 0..1),
+        }
+    }
+}
