@@ -5,7 +5,11 @@
 
 use std::ops::Range;
 
-use crate::{ir::Column, random, store::Lanes};
+use crate::{
+    ir::Column,
+    random,
+    store::{LANES, Lanes, mask_where},
+};
 
 /// The largest `max`.
 pub const MOST_NEIGHBORS: usize = 256;
@@ -25,7 +29,7 @@ pub struct Neighborhood {
     /// By column: its place in a row, or else the value that all have.
     sources: Vec<Result<usize, f32>>,
     width: usize,
-    /// These four are by row.
+    /// These four are by row. The places have a group's worth of padding.
     values: Vec<f32>,
     xs: Vec<f32>,
     ys: Vec<f32>,
@@ -39,6 +43,7 @@ pub struct Neighborhood {
 struct Member {
     id: u32,
     table: u32,
+    bucket: u32,
 }
 
 /// One instance's buckets.
@@ -91,7 +96,7 @@ impl Neighborhood {
     pub fn add_instance(&mut self, arrivals: &mut [Arrival]) {
         let buckets = (2 * arrivals.len() as u32).next_power_of_two().max(16);
         let table = Table { first_start: self.starts.len(), buckets, pitch: buckets.isqrt() | 1 };
-        let first_row = self.xs.len();
+        let first_row = self.members.len();
         let end = first_row + arrivals.len();
         self.starts.resize(table.first_start + buckets as usize + 1, 0);
         let starts = &mut self.starts[table.first_start..];
@@ -104,17 +109,18 @@ impl Neighborhood {
             total += *start;
             *start = total;
         }
-        self.xs.resize(end, 0.0);
-        self.ys.resize(end, 0.0);
+        self.xs.resize(end + LANES, 0.0);
+        self.ys.resize(end + LANES, 0.0);
         self.members.resize(end, Member::default());
         self.values.resize(self.values.len().max(end * self.width), 0.0);
         for arrival in arrivals.iter_mut().rev() {
-            let start = &mut starts[arrival.row as usize];
+            let bucket = arrival.row;
+            let start = &mut starts[bucket as usize];
             *start -= 1;
             arrival.row = *start;
             self.xs[*start as usize] = arrival.x;
             self.ys[*start as usize] = arrival.y;
-            self.members[*start as usize] = Member { id: arrival.id, table: self.tables.len() as u32 };
+            self.members[*start as usize] = Member { id: arrival.id, table: self.tables.len() as u32, bucket };
         }
         self.tables.push(table);
     }
@@ -139,27 +145,31 @@ impl Neighborhood {
         }
     }
 
-    /// The same for a row in each lane, except that one out of range gives any value.
+    /// The same for some columns and a row in each lane, except that one out of range gives any value.
     #[inline(always)]
-    pub fn gather(&self, column: Column, rows: &Lanes) -> Lanes {
-        let place = match self.sources[column] {
-            Ok(place) if !self.values.is_empty() => place,
-            other => return Lanes::splat(other.err().unwrap_or_default().to_bits()),
-        };
-        let last = self.values.len() - 1;
-        let mut values = Lanes::default();
-        for (value, &row) in values.0.iter_mut().zip(&rows.0) {
-            *value = self.values[(row as usize * self.width + place).min(last)].to_bits();
+    pub fn gather(&self, columns: &[u32], rows: &Lanes, answers: &mut [Lanes]) {
+        let last_row = self.members.len().saturating_sub(1) as u32;
+        let mut starts = [0; LANES];
+        for (start, row) in starts.iter_mut().zip(rows.0) {
+            *start = row.min(last_row) * self.width as u32;
         }
-        values
+        for (answer, &column) in answers.iter_mut().zip(columns) {
+            match self.sources[column as usize] {
+                Ok(place) if !self.members.is_empty() => {
+                    let values = &self.values[place..];
+                    answer.0.iter_mut().zip(starts).for_each(|(out, start)| *out = values[start as usize].to_bits());
+                }
+                other => *answer = Lanes::splat(other.err().unwrap_or_default().to_bits()),
+            }
+        }
     }
 
     /// The rows of the nine cells round a particle. A run that wraps round the table is in two parts.
     #[inline(always)]
-    fn candidates(&self, row: usize) -> [Range<u32>; 4] {
-        let table = self.tables[self.members[row].table as usize];
+    pub fn candidates(&self, row: u32) -> Runs {
+        let Some(&Member { table, bucket: own, .. }) = self.members.get(row as usize) else { return Runs::default() };
+        let table = self.tables[table as usize];
         let starts = &self.starts[table.first_start..][..=table.buckets as usize];
-        let own = table.bucket(self.xs[row], self.ys[row], self.radius);
         let mut runs = [0..0, 0..0, 0..0, 0..0];
         for line in 0..3 {
             let first = (own + table.buckets + line * table.pitch - table.pitch - 1) & (table.buckets - 1);
@@ -172,29 +182,52 @@ impl Neighborhood {
         runs
     }
 
+    /// Reads a little of each run, to bring it into the cache.
+    #[inline(always)]
+    pub fn touch(&self, runs: &Runs) -> u32 {
+        let read = |run: &Range<u32>| {
+            let [first, last] = [run.start, run.end.saturating_sub(1)].map(|row| row as usize);
+            let value = |row: usize| self.values.get(row * self.width).map_or(0, |value| value.to_bits());
+            self.xs[first].to_bits() ^ self.ys[first].to_bits() ^ value(first) ^ value((first + last) / 2) ^ value(last)
+        };
+        if self.members.is_empty() { 0 } else { read(&runs[0]) ^ read(&runs[1]) ^ read(&runs[2]) }
+    }
+
     /// Puts the rows of a particle's neighbours at the start of `found`, and gives how many there are.
     #[inline(always)]
     pub fn find(&self, row: u32, found: &mut Found) -> usize {
-        let Some((&x, &y)) = self.xs.get(row as usize).zip(self.ys.get(row as usize)) else { return 0 };
+        self.find_among(row, &self.candidates(row), found)
+    }
+
+    /// The same, given its [candidates](Self::candidates).
+    #[inline(always)]
+    pub fn find_among(&self, row: u32, runs: &Runs, found: &mut Found) -> usize {
+        let Some(member) = self.members.get(row as usize) else { return 0 };
+        let [x, y] = [self.xs[row as usize], self.ys[row as usize]];
         let reach = self.radius * self.radius;
         let is_near = |other: u32, other_x: f32, other_y: f32| {
             let [dx, dy] = [other_x - x, other_y - y];
             (dx * dx + dy * dy <= reach) & (other != row)
         };
-        let runs = self.candidates(row as usize);
         let total: usize = runs.iter().map(Range::len).sum();
-        let chance = || random::mix(self.members[row as usize].id);
-        if total >= found.0.len().min(8 * self.most + 32) {
+        let chance = || random::mix(member.id);
+        if total >= ROOM.min(8 * self.most + 32) {
             let is_near = |other: u32| is_near(other, self.xs[other as usize], self.ys[other as usize]);
-            let near = scattered(&runs, total, chance()).filter(|&other| is_near(other));
+            let near = scattered(runs, total, chance()).filter(|&other| is_near(other));
             return found.0[..self.most].iter_mut().zip(near).map(|(place, other)| *place = other).count();
         }
         let mut count = 0;
         for run in runs {
-            let places = run.start as usize..run.end as usize;
-            for (other, (&other_x, &other_y)) in run.zip(self.xs[places.clone()].iter().zip(&self.ys[places])) {
-                found.0[count % ROOM] = other;
-                count += usize::from(is_near(other, other_x, other_y));
+            for first in run.clone().step_by(LANES) {
+                let [xs, ys] = [&self.xs[first as usize..][..LANES], &self.ys[first as usize..][..LANES]];
+                let in_run = !u16::MAX.unbounded_shl(run.end - first);
+                let near = in_run & mask_where(|lane| is_near(first + lane as u32, xs[lane], ys[lane]));
+                for (bits, first) in near.to_le_bytes().into_iter().zip([first, first + 8]) {
+                    for (out, lane) in found.0[count..][..8].iter_mut().zip(SET_BITS[usize::from(bits)]) {
+                        *out = first + u32::from(lane);
+                    }
+                    count += bits.count_ones() as usize;
+                }
             }
         }
         if count > self.most {
@@ -206,15 +239,30 @@ impl Neighborhood {
     }
 }
 
+/// The rows that may be a particle's neighbours.
+pub type Runs = [Range<u32>; 4];
+
 const ROOM: usize = 2 * MOST_NEIGHBORS;
+
+/// For each byte, the numbers of its set bits. With it, the near are listed with no branch for each.
+static SET_BITS: [[u8; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut entry = 0;
+    while entry < 256 * 8 {
+        let [byte, bit] = [entry / 8, entry % 8];
+        table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u8;
+        entry += 1;
+    }
+    table
+};
 
 /// Memory for one particle's neighbours.
 #[derive(Clone)]
-pub struct Found(pub [u32; ROOM]);
+pub struct Found(pub [u32; ROOM + LANES]);
 
 impl Default for Found {
     fn default() -> Self {
-        Self([0; ROOM])
+        Self([0; _])
     }
 }
 

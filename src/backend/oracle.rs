@@ -26,6 +26,5 @@ pub struct OracleMemory {
     pub known: u16,
     pub rows: Lanes,
     pub counts: [u32; LANES],
-    pub neighbors: Vec<Lanes>,
-    pub found: Box<Found>,
+    pub found: Box<[Found; LANES]>,
 }

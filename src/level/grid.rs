@@ -236,6 +236,15 @@ impl Grid {
         }
     }
 
+    /// Reads a little of the first and last surfaces that are listed at a point.
+    #[inline(always)]
+    pub fn touch(&self, point: DVec2) -> u64 {
+        let surfaces = &self.buckets[self.bucket_of(cell_of(point))].surfaces;
+        let read =
+            |listed: Option<&(IVec2, Surface)>| listed.map_or(0, |it| it.0.x as u64 ^ it.1.edge.from.x.to_bits());
+        read(surfaces.first()) ^ read(surfaces.last())
+    }
+
     /// Whether it is quicker to go through all buckets than through this many cells.
     #[inline(always)]
     pub fn is_most_of_it(&self, cells: f64) -> bool {

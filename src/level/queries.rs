@@ -8,7 +8,7 @@ use super::{
     grid::{MARGIN, Surface, count_cells},
     rect::Rect,
 };
-use crate::store::LANES;
+use crate::store::{LANES, mask_where};
 
 /// A path is looked along in pieces of this length, each of which usually needs one cell.
 const STRIDE: f64 = 24.0;
@@ -63,18 +63,24 @@ impl Colliders {
     pub fn may_touch(&self, xs: &[f32; LANES], ys: &[f32; LANES], radii: &[f32; LANES]) -> u16 {
         let clearances = self.grid.clearances(xs, ys);
         let [bounds, appeared] = [self.bounds, self.appeared].map(|rect| [rect.min, rect.max].map(|at| at.as_vec2()));
-        let mut touches = [0u16; LANES];
-        for lane in 0..LANES {
-            let [x, y] = [xs[lane], ys[lane]];
-            // Floats are coarse far from the origin.
-            let radius = radii[lane] + (x.abs() + y.abs()) * 2e-6 + 0.01;
-            let is_beyond = |[min, max]: [glam::Vec2; 2]| {
-                (x + radius < min.x) | (y + radius < min.y) | (x - radius > max.x) | (y - radius > max.y)
-            };
-            let is_clear = is_beyond(bounds) | (radius < clearances[lane]) & is_beyond(appeared);
-            touches[lane] = u16::from(!is_clear) << lane;
-        }
-        touches.iter().fold(0, |bits, bit| bits | bit)
+        !mask_where(
+            #[inline(always)]
+            |lane| {
+                let [x, y] = [xs[lane], ys[lane]];
+                // Floats are coarse far from the origin.
+                let radius = radii[lane] + (x.abs() + y.abs()) * 2e-6 + 0.01;
+                let is_beyond = |[min, max]: [glam::Vec2; 2]| {
+                    (x + radius < min.x) | (y + radius < min.y) | (x - radius > max.x) | (y - radius > max.y)
+                };
+                is_beyond(bounds) | (radius < clearances[lane]) & is_beyond(appeared)
+            },
+        )
+    }
+
+    /// Brings the surfaces near some points into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, points: impl Iterator<Item = glam::Vec2>) {
+        std::hint::black_box(points.fold(0, |sum, point| sum ^ self.grid.touch(point.as_dvec2())));
     }
 
     /// The first surface that a path comes within reach of, among those that `counts`.

@@ -21,12 +21,14 @@ use crate::{
     effect::{Emitter, Pass, look::detail},
     ir::{Clock, Column, column::*},
     level::{Colliders, Flight, Groups, Hit, Surroundings},
-    store::{Columns, LANES, Lanes, SpanId, Store, set_bits},
+    store::{Columns, LANES, Lanes, SpanId, Store, mask_where, set_bits},
 };
 
 /// A particle counts as resting for this many steps after it has, since it needn't touch the surface in each.
 const STEPS_AT_REST: u32 = 2;
-const GROUPS_PER_TIME_CHECK: u32 = 32;
+/// The groups that are looked through before any of their particles flies. What those need is then fetched all at once.
+const GROUPS_AT_A_TIME: usize = 16;
+const WORK_PER_TIME_CHECK: usize = 512;
 
 #[derive(Default)]
 pub struct CollisionMemory {
@@ -34,6 +36,8 @@ pub struct CollisionMemory {
     pub waiting: Vec<Contact>,
     /// By group, half of each drawn width.
     radii: Vec<(usize, Lanes)>,
+    surveys: [Survey; GROUPS_AT_A_TIME],
+    candidates: Vec<Candidate>,
 }
 
 /// One instance's particles among the colliders.
@@ -49,6 +53,24 @@ pub struct Course<'a> {
     /// Whether solids may have come over any of them unnoticed.
     has_jumped: bool,
     first_newborn: u32,
+}
+
+/// The middles of a group's paths, and the lanes that may touch something or start inside a solid.
+#[derive(Clone, Copy, Default)]
+struct Survey {
+    xs: [f32; LANES],
+    ys: [f32; LANES],
+    near: u16,
+    arrivals: u16,
+}
+
+/// A particle that may touch something.
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    place: u32,
+    /// Of its path.
+    middle: Vec2,
+    is_arriving: bool,
 }
 
 struct LocalSpace {
@@ -80,15 +102,15 @@ pub fn collide(step: &mut Step, index: usize) {
 
     let Loaded { effect, emitters, spans, budget, .. } = step.loaded;
     let EmitterShared { store, programs, states, .. } = &mut emitters[index];
-    let waiting = &mut step.work.collision.waiting;
-    let mut timer = Timer { budget, groups: 0 };
+    let memory = &mut step.work.collision;
+    let mut timer = Timer { budget, work: 0 };
     let is_in_time = step.world.cpu.vectorize(
         #[inline(always)]
         || {
             for (segment, span) in programs.passes[Pass::Update as usize].queue.spans().enumerate() {
                 let instance = &step.instances[spans.owners[span]];
                 let course = Course::new(&effect.emitters[index], instance, &states[span], colliders, groups);
-                if !course.sweep(store, segment, waiting, &mut timer) {
+                if !course.sweep(store, segment, memory, &mut timer) {
                     return false;
                 }
             }
@@ -124,20 +146,35 @@ fn take_radii_from_sizes(step: &mut Step, index: usize) {
 /// Any flight can be long, among enough colliders.
 struct Timer<'a> {
     budget: &'a Budget,
-    groups: u32,
+    work: usize,
 }
 
 impl Timer<'_> {
     #[inline(always)]
-    fn has_run_out(&mut self) -> bool {
-        self.groups += 1;
-        self.groups.is_multiple_of(GROUPS_PER_TIME_CHECK) && self.budget.is_spent()
+    fn has_run_out(&mut self, flights: usize) -> bool {
+        self.work += flights;
+        self.work >= WORK_PER_TIME_CHECK && {
+            self.work = 0;
+            self.budget.is_spent()
+        }
     }
 }
 
 #[inline(always)]
 fn group_of(columns: &Columns, column: Column, group: usize) -> Lanes {
-    columns.stored(column).map_or_else(|| Lanes::splat(columns.word(column, 0)), |groups| groups[group])
+    match columns.stored(column) {
+        Some(groups) => groups[group],
+        None => Lanes::splat(columns.word(column, 0)),
+    }
+}
+
+/// Two columns of a group, as points that are moved by a matrix if there is one.
+#[inline(always)]
+fn points(columns: &Columns, first: Column, group: usize, matrix: Option<&DAffine2>) -> [[f32; LANES]; 2] {
+    let [xs, ys] = [*group_of(columns, first, group).floats(), *group_of(columns, first + 1, group).floats()];
+    let Some(matrix) = matrix else { return [xs, ys] };
+    let [[xx, xy], [yx, yy], [shift_x, shift_y]] = matrix.as_affine2().to_cols_array_2d();
+    [lanes(|i| xs[i] * xx + ys[i] * yx + shift_x), lanes(|i| xs[i] * xy + ys[i] * yy + shift_y)]
 }
 
 #[inline(always)]
@@ -182,25 +219,39 @@ impl<'a> Course<'a> {
 
     /// Flies each of its particles that may touch something. False if time has run out.
     #[inline(always)]
-    fn sweep(&self, store: &mut Store, segment: usize, waiting: &mut Vec<Contact>, timer: &mut Timer) -> bool {
+    fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory, timer: &mut Timer) -> bool {
+        let CollisionMemory { waiting, surveys, candidates, .. } = memory;
+        candidates.resize(GROUPS_AT_A_TIME * LANES, Candidate::default());
         let span = store.span(self.span);
         let has_rule = [Rule::OnDeath, Rule::OnCollide].iter().any(|&rule| self.emitter.rule(rule).is_some());
         let has_ended = span.ended() > 0 && has_rule;
-        for group in span.groups() {
-            let present = store.masks().live[group] | if has_ended { store.masks().ended[group] } else { 0 };
-            let arrivals = self.arrivals(&store.columns, group);
-            let near = present & (arrivals | self.near(&store.columns, group));
-            if near == 0 {
-                continue;
+        for first in span.groups().step_by(GROUPS_AT_A_TIME) {
+            let groups = first..span.groups().end.min(first + GROUPS_AT_A_TIME);
+            for (group, survey) in groups.clone().zip(surveys.iter_mut()) {
+                let present = store.masks().live[group] | if has_ended { store.masks().ended[group] } else { 0 };
+                let arrivals = self.arrivals(&store.columns, group);
+                let [xs, ys, reach] = self.discs(&store.columns, group);
+                let near = present & (arrivals | self.among.colliders.may_touch(&xs, &ys, &reach));
+                *survey = Survey { xs, ys, near, arrivals };
             }
-            for lane in set_bits(near) {
-                let mut contact = self.set_off(store, group * LANES + lane, segment);
-                contact.is_arriving |= arrivals >> lane & 1 != 0;
+            let mut count = 0;
+            for (group, survey) in groups.zip(surveys.iter()) {
+                for lane in set_bits(survey.near) {
+                    let middle = Vec2::new(survey.xs[lane], survey.ys[lane]);
+                    let is_arriving = survey.arrivals >> lane & 1 != 0;
+                    candidates[count] = Candidate { place: (group * LANES + lane) as u32, middle, is_arriving };
+                    count += 1;
+                }
+            }
+            self.among.colliders.prefetch(candidates[..count].iter().map(|candidate| candidate.middle));
+            for candidate in &candidates[..count] {
+                let mut contact = self.set_off(store, candidate.place as usize, segment);
+                contact.is_arriving |= candidate.is_arriving;
                 if self.fly(&mut contact, store) {
                     waiting.push(contact);
                 }
             }
-            if timer.has_run_out() {
+            if timer.has_run_out(count) {
                 return false;
             }
         }
@@ -211,25 +262,18 @@ impl<'a> Course<'a> {
     #[inline(always)]
     fn arrivals(&self, columns: &Columns, group: usize) -> u16 {
         let ids = group_of(columns, ID, group).0;
-        let are_new = lanes(|i| u16::from(ids[i].wrapping_sub(self.first_newborn) < 1 << 31) << i);
-        are_new.iter().fold(if self.has_jumped { u16::MAX } else { 0 }, |bits, bit| bits | bit)
+        if self.has_jumped { u16::MAX } else { mask_where(|i| ids[i].wrapping_sub(self.first_newborn) < 1 << 31) }
     }
 
-    /// The lanes whose paths may touch something.
+    /// The x, y and radius of a disc in the world that holds each one's path.
     #[inline(always)]
-    fn near(&self, columns: &Columns, group: usize) -> u16 {
-        let point = |first: Column, matrix: Option<&DAffine2>| {
-            let [xs, ys] = [*group_of(columns, first, group).floats(), *group_of(columns, first + 1, group).floats()];
-            let Some(matrix) = matrix.map(DAffine2::as_affine2) else { return [xs, ys] };
-            let moved = |i: usize| matrix.transform_point2(Vec2::new(xs[i], ys[i]));
-            [lanes(|i| moved(i).x), lanes(|i| moved(i).y)]
-        };
-        let [from_x, from_y] = point(PREVIOUS_X, self.local.as_ref().map(|space| &space.from));
-        let [to_x, to_y] = point(X, self.local.as_ref().map(|space| &space.to));
+    fn discs(&self, columns: &Columns, group: usize) -> [[f32; LANES]; 3] {
+        let [from_x, from_y] = points(columns, PREVIOUS_X, group, self.local.as_ref().map(|space| &space.from));
+        let [to_x, to_y] = points(columns, X, group, self.local.as_ref().map(|space| &space.to));
         let radii = *group_of(columns, RADIUS, group).floats();
         let [across, down] = [lanes(|i| 0.5 * (to_x[i] - from_x[i])), lanes(|i| 0.5 * (to_y[i] - from_y[i]))];
         let reach = lanes(|i| (across[i] * across[i] + down[i] * down[i]).sqrt() + radii[i] * self.scale);
-        self.among.colliders.may_touch(&lanes(|i| from_x[i] + across[i]), &lanes(|i| from_y[i] + down[i]), &reach)
+        [lanes(|i| from_x[i] + across[i]), lanes(|i| from_y[i] + down[i]), reach]
     }
 
     #[inline(always)]

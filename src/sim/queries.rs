@@ -6,8 +6,8 @@ use crate::{
     backend::{Asking, CpuBackend, Oracle, OracleMemory},
     ir::Query,
     level::Level,
-    neighbors::Neighborhood,
-    store::{LANES, Lanes, set_bits},
+    neighbors::{MOST_NEIGHBORS, Neighborhood, Runs},
+    store::{LANES, Lanes, mask_where, set_bits},
 };
 
 pub struct Answers<'a> {
@@ -62,6 +62,9 @@ fn for_each_lane<const OPERANDS: usize, const ANSWERS: usize>(
     }
 }
 
+/// Adding this leaves a whole number in a float's low bits.
+const TO_BITS: f32 = (1 << 23) as f32;
+
 #[inline(always)]
 fn about_neighbors(Asking { question, lanes, operands, answers, memory }: Asking, neighborhood: &Neighborhood) {
     find_neighbors(lanes, &operands[0], neighborhood, memory);
@@ -69,34 +72,29 @@ fn about_neighbors(Asking { question, lanes, operands, answers, memory }: Asking
         answers[0].0 = memory.counts.map(|count| (count as f32).to_bits());
         return;
     }
-    let numbers = operands[1].floats();
-    let first = numbers[lanes.trailing_zeros() as usize];
-    let row_of = |number: f32| memory.neighbors.get(number as usize).copied().unwrap_or_default();
-    // In a loop, all lanes are at the same number.
-    let mut rows = row_of(first);
-    let mut others = 0;
-    for (lane, &number) in numbers.iter().enumerate() {
-        others |= u16::from(number != first) << lane;
+    let mut rows = Lanes::default();
+    for ((row, found), &number) in rows.0.iter_mut().zip(&*memory.found).zip(operands[1].floats()) {
+        *row = found.0[(number + TO_BITS).to_bits() as usize % MOST_NEIGHBORS];
     }
-    set_bits(others & lanes).for_each(|lane| rows.0[lane] = row_of(numbers[lane]).0[lane]);
-    for (answer, &column) in answers.iter_mut().zip(&question.wanted) {
-        *answer = neighborhood.gather(column as usize, &rows);
-    }
+    neighborhood.gather(&question.wanted, &rows, answers);
 }
 
 /// Makes sure that `memory` has the neighbours of the particles in some rows.
 #[inline(always)]
 fn find_neighbors(lanes: u16, rows: &Lanes, neighborhood: &Neighborhood, memory: &mut OracleMemory) {
-    let mut unknown = !memory.known;
-    for lane in 0..LANES {
-        unknown |= u16::from(memory.rows.0[lane] != rows.0[lane]) << lane;
+    if lanes & !memory.known == 0 && memory.rows.0 == rows.0 {
+        return;
     }
+    let unknown = !memory.known | mask_where(|lane| memory.rows.0[lane] != rows.0[lane]);
+    // All are looked up before any is searched, so that they wait for memory together.
+    let mut runs: [Runs; LANES] = Default::default();
+    let row = |lane: usize| rows.floats()[lane] as u32;
+    set_bits(unknown & lanes).for_each(|lane| runs[lane] = neighborhood.candidates(row(lane)));
+    std::hint::black_box(runs.iter().fold(0, |sum, runs| sum ^ neighborhood.touch(runs)));
     for lane in set_bits(unknown & lanes) {
-        let count = neighborhood.find(rows.floats()[lane] as u32, &mut memory.found);
-        memory.neighbors.resize(memory.neighbors.len().max(count), Lanes::default());
-        memory.neighbors.iter_mut().zip(&memory.found.0[..count]).for_each(|(nth, &row)| nth.0[lane] = row);
+        let count = neighborhood.find_among(row(lane), &runs[lane], &mut memory.found[lane]);
         memory.counts[lane] = count as u32;
-        memory.rows.0[lane] = rows.0[lane];
     }
-    memory.known |= lanes;
+    memory.rows = *rows;
+    memory.known = !unknown | lanes;
 }

@@ -143,14 +143,21 @@ impl Columns {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_word(&mut self, column: Column, place: usize, word: u32) {
-        if self.constant(column) != Some(word) {
-            self.words_mut(column)[place] = word;
+        match &mut self.values[column] {
+            Values::Stored { memory, skew } => memory[*skew + place / LANES].0[place % LANES] = word,
+            Values::Constant(constant) if *constant == word => {}
+            Values::Constant(_) => self.store_word(column, place, word),
         }
     }
 
-    #[inline]
+    #[cold]
+    fn store_word(&mut self, column: Column, place: usize, word: u32) {
+        self.words_mut(column)[place] = word;
+    }
+
+    #[inline(always)]
     pub fn set(&mut self, column: Column, place: usize, number: f32) {
         debug_assert!(!column::is_integer(column));
         self.set_word(column, place, number.to_bits());

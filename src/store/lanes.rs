@@ -31,3 +31,17 @@ pub fn set_bits(mut bits: u16) -> impl Iterator<Item = usize> {
         lowest
     })
 }
+
+/// The mask of the lanes in which something holds. A loop that shifts each bit into place doesn't vectorise.
+#[inline(always)]
+pub fn mask_where(holds: impl Fn(usize) -> bool) -> u16 {
+    /// It gathers the low bits of a word's bytes in its top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut bytes = [0u8; LANES];
+    for (lane, byte) in bytes.iter_mut().enumerate() {
+        *byte = holds(lane).into();
+    }
+    let halves: [[u8; 8]; 2] = bytemuck::cast(std::hint::black_box(bytes));
+    let [low, high] = [halves[0], halves[1]].map(|half| (u64::from_le_bytes(half).wrapping_mul(GATHER) >> 56) as u16);
+    low | high << 8
+}
