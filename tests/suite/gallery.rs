@@ -68,19 +68,20 @@ impl Picture {
         Self(vec![[0, 1, 2].map(median); self.0.len()])
     }
 
-    /// How far `other` is from this picture, where its own blank is at 1. Measuring against the blank holds a few
-    /// faint sparks as tightly as a screenful. A difference of one level is rounding, and is not counted.
-    fn distance(&self, other: &Self) -> f64 {
+    /// How far `other` is from this picture, where its own blank, or the `backdrop` if that is nearer, is at 1.
+    /// Measuring so holds a few faint sparks as tightly as a screenful. A difference of one level is rounding, and is not
+    /// counted.
+    fn distance(&self, other: &Self, backdrop: &Self) -> f64 {
         let apart = |from: &Self| {
             let pairs = self.0.as_flattened().iter().zip(from.0.as_flattened());
             pairs.map(|(a, b)| ((a - b).abs() - 1.0).max(0.0).powi(2)).sum::<f64>().sqrt()
         };
-        apart(other) / apart(&self.blank())
+        apart(other) / apart(&self.blank()).min(apart(backdrop))
     }
 }
 
 #[test]
-fn every_script_passes_check_with_no_warning_and_only_simd_rules() {
+fn every_script_passes_check_with_no_warning_and_only_compiled_rules() {
     let files: Vec<_> = scripts().iter().map(|name| format!("{name}.lua")).collect();
     let mut check = moonspark(&repository("scripts"));
     let output = check.args(["check", "--json", "--budget", "60"]).args(&files).output().unwrap();
@@ -90,7 +91,7 @@ fn every_script_passes_check_with_no_warning_and_only_simd_rules() {
     for line in text.lines() {
         let report: serde_json::Value = serde_json::from_str(line).unwrap();
         assert_eq!(report["warnings"], serde_json::json!([]), "{line}");
-        assert!(report["rules"].as_array().unwrap().iter().all(|rule| rule["tier"] == "simd"), "{line}");
+        assert!(report["rules"].as_array().unwrap().iter().all(|rule| rule["tier"] != "lua"), "{line}");
     }
 }
 
@@ -116,7 +117,7 @@ fn every_script_stays_compiled_through_clicks_and_the_ends_of_its_sliders() {
             }
         }
         for emitter in scene.runtime.effect(scene.effect).unwrap().emitters() {
-            assert!(emitter.rules.iter().all(|rule| rule.tier == Tier::Simd), "{name}: {emitter:?}");
+            assert!(emitter.rules.iter().all(|rule| rule.tier != Tier::Lua), "{name}: {emitter:?}");
             assert_eq!(emitter.invalid, 0, "{name}: {emitter:?}");
         }
     }
@@ -125,10 +126,21 @@ fn every_script_stays_compiled_through_clicks_and_the_ends_of_its_sliders() {
 #[test]
 fn every_script_matches_its_snapshot() {
     let folder = tempfile::tempdir().unwrap();
-    let mut render = moonspark(folder.path());
-    render.arg("render").arg(repository("scripts")).args(["-o", "drawn", "--scale", "0.125", "--budget", "60"]);
-    let output = render.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let render = |scripts: &Path, output: &str| {
+        let mut command = moonspark(folder.path());
+        command.arg("render").arg(scripts).args(["-o", output, "--scale", "0.125", "--budget", "60"]);
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    };
+    render(&repository("scripts"), "drawn");
+    fs::copy(repository("scripts/images/farm.png"), folder.path().join("farm.png")).unwrap();
+    fs::write(
+        folder.path().join("farm.lua"),
+        "return fx.effect { fx.emitter { rate = 1, size = 0 }, preview = { backdrop = 'farm.png' } }",
+    )
+    .unwrap();
+    render(Path::new("farm.lua"), "backdrop.png");
+    let backdrop = Picture::read(&folder.path().join("backdrop.png"));
 
     let mut changed = Vec::new();
     for name in scripts() {
@@ -136,7 +148,7 @@ fn every_script_matches_its_snapshot() {
         if env::var_os("MOONSPARK_BLESS").is_some_and(|value| value == "1") {
             fs::copy(&drawn, repository(&format!("tests/snapshots/{name}.png"))).unwrap();
         }
-        let distance = Picture::snapshot(&name).distance(&Picture::read(&drawn));
+        let distance = Picture::snapshot(&name).distance(&Picture::read(&drawn), &backdrop);
         if distance.is_nan() || distance > TOLERANCE {
             changed.push(format!("{name} ({distance:.2})"));
         }
@@ -153,7 +165,10 @@ fn every_script_matches_its_snapshot() {
     for name in scripts() {
         let snapshot = Picture::snapshot(&name);
         for other in scripts().iter().filter(|other| **other != name) {
-            assert!(snapshot.distance(&Picture::snapshot(other)) > 2.0 * TOLERANCE, "{other} could pass for {name}");
+            assert!(
+                snapshot.distance(&Picture::snapshot(other), &backdrop) > 2.0 * TOLERANCE,
+                "{other} could pass for {name}"
+            );
         }
     }
 }
