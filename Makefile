@@ -18,7 +18,7 @@ run:
 	fi
 
 test:
-	@.ci/install $(WINDOW) xvfb xdotool binutils pkg-config libsdl2-dev liblua5.4-dev
+	@.ci/install $(WINDOW) xvfb xdotool binutils pkg-config libsdl2-dev liblua5.4-dev libgl-dev libgl1-mesa-dri
 	cargo test --all-features --no-fail-fast
 	cargo test --all-features --test released_host -- --skip an_effect_says_how_its_rules_run
 
@@ -68,6 +68,7 @@ fuzz:
 # The README's pictures.
 pictures:
 	@.ci/install $(DRAW)
-	for name in neon_arena campfire fireworks portal plasma_ball aura; do \
-	  $(MOONSPARK) render scripts/$$name.lua -o docs/images/$$name.png --size 960x540 --scale 0.3 || exit 1; \
+	for name in neon_arena laser shield stylised_fire heat_haze fireworks; do \
+	  $(MOONSPARK) render scripts/$$name.lua -o docs/images/$$name.png --scale 0.225 || exit 1; \
 	done
+	$(MOONSPARK) render scripts/blast.lua -o docs/images/blast.gif --time 2.4 --scale 0.5

@@ -296,3 +296,65 @@ mod sdl {
         });
     }
 }
+
+#[cfg(feature = "capi")]
+mod opengl {
+    use super::*;
+    use crate::{
+        capi::{c_program, run},
+        support::{moonspark, repository},
+    };
+
+    /// It holds still, and uses each function of the shaders' library and each of a host's.
+    const EFFECT: &str = "local wide, small = {}, { 0.2, 0.9, 0.5 } for i = 1, 64 do wide[i] = math.sin(i) end
+      local function still(x, y, keys)
+        keys.name, keys.shape, keys.burst, keys.lifetime = x .. y, fx.line(x, y, x, y), 1, math.huge
+        keys.size = keys.size or 200
+        return fx.emitter(keys)
+      end
+      return fx.effect { params = { passes = 3 },
+        still(-300, -120, { pixel = function(s, p, e)
+          local n, x, y = 0, 4 * s.u - 2, 4 * s.v - 2
+          for i = 1, e.params.passes do n += fx.noise(x * i, y * i, i) / i end
+          return 0.5 + 0.4 * n, math.atan2(y, x) % 7 / 7, math.sqrt(x) + math.tanh(y) ^ 3 / 4
+        end }),
+        still(-60, -120, { pixel = function(s)
+          local column, row = math.floor(10 * s.u), math.round(10 * s.v)
+          local bits = bit32.rshift(bit32.bxor(bit32.lshift(column, 28), -row), 27) / 32
+          return fx.hash(column, -row), bits, wide[column + row + 1] * small[row % 3 + 1]
+        end }),
+        still(180, -120, { pixel = function(s)
+          return math.asin(s.u) / 2 + math.sin(9 * s.v) / 9, math.acos(s.v) / 2 * math.cos(s.u), math.fmod(-math.log(s.u), 9) / 4
+        end }),
+        still(-300, 120, { texture = { 'ring', 'star' }, frame = 0.5, frame_blend = true, color = '#ff8040', additive = 0.5 }),
+        still(-60, 120, { maps = { a = 'dot', b = 'smoke' }, pixel = function(s) return s:sample('b', 2 * s.u, s.v) end }),
+        still(180, 120, { layer = 1, pixel = function(s) return s:scene(-240, -240) end }),
+        fx.beam { from = { 300, -200 }, to = { 420, 200 }, draw = 'ribbon', size = 40, blend = 'screen',
+          pixel = function(s) return s.u, s.v, s.distance / 500 end } }";
+
+    #[test]
+    fn the_glsl_of_pixel_rules_draws_what_their_wgsl_does() {
+        let folder = tempdir().unwrap();
+        fs::write(folder.path().join("effect.lua"), EFFECT).unwrap();
+        run(moonspark(folder.path()).args([
+            "render",
+            "effect.lua",
+            "-o",
+            "a.png",
+            "--size",
+            "960x540",
+            "--budget",
+            "60",
+        ]));
+        let wanted = image::open(folder.path().join("a.png")).unwrap().into_rgb8();
+        assert!(places(&wanted, is_vivid).len() > 100_000);
+
+        let flags = run(Command::new("pkg-config").args(["--cflags", "--libs", "sdl2", "gl"]));
+        let mut program =
+            c_program("examples/opengl/main.c", &flags.split_whitespace().collect::<Vec<_>>(), folder.path());
+        program.arg(repository("examples/opengl/host.glsl")).arg("effect.lua").env("SDL_VIDEODRIVER", "x11");
+        Shown::new(&mut program).until("it draws the same, but for a few edges", |picture| {
+            picture.iter().zip(wanted.iter()).filter(|(got, wanted)| got.abs_diff(**wanted) > 6).count() < 1000
+        });
+    }
+}
