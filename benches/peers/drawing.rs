@@ -7,11 +7,11 @@ use moonspark::{
 
 pub struct Screen {
     pub adapter: String,
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
     renderer: Renderer,
     view: View,
-    target: wgpu::TextureView,
+    pub target: wgpu::TextureView,
 }
 
 impl Screen {
@@ -49,6 +49,11 @@ impl Screen {
         if let Some(frame) = frame {
             self.renderer.prepare(&self.device, &self.queue, &mut encoder, frame);
         }
+        self.submit(encoder, |pass| self.renderer.draw(pass, &self.view, ..));
+    }
+
+    /// Adds a pass that `draw` fills, and waits for the picture.
+    pub fn submit(&self, mut encoder: wgpu::CommandEncoder, draw: impl FnOnce(&mut wgpu::RenderPass)) {
         let attachment = wgpu::RenderPassColorAttachment {
             view: &self.target,
             depth_slice: None,
@@ -56,7 +61,7 @@ impl Screen {
             ops: Default::default(),
         };
         let descriptor = wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() };
-        self.renderer.draw(&mut encoder.begin_render_pass(&descriptor), &self.view, ..);
+        draw(&mut encoder.begin_render_pass(&descriptor));
         self.queue.submit([encoder.finish()]);
         self.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
     }

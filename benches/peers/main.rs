@@ -1,6 +1,7 @@
 //! Times Moonspark beside its peers. `make bench` installs them and runs this; words after `--` choose the parts.
 
 mod chart;
+mod dissolve;
 mod drawing;
 #[cfg(target_arch = "x86_64")]
 mod fused;
@@ -267,6 +268,9 @@ fn main() {
         let (mut screen, frame) = (drawing::Screen::software(), SPECKS.run().frame);
         table.compare("drawing, against LÖVE", || love(&["specks"]), || screen.time(&frame, 10, true));
         println!("\nMoonspark drew on {}.", screen.adapter);
+    }
+    if wanted("dissolve") {
+        dissolve::dissolve();
     }
     if wanted("cliffs") {
         cliffs();
