@@ -33,6 +33,11 @@ fn nor_does_one_that_is_split_over_threads_or_played_many_times(config: &Config)
         (150, scripted),
         (
             20,
+            "fx.emitter { rate = 200, speed = 9, order = 'lowest_in_front', additive = 0.5,
+          pixel = function(s, p, e) return p.t, e.time, SMALL.alpha end, trail = { duration = 0.1 } }",
+        ),
+        (
+            20,
             "fx.emitter { rate = 200, direction = 1.5, speed = 90, neighbors = { radius = 9 },
           collide = { radius = 'size' }, on_collide = function(p) p.r = 0 end,
           update = function(p) for q in p:neighbors() do p.g = q.r end end }",

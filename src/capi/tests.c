@@ -258,6 +258,26 @@ static void births_fall_on_a_mask(void) {
     CHECK(sprite->position[0] == 101.5 && sprite->position[1] == 200.5);
 }
 
+static void a_batch_has_its_shader_maps_inputs_and_uniforms(void) {
+    play("return fx.effect { params = { k = 7 }, fx.emitter { name = 'plain', burst = 1, blend = 'light' },"
+         "  fx.emitter { name = 'own', burst = 1, size = 5, additive = 0.5, maps = { a = 'star' },"
+         "    pixel = function(s, p, e) return p.size * e.params.k, s:sample('a') end },"
+         "  fx.emitter { name = 'lens', burst = 1, pixel = function(s) return s:scene() end } }");
+    const uint8_t green[4] = {0, 255, 0, 255};
+    OK(moonspark_set_mask_with_colors(rt, instance, "plain", 1, 1, green));
+    const moonspark_frame *frame = step();
+    CHECK(frame->batch_count == 2 && !frame->batches[0]->shading && frame->batches[0]->blend == MOONSPARK_BLEND_LIGHT);
+    CHECK(memcmp(frame->sprites[0].color, green, sizeof green) == 0);
+    const moonspark_shading *shading = frame->batches[1]->shading;
+    CHECK(shading->id != 0 && !shading->reads_scene && shading->map_count == 1 && shading->maps[0]->width > 0);
+    CHECK(strstr(shading->wgsl, "fn moonspark_pixel(") && strstr(shading->glsl, "vec4 moonspark_pixel("));
+    const moonspark_shader_input *input = &frame->sprite_inputs[1];
+    CHECK(frame->sprite_input_count == 2 && input->numbers[0] == 5 && input->additive == 0.5);
+    CHECK(frame->uniform_count == 1 && frame->uniforms[0] == 7);
+    OK(moonspark_set_scene_available(rt, true));
+    CHECK(step()->batches[2]->shading->reads_scene);
+}
+
 static void arguments_reach_a_script_and_come_back(void) {
     play("return fx.effect { fx.emitter {}, events = { ping = function(e, args) e:signal('pong', args) end,"
          "  odd = function(e) e:signal('a\\0b') end } }");

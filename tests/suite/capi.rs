@@ -111,6 +111,7 @@ cases! {
     a_newer_header_works_until_it_asks_for_more,
     params_are_listed_and_set,
     births_fall_on_a_mask,
+    a_batch_has_its_shader_maps_inputs_and_uniforms,
     arguments_reach_a_script_and_come_back,
     malformed_arguments_are_refused,
     a_file_put_again_reloads,

@@ -31,6 +31,10 @@ pub struct Writer<'a> {
     pub source: String,
 }
 
+fn is_word(number: f64) -> bool {
+    number.fract() == 0.0 && (1.0..=u32::MAX.into()).contains(&number)
+}
+
 impl Writer<'_> {
     pub fn value(&self, id: Id) -> String {
         let graph = self.plan.graph;
@@ -133,6 +137,12 @@ impl Writer<'_> {
         match *self.plan.graph.node(id) {
             Node::Unary(op, [a]) => operations::unary(op, &self.value(a)),
             Node::Binary(op, _) if op.is_bitwise() => format!("ms_whole(b{number})"),
+            // A float has too few digits for all 32 bits.
+            Node::Binary(Binary::Mod | Binary::Fmod, [a, b])
+                if self.plan.graph.node(a).is_bitwise() && self.plan.graph.as_constant(b).is_some_and(is_word) =>
+            {
+                format!("ms_whole({} % {})", self.bits(a), self.bits(b))
+            }
             Node::Binary(op, [a, b]) => {
                 let ordered: String =
                     [a, b].iter().filter_map(|&it| Some(format!(" && !{}", self.is_nan(it)?))).collect();

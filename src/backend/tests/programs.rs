@@ -140,7 +140,7 @@ fn program(seed: u64) -> Program {
     values.push(graph.add_node(Node::Serial([id])));
     values.extend([Id::ZERO, Id::ONE].map(|n| Particle::draw(graph, n)));
     let mut maker = Maker { has_long_operations: rng.random(), rng, graph: whole, program: Program::new(), values };
-    maker.add_values(60, None, if seed % 3 == 0 { 0 } else { 2 });
+    maker.add_values(60, None, if seed.is_multiple_of(3) { 0 } else { 2 });
     for column in 0..COLUMNS {
         // The least of many values keeps more of them alive than there are registers.
         let terms: Vec<Id> = (0..[0, 0, 1, 1, 2, 40][maker.rng.random_range(0..6)]).map(|_| maker.any()).collect();

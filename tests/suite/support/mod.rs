@@ -4,6 +4,7 @@ pub mod display;
 pub mod gpu;
 pub mod likeness;
 pub mod log;
+pub mod screen;
 
 use std::{
     collections::BTreeMap,
