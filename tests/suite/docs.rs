@@ -116,6 +116,7 @@ fn api() -> Vec<(&'static str, &'static [&'static str], Names)> {
         ("fx.BurstKeys", &["Bursts"], choices("return fx.emitter { burst = { { ? = 1 } } }")),
         ("fx.SheetKeys", &["Textures"], choices("return fx.emitter { texture = { 'dot', ? = 1 } }")),
         ("fx.TrailKeys", &["Trails"], choices("return fx.emitter { trail = { ? = 1 } }")),
+        ("fx.Pixel", &["Pixel rules"], choices("return fx.emitter { pixel = function(s) return s.? end }")),
         ("fx.CollideKeys", &["Collision"], choices("return fx.emitter { collide = { ? = 1 } }")),
         ("fx.NeighborKeys", &["Neighbours"], choices("return fx.emitter { neighbors = { ? = 1 } }")),
         (

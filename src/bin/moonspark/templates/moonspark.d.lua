@@ -15,6 +15,10 @@
 ---A built-in texture, or the path of a PNG or JPEG from the main script's folder.
 ---@alias fx.Image "dot"|"glow"|"disc"|"square"|"ring"|"star"|"smoke"|"line"|string
 ---@alias fx.Spline "catmull_rom"|"line"|"bezier"
+---A rule for each pixel. It gives red, green, blue and perhaps alpha, or nothing to draw nothing.
+---@alias fx.PixelRule fun(s: fx.Pixel, p: fx.Particle, e: fx.Instance): number?, number?, number?, number?
+---What `emit` gives its births: `x`, `y`, `direction`, `speed`, `spread`, `scale`, `color`, `on_path`, or any attribute.
+---@alias fx.EmitValues table<string, number|boolean|fx.Color|fx.Range>
 
 ---@class fx.Effect
 ---@class fx.Emitter
@@ -44,8 +48,8 @@
 
 ---The keys of `fx.effect`.
 ---@class fx.EffectKeys
----Its emitters and beams, in the order they are stepped and drawn.
----@field [integer] fx.Emitter|fx.Beam|false
+---Its emitters and beams, in the order they are stepped and drawn. A list among them is flattened.
+---@field [integer] fx.Emitter|fx.Beam|table|false
 ---Values that the host sets on each instance, with their defaults. Read them from `e.params`.
 ---@field params? table<string, number|boolean|fx.Color|fx.ParamKeys>
 ---Called in an instance's first step.
@@ -133,6 +137,10 @@
 ---@field size? fx.Curve|fx.Ranged
 ---Sets `scale_x` and `scale_y`, which multiply the size; negative mirrors. Default 1.
 ---@field scale? fx.Curve|fx.Ranged
+---Multiplies `scale` for the width alone. Default 1.
+---@field scale_x? fx.Curve|fx.Ranged
+---Multiplies `scale` for the height alone. Default 1.
+---@field scale_y? fx.Curve|fx.Ranged
 ---The angle at birth. Default 0.
 ---@field rotation? fx.Ranged
 ---Radians a second. Default 0.
@@ -142,7 +150,7 @@
 ---Opacity, from 0 to 1. Default 1.
 ---@field alpha? fx.Curve|fx.Ranged
 ---Multiplies the drawn colour; above 1 it blooms more. Default 1.
----@field intensity? fx.Number
+---@field intensity? fx.Curve|fx.Number
 ---Which image of a list or sheet, from 0. It is rounded down, and wraps. Default 0.
 ---@field frame? fx.Curve|fx.Ranged
 ---A whole number; higher layers are drawn on top, across all instances. Default 0.
@@ -157,8 +165,20 @@
 ---@field align? "velocity"|"none"
 ---Keeps only the texture's brightness, so that `color` alone decides the hue. Default false.
 ---@field monochrome? boolean
----"add" brightens what is behind, "multiply" darkens it. Default "alpha".
----@field blend? "alpha"|"add"|"multiply"
+---"add" and "screen" brighten what is behind, "light" lights it up, and "multiply" darkens it. Default "alpha".
+---@field blend? "alpha"|"add"|"screen"|"light"|"multiply"
+---With "alpha", the share by which it adds in place of covering, from 0 to 1. Default 0.
+---@field additive? fx.Curve|fx.Ranged
+---Which of its sprites is in front. Default "newest_in_front".
+---@field order? "newest_in_front"|"oldest_in_front"|"lowest_in_front"
+---Fades from each frame to the next. Default false.
+---@field frame_blend? boolean
+---Puts each sprite's top left on a grid of this many pixels.
+---@field snap? number
+---Gives each pixel's colour, in place of the texture times `color`. It is compiled to a shader.
+---@field pixel? fx.PixelRule
+---Up to four images for `s:sample`, by name.
+---@field maps? table<string, fx.Image>
 ---"ribbon" joins the particles or points into a strip, `size` wide. Default "sprites".
 ---@field draw? "sprites"|"ribbon"
 ---Your own attributes for each particle, with their starting values.
@@ -166,8 +186,8 @@
 
 ---The keys of `fx.emitter`.
 ---@class fx.EmitterKeys: fx.LookKeys
----Births a second. Default 0.
----@field rate? fx.Number
+---Births a second. A curve runs over `duration`. Default 0.
+---@field rate? fx.Curve|fx.Number
 ---Births for each pixel that the instance travels. Default 0.
 ---@field rate_over_distance? fx.Number
 ---A number of births at once when emission starts, or a list of timed bursts.
@@ -185,7 +205,7 @@
 ---When full, replace the oldest or skip the birth. Default "recycle".
 ---@field overflow? "recycle"|"drop"
 ---Where births are, around the instance. Default: a point.
----@field shape? fx.Shape
+---@field shape? fx.Shape|fun(e: fx.Instance): fx.Shape?
 ---Seconds that a particle lives; `math.huge` for no end. Default 1.
 ---@field lifetime? fx.Ranged
 ---Pixels a second at birth. Default 0.
@@ -199,7 +219,7 @@
 ---Acceleration, in pixels a second squared. Default { 0, 0 }.
 ---@field gravity? fx.Pair
 ---Slowing: speed falls to 37% in 1 / drag seconds. Default 0.
----@field drag? fx.Number
+---@field drag? fx.Curve|fx.Number
 ---A strip behind each particle.
 ---@field trail? fx.TrailKeys
 ---A rule for each newborn, after the keys have set it up.
@@ -280,6 +300,10 @@
 ---@field alpha? number|fx.Curve
 ---Stretched from head to tail. Default: a soft band.
 ---@field texture? fx.Image
+---Multiplies the particle's colour, from head to tail.
+---@field color? fx.Color|fx.Gradient
+---Gives each pixel's colour, as the emitter's own `pixel` does for a sprite.
+---@field pixel? fx.PixelRule
 
 ---The keys of `fx.beam`.
 ---@class fx.BeamKeys: fx.LookKeys
@@ -359,7 +383,7 @@ function Particle:teleport(x, y) end
 ---Asks for births where this particle is, at the start of the next step.
 ---@param name string The emitter.
 ---@param count number A fraction is rounded up or down at random.
----@param values? table<string, number|boolean|fx.Range> `x`, `y`, `direction`, `speed`, or any attribute.
+---@param values? fx.EmitValues
 function Particle:emit(name, count, values) end
 
 ---Starts a child effect where this particle is, in the next step.
@@ -370,6 +394,48 @@ function Particle:play(name, values) end
 ---Only in `update`, with the key `neighbors`: `for q in p:neighbors()` visits those nearby. Each is read-only.
 ---@return fun(): fx.Particle?
 function Particle:neighbors() end
+
+---The pixel that a pixel rule is run for.
+---@class fx.Pixel
+---From 0 at a sprite's left to 1 at its right, or from a strip's head to its tail.
+---@field u number
+---From 0 at a sprite's top to 1 at its bottom, or across a strip.
+---@field v number
+---On a strip, the pixels from its head.
+---@field distance number
+---Its place across, in the world.
+---@field x number
+---Its place down, in the world.
+---@field y number
+---The red that the particle is drawn with.
+---@field r number
+---The green that the particle is drawn with.
+---@field g number
+---The blue that the particle is drawn with.
+---@field b number
+---The alpha that the particle is drawn with, before `fade_out`.
+---@field alpha number
+local Pixel = {}
+
+---The colour of the texture. It is transparent outside 0 to 1, except that `u` repeats on a strip.
+---@param u? number Default: the pixel's own.
+---@param v? number Default: the pixel's own.
+---@param frame? number Default: the particle's own.
+---@return number r, number g, number b, number a
+function Pixel:texture(u, v, frame) end
+
+---The colour of one of the `maps`, which repeats.
+---@param name string
+---@param u? number Default: the pixel's own.
+---@param v? number Default: the pixel's own.
+---@return number r, number g, number b, number a
+function Pixel:sample(name, u, v) end
+
+---The colour that lower layers and the host have drawn, so many pixels away.
+---@param dx? number
+---@param dy? number
+---@return number r, number g, number b
+function Pixel:scene(dx, dy) end
 
 ---Where a particle has struck a surface, in the world.
 ---@class fx.Hit
@@ -446,7 +512,7 @@ local Instance = {}
 ---Asks for births at the instance's position.
 ---@param name string The emitter.
 ---@param count number A fraction is rounded up or down at random.
----@param values? table<string, number|boolean|fx.Range> `x`, `y`, `direction`, `speed`, or any attribute.
+---@param values? fx.EmitValues
 function Instance:emit(name, count, values) end
 
 ---Starts a child effect at the instance, in the next step.
@@ -509,7 +575,8 @@ function Host:send(event, args) end
 ---Gives an emitter an image's pixels as its shape.
 ---@param emitter string
 ---@param path string
-function Host:set_mask(emitter, path) end
+---@param options? { color: boolean } As for `fx.mask`.
+function Host:set_mask(emitter, path, options) end
 
 ---Sets a value of `e.shared`, or with nil removes it.
 ---@param name string
@@ -558,15 +625,17 @@ function fx.beam(keys) end
 function fx.range(a, b) end
 
 ---Straight lines through evenly spaced values, or through `{ { t, value }, ... }`. Give it to a key, or call it with t.
+---A table may have an `ease`: "linear", "smooth", "in", "out" or "step".
 ---@param ... number
 ---@return fx.Curve
----@overload fun(keys: number[][]): fx.Curve
+---@overload fun(keys: table): fx.Curve
 function fx.curve(...) end
 
 ---A blend of evenly spaced colours, or of `{ { t, color }, ... }`. Give it to `color`, or call it with t.
+---A table may have an `ease`, as a curve's may.
 ---@param ... fx.Color
 ---@return fx.Gradient
----@overload fun(keys: (number|fx.Color)[][]): fx.Gradient
+---@overload fun(keys: table): fx.Gradient
 function fx.gradient(...) end
 
 ---For a preview to share: a grid of numbers that lies over the world.
@@ -599,10 +668,22 @@ function fx.box(width, height) end
 ---@return fx.Shape
 function fx.line(x1, y1, x2, y2) end
 
+---A shape: a filled, centred ellipse.
+---@param width number
+---@param height number
+---@return fx.Shape
+function fx.ellipse(width, height) end
+
+---A shape: a filled polygon, which may be concave.
+---@param corners number[] { x1, y1, x2, y2, x3, y3, ... }
+---@return fx.Shape
+function fx.polygon(corners) end
+
 ---A shape: any pixel of a centred image that is not fully transparent.
 ---@param path string
+---@param options? { color: boolean } With `color`, each birth takes its pixel's colour.
 ---@return fx.Shape
-function fx.mask(path) end
+function fx.mask(path, options) end
 
 ---A random number from `a` up to, but never, `b`. For a key, use `fx.range`.
 ---@param a number
