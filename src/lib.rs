@@ -40,7 +40,7 @@
 //! | feature | gives | default |
 //! |---|---|---|
 //! | `luau` | the Lua VM; required | yes |
-//! | `wgpu30` | the renderer | yes |
+//! | `wgpu30` | the renderer, and simulation on the GPU | yes |
 //! | `watch` | reloading when a file in a [`Folder`] is saved | yes |
 //! | `cli` | the `moonspark` command | yes |
 //! | `capi` | the C interface, in the shared library | no |
@@ -60,6 +60,8 @@ mod curve;
 mod diagnostic;
 mod effect;
 mod frame;
+#[cfg_attr(not(feature = "wgpu30"), allow(dead_code, reason = "nothing can give it a device"))]
+mod gpu;
 mod ids;
 mod image;
 mod ir;
@@ -77,6 +79,7 @@ mod source;
 mod store;
 mod threads;
 mod value;
+mod words;
 
 /// Draws a [`Frame`] with wgpu 30, into the host's own render pass.
 ///
@@ -102,7 +105,7 @@ mod value;
 pub mod wgpu30 {
     pub use wgpu;
 
-    pub use crate::render::{Bloom, Renderer, Target, View, orthographic};
+    pub use crate::render::{Bloom, Renderer, Simulator, Target, View, orthographic};
 }
 
 #[cfg(all(doctest, feature = "wgpu30"))]
@@ -113,14 +116,14 @@ pub use crate::{
     curve::parse_color,
     diagnostic::{Diagnostic, Error},
     effect::Preview,
-    frame::{Batch, Blend, Filter, Frame, Geometry, Shader, ShaderInput, Shading, Sprite, Vertex},
+    frame::{Batch, Blend, Filter, Frame, Geometry, ResidentSprites, Shader, ShaderInput, Shading, Sprite, Vertex},
     ids::{ColliderId, EffectId, InstanceId},
     image::{Image, Mask, Texture},
     level::{Collider, Field},
     limits::Limits,
     param::{Param, ParamKind},
     runtime::{Config, Effect, EmitterStats, Event, Instance, Loader, Play, PreparedEffect, RuleStats, Runtime, Stats},
-    sim::{DrawOrder, Particle, ParticleKind, Tier},
+    sim::{DrawOrder, Particle, ParticleKind, Placement, Tier},
     source::{Folder, Memory, Source, decode_script},
     value::Value,
 };

@@ -49,6 +49,8 @@ pub struct Limits {
     pub shared_bytes: usize,
     /// Size of all fields, at 4 bytes a number. Default 256 MiB.
     pub field_bytes: usize,
+    /// Size of all the particles that are on a GPU. An emitter that would pass it runs on the CPU. Default 1 GiB.
+    pub gpu_bytes: usize,
 }
 
 impl Default for Limits {
@@ -73,6 +75,7 @@ impl Default for Limits {
             collider_segments: 1_000_000,
             shared_bytes: 8 << 20,
             field_bytes: 256 << 20,
+            gpu_bytes: 1 << 30,
         }
     }
 }

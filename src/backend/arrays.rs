@@ -41,8 +41,13 @@ impl QueuedArrays {
         self.start
     }
 
+    /// The array that all the segments have, if they do.
+    pub fn only(&self) -> Option<&Arc<Array>> {
+        self.last.as_ref().filter(|_| self.copied.is_empty())
+    }
+
     pub fn words(&self) -> &[u32] {
-        self.last.as_ref().filter(|_| self.copied.is_empty()).map_or(&self.copied, |only| &only.words)
+        self.only().map_or(&self.copied, |only| &only.words)
     }
 
     pub fn clear(&mut self) {

@@ -1,10 +1,13 @@
 //! A program that is ready to be queued, and its routine for the layout that its store has now.
 
+use std::sync::OnceLock;
+
 use parking_lot::{Mutex, MutexGuard};
 
 pub use super::tape::Mode;
 use super::{
     routine::{Backend, Routine},
+    shader::PassNeeds,
     tape::{self, Mask, Op, Plan, Question, Tape},
 };
 use crate::{
@@ -21,6 +24,7 @@ pub struct Kernel {
     /// The columns that it reads or writes.
     touched: Vec<Column>,
     linked: Mutex<Option<Linked>>,
+    shader_needs: OnceLock<Result<PassNeeds, String>>,
 }
 
 /// A routine, and what it assumes of its store.
@@ -51,7 +55,12 @@ impl Kernel {
         });
         let written = plan.program.stores.iter().map(|store| store.0);
         let row = (mode == Mode::Packed).then_some(crate::ir::column::ROW);
-        Self { touched: read.chain(written).chain(row).collect(), plan, linked: Mutex::new(None) }
+        Self {
+            touched: read.chain(written).chain(row).collect(),
+            plan,
+            linked: Mutex::new(None),
+            shader_needs: OnceLock::new(),
+        }
     }
 
     /// Whether it reads the given word at `index`.
@@ -60,6 +69,29 @@ impl Kernel {
         graph
             .ids()
             .any(|id| matches!(*graph.node(id), Node::Given(at, _) if at as usize == index) && self.plan.needs(id))
+    }
+
+    /// What it needs as a part of a compute shader, or why it is too large for one.
+    pub fn shader_needs(&self) -> Result<&PassNeeds, &String> {
+        self.shader_needs.get_or_init(|| PassNeeds::new(&self.plan)).as_ref()
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.plan.program
+    }
+
+    /// Stores the columns that it would change.
+    pub fn store_changed(&self, columns: &mut Columns) {
+        self.lower_to_write(columns);
+    }
+
+    fn lower_to_write(&self, columns: &mut Columns) -> Tape {
+        loop {
+            match tape::lower(&self.plan, columns) {
+                Ok(tape) => return tape,
+                Err(changed) => changed.into_iter().for_each(|column| _ = columns.make_stored(column)),
+            }
+        }
     }
 
     /// Its routine, or `None` within if it has none that suits these columns.
@@ -80,12 +112,8 @@ impl Kernel {
     /// Stores the columns that it would change, and makes its routine.
     #[cold]
     pub(super) fn link_to_write(&self, columns: &mut Columns, backends: &[Box<dyn Backend>]) -> Linked {
-        loop {
-            match tape::lower(&self.plan, columns) {
-                Ok(tape) => return self.compile(tape, columns, backends),
-                Err(changed) => changed.into_iter().for_each(|column| _ = columns.make_stored(column)),
-            }
-        }
+        let tape = self.lower_to_write(columns);
+        self.compile(tape, columns, backends)
     }
 
     #[cold]

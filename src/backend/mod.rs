@@ -5,7 +5,7 @@
 //! checks a [`Queue`] against the store, and shares its segments among threads. Results depend on neither the threads
 //! nor the back end.
 //!
-//! The [`shader`] back end runs nothing: it writes source for a GPU.
+//! The [`shader`] back end runs nothing: it writes source for a GPU, where [`crate::gpu`] runs the same queues.
 
 #![allow(unsafe_code)]
 

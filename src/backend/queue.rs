@@ -38,6 +38,10 @@ impl Bindings {
         (bindings, uniforms)
     }
 
+    pub fn kernel(&self) -> &Arc<Kernel> {
+        &self.kernel
+    }
+
     /// For a kernel that has no inputs.
     pub fn fixed(kernel: Kernel) -> Self {
         Self::new(kernel, []).0
@@ -107,6 +111,29 @@ impl Queue {
 
     pub fn spans(&self) -> impl Iterator<Item = SpanId> {
         self.segments.iter().map(|segment| segment.span as SpanId)
+    }
+
+    /// `None` while it is empty.
+    pub fn kernel(&self) -> Option<&Arc<Kernel>> {
+        self.kernel.as_ref()
+    }
+
+    pub fn lookups(&self) -> &[u32] {
+        self.lookups.as_deref().unwrap_or_default()
+    }
+
+    /// One for each of its kernel's arrays.
+    pub fn arrays(&self) -> &[QueuedArrays] {
+        &self.arrays[..self.kernel.as_ref().map_or(0, |kernel| kernel.plan.arrays.len())]
+    }
+
+    /// A segment's row, and then the uniform operands of its actions as floats.
+    pub fn words(&self, segment: usize) -> impl Iterator<Item = u32> {
+        fn share_of<T>(all: &[T], segment: usize, segments: usize) -> &[T] {
+            &all[segment * (all.len() / segments)..][..all.len() / segments]
+        }
+        let doubles = share_of(&self.doubles, segment, self.len()).iter().map(|&double| (double as f32).to_bits());
+        share_of(&self.rows, segment, self.len()).iter().copied().chain(doubles)
     }
 
     /// Whether a segment with these bindings can join those that are waiting. They share a kernel and its lookups.

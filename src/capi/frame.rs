@@ -167,6 +167,7 @@ fn batch(arena: &mut Arena, batch: &Batch, image: *const moonspark_image) -> moo
     let (geometry, range) = match &batch.geometry {
         Geometry::Sprites(range) => (MOONSPARK_GEOMETRY_SPRITES, range),
         Geometry::Strips(range) => (MOONSPARK_GEOMETRY_STRIPS, range),
+        Geometry::Resident(_) => unreachable!("C can give a runtime no simulator"),
     };
     let blend = match batch.blend {
         Blend::Alpha => MOONSPARK_BLEND_ALPHA,

@@ -29,8 +29,9 @@ pub enum Request {
         name: String,
         args: Template,
         size: usize,
+        place: Place,
     },
-    Stop,
+    Stop(Place),
     /// This and the next take the operands of their template.
     Print {
         line: Template,
@@ -68,7 +69,7 @@ impl Compiler<'_, '_> {
             _ => return self.trap(),
         };
         if kind == "stop" {
-            self.request(Request::Stop, Id::TRUE, Vec::new(), Reporting::Limited);
+            self.request(Request::Stop(self.place), Id::TRUE, Vec::new(), Reporting::Limited);
             return Ok(());
         }
         let mut named = |this: &mut Self, name: &Val| {
@@ -120,7 +121,8 @@ impl Compiler<'_, '_> {
         let args = self.plain_template(data, &mut operands, 0)?;
         let sample = args.fill(&mut [].iter(), &self.context.schema.strings);
         let Ok(size) = sample.size(self.context.limits) else { return self.trap() };
-        self.request(Request::Signal { name: name.to_owned(), args, size }, Id::TRUE, operands, Reporting::Limited);
+        let request = Request::Signal { name: name.to_owned(), args, size, place: self.place };
+        self.request(request, Id::TRUE, operands, Reporting::Limited);
         Ok(())
     }
 

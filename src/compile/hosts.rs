@@ -44,6 +44,7 @@ impl Compiler<'_, '_> {
             (Host::Instance, "params") => Ok(Val::Host(Host::Params)),
             (Host::Instance, "state") => self.capture(Access::Root(Root::State)),
             (Host::Instance, "shared") => self.capture(Access::Root(Root::Shared)),
+            (Host::Instance, "gpu") => Ok(Val::Bool(self.input(Input::Instance(Field::Gpu)))),
             (Host::Instance, _) if let Some(input) = among(&Field::OF_E) => Ok(Val::Num(self.input(input))),
             (Host::Instance, _) => self.method(Root::InstanceMethods, name),
             (Host::Bounds, _) if let Some(input) = among(&Field::OF_BOUNDS) => Ok(Val::Num(self.input(input))),

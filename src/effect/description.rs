@@ -68,6 +68,9 @@ pub struct Preview {
 pub struct Emitter {
     /// What its name adds to its draws.
     pub name_key: u64,
+    /// Where its table starts, and the key that makes it draw strips, if any does.
+    pub place: Place,
+    pub strip_place: Place,
     /// The keys that are numbers. Those with a function hold a placeholder.
     pub keys: Keys,
     pub functions: Vec<(Key, FunctionId)>,

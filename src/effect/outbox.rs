@@ -60,6 +60,8 @@ pub struct EmitValue {
 #[derive(Debug, Default)]
 pub struct Outbox {
     pub emits: Vec<Emit>,
+    /// While its instance is being recorded, how many of those are for this step.
+    pub due: usize,
     pub signals: Vec<(String, Value)>,
     pub stop: bool,
     /// Signals are dropped, and not counted.
@@ -110,9 +112,22 @@ impl Outbox {
     /// Forgets the first `count` calls, whose births have been made.
     pub fn retire(&mut self, count: usize) {
         let values = self.emits.get(count).map_or(self.values.len(), |next| next.values.start);
+        self.due = 0;
         self.emits.drain(..count);
         self.values.drain(..values);
         self.emits.iter_mut().for_each(|emit| emit.values = emit.values.start - values..emit.values.end - values);
+    }
+
+    /// Takes out all the calls, each with its values.
+    pub fn take_emits(&mut self) -> Vec<(Emit, Vec<EmitValue>)> {
+        let values = std::mem::take(&mut self.values);
+        self.emits.drain(..).map(|emit| (emit.clone(), values[emit.values].to_vec())).collect()
+    }
+
+    /// Adds a call that has been counted already.
+    pub fn put_emit(&mut self, emit: &Emit, values: &[EmitValue]) {
+        self.emits.push(Emit { values: self.values.len()..self.values.len() + values.len(), ..*emit });
+        self.values.extend_from_slice(values);
     }
 
     pub fn play(&mut self, play: ChildPlay) {
@@ -155,10 +170,10 @@ impl Outbox {
                 self.values.extend(values.iter().zip(ends).map(|(&column, ends)| EmitValue { column, ends }));
                 self.emit(*emitter, operands[0], origin, first_value, limits);
             }
-            Request::Signal { name, args, size } if self.admits_signal(quota, limits) => {
+            Request::Signal { name, args, size, .. } if self.admits_signal(quota, limits) => {
                 self.signal(name.clone(), args.fill(&mut operands.iter(), strings), *size, quota);
             }
-            Request::Stop => self.stop = true,
+            Request::Stop(_) => self.stop = true,
             _ => {}
         }
     }

@@ -91,6 +91,16 @@ impl Polygon {
         (total > 0.0).then(|| Self { triangles, totals, centre: moment / total })
     }
 
+    /// For a device: 1, the count of its triangles, and its centre; and then for each triangle, its share of the area
+    /// with those before it, and its corners.
+    pub fn pack(&self) -> Vec<u32> {
+        let area = self.totals[self.totals.len() - 1];
+        let triangles = self.triangles.iter().zip(&self.totals);
+        let numbers = triangles.flat_map(|([a, b, c], total)| [total / area, a.x, a.y, b.x, b.y, c.x, c.y]);
+        let numbers = self.centre.to_array().into_iter().chain(numbers).map(|number| (number as f32).to_bits());
+        [1, self.triangles.len() as u32].into_iter().chain(numbers).collect()
+    }
+
     /// The point that 32 random bits choose.
     pub fn pick(&self, bits: u32) -> DVec2 {
         let [which, across, along] = [0, 1, 2].map(|number| f64::from(random::draw(bits, number)));

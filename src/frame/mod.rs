@@ -1,14 +1,21 @@
 //! What to draw: plain, owned data for any renderer.
 
 mod culling;
+mod resident;
 mod shading;
 
 use std::{fmt, ops::Range, sync::Arc};
 
 use bytemuck::{Pod, Zeroable};
 
-pub(crate) use self::shading::{MOST_MAPS, MOST_UNIFORMS};
-pub use self::shading::{Shader, ShaderInput, Shading};
+pub use self::{
+    resident::ResidentSprites,
+    shading::{Shader, ShaderInput, Shading},
+};
+pub(crate) use self::{
+    resident::{Buffer, Handle, Packed},
+    shading::{MOST_MAPS, MOST_UNIFORMS},
+};
 use crate::{Image, InstanceId};
 
 /// One textured rectangle, in the host's units.
@@ -83,6 +90,16 @@ pub enum Geometry {
     Sprites(Range<u32>),
     /// A range of [`Frame::indices`]: triangles of either winding, three indices each.
     Strips(Range<u32>),
+    /// Sprites of an emitter [on the GPU](crate::Placement::Gpu). A runtime that has no simulator gives none.
+    Resident(ResidentSprites),
+}
+
+impl Geometry {
+    #[inline]
+    pub(crate) fn range(&self) -> &Range<u32> {
+        let (Self::Sprites(range) | Self::Strips(range) | Self::Resident(ResidentSprites { range, .. })) = self;
+        range
+    }
 }
 
 /// Everything that one draw call can cover.
@@ -128,6 +145,12 @@ impl Batch {
                 if is_alike =>
             {
                 range.end = added.end;
+                true
+            }
+            (Geometry::Resident(sprites), Geometry::Resident(added))
+                if is_alike && sprites.buffer == added.buffer && sprites.range.end == added.range.start =>
+            {
+                sprites.range.end = added.range.end;
                 true
             }
             _ => false,
@@ -179,6 +202,7 @@ pub struct Frame {
     batches: Vec<Batch>,
     batch_count: usize,
     alone: AloneBatches,
+    pub(crate) packed: Vec<Packed>,
     pub(crate) sprite_inputs: shading::Inputs,
     pub(crate) vertex_inputs: shading::Inputs,
     /// A whole number of fours.
@@ -234,7 +258,7 @@ impl Frame {
         self.alone.of(instance).map(|place| &self.batches[place])
     }
 
-    /// Every batch's sprites.
+    /// Every batch's sprites, but for those that are [resident](Geometry::Resident).
     pub fn sprites(&self) -> &[Sprite] {
         bytemuck::cast_slice(&self.words[self.first..][..self.sprite_count * WORDS])
     }
@@ -322,8 +346,7 @@ impl Frame {
 
     #[inline]
     fn add_batch(&mut self, geometry: Geometry, material: Material) {
-        let (Geometry::Sprites(added) | Geometry::Strips(added)) = &geometry;
-        if added.is_empty() {
+        if geometry.range().is_empty() {
             return;
         }
         if self.batches[..self.batch_count].last_mut().is_some_and(|last| last.absorb(&geometry, material)) {

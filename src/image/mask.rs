@@ -67,6 +67,19 @@ impl Mask {
         self.bits.colors.len() as u32
     }
 
+    /// Its clones have the same.
+    pub(crate) fn identity(&self) -> &Arc<impl Send + Sync + 'static> {
+        &self.bits
+    }
+
+    /// For a device: 0, its count, its width and its height; and then the place and colour of each opaque pixel.
+    pub(crate) fn pack(&self) -> Vec<u32> {
+        let Bits { width, height, words, colors, .. } = &*self.bits;
+        let places = (0..width * height).filter(|&pixel| words[pixel as usize / 64] >> (pixel % 64) & 1 != 0);
+        let pixels = places.zip(colors).flat_map(|(place, &color)| [place, u32::from_le_bytes(color)]);
+        [0, self.count(), *width, *height].into_iter().chain(pixels).collect()
+    }
+
     /// The number of the opaque pixel that 32 random bits choose.
     fn choose(&self, random: u32) -> u32 {
         ((u64::from(random) * u64::from(self.count())) >> 32) as u32

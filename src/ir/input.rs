@@ -30,6 +30,8 @@ pub enum Field {
     Seed,
     Facing,
     Quality,
+    /// 1 if the runtime simulates on a real GPU, else 0.
+    Gpu,
     /// Seconds in its step.
     Step,
     Left,
@@ -44,7 +46,7 @@ pub type Fields = [f64; Field::Strand as usize + 1];
 
 impl Field {
     /// As fields of `e`.
-    pub const OF_E: [(&str, Field); 10] = [
+    pub const OF_E: [(&str, Field); 11] = [
         ("time", Self::Time),
         ("x", Self::X),
         ("y", Self::Y),
@@ -55,6 +57,7 @@ impl Field {
         ("seed", Self::Seed),
         ("facing", Self::Facing),
         ("quality", Self::Quality),
+        ("gpu", Self::Gpu),
     ];
     /// As fields of `e.bounds`.
     pub const OF_BOUNDS: [(&str, Field); 4] =

@@ -1,5 +1,7 @@
 //! All the colliders of a runtime, and how they change.
 
+use std::sync::Arc;
+
 use glam::DVec2;
 use slotmap::{DefaultKey, SlotMap};
 
@@ -23,6 +25,10 @@ pub struct Groups(pub(super) u64);
 
 impl Groups {
     pub const ALL: Self = Self(u64::MAX);
+
+    pub fn bits(self) -> u64 {
+        self.0
+    }
 }
 
 pub(super) struct Body {
@@ -44,7 +50,7 @@ pub(super) struct Body {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Listing {
     pub offset: DVec2,
-    drift: DVec2,
+    pub drift: DVec2,
 }
 
 impl Listing {
@@ -72,9 +78,11 @@ pub struct Colliders {
     pub(super) bounds: Rect,
     most_segments: usize,
     /// Where solids have appeared in this step with no travel, and since.
-    pub(super) appeared: Rect,
+    pub appeared: Rect,
     appearing: Rect,
-    pub(super) has_movers: bool,
+    pub has_movers: bool,
+    /// While a copy of this is kept, its address changes whenever the grid does.
+    pub version: Arc<()>,
 }
 
 fn cost(edge: Edge) -> usize {
@@ -173,6 +181,7 @@ impl Colliders {
     pub fn remove(&mut self, key: DefaultKey) -> Result<(), Error> {
         let body = self.bodies.remove(key).ok_or(Error::NoCollider)?;
         body.list(key, &mut self.grid, false);
+        Arc::make_mut(&mut self.version);
         self.groups[body.group].members -= 1;
         self.segments -= body.segments;
         if self.is_empty() {
@@ -217,6 +226,7 @@ impl Colliders {
             return self.admit(new_cost - old_cost, limits);
         }
         let square = tiles.square(tile);
+        Arc::make_mut(&mut self.version);
         old.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.remove(surface));
         new.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.add(surface));
         body.segments = body.segments + new_cost - old_cost;
@@ -240,6 +250,7 @@ impl Colliders {
 
     fn list_all(&mut self, size: glam::UVec2) {
         self.grid = Grid::new(size);
+        Arc::make_mut(&mut self.version);
         self.bodies.iter().for_each(|(key, body)| body.list(key, &mut self.grid, true));
     }
 
@@ -249,6 +260,7 @@ impl Colliders {
         self.has_movers = false;
         self.changing.retain(|&key| self.bodies.contains_key(key));
         for &key in &self.changing {
+            Arc::make_mut(&mut self.version);
             let body = &mut self.bodies[key];
             body.list(key, &mut self.grid, false);
             if body.jumps {

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use glam::DVec2;
 
-use super::rect::Rect;
+use super::{packed::PackedField, rect::Rect};
 use crate::Error;
 
 /// Most numbers in a cell.
@@ -61,6 +61,21 @@ impl Field {
 
     pub(crate) fn bytes(&self) -> usize {
         size_of_val(&*self.values)
+    }
+
+    pub(crate) fn values(&self) -> &Arc<[f32]> {
+        &self.values
+    }
+
+    /// For a device that has its values at a place.
+    pub(crate) fn packed(&self, values: u32) -> PackedField {
+        PackedField {
+            values,
+            cells: glam::UVec2::new(self.columns as u32, self.rows as u32),
+            channels: self.channels as u32,
+            corner: self.area.min.as_vec2(),
+            size: (self.area.max - self.area.min).as_vec2(),
+        }
     }
 
     /// Its numbers at a point, and 0 for those that it lacks.

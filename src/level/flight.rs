@@ -12,7 +12,7 @@ use super::{
     queries::Sweep,
 };
 
-const MOST_CONTACTS: u8 = 8;
+pub const MOST_CONTACTS: u8 = 8;
 /// A sliding particle goes over a bend whose sine is below this without striking it.
 const GENTLE_BEND: f64 = 0.35;
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{edge::Edge, rect::Rect};
 use crate::store::LANES;
 
-const CELL: f64 = 32.0;
+pub const CELL: f64 = 32.0;
 pub const MARGIN: f64 = 16.0;
 /// The finer squares along a cell's side, and the steps in a pixel that their clearance is counted in.
 const SQUARES: usize = 8;
@@ -36,9 +36,9 @@ pub struct Surface {
 }
 
 #[derive(Clone, Default)]
-struct Bucket {
-    surfaces: Vec<(IVec2, Surface)>,
-    solids: SmallVec<[DefaultKey; 2]>,
+pub struct Bucket {
+    pub surfaces: Vec<(IVec2, Surface)>,
+    pub solids: SmallVec<[DefaultKey; 2]>,
     is_stale: bool,
 }
 
@@ -93,6 +93,14 @@ impl Grid {
 
     pub fn size(&self) -> UVec2 {
         self.size
+    }
+
+    pub fn buckets(&self) -> &[Bucket] {
+        &self.buckets
+    }
+
+    pub fn large_solids(&self) -> &[DefaultKey] {
+        &self.large_solids
     }
 
     /// The size that suits a level of some bounds and number of segments.

@@ -7,6 +7,7 @@ mod edge;
 mod field;
 mod flight;
 mod grid;
+pub(crate) mod packed;
 mod queries;
 mod rect;
 mod shape;
@@ -19,7 +20,7 @@ use parking_lot::RwLock;
 pub use self::{collider::Collider, field::Field};
 pub(crate) use self::{
     colliders::{Colliders, Groups},
-    flight::{Flight, Hit, Surroundings},
+    flight::{Flight, Hit, MOST_CONTACTS, Surroundings},
     rect::Rect,
     shared::{Shared, SharedValue},
 };

@@ -2,7 +2,13 @@
 
 use glam::{DVec2, IVec2};
 
-use super::{collider::Form, edge::Edge, rect::Rect};
+use super::{
+    collider::Form,
+    edge::Edge,
+    packed::{POLYGON, Solid, TILES},
+    rect::Rect,
+};
+use crate::words::{Plain, SharedStruct};
 
 /// No coordinate may be further from 0, in pixels.
 pub const FURTHEST: f64 = 1e8;
@@ -119,6 +125,31 @@ impl Shape {
             Kind::Tiles(tiles) => {
                 let all = (0..tiles.size.y).flat_map(|y| (0..tiles.size.x).map(move |x| IVec2::new(x, y)));
                 all.flat_map(|tile| SIDES.map(|side| tiles.edge(tile, side))).flatten().for_each(visit);
+            }
+        }
+    }
+
+    /// Adds a solid to a device's words. After a polygon come the count of its bands, where the sides of each start and
+    /// the last end, and then the sides. After tiles come their columns and rows, their size, and a bit for each.
+    pub fn pack(&self, solid: Solid, words: &mut Vec<u32>) {
+        match &self.kind {
+            Kind::Line(_) | Kind::Circle { .. } => solid.write(words),
+            Kind::Polygon { points, bands } => {
+                Solid { kind: POLYGON, ..solid }.write(words);
+                words.push(bands.len() as u32);
+                let mut start = words.len() + bands.len() + 1;
+                for sides in bands.iter().map(Vec::len).chain([0]) {
+                    words.push(start as u32);
+                    start += 4 * sides;
+                }
+                let corners = bands.iter().flatten().flat_map(|&side| &points[side as usize..][..2]);
+                corners.for_each(|corner| (corner - self.bounds.min).as_vec2().write(words));
+            }
+            Kind::Tiles(tiles) => {
+                Solid { kind: TILES, ..solid }.write(words);
+                words.extend([tiles.size.x as u32, tiles.size.y as u32, (tiles.cell as f32).to_bits()]);
+                let word = |tiles: &[bool]| tiles.iter().rfold(0, |bits, &is_solid| bits << 1 | u32::from(is_solid));
+                words.extend(tiles.is_solid.chunks(u32::BITS as usize).map(word));
             }
         }
     }

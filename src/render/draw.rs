@@ -7,8 +7,9 @@ use super::{
     buffers::Buffers,
     pipelines::{PipelineKey, Role},
     shaders::Shaders,
+    simulator::buffer_on,
 };
-use crate::{Blend, Geometry, InstanceId, Shader, ShaderInput, Sprite};
+use crate::{Blend, Geometry, InstanceId, Shader, ShaderInput, Sprite, frame::Packed};
 
 pub struct Draw {
     /// It is not empty.
@@ -18,6 +19,8 @@ pub struct Draw {
     pub blend: Blend,
     pub texture: wgpu::BindGroup,
     pub shaded: Option<Shaded>,
+    /// Set if its geometry is resident.
+    pub resident: Option<Resident>,
     /// Those of an earlier frame, if it stands in for a batch whose shader is not ready.
     pub own_buffers: Option<Arc<Buffers>>,
 }
@@ -27,6 +30,19 @@ pub struct Shaded {
     pub maps: wgpu::BindGroup,
     /// Among the buffers' inputs of sprites.
     pub first_input: u32,
+}
+
+pub struct Resident {
+    sprites: wgpu::Buffer,
+    inputs: Option<wgpu::Buffer>,
+}
+
+impl Resident {
+    /// `None` if they could not be packed, or are on another device.
+    pub fn new(device: &wgpu::Device, packed: &Packed) -> Option<Self> {
+        let [sprites, inputs] = [&packed.sprites, &packed.inputs].map(|it| buffer_on(device, it.as_ref()?).cloned());
+        Some(Self { sprites: sprites?, inputs })
+    }
 }
 
 impl Draw {
@@ -61,35 +77,36 @@ impl Draw {
 
     fn bind(&self, pass: &mut wgpu::RenderPass<'_>, buffers: &Buffers) {
         pass.set_bind_group(1, &self.texture, &[]);
-        match &self.geometry {
-            // An offset in the buffer, because not every back end can start from an instance other than 0.
-            Geometry::Sprites(range) => {
-                pass.set_vertex_buffer(
-                    0,
-                    buffers.sprites.0.slice(u64::from(range.start) * size_of::<Sprite>() as u64..),
-                );
-            }
-            Geometry::Strips(_) => {
-                pass.set_vertex_buffer(0, buffers.vertices.0.slice(..));
-                pass.set_vertex_buffer(1, buffers.across.0.slice(..));
-                pass.set_index_buffer(buffers.indices.0.slice(..), wgpu::IndexFormat::Uint32);
-            }
+        let first = self.geometry.range().start;
+        let resident = self.resident.as_ref();
+        if let Geometry::Strips(_) = self.geometry {
+            pass.set_vertex_buffer(0, buffers.vertices.0.slice(..));
+            pass.set_vertex_buffer(1, buffers.across.0.slice(..));
+            pass.set_index_buffer(buffers.indices.0.slice(..), wgpu::IndexFormat::Uint32);
+        } else {
+            let sprites = resident.map_or(&buffers.sprites.0, |resident| &resident.sprites);
+            pass.set_vertex_buffer(0, items_from::<Sprite>(sprites, first));
         }
         let Some(Shaded { maps, first_input, .. }) = &self.shaded else { return };
         pass.set_bind_group(2, maps, &[]);
         pass.set_bind_group(3, &buffers.uniforms_group, &[]);
-        let offset = u64::from(*first_input) * size_of::<ShaderInput>() as u64;
-        match self.geometry {
-            Geometry::Sprites(_) => pass.set_vertex_buffer(1, buffers.sprite_inputs.0.slice(offset..)),
-            Geometry::Strips(_) => pass.set_vertex_buffer(2, buffers.vertex_inputs.0.slice(..)),
+        match (&self.geometry, resident.and_then(|resident| resident.inputs.as_ref())) {
+            (Geometry::Strips(_), _) => pass.set_vertex_buffer(2, buffers.vertex_inputs.0.slice(..)),
+            (_, Some(inputs)) => pass.set_vertex_buffer(1, items_from::<ShaderInput>(inputs, first)),
+            (_, None) => pass.set_vertex_buffer(1, items_from::<ShaderInput>(&buffers.sprite_inputs.0, *first_input)),
         }
     }
 
     fn draw_with(&self, pass: &mut wgpu::RenderPass<'_>, pipeline: &wgpu::RenderPipeline) {
         pass.set_pipeline(pipeline);
         match &self.geometry {
-            Geometry::Sprites(range) => pass.draw(0..4, 0..range.len() as u32),
             Geometry::Strips(range) => pass.draw_indexed(range.clone(), 0, 0..1),
+            sprites => pass.draw(0..4, 0..sprites.range().len() as u32),
         }
     }
+}
+
+/// An offset in the buffer, because not every back end can start from an instance other than 0.
+fn items_from<T>(buffer: &wgpu::Buffer, first: u32) -> wgpu::BufferSlice<'_> {
+    buffer.slice(u64::from(first) * size_of::<T>() as u64..)
 }

@@ -1,4 +1,4 @@
-//! The wgpu renderer. It sees only [`Frame`].
+//! The wgpu renderer, which sees only [`Frame`]; and the device that the simulation runs on.
 
 mod bloom;
 mod buffers;
@@ -7,6 +7,7 @@ mod draw;
 mod layouts;
 mod pipelines;
 mod shaders;
+mod simulator;
 mod textures;
 mod view;
 
@@ -14,12 +15,13 @@ use std::{ops::RangeBounds, sync::Arc};
 
 pub use self::{
     bloom::Bloom,
+    simulator::Simulator,
     view::{Target, View, orthographic},
 };
 use self::{
     buffers::{Buffers, Staging, Written},
     device::{buffer, pipeline_layout, shader},
-    draw::{Draw, Shaded},
+    draw::{Draw, Resident, Shaded},
     layouts::{Layouts, plain_source},
     shaders::Shaders,
     textures::Textures,
@@ -43,6 +45,13 @@ pub struct Renderer {
     /// Those of the last frame, while the next is prepared.
     earlier_draws: Vec<Draw>,
     alone: AloneBatches,
+}
+
+/// Where a batch's geometry is.
+struct Uploaded {
+    written: Written,
+    first_input: u32,
+    resident: Option<Resident>,
 }
 
 impl Renderer {
@@ -95,7 +104,11 @@ impl Renderer {
             if let (Geometry::Sprites(range), Some(_)) = (&batch.geometry, &batch.shading) {
                 next_input += range.len() as u32;
             }
-            self.add_draw(device, batch, written, first_input);
+            let resident = match &batch.geometry {
+                Geometry::Resident(sprites) => Resident::new(device, &frame.packed[sprites.buffer]),
+                _ => None,
+            };
+            self.add_draw(device, batch, Uploaded { written, first_input, resident });
         }
         self.earlier_draws.clear();
         self.alone.find(self.draws.iter().map(|draw| draw.instance));
@@ -106,7 +119,8 @@ impl Renderer {
     fn take_shaders(&mut self, device: &wgpu::Device, frame: &Frame) {
         let mut needs_buffers = false;
         for shading in frame.batches().iter().filter_map(|batch| batch.shading.as_ref()) {
-            let is_replaced = |draw: &&Draw| draw.shader_id() == Some(shading.replaces);
+            // Resident sprites have been overwritten by now, so they can't be drawn as they were.
+            let is_replaced = |draw: &&Draw| draw.shader_id() == Some(shading.replaces) && draw.resident.is_none();
             let is_new = shading.replaces != 0 && !self.shaders.is_ready(&shading.shader);
             let stand_in = is_new.then(|| self.earlier_draws.iter().find(is_replaced)).flatten();
             let is_ready = self.shaders.add(&shading.shader, stand_in.and_then(Draw::shader_id));
@@ -118,11 +132,13 @@ impl Renderer {
         }
     }
 
-    fn add_draw(&mut self, device: &wgpu::Device, batch: &Batch, written: Written, first_input: u32) {
+    fn add_draw(&mut self, device: &wgpu::Device, batch: &Batch, uploaded: Uploaded) {
+        let Uploaded { written, first_input, resident } = uploaded;
         let shaded = match &batch.shading {
             Some(shading) if !self.shaders.is_ready(&shading.shader) => {
-                let stands_in =
-                    |draw: &mut Draw| draw.shader_id() == Some(shading.replaces) && draw.own_buffers.is_some();
+                let stands_in = |draw: &mut Draw| {
+                    draw.shader_id() == Some(shading.replaces) && draw.own_buffers.is_some() && draw.resident.is_none()
+                };
                 return self.draws.extend(self.earlier_draws.extract_if(.., stands_in));
             }
             Some(_) if !written.has_all_inputs => return,
@@ -136,12 +152,13 @@ impl Renderer {
         let (range, room) = match &mut geometry {
             Geometry::Sprites(range) => (range, written.sprites),
             Geometry::Strips(range) => (range, written.indices),
+            Geometry::Resident(sprites) => (&mut sprites.range, if resident.is_some() { u32::MAX } else { 0 }),
         };
         range.end = range.end.min(room);
         if range.start < range.end {
             let Batch { layer, instance, blend, .. } = *batch;
             let texture = self.textures.get(device, &self.queue, &batch.image, batch.filter);
-            self.draws.push(Draw { geometry, layer, instance, blend, texture, shaded, own_buffers: None });
+            self.draws.push(Draw { geometry, layer, instance, blend, texture, shaded, resident, own_buffers: None });
         }
     }
 

@@ -25,7 +25,7 @@ pub struct Config {
     pub pixels_per_unit: f32,
     /// Whether the host's y grows upward, and its angles turn anticlockwise. Scripts see y-down either way.
     pub y_up: bool,
-    /// Runs every rule on one tier, for testing. A rule that can't be compiled for [`Tier::Simd`] is then an error.
+    /// Runs every rule on one tier, for testing. A rule that can't be compiled for that tier is then an error.
     /// By default each rule is compiled if it can be.
     pub tier: Option<Tier>,
     /// Whether rules on either tier may be turned into machine code, which is done on x86-64 with AVX2. Otherwise, or

@@ -6,6 +6,8 @@ mod events;
 mod instance;
 mod loader;
 mod loading;
+#[cfg(feature = "wgpu30")]
+mod simulator;
 mod stats;
 mod stepping;
 mod view;

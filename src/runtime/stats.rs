@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{EffectId, Runtime};
 use crate::{
-    Diagnostic, Param, Preview, Tier,
+    Diagnostic, Param, Placement, Preview, Tier,
     compile::{Refusal, Rule, Schema},
     effect::Part,
     sim::{EmitterShared, Loaded, Status, tier_warning},
@@ -46,8 +46,10 @@ pub struct EmitterStats {
     pub recycled: u64,
     /// Particles removed so far for having no finite position or size.
     pub invalid: u64,
-    /// The time it took in a recent step.
+    /// The time it took in a recent step. On the GPU, none is counted.
     pub time: Duration,
+    /// Where it is simulated, and why. On the GPU, its counts are a few steps late.
+    pub placement: Placement,
     /// Its rules.
     pub rules: Vec<RuleStats>,
 }
@@ -126,7 +128,8 @@ impl<'a> Effect<'a> {
         self.loaded.effect.preview
     }
 
-    /// Likely mistakes in its script, and the rules that are in the VM or have been.
+    /// Likely mistakes in its script, the rules that are in the VM or have been, and the emitters that have had to
+    /// leave the GPU.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let loaded = self.loaded;
         let mut slow = Vec::new();
@@ -139,7 +142,7 @@ impl<'a> Effect<'a> {
             }
         }
         let of_pixels = loaded.emitters.iter().flat_map(|shared| &shared.pixels.warnings);
-        loaded.vm().warnings.iter().chain(of_pixels).cloned().chain(slow).collect()
+        loaded.vm().warnings.iter().chain(of_pixels).cloned().chain(slow).chain(loaded.placement_warnings()).collect()
     }
 
     /// Its emitters and beams in order, and then its children's.
@@ -147,6 +150,8 @@ impl<'a> Effect<'a> {
         let loaded = self.loaded;
         let stats = |(index, shared): (usize, &EmitterShared)| {
             let emitter = &loaded.effect.emitters[index];
+            let placement = loaded.placement(index, &self.runtime.sim.world);
+            let compiled_tier = if placement == Placement::Gpu { Tier::Gpu } else { Tier::Simd };
             let rule = |rule: Rule| {
                 let refusal = shared.programs.refusals[rule as usize].as_ref();
                 let fallbacks = &shared.programs.fallbacks[rule as usize];
@@ -154,7 +159,7 @@ impl<'a> Effect<'a> {
                 let in_vm = refusal.is_some() || self.runtime.sim.world.tier == Some(Tier::Lua);
                 Some(RuleStats {
                     name: rule.name(),
-                    tier: if in_vm { Tier::Lua } else { Tier::Simd },
+                    tier: if in_vm { Tier::Lua } else { compiled_tier },
                     line: loaded.vm().place(emitter.rule(rule)?).line,
                     reason: refusal.map(placed),
                     fallbacks: fallbacks.reasons.iter().map(placed).collect(),
@@ -181,6 +186,7 @@ impl<'a> Effect<'a> {
                 invalid: shared.counts.broken,
                 time: shared.counts.time,
                 rules: Rule::ALL.into_iter().filter_map(rule).chain(pixel_rules).collect(),
+                placement,
             }
         };
         loaded.emitters.iter().enumerate().map(stats).collect()

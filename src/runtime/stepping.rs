@@ -70,8 +70,12 @@ impl Runtime {
 
     fn step_all(&mut self, timing: Timing) {
         self.watch_the_view();
+        self.sim.step(timing);
+        self.take_notices();
+    }
+
+    pub(super) fn take_notices(&mut self) {
         let sim = &mut self.sim;
-        sim.step(timing);
         self.events.extend(sim.notices.drain(..).map(|Notice { id, effect, news }| {
             let (instance, effect) = (self.ids.id(id), self.ids.id(effect));
             match news {

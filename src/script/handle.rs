@@ -19,8 +19,8 @@ use crate::{
 };
 
 /// The names of the first of the [`Fields`], in order.
-const FIELD_NAMES: [&CStr; 10] =
-    [c"time", c"x", c"y", c"rotation", c"scale", c"vx", c"vy", c"seed", c"facing", c"quality"];
+const FIELD_NAMES: [&CStr; 11] =
+    [c"time", c"x", c"y", c"rotation", c"scale", c"vx", c"vy", c"seed", c"facing", c"quality", c"gpu"];
 
 /// An instance's `e`. It is made when Lua first needs it, so an instance that runs only compiled code has none.
 #[derive(Default)]
@@ -151,8 +151,11 @@ impl Vm {
             context.params.clone_into(&mut tables.shown_params);
         }
         let changed = (0..FIELD_NAMES.len()).filter(|&field| tables.shown_fields[field] != context.fields[field]);
-        self.stack
-            .set_fields(&tables.fields, changed.map(|field| (FIELD_NAMES[field], Arg::Number(context.fields[field]))));
+        let value = |field: usize| match context.fields[field] {
+            flag if field == Field::Gpu as usize => Arg::Bool(flag != 0.0),
+            number => Arg::Number(number),
+        };
+        self.stack.set_fields(&tables.fields, changed.map(|field| (FIELD_NAMES[field], value(field))));
         tables.shown_fields = context.fields;
         if std::mem::replace(&mut self.entered, tables.serial) != tables.serial {
             self.stack.set_fields(&self.parts.now, [(c"e", Arg::Slot(&tables.e))].into_iter());

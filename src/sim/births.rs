@@ -32,8 +32,16 @@ pub struct Emitting<'a> {
     pub until: f64,
     /// What the counts of its keys are multiplied by.
     pub quality: f64,
-    /// How many of the `emit` calls in the instance's outbox are for this step.
-    pub emits: usize,
+}
+
+/// What an emitter's keys ask for in a step, besides bursts.
+#[derive(Default)]
+pub struct Flow {
+    /// How many there are to be.
+    pub population: u64,
+    /// Those of `rate` and of `rate_over_distance`, and whether either is above 0.
+    pub streams: [Stream; 2],
+    is_on: bool,
 }
 
 /// The births of a step, in order: bursts, `population`, `emit` calls, and then two streams in order of time.
@@ -60,7 +68,7 @@ impl Emitting<'_> {
 
     /// Calls `each` with the count of each burst.
     #[inline]
-    fn bursts(&self, keys: &Keys, emitter_key: u64, mut each: impl FnMut(u64)) {
+    pub fn bursts(&self, keys: &Keys, emitter_key: u64, mut each: impl FnMut(u64)) {
         let mut fired = 0;
         self.emitter.schedule.bursts(self.instance, self.until, |count| {
             let count = count.unwrap_or(keys.one(Key::Burst));
@@ -73,38 +81,47 @@ impl Emitting<'_> {
     }
 
     #[inline]
-    fn emit_calls(&self) -> impl Iterator<Item = &Emit> {
-        self.instance.script.outbox.emits[..self.emits].iter().filter(|emit| emit.emitter == self.index)
+    pub fn emit_calls(&self) -> impl Iterator<Item = &Emit> {
+        let outbox = &self.instance.script.outbox;
+        outbox.emits[..outbox.due].iter().filter(|emit| emit.emitter == self.index)
+    }
+
+    /// `due` is the instance's [`EmitterState::due`].
+    #[inline(always)]
+    pub fn flow(&self, keys: &Keys, due: &mut [f64; 2]) -> Flow {
+        let Self { emitter, instance, step, .. } = *self;
+        let mut flow = Flow::default();
+        let Some(window) = emitter.schedule.window(instance.start_time(), step, self.until) else { return flow };
+        if keys.one(Key::Population) > 0.0 {
+            flow.population = self.reduced(keys.one(Key::Population) as u64).min(emitter.max_particles as u64);
+        }
+        let [mut rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
+        if let Some(curve) = &emitter.schedule.rate {
+            let middle = instance.start_time() + 0.5 * (window.start + window.end);
+            rate *= f64::from(curve.at(&[emitter.schedule.phase(middle)])[0]);
+        }
+        flow.streams[0] = Stream::new(rate, window.clone(), &mut due[0]);
+        if per_pixel > 0.0 {
+            let speed = instance.track.from.position.distance(instance.track.to.position) / step;
+            flow.streams[1] = Stream::new(per_pixel * speed, window, &mut due[1]);
+        }
+        flow.is_on = rate > 0.0 || per_pixel > 0.0;
+        flow
     }
 
     /// Counts the births that there is room for. That may recycle the oldest.
     #[inline(always)]
     pub fn count(&self, shared: &mut EmitterShared, world: &mut World) -> Births {
-        let Self { emitter, instance, step, .. } = *self;
+        let Self { emitter, instance, .. } = *self;
         let keys = &shared.keys.keys;
         let state = &mut shared.states[instance.span];
         let alive = shared.store.span(instance.span).alive() as u64;
         let most = emitter.max_particles as u64;
-        let mut births = Births::default();
+        let flow = self.flow(keys, &mut state.due);
+        let mut births = Births { streams: flow.streams, flows: flow.is_on, ..Births::default() };
         self.bursts(keys, state.key, |count| births.at_start = births.at_start.saturating_add(count));
-        if let Some(window) = emitter.schedule.window(instance.start_time(), step, self.until) {
-            if keys.one(Key::Population) > 0.0 {
-                let wanted = self.reduced(keys.one(Key::Population) as u64).min(most);
-                births.population = wanted.saturating_sub(alive).saturating_sub(births.at_start);
-                births.at_start += births.population;
-            }
-            let [mut rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
-            if let Some(curve) = &emitter.schedule.rate {
-                let middle = instance.start_time() + 0.5 * (window.start + window.end);
-                rate *= f64::from(curve.at(&[emitter.schedule.phase(middle)])[0]);
-            }
-            births.streams[0] = Stream::new(rate, window.clone(), &mut state.due[0]);
-            if per_pixel > 0.0 {
-                let speed = instance.track.from.position.distance(instance.track.to.position) / step;
-                births.streams[1] = Stream::new(per_pixel * speed, window, &mut state.due[1]);
-            }
-            births.flows = rate > 0.0 || per_pixel > 0.0;
-        }
+        births.population = flow.population.saturating_sub(alive).saturating_sub(births.at_start);
+        births.at_start += births.population;
         state.torn |= !births.flows | instance.track.teleported;
         births.at_start = self.emit_calls().fold(births.at_start, |sum, emit| sum.saturating_add(emit.count as u64));
 

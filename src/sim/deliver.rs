@@ -7,6 +7,7 @@ use super::{
     family::root_of,
     instance::{Instance, Status},
     loaded::Loaded,
+    on_gpu::end_the_endless,
     simulation::Simulation,
     step::{News, Notice},
     world::{INSTANT, World},
@@ -86,13 +87,16 @@ fn wind_down(instance: &mut Instance, loaded: &mut Loaded, world: &mut World) ->
         }
         _ => {}
     }
-    let is_empty = loaded.emitters[instance.emitters.clone()].iter().all(|shared| shared.load_of(instance.span) == 0);
+    let is_empty = loaded.emitters[instance.emitters.clone()].iter().all(|shared| shared.is_empty(instance.span));
     is_empty && instance.script.outbox.emits.is_empty()
 }
 
 fn remove_the_endless(shared: &mut EmitterShared, span: SpanId) {
     if shared.states[span].beam.is_some() {
         return shared.clear(span, false);
+    }
+    if let Some(resident) = &mut shared.resident {
+        return end_the_endless(resident, span);
     }
     let store = &mut shared.store;
     if store.columns.constant(LIFETIME).is_none_or(|word| f32::from_bits(word) == f32::INFINITY) {

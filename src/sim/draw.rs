@@ -9,6 +9,7 @@ use super::{
     draw_order::{DrawOrder, Item, Ordering},
     looks::ShadedLook,
     moment::Shown,
+    on_gpu::{ResidentDrawing, ResidentInstance},
     ribbon::Ribbon,
     shaded::{UniformWriter, input_of},
     simulation::Simulation,
@@ -39,6 +40,7 @@ pub struct Drawing {
     /// For one instance at a time.
     read_queue: Queue,
     uniforms: UniformWriter,
+    resident: ResidentDrawing,
     sorter: SpriteSorter,
     ribbon: Ribbon,
     knots: Knots,
@@ -89,7 +91,8 @@ impl Drawing {
             self.pack_sprites(simulation, frame);
         });
         self.measured = frame;
-        self.measured.extent()
+        let on_gpu = self.measured.packed.iter().filter_map(|packed| packed.extent(&mut simulation.world.gpu()));
+        on_gpu.fold(self.measured.extent(), Rect::union)
     }
 
     /// Goes through the order. Strips are written as they come, and sprites are given their places and queued.
@@ -108,7 +111,10 @@ impl Drawing {
             let emitter = &loaded.effect.emitters[index as usize];
             let shared = &loaded.emitters[index as usize];
             let store = shared.drawn(emitter);
-            let alive = store.span(instance.span).alive();
+            let alive = match &shared.resident {
+                Some(resident) => resident.pool.reach(instance.span),
+                None => store.span(instance.span).alive(),
+            };
             if alive == 0 && part == Part::Particles {
                 continue;
             }
@@ -135,6 +141,16 @@ impl Drawing {
             }
             if part == Part::Trails {
                 self.draw_trails(extras, moment, style(material, &moment, framing.view, world), world, frame);
+                continue;
+            }
+            if shared.resident.is_some() {
+                // One pipeline serves for every moment.
+                let look = shared.looks.drawn(emitter, world, true);
+                let shading = material.shading.map(|_| (extras.look.kernel(emitter, true), extras.common));
+                let down = world.units.flip as f32;
+                let emitter = index as usize;
+                let sprites = ResidentInstance { shown, emitter, moment: &moment, count: alive, look, shading, down };
+                self.resident.add(sprites, material, frame);
                 continue;
             }
             let is_blended = moment.lag != 0.0;
@@ -236,6 +252,7 @@ impl Drawing {
                 }
             }
         }
+        self.resident.pack(simulation, frame);
         self.sorter.sort(simulation.world.units.flip as f32, frame);
     }
 }

@@ -11,6 +11,7 @@ use super::{
     looks::Looks,
     pixels::{BoundPixels, PixelRules},
     programs::Programs,
+    resident::{Hindrance, Resident},
     selection::Selection,
     spawn_buffer::{ALL, SpawnBuffer, usual_words},
     trails::{TrailPool, Trails},
@@ -30,7 +31,12 @@ pub struct EmitterShared {
     /// The particles, or a beam's nodes; and a beam's points.
     pub(super) store: Store,
     pub(super) points: Store,
-    /// Whether each has ever held a particle.
+    /// Set while its particles are on the GPU. The store is then empty.
+    pub(super) resident: Option<Box<Resident>>,
+    pub(super) hindrance: Option<Hindrance>,
+    /// The spans that are in use.
+    pub(super) instances: usize,
+    /// Whether each store has ever held a particle.
     pub(super) store_is_used: bool,
     pub(super) points_are_used: bool,
     /// By span.
@@ -116,6 +122,22 @@ impl EmitterState {
     pub fn step_key(&self, steps: u64) -> u64 {
         random::combine(self.key, steps)
     }
+
+    #[inline]
+    pub fn set_forces(&mut self, forces: Forces) {
+        self.forces = forces;
+        self.is_untame = !forces.are_tame();
+    }
+
+    /// Takes the low bits of the next id from a GPU.
+    pub fn catch_up_id(&mut self, low: u32) {
+        self.next_id = id_after(self.next_id, low);
+    }
+}
+
+/// The id with these low bits that is nearest to `known`.
+pub(super) fn id_after(known: u64, low: u32) -> u64 {
+    known.wrapping_add_signed(low.wrapping_sub(known as u32).cast_signed().into())
 }
 
 impl EmitterShared {
@@ -127,6 +149,9 @@ impl EmitterShared {
             neighborhood: emitter.moves_first().then(Box::default),
             store: Store::new(usual_words(emitter, names)),
             points: Store::new(usual_words(emitter, names)),
+            resident: None,
+            hindrance: None,
+            instances: 0,
             store_is_used: false,
             points_are_used: false,
             states: Vec::new(),
@@ -149,6 +174,7 @@ impl EmitterShared {
 
     /// Starts an instance in an empty span.
     pub(super) fn add(&mut self, span: SpanId, emitter: &Emitter, seed: u64) {
+        self.instances += 1;
         self.store.add_span(span);
         self.points.add_span(span);
         self.states.resize_with(self.states.len().max(span + 1), EmitterState::default);
@@ -161,6 +187,7 @@ impl EmitterShared {
         self.point_count -= self.points.span(span).places().len();
         self.store.release(span, is_last);
         self.points.release(span, is_last);
+        self.resident.iter_mut().for_each(|resident| resident.clear(span));
         let state = &mut self.states[span];
         self.departing -= state.departing as usize;
         state.trails.take().into_iter().for_each(|trails| self.trail_pool.take_back(*trails, is_last));
@@ -182,11 +209,21 @@ impl EmitterShared {
     /// What all its instances count towards the runtime's limit.
     #[inline]
     pub(super) fn load(&self) -> usize {
-        self.store.alive() - self.departing + self.unborn + self.point_count + self.trail_pool.points()
+        let on_gpu = self.resident.as_ref().map_or(0, |resident| resident.estimate());
+        self.store.alive() - self.departing + on_gpu + self.unborn + self.point_count + self.trail_pool.points()
     }
 
+    /// On the GPU, it is an estimate.
     pub(super) fn living(&self, span: SpanId) -> usize {
-        self.store.span(span).alive() - self.states[span].departing as usize
+        match &self.resident {
+            Some(resident) => resident.headcount(span).estimate,
+            None => self.store.span(span).alive() - self.states[span].departing as usize,
+        }
+    }
+
+    /// Whether an instance has nothing left in it, and has asked a GPU for no births.
+    pub(super) fn is_empty(&self, span: SpanId) -> bool {
+        self.load_of(span) == 0 && self.resident.as_ref().is_none_or(|resident| !resident.headcount(span).has_emitted)
     }
 
     /// The same as [`Self::load`] for one, between steps.
@@ -219,6 +256,7 @@ impl EmitterShared {
     }
 
     pub fn live(&self, emitter: &Emitter) -> usize {
-        self.drawn(emitter).alive() - self.departing
+        let on_gpu = self.resident.as_ref().map_or(0, |resident| resident.counted());
+        self.drawn(emitter).alive() - self.departing + on_gpu
     }
 }

@@ -1,6 +1,6 @@
 //! Runs all that has been recorded for an effect. That is usually once a step, when all its instances have been.
 
-use super::{collision::collide, deaths::deaths, spawn::spawn, step::Step, update::update};
+use super::{collision::collide, deaths::deaths, on_gpu::flush_resident, spawn::spawn, step::Step, update::update};
 use crate::clock::Stopwatch;
 
 #[inline(never)]
@@ -22,6 +22,9 @@ pub fn flush(step: &mut Step) {
         step.world.freed += load.saturating_sub(shared.load());
         step.world.live = step.world.live - load + shared.load();
         shared.counts.time += stopwatch.map(Stopwatch::elapsed).unwrap_or_default();
+    }
+    if step.loaded.residency.has_work {
+        flush_resident(step);
     }
     step.loaded.may_trap = false;
 }

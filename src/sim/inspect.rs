@@ -2,9 +2,11 @@
 
 use super::{
     departures::is_departing,
+    emitter::id_after,
     instance::Instance,
     loaded::Loaded,
     moment::Shown,
+    resident::Resident,
     world::{Units, World},
 };
 use crate::{
@@ -13,7 +15,7 @@ use crate::{
     compile::{Attribute, AttributeKind, Names, Strings},
     effect::look::detail,
     ir::{Clock, Column, column},
-    store::{Columns, LANES, set_bits},
+    store::{Columns, LANES, Store, set_bits},
 };
 
 /// What a [`Particle`] is.
@@ -112,6 +114,7 @@ impl Loaded {
         &self,
         instance: &Instance,
         index: usize,
+        store: &Store,
         of_points: bool,
         world: &World,
         mut visit: impl FnMut(usize, Details),
@@ -122,7 +125,6 @@ impl Loaded {
         let mut queue = Queue::default();
         let moment = shown.moment(0.0, Units::PIXELS);
         queue.push(instance.span, moment.words(), shared.looks.details(emitter, of_points));
-        let store = if of_points { &shared.points } else { &shared.store };
         world.cpu.read(&queue, store, &mut LaunchMemory::default(), |record| {
             for lane in set_bits(record.mask) {
                 visit(record.group * LANES + lane, std::array::from_fn(|export| record.exports[export].floats()[lane]));
@@ -141,11 +143,16 @@ impl Loaded {
                 Some(beam) if beam.nodes == 0 => &[ParticleKind::Point],
                 Some(_) => &[ParticleKind::Node, ParticleKind::Point],
             };
-            let next_id = shared.states[instance.span].next_id;
+            let download = |resident: &Resident| resident.pool.download(&mut world.gpu(), &[instance.span]);
+            let downloaded = shared.resident.as_deref().and_then(download);
+            let reported = downloaded.iter().flat_map(|download| &download.next_ids);
+            let next_id = reported.fold(shared.states[instance.span].next_id, |known, next| id_after(known, next.1));
+            let particles = downloaded.as_ref().map_or(&shared.store, |download| &download.store);
             for &kind in kinds {
                 let of_points = kind == ParticleKind::Point;
-                let columns = if of_points { &shared.points.columns } else { &shared.store.columns };
-                self.each_detail(instance, index, of_points, world, |place, details| {
+                let store = if of_points { &shared.points } else { particles };
+                let columns = &store.columns;
+                self.each_detail(instance, index, store, of_points, world, |place, details| {
                     if is_departing(columns, place) {
                         return;
                     }

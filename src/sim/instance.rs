@@ -253,6 +253,7 @@ impl Instance {
             seed,
             facing,
             world.quality,
+            world.abilities.is_some_and(|abilities| abilities.is_hardware).into(),
             self.step(),
             min.x,
             min.y,

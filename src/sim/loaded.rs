@@ -4,6 +4,7 @@ use super::{
     emitter::EmitterShared,
     host_texture::HostTexture,
     instance::{Instance, Status},
+    resident::Residency,
     scene::Scene,
     schedule::emits_until,
     variants::{Script, Site},
@@ -26,6 +27,7 @@ pub struct Loaded {
     pub emitters: Vec<EmitterShared>,
     pub quota: SignalQuota,
     pub(super) spans: Spans,
+    pub(super) residency: Residency,
     /// Its time in this step, and an instance's time for prewarming. They change places while that goes on.
     pub(super) budget: Budget,
     pub(super) other_budget: Budget,
@@ -73,6 +75,7 @@ impl Loaded {
             },
             quota: SignalQuota::default(),
             spans: Spans::default(),
+            residency: Residency::default(),
             budget: Budget::new(limits.step_time, Activity::Stepping),
             other_budget: Budget::new(limits.load_time, Activity::Prewarming),
             overrun: None,
@@ -215,6 +218,7 @@ impl Loaded {
         self.spans.free.push(instance.span);
         for shared in &mut self.emitters[instance.emitters.clone()] {
             shared.states[instance.span] = Default::default();
+            shared.instances -= 1;
         }
     }
 
@@ -245,6 +249,7 @@ impl Loaded {
             world.live -= load;
             shared.clear(instance.span, load == shared.load());
         }
+        self.residency.forget(instance.span);
     }
 
     /// Ends an instance or halts it, and frees its particles.

@@ -10,6 +10,7 @@ use super::{
     host_texture::HostTexture,
     instance::{Instance, Status},
     loaded::Loaded,
+    on_gpu::bring_back,
     simulation::Simulation,
     timeline::Timeline,
     track::{Pose, Track},
@@ -52,6 +53,7 @@ impl Simulation {
         let numbers: Vec<usize> = (0..self.instances.len()).filter(|&at| self.instances[at].effect == effect).collect();
         let handles = numbers.iter().map(|&number| &self.instances[number].script.handle);
         let handles = new.script.vm.adopt(self.effects[effect].vm(), handles, new.effect.place)?;
+        bring_back(&mut self.effects[effect], effect, &mut self.instances, &mut self.world);
         let scopes: Vec<Option<usize>> = numbers.iter().map(|&number| self.new_scope(number, &new)).collect();
         for (&number, _) in numbers.iter().zip(&scopes).rev().filter(|each| each.1.is_none()) {
             self.drop_child(number);
@@ -174,6 +176,7 @@ fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: 
     std::mem::swap(&mut shared.store, &mut before.store);
     std::mem::swap(&mut shared.points, &mut before.points);
     shared.states = std::mem::take(&mut before.states);
+    shared.instances = instances.len();
     shared.store_is_used = before.store_is_used;
     shared.points_are_used = before.points_are_used;
     shared.wanted = before.wanted;
@@ -213,7 +216,9 @@ fn migrate_emitter(old: &mut Loaded, new: &mut Loaded, index: usize, instances: 
 /// Stores where an instance's particles are now, so that they can go on under either kind of motion.
 fn settle(old: &mut Loaded, index: usize, instance: &Instance, to_be_analytic: bool, world: &World) {
     let mut all = Vec::new();
-    old.each_detail(instance, index, false, world, |place, details| all.push((place, details)));
+    old.each_detail(instance, index, &old.emitters[index].store, false, world, |place, details| {
+        all.push((place, details))
+    });
     let shared = &mut old.emitters[index];
     let columns = &mut shared.store.columns;
     let exports = [(X, detail::POSITION), (VX, detail::VELOCITY), (MOVED_X, detail::MOVED)];

@@ -2,7 +2,7 @@
 //!
 //! The emitter is the unit of work. A step [records](record) what each instance needs, and then each emitter deals
 //! with all its instances at once: [`spawn`], [`update`], [`collision`], [`deaths`]. Last, it [delivers](deliver) what
-//! was reported.
+//! was reported. An emitter that is [on a GPU](on_gpu) is recorded into the same queues, which then run there.
 
 mod beam;
 mod births;
@@ -27,6 +27,7 @@ mod looks;
 mod migrate;
 mod moment;
 mod neighborhood;
+mod on_gpu;
 mod pass;
 mod pixels;
 mod points;
@@ -37,6 +38,7 @@ mod queries;
 mod record;
 mod record_beam;
 mod reports;
+mod resident;
 mod ribbon;
 mod scene;
 mod schedule;
@@ -67,6 +69,7 @@ pub use self::{
     inspect::{Particle, ParticleKind},
     instance::{Instance, Message, RestingExtent, Status},
     loaded::Loaded,
+    on_gpu::Placement,
     simulation::Simulation,
     step::{News, Notice},
     track::{Pose, Timing},

@@ -78,6 +78,10 @@ impl Simulation {
             prewarm_once(&mut self.step_of(effect), root, left);
             self.world.freed = freed;
             self.deliver();
+            if self.world.wants_gpu() {
+                self.submit_to_gpu();
+                self.take_gpu_reports(false);
+            }
             left = self.prewarm_left(root);
             if self.prewarm_spent + stopwatch.elapsed() > self.prewarm_budget {
                 break;

@@ -64,8 +64,12 @@ impl Simulation {
                 {
                     let shared = &mut loaded.emitters[index];
                     let count = world.live.saturating_sub(world.limits.particles).min(shared.living(instance.span));
-                    dismiss(shared, instance.span);
-                    shared.store.kill_oldest(instance.span, count);
+                    if let Some(resident) = &mut shared.resident {
+                        resident.evict(instance.span, count);
+                    } else {
+                        dismiss(shared, instance.span);
+                        shared.store.kill_oldest(instance.span, count);
+                    }
                     shared.counts.recycled = shared.counts.recycled.saturating_add(count as u64);
                     world.live -= count;
                 }

@@ -75,6 +75,11 @@ impl PassState {
         (variants.current().expect("a refused variant is never selected"), &mut self.queue)
     }
 
+    /// The selected program, if one has been and it is compiled.
+    pub fn current(&self) -> Option<&PassProgram> {
+        self.variants.compiled().filter(|_| !self.uses_vm)
+    }
+
     /// Adds a segment for the selected program.
     #[inline(always)]
     pub fn enqueue<const WORDS: usize>(&mut self, span: usize, given: impl FnOnce(&Traits) -> [u32; WORDS]) {
@@ -136,8 +141,9 @@ impl Programs {
             *reported = Some(Refusal { place, reason: reason.to_owned() });
         }
         match site.setup.tier {
-            Some(_) => {
-                Err(vm.diagnostic(place, format!("{} can't be compiled for the simd tier: {reason}", rule.name())))
+            Some(tier) => {
+                let tier = if tier == Tier::Gpu { "gpu" } else { "simd" };
+                Err(vm.diagnostic(place, format!("{} can't be compiled for the {tier} tier: {reason}", rule.name())))
             }
             None => Ok(()),
         }

@@ -11,6 +11,7 @@ use super::{
     instance::{Instance, Message},
     keys::Caller,
     loaded::{Loaded, compile_rules},
+    on_gpu::record_resident,
     pass::enqueue,
     record_beam::record_beam,
     selection::Passes,
@@ -33,8 +34,6 @@ pub struct Recording {
     pub emitter: usize,
     /// The time from which nothing is emitted.
     pub until: f64,
-    /// How many of the `emit` calls in the instance's outbox are for this step.
-    emits: usize,
 }
 
 /// Records an instance's next step. Its track has been advanced.
@@ -55,11 +54,11 @@ pub fn record(step: &mut Step, number: usize) {
         return step.fail(number, 0, error);
     }
 
-    let instance = &step.instances[number];
+    let instance = &mut step.instances[number];
     let until = instance.stopped.unwrap_or(instance.duration);
-    let emits = instance.script.outbox.emits.len();
+    instance.script.outbox.due = instance.script.outbox.emits.len();
     for emitter in instance.emitters.clone() {
-        let recording = Recording { instance: number, emitter, until, emits };
+        let recording = Recording { instance: number, emitter, until };
         if let Err(error) = record_emitter(step, recording) {
             return step.fail(number, emitter, error);
         }
@@ -71,8 +70,8 @@ pub fn record(step: &mut Step, number: usize) {
     let instance = &mut step.instances[number];
     let may_end = instance.time() >= (until - INSTANT).min(instance.lasts_until);
     let outbox = &mut instance.script.outbox;
-    if emits > 0 {
-        outbox.retire(emits);
+    if outbox.due > 0 {
+        outbox.retire(outbox.due);
     }
     if may_end || outbox.has_deliveries() {
         list(instance, number, &mut step.work.listed);
@@ -187,6 +186,18 @@ fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnosti
     if emitter.collision.is_some() {
         state.gravity = Vec2::from([0, 1].map(|axis| shared.keys.keys[Key::Gravity][axis] as f32));
     }
+    if shared.resident.is_some() && record_resident(step, recording)? {
+        return Ok(());
+    }
+    record_particles(step, recording)
+}
+
+/// Counts the births of an emitter on the CPU, and queues the passes that have anything to run on.
+#[inline(always)]
+fn record_particles(step: &mut Step, recording: Recording) -> Result<(), Diagnostic> {
+    let emitter = &step.loaded.effect.emitters[recording.emitter];
+    let shared = &mut step.loaded.emitters[recording.emitter];
+    let instance = &step.instances[recording.instance];
     let births = emitting(emitter, instance, recording, step.world).count(shared, step.world);
     let has_births = births.count > 0;
     let has_old = shared.store.span(instance.span).alive() > 0;
@@ -208,9 +219,7 @@ fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnosti
         let instance = &step.instances[recording.instance];
         let shared = &mut step.loaded.emitters[recording.emitter];
         if let Some(forces) = new_forces {
-            let state = &mut shared.states[instance.span];
-            state.forces = forces;
-            state.is_untame = !forces.are_tame();
+            shared.states[instance.span].set_forces(forces);
         }
         if has_births {
             shared.unborn += births.count;
@@ -251,15 +260,15 @@ fn record_pixels(step: &mut Step, recording: Recording) -> Result<(), Diagnostic
 }
 
 #[inline(always)]
-fn emitting<'a>(emitter: &'a Emitter, instance: &'a Instance, recording: Recording, world: &World) -> Emitting<'a> {
-    let Recording { emitter: index, until, emits, .. } = recording;
+pub fn emitting<'a>(emitter: &'a Emitter, instance: &'a Instance, recording: Recording, world: &World) -> Emitting<'a> {
+    let Recording { emitter: index, until, .. } = recording;
     let quality = if emitter.is_essential { 1.0 } else { world.quality };
-    Emitting { emitter, index, instance, step: instance.step(), until, quality, emits }
+    Emitting { emitter, index, instance, step: instance.step(), until, quality }
 }
 
 /// The forces for this step, if analytic particles must be rebased for it.
 #[inline(always)]
-fn changed_forces(emitter: &Emitter, shared: &EmitterShared, instance: &Instance) -> Option<Forces> {
+pub fn changed_forces(emitter: &Emitter, shared: &EmitterShared, instance: &Instance) -> Option<Forces> {
     let keys = &shared.keys.keys;
     let state = &shared.states[instance.span];
     let zoom = if emitter.local { 1.0 } else { instance.track.to.scale };
@@ -305,7 +314,7 @@ pub fn queue(
 
 /// Selects the program for each of some passes. False if any can't join its queue.
 #[inline(never)]
-fn select(step: &mut Step, recording: Recording, passes: Passes) -> Result<bool, Diagnostic> {
+pub fn select(step: &mut Step, recording: Recording, passes: Passes) -> Result<bool, Diagnostic> {
     with_caller(step, recording, |shared, caller| {
         let EmitterShared { programs, selection, keys, .. } = shared;
         // A new variant may read fields that have not been compared.

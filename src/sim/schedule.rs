@@ -71,10 +71,10 @@ pub fn emits_until(emitter: &Emitter) -> f64 {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stream {
     pub count: u64,
-    rate: f64,
+    pub rate: f64,
     /// How much the total had to grow before the first.
-    due: f64,
-    from: f64,
+    pub due: f64,
+    pub from: f64,
 }
 
 impl Stream {

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, Vec2};
 
-use super::{instance::Instance, loaded::Loaded, simulation::Simulation};
+use super::{instance::Instance, loaded::Loaded, on_gpu::bring_back, simulation::Simulation};
 use crate::{
     effect::Origin,
     ir::column::{PREVIOUS_X, RESIDUAL_X, X},
@@ -11,6 +11,9 @@ use crate::{
 
 impl Simulation {
     pub fn shift(&mut self, by: DVec2) {
+        for (effect, loaded) in &mut self.effects {
+            bring_back(loaded, effect, &mut self.instances, &mut self.world);
+        }
         let level = &mut *self.world.level.write();
         level.colliders.shift(by);
         level.shared.shift(by);

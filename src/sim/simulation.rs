@@ -113,6 +113,9 @@ impl Simulation {
     }
 
     pub fn step(&mut self, timing: Timing) {
+        if self.world.wants_gpu() {
+            self.place_emitters();
+        }
         self.begin(timing);
         if self.has_prewarming {
             self.prewarm();
@@ -122,6 +125,9 @@ impl Simulation {
         self.run_queues(&mut stopwatch);
         self.deliver();
         self.evict();
+        if self.world.wants_gpu() {
+            self.submit_to_gpu();
+        }
     }
 
     /// The host's next moves start from where it has everything now.

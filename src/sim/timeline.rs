@@ -1,6 +1,6 @@
 //! An instance's time, whose steps change in length with its time scale.
 
-use super::{instance::Instance, loaded::Loaded};
+use super::{instance::Instance, loaded::Loaded, on_gpu};
 use crate::{
     ir::{
         Clock,
@@ -35,7 +35,10 @@ impl Timeline {
 #[inline(never)]
 pub fn change_step(instance: &mut Instance, loaded: &mut Loaded, step: f64) {
     for shared in &mut loaded.emitters[instance.emitters.clone()] {
-        restate_ages(&mut shared.store, instance.span, instance.clock(), step);
+        match &mut shared.resident {
+            Some(resident) => on_gpu::restate_ages(resident, instance.span, instance.clock(), step),
+            None => restate_ages(&mut shared.store, instance.span, instance.clock(), step),
+        }
         // The rebase that this brings about dates analytic deaths afresh.
         shared.states[instance.span].is_untame = true;
     }

@@ -209,4 +209,9 @@ impl<T: Compiled> Variants<T> {
     pub fn current(&mut self) -> Result<&mut T, &mut Refusal> {
         self.all[0].outcome.compiled.as_mut()
     }
+
+    /// The same, if there is one and it is compiled.
+    pub fn compiled(&self) -> Option<&T> {
+        self.all.first()?.outcome.compiled.as_ref().ok()
+    }
 }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use glam::DVec2;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::priorities::Priorities;
 use crate::{
     Error, Limits,
     backend::CpuBackend,
+    gpu::{Abilities, Gpu},
     image::ImagePool,
     level::{Rect, SharedLevel, SharedValue},
 };
@@ -25,6 +27,9 @@ pub enum Tier {
     Simd,
     /// Compiled to a shader, as every pixel rule is. In [`Config::tier`](crate::Config::tier), it means `Simd`.
     Shader,
+    /// Compiled to a compute shader. In [`Config::tier`](crate::Config::tier), it puts every emitter on the GPU, and
+    /// makes what can't run there an error.
+    Gpu,
 }
 
 /// What is fixed for a runtime's life. It is all that loading an effect needs.
@@ -44,6 +49,10 @@ pub struct Setup {
 pub struct World {
     setup: Setup,
     pub cpu: CpuBackend,
+    /// Drawing uses it too, and has only a shared reference.
+    pub(super) gpu: Option<Mutex<Gpu>>,
+    /// Those of that, while it works and may be used.
+    pub(super) abilities: Option<Abilities>,
     /// Those that have begun.
     pub steps: u64,
     pub quality: f64,
@@ -71,6 +80,8 @@ impl World {
     pub fn new(setup: Setup, threads: usize) -> Self {
         Self {
             cpu: CpuBackend::new(threads, setup.machine_code),
+            gpu: None,
+            abilities: None,
             setup,
             steps: 0,
             quality: 1.0,
@@ -80,6 +91,18 @@ impl World {
             freed: 0,
             priorities: Priorities::default(),
         }
+    }
+
+    /// # Panics
+    /// If there is none, and so nothing can be on it.
+    pub(super) fn gpu(&self) -> MutexGuard<'_, Gpu> {
+        self.gpu.as_ref().expect("something is on it").lock()
+    }
+
+    /// Whether each step must decide where its emitters are.
+    #[inline]
+    pub(super) fn wants_gpu(&self) -> bool {
+        self.gpu.is_some() || self.tier == Some(Tier::Gpu)
     }
 
     /// How many more particles and points an instance may have.

@@ -73,7 +73,7 @@ impl Values {
 
 impl Columns {
     /// A constant column for each word, and no room.
-    pub(super) fn new(constants: impl IntoIterator<Item = u32>) -> Self {
+    pub fn new(constants: impl IntoIterator<Item = u32>) -> Self {
         Self { values: constants.into_iter().map(Values::Constant).collect(), groups: 0, version: new_version() }
     }
 

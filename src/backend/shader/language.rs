@@ -17,9 +17,10 @@ pub enum Type {
 }
 
 impl Language {
+    /// What a pixel rule calls.
     pub fn library(self) -> &'static str {
         match self {
-            Self::Wgsl => include_str!("math.wgsl"),
+            Self::Wgsl => concat!(include_str!("math.wgsl"), include_str!("pixel.wgsl")),
             Self::Glsl => include_str!("math.glsl"),
         }
     }

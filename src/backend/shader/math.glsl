@@ -86,3 +86,9 @@ vec4 ms_finish(vec4 color, bool is_nan, float fade) {
     bool has_nan = any(greaterThan(floatBitsToUint(color) & 0x7fffffffu, uvec4(0x7f800000u)));
     return is_nan || has_nan ? vec4(0.0) : clamp(color, vec4(0.0), vec4(1e4, 1e4, 1e4, 1.0)) * vec4(1.0, 1.0, 1.0, fade);
 }
+
+int ms_passes_left = 32768;
+bool ms_has_run_out() {
+    ms_passes_left -= 1;
+    return ms_passes_left <= 0;
+}

@@ -1,4 +1,4 @@
-// Lua's arithmetic, where WGSL's differs or leaves a case open. `math.glsl` is the same in GLSL.
+// Lua's arithmetic, where WGSL's differs or leaves a case open. `math.glsl` is this and `pixel.wgsl` in GLSL.
 
 fn ms_flag(holds: bool) -> f32 { return select(0.0, 1.0, holds); }
 fn ms_select(holds: bool, yes: f32, no: f32) -> f32 { return select(no, yes, holds); }
@@ -6,12 +6,6 @@ fn ms_either(holds: bool, yes: bool, no: bool) -> bool { return select(no, yes, 
 fn ms_is_nan(a: f32) -> bool { return (bitcast<u32>(a) & 0x7fffffffu) > 0x7f800000u; }
 fn ms_index(a: f32) -> i32 { return i32(a); }
 fn ms_whole(bits: u32) -> f32 { return f32(bits); }
-
-// One of the numbers from `first` to `first + last`.
-fn ms_item(first: i32, index: i32, last: i32) -> f32 {
-    let place = first + clamp(index, 0, last);
-    return moonspark_uniforms(place >> 2u)[place & 3];
-}
 
 fn ms_divide(a: f32, b: f32) -> f32 { return a / b; }
 fn ms_round(a: f32) -> f32 { return trunc(a + sign(a) * 0.49999997); }
@@ -86,10 +80,4 @@ fn ms_noise(x: f32, y: f32, z: f32) -> f32 {
     let ease = at * at * at * (at * (at * 6.0 - 15.0) + 10.0);
     let sum = mix(ms_face(key, at, ease.xy), ms_face(key + 0xcb1ab31fu, at - vec3f(0.0, 0.0, 1.0), ease.xy), ease.z);
     return clamp(sum * 6.9849193e-10, -1.0, 1.0);
-}
-
-// Keeps a colour within what can be drawn.
-fn ms_finish(color: vec4f, is_nan: bool, fade: f32) -> vec4f {
-    let has_nan = any((bitcast<vec4u>(color) & vec4u(0x7fffffffu)) > vec4u(0x7f800000u));
-    return select(clamp(color, vec4f(0.0), vec4f(1e4, 1e4, 1e4, 1.0)) * vec4f(1.0, 1.0, 1.0, fade), vec4f(0.0), is_nan || has_nan);
 }

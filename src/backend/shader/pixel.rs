@@ -1,7 +1,7 @@
 //! A pixel rule's shader: the function that [`Shader`] describes.
 
 use super::{
-    language::Language,
+    language::{Language, Type, literal},
     plan::Plan,
     row::Row,
     writer::{Stage, Writer},
@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Shader,
     ir::{
-        Node, Program, Query,
+        Id, LoopId, Node, Program, Query,
         surface::{self, Sampled},
     },
 };
@@ -19,27 +19,81 @@ pub struct PixelShader {
     pub row: Row,
 }
 
-struct Pixel;
+struct Pixel<'a>(&'a Row);
 
 /// The columns of `inputs` are the fours of a [`ShaderInput`](crate::ShaderInput).
-impl Stage for Pixel {
-    fn given(&self, index: usize) -> String {
-        const OF_SURFACE: [&str; surface::FIRST_READING] = [
-            "uv.x",
-            "uv.y",
-            "inputs[3].w",
-            "position.x",
-            "position.y",
-            "color.r",
-            "color.g",
-            "color.b",
-            "inputs[2].x",
-            "inputs[3].x",
-        ];
-        match index.checked_sub(surface::FIRST_READING) {
-            Some(number) => format!("inputs[{}][{}]", number / 4, number % 4),
-            None => OF_SURFACE[index].into(),
+fn given(index: usize) -> String {
+    const OF_SURFACE: [&str; surface::FIRST_READING] = [
+        "uv.x",
+        "uv.y",
+        "inputs[3].w",
+        "position.x",
+        "position.y",
+        "color.r",
+        "color.g",
+        "color.b",
+        "inputs[2].x",
+        "inputs[3].x",
+    ];
+    match index.checked_sub(surface::FIRST_READING) {
+        Some(number) => format!("inputs[{}][{}]", number / 4, number % 4),
+        None => OF_SURFACE[index].into(),
+    }
+}
+
+fn in_row(offset: usize) -> String {
+    format!("u{}[{}]", offset / 4, offset % 4)
+}
+
+/// Reads the fours of a row that are not the items of lookups.
+fn read_row(writer: &mut Writer, row: &Row) {
+    if row.width() > 0 {
+        writer.define(1, Type::Int, format_args!("row"), "ms_index(inputs[2].w + 0.5)");
+    }
+    let arrays = row.width() - 3 * row.arrays.len()..row.width();
+    let mut fours: Vec<usize> = (0..writer.plan.uniforms.len()).chain(arrays).map(|offset| offset / 4).collect();
+    fours.dedup();
+    for four in fours {
+        writer.define(1, Type::Four, format_args!("u{four}"), &format!("moonspark_uniforms(row + {four})"));
+    }
+}
+
+impl Stage for Pixel<'_> {
+    fn literal(&self, number: f64) -> String {
+        literal(number)
+    }
+
+    fn uniform(&self, id: Id) -> String {
+        in_row(self.0.offsets[&id])
+    }
+
+    fn expression(&self, writer: &Writer, id: Id) -> String {
+        match *writer.plan.graph.node(id) {
+            Node::Given(index, _) => given(index as usize),
+            Node::Lookup(ref ids) => {
+                let [first, last] = [self.0.offsets[&id], ids.len() - 2];
+                format!("ms_item(4 * row + {first}, ms_index({}), {last})", writer.value(ids[0]))
+            }
+            Node::Item { array, word, row: [row] } => {
+                let offset = self.0.array_offset(array);
+                let [start, width, last] = [0, 1, 2].map(|part| format!("ms_index({})", in_row(offset + part)));
+                format!("ms_item({start}, ms_index({}) * {width} + {word}, {last})", writer.value(row))
+            }
+            Node::Answer([asked], answer) => format!("q{}[{answer}]", asked.index()),
+            _ => writer.arithmetic(id),
         }
+    }
+
+    fn no_answers(&self) -> &'static str {
+        "vec4(0.0)"
+    }
+
+    fn has_run_out(&self, _: LoopId, _: &str) -> String {
+        "ms_has_run_out()".into()
+    }
+
+    fn act(&self, _: &Writer, _: usize) -> String {
+        unreachable!("a pixel rule has no actions")
     }
 
     fn ask(&self, query: &Query, operands: &[String]) -> String {
@@ -59,12 +113,13 @@ impl PixelShader {
     /// # Errors
     /// If it is too large.
     pub fn new(program: &Program) -> Result<Self, String> {
-        let plan = Plan::new(program)?;
+        let plan = Plan::new(program, program.exports.iter().copied())?;
         let row = Row::new(&plan);
         let [wgsl, glsl] = [Language::Wgsl, Language::Glsl].map(|language| {
             let source = [language.library(), heading(language)].concat();
-            let mut writer = Writer { plan: &plan, row: &row, stage: &Pixel, language, source };
-            writer.body("ms_index(inputs[2].w + 0.5)");
+            let mut writer = Writer { plan: &plan, stage: &Pixel(&row), language, source };
+            read_row(&mut writer, &row);
+            writer.body();
             let color: Vec<String> = program.exports.iter().map(|&id| writer.value(id)).collect();
             let flags: String = program.exports.iter().filter_map(|&id| Some(writer.is_nan(id)? + " || ")).collect();
             writer.source

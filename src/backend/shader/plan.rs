@@ -3,17 +3,23 @@
 use std::collections::HashMap;
 
 use super::nan;
-use crate::ir::{Graph, Id, Node, Program, Scope};
+use crate::{
+    backend::tape,
+    ir::{Action, Graph, Id, Node, Program, Scope},
+};
 
 /// The most [cost](Node::cost) of a shader, and of the part that is in loops; and how deep those may nest. They bound
-/// the time that a driver takes to compile it, and with the limit on passes, the time that it takes for a pixel.
+/// the time that a driver takes to compile it, and with the limit on passes, the time that it takes to run.
 const MOST_WORK: usize = 20_000;
 const MOST_WORK_IN_LOOPS: usize = 2_500;
 const DEEPEST_LOOP: usize = 8;
 
 pub struct Plan<'a> {
     pub graph: &'a Graph,
-    /// The nodes that differ from pixel to pixel and are directly within each scope, in order.
+    pub actions: &'a [Action],
+    /// For a pass on particles, the CPU's plan of it. That says what needs doubles.
+    pub tape: Option<&'a tape::Plan>,
+    /// The nodes that are not uniform and are directly within each scope, in order.
     pub nodes: HashMap<Scope, Vec<Id>>,
     /// The uniform values that those read, other than constants and the items of lookups.
     pub uniforms: Vec<Id>,
@@ -24,10 +30,10 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// # Errors
     /// If it is too large.
-    pub fn new(program: &'a Program) -> Result<Self, String> {
+    pub fn new(program: &'a Program, results: impl Iterator<Item = Id>) -> Result<Self, String> {
         let graph = &program.graph;
         let mut is_needed = vec![false; graph.size()];
-        program.exports.iter().for_each(|id| is_needed[id.index()] = true);
+        results.for_each(|id| is_needed[id.index()] = true);
         for id in graph.ids().rev() {
             if is_needed[id.index()] && !graph.is_uniform(id) {
                 let node = graph.node(id);
@@ -35,7 +41,14 @@ impl<'a> Plan<'a> {
                 operands.iter().for_each(|operand| is_needed[operand.index()] = true);
             }
         }
-        let mut plan = Self { graph, nodes: HashMap::new(), uniforms: Vec::new(), may_be_nan: nan::possible(graph) };
+        let mut plan = Self {
+            graph,
+            actions: &program.actions,
+            tape: None,
+            nodes: HashMap::new(),
+            uniforms: Vec::new(),
+            may_be_nan: nan::possible(graph),
+        };
         for id in graph.ids().filter(|&id| is_needed[id.index()] && graph.as_constant(id).is_none()) {
             if graph.is_uniform(id) {
                 plan.uniforms.push(id)
@@ -46,13 +59,19 @@ impl<'a> Plan<'a> {
         plan.check_size().map(|()| plan)
     }
 
+    pub fn is_double(&self, id: Id) -> bool {
+        self.tape.is_some_and(|tape| tape.is_double(id))
+    }
+
+    /// The cost of what is directly within some scopes.
+    pub fn work_in(&self, is_wanted: fn(&Scope) -> bool) -> usize {
+        let ids = self.nodes.iter().filter(|scope| is_wanted(scope.0)).flat_map(|scope| scope.1);
+        ids.map(|&id| self.graph.node(id).cost().max(1)).sum()
+    }
+
     fn check_size(&self) -> Result<(), String> {
-        let work_in = |is_wanted: fn(&Scope) -> bool| -> usize {
-            let ids = self.nodes.iter().filter(|scope| is_wanted(scope.0)).flat_map(|scope| scope.1);
-            ids.map(|&id| self.graph.node(id).cost().max(1)).sum()
-        };
-        let work = work_in(|_| true) + self.uniforms.len();
-        let in_loops = work_in(Option::is_some);
+        let work = self.work_in(|_| true) + self.uniforms.len();
+        let in_loops = self.work_in(Option::is_some);
         if work > MOST_WORK {
             return Err(format!("it takes {work} instructions, with its calls inlined, and the limit is {MOST_WORK}"));
         }
@@ -65,7 +84,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// All that differ from pixel to pixel, in order.
+    /// All that are not uniform, in order.
     pub fn varying(&self) -> Vec<Id> {
         let mut ids: Vec<Id> = self.nodes.values().flatten().copied().collect();
         ids.sort_unstable();

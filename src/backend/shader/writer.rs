@@ -1,31 +1,37 @@
-//! Writes the statements of a program. A node's value is `v` and its number, its flag for NaN is `n`, and the exact
-//! result of a bitwise operation is `b`. What outlasts a pass of a loop has a `k` before that.
+//! Writes the statements of a program. A node's value is `v` and its number, its flag for NaN is `n`, the exact result of
+//! a bitwise operation is `b`, and a double is `d`. What outlasts a pass of a loop has a `k` before that.
 
 use std::fmt::Write;
 
 use super::{
-    language::{Language, Type, literal},
+    language::{Language, Type},
     nan, operations,
     plan::Plan,
-    row::Row,
 };
-use crate::ir::{Binary, Id, Node, Query, Scope, Ternary, Variable};
-
-/// A shader's loops stop after this many passes in all, whatever the program says.
-const MOST_PASSES: usize = 1 << 15;
+use crate::ir::{Binary, Id, LoopId, Node, Query, Scope, Ternary, Variable};
 
 /// What differs from one kind of shader to another.
 pub trait Stage {
-    /// A [given](Node::Given) number.
-    fn given(&self, index: usize) -> String;
+    fn literal(&self, number: f64) -> String;
 
-    /// The four answers to a query.
+    fn uniform(&self, id: Id) -> String;
+
+    /// The value of a node that is not uniform. It may leave plain [arithmetic](Writer::arithmetic) to the writer.
+    fn expression(&self, writer: &Writer, id: Id) -> String;
+
+    /// All the answers to a query, and what stands for them where it isn't asked.
     fn ask(&self, query: &Query, operands: &[String]) -> String;
+    fn no_answers(&self) -> &'static str;
+
+    /// A condition that is evaluated after each pass of a loop, and ends that loop whatever the program says.
+    fn has_run_out(&self, id: LoopId, passes: &str) -> String;
+
+    /// The statements that carry out an action.
+    fn act(&self, writer: &Writer, number: usize) -> String;
 }
 
 pub struct Writer<'a> {
     pub plan: &'a Plan<'a>,
-    pub row: &'a Row,
     pub stage: &'a dyn Stage,
     pub language: Language,
     pub source: String,
@@ -39,14 +45,10 @@ impl Writer<'_> {
     pub fn value(&self, id: Id) -> String {
         let graph = self.plan.graph;
         match graph.as_constant(id) {
-            Some(number) => literal(number),
-            None if graph.is_uniform(id) => Self::in_row(self.row.offsets[&id]),
+            Some(number) => self.stage.literal(number),
+            None if graph.is_uniform(id) => self.stage.uniform(id),
             None => format!("v{}", id.index()),
         }
-    }
-
-    fn in_row(offset: usize) -> String {
-        format!("u{}[{}]", offset / 4, offset % 4)
     }
 
     /// The condition under which a node is NaN, if it can be.
@@ -63,50 +65,61 @@ impl Writer<'_> {
         self.is_nan(id).unwrap_or("false".into())
     }
 
+    /// What must also hold for some nodes to compare as numbers: nothing, or `&&` and a condition.
+    pub fn ordered(&self, ids: &[Id]) -> String {
+        ids.iter().filter_map(|&id| Some(format!(" && !{}", self.is_nan(id)?))).collect()
+    }
+
     fn bits(&self, id: Id) -> String {
         let graph = self.plan.graph;
         match graph.as_constant(id) {
             Some(number) => format!("{}u", Binary::BitOr.apply(number, 0.0)),
             None if graph.node(id).is_bitwise() && !graph.is_uniform(id) => format!("b{}", id.index()),
+            None if self.has_more_digits(id) => format!("ms_double_bits({})", self.double(id)),
             None => format!("ms_bits({})", self.value(id)),
         }
     }
 
-    fn line(&mut self, depth: usize, text: std::fmt::Arguments) {
+    pub fn line(&mut self, depth: usize, text: std::fmt::Arguments) {
         _ = writeln!(self.source, "{:indent$}{text}", "", indent = 4 * depth);
     }
 
-    fn define(&mut self, depth: usize, of_type: Type, name: std::fmt::Arguments, value: &str) {
+    pub fn define(&mut self, depth: usize, of_type: Type, name: std::fmt::Arguments, value: &str) {
         self.line(depth, format_args!("{} {name} = {value};", self.language.constant(of_type)));
     }
 
-    /// All of the program. `first` is where its row starts among the frame's numbers, in fours.
-    pub fn body(&mut self, first: &str) {
-        if self.row.width() > 0 {
-            self.define(1, Type::Int, format_args!("row"), first);
-        }
-        let arrays = self.row.width() - 3 * self.row.arrays.len()..self.row.width();
-        let mut fours: Vec<usize> = (0..self.plan.uniforms.len()).chain(arrays).map(|offset| offset / 4).collect();
-        fours.dedup();
-        for four in fours {
-            self.define(1, Type::Four, format_args!("u{four}"), &format!("moonspark_uniforms(row + {four})"));
-        }
-        self.line(1, format_args!("{} passes = 0;", self.language.variable(Type::Int)));
+    /// All of the program but its stores, and its actions that are in no loop.
+    pub fn body(&mut self) {
         self.scope(None, 1);
     }
 
     fn scope(&mut self, scope: Scope, depth: usize) {
-        let graph = self.plan.graph;
-        for &id in self.plan.nodes.get(&scope).into_iter().flatten() {
+        let Plan { graph, actions, nodes, .. } = self.plan;
+        let mut actions = actions.iter().enumerate().filter(|it| scope.is_some() && it.1.scope == scope).peekable();
+        let mut act_until = |writer: &mut Self, position: usize| {
+            while let Some((number, _)) = actions.next_if(|action| action.1.position <= position) {
+                writer.act(number, depth);
+            }
+        };
+        for &id in nodes.get(&scope).into_iter().flatten() {
             match graph.node(id) {
-                Node::Loop(..) => self.repeat(id, depth),
+                Node::Loop(..) => {
+                    act_until(self, id.index());
+                    self.repeat(id, depth);
+                }
                 Node::Query(query, operands) => self.ask(id, query, operands, depth),
                 _ => self.operation(id, depth),
             }
         }
+        act_until(self, usize::MAX);
     }
 
-    /// Its answers are 0 where it isn't asked.
+    pub fn act(&mut self, number: usize, depth: usize) {
+        let when = self.value(self.plan.actions[number].when);
+        let statements = self.stage.act(self, number);
+        self.line(depth, format_args!("if ({when} != 0.0) {{ {statements} }}"));
+    }
+
     fn ask(&mut self, id: Id, query: &Query, operands: &[Id], depth: usize) {
         let values: Vec<String> = operands[1..].iter().map(|&operand| self.value(operand)).collect();
         let answers = self.stage.ask(query, &values);
@@ -114,7 +127,8 @@ impl Writer<'_> {
         if operands[0] == Id::TRUE {
             return self.define(depth, Type::Four, format_args!("q{number}"), &answers);
         }
-        self.line(depth, format_args!("{} q{number} = vec4(0.0);", self.language.variable(Type::Four)));
+        let variable = self.language.variable(Type::Four);
+        self.line(depth, format_args!("{variable} q{number} = {};", self.stage.no_answers()));
         self.line(depth, format_args!("if ({} != 0.0) {{ q{number} = {answers}; }}", self.value(operands[0])));
     }
 
@@ -126,27 +140,28 @@ impl Writer<'_> {
             let [a, b] = ids.map(|operand| self.bits(operand));
             self.define(depth, Type::Bits, format_args!("b{number}"), &operations::binary(op, [&a, &b], ""));
         }
-        self.define(depth, Type::Float, format_args!("v{number}"), &self.expression(id));
+        let value = self.in_doubles(id, depth).unwrap_or_else(|| self.stage.expression(self, id));
+        self.define(depth, Type::Float, format_args!("v{number}"), &value);
         if self.plan.may_be_nan[number] {
             self.define(depth, Type::Bool, format_args!("n{number}"), &self.nan_condition(id));
         }
     }
 
-    fn expression(&self, id: Id) -> String {
+    /// The value of a node that is the same in every kind of shader.
+    pub fn arithmetic(&self, id: Id) -> String {
+        let graph = self.plan.graph;
         let number = id.index();
-        match *self.plan.graph.node(id) {
+        match *graph.node(id) {
             Node::Unary(op, [a]) => operations::unary(op, &self.value(a)),
             Node::Binary(op, _) if op.is_bitwise() => format!("ms_whole(b{number})"),
             // A float has too few digits for all 32 bits.
             Node::Binary(Binary::Mod | Binary::Fmod, [a, b])
-                if self.plan.graph.node(a).is_bitwise() && self.plan.graph.as_constant(b).is_some_and(is_word) =>
+                if graph.node(a).is_bitwise() && graph.as_constant(b).is_some_and(is_word) =>
             {
                 format!("ms_whole({} % {})", self.bits(a), self.bits(b))
             }
             Node::Binary(op, [a, b]) => {
-                let ordered: String =
-                    [a, b].iter().filter_map(|&it| Some(format!(" && !{}", self.is_nan(it)?))).collect();
-                operations::binary(op, [&self.value(a), &self.value(b)], &ordered)
+                operations::binary(op, [&self.value(a), &self.value(b)], &self.ordered(&[a, b]))
             }
             Node::Ternary(op, ids) => {
                 let [a, b, c] = ids.map(|operand| self.value(operand));
@@ -156,19 +171,8 @@ impl Writer<'_> {
                     Ternary::Noise => format!("ms_noise({a}, {b}, {c})"),
                 }
             }
-            Node::Lookup(ref ids) => {
-                let [first, last] = [self.row.offsets[&id], ids.len() - 2];
-                format!("ms_item(4 * row + {first}, ms_index({}), {last})", self.value(ids[0]))
-            }
-            Node::Item { array, word, row: [row] } => {
-                let offset = self.row.array_offset(array);
-                let [start, width, last] = [0, 1, 2].map(|part| format!("ms_index({})", Self::in_row(offset + part)));
-                format!("ms_item({start}, ms_index({}) * {width} + {word}, {last})", self.value(row))
-            }
             Node::Carried(..) | Node::After(_) => format!("kv{number}"),
-            Node::Answer([asked], answer) => format!("q{}[{answer}]", asked.index()),
-            Node::Given(index, _) => self.stage.given(index as usize),
-            ref other => unreachable!("{other:?} is not for a shader"),
+            ref other => unreachable!("{other:?} is not for this shader"),
         }
     }
 
@@ -192,7 +196,10 @@ impl Writer<'_> {
         let number = variable.index();
         let declared = |of_type| if is_new { format!("{} ", self.language.variable(of_type)) } else { String::new() };
         let [float, boolean] = [Type::Float, Type::Bool].map(declared);
-        self.line(depth, format_args!("{float}kv{number} = {};", self.value(value)));
+        match self.plan.is_double(variable) {
+            true => self.line(depth, format_args!("{float}kd{number} = {};", self.double(value))),
+            false => self.line(depth, format_args!("{float}kv{number} = {};", self.value(value))),
+        }
         if self.plan.may_be_nan[number] {
             self.line(depth, format_args!("{boolean}kn{number} = {};", self.flag(value)));
         }
@@ -210,13 +217,14 @@ impl Writer<'_> {
         let results = self.plan.nodes[&graph.scope(closed)].iter().filter_map(result);
         let variables: Vec<Variable> = the_loop.variables().chain(results).collect();
         variables.iter().for_each(|variable| self.keep(depth, variable.carried, variable.initial, true));
+        let passes = format!("passes{}", closed.index());
+        let int = self.language.variable(Type::Int);
         self.line(depth, format_args!("if ({} != 0.0) {{", self.value(the_loop.entered)));
-        self.line(depth + 1, format_args!("while (true) {{"));
+        self.line(depth + 1, format_args!("for ({int} {passes} = 1; ; {passes}++) {{"));
         self.scope(Some(the_loop.id), depth + 2);
         variables.iter().for_each(|variable| self.keep(depth + 2, variable.carried, variable.next, false));
-        self.line(depth + 2, format_args!("passes += 1;"));
-        let again = self.value(the_loop.again);
-        self.line(depth + 2, format_args!("if ({again} == 0.0 || (passes >= {MOST_PASSES})) {{ break; }}"));
+        let has_run_out = self.stage.has_run_out(the_loop.id, &passes);
+        self.line(depth + 2, format_args!("if ({has_run_out} || {} == 0.0) {{ break; }}", self.value(the_loop.again)));
         self.line(depth + 1, format_args!("}}"));
         self.line(depth, format_args!("}}"));
     }

@@ -148,14 +148,27 @@ impl Plan {
         self.needs.uses[id.index()] > 0
     }
 
+    /// Where a uniform node is in a row, or where a lookup's items start.
+    pub fn offset(&self, id: Id) -> Option<usize> {
+        self.offsets.get(&id).map(|&offset| offset as usize)
+    }
+
+    pub fn is_double(&self, id: Id) -> bool {
+        self.precision.is_double(&self.program.graph, id)
+    }
+
+    pub fn compares_exactly(&self, id: Id) -> bool {
+        self.precision.compares_exactly(&self.program.graph, id)
+    }
+
     /// Where the first of the three parts of a uniform double is in a row.
-    pub(super) fn wide_offset(&self, id: Id) -> u32 {
+    pub fn wide_offset(&self, id: Id) -> u32 {
         let place = self.wide_row.binary_search(&id).expect("it is wanted exactly");
         (self.given + self.row.len() + 3 * place) as u32
     }
 
     /// Where the two words for the array at `place` among [`Plan::arrays`] are in a row.
-    pub(super) fn array_offset(&self, place: usize) -> u32 {
+    pub fn array_offset(&self, place: usize) -> u32 {
         (self.given + self.row.len() + 3 * self.wide_row.len() + 2 * place) as u32
     }
 

@@ -123,7 +123,7 @@ function host.instance(state, methods)
   local bounds, params = setmetatable({}, Bounds), setmetatable({}, Params)
   local fields = setmetatable({
     state = state or {}, bounds = bounds, params = params,
-    time = 0, x = 0, y = 0, rotation = 0, scale = 0, vx = 0, vy = 0, seed = 0, facing = 0, quality = 0,
+    time = 0, x = 0, y = 0, rotation = 0, scale = 0, vx = 0, vy = 0, seed = 0, facing = 0, quality = 0, gpu = false,
   }, Fields)
   for name, method in methods do
     fields[name] = method

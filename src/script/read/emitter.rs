@@ -42,6 +42,8 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
     let folder = vm.state.lock().library.folder.clone();
     let mut emitter = Emitter {
         name_key: random::name_key(&name),
+        place: keys.place,
+        strip_place: if is_beam { keys.place } else { keys.place_of(vm, if ribbon { "draw" } else { "trail" }) },
         keys: Keys::default(),
         functions: Vec::new(),
         rules: [None; _],

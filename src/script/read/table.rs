@@ -106,6 +106,10 @@ impl Keyed {
         }
     }
 
+    pub fn place_of(&self, vm: &Vm, key: &str) -> Place {
+        self.site(vm, key).place
+    }
+
     /// An error at the key's line. `problem` ends a sentence that starts with the key.
     pub fn error(&self, vm: &Vm, key: &str, problem: impl AsRef<str>) -> Diagnostic {
         vm.diagnostic(self.site(vm, key).place, format!("'{key}' {}", problem.as_ref()))

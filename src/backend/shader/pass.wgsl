@@ -1,0 +1,41 @@
+// What a pass on particles needs besides math.wgsl. Its kernel defines `ms_zero_bits`: 0, but no compiler knows that.
+
+fn ms_word(a: f32) -> u32 { return bitcast<u32>(a); }
+fn ms_number(word: u32) -> f32 { return bitcast<f32>(word); }
+fn ms_zero() -> f32 { return ms_number(ms_zero_bits()); }
+fn ms_infinity() -> f32 { return ms_number(0x7f800000u | ms_zero_bits()); }
+fn ms_nan() -> f32 { return ms_number(0x7fc00000u | ms_zero_bits()); }
+fn ms_is_finite(a: f32) -> bool { return (ms_word(a) & 0x7fffffffu) < 0x7f800000u; }
+fn ms_has_sign(a: f32) -> bool { return ms_word(a) >= 0x80000000u; }
+
+// Keeps a compiler from reordering a sum with those round it, which would undo compensated arithmetic.
+fn ms_keep(a: f32) -> f32 { return ms_number(ms_word(a) ^ ms_zero_bits()); }
+
+// NaN if the operand is, which math.wgsl's guards would hide.
+fn ms_unless_nan(result: f32, operand: f32) -> f32 { return select(result, operand, ms_is_nan(operand)); }
+
+// A result of math.wgsl's, where the largest floats stand for the infinities.
+fn ms_unbounded(a: f32) -> f32 { return select(a, sign(a) * ms_infinity(), abs(a) >= 3e38); }
+
+fn ms_floor_divide(a: f32, b: f32) -> f32 {
+    let whole = floor(a / b);
+    return select(whole, whole + 1.0, ms_keep(whole + 1.0) * b == a && a != 0.0);
+}
+
+// Unlike `ms_atan2`, it tells the two zeros apart.
+fn ms_signed_atan2(y: f32, x: f32) -> f32 {
+    let acute = ms_atan2(min(abs(y), 1e37), min(abs(x), 1e37));
+    let angle = select(acute, 3.1415927 - acute, ms_has_sign(x));
+    return select(angle, -angle, ms_has_sign(y));
+}
+
+// `steps * step + offset`, as good as rounded once. `step` is the sum of its two parts.
+fn ms_age(steps: f32, step: vec2f, offset: f32) -> f32 {
+    let high = ms_number(ms_word(step.x) & 0xfffff000u);
+    let low = ms_keep(steps * ms_keep(step.x - high) + ms_keep(steps * step.y + offset));
+    return ms_keep(steps * high + low);
+}
+
+// These two are `stream` and `draw` of random.rs.
+fn ms_stream(id: u32, key_low: u32, key_high: u32) -> u32 { return ms_mix((id * 0x9e3779b9u) ^ key_low) + key_high; }
+fn ms_draw(stream: u32, n: u32) -> f32 { return f32(ms_mix(stream + n * 0x9e3779b9u) >> 8u) / 16777216.0; }

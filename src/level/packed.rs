@@ -1,0 +1,154 @@
+//! The level as words, for a device. A place in them counts from their start.
+
+use glam::{DVec2, IVec2, UVec2, Vec2};
+use slotmap::SecondaryMap;
+
+use super::{
+    Colliders,
+    grid::{CELL, MARGIN, Surface},
+};
+use crate::words::{SharedStruct, halves, shared_constants, shared_struct};
+
+shared_struct! {
+    /// What the words of the colliders start with. The buckets follow.
+    struct PackedGrid {
+        size: UVec2,
+        /// Where all listings of surfaces are, and the solids that are in no bucket.
+        listings: UVec2,
+        large_solids: UVec2,
+        least: Vec2,
+        greatest: Vec2,
+    }
+
+    /// Where its listings are, and the places of its solids.
+    struct PackedBucket {
+        listings: UVec2,
+        solids: UVec2,
+    }
+
+    /// A surface in one cell. It is measured from a point near that, since a float is too coarse for a long one.
+    struct Listing {
+        cell: IVec2,
+        anchor: Vec2,
+        direction: Vec2,
+        /// How far along from the anchor it starts and ends.
+        ends: Vec2,
+        radius: f32,
+        drift: Vec2,
+        group: UVec2,
+        tag: f32,
+        is_solid: bool,
+    }
+
+    /// A circle fills its bounds. The words of a polygon or a map of tiles follow this: see `Shape::pack`.
+    struct Solid {
+        kind: u32,
+        group: UVec2,
+        tag: f32,
+        /// The least corner of its bounds at the end of the step.
+        corner: Vec2,
+        size: Vec2,
+        drift: Vec2,
+    }
+
+    struct PackedField {
+        /// Among the tables. With no channels, it is no field.
+        values: u32,
+        cells: UVec2,
+        channels: u32,
+        corner: Vec2,
+        size: Vec2,
+    }
+}
+
+shared_constants! {
+    fn constants;
+    CIRCLE = 0;
+    POLYGON = 1;
+    TILES = 2;
+    CELL_PIXELS = CELL as u32;
+    MARGIN_PIXELS = MARGIN as u32;
+}
+
+/// Declares all the above.
+pub fn wgsl() -> String {
+    let of_colliders = [PackedGrid::loader, PackedBucket::loader, Listing::loader, Solid::loader];
+    of_colliders.map(|loader| loader("level_word")).concat() + &PackedField::loader("uploaded_word") + &constants()
+}
+
+impl Listing {
+    fn new(cell: IVec2, surface: &Surface) -> Self {
+        let edge = &surface.edge;
+        let centre = (cell.as_dvec2() + 0.5) * CELL;
+        let along = (centre - edge.from).dot(edge.direction).clamp(0.0, edge.length);
+        Self {
+            cell,
+            anchor: (edge.from + edge.direction * along).as_vec2(),
+            direction: edge.direction.as_vec2(),
+            ends: DVec2::new(-along, edge.length - along).as_vec2(),
+            radius: edge.radius as f32,
+            drift: surface.drift,
+            group: halves(surface.group),
+            tag: surface.tag,
+            is_solid: surface.is_solid,
+        }
+    }
+}
+
+/// Gives the places of what `add` adds.
+fn added(words: &mut Vec<u32>, add: impl FnOnce(&mut Vec<u32>)) -> UVec2 {
+    let start = words.len() as u32;
+    add(words);
+    UVec2::new(start, words.len() as u32)
+}
+
+impl Colliders {
+    /// As they are in this step.
+    pub fn pack(&self) -> Vec<u32> {
+        let mut words = vec![0; PackedGrid::WORDS + self.grid.buckets().len() * PackedBucket::WORDS];
+        let solids = self.pack_solids(&mut words);
+        let mut buckets = vec![PackedBucket::default(); self.grid.buckets().len()];
+        let listings = added(&mut words, |words| {
+            for (packed, bucket) in buckets.iter_mut().zip(self.grid.buckets()) {
+                let listings = bucket.surfaces.iter().map(|(cell, surface)| Listing::new(*cell, surface));
+                packed.listings = added(words, |words| listings.for_each(|listing| listing.write(words)));
+            }
+        });
+        for (packed, bucket) in buckets.iter_mut().zip(self.grid.buckets()) {
+            packed.solids = added(&mut words, |words| words.extend(bucket.solids.iter().map(|&key| solids[key])));
+        }
+        let large = self.grid.large_solids().iter().map(|&key| solids[key]);
+        let grid = PackedGrid {
+            size: self.grid.size(),
+            listings,
+            large_solids: added(&mut words, |words| words.extend(large)),
+            least: self.bounds.min.as_vec2(),
+            greatest: self.bounds.max.as_vec2(),
+        };
+        let mut head = Vec::new();
+        grid.write(&mut head);
+        buckets.iter().for_each(|bucket| bucket.write(&mut head));
+        words[..head.len()].copy_from_slice(&head);
+        words
+    }
+
+    /// Gives where each is.
+    fn pack_solids(&self, words: &mut Vec<u32>) -> SecondaryMap<slotmap::DefaultKey, u32> {
+        let mut places = SecondaryMap::new();
+        for (key, body) in self.bodies.iter().filter(|body| body.1.shape.is_solid()) {
+            let Some(listing) = body.listed else { continue };
+            places.insert(key, words.len() as u32);
+            let bounds = body.shape.bounds;
+            let solid = Solid {
+                kind: CIRCLE,
+                group: halves(body.group()),
+                tag: body.tag,
+                corner: (bounds.min + listing.offset).as_vec2(),
+                size: (bounds.max - bounds.min).as_vec2(),
+                drift: listing.drift.as_vec2(),
+            };
+            body.shape.pack(solid, words);
+        }
+        places
+    }
+}
