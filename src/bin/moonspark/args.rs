@@ -44,10 +44,10 @@ Examples:
   moonspark render mods/ -o pictures
   moonspark render -o gallery")]
     Render(Render),
-    /// Print the live particles as JSON Lines, with no GPU
+    /// Print the live particles as JSON Lines
     #[command(after_help = "Example:\n  moonspark dump fire.lua --steps 120 --every 30")]
     Dump(Dump),
-    /// Run scripts for two simulated seconds; report errors, warnings and each rule's tier
+    /// Run scripts for two simulated seconds; report errors, warnings, each rule's tier and each emitter's place
     #[command(after_help = "Example:\n  moonspark check mods/*.lua")]
     Check(Check),
     /// Time a script's steps
@@ -84,15 +84,16 @@ pub struct CommonArgs {
     /// The time limit of one step, and above 2 of loading too [default: 0.25]
     #[arg(long, value_name = "SECONDS", value_parser = positive)]
     pub budget: Option<f64>,
-    /// Run every rule on one tier; simd is an error where a rule doesn't compile
+    /// Run every rule on one tier; with simd or gpu, what can't run there is an error
     #[arg(long)]
     pub tier: Option<Tier>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Tier {
     Lua,
     Simd,
+    Gpu,
 }
 
 #[derive(Args)]

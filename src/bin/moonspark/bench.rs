@@ -25,6 +25,7 @@ pub fn run(args: &Bench) -> Result<()> {
         session.step()?;
         let stepped = start.elapsed().as_secs_f64() * 1e3;
         session.runtime.write_frame(&mut frame);
+        session.runtime.wait_for_gpu();
         let both = start.elapsed().as_secs_f64() * 1e3;
         if step >= args.warmup.into() {
             particles += session.runtime.stats().particles as f64;

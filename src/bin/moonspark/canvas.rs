@@ -1,55 +1,16 @@
 //! Draws frames over a background and through bloom, for the player and for export alike.
 
-use anyhow::{Context, Result};
 use moonspark::{
     Frame,
     wgpu30::{Bloom, Renderer, Target, View, orthographic, wgpu},
 };
 
+use crate::gpu::Gpu;
+
 /// The background of a script that names none.
 pub const BACKGROUND: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
 /// It holds sRGB numbers, so that effects blend as they do in most 2D engines, with room above white for bloom.
 const SCENE: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
-
-pub struct Gpu {
-    pub adapter: wgpu::Adapter,
-    pub device: wgpu::Device,
-    pub queue: wgpu::Queue,
-}
-
-impl Gpu {
-    pub fn new(instance: &wgpu::Instance, compatible_surface: Option<&wgpu::Surface>) -> Result<Self> {
-        let adapter =
-            instance.request_adapter(&wgpu::RequestAdapterOptions { compatible_surface, ..Default::default() });
-        let adapter = pollster::block_on(adapter).ok().context(
-            "no graphics adapter was found. Install your GPU's driver, or the software one (on Debian or Ubuntu: \
-             apt install mesa-vulkan-drivers libvulkan1). `moonspark dump` and `moonspark check` work without one.",
-        )?;
-        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&descriptor)).context("can't open the graphics device")?;
-        Ok(Self { adapter, device, queue })
-    }
-
-    pub fn texture(
-        &self,
-        [width, height]: [u32; 2],
-        format: wgpu::TextureFormat,
-        usage: wgpu::TextureUsages,
-    ) -> wgpu::TextureView {
-        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: usage | wgpu::TextureUsages::RENDER_ATTACHMENT,
-            view_formats: &[],
-        });
-        texture.create_view(&Default::default())
-    }
-}
 
 /// How to show a frame.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
-use moonspark::{Diagnostic, EmitterStats, Error, RuleStats, Tier};
+use moonspark::{Diagnostic, EmitterStats, Error, Placement, RuleStats, Tier};
 use serde_json::json;
 
 use crate::{
@@ -67,6 +67,7 @@ pub fn tier_name(tier: Tier) -> &'static str {
     match tier {
         Tier::Lua => "lua",
         Tier::Shader => "shader",
+        Tier::Gpu => "gpu",
         _ => "simd",
     }
 }
@@ -90,12 +91,23 @@ impl Report {
                 "vm_calls": rule.vm_calls,
             })
         };
+        let emitter = |emitter: &EmitterStats| {
+            let hindrance = if let Placement::Hindered(why) = &emitter.placement { Some(why) } else { None };
+            json!({
+                "emitter": emitter.name,
+                "place": if emitter.placement == Placement::Gpu { "gpu" } else { "cpu" },
+                "suits_gpu": hindrance.is_none(),
+                "line": hindrance.and_then(Diagnostic::line),
+                "reason": emitter.placement.to_string(),
+            })
+        };
         json!({
             "path": path,
             "ok": self.error.is_none(),
             "errors": self.error.iter().map(entry).collect::<Vec<_>>(),
             "warnings": self.warnings.iter().map(entry).collect::<Vec<_>>(),
             "rules": self.rules().map(rule).collect::<Vec<_>>(),
+            "emitters": self.emitters.iter().map(emitter).collect::<Vec<_>>(),
         })
     }
 
@@ -109,6 +121,9 @@ impl Report {
         let width = self.rules().map(|rule| tier_name(rule.1.tier).len()).fold(4, usize::max);
         for (emitter, rule) in self.rules() {
             writeln!(out, "  {:<width$}  {emitter}.{}", tier_name(rule.tier), rule.name)?;
+        }
+        for emitter in &self.emitters {
+            writeln!(out, "  {} is {}", emitter.name, emitter.placement)?;
         }
         self.warnings.iter().for_each(|warning| logger::say(format_args!("warning: {warning:#}")));
         self.error.iter().for_each(|error| logger::say(format_args!("{error:#}")));

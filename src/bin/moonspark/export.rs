@@ -15,11 +15,11 @@ use moonspark::{Frame, wgpu30::wgpu};
 
 use crate::{
     args::{Format, Render, Usage},
-    canvas::{BACKGROUND, Canvas, Gpu, Shot},
+    canvas::{BACKGROUND, Canvas, Shot},
     catalog::{self, Catalog},
+    gpu::Gpu,
     logger,
     session::{RATE, Session},
-    streams,
 };
 
 const OUTPUT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -39,11 +39,12 @@ pub fn run(args: &Render) -> Result<()> {
     let (names, mut camera) = (catalog.names(), None);
     let mut export = |name: &str, format: Format, output: &Path| -> Result<()> {
         check_format(format, args)?;
-        let session = Session::start(&catalog, name, &args.shared)?;
+        let mut session = Session::start(&catalog, name, &args.shared)?;
         let camera = match &mut camera {
             Some(camera) => camera,
-            none => none.insert(streams::without_chatter(|| Camera::new(size))?),
+            none => none.insert(Camera::new(size)?),
         };
+        session.runtime.set_simulator(Some(camera.gpu.simulator()));
         Export { args, session, camera, steps: 0, frame: Frame::new() }.write(format, output)
     };
     if catalog.is_single() {
@@ -114,7 +115,7 @@ fn check_format(format: Format, args: &Render) -> Result<(), Usage> {
 }
 
 struct Camera {
-    gpu: Gpu,
+    gpu: &'static Gpu,
     canvas: Canvas,
     output: wgpu::TextureView,
     size: [u32; 2],
@@ -122,14 +123,13 @@ struct Camera {
 
 impl Camera {
     fn new(size: [u32; 2]) -> Result<Self> {
-        let gpu =
-            Gpu::new(&wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env()), None)?;
+        let gpu = Gpu::windowless()?;
         let most = gpu.device.limits().max_texture_dimension_2d.min(8192);
         if size[0].max(size[1]) > most {
             bail!(Usage(format!("a picture can be at most {most} pixels a side")));
         }
         Ok(Self {
-            canvas: Canvas::new(&gpu, OUTPUT),
+            canvas: Canvas::new(gpu, OUTPUT),
             output: gpu.texture(size, OUTPUT, wgpu::TextureUsages::COPY_SRC),
             gpu,
             size,
@@ -138,14 +138,14 @@ impl Camera {
 
     /// A picture with straight alpha.
     fn take(&mut self, frame: &Frame, shot: Shot) -> Result<RgbaImage> {
-        let (Gpu { device, queue, .. }, [width, height]) = (&self.gpu, self.size);
+        let (Gpu { device, queue, .. }, [width, height]) = (self.gpu, self.size);
         let row = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let (size, usage) =
             (u64::from(row) * u64::from(height), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
         let buffer =
             device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
         let mut encoder = device.create_command_encoder(&Default::default());
-        self.canvas.draw(&self.gpu, &mut encoder, frame, shot, &self.output);
+        self.canvas.draw(self.gpu, &mut encoder, frame, shot, &self.output);
         let (texture, layout) =
             (self.output.texture(), wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() });
         encoder.copy_texture_to_buffer(

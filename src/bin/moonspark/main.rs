@@ -9,6 +9,7 @@ mod catalog;
 mod check;
 mod dump;
 mod export;
+mod gpu;
 mod logger;
 mod new;
 mod player;

@@ -8,6 +8,7 @@ use moonspark::{Config, EffectId, Error, Event, InstanceId, ParamKind, Play, Run
 use crate::{
     args::{self, CommonArgs, Usage},
     catalog::Catalog,
+    gpu::Gpu,
 };
 
 /// Steps in a second.
@@ -23,7 +24,11 @@ impl CommonArgs {
     pub fn runtime(&self, seed: u64) -> Runtime {
         let mut config = Config::default();
         (config.step_rate, config.seed, config.threads) = (RATE, Some(seed), self.threads.unwrap_or(0).into());
-        config.tier = self.tier.map(|tier| if matches!(tier, args::Tier::Lua) { Tier::Lua } else { Tier::Simd });
+        config.tier = self.tier.map(|tier| match tier {
+            args::Tier::Lua => Tier::Lua,
+            args::Tier::Simd => Tier::Simd,
+            args::Tier::Gpu => Tier::Gpu,
+        });
         config.limits.step_time = self.budget.map_or(config.limits.step_time, Duration::from_secs_f64);
         config.limits.load_time = config.limits.load_time.max(config.limits.step_time);
         let mut runtime = Runtime::new(config);
@@ -55,11 +60,15 @@ impl Session {
         let mut runtime = shared.runtime(seed);
         let effect = catalog.load(&mut runtime, name)?;
         let instance = play(&mut runtime, effect, shared, Some(seed), catalog.is_single())?;
+        if shared.tier == Some(args::Tier::Gpu) {
+            runtime.set_simulator(Some(Gpu::windowless()?.simulator()));
+        }
         Ok(Self { runtime, effect, instance })
     }
 
     /// The signals since the last call, each with its step and arguments; or the script's error.
     pub fn take_signals(&mut self) -> Result<Vec<(u64, String, Value)>, Error> {
+        self.runtime.wait_for_gpu();
         let signal = |event| match event {
             Event::Signal { step, name, args, .. } => Some(Ok((step, name, args))),
             Event::Error { error, instance: Some(_), .. } => Some(Err(error.into())),

@@ -111,7 +111,14 @@ impl Player {
             streams::without_chatter(|| Screen::new(window.clone(), event_loop.owned_display_handle()))
         };
         self.screen = self.window.as_ref().map(open).transpose()?;
+        self.take_device();
         Ok(())
+    }
+
+    /// Simulates on the screen's device, and lets go of any other.
+    fn take_device(&mut self) {
+        self.frame = Frame::new();
+        self.stage.runtime.set_simulator(self.screen.as_ref().map(|screen| screen.gpu.simulator()));
     }
 
     fn advance(&mut self) {
@@ -200,8 +207,10 @@ impl ApplicationHandler for Player {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        // The surface must go before the connection to the display does.
+        // The surface and the device must go before the connection to the display does.
         self.screen = None;
+        self.stage.close();
+        self.take_device();
         self.window = None;
     }
 }

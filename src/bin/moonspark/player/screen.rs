@@ -6,7 +6,10 @@ use anyhow::{Context, Result, bail};
 use moonspark::{Frame, wgpu30::wgpu};
 use winit::{event::WindowEvent, event_loop::OwnedDisplayHandle, window::Window};
 
-use crate::canvas::{self, Canvas, Gpu, Shot};
+use crate::{
+    canvas::{self, Canvas, Shot},
+    gpu::Gpu,
+};
 
 pub struct Screen {
     surface: wgpu::Surface<'static>,
@@ -14,7 +17,7 @@ pub struct Screen {
     /// Whether the surface has been given `config`.
     configured: bool,
     instance: wgpu::Instance,
-    gpu: Gpu,
+    pub gpu: Gpu,
     canvas: Canvas,
     input: egui_winit::State,
     painter: egui_wgpu::Renderer,

@@ -104,8 +104,12 @@ impl Stage {
         }
     }
 
-    pub fn open(&mut self, name: String) {
+    pub fn close(&mut self) {
         self.effect.take().into_iter().for_each(|effect| self.runtime.unload(effect));
+    }
+
+    pub fn open(&mut self, name: String) {
+        self.close();
         (self.name, self.furthest, self.error) = (name, 0, None);
         self.settings.clear();
         logger::PRINTED.lock().clear();

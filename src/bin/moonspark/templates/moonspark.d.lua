@@ -503,6 +503,8 @@ function Pixel:scene(dx, dy) end
 ---@field facing number
 ---The share of births that the host wants, from 0 to 1. Read-only.
 ---@field quality number
+---Whether the runtime simulates large emitters on a real GPU.
+---@field gpu boolean
 ---What the host has shared with all effects, by name. A field is called with x and y. Read-only.
 ---@field shared table<string, any>
 ---Your own table for this instance. Its plain data survives a reload.

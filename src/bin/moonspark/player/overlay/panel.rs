@@ -138,10 +138,8 @@ fn statistics(ui: &mut Ui, emitter: &EmitterStats) {
         [] => format!("{}: {}", rule.name, tier_name(rule.tier)),
         _ => format!("{}: {}, but {} calls in the VM", rule.name, tier_name(rule.tier), rule.vm_calls),
     });
-    let notes: Vec<String> = tiers.chain(losses).collect();
-    if !notes.is_empty() {
-        ui.label(RichText::new(format!("   {}", notes.join(", "))).weak().size(11.0));
-    }
+    let notes: Vec<String> = tiers.chain(losses).chain([emitter.placement.to_string()]).collect();
+    ui.label(RichText::new(format!("   {}", notes.join(", "))).weak().size(11.0));
     for (rule, reason) in emitter.rules.iter().filter_map(|rule| Some((rule, rule.reason.as_ref()?))) {
         let text = format!(
             "   {}: lua, because at line {} {}",
