@@ -4,7 +4,7 @@ DRAW := $(BUILD) mesa-vulkan-drivers libvulkan1
 WINDOW := $(DRAW) libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
 MOONSPARK := cargo run --release --quiet --
 
-.PHONY: run test lint memcheck random-rules bench soak fuzz pictures
+.PHONY: run test lint memcheck random-rules random-gpu-rules bench soak fuzz pictures
 
 # Plays the gallery or, with no display, renders it.
 run:
@@ -42,7 +42,12 @@ memcheck:
 RULES := 1000000
 random-rules:
 	@.ci/install $(BUILD)
-	PROPTEST_CASES=$(RULES) cargo test --release --test suite random_rules -- --nocapture
+	PROPTEST_CASES=$(RULES) cargo test --release --test suite random_rules::a_compiled -- --nocapture
+
+GPU_RULES := 2000
+random-gpu-rules:
+	@.ci/install $(DRAW)
+	PROPTEST_CASES=$(GPU_RULES) cargo test --test suite random_rules::so_does -- --nocapture
 
 FIRST_RELEASE := target/first-release/target/release/moonspark
 

@@ -20,6 +20,7 @@ mod look_keys;
 mod machine_code;
 mod motion;
 mod neighbors;
+mod on_gpu;
 mod pixel_rules;
 mod pixels;
 mod player;

@@ -2,21 +2,19 @@
 
 use std::cell::Cell;
 
-use moonspark::{Diagnostic, Tier};
+use moonspark::{Diagnostic, EmitterStats, Placement, Tier};
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::TestRunner};
 
 use crate::{
     properties::cases,
-    support::{Row, Scene, config, log::logged},
+    support::{Row, Scene, config, gpu::Gpu, log::logged},
 };
 
 /// In a pattern, `@0` to `@2` are numbers, and `@3` and `@4` are statements.
-fn filled(
-    patterns: &'static [&'static str],
-    parts: impl Strategy<Value = Vec<String>>,
-) -> impl Strategy<Value = String> {
+fn filled(patterns: &[&'static str], parts: impl Strategy<Value = Vec<String>> + 'static) -> BoxedStrategy<String> {
     let fill = |text: String, (index, part): (usize, &String)| text.replace(&format!("@{index}"), part);
-    (select(patterns), parts).prop_map(move |(pattern, parts)| parts.iter().enumerate().fold(pattern.to_owned(), fill))
+    let both = (select(patterns.to_vec()), parts);
+    both.prop_map(move |(pattern, parts)| parts.iter().enumerate().fold(pattern.to_owned(), fill)).boxed()
 }
 
 const LEAVES: &[&str] = &[
@@ -116,10 +114,14 @@ const SIMPLE_STATEMENTS: &[&str] = &[
     "if @0 == 3 then p:kill() end",
     "if @0 == @1 then return end",
     "p:emit('child', @0 % 2, { one = @1 })",
-    "if @0 > 5 then e:signal('s', { @1 }) end",
-    "if @0 == 2 then print(p.mode, 'n' .. @1 + 0, p.flag) end",
     "set(@0)",
     "p.x = @0 + 0",
+];
+
+/// Each of these keeps an emitter on the CPU.
+const OUTWARD_STATEMENTS: &[&str] = &[
+    "if @0 > 5 then e:signal('s', { @1 }) end",
+    "if @0 == 2 then print(p.mode, 'n' .. @1 + 0, p.flag) end",
     "forgotten = @0 a = forgotten",
     "scratch.x, scratch[1] = @0, @1 b = math.max(scratch.x, scratch[1])",
     "e.state.count += 1",
@@ -150,12 +152,12 @@ fn number() -> BoxedStrategy<String> {
     select(LEAVES).prop_map(str::to_owned).prop_recursive(3, 12, 3, |inner| filled(EXPRESSIONS, vec(inner, 3))).boxed()
 }
 
-fn rule() -> impl Strategy<Value = String> {
+fn rule(simple_statements: &[&'static str]) -> impl Strategy<Value = String> {
     let nested = |inner: BoxedStrategy<String>| {
         let parts = (vec(number(), 3), vec(inner, 2)).prop_map(|(numbers, statements)| [numbers, statements].concat());
         filled(NESTED_STATEMENTS, parts)
     };
-    let statement = filled(SIMPLE_STATEMENTS, vec(number(), 2)).prop_recursive(3, 8, 2, nested);
+    let statement = filled(simple_statements, vec(number(), 2)).prop_recursive(3, 8, 2, nested);
     vec(statement, 1..6).prop_map(|statements| statements.join("\n"))
 }
 
@@ -172,16 +174,17 @@ struct Played {
     events: Vec<String>,
 }
 
-/// Sets `vm_calls` to those of the rule.
-fn play(script: &str, tier: Option<Tier>, vm_calls: &mut u64) -> Outcome {
+/// Sets `stats` to those of the rule's emitter.
+fn play(script: &str, tier: Option<Tier>, gpu: Option<&Gpu>, stats: &mut Option<EmitterStats>) -> Outcome {
     let mut config = config();
     config.tier = tier;
     config.threads = 1;
     config.limits.prints_per_second = u32::MAX;
     let mut run = logged(|| {
         let mut scene = Scene::with(config, &[("main.lua", script.as_bytes())])?;
+        scene.runtime.set_simulator(gpu.map(Gpu::simulator));
         scene.try_run(4)?;
-        *vm_calls = scene.runtime.effect(scene.effect).unwrap().emitters()[1].rules[0].vm_calls;
+        *stats = scene.runtime.effect(scene.effect).unwrap().emitters().pop();
         Ok(Played { rows: scene.rows(), events: crate::support::likeness::comparable(&scene.events) })
     });
     // The VM stops at the particle that fails, where compiled code has got to the end of its batch.
@@ -189,21 +192,37 @@ fn play(script: &str, tier: Option<Tier>, vm_calls: &mut u64) -> Outcome {
     Outcome { played: run.result, printed: run.lines }
 }
 
-#[test]
-fn a_compiled_rule_does_exactly_what_the_vm_does() {
-    let config = cases(400);
+/// Gives the share of the rules that ran to the end as `is_compiled` wants.
+fn hold_to_the_vm(
+    config: ProptestConfig,
+    statements: &[&'static str],
+    gpu: Option<&Gpu>,
+    is_compiled: fn(EmitterStats) -> bool,
+) -> f64 {
     let count = config.cases;
-    let wholly_compiled = Cell::new(0);
-    let outcome = TestRunner::new(config).run(&rule(), |rule| {
+    let compiled_count = Cell::new(0);
+    let outcome = TestRunner::new(config).run(&rule(statements), |rule| {
         let script = include_str!("random_rules.lua").replace("RULE()", &rule);
-        let mut vm_calls = 0;
-        let reference = play(&script, Some(Tier::Lua), &mut vm_calls);
-        let compiled = play(&script, None, &mut vm_calls);
+        let mut stats = None;
+        let reference = play(&script, Some(Tier::Lua), None, &mut None);
+        let compiled = play(&script, None, gpu, &mut stats);
         prop_assert!(reference == compiled, "{}\n{:?}\n{:?}", rule, reference, compiled);
-        wholly_compiled.update(|so_far| so_far + u32::from(compiled.played.is_ok() && vm_calls == 0));
+        compiled_count.update(|so_far| so_far + u32::from(stats.is_some_and(is_compiled)));
         Ok(())
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}"));
-    println!("{} of {count} rules ran with no call of the VM", wholly_compiled.get());
-    assert!(wholly_compiled.get() > count / 5 * 4, "only {} of {count} did", wholly_compiled.get());
+    println!("{} of {count} rules were wholly compiled", compiled_count.get());
+    f64::from(compiled_count.get()) / f64::from(count)
+}
+
+#[test]
+fn a_compiled_rule_does_exactly_what_the_vm_does() {
+    let statements = &[SIMPLE_STATEMENTS, OUTWARD_STATEMENTS].concat();
+    assert!(hold_to_the_vm(cases(400), statements, None, |stats| stats.rules[0].vm_calls == 0) > 0.8);
+}
+
+#[test]
+fn so_does_one_on_the_gpu() {
+    let is_on_gpu = |stats: EmitterStats| stats.placement == Placement::Gpu;
+    assert!(hold_to_the_vm(cases(24), SIMPLE_STATEMENTS, Some(&Gpu::computing()), is_on_gpu) > 0.6);
 }

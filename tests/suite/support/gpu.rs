@@ -1,6 +1,6 @@
 //! A device, and reading pictures back from it.
 
-use moonspark::wgpu30::wgpu;
+use moonspark::wgpu30::{Simulator, wgpu};
 
 pub struct Gpu {
     pub device: wgpu::Device,
@@ -10,13 +10,28 @@ pub struct Gpu {
 impl Gpu {
     /// A device with no more than WebGL 2's limits. A validation error on it panics.
     pub fn new() -> Self {
+        Self::with(wgpu::Limits::downlevel_webgl2_defaults(), wgpu::Features::empty())
+    }
+
+    /// One that can simulate.
+    pub fn computing() -> Self {
+        Self::with(wgpu::Limits::default(), Simulator::OPTIONAL_FEATURES)
+    }
+
+    /// It has those of `features` that the adapter has.
+    pub fn with(required_limits: wgpu::Limits, features: wgpu::Features) -> Self {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()))
             .expect("a graphics adapter is needed; `make test` installs lavapipe");
-        let descriptor =
-            wgpu::DeviceDescriptor { required_limits: wgpu::Limits::downlevel_webgl2_defaults(), ..Default::default() };
+        let required_features = features & adapter.features();
+        let descriptor = wgpu::DeviceDescriptor { required_limits, required_features, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         Self { device, queue }
+    }
+
+    /// It takes every emitter that it can, however small.
+    pub fn simulator(&self) -> Simulator {
+        Simulator::new(&self.device, &self.queue).least_particles(0)
     }
 
     pub fn texture(

@@ -160,6 +160,7 @@ impl Scene {
         let seen = self.events.len();
         for _ in 0..steps {
             self.runtime.step();
+            self.runtime.wait_for_gpu();
             self.events.extend(self.runtime.take_events());
         }
         let error = |event: &Event| if let Event::Error { error, .. } = event { Some(error.clone()) } else { None };

@@ -11,7 +11,7 @@ use super::gpu::Gpu;
 const SIZE: [u32; 2] = [64; 2];
 
 pub struct Screen {
-    gpu: Gpu,
+    pub gpu: Gpu,
     pub renderer: Renderer,
     pub view: View,
     pub background: wgpu::Color,
@@ -26,7 +26,10 @@ impl Screen {
     }
 
     pub fn with(format: wgpu::TextureFormat, samples: u32) -> Self {
-        let gpu = Gpu::new();
+        Self::on(Gpu::new(), format, samples)
+    }
+
+    pub fn on(gpu: Gpu, format: wgpu::TextureFormat, samples: u32) -> Self {
         let renderer = Renderer::new(&gpu.device, &gpu.queue);
         let mut view = renderer.view(&gpu.device, Target::new(format).samples(samples));
         let scene = gpu.texture(SIZE, format, 1);
