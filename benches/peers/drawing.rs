@@ -28,7 +28,8 @@ impl Screen {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
         let adapter = adapters.into_iter().find(|adapter| wanted(adapter.get_info().device_type))?;
-        let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+        let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         let (renderer, format) = (Renderer::new(&device, &queue), wgpu::TextureFormat::Rgba8Unorm);
         let target = device.create_texture(&wgpu::TextureDescriptor {
             size: wgpu::Extent3d { width: 1280, height: 720, depth_or_array_layers: 1 },

@@ -1,6 +1,7 @@
 //! Times Moonspark beside its peers. `make bench` installs them and runs this; words after `--` choose the parts.
 
 mod chart;
+mod compute;
 mod dissolve;
 mod drawing;
 #[cfg(target_arch = "x86_64")]
@@ -271,6 +272,9 @@ fn main() {
     }
     if wanted("dissolve") {
         dissolve::dissolve();
+    }
+    if wanted("compute") {
+        compute::compute();
     }
     if wanted("cliffs") {
         cliffs();

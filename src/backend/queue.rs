@@ -9,6 +9,7 @@ use crate::{
 };
 
 /// A kernel, with its uniform values for one instance.
+#[derive(Clone)]
 pub struct Bindings {
     kernel: Arc<Kernel>,
     row: Vec<u32>,

@@ -1,4 +1,4 @@
--- Sparks that fade, stretch, turn, bounce and slow down. luajit.lua and fused.rs do the same by hand.
+-- Sparks that fade, stretch, turn, bounce and slow down. luajit.lua, fused.rs and sparks.wgsl do the same by hand.
 local function inward(velocity, at, low, high)
   if at < low then return math.abs(velocity) end
   if at > high then return -math.abs(velocity) end
@@ -8,7 +8,7 @@ end
 return fx.effect {
   params = { rate = 50000 },
   fx.emitter {
-    max_particles = 1200000,
+    max_particles = 1e8,
     rate = function(e) return e.params.rate end,
     lifetime = fx.range(1, 3), speed = fx.range(60, 1000), shape = fx.box(1280, 720),
     texture = "line", blend = "add",

@@ -201,7 +201,11 @@ impl Pass<'_> {
             Node::Binary(Atan2, [y, x]) => {
                 unless_nan(unless_nan(format!("ms_signed_atan2({}, {})", value(y), value(x)), y), x)
             }
-            Node::Binary(Pow, [a, b]) => unless_nan(unless_nan(format!("ms_unbounded({})", plain()), a), b),
+            Node::Binary(Pow, [a, b]) => {
+                unless_nan(unless_nan(format!("ms_exact_pow({}, {})", value(a), value(b)), a), b)
+            }
+            Node::Binary(Mod, [a, b]) => format!("ms_exact_mod({}, {})", value(a), value(b)),
+            Node::Binary(Fmod, [a, b]) => format!("ms_exact_fmod({}, {})", value(a), value(b)),
             Node::Unary(Floor, [quotient])
                 if let Node::Binary(Div, [a, b]) = *graph.node(quotient)
                     && !graph.is_uniform(quotient)

@@ -22,6 +22,38 @@ fn ms_floor_divide(a: f32, b: f32) -> f32 {
     return select(whole, whole + 1.0, ms_keep(whole + 1.0) * b == a && a != 0.0);
 }
 
+// Two parts of 12 bits, whose products are exact.
+fn ms_split(a: f32) -> vec2f {
+    let high = ms_number(ms_word(a) & 0xfffff000u);
+    return vec2f(high, ms_keep(a - high));
+}
+
+// These two are exact while the quotient is below 2²⁴.
+fn ms_exact_fmod(a: f32, b: f32) -> f32 {
+    let whole = ms_split(floor(abs(a) / abs(b)));
+    let parts = ms_split(abs(b));
+    let roughly = ms_keep(ms_keep(abs(a) - whole.x * parts.x) - whole.x * parts.y);
+    let rest = ms_keep(ms_keep(roughly - whole.y * parts.x) - whole.y * parts.y);
+    let size = select(select(rest, rest - abs(b), rest >= abs(b)), rest + abs(b), rest < 0.0);
+    return select(select(size, -size, a < 0.0), a, abs(a) < abs(b));
+}
+fn ms_exact_mod(a: f32, b: f32) -> f32 {
+    let rest = ms_exact_fmod(a, b);
+    let wrapped = ms_keep(rest + b);
+    return select(select(wrapped, ms_number(ms_word(b) - 1u), wrapped == b), rest, rest == 0.0 || (rest < 0.0) == (b < 0.0));
+}
+
+// A GPU's own is not exact even for small whole numbers.
+fn ms_exact_pow(a: f32, b: f32) -> f32 {
+    var product = 1.0;
+    var square = a;
+    for (var bit = 1u; bit < 32u; bit *= 2u) {
+        product = select(product, product * square, (u32(b) & bit) != 0u);
+        square *= square;
+    }
+    return select(ms_unbounded(ms_pow(a, b)), product, b == floor(b) && b >= 0.0 && b < 32.0);
+}
+
 // Unlike `ms_atan2`, it tells the two zeros apart.
 fn ms_signed_atan2(y: f32, x: f32) -> f32 {
     let acute = ms_atan2(min(abs(y), 1e37), min(abs(x), 1e37));

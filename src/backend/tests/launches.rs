@@ -79,6 +79,18 @@ fn culling_compacting_and_packing_keep_the_living_in_order() {
 }
 
 #[test]
+fn a_kernel_ends_just_the_lives_that_it_says_in_every_span() {
+    let lengths = [21, 0, 1, 256, 4001, 33];
+    for mut runner in runners() {
+        let mut store = numbered(&lengths);
+        let places: Vec<usize> = (0..lengths.len()).flat_map(|span| store.span(span).places()).collect();
+        places.iter().for_each(|&place| store.columns.set(1, place, (place % 3) as f32));
+        runner.run(&queue_of(culling(), Mode::Living, &store, |_| []), &mut store);
+        assert!(places.iter().all(|&place| store.is_live(place) == (place % 3 == 0)), "on {}", runner.name());
+    }
+}
+
+#[test]
 fn a_kernel_for_the_ended_sees_just_those() {
     for Candidate { name, cpu } in candidates(1) {
         let mut store = numbered(&[40, 5, 40]);
@@ -111,8 +123,9 @@ fn packed_particles_read_their_own_rows_and_never_past_the_last() {
 }
 
 #[test]
-fn any_number_of_attributes_has_machine_code() {
-    for Candidate { name, cpu } in candidates(1) {
+fn a_kernel_may_have_any_number_of_attributes() {
+    for mut runner in runners() {
+        let name = runner.name().to_owned();
         let columns = column::FIRST_ATTR..column::FIRST_ATTR + 200;
         let mut program = Program::new();
         for column in columns.clone() {
@@ -120,22 +133,23 @@ fn any_number_of_attributes_has_machine_code() {
             program.stores.push((column, program.graph.with(Binary::Add, value, column as f64)));
         }
         let mut store = store_of(&[20], columns.len());
-        update(&cpu, &queue_of(program, Mode::Living, &store, |_| []), &mut store);
+        runner.run(&queue_of(program, Mode::Living, &store, |_| []), &mut store);
         assert!(columns.into_iter().all(|column| store.columns.get(column, 19) == column as f32), "on {name}");
     }
 }
 
 #[test]
 fn a_kernel_is_linked_again_when_a_column_that_it_reads_starts_to_vary() {
-    for Candidate { name, cpu } in candidates(1) {
+    for mut runner in runners() {
+        let name = runner.name().to_owned();
         let mut program = Program::new();
         program.stores.push((1, program.graph.column(0)));
         let mut store = store_of(&[20], 0);
         let queue = queue_of(program, Mode::Living, &store, |_| []);
-        update(&cpu, &queue, &mut store);
+        runner.run(&queue, &mut store);
         assert_eq!(store.columns.constant(1), Some(0), "on {name}");
         store.columns.set(0, 17, 4.0);
-        update(&cpu, &queue, &mut store);
+        runner.run(&queue, &mut store);
         assert_eq!([16, 17].map(|place| store.columns.get(1, place)), [0.0, 4.0], "on {name}");
     }
 }

@@ -52,6 +52,21 @@ fn each_particle_makes_its_own_passes_and_reports_them_in_order_unless_it_traps(
 }
 
 #[test]
+fn each_particle_makes_its_own_passes_of_nested_loops() {
+    for mut runner in runners() {
+        let mut program = Program::new();
+        let limit = program.graph.column(0);
+        let last = count_to(&mut program, None, limit, |program, id, count| {
+            _ = count_to(program, Some(id), count, |_, _, _| {})
+        });
+        program.stores.push((1, last));
+        let mut store = numbered(70, |place| (place + 1) as f32);
+        runner.run(&queue_of(program, Mode::Living, &store, |_| []), &mut store);
+        assert!((0..70).all(|place| store.columns.get(1, place) == (place + 1) as f32), "{}", runner.name());
+    }
+}
+
+#[test]
 fn a_pause_changes_no_value() {
     for Candidate { name, cpu } in candidates(1) {
         let mut program = Program::new();
@@ -83,7 +98,8 @@ fn the_loop_that_never_ends_is_the_one_blamed() {
 
 #[test]
 fn each_segment_reads_its_own_array_and_no_index_leaves_the_table() {
-    for Candidate { name, cpu } in candidates(1) {
+    for mut runner in runners() {
+        let name = runner.name().to_owned();
         let mut program = Program::new();
         let rows = [program.graph.column(0), Id::ONE];
         for (column, row) in (1..).zip(rows) {
@@ -109,7 +125,7 @@ fn each_segment_reads_its_own_array_and_no_index_leaves_the_table() {
             bindings.refresh(&uniforms, changed);
             queue.push(span, [], &bindings);
         }
-        update(&cpu, &queue, &mut store);
+        runner.run(&queue, &mut store);
         let read = |span: usize| {
             let first = store.span(span).places().start;
             [store.columns.get(1, first), store.columns.get(1, first + 1), store.columns.get(2, first)]
@@ -122,14 +138,15 @@ fn each_segment_reads_its_own_array_and_no_index_leaves_the_table() {
 fn a_hash_keeps_all_its_bits() {
     let seeds = [0.0, 1.0, 7.5, -3.0, 16_777_215.0, -1e9, 3e19, f32::INFINITY, f32::NAN];
     let steps = [(Binary::Mul, 2_654_435_761.0), (Binary::BitXor, 4_294_967_295.0), (Binary::Mul, 1021.0)];
-    for Candidate { name, cpu } in candidates(1) {
+    for mut runner in runners() {
+        let name = runner.name().to_owned();
         for op in [Binary::BitAnd, Binary::BitOr, Binary::BitXor, Binary::ShiftLeft, Binary::ShiftRight] {
             let steps = steps.into_iter().chain([(op, 13.0), (Binary::Mod, 65_521.0)]);
             let mut program = Program::new();
             let seed = program.graph.column(0);
             program.stores.push((1, steps.clone().fold(seed, |hash, (op, by)| program.graph.with(op, hash, by))));
             let mut store = numbered(seeds.len(), |place| seeds[place]);
-            update(&cpu, &queue_of(program, Mode::Living, &store, |_| []), &mut store);
+            runner.run(&queue_of(program, Mode::Living, &store, |_| []), &mut store);
             for (place, seed) in seeds.into_iter().enumerate() {
                 let wanted = steps.clone().fold(f64::from(seed), |hash, (op, by)| op.apply(hash, by));
                 assert_eq!(f64::from(store.columns.get(1, place)), wanted, "{op:?} from {seed} on {name}");

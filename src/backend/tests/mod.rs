@@ -1,5 +1,9 @@
 //! One suite, which every back end must pass on every instruction set that the processor has.
+//!
+//! A GPU runs those tests that look at a store. It gives the CPU no reports, and rounds in its own way.
 
+#[cfg(feature = "wgpu30")]
+mod device;
 mod launches;
 mod loops;
 mod operations;
@@ -53,6 +57,34 @@ fn compilers(_: usize) -> Vec<Candidate> {
 
 fn candidates(threads: usize) -> impl Iterator<Item = Candidate> {
     interpreters(threads).into_iter().chain(compilers(threads))
+}
+
+/// Anything that can run a queue on a store.
+trait Runner {
+    fn name(&self) -> &str;
+    fn run(&mut self, queue: &Queue, store: &mut Store);
+
+    /// Whether its operations are only as precise as Vulkan demands.
+    fn is_gpu(&self) -> bool {
+        false
+    }
+}
+
+impl Runner for Candidate {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn run(&mut self, queue: &Queue, store: &mut Store) {
+        update(&self.cpu, queue, store);
+    }
+}
+
+fn runners() -> impl Iterator<Item = Box<dyn Runner>> {
+    let runners = candidates(1).map(|candidate| Box::new(candidate) as Box<dyn Runner>);
+    #[cfg(feature = "wgpu30")]
+    let runners = runners.chain([Box::new(device::OnDevice) as Box<dyn Runner>]);
+    runners
 }
 
 /// A store with a span of each length, all of whose columns are 0.

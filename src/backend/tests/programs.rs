@@ -252,3 +252,42 @@ fn threads_change_no_result_and_no_order() {
         assert_same(&wanted, &got, seed, "three threads");
     }
 }
+
+/// Rounding can tip a comparison or a floor, and then a whole particle differs. A sine, a remainder or noise of a huge
+/// number would magnify it.
+#[cfg(feature = "wgpu30")]
+#[test]
+fn a_gpu_gives_nearly_all_particles_the_interpreters_numbers() {
+    let mut counts = [0; 2];
+    for seed in 0..SEEDS / 4 {
+        let [mut wanted, mut got] = [(); 2].map(|()| store(seed, &[90, 0, 300]));
+        let queue = queue_of(program(seed), Mode::Living, &wanted, given);
+        let kernel = queue.kernel().unwrap();
+        let graph = &kernel.program().graph;
+        let magnifies = |id| {
+            matches!(
+                graph.node(id),
+                Node::Unary(Unary::Sin | Unary::Cos, _)
+                    | Node::Binary(Binary::Mod | Binary::Fmod, _)
+                    | Node::Ternary(Ternary::Noise, _)
+            )
+        };
+        if kernel.shader_needs().is_err() || graph.ids().any(magnifies) {
+            continue;
+        }
+        update(&CpuBackend::new(1, false), &queue, &mut wanted);
+        device::OnDevice.run(&queue, &mut got);
+        let is_near = |a: f32, b: f32| a == b || a.is_nan() && b.is_nan() || (a - b).abs() <= 1e-3 * a.abs().max(1.0);
+        let is_alike = |&place: &usize| {
+            let mut pairs = (0..COLUMNS).map(|column| [&wanted, &got].map(|store| store.columns.get(column, place)));
+            wanted.is_live(place) == got.is_live(place) && (!got.is_live(place) || pairs.all(|[a, b]| is_near(a, b)))
+        };
+        let places = (0..wanted.span_count()).flat_map(|span| wanted.span(span).places());
+        let alike = places.clone().filter(is_alike).count();
+        if alike < 385 {
+            println!("seed {seed} {alike}");
+        }
+        counts = [counts[0] + alike, counts[1] + places.count()];
+    }
+    assert!(counts[1] > 10_000 && counts[0] * 100 > counts[1] * 98, "{counts:?}");
+}
