@@ -1,18 +1,61 @@
 //! Curves through keys, and colours written as text.
 
-use std::ops::{Mul, Sub};
+use std::{
+    borrow::Cow,
+    ops::{Mul, Sub},
+};
+
+use smallvec::SmallVec;
 
 /// The slope of a ramp that takes no time.
-const UPRIGHT: f64 = 1e30;
+pub const UPRIGHT: f64 = 1e30;
 /// A step comes this much early, so that a `t` which rounding has left short of its key has taken it.
-const EARLY: f64 = 1e-6;
+pub const EARLY: f64 = 1e-6;
 
 /// Lines between keys, flat beyond the ends, held as a sum of ramps so that vector code needs no search.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Curve {
     pub start: f32,
-    pub ramps: Vec<Ramp>,
+    pub ramps: SmallVec<[Ramp; 8]>,
     pub ease: Ease,
+    /// If this is set, the rest means nothing: each instance has [its own](Self::for_instance).
+    pub param: Option<CurveSlots>,
+}
+
+/// Where a curve is among an instance's params. Its ease and its count of keys come first. Each key is then a time and a
+/// value for each channel, and the last is repeated to fill the room. With no capacity, there are only the values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CurveSlots {
+    pub first: usize,
+    pub capacity: usize,
+    pub channels: usize,
+    pub channel: usize,
+}
+
+impl CurveSlots {
+    pub fn width(self) -> usize {
+        self.time(self.capacity) - self.first
+    }
+
+    pub fn ease(self) -> usize {
+        self.first
+    }
+
+    pub fn count(self) -> usize {
+        self.first + 1
+    }
+
+    pub fn time(self, key: usize) -> usize {
+        self.first + 2 + key * (1 + self.channels)
+    }
+
+    pub fn value(self, key: usize) -> usize {
+        self.channel + if self.capacity == 0 { self.first } else { self.time(key) + 1 }
+    }
+
+    pub fn ease_in(self, params: &[f64]) -> Ease {
+        Ease::CHOICES[params[self.ease()] as usize].1
+    }
 }
 
 /// How a curve goes from each key to the next.
@@ -34,6 +77,10 @@ impl Ease {
         ("out", Self::Out),
         ("step", Self::Step),
     ];
+
+    pub fn name(self) -> &'static str {
+        Self::CHOICES[self as usize].0
+    }
 
     /// What it makes of a ramp's share, from 0 to 1. The ramps of a step are upright already.
     #[inline(always)]
@@ -75,12 +122,27 @@ impl Curve {
         };
         let ramps = keys.windows(2).map(ramp).filter(|ramp| ramp.rise != 0.0).collect();
         let start = keys.first().map_or(1.0, |key| key.1 as f32);
-        Self { start, ramps, ease }
+        Self { start, ramps, ease, param: None }
+    }
+
+    pub fn of_param(slots: CurveSlots) -> Self {
+        Self { param: Some(slots), ..Self::default() }
+    }
+
+    #[inline]
+    pub fn for_instance(&self, params: &[f64]) -> Cow<'_, Self> {
+        let Some(slots) = self.param else { return Cow::Borrowed(self) };
+        if slots.capacity == 0 {
+            return Cow::Owned(Self::constant(params[slots.value(0)] as f32));
+        }
+        let keys = (0..slots.capacity).map(|key| (params[slots.time(key)], params[slots.value(key)]));
+        Cow::Owned(Self::new(&keys.collect::<SmallVec<[_; 8]>>(), slots.ease_in(params)))
     }
 
     /// No value of it is further than this from 0.
     pub fn reach(&self) -> f32 {
-        self.ramps.iter().fold(self.start.abs(), |sum, ramp| sum + ramp.rise.abs())
+        let start = if self.param.is_some() { f32::INFINITY } else { self.start.abs() };
+        self.ramps.iter().fold(start, |sum, ramp| sum + ramp.rise.abs())
     }
 
     /// Its value at each of `ts`.

@@ -189,6 +189,11 @@ pub(crate) fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item 
     }
 }
 
+/// A number to four decimal places at most.
+pub(crate) fn brief(number: f64) -> String {
+    if number.abs() < 1e9 { ((number * 1e4).round() / 1e4).to_string() } else { format!("{number:e}") }
+}
+
 /// A byte count as people write it.
 pub(crate) fn bytes(count: usize) -> String {
     match count {

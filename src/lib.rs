@@ -56,6 +56,7 @@ mod backend;
 mod capi;
 mod clock;
 mod compile;
+#[allow(missing_docs, reason = "its types are public only in `tools`")]
 mod curve;
 mod diagnostic;
 mod effect;
@@ -107,6 +108,10 @@ pub mod wgpu30 {
 
     pub use crate::render::{Bloom, Renderer, Simulator, Target, View, orthographic};
 }
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use crate::runtime::tools;
 
 #[cfg(all(doctest, feature = "wgpu30"))]
 #[doc = include_str!("../docs/embedding.md")]

@@ -2,6 +2,7 @@
 
 use std::{ffi::c_char, mem::MaybeUninit, ptr};
 
+use self::moonspark_param_kind::*;
 use super::{
     arena::Arena,
     effects::moonspark_effect,
@@ -9,7 +10,7 @@ use super::{
     pointers::{self, output},
     runtime::moonspark_runtime,
     status::{Outcome, guard, invalid, moonspark_status},
-    value::moonspark_value,
+    value::{Reader, moonspark_value},
 };
 use crate::{Error, Param, ParamKind, Value};
 
@@ -27,15 +28,49 @@ pub struct moonspark_param {
     /// If there are any, the only values that it takes.
     pub choices: *const moonspark_value,
     pub choice_count: usize,
+    /// A moonspark_param_kind.
+    pub kind: u32,
+}
+
+/// What a param takes. The last five are set with moonspark_set_value, in which a colour may also be text.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub enum moonspark_param_kind {
+    MOONSPARK_PARAM_NUMBER = 0,
+    MOONSPARK_PARAM_BOOL = 1,
+    MOONSPARK_PARAM_COLOR = 2,
+    MOONSPARK_PARAM_CHOICE = 3,
+    /// A list of two numbers.
+    MOONSPARK_PARAM_PAIR = 4,
+    /// A list of two numbers, or one for both ends.
+    MOONSPARK_PARAM_RANGE = 5,
+    /// The same with colours.
+    MOONSPARK_PARAM_COLOR_RANGE = 6,
+    /// A list of evenly spaced numbers; or a map of "values", their "times" in order, and perhaps an "ease".
+    MOONSPARK_PARAM_CURVE = 7,
+    /// The same with colours.
+    MOONSPARK_PARAM_GRADIENT = 8,
 }
 
 fn describe(arena: &mut Arena, param: &Param) -> moonspark_param {
     let (min, max, choices) = match &param.kind {
         ParamKind::Number { min, max } => (*min, *max, Vec::new()),
         ParamKind::Choice(choices) => (None, None, choices.iter().map(|choice| arena.value(choice)).collect()),
-        ParamKind::Bool | ParamKind::Color => (None, None, Vec::new()),
+        _ => (None, None, Vec::new()),
+    };
+    let kind = match param.kind {
+        ParamKind::Number { .. } => MOONSPARK_PARAM_NUMBER,
+        ParamKind::Bool => MOONSPARK_PARAM_BOOL,
+        ParamKind::Color => MOONSPARK_PARAM_COLOR,
+        ParamKind::Choice(_) => MOONSPARK_PARAM_CHOICE,
+        ParamKind::Pair => MOONSPARK_PARAM_PAIR,
+        ParamKind::Range => MOONSPARK_PARAM_RANGE,
+        ParamKind::ColorRange => MOONSPARK_PARAM_COLOR_RANGE,
+        ParamKind::Curve => MOONSPARK_PARAM_CURVE,
+        ParamKind::Gradient => MOONSPARK_PARAM_GRADIENT,
     };
     moonspark_param {
+        kind: kind as u32,
         name: arena.text(&param.name),
         initial: arena.value(&param.default),
         min: min.unwrap_or(f64::NAN),
@@ -149,4 +184,25 @@ pub unsafe extern "C" fn moonspark_set_color(
 ) -> moonspark_status {
     // SAFETY: the host gives null or a string.
     guard(|| unsafe { set(runtime, instance, param, Value::Color([r, g, b, a])) })
+}
+
+/// Sets a param of any kind. NULL or nil gives it back its default.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn moonspark_set_value(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    param: *const c_char,
+    value: Option<&moonspark_value>,
+) -> moonspark_status {
+    guard(|| {
+        // SAFETY: the host gives null or a string.
+        let param = unsafe { pointers::text(param, "param") }?;
+        runtime.with(|host| {
+            // SAFETY: the host gives a value whose pointers are null or good.
+            match value.map_or(Ok(Value::Nil), |value| unsafe { Reader::new(&host.limits).read(value, 0) })? {
+                Value::Nil => Ok(host.instance(instance)?.reset(param)?),
+                value => Ok(host.instance(instance)?.set(param, value)?),
+            }
+        })
+    })
 }

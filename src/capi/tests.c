@@ -686,6 +686,21 @@ static void statistics_warnings_and_params_can_be_read(void) {
     OK(moonspark_get_param(rt, instance, "tint", &value));
     CHECK(value->kind == MOONSPARK_VALUE_COLOR && value->color[0] == 1);
     FAILS(moonspark_get_param(rt, instance, "hue", &value), MOONSPARK_INVALID, "unknown param");
+
+    play("return fx.effect { params = { size = fx.curve(0, 1) } }");
+    const moonspark_param *param;
+    OK(moonspark_param_at(rt, effect, 0, &param));
+    CHECK(param->kind == MOONSPARK_PARAM_CURVE);
+    const moonspark_value key = {.kind = MOONSPARK_VALUE_NUMBER, .number = 40};
+    const moonspark_value keys[] = {key, key, key};
+    const moonspark_value curve = {.kind = MOONSPARK_VALUE_LIST, .items = keys, .item_count = 3};
+    OK(moonspark_set_value(rt, instance, "size", &curve));
+    OK(moonspark_get_param(rt, instance, "size", &value));
+    CHECK(moonspark_field(value, "times")->items[1].number == 0.5);
+    OK(moonspark_set_value(rt, instance, "size", NULL));
+    OK(moonspark_get_param(rt, instance, "size", &value));
+    CHECK(moonspark_field(value, "values")->item_count == 2);
+    FAILS(moonspark_set_bool(rt, instance, "size", true), MOONSPARK_INVALID, "a curve");
 }
 
 static bool read_packed(void *user, const char *path, moonspark_file *file) {

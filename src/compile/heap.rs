@@ -104,6 +104,8 @@ pub enum Root {
     ParticleMethods,
     InstanceMethods,
     StringMethods,
+    /// Those of curves and gradients, by kind.
+    Metatables,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

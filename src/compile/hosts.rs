@@ -2,6 +2,7 @@
 
 use super::{
     Access, Attribute, AttributeKind, Compiler, Flow, Key, Root, Rule, TextSource,
+    flow::Member,
     val::{Host, Val},
 };
 use crate::{
@@ -81,7 +82,38 @@ impl Compiler<'_, '_> {
                 let choices: Vec<Val> = choices.iter().map(&mut constant).collect();
                 self.choose(number, &choices)
             }
+            _ => {
+                for slot in param.curve_slots().into_iter().flat_map(|slots| [slots.ease(), slots.count()]) {
+                    let input = self.input(Input::Param(slot as u32));
+                    self.specialise(input, "a param")?;
+                }
+                self.param_table(&param.table(self.context.inputs.params, &|slot| slot as f64).unwrap_or_default())
+            }
         }
+    }
+
+    /// What [`Param::table`](crate::Param::table) describes, with a slot for each number.
+    fn param_table(&mut self, written: &Value) -> Flow<Val> {
+        let fields: Vec<(Key, &Value)> = match written {
+            &Value::Number(slot) => return Ok(Val::Num(self.input(Input::Param(slot as u32)))),
+            Value::List(items) => (1..).map(Key::Item).zip(items).collect(),
+            Value::Map(fields) => {
+                let key = |name: &String| name.parse().map_or(Key::Name(name.as_str().into()), Key::Item);
+                fields.iter().map(|(name, field)| (key(name), field)).collect()
+            }
+            text => return Ok(Val::Text(text.as_text().unwrap_or_default().into())),
+        };
+        let object = self.new_object();
+        for (key, field) in fields {
+            let value = self.param_table(field)?;
+            self.state.set(object, Member::Key(key), value);
+        }
+        if let Some(kind @ ("curve" | "gradient")) = written.get("kind").and_then(Value::as_text) {
+            let metatable = self.method(Root::Metatables, kind)?;
+            self.state.set(object, Member::Metatable, metatable);
+        }
+        self.frozen.insert(object);
+        Ok(Val::Local(object))
     }
 
     /// The value that a column of this emitter stands for.

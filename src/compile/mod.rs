@@ -268,6 +268,8 @@ struct Compiler<'a, 'c> {
     folds: Vec<Fold>,
     /// Its own tables that it leaves outside.
     escaped: BTreeSet<Object>,
+    /// Those that stand for params.
+    frozen: BTreeSet<Object>,
 
     leaning: Leaning,
     /// Whether leaning the other way would have made any difference.
@@ -301,6 +303,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
             has_news: false,
             folds: Vec::new(),
             escaped: BTreeSet::new(),
+            frozen: BTreeSet::new(),
             leaning: Leaning::General,
             has_generalised: false,
             passes: 0,

@@ -298,6 +298,7 @@ impl Compiler<'_, '_> {
             }
             (Val::Captured(_), _) => self.refuse("it writes to a table that is not its own, at a key that varies"),
             (Val::Row(..), _) => self.refuse("it writes to an item of a list that is not its own"),
+            (Val::Local(object), _) if self.frozen.contains(object) => self.trap(),
             (&Val::Local(object), _) if let Some(key) = self.fixed_key(key) => {
                 self.state.set(object, Member::Key(key), value.clone());
                 Ok(())

@@ -36,11 +36,9 @@ impl ChildPlay {
         if let Some(stranger) = values.keys().find(|name| !NAMES.contains(&name.as_str())) {
             return Err(diagnostic::unknown("value of play", stranger, NAMES));
         }
-        let mut params =
-            fields(values.remove("params").unwrap_or_default(), "'params' must be a table, { name = value }")?;
-        for (name, value) in &mut params {
+        let params = fields(values.remove("params").unwrap_or_default(), "'params' must be a table, { name = value }")?;
+        for (name, value) in &params {
             let param = schema.scopes[child.scope].param(name)?;
-            *value = color(value).map_or_else(|| std::mem::take(value), Value::Color);
             param.write(value, &mut vec![0.0; param.slot + param.width()])?;
         }
         let number = |name: &str| match values.get(name) {
@@ -84,15 +82,4 @@ fn fields(table: Value, usage: &str) -> Result<BTreeMap<String, Value>, String> 
         }
         _ => Err(usage.into()),
     }
-}
-
-/// The colour that a table stands for, if it is one.
-fn color(table: &Value) -> Option<[f64; 4]> {
-    let part = |place: usize, name: &str| match table {
-        Value::List(parts) => parts.get(place),
-        _ => table.get(name),
-    };
-    let alpha = part(3, "a").map_or(Some(1.0), Value::as_number)?;
-    let color = [part(0, "r")?.as_number()?, part(1, "g")?.as_number()?, part(2, "b")?.as_number()?, alpha];
-    color.iter().all(|part| (0.0..=1.0).contains(part)).then_some(color)
 }

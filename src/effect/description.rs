@@ -1,9 +1,10 @@
 //! What a script describes, once it has been read and checked.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use super::{
     keys::{Key, Keys},
+    param_key::ParamKey,
     shape::Region,
 };
 use crate::{
@@ -74,6 +75,10 @@ pub struct Emitter {
     /// The keys that are numbers. Those with a function hold a placeholder.
     pub keys: Keys,
     pub functions: Vec<(Key, FunctionId)>,
+    pub param_keys: Vec<ParamKey>,
+    /// For the editor. It is empty in a build with none.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the editor reads it"))]
+    pub written: Vec<WrittenKey>,
     pub rules: [Option<FunctionId>; Rule::ALL.len()],
     pub schedule: Schedule,
     pub max_particles: usize,
@@ -109,6 +114,16 @@ pub struct Emitter {
     pub maps: Arc<[Arc<Image>]>,
     /// Whether it [shades](Self::shades) any part.
     pub is_shaded: bool,
+}
+
+/// A key that the script has given.
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the editor reads it"))]
+pub struct WrittenKey {
+    /// After that of its table and a dot, if it is within another key.
+    pub name: String,
+    pub place: Place,
+    /// In a few words.
+    pub value: String,
 }
 
 /// What an emitter draws, in order.
@@ -182,6 +197,7 @@ pub struct Schedule {
     pub rate: Option<Curve>,
 }
 
+#[derive(Clone)]
 pub struct Trail {
     pub duration: f64,
     pub width: Curve,
@@ -254,6 +270,25 @@ impl Emitter {
     }
 
     pub fn varies(&self, key: Key) -> bool {
-        self.functions.iter().any(|function| function.0 == key)
+        self.functions.iter().any(|function| function.0 == key) || self.param_keys.iter().any(|it| it.key == key)
+    }
+
+    #[inline]
+    pub fn has_varying_keys(&self) -> bool {
+        !self.functions.is_empty() || !self.param_keys.is_empty()
+    }
+}
+
+impl Trail {
+    /// With an instance's own curves for those that are params.
+    #[inline]
+    pub fn for_instance(&self, params: &[f64]) -> Cow<'_, Self> {
+        let own = |curve: &Curve| curve.for_instance(params).into_owned();
+        if [&self.width, &self.alpha].into_iter().chain(self.color.iter().flatten()).all(|curve| curve.param.is_none())
+        {
+            return Cow::Borrowed(self);
+        }
+        let color = self.color.as_ref().map(|channels| channels.each_ref().map(own));
+        Cow::Owned(Self { width: own(&self.width), alpha: own(&self.alpha), color, ..self.clone() })
     }
 }

@@ -3,13 +3,13 @@
 use std::f64::consts::TAU;
 
 use super::{
+    curves::follow,
     description::{Emitter, Look},
     keys::GREATEST_INTENSITY,
     motion::{Flight, Forces, GivenForces, heading},
 };
 use crate::{
     Blend,
-    curve::Curve,
     ir::{
         Binary, Node, Particle, Program, Term, Terms, Unary,
         column::*,
@@ -175,7 +175,7 @@ struct Drawn<'a> {
 }
 
 impl Painting<'_> {
-    /// It is given [`Moment::words`].
+    /// It is given [`Moment::words`]. Its only inputs are the params that are its curves.
     pub fn program(&self) -> Program {
         let mut program = Program::new();
         program.exports = program.graph.with_terms(|p| self.exports(p).into_iter().map(|term| term.id).collect());
@@ -362,21 +362,6 @@ fn frame<'a>(look: &Look, attribute: Term<'a>, t: Term<'a>) -> Term<'a> {
 /// A frame's width or height, given those of all frames.
 fn side<'a>(sides: &[f32], frame: Term<'a>) -> Term<'a> {
     if sides.iter().all(|&side| side == sides[0]) { frame.of(sides[0].into()) } else { frame.pick(sides) }
-}
-
-/// A curve's value at a `t` from 0 to 1.
-pub(super) fn follow<'a>(curve: &Curve, t: Term<'a>) -> Term<'a> {
-    curve.ramps.iter().fold(t.of(curve.start.into()), |sum, ramp| {
-        let mut share = (t - f64::from(ramp.from)) * f64::from(ramp.slope);
-        // The first and last ramps often need only one bound.
-        if ramp.from > 0.0 {
-            share = t.of(0.0).max(share);
-        }
-        if (1.0 - ramp.from) * ramp.slope > 1.0 {
-            share = share.min(t.of(1.0));
-        }
-        curve.ease.apply(share, |number| t.of(number.into())) * f64::from(ramp.rise) + sum
-    })
 }
 
 /// The shortest turn that ends where `angle` does.

@@ -1,8 +1,8 @@
 //! The passes that a step is made of, each as a program round the rule that it holds.
 
 use super::{
+    curves::follow,
     keys::Key,
-    look::follow,
     motion::{Decay, Drag, Flight, GivenForces, LARGEST_EXPONENT, TAME, heading},
     residual::{Compensated, is_far},
     sources::KeySources,

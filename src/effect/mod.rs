@@ -1,6 +1,7 @@
 //! An effect's plain description, and the programs that its keys become.
 
 mod child_play;
+mod curves;
 mod description;
 pub mod keys;
 pub mod look;
@@ -8,6 +9,7 @@ mod lower;
 mod motion;
 mod newborn;
 mod outbox;
+pub mod param_key;
 mod residual;
 mod shape;
 mod sources;
@@ -16,7 +18,7 @@ pub use self::{
     child_play::{ChildPlay, MOST_CHILDREN},
     description::{
         Beam, Collision, Definition, Effect, Emitter, FunctionId, Look, Order, Part, Preview, Scenery, Schedule,
-        Spline, Trail,
+        Spline, Trail, WrittenKey,
     },
     keys::{Key, Keys},
     lower::{Meaning, Pass, lower},

@@ -64,6 +64,8 @@ pub enum Region {
 }
 
 pub struct Polygon {
+    #[cfg(feature = "cli")]
+    pub corners: Vec<DVec2>,
     triangles: Vec<[DVec2; 3]>,
     /// The area of each, with those before it.
     totals: Vec<f64>,
@@ -88,7 +90,13 @@ impl Polygon {
             moment += (a + b + c) / 3.0 * area;
             totals.push(total);
         }
-        (total > 0.0).then(|| Self { triangles, totals, centre: moment / total })
+        (total > 0.0).then(|| Self {
+            #[cfg(feature = "cli")]
+            corners: corners.iter().map(|&corner| corner.into()).collect(),
+            triangles,
+            totals,
+            centre: moment / total,
+        })
     }
 
     /// For a device: 1, the count of its triangles, and its centre; and then for each triangle, its share of the area

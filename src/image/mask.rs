@@ -63,6 +63,11 @@ impl Mask {
         Self { bits: Arc::new(Bits { width, height, totals: totals.collect(), words, colors }), gives_colors: false }
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn size(&self) -> glam::DVec2 {
+        glam::UVec2::new(self.bits.width, self.bits.height).into()
+    }
+
     pub(crate) fn count(&self) -> u32 {
         self.bits.colors.len() as u32
     }

@@ -87,7 +87,11 @@ impl Neg for Term<'_> {
     }
 }
 
-impl Term<'_> {
+impl<'a> Term<'a> {
+    pub fn terms(self) -> Terms<'a> {
+        self.terms
+    }
+
     pub fn unary(self, op: Unary) -> Self {
         self.terms.build(|graph| graph.unary(op, self.id))
     }

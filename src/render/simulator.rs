@@ -92,13 +92,14 @@ struct Parts {
 /// What the handle of a [`Buffer`] is.
 struct DeviceBuffer {
     device: wgpu::Device,
+    failure: Arc<OnceLock<String>>,
     buffer: wgpu::Buffer,
 }
 
-/// `None` if it is on another device.
+/// `None` if it is on another device. One that has failed may compare equal to its successor.
 pub fn buffer_on<'a>(device: &wgpu::Device, buffer: &'a Buffer) -> Option<&'a wgpu::Buffer> {
     let own = buffer.handle.downcast_ref::<DeviceBuffer>()?;
-    (own.device == *device).then_some(&own.buffer)
+    (own.device == *device && own.failure.get().is_none()).then_some(&own.buffer)
 }
 
 fn own(buffer: &Buffer) -> &wgpu::Buffer {
@@ -258,7 +259,8 @@ impl Device for ComputeDevice {
         let device = &self.simulator.device;
         let usage = BufferUsages::STORAGE | BufferUsages::VERTEX | BufferUsages::COPY_SRC;
         let buffer = scoped(device, || buffer(device, usage, bytes(words))).ok()?;
-        Some(Buffer { handle: Arc::new(DeviceBuffer { device: device.clone(), buffer }), words })
+        let handle = Arc::new(DeviceBuffer { device: device.clone(), failure: self.failure.clone(), buffer });
+        Some(Buffer { handle, words })
     }
 
     fn pipeline(&mut self, source: &str, entry: &str) -> Option<Handle> {

@@ -15,8 +15,8 @@ use crate::{
 /// Unless a method returns an error for it, a number that is NaN or infinite is ignored, and the instance keeps the value
 /// it had. To the host, an instance and the children that its script plays are one.
 pub struct Instance<'a> {
-    runtime: &'a mut Runtime,
-    index: usize,
+    pub(super) runtime: &'a mut Runtime,
+    pub(super) index: usize,
 }
 
 fn finite(numbers: &[f32]) -> bool {
@@ -77,7 +77,7 @@ impl Instance<'_> {
         &mut self.runtime.sim.instances[self.index]
     }
 
-    fn loaded(&self) -> &sim::Loaded {
+    pub(super) fn loaded(&self) -> &sim::Loaded {
         &self.runtime.sim.effects[self.state().effect]
     }
 
@@ -210,6 +210,16 @@ impl Instance<'_> {
         float_mode::with_default(|| instance.set(effect, param, value.into(), true)).map_err(Error::Invalid)
     }
 
+    /// Gives a param its default again, as if it had never been set.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such param.
+    pub fn reset(&mut self, param: &str) -> Result<(), Error> {
+        let sim::Simulation { instances, effects, .. } = &mut self.runtime.sim;
+        let instance = &mut instances[self.index];
+        instance.reset(&effects[instance.effect].effect, param).map_err(Error::Invalid)
+    }
+
     /// A param's current value.
     pub fn get(&self, param: &str) -> Option<Value> {
         let param = self.loaded().effect.schema.scopes[Schema::ROOT].param(param).ok()?;
@@ -308,10 +318,15 @@ impl Instance<'_> {
     /// Calls `visit` on each live particle, by emitter and then in birth order, and then its children's. For tools and tests; to draw, use
     /// [`Runtime::write_frame`].
     pub fn for_each_particle(&self, mut visit: impl FnMut(&Particle<'_>)) {
+        self.inspect(&|_| true, &mut visit);
+    }
+
+    /// The same for some emitters, by their numbers.
+    pub(super) fn inspect(&self, is_wanted: &dyn Fn(usize) -> bool, visit: &mut dyn FnMut(&Particle<'_>)) {
         let sim::Simulation { instances, world, .. } = &self.runtime.sim;
         for number in family_of(instances, self.index).filter(|&number| instances[number].is_showing()) {
             let prefix = prefix_of(instances, number);
-            float_mode::with_default(|| self.loaded().inspect(&instances[number], &prefix, world, &mut visit));
+            float_mode::with_default(|| self.loaded().inspect(&instances[number], &prefix, world, is_wanted, visit));
         }
     }
 }

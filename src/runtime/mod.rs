@@ -10,6 +10,8 @@ mod loading;
 mod simulator;
 mod stats;
 mod stepping;
+#[cfg(feature = "cli")]
+pub mod tools;
 mod view;
 mod world;
 

@@ -77,7 +77,7 @@ pub struct RuleStats {
 pub struct Effect<'a> {
     runtime: &'a Runtime,
     origin: &'a super::Origin,
-    loaded: &'a Loaded,
+    pub(super) loaded: &'a Loaded,
 }
 
 impl Runtime {

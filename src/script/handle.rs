@@ -166,6 +166,10 @@ impl Vm {
     fn show_params(&self, table: &Table, scope: usize, numbers: &[f64]) -> mlua::Result<()> {
         let schema = self.state.lock().schema.clone();
         for param in &schema.scopes[scope].params {
+            if let Some(written) = param.table(numbers, &|slot| numbers[slot]) {
+                table.raw_set(&*param.name, self.param_table(&written)?)?;
+                continue;
+            }
             let value = data::to_lua(&self.lua, &param.read(numbers))?;
             // A colour is changed in place, in case the script has kept it.
             match (&value, table.raw_get(&*param.name)?) {
@@ -183,5 +187,21 @@ impl Vm {
             table.raw_set(&*param.name, value)?;
         }
         Ok(())
+    }
+
+    /// What [`Param::table`](crate::Param::table) describes, frozen.
+    fn param_table(&self, written: &crate::Value) -> mlua::Result<Value> {
+        let crate::Value::Map(fields) = written else { return data::to_frozen_lua(&self.lua, written) };
+        let table = self.lua.create_table()?;
+        for (name, field) in fields {
+            let field = data::to_frozen_lua(&self.lua, field)?;
+            match name.parse::<usize>() {
+                Ok(number) => table.raw_seti(number, field)?,
+                Err(_) => table.raw_set(&**name, field)?,
+            }
+        }
+        table.set_metatable(self.parts.metatables.raw_get(table.raw_get::<Value>("kind")?)?)?;
+        table.set_readonly(true);
+        Ok(Value::Table(table))
     }
 }

@@ -46,7 +46,7 @@ impl Command {
             "set" => {
                 let param = state.schema.scopes[Schema::ROOT].param(&text(&a, name)?)?;
                 let value = match &b {
-                    LuaValue::Table(_) => {
+                    LuaValue::Table(_) if param.kind == crate::ParamKind::Color => {
                         Value::Color(read::color(&b).map_err(|problem| format!("'{}' {problem}", param.name))?)
                     }
                     plain => data::from_lua(plain, &state.limits)?.0,

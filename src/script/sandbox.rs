@@ -138,6 +138,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         host,
         particle_methods: prelude.get("particle")?,
         instance_methods: prelude.get("instance")?,
+        metatables: prelude.get("metatables")?,
     };
     lua.set_interrupt({
         let watchdog = watchdog.clone();

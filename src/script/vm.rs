@@ -71,6 +71,8 @@ pub(super) struct Parts {
     pub own_chunks: [Function; 2],
     pub particle_methods: Table,
     pub instance_methods: Table,
+    /// Those of curves and gradients, by kind.
+    pub metatables: Table,
     /// `e.shared`.
     pub shared: Slot,
     /// For an argument that is made afresh for each call.
@@ -92,6 +94,12 @@ impl Vm {
 
     pub fn diagnostic(&self, place: Place, message: impl AsRef<str>) -> Diagnostic {
         self.state.lock().sources.diagnostic(place, message.as_ref())
+    }
+
+    /// The path of each of the script's files within its source, and its text, by number. The first is the prelude.
+    #[cfg(feature = "cli")]
+    pub fn with_files<T>(&self, read: impl FnOnce(&[super::sources::File]) -> T) -> T {
+        read(&self.state.lock().sources.loaded)
     }
 
     pub fn out_of_time(&self, place: Place, budget: &Budget) -> Diagnostic {

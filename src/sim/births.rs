@@ -98,7 +98,7 @@ impl Emitting<'_> {
         let [mut rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
         if let Some(curve) = &emitter.schedule.rate {
             let middle = instance.start_time() + 0.5 * (window.start + window.end);
-            rate *= f64::from(curve.at(&[emitter.schedule.phase(middle)])[0]);
+            rate *= f64::from(curve.for_instance(&instance.params).at(&[emitter.schedule.phase(middle)])[0]);
         }
         flow.streams[0] = Stream::new(rate, window.clone(), &mut due[0]);
         if per_pixel > 0.0 {

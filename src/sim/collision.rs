@@ -132,7 +132,8 @@ fn take_radii_from_sizes(step: &mut Step, index: usize) {
     let queue = &mut step.work.details_queue;
     let details = shared.looks.details(&effect.emitters[index], false);
     for span in shared.programs.passes[Pass::Update as usize].queue.spans() {
-        queue.push(span, plain_moment(&step.instances[spans.owners[span]], &shared.states[span]).words(), details);
+        let instance = &step.instances[spans.owners[span]];
+        details.enqueue(queue, instance, &plain_moment(instance, &shared.states[span]));
     }
     let radii = &mut step.work.collision.radii;
     step.world.cpu.read(queue, &shared.store, &mut step.work.launch, |record| {

@@ -66,7 +66,8 @@ fn extend_trails(step: &mut Step, index: usize, load: usize) {
     let details = shared.looks.details(emitter, false);
     for span in shared.programs.passes[Pass::Update as usize].queue.spans() {
         let state = &mut shared.states[span];
-        queue.push(span, plain_moment(&step.instances[spans.owners[span]], state).words(), details);
+        let instance = &step.instances[spans.owners[span]];
+        details.enqueue(queue, instance, &plain_moment(instance, state));
         state.trails.get_or_insert_default().begin_step();
     }
     let mut grown = 0;
@@ -92,10 +93,11 @@ fn keep_trails_inputs(step: &mut Step, index: usize) {
     let queue = &mut step.work.details_queue;
     for span in programs.passes[Pass::Update as usize].queue.spans() {
         let state = &mut states[span];
-        let moment = plain_moment(&step.instances[spans.owners[span]], state);
+        let instance = &step.instances[spans.owners[span]];
+        let moment = plain_moment(instance, state);
         let bound = state.pixels.as_ref().and_then(|parts| parts[Part::Trails as usize].as_ref());
         let Some((bound, trails)) = bound.zip(state.trails.as_mut()) else { continue };
-        queue.push(span, moment.words(), bound.captured.program.look.kernel(&effect.emitters[index], false));
+        bound.captured.program.look.kernel(&effect.emitters[index], false).enqueue(queue, instance, &moment);
         step.world.cpu.read(queue, store, &mut step.work.launch, |record| trails.take_inputs(record, &store.columns));
         queue.clear();
     }

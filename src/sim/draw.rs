@@ -7,7 +7,7 @@ use slotmap::{DefaultKey, SecondaryMap};
 
 use super::{
     draw_order::{DrawOrder, Item, Ordering},
-    looks::ShadedLook,
+    looks::{LookKernel, ShadedLook},
     moment::Shown,
     on_gpu::{ResidentDrawing, ResidentInstance},
     ribbon::Ribbon,
@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Blend, Filter, Frame, ShaderInput, Sprite,
-    backend::{Bindings, LaunchMemory, Queue, Record},
+    backend::{LaunchMemory, Queue, Record},
     effect::{
         Look, Order, Part,
         look::{Moment, shaded},
@@ -115,7 +115,7 @@ impl Drawing {
                 Some(resident) => resident.pool.reach(instance.span),
                 None => store.span(instance.span).alive(),
             };
-            if alive == 0 && part == Part::Particles {
+            if alive == 0 && part == Part::Particles || shared.is_hidden {
                 continue;
             }
             let shown = Shown { effect: &loaded.effect, emitter, instance, state: &shared.states[instance.span] };
@@ -160,7 +160,7 @@ impl Drawing {
                 continue;
             }
             let queue = &mut self.queues[instance.effect][index as usize][usize::from(is_blended)];
-            let segment = queue.push(instance.span, moment.words(), look);
+            let segment = look.enqueue(queue, instance, &moment);
             let first = frame.add_sprites(alive, material);
             queue.set_first_sprite(segment, first);
             let is_shaded = material.shading.is_some();
@@ -187,7 +187,7 @@ impl Drawing {
         mut visit: impl FnMut(&Record, usize, &mut Knots),
     ) {
         let Extras { look, store, shown, .. } = extras;
-        self.read_queue.push(shown.instance.span, moment.words(), look.kernel(shown.emitter, moment.lag != 0.0));
+        look.kernel(shown.emitter, moment.lag != 0.0).enqueue(&mut self.read_queue, shown.instance, moment);
         world.cpu.read(&self.read_queue, store, &mut self.launch, |record| {
             set_bits(record.mask).for_each(|lane| visit(&record, lane, &mut self.knots));
         });
@@ -200,6 +200,7 @@ impl Drawing {
         let Some((trail, trails)) = shown.emitter.trail.as_ref().zip(shown.state.trails.as_ref()) else { return };
         let style = Style { material: Material { image: &trail.image, ..style.material }, ..style };
         let steps = (trail.duration / spacing(shown.instance, world)) as f32;
+        let trail = &trail.for_instance(&shown.instance.params);
         let look = TrailLook { trail, steps, moment, style, common };
         world.cpu.vectorize(
             #[inline(always)]
@@ -212,7 +213,7 @@ impl Drawing {
         &mut self,
         extras: Extras,
         moment: &Moment,
-        look: &Bindings,
+        look: &LookKernel,
         mut style: Style,
         world: &World,
         frame: &mut Frame,
@@ -220,7 +221,7 @@ impl Drawing {
         let Extras { shown, store, common, .. } = extras;
         self.knots.reserve(store.span(shown.instance.span).alive());
         self.ribbon.clear();
-        self.read_queue.push(shown.instance.span, moment.words(), look);
+        look.enqueue(&mut self.read_queue, shown.instance, moment);
         let is_beam = shown.emitter.beam.is_some();
         world.cpu.read(&self.read_queue, store, &mut self.launch, |record| {
             self.ribbon.add(record, is_beam, &mut self.knots)

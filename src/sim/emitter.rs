@@ -65,6 +65,8 @@ pub struct EmitterShared {
     /// The [departing](super::departures) of all spans. They are live in the store, and count for nothing else.
     pub(super) departing: usize,
     pub counts: Counts,
+    /// Set by a tool. It is then simulated and not drawn.
+    pub is_hidden: bool,
 }
 
 pub(super) struct PassParts<'a> {
@@ -169,6 +171,7 @@ impl EmitterShared {
             wanted: Allowances::default(),
             departing: 0,
             counts: Counts::default(),
+            is_hidden: false,
         }
     }
 

@@ -1,5 +1,7 @@
 //! Reading live particles, for tools and tests.
 
+use glam::Vec2;
+
 use super::{
     departures::is_departing,
     emitter::id_after,
@@ -7,6 +9,7 @@ use super::{
     loaded::Loaded,
     moment::Shown,
     resident::Resident,
+    track::Pose,
     world::{Units, World},
 };
 use crate::{
@@ -45,6 +48,8 @@ pub struct Particle<'a> {
     kind: ParticleKind,
     id: u64,
     details: Details,
+    /// Its instance's, if it is in local space.
+    pose: Option<Pose>,
 }
 
 impl<'a> Particle<'a> {
@@ -92,6 +97,12 @@ impl<'a> Particle<'a> {
         })
     }
 
+    /// Where it is in the world, in pixels, whichever space it is in.
+    pub fn world_position(&self) -> [f32; 2] {
+        let position = Vec2::new(self.details[detail::POSITION], self.details[detail::POSITION + 1]);
+        self.pose.map_or(position, |pose| pose.to_world(position.into()).as_vec2()).into()
+    }
+
     /// Its width and height in pixels, after curves and the instance's scale.
     pub fn drawn_size(&self) -> [f32; 2] {
         [0, 1].map(|axis| self.details[detail::SIZE + axis])
@@ -124,7 +135,7 @@ impl Loaded {
         let shown = Shown { effect: &self.effect, emitter, instance, state: &shared.states[instance.span] };
         let mut queue = Queue::default();
         let moment = shown.moment(0.0, Units::PIXELS);
-        queue.push(instance.span, moment.words(), shared.looks.details(emitter, of_points));
+        shared.looks.details(emitter, of_points).enqueue(&mut queue, instance, &moment);
         world.cpu.read(&queue, store, &mut LaunchMemory::default(), |record| {
             for lane in set_bits(record.mask) {
                 visit(record.group * LANES + lane, std::array::from_fn(|export| record.exports[export].floats()[lane]));
@@ -132,9 +143,16 @@ impl Loaded {
         });
     }
 
-    /// `prefix` goes before its emitters' names.
-    pub fn inspect(&self, instance: &Instance, prefix: &str, world: &World, visit: &mut dyn FnMut(&Particle)) {
-        for index in instance.emitters.clone().filter(|_| instance.is_showing()) {
+    /// `prefix` goes before its emitters' names. `is_wanted` is asked about each by its number.
+    pub fn inspect(
+        &self,
+        instance: &Instance,
+        prefix: &str,
+        world: &World,
+        is_wanted: &dyn Fn(usize) -> bool,
+        visit: &mut dyn FnMut(&Particle),
+    ) {
+        for index in instance.emitters.clone().filter(|&index| instance.is_showing() && is_wanted(index)) {
             let shared = &self.emitters[index];
             let names = &self.effect.schema.emitters[index];
             let label = &format!("{prefix}{}", names.name);
@@ -171,6 +189,7 @@ impl Loaded {
                         kind,
                         id,
                         details,
+                        pose: self.effect.emitters[index].local.then_some(instance.track.to),
                     });
                 });
             }

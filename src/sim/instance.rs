@@ -57,7 +57,7 @@ pub struct Instance {
     pub effect: DefaultKey,
     /// Its place among the effect's definitions and scopes, and the emitters of that.
     pub(super) scope: usize,
-    pub(super) emitters: Range<usize>,
+    pub emitters: Range<usize>,
     pub(super) span: SpanId,
     /// The share of a step that it was being drawn behind by, as it was paused.
     pub paused: Option<f32>,
@@ -286,6 +286,12 @@ impl Instance {
             None => self.settings.push(Setting { name: name.to_owned(), value, by_host }),
         }
         Ok(())
+    }
+
+    pub fn reset(&mut self, effect: &Effect, name: &str) -> Result<(), String> {
+        self.settings.retain(|setting| setting.name != name);
+        let param = effect.schema.scopes[self.scope].param(name)?;
+        param.write(&param.default, &mut self.params)
     }
 
     fn is_stopping(&self) -> bool {

@@ -121,6 +121,10 @@ impl KeyFunctions {
     #[inline]
     pub fn call(&mut self, caller: &mut Caller) -> Result<(), Diagnostic> {
         self.region = None;
+        for key in &caller.effect.emitters[caller.emitter].param_keys {
+            let applied = key.apply(caller.context.params, &mut self.keys);
+            applied.map_err(|problem| caller.script.vm.diagnostic(key.place, problem))?;
+        }
         for (&(key, function), variants) in
             caller.effect.emitters[caller.emitter].functions.iter().zip(&mut self.functions)
         {

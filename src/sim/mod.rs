@@ -28,6 +28,8 @@ mod migrate;
 mod moment;
 mod neighborhood;
 mod on_gpu;
+#[cfg(feature = "cli")]
+mod outlines;
 mod pass;
 mod pixels;
 mod points;
@@ -41,7 +43,7 @@ mod reports;
 mod resident;
 mod ribbon;
 mod scene;
-mod schedule;
+pub mod schedule;
 mod selection;
 mod shaded;
 mod shift;

@@ -164,7 +164,7 @@ fn record_emitter(step: &mut Step, recording: Recording) -> Result<(), Diagnosti
     let has_changed = with_caller(step, recording, |shared, Caller { context, script, .. }| {
         shared.selection.take_inputs(context, &script.vm, &script.reads[recording.emitter], shared.keys.have_run_lua)
     });
-    if has_changed && !step.loaded.effect.emitters[recording.emitter].functions.is_empty() {
+    if has_changed && step.loaded.effect.emitters[recording.emitter].has_varying_keys() {
         call_keys(step, recording)?;
     }
     if step.loaded.effect.emitters[recording.emitter].is_shaded {

@@ -3,7 +3,7 @@
 mod files;
 mod folder;
 mod memory;
-mod text;
+pub(crate) mod text;
 #[cfg(feature = "watch")]
 mod watch;
 #[cfg(feature = "watch")]

@@ -10,9 +10,13 @@ const WESTERN_EUROPE: &[u8] = b"fr";
 ///
 /// The file may be UTF-8, UTF-16 with a byte order mark, or in a legacy encoding such as Windows-1252.
 pub fn decode_script(bytes: &[u8]) -> String {
+    let text = encoding_of(bytes).decode(bytes).0;
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The encoding that a script's file is read in.
+pub fn encoding_of(bytes: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    let encoding: &'static Encoding = detector.guess(Some(WESTERN_EUROPE), Utf8Detection::Allow);
-    let text = encoding.decode(bytes).0;
-    text.replace("\r\n", "\n").replace('\r', "\n")
+    Encoding::for_bom(bytes).map_or(detector.guess(Some(WESTERN_EUROPE), Utf8Detection::Allow), |marked| marked.0)
 }

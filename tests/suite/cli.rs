@@ -198,3 +198,77 @@ fn a_closed_pipe_changes_neither_the_verdict_nor_the_files_written() {
 fn completions_name_the_commands() {
     assert!(run(&folder(&[]), "completions bash").1.contains("render"));
 }
+
+#[test]
+fn set_takes_numbers_and_colours_with_commas_between() {
+    let script = "return fx.effect {
+        params = { size = fx.curve(1), tint = fx.gradient('#000'), pull = { default = { 0, 0 }, kind = 'pair' }, life = fx.range(1, 1) },
+        fx.emitter { burst = 1, size = fx.param 'size', color = fx.param 'tint', gravity = fx.param 'pull', lifetime = fx.param 'life' } }";
+    let folder = folder(&[("a.lua", script)]);
+    let row = &lines(&folder, "dump a.lua --set size=0,40,0 --set tint=000,#00f,fff --set pull=0,-8 --set life=2")[0];
+    let got = [&row["drawn"]["width"], &row["drawn"]["b"], &row["vy"], &row["lifetime"]];
+    assert_eq!(got.map(|number| number.as_f64().unwrap().round()), [40.0, 1.0, -8.0, 2.0]);
+    let (status, _, errors) = run(&folder, "dump a.lua --set pull=1,x");
+    assert!(status == 2 && errors.contains("two finite numbers"), "{errors}");
+}
+
+#[test]
+fn check_says_why_an_emitter_draws_nothing_and_warns_unless_that_may_be_meant() {
+    let cases = [
+        ("rate = 9,\nsize = 0", "a size or a scale of 0", Some(2)),
+        ("burst = 1, lifetime = 0.01,\nalpha = 0", "an alpha of 0", Some(2)),
+        ("rate = 9, color = '#ffffff00'", "an alpha of 0", Some(1)),
+        ("speed = 9", "no births; give it a rate", Some(1)),
+        ("\nrate_over_distance = 1", "until the instance moves", Some(2)),
+        ("rate = 9, space = 'local', spawn = function(p) p.x = 700 end", "all out of view", Some(1)),
+        ("rate = 9, spawn = function(p) p.x = 0 / 0 end", "not finite", Some(1)),
+        ("rate = 9, delay = 5", "no births until 5 s", None),
+        ("rate = 9, size = 0, update = function(p, dt, e) e:signal('s') end", "a size or a scale of 0", None),
+        ("on_death = function(p) p:emit('main', 1) end", "no births yet", None),
+    ];
+    for (keys, reason, warned_line) in cases {
+        let report = &lines(&folder(&[("a.lua", &format!("return fx.emitter {{ {keys} }}"))]), "check a.lua --json")[0];
+        assert!(report["emitters"][0]["unseen"].as_str().is_some_and(|said| said.contains(reason)), "{report}");
+        assert_eq!(report["warnings"][0]["line"].as_u64(), warned_line, "{report}");
+    }
+    let seen = folder(&[("a.lua", "return fx.emitter { rate = 9, size = fx.curve(0, 9), alpha = fx.curve(0, 0, 1) }")]);
+    assert_eq!(lines(&seen, "check a.lua --json")[0]["emitters"][0]["unseen"], Value::Null);
+}
+
+#[test]
+fn a_loop_changes_no_more_at_its_seam_than_elsewhere_and_starts_full() {
+    let steady = "return fx.emitter { rate = 20, lifetime = 2.5, speed = 10, size = 14, alpha = fx.curve(0, 1, 0) }";
+    let folder = folder(&[("a.lua", steady), ("once.lua", "return fx.emitter { burst = 9 }")]);
+    assert_eq!(run(&folder, "render a.lua -o %d.png --loop --time 1 --size 64x64").0, 0);
+    let frames: Vec<_> =
+        (0..).map_while(|n| image::open(folder.path().join(format!("{n}.png"))).ok()).map(|it| it.to_luma8()).collect();
+    let change = |n: usize| {
+        frames[n].iter().zip(frames[(n + 1) % 30].iter()).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>()
+    };
+    assert!(frames.len() == 30 && (1..=(0..29).map(change).max().unwrap()).contains(&change(29)));
+    let light = frames.iter().map(|frame| frame.iter().map(|&byte| u32::from(byte)).sum::<u32>());
+    assert!(light.clone().min().unwrap() * 3 > light.max().unwrap() * 2);
+
+    for (words, status, message) in
+        [("once.lua -o a.gif", 1, "comes to an end"), ("a.lua -o a.png", 2, "--loop is for")]
+    {
+        let (got, _, errors) = run(&folder, &format!("render {words} --loop --size 8x8"));
+        assert!(got == status && errors.contains(message), "{errors}");
+    }
+}
+
+#[test]
+fn every_command_takes_the_gpu_tier_and_check_says_where_each_emitter_is() {
+    let folder = folder(&[
+        ("a.lua", "return fx.emitter { rate = 90, speed = 40, update = function(p) p.size = 9 end }"),
+        ("b.lua", MOVER),
+    ]);
+    let [on_cpu, on_gpu] = ["simd", "gpu"].map(|tier| lines(&folder, &format!("dump a.lua --steps 20 --tier {tier}")));
+    assert!(on_cpu.len() == 30 && on_cpu.iter().map(|row| &row["id"]).eq(on_gpu.iter().map(|row| &row["id"])));
+    let report = &lines(&folder, "check a.lua --json --tier gpu")[0];
+    assert_eq!([&report["emitters"][0]["place"], &report["rules"][0]["tier"]], ["gpu"; 2]);
+    assert!(run(&folder, "check b.lua").1.contains("main is on the CPU, and could run on a GPU"));
+    assert_eq!(lines(&folder, "bench a.lua --json --tier gpu --steps 5")[0]["particles"], 90.0);
+    assert_eq!(run(&folder, "render a.lua -o a.png --tier gpu --size 32x32").0, 0);
+    assert!(image::open(folder.path().join("a.png")).unwrap().to_luma8().iter().any(|&byte| byte > 100));
+}

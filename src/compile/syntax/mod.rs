@@ -6,6 +6,8 @@ mod lower;
 mod plain;
 mod stores;
 mod strings;
+#[cfg(feature = "cli")]
+pub mod tokens;
 
 use std::{collections::HashSet, sync::Arc};
 

@@ -49,7 +49,7 @@ fn blank(bytes: &mut [u8], range: Range<usize>) {
 }
 
 /// How much of some text Luau takes as one number.
-fn number_length(text: &[u8]) -> usize {
+pub fn number_length(text: &[u8]) -> usize {
     let run =
         |from: usize, is_part: fn(&u8) -> bool| from + text[from..].iter().take_while(|byte| is_part(byte)).count();
     let mantissa = run(0, |byte| byte.is_ascii_digit() || b"._".contains(byte));

@@ -77,6 +77,7 @@ impl Recorder<'_> {
             Access::Root(Root::Globals) => Value::Table(lua.globals()),
             Access::Root(Root::ParticleMethods) => Value::Table(parts.particle_methods.clone()),
             Access::Root(Root::InstanceMethods) => Value::Table(parts.instance_methods.clone()),
+            Access::Root(Root::Metatables) => Value::Table(parts.metatables.clone()),
             Access::Root(Root::StringMethods) => parts.hooks.environment.raw_get("string")?,
             Access::Function(series, number) => self.all.series(series).functions[number].1.get(lua)?,
             _ => Value::Nil,

@@ -206,7 +206,7 @@ end
 
 -- Values for keys. They are checked where they are used, so that the error can name the key.
 
-for _, kind in ipairs { "range", "circle", "ring", "box", "line", "ellipse", "polygon", "mask", "field" } do
+for _, kind in ipairs { "range", "circle", "ring", "box", "line", "ellipse", "polygon", "mask", "field", "param" } do
   fx[kind] = function(...)
     return { kind = kind, ... }
   end
@@ -243,6 +243,7 @@ end
 return {
   fx = fx,
   make_field = make_field,
+  metatables = { curve = Curve, gradient = Gradient },
   bit = make_bit(),
   math = {
     random = random,

@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 
 use mlua::Value;
 
-use super::{Keyed, Read, look, shape, values};
+use super::{Keyed, Read, look, param_keys, shape, values};
 use crate::{
-    Blend, Filter,
+    Blend, Filter, Param,
     compile::{Attr, AttributeKind, Names, Rule, Schema},
     curve::Curve,
     effect::{
@@ -31,7 +31,7 @@ const BLENDS: [(&str, Blend); 5] = [
 ];
 
 /// It is for the scope that is about to be added to `schema`.
-pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(Names, Emitter)> {
+pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema, params: &[Param]) -> Read<(Names, Emitter)> {
     keys.only(vm, &keys::names(if is_beam { Owner::Beam } else { Owner::Emitter }))?;
     let name = keys.with(vm, "name", values::text)?.unwrap_or("main".into());
     let ribbon = keys.choice(vm, "draw", &[("sprites", false), ("ribbon", true)])?.unwrap_or_default();
@@ -46,6 +46,8 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
         strip_place: if is_beam { keys.place } else { keys.place_of(vm, if ribbon { "draw" } else { "trail" }) },
         keys: Keys::default(),
         functions: Vec::new(),
+        param_keys: Vec::new(),
+        written: keys.written(vm),
         rules: [None; _],
         schedule: schedule(vm, keys)?,
         max_particles: keys.number(vm, "max_particles", Bound::Count)?.unwrap_or(10_000.0) as usize,
@@ -80,7 +82,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
             .choice(vm, "filter", &[("linear", Filter::Linear), ("nearest", Filter::Nearest)])?
             .unwrap_or_default(),
         ribbon,
-        trail: look::trail(vm, keys, monochrome)?,
+        trail: look::trail(vm, keys, monochrome, params)?,
         beam: is_beam.then(|| beam(vm, keys)).transpose()?,
         collision: None,
         neighbors: neighbors(vm, keys)?,
@@ -97,7 +99,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
         emitter.keys[Key::Spread].fill(TAU);
     }
     for spec in keys::NUMERIC {
-        numeric(vm, keys, spec, &mut emitter)?;
+        numeric(vm, keys, spec, &mut emitter, params)?;
     }
     for key in ["delay", "duration"].into_iter().filter(|key| !keys.get(key).is_nil()) {
         keys.warn_of_draw(vm, key, "it can't be an fx.range either, so draw in start and emit from tick");
@@ -105,7 +107,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
     for rule in Rule::ALL {
         emitter.rules[rule as usize] = keys.function(vm, rule.name())?;
     }
-    emitter.collision = collision(vm, keys, &mut emitter)?;
+    emitter.collision = collision(vm, keys, &mut emitter, params)?;
     if emitter.schedule.rate.is_some() && emitter.schedule.duration.is_infinite() {
         return Err(keys.error(vm, "rate", "is a curve, so the emitter needs a duration for it to run over"));
     }
@@ -115,7 +117,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema) -> Read<(
     Ok((Names { name, attrs, is_beam, has_neighbors, scope: schema.scopes.len() }, emitter))
 }
 
-fn collision(vm: &mut Vm, keys: &Keyed, emitter: &mut Emitter) -> Read<Option<Collision>> {
+fn collision(vm: &mut Vm, keys: &Keyed, emitter: &mut Emitter, params: &[Param]) -> Read<Option<Collision>> {
     let keys = match keys.get("collide") {
         Value::Nil => return Ok(emitter.rule(Rule::OnCollide).map(|_| Collision::default())),
         Value::Boolean(collides) => return Ok(collides.then(Collision::default)),
@@ -127,7 +129,7 @@ fn collision(vm: &mut Vm, keys: &Keyed, emitter: &mut Emitter) -> Read<Option<Co
     for (key, _) in Key::OF_COLLIDE {
         match key {
             Key::Radius if follows_size => drop(keys.choice(vm, "radius", &[("size", ())])?),
-            _ => numeric(vm, &keys, key.spec(), emitter)?,
+            _ => numeric(vm, &keys, key.spec(), emitter, params)?,
         }
     }
     Ok(Some(Collision { groups: keys.with(vm, "with", groups)?, kills: keys.flag(vm, "kill")?, follows_size }))
@@ -156,7 +158,17 @@ fn is_outward(value: &Value) -> Result<bool, String> {
     if value.is_string() { values::choice(value, &[("outward", true)]).map_err(wrong) } else { Ok(false) }
 }
 
-fn numeric(vm: &mut Vm, keys: &Keyed, &Spec { key, name, form, bound, .. }: &Spec, emitter: &mut Emitter) -> Read<()> {
+fn numeric(vm: &mut Vm, keys: &Keyed, spec: &Spec, emitter: &mut Emitter, params: &[Param]) -> Read<()> {
+    let Spec { key, name, form, bound, .. } = *spec;
+    let takes_curve = matches!(form, Form::RangeOrCurve | Form::NumberOrCurve);
+    if let Some(param) = param_keys::named(vm, keys, name, params)? {
+        match (param_keys::curves(param), param_keys::curves(param)) {
+            (Some([curve]), _) if takes_curve => set_curve(emitter, key, curve),
+            (_, Some(gradient)) if key == Key::Color => emitter.look.gradient = gradient,
+            _ => emitter.param_keys.push(param_keys::numeric(vm, keys, spec, param, &mut emitter.keys)?),
+        }
+        return Ok(());
+    }
     let value = keys.get(name);
     let read = match (&value, data::kind(&value).as_deref(), key) {
         // These forms are read with the schedule, the beam and the direction.
@@ -173,7 +185,7 @@ fn numeric(vm: &mut Vm, keys: &Keyed, &Spec { key, name, form, bound, .. }: &Spe
             emitter.region = region.map_err(|problem| keys.error(vm, name, problem))?;
             return Ok(());
         }
-        (_, Some("curve"), _) if matches!(form, Form::RangeOrCurve | Form::NumberOrCurve) => {
+        (_, Some("curve"), _) if takes_curve => {
             values::curve(&value, "values", bound).map(|curve| set_curve(emitter, key, curve))
         }
         (_, Some("gradient"), Key::Color) => values::gradient(&value).map(|gradient| emitter.look.gradient = gradient),

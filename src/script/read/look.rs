@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use mlua::Value;
 
-use super::{Keyed, Read, values};
+use super::{Keyed, Read, param_keys, values};
 use crate::{
-    Image,
+    Image, Param,
     curve::Curve,
     effect::{
         FunctionId, Trail,
@@ -74,11 +74,14 @@ pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read
     })
 }
 
-pub fn trail(vm: &Vm, emitter: &Keyed, monochrome: bool) -> Read<Option<Trail>> {
+pub fn trail(vm: &Vm, emitter: &Keyed, monochrome: bool, params: &[Param]) -> Read<Option<Trail>> {
     let Some(keys) = emitter.table(vm, "trail", "{ duration = seconds }")? else { return Ok(None) };
     keys.only(vm, keys::OF_TRAIL)?;
     let duration = keys.number(vm, "duration", Bound::Span)?;
     let along = |key: &str| {
+        if let Some([curve]) = trail_param(vm, &keys, key, params)? {
+            return Ok(curve);
+        }
         let read = |value: &Value| match data::kind(value).as_deref() {
             Some("curve") => values::curve(value, "values", Bound::Finite),
             _ if data::number(value).is_some() => Ok(Curve::constant(values::number(value, Bound::Finite)? as f32)),
@@ -90,9 +93,26 @@ pub fn trail(vm: &Vm, emitter: &Keyed, monochrome: bool) -> Read<Option<Trail>> 
         duration: duration.ok_or_else(|| emitter.error(vm, "trail", "needs a duration, in seconds"))?,
         width: along("width")?,
         alpha: along("alpha")?,
-        color: keys.with(vm, "color", trail_color)?,
+        color: match trail_param(vm, &keys, "color", params)? {
+            None => keys.with(vm, "color", trail_color)?,
+            of_param => of_param,
+        },
         image: texture(vm, &keys, true, monochrome)?.image,
     }))
+}
+
+/// The curves of a trail's key, if it is an `fx.param`.
+fn trail_param<const CHANNELS: usize>(
+    vm: &Vm,
+    keys: &Keyed,
+    key: &str,
+    params: &[Param],
+) -> Read<Option<[Curve; CHANNELS]>> {
+    let curves = |param| {
+        let curves = param_keys::curves(param).or_else(|| param_keys::level_curves(param));
+        curves.ok_or_else(|| keys.error(vm, key, param_keys::unsuitable(param)))
+    };
+    param_keys::named(vm, keys, key, params)?.map(curves).transpose()
 }
 
 fn trail_color(value: &Value) -> Result<[Curve; 4], String> {

@@ -3,11 +3,13 @@
 mod children;
 mod emitter;
 mod look;
+mod param_keys;
 mod params;
 mod scenery;
 mod shape;
 mod table;
 mod values;
+mod written;
 
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
@@ -25,7 +27,7 @@ use super::{
     vm::{Probed, Vm},
 };
 use crate::{
-    Diagnostic,
+    Diagnostic, Param,
     clock::Budget,
     compile::{Place, Schema, Scope},
     effect::{
@@ -95,7 +97,7 @@ pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
             reading.effect.place = keys.place;
         }
         vm.state.lock().library.folder.clone_from(&member.folder);
-        scope.emitters = reading.emitters(vm, &parts, keys.place)?;
+        scope.emitters = reading.emitters(vm, &parts, keys.place, &scope.params)?;
         reading.schema.scopes.push(scope);
         reading.effect.definitions.push(definition);
     }
@@ -132,7 +134,7 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     /// Adds the list of the `fx.effect` at `place`.
-    fn emitters(&mut self, vm: &mut Vm, parts: &[Value], place: Place) -> Read<Range<usize>> {
+    fn emitters(&mut self, vm: &mut Vm, parts: &[Value], place: Place, params: &[Param]) -> Read<Range<usize>> {
         let first = self.schema.emitters.len();
         let limit = vm.state.lock().limits.emitters;
         if first + parts.len() > limit {
@@ -148,7 +150,7 @@ impl Reading<'_> {
                 );
                 return Err(vm.diagnostic(place, message));
             };
-            let (names, emitter) = emitter::read(vm, &keys, kind == "beam", &self.schema)?;
+            let (names, emitter) = emitter::read(vm, &keys, kind == "beam", &self.schema, params)?;
             if self.schema.emitters[first..].iter().any(|other| other.name == names.name) {
                 let problem = format!("must be unique, but two emitters are called \"{}\"", names.name);
                 return Err(keys.error(vm, "name", problem));

@@ -6,14 +6,18 @@ use super::{Keyed, Read, values};
 use crate::{
     Param, ParamKind, Value,
     effect::keys::{self, Bound},
+    param::Keyframes,
     script::{Vm, data},
 };
 
 const MOST_PARAMS: usize = 256;
 const MOST_CHOICES: usize = 256;
-const PLAIN: &str = "a number, a boolean or a color (\"#rrggbb\", or { r, g, b } from 0 to 1)";
-const PLAIN_OR_DESCRIBED: &str =
-    "a number, a boolean, a \"#rrggbb\" color, { default =, min =, max = } or { default =, choices = }";
+/// A host can give a curve this many keys, or as many as its default has.
+const LEAST_CAPACITY: usize = 8;
+const PLAIN: &str =
+    "a number, a boolean, a color (\"#rrggbb\", or { r, g, b } from 0 to 1), a range, a curve or a gradient";
+const PLAIN_OR_DESCRIBED: &str = "a number, a boolean, a \"#rrggbb\" color, a range, a curve, a gradient, \
+                                  { default =, min =, max = } or { default =, choices = }";
 
 /// The params, and their defaults as an instance's numbers.
 pub fn read(vm: &Vm, effect: &Keyed) -> Read<(Vec<Param>, Vec<f64>)> {
@@ -25,12 +29,13 @@ pub fn read(vm: &Vm, effect: &Keyed) -> Read<(Vec<Param>, Vec<f64>)> {
     }
     for name in names {
         let (kind, default) = match table.get(&name) {
-            ref value @ LuaValue::Table(ref keys) if keys.raw_len() == 0 && data::kind(value).is_none() => {
+            ref value @ LuaValue::Table(ref keys) if keys.raw_len() == 0 && !is_keyframed(value) => {
                 described(vm, &table.within(vm, &name, keys.clone(), 1))?
             }
-            value => plain(&value, PLAIN_OR_DESCRIBED).map_err(|problem| table.error(vm, &name, problem))?,
+            value => plain(vm, &value, PLAIN_OR_DESCRIBED).map_err(|problem| table.error(vm, &name, problem))?,
         };
-        let param = Param { name, kind, default, slot: numbers.len() };
+        let keys = if let Some(Value::List(times)) = default.get("times") { times.len() } else { 0 };
+        let param = Param { name, kind, default, slot: numbers.len(), capacity: keys.max(LEAST_CAPACITY) };
         numbers.resize(param.slot + param.width(), 0.0);
         let wrong = |problem| table.error(vm, &param.name, format!("has a wrong default: {problem}"));
         param.write(&param.default, &mut numbers).map_err(wrong)?;
@@ -39,8 +44,42 @@ pub fn read(vm: &Vm, effect: &Keyed) -> Read<(Vec<Param>, Vec<f64>)> {
     Ok((params, numbers))
 }
 
-fn plain(value: &LuaValue, wanted: &str) -> Result<(ParamKind, Value), String> {
+fn is_keyframed(value: &LuaValue) -> bool {
+    matches!(data::kind(value).as_deref(), Some("curve" | "gradient"))
+        && value.as_table().is_some_and(|it| it.metatable().is_some())
+}
+
+fn range(value: &LuaValue) -> Result<(ParamKind, Value), String> {
+    const FORM: &str = "a range of two numbers or two colors";
+    let ends = values::items::<2>(value).ok_or_else(|| format!("must be {FORM}"))?;
+    if data::number(&ends[0]).is_some() {
+        return Ok((ParamKind::Range, list_of(values::numbers(value, Bound::Finite, FORM)?)));
+    }
+    let colors = ends.iter().map(|end| values::color(end).map(Value::Color));
+    Ok((ParamKind::ColorRange, Value::List(colors.collect::<Result<_, _>>()?)))
+}
+
+fn list_of(numbers: [f64; 2]) -> Value {
+    Value::List(numbers.map(Value::Number).into())
+}
+
+fn keyframed(vm: &Vm, value: &LuaValue) -> Result<(ParamKind, Value), String> {
+    let (kind, channels) = match data::kind(value).as_deref() {
+        Some("curve") => values::curve(value, "values", Bound::Finite).map(|_| (ParamKind::Curve, 1))?,
+        _ => values::gradient(value).map(|_| (ParamKind::Gradient, 4))?,
+    };
+    let limits = vm.state.lock().limits.clone();
+    let keyframes = Keyframes::from_value(&data::from_lua(value, &limits)?.0, channels);
+    Ok((kind, keyframes.ok_or("is not a whole curve")?.to_value()))
+}
+
+fn plain(vm: &Vm, value: &LuaValue, wanted: &str) -> Result<(ParamKind, Value), String> {
     match value {
+        _ if is_keyframed(value) => keyframed(vm, value),
+        _ if data::kind(value).as_deref() == Some("range") => range(value),
+        _ if values::pair(value).is_ok() => {
+            Err("needs a kind to be a pair: { default = { x, y }, kind = \"pair\" }".into())
+        }
         LuaValue::Boolean(holds) => Ok((ParamKind::Bool, Value::Bool(*holds))),
         _ if data::number(value).is_some() => {
             Ok((ParamKind::Number { min: None, max: None }, values::number(value, Bound::Finite)?.into()))
@@ -65,6 +104,14 @@ fn choice(value: &LuaValue) -> Result<Value, String> {
 
 fn described(vm: &Vm, keys: &Keyed) -> Read<(ParamKind, Value)> {
     keys.only(vm, keys::OF_PARAM)?;
+    if keys.choice(vm, "kind", &[("pair", ())])?.is_some() {
+        keys.only(vm, &["default", "kind"])?;
+        let default = keys.with(vm, "default", values::pair)?;
+        return Ok((
+            ParamKind::Pair,
+            list_of(default.ok_or_else(|| keys.error(vm, "default", "is missing from this param"))?),
+        ));
+    }
     let list = |value: &LuaValue| match value.as_table().filter(|list| (1..=MOST_CHOICES).contains(&list.raw_len())) {
         Some(list) => {
             (1..=list.raw_len()).map(|at| choice(&list.raw_get(at).unwrap_or_default())).collect::<Result<Vec<_>, _>>()
@@ -76,7 +123,7 @@ fn described(vm: &Vm, keys: &Keyed) -> Read<(ParamKind, Value)> {
         return Ok((ParamKind::Choice(choices), default));
     }
     let (min, max) = (keys.number(vm, "min", Bound::Finite)?, keys.number(vm, "max", Bound::Finite)?);
-    let default = keys.with(vm, "default", |value| plain(value, PLAIN))?;
+    let default = keys.with(vm, "default", |value| plain(vm, value, PLAIN))?;
     match default.ok_or_else(|| keys.error(vm, "default", "is missing from this param"))? {
         _ if min.zip(max).is_some_and(|(min, max)| min > max) => Err(keys.error(vm, "min", "must not be above max")),
         (ParamKind::Number { .. }, default) => Ok((ParamKind::Number { min, max }, default)),

@@ -4,11 +4,10 @@ use slotmap::DefaultKey;
 
 use crate::{
     Frame, ResidentSprites, ShaderInput,
-    backend::Bindings,
     effect::{Order, look::Moment},
     frame::Material,
     gpu::{PackedSpan, PackingJob},
-    sim::{moment::Shown, simulation::Simulation},
+    sim::{looks::LookKernel, moment::Shown, simulation::Simulation},
 };
 
 /// A frame has a buffer for each of the jobs that are in use.
@@ -32,9 +31,9 @@ pub struct ResidentInstance<'a> {
     pub moment: &'a Moment,
     /// Its places, whether or not they are live.
     pub count: usize,
-    pub look: &'a Bindings,
+    pub look: &'a LookKernel,
     /// The kernel for its shader's inputs, and what all of those share.
-    pub shading: Option<(&'a Bindings, ShaderInput)>,
+    pub shading: Option<(&'a LookKernel, ShaderInput)>,
     /// −1 in a y-up frame, else 1.
     pub down: f32,
 }
@@ -44,7 +43,8 @@ impl ResidentDrawing {
         let ResidentInstance { shown, emitter, moment, count, look, shading, down } = sprites;
         let effect = shown.instance.effect;
         let suits = |job: &Job| {
-            (job.effect, job.emitter) == (effect, emitter) && shading.is_none_or(|it| job.packing.shading.accepts(it.0))
+            (job.effect, job.emitter) == (effect, emitter)
+                && shading.is_none_or(|it| it.0.can_join(&job.packing.shading))
         };
         let number = self.jobs[..self.in_use].iter().rposition(suits).unwrap_or(self.in_use);
         self.in_use = self.in_use.max(number + 1);
@@ -54,9 +54,8 @@ impl ResidentDrawing {
         job.emitter = emitter;
 
         let packing = &mut job.packing;
-        let span = shown.instance.span;
-        packing.look.push(span, moment.words(), look);
-        shading.iter().for_each(|shading| _ = packing.shading.push(span, moment.words(), shading.0));
+        look.enqueue(&mut packing.look, shown.instance, moment);
+        shading.iter().for_each(|shading| _ = shading.0.enqueue(&mut packing.shading, shown.instance, moment));
         let common = shading.map_or(ShaderInput::default(), |shading| shading.1);
         packing.spans.push(PackedSpan {
             first_sprite: packing.sprites as u32,
@@ -79,10 +78,13 @@ impl ResidentDrawing {
             return;
         }
         let gpu = &mut simulation.world.gpu();
+        // A host that is paused takes no step, which would otherwise find that the device is lost.
+        let is_working = gpu.failure().is_none();
         let level = &simulation.world.level.read_recursive();
         for (job, packed) in self.jobs.iter_mut().zip(frame.packed.iter_mut()) {
-            if let Some(resident) = &simulation.effects[job.effect].emitters[job.emitter].resident {
-                resident.pool.pack(gpu, &job.packing, level, packed);
+            match &simulation.effects[job.effect].emitters[job.emitter].resident {
+                Some(resident) if is_working => resident.pool.pack(gpu, &job.packing, level, packed),
+                _ => *packed = Default::default(),
             }
             job.packing.clear();
             gpu.submit_if_long();

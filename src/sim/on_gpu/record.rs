@@ -137,7 +137,7 @@ fn queue(step: &mut Step, recording: Recording, passes: Passes) -> Result<(), &'
         resident.set_headcount(span, Headcount { estimate, change, to_evict: 0, ..old });
         step.world.live = step.world.live - old.estimate + estimate;
         if emitter.collision.as_ref().is_some_and(|collision| collision.follows_size) {
-            resident.measuring.push(span, plain_moment(instance, state).words(), looks.details(emitter, false));
+            looks.details(emitter, false).enqueue(&mut resident.measuring, instance, &plain_moment(instance, state));
         }
         shared.made_endless |= resident.is_fed || change.births > 0 || emitter.rule(Rule::Update).is_some();
         shared.made_endless |= emitter.rule(Rule::OnCollide).is_some();

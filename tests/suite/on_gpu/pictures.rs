@@ -75,3 +75,14 @@ fn a_copy_of_a_frame_keeps_its_sprites() {
     scene.run(10).runtime.write_frame(&mut frame);
     assert!(screen.draw(&frame) != earlier && screen.draw(&copy) == earlier);
 }
+
+#[test]
+fn a_new_renderer_leaves_out_the_sprites_on_a_lost_device() {
+    let gpu = Gpu::computing();
+    let mut scene = automatic("return fx.emitter { burst = 40, speed = 100, size = 20 }", &gpu);
+    let earlier = scene.run(10).frame();
+    gpu.device.destroy();
+    for frame in [scene.frame(), earlier] {
+        assert!(screen().draw(&frame).pixels().all(|pixel| pixel.0[..3] == [0; 3]));
+    }
+}

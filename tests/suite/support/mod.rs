@@ -5,6 +5,7 @@ pub mod gpu;
 pub mod likeness;
 pub mod log;
 pub mod screen;
+pub mod window;
 
 use std::{
     collections::BTreeMap,
