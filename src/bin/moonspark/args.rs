@@ -41,6 +41,7 @@ Examples:
   moonspark render fire.lua -o fire.gif --time 3 --size 320x240
   moonspark render fire.lua -o frames/%03d.png --fps 60
   moonspark render fire.lua -o sheet.png --sheet 8x4 --size 128x128
+  moonspark render fire.lua -o fire.gif --time 2 --loop
   moonspark render mods/ -o pictures
   moonspark render -o gallery")]
     Render(Render),
@@ -125,6 +126,9 @@ pub struct Render {
     /// Make a flipbook of this many frames, each of --size, evenly spaced up to --time
     #[arg(long, value_name = "COLUMNSxROWS", value_parser = grid, conflicts_with_all = ["fps", "format"])]
     pub sheet: Option<[u32; 2]>,
+    /// Start once the effect is steady, and fade the end into the start, so that it repeats with no seam
+    #[arg(long = "loop")]
+    pub loops: bool,
     /// What to make of each effect when rendering to a folder [default: png]
     #[arg(long)]
     pub format: Option<Format>,

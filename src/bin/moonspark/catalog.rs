@@ -18,6 +18,8 @@ const FIRST: &str = "neon_arena.lua";
 
 pub struct Catalog {
     pub source: Arc<dyn Source>,
+    /// The folder that that reads. The gallery has none.
+    pub root: Option<PathBuf>,
     /// Where the scripts are within the source: empty, or ending in `/`.
     folder: String,
     /// The script, if there is only one.
@@ -34,14 +36,19 @@ impl Catalog {
         let Some(path) = path else {
             let memory = Memory::new();
             copy(&GALLERY, &memory);
-            return Ok(Self { source: Arc::new(memory), folder: String::new(), only: None });
+            return Ok(Self { source: Arc::new(memory), root: None, folder: String::new(), only: None });
         };
         let (folder, only) = match path.parent().zip(path.file_name()) {
             Some((folder, name)) if !path.is_dir() => (folder, Some(name.to_string_lossy().into_owned())),
             _ => (path, None),
         };
         let Some(root) = root else {
-            return Ok(Self { source: Arc::new(Folder::new(folder)), folder: String::new(), only });
+            return Ok(Self {
+                source: Arc::new(Folder::new(folder)),
+                root: Some(Path::new(".").join(folder)),
+                folder: String::new(),
+                only,
+            });
         };
         let real = |path: &Path| {
             Path::new(".").join(path).canonicalize().with_context(|| format!("can't open {}", path.display()))
@@ -51,7 +58,7 @@ impl Catalog {
             Err(_) => Err(Usage(format!("{} is outside of the root folder, {}", path.display(), root.display())))?,
         };
         let folder = within.iter().map(|part| format!("{}/", part.to_string_lossy())).collect();
-        Ok(Self { source: Arc::new(Folder::new(root)), folder, only })
+        Ok(Self { source: Arc::new(Folder::new(root)), root: Some(root.into()), folder, only })
     }
 
     /// The catalog of a command that takes exactly one script, and that script's name.
@@ -97,7 +104,8 @@ impl Catalog {
         !is_module && (builds_one || returned.contains('('))
     }
 
-    fn path(&self, name: &str) -> String {
+    /// Within the source.
+    pub fn path(&self, name: &str) -> String {
         format!("{}{name}", self.folder)
     }
 

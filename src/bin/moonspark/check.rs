@@ -12,13 +12,17 @@ use crate::{
     logger,
     session::{RATE, Session},
     streams,
+    unseen::{Sightings, Unseen},
 };
+
+const SECONDS: f64 = 2.0;
 
 #[derive(Default)]
 struct Report {
     error: Option<Diagnostic>,
     warnings: Vec<Diagnostic>,
     emitters: Vec<EmitterStats>,
+    unseen: Vec<Unseen>,
 }
 
 pub fn run(args: &Check) -> Result<()> {
@@ -57,10 +61,15 @@ fn examine(catalog: &Catalog, name: &str, shared: &CommonArgs) -> Result<Report>
         Ok(session) => session,
         Err(error) => return Ok(Report { error: Some(fault(error)?), ..Report::default() }),
     };
-    let error =
-        (0..2 * RATE as u32).try_for_each(|_| session.step()).err().map(|error| fault(error.into())).transpose()?;
+    let mut sightings = Sightings::default();
+    let view = [[0.0; 2], shared.size.map(|side| side as f32)];
+    let step =
+        |_| session.step().map(|()| sightings.observe(&mut session.runtime, session.effect, session.instance, view));
+    let error = (0..(SECONDS * RATE) as u32).try_for_each(step).err().map(|error| fault(error.into())).transpose()?;
     let effect = session.runtime.effect(session.effect).ok_or(Error::NotLoaded)?;
-    Ok(Report { error, warnings: effect.warnings(), emitters: effect.emitters() })
+    let unseen = if error.is_none() { sightings.unseen(effect, SECONDS) } else { Vec::new() };
+    let warnings = effect.warnings().into_iter().chain(unseen.iter().filter_map(|it| it.warning.clone())).collect();
+    Ok(Report { error, warnings, emitters: effect.emitters(), unseen })
 }
 
 pub fn tier_name(tier: Tier) -> &'static str {
@@ -77,6 +86,10 @@ impl Report {
         self.emitters.iter().flat_map(|emitter| emitter.rules.iter().map(|rule| (&*emitter.name, rule)))
     }
 
+    fn why_unseen(&self, emitter: usize) -> Option<&str> {
+        self.unseen.iter().find(|unseen| unseen.emitter == emitter).map(|unseen| &*unseen.reason)
+    }
+
     fn json(&self, path: &str) -> serde_json::Value {
         let entry =
             |found: &Diagnostic| json!({ "path": found.path(), "line": found.line(), "message": found.message() });
@@ -91,7 +104,7 @@ impl Report {
                 "vm_calls": rule.vm_calls,
             })
         };
-        let emitter = |emitter: &EmitterStats| {
+        let emitter = |(number, emitter): (usize, &EmitterStats)| {
             let hindrance = if let Placement::Hindered(why) = &emitter.placement { Some(why) } else { None };
             json!({
                 "emitter": emitter.name,
@@ -99,6 +112,7 @@ impl Report {
                 "suits_gpu": hindrance.is_none(),
                 "line": hindrance.and_then(Diagnostic::line),
                 "reason": emitter.placement.to_string(),
+                "unseen": self.why_unseen(number),
             })
         };
         json!({
@@ -107,7 +121,7 @@ impl Report {
             "errors": self.error.iter().map(entry).collect::<Vec<_>>(),
             "warnings": self.warnings.iter().map(entry).collect::<Vec<_>>(),
             "rules": self.rules().map(rule).collect::<Vec<_>>(),
-            "emitters": self.emitters.iter().map(emitter).collect::<Vec<_>>(),
+            "emitters": self.emitters.iter().enumerate().map(emitter).collect::<Vec<_>>(),
         })
     }
 
@@ -122,8 +136,11 @@ impl Report {
         for (emitter, rule) in self.rules() {
             writeln!(out, "  {:<width$}  {emitter}.{}", tier_name(rule.tier), rule.name)?;
         }
-        for emitter in &self.emitters {
+        for (number, emitter) in self.emitters.iter().enumerate() {
             writeln!(out, "  {} is {}", emitter.name, emitter.placement)?;
+            self.why_unseen(number)
+                .iter()
+                .try_for_each(|why| writeln!(out, "  {} draws nothing: {why}", emitter.name))?;
         }
         self.warnings.iter().for_each(|warning| logger::say(format_args!("warning: {warning:#}")));
         self.error.iter().for_each(|error| logger::say(format_args!("{error:#}")));

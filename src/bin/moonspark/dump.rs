@@ -51,7 +51,7 @@ pub fn run(args: &Dump) -> Result<()> {
     Ok(out.flush()?)
 }
 
-fn to_json(value: &Value) -> serde_json::Value {
+pub fn to_json(value: &Value) -> serde_json::Value {
     match value {
         Value::Bool(holds) => json!(holds),
         Value::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => json!(*number as i64),

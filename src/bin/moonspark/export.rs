@@ -1,5 +1,8 @@
 //! `moonspark render`.
 
+mod camera;
+mod looping;
+
 use std::{
     collections::HashSet,
     fs,
@@ -11,18 +14,17 @@ use std::{
 use anyhow::{Context, Result, bail};
 use image::{Delay, RgbaImage, codecs::gif};
 use indicatif::{ProgressBar, ProgressStyle};
-use moonspark::{Frame, wgpu30::wgpu};
+use moonspark::Frame;
 
+use self::{camera::Camera, looping::Crossfade};
 use crate::{
     args::{Format, Render, Usage},
-    canvas::{BACKGROUND, Canvas, Shot},
+    canvas::{BACKGROUND, Shot},
     catalog::{self, Catalog},
-    gpu::Gpu,
     logger,
     session::{RATE, Session},
 };
 
-const OUTPUT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 /// Viewers slow down a GIF whose frames are shorter than 20 ms.
 const FASTEST_GIF: f64 = 50.0;
 const LARGEST_SHEET: u32 = 16384;
@@ -63,7 +65,7 @@ pub fn run(args: &Render) -> Result<()> {
             Format::Frames => "/%04d.png",
         };
         match export(name, format, &args.output.join(unused_name(name, &mut taken) + ending)) {
-            Err(error) if error.is::<moonspark::Error>() => {
+            Err(error) if error.is::<moonspark::Error>() || error.is::<looping::Unsteady>() => {
                 crate::report(&error);
                 failed += 1;
             }
@@ -107,63 +109,14 @@ fn check_format(format: Format, args: &Render) -> Result<(), Usage> {
             Err(Usage("--format doesn't match the output's name".into()))
         }
         Format::Gif | Format::Frames if args.sheet.is_some() => Err(Usage("a sheet is one .png file".into())),
+        Format::Png if args.loops && args.sheet.is_none() => {
+            Err(Usage("--loop is for a GIF, numbered frames or a sheet".into()))
+        }
+        _ if args.loops && args.time == 0.0 => Err(Usage("--loop needs a --time above 0".into())),
         Format::Gif if args.fps > Some(FASTEST_GIF) => {
             Err(Usage(format!("a GIF shows at most {FASTEST_GIF} frames a second")))
         }
         _ => Ok(()),
-    }
-}
-
-struct Camera {
-    gpu: &'static Gpu,
-    canvas: Canvas,
-    output: wgpu::TextureView,
-    size: [u32; 2],
-}
-
-impl Camera {
-    fn new(size: [u32; 2]) -> Result<Self> {
-        let gpu = Gpu::windowless()?;
-        let most = gpu.device.limits().max_texture_dimension_2d.min(8192);
-        if size[0].max(size[1]) > most {
-            bail!(Usage(format!("a picture can be at most {most} pixels a side")));
-        }
-        Ok(Self {
-            canvas: Canvas::new(gpu, OUTPUT),
-            output: gpu.texture(size, OUTPUT, wgpu::TextureUsages::COPY_SRC),
-            gpu,
-            size,
-        })
-    }
-
-    /// A picture with straight alpha.
-    fn take(&mut self, frame: &Frame, shot: Shot) -> Result<RgbaImage> {
-        let (Gpu { device, queue, .. }, [width, height]) = (self.gpu, self.size);
-        let row = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let (size, usage) =
-            (u64::from(row) * u64::from(height), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
-        let buffer =
-            device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        let mut encoder = device.create_command_encoder(&Default::default());
-        self.canvas.draw(self.gpu, &mut encoder, frame, shot, &self.output);
-        let (texture, layout) =
-            (self.output.texture(), wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() });
-        encoder.copy_texture_to_buffer(
-            texture.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-            texture.size(),
-        );
-        queue.submit([encoder.finish()]);
-        buffer.map_async(wgpu::MapMode::Read, .., drop);
-        device.poll(wgpu::PollType::wait_indefinitely())?;
-        let bytes = buffer.get_mapped_range(..)?;
-        Ok(RgbaImage::from_fn(width, height, |x, y| {
-            let [r, g, b, a] = std::array::from_fn(|channel| u32::from(bytes[(y * row + 4 * x) as usize + channel]));
-            // Added light has colour but no alpha. Straight alpha can show it only as the least cover that holds it.
-            let a = a.max(r).max(g).max(b);
-            let straight = |channel: u32| (channel * 255 + a / 2).checked_div(a).unwrap_or(0) as u8;
-            [straight(r), straight(g), straight(b), a as u8].into()
-        }))
     }
 }
 
@@ -216,7 +169,7 @@ impl Export<'_> {
         Ok(())
     }
 
-    /// Takes `count` evenly spaced pictures, the last at `--time`.
+    /// Takes `count` evenly spaced pictures, over `--time`. Unless they loop, the last is at that time.
     fn record(&mut self, count: usize, mut keep: impl FnMut(usize, RgbaImage) -> Result<()>) -> Result<()> {
         let preview =
             self.session.runtime.effect(self.session.effect).map(|effect| effect.preview()).unwrap_or_default();
@@ -227,8 +180,15 @@ impl Export<'_> {
             background,
             bloom: preview.bloom,
         };
-        let mut progress = Progress::new((self.args.time * RATE).ceil() as u64);
-        for index in 0..count {
+        let mut crossfade =
+            Crossfade::new(count, if self.args.loops { looping::overlap(count, self.args.time) } else { 0 });
+        let taken = count + crossfade.overlap;
+        let spacing = self.args.time * RATE / count as f64;
+        let mut progress = Progress::new((spacing * taken as f64).ceil() as u64);
+        if self.args.loops {
+            looping::settle(&mut self.session)?;
+        }
+        for index in 0..taken {
             let moment = self.args.time * RATE * (index + 1) as f64 / count as f64;
             while self.steps == 0 || (self.steps as f64) < moment - 1e-6 {
                 self.session.step()?;
@@ -236,7 +196,12 @@ impl Export<'_> {
                 progress.show(self.steps);
             }
             self.session.runtime.write_frame_at(&mut self.frame, (1.0 - (self.steps as f64 - moment)) as f32);
-            keep(index, self.camera.take(&self.frame, shot)?)?;
+            if self.args.loops {
+                looping::check_playing(&mut self.session)?;
+            }
+            if let Some(picture) = crossfade.add(self.camera.take(&self.frame, shot)?) {
+                keep(index - crossfade.overlap, picture)?;
+            }
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! The `moonspark` command. It uses only the library's public API.
+//! The `moonspark` command. It uses the library's public API, and its hidden `tools`.
 
 #![forbid(unsafe_code)]
 
@@ -8,6 +8,7 @@ mod canvas;
 mod catalog;
 mod check;
 mod dump;
+mod editor;
 mod export;
 mod gpu;
 mod logger;
@@ -15,6 +16,7 @@ mod new;
 mod player;
 mod session;
 mod streams;
+mod unseen;
 
 use std::{io, path::Path, process::ExitCode};
 
@@ -57,6 +59,12 @@ fn make_folder(folder: &Path) -> anyhow::Result<()> {
         anyhow::bail!("{} is a file, not a folder", file.display());
     }
     Ok(std::fs::create_dir_all(folder)?)
+}
+
+/// Makes a file, and the folders above it. It is an error if the file exists.
+fn write_new(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    make_folder(path.parent().unwrap_or(Path::new(".")))?;
+    Ok(io::Write::write_all(&mut std::fs::File::create_new(path)?, bytes)?)
 }
 
 /// Writes an error to stderr, with its source line if it is a script's.

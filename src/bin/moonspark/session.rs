@@ -45,6 +45,10 @@ impl CommonArgs {
             let value = match kind {
                 None if !strict => return None,
                 Some(ParamKind::Color) => args::color(text).map(Value::Color),
+                Some(ParamKind::Pair | ParamKind::Range | ParamKind::Curve) => {
+                    list(text, |it| it.parse().ok().map(Value::Number))
+                }
+                Some(ParamKind::ColorRange | ParamKind::Gradient) => list(text, |it| args::color(it).map(Value::Color)),
                 Some(ParamKind::Choice(choices)) if choices.contains(&text.as_str().into()) => None,
                 _ => parsed,
             };
@@ -52,6 +56,12 @@ impl CommonArgs {
         };
         self.set.iter().filter_map(setting).collect()
     }
+}
+
+/// Items with commas between, or just one.
+fn list(text: &str, item: fn(&str) -> Option<Value>) -> Option<Value> {
+    let mut items = text.split(',').map(|part| item(part.trim())).collect::<Option<Vec<Value>>>()?;
+    if items.len() == 1 { items.pop() } else { Some(Value::List(items)) }
 }
 
 impl Session {

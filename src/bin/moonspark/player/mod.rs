@@ -1,10 +1,9 @@
 //! `moonspark play`: the window and its events.
 
-mod camera;
-mod overlay;
 mod panics;
 mod screen;
 mod stage;
+mod ui;
 
 use std::{
     sync::Arc,
@@ -21,7 +20,7 @@ use winit::{
     window::{Window, WindowId},
 };
 
-use self::{overlay::Overlay, screen::Screen, stage::Stage};
+use self::{screen::Screen, stage::Stage, ui::Interface};
 use crate::{
     args::Play,
     catalog::{self, Catalog},
@@ -39,7 +38,7 @@ const MOST_FAILURES: u32 = 20;
 
 struct Player {
     stage: Stage,
-    overlay: Overlay,
+    interface: Interface,
     window: Option<Arc<Window>>,
     /// It is made again after a failure, as when the device is lost.
     screen: Option<Screen>,
@@ -76,7 +75,7 @@ pub fn run(args: Play) -> Result<()> {
     let (now, frame, title) = (Instant::now(), Frame::new(), String::new());
     let mut player = Player {
         stage,
-        overlay: Overlay::default(),
+        interface: Interface::default(),
         window: None,
         screen: None,
         failures: 0,
@@ -86,7 +85,14 @@ pub fn run(args: Play) -> Result<()> {
         title,
         failure: None,
     };
-    event_loop.run_app(&mut player)?;
+    let outcome = event_loop.run_app(&mut player);
+    if !player.interface.saving.has_quit {
+        // There was no chance to ask.
+        for (key, edit) in player.stage.workspace.unsaved() {
+            logger::say(format_args!("moonspark: not saved in {}: {} = {}", key.file, key.address, edit.value));
+        }
+    }
+    outcome?;
     player.failure.map_or(Ok(()), Err)
 }
 
@@ -131,16 +137,18 @@ impl Player {
         if let Some(size) = screen.logical_size() {
             self.stage.resize(size);
         }
-        let title = format!("{} - Moonspark", catalog::stem(&self.stage.name));
+        let mark = if self.stage.workspace.unsaved().is_empty() { "" } else { "*" };
+        let title = format!("{}{mark} - Moonspark", catalog::stem(&self.stage.name));
         if title != self.title {
             screen.window.set_title(&title);
             self.title = title;
         }
         self.advance();
-        let Self { screen: Some(screen), stage, overlay, frame, .. } = self else { return Ok(()) };
-        let ui = screen.lay_out(|ui| overlay.show(ui, stage));
+        let Self { screen: Some(screen), stage, interface, frame, .. } = self else { return Ok(()) };
+        let ui = screen.lay_out(|ui| interface.show(ui, stage));
+        stage.take_edits();
         stage.write_frame(frame);
-        let shown = screen.present(frame, overlay.shot(stage), ui)?;
+        let shown = screen.present(frame, interface.shot(stage), ui)?;
         if shown && std::mem::take(&mut self.failures) > 0 {
             logger::say(format_args!("moonspark: the graphics device was opened again"));
         }
@@ -177,7 +185,8 @@ impl ApplicationHandler for Player {
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+            WindowEvent::Destroyed => event_loop.exit(),
+            WindowEvent::CloseRequested => self.interface.saving.quit(&self.stage),
             _ if event_loop.exiting() => {}
             WindowEvent::RedrawRequested => self.attempt(event_loop, Self::redraw),
             _ => self.attempt(event_loop, |player| {
@@ -185,7 +194,7 @@ impl ApplicationHandler for Player {
                 Ok(())
             }),
         }
-        if self.overlay.quit {
+        if self.interface.saving.has_quit {
             event_loop.exit();
         }
     }

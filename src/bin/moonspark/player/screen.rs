@@ -1,4 +1,4 @@
-//! The window's surface, and putting a frame and the overlay on it.
+//! The window's surface, and putting a frame and the controls on it.
 
 use std::sync::{Arc, OnceLock};
 
@@ -49,7 +49,7 @@ impl Screen {
             .unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::AutoVsync;
         let context = egui::Context::default();
-        context.set_theme(egui::Theme::Dark);
+        super::ui::theme::apply(&context);
         context.options_mut(|options| options.zoom_with_keyboard = false);
         let side = gpu.device.limits().max_texture_dimension_2d as usize;
         Ok(Self {

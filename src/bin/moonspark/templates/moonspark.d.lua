@@ -5,13 +5,15 @@
 ---"#rgb", "#rrggbb", "#rrggbbaa", or { r, g, b } with an optional alpha.
 ---@alias fx.Color string|number[]|fx.Rgba
 ---A number, or a function that gives it at each step.
----@alias fx.Number number|fun(e: fx.Instance): number
+---@alias fx.Number number|fx.Param|fun(e: fx.Instance): number
 ---A number or a range, or a function that gives one number or the two ends of a range at each step.
----@alias fx.Ranged number|fx.Range|fun(e: fx.Instance): number, number?
+---@alias fx.Ranged number|fx.Range|fx.Param|fun(e: fx.Instance): number, number?
 ---{ x, y }, or a function that gives x and y at each step.
----@alias fx.Pair number[]|fun(e: fx.Instance): number, number
+---@alias fx.Pair number[]|fx.Param|fun(e: fx.Instance): number, number
 ---{ x, y }, or a function that gives x and y for a strand, or nothing to hide it.
----@alias fx.End number[]|fun(e: fx.Instance, strand: integer): number?, number?
+---@alias fx.End number[]|fx.Param|fun(e: fx.Instance, strand: integer): number?, number?
+---What a param can hold.
+---@alias fx.ParamValue number|boolean|fx.Color|fx.Range|fx.Curve|fx.Gradient
 ---A built-in texture, or the path of a PNG or JPEG from the main script's folder.
 ---@alias fx.Image "dot"|"glow"|"disc"|"square"|"ring"|"star"|"smoke"|"line"|string
 ---@alias fx.Spline "catmull_rom"|"line"|"bezier"
@@ -24,6 +26,7 @@
 ---@class fx.Emitter
 ---@class fx.Beam
 ---@class fx.Range
+---@class fx.Param
 ---@class fx.Shape
 ---@class fx.Field
 
@@ -51,7 +54,7 @@
 ---Its emitters and beams, in the order they are stepped and drawn. A list among them is flattened.
 ---@field [integer] fx.Emitter|fx.Beam|table|false
 ---Values that the host sets on each instance, with their defaults. Read them from `e.params`.
----@field params? table<string, number|boolean|fx.Color|fx.ParamKeys>
+---@field params? table<string, fx.ParamValue|fx.ParamKeys>
 ---Called in an instance's first step.
 ---@field start? fun(e: fx.Instance)
 ---Called in each of an instance's steps, before its emitters.
@@ -72,13 +75,15 @@
 ---A param with the ends of its slider, or with choices.
 ---@class fx.ParamKeys
 ---Its value until the host sets one. With `choices`, the first of them unless given.
----@field default? number|boolean|fx.Color
+---@field default? fx.ParamValue
 ---The low end of its slider. Values are not clamped to it.
 ---@field min? number
 ---The high end of its slider. Values are not clamped to it.
 ---@field max? number
 ---The only values it may have.
 ---@field choices? (string|number|boolean)[]
+---Says that its default, { x, y }, is a pair.
+---@field kind? "pair"
 
 ---How the `moonspark` command shows an effect. A game ignores it.
 ---@class fx.PreviewKeys
@@ -146,7 +151,7 @@
 ---Radians a second. Default 0.
 ---@field spin? fx.Ranged
 ---Tints the texture. Default white.
----@field color? fx.Color|fx.Range|fx.Gradient|fun(e: fx.Instance): number, number, number, number?
+---@field color? fx.Color|fx.Range|fx.Gradient|fx.Param|fun(e: fx.Instance): number, number, number, number?
 ---Opacity, from 0 to 1. Default 1.
 ---@field alpha? fx.Curve|fx.Ranged
 ---Multiplies the drawn colour; above 1 it blooms more. Default 1.
@@ -268,7 +273,7 @@
 ---Default: its parent's. If attached, it multiplies that.
 ---@field scale? number
 ---Values for the child's params.
----@field params? table<string, number|boolean|fx.Color>
+---@field params? table<string, fx.ParamValue>
 ---Seconds after which it is stopped.
 ---@field duration? number
 ---Only for `e:play`: it follows its parent, and stops with it.
@@ -295,13 +300,13 @@
 ---The seconds of the particle's path that it covers.
 ---@field duration number
 ---Multiplies the particle's drawn width, from head to tail. Default 1.
----@field width? number|fx.Curve
+---@field width? number|fx.Curve|fx.Param
 ---Multiplies the particle's drawn alpha, from head to tail. Default 1.
----@field alpha? number|fx.Curve
+---@field alpha? number|fx.Curve|fx.Param
 ---Stretched from head to tail. Default: a soft band.
 ---@field texture? fx.Image
 ---Multiplies the particle's colour, from head to tail.
----@field color? fx.Color|fx.Gradient
+---@field color? fx.Color|fx.Gradient|fx.Param
 ---Gives each pixel's colour, as the emitter's own `pixel` does for a sprite.
 ---@field pixel? fx.PixelRule
 
@@ -316,7 +321,7 @@
 ---Nodes in each strand, not counting the ends. Default 5.
 ---@field nodes? integer
 ---The curve through the nodes. Default "catmull_rom".
----@field spline? fx.Spline|fun(e: fx.Instance): fx.Spline
+---@field spline? fx.Spline|fx.Param|fun(e: fx.Instance): fx.Spline
 ---Points from one node to the next. Default 16.
 ---@field density? fx.Number
 ---A rule for each new node.
@@ -566,7 +571,7 @@ function Host:teleport(x, y) end
 
 ---Sets a param.
 ---@param param string
----@param value number|boolean|fx.Color
+---@param value fx.ParamValue
 function Host:set(param, value) end
 
 ---Sends an event.
@@ -639,6 +644,11 @@ function fx.curve(...) end
 ---@return fx.Gradient
 ---@overload fun(keys: table): fx.Gradient
 function fx.gradient(...) end
+
+---For a key: the value of one of the effect's params.
+---@param name string
+---@return fx.Param
+function fx.param(name) end
 
 ---For a preview to share: a grid of numbers that lies over the world.
 ---@param keys fx.FieldKeys

@@ -1,19 +1,27 @@
 //! What the player plays: one effect at a time, on a timeline that can be replayed from the seed.
 
+mod editing;
+mod hosting;
+
 use std::{
-    collections::BTreeMap,
+    collections::VecDeque,
     hash::{BuildHasher, RandomState},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::Result;
-use moonspark::{Diagnostic, EffectId, Error, Event, Frame, Instance, InstanceId, Play, Runtime, Value};
+use moonspark::{Diagnostic, Effect, EffectId, Error, Event, Frame, Instance, InstanceId, Play, Runtime, Value};
 
+use self::hosting::{Hosting, Mix, Settings};
 use crate::{
     args::CommonArgs,
     catalog::Catalog,
+    dump,
+    editor::Workspace,
     logger,
     session::{self, RATE},
+    unseen::{Sightings, Unseen},
 };
 
 /// Seconds between an effect finishing and playing again.
@@ -23,6 +31,10 @@ const CATCH_UP: Duration = Duration::from_millis(40);
 const LISTING_INTERVAL: Duration = Duration::from_millis(500);
 /// Most inputs remembered for replay.
 const MOST_INPUTS: usize = 100_000;
+const SIGNALS_KEPT: usize = 200;
+const LONGEST_SIGNAL: usize = 300;
+/// The steps that an emitter is given to show itself.
+const STEPS_TO_BE_SEEN: u64 = 60;
 
 /// Something the user did to the instance, kept so that a replay does it again.
 #[derive(Clone)]
@@ -33,7 +45,9 @@ pub enum Input {
 }
 
 pub struct Stage {
+    /// It reads through the workspace.
     catalog: Catalog,
+    pub workspace: Arc<Workspace>,
     shared: CommonArgs,
     seed: u64,
     pub runtime: Runtime,
@@ -44,7 +58,12 @@ pub struct Stage {
     pub effect: Option<EffectId>,
     instance: Option<InstanceId>,
     pub error: Option<Diagnostic>,
-    settings: BTreeMap<String, Value>,
+    settings: Settings,
+    hosting: Hosting,
+    pub mix: Mix,
+    /// The latest, in words.
+    pub signals: VecDeque<String>,
+    sightings: Sightings,
     pub size: [f32; 2],
     pub centre: [f32; 2],
     pub paused: bool,
@@ -53,6 +72,9 @@ pub struct Stage {
     moment: f64,
     steps: u64,
     furthest: u64,
+    /// What those steps have taken, and whether they are to be taken again once a drag ends.
+    time_stepping: Duration,
+    owes_replay: bool,
     /// The step after which the instance finished.
     finished: Option<u64>,
     /// Each with the number of steps that had run, in order.
@@ -60,7 +82,7 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(catalog: Catalog, shared: CommonArgs) -> Result<Self> {
+    pub fn new(mut catalog: Catalog, shared: CommonArgs) -> Result<Self> {
         let seed = shared.seed.unwrap_or_else(|| RandomState::new().hash_one(0));
         let mut stage = Self {
             runtime: shared.runtime(seed),
@@ -70,7 +92,12 @@ impl Stage {
             effect: None,
             instance: None,
             error: None,
-            settings: BTreeMap::new(),
+            settings: Settings::default(),
+            hosting: Hosting::default(),
+            mix: Mix::default(),
+            signals: VecDeque::new(),
+            sightings: Sightings::default(),
+            workspace: editing::make_editable(&mut catalog),
             size: shared.size.map(|side| side as f32),
             centre: [0.0; 2],
             paused: false,
@@ -78,6 +105,8 @@ impl Stage {
             moment: 0.0,
             steps: 0,
             furthest: 0,
+            time_stepping: Duration::ZERO,
+            owes_replay: false,
             finished: None,
             inputs: Vec::new(),
             catalog,
@@ -111,12 +140,13 @@ impl Stage {
     pub fn open(&mut self, name: String) {
         self.close();
         (self.name, self.furthest, self.error) = (name, 0, None);
-        self.settings.clear();
+        self.settings = Settings::default();
+        self.mix = Mix::default();
         logger::PRINTED.lock().clear();
         match self.catalog.load(&mut self.runtime, &self.name) {
             Ok(effect) => {
                 self.effect = Some(effect);
-                self.settings.extend(self.shared.settings(&self.runtime, effect, false));
+                self.settings.overrides.extend(self.shared.settings(&self.runtime, effect, false));
             }
             Err(Error::Script(error)) => self.fail(error),
             Err(other) => logger::say(format_args!("moonspark: {other}")),
@@ -129,6 +159,17 @@ impl Stage {
             logger::say(format_args!("{error:#}"));
         }
         self.error = Some(error);
+    }
+
+    pub fn current(&self) -> Option<Effect<'_>> {
+        self.runtime.effect(self.effect?)
+    }
+
+    /// The emitters that have drawn nothing, once they have had the time to.
+    pub fn unseen(&self) -> Vec<Unseen> {
+        let has_had_time = (self.steps >= STEPS_TO_BE_SEEN || self.finished.is_some()) && self.error.is_none();
+        let effect = self.current().filter(|_| has_had_time);
+        effect.map(|effect| self.sightings.unseen(effect, self.steps as f64 / RATE)).unwrap_or_default()
     }
 
     pub fn instance(&mut self) -> Option<Instance<'_>> {
@@ -155,10 +196,11 @@ impl Stage {
         self.instance =
             self.runtime.play(effect, Play::at(self.centre).bounds(corner, opposite).driven().seed(self.seed)).ok();
         (self.steps, self.finished) = (0, None);
-        for (name, value) in self.settings.clone() {
-            // A param may have been removed or retyped since it was set.
-            let _ = self.instance().map(|mut instance| instance.set(&name, value));
-        }
+        self.time_stepping = Duration::ZERO;
+        self.owes_replay = false;
+        self.signals.clear();
+        self.sightings = Sightings::default();
+        self.host_afresh();
     }
 
     /// The moment shown and the length of the timeline, in seconds.
@@ -179,21 +221,11 @@ impl Stage {
     }
 
     pub fn is_still(&self) -> bool {
-        self.paused && self.steps as f64 >= self.moment
+        self.paused && self.has_caught_up()
     }
 
-    pub fn get(&mut self, param: &str) -> Option<Value> {
-        self.instance().and_then(|instance| instance.get(param)).or_else(|| self.settings.get(param).cloned())
-    }
-
-    /// Sets a param. While paused, the effect is replayed as if it had always had the value.
-    pub fn set(&mut self, param: &str, value: Value) {
-        if self.instance().is_none_or(|mut instance| instance.set(param, value.clone()).is_ok()) {
-            self.settings.insert(param.to_owned(), value);
-            if self.paused {
-                self.rewind();
-            }
-        }
+    pub fn has_caught_up(&self) -> bool {
+        self.steps as f64 >= self.moment
     }
 
     pub fn input(&mut self, input: Input) {
@@ -244,10 +276,15 @@ impl Stage {
                 self.restart();
             }
         }
+        self.catch_up();
+    }
+
+    fn catch_up(&mut self) {
         let start = Instant::now();
         while (self.steps as f64) < self.moment && start.elapsed() < CATCH_UP {
             self.step();
         }
+        self.time_stepping += start.elapsed();
         if !self.paused {
             // An effect too heavy for real time plays slowly, and runs up no debt.
             self.moment = self.moment.min(self.steps as f64);
@@ -279,6 +316,10 @@ impl Stage {
         }
         self.runtime.step();
         self.steps += 1;
+        let view = self.bounds();
+        if let Some((effect, instance)) = self.effect.zip(self.instance) {
+            self.sightings.observe(&mut self.runtime, effect, instance, view);
+        }
         self.take_events();
     }
 
@@ -289,21 +330,44 @@ impl Stage {
                 Event::Error { error, .. } => self.fail(error),
                 Event::Reloaded { .. } => {
                     logger::say(format_args!("reloaded {}", self.catalog.describe(&self.name)));
-                    self.error = None;
-                    if self.paused {
-                        self.rewind();
-                    } else if self.finished.is_some() || self.instance().is_none_or(|instance| instance.time() == 0.0) {
-                        self.restart();
-                    }
+                    self.after_reload();
                 }
+                Event::Signal { name, args, .. } => self.log_signal(&name, &args),
                 _ => {}
             }
         }
     }
 
+    fn after_reload(&mut self) {
+        self.error = None;
+        if self.paused {
+            self.rewind();
+        } else if self.finished.is_some() || self.instance().is_none_or(|instance| instance.time() == 0.0) {
+            self.restart();
+        } else {
+            self.play_on();
+        }
+    }
+
+    /// After a reload that keeps the instance.
+    fn play_on(&mut self) {
+        if let Some(effect) = self.effect.and_then(|effect| self.runtime.effect(effect)) {
+            self.sightings.forget_the_living(effect);
+            self.pin_edited_params();
+        }
+    }
+
+    fn log_signal(&mut self, name: &str, args: &Value) {
+        let args = if *args == Value::Nil { String::new() } else { dump::to_json(args).to_string() };
+        let line = format!("{:6.2} s  {} {args}", self.steps as f64 / RATE, name.escape_debug());
+        self.signals.drain(..self.signals.len().saturating_sub(SIGNALS_KEPT - 1));
+        self.signals.push_back(line.chars().take(LONGEST_SIGNAL).collect());
+    }
+
     /// Leaves `frame` as it is while a replay is still catching up, so that scrubbing doesn't flicker.
-    pub fn write_frame(&self, frame: &mut Frame) {
-        if self.steps as f64 >= self.moment {
+    pub fn write_frame(&mut self, frame: &mut Frame) {
+        if self.has_caught_up() {
+            self.apply_mix();
             self.runtime.write_frame_at(frame, (1.0 - (self.steps as f64 - self.moment)) as f32);
         }
     }

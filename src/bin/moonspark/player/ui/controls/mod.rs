@@ -1,0 +1,161 @@
+//! A fitting control for each kind of literal. Each gives the new value in a frame in which it has changed.
+
+mod color;
+mod curve;
+mod gradient;
+mod keyframes;
+
+use egui::{ComboBox, DragValue, Id, TextEdit, Ui};
+use moonspark::tools::Guide;
+
+pub use self::color::swatch_button;
+use super::theme::{self, note};
+use crate::editor::{Keyframes, Literal};
+
+const NUMBER_WIDTH: f32 = 56.0;
+/// A table with more than this is only shown.
+const MOST_PARTS: usize = 32;
+
+/// What is known of the values that something takes.
+#[derive(Clone, Copy)]
+pub struct Hints<'a> {
+    pub least: f64,
+    pub is_whole: bool,
+    pub choices: &'a [&'a str],
+    /// Whether a list of three or four fractions is a colour.
+    pub may_be_color: bool,
+}
+
+impl<'a> Hints<'a> {
+    pub const NONE: Self = Self { least: f64::NEG_INFINITY, is_whole: false, choices: &[], may_be_color: true };
+
+    pub fn of(guide: &'a Guide) -> Self {
+        Self {
+            least: guide.least,
+            is_whole: guide.is_whole,
+            choices: guide.choices,
+            may_be_color: guide.name == "color",
+        }
+    }
+}
+
+/// The part that goes beside a name.
+pub fn beside(ui: &mut Ui, literal: &Literal, hints: Hints) -> Option<Literal> {
+    match literal {
+        _ if let Some(keys) = Keyframes::of(literal) => keyframes::ease(ui, keys),
+        Literal::Text(_) if literal.as_color().is_some() => color::color(ui, literal),
+        Literal::Table(_) if hints.may_be_color && literal.as_color().is_some() => color::color(ui, literal),
+        &Literal::Number(value) => number(ui, value, hints).map(Literal::Number),
+        &Literal::Bool(mut holds) => ui.checkbox(&mut holds, "").changed().then_some(Literal::Bool(holds)),
+        Literal::Text(text) if hints.choices.contains(&text.as_str()) => {
+            choice(ui, text, hints.choices).map(Literal::Text)
+        }
+        Literal::Text(text) => {
+            let field = TextField { id: ui.auto_id_with("text"), width: 130.0, is_live: false };
+            field.show(ui, text).map(Literal::Text)
+        }
+        Literal::Table(entries) if entries.len() <= MOST_PARTS => {
+            let mut new = entries.clone();
+            for entry in &mut new {
+                entry.name.iter().for_each(|name| drop(ui.label(note(name))));
+                edit_part(ui, &mut entry.value, hints);
+            }
+            (new != *entries).then_some(Literal::Table(new))
+        }
+        Literal::Table(entries) => {
+            ui.label(note(format!("a table of {}", entries.len())));
+            None
+        }
+        Literal::Call { function, args } => {
+            let is_range = function == "range";
+            let is_size = ["circle", "ring", "box", "ellipse"].contains(&function.as_str());
+            let hints = if is_size { Hints { least: 0.0, ..hints } } else { hints };
+            let mut new = args.clone();
+            for (number, arg) in new.iter_mut().enumerate() {
+                match number {
+                    0 if !is_range => drop(ui.label(note(function))),
+                    1 if is_range => drop(ui.label(note("to"))),
+                    _ => {}
+                }
+                edit_part(ui, arg, hints);
+            }
+            (new != *args).then(|| Literal::call(function, new))
+        }
+    }
+}
+
+fn edit_part(ui: &mut Ui, part: &mut Literal, hints: Hints) {
+    beside(ui, part, hints).into_iter().for_each(|new| *part = new);
+}
+
+/// The part that goes under that, if there is one.
+pub fn below(ui: &mut Ui, literal: &Literal, hints: Hints) -> Option<Literal> {
+    let old = Keyframes::of(literal)?;
+    let mut keys = old.clone();
+    if keys.is_gradient {
+        gradient::gradient(ui, &mut keys)
+    } else {
+        curve::curve(ui, &mut keys, hints)
+    }
+    (keys.keys != old.keys).then(|| keys.to_literal())
+}
+
+/// To about three significant digits of `scale`.
+pub fn rounded(value: f64, scale: f64) -> f64 {
+    let decimals = (2.0 - scale.abs().max(1e-3).log10().floor()).clamp(0.0, 5.0);
+    egui::emath::round_to_decimals(value, decimals as usize)
+}
+
+/// It is dragged or typed.
+pub fn number(ui: &mut Ui, old: f64, hints: Hints) -> Option<f64> {
+    let mut value = old;
+    let speed = (old.abs() / 100.0).max(if hints.is_whole {
+        0.1
+    } else if old == 0.0 {
+        0.02
+    } else {
+        0.002
+    });
+    let field =
+        DragValue::new(&mut value).speed(speed).range(hints.least..=f64::INFINITY).clamp_existing_to_range(false);
+    let field = field.custom_formatter(|value, _| Literal::Number(value).to_string());
+    let response = ui.add(field.min_size([NUMBER_WIDTH, theme::ROW].into()));
+    if response.dragged() && value != old {
+        value = if hints.is_whole { value.round() } else { rounded(value, value.abs().max(0.1)).max(hints.least) };
+    }
+    (value != old && value.is_finite()).then_some(value)
+}
+
+pub fn choice(ui: &mut Ui, current: &str, choices: &[impl AsRef<str>]) -> Option<String> {
+    let mut chosen = current;
+    ComboBox::from_id_salt(ui.next_auto_id()).width(2.0 * NUMBER_WIDTH).selected_text(current).show_ui(ui, |ui| {
+        choices.iter().map(AsRef::as_ref).for_each(|choice| drop(ui.selectable_value(&mut chosen, choice, choice)));
+    });
+    (chosen != current).then(|| chosen.to_owned())
+}
+
+/// It keeps what is being typed, which may not yet be a value.
+struct TextField {
+    id: Id,
+    width: f32,
+    /// Whether it gives each change, and not only what it is left with.
+    is_live: bool,
+}
+
+impl TextField {
+    fn show(self, ui: &mut Ui, current: &str) -> Option<String> {
+        let mut text = ui.data_mut(|data| data.remove_temp::<String>(self.id)).unwrap_or(current.into());
+        let field = TextEdit::singleline(&mut text).id(self.id);
+        let mut output = field.desired_width(self.width).show(ui);
+        if output.response.gained_focus() {
+            let all = egui::text::CCursorRange::select_all(&output.galley);
+            output.state.cursor.set_char_range(Some(all));
+            output.state.store(ui.ctx(), self.id);
+        }
+        if output.response.has_focus() {
+            ui.data_mut(|data| data.insert_temp(self.id, text.clone()));
+        }
+        let is_given = if self.is_live { output.response.changed() } else { output.response.lost_focus() };
+        (is_given && text != current).then_some(text)
+    }
+}

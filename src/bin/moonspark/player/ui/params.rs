@@ -1,0 +1,107 @@
+//! An effect's params. A control edits the default in the script; if that is computed, it sets only the instance.
+
+use egui::{Slider, SliderClamping, Ui};
+use moonspark::{Param, ParamKind, Value};
+
+use super::{
+    controls::{self, Hints},
+    rows::{Editing, Row},
+    theme::note,
+};
+use crate::{
+    editor::{Entry, Held, Keyframes, Literal},
+    player::stage::Stage,
+};
+
+pub fn param(ui: &mut Ui, stage: &mut Stage, editing: &Editing, param: &Param) {
+    let key = stage.param_key(&param.name);
+    let in_file = key.as_ref().and_then(|key| match editing.workspace.outline(&key.file).held(&key.address) {
+        Held::Literal(literal) => Some(literal),
+        _ => None,
+    });
+    let value = stage.get(&param.name).unwrap_or_else(|| param.default.clone());
+    let literal = in_file.filter(|_| value == param.default).unwrap_or_else(|| to_literal(&value, &param.kind));
+    let is_overridden = stage.is_overridden(&param.name);
+    let is_marked = is_overridden || key.as_ref().is_some_and(|key| editing.is_unsaved(key));
+    let tooltip = match (&key, is_overridden) {
+        (Some(_), false) => "Changing it changes its default in the script.",
+        (Some(_), true) => "It is set by --set, in place of its default.",
+        (None, _) => "Its default is computed, so a change here is not saved.",
+    };
+    let row = Row { name: &param.name, is_marked, tooltip: tooltip.into() };
+    let shown = row.show(ui, |ui| control(ui, param, &literal));
+    if is_overridden {
+        ui.label(note("      set here only, over the script's default"));
+    }
+    match (shown.inner.or(controls::below(ui, &literal, Hints::NONE)), &key) {
+        (Some(new), Some(key)) => {
+            stage.unset(&param.name);
+            editing.set(key, Some(new));
+        }
+        (Some(new), None) => stage.set(&param.name, to_value(&new, &param.kind)),
+        (None, _) if shown.is_reverted && is_overridden => stage.unset(&param.name),
+        (None, Some(key)) if shown.is_reverted => editing.workspace.revert(key),
+        (None, _) => {}
+    }
+}
+
+fn control(ui: &mut Ui, param: &Param, literal: &Literal) -> Option<Literal> {
+    match (&param.kind, literal) {
+        (ParamKind::Choice(choices), _) => {
+            let words =
+                |literal: &Literal| if let Literal::Text(text) = literal { text.clone() } else { literal.to_string() };
+            let choices: Vec<Literal> = choices.iter().map(|choice| to_literal(choice, &param.kind)).collect();
+            let chosen = controls::choice(ui, &words(literal), &choices.iter().map(words).collect::<Vec<_>>())?;
+            choices.into_iter().find(|choice| words(choice) == chosen)
+        }
+        (&ParamKind::Number { min: Some(min), max: Some(max), .. }, &Literal::Number(old)) => {
+            let mut number = old;
+            ui.spacing_mut().slider_width = (ui.available_width() - 70.0).max(20.0);
+            let slid =
+                ui.add(Slider::new(&mut number, min..=max).clamping(SliderClamping::Never).show_value(false)).changed();
+            let slid = slid.then(|| controls::rounded(number, max - min)).filter(|&new| new != old);
+            slid.or(controls::number(ui, old, Hints::NONE)).map(Literal::Number)
+        }
+        _ => controls::beside(ui, literal, Hints::NONE),
+    }
+}
+
+fn to_literal(value: &Value, kind: &ParamKind) -> Literal {
+    let items = |list: Option<&Value>| match list {
+        Some(Value::List(items)) => items.iter().map(|item| to_literal(item, kind)).collect(),
+        _ => Vec::new(),
+    };
+    match value {
+        Value::Bool(holds) => Literal::Bool(*holds),
+        Value::Text(text) => Literal::Text(text.clone()),
+        Value::Color(color) => Literal::Text(String::new()).with_color(*color),
+        Value::List(_) if *kind == ParamKind::Pair => Literal::list(items(Some(value))),
+        Value::List(_) => Literal::call("range", items(Some(value))),
+        Value::Map(_) => {
+            let keys = items(value.get("times")).into_iter().zip(items(value.get("values")));
+            let keys = keys.map(|(time, value)| Entry { name: None, value: Literal::list([time, value]) });
+            let ease = value.get("ease").filter(|ease| ease.as_text() != Some("linear"));
+            let ease = ease.map(|ease| Entry { name: Some("ease".into()), value: to_literal(ease, kind) });
+            let function = if *kind == ParamKind::Gradient { "gradient" } else { "curve" };
+            Literal::call(function, [Literal::Table(keys.chain(ease).collect())])
+        }
+        _ => Literal::Number(value.as_number().unwrap_or_default()),
+    }
+}
+
+fn to_value(literal: &Literal, kind: &ParamKind) -> Value {
+    let list =
+        |items: &mut dyn Iterator<Item = &Literal>| Value::List(items.map(|item| to_value(item, kind)).collect());
+    match literal {
+        _ if let Some(Keyframes { keys, ease, .. }) = Keyframes::of(literal) => Value::map([
+            ("times", Value::List(keys.iter().map(|key| key.time.into()).collect())),
+            ("values", list(&mut keys.iter().map(|key| &key.value))),
+            ("ease", ease.as_deref().unwrap_or("linear").into()),
+        ]),
+        Literal::Number(number) => Value::Number(*number),
+        Literal::Bool(holds) => Value::Bool(*holds),
+        Literal::Text(text) => Value::Text(text.clone()),
+        Literal::Table(entries) => list(&mut entries.iter().map(|entry| &entry.value)),
+        Literal::Call { args, .. } => list(&mut args.iter()),
+    }
+}
