@@ -114,6 +114,24 @@ typedef enum moonspark_value_kind {
     MOONSPARK_VALUE_MAP = 6,
 } moonspark_value_kind;
 
+// What a param takes. The last five are set with moonspark_set_value, in which a colour may also be text.
+typedef enum moonspark_param_kind {
+    MOONSPARK_PARAM_NUMBER = 0,
+    MOONSPARK_PARAM_BOOL = 1,
+    MOONSPARK_PARAM_COLOR = 2,
+    MOONSPARK_PARAM_CHOICE = 3,
+    // A list of two numbers.
+    MOONSPARK_PARAM_PAIR = 4,
+    // A list of two numbers, or one for both ends.
+    MOONSPARK_PARAM_RANGE = 5,
+    // The same with colours.
+    MOONSPARK_PARAM_COLOR_RANGE = 6,
+    // A list of evenly spaced numbers; or a map of "values", their "times" in order, and perhaps an "ease".
+    MOONSPARK_PARAM_CURVE = 7,
+    // The same with colours.
+    MOONSPARK_PARAM_GRADIENT = 8,
+} moonspark_param_kind;
+
 // What a moonspark_shape's `numbers` are.
 typedef enum moonspark_shape_kind {
     // x and y of two or more points: a chain of segments, solid from both sides.
@@ -253,6 +271,8 @@ typedef struct moonspark_param {
     // If there are any, the only values that it takes.
     const struct moonspark_value *choices;
     size_t choice_count;
+    // A moonspark_param_kind.
+    uint32_t kind;
 } moonspark_param;
 
 // Names an image of the host's within its runtime.
@@ -731,6 +751,12 @@ enum moonspark_status moonspark_set_color(struct moonspark_runtime runtime,
                                           double g,
                                           double b,
                                           double a);
+
+// Sets a param of any kind. NULL or nil gives it back its default.
+enum moonspark_status moonspark_set_value(struct moonspark_runtime runtime,
+                                          struct moonspark_instance instance,
+                                          const char *param,
+                                          const struct moonspark_value *value);
 
 // Copies an image, for moonspark_set_texture. `rgba` is `width` * `height` * 4 bytes of sRGB, not premultiplied, in
 // rows from the top. Instances that are given the same texture can share a batch.

@@ -73,7 +73,7 @@ fn an_artist_types_drags_undoes_reverts_and_saves() {
     window.shows(BESIDE, GREEN);
 
     window.point(FIRST_KEY);
-    window.display.xdotool("mousedown 1");
+    window.display.xdotool("mousedown 1 sleep 1");
     eventually("the effect follows the drag", || {
         window.point([17, 357]);
         window.point([17, 358]);
@@ -103,8 +103,8 @@ fn a_colour_is_picked_and_a_key_is_added() {
         matches!(window.color_at(MIDDLE), [60..200, 0..40, 0..40])
     });
     window.press("Escape");
-    click_for_change(&window, [40, 419], [40, 470]);
-    click_for_change(&window, [40, 446], [300, 46]);
+    click_for_change(&window, [40, 419], [40, 93]);
+    click_for_change(&window, [40, 93], [300, 46]);
     window.press("ctrl+s");
     eventually("it is saved", || window.read("a.lua").contains("(1, 1),\r\n    additive = 0,\r\n  },"));
 }
@@ -170,6 +170,7 @@ fn the_gallery_saves_a_copy_that_plays_by_itself() {
     eventually("it asks", || window.color_at([2, 2]) != panel);
     window.press("Return");
     window.logs("saved ./effects/neon_arena.lua");
+    eventually("the dialog is gone", || window.color_at([2, 2]) == panel);
     window.press("q");
     window.quits();
     assert!(

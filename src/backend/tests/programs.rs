@@ -284,9 +284,6 @@ fn a_gpu_gives_nearly_all_particles_the_interpreters_numbers() {
         };
         let places = (0..wanted.span_count()).flat_map(|span| wanted.span(span).places());
         let alike = places.clone().filter(is_alike).count();
-        if alike < 385 {
-            println!("seed {seed} {alike}");
-        }
         counts = [counts[0] + alike, counts[1] + places.count()];
     }
     assert!(counts[1] > 10_000 && counts[0] * 100 > counts[1] * 98, "{counts:?}");

@@ -112,7 +112,7 @@ const GAPS: &[&str] = &[
 ];
 /// Each with the ways that its value may be written. `~` is a gap, and `@` a number.
 const KEYS: [(&str, &[&str]); 5] = [
-    ("size", &["@", "fx.range~(~@~,~@~)", "fx~.~curve(~@,~@,~@~)", "fx.curve~{~{~0~,~@~}~;~{1,@}~,~ease~=~'in'~}"]),
+    ("size", &["@", "fx.range(~@~,~@~)", "fx~.~curve(~@,~@,~@~)", "fx.curve~{~{~0~,~@~}~;~{1,@}~,~ease~=~'in'~}"]),
     ("speed", &["@", "-~@", "fx.range(@,~@)"]),
     ("gravity", &["{~@~,~@~}", "{@;-@,}"]),
     ("spin", &["@"]),

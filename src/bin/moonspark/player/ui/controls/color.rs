@@ -93,7 +93,7 @@ fn picker(ui: &mut Ui, color: [f64; 4]) -> Option<[f64; 4]> {
 
 /// A spread of colours with a handle, whose place it gives.
 fn field(ui: &mut Ui, height: f32, handle: Vec2, color: impl Fn(Vec2) -> Hsva) -> Vec2 {
-    let (rect, response) = ui.allocate_exact_size(vec2(PICKER_WIDTH, height), Sense::drag());
+    let (rect, response) = ui.allocate_exact_size(vec2(PICKER_WIDTH, height), Sense::click_and_drag());
     paint_checks(ui, rect);
     paint_spread(ui, rect, [CELLS; 2], |at| to_rgba(color(at)));
     for (width, ink) in [(3.0, Color32::BLACK), (1.5, Color32::WHITE)] {
