@@ -117,6 +117,10 @@ pub use crate::runtime::tools;
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingPage;
 
+#[cfg(all(doctest, feature = "wgpu30"))]
+#[doc = include_str!("../docs/gpu.md")]
+struct GpuPage;
+
 pub use crate::{
     curve::parse_color,
     diagnostic::{Diagnostic, Error},

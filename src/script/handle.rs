@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use mlua::{Function, Table, Value};
-use rand::{SeedableRng, rngs::SmallRng};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{
     data,
@@ -44,7 +44,7 @@ pub(super) struct Tables {
 pub struct ScriptState {
     pub outbox: Outbox,
     pub handle: Handle,
-    pub rng: SmallRng,
+    pub rng: Xoshiro256PlusPlus,
 }
 
 /// An instance during its step.
@@ -66,7 +66,7 @@ impl InstanceContext<'_> {
 
 impl ScriptState {
     pub fn new(seed: u64) -> Self {
-        Self { outbox: Outbox::default(), handle: Handle::default(), rng: SmallRng::seed_from_u64(seed) }
+        Self { outbox: Outbox::default(), handle: Handle::default(), rng: Xoshiro256PlusPlus::seed_from_u64(seed) }
     }
 }
 

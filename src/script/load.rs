@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rand::{SeedableRng, rngs::SmallRng};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{
     emit::EmitNames, library::Library, messages, read, sandbox, sources::Sources, state::CallbackState, vm::Vm,
@@ -55,7 +55,7 @@ impl Vm {
             schema: Arc::default(),
             scope: 0,
             outbox: Default::default(),
-            rng: SmallRng::seed_from_u64(seed),
+            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
             quota: Default::default(),
             rule_key: 0,
             commands: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use rand::rngs::SmallRng;
+use rand::rngs::Xoshiro256PlusPlus;
 
 use super::{library::Library, messages::Fault, preview::Command, sources::Sources, world::WorldView};
 use crate::{
@@ -23,7 +23,7 @@ pub struct CallbackState {
     /// These four are the current instance's, or its effect's, while Lua runs.
     pub scope: usize,
     pub outbox: Outbox,
-    pub rng: SmallRng,
+    pub rng: Xoshiro256PlusPlus,
     pub quota: SignalQuota,
     /// Decides the draws of the rule that is running.
     pub rule_key: u64,

@@ -1,6 +1,6 @@
 //! Runs a preview's `drive`, which stands in for the host.
 
-use rand::{SeedableRng, rngs::SmallRng};
+use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{
     family::{carry_attached, for_family},
@@ -17,7 +17,7 @@ pub fn drive(step: &mut Step, number: usize, function: FunctionId, time: f64) ->
     let Loaded { script, quota, budget, .. } = step.loaded;
     let instance = &mut step.instances[number];
     // It stands in for the game, so its draws must not disturb the instance's.
-    let rng = SmallRng::seed_from_u64(random::combine(instance.seed, time.to_bits()));
+    let rng = Xoshiro256PlusPlus::seed_from_u64(random::combine(instance.seed, time.to_bits()));
     let own_rng = std::mem::replace(&mut instance.script.rng, rng);
     step.work.commands.clear();
     let called =

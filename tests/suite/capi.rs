@@ -15,7 +15,7 @@ const HEADER: &str = "src/capi/moonspark.h";
 const CASES: &str = "src/capi/tests.c";
 
 /// Cargo builds the shared library beside this program.
-fn library_folder() -> PathBuf {
+pub fn library_folder() -> PathBuf {
     env::current_exe().unwrap().parent().unwrap().to_owned()
 }
 

@@ -308,11 +308,7 @@ fn a_particle_with_no_finite_place_or_size_is_removed_without_on_death() {
 
 #[test]
 fn a_param_of_the_wrong_kind_is_told_what_it_can_be() {
-    let cases = [
-        ("fx.curve(0, 1)", "not fx.curve"),
-        ("{ default = fx.gradient('#fff', '#000') }", "not fx.gradient"),
-        ("{ default = { x = 1, y = 2 } }", "make a param of each part"),
-    ];
+    let cases = [("fx.circle(1)", "not fx.circle"), ("{ default = { x = 1, y = 2 } }", "make a param of each part")];
     for (value, words) in cases {
         let error = fault_under(|_| (), &format!("return fx.effect {{ params = {{ g = {value} }} }}"));
         assert!(error.message().contains(words), "{error}");

@@ -15,9 +15,12 @@ mod faults;
 mod files;
 mod gallery;
 mod host;
+mod import;
 mod instances;
 mod language;
 mod look_keys;
+#[cfg(feature = "capi")]
+mod love;
 mod machine_code;
 mod motion;
 mod neighbors;

@@ -60,9 +60,24 @@ Examples:
         /// The effect's name: NAME.lua is written
         name: PathBuf,
     },
+    /// Turn a Particle Designer or libGDX effect into a script
+    #[command(after_help = "Example:\n  moonspark import fire.pex -o effects/fire.lua")]
+    Import(Import),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(moonspark completions bash)")]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// A .pex, .plist or .p file
+    pub file: PathBuf,
+    /// The script to write; its images go beside it
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Take y to go the other way from what the file suggests
+    #[arg(long)]
+    pub flip_y: bool,
 }
 
 #[derive(Args, Clone)]

@@ -11,6 +11,7 @@ mod dump;
 mod editor;
 mod export;
 mod gpu;
+mod import;
 mod logger;
 mod new;
 mod player;
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
         Command::Dump(args) => dump::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Import(args) => import::run(&args),
         Command::New { name } => new::run(&name),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -111,9 +111,11 @@ const TRIALS: [Trial; 19] = [
     Trial { limit: "field_bytes", value: 10.0, script: "return fx.emitter {}", outcome: "(field_bytes)" },
 ];
 
+/// But for `gpu_bytes`, since a C host has no simulator.
 fn fields_of_limits() -> BTreeSet<String> {
     let debug = format!("{:#?}", Limits::default());
-    debug.lines().filter_map(|line| Some(line.split_once(':')?.0.trim().to_owned())).collect()
+    let names = debug.lines().filter_map(|line| Some(line.split_once(':')?.0.trim().to_owned()));
+    names.filter(|name| name != "gpu_bytes").collect()
 }
 
 #[test]

@@ -1,0 +1,104 @@
+//! Reads Particle Designer's two kinds of file, which have the same settings under nearly the same names.
+
+use std::{collections::HashMap, io::Cursor};
+
+use anyhow::{Context, Result, ensure};
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+
+use crate::import::{lua::Range, parse_number};
+
+/// A real file has about 250. The XML readers recurse, so this also bounds the stack that they need.
+const MOST_TAGS: usize = 2000;
+
+/// The engine whose reading of a file is followed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Engine {
+    /// For `.pex`.
+    Starling,
+    /// For `.plist`.
+    Cocos,
+}
+
+/// They go by a `.plist`'s names, in any letter case.
+pub struct Settings {
+    pub engine: Engine,
+    values: HashMap<String, String>,
+}
+
+impl Settings {
+    /// `<gravity x="1"/>` is `gravityx`, and `<speed value="1"/>` is `speed`.
+    pub fn from_pex(text: &str) -> Result<Self> {
+        check_length(text)?;
+        let document = roxmltree::Document::parse(text.trim_start()).context("it is not whole XML")?;
+        let mut values = HashMap::new();
+        for element in document.root_element().children() {
+            for attribute in element.attributes() {
+                let name = format!("{}{}", element.tag_name().name(), attribute.name()).to_lowercase();
+                let name = match &*name {
+                    "texturename" => "texturefilename",
+                    "texturedata" => "textureimagedata",
+                    other => other.strip_suffix("value").unwrap_or(other),
+                };
+                values.insert(name.into(), attribute.value().into());
+            }
+        }
+        Self::new(Engine::Starling, values)
+    }
+
+    pub fn from_plist(bytes: &[u8]) -> Result<Self> {
+        let text = (!bytes.starts_with(b"bplist")).then(|| moonspark::decode_script(bytes));
+        let bytes = text.as_ref().map_or(bytes, |text| text.trim_start().as_bytes());
+        text.as_deref().map_or(Ok(()), check_length)?;
+        let list = plist::Value::from_reader(Cursor::new(bytes)).context("it is not a whole property list")?;
+        let entries = list.into_dictionary().unwrap_or_default().into_iter();
+        let values = entries.filter_map(|(name, value)| Some((name.to_lowercase(), text_of(value)?)));
+        Self::new(Engine::Cocos, values.collect())
+    }
+
+    fn new(engine: Engine, values: HashMap<String, String>) -> Result<Self> {
+        ensure!(values.contains_key("maxparticles"), "it has no maxParticles, so it is not a particle effect");
+        Ok(Self { engine, values })
+    }
+
+    /// One that is empty counts as absent.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.values.get(&name.to_lowercase()).map(|text| text.trim()).filter(|text| !text.is_empty())
+    }
+
+    pub fn number_or(&self, name: &str, default: f64) -> Result<f64> {
+        self.text(name).map_or(Ok(default), |text| parse_number(name, text))
+    }
+
+    pub fn number(&self, name: &str) -> Result<f64> {
+        self.number_or(name, 0.0)
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        self.text(name).is_some_and(|text| text.eq_ignore_ascii_case("true") || text.parse() == Ok(1.0))
+    }
+
+    pub fn range_by(&self, name: &str, variance: &str) -> Result<Range> {
+        let (middle, variance) = (self.number(name)?, self.number(variance)?);
+        Ok(Range::between(middle - variance, middle + variance))
+    }
+
+    pub fn range(&self, name: &str) -> Result<Range> {
+        self.range_by(name, &format!("{name}Variance"))
+    }
+}
+
+fn check_length(xml: &str) -> Result<()> {
+    ensure!(xml.matches('<').count() <= MOST_TAGS, "it has over {MOST_TAGS} tags, so it is not a particle effect");
+    Ok(())
+}
+
+fn text_of(value: plist::Value) -> Option<String> {
+    match value {
+        plist::Value::String(text) => Some(text),
+        plist::Value::Real(number) => Some(number.to_string()),
+        plist::Value::Integer(number) => Some(number.to_string()),
+        plist::Value::Boolean(holds) => Some(u8::from(holds).to_string()),
+        plist::Value::Data(bytes) => Some(BASE64_STANDARD.encode(bytes)),
+        _ => None,
+    }
+}

@@ -1,0 +1,124 @@
+//! `moonspark import`. Motion is held to the formulas of the engines that the files were made for.
+
+mod designer;
+mod gdx;
+
+use std::{fs, io::Cursor};
+
+use image::{ImageFormat, RgbaImage};
+use moonspark::{Play, Runtime, Tier};
+use tempfile::TempDir;
+
+use crate::support::{Row, config, moonspark, rows};
+
+const DT: f64 = 1.0 / 60.0;
+
+/// It is twice as wide as it is high.
+fn picture(format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    RgbaImage::from_pixel(8, 4, [9, 8, 7, 255].into()).write_to(&mut Cursor::new(&mut bytes), format).unwrap();
+    bytes
+}
+
+struct Imported {
+    folder: TempDir,
+    status: i32,
+    messages: String,
+}
+
+impl Imported {
+    /// Imports the first file, to `out/a.lua`.
+    fn new(files: &[(&str, &[u8])], flags: &[&str]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, bytes) in files {
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        let done =
+            moonspark(folder.path()).args(["import", files[0].0, "-o", "out/a.lua"]).args(flags).output().unwrap();
+        Self { folder, status: done.status.code().unwrap(), messages: String::from_utf8(done.stderr).unwrap() }
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.folder.path().join("out").join(name)).unwrap_or_else(|_| panic!("no {name}: {}", self.messages))
+    }
+
+    fn script(&self) -> String {
+        String::from_utf8(self.read("a.lua")).unwrap()
+    }
+
+    /// Of an instance at 0, 0, with every rule compiled.
+    fn after(&self, steps: usize) -> Vec<Row> {
+        println!("{}", self.script());
+        let mut config = config();
+        config.tier = Some(Tier::Simd);
+        let mut runtime = Runtime::new(config);
+        let effect = runtime.load(self.folder.path().join("out/a.lua")).unwrap();
+        let id = runtime.play(effect, Play::at([0.0; 2])).unwrap();
+        (0..steps).for_each(|_| runtime.step());
+        assert!(!runtime.take_events().iter().any(|event| matches!(event, moonspark::Event::Error { .. })));
+        rows(&mut runtime, id)
+    }
+}
+
+#[track_caller]
+fn assert_has(row: &Row, wanted: &[(&str, f64)], tolerance: f64) {
+    for &(name, value) in wanted {
+        assert!((row[name] - value).abs() <= tolerance, "{name} is {}, not {value}", row[name]);
+    }
+}
+
+#[test]
+fn a_broken_or_huge_file_is_refused_by_name_and_nothing_is_written() {
+    let pex = designer::pex("");
+    let p = gdx::emitter("a", &[]);
+    let cases: [(&str, Vec<u8>, &str); 11] = [
+        ("a.pex", pex[..120].into(), "not whole XML"),
+        ("a.pex", "<html/>".into(), "no maxParticles"),
+        ("a.pex", "<a>".repeat(100_000).into(), "tags"),
+        ("a.pex", vec![b' '; 17 << 20], "over 16 MiB"),
+        ("a.pex", designer::pex("<speed value='NaN'/>").into(), "speed is 'NaN'"),
+        ("a.pex", designer::pex("<emitterType value='2'/>").into(), "emitterType is 2"),
+        ("a.plist", "bplist00".into(), "property list"),
+        ("a.p", p[..p.len() / 2].into(), "is missing"),
+        ("a.p", p.replace("timelineCount: 1", "timelineCount: 999999999").into(), "timelineCount"),
+        ("a.p", p.repeat(65).into(), "64 emitters"),
+        ("a.json", "{}".into(), ".pex and .plist"),
+    ];
+    for (name, bytes, words) in cases {
+        let Imported { folder, status, messages } = Imported::new(&[(name, &bytes)], &[]);
+        assert!(status == 1 && messages.contains(name) && messages.contains(words), "{words}: {messages}");
+        assert!(!folder.path().join("out").exists());
+    }
+}
+
+#[test]
+fn nothing_is_overwritten() {
+    let (pex, png) = (designer::pex(""), picture(ImageFormat::Png));
+    let files = [("a.pex", pex.as_bytes()), ("dot.png", &png)];
+    let refused = Imported::new(&[&files[..], &[("out/a.lua", b"mine")]].concat(), &[]);
+    assert_eq!((refused.status, refused.script()), (1, "mine".into()));
+
+    let renamed = Imported::new(&[&files[..], &[("out/dot.png", b"mine")]].concat(), &[]);
+    assert!(renamed.read("dot.png") == b"mine" && renamed.script().contains("\"dot-2.png\""));
+    let shared = Imported::new(&[&files[..], &[("out/dot.png", &png)]].concat(), &[]);
+    assert!(shared.script().contains("\"dot.png\"") && !shared.folder.path().join("out/dot-2.png").exists());
+}
+
+#[test]
+fn files_give_the_same_script_however_they_were_saved() {
+    for (name, text) in
+        [("a.pex", designer::pex("")), ("a.plist", designer::plist(&[])), ("a.p", gdx::emitter("é", &[]))]
+    {
+        let script = |bytes: &[u8]| Imported::new(&[(name, bytes)], &[]).script();
+        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!([script(windows.as_bytes()), script(&wide)], [(); 2].map(|()| script(text.as_bytes())));
+    }
+    let pex = designer::pex("");
+    let [usual, loud] = [("a.pex", &pex), ("A.PEX", &pex.to_uppercase())].map(|(name, text)| {
+        Imported::new(&[(name, text.as_bytes()), ("Dot.png", &picture(ImageFormat::Png))], &[]).after(30)
+    });
+    assert!(!usual.is_empty() && usual == loud);
+}
