@@ -102,9 +102,12 @@ fn a_colour_is_picked_and_a_key_is_added() {
         window.click([300, 360]);
         matches!(window.color_at(MIDDLE), [60..200, 0..40, 0..40])
     });
+    let picker = window.color_at([200, 390]);
+    window.point([40, 600]);
     window.press("Escape");
+    eventually("the picker closes", || window.color_at([200, 390]) != picker);
     click_for_change(&window, [40, 419], [40, 93]);
-    click_for_change(&window, [40, 93], [300, 46]);
+    click_for_change(&window, [40, 93], [286, 46]);
     window.press("ctrl+s");
     eventually("it is saved", || window.read("a.lua").contains("(1, 1),\r\n    additive = 0,\r\n  },"));
 }

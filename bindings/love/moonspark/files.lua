@@ -9,8 +9,7 @@ local SETTLING_SECONDS = 2
 
 ---@class moonspark.Version
 ---@field time number|false false if there is no such file
----@field hash string|false
----@field isSettled boolean
+---@field bytes string? kept only while the file is too young for its time to be trusted
 
 ---@class moonspark.Files
 ---@field private runtime ffi.cdata*
@@ -31,8 +30,8 @@ end
 local function read(path)
   local time = timeOf(path)
   local bytes = time and love.filesystem.read(path) or nil
-  local isSettled = not time or math.abs(os.time() - time) > SETTLING_SECONDS
-  return { time = time, hash = bytes ~= nil and love.data.hash("md5", bytes), isSettled = isSettled }, bytes
+  local isYoung = time and math.abs(os.time() - time) <= SETTLING_SECONDS
+  return { time = time, bytes = isYoung and bytes or nil }, bytes
 end
 
 ---@type moonspark.Files[]
@@ -64,9 +63,10 @@ function Files:look()
   if love.timer.getTime() < self.nextLook then return end
   self.nextLook = love.timer.getTime() + SECONDS_BETWEEN_LOOKS
   for path, known in pairs(self.versions) do
-    if not known.isSettled or timeOf(path) ~= known.time then
-      self.versions[path] = read(path)
-      if self.versions[path].hash ~= known.hash then library.call("file_changed", self.runtime, path) end
+    if known.bytes or timeOf(path) ~= known.time then
+      local version, bytes = read(path)
+      self.versions[path] = version
+      if not known.bytes or bytes ~= known.bytes then library.call("file_changed", self.runtime, path) end
     end
   end
 end

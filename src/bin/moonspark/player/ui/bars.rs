@@ -5,6 +5,9 @@ use egui::{Button, DragValue, Popup, PopupCloseBehavior, Slider, Ui};
 use super::{Interface, camera::Camera, controls, theme::note};
 use crate::player::stage::Stage;
 
+/// With less, it gets a row of its own.
+const LEAST_ROOM_FOR_TIMELINE: f32 = 160.0;
+
 const BACKDROPS: [(&str, Option<[f64; 4]>); 4] = [
     ("Script's", None),
     ("Dark", Some([0.06, 0.065, 0.08, 1.0])),
@@ -114,6 +117,9 @@ pub fn transport(ui: &mut Ui, stage: &mut Stage) {
     ui.add(factor(&mut stage.speed).range(0.05..=4.0)).on_hover_text("Plays the same steps faster or slower");
     ui.separator();
 
+    if ui.available_size_before_wrap().x < LEAST_ROOM_FOR_TIMELINE {
+        ui.end_row();
+    }
     let (mut now, length) = stage.timeline();
     ui.spacing_mut().slider_width = (ui.available_size_before_wrap().x - 60.0).max(80.0);
     let timeline =
