@@ -2,9 +2,13 @@
 BUILD := g++
 DRAW := $(BUILD) mesa-vulkan-drivers libvulkan1
 WINDOW := $(DRAW) libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
+HOSTS := xvfb binutils pkg-config libsdl2-dev libgl-dev libgl1-mesa-dri
+# From its own folder, so that rustup takes the toolchain that Bevy needs.
+BEVY := cd bindings/bevy && CARGO_TARGET_DIR=../../target/bevy cargo
 MOONSPARK := cargo run --release --quiet --
 
-.PHONY: run test lint memcheck random-rules random-gpu-rules bench soak fuzz pictures
+.PHONY: run love bevy test test-install test-bevy test-windows test-aarch64
+.PHONY: lint memcheck random-rules random-gpu-rules bench soak fuzz pictures
 
 # Plays the gallery or, with no display, renders it.
 run:
@@ -17,15 +21,43 @@ run:
 	  echo "Playing scripts/. Edit one of them and save it to see the change." && $(MOONSPARK) play scripts; \
 	fi
 
+include bindings/c/install.mk
+
+love:
+	@.ci/install $(BUILD) love
+	cargo build --release --lib --no-default-features --features luau,capi
+	LD_LIBRARY_PATH=target/release love bindings/love
+
+bevy:
+	@.ci/install $(WINDOW)
+	$(BEVY) run --release --example demo
+
 test:
-	@.ci/install $(WINDOW) xvfb xdotool binutils pkg-config libsdl2-dev liblua5.4-dev libgl-dev libgl1-mesa-dri
+	@.ci/install $(WINDOW) $(HOSTS) xdotool liblua5.4-dev love zip
 	cargo test --all-features --no-fail-fast
 	cargo test --all-features --test released_host -- --skip an_effect_says_how_its_rules_run
+
+test-install:
+	@.ci/install $(BUILD) $(HOSTS) cmake
+	$(MAKE) library PROFILE=dev
+	cargo test --all-features --test suite install:: -- --ignored
+
+test-bevy:
+	@.ci/install $(WINDOW)
+	$(BEVY) test
+
+test-windows:
+	@.ci/install $(BUILD) g++-mingw-w64-x86-64-posix wine wine64
+	tests/platforms/run windows
+
+test-aarch64:
+	@.ci/install $(BUILD) g++-aarch64-linux-gnu qemu-user
+	tests/platforms/run aarch64
 
 lint:
 	@.ci/install $(BUILD)
 	cargo fmt --check
-	rustfmt --check --edition 2024 tests/fuzz/script.rs
+	rustfmt --check --edition 2024 tests/fuzz/script.rs bindings/bevy/src/lib.rs bindings/bevy/examples/*.rs bindings/bevy/tests/*.rs
 	cargo clippy --all-targets -- -D warnings
 	cargo clippy --all-targets --all-features -- -D warnings
 	for features in luau luau,capi luau,watch luau,wgpu30; do \
@@ -53,7 +85,7 @@ FIRST_RELEASE := target/first-release/target/release/moonspark
 
 bench: $(FIRST_RELEASE)
 	@.ci/install $(DRAW) love luajit xvfb xauth libgl1 libgl1-mesa-dri
-	cargo bench --bench peers
+	cargo bench --features capi --bench peers
 
 $(FIRST_RELEASE):
 	@.ci/install $(BUILD)

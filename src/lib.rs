@@ -61,7 +61,7 @@ mod curve;
 mod diagnostic;
 mod effect;
 mod frame;
-#[cfg_attr(not(feature = "wgpu30"), allow(dead_code, reason = "nothing can give it a device"))]
+#[cfg_attr(not(feature = "wgpu30"), allow(dead_code, unused_imports, reason = "nothing can give it a device"))]
 mod gpu;
 mod ids;
 mod image;

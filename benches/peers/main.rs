@@ -122,6 +122,18 @@ fn love(args: &[&str]) -> f64 {
     peer("xvfb-run", &[&["-a", "love", "love"], args].concat(), 1e5)
 }
 
+/// A fountain that is stepped and drawn in LÖVE, by its own particle system and by the binding.
+fn in_love() {
+    // Cargo builds the shared library beside this program.
+    let library = format!("LD_LIBRARY_PATH={}", std::env::current_exe().unwrap().parent().unwrap().display());
+    println!("\n| particles | LÖVE's own | the binding | times faster |\n|---|---|---|---|");
+    for count in [1e3, 1e4, 1e5] {
+        let time = |by| peer("env", &[&library, "xvfb-run", "-a", "love", "love", by, &count.to_string()], count);
+        let Medians { theirs, ours, ratio } = Medians::of(|| time("own"), || time("binding"));
+        println!("| {count} | {theirs:.2} ms | {ours:.2} ms | {ratio:.2} |");
+    }
+}
+
 #[derive(Default)]
 struct Table {
     /// Each comparison's name and ratio.
@@ -269,6 +281,9 @@ fn main() {
         let (mut screen, frame) = (drawing::Screen::software(), SPECKS.run().frame);
         table.compare("drawing, against LÖVE", || love(&["specks"]), || screen.time(&frame, 10, true));
         println!("\nMoonspark drew on {}.", screen.adapter);
+    }
+    if wanted("love") {
+        in_love();
     }
     if wanted("dissolve") {
         dissolve::dissolve();

@@ -1,4 +1,4 @@
--- LÖVE's side of the benchmarks. `love . fountain N` or `love . specks` prints milliseconds, then particles.
+-- LÖVE's side of the benchmarks. `love . NAME N` runs one of `benchmarks`, and prints milliseconds, then particles.
 
 ---@param warmup integer
 ---@param runs integer
@@ -22,19 +22,55 @@ local function dot()
   return image
 end
 
-local benchmarks = {}
-
----@param count string how many systems share the load
-function benchmarks.fountain(count)
-  local first = love.graphics.newParticleSystem(dot(), 16 + math.ceil(120000 / count))
+---@param particles number how many are alive once it is steady
+---@return love.ParticleSystem
+local function newFountain(particles)
+  local system = love.graphics.newParticleSystem(dot(), 16 + math.ceil(1.2 * particles))
   local settings = {
-    EmissionRate = { 50000 / count }, ParticleLifetime = { 1, 3 }, Speed = { 100, 400 }, Direction = { -math.pi / 2 },
-    Spread = { 1 }, LinearDamping = { 0.3 }, LinearAcceleration = { 0, 200 }, Spin = { -3, 3 }, Sizes = { 1, 2, 0.5 },
+    EmissionRate = { particles / 2 }, ParticleLifetime = { 1, 3 }, Speed = { 100, 400 }, Direction = { -math.pi / 2 },
+    Spread = { 1 }, LinearDamping = { 0.3 }, LinearAcceleration = { 0, 200 }, Spin = { -3, 3 }, Sizes = { 4 / 64, 8 / 64, 2 / 64 },
     Colors = { { 1, 1, 1, 1 }, { 1, 0.5, 0.125, 1 }, { 0.5, 0.06, 0, 0 } },
   }
   for name, values in pairs(settings) do
-    first["set" .. name](first, unpack(values))
+    system["set" .. name](system, unpack(values))
   end
+  return system
+end
+
+---The time to step something and draw it, once it is steady.
+---@param particles number
+---@param system { update: fun(self: any, dt: number), getCount: fun(self: any): integer }
+---@param draw fun()
+---@return number milliseconds, integer particles
+local function stepAndDraw(particles, system, draw)
+  local canvas = love.graphics.newCanvas(1280, 720)
+  for _ = 1, 200 do system:update(1 / 60) end
+  return mean(3, math.max(5, 2e5 / particles), function()
+    system:update(1 / 60)
+    canvas:renderTo(draw)
+    canvas:newImageData(1, 1, 0, 0, 1, 1)
+  end), system:getCount()
+end
+
+local benchmarks = {}
+
+---@param particles string
+function benchmarks.own(particles)
+  local system = newFountain(particles + 0)
+  return stepAndDraw(particles + 0, system, function() love.graphics.draw(system, 640, 500) end)
+end
+
+---@param particles string
+function benchmarks.binding(particles)
+  package.path = "../../bindings/love/?.lua;../../bindings/love/?/init.lua"
+  local effects = require("moonspark").newRuntime { seed = 0, threads = 1 }
+  effects:newEffect("fountain.lua"):play(640, 500, { params = { rate = particles / 2 } })
+  return stepAndDraw(particles + 0, effects, function() effects:draw() end)
+end
+
+---@param count string how many systems share the load
+function benchmarks.fountain(count)
+  local first = newFountain(100000 / count)
   local all = { first }
   for i = 2, count do all[i] = first:clone() end
   local time = mean(200, 120, function()

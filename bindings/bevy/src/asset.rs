@@ -66,7 +66,10 @@ impl AssetLoader for EffectLoader {
             trial.fetched.lock().unwrap().insert(path, bytes);
         }
         let fetched = std::mem::take(&mut *trial.fetched.lock().unwrap());
-        Ok(EffectAsset { script, files: fetched.into_iter().filter_map(|(path, bytes)| Some((path, bytes?))).collect() })
+        Ok(EffectAsset {
+            script,
+            files: fetched.into_iter().filter_map(|(path, bytes)| Some((path, bytes?))).collect(),
+        })
     }
 
     fn extensions(&self) -> &[&str] {

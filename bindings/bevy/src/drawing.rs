@@ -75,7 +75,8 @@ fn extract(mut extracted: ResMut<Extracted>, players: Extract<Query<Player>>) {
     extracted.effects.clear();
     for (entity, player, transform, layers) in &players {
         if let Some(instance) = player.instance {
-            let effect = ExtractedEffect { instance, z: transform.translation().z, layers: layers.cloned().unwrap_or_default() };
+            let effect =
+                ExtractedEffect { instance, z: transform.translation().z, layers: layers.cloned().unwrap_or_default() };
             extracted.effects.insert(entity, effect);
         }
     }
@@ -94,7 +95,9 @@ fn queue(
     drawn.sort_unstable_by_key(|&(entity, _)| entity);
     for (camera, layers) in &cameras {
         let Some(phase) = phases.get_mut(&camera.retained_view_entity) else { continue };
-        for &(&entity, effect) in drawn.iter().filter(|(_, effect)| effect.layers.intersects(layers.unwrap_or_default())) {
+        for &(&entity, effect) in
+            drawn.iter().filter(|(_, effect)| effect.layers.intersects(layers.unwrap_or_default()))
+        {
             phase.add_transient(Transparent2d {
                 sort_key: FloatOrd(effect.z),
                 entity: (Entity::PLACEHOLDER, entity.into()),

@@ -26,7 +26,13 @@ struct Loaded {
 
 impl Effects {
     pub(crate) fn new(runtime: Runtime) -> Self {
-        Self { runtime: SyncCell::new(runtime), loaded: default(), entities: default(), instances: default(), frame: default() }
+        Self {
+            runtime: SyncCell::new(runtime),
+            loaded: default(),
+            entities: default(),
+            instances: default(),
+            frame: default(),
+        }
     }
 
     /// For colliders, shared values, statistics, and whatever else a [`ParticleEffect`] doesn't offer.
@@ -121,7 +127,9 @@ pub fn follow(
         let (player, pose) = (player.bypass_change_detection(), Pose::of(transform));
         if player.instance.is_none() {
             effects.remove(entity);
-            let Some(effect) = effects.loaded.get(&player.asset.id()).and_then(|loaded| loaded.effect) else { continue };
+            let Some(effect) = effects.loaded.get(&player.asset.id()).and_then(|loaded| loaded.effect) else {
+                continue;
+            };
             let play = Play::at(pose.position).rotation(pose.rotation).scale(pose.scale);
             // That fails only while the transform is not finite.
             let Ok(id) = effects.runtime().play(effect, play) else { continue };

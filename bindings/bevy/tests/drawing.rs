@@ -117,7 +117,8 @@ fn an_effect_follows_its_transform_visibility_and_layers() {
     game.shows(&[([10, 0], RED), ([-10, 0], BLACK)]);
     game.effect().insert(Transform::from_xyz(0.0, 20.0, 0.0).with_scale(Vec3::new(-1.0, 1.0, 1.0)));
     game.shows(&[([-10, 20], RED), ([10, 0], BLACK)]);
-    game.effect().insert(Transform::from_rotation(Quat::from_rotation_z(90f32.to_radians())).with_scale(Vec3::splat(2.0)));
+    game.effect()
+        .insert(Transform::from_rotation(Quat::from_rotation_z(90f32.to_radians())).with_scale(Vec3::splat(2.0)));
     game.shows(&[([8, 28], RED), ([0, -20], BLACK)]);
     game.effect().insert(Visibility::Hidden);
     game.shows(&[([0, 20], BLACK)]);
@@ -142,7 +143,14 @@ fn it_is_sorted_among_sprites_and_opaque_meshes() {
         let material = MeshMaterial2d::<ColorMaterial>(world.add_asset(Color::srgb(0.0, 0.0, 1.0)));
         world.spawn((mesh, material, Transform::from_xyz(20.0, y, z)));
     }
-    game.shows(&[([7, 3], WHITE), ([7, -3], RED), ([0, -3], WHITE), ([13, 3], BLUE), ([13, -3], RED), ([20, -3], BLUE)]);
+    game.shows(&[
+        ([7, 3], WHITE),
+        ([7, -3], RED),
+        ([0, -3], WHITE),
+        ([13, 3], BLUE),
+        ([13, -3], RED),
+        ([20, -3], BLUE),
+    ]);
 }
 
 #[test]

@@ -63,6 +63,7 @@ function Renderer:texture(image, batch, wrap)
   return self:cached(keyOf(filter .. wrap, image), function()
     local texture = textures.newPremultiplied(image, hasMipmaps)
     texture:setFilter(filter, filter)
+    if hasMipmaps then texture:setMipmapFilter("nearest") end
     texture:setWrap(wrap, wrap)
     return texture
   end)
@@ -115,7 +116,7 @@ end
 ---@param batch ffi.cdata*
 function Renderer:drawBatch(batch)
   local shader, mesh = self:shader(batch), self.geometry:meshFor(batch)
-  shader:send("multiplies", batch.blend == C.MOONSPARK_BLEND_MULTIPLY)
+  shader:send("multiplies", batch.blend == C.MOONSPARK_BLEND_MULTIPLY and 1 or 0)
   love.graphics.setShader(shader)
   mesh:setTexture(self:texture(batch.image, batch, "clamp"))
   blending.set(tonumber(batch.blend))

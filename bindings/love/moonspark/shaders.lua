@@ -4,19 +4,21 @@ local VERTEX = [[
 attribute vec4 Tint;
 attribute float Intensity;
 varying vec4 tint;
-varying float intensity;
 #ifdef SHADED
+varying float intensity;
 attribute vec4 Input0, Input1, Input2, Input3;
 varying vec4 input0, input1, input2, input3;
 varying vec2 world;
 #endif
 
 vec4 position(mat4 clip_from_local, vec4 place) {
+#ifdef SHADED
   tint = Tint;
   intensity = Intensity;
-#ifdef SHADED
   input0 = Input0; input1 = Input1; input2 = Input2; input3 = Input3;
   world = place.xy;
+#else
+  tint = vec4(Tint.rgb * Intensity, Tint.a);
 #endif
   return clip_from_local * place;
 }
@@ -24,25 +26,29 @@ vec4 position(mat4 clip_from_local, vec4 place) {
 
 local BLENDING = [[
 varying vec4 tint;
-varying float intensity;
-uniform bool multiplies;
+// 1 for that blend, and otherwise 0.
+uniform float multiplies;
 
-// `cover` is the share of its alpha by which it dims what is under it, and `given` is love.graphics' colour.
+// `color` is premultiplied, `cover` is the share of its alpha that dims what is under it, and `given` is love.graphics' colour.
 vec4 blended(vec3 color, float alpha, float cover, vec4 given) {
-  vec4 drawn = vec4(gammaCorrectColor(max(color, 0.0)) * given.rgb, cover) * alpha * given.a;
-  return multiplies ? drawn + 1.0 - drawn.a : drawn;
+#ifdef LOVE_GAMMA_CORRECT
+  color = gammaToLinear(max(color, 0.0) / max(alpha, 1e-5)) * alpha;
+#endif
+  vec4 drawn = vec4(color * given.rgb, alpha * cover) * given.a;
+  return drawn + multiplies * (1.0 - drawn.a);
 }
 ]]
 
 local PLAIN = [[
 vec4 effect(vec4 given, Image image, vec2 uv, vec2 pixel) {
-  vec4 texel = Texel(image, uv);
-  return blended(texel.rgb / max(texel.a, 1e-5) * tint.rgb * intensity, texel.a * tint.a, 1.0, given);
+  vec4 texel = Texel(image, uv) * tint.a;
+  return blended(texel.rgb * tint.rgb, texel.a, 1.0, given);
 }
 ]]
 
 local SHADED = [[
 #undef number
+varying float intensity;
 varying vec4 input0, input1, input2, input3;
 varying vec2 world;
 uniform Image MainTex, map0, map1, map2, map3, scene, uniforms, regions;
@@ -80,7 +86,7 @@ void effect() {
   uv_slopes = mat2(dFdx(uv), dFdy(uv));
   pixels_from_world = inverse(mat2(dFdx(world), dFdy(world)));
   vec4 own = moonspark_pixel(uv, world, tint.rgb, mat4(input0, input1, input2, input3));
-  love_PixelColor = blended(own.rgb * intensity, own.a, 1.0 - input2.z, VaryingColor);
+  love_PixelColor = blended(own.rgb * intensity * own.a, own.a, 1.0 - input2.z, VaryingColor);
 }
 ]]
 

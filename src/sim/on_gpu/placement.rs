@@ -146,6 +146,7 @@ impl Loaded {
 
 impl Simulation {
     /// The particles on the old one come back to the CPU, unless it has failed.
+    #[cfg(feature = "wgpu30")]
     pub fn set_gpu(&mut self, gpu: Option<Gpu>) {
         for (effect, loaded) in &mut self.effects {
             bring_back(loaded, effect, &mut self.instances, &mut self.world);

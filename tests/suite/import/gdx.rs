@@ -127,7 +127,8 @@ fn births_follow_the_duration_and_the_shape() {
     assert_has(rows.last().unwrap(), &[("lifetime", 2.0)], 0.05);
     assert_eq!(import(&emitter("a", &[("Options", "continuous: true\n")])).after(600).len(), 39);
 
-    let shapes: [(&str, fn(f64, f64) -> bool); 4] = [
+    type Holds = fn(f64, f64) -> bool;
+    let shapes: [(&str, Holds); 4] = [
         ("shape: line\n", |x, y| (0.0..=80.0).contains(&x) && (y + x / 4.0).abs() < 0.01),
         ("shape: square\n", |x, y| x.abs() <= 40.0 && y.abs() <= 10.0),
         ("shape: ellipse\nedges: false\n", |x, y| (x / 40.0).hypot(y / 10.0) <= 1.0),

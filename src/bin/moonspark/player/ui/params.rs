@@ -38,7 +38,7 @@ pub fn param(ui: &mut Ui, stage: &mut Stage, editing: &Editing, param: &Param) {
             stage.unset(&param.name);
             editing.set(key, Some(new));
         }
-        (Some(new), None) => stage.set(&param.name, to_value(&new, &param.kind)),
+        (Some(new), None) => stage.set(&param.name, to_value(&new)),
         (None, _) if shown.is_reverted && is_overridden => stage.unset(&param.name),
         (None, Some(key)) if shown.is_reverted => editing.workspace.revert(key),
         (None, _) => {}
@@ -89,9 +89,8 @@ fn to_literal(value: &Value, kind: &ParamKind) -> Literal {
     }
 }
 
-fn to_value(literal: &Literal, kind: &ParamKind) -> Value {
-    let list =
-        |items: &mut dyn Iterator<Item = &Literal>| Value::List(items.map(|item| to_value(item, kind)).collect());
+fn to_value(literal: &Literal) -> Value {
+    let list = |items: &mut dyn Iterator<Item = &Literal>| Value::List(items.map(to_value).collect());
     match literal {
         _ if let Some(Keyframes { keys, ease, .. }) = Keyframes::of(literal) => Value::map([
             ("times", Value::List(keys.iter().map(|key| key.time.into()).collect())),

@@ -1,0 +1,1 @@
+../effects/fountain.lua
