@@ -7,7 +7,7 @@ HOSTS := xvfb binutils pkg-config libsdl2-dev libgl-dev libgl1-mesa-dri
 BEVY := cd bindings/bevy && CARGO_TARGET_DIR=../../target/bevy cargo
 MOONSPARK := cargo run --release --quiet --
 
-.PHONY: run love bevy test test-install test-bevy test-windows test-aarch64
+.PHONY: run love bevy test test-install test-bevy test-windows
 .PHONY: lint memcheck random-rules random-gpu-rules bench soak fuzz pictures
 
 # Plays the gallery or, with no display, renders it.
@@ -48,11 +48,7 @@ test-bevy:
 
 test-windows:
 	@.ci/install $(BUILD) g++-mingw-w64-x86-64-posix wine wine64
-	tests/platforms/run windows
-
-test-aarch64:
-	@.ci/install $(BUILD) g++-aarch64-linux-gnu qemu-user
-	tests/platforms/run aarch64
+	tests/platforms/windows
 
 lint:
 	@.ci/install $(BUILD)

@@ -9,7 +9,6 @@ use crate::{
     Diagnostic, Tier,
     compile::Refusal,
     effect::Key,
-    gpu::Gpu,
     sim::{loaded::Loaded, resident::Hindrance, simulation::Simulation, world::World},
 };
 
@@ -147,7 +146,7 @@ impl Loaded {
 impl Simulation {
     /// The particles on the old one come back to the CPU, unless it has failed.
     #[cfg(feature = "wgpu30")]
-    pub fn set_gpu(&mut self, gpu: Option<Gpu>) {
+    pub fn set_gpu(&mut self, gpu: Option<crate::gpu::Gpu>) {
         for (effect, loaded) in &mut self.effects {
             bring_back(loaded, effect, &mut self.instances, &mut self.world);
             loaded.emitters.iter_mut().for_each(|shared| shared.hindrance = None);
