@@ -16,6 +16,7 @@
 #include <windows.h>
 
 #include <tlhelp32.h>
+#undef NEAR
 #else
 #include <glob.h>
 #endif

@@ -73,10 +73,19 @@ fn a_host_that_was_linked_with_no_soname_still_runs() {
 fn the_demo_is_built_by_cmake_and_draws() {
     let (installed, folder) = (install(), tempfile::tempdir().unwrap());
     let mut cmake = Command::new("cmake");
-    run(cmake.arg("-S").arg(repository("bindings/c")).args(["-B", "."]).env("CMAKE_PREFIX_PATH", &installed.prefix).current_dir(&folder));
+    run(cmake
+        .arg("-S")
+        .arg(repository("bindings/c"))
+        .args(["-B", "."])
+        .env("CMAKE_PREFIX_PATH", &installed.prefix)
+        .current_dir(&folder));
     run(Command::new("cmake").args(["--build", "."]).current_dir(&folder));
     let script = folder.path().join("a.lua");
-    fs::write(&script, "return fx.emitter { burst = 1, lifetime = 999, size = 99, texture = 'square', color = '#00ff00' }").unwrap();
+    fs::write(
+        &script,
+        "return fx.emitter { burst = 1, lifetime = 999, size = 99, texture = 'square', color = '#00ff00' }",
+    )
+    .unwrap();
     let (display, mut demo) = (Display::new([960, 540]), Command::new(folder.path().join("demo")));
     display.attach(&mut demo).arg(repository("examples/opengl/host.glsl")).arg(script).env_remove("LD_LIBRARY_PATH");
     let _demo = Running(demo.spawn().unwrap());

@@ -16,6 +16,8 @@ mod files;
 mod gallery;
 mod host;
 mod import;
+#[cfg(feature = "capi")]
+mod install;
 mod instances;
 mod language;
 mod look_keys;
