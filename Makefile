@@ -7,8 +7,7 @@ HOSTS := xvfb binutils pkg-config libsdl2-dev libgl-dev libgl1-mesa-dri
 BEVY := cd bindings/bevy && CARGO_TARGET_DIR=../../target/bevy cargo
 MOONSPARK := cargo run --release --quiet --
 
-.PHONY: run love bevy test test-install test-bevy test-windows
-.PHONY: lint memcheck random-rules random-gpu-rules bench soak fuzz pictures
+.PHONY: run love bevy test test-install test-bevy lint memcheck random-rules random-gpu-rules bench soak fuzz pictures
 
 # Plays the gallery or, with no display, renders it.
 run:
@@ -45,10 +44,6 @@ test-install:
 test-bevy:
 	@.ci/install $(WINDOW)
 	$(BEVY) test
-
-test-windows:
-	@.ci/install $(BUILD) g++-mingw-w64-x86-64-posix wine wine64
-	tests/platforms/windows
 
 lint:
 	@.ci/install $(BUILD)

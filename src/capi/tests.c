@@ -4,22 +4,13 @@
 #define _GNU_SOURCE
 
 #include <fenv.h>
+#include <glob.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#ifdef _WIN32
-#include <float.h>
-#include <windows.h>
-
-#include <tlhelp32.h>
-#undef NEAR
-#else
-#include <glob.h>
-#endif
 
 #include "moonspark.h"
 
@@ -388,27 +379,6 @@ static void a_script_on_disk_loads_and_reloads(void) {
     CHECK(event && event->kind == MOONSPARK_EVENT_ERROR && event->instance.id == instance.id);
 }
 
-// An emulator has threads of its own.
-static size_t threads_at_first;
-
-#ifdef _WIN32
-static size_t thread_count(void) {
-    HANDLE all = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
-    THREADENTRY32 thread = {.dwSize = sizeof thread};
-    size_t count = 0;
-    for (BOOL found = Thread32First(all, &thread); found; found = Thread32Next(all, &thread)) {
-        count += thread.th32OwnerProcessID == GetCurrentProcessId();
-    }
-    CloseHandle(all);
-    return count;
-}
-
-static int fegetexcept(void) { return ~_controlfp(0, 0) & _MCW_EM; }
-
-static void trap_float_faults(void) { _controlfp(_EM_INEXACT | _EM_DENORMAL, _MCW_EM); }
-#else
-static void trap_float_faults(void) { feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW); }
-
 static size_t thread_count(void) {
     glob_t tasks;
     CHECK(glob("/proc/self/task/*", 0, NULL, &tasks) == 0);
@@ -416,15 +386,14 @@ static size_t thread_count(void) {
     globfree(&tasks);
     return count;
 }
-#endif
 
 static void no_thread_outlives_the_last_runtime(void) {
     save(MARKER);
     OK(moonspark_load(rt, "saved.lua", &effect));
-    CHECK(thread_count() > threads_at_first);
+    CHECK(thread_count() > 1);
     OK(moonspark_destroy(rt));
     // The system lists a thread for a moment after it has ended.
-    for (int tries = 0; thread_count() > threads_at_first; tries++) {
+    for (int tries = 0; thread_count() > 1; tries++) {
         CHECK(tries < 6000);
         usleep(10000);
     }
@@ -583,7 +552,7 @@ static void the_hosts_float_mode_changes_nothing_and_is_left_as_it_was(void) {
     for (size_t i = 0; i < COUNT(roundings); i++) {
         fesetround(roundings[i]);
         feclearexcept(FE_ALL_EXCEPT);
-        trap_float_faults();
+        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW);
         int unmasked = fegetexcept();
         CHECK(checksum_of_sprites() == wanted);
         CHECK(fegetround() == roundings[i] && fegetexcept() == unmasked);
@@ -788,7 +757,6 @@ int main(void) {
     // This is the only use of the other cases, so the compiler refuses one that is never run.
     void (*const cases[])(void) = {CASES};
     (void)cases;
-    threads_at_first = thread_count();
     create((moonspark_config){0}, (moonspark_limit){0});
     CASE();
     moonspark_destroy(rt);
