@@ -9,6 +9,7 @@ pub struct CpuBackend {
     pub(super) level: Level,
     /// Whether to use AVX-512 where the level doesn't say so. That level asks for later additions to it as well, so the
     /// first processors with it use it only if machine code is allowed: for that code, and to compact spans.
+    #[cfg(target_arch = "x86_64")]
     pub(super) wide: bool,
     /// The best first.
     pub(super) backends: Vec<Box<dyn Backend>>,
@@ -17,28 +18,35 @@ pub struct CpuBackend {
 
 impl CpuBackend {
     /// `threads` is as for [`ThreadPool::new`].
+    #[cfg(target_arch = "x86_64")]
     pub fn new(threads: usize, machine_code: bool) -> Self {
-        let mut cpu = Self::interpreting(Level::new(), threads);
-        #[cfg(target_arch = "x86_64")]
-        {
-            // This is for measuring, on a processor with AVX-512, what one without would do.
-            let may_be_wide = option_env!("MOONSPARK_NO_AVX512").is_none();
-            if let Some(avx2) = cpu.level.as_avx2().filter(|_| !may_be_wide) {
-                cpu = Self::interpreting(Level::Avx2(avx2), threads);
-            }
-            let is_allowed = |x86: &super::x86::X86| machine_code && (may_be_wide || !x86.is_wide());
-            if let Some(x86) = super::x86::X86::supported().into_iter().rfind(is_allowed) {
-                cpu.wide = x86.is_wide();
-                cpu.backends.insert(0, Box::new(x86));
-            }
+        // This is for measuring, on a processor with AVX-512, what one without would do.
+        let may_be_wide = option_env!("MOONSPARK_NO_AVX512").is_none();
+        let best = Level::new();
+        let level = best.as_avx2().filter(|_| !may_be_wide).map_or(best, Level::Avx2);
+        let mut cpu = Self::interpreting(level, threads);
+        let is_allowed = |x86: &super::x86::X86| machine_code && (may_be_wide || !x86.is_wide());
+        if let Some(x86) = super::x86::X86::supported().into_iter().rfind(is_allowed) {
+            cpu.wide = x86.is_wide();
+            cpu.backends.insert(0, Box::new(x86));
         }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = (machine_code, &mut cpu, cpu.wide);
         cpu
     }
 
+    /// Other processors have only the interpreter.
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn new(threads: usize, _machine_code: bool) -> Self {
+        Self::interpreting(Level::new(), threads)
+    }
+
     pub(super) fn interpreting(level: Level, threads: usize) -> Self {
-        Self { level, wide: false, backends: vec![Box::new(Interpreter(level))], threads: ThreadPool::new(threads) }
+        Self {
+            level,
+            #[cfg(target_arch = "x86_64")]
+            wide: false,
+            backends: vec![Box::new(Interpreter(level))],
+            threads: ThreadPool::new(threads),
+        }
     }
 
     /// Runs `work` compiled for the best instruction set. It and all that it calls must be `inline(always)` to gain.

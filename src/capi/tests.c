@@ -4,13 +4,22 @@
 #define _GNU_SOURCE
 
 #include <fenv.h>
-#include <glob.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#ifdef _WIN32
+#include <float.h>
+#include <windows.h>
+
+#include <tlhelp32.h>
+#undef NEAR
+#else
+#include <glob.h>
+#endif
 
 #include "moonspark.h"
 
@@ -379,6 +388,27 @@ static void a_script_on_disk_loads_and_reloads(void) {
     CHECK(event && event->kind == MOONSPARK_EVENT_ERROR && event->instance.id == instance.id);
 }
 
+// An emulator has threads of its own.
+static size_t threads_at_first;
+
+#ifdef _WIN32
+static size_t thread_count(void) {
+    HANDLE all = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
+    THREADENTRY32 thread = {.dwSize = sizeof thread};
+    size_t count = 0;
+    for (BOOL found = Thread32First(all, &thread); found; found = Thread32Next(all, &thread)) {
+        count += thread.th32OwnerProcessID == GetCurrentProcessId();
+    }
+    CloseHandle(all);
+    return count;
+}
+
+static int fegetexcept(void) { return ~_controlfp(0, 0) & _MCW_EM; }
+
+static void trap_float_faults(void) { _controlfp(_EM_INEXACT | _EM_DENORMAL, _MCW_EM); }
+#else
+static void trap_float_faults(void) { feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW); }
+
 static size_t thread_count(void) {
     glob_t tasks;
     CHECK(glob("/proc/self/task/*", 0, NULL, &tasks) == 0);
@@ -386,14 +416,15 @@ static size_t thread_count(void) {
     globfree(&tasks);
     return count;
 }
+#endif
 
 static void no_thread_outlives_the_last_runtime(void) {
     save(MARKER);
     OK(moonspark_load(rt, "saved.lua", &effect));
-    CHECK(thread_count() > 1);
+    CHECK(thread_count() > threads_at_first);
     OK(moonspark_destroy(rt));
     // The system lists a thread for a moment after it has ended.
-    for (int tries = 0; thread_count() > 1; tries++) {
+    for (int tries = 0; thread_count() > threads_at_first; tries++) {
         CHECK(tries < 6000);
         usleep(10000);
     }
@@ -527,6 +558,24 @@ static void stale_handles_are_errors_even_once_their_slots_are_reused(void) {
     }
 }
 
+// The processor's control of floats, and its bits that take denormals as zero.
+#if defined(__x86_64__)
+#define FLOAT_CONTROL() __builtin_ia32_stmxcsr()
+#define SET_FLOAT_CONTROL(bits) __builtin_ia32_ldmxcsr(bits)
+#define FLUSH_TO_ZERO 0x8040u
+#elif defined(__aarch64__)
+#define FLOAT_CONTROL() __builtin_aarch64_get_fpcr()
+#define SET_FLOAT_CONTROL(bits) __builtin_aarch64_set_fpcr(bits)
+#define FLUSH_TO_ZERO (1u << 24)
+#endif
+
+static void a_host_that_flushes_denormals_changes_no_number_of_lua(void) {
+    SET_FLOAT_CONTROL(FLOAT_CONTROL() | FLUSH_TO_ZERO);
+    play("return fx.emitter { burst = 1, size = function(e) return tonumber('5e-310') * 1e300 * 1e10 end }");
+    CHECK(fabsf(step()->sprites[0].size[0] - 5) < 1e-3f);
+    CHECK((FLOAT_CONTROL() & FLUSH_TO_ZERO) == FLUSH_TO_ZERO);
+}
+
 // Plays enough particles for threads to join in, with sums that round, overflow and make NaN.
 static uint32_t checksum_of_sprites(void) {
     create((moonspark_config){.threads = 2}, (moonspark_limit){0});
@@ -552,7 +601,7 @@ static void the_hosts_float_mode_changes_nothing_and_is_left_as_it_was(void) {
     for (size_t i = 0; i < COUNT(roundings); i++) {
         fesetround(roundings[i]);
         feclearexcept(FE_ALL_EXCEPT);
-        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW);
+        trap_float_faults();
         int unmasked = fegetexcept();
         CHECK(checksum_of_sprites() == wanted);
         CHECK(fegetround() == roundings[i] && fegetexcept() == unmasked);
@@ -757,6 +806,7 @@ int main(void) {
     // This is the only use of the other cases, so the compiler refuses one that is never run.
     void (*const cases[])(void) = {CASES};
     (void)cases;
+    threads_at_first = thread_count();
     create((moonspark_config){0}, (moonspark_limit){0});
     CASE();
     moonspark_destroy(rt);

@@ -129,5 +129,6 @@ cases! {
     null_pointers_and_bad_text_are_errors,
     stale_handles_are_errors_even_once_their_slots_are_reused,
     the_hosts_float_mode_changes_nothing_and_is_left_as_it_was,
+    a_host_that_flushes_denormals_changes_no_number_of_lua,
     released_layouts_are_kept,
 }

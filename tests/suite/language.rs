@@ -49,6 +49,15 @@ fn the_outside_is_left_as_lua_would_leave_it() {
     }
 }
 
+/// A C++ compiler that fused them in Luau would leave the product's rounding error, which is negative here.
+#[test]
+fn a_remainder_rounds_its_product_before_it_subtracts() {
+    let update = "p.x = (1 % tenth) * 1e20";
+    let mut scene = on_both(&reporting("tenth = tonumber('0.1')", update, "1 % tenth"), 1);
+    assert_eq!(numbers_signalled(&scene), [0.0]);
+    assert_eq!(scene.rows()[0]["x"], 0.0);
+}
+
 #[test]
 fn a_local_bound_for_a_field_has_the_value_that_a_later_call_leaves_it() {
     let update = "local b, t = 1, {} local function set() b = 5 return 0 end t.x, t.y = b, set() p.x = t.x";

@@ -4,7 +4,7 @@ use std::fs;
 
 use moonspark::{Play, Runtime};
 
-use crate::support::{config, likeness::*, repository, rows};
+use crate::support::{Scene, config, likeness::*, repository, rows};
 
 /// Holds a runtime with machine code to one without.
 fn interprets_the_same(name: &str, load: impl Fn(&mut Runtime) -> moonspark::EffectId) {
@@ -50,5 +50,17 @@ fn machine_code_draws_every_kind_of_look() {
             );
             interprets_the_same(&script, |runtime| runtime.load_str("look.lua", &script).unwrap());
         }
+    }
+}
+
+#[test]
+fn a_value_that_decays_is_zero_where_it_would_be_denormal() {
+    let script = "return fx.emitter { burst = 1, lifetime = 9, attrs = { n = 1 }, update = function(p) p.n /= 2 end }";
+    for machine_code in [true, false] {
+        let mut config = config();
+        config.machine_code = machine_code;
+        let mut scene = Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap();
+        assert_eq!(scene.run(126).rows()[0]["n"], f64::from(f32::MIN_POSITIVE));
+        assert_eq!(scene.run(1).rows()[0]["n"], 0.0);
     }
 }

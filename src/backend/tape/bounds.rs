@@ -1,6 +1,9 @@
 //! What is known of a float's size before it is computed, so that a clamp that can't change it is left out.
 
+use std::array::from_fn;
+
 use super::primitive::Primitive;
+use crate::store::Lanes;
 
 /// A value with these is no NaN, and lies from `low` to `high`.
 #[derive(Clone, Copy)]
@@ -27,18 +30,19 @@ impl Bounds {
             Primitive::Max => {
                 Some(Self { low: a.low.max(b.map_or(a.low, |b| b.low)), high: a.high.max(b.unwrap_or(Self::ANY).high) })
             }
-            Primitive::Add => Self::at_ends([a, b?, a], |a, b, _| a + b),
-            Primitive::Sub => Self::at_ends([a, b?, a], |a, b, _| a - b),
-            Primitive::Mul => Self::at_ends([a, b?, a], |a, b, _| a * b),
-            Primitive::MulAdd => Self::at_ends([a, b?, c?], f32::mul_add),
+            Primitive::Add | Primitive::Sub | Primitive::Mul => Self::at_ends(primitive, [a, b?, a]),
+            Primitive::MulAdd => Self::at_ends(primitive, [a, b?, c?]),
             _ => None,
         }
     }
 
-    fn at_ends(operands: [Self; 3], apply: impl Fn(f32, f32, f32) -> f32) -> Option<Self> {
-        let end =
-            |operand: usize, corner: usize| [operands[operand].low, operands[operand].high][corner >> operand & 1];
-        let results: [f32; 8] = std::array::from_fn(|corner| apply(end(0, corner), end(1, corner), end(2, corner)));
+    /// The lanes of one group take every combination of the operands' ends.
+    fn at_ends(primitive: Primitive, operands: [Self; 3]) -> Option<Self> {
+        let ends = |at: usize| {
+            let Self { low, high } = operands[at];
+            Lanes(from_fn(|lane| [low, high][lane >> at & 1].to_bits()))
+        };
+        let results = *primitive.evaluate(from_fn(ends)).floats();
         let low = results.into_iter().reduce(f32::min)?;
         let high = results.into_iter().reduce(f32::max)?;
         results.iter().all(|result| result.is_finite()).then_some(Self { low, high })

@@ -20,9 +20,11 @@ mod prune;
 mod sharing;
 mod vector;
 
+#[cfg(target_arch = "x86_64")]
+pub use self::primitive::Rounding;
 pub use self::{
     instruction::{Mask, Op, Question, Tape, Test},
     lower::lower,
     plan::{Argument, Mode, Plan, PlannedAction},
-    primitive::{Apply, Primitive, Rounding},
+    primitive::{Apply, Primitive},
 };

@@ -92,7 +92,9 @@ impl Primitive {
             }
         }
         let mut operands = operands;
-        self.apply(Self::can_fuse(Level::new()), Once(&mut operands));
+        // Outside a dispatch, a multiply-add would be the C library's, and MinGW's rounds twice.
+        let level = Level::new();
+        dispatch!(level, simd => self.apply(Self::can_fuse(simd.level()), Once(&mut operands)));
         operands[0]
     }
 
