@@ -110,17 +110,24 @@ fn shade_sprite(in: OnSprite) -> vec4f {
     let extent = in.region.zw - in.region.xy;
     let right = dpdx(in.place);
     let below = dpdy(in.place);
-    var texel = sample_sprite(in.place, in.region, right, below);
-    if any(in.soft == vec2f(1.0)) {
-        let footprint = abs(right) + abs(below);
-        // Where several texels share a pixel, one sample would catch more or less of their light.
-        let texels = extent * vec2f(textureDimensions(image)) * footprint * in.soft;
-        let reach = 0.25 * saturate(texels - 1.0) * footprint;
-        texel = vec4f(0.0);
-        for (var corner = 0u; corner < 4u; corner++) {
-            let towards = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0 - 1.0;
-            texel += 0.25 * sample_sprite(in.place + towards * reach, in.region, right, below);
+    let footprint = abs(right) + abs(below);
+    // Where several texels of a tiny sprite share a pixel, one sample would catch more or less of their light.
+    let texels = extent * vec2f(textureDimensions(image)) * footprint * in.soft;
+    let reach = 0.25 * saturate(texels - 1.0) * footprint;
+    let samples = select(1u, 4u, any(reach > vec2f(0.0)));
+    var texel = vec4f(0.0);
+    var corner = 0u;
+    // llvmpipe pays for a branch that no pixel takes, and for one more pass of a loop whose test is at its top.
+    loop {
+        let towards = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0 - 1.0;
+        texel += sample_sprite(in.place + towards * reach, in.region, right, below);
+        corner++;
+        if corner == samples {
+            break;
         }
+    }
+    texel /= f32(samples);
+    if any(in.soft == vec2f(1.0)) {
         // A sheet has too few mipmaps for so small a sprite.
         texel = mix(texel, in.mean, material.y * saturate(min(texels.x, texels.y) / WIDEST_SAMPLE - 1.0));
         texel *= cover_of(in.place, footprint, in.soft);
