@@ -69,11 +69,24 @@ fn assert_has(row: &Row, wanted: &[(&str, f64)], tolerance: f64) {
     }
 }
 
+/// A binary property list of arrays that each hold the next twice. The last holds some bytes.
+fn doubling_plist(depth: u8, bytes: u32) -> Vec<u8> {
+    let mut file = b"bplist00".to_vec();
+    (1..=depth).for_each(|next| file.extend([0xa2, next, next]));
+    file.extend([0x4f, 0x12].into_iter().chain(bytes.to_be_bytes()).chain((0..bytes).map(|_| 0)));
+    let offsets = file.len() as u64;
+    file.extend((0..=depth).map(|object| 8 + 3 * object));
+    // Offsets and references are a byte each. Then come the count of objects, the root, and where the offsets are.
+    file.extend([0, 0, 0, 0, 0, 0, 1, 1]);
+    file.extend([u64::from(depth) + 1, 0, offsets].into_iter().flat_map(u64::to_be_bytes));
+    file
+}
+
 #[test]
 fn a_broken_or_huge_file_is_refused_by_name_and_nothing_is_written() {
     let pex = designer::pex("");
     let p = gdx::emitter("a", &[]);
-    let cases: [(&str, Vec<u8>, &str); 11] = [
+    let cases: [(&str, Vec<u8>, &str); 15] = [
         ("a.pex", pex[..120].into(), "not whole XML"),
         ("a.pex", "<html/>".into(), "no maxParticles"),
         ("a.pex", "<a>".repeat(100_000).into(), "tags"),
@@ -81,6 +94,10 @@ fn a_broken_or_huge_file_is_refused_by_name_and_nothing_is_written() {
         ("a.pex", designer::pex("<speed value='NaN'/>").into(), "speed is 'NaN'"),
         ("a.pex", designer::pex("<emitterType value='2'/>").into(), "emitterType is 2"),
         ("a.plist", "bplist00".into(), "property list"),
+        ("a.plist", "<array>".repeat(100_000).into(), "keys and values"),
+        ("a.plist", ["(", ")"].map(|bracket| bracket.repeat(1 << 20)).concat().into(), "keys and values"),
+        ("a.plist", doubling_plist(60, 1), "keys and values"),
+        ("a.plist", doubling_plist(5, 1 << 20), "values are over 16 MiB"),
         ("a.p", p[..p.len() / 2].into(), "is missing"),
         ("a.p", p.replace("timelineCount: 1", "timelineCount: 999999999").into(), "timelineCount"),
         ("a.p", p.repeat(65).into(), "64 emitters"),
@@ -104,6 +121,15 @@ fn nothing_is_overwritten() {
     assert!(renamed.read("dot.png") == b"mine" && renamed.script().contains("\"dot-2.png\""));
     let shared = Imported::new(&[&files[..], &[("out/dot.png", &png)]].concat(), &[]);
     assert!(shared.script().contains("\"dot.png\"") && !shared.folder.path().join("out/dot-2.png").exists());
+}
+
+#[test]
+fn a_binary_plist_gives_the_same_script_as_its_xml() {
+    let xml = designer::plist(&[]).into_bytes();
+    let mut binary = Vec::new();
+    plist::Value::from_reader_xml(&xml[..]).unwrap().to_writer_binary(&mut binary).unwrap();
+    let [from_xml, from_binary] = [xml, binary].map(|bytes| Imported::new(&[("a.plist", &bytes)], &[]).script());
+    assert!(from_xml.contains("fx.emitter") && from_binary == from_xml, "{from_binary}");
 }
 
 #[test]

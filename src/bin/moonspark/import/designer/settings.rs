@@ -4,11 +4,12 @@ use std::{collections::HashMap, io::Cursor};
 
 use anyhow::{Context, Result, ensure};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use plist::stream::Event;
 
-use crate::import::{lua::Range, parse_number};
+use crate::import::{MOST_BYTES, lua::Range, parse_number};
 
-/// A real file has about 250. The XML readers recurse, so this also bounds the stack that they need.
-const MOST_TAGS: usize = 2000;
+/// Tags, or a property list's keys and values. A real file has under 250. This also bounds nesting, and so the stack.
+const MOST_PARTS: usize = 2000;
 
 /// The engine whose reading of a file is followed.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +29,10 @@ pub struct Settings {
 impl Settings {
     /// `<gravity x="1"/>` is `gravityx`, and `<speed value="1"/>` is `speed`.
     pub fn from_pex(text: &str) -> Result<Self> {
-        check_length(text)?;
+        ensure!(
+            text.matches('<').count() <= MOST_PARTS,
+            "it has over {MOST_PARTS} tags, so it is not a particle effect"
+        );
         let document = roxmltree::Document::parse(text.trim_start()).context("it is not whole XML")?;
         let mut values = HashMap::new();
         for element in document.root_element().children() {
@@ -48,9 +52,7 @@ impl Settings {
     pub fn from_plist(bytes: &[u8]) -> Result<Self> {
         let text = (!bytes.starts_with(b"bplist")).then(|| moonspark::decode_script(bytes));
         let bytes = text.as_ref().map_or(bytes, |text| text.trim_start().as_bytes());
-        text.as_deref().map_or(Ok(()), check_length)?;
-        let list = plist::Value::from_reader(Cursor::new(bytes)).context("it is not a whole property list")?;
-        let entries = list.into_dictionary().unwrap_or_default().into_iter();
+        let entries = read_plist(bytes)?.into_dictionary().unwrap_or_default().into_iter();
         let values = entries.filter_map(|(name, value)| Some((name.to_lowercase(), text_of(value)?)));
         Self::new(Engine::Cocos, values.collect())
     }
@@ -87,9 +89,23 @@ impl Settings {
     }
 }
 
-fn check_length(xml: &str) -> Result<()> {
-    ensure!(xml.matches('<').count() <= MOST_TAGS, "it has over {MOST_TAGS} tags, so it is not a particle effect");
-    Ok(())
+/// A binary list can refer to a part many times over, so the limits are on what comes out of it.
+fn read_plist(bytes: &[u8]) -> Result<plist::Value> {
+    const BROKEN: &str = "it is not a whole property list";
+    let mut events = Vec::new();
+    let mut size = 0;
+    for event in plist::stream::Reader::new(Cursor::new(bytes)) {
+        let event = event.context(BROKEN)?;
+        size += match &event {
+            Event::String(text) => text.len(),
+            Event::Data(data) => data.len(),
+            _ => 0,
+        };
+        ensure!(size as u64 <= MOST_BYTES, "its values are over {} MiB", MOST_BYTES >> 20);
+        ensure!(events.len() < MOST_PARTS, "it has over {MOST_PARTS} keys and values, so it is not a particle effect");
+        events.push(Ok(event));
+    }
+    plist::Value::from_events(events).context(BROKEN)
 }
 
 fn text_of(value: plist::Value) -> Option<String> {
