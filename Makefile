@@ -21,6 +21,7 @@ run:
 	fi
 
 include bindings/c/install.mk
+include tests/platforms/cross.mk
 
 love:
 	@.ci/install $(BUILD) love

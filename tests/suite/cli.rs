@@ -1,8 +1,9 @@
 //! The commands that need no window.
 
-use std::{fs, io::BufReader};
+mod drawing;
 
-use image::{AnimationDecoder, codecs::gif::GifDecoder};
+use std::{fs, path::MAIN_SEPARATOR};
+
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -95,16 +96,17 @@ fn faults_exit_with_1_and_bad_usage_with_2() {
     ]);
     let cases = [
         ("dump mod/b.lua --root .", 0, ""),
-        ("dump mod/b.lua", 1, "mod/b.lua:1: can't find 'a.lua'"),
+        ("dump mod/b.lua", 1, &format!("mod{MAIN_SEPARATOR}b.lua:1: can't find 'a.lua'")),
         ("dump gone.lua", 1, "gone.lua"),
-        ("render late.lua -o late.png", 1, "late.lua:1: \u{fffd}[2J"),
+        ("dump late.lua", 1, "late.lua:1: \u{fffd}[2J"),
+        // Other systems always have a display.
+        #[cfg(target_os = "linux")]
         ("a.lua", 1, "moonspark render"),
         ("dump a.lua --set nn=1", 2, "did you mean 'n'?"),
         ("dump a.lua --set n=many", 2, "finite number"),
         ("dump a.lua --root mod", 2, "outside"),
         ("dump a.lua --size 0x0", 2, "640x360"),
         ("render a.lua -o a.lua", 2, ".png or .gif"),
-        ("render a.lua -o a.lua/x.png --size 8x8", 1, "a.lua is a file, not a folder"),
         ("render a.lua -o a.png --sheet 0x0", 2, "columns and rows"),
         ("dump a.lua --budget 1e18", 2, "to 1e9"),
         ("chekc a.lua", 2, "did you mean 'check'?"),
@@ -113,7 +115,6 @@ fn faults_exit_with_1_and_bad_usage_with_2() {
         let (status, _, errors) = run(&folder, words);
         assert!(status == wanted && errors.contains(message) && !errors.contains('\x1b'), "{words}: {status} {errors}");
     }
-    assert!(!folder.path().join("late.png").exists());
 }
 
 #[test]
@@ -125,62 +126,6 @@ fn with_no_adapter_render_says_what_to_install() {
         .output()
         .unwrap();
     assert!(done.status.code() == Some(1) && String::from_utf8_lossy(&done.stderr).contains("mesa-vulkan-drivers"));
-}
-
-#[test]
-fn a_gif_numbered_frames_and_a_sheet_record_the_same_moments() {
-    let folder = folder(&[("a.lua", MOVER)]);
-    for output in ["a.gif --fps 4", "frames/%02d.png --fps 4", "sheet.png --sheet 2x2"] {
-        lines(&folder, &format!("render a.lua --size 64x16 -o {output}"));
-    }
-    let open = |path: &str| image::open(folder.path().join(path)).unwrap().into_rgba8();
-    let gif = GifDecoder::new(BufReader::new(fs::File::open(folder.path().join("a.gif")).unwrap())).unwrap();
-    let (gif, sheet) = (gif.into_frames().collect_frames().unwrap(), open("sheet.png"));
-    assert_eq!(gif.iter().map(|frame| frame.delay().numer_denom_ms()).collect::<Vec<_>>(), [(250, 1); 4]);
-    for index in 0..4 {
-        let (x, still) = (32 + 6 * (index + 1), open(&format!("frames/{index:02}.png")));
-        assert_eq!([still[(x, 8)].0, still[(x - 6, 8)].0], [[128, 128, 128, 255], [0, 0, 0, 255]]);
-        assert_eq!(gif[index as usize].buffer()[(x, 8)], still[(x, 8)]);
-        assert_eq!(
-            [x, x - 6].map(|x| sheet[(index % 2 * 64 + x, index / 2 * 16 + 8)].0),
-            [[255, 255, 255, 128], [0; 4]]
-        );
-    }
-}
-
-#[test]
-fn a_folder_is_rendered_past_its_modules_and_faults() {
-    let folder =
-        folder(&[("fx/a.lua", "return fx.emitter {"), ("fx/b c.lua", MOVER), ("fx/util.lua", "return { n = 1 }")]);
-    let (status, _, errors) = run(&folder, "render fx -o out --size 8x8");
-    let written: Vec<_> =
-        folder.path().join("out").read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
-    assert!(status == 1 && errors.contains("1 of 2 failed") && written == ["b c.png"], "{errors}");
-}
-
-#[test]
-fn each_effect_of_a_folder_gets_one_picture_whatever_its_name() {
-    let names = ["fx/a.lua", "fx/a.luau", "fx/A.lua", "fx/100%d.lua"];
-    let folder =
-        folder(&[&names.map(|name| (name, MOVER))[..], &[("fx/marked.lua", "\u{feff}return require('./a')")]].concat());
-    #[cfg(target_os = "linux")]
-    fs::write(folder.path().join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"fx/\xe9.lua")), MOVER)
-        .unwrap();
-    let (status, _, log) = run(&folder, "render fx -o out --size 8x8");
-    let count = |path: &str| folder.path().join(path).read_dir().unwrap().count();
-    assert_eq!((status, count("out")), (0, count("fx")), "{log}");
-    assert!(log.lines().all(|line| line.starts_with("wrote ") || line.starts_with("rendering")), "{log}");
-}
-
-#[test]
-fn no_frame_of_a_gif_is_too_brief_for_a_browser() {
-    let folder = folder(&[("a.lua", MOVER)]);
-    for (time, length) in [("0.75", 750), ("0.03", 30), ("0", 20)] {
-        lines(&folder, &format!("render a.lua --size 8x8 -o a.gif --fps 50 --time {time}"));
-        let gif = GifDecoder::new(BufReader::new(fs::File::open(folder.path().join("a.gif")).unwrap())).unwrap();
-        let delays: Vec<u32> = gif.into_frames().map(|frame| frame.unwrap().delay().numer_denom_ms().0).collect();
-        assert!(delays.iter().all(|&delay| delay >= 20) && delays.iter().sum::<u32>() == length, "{delays:?}");
-    }
 }
 
 #[test]
@@ -233,43 +178,4 @@ fn check_says_why_an_emitter_draws_nothing_and_warns_unless_that_may_be_meant() 
     }
     let seen = folder(&[("a.lua", "return fx.emitter { rate = 9, size = fx.curve(0, 9), alpha = fx.curve(0, 0, 1) }")]);
     assert_eq!(lines(&seen, "check a.lua --json")[0]["emitters"][0]["unseen"], Value::Null);
-}
-
-#[test]
-fn a_loop_changes_no_more_at_its_seam_than_elsewhere_and_starts_full() {
-    let steady = "return fx.emitter { rate = 20, lifetime = 2.5, speed = 10, size = 14, alpha = fx.curve(0, 1, 0) }";
-    let folder = folder(&[("a.lua", steady), ("once.lua", "return fx.emitter { burst = 9 }")]);
-    assert_eq!(run(&folder, "render a.lua -o %d.png --loop --time 1 --size 64x64").0, 0);
-    let frames: Vec<_> =
-        (0..).map_while(|n| image::open(folder.path().join(format!("{n}.png"))).ok()).map(|it| it.to_luma8()).collect();
-    let change = |n: usize| {
-        frames[n].iter().zip(frames[(n + 1) % 30].iter()).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>()
-    };
-    assert!(frames.len() == 30 && (1..=(0..29).map(change).max().unwrap() * 11 / 10).contains(&change(29)));
-    let light = frames.iter().map(|frame| frame.iter().map(|&byte| u32::from(byte)).sum::<u32>());
-    assert!(light.clone().min().unwrap() * 3 > light.max().unwrap() * 2);
-
-    for (words, status, message) in
-        [("once.lua -o a.gif", 1, "comes to an end"), ("a.lua -o a.png", 2, "--loop is for")]
-    {
-        let (got, _, errors) = run(&folder, &format!("render {words} --loop --size 8x8"));
-        assert!(got == status && errors.contains(message), "{errors}");
-    }
-}
-
-#[test]
-fn every_command_takes_the_gpu_tier_and_check_says_where_each_emitter_is() {
-    let folder = folder(&[
-        ("a.lua", "return fx.emitter { rate = 90, speed = 40, update = function(p) p.size = 9 end }"),
-        ("b.lua", MOVER),
-    ]);
-    let [on_cpu, on_gpu] = ["simd", "gpu"].map(|tier| lines(&folder, &format!("dump a.lua --steps 20 --tier {tier}")));
-    assert!(on_cpu.len() == 30 && on_cpu.iter().map(|row| &row["id"]).eq(on_gpu.iter().map(|row| &row["id"])));
-    let report = &lines(&folder, "check a.lua --json --tier gpu")[0];
-    assert_eq!([&report["emitters"][0]["place"], &report["rules"][0]["tier"]], ["gpu"; 2]);
-    assert!(run(&folder, "check b.lua").1.contains("main is on the CPU, and could run on a GPU"));
-    let particles = lines(&folder, "bench a.lua --json --tier gpu --steps 5")[0]["particles"].as_f64();
-    assert_eq!(particles.map(f64::round), Some(90.0));
-    assert_eq!(run(&folder, "render a.lua -o a.png --tier gpu --size 32x32").0, 0);
-    assert!(image::open(folder.path().join("a.png")).unwrap().to_luma8().iter().any(|&byte| byte > 100));
 }

@@ -365,7 +365,7 @@ fn each_instance_has_the_whole_time_limit_to_prewarm_in() {
 /// Windows gives a program's main thread no more.
 #[test]
 fn all_of_these_pass_on_a_stack_of_one_mebibyte() {
-    let mut others = std::process::Command::new(std::env::current_exe().unwrap());
+    let mut others = crate::support::program(std::env::current_exe().unwrap());
     others.args(["faults::", "--skip", "on_a_stack_of", "--test-threads", "2"]).env("RUST_MIN_STACK", "1048576");
     let done = others.output().unwrap();
     let printed = String::from_utf8_lossy(&done.stdout);

@@ -81,8 +81,9 @@ fn a_saved_image_keeps_its_id_and_an_unchanged_one_its_version() {
 
 /// A script on disk whose one endless particle shows what its module returns.
 struct OnDisk {
-    folder: tempfile::TempDir,
     runtime: Runtime,
+    /// After the runtime, so that nothing watches it as it is deleted.
+    folder: tempfile::TempDir,
     id: moonspark::InstanceId,
     errors: usize,
     reloads: usize,
@@ -168,19 +169,28 @@ fn a_half_written_deleted_or_missing_file_is_picked_up_once_it_is_whole() {
     drop(file);
     disk.shows(1);
 
-    fs::remove_dir_all(disk.at("lib")).unwrap();
+    fs::remove_file(disk.at("lib/n.lua")).unwrap();
     disk.fails();
-    fs::create_dir(disk.at("lib")).unwrap();
     fs::write(disk.at("lib/n.lua"), "return 2").unwrap();
     disk.shows(2);
-    fs::write(disk.at("lib/n.lua"), "return 3").unwrap();
-    disk.shows(3);
 
     fs::write(disk.at("main.lua"), main_script("new.deep.n")).unwrap();
     disk.fails();
     fs::create_dir_all(disk.at("New/deep")).unwrap();
     fs::write(disk.at("New/deep/N.lua"), "return 4").unwrap();
     disk.shows(4);
+}
+
+#[test]
+fn reloading_goes_on_after_a_folder_within_has_been_away() {
+    let mut disk = OnDisk::new();
+    fs::remove_dir_all(disk.at("lib")).unwrap();
+    disk.fails();
+    fs::create_dir(disk.at("lib")).unwrap();
+    for n in [1, 2] {
+        fs::write(disk.at("lib/n.lua"), format!("return {n}")).unwrap();
+        disk.shows(n);
+    }
 }
 
 #[test]

@@ -9,6 +9,8 @@ pub mod window;
 
 use std::{
     collections::BTreeMap,
+    env,
+    ffi::OsStr,
     ops::Index,
     path::{Path, PathBuf},
     process::Command,
@@ -26,12 +28,21 @@ pub const CENTRE: [f32; 2] = [640.0, 360.0];
 
 /// A path from the top of the repository.
 pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    // Under Wine, this gives it a drive.
+    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+}
+
+/// A program that was built for the same platform as the tests. It is run by `MOONSPARK_EMULATOR`, if that is set.
+pub fn program(path: impl AsRef<OsStr>) -> Command {
+    let Some(emulator) = env::var_os("MOONSPARK_EMULATOR") else { return Command::new(path) };
+    let mut command = Command::new(emulator);
+    command.arg(path);
+    command
 }
 
 /// The `moonspark` command, to be run in `folder`.
 pub fn moonspark(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_moonspark"));
+    let mut command = program(env!("CARGO_BIN_EXE_moonspark"));
     command.current_dir(folder);
     command
 }

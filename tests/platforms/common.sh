@@ -1,0 +1,35 @@
+# What the platforms' scripts share. Each first sets `target`, and `emulator` for the programs that are built for it.
+
+cd "$(dirname "$0")/../.."
+built=$(realpath -m "${CARGO_TARGET_DIR:-target}/$target/debug")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# These start programs of the build machine: compilers, make, LÖVE, and displays with xdotool.
+skipped=(capi:: release::c_api:: install:: love:: examples:: player:: editor::)
+
+# Runs `cargo test` with these arguments.
+cargo_test() {
+  cargo test --target "$target" --config "target.$target.runner = '$emulator'" --no-fail-fast "$@"
+}
+
+# Builds a C program with `cc` and `c_libraries`, and runs it in a new folder.
+run_c() {
+  local folder
+  folder=$(mktemp -d -p "$work")
+  "$cc" -std=gnu99 "$@" "${c_libraries[@]}" -o "$folder/host.exe"
+  (cd "$folder" && "$emulator" ./host.exe)
+}
+
+test_c_interface() {
+  local cases case version
+  cases=$(sed -n '/^cases! {/,/^}/s/^    //p' tests/suite/capi.rs | tr -d '\n')
+  : "${cases:?none were found}"
+  version=$(sed -n 's/^version = //p' Cargo.toml)
+  for case in ${cases//,/ }; do
+    echo "C: $case"
+    run_c src/capi/tests.c -DCASE="$case" -DCASES="$cases" -DVERSION="$version"
+  done
+  echo "C: a host of the released header"
+  run_c tests/release/c/*.c
+}
