@@ -82,10 +82,13 @@ fn it_starts_on_a_broken_script_follows_the_folder_and_survives_resizing() {
     window.save("a.lua", &script("1, 0, 0"));
     window.shows(MIDDLE, RED);
     window.save("b.lua", &script("0, 1, 0"));
-    eventually("the arrow finds the new file", || (window.press("Right"), window.color_at(MIDDLE) == GREEN).1);
+    window.press("Right");
+    window.shows(MIDDLE, GREEN);
     fs::remove_file(window.folder.path().join("a.lua")).unwrap();
     window.save("b.lua", &script("0, 0, 1"));
-    eventually("the arrow stays on it", || (window.press("Right"), window.color_at(MIDDLE) == BLUE).1);
+    window.shows(MIDDLE, BLUE);
+    // There is no other script now, so the square stays blue from here on.
+    window.press("Right");
 
     window.press("h");
     for change in ["windowsize 1 1", "windowunmap --sync", "windowmap --sync", "windowsize 200 120"] {
