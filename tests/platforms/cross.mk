@@ -2,6 +2,8 @@
 
 WINDOWS := x86_64-pc-windows-gnu
 AARCH64 := aarch64-unknown-linux-gnu
+# With the command's features, the library would carry wgpu and never use it.
+C_LIBRARY := --lib --no-default-features --features luau,watch,capi
 
 .PHONY: windows test-windows windows-toolchain aarch64 test-aarch64 aarch64-toolchain
 
@@ -16,7 +18,8 @@ windows-toolchain:
 	rustup target add $(WINDOWS)
 
 windows: windows-toolchain
-	cargo build --release --features capi --target $(WINDOWS)
+	cargo build --release --target $(WINDOWS) --bin moonspark
+	cargo build --release --target $(WINDOWS) $(C_LIBRARY)
 
 test-windows: windows-toolchain
 	@.ci/install $(DRAW) wine wine64 xvfb xauth
@@ -27,7 +30,8 @@ aarch64-toolchain:
 	rustup target add $(AARCH64)
 
 aarch64: aarch64-toolchain
-	cargo build --release --features capi --target $(AARCH64)
+	cargo build --release --target $(AARCH64) --bin moonspark
+	cargo build --release --target $(AARCH64) $(C_LIBRARY)
 
 test-aarch64: aarch64-toolchain
 	@.ci/install qemu-user
