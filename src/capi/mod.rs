@@ -7,6 +7,8 @@
 
 mod arena;
 mod config;
+#[cfg(windows)]
+mod pinning;
 mod pointers;
 
 // The header lists functions in this order, and the blank lines keep rustfmt from sorting it.

@@ -156,6 +156,8 @@ pub unsafe extern "C" fn moonspark_create(
         let handle = output(runtime, Default::default(), "runtime")?;
         // SAFETY: the host gives null or a config.
         let config = unsafe { config::read(config) }?;
+        #[cfg(windows)]
+        super::pinning::pin_library();
         let entry = Entry::new(config);
         handle.id = HOSTS.write().insert(Arc::new(entry)).data().as_ffi();
         Ok(())

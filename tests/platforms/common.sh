@@ -1,4 +1,4 @@
-# What the platforms' scripts share. Each first sets `target`, and `emulator` for the programs that are built for it.
+# What the platforms' scripts share. Each sets `target`, `emulator`, and for C programs `cc` and `c_libraries`.
 
 cd "$(dirname "$0")/../.."
 built=$(realpath -m "${CARGO_TARGET_DIR:-target}/$target/debug")
@@ -13,12 +13,12 @@ cargo_test() {
   cargo test --target "$target" --config "target.$target.runner = '$emulator'" --no-fail-fast "$@"
 }
 
-# Builds a C program with `cc` and `c_libraries`, and runs it in a new folder.
+# Builds a C program with `cc`, and runs it in a new folder.
 run_c() {
   local folder
   folder=$(mktemp -d -p "$work")
-  "$cc" -std=gnu99 "$@" "${c_libraries[@]}" -o "$folder/host.exe"
-  (cd "$folder" && "$emulator" ./host.exe)
+  "$cc" -std=gnu99 -Isrc/capi "$@" -o "$folder/host.exe"
+  (cd "$folder" && "$emulator" "$folder/host.exe")
 }
 
 test_c_interface() {
@@ -28,8 +28,10 @@ test_c_interface() {
   version=$(sed -n 's/^version = //p' Cargo.toml)
   for case in ${cases//,/ }; do
     echo "C: $case"
-    run_c src/capi/tests.c -DCASE="$case" -DCASES="$cases" -DVERSION="$version"
+    run_c src/capi/tests.c -DCASE="$case" -DCASES="$cases" -DVERSION="$version" "${c_libraries[@]}"
   done
   echo "C: a host of the released header"
-  run_c tests/release/c/*.c
+  run_c tests/release/c/*.c "${c_libraries[@]}"
+  echo "C: a host that frees the library"
+  run_c tests/suite/capi/unloading.c
 }

@@ -79,6 +79,11 @@ fn the_library_takes_no_lua_from_its_host() {
     assert!(listing.contains(" malloc") && !listing.contains(" lua"), "{listing}");
 }
 
+#[test]
+fn the_library_stays_loaded_once_it_has_been_used() {
+    run(&mut c_program("tests/suite/capi/unloading.c", &["-Wl,--as-needed"], tempfile::tempdir().unwrap().path()));
+}
+
 /// The cases are static, so one that is missing from `all` is unused, and fails to compile.
 fn run_case(name: &str, all: &str) {
     let case = format!("-DCASE={name}");
