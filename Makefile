@@ -7,7 +7,7 @@ HOSTS := xvfb binutils pkg-config libsdl2-dev libgl-dev libgl1-mesa-dri
 BEVY := cd bindings/bevy && CARGO_TARGET_DIR=../../target/bevy cargo
 MOONSPARK := cargo run --release --quiet --
 
-.PHONY: run love bevy test test-install test-bevy lint memcheck random-rules random-gpu-rules bench soak fuzz pictures
+.PHONY: run love bevy bevy-toolchain test test-install test-bevy lint memcheck random-rules random-gpu-rules bench soak fuzz pictures
 
 # Plays the gallery or, with no display, renders it.
 run:
@@ -28,8 +28,11 @@ love:
 	cargo build --release --lib --no-default-features --features luau,capi
 	LD_LIBRARY_PATH=target/release love bindings/love
 
-bevy:
+bevy-toolchain:
 	@.ci/install $(WINDOW)
+	cd bindings/bevy && rustup toolchain install --no-self-update
+
+bevy: bevy-toolchain
 	$(BEVY) run --release --example demo
 
 test:
@@ -42,8 +45,7 @@ test-install:
 	$(MAKE) library PROFILE=dev
 	cargo test --all-features --test suite install:: -- --ignored
 
-test-bevy:
-	@.ci/install $(WINDOW)
+test-bevy: bevy-toolchain
 	$(BEVY) test
 
 lint:
