@@ -27,7 +27,9 @@ pub struct WrittenKey {
     pub name: String,
     /// Where it was given its value.
     pub location: Location,
-    /// In a few words. For a function of `e`, it is what that last gave.
+    /// What it was given, in a few words.
+    pub given: String,
+    /// The same; but for a function of `e`, what that last gave.
     pub value: String,
 }
 
@@ -88,6 +90,7 @@ impl Effect<'_> {
                 WrittenKey {
                     name: key.name.clone(),
                     location: self.location(key.place),
+                    given: key.value.clone(),
                     value: now.unwrap_or(key.value.clone()),
                 }
             };

@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use anyhow::Result;
-use moonspark::Error;
+use moonspark::{Error, tools::EmitterSource};
 
 use super::{CATCH_UP, Stage};
 use crate::{
@@ -43,6 +43,7 @@ impl Stage {
     /// Comes between the controls and the frame, so that the frame shows what they have done.
     pub fn take_edits(&mut self) {
         if self.workspace.take_edited() {
+            let before = self.emitter_sources();
             match self.effect.map(|effect| self.runtime.reload(effect)) {
                 None => self.open(self.name.clone()),
                 Some(Err(Error::Script(error))) => self.fail(error),
@@ -50,16 +51,27 @@ impl Stage {
                     // It is no save, so it is not logged as one.
                     self.runtime.take_events();
                     self.error = None;
+                    self.outdated.add(&before, &self.emitter_sources());
                     self.show_edit();
                 }
             }
         }
-        if self.owes_replay && !self.workspace.is_in_gesture() {
+        if !self.workspace.is_in_gesture() && (self.owes_replay || self.keeps_outdated_particles()) {
             self.rewind();
         }
         if self.effect.is_some() && !self.has_caught_up() {
             self.catch_up();
         }
+    }
+
+    fn emitter_sources(&self) -> Vec<EmitterSource> {
+        self.current().map(|effect| effect.emitter_sources()).unwrap_or_default()
+    }
+
+    /// Whether the edits since the last call would be slow to show without a replay, or would never show.
+    fn keeps_outdated_particles(&mut self) -> bool {
+        let outdated = std::mem::take(&mut self.outdated);
+        self.instance().is_some_and(|instance| outdated.lasts_in(&instance))
     }
 
     /// Most keys reach only new particles. So if there is time in one frame, the effect is played again from its seed.

@@ -2,6 +2,9 @@
 
 mod editing;
 mod hosting;
+mod outdated;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::VecDeque,
@@ -13,7 +16,10 @@ use std::{
 use anyhow::Result;
 use moonspark::{Diagnostic, Effect, EffectId, Error, Event, Frame, Instance, InstanceId, Play, Runtime, Value};
 
-use self::hosting::{Hosting, Mix, Settings};
+use self::{
+    hosting::{Hosting, Mix, Settings},
+    outdated::Outdated,
+};
 use crate::{
     args::CommonArgs,
     catalog::Catalog,
@@ -75,6 +81,7 @@ pub struct Stage {
     /// What those steps have taken, and whether they are to be taken again once a drag ends.
     time_stepping: Duration,
     owes_replay: bool,
+    outdated: Outdated,
     /// The step after which the instance finished.
     finished: Option<u64>,
     /// Each with the number of steps that had run, in order.
@@ -107,6 +114,7 @@ impl Stage {
             furthest: 0,
             time_stepping: Duration::ZERO,
             owes_replay: false,
+            outdated: Outdated::default(),
             finished: None,
             inputs: Vec::new(),
             catalog,
@@ -198,6 +206,7 @@ impl Stage {
         (self.steps, self.finished) = (0, None);
         self.time_stepping = Duration::ZERO;
         self.owes_replay = false;
+        self.outdated = Outdated::default();
         self.signals.clear();
         self.sightings = Sightings::default();
         self.host_afresh();

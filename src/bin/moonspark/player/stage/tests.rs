@@ -1,0 +1,109 @@
+//! Edits to an effect that is too heavy to replay in a frame. Its cost is set, so no test here depends on the clock.
+
+use std::{fs, time::Duration};
+
+use clap::Parser;
+
+use super::Stage;
+use crate::{
+    args::Cli,
+    catalog::Catalog,
+    editor::{Address, Held, Key, Literal, Root},
+};
+
+const SCRIPT: &str = "local SIZE = 5
+local DEPTH = 1
+local PULL = 1
+return fx.effect {
+  fx.emitter {
+    name = 'birds', population = function(e) return 3 + e.time // 100 end, lifetime = math.huge,
+    size = SIZE, speed = 0, color = '#ff0000', shape = fx.line(10, 0, 10, 0), alpha = fx.range(1, 1), space = 'local',
+    update = function(p) p.rotation = PULL end,
+  },
+  fx.emitter { name = 'sparks', rate = 60, lifetime = 2, size = 3 },
+}";
+const STEPS: u64 = 30;
+
+struct Playing {
+    stage: Stage,
+    _folder: tempfile::TempDir,
+}
+
+impl Playing {
+    fn new(script: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.lua");
+        fs::write(&path, script).unwrap();
+        let shared = Cli::parse_from(["moonspark", "--budget", "60"]).play.shared;
+        let mut stage = Stage::new(Catalog::open(Some(&path), None).unwrap(), shared).unwrap();
+        assert_eq!(stage.error, None);
+        (0..STEPS).for_each(|_| stage.step());
+        stage.moment = STEPS as f64;
+        stage.time_stepping = Duration::from_secs(1);
+        Self { stage, _folder: folder }
+    }
+
+    /// Drags a value and lets go. Gives whether the effect was then played again.
+    fn drag(&mut self, address: Address, lua: &str) -> bool {
+        let stage = &mut self.stage;
+        let instance = stage.instance;
+        stage.workspace.outline(&stage.file());
+        stage.workspace.set(&Key { file: stage.file(), address }, Held::Literal(Literal::parse(lua).unwrap()));
+        stage.take_edits();
+        assert_eq!(stage.workspace.unsaved().len(), 1);
+        assert_eq!((stage.instance, stage.steps), (instance, STEPS), "it plays on during the drag");
+        stage.workspace.end_gesture();
+        stage.take_edits();
+        stage.step();
+        stage.instance != instance
+    }
+
+    fn of_birds(&mut self, attribute: &str) -> Vec<f32> {
+        let mut values = Vec::new();
+        moonspark::tools::for_each_particle_of(&self.stage.instance().unwrap(), 0, |particle| {
+            values.extend(particle.attributes().filter(|(name, _)| *name == attribute).map(|(_, value)| value));
+        });
+        values
+    }
+}
+
+fn key(emitter: &str, name: &str) -> Address {
+    Address::of(&Root::Emitter(Some(emitter.into()), 0)).join(name)
+}
+
+fn local(name: &str) -> Address {
+    Address::of(&Root::Local(name.into(), 0))
+}
+
+#[test]
+fn an_edit_reaches_particles_that_live_on() {
+    let cases = [
+        (key("birds", "color"), "'#00ff00'", "g", 1.0),
+        (key("birds", "alpha"), "fx.range(0.5, 0.5)", "alpha", 0.5),
+        (key("birds", "shape"), "fx.line(20, 0, 20, 0)", "x", 20.0),
+        (local("SIZE"), "9", "size", 9.0),
+    ];
+    for lifetime in ["math.huge", "600"] {
+        for (address, lua, attribute, value) in cases.clone() {
+            let mut playing = Playing::new(&SCRIPT.replace("math.huge", lifetime));
+            playing.drag(address, lua);
+            assert_eq!(playing.of_birds(attribute), [value; 3], "{lua}, with a lifetime of {lifetime}");
+        }
+    }
+}
+
+#[test]
+fn so_does_a_local_that_only_spawn_reads() {
+    let mut playing = Playing::new(&SCRIPT.replace("update =", "spawn = function(p) p.y = DEPTH end, update ="));
+    playing.drag(local("DEPTH"), "7");
+    assert_eq!(playing.of_birds("y"), [7.0; 3]);
+}
+
+#[test]
+fn an_edit_that_soon_shows_by_itself_starts_nothing_again() {
+    assert!(!Playing::new(SCRIPT).drag(key("sparks", "size"), "8"));
+
+    let mut playing = Playing::new(SCRIPT);
+    assert!(!playing.drag(local("PULL"), "2"));
+    assert_eq!(playing.of_birds("rotation"), [2.0; 3]);
+}
