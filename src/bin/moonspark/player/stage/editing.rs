@@ -3,9 +3,9 @@
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use anyhow::Result;
-use moonspark::{Error, tools::EmitterSource};
+use moonspark::Error;
 
-use super::{CATCH_UP, Stage};
+use super::{CATCH_UP, Stage, outdated::Definition};
 use crate::{
     catalog::Catalog,
     editor::{Address, Held, Key, Workspace},
@@ -43,7 +43,7 @@ impl Stage {
     /// Comes between the controls and the frame, so that the frame shows what they have done.
     pub fn take_edits(&mut self) {
         if self.workspace.take_edited() {
-            let before = self.emitter_sources();
+            let before = self.definition();
             match self.effect.map(|effect| self.runtime.reload(effect)) {
                 None => self.open(self.name.clone()),
                 Some(Err(Error::Script(error))) => self.fail(error),
@@ -51,7 +51,7 @@ impl Stage {
                     // It is no save, so it is not logged as one.
                     self.runtime.take_events();
                     self.error = None;
-                    self.outdated.add(&before, &self.emitter_sources());
+                    self.outdated.add(&before, &self.definition());
                     self.show_edit();
                 }
             }
@@ -64,8 +64,8 @@ impl Stage {
         }
     }
 
-    fn emitter_sources(&self) -> Vec<EmitterSource> {
-        self.current().map(|effect| effect.emitter_sources()).unwrap_or_default()
+    fn definition(&self) -> Definition {
+        self.current().map(Definition::of).unwrap_or_default()
     }
 
     /// Whether the edits since the last call would be slow to show without a replay, or would never show.

@@ -2,28 +2,38 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use moonspark::{
-    Instance, Particle,
-    tools::{self, EmitterSource},
-};
+use moonspark::{Effect, Instance, Param, Particle, tools};
 
 /// Most seconds that a user is left to wait for such a particle to die.
 const LONGEST_WAIT: f32 = 10.0;
+
+/// What one version of a script gives its effect.
+#[derive(Default, PartialEq)]
+pub struct Definition {
+    params: Vec<Param>,
+    /// The keys of each, with their values in words.
+    emitters: Vec<BTreeMap<String, String>>,
+}
+
+impl Definition {
+    pub fn of(effect: Effect) -> Self {
+        let keys = |emitter: tools::EmitterSource| emitter.keys.into_iter().map(|key| (key.name, key.given)).collect();
+        Self { params: effect.params().to_vec(), emitters: effect.emitter_sources().into_iter().map(keys).collect() }
+    }
+}
 
 /// The emitters whose births edits may have changed, by number.
 #[derive(Default)]
 pub struct Outdated(BTreeSet<usize>);
 
 impl Outdated {
-    /// Takes the emitters as they were before an edit, and as they are after it.
-    pub fn add(&mut self, before: &[EmitterSource], after: &[EmitterSource]) {
-        let numbers = 0..after.len();
-        let is_changed = |&number: &usize| before.get(number).map(keys) != Some(keys(&after[number]));
-        if numbers.clone().any(|number| is_changed(&number)) {
-            self.0.extend(numbers.filter(is_changed));
-        } else {
-            // Only functions read what was edited.
-            self.0.extend(numbers.filter(|&number| keys(&after[number]).contains_key("spawn")));
+    pub fn add(&mut self, before: &Definition, after: &Definition) {
+        let is_read_only_by_functions = before == after;
+        for (number, keys) in after.emitters.iter().enumerate() {
+            let is_changed = before.emitters.get(number) != Some(keys);
+            if is_changed || is_read_only_by_functions && keys.contains_key("spawn") {
+                self.0.insert(number);
+            }
         }
     }
 
@@ -37,10 +47,6 @@ impl Outdated {
             lasts
         })
     }
-}
-
-fn keys(emitter: &EmitterSource) -> BTreeMap<&str, &str> {
-    emitter.keys.iter().map(|key| (key.name.as_str(), key.given.as_str())).collect()
 }
 
 fn time_left(particle: &Particle) -> f32 {

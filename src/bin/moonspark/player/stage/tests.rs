@@ -15,6 +15,7 @@ const SCRIPT: &str = "local SIZE = 5
 local DEPTH = 1
 local PULL = 1
 return fx.effect {
+  params = { wind = 0 },
   fx.emitter {
     name = 'birds', population = function(e) return 3 + e.time // 100 end, lifetime = math.huge,
     size = SIZE, speed = 0, color = '#ff0000', shape = fx.line(10, 0, 10, 0), alpha = fx.range(1, 1), space = 'local',
@@ -92,16 +93,24 @@ fn an_edit_reaches_particles_that_live_on() {
     }
 }
 
+fn with_spawn() -> Playing {
+    Playing::new(&SCRIPT.replace("update =", "spawn = function(p) p.y = DEPTH end, update ="))
+}
+
 #[test]
 fn so_does_a_local_that_only_spawn_reads() {
-    let mut playing = Playing::new(&SCRIPT.replace("update =", "spawn = function(p) p.y = DEPTH end, update ="));
+    let mut playing = with_spawn();
     playing.drag(local("DEPTH"), "7");
     assert_eq!(playing.of_birds("y"), [7.0; 3]);
 }
 
 #[test]
 fn an_edit_that_soon_shows_by_itself_starts_nothing_again() {
-    assert!(!Playing::new(SCRIPT).drag(key("sparks", "size"), "8"));
+    assert!(!with_spawn().drag(key("sparks", "size"), "8"));
+
+    let mut playing = with_spawn();
+    assert!(!playing.drag(playing.stage.param_key("wind").unwrap().address, "4"));
+    assert_eq!(playing.stage.get("wind"), Some(4.0.into()));
 
     let mut playing = Playing::new(SCRIPT);
     assert!(!playing.drag(local("PULL"), "2"));
