@@ -46,6 +46,22 @@ pub struct Room {
     /// Where its particles are, and where they will be after its next step.
     pub now: Extent,
     pub next: Extent,
+    /// Whether its blocks have been exchanged since its last step. The new ones may start at the same place, but until
+    /// that step they can still hold the particles of another span that is moving away.
+    has_new_blocks: bool,
+}
+
+impl Room {
+    /// Whether its next step must copy its particles from where they are to where they will be.
+    pub fn moves(&self) -> bool {
+        self.has_new_blocks || self.now.reach == 0
+    }
+
+    /// Its particles are now where they were to be.
+    pub fn arrive(&mut self) {
+        self.now = self.next;
+        self.has_new_blocks = false;
+    }
 }
 
 pub struct Memory {
@@ -156,6 +172,7 @@ impl Pool {
             let wanted = if old.is_empty() { needed } else { (needed + needed / 2).min(most_blocks) };
             Some(old).filter(|old| !old.is_empty()).into_iter().for_each(|old| self.blocks.free_range(old));
             self.rooms[span].blocks = self.allocate(wanted as u32, most_blocks)?;
+            self.rooms[span].has_new_blocks = true;
         }
         let room = &mut self.rooms[span];
         room.next = Extent { first: room.blocks.start * BLOCK, reach: reach as u32 };

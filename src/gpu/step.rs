@@ -83,7 +83,7 @@ impl Pool {
         stepping.make_room(gpu)?;
         let outcome = stepping.advance(gpu);
         let counted = stepping.pool.count(gpu, &stepping.spans);
-        spans.for_each(|span| self.rooms[span].now = self.rooms[span].next);
+        spans.for_each(|span| self.rooms[span].arrive());
         outcome.and(counted)
     }
 
@@ -94,7 +94,7 @@ impl Pool {
             let step = InstanceStep {
                 first: room.next.first,
                 reach: room.next.reach,
-                moves: room.now.reach == 0 || room.now.first != room.next.first,
+                moves: room.moves(),
                 calls: gpu.upload(|words| calls.write(words)),
                 call_count: calls.count() as u32,
                 region: region.as_ref().map_or(Some(NONE), |region| gpu.region(region))?,
@@ -114,9 +114,9 @@ impl Stepping<'_> {
         gpu.run("plan", Launch { count, workgroups: count.div_ceil(THREADS), ..self.launch }, &self.bound)?;
 
         let as_it_was = |&Segment { span, extent: next, .. }: &Segment| {
-            let now = self.pool.rooms[span].now;
-            let stays = now.reach > 0 && now.first == next.first;
-            Segment::whole(span, Extent { reach: if stays { now.reach.max(next.reach) } else { now.reach }, ..now })
+            let room = &self.pool.rooms[span];
+            let reach = if room.moves() { room.now.reach } else { room.now.reach.max(next.reach) };
+            Segment::whole(span, Extent { reach, ..room.now })
         };
         let before: Vec<Segment> = self.spans.iter().map(as_it_was).collect();
         let dismissing = gpu.share(self.launch, &before, Grain::Blocks);

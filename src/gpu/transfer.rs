@@ -42,7 +42,7 @@ impl Pool {
         for &Arrival { span, serial, next_id } in arrivals {
             let memory = self.memory.as_ref()?;
             let room = &mut self.rooms[span];
-            room.now = room.next;
+            room.arrive();
             segments.push(Segment::whole(span, room.now));
             let places = store.span(span).places();
             for (slot, &column) in memory.slots.iter().enumerate().filter(|slot| *slot.1 < store.columns.count()) {

@@ -94,6 +94,25 @@ fn instances_that_come_and_go_keep_their_own_particles_and_share_one_draw() {
 }
 
 #[test]
+fn instances_that_grow_into_each_others_room_keep_their_own_particles() {
+    let script = "return fx.effect { params = { rate = 0 },
+        fx.emitter { rate = fx.param 'rate', lifetime = 99, speed = 100, max_particles = 1e5 } }";
+    for rates in [[6000; 8], [9000, 500, 6000, 6000, 300, 20_000, 6000, 1000]] {
+        let mut twins = Twins::forced(script);
+        let [wanted, got] = [&mut twins.cpu, &mut twins.gpu].map(|scene| {
+            let ids = rates.map(|rate| {
+                let id = scene.runtime.play(scene.effect, Play::at(CENTRE).seed(1)).unwrap();
+                scene.runtime.instance(id).unwrap().set("rate", rate).unwrap();
+                id
+            });
+            scene.run(40);
+            ids.map(|id| rows(&mut scene.runtime, id))
+        });
+        got.iter().zip(&wanted).for_each(|(got, wanted)| assert_same_particles(got, wanted, "one of eight"));
+    }
+}
+
+#[test]
 fn the_limit_on_particles_holds_and_a_higher_priority_takes_the_room() {
     let script = "return fx.emitter { rate = 6000, lifetime = 9 }";
     let mut scene = scene_with(script, &Gpu::computing(), |config| config.limits.particles = 1000);
