@@ -114,6 +114,10 @@ impl Gpu {
         self.device.failure()
     }
 
+    pub fn is_drawn_elsewhere(&self) -> bool {
+        self.device.is_drawn_elsewhere()
+    }
+
     /// Makes a claim this large, unless that would pass the limit.
     pub(super) fn claim(&self, claim: &mut Claim, words: usize) -> Option<()> {
         (self.claimed.load(Relaxed) - claim.words + words <= self.most_claimed).then(|| {

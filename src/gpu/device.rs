@@ -83,4 +83,7 @@ pub trait Device: Send {
 
     /// Why it can no longer be used, once it can't.
     fn failure(&mut self) -> Option<String>;
+
+    /// Whether a renderer on another device has been given its sprites, and so could not draw them.
+    fn is_drawn_elsewhere(&self) -> bool;
 }

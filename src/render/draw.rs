@@ -7,7 +7,7 @@ use super::{
     buffers::Buffers,
     pipelines::{PipelineKey, Role},
     shaders::Shaders,
-    simulator::buffer_on,
+    simulator::ResidentBuffers,
 };
 use crate::{Blend, Geometry, InstanceId, Shader, ShaderInput, Sprite, frame::Packed};
 
@@ -39,8 +39,8 @@ pub struct Resident {
 
 impl Resident {
     /// `None` if they could not be packed, or are on another device.
-    pub fn new(device: &wgpu::Device, packed: &Packed) -> Option<Self> {
-        let [sprites, inputs] = [&packed.sprites, &packed.inputs].map(|it| buffer_on(device, it.as_ref()?).cloned());
+    pub fn new(device: &wgpu::Device, packed: &Packed, buffers: &mut ResidentBuffers) -> Option<Self> {
+        let [sprites, inputs] = [&packed.sprites, &packed.inputs].map(|it| buffers.get(device, it.as_ref()?).cloned());
         Some(Self { sprites: sprites?, inputs })
     }
 }
@@ -56,9 +56,15 @@ impl Draw {
 
     /// The view's camera must be bound, and is left so.
     pub fn record(&self, pass: &mut wgpu::RenderPass<'_>, view: &View, buffers: &Buffers, shaders: &Shaders) {
-        let buffers = self.own_buffers.as_deref().unwrap_or(buffers);
         let is_strip = matches!(self.geometry, Geometry::Strips(_));
-        self.bind(pass, buffers);
+        self.bind(pass, self.own_buffers.as_deref().unwrap_or(buffers));
+        self.draw_colors(pass, view, shaders, is_strip);
+        if let (Blend::Multiply | Blend::Light, Some(ceilings)) = (self.blend, &view.ceilings) {
+            self.draw_with(pass, &ceilings[usize::from(is_strip)]);
+        }
+    }
+
+    fn draw_colors(&self, pass: &mut wgpu::RenderPass<'_>, view: &View, shaders: &Shaders, is_strip: bool) {
         let Some(Shaded { shader, .. }) = &self.shaded else {
             return self.draw_with(pass, &view.plain[usize::from(is_strip)][self.blend as usize]);
         };

@@ -14,6 +14,10 @@ const TINY = 3.0;
 const WIDEST_SAMPLE = 8.0;
 // The most light that one fragment adds. Bloom makes nothing of more than a quarter of it.
 const MOST_ADDED = 1024.0;
+// The least that a float target is multiplied by. A pixel that has overflowed would become NaN with 0.
+const LEAST_FACTOR = 6.2e-5;
+// The largest number that every float format holds.
+const CEILING = 64512.0;
 
 struct Camera {
     clip_from_world: mat4x4f,
@@ -189,7 +193,7 @@ fn added(color: vec4f) -> vec4f {
 // What to multiply by. Its alpha is the cover of black that darkens as much, which is all that a transparent target
 // can remember of it.
 fn factor(color: vec4f) -> vec4f {
-    let factor = min(color.rgb + 1.0 - color.a, vec3f(MOST_ADDED));
+    let factor = clamp(color.rgb + 1.0 - color.a, vec3f(select(0.0, LEAST_FACTOR, FLOAT)), vec3f(MOST_ADDED));
     return vec4f(factor, saturate(1.0 - (factor.r + factor.g + factor.b) / 3.0));
 }
 
@@ -199,7 +203,7 @@ fn blended(color: vec4f) -> vec4f {
         case 1u: { return added(color); }
         case 2u: { return factor(color); }
         case 3u: { return saturate(color); }
-        case 4u: { return min(color, vec4f(MOST_ADDED)); }
+        case 4u: { return min(color, vec4f(MOST_ADDED)) + f32(FLOAT); }
         default: { return color; }
     }
 }
@@ -208,3 +212,5 @@ fn blended(color: vec4f) -> vec4f {
 fn sprite_fragment(in: OnSprite) -> @location(0) vec4f { return blended(shade_sprite(in)); }
 @fragment
 fn strip_fragment(in: OnStrip) -> @location(0) vec4f { return blended(shade_strip(in)); }
+@fragment
+fn ceiling_fragment() -> @location(0) vec4f { return vec4f(CEILING); }

@@ -24,6 +24,7 @@ use self::{
     draw::{Draw, Resident, Shaded},
     layouts::{Layouts, plain_source},
     shaders::Shaders,
+    simulator::ResidentBuffers,
     textures::Textures,
 };
 use crate::{Batch, Frame, Geometry, InstanceId, frame::AloneBatches};
@@ -39,6 +40,7 @@ pub struct Renderer {
     shaders: Shaders,
     textures: Textures,
     buffers: Buffers,
+    resident: ResidentBuffers,
     staging: Staging,
     script_pixel: wgpu::Buffer,
     draws: Vec<Draw>,
@@ -66,6 +68,7 @@ impl Renderer {
             textures: Textures::new(device, &layouts),
             buffers: Buffers::new(device, &layouts.uniforms),
             layouts,
+            resident: ResidentBuffers::default(),
             staging: Staging::default(),
             script_pixel: buffer(device, wgpu::BufferUsages::UNIFORM, 16),
             draws: Vec::new(),
@@ -105,7 +108,7 @@ impl Renderer {
                 next_input += range.len() as u32;
             }
             let resident = match &batch.geometry {
-                Geometry::Resident(sprites) => Resident::new(device, &frame.packed[sprites.buffer]),
+                Geometry::Resident(sprites) => Resident::new(device, &frame.packed[sprites.buffer], &mut self.resident),
                 _ => None,
             };
             self.add_draw(device, batch, Uploaded { written, first_input, resident });
@@ -174,8 +177,10 @@ impl Renderer {
         layers.filter(move |&layer| last.replace(layer) != Some(layer))
     }
 
-    /// Draws the prepared frame's `layers`, or all of them with `..`, in one call for each batch. The output is
-    /// premultiplied. This changes the pass's pipeline, its vertex and index buffers, and its first two bind groups, or
+    /// Draws the prepared frame's `layers`, or all of them with `..`, in one call for each batch, or two for a batch that
+    /// multiplies or lights a float target. The output is premultiplied.
+    ///
+    /// This changes the pass's pipeline, its vertex and index buffers, and its first two bind groups, or
     /// four for a batch that has a shader of its own.
     ///
     /// It leaves out the instances that are [drawn alone](crate::Instance::set_drawn_alone).

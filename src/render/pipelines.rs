@@ -32,20 +32,28 @@ pub enum Role {
     /// draw blends the colours and takes away the old alpha, and a second adds the new.
     MovingColor,
     MovingAlpha,
+    /// No blending can stop a product from overflowing a float target. So a second draw of a batch that multiplies
+    /// brings the infinite pixels back to the largest finite number.
+    Ceiling,
 }
 
 /// Light leaves alpha alone, so that it stays additive when a transparent target is composited.
-fn blend_state(blend: Blend, role: Role) -> BlendState {
+fn blend_state(PipelineKey { target, blend, role, .. }: PipelineKey) -> BlendState {
     use BlendFactor::*;
     let mix = |src_factor, dst_factor| BlendComponent { src_factor, dst_factor, operation: BlendOperation::Add };
     let kept = mix(Zero, One);
     match (blend, role) {
         (_, Role::MovingColor) => BlendState { color: BlendComponent::OVER, alpha: mix(Zero, OneMinusSrcAlpha) },
         (_, Role::MovingAlpha) => BlendState { color: kept, alpha: mix(One, One) },
+        (_, Role::Ceiling) => {
+            BlendState { color: BlendComponent { operation: BlendOperation::Min, ..mix(One, One) }, alpha: kept }
+        }
         (Blend::Alpha, _) => BlendState::PREMULTIPLIED_ALPHA_BLENDING,
         (Blend::Add, _) => BlendState { color: BlendComponent::OVER, alpha: kept },
-        (Blend::Multiply, _) => BlendState { color: mix(Dst, Zero), alpha: BlendComponent::OVER },
+        (Blend::Multiply, _) => BlendState { color: mix(Zero, Src), alpha: BlendComponent::OVER },
         (Blend::Screen, _) => BlendState { color: mix(One, OneMinusSrc), alpha: kept },
+        // The shader adds the 1, so that a pixel that has overflowed is not multiplied by 0.
+        (Blend::Light, _) if target.is_float() => BlendState { color: mix(Zero, Src), alpha: kept },
         (Blend::Light, _) => BlendState { color: mix(Dst, One), alpha: kept },
     }
 }
@@ -54,9 +62,9 @@ pub fn pipeline(
     device: &wgpu::Device,
     module: &wgpu::ShaderModule,
     layout: &wgpu::PipelineLayout,
-    PipelineKey { target, is_strip, blend, role }: PipelineKey,
+    key @ PipelineKey { target, is_strip, blend, role }: PipelineKey,
 ) -> wgpu::RenderPipeline {
-    let is_shaded = role != Role::Plain;
+    let is_shaded = !matches!(role, Role::Plain | Role::Ceiling);
     let mut constants = vec![
         ("LINEAR", f64::from(target.linear)),
         ("FLOAT", f64::from(target.is_float())),
@@ -96,11 +104,11 @@ pub fn pipeline(
         multisample: wgpu::MultisampleState { count: target.samples, ..Default::default() },
         fragment: Some(wgpu::FragmentState {
             module,
-            entry_point: Some(&format!("{entry}_fragment")),
+            entry_point: Some(&format!("{}_fragment", if role == Role::Ceiling { "ceiling" } else { &entry })),
             compilation_options: options,
             targets: &[Some(wgpu::ColorTargetState {
                 format: target.format,
-                blend: Some(blend_state(blend, role)),
+                blend: Some(blend_state(key)),
                 write_mask: wgpu::ColorWrites::ALL,
             })],
         }),

@@ -4,7 +4,7 @@ use std::{
     ops::Range,
     pin::pin,
     sync::{
-        Arc, OnceLock,
+        Arc, OnceLock, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     task::{Context, Poll, Waker},
@@ -25,7 +25,8 @@ const LOST: &str = "the device was lost";
 /// The host's device, for [`Runtime::set_simulator`](crate::Runtime::set_simulator).
 ///
 /// The runtime submits to the queue itself, as it steps and as it writes a frame. Draw its frames with a
-/// [`Renderer`](super::Renderer) on the same device and queue.
+/// [`Renderer`](super::Renderer) on the same device and queue. If a renderer on another device is given such a
+/// frame, the emitters return to the CPU in the next step, with a warning.
 #[derive(Clone, Debug)]
 pub struct Simulator {
     device: wgpu::Device,
@@ -53,7 +54,7 @@ impl Simulator {
 
     pub(crate) fn into_device(self) -> Box<dyn Device> {
         let mut device =
-            ComputeDevice { simulator: self, parts: None, failure: Arc::default(), awaited: Arc::default() };
+            ComputeDevice { simulator: self, parts: None, status: Arc::default(), awaited: Arc::default() };
         let limits = device.simulator.device.limits();
         if limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x) < THREADS {
             device.fail("the device has no compute shaders");
@@ -73,9 +74,16 @@ struct ComputeDevice {
     simulator: Simulator,
     /// `None` if it has failed from the start.
     parts: Option<Parts>,
-    failure: Arc<OnceLock<String>>,
+    status: Arc<Status>,
     /// Each readback that is yet to come has a copy.
     awaited: Arc<()>,
+}
+
+/// What a simulator's callbacks, and the renderers of its buffers, have found out about it.
+#[derive(Default)]
+struct Status {
+    failure: OnceLock<String>,
+    is_drawn_elsewhere: AtomicBool,
 }
 
 struct Parts {
@@ -92,14 +100,37 @@ struct Parts {
 /// What the handle of a [`Buffer`] is.
 struct DeviceBuffer {
     device: wgpu::Device,
-    failure: Arc<OnceLock<String>>,
+    status: Arc<Status>,
     buffer: wgpu::Buffer,
 }
 
-/// `None` if it is on another device. One that has failed may compare equal to its successor.
-pub fn buffer_on<'a>(device: &wgpu::Device, buffer: &'a Buffer) -> Option<&'a wgpu::Buffer> {
-    let own = buffer.handle.downcast_ref::<DeviceBuffer>()?;
-    (own.device == *device && own.failure.get().is_none()).then_some(&own.buffer)
+/// Gives a renderer those of a simulator's buffers that it can draw.
+#[derive(Default)]
+pub struct ResidentBuffers {
+    /// The last simulator that was found to share the renderer's device.
+    known: Weak<Status>,
+}
+
+impl ResidentBuffers {
+    /// `None` if the buffer is on another device, or on a device that has failed.
+    pub fn get<'a>(&mut self, device: &wgpu::Device, buffer: &'a Buffer) -> Option<&'a wgpu::Buffer> {
+        let own = buffer.handle.downcast_ref::<DeviceBuffer>().filter(|own| own.status.failure.get().is_none())?;
+        if self.known.as_ptr() != Arc::as_ptr(&own.status) {
+            if !is_same_device(device, &own.device) {
+                own.status.is_drawn_elsewhere.store(true, Relaxed);
+                return None;
+            }
+            self.known = Arc::downgrade(&own.status);
+        }
+        Some(&own.buffer)
+    }
+}
+
+/// wgpu compares devices by a number that repeats in each of its instances. So this makes a harmless error on `device`,
+/// which an error scope of `other` catches only if the two are the same.
+fn is_same_device(device: &wgpu::Device, other: &wgpu::Device) -> bool {
+    let invalid = || buffer(device, BufferUsages::MAP_READ | BufferUsages::MAP_WRITE, u64::MAX);
+    device == other && scoped(device, || scoped(other, invalid)).is_ok()
 }
 
 fn own(buffer: &Buffer) -> &wgpu::Buffer {
@@ -170,12 +201,12 @@ impl Parts {
 
 impl ComputeDevice {
     fn fail(&self, cause: impl Into<String>) {
-        _ = self.failure.set(cause.into());
+        _ = self.status.failure.set(cause.into());
     }
 
     /// `None` if it has failed, before or during `work`.
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        if self.failure.get().is_some() {
+        if self.status.failure.get().is_some() {
             return None;
         }
         let device = self.simulator.device.clone();
@@ -220,12 +251,12 @@ impl ComputeDevice {
     fn read(&self, encoder: &mut wgpu::CommandEncoder, from: &Buffer, words: &Range<usize>, readback: Readback) {
         let staging = buffer(&self.simulator.device, BufferUsages::MAP_READ, bytes(words.len()));
         encoder.copy_buffer_to_buffer(own(from), bytes(words.start), &staging, 0, staging.size());
-        let failure = self.failure.clone();
+        let status = self.status.clone();
         let awaited = self.awaited.clone();
         encoder.map_buffer_on_submit(&staging.clone(), wgpu::MapMode::Read, .., move |mapped| {
             match mapped.ok().and_then(|()| staging.get_mapped_range(..).ok()) {
                 Some(bytes) => _ = readback.set(bytemuck::pod_collect_to_vec(&bytes)),
-                None => _ = failure.set(LOST.into()),
+                None => _ = status.failure.set(LOST.into()),
             }
             drop(awaited);
         });
@@ -259,7 +290,7 @@ impl Device for ComputeDevice {
         let device = &self.simulator.device;
         let usage = BufferUsages::STORAGE | BufferUsages::VERTEX | BufferUsages::COPY_SRC;
         let buffer = scoped(device, || buffer(device, usage, bytes(words))).ok()?;
-        let handle = Arc::new(DeviceBuffer { device: device.clone(), failure: self.failure.clone(), buffer });
+        let handle = Arc::new(DeviceBuffer { device: device.clone(), status: self.status.clone(), buffer });
         Some(Buffer { handle, words })
     }
 
@@ -297,6 +328,10 @@ impl Device for ComputeDevice {
         if self.attempt(|device| device.is_lost()) == Some(true) {
             self.fail(LOST);
         }
-        self.failure.get().cloned()
+        self.status.failure.get().cloned()
+    }
+
+    fn is_drawn_elsewhere(&self) -> bool {
+        self.status.is_drawn_elsewhere.load(Relaxed)
     }
 }

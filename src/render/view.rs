@@ -7,6 +7,7 @@ use super::{
     device::{bind, buffer},
     pipelines::{BLENDS, PipelineKey, Role, pipeline},
 };
+use crate::Blend;
 
 /// The bytes of the shader's `Camera`, and where its `pixels` are among them.
 const CAMERA_BYTES: u64 = 80;
@@ -78,6 +79,8 @@ pub struct View {
     pub(super) is_transparent: bool,
     /// For sprites and for strips, by blend mode.
     pub(super) plain: [[wgpu::RenderPipeline; BLENDS.len()]; 2],
+    /// For sprites and for strips, if the target holds floats. See [`Role::Ceiling`].
+    pub(super) ceilings: Option<[wgpu::RenderPipeline; 2]>,
 }
 
 impl View {
@@ -85,6 +88,10 @@ impl View {
         let plain = |is_strip: bool| {
             let key = |blend| PipelineKey { target, is_strip, blend, role: Role::Plain };
             BLENDS.map(|blend| pipeline(device, &renderer.module, &renderer.layout, key(blend)))
+        };
+        let ceiling = |is_strip| {
+            let key = PipelineKey { target, is_strip, blend: Blend::Multiply, role: Role::Ceiling };
+            pipeline(device, &renderer.module, &renderer.layout, key)
         };
         let uniforms = [buffer(device, wgpu::BufferUsages::UNIFORM, CAMERA_BYTES), renderer.script_pixel.clone()];
         let mut view = Self {
@@ -95,6 +102,7 @@ impl View {
             scene_layout: renderer.layouts.camera_and_scene.clone(),
             is_transparent: false,
             plain: [false, true].map(plain),
+            ceilings: target.is_float().then(|| [false, true].map(ceiling)),
         };
         view.set_camera(&renderer.queue, orthographic([0.0, 0.0], [1280.0, 720.0]));
         view

@@ -111,6 +111,23 @@ fn every_kind_of_target_gives_the_same_colours() {
 }
 
 #[test]
+fn multiplying_and_lighting_never_overflow_a_half_float() {
+    let gpu = Gpu::new();
+    let shaded = "pixel = function(s) return 50, 50, 50, s.u > 0.3 and 1 or 0 end";
+    for keys in ["blend = 'multiply'", "blend = 'light'", &format!("blend = 'light', {shaded}")] {
+        let bright = format!("burst = 12, texture = 'disc', size = 50, intensity = 50, shape = fx.circle(9), {keys}");
+        // An infinite pixel would stay so under black, as NaN.
+        let cover = "texture = 'square', size = 64, layer = 1, color = '#000000'";
+        let bar = "texture = 'square', size = 64, layer = 2, color = '#808080', blend = 'add'";
+        let frame = frame_of(&[&bright, cover, bar], &[]);
+        let draw = |layers| gpu.read(&draw_as(&gpu, &frame, (Rgba16Float, 1, false), Color::WHITE, layers));
+        assert_pixel(&draw(0..1), (32, 32), [255; 3]);
+        let covered = draw(0..3);
+        covered.enumerate_pixels().for_each(|(x, y, _)| assert_pixel(&covered, (x, y), [128; 3]));
+    }
+}
+
+#[test]
 fn blend_modes_and_layer_ranges() {
     let square = |keys: &str| format!("texture = 'square', size = 32, {keys}");
     let emitters = [

@@ -12,6 +12,8 @@ use crate::{
     sim::{loaded::Loaded, resident::Hindrance, simulation::Simulation, world::World},
 };
 
+const DRAWN_ELSEWHERE: &str = "the renderer is on another device than the simulator";
+
 /// Where an emitter's particles are simulated, and why. `Display` says both.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -161,13 +163,15 @@ impl Simulation {
         let failure = self.world.check_gpu();
         self.take_gpu_reports(false);
         let Some(least) = self.world.least_for_gpu() else { return };
+        let is_drawn_elsewhere = self.world.gpu.as_ref().is_some_and(|gpu| gpu.lock().is_drawn_elsewhere());
+        let refusal = failure.as_deref().or(is_drawn_elsewhere.then_some(DRAWN_ELSEWHERE));
         for (effect, loaded) in &mut self.effects {
             if failure.is_some() {
                 abandon(loaded, &mut self.world);
-            } else if loaded.residency.mishap.is_some() {
+            } else if loaded.residency.mishap.is_some() || is_drawn_elsewhere {
                 bring_back(loaded, effect, &mut self.instances, &mut self.world);
             }
-            loaded.place_emitters(least, failure.as_deref(), &mut self.world);
+            loaded.place_emitters(least, refusal, &mut self.world);
         }
     }
 }

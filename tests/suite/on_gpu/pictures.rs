@@ -86,3 +86,15 @@ fn a_new_renderer_leaves_out_the_sprites_on_a_lost_device() {
         assert!(screen().draw(&frame).pixels().all(|pixel| pixel.0[..3] == [0; 3]));
     }
 }
+
+#[test]
+fn a_renderer_on_another_device_brings_the_particles_back_to_the_cpu() {
+    // Each device is the first of its own wgpu instance, so the two compare equal.
+    let mut screen = screen();
+    let mut twins = Twins::automatic("return fx.emitter { burst = 200, lifetime = 9, speed = fx.range(0, 300) }");
+    screen.draw(&twins.agree_after(9).gpu.frame());
+    twins.agree_after(1);
+    assert!(super::warnings(&twins.gpu).contains("the renderer is on another device than the simulator"));
+    let [wanted, got] = [&twins.cpu, &twins.gpu].map(|scene| screen.draw(&scene.frame()));
+    assert!(got.iter().zip(wanted.iter()).all(|(got, wanted)| got.abs_diff(*wanted) <= 3) && got[(32, 32)][0] > 0);
+}
