@@ -18,8 +18,11 @@ const NAMES: [&str; 7] = ["x", "y", "rotation", "scale", "duration", "params", "
 pub struct ChildPlay {
     pub child: Child,
     pub origin: Origin,
-    /// Whether a particle's position has been put in the world's space yet.
+    /// Whether its origin is in the world's space. That of a rule's call is put there once the rule has run.
     pub is_placed: bool,
+    /// These two are as for an [`Emit`](super::Emit).
+    pub particle: u32,
+    pub is_confined: bool,
     pub position: [Option<f64>; 2],
     pub rotation: Option<f64>,
     pub scale: Option<f64>,
@@ -63,6 +66,8 @@ impl ChildPlay {
             child,
             origin,
             is_placed: false,
+            particle: 0,
+            is_confined: false,
             position: [number("x")?, number("y")?],
             rotation: number("rotation")?,
             scale: number("scale")?,

@@ -19,13 +19,16 @@ pub struct Emit {
     pub values: Range<usize>,
     /// Set by `on_path`.
     pub path: Option<Path>,
+    /// The [particle](Outbox::particle) whose rule made the call, if a rule did.
+    pub particle: u32,
+    /// Whether that particle collides. No surface may then come between the call's origin and its births.
+    pub is_confined: bool,
 }
 
-/// The way by which the particle that asks has come to its position, in this step.
+/// The way by which the particle that asks has come to its position, in this step. It is filled in once the
+/// particle's pass has run.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Path {
-    /// Which particle that is. The rest is filled in once its pass has run.
-    pub particle: u32,
     pub travel: [f32; 2],
     pub seconds: f32,
 }
@@ -101,8 +104,8 @@ impl Outbox {
             // Many values take as much memory as several calls.
             self.calls += 1 + values.len() / 4;
             let is_on_path = self.values[first_value..].iter().any(|it| it.column == ON_PATH && it.ends[0] != 0.0);
-            let path = is_on_path.then_some(Path { particle: self.particle, ..Path::default() });
-            self.emits.push(Emit { emitter, count, origin, values, path });
+            let path = is_on_path.then(Path::default);
+            self.emits.push(Emit { emitter, count, origin, values, path, particle: self.particle, is_confined: false });
         } else {
             self.lost_births = self.lost_births.saturating_add(count as u64);
             self.values.truncate(first_value);
@@ -131,7 +134,16 @@ impl Outbox {
     }
 
     pub fn play(&mut self, play: ChildPlay) {
+        let play = ChildPlay { particle: self.particle, ..play };
         if self.plays.len() < MOST_CHILDREN { self.plays.push(play) } else { self.lost_plays += 1 }
+    }
+
+    /// Replaces the VM's row with the particle's place, in the `emit` calls from `first_emit` on and in the `play` calls
+    /// that are yet to be placed. `places` has the place of each row.
+    pub fn find_particles(&mut self, first_emit: usize, places: &[usize]) {
+        let of_emits = self.emits[first_emit..].iter_mut().map(|emit| &mut emit.particle);
+        let of_plays = self.plays.iter_mut().rev().take_while(|play| !play.is_placed).map(|play| &mut play.particle);
+        of_emits.chain(of_plays).for_each(|particle| *particle = places[*particle as usize] as u32);
     }
 
     /// Whether it has anything for the end of the step.

@@ -10,8 +10,8 @@ use crate::{
 };
 
 /// The columns that collision may change.
-pub const OF_COLLISION: [Column; 10] =
-    [X, Y, VX, VY, MOVED_X, MOVED_Y, RESIDUAL_X, RESIDUAL_Y, RESTS_UNTIL, PREVIOUS_X];
+pub const OF_COLLISION: [Column; 11] =
+    [X, Y, VX, VY, MOVED_X, MOVED_Y, RESIDUAL_X, RESIDUAL_Y, RESTS_UNTIL, SQUEEZED, PREVIOUS_X];
 /// The most kernels that are remembered.
 const MOST_ADMITTED: usize = 64;
 

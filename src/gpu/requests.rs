@@ -138,7 +138,9 @@ impl Request {
             count: self.count.into(),
             origin: if self.at_particle { at_particle } else { Origin::Instance },
             values: 0..0,
-            path: self.on_path.then_some(Path { particle: 0, travel: self.travel.into(), seconds: self.seconds }),
+            path: self.on_path.then_some(Path { travel: self.travel.into(), seconds: self.seconds }),
+            particle: 0,
+            is_confined: self.is_confined,
         }
     }
 }
@@ -170,11 +172,12 @@ impl Calls {
         self.starts.push([self.births as u32, self.words.len() as u32]);
         self.births = self.births.saturating_add(count);
         let mut request = Request { count: count as u32, values: values.len() as u32, ..Request::default() };
+        request.is_confined = emit.is_some_and(|emit| emit.is_confined);
         if let Some(Origin::Particle { position, .. }) = emit.map(|emit| emit.origin) {
             request.at_particle = true;
             request.position = position.into();
         }
-        if let Some(Path { travel, seconds, .. }) = emit.and_then(|emit| emit.path) {
+        if let Some(Path { travel, seconds }) = emit.and_then(|emit| emit.path) {
             request = Request { on_path: true, travel: travel.into(), seconds, ..request };
         }
         request.write(&mut self.words);

@@ -192,6 +192,7 @@ shared_struct! {
         gravity: Vec2,
         scale: f32,
         has_jumped: bool,
+        is_confined: bool,
         groups: UVec2,
     }
 
@@ -213,7 +214,8 @@ shared_struct! {
         travel: Vec2,
         seconds: f32,
         values: u32,
-        /// Until its path is known: [`TO_WORLD`] or another of those, and its particle's last request with a path.
+        is_confined: bool,
+        /// Until its pass is over: the conversion of its place, such as [`TO_WORLD`], and its particle's last request.
         conversion: u32,
         earlier: u32,
     }

@@ -25,7 +25,7 @@ use crate::{
 const MOST_LINKED: usize = 32;
 
 /// The columns that the fixed code knows by name, besides the [`ATTRIBUTES`].
-const NAMED: [(Column, &str); 22] = [
+const NAMED: [(Column, &str); 23] = [
     (BORN, "born"),
     (ID, "id"),
     (MOVED_X, "moved_x"),
@@ -41,6 +41,7 @@ const NAMED: [(Column, &str); 22] = [
     (BOUNCE, "bounce"),
     (FRICTION, "friction"),
     (RESTS_UNTIL, "rests_until"),
+    (SQUEEZED, "squeezed"),
     (DELAY, "delay"),
     (LEAD, "lead"),
     (INDEX, "index"),
@@ -140,9 +141,18 @@ impl<'a> Recipe<'a> {
         self.collides() || self.stages.iter().map(Stage::needs).any(|it| it.has_fields || !it.groups.is_empty())
     }
 
+    /// The role and the values of each `emit` call.
+    fn emit_calls(&self) -> impl Iterator<Item = (Role, &'a [Column])> {
+        self.stages.iter().flat_map(|&Stage { role, meanings, .. }| {
+            meanings.iter().filter_map(move |meaning| match meaning {
+                Meaning::Request(Request::Emit { values, .. }) => Some((role, &values[..])),
+                _ => None,
+            })
+        })
+    }
+
     fn has_paths(&self) -> bool {
-        let mut meanings = self.stages.iter().flat_map(|stage| stage.meanings);
-        meanings.any(|it| matches!(it, Meaning::Request(Request::Emit { values, .. }) if values.contains(&ON_PATH)))
+        self.emit_calls().any(|(_, values)| values.contains(&ON_PATH))
     }
 
     fn has(&self, role: Role) -> bool {
@@ -239,7 +249,8 @@ impl Assembly<'_> {
             (self.recipe.reads_level(), include_str!("wgsl/level.wgsl")),
             (!self.recipe.reads_level(), "fn load_level() {}\n"),
             (self.recipe.collides(), include_str!("wgsl/flight.wgsl")),
-            (!self.recipe.collides(), "fn collide() {}\n"),
+            (self.recipe.collides(), include_str!("wgsl/birth_side.wgsl")),
+            (!self.recipe.collides(), include_str!("wgsl/no_collision.wgsl")),
             (has_neighbors, include_str!("wgsl/neighbors.wgsl")),
         ];
         let mut source = prelude();
@@ -254,6 +265,7 @@ impl Assembly<'_> {
         let emitter = self.recipe.emitter();
         let holds = |test: fn(&Emitter) -> bool| emitter.is_some_and(test).to_string();
         let neighbors = emitter.and_then(|emitter| emitter.neighbors);
+        let emits_in = |role| self.recipe.emit_calls().any(|call| call.0 == role).to_string();
         let constants = [
             ("EMITTER", format!("{}u", self.recipe.owner.map_or(0, |owner| owner.index))),
             ("IS_LOCAL", holds(|emitter| emitter.local)),
@@ -263,6 +275,9 @@ impl Assembly<'_> {
             ("HAS_ON_COLLIDE", self.recipe.has(Role::OnCollide).to_string()),
             ("HAS_ON_DEATH", self.recipe.has(Role::OnDeath).to_string()),
             ("HAS_PATHS", self.recipe.has_paths().to_string()),
+            ("EMITS_IN_UPDATE", emits_in(Role::Update)),
+            ("EMITS_ON_COLLIDE", emits_in(Role::OnCollide)),
+            ("COLLIDES", self.recipe.collides().to_string()),
             ("MEASURES", self.recipe.has(Role::Measure).to_string()),
             ("IS_SHADED", self.recipe.has(Role::Shading).to_string()),
             ("KILLS", holds(|emitter| emitter.collision.as_ref().is_some_and(|collision| collision.kills))),
@@ -412,7 +427,9 @@ impl InKernel<'_> {
         let on_path =
             ranges().find(|value| *value.0 == ON_PATH).map_or("false".into(), |it| format!("{} != 0.0", it.1[0]));
         let [count, x, y] = [0, 1, 2].map(|operand| &operands[operand]);
-        let asking = format!("{emitter}u, {order}u, {count}, {at_particle}, vec2f({x}, {y}), {conversion}, {on_path}");
+        let has_point = *at_particle || values.iter().any(|&column| column < X + 2);
+        let place = format!("{at_particle}, {has_point}, vec2f({x}, {y}), {conversion}, {on_path}");
+        let asking = format!("{emitter}u, {order}u, {count}, {place}");
         let value = |(number, (&column, [low, high])): (usize, (&Column, &[String; 2]))| {
             format!(" add_value(at, {number}u, {}u, vec2f({low}, {high}));", value_code(column))
         };

@@ -69,6 +69,12 @@ impl Edge {
         relative - self.direction * if along < 0.0 { 0.0 } else { along }
     }
 
+    /// Whether a point is to one side of the segment, and not beyond an end.
+    #[inline(always)]
+    pub fn is_beside(&self, point: DVec2) -> bool {
+        (0.0..=self.length).contains(&(point - self.from).dot(self.direction))
+    }
+
     /// The nearest point of its surface.
     pub fn nearest(&self, point: DVec2) -> DVec2 {
         let offset = self.offset_of(point);

@@ -1,20 +1,24 @@
 //! Takes one particle along its step's path, from contact to contact.
 //!
-//! A particle is kept a *skin* away from surfaces, which is more than rounding can move it. It is only ever moved along
-//! a path that has been swept, so it can't get to the far side of one.
+//! A particle is kept a [skin] away from surfaces, which is more than rounding can move it. It is only ever moved along
+//! a path that has been swept, so it can't get to the far side of a surface.
 
 use glam::DVec2;
 
 use super::{
     colliders::{Colliders, Groups},
     edge::Entry,
-    grid::Surface,
-    queries::Sweep,
+    grid::{MARGIN, Surface},
+    skin::{LEAST_SKIN, beside, skin},
+    sweep::Sweep,
+    wedge::{PARALLEL, Wall, Wedge},
 };
 
 pub const MOST_CONTACTS: u8 = 8;
+/// A particle counts as resting for this many steps after it has rested, since it needn't touch the surface in each.
+pub const STEPS_AT_REST: u32 = 2;
 /// A sliding particle goes over a bend whose sine is below this without striking it.
-const GENTLE_BEND: f64 = 0.35;
+pub const GENTLE_BEND: f64 = 0.35;
 
 /// What one instance's particles fly among.
 #[derive(Clone, Copy)]
@@ -45,6 +49,21 @@ pub struct Flight {
     pub was_resting: bool,
     pub has_rested: bool,
     pub contacts: u8,
+    /// Whether it is still where it was born or teleported to, which may be inside a solid or on a surface.
+    pub is_arriving: bool,
+    /// Whether it is inside a solid that it can't leave without crossing another surface. It is then held still.
+    pub is_squeezed: bool,
+    pub progress: Progress,
+}
+
+/// What a flight has found out so far.
+#[derive(Clone, Copy, Default)]
+pub struct Progress {
+    has_looked_for_solids: bool,
+    /// Whether it started inside a solid. It then meets moving colliders only where they end the step.
+    was_inside: bool,
+    is_wedged: bool,
+    last_wall: Wall,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -53,6 +72,8 @@ pub struct Hit {
     pub normal: DVec2,
     pub speed: f64,
     pub tag: f32,
+    /// How far the surface goes on towards the particle in the rest of the step.
+    pub advance: DVec2,
     /// False if the particle only goes on resting or sliding.
     pub is_strike: bool,
 }
@@ -63,97 +84,208 @@ fn at_least_zero(number: f64) -> f64 {
 }
 
 impl Flight {
+    /// The seconds for which moving colliders are still on their way.
     #[inline(always)]
-    fn skin(&self) -> f64 {
-        0.004 + 1e-6 * (self.position.x.abs() + self.position.y.abs())
-    }
-
-    #[inline(always)]
-    fn sweep(&self, among: &Surroundings, path: DVec2, reach: f64) -> Sweep {
-        Sweep { start: self.position, path, reach, share_of_step: self.time / among.step, groups: among.groups }
-    }
-
-    /// Whether it may have been left inside a solid by something other than its own travel.
-    #[inline(always)]
-    pub fn may_be_engulfed(&self, among: &Surroundings) -> bool {
-        among.colliders.has_movers || among.colliders.appeared.contains(self.position)
-    }
-
-    /// If it is inside a solid, takes it out by the shortest way that crosses no line.
-    pub fn leave_solid(&mut self, among: &Surroundings) -> Option<Hit> {
-        let colliders = among.colliders;
-        colliders
-            .solid_at(self.position, among.groups, self.time / among.step)
-            .filter(|_| self.contacts < MOST_CONTACTS)?;
-        let exit = colliders.nearest(self.position, f64::INFINITY, among.groups).filter(|exit| exit.distance <= 0.0)?;
-        let way = exit.point + exit.normal * (self.radius + self.skin()) - self.position;
-        let sweep = Sweep { share_of_step: 0.0, ..self.sweep(among, way, self.skin() / 2.0) };
-        if colliders.sweep(sweep, |surface, entry| !surface.is_solid && entry.share > 0.0).is_some() {
-            return None;
-        }
-        self.position += way;
-        self.end += way;
-        self.was_resting = true;
-        self.contacts += 1;
-        Some(Hit { point: exit.point, normal: exit.normal, speed: 0.0, tag: exit.tag, is_strike: true })
+    fn lag(&self) -> f64 {
+        if self.progress.was_inside { 0.0 } else { self.time }
     }
 
     /// Goes on to its next contact, and bounces there. With none, it is left at its end.
     #[inline(always)]
-    pub fn advance(&mut self, among: &Surroundings) -> Option<Hit> {
-        self.velocity += std::mem::take(&mut self.gain);
+    pub fn next_hit(&mut self, among: &Surroundings) -> Option<Hit> {
+        let colliders = among.colliders;
+        if !std::mem::replace(&mut self.progress.has_looked_for_solids, true)
+            && (self.is_arriving
+                || self.is_squeezed
+                || colliders.has_movers
+                || colliders.appeared.contains(self.position))
+            && let Some(hit) = self.leave_solid(among)
+        {
+            return Some(hit);
+        }
         if self.contacts >= MOST_CONTACTS {
             return None;
         }
+        self.velocity += std::mem::take(&mut self.gain);
         // It is stored as floats, so that is the end to sweep to.
         self.end = self.end.as_vec2().as_dvec2();
-        let path = self.end - self.position;
-        let sweep = self.sweep(among, path, self.radius + self.skin() / 2.0);
-        let counts = |surface: &Surface, entry: &mut Entry| {
-            if entry.normal == DVec2::ZERO {
-                entry.normal = side_of(surface, among.gravity, path);
-            }
-            // One that starts too near may be on its way out.
-            entry.share >= 0.0
-                || entry.share + (path - surface.drift.as_dvec2() * sweep.share_of_step).dot(entry.normal) < 0.0
-        };
-        let Some((surface, entry)) = among.colliders.sweep(sweep, counts) else {
+        let Some((surface, entry)) = self.first_surface(among) else {
             self.position = self.end;
             return None;
         };
         self.contacts += 1;
-        Some(self.meet(&surface, entry, among))
+        let hit = self.meet(&surface, entry, among);
+        if self.contacts == MOST_CONTACTS {
+            self.stop_short(hit.normal, among);
+        }
+        Some(hit)
     }
 
-    /// Stops a whole skin short of a surface, having found where the path comes within half of one.
+    /// Slides as far towards its end as the colliders allow, and gives where that is.
+    pub fn slide(self, among: &Surroundings) -> DVec2 {
+        let progress = Progress { has_looked_for_solids: true, ..Progress::default() };
+        let mut flight = Self { bounce: 0.0, friction: 0.0, progress, ..self };
+        while flight.next_hit(among).is_some() {}
+        if flight.contacts > 0 { flight.position } else { self.end }
+    }
+
+    /// If it is inside a solid, takes it out by the shortest way. That way crosses no line, and unless the particle
+    /// has only just arrived, no other solid either.
+    fn leave_solid(&mut self, among: &Surroundings) -> Option<Hit> {
+        let Surroundings { colliders, groups, .. } = *among;
+        self.is_squeezed = false;
+        colliders.solid_at(self.position, groups, self.lag() / among.step).filter(|_| self.contacts < MOST_CONTACTS)?;
+        self.progress.was_inside = true;
+        colliders.solid_at(self.position, groups, 0.0)?;
+        // A particle under a closed press waits for the press to open, and doesn't leap to its far end.
+        let is_overtaken = !self.is_arriving && !colliders.appeared.contains(self.position);
+        let exit = colliders.nearest(self.position, if is_overtaken { MARGIN } else { f64::INFINITY }, groups);
+        let way_out = exit.and_then(|exit| {
+            let way = exit.point + exit.normal * (self.radius + skin(exit.point, exit.normal)) - self.position;
+            let at_exit = -exit.distance / way.length();
+            let sweep = Sweep::of_point(self.position, self.position + way, groups, 0.0);
+            match colliders.crossing(sweep, if self.is_arriving { at_exit } else { 0.0 }) {
+                None => Some((exit, way)),
+                Some(blocked) => (blocked > at_exit).then_some((exit, way * at_exit.midpoint(blocked))),
+            }
+        });
+        let Some((exit, way)) = way_out else {
+            self.is_squeezed = true;
+            self.velocity = DVec2::ZERO;
+            self.end = self.position;
+            self.contacts = MOST_CONTACTS;
+            return None;
+        };
+        self.position += way;
+        self.end += way;
+        self.is_arriving = false;
+        self.was_resting = true;
+        self.contacts += 1;
+        let point = beside(exit.point, exit.normal);
+        Some(Hit { point, normal: exit.normal, tag: exit.tag, is_strike: true, ..Hit::default() })
+    }
+
+    /// The first surface that stops it. If the two overlap, the entry's share is below 0 by that much.
+    #[inline(always)]
+    fn first_surface(&self, among: &Surroundings) -> Option<(Surface, Entry)> {
+        let path = self.end - self.position;
+        let sweep = Sweep {
+            start: self.position,
+            path,
+            radius: self.radius,
+            least_skin: LEAST_SKIN,
+            is_arriving: self.is_arriving,
+            lags: [self.lag() / among.step, 0.0],
+            groups: among.groups,
+        };
+        among.colliders.first_along(
+            &sweep,
+            #[inline(always)]
+            |surface| {
+                let approach = sweep.approach(surface, || side_of(surface, among.gravity, path))?;
+                // A resting particle stays in contact, however many steps it would take to fall through its skin.
+                let stays = self.was_resting
+                    && !self.progress.is_wedged
+                    && approach.descent > 0.0
+                    && approach.gap < approach.skin / 2.0
+                    && approach.normal.dot(self.progress.last_wall.normal) < PARALLEL;
+                // Pushing it out by less than half a skin would only fight the rounding.
+                let overlap = if approach.gap < -approach.skin / 2.0 { approach.gap } else { 0.0 };
+                match stays {
+                    true => Some(Entry { share: overlap, normal: approach.normal }),
+                    false => approach.penetrates.then(|| approach.stop()),
+                }
+            },
+        )
+    }
+
+    /// Goes up to a surface, and bounces or rests there.
     #[inline(always)]
     fn meet(&mut self, surface: &Surface, Entry { share, normal }: Entry, among: &Surroundings) -> Hit {
-        let skin = self.skin();
         let carried = surface.drift.as_dvec2() / among.step;
         let path = self.end - self.position;
-        let relative = path - carried * self.time;
-        let descent = -relative.dot(normal);
-        let gap = if share < 0.0 { share } else { descent * share } - skin / 2.0;
-        let share = if gap > 0.0 { gap / descent } else { 0.0 };
+        let relative = path - carried * self.lag();
+        let overlap = at_least_zero(-share);
+        let share = at_least_zero(share);
+        let was_touching = -relative.dot(normal) * share < skin(self.position, normal);
         self.position += path * share;
         self.time *= 1.0 - share;
-        let lead = carried * self.time;
-        let point = surface.edge.nearest(self.position + lead) - lead;
+        self.is_arriving &= share == 0.0;
+        let lead = carried * self.lag();
+        let point = beside(surface.edge.nearest(self.position + lead) - lead, normal);
+
+        // In a corner, what presses it into this surface is the part of the force that runs along the other.
+        let last = self.progress.last_wall;
+        let is_cornered =
+            last.normal != DVec2::ZERO && (last.rests || share == 0.0) && last.normal.dot(normal) < PARALLEL;
+        let force = among.gravity * among.step + self.push;
+        let along_last = if is_cornered { force.reject_from_normalized(last.normal) } else { DVec2::ZERO };
+        let pressure = at_least_zero(-along_last.dot(normal));
 
         self.velocity -= carried;
-        let rebound = self.rebound(normal, relative * (1.0 - share), among);
-        let is_gentle = rebound.speed < 2.0 * rebound.least + GENTLE_BEND * self.velocity.length();
-        let is_strike = !(self.was_resting && rebound.rests && (gap < skin || is_gentle));
+        let rebound = self.rebound(normal, relative * (1.0 - share), pressure, among);
+        let speed = self.velocity.length();
+        let is_gentle = rebound.speed < 2.0 * rebound.least + GENTLE_BEND * speed;
+        let is_strike = !(self.was_resting && rebound.rests && (was_touching || is_gentle));
+        let is_in_valley = pressure > 0.0 && self.velocity.dot(force) < 0.0 && speed <= 2.0 * along_last.length();
         self.velocity += carried;
-        self.end = self.position + lead + rebound.path + normal * at_least_zero(-gap);
-        self.was_resting |= rebound.rests;
-        self.has_rested |= rebound.rests;
-        Hit { point, normal, speed: rebound.speed, tag: surface.tag, is_strike }
+        self.end = self.position + lead + rebound.path + normal * overlap;
+
+        let wall = Wall { normal, velocity: carried, overlap, rests: rebound.rests };
+        self.progress.last_wall = wall;
+        self.was_resting |= wall.rests;
+        self.has_rested |= wall.rests;
+        if is_cornered {
+            self.settle([Wall { overlap: last.overlap * (1.0 - share), ..last }, wall], share == 0.0, is_in_valley);
+        }
+        let advance = normal * at_least_zero(lead.dot(normal));
+        Hit { point, normal, speed: rebound.speed, tag: surface.tag, advance, is_strike }
     }
 
-    /// Bounces its velocity and the `rest` of its path, both relative to the surface.
+    /// Stops it between the last two walls that it met, if it could only go back and forth between them.
+    /// `is_in_valley` says that it is too slow to climb the second wall.
+    fn settle(&mut self, walls @ [first, second]: [Wall; 2], touches_both: bool, is_in_valley: bool) {
+        let wedge = Wedge(walls);
+        let rests_on_both = first.rests && second.rests;
+        let [displacement, velocity] = if first.normal.dot(second.normal) >= 0.0 {
+            if !(rests_on_both && is_in_valley) {
+                return;
+            }
+            [second.velocity * self.lag() + second.normal * second.overlap, second.velocity]
+        } else {
+            let goes_back = (self.end - self.position).dot(first.normal) < first.push(self.lag());
+            if !(goes_back && (rests_on_both || touches_both && wedge.is_gap())) {
+                return;
+            }
+            // A gap may be too narrow for it. Its centre is still kept from crossing either wall.
+            self.radius = if wedge.is_gap() { 0.0 } else { self.radius };
+            wedge.motion(self.lag())
+        };
+        self.end = self.position + displacement;
+        self.velocity = velocity;
+        self.gain = DVec2::ZERO;
+        self.progress.is_wedged = true;
+        self.was_resting = true;
+        self.has_rested = true;
+    }
+
+    /// Takes back the speed along a surface that it would have gained on the rest of a path, which it won't travel.
+    fn stop_short(&mut self, normal: DVec2, among: &Surroundings) {
+        if self.progress.is_wedged {
+            return;
+        }
+        let tangent = normal.perp();
+        let along = self.velocity.dot(tangent);
+        let unpushed = along - self.push.dot(tangent) * self.time / among.step;
+        let fall = at_least_zero(among.gravity.dot(tangent) * (self.end - self.position).dot(tangent));
+        let slower = at_least_zero(unpushed * unpushed - 2.0 * fall).sqrt().min(along.abs());
+        self.velocity += tangent * (slower.copysign(along) - along);
+    }
+
+    /// Bounces its velocity and the `rest` of its path, both relative to the surface. In a corner, `pressure` is the
+    /// speed towards the surface that it gains in a step.
     #[inline(always)]
-    fn rebound(&mut self, normal: DVec2, rest: DVec2, among: &Surroundings) -> Rebound {
+    fn rebound(&mut self, normal: DVec2, rest: DVec2, pressure: f64, among: &Surroundings) -> Rebound {
         let time = self.time;
         let weight = -among.gravity.dot(normal);
         let pushed = at_least_zero(-self.push.dot(normal));
@@ -168,7 +300,7 @@ impl Flight {
         let approach = at_least_zero(final_approach * final_approach - 2.0 * pull * depth).sqrt();
         let approach = if final_approach > 0.0 { approach } else { 0.0 };
         let leaving = self.bounce * approach;
-        let least = at_least_zero(weight) * among.step + pushed;
+        let least = (at_least_zero(weight) * among.step + pushed).max(2.0 * pressure);
         let rests = leaving <= least;
 
         let after = if rests { at_least_zero(outward) } else { leaving };
@@ -198,6 +330,13 @@ impl Flight {
             self.end = self.position + (velocity + 0.5 * self.gain) * self.time;
         }
         self.end += position - self.position;
+    }
+
+    /// Goes on from somewhere else, with no travel there.
+    pub fn teleport(&mut self, position: DVec2) {
+        self.position = position;
+        self.is_arriving = true;
+        self.progress = Progress::default();
     }
 }
 

@@ -12,6 +12,9 @@ mod queries;
 mod rect;
 mod shape;
 mod shared;
+mod skin;
+mod sweep;
+mod wedge;
 
 use std::sync::Arc;
 
@@ -20,9 +23,10 @@ use parking_lot::RwLock;
 pub use self::{collider::Collider, field::Field};
 pub(crate) use self::{
     colliders::{Colliders, Groups},
-    flight::{Flight, Hit, MOST_CONTACTS, Surroundings},
+    flight::{Flight, Hit, MOST_CONTACTS, STEPS_AT_REST, Surroundings},
     rect::Rect,
     shared::{Shared, SharedValue},
+    sweep::Sweep,
 };
 
 /// Only the runtime's own thread writes to it, and never while a script runs.

@@ -5,7 +5,11 @@ use slotmap::SecondaryMap;
 
 use super::{
     Colliders,
+    flight::{GENTLE_BEND, MOST_CONTACTS, STEPS_AT_REST},
     grid::{CELL, MARGIN, Surface},
+    skin::{FLOAT_SPACING, LEAST_ROUNDING, LEAST_SKIN, ROUNDINGS_IN_MARGIN, ROUNDINGS_ON_SURFACE},
+    sweep::{SKINS_IN_TOUCH, STRIDE},
+    wedge::{NARROWEST_WEDGE, PARALLEL},
 };
 use crate::words::{SharedStruct, halves, shared_constants, shared_struct};
 
@@ -29,7 +33,9 @@ shared_struct! {
     /// A surface in one cell. It is measured from a point near that, since a float is too coarse for a long one.
     struct Listing {
         cell: IVec2,
+        /// That point is the sum of these two.
         anchor: Vec2,
+        anchor_error: Vec2,
         direction: Vec2,
         /// How far along from the anchor it starts and ends.
         ends: Vec2,
@@ -66,14 +72,27 @@ shared_constants! {
     CIRCLE = 0;
     POLYGON = 1;
     TILES = 2;
-    CELL_PIXELS = CELL as u32;
-    MARGIN_PIXELS = MARGIN as u32;
 }
 
-/// Declares all the above.
+/// Declares in WGSL each of some of Rust's constants, under the same name.
+macro_rules! in_wgsl {
+    ($suffix:literal: $($name:ident),*) => {
+        [$(format!("const {} = {:?}{};\n", stringify!($name), $name, $suffix)),*].concat()
+    };
+}
+
+/// Declares all the above, and the constants of collision.
 pub fn wgsl() -> String {
     let of_colliders = [PackedGrid::loader, PackedBucket::loader, Listing::loader, Solid::loader];
-    of_colliders.map(|loader| loader("level_word")).concat() + &PackedField::loader("uploaded_word") + &constants()
+    [
+        of_colliders.map(|loader| loader("level_word")).concat(),
+        PackedField::loader("uploaded_word"),
+        constants(),
+        in_wgsl!("u": MOST_CONTACTS, STEPS_AT_REST),
+        in_wgsl!("f": CELL, MARGIN, STRIDE, SKINS_IN_TOUCH, GENTLE_BEND, NARROWEST_WEDGE, PARALLEL),
+        in_wgsl!("f": LEAST_ROUNDING, FLOAT_SPACING, ROUNDINGS_ON_SURFACE, ROUNDINGS_IN_MARGIN, LEAST_SKIN),
+    ]
+    .concat()
 }
 
 impl Listing {
@@ -81,9 +100,11 @@ impl Listing {
         let edge = &surface.edge;
         let centre = (cell.as_dvec2() + 0.5) * CELL;
         let along = (centre - edge.from).dot(edge.direction).clamp(0.0, edge.length);
+        let anchor = edge.from + edge.direction * along;
         Self {
             cell,
-            anchor: (edge.from + edge.direction * along).as_vec2(),
+            anchor: anchor.as_vec2(),
+            anchor_error: (anchor - anchor.as_vec2().as_dvec2()).as_vec2(),
             direction: edge.direction.as_vec2(),
             ends: DVec2::new(-along, edge.length - along).as_vec2(),
             radius: edge.radius as f32,

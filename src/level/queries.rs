@@ -4,14 +4,13 @@ use glam::DVec2;
 
 use super::{
     colliders::{Body, Colliders, Groups, Listing},
-    edge::Entry,
     grid::{MARGIN, Surface, count_cells},
     rect::Rect,
+    skin::{ROUNDINGS_ON_SURFACE, beside, margin, rounding, skin},
+    sweep::{SKINS_IN_TOUCH, Sweep},
 };
 use crate::store::{LANES, mask_where};
 
-/// A path is looked along in pieces of this length, each of which usually needs one cell.
-const STRIDE: f64 = 24.0;
 /// A ray this near a surface has hit it, so that none slips through a joint.
 const RAY_WIDTH: f64 = 1e-6;
 
@@ -39,22 +38,20 @@ impl RayHit {
 }
 
 impl Nearest {
-    /// As `e:nearest` gives them.
+    /// As `e:nearest` gives them. Going back along the normal by the distance ends just short of the surface.
     pub fn numbers(&self) -> [f64; 3] {
-        [self.distance, self.normal.x, self.normal.y]
+        let distance = self.distance - margin(self.point, self.normal);
+        [if self.distance < 0.0 { distance } else { distance.max(0.0) }, self.normal.x, self.normal.y]
     }
 }
 
-/// A path for the rest of a step.
+/// A surface that a point is touching.
 #[derive(Clone, Copy)]
-pub struct Sweep {
-    pub start: DVec2,
-    pub path: DVec2,
-    /// How near a surface it may come.
-    pub reach: f64,
-    /// The share of the step that it takes, for which moving colliders are still on their way.
-    pub share_of_step: f64,
-    pub groups: Groups,
+pub struct Touched {
+    /// How far it has moved in this step.
+    pub drift: DVec2,
+    /// False if the point lies on the surface itself.
+    pub has_side: bool,
 }
 
 impl Colliders {
@@ -83,52 +80,18 @@ impl Colliders {
         std::hint::black_box(points.fold(0, |sum, point| sum ^ self.grid.touch(point.as_dvec2())));
     }
 
-    /// The first surface that a path comes within reach of, among those that `counts`.
-    #[inline(always)]
-    pub(super) fn sweep(
-        &self,
-        sweep: Sweep,
-        mut counts: impl FnMut(&Surface, &mut Entry) -> bool,
-    ) -> Option<(Surface, Entry)> {
-        let Sweep { start, path, reach, share_of_step, groups } = sweep;
-        let mut first: Option<(Surface, Entry)> = None;
-        let mut look = std::convert::identity(
-            #[inline(always)]
-            |area: Rect| {
-                self.grid.near(
-                    area,
-                    #[inline(always)]
-                    |surface| {
-                        let lead = surface.drift.as_dvec2() * share_of_step;
-                        if let Some(mut entry) = surface.edge.entry(start + lead, path - lead, reach)
-                            && surface.group & groups.0 != 0
-                            && first.is_none_or(|first| entry.share < first.1.share)
-                            && counts(surface, &mut entry)
-                        {
-                            first = Some((*surface, entry));
-                        }
-                    },
-                );
-                first.map_or(f64::INFINITY, |first| first.1.share)
-            },
-        );
-        if path.abs().element_sum() / 2.0 + reach <= MARGIN {
-            look(Rect::at(start + path / 2.0));
-            return first;
-        }
-        let within = clip(start, path, self.bounds.grown(reach))?;
-        let pieces = ((within.end - within.start) * path.length() / STRIDE).ceil().max(1.0);
-        let beyond_margin = (reach + STRIDE / 2.0 - MARGIN).max(0.0);
-        let is_long = self.grid.is_most_of_it(pieces * (1.0 + beyond_margin / MARGIN).powi(2));
-        for piece in 0..if is_long { 1 } else { pieces as u32 } {
-            let share = |piece: f64| within.start + (within.end - within.start) * piece / pieces;
-            let middle = start + path * share(f64::from(piece) + 0.5);
-            let area = Rect::at(middle).grown(if is_long { f64::INFINITY } else { beyond_margin });
-            if look(area) <= share(f64::from(piece + 1)) {
-                break;
+    /// A surface that is as near to a point as a resting particle of no radius would be.
+    pub fn touched(&self, point: DVec2, groups: Groups) -> Option<Touched> {
+        let mut touched = None;
+        self.grid.near(Rect::at(point), |surface| {
+            let offset = point - surface.edge.nearest(point);
+            let normal = offset.normalize_or(surface.edge.outward());
+            if surface.group & groups.0 != 0 && offset.length() < SKINS_IN_TOUCH * skin(point, normal) {
+                let has_side = offset.length() >= ROUNDINGS_ON_SURFACE * rounding(point, normal);
+                touched = Some(Touched { drift: surface.drift.as_dvec2(), has_side });
             }
-        }
-        first
+        });
+        touched
     }
 
     /// A solid that has a point inside it. A moving one is taken to be `share_of_step` before the step's end.
@@ -150,12 +113,12 @@ impl Colliders {
         if let Some(solid) = self.solid_at(from, groups, 0.0) {
             return Some(RayHit { point: from, normal: back, tag: solid.tag });
         }
-        let sweep = Sweep { start: from, path, reach: RAY_WIDTH, share_of_step: 0.0, groups };
-        let (Surface { edge, tag, .. }, entry) = self.sweep(sweep, |_, _| true)?;
+        let sweep = Sweep { path, ..Sweep::of_point(from, from, groups, 0.0) };
+        let (Surface { edge, tag, .. }, entry) = self.first_along(&sweep, |it| it.edge.entry(from, path, RAY_WIDTH))?;
         // A joint is hit as one of its segments.
         let face = edge.outward() * 1f64.copysign(edge.outward().dot(back));
         let normal = if edge.radius > 0.0 { entry.normal } else { face };
-        Some(RayHit { point: edge.nearest(from + path * entry.share.max(0.0)), normal, tag })
+        Some(RayHit { point: beside(edge.nearest(from + path * entry.share.max(0.0)), normal), normal, tag })
     }
 
     pub fn nearest(&self, point: DVec2, reach: f64, groups: Groups) -> Option<Nearest> {
@@ -188,14 +151,4 @@ impl Colliders {
             searched *= 3.0;
         }
     }
-}
-
-/// The shares of a path between which it is within an area.
-fn clip(start: DVec2, path: DVec2, area: Rect) -> Option<std::ops::Range<f64>> {
-    let mut within = 0f64..1f64;
-    for axis in 0..2 {
-        let [a, b] = [area.min, area.max].map(|side| (side[axis] - start[axis]) / path[axis]);
-        within = within.start.max(a.min(b))..within.end.min(a.max(b));
-    }
-    (within.start <= within.end && !area.is_empty()).then_some(within)
 }

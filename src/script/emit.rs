@@ -75,12 +75,12 @@ impl EmitNames {
         let mut own = state.schema.scopes.get(state.scope)?.emitters.clone();
         let emitter = own.find(|&emitter| self.emitters[emitter].name == Some(name))?;
         let count = args.get(2).number()?;
+        state.outbox.particle = args.get(8).number()? as u32 / CELL_BYTES as u32;
         let origin = match args.get(4) {
             Glimpse::Nil => Origin::Instance,
             x => {
                 let [x, y, u, strand] =
                     [x, args.get(5), args.get(6), args.get(7)].map(|arg| arg.number().map(|n| n as f32));
-                state.outbox.particle = args.get(8).number()? as u32 / CELL_BYTES as u32;
                 Origin::Particle { position: [x?, y?], u: u?, strand: strand? }
             }
         };

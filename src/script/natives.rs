@@ -122,10 +122,12 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
     })?;
     let emit_names = emit_names.clone();
     natives.add_direct("emit", move |args, state| emit_names.get()?.emit(args, &mut state.lock()).map(|()| None))?;
-    natives.add("play", |_, state, (name, values, at): (_, _, Variadic<f64>)| {
+    natives.add("play", |_, state, (name, values, row, at): (_, _, Option<u32>, Variadic<f64>)| {
+        state.outbox.particle = row.unwrap_or(0) / row::CELL_BYTES as u32;
         let origin = if at.is_empty() { Origin::Instance } else { Origin::from_operands(true, &at) };
         let (values, _) = data::from_lua(&values, &state.limits)?;
-        state.outbox.play(ChildPlay::new(&state.schema, state.scope, &text(&name, "play")?, values, origin)?);
+        let play = ChildPlay::new(&state.schema, state.scope, &text(&name, "play")?, values, origin)?;
+        state.outbox.play(ChildPlay { is_placed: row.is_none(), ..play });
         Ok(())
     })?;
     natives.add("signal", |_, state, (name, args)| {

@@ -247,7 +247,10 @@ impl Adder<'_> {
             for emit in parent.emit_calls().filter(|emit| (emit.origin != Origin::Instance) == by_particles) {
                 let first = self.buffer.newborns.len();
                 self.add_together(emit.count as u64, Some(emit));
-                let SpawnBuffer { newborns, overrides, values, .. } = self.buffer;
+                let SpawnBuffer { newborns, overrides, values, confined, .. } = self.buffer;
+                if emit.is_confined && parent.emitter.collision.is_some() {
+                    confined.push(first..newborns.len());
+                }
                 if first < newborns.len() && !emit.values.is_empty() {
                     overrides.push(Overrides {
                         newborns: first..newborns.len(),

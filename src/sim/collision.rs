@@ -14,18 +14,17 @@ use super::{
     moment::plain_moment,
     step::Step,
     strip::lanes,
+    trails::Bend,
 };
 use crate::{
     clock::Budget,
     compile::Rule,
     effect::{Emitter, Pass, look::detail},
     ir::{Clock, Column, column::*},
-    level::{Colliders, Flight, Groups, Hit, Surroundings},
+    level::{Colliders, Flight, Groups, Hit, STEPS_AT_REST, Surroundings},
     store::{Columns, LANES, Lanes, SpanId, Store, mask_where, set_bits},
 };
 
-/// A particle counts as resting for this many steps after it has, since it needn't touch the surface in each.
-const STEPS_AT_REST: u32 = 2;
 /// The groups that are looked through before any of their particles flies. What those need is then fetched all at once.
 const GROUPS_AT_A_TIME: usize = 16;
 const WORK_PER_TIME_CHECK: usize = 512;
@@ -34,6 +33,8 @@ const WORK_PER_TIME_CHECK: usize = 512;
 pub struct CollisionMemory {
     /// The flights that wait for `on_collide`.
     pub waiting: Vec<Contact>,
+    /// Where particles that have trails have struck something in this step.
+    pub bends: Vec<Bend>,
     /// By group, half of each drawn width.
     radii: Vec<(usize, Lanes)>,
     surveys: [Survey; GROUPS_AT_A_TIME],
@@ -94,8 +95,7 @@ pub fn collide(step: &mut Step, index: usize) {
     if colliders.is_empty() || step.loaded.overrun.is_some() {
         return;
     }
-    let groups =
-        collision.groups.as_ref().map_or(Groups::ALL, |names| colliders.groups(names.iter().map(|name| &**name)));
+    let groups = groups_of(emitter, colliders);
     if collision.follows_size {
         take_radii_from_sizes(step, index);
     }
@@ -124,6 +124,12 @@ pub fn collide(step: &mut Step, index: usize) {
         run_on_collide(step, index, colliders, groups);
     }
     step.work.collision.waiting.clear();
+}
+
+/// The groups of colliders that an emitter's particles meet.
+pub fn groups_of(emitter: &Emitter, colliders: &Colliders) -> Groups {
+    let names = emitter.collision.as_ref().and_then(|collision| collision.groups.as_ref());
+    names.map_or(Groups::ALL, |names| colliders.groups(names.iter().map(|name| &**name)))
 }
 
 fn take_radii_from_sizes(step: &mut Step, index: usize) {
@@ -212,7 +218,7 @@ impl<'a> Course<'a> {
             emitter,
             clock: instance.clock(),
             scale: track.to.scale.abs() as f32,
-            has_jumped: instance.has_missed_steps || emitter.local && track.teleported,
+            has_jumped: instance.has_missed_steps || emitter.local && (track.teleported || track.flipped),
             local,
             first_newborn: state.first_newborn,
         }
@@ -221,7 +227,7 @@ impl<'a> Course<'a> {
     /// Flies each of its particles that may touch something. False if time has run out.
     #[inline(always)]
     fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory, timer: &mut Timer) -> bool {
-        let CollisionMemory { waiting, surveys, candidates, .. } = memory;
+        let CollisionMemory { waiting, bends, surveys, candidates, .. } = memory;
         candidates.resize(GROUPS_AT_A_TIME * LANES, Candidate::default());
         let span = store.span(self.span);
         let has_rule = [Rule::OnDeath, Rule::OnCollide].iter().any(|&rule| self.emitter.rule(rule).is_some());
@@ -247,8 +253,8 @@ impl<'a> Course<'a> {
             self.among.colliders.prefetch(candidates[..count].iter().map(|candidate| candidate.middle));
             for candidate in &candidates[..count] {
                 let mut contact = self.set_off(store, candidate.place as usize, segment);
-                contact.is_arriving |= candidate.is_arriving;
-                if self.fly(&mut contact, store) {
+                contact.flight.is_arriving |= candidate.is_arriving;
+                if self.fly(&mut contact, store, bends) {
                     waiting.push(contact);
                 }
             }
@@ -315,35 +321,58 @@ impl<'a> Course<'a> {
             bounce: columns.get(BOUNCE, place).into(),
             friction: columns.get(FRICTION, place).into(),
             was_resting: columns.word(RESTS_UNTIL, place).wrapping_sub(self.clock.now) <= STEPS_AT_REST,
+            is_arriving: has_teleported,
+            is_squeezed: columns.word(SQUEEZED, place) != 0,
             ..Flight::default()
         };
         let was_killed = !store.is_live(place) && age < columns.get(LIFETIME, place);
         let is_heard = self.emitter.rule(Rule::OnCollide).is_some() && !was_killed;
-        Contact { segment, place, flight, hit: Hit::default(), is_arriving: has_teleported, is_heard }
+        Contact { segment, place, flight, hit: Hit::default(), is_heard }
+    }
+
+    /// Where the colliders would stop a particle that had come to `end` in this step, if it didn't bounce.
+    pub fn slide(&self, store: &Store, place: usize, end: DVec2) -> DVec2 {
+        let flight = self.set_off(store, place, 0).flight;
+        let is_newborn = store.columns.word(ID, place).wrapping_sub(self.first_newborn) < 1 << 31;
+        match flight.is_arriving || !end.is_finite() {
+            true => end,
+            false => Flight { end, is_arriving: is_newborn, ..flight }.slide(&self.among),
+        }
     }
 
     /// Goes on to the end of its path, or to a strike that `on_collide` is to hear of. True for a strike.
     #[inline(always)]
-    pub fn fly(&self, contact: &mut Contact, store: &mut Store) -> bool {
-        let flight = &mut contact.flight;
-        let is_suspect =
-            std::mem::take(&mut contact.is_arriving) || flight.contacts == 0 && flight.may_be_engulfed(&self.among);
-        let mut put_out = if is_suspect { flight.leave_solid(&self.among) } else { None };
-        while let Some(hit) = if put_out.is_some() { put_out.take() } else { flight.advance(&self.among) } {
-            if contact.is_heard && hit.is_strike {
+    pub fn fly(&self, contact: &mut Contact, store: &mut Store, bends: &mut Vec<Bend>) -> bool {
+        let was_squeezed = contact.flight.is_squeezed;
+        while let Some(hit) = contact.flight.next_hit(&self.among) {
+            if hit.is_strike && self.emitter.trail.is_some() {
+                self.note_bend(contact, &store.columns, bends);
+            }
+            let is_heard = contact.is_heard && hit.is_strike;
+            if is_heard || self.kills() {
                 contact.hit = hit;
                 self.put(contact, &mut store.columns);
-                return true;
-            }
-            if self.kills() {
-                self.kill(contact.place, store);
-                break;
+                if !is_heard {
+                    self.kill(contact, store);
+                }
+                return is_heard;
             }
         }
-        if contact.flight.contacts > 0 {
+        if contact.flight.contacts > 0 || was_squeezed {
             self.put(contact, &mut store.columns);
         }
         false
+    }
+
+    /// A trail doesn't follow what is left of a path after a teleport.
+    #[inline(never)]
+    fn note_bend(&self, &Contact { place, ref flight, .. }: &Contact, columns: &Columns, bends: &mut Vec<Bend>) {
+        if columns.get(PREVIOUS_X, place).is_finite() {
+            let point =
+                self.local.as_ref().map_or(flight.position, |space| space.back.transform_point2(flight.position));
+            let id = columns.word(ID, place);
+            bends.push(Bend { span: self.span, id, point: point.as_vec2(), seconds_left: flight.time as f32 });
+        }
     }
 
     #[inline(always)]
@@ -351,7 +380,15 @@ impl<'a> Course<'a> {
         self.emitter.collision.as_ref().is_some_and(|collision| collision.kills)
     }
 
-    pub fn kill(&self, place: usize, store: &mut Store) {
+    /// Ends a particle at its contact. A moving surface takes the contact along, so `on_death` is not behind the surface.
+    pub fn kill(&self, &Contact { place, ref hit, .. }: &Contact, store: &mut Store) {
+        if hit.advance != DVec2::ZERO {
+            let advance = self.local.as_ref().map_or(hit.advance, |space| space.back.transform_vector2(hit.advance));
+            for first in [X, MOVED_X] {
+                let advanced = pair(&store.columns, first, place) + advance;
+                set_pair(&mut store.columns, first, place, advanced);
+            }
+        }
         if store.is_live(place) {
             store.end(self.span, place);
         }
@@ -370,6 +407,7 @@ impl<'a> Course<'a> {
         set_pair(columns, X, place, position);
         set_pair(columns, VX, place, velocity);
         set_pair(columns, RESIDUAL_X, place, DVec2::ZERO);
+        columns.set(SQUEEZED, place, flight.is_squeezed.into());
         if flight.has_rested {
             columns.set_word(RESTS_UNTIL, place, self.clock.now.wrapping_add(STEPS_AT_REST));
         }

@@ -1,7 +1,7 @@
 //! Runs `on_collide`. The particles that have struck something are copied to a buffer for it, so that they share groups.
 
 use super::{
-    collision::{Course, pair},
+    collision::{CollisionMemory, Course, pair},
     emitter::EmitterShared,
     loaded::Loaded,
     spawn_buffer::ALL,
@@ -22,8 +22,6 @@ pub struct Contact {
     pub flight: Flight,
     /// Its last strike.
     pub hit: Hit,
-    /// Whether it has yet to be checked for being inside a solid.
-    pub is_arriving: bool,
     /// Whether `on_collide` runs for it.
     pub is_heard: bool,
 }
@@ -38,7 +36,8 @@ pub fn run_on_collide(step: &mut Step, index: usize, colliders: &Colliders, grou
     let EmitterShared { store, contacts, programs, states, counts, .. } = &mut emitters[index];
     let mut rows = 0..;
     let mut course: Option<Course> = None;
-    step.work.collision.waiting.retain_mut(|contact| {
+    let CollisionMemory { waiting, bends, .. } = &mut step.work.collision;
+    waiting.retain_mut(|contact| {
         let span = programs.passes[Pass::Update as usize].queue.span(contact.segment);
         course.take_if(|course| course.span != span);
         let course = course.get_or_insert_with(|| {
@@ -52,10 +51,10 @@ pub fn run_on_collide(step: &mut Step, index: usize, colliders: &Colliders, grou
             return false;
         }
         if !contacts.is_live(row) || course.kills() {
-            course.kill(contact.place, store);
+            course.kill(contact, store);
             return false;
         }
-        course.fly(contact, store)
+        course.fly(contact, store, bends)
     });
 }
 
@@ -90,8 +89,8 @@ fn take_changes(contact: &mut Contact, course: &Course, buffer: &Store, row: usi
     let position = if has_moved { course.position(new, row) } else { flight.position };
     flight.redirect(position, has_turned.then(|| course.velocity(new, row)), &course.among);
     if has_teleported {
-        flight.position = position;
-        contact.is_arriving = true;
+        flight.teleport(position);
+        contact.hit = Hit::default();
         store.columns.set(PREVIOUS_X, place, f32::NAN);
     }
 }

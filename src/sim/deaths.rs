@@ -55,22 +55,24 @@ fn extend_trails(step: &mut Step, index: usize, load: usize) {
     let Some(trail) = &emitter.trail else { return };
     let elsewhere = (step.world.live + step.world.freed + shared.load()).saturating_sub(load);
     let limit = step.world.limits.particles;
+    let bends = &mut step.work.collision.bends;
+    bends.sort_by_key(|bend| (bend.span, bend.id));
     let growth_of = |span: usize| {
         let instance = &step.instances[spans.owners[span]];
         let room =
             limit.saturating_add(step.world.priorities.below(instance.controls.priority)).saturating_sub(elsewhere);
-        trails::Growth::new(trail, trails::spacing(instance, step.world), room)
+        trails::Growth::new(trail, instance, step.world, room, bends)
     };
 
     let queue = &mut step.work.details_queue;
     let details = shared.looks.details(emitter, false);
+    let mut grown = 0;
     for span in shared.programs.passes[Pass::Update as usize].queue.spans() {
         let state = &mut shared.states[span];
         let instance = &step.instances[spans.owners[span]];
         details.enqueue(queue, instance, &plain_moment(instance, state));
-        state.trails.get_or_insert_default().begin_step();
+        state.trails.get_or_insert_default().begin_step(growth_of(span), &mut grown);
     }
-    let mut grown = 0;
     step.world.cpu.read(queue, &shared.store, &mut step.work.launch, |record| {
         let span = queue.span(record.segment);
         if let Some(trails) = &mut shared.states[span].trails {
@@ -84,6 +86,7 @@ fn extend_trails(step: &mut Step, index: usize, load: usize) {
             .for_each(|trails| trails.end_step(&mut shared.trail_pool, growth_of(span)));
     }
     queue.clear();
+    bends.clear();
 }
 
 /// A trail outlasts its particle, and so keeps what its shader reads of that.

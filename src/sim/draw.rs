@@ -15,7 +15,7 @@ use super::{
     simulation::Simulation,
     sprite_order::{Reordering, SpriteSorter},
     strip::{KnotExtra, Knots, Style},
-    trails::{TrailLook, spacing},
+    trails::TrailLook,
     world::World,
 };
 use crate::{
@@ -199,9 +199,8 @@ impl Drawing {
         let Extras { shown, common, .. } = extras;
         let Some((trail, trails)) = shown.emitter.trail.as_ref().zip(shown.state.trails.as_ref()) else { return };
         let style = Style { material: Material { image: &trail.image, ..style.material }, ..style };
-        let steps = (trail.duration / spacing(shown.instance, world)) as f32;
         let trail = &trail.for_instance(&shown.instance.params);
-        let look = TrailLook { trail, steps, moment, style, common };
+        let look = TrailLook { trail, moment, style, common };
         world.cpu.vectorize(
             #[inline(always)]
             || trails.draw(&look, &mut self.knots, frame),

@@ -183,6 +183,7 @@ impl Simulation {
         let mut child = Instance::new(parent.effect, pose, seed, &self.world);
         child.id = parent.id;
         child.controls = parent.controls;
+        child.is_confined = play.is_confined;
         child.family.order = Order { own: self.serials, ..parent.family.order };
         child.family.link = Some(Box::new(Link {
             parent: parent.family.order.own,

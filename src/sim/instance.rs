@@ -51,6 +51,8 @@ pub struct Instance {
     pub(super) has_begun: bool,
     /// Whether it sat out the step before its last.
     pub(super) has_missed_steps: bool,
+    /// Whether a colliding particle played it. No surface may then come between it and its colliding newborns.
+    pub(super) is_confined: bool,
     /// Whether it waits until it is in view again.
     pub is_out_of_view: bool,
     pub controls: Controls,
@@ -158,6 +160,7 @@ impl Instance {
             is_listed: false,
             has_begun: false,
             has_missed_steps: false,
+            is_confined: false,
             is_out_of_view: false,
             controls: Controls::default(),
             effect,

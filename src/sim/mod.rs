@@ -5,6 +5,7 @@
 //! was reported. An emitter that is [on a GPU](on_gpu) is recorded into the same queues, which then run there.
 
 mod beam;
+mod birth_side;
 mod births;
 mod collision;
 mod contacts;

@@ -3,6 +3,7 @@
 use glam::Vec2;
 
 use super::{
+    birth_side::correct_requests,
     departures::Parent,
     emitter::{EmitterShared, EmitterState, PassParts},
     instance::Instance,
@@ -89,11 +90,12 @@ impl Step<'_> {
                 let values = values.fill(&mut report.operands[4..].iter(), &effect.schema.strings);
                 match ChildPlay::new(&effect.schema, instance.scope, name, values, origin) {
                     Ok(play) => {
+                        instance.script.outbox.particle = report.place as u32;
                         instance.script.outbox.play(play);
                         if which.pass == Pass::OnDeath {
                             self.work.dead_parents.push(Parent { span, place: report.place });
                         }
-                        self.note_requests(which.emitter, number, usize::MAX);
+                        self.note_requests(which, number, usize::MAX);
                     }
                     Err(problem) => {
                         let error = script.vm.diagnostic(*place, problem);
@@ -114,27 +116,20 @@ impl Step<'_> {
                 if which.pass == Pass::OnDeath && matches!(request, Request::Emit { .. }) && report.operands[0] >= 1.0 {
                     self.work.dead_parents.push(Parent { span, place: report.place });
                 }
-                self.trace_paths(which, number, first_emit, |_, place| place);
-                self.note_requests(which.emitter, number, first_emit);
+                self.note_requests(which, number, first_emit);
             }
         }
     }
 
-    /// Fills in the paths of an instance's new `emit` calls. `place` finds their particles, given those that are trapped.
+    /// Fills in the paths of an instance's new `emit` calls.
     #[inline]
-    fn trace_paths(
-        &mut self,
-        which: EmitterPass,
-        number: usize,
-        first_emit: usize,
-        place: impl Fn(&[usize], usize) -> usize,
-    ) {
+    fn trace_paths(&mut self, which: EmitterPass, number: usize, first_emit: usize) {
         let instance = &mut self.instances[number];
         let clock = Clock { now: now(which.pass, instance.steps), step: instance.step() };
-        for emit in &mut instance.script.outbox.emits[first_emit..] {
+        for emit in instance.script.outbox.emits.iter_mut().skip(first_emit) {
             let (Some(path), Origin::Particle { position, .. }) = (&mut emit.path, emit.origin) else { continue };
             let columns = &self.loaded.emitters[which.emitter].parts_for(which.pass).store.columns;
-            let place = place(&self.work.trapped, path.particle as usize);
+            let place = emit.particle as usize;
             let start = |axis: usize| columns.get(X + axis, place) - columns.get(MOVED_X + axis, place);
             if !matches!(which.pass, Pass::Spawn | Pass::Point) {
                 path.travel = [0, 1].map(|axis| position[axis] - start(axis));
@@ -146,7 +141,11 @@ impl Step<'_> {
 
     /// Deals with what an emitter's rule has just put in an instance's outbox.
     #[inline]
-    fn note_requests(&mut self, emitter: usize, number: usize, first_emit: usize) {
+    fn note_requests(&mut self, which @ EmitterPass { emitter, .. }: EmitterPass, number: usize, first_emit: usize) {
+        self.trace_paths(which, number, first_emit);
+        if self.loaded.effect.emitters[emitter].collision.is_some() {
+            correct_requests(self, which, number, first_emit);
+        }
         let instance = &mut self.instances[number];
         let shared = &mut self.loaded.emitters[emitter];
         place_requests(&self.loaded.effect, emitter, &shared.states[instance.span], instance, first_emit);
@@ -170,8 +169,8 @@ impl Step<'_> {
         if self.instances[number].heeds(which.emitter) && self.loaded.overrun.is_none() {
             let first_emit = self.instances[number].script.outbox.emits.len();
             let result = self.run_in_vm(which, number);
-            self.trace_paths(which, number, first_emit, |trapped, row| trapped[row]);
-            self.note_requests(which.emitter, number, first_emit);
+            self.instances[number].script.outbox.find_particles(first_emit, &self.work.trapped);
+            self.note_requests(which, number, first_emit);
             match result {
                 Ok(()) => self.note_fallback(which, waiting.reason.take()),
                 Err(error) => self.fail(number, which.emitter, error),

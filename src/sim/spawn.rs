@@ -1,6 +1,7 @@
 //! The second phase of a step: the newborns of all an emitter's instances get their keys, and `spawn` runs on them.
 
 use super::{
+    birth_side::{confine_newborns, note_origins},
     births::region,
     emitter::EmitterShared,
     spawn_buffer::{ALL, Newborn, SpawnBuffer},
@@ -28,11 +29,18 @@ pub fn spawn(step: &mut Step, index: usize) {
         // Some of an `emit` call's values are what the keys start from. The rest replace what the keys give.
         let is_early = |column| matches!(column, X | Y | SPREAD..=SPEED);
         apply_overrides(&mut shared.spawn, is_early);
+        let meets_colliders = emitter.collision.is_some() && !step.world.level.read_recursive().colliders.is_empty();
+        if meets_colliders {
+            note_origins(&mut shared.spawn);
+        }
         step.run_pass(index, Pass::Keys);
         let shared = &mut step.loaded.emitters[index];
         tint_from_masks(shared, &step.loaded.effect.emitters[index]);
         apply_overrides(&mut shared.spawn, |column| !is_early(column));
     });
+    if !step.loaded.emitters[index].spawn.origins.is_empty() {
+        confine_newborns(step, index);
+    }
     if step.loaded.effect.emitters[index].beam.is_none() {
         step.run_pass(index, Pass::Spawn);
         let has_on_death = step.loaded.effect.emitters[index].rule(Rule::OnDeath).is_some();

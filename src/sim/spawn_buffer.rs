@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use glam::Vec2;
+
 use crate::{
     compile::Names,
     effect::{EmitValue, Emitter, Key},
@@ -59,6 +61,10 @@ pub struct SpawnBuffer {
     pub parents: Vec<Parent>,
     pub overrides: Vec<Overrides>,
     pub values: Vec<EmitValue>,
+    /// If the emitter collides: each newborn's place before its shape moved it, and in order, the newborns whose `emit`
+    /// calls are [confined](crate::effect::Emit::is_confined).
+    pub origins: Vec<Vec2>,
+    pub confined: Vec<Range<usize>>,
     /// Those that `spawn` killed, and for `on_death`, their words as it left them.
     pub stillborn: Vec<usize>,
     pub stillborn_words: Vec<u32>,
@@ -93,6 +99,8 @@ impl SpawnBuffer {
             parents: Vec::new(),
             overrides: Vec::new(),
             values: Vec::new(),
+            origins: Vec::new(),
+            confined: Vec::new(),
             stillborn: Vec::new(),
             stillborn_words: Vec::new(),
         }
@@ -104,12 +112,16 @@ impl SpawnBuffer {
             self.newborns = Vec::new();
             self.overrides = Vec::new();
             self.values = Vec::new();
+            self.origins = Vec::new();
+            self.confined = Vec::new();
             self.stillborn_words = Vec::new();
         }
         self.newborns.clear();
         self.parents.clear();
         self.overrides.clear();
         self.values.clear();
+        self.origins.clear();
+        self.confined.clear();
         self.stillborn.clear();
         self.stillborn_words.clear();
     }

@@ -75,6 +75,8 @@ pub struct Track {
     /// Whether it teleported in this step, and since.
     pub teleported: bool,
     teleports: bool,
+    /// Whether it was mirrored as this step began. That takes no time, so the whole step has the new facing.
+    pub flipped: bool,
     has_stepped: bool,
 }
 
@@ -89,6 +91,7 @@ impl Track {
             velocity: DVec2::ZERO,
             teleported: false,
             teleports: false,
+            flipped: false,
             has_stepped: false,
         }
     }
@@ -113,14 +116,18 @@ impl Track {
     /// Starts a step of `step` seconds, attached to a track that has started its own.
     pub fn follow(&mut self, parent: &Track, offset: Pose, step: f64) {
         let [latest, from, to] = [parent.latest, parent.from, parent.to].map(|pose| pose.carrying(offset));
-        *self = Self { latest, anchor: latest, from, to, velocity: (to.position - from.position) / step, ..*parent };
+        let velocity = (to.position - from.position) / step;
+        // A flip takes it to the parent's other side.
+        let teleported = parent.teleported || parent.flipped && offset.position.x != 0.0;
+        *self = Self { latest, anchor: latest, from, to, velocity, teleported, ..*parent };
     }
 
     /// Starts a step of `step` seconds, which is `time_scale` times as long as the host's.
     #[inline]
     pub fn advance(&mut self, step: f64, time_scale: f64, Timing { early, span, lockstep }: Timing) {
         self.teleported = std::mem::take(&mut self.teleports);
-        self.from = self.to;
+        self.flipped = self.to.facing != self.latest.facing;
+        self.from = Pose { facing: self.latest.facing, ..self.to };
         self.to = self.latest.back_towards(self.anchor, early / span);
         self.velocity = (self.to.position - self.from.position) / step;
         if self.teleported {

@@ -2,44 +2,58 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use moonspark::{Event, Geometry, Mask, ParticleKind};
+use moonspark::{Event, Geometry, Mask, ParticleKind, Tier};
 
 use crate::{
     rules::on_both,
-    support::{Scene, assert_near},
+    support::{Scene, assert_near, tiers::test_every_tier},
 };
 
-fn count(script: &str, steps: u32) -> usize {
-    Scene::new(script).run(steps).rows().len()
+fn count(tier: Tier, script: &str, steps: u32) -> usize {
+    Scene::on(tier, script).run(steps).rows().len()
 }
 
 fn ids(scene: &mut Scene) -> Vec<u64> {
     scene.rows().iter().map(|p| p.id).collect()
 }
 
-fn finishes_at(script: &str) -> Option<usize> {
-    let mut scene = Scene::new(script);
+fn finishes_at(tier: Tier, script: &str) -> Option<usize> {
+    let mut scene = Scene::on(tier, script);
     let step = (1..400).find(|_| !scene.run(1).events.is_empty());
     assert!(step.is_none() || matches!(scene.run(5).events[..], [Event::Finished { .. }]));
-    step
+    // A GPU reports on a step once the step is over.
+    step.map(|step| step - usize::from(tier == Tier::Gpu))
 }
 
-#[test]
-fn a_lifetime_ends_on_its_step_and_a_flash_is_seen_once() {
+test_every_tier!(
+    a_lifetime_ends_on_its_step_and_a_flash_is_seen_once,
+    motion_is_exact_for_any_drag_and_any_moment_of_birth,
+    births_by_time_and_by_distance_are_merged_in_order_along_the_path,
+    schedules_fire_each_burst_once_a_round,
+    a_full_pool_recycles_or_drops_and_counts_it,
+    shapes_are_even_by_area_and_outward_points_away,
+    the_instance_turns_and_scales_a_world_birth,
+    a_particle_emits_where_it_is_whatever_the_spaces,
+    a_mask_can_change_every_step,
+    finishing_is_reported_once_when_nothing_is_left_or_to_come,
+    prewarming_counts_in_time_and_drops_its_signals,
+    a_preview_places_the_prewarm_and_gives_way_to_the_host,
+);
+
+fn a_lifetime_ends_on_its_step_and_a_flash_is_seen_once(tier: Tier) {
     for steps in [2, 7, 60, 191, 1001] {
         let script = format!("return fx.emitter {{ burst = 1, lifetime = {steps} / 60 }}");
-        assert_eq!([steps - 1, steps].map(|n| count(&script, n)), [1, 0]);
+        assert_eq!([steps - 1, steps].map(|n| count(tier, &script, n)), [1, 0]);
     }
-    assert_eq!([1, 2].map(|n| count("return fx.emitter { burst = 1, lifetime = 1e-6 }", n)), [1, 0]);
+    assert_eq!([1, 2].map(|n| count(tier, "return fx.emitter { burst = 1, lifetime = 1e-6 }", n)), [1, 0]);
 }
 
-#[test]
-fn motion_is_exact_for_any_drag_and_any_moment_of_birth() {
+fn motion_is_exact_for_any_drag_and_any_moment_of_birth(tier: Tier) {
     for drag in [0.0, 1e-4, 0.5, 14.0, 16.0, 300.0f64] {
         let script = format!(
             "return fx.emitter {{ rate = 140, direction = 0, speed = 900, gravity = {{ 0, 500 }}, drag = {drag} }}"
         );
-        for p in Scene::new(&script).run(30).rows() {
+        for p in Scene::on(tier, &script).run(30).rows() {
             let age = 0.5 - p.id as f64 / 140.0;
             let reach = if drag == 0.0 { age } else { -(-drag * age).exp_m1() / drag };
             assert_near(p["age"], age, 1e-7);
@@ -49,9 +63,9 @@ fn motion_is_exact_for_any_drag_and_any_moment_of_birth() {
     }
 }
 
-#[test]
-fn births_by_time_and_by_distance_are_merged_in_order_along_the_path() {
-    let mut scene = Scene::new(
+fn births_by_time_and_by_distance_are_merged_in_order_along_the_path(tier: Tier) {
+    let mut scene = Scene::on(
+        tier,
         "return fx.effect { fx.emitter { rate = 90, rate_over_distance = 0.25 },
         preview = { drive = function(host, t) host:move_to(600 * t, 0) end } }",
     );
@@ -63,37 +77,35 @@ fn births_by_time_and_by_distance_are_merged_in_order_along_the_path() {
     places.into_iter().zip(wanted).for_each(|(got, wanted)| assert_near(got, wanted, 1e-3));
 }
 
-#[test]
-fn schedules_fire_each_burst_once_a_round() {
+fn schedules_fire_each_burst_once_a_round(tier: Tier) {
     let script = "return fx.emitter { burst = { { time = 0.25, count = 10 }, { count = 1 } }, delay = 1, duration = 0.5, loop = true, lifetime = 99 }";
-    assert_eq!([60, 61, 75, 76, 91, 180].map(|n| count(script, n)), [0, 1, 1, 11, 12, 44]);
-    assert_eq!(count("return fx.emitter { burst = 1, duration = 0.001, loop = true, lifetime = 9 }", 60), 1000);
+    assert_eq!([60, 61, 75, 76, 91, 180].map(|n| count(tier, script, n)), [0, 1, 1, 11, 12, 44]);
+    assert_eq!(count(tier, "return fx.emitter { burst = 1, duration = 0.001, loop = true, lifetime = 9 }", 60), 1000);
 }
 
-#[test]
-fn a_full_pool_recycles_or_drops_and_counts_it() {
+fn a_full_pool_recycles_or_drops_and_counts_it(tier: Tier) {
     for (overflow, first, counts) in [("recycle", 22, (22, 0)), ("drop", 0, (0, 22))] {
-        let mut scene = Scene::new(&format!(
-            "return fx.emitter {{ burst = 12, rate = 60, max_particles = 10, overflow = '{overflow}' }}"
-        ));
+        let mut scene = Scene::on(
+            tier,
+            &format!("return fx.emitter {{ burst = 12, rate = 60, max_particles = 10, overflow = '{overflow}' }}"),
+        );
         assert_eq!(ids(scene.run(20)), (first..first + 10).collect::<Vec<_>>());
         let stats = &scene.runtime.effect(scene.effect).unwrap().emitters()[0];
         assert_eq!((stats.recycled, stats.dropped), counts);
     }
 }
 
-#[test]
-fn shapes_are_even_by_area_and_outward_points_away() {
-    let rows = Scene::new("return fx.emitter { burst = 8000, space = 'local', shape = fx.ring(30, 50), direction = 'outward', speed = 1 }").run(1).rows();
+fn shapes_are_even_by_area_and_outward_points_away(tier: Tier) {
+    let rows = Scene::on(tier, "return fx.emitter { burst = 8000, space = 'local', shape = fx.ring(30, 50), direction = 'outward', speed = 1 }").run(1).rows();
     let radii: Vec<f64> = rows.iter().map(|p| p["x"].hypot(p["y"])).collect();
     assert!(radii.iter().all(|radius| (29.99..50.02).contains(radius)));
     assert_near(radii.iter().filter(|&&radius| radius < 40.0).count() as f64 / 8000.0, 700.0 / 1600.0, 0.02);
     rows.iter().zip(radii).for_each(|(p, radius)| assert_near(p["vx"] * p["x"] + p["vy"] * p["y"], radius, 1e-3));
 }
 
-#[test]
-fn the_instance_turns_and_scales_a_world_birth() {
-    let mut scene = Scene::new(
+fn the_instance_turns_and_scales_a_world_birth(tier: Tier) {
+    let mut scene = Scene::on(
+        tier,
         "return fx.emitter { burst = 1, shape = fx.line(10, 0, 10, 0), direction = 0, speed = 60, gravity = { 120, 0 } }",
     );
     scene.instance().set_rotation(FRAC_PI_2 as f32);
@@ -106,18 +118,16 @@ fn the_instance_turns_and_scales_a_world_birth() {
     }
 }
 
-#[test]
-fn a_particle_emits_where_it_is_whatever_the_spaces() {
+fn a_particle_emits_where_it_is_whatever_the_spaces(tier: Tier) {
     let script = "return fx.effect { preview = { drive = function(host) host:move_to(100, 0, math.pi / 2) end },
         fx.emitter { name = 'near', space = 'local', burst = 1, spawn = function(p) p.x = 10 p:emit('far', 1) end }, fx.emitter { name = 'far' } }";
-    let child = &on_both(script, 2).of("far")[0];
+    let child = &Scene::on(tier, script).run(2).of("far")[0];
     assert_near(child["x"], 100.0, 1e-4);
     assert_near(child["y"], 10.0, 1e-4);
 }
 
-#[test]
-fn a_mask_can_change_every_step() {
-    let mut scene = Scene::new("return fx.emitter { rate = 60, space = 'local' }");
+fn a_mask_can_change_every_step(tier: Tier) {
+    let mut scene = Scene::on(tier, "return fx.emitter { rate = 60, space = 'local' }");
     for opaque in [0, 3, 2] {
         let pixels: Vec<u8> = (0..4).flat_map(|at| [0, 0, 0, u8::from(at == opaque)]).collect();
         scene.instance().set_mask("main", &Mask::from_rgba(2, 2, &pixels).unwrap()).unwrap();
@@ -130,44 +140,43 @@ fn a_mask_can_change_every_step() {
     );
 }
 
-#[test]
-fn finishing_is_reported_once_when_nothing_is_left_or_to_come() {
+fn finishing_is_reported_once_when_nothing_is_left_or_to_come(tier: Tier) {
     let chain = "return fx.effect { fx.emitter { name = 'child', lifetime = 0.5 }, fx.emitter { burst = 1, on_death = function(p) p:emit('child', 1) end } }";
-    assert_eq!(finishes_at(chain), Some(90));
-    assert_eq!(finishes_at("return fx.emitter { burst = 1, delay = 1, lifetime = 0.5 }"), Some(90));
+    assert_eq!(finishes_at(tier, chain), Some(90));
+    assert_eq!(finishes_at(tier, "return fx.emitter { burst = 1, delay = 1, lifetime = 0.5 }"), Some(90));
     assert_eq!(
-        finishes_at("return fx.effect { duration = 1, fade_out = 0.5, fx.beam { from = { 0, 0 }, to = { 9, 0 } } }"),
-        Some(90)
-    );
-    assert_eq!(
-        finishes_at("return fx.effect { duration = 1, fx.emitter { burst = 1, lifetime = math.huge } }"),
+        finishes_at(tier, "return fx.effect { duration = 1, fx.emitter { burst = 1, lifetime = math.huge } }"),
         Some(60)
     );
-    assert!(
-        finishes_at("return fx.emitter { burst = 1, speed = 9, trail = { duration = 0.5 } }")
-            .is_some_and(|step| (90..94).contains(&step))
-    );
-    assert_eq!(finishes_at("return fx.effect { tick = function() end }"), None);
+    assert_eq!(finishes_at(tier, "return fx.effect { tick = function() end }"), None);
 }
 
-#[test]
-fn prewarming_counts_in_time_and_drops_its_signals() {
-    let mut scene = Scene::new(
+fn prewarming_counts_in_time_and_drops_its_signals(tier: Tier) {
+    let mut scene = Scene::on(
+        tier,
         "return fx.effect { prewarm = 0.5, tick = function(e) e:signal('time', e.time) end, fx.emitter { rate = 60 } }",
     );
     assert_eq!(scene.run(1).rows().len(), 31);
     assert_eq!(scene.signals(), [("time", &(31.0 * (1.0 / 60.0)).into())]);
 }
 
-#[test]
-fn a_preview_places_the_prewarm_and_gives_way_to_the_host() {
-    let mut scene = Scene::new(
+fn a_preview_places_the_prewarm_and_gives_way_to_the_host(tier: Tier) {
+    let mut scene = Scene::on(
+        tier,
         "return fx.effect { prewarm = 1, params = { a = 0, b = 0 },
         fx.emitter { rate = 2, lifetime = 9, update = function(p, dt, e) p.r, p.g = e.params.a, e.params.b end },
         preview = { drive = function(host) host:move_to(5, 0) host:set('a', 1) host:set('b', 1) end } }",
     );
     scene.instance().set("b", 2).unwrap();
     assert_eq!(scene.run(1).rows().iter().map(|p| [p["x"], p["r"], p["g"]]).collect::<Vec<_>>(), [[5.0, 1.0, 2.0]; 3]);
+}
+
+#[test]
+fn an_effect_finishes_after_its_beams_fade_and_its_trails_run_out() {
+    let beam = "return fx.effect { duration = 1, fade_out = 0.5, fx.beam { from = { 0, 0 }, to = { 9, 0 } } }";
+    assert_eq!(finishes_at(Tier::Simd, beam), Some(90));
+    let trail = "return fx.emitter { burst = 1, speed = 9, trail = { duration = 0.5 } }";
+    assert!(finishes_at(Tier::Simd, trail).is_some_and(|step| (90..94).contains(&step)));
 }
 
 #[test]

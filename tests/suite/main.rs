@@ -42,4 +42,5 @@ mod sampling;
 mod shading;
 mod shared;
 mod support;
+mod trails;
 mod view;

@@ -1,15 +1,21 @@
 //! `p:neighbors()`.
 
-use moonspark::Play;
+use moonspark::{Play, Tier};
 
-use crate::support::{Row, Scene, assert_fails, assert_near, config, on_both_tiers, rows};
+use crate::support::{Row, Scene, assert_fails, assert_near, config, rows, tiers::test_every_tier};
 
 fn near<'a>(all: &'a [Row], p: &Row, radius: f64) -> impl Iterator<Item = &'a Row> {
     all.iter().filter(move |q| q.id != p.id && (q["x"] - p["x"]).hypot(q["y"] - p["y"]) <= radius)
 }
 
-#[test]
-fn each_sees_exactly_those_of_its_own_instance_that_are_in_reach_after_motion() {
+test_every_tier!(
+    each_sees_exactly_those_of_its_own_instance_that_are_in_reach_after_motion,
+    none_sees_what_an_update_has_done_and_motion_is_as_without_them,
+    past_the_most_the_choice_favours_no_direction_and_needs_no_threads,
+    an_attribute_hides_a_method_of_the_same_name,
+);
+
+fn each_sees_exactly_those_of_its_own_instance_that_are_in_reach_after_motion(tier: Tier) {
     let script = "return fx.emitter { burst = 150, rate = 300, lifetime = 9, shape = fx.box(300, 200), speed = 90, size = fx.range(1, 9),
         neighbors = { radius = 30, max = 256 }, attrs = { count = 0, sum = 0, mood = 'calm', closest = -1 },
         spawn = function(p) p.mood = p.id % 3 == 0 and 'wild' or 'calm' end,
@@ -24,26 +30,24 @@ fn each_sees_exactly_those_of_its_own_instance_that_are_in_reach_after_motion() 
           end
           p.closest = best and best.id or -1
         end }";
-    on_both_tiers(script, |scene| {
-        let other = scene.runtime.play(scene.effect, Play::at([650.0, 360.0]).seed(5)).unwrap();
-        scene.run(10);
-        for all in [scene.rows(), rows(&mut scene.runtime, other)] {
-            assert_eq!(all.len(), 200);
-            for p in &all {
-                let worth = |q: &Row| {
-                    q["size"] + q.id as f64 + q["age"] * 10.0 / 9.0 + if q.id.is_multiple_of(3) { 100.0 } else { 0.0 }
-                };
-                assert_eq!(p["count"], near(&all, p, 30.0).count() as f64);
-                assert_near(p["sum"], near(&all, p, 30.0).map(worth).sum(), 0.01);
-                let distance = |q: &&Row| ((q["x"] - p["x"]).hypot(q["y"] - p["y"]) * 1e4) as u64;
-                assert_eq!(p["closest"], near(&all, p, 30.0).min_by_key(distance).map_or(-1.0, |q| q.id as f64));
-            }
+    let mut scene = Scene::on(tier, script);
+    let other = scene.runtime.play(scene.effect, Play::at([650.0, 360.0]).seed(5)).unwrap();
+    scene.run(10);
+    for all in [scene.rows(), rows(&mut scene.runtime, other)] {
+        assert_eq!(all.len(), 200);
+        for p in &all {
+            let worth = |q: &Row| {
+                q["size"] + q.id as f64 + q["age"] * 10.0 / 9.0 + if q.id.is_multiple_of(3) { 100.0 } else { 0.0 }
+            };
+            assert_eq!(p["count"], near(&all, p, 30.0).count() as f64);
+            assert_near(p["sum"], near(&all, p, 30.0).map(worth).sum(), 0.01);
+            let distance = |q: &&Row| ((q["x"] - p["x"]).hypot(q["y"] - p["y"]) * 1e4) as u64;
+            assert_eq!(p["closest"], near(&all, p, 30.0).min_by_key(distance).map_or(-1.0, |q| q.id as f64));
         }
-    });
+    }
 }
 
-#[test]
-fn none_sees_what_an_update_has_done_and_motion_is_as_without_them() {
+fn none_sees_what_an_update_has_done_and_motion_is_as_without_them(tier: Tier) {
     let emitter = |name: &str, keys: &str, looking: &str| {
         format!(
             "fx.emitter {{ name = '{name}', rate = 150, direction = 0, speed = 60, gravity = {{ 0, 90 }}, spin = 1, {keys}
@@ -56,21 +60,20 @@ fn none_sees_what_an_update_has_done_and_motion_is_as_without_them() {
         emitter("a", "", ""),
         emitter("b", "neighbors = { radius = 9 },", looking)
     );
-    on_both_tiers(&script, |scene| {
-        scene.run(70);
-        assert_eq!(scene.of("a").len(), scene.of("b").len());
-        for (a, b) in scene.of("a").iter().zip(scene.of("b")) {
-            ["x", "y", "vy", "age", "rotation"].into_iter().for_each(|name| assert_near(b[name], a[name], 1e-3));
-        }
-        let mut frame = moonspark::Frame::new();
-        scene.runtime.write_frame_at(&mut frame, 0.3);
-        let (a, b) = frame.sprites().split_at(frame.sprites().len() / 2);
-        a.iter().zip(b).for_each(|(a, b)| assert_near(b.position[0], a.position[0].into(), 1e-3));
-    });
+    let mut scene = Scene::on(tier, &script);
+    scene.run(70);
+    assert_eq!(scene.of("a").len(), scene.of("b").len());
+    for (a, b) in scene.of("a").iter().zip(scene.of("b")) {
+        ["x", "y", "vy", "age", "rotation"].into_iter().for_each(|name| assert_near(b[name], a[name], 1e-3));
+    }
+    // The sprites of a GPU are compared as pictures, in `on_gpu::pictures`.
+    let mut frame = moonspark::Frame::new();
+    scene.runtime.write_frame_at(&mut frame, 0.3);
+    let (a, b) = frame.sprites().split_at(frame.sprites().len() / 2);
+    a.iter().zip(b).for_each(|(a, b)| assert_near(b.position[0], a.position[0].into(), 1e-3));
 }
 
-#[test]
-fn past_the_most_the_choice_favours_no_direction_and_needs_no_threads() {
+fn past_the_most_the_choice_favours_no_direction_and_needs_no_threads(tier: Tier) {
     for radius in [12, 60] {
         let script = format!(
             "return fx.emitter {{ burst = 4000, shape = fx.circle(150), neighbors = {{ radius = {radius}, max = 6 }},
@@ -80,7 +83,7 @@ fn past_the_most_the_choice_favours_no_direction_and_needs_no_threads() {
         let [alone, together] = [1, 3].map(|threads| {
             let mut config = config();
             config.threads = threads;
-            Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap().run(1).rows()
+            Scene::on_with(tier, config, &script).run(1).rows()
         });
         assert_eq!(alone, together);
         assert!(alone.iter().all(|p| p["count"] <= 6.0) && alone.iter().filter(|p| p["count"] == 6.0).count() > 3900);
@@ -107,8 +110,8 @@ fn misuse_is_an_error_at_its_line() {
     assert_fails("return fx.emitter { neighbors = { radius = 1, max = 300 } }", "limit of 256");
 }
 
-#[test]
-fn an_attribute_hides_a_method_of_the_same_name() {
+fn an_attribute_hides_a_method_of_the_same_name(tier: Tier) {
     let script = "return fx.emitter { burst = 1, attrs = { neighbors = 1, play = 2 }, update = function(p) p.neighbors += p.play end }";
-    on_both_tiers(script, |scene| assert_eq!(scene.run(3).rows()[0]["neighbors"], 7.0));
+    let mut scene = Scene::on(tier, script);
+    assert_eq!(scene.run(3).rows()[0]["neighbors"], 7.0);
 }

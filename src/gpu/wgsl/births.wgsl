@@ -3,6 +3,7 @@
 // Where the values of its call are, and how many.
 var<private> values: vec2u;
 var<private> values_are_listed: bool;
+var<private> call_is_confined: bool;
 
 // Seconds into the step, for birth `n` of a stream.
 fn delay_in(stream: u32, n: u32) -> f32 {
@@ -68,6 +69,7 @@ fn place_by_request(n: u32, numbers: vec2u) {
     let request = load_Request(found.at);
     values = vec2u(found.at + Request_WORDS, request.values);
     values_are_listed = reads_listed;
+    call_is_confined = request.is_confined;
     p_index = f32(n - found.before);
     let along = (p_index + 1.0) / f32(request.count);
     let back = select(0.0, 1.0 - along, request.on_path && n - found.before + 1u < request.count);
@@ -87,6 +89,7 @@ fn place_newborn(number: u32) {
     p_aim = instance.aim;
     p_lead = instance.seconds.x;
     values = vec2u(0u);
+    call_is_confined = false;
     var n = field(SKIPPED) + number;
     let population = field(POPULATION);
     let requested = field(REQUESTED);
@@ -173,7 +176,9 @@ fn set_up() {
         color = pick();
     }
     apply_values(true);
+    let origin = position();
     keys();
+    confine_newborn(origin, call_is_confined || instance.is_confined);
     if HAS_REGION && instance.takes_colors {
         p_r *= color.r;
         p_g *= color.g;

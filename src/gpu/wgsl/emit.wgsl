@@ -5,6 +5,8 @@ struct Asking {
     order: u32,
     count: f32,
     at_particle: bool,
+    // Whether its origin is the particle, or a point that the rule gave.
+    has_point: bool,
     position: vec2f,
     conversion: u32,
     on_path: bool,
@@ -14,7 +16,7 @@ struct Asking {
 var<private> has_emitted: bool;
 // In this pass.
 var<private> requests_made: u32;
-var<private> last_on_path = NONE;
+var<private> last_request = NONE;
 
 fn converted(point: vec2f, conversion: u32) -> vec2f {
     return select(select(point, point_to_world(point), conversion == TO_WORLD), point_to_local(point), conversion == TO_LOCAL);
@@ -44,10 +46,11 @@ fn ask_for_births(asking: Asking) -> u32 {
     request.on_path = asking.on_path;
     request.values = asking.values;
     request.conversion = asking.conversion;
-    request.earlier = last_on_path;
+    request.is_confined = COLLIDES && asking.has_point;
+    request.earlier = last_request;
     store_Request(at, request);
     requests_made += 1u;
-    last_on_path = select(last_on_path, at, asking.on_path && asking.at_particle && phase != SPAWN_PHASE);
+    last_request = at;
     return at + Request_WORDS;
 }
 
@@ -63,11 +66,12 @@ fn add_value(values: u32, number: u32, code: u32, range: vec2f) {
 // A particle's path is known only once its pass is over.
 fn trace_paths() {
     reads_listed = false;
-    while HAS_PATHS && last_on_path != NONE {
-        var request = load_Request(last_on_path);
-        request.travel = request.position - converted(position() - vec2f(p_moved_x, p_moved_y), request.conversion);
-        request.seconds = clamp(age_now(), 0.0, instance.seconds.x);
-        store_Request(last_on_path, request);
-        last_on_path = request.earlier;
+    for (var at = last_request; HAS_PATHS && phase != SPAWN_PHASE && at != NONE; at = load_Request(at).earlier) {
+        var request = load_Request(at);
+        if request.on_path && request.at_particle {
+            request.travel = request.position - converted(position() - vec2f(p_moved_x, p_moved_y), request.conversion);
+            request.seconds = clamp(age_now(), 0.0, instance.seconds.x);
+            store_Request(at, request);
+        }
     }
 }

@@ -1,8 +1,18 @@
-// Collision, as level/flight.rs and sim/collision.rs do it. The reasons are there; this is in floats.
+// Collision, as level/flight.rs, level/wedge.rs and sim/collision.rs do it. The reasons are there; this is in floats.
 
-const MOST_CONTACTS = 8u;
-const GENTLE_BEND = 0.35;
-const STEPS_AT_REST = 2u;
+struct Wall {
+    normal: vec2f,
+    velocity: vec2f,
+    overlap: f32,
+    rests: bool,
+}
+
+struct Progress {
+    has_looked_for_solids: bool,
+    was_inside: bool,
+    is_wedged: bool,
+    last_wall: Wall,
+}
 
 struct Flight {
     position: vec2f,
@@ -15,6 +25,9 @@ struct Flight {
     was_resting: bool,
     has_rested: bool,
     contacts: u32,
+    is_arriving: bool,
+    is_squeezed: bool,
+    progress: Progress,
 }
 
 struct Hit {
@@ -23,6 +36,7 @@ struct Hit {
     normal: vec2f,
     speed: f32,
     tag: f32,
+    advance: vec2f,
     is_strike: bool,
 }
 
@@ -38,40 +52,50 @@ var<private> flight: Flight;
 var<private> bounce: f32;
 var<private> friction: f32;
 
-fn skin() -> f32 { return 0.004 + coarseness(flight.position); }
-fn share_of_step() -> f32 { return flight.time / instance.seconds.x; }
+fn lag() -> f32 { return select(flight.time, 0.0, flight.progress.was_inside); }
 fn world_position() -> vec2f { return select(position(), point_to_world(position()), IS_LOCAL); }
 
 fn world_velocity() -> vec2f {
     return select(vec2f(p_vx, p_vy), vector_to_world(vec2f(p_vx, p_vy)) + instance.velocity, IS_LOCAL);
 }
 
-fn may_be_engulfed() -> bool {
-    return level.has_movers || all((flight.position >= level.appeared_least) & (flight.position <= level.appeared_greatest));
+fn is_under_new_solid() -> bool {
+    return all((flight.position >= level.appeared_least) & (flight.position <= level.appeared_greatest));
 }
 
 fn leave_solid() -> Hit {
-    if flight.contacts >= MOST_CONTACTS || solid_at(flight.position, instance.groups, share_of_step()) == NONE {
+    flight.is_squeezed = false;
+    if flight.contacts >= MOST_CONTACTS || solid_at(flight.position, instance.groups, lag() / instance.seconds.x) == NONE {
         return Hit();
     }
-    let exit = nearest_to(flight.position, FAR_OFF, instance.groups);
-    if !exit.is_found || exit.distance > 0.0 {
+    flight.progress.was_inside = true;
+    if solid_at(flight.position, instance.groups, 0.0) == NONE {
         return Hit();
     }
-    let way = exit.point + exit.normal * (flight.radius + skin()) - flight.position;
-    if first_meeting(Sweep(flight.position, way, skin() / 2.0, 0.0, instance.groups, WAY_OUT)).listing != NONE {
+    let is_overtaken = !flight.is_arriving && !is_under_new_solid();
+    let exit = nearest_to(flight.position, select(FAR_OFF, MARGIN, is_overtaken), instance.groups);
+    let depth = flight.radius + skin_at(exit.point, exit.normal) - exit.distance;
+    let at_exit = -exit.distance / depth;
+    let blocked = crossing(flight.position, flight.position + exit.normal * depth, 0.0, select(0.0, at_exit, flight.is_arriving));
+    if !exit.is_found || blocked <= at_exit {
+        flight.is_squeezed = true;
+        flight.velocity = vec2f(0.0);
+        flight.end = flight.position;
+        flight.contacts = MOST_CONTACTS;
         return Hit();
     }
+    let way = exit.normal * depth * select(1.0, (at_exit + blocked) / 2.0, blocked < FAR_OFF);
     flight.position += way;
     flight.end += way;
+    flight.is_arriving = false;
     flight.was_resting = true;
     flight.contacts += 1u;
-    return Hit(true, exit.point, exit.normal, 0.0, exit.tag, true);
+    return Hit(true, beside(exit.point, exit.normal), exit.normal, 0.0, exit.tag, vec2f(0.0), true);
 }
 
 fn shrunk(along: f32, by: f32) -> f32 { return max(abs(along) - by, 0.0) * sign(along); }
 
-fn rebound_from(normal: vec2f, rest: vec2f) -> Rebound {
+fn rebound_from(normal: vec2f, rest: vec2f, pressure: f32) -> Rebound {
     let time = flight.time;
     let step = instance.seconds.x;
     let weight = -dot(instance.gravity, normal);
@@ -84,7 +108,7 @@ fn rebound_from(normal: vec2f, rest: vec2f) -> Rebound {
     let final_approach = unpushed + 0.5 * steady_push;
     let approach = select(0.0, sqrt(max(final_approach * final_approach - 2.0 * pull * depth, 0.0)), final_approach > 0.0);
     let leaving = bounce * approach;
-    let least = max(weight, 0.0) * step + pushed;
+    let least = max(max(weight, 0.0) * step + pushed, 2.0 * pressure);
     let rests = leaving <= least;
 
     let after = select(leaving, max(outward, 0.0), rests);
@@ -99,51 +123,135 @@ fn rebound_from(normal: vec2f, rest: vec2f) -> Rebound {
     return Rebound(normal * height + tangent * shrunk(dot(rest, tangent), shortening), speed, least, rests);
 }
 
-fn meet(meeting: Meeting) -> Hit {
+fn push_of(wall: Wall) -> f32 { return wall.overlap + dot(wall.velocity, wall.normal) * lag(); }
+
+fn settle(a: Wall, b: Wall, touches_both: bool, is_in_valley: bool) {
+    let sine = perp_dot(a.normal, b.normal);
+    let is_gap = abs(sine) < NARROWEST_WEDGE;
+    let rests_on_both = a.rests && b.rests;
+    var displacement = b.velocity * lag() + b.normal * b.overlap;
+    var velocity = b.velocity;
+    if dot(a.normal, b.normal) >= 0.0 {
+        if !(rests_on_both && is_in_valley) {
+            return;
+        }
+    } else if !(dot(flight.end - flight.position, a.normal) < push_of(a) && (rests_on_both || (touches_both && is_gap))) {
+        return;
+    } else if is_gap {
+        flight.radius = 0.0;
+        velocity = select(b.velocity, a.velocity, dot(a.velocity, a.velocity) < dot(b.velocity, b.velocity));
+        displacement = (velocity - a.normal * dot(velocity, a.normal)) * lag() + a.normal * 0.5 * (push_of(a) - push_of(b));
+    } else {
+        displacement = (perp(a.normal) * push_of(b) - perp(b.normal) * push_of(a)) / sine;
+        velocity = (perp(a.normal) * dot(b.velocity, b.normal) - perp(b.normal) * dot(a.velocity, a.normal)) / sine;
+    }
+    flight.end = flight.position + kept_point(displacement);
+    flight.velocity = velocity;
+    flight.gain = vec2f(0.0);
+    flight.progress.is_wedged = true;
+    flight.was_resting = true;
+    flight.has_rested = true;
+}
+
+fn meet(meeting: Meeting, path: vec2f) -> Hit {
     let surface = load_Listing(meeting.listing);
     let normal = meeting.normal;
-    let its_skin = skin();
     let carried = surface.drift / instance.seconds.x;
-    let path = flight.end - flight.position;
-    let relative = path - carried * flight.time;
-    let descent = -dot(relative, normal);
-    let gap = select(descent * meeting.share, meeting.share, meeting.share < 0.0) - its_skin / 2.0;
-    let share = select(0.0, gap / descent, gap > 0.0);
-    flight.position += path * share;
+    let relative = path - carried * lag();
+    let overlap = max(-meeting.share, 0.0);
+    let share = max(meeting.share, 0.0);
+    let was_touching = -dot(relative, normal) * share < skin_at(flight.position, normal);
+    flight.position = kept_point(flight.position + path * share);
     flight.time *= 1.0 - share;
-    let lead = carried * flight.time;
-    let point = nearest_on(surface, flight.position + lead) - lead;
+    flight.is_arriving &= share == 0.0;
+    let lead = carried * lag();
+    let point = contact_on(surface, flight.position, lead, normal);
+
+    var last = flight.progress.last_wall;
+    let is_cornered = any(last.normal != vec2f(0.0)) && (last.rests || share == 0.0) && dot(last.normal, normal) < PARALLEL;
+    let force = instance.gravity * instance.seconds.x + flight.push;
+    let along_last = select(vec2f(0.0), force - last.normal * dot(force, last.normal), is_cornered);
+    let pressure = max(-dot(along_last, normal), 0.0);
 
     flight.velocity -= carried;
-    let rebound = rebound_from(normal, relative * (1.0 - share));
-    let is_gentle = rebound.speed < 2.0 * rebound.least + GENTLE_BEND * length(flight.velocity);
-    let is_strike = !(flight.was_resting && rebound.rests && (gap < its_skin || is_gentle));
+    let rebound = rebound_from(normal, relative * (1.0 - share), pressure);
+    let speed = length(flight.velocity);
+    let is_gentle = rebound.speed < 2.0 * rebound.least + GENTLE_BEND * speed;
+    let is_strike = !(flight.was_resting && rebound.rests && (was_touching || is_gentle));
+    let is_in_valley = pressure > 0.0 && dot(flight.velocity, force) < 0.0 && speed <= 2.0 * length(along_last);
     flight.velocity += carried;
-    flight.end = flight.position + (lead + rebound.path + normal * max(-gap, 0.0));
-    flight.was_resting |= rebound.rests;
-    flight.has_rested |= rebound.rests;
-    return Hit(true, point, normal, rebound.speed, surface.tag, is_strike);
+    flight.end = flight.position + kept_point(lead + rebound.path + normal * overlap);
+
+    let wall = Wall(normal, carried, overlap, rebound.rests);
+    flight.progress.last_wall = wall;
+    flight.was_resting |= wall.rests;
+    flight.has_rested |= wall.rests;
+    if is_cornered {
+        last.overlap *= 1.0 - share;
+        settle(last, wall, share == 0.0, is_in_valley);
+    }
+    return Hit(true, point, normal, rebound.speed, surface.tag, normal * max(dot(lead, normal), 0.0), is_strike);
+}
+
+fn stop_short(normal: vec2f) {
+    let tangent = perp(normal);
+    let along = dot(flight.velocity, tangent);
+    let unpushed = along - dot(flight.push, tangent) * flight.time / instance.seconds.x;
+    let fall = max(dot(instance.gravity, tangent) * dot(flight.end - flight.position, tangent), 0.0);
+    let slower = min(sqrt(max(unpushed * unpushed - 2.0 * fall, 0.0)), abs(along));
+    flight.velocity += tangent * (slower * sign(along) - along);
 }
 
 fn fly_on() -> Hit {
-    flight.velocity += flight.gain;
-    flight.gain = vec2f(0.0);
     if flight.contacts >= MOST_CONTACTS {
         return Hit();
     }
+    flight.velocity += flight.gain;
+    flight.gain = vec2f(0.0);
     let path = kept_point(flight.end) - kept_point(flight.position);
-    let reach = flight.radius + skin() / 2.0;
-    let meeting = first_meeting(Sweep(flight.position, path, reach, share_of_step(), instance.groups, FLIGHT));
+    let lags = vec2f(lag() / instance.seconds.x, 0.0);
+    let is_resting = flight.was_resting && !flight.progress.is_wedged;
+    let meeting = first_meeting(Sweep(
+        flight.position, path, flight.radius, LEAST_SKIN, flight.is_arriving, lags, instance.groups, FLIGHT, 0.0,
+        is_resting, flight.progress.last_wall.normal,
+    ));
     if meeting.listing == NONE {
         flight.position = flight.end;
         return Hit();
     }
     flight.contacts += 1u;
-    return meet(meeting);
+    let hit = meet(meeting, path);
+    if flight.contacts == MOST_CONTACTS && !flight.progress.is_wedged {
+        stop_short(hit.normal);
+    }
+    return hit;
 }
 
-// The path that is swept must be the one between the floats that are stored.
-fn kept_point(point: vec2f) -> vec2f { return vec2f(ms_keep(point.x), ms_keep(point.y)); }
+fn next_hit() -> Hit {
+    let may_be_inside = flight.is_arriving || flight.is_squeezed || level.has_movers || is_under_new_solid();
+    if may_be_inside && !flight.progress.has_looked_for_solids {
+        flight.progress.has_looked_for_solids = true;
+        let hit = leave_solid();
+        if hit.is_found {
+            return hit;
+        }
+    }
+    return fly_on();
+}
+
+// Where the colliders would stop the particle if it had come to `end` in this step, and didn't bounce.
+fn slide_to(end: vec2f) -> vec2f {
+    set_off();
+    if flight.is_arriving || !is_finite_point(end) {
+        return end;
+    }
+    flight.end = end;
+    flight.is_arriving = is_newborn;
+    bounce = 0.0;
+    friction = 0.0;
+    while fly_on().is_found {}
+    return flight.position;
+}
 
 // Gives the particle its flight's place and velocity.
 fn put() {
@@ -159,18 +267,17 @@ fn put() {
     p_vy = velocity.y;
     p_residual_x = 0.0;
     p_residual_y = 0.0;
+    p_squeezed = f32(flight.is_squeezed);
     p_rests_until = select(p_rests_until, instance.step + STEPS_AT_REST, flight.has_rested);
 }
 
-// Gives whether it has teleported.
-fn set_off() -> bool {
+fn set_off() {
     let own_start = vec2f(p_previous_x, p_previous_y);
-    let earlier = mat2x2f(instance.earlier_x, instance.earlier_y) * own_start + instance.earlier_shift;
     let has_teleported = !is_finite_point(own_start);
     let moving_for = age_now() - p_start_age;
     flight = Flight();
     flight.end = world_position();
-    flight.position = select(select(own_start, earlier, IS_LOCAL), flight.end, has_teleported);
+    flight.position = select(select(own_start, earlier_to_world(own_start), IS_LOCAL), flight.end, has_teleported);
     flight.time = select(instance.seconds.x, moving_for, moving_for > 0.0 && moving_for < instance.seconds.x);
     flight.velocity = world_velocity();
     if HAS_UPDATE && !has_teleported {
@@ -178,9 +285,10 @@ fn set_off() -> bool {
     }
     flight.radius = p_radius * instance.scale;
     flight.was_resting = p_rests_until - instance.step <= STEPS_AT_REST;
+    flight.is_arriving = has_teleported;
+    flight.is_squeezed = p_squeezed != 0.0;
     bounce = p_bounce;
     friction = p_friction;
-    return has_teleported;
 }
 
 // Runs `on_collide`, and has the flight go on as that leaves it. Gives whether it has teleported.
@@ -193,6 +301,9 @@ fn hear(hit: Hit, round: u32) -> bool {
     begin_pass(ON_COLLIDE, COLLISION_PHASE + round);
     on_collide();
     end_pass();
+    if EMITS_ON_COLLIDE {
+        correct_requests(false, hit.advance);
+    }
 
     let point = select(flight.position, world_position(), any(before.xy != position()));
     if any(before.zw != vec2f(p_vx, p_vy)) {
@@ -204,6 +315,8 @@ fn hear(hit: Hit, round: u32) -> bool {
     is_broken = !is_finite_point(flight.end + flight.velocity) || !is_finite_point(position() + vec2f(p_vx, p_vy));
     if jumps != p_jumps {
         flight.position = point;
+        flight.is_arriving = true;
+        flight.progress = Progress();
         p_previous_x = ms_nan();
     }
     return jumps != p_jumps;
@@ -218,17 +331,14 @@ fn collide() {
         p_radius = 0.5 * abs(ms_number(exported[EXPORTED_WIDTH]));
     }
     let is_heard = HAS_ON_COLLIDE && (is_live || !(age_now() < p_lifetime));
-    var is_arriving = set_off() || is_newborn || instance.has_jumped;
+    set_off();
+    flight.is_arriving |= is_newborn || instance.has_jumped;
+    var has_changed = flight.is_squeezed;
+    var advance = vec2f(0.0);
     var round = 0u;
     loop {
-        var hit = Hit();
-        if is_arriving || (flight.contacts == 0u && may_be_engulfed()) {
-            hit = leave_solid();
-        }
-        is_arriving = false;
-        if !hit.is_found {
-            hit = fly_on();
-        }
+        let hit = next_hit();
+        has_changed |= flight.contacts > 0u;
         if fuel < 0 {
             role = MEASURE;
             fault(NONE);
@@ -237,17 +347,25 @@ fn collide() {
             break;
         }
         let is_told = is_heard && hit.is_strike;
+        var has_teleported = false;
         if is_told {
-            is_arriving = hear(hit, round);
+            has_teleported = hear(hit, round);
             round += 1u;
         }
         if KILLS || (is_told && ends) || is_broken || has_faulted {
             is_live = is_live && has_faulted;
-            flight.contacts = select(flight.contacts, 0u, is_told);
+            has_changed = !is_told;
+            advance = select(hit.advance, vec2f(0.0), has_teleported || has_faulted);
             break;
         }
     }
-    if flight.contacts > 0u {
+    if has_changed {
         put();
     }
+    // A moving surface takes the contact along, so `on_death` is not behind the surface.
+    advance = select(advance, vector_to_local(advance), IS_LOCAL);
+    p_x += advance.x;
+    p_y += advance.y;
+    p_moved_x += advance.x;
+    p_moved_y += advance.y;
 }

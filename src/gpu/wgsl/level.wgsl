@@ -1,8 +1,6 @@
-// Questions about the level, as level/queries.rs and level/edge.rs answer them. level/packed.rs describes the words.
+// Questions about the level, as level/queries.rs, sweep.rs, edge.rs and skin.rs answer them. level/packed.rs describes
+// the words, and declares the constants.
 
-const CELL = f32(CELL_PIXELS);
-const MARGIN = f32(MARGIN_PIXELS);
-const STRIDE = 24.0;
 const FAR_OFF = 3e38;
 
 var<private> level: LevelView;
@@ -20,7 +18,10 @@ fn has_colliders() -> bool { return colliders.listings.x < colliders.listings.y;
 fn perp(a: vec2f) -> vec2f { return vec2f(-a.y, a.x); }
 fn perp_dot(a: vec2f, b: vec2f) -> f32 { return a.x * b.y - a.y * b.x; }
 fn is_finite_point(a: vec2f) -> bool { return ms_is_finite(a.x) && ms_is_finite(a.y); }
-fn coarseness(point: vec2f) -> f32 { return 1e-6 * (abs(point.x) + abs(point.y)); }
+fn rounding_at(point: vec2f, normal: vec2f) -> f32 { return LEAST_ROUNDING + FLOAT_SPACING * dot(abs(point), abs(normal)); }
+fn margin_at(point: vec2f, normal: vec2f) -> f32 { return ROUNDINGS_IN_MARGIN * rounding_at(point, normal); }
+fn skin_at(point: vec2f, normal: vec2f) -> f32 { return LEAST_SKIN + margin_at(point, normal); }
+fn beside(point: vec2f, normal: vec2f) -> vec2f { return point + normal * margin_at(point, normal); }
 fn is_in(group: vec2u, groups: vec2u) -> bool { return any((group & groups) != vec2u(0u)); }
 
 fn normalize_or(a: vec2f, otherwise: vec2f) -> vec2f {
@@ -76,10 +77,23 @@ fn next_listing(searching: ptr<function, Search>) -> u32 {
 
 fn outward_of(surface: Listing) -> vec2f { return -perp(surface.direction); }
 
-fn nearest_on(surface: Listing, point: vec2f) -> vec2f {
-    let along = clamp(dot(point - surface.anchor, surface.direction), surface.ends.x, surface.ends.y);
-    let on_segment = surface.anchor + surface.direction * along;
-    return on_segment + normalize_or(point - on_segment, outward_of(surface)) * surface.radius;
+// The path that is swept must be the one between the floats that are stored.
+fn kept_point(point: vec2f) -> vec2f { return vec2f(ms_keep(point.x), ms_keep(point.y)); }
+
+// A point as measured from a surface's anchor. The first difference is exact, so nothing is lost far from the origin.
+fn from_anchor(surface: Listing, point: vec2f) -> vec2f { return kept_point(point - surface.anchor) - surface.anchor_error; }
+
+// To a point that is measured from the anchor, from the nearest of the surface's.
+fn offset_of(surface: Listing, relative: vec2f) -> vec2f {
+    let offset = relative - surface.direction * clamp(dot(relative, surface.direction), surface.ends.x, surface.ends.y);
+    return offset - normalize_or(offset, outward_of(surface)) * surface.radius;
+}
+
+fn offset_from(surface: Listing, point: vec2f) -> vec2f { return offset_of(surface, from_anchor(surface, point)); }
+
+// The point of a surface that is nearest to `point + lead`, taken back by `lead` and put on the side of `normal`.
+fn contact_on(surface: Listing, point: vec2f, lead: vec2f, normal: vec2f) -> vec2f {
+    return point + kept_point(normal * margin_at(point, normal) - offset_of(surface, from_anchor(surface, point) + lead));
 }
 
 // Where a path comes within some distance of a surface. The share is FAR_OFF if it never does.
@@ -89,10 +103,10 @@ struct Meeting {
     listing: u32,
 }
 
-fn meeting_with(surface: Listing, start: vec2f, path: vec2f, own_reach: f32) -> Meeting {
+// The path starts at `relative`, which is measured from the anchor.
+fn meeting_with(surface: Listing, relative: vec2f, path: vec2f, own_reach: f32) -> Meeting {
     let never = Meeting(FAR_OFF, vec2f(0.0), NONE);
     let reach = own_reach + surface.radius;
-    let relative = start - surface.anchor;
     let height = perp_dot(surface.direction, relative);
     let side = select(1.0, -1.0, height < 0.0);
     let above = height * side - reach;
@@ -123,19 +137,28 @@ fn meeting_with(surface: Listing, start: vec2f, path: vec2f, own_reach: f32) -> 
     return Meeting(at_end, normalize_or(offset + path * at_end, normalize(offset)), NONE);
 }
 
-// Which meetings count: all, those ahead with a line, or those that a particle is not on its way out of.
+// Which meetings count: all, those that take a point across a line or into a solid, or those that stop a particle.
 const RAY = 0u;
-const WAY_OUT = 1u;
+const CROSSING = 1u;
 const FLIGHT = 2u;
 
 struct Sweep {
     start: vec2f,
     path: vec2f,
-    reach: f32,
-    share_of_step: f32,
+    radius: f32,
+    least_skin: f32,
+    is_arriving: bool,
+    lags: vec2f,
     groups: vec2u,
     purpose: u32,
+    // For a crossing, the share of the path from which solids count.
+    solids_from: f32,
+    // For a flight: whether it stays in contact with what it touches, and the normal of the last surface that it met.
+    is_resting: bool,
+    last_normal: vec2f,
 }
+
+fn touch_of(sweep: Sweep) -> f32 { return SKINS_IN_TOUCH * (sweep.least_skin + margin_at(sweep.start, vec2f(1.0))); }
 
 // The side for a particle that is exactly on a surface: outside a solid, on top of a line, or else where it is going.
 fn side_of(surface: Listing, path: vec2f) -> vec2f {
@@ -147,38 +170,72 @@ fn side_of(surface: Listing, path: vec2f) -> vec2f {
     return outward * select(1.0, -1.0, leaning < 0.0);
 }
 
+// Where a sweep stops at a surface. If the two overlap, the share is below 0 by that much.
 fn counted_meeting(sweep: Sweep, listing: u32) -> Meeting {
+    let never = Meeting(FAR_OFF, vec2f(0.0), NONE);
     let surface = load_Listing(listing);
-    let lead = surface.drift * sweep.share_of_step;
-    var meeting = meeting_with(surface, sweep.start + lead, sweep.path - lead, sweep.reach);
-    var counts = is_in(surface.group, sweep.groups);
-    if sweep.purpose == WAY_OUT {
-        counts = counts && !surface.is_solid && meeting.share > 0.0;
-    } else if sweep.purpose == FLIGHT {
-        meeting.normal = select(meeting.normal, side_of(surface, sweep.path), all(meeting.normal == vec2f(0.0)));
-        counts = counts && (meeting.share >= 0.0 || meeting.share + dot(sweep.path - lead, meeting.normal) < 0.0);
+    let start = from_anchor(surface, sweep.start) + surface.drift * sweep.lags.x;
+    let path = sweep.path - surface.drift * (sweep.lags.x - sweep.lags.y);
+    var reach = select(touch_of(sweep), 0.0, sweep.purpose == RAY);
+    let at_an_end = (sweep.least_skin + margin_at(vec2f(0.0), vec2f(0.0))) / 2.0;
+    var meeting: Meeting;
+    // It runs again with the shorter reach if the first meeting is at an end. A loop gives the driver less to compile.
+    loop {
+        meeting = meeting_with(surface, start, path, sweep.radius + reach);
+        let along = dot(start + path * max(meeting.share, 0.0), surface.direction);
+        let is_beside = surface.radius > 0.0 || (along >= surface.ends.x && along <= surface.ends.y);
+        if meeting.share == FAR_OFF || is_beside || reach <= at_an_end {
+            break;
+        }
+        reach = at_an_end;
     }
-    return Meeting(select(FAR_OFF, meeting.share, counts), meeting.normal, listing);
+    if meeting.share == FAR_OFF || !is_in(surface.group, sweep.groups) {
+        return never;
+    }
+    if sweep.purpose == RAY {
+        return Meeting(meeting.share, meeting.normal, listing);
+    }
+
+    let share = meeting.share;
+    var normal = meeting.normal;
+    let is_on_surface = abs(share + reach + sweep.radius) < ROUNDINGS_ON_SURFACE * rounding_at(sweep.start, normal);
+    if all(normal == vec2f(0.0)) || (sweep.is_arriving && share < 0.0 && surface.radius == 0.0 && is_on_surface) {
+        normal = select(outward_of(surface) * f32(surface.is_solid), side_of(surface, sweep.path), sweep.purpose == FLIGHT);
+    }
+    let skin = sweep.least_skin + margin_at(sweep.start + path * max(share, 0.0), normal);
+    let descent = -dot(path, normal);
+    let out_of_reach = select(descent * share, share, share < 0.0);
+    let penetrates = out_of_reach - descent <= min(skin / 2.0 - reach, 0.0);
+    let gap = out_of_reach + reach - skin;
+    let stop = select(gap, gap / descent, gap > 0.0);
+    if sweep.purpose == CROSSING {
+        let is_outside = select(gap > -skin, dot(normal, outward_of(surface)) > 0.0, surface.radius == 0.0);
+        let counts = !surface.is_solid || (is_outside && max(stop, 0.0) >= sweep.solids_from);
+        return Meeting(select(FAR_OFF, stop, penetrates && descent > 0.0 && counts), normal, listing);
+    }
+    let stays = sweep.is_resting && descent > 0.0 && gap < skin / 2.0 && dot(normal, sweep.last_normal) < PARALLEL;
+    return Meeting(select(select(FAR_OFF, stop, penetrates), select(0.0, gap, gap < -skin / 2.0), stays), normal, listing);
 }
 
 // The shares of a path between which it is within reach of the colliders' bounds.
-fn clipped(sweep: Sweep) -> vec2f {
+fn clipped(sweep: Sweep, reach: f32) -> vec2f {
     let path = select(sweep.path, vec2f(1e-20), abs(sweep.path) < vec2f(1e-20));
-    let a = (colliders.least - sweep.reach - sweep.start) / path;
-    let b = (colliders.greatest + sweep.reach - sweep.start) / path;
+    let a = (colliders.least - reach - sweep.start) / path;
+    let b = (colliders.greatest + reach - sweep.start) / path;
     return vec2f(max(0.0, max(min(a, b).x, min(a, b).y)), min(1.0, min(max(a, b).x, max(a, b).y)));
 }
 
 // The first meeting. Its listing is NONE if there is none.
 fn first_meeting(sweep: Sweep) -> Meeting {
     var first = Meeting(FAR_OFF, vec2f(0.0), NONE);
+    let reach = sweep.radius + touch_of(sweep);
     var within = vec2f(0.0, 1.0);
     var pieces = 1.0;
     var beyond_margin = 0.0;
-    if (abs(sweep.path.x) + abs(sweep.path.y)) / 2.0 + sweep.reach > MARGIN {
-        within = clipped(sweep);
+    if (abs(sweep.path.x) + abs(sweep.path.y)) / 2.0 + reach > MARGIN {
+        within = clipped(sweep, reach);
         pieces = select(0.0, max(ceil((within.y - within.x) * length(sweep.path) / STRIDE), 1.0), within.x <= within.y);
-        beyond_margin = max(sweep.reach + STRIDE / 2.0 - MARGIN, 0.0);
+        beyond_margin = max(reach + STRIDE / 2.0 - MARGIN, 0.0);
         let cells = 1.0 + beyond_margin / MARGIN;
         if is_most_of_it(pieces * cells * cells) {
             pieces = 1.0;
@@ -203,6 +260,17 @@ fn first_meeting(sweep: Sweep) -> Meeting {
         }
     }
     return first;
+}
+
+// The share of the way from `start` to `end` that a point can go without crossing a line or entering a solid. FAR_OFF if
+// it can go all the way.
+fn crossing(start: vec2f, end: vec2f, lag: f32, solids_from: f32) -> f32 {
+    let path = kept_point(end) - kept_point(start);
+    if !is_finite_point(path) {
+        return FAR_OFF;
+    }
+    let sweep = Sweep(start, path, 0.0, 0.0, true, vec2f(lag), instance.groups, CROSSING, solids_from, false, vec2f(0.0));
+    return max(first_meeting(sweep).share, 0.0);
 }
 
 // `point` is from the least corner of its bounds.
@@ -269,12 +337,13 @@ fn nearest_to(point: vec2f, reach: f32, groups: vec2u) -> Nearest {
                 break;
             }
             let surface = load_Listing(listing);
-            let on_surface = nearest_on(surface, point);
-            let gap = distance(on_surface, point);
+            let offset = offset_from(surface, point);
+            let on_surface = point - offset;
+            let gap = length(offset);
             if select(gap <= reach, gap < abs(nearest.distance), nearest.is_found) && is_in(surface.group, groups) {
-                let normal = normalize_or((point - on_surface) * side, outward_of(surface));
+                let normal = normalize_or(offset * side, outward_of(surface));
                 // Where solids touch or overlap, their edges are no way out.
-                let beyond = on_surface + normal * (1e-3 + coarseness(point));
+                let beyond = on_surface + normal * (1e-3 + margin_at(point, normal));
                 if !is_inside || (surface.is_solid && solid_at(beyond, groups, 0.0) == NONE) {
                     nearest = Nearest(true, gap * side, on_surface, normal, surface.tag);
                 }
@@ -290,7 +359,8 @@ fn nearest_to(point: vec2f, reach: f32, groups: vec2u) -> Nearest {
 
 fn ask_nearest(asked: vec3f, groups: vec2u) -> Answers {
     let it = nearest_to(asked.xy, asked.z, groups);
-    return Answers(array(f32(it.is_found), it.distance, it.normal.x, it.normal.y, 0.0, 0.0), 0u);
+    let gap = it.distance - margin_at(it.point, it.normal);
+    return Answers(array(f32(it.is_found), select(max(gap, 0.0), gap, it.distance < 0.0), it.normal.x, it.normal.y, 0.0, 0.0), 0u);
 }
 
 fn ask_raycast(ray: vec4f, groups: vec2u) -> Answers {
@@ -307,14 +377,15 @@ fn ask_raycast(ray: vec4f, groups: vec2u) -> Answers {
         return Answers(array(1.0, start.x, start.y, back.x, back.y, load_Solid(solid).tag), 0u);
     }
     // It is as wide as rounding can make it stray, so that none slips through a joint.
-    let meeting = first_meeting(Sweep(start, path, 2e-4 + 0.3 * coarseness(start), 0.0, groups, RAY));
+    let width = 2e-4 + 2.0 * rounding_at(start, vec2f(1.0));
+    let meeting = first_meeting(Sweep(start, path, width, 0.0, false, vec2f(0.0), groups, RAY, 0.0, false, vec2f(0.0)));
     if meeting.listing == NONE {
         return Answers();
     }
     let surface = load_Listing(meeting.listing);
     let face = outward_of(surface) * select(1.0, -1.0, dot(outward_of(surface), back) < 0.0);
     let normal = select(face, meeting.normal, surface.radius > 0.0);
-    let point = nearest_on(surface, start + path * max(meeting.share, 0.0));
+    let point = contact_on(surface, kept_point(start + path * max(meeting.share, 0.0)), vec2f(0.0), normal);
     return Answers(array(1.0, point.x, point.y, normal.x, normal.y, surface.tag), 0u);
 }
 

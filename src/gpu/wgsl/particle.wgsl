@@ -81,6 +81,7 @@ fn position() -> vec2f { return vec2f(p_x, p_y); }
 fn vector_to_world(local: vec2f) -> vec2f { return mat2x2f(instance.latest_x, instance.latest_y) * local; }
 fn vector_to_local(world: vec2f) -> vec2f { return mat2x2f(instance.back_x, instance.back_y) * world; }
 fn point_to_world(local: vec2f) -> vec2f { return vector_to_world(local) + instance.latest_shift; }
+fn earlier_to_world(local: vec2f) -> vec2f { return mat2x2f(instance.earlier_x, instance.earlier_y) * local + instance.earlier_shift; }
 fn point_to_local(world: vec2f) -> vec2f { return vector_to_local(world - instance.latest_shift); }
 
 fn load_segment() {
@@ -106,7 +107,7 @@ fn begin_pass(its_role: u32, its_phase: u32) {
     phase = its_phase;
     ends = false;
     requests_made = 0u;
-    last_on_path = NONE;
+    last_request = NONE;
 }
 
 fn end_pass() {
@@ -122,6 +123,9 @@ fn run_update() {
     begin_pass(UPDATE, UPDATE_PHASE + u32(is_newborn));
     update();
     end_pass();
+    if EMITS_IN_UPDATE {
+        correct_requests(true, vec2f(0.0));
+    }
 }
 
 // Takes one that has died of age back to where it did, as departures.rs does.

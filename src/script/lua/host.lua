@@ -47,7 +47,7 @@ end
 
 function primitives.emit(source, name, count, values)
   if source and source == now.e then
-    emit(name, count, values)
+    emit(name, count, values, nil, nil, nil, nil, now.p and now.row or 0)
   elseif source and source == now.p then
     local rows, row = now.rows, now.row
     emit(name, count, values, source.x, source.y, read(rows, row + U), read(rows, row + STRAND), row)
@@ -59,9 +59,10 @@ end
 
 function primitives.play(source, name, values)
   if source and source == now.e then
-    native.play(name, values)
+    native.play(name, values, now.p and now.row or nil)
   elseif source and source == now.p then
-    native.play(name, values, source.x, source.y, read(now.rows, now.row + U), read(now.rows, now.row + STRAND))
+    local rows, row = now.rows, now.row
+    native.play(name, values, row, source.x, source.y, read(rows, row + U), read(rows, row + STRAND))
   else
     wrong_self("e", "play")
   end

@@ -9,9 +9,9 @@ use crate::{
     effect::{Emitter, Origin, Pass, Region},
     gpu::{Calls, InstanceStep, MOST_BIRTHS, QueuedInstance},
     ir::{Phase, column::*},
-    level::Groups,
     sim::{
         births::{Emitting, region},
+        collision::groups_of,
         emitter::{EmitterShared, EmitterState},
         flush::flush,
         loaded::Loaded,
@@ -209,9 +209,6 @@ fn describe(emitting: &Emitting, state: &EmitterState, world: &World, births: In
     let [earlier, latest] = [track.from, track.to].map(|pose| pose.matrix());
     let back = if track.to.scale == 0.0 { DAffine2::ZERO } else { latest.inverse() };
     let gravity = state.gravity.as_dvec2();
-    let named_groups = emitter.collision.as_ref().and_then(|collision| collision.groups.as_ref());
-    let groups =
-        named_groups.map(|names| world.level.read_recursive().colliders.groups(names.iter().map(|name| &**name)));
     InstanceStep {
         span: instance.span as u32,
         step: instance.steps as u32,
@@ -235,8 +232,9 @@ fn describe(emitting: &Emitting, state: &EmitterState, world: &World, births: In
         velocity: track.velocity.as_vec2(),
         gravity: (if emitter.local { latest.transform_vector2(gravity) } else { gravity * track.to.scale }).as_vec2(),
         scale: track.to.scale.abs() as f32,
-        has_jumped: instance.has_missed_steps || emitter.local && track.teleported,
-        groups: halves(groups.unwrap_or(Groups::ALL).bits()),
+        has_jumped: instance.has_missed_steps || emitter.local && (track.teleported || track.flipped),
+        is_confined: instance.is_confined,
+        groups: halves(groups_of(emitter, &world.level.read_recursive().colliders).bits()),
         ..births
     }
 }

@@ -5,6 +5,7 @@ pub mod gpu;
 pub mod likeness;
 pub mod log;
 pub mod screen;
+pub mod tiers;
 pub mod window;
 
 use std::{
@@ -112,11 +113,7 @@ pub fn rows(runtime: &mut Runtime, id: InstanceId) -> Vec<Row> {
 #[track_caller]
 pub fn on_both_tiers(script: &str, check: impl Fn(&mut Scene)) {
     for tier in [Tier::Lua, Tier::Simd] {
-        // Shown if the test fails.
-        println!("{tier:?}: {script}");
-        let mut config = config();
-        config.tier = Some(tier);
-        check(&mut Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap_or_else(|error| panic!("{error:#}")));
+        check(&mut Scene::on(tier, script));
     }
 }
 
@@ -140,7 +137,11 @@ impl Scene {
 
     /// Plays `main.lua` of `files`, with its preview driving.
     pub fn with(config: Config, files: &[(&str, &[u8])]) -> Result<Self, Diagnostic> {
-        let (mut runtime, memory) = (Runtime::new(config), Arc::new(Memory::new()));
+        Self::in_runtime(Runtime::new(config), files)
+    }
+
+    fn in_runtime(mut runtime: Runtime, files: &[(&str, &[u8])]) -> Result<Self, Diagnostic> {
+        let memory = Arc::new(Memory::new());
         files.iter().for_each(|(path, bytes)| memory.insert(path, *bytes));
         match runtime.load_from(memory.clone(), "", "main.lua") {
             Ok(effect) => Ok(Self::playing(runtime, effect, Play::at(CENTRE).driven(), memory)),
