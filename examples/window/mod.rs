@@ -79,8 +79,13 @@ impl Screen {
         let display = Box::new(event_loop.owned_display_handle());
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
         let surface = instance.create_surface(window.clone())?;
-        let options = wgpu::RequestAdapterOptions { compatible_surface: Some(&surface), ..Default::default() };
-        let adapter = pollster::block_on(instance.request_adapter(&options))?;
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+            compatible_surface: Some(&surface),
+            ..Default::default()
+        };
+        let named = pollster::block_on(wgpu::util::initialize_adapter_from_env(&instance, Some(&surface)));
+        let adapter = named.or_else(|_| pollster::block_on(instance.request_adapter(&options)))?;
         let descriptor = wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))?;
         let mut config = surface.get_default_config(&adapter, 0, 0).ok_or("the adapter can't draw to the window")?;

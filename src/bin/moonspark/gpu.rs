@@ -1,6 +1,6 @@
 //! The graphics device.
 
-use std::sync::OnceLock;
+use std::{env, sync::OnceLock};
 
 use anyhow::{Context, Result};
 use moonspark::wgpu30::{Simulator, wgpu};
@@ -13,14 +13,30 @@ pub struct Gpu {
     pub queue: wgpu::Queue,
 }
 
+/// The adapter that `WGPU_ADAPTER_NAME` names, or else the fastest: a discrete GPU, an integrated GPU, then software.
+fn choose_adapter(instance: &wgpu::Instance, compatible_surface: Option<&wgpu::Surface>) -> Result<wgpu::Adapter> {
+    // wgpu's own reader of this variable panics when no adapter matches.
+    if let Some(wanted) = env::var("WGPU_ADAPTER_NAME").ok().filter(|name| !name.is_empty()) {
+        let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+        adapters.retain(|adapter| compatible_surface.is_none_or(|surface| adapter.is_surface_supported(surface)));
+        let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+        let found = names.iter().position(|name| name.to_lowercase().contains(&wanted.to_lowercase()));
+        return found.map(|at| adapters.swap_remove(at)).with_context(|| {
+            format!("WGPU_ADAPTER_NAME is '{wanted}', which matches none of the graphics adapters: {names:?}")
+        });
+    }
+    // With no preference, wgpu takes the first adapter that a driver lists.
+    let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+    let options = wgpu::RequestAdapterOptions { power_preference, compatible_surface, ..Default::default() };
+    pollster::block_on(instance.request_adapter(&options)).ok().context(
+        "no graphics adapter was found. Install your GPU's driver, or the software one (on Debian or Ubuntu: \
+         apt install mesa-vulkan-drivers libvulkan1). `moonspark dump` and `moonspark check` work without one.",
+    )
+}
+
 impl Gpu {
     pub fn new(instance: &wgpu::Instance, compatible_surface: Option<&wgpu::Surface>) -> Result<Self> {
-        let adapter =
-            instance.request_adapter(&wgpu::RequestAdapterOptions { compatible_surface, ..Default::default() });
-        let adapter = pollster::block_on(adapter).ok().context(
-            "no graphics adapter was found. Install your GPU's driver, or the software one (on Debian or Ubuntu: \
-             apt install mesa-vulkan-drivers libvulkan1). `moonspark dump` and `moonspark check` work without one.",
-        )?;
+        let adapter = choose_adapter(instance, compatible_surface)?;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & Simulator::OPTIONAL_FEATURES,
             required_limits: adapter.limits(),
