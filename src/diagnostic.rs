@@ -145,12 +145,17 @@ fn find_word(line: &str, word: &str) -> Option<Range<usize>> {
     found.filter(|at| !at.is_empty())
 }
 
+/// Whether a terminal or a viewer would obey a character: a C0 or C1 code, a line separator or a bidi control.
+pub fn is_control_code(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// At most `limit` characters of `text`, on one line, with nothing that a terminal would obey.
-pub(crate) fn printable(text: &str, limit: usize) -> String {
+pub fn printable(text: &str, limit: usize) -> String {
     let shown = |c: char| match c {
         '\t' | '\n' => ' ',
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
-        c if c.is_control() => char::REPLACEMENT_CHARACTER,
+        c if is_control_code(c) => char::REPLACEMENT_CHARACTER,
         c => c,
     };
     let mut chars = text.chars();

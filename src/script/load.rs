@@ -33,10 +33,38 @@ impl Vm {
     pub fn load(
         files: &Files,
         path: &str,
-        Environment { limits, level, images, seed }: Environment,
+        environment: Environment,
         previous: Option<&Vm>,
     ) -> Result<(Vm, Effect), Diagnostic> {
-        let budget = Budget::new(limits.load_time, Activity::Loading);
+        let budget = Budget::new(environment.limits.load_time, Activity::Loading);
+        let (mut vm, file) = Self::open(files, path, environment, previous, budget)?;
+        let effect = read::effect(&mut vm, file, &budget)?;
+
+        let names = EmitNames::new(&vm.lua, &effect.schema).map_err(|error| vm.failed(&error, effect.place))?;
+        vm.emit_names.get_or_init(|| names);
+        vm.schema = effect.schema.clone();
+        let mut state = vm.state.lock();
+        state.schema = effect.schema.clone();
+        state.library.forget_previous();
+        drop(state);
+        Ok((vm, effect))
+    }
+
+    /// Runs the script at `path` only to see whether it is a module, which returns no effect.
+    pub fn is_module(files: &Files, path: &str, environment: Environment) -> Result<bool, Diagnostic> {
+        let budget = Budget::new(environment.limits.load_time, Activity::Loading);
+        let (mut vm, file) = Self::open(files, path, environment, None, budget)?;
+        read::is_module(&mut vm, file)
+    }
+
+    /// A new VM with the script at `path` compiled in it, and the number of that script's file.
+    fn open(
+        files: &Files,
+        path: &str,
+        Environment { limits, level, images, seed }: Environment,
+        previous: Option<&Vm>,
+        budget: Budget,
+    ) -> Result<(Vm, usize), Diagnostic> {
         let whole_file = |message: String| Diagnostic::new(&files.describe(path), None, message);
         let failed = |error: mlua::Error| whole_file(messages::plain(&error, limits));
         let library = Library::new(
@@ -51,6 +79,7 @@ impl Vm {
             sources: Sources::new(files.clone()),
             library,
             child_folder: None,
+            has_declared: false,
             world: WorldView::new(level.clone()),
             schema: Arc::default(),
             scope: 0,
@@ -63,21 +92,12 @@ impl Vm {
             printed: 0,
             fault: None,
         };
-        let mut vm = sandbox::open(state, budget).map_err(failed)?;
+        let vm = sandbox::open(state, budget).map_err(failed)?;
         let opened = vm.state.lock().sources.open(&vm.lua, &vm.parts.hooks, &[path.to_owned()], limits);
         let (file, _) = opened.map_err(|fault| match fault.place {
             Some(_) => vm.explain(fault, Place::default()),
             None => whole_file(fault.message),
         })?;
-        let effect = read::effect(&mut vm, file, &budget)?;
-
-        let names = EmitNames::new(&vm.lua, &effect.schema).map_err(|error| vm.failed(&error, effect.place))?;
-        vm.emit_names.get_or_init(|| names);
-        vm.schema = effect.schema.clone();
-        let mut state = vm.state.lock();
-        state.schema = effect.schema.clone();
-        state.library.forget_previous();
-        drop(state);
-        Ok((vm, effect))
+        Ok((vm, file))
     }
 }

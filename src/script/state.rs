@@ -18,6 +18,8 @@ pub struct CallbackState {
     pub library: Library,
     /// While a child's file runs, its folder, where its modules may be.
     pub child_folder: Option<String>,
+    /// Whether `fx.effect`, `fx.emitter` or `fx.beam` has been called.
+    pub has_declared: bool,
     pub world: WorldView,
     pub schema: Arc<Schema>,
     /// These four are the current instance's, or its effect's, while Lua runs.

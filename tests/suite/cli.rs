@@ -1,6 +1,10 @@
 //! The commands that need no window.
 
+mod control_codes;
 mod drawing;
+mod folders;
+mod losses;
+mod overwriting;
 
 use std::{fs, path::MAIN_SEPARATOR};
 

@@ -136,6 +136,63 @@ fn a_file_that_changes_meanwhile_is_merged_and_quitting_asks() {
     assert_eq!(window.read("a.lua"), SCRIPT.replace("#0000ff", "#ffffff").replace("#ff0000", "#00ff00"));
 }
 
+const PRESET: &str = "return function(color) return fx.emitter { name = 'square', direction = 'outward',
+  size = 60, burst = 1, lifetime = math.huge, texture = 'square', color = color } end";
+/// In the panel of an effect that is made by that preset.
+const DIRECTION: [u32; 2] = [140, 150];
+
+fn open_variant() -> Window {
+    let window = Window::open(Display::new([1280, 720]), 1, "a.lua", "return require 'preset' '#ff0000'");
+    window.save("preset.lua", PRESET);
+    window.shows(MIDDLE, RED);
+    window
+}
+
+/// Presses keys, and waits for the question that dims the window.
+fn press_for_question(window: &Window, keys: &str) {
+    window.press(keys);
+    eventually("it asks", || window.color_at(MIDDLE) != RED);
+}
+
+#[test]
+fn a_direction_is_typed_as_a_number_or_a_word_and_saving_a_preset_asks() {
+    let window = open_variant();
+    let edits = [("minus 1 period 5 7 Return", "-1.57"), ("o u t w a r d Return", "\"outward\"")];
+    for (keys, lua) in edits {
+        let before = window.read("preset.lua");
+        type_into(&window, DIRECTION, keys);
+        has_unsaved(&window, true);
+        press_for_question(&window, "ctrl+s");
+        window.press("Escape");
+        window.shows(MIDDLE, RED);
+        assert_eq!(window.read("preset.lua"), before);
+        press_for_question(&window, "ctrl+s");
+        window.press("Return");
+        eventually("it is saved", || window.read("preset.lua") == PRESET.replace("'outward'", lua));
+        window.shows(MIDDLE, RED);
+    }
+}
+
+#[test]
+fn a_script_that_does_not_load_is_not_saved_unasked_and_its_edits_outlast_the_window() {
+    let script = "local SPACE = 'world'
+        return fx.emitter { space = SPACE, size = 60, burst = 1, lifetime = math.huge, texture = 'square', color = '#f00' }";
+    let mut window = Window::open(Display::new([1280, 720]), 1, "a.lua", script);
+    window.shows(MIDDLE, RED);
+    type_into(&window, SIZE, "u p Return");
+    window.logs("a.lua:2:");
+    for keys in ["ctrl+s", "ctrl+q"] {
+        press_for_question(&window, keys);
+        window.press("Escape");
+        window.shows(MIDDLE, RED);
+    }
+    window.display.xdotool("search --name Moonspark windowclose");
+    window.quits();
+    let log = window.read("log");
+    let kept = log.split_once("the edited script is in ").expect("the copy is named").1.trim_end();
+    assert_eq!([window.read("a.lua"), window.read(kept)], [script.to_owned(), script.replace("world", "up")]);
+}
+
 #[test]
 fn solo_mute_flip_backdrops_outlines_signals_and_a_picked_particle() {
     let window = open("a.lua");

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, error::ErrorKind};
+use moonspark::tools::printable;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,7 +38,7 @@ pub enum Command {
     /// Draw to a PNG, a GIF, numbered frames or a flipbook sheet, with no window
     #[command(after_help = "\
 Examples:
-  moonspark render fire.lua -o fire.png --time 1.5
+  moonspark render fire.lua -o preview.png --time 1.5
   moonspark render fire.lua -o fire.gif --time 3 --size 320x240
   moonspark render fire.lua -o frames/%03d.png --fps 60
   moonspark render fire.lua -o sheet.png --sheet 8x4 --size 128x128
@@ -91,7 +92,7 @@ pub struct CommonArgs {
     /// Set a param; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
-    /// Threads for busy emitters [default: one for each core]
+    /// Threads for busy emitters [default: one for each core, up to 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub threads: Option<u16>,
     /// The folder that the script may read from [default: the script's own]
@@ -220,7 +221,11 @@ pub fn parse() -> Cli {
         let message = format!("'{word}' is not a command, a script or a folder; did you mean '{near}'?");
         command.error(ErrorKind::InvalidSubcommand, message).exit();
     }
-    Cli::parse()
+    Cli::try_parse().unwrap_or_else(|error| {
+        // clap quotes arguments as they are, and a shell's wildcard can put any file's name among them.
+        let shown = std::env::args_os().map(|word| printable(&word.to_string_lossy(), usize::MAX));
+        Cli::try_parse_from(shown).err().unwrap_or(error).exit()
+    })
 }
 
 fn nearest_command(command: &clap::Command, word: &str) -> Option<String> {

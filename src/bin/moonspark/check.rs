@@ -1,15 +1,18 @@
 //! `moonspark check`.
 
+mod losses;
+
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
 use moonspark::{Diagnostic, EmitterStats, Error, Placement, RuleStats, Tier};
 use serde_json::json;
 
+use self::losses::Losses;
 use crate::{
     args::{Check, CommonArgs},
     catalog::Catalog,
-    logger,
+    json, logger,
     session::{RATE, Session},
     streams,
     unseen::{Sightings, Unseen},
@@ -29,16 +32,17 @@ pub fn run(args: &Check) -> Result<()> {
     let mut out = streams::Report;
     let mut checked = 0;
     let mut failed = 0;
+    let runtime = args.shared.runtime(args.shared.seed.unwrap_or(0));
     for path in &args.scripts {
         let catalog = Catalog::open(Some(path), args.shared.root.as_deref())?;
-        let names = catalog.names();
+        let names = catalog.names(&runtime);
         if names.is_empty() {
             bail!("there are no effects in {}", path.display());
         }
         for name in names {
             let (path, report) = (catalog.describe(&name), examine(&catalog, &name, &args.shared)?);
             if args.json {
-                writeln!(out, "{}", report.json(&path))?
+                writeln!(out, "{}", json::to_string(&report.json(&path)))?
             } else {
                 report.print(&mut out, &path)?
             }
@@ -63,13 +67,23 @@ fn examine(catalog: &Catalog, name: &str, shared: &CommonArgs) -> Result<Report>
     };
     let mut sightings = Sightings::default();
     let view = [[0.0; 2], shared.size.map(|side| side as f32)];
-    let step =
-        |_| session.step().map(|()| sightings.observe(&mut session.runtime, session.effect, session.instance, view));
-    let error = (0..(SECONDS * RATE) as u32).try_for_each(step).err().map(|error| fault(error.into())).transpose()?;
+    let mut losses = Losses::default();
+    let played = (0..(SECONDS * RATE) as u32).try_for_each(|_| {
+        session.step()?;
+        sightings.observe(&mut session.runtime, session.effect, session.instance, view);
+        losses.observe(&mut session);
+        Ok(())
+    });
     let effect = session.runtime.effect(session.effect).ok_or(Error::NotLoaded)?;
-    let unseen = if error.is_none() { sightings.unseen(effect, SECONDS) } else { Vec::new() };
-    let warnings = effect.warnings().into_iter().chain(unseen.iter().filter_map(|it| it.warning.clone())).collect();
-    Ok(Report { error, warnings, emitters: effect.emitters(), unseen })
+    let unseen = if played.is_ok() { sightings.unseen(effect, SECONDS) } else { Vec::new() };
+    let (emitters, mut warnings) = (effect.emitters(), effect.warnings());
+    // An emitter whose particles are not finite gets its warning as a loss.
+    let finite = unseen.iter().filter(|unseen| emitters[unseen.emitter].invalid == 0);
+    warnings.extend(finite.filter_map(|unseen| unseen.warning.clone()));
+    let played = played.and_then(|()| logger::muted(|| losses.play_until_full(&mut session)));
+    warnings.extend(losses.warnings(&session));
+    let error = played.err().map(|error| fault(error.into())).transpose()?;
+    Ok(Report { error, warnings, emitters, unseen })
 }
 
 pub fn tier_name(tier: Tier) -> &'static str {
@@ -126,12 +140,7 @@ impl Report {
     }
 
     fn print(&self, out: &mut impl Write, path: &str) -> io::Result<()> {
-        writeln!(
-            out,
-            "{}: {}",
-            path.replace(char::is_control, "?"),
-            if self.error.is_some() { "failed" } else { "ok" }
-        )?;
+        writeln!(out, "{path}: {}", if self.error.is_some() { "failed" } else { "ok" })?;
         let width = self.rules().map(|rule| tier_name(rule.1.tier).len()).fold(4, usize::max);
         for (emitter, rule) in self.rules() {
             writeln!(out, "  {:<width$}  {emitter}.{}", tier_name(rule.tier), rule.name)?;
@@ -142,8 +151,8 @@ impl Report {
                 .iter()
                 .try_for_each(|why| writeln!(out, "  {} draws nothing: {why}", emitter.name))?;
         }
-        self.warnings.iter().for_each(|warning| logger::say(format_args!("warning: {warning:#}")));
-        self.error.iter().for_each(|error| logger::say(format_args!("{error:#}")));
+        self.warnings.iter().for_each(|warning| logger::say_diagnostic("warning: ", warning));
+        self.error.iter().for_each(|error| logger::say_diagnostic("", error));
         Ok(())
     }
 }

@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::{
     args::Dump,
     catalog::Catalog,
+    json,
     session::{RATE, Session},
 };
 
@@ -33,7 +34,8 @@ pub fn run(args: &Dump) -> Result<()> {
         }
         done = if args.fps.is_some() { session.runtime.stats().steps } else { done + 1 };
         for (step, name, args) in session.take_signals()? {
-            writeln!(out, "{}", json!({ "step": step, "kind": "signal", "name": name, "args": to_json(&args) }))?;
+            let signal = json!({ "step": step, "kind": "signal", "name": name, "args": to_json(&args) });
+            writeln!(out, "{}", json::to_string(&signal))?;
         }
         if done == next
             && done % every == 0
@@ -66,7 +68,7 @@ pub fn to_json(value: &Value) -> serde_json::Value {
 /// Writes `"name":value` after `separator`. A float is written as briefly as reads back the same, or as null.
 fn field(out: &mut impl Write, separator: &str, name: &str, value: &impl serde::Serialize) -> io::Result<()> {
     write!(out, "{separator}\"{name}\":")?;
-    Ok(serde_json::to_writer(out, value)?)
+    json::write(out, value)
 }
 
 fn row(out: &mut impl Write, step: u64, particle: &Particle) -> io::Result<()> {

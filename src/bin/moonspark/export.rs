@@ -2,6 +2,7 @@
 
 mod camera;
 mod looping;
+mod overwriting;
 
 use std::{
     collections::HashSet,
@@ -14,7 +15,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use image::{Delay, RgbaImage, codecs::gif};
 use indicatif::{ProgressBar, ProgressStyle};
-use moonspark::Frame;
+use moonspark::{Frame, tools};
 
 use self::{camera::Camera, looping::Crossfade};
 use crate::{
@@ -38,33 +39,24 @@ pub fn run(args: &Render) -> Result<()> {
             grid[0], grid[1]
         )));
     }
-    let (names, mut camera) = (catalog.names(), None);
-    let mut export = |name: &str, format: Format, output: &Path| -> Result<()> {
-        check_format(format, args)?;
-        let mut session = Session::start(&catalog, name, &args.shared)?;
+    let jobs = plan(&catalog, args)?;
+    overwriting::refuse_inputs(&catalog, args, &jobs)?;
+    let mut camera = None;
+    let mut export = |job: &Job| -> Result<()> {
+        let mut session = Session::start(&catalog, &job.script, &args.shared)?;
         let camera = match &mut camera {
             Some(camera) => camera,
             none => none.insert(Camera::new(size)?),
         };
         session.runtime.set_simulator(Some(camera.gpu.simulator()));
-        Export { args, session, camera, steps: 0, frame: Frame::new() }.write(format, output)
+        Export { args, session, camera, steps: 0, frame: Frame::new() }.write(job.format, &job.output)
     };
     if catalog.is_single() {
-        return export(&names[0], format_of(&args.output)?, &args.output);
-    }
-    if format_of(&args.output).is_ok() && !args.output.is_dir() {
-        bail!(Usage("to render several effects, give -o a folder, and choose what to make with --format".into()));
+        return export(&jobs[0]);
     }
     let mut failed = 0;
-    let mut taken = HashSet::new();
-    for name in &names {
-        let format = args.format.unwrap_or(Format::Png);
-        let ending = match format {
-            Format::Png => ".png",
-            Format::Gif => ".gif",
-            Format::Frames => "/%04d.png",
-        };
-        match export(name, format, &args.output.join(unused_name(name, &mut taken) + ending)) {
+    for job in &jobs {
+        match export(job) {
             Err(error) if error.is::<moonspark::Error>() || error.is::<looping::Unsteady>() => {
                 crate::report(&error);
                 failed += 1;
@@ -72,11 +64,60 @@ pub fn run(args: &Render) -> Result<()> {
             other => other?,
         }
     }
-    match (names.len(), failed) {
+    match (jobs.len(), failed) {
         (0, _) => bail!("there are no effects in that folder"),
         (_, 0) => Ok(()),
         (all, _) => bail!("{failed} of {all} failed"),
     }
+}
+
+/// One effect to render.
+struct Job {
+    script: String,
+    format: Format,
+    /// For numbered frames, the pattern of their names.
+    output: PathBuf,
+}
+
+impl Job {
+    /// Every file that the job writes.
+    fn files(&self, args: &Render) -> impl Iterator<Item = PathBuf> {
+        let is_numbered = self.format == Format::Frames;
+        let count = if is_numbered { frame_count(self.format, args) } else { 1 };
+        (0..count)
+            .map(move |index| numbered(&self.output, index).filter(|_| is_numbered).unwrap_or(self.output.clone()))
+    }
+}
+
+fn plan(catalog: &Catalog, args: &Render) -> Result<Vec<Job>, Usage> {
+    let format = if catalog.is_single() {
+        format_of(&args.output)?
+    } else if format_of(&args.output).is_ok() && !args.output.is_dir() {
+        return Err(Usage("to render several effects, give -o a folder, and choose what to make with --format".into()));
+    } else {
+        args.format.unwrap_or(Format::Png)
+    };
+    check_format(format, args)?;
+    let ending = match format {
+        Format::Png => ".png",
+        Format::Gif => ".gif",
+        Format::Frames => "/%04d.png",
+    };
+    let mut taken = HashSet::new();
+    let job = |script: String| {
+        let output = match catalog.is_single() {
+            true => args.output.clone(),
+            false => args.output.join(unused_name(&script, &mut taken) + ending),
+        };
+        Job { script, format, output }
+    };
+    Ok(catalog.names(&args.shared.runtime(args.shared.seed.unwrap_or(0))).into_iter().map(job).collect())
+}
+
+/// How many pictures `--time` and `--fps` ask for.
+fn frame_count(format: Format, args: &Render) -> usize {
+    let fps = args.fps.unwrap_or(if format == Format::Gif { 25.0 } else { 30.0 });
+    ((args.time * fps).round() as usize).max(1)
 }
 
 /// A script's name without its ending; or if another's picture has that in any letter case, with it.
@@ -131,8 +172,7 @@ struct Export<'a> {
 impl Export<'_> {
     fn write(mut self, format: Format, output: &Path) -> Result<()> {
         let (time, [width, height]) = (self.args.time, self.camera.size);
-        let fps = self.args.fps.unwrap_or(if format == Format::Gif { 25.0 } else { 30.0 });
-        let count = ((time * fps).round() as usize).max(1);
+        let count = frame_count(format, self.args);
         match (format, self.args.sheet) {
             (_, Some([columns, rows])) => {
                 let mut sheet = RgbaImage::new(columns * width, rows * height);
@@ -173,8 +213,11 @@ impl Export<'_> {
     fn record(&mut self, count: usize, mut keep: impl FnMut(usize, RgbaImage) -> Result<()>) -> Result<()> {
         let preview =
             self.session.runtime.effect(self.session.effect).map(|effect| effect.preview()).unwrap_or_default();
-        let background =
-            self.args.background.or(self.args.sheet.map(|_| [0.0; 4])).or(preview.background).unwrap_or(BACKGROUND);
+        let asked = self.args.background.or(self.args.sheet.map(|_| [0.0; 4]));
+        if asked.is_some_and(|[.., alpha]| alpha < 1.0) {
+            tools::hide_backdrop(&mut self.session.runtime, self.session.effect);
+        }
+        let background = asked.or(preview.background).unwrap_or(BACKGROUND);
         let shot = Shot {
             corners: [[0.0; 2], self.args.shared.size.map(|side| side as f32)],
             background,

@@ -10,11 +10,15 @@ mod check;
 mod dump;
 mod editor;
 mod export;
+mod file_finder;
 mod gpu;
 mod import;
+mod inputs;
+mod json;
 mod logger;
 mod new;
 mod player;
+mod recorder;
 mod session;
 mod streams;
 mod unseen;
@@ -72,7 +76,7 @@ fn write_new(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
 /// Writes an error to stderr, with its source line if it is a script's.
 fn report(error: &anyhow::Error) {
     match error.downcast_ref() {
-        Some(moonspark::Error::Script(diagnostic)) => logger::say(format_args!("{diagnostic:#}")),
+        Some(moonspark::Error::Script(diagnostic)) => logger::say_diagnostic("", diagnostic),
         _ => logger::say(format_args!("moonspark: {error:#}")),
     }
 }

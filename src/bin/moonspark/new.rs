@@ -7,8 +7,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use moonspark::tools::is_control_code;
 
-use crate::args::Usage;
+use crate::{args::Usage, file_finder::FileFinder};
 
 /// What an editor needs beside the script.
 const SUPPORT: [(&str, &str); 2] = [
@@ -23,11 +24,10 @@ pub fn run(name: &Path) -> Result<()> {
     let file = format!("{}.lua", file.strip_suffix(".lua").unwrap_or(file));
     let script = folder.join(&file);
     crate::make_folder(folder).with_context(|| format!("can't make {}", folder.display()))?;
-    if !create(
-        &script,
-        &include_str!("templates/starter.lua").replace("NAME.lua", &file.replace(char::is_control, "")),
-    )? {
-        bail!("{} is already there, and was left as it is", script.display());
+    let starter = include_str!("templates/starter.lua").replace("NAME.lua", &file.replace(is_control_code, ""));
+    let existing = FileFinder::default().find(&script);
+    if existing.is_some() || !create(&script, &starter)? {
+        bail!("{} is already there, and was left as it is", existing.unwrap_or(script).display());
     }
     let mut out = crate::streams::Report;
     writeln!(out, "wrote {}", script.display())?;
@@ -35,7 +35,9 @@ pub fn run(name: &Path) -> Result<()> {
         let path = folder.join(file);
         writeln!(out, "{} {}", if create(&path, text)? { "wrote" } else { "kept your" }, path.display())?;
     }
-    Ok(writeln!(out, "\nPlay it, then edit and save it while it plays:\n  moonspark {}", script.display())?)
+    writeln!(out)?;
+    writeln!(out, "Play it, then edit and save it while it plays:")?;
+    Ok(writeln!(out, "  moonspark {}", script.display())?)
 }
 
 /// Writes a new file. False if there is one already.

@@ -1,8 +1,15 @@
 //! The standard streams, where they are shared with a pipeline or with graphics drivers.
 
-use std::io::{self, Write};
+use std::{
+    fmt,
+    io::{self, Write},
+};
+
+use moonspark::tools::printable;
 
 /// Standard output for a command whose work and exit status matter even if nobody reads it.
+///
+/// Each `writeln!` gives one line with no control codes, whatever names it is given.
 pub struct Report;
 
 impl Write for Report {
@@ -11,6 +18,12 @@ impl Write for Report {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
             other => other,
         }
+    }
+
+    fn write_fmt(&mut self, text: fmt::Arguments) -> io::Result<()> {
+        let text = text.to_string();
+        let (line, ending) = text.strip_suffix('\n').map_or((&*text, ""), |line| (line, "\n"));
+        self.write_all((printable(line, usize::MAX) + ending).as_bytes())
     }
 
     fn flush(&mut self) -> io::Result<()> {

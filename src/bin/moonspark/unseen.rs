@@ -96,7 +96,6 @@ struct Cause {
 }
 
 fn cause(progress: Progress, stats: &EmitterStats, source: &EmitterSource, time: f64) -> Option<Cause> {
-    let has = |name: &str| source.keys.iter().any(|key| key.name == name);
     let mut is_mistake = if progress == Progress::Unborn { !source.may_be_prompted } else { !source.may_act };
     let (key, reason) = match progress {
         Progress::InView => return None,
@@ -113,11 +112,11 @@ fn cause(progress: Progress, stats: &EmitterStats, source: &EmitterSource, time:
             let reason = format!("it has no births until {} s", source.starts_at);
             return Some(Cause { key: "delay", reason, is_mistake: false });
         }
-        Progress::Unborn if has("rate_over_distance") => {
+        Progress::Unborn if source.has_key("rate_over_distance") => {
             ("rate_over_distance", "it has no births until the instance moves")
         }
         Progress::Unborn if source.may_be_prompted => ("", "it has had no births yet"),
-        Progress::Unborn if has("spawn") && source.has_birth_keys => {
+        Progress::Unborn if source.has_key("spawn") && source.has_birth_keys => {
             ("spawn", "it has no births, or spawn kills them all")
         }
         Progress::Unborn => ("rate", "it has no births; give it a rate, a burst or a population above 0"),

@@ -52,6 +52,17 @@ pub struct EmitterSource {
     pub starts_at: f64,
     /// Whether its rules do more than change its particles, which are then of use even if they are unseen.
     pub may_act: bool,
+    /// Whether its `overflow` is `"recycle"`, written or by default.
+    pub recycles: bool,
+    /// The `population` that it last asked for, before `max_particles` applies.
+    pub population: f64,
+}
+
+impl EmitterSource {
+    /// Whether the script gives the emitter this key.
+    pub fn has_key(&self, name: &str) -> bool {
+        self.keys.iter().any(|key| key.name == name)
+    }
 }
 
 fn current(keys: &Keys, key: Key) -> Option<String> {
@@ -108,6 +119,8 @@ impl Effect<'_> {
                     || takes_input && (names.is_beam || counts_vary.contains(&true)),
                 starts_at: schedule.delay + schedule.bursts.first().map_or(0.0, |burst| burst.0),
                 may_act: loaded.may_act(index),
+                recycles: emitter.recycles,
+                population: if names.is_beam { 0.0 } else { loaded.current_keys(index).one(Key::Population) },
             }
         });
         source.collect()
@@ -119,5 +132,11 @@ impl Effect<'_> {
         let emitter = &self.loaded.effect.emitters[emitter];
         let place = emitter.written.iter().find(|written| written.name == key).map_or(emitter.place, |it| it.place);
         self.loaded.vm().diagnostic(place, message)
+    }
+
+    /// A message at the line where the script makes the effect.
+    #[doc(hidden)]
+    pub fn remark_on_effect(&self, message: &str) -> Diagnostic {
+        self.loaded.vm().diagnostic(self.loaded.effect.place, message)
     }
 }

@@ -22,6 +22,8 @@ pub struct Guide {
     pub start: String,
     /// The strings that it takes.
     pub choices: &'static [&'static str],
+    /// The strings that it takes in place of a number.
+    pub words: &'static [&'static str],
     /// Whether it takes `fx.range`.
     pub takes_range: bool,
     /// Whether it takes `fx.curve`, or if it is a colour, `fx.gradient`.
@@ -87,6 +89,7 @@ fn guide(table: Table, name: &'static str) -> Option<Guide> {
         name,
         start,
         choices,
+        words: if name == "direction" { &["outward"] } else { &[] },
         takes_range: matches!(form, Some(Form::Range | Form::RangeOrCurve | Form::Color)),
         takes_curve: matches!(form, Some(Form::NumberOrCurve | Form::RangeOrCurve | Form::Color))
             || table == Table::Trail && matches!(name, "width" | "alpha" | "color"),
@@ -127,8 +130,8 @@ mod tests {
             (Table::Neighbors, "fx.emitter { neighbors = { radius = 9, KEY } }"),
         ];
         for (table, script) in scripts {
-            for Guide { name, start, choices, takes_range, takes_curve, least, .. } in guides(table) {
-                let mut values: Vec<String> = choices.iter().map(|choice| format!("'{choice}'")).collect();
+            for Guide { name, start, choices, words, takes_range, takes_curve, least, .. } in guides(table) {
+                let mut values: Vec<String> = choices.iter().chain(words).map(|choice| format!("'{choice}'")).collect();
                 values.extend(takes_range.then(|| format!("fx.range({start}, {start})")));
                 values.extend(
                     takes_curve.then(|| format!("fx.{}({start})", if name == "color" { "gradient" } else { "curve" })),

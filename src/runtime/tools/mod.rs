@@ -3,17 +3,48 @@
 mod emitters;
 mod guides;
 
+use std::sync::Arc;
+
 pub use self::{
     emitters::{EmitterSource, Location, WrittenKey},
     guides::{Guide, Table, guides},
 };
 use super::{Instance, Runtime};
-use crate::{EffectId, Particle, sim::family_of};
+use crate::{
+    EffectId, Error, Particle, Source,
+    backend::float_mode,
+    script::{Environment, Vm},
+    sim::{Setup, family_of},
+    source::{self, Files},
+};
 pub use crate::{
     compile::syntax::tokens::{Token, TokenKind, tokens},
     curve::{Curve, Ease},
+    diagnostic::{is_control_code, printable},
     source::text::encoding_of,
 };
+
+/// Runs the file at `path` under a runtime's limits, and says whether it is a module, which returns no effect.
+///
+/// # Errors
+/// [`Error::Script`] if the file can't be read, parsed or run.
+pub fn is_module(runtime: &Runtime, source: Arc<dyn Source>, path: &str) -> Result<bool, Error> {
+    let files = Files::new(source, "").map_err(Error::Invalid)?;
+    let Setup { limits, level, images, seed, .. } = &*runtime.sim.world;
+    Ok(float_mode::with_default(|| Vm::is_module(&files, path, Environment { limits, level, images, seed: *seed }))?)
+}
+
+/// A file's name in the form that the runtime compares: the same for every letter case and Unicode form.
+pub fn fold_name(name: &str) -> String {
+    source::fold(name)
+}
+
+/// Leaves an effect's `preview.backdrop` out of frames, until the effect is next reloaded.
+pub fn hide_backdrop(runtime: &mut Runtime, effect: EffectId) {
+    if let Some(loaded) = runtime.sim.effects.get_mut(runtime.ids.key(effect)) {
+        loaded.effect.scenery.backdrop = None;
+    }
+}
 
 /// Leaves some of an effect's emitters out of frames, by their numbers, until it is next reloaded.
 pub fn hide_emitters(runtime: &mut Runtime, effect: EffectId, is_hidden: impl Fn(usize) -> bool) {

@@ -4,6 +4,7 @@ use mlua::Value;
 
 use super::{Keyed, Read, declared, values};
 use crate::{
+    Diagnostic,
     compile::{Child, Place},
     script::{Vm, data::describe, stack::Slot},
     source::{Files, folder_of},
@@ -28,30 +29,50 @@ pub struct Member {
     pub prefix: String,
 }
 
+/// Runs a file, and gives the value that it returns.
+fn run(vm: &mut Vm, file: usize, is_child: bool) -> Read<Value> {
+    let mut state = vm.state.lock();
+    let source = &state.sources.loaded[file];
+    let folder = folder_of(&source.path).to_owned();
+    let body = source.body.clone();
+    state.library.folder.clone_from(&folder);
+    state.child_folder = is_child.then_some(folder);
+    drop(state);
+
+    let start = Place { file, line: 1 };
+    let body = Slot::new(&vm.lua, body).map_err(|error| vm.failed(&error, start))?;
+    let returned = vm.stack.call(&body, &vm.parts.on_error, &[]);
+    vm.state.lock().child_folder = None;
+    let [first, ..] = vm.check(returned, start)?;
+    Ok(vm.stack.result(first))
+}
+
+/// The error for a file that should have returned an effect, and returned `value`.
+fn no_effect(vm: &Vm, file: usize, value: &Value) -> Diagnostic {
+    let last_line = vm.with_files(|files| files[file].text.trim_end().lines().count() as u32);
+    let got = if value.is_nil() { "nothing; is 'return' missing?".into() } else { describe(value) };
+    let message = format!("a script must return fx.effect {{ ... }} or fx.emitter {{ ... }}, but this returns {got}");
+    vm.diagnostic(Place { file, line: last_line }, message)
+}
+
+/// Runs a file, and says whether it returns something other than an effect. It is an error for the file to make an
+/// effect or an emitter and return nothing.
+pub fn is_module(vm: &mut Vm, file: usize) -> Read<bool> {
+    let value = run(vm, file, false)?;
+    if value.is_nil() && vm.state.lock().has_declared {
+        return Err(no_effect(vm, file, &value));
+    }
+    Ok(declared(&value).is_none())
+}
+
 impl Member {
     /// Runs a file, which must return an effect.
     fn from_file(vm: &mut Vm, file: usize, prefix: String) -> Read<Self> {
-        let mut state = vm.state.lock();
-        let source = &state.sources.loaded[file];
-        let folder = folder_of(&source.path).to_owned();
-        let last_line = source.text.trim_end().lines().count() as u32;
-        let body = source.body.clone();
-        state.library.folder.clone_from(&folder);
-        state.child_folder = Some(folder.clone()).filter(|_| !prefix.is_empty());
-        drop(state);
-
-        let start = Place { file, line: 1 };
-        let body = Slot::new(&vm.lua, body).map_err(|error| vm.failed(&error, start))?;
-        let returned = vm.stack.call(&body, &vm.parts.on_error, &[]);
-        vm.state.lock().child_folder = None;
-        let [first, ..] = vm.check(returned, start)?;
-        let value = vm.stack.result(first);
+        let value = run(vm, file, !prefix.is_empty())?;
         if declared(&value).is_none() {
-            let got = if value.is_nil() { "nothing; is 'return' missing?".into() } else { describe(&value) };
-            let message =
-                format!("a script must return fx.effect {{ ... }} or fx.emitter {{ ... }}, but this returns {got}");
-            return Err(vm.diagnostic(Place { file, line: last_line }, message));
+            return Err(no_effect(vm, file, &value));
         }
+        let folder = vm.with_files(|files| folder_of(&files[file].path).to_owned());
         Ok(Self { value, file: Some(file), folder, prefix })
     }
 }

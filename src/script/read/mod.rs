@@ -17,6 +17,7 @@ use mlua::{AnyUserData, Lua, Table, Value};
 
 use self::{children::Family, table::Keyed};
 pub use self::{
+    children::is_module,
     scenery::shared_value,
     shape::{mask, shape},
     values::{color, returned},
@@ -44,10 +45,11 @@ struct Declared(&'static str, Place);
 const MARK: &str = "declared";
 
 /// A copy of `keys`, marked. It is read when the script has returned, so the script may still change it.
-pub fn declare(lua: &Lua, state: &CallbackState, kind: &'static str, keys: Value) -> Result<Table, String> {
+pub fn declare(lua: &Lua, state: &mut CallbackState, kind: &'static str, keys: Value) -> Result<Table, String> {
     let Value::Table(keys) = keys else {
         return Err(format!("fx.{kind} takes a table of keys, as in fx.{kind} {{ ... }}, not {}", describe(&keys)));
     };
+    state.has_declared = true;
     let copy = || {
         let copy = lua.create_table()?;
         // Keys inherited through `__index` tables count too, nearest last.

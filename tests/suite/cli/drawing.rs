@@ -115,3 +115,38 @@ fn every_command_takes_the_gpu_tier_and_check_says_where_each_emitter_is() {
     assert_eq!(run(&folder, "render a.lua -o a.png --tier gpu --size 32x32").0, 0);
     assert!(image::open(folder.path().join("a.png")).unwrap().to_luma8().iter().any(|&byte| byte > 100));
 }
+
+#[test]
+fn a_transparent_export_leaves_out_the_previews_backdrop() {
+    let script = "return fx.effect { fx.emitter { population = 1, lifetime = 9, texture = 'square', size = 4 },
+        preview = { backdrop = 'wall.png' } }";
+    let folder = folder(&[("a.lua", script)]);
+    image::RgbaImage::from_pixel(16, 16, [90, 90, 90, 255].into()).save(folder.path().join("wall.png")).unwrap();
+    let cases = [
+        ("a.png", "", [90, 90, 90, 255]),
+        ("a.png", " --sheet 1x1 --background 000000", [90, 90, 90, 255]),
+        ("a.png", " --background transparent", [0; 4]),
+        ("a.png", " --sheet 1x1", [0; 4]),
+        ("a.gif", " --background transparent --time 0.1 --loop", [0; 4]),
+    ];
+    for (output, options, corner) in cases {
+        lines(&folder, &format!("render a.lua --size 16x16 -o {output}{options}"));
+        let picture = image::open(folder.path().join(output)).unwrap().into_rgba8();
+        assert_eq!([picture[(1, 1)].0, picture[(8, 8)].0], [corner, [255; 4]], "{options}");
+    }
+}
+
+#[test]
+fn an_adapter_can_be_chosen_by_name() {
+    let folder = folder(&[("a.lua", MOVER)]);
+    let render = |adapter: &str| {
+        let mut command = crate::support::moonspark(folder.path());
+        command.args(["render", "a.lua", "-o", "a.png", "--size", "8x8", "--budget", "60"]);
+        let done = command.env("WGPU_ADAPTER_NAME", adapter).output().unwrap();
+        (done.status.code(), String::from_utf8(done.stderr).unwrap())
+    };
+    let (status, log) = render("no such adapter");
+    assert!(status == Some(1) && log.contains("matches none of the graphics adapters"), "{log}");
+    let listed = log.split('"').nth(1).unwrap();
+    assert_eq!(render(&listed.to_uppercase()).0, Some(0));
+}

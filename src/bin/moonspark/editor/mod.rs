@@ -9,6 +9,7 @@ mod keyframes;
 mod literal;
 mod outline;
 mod parser;
+mod replace;
 mod rewrite;
 mod saving;
 #[cfg(test)]

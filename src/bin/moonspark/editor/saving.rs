@@ -3,14 +3,19 @@
 use std::{
     collections::BTreeSet,
     fs,
-    io::{ErrorKind, Write},
-    path::Path,
+    io::ErrorKind,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail};
 use moonspark::Source;
 
-use super::{Edit, Workspace};
+use super::{
+    Edit, Workspace,
+    document::Document,
+    replace::{replace_file, write_beside},
+};
+use crate::file_finder::FileFinder;
 
 impl Workspace {
     /// Saves each edited file, with what others have changed in it meanwhile.
@@ -34,13 +39,18 @@ impl Workspace {
         Ok(())
     }
 
-    /// Gives the files that `load` reads through this.
-    pub fn files_read_by(&self, load: impl FnOnce()) -> BTreeSet<String> {
-        self.state.lock().is_loading = true;
-        load();
-        let state = &mut *self.state.lock();
-        state.is_loading = false;
-        std::mem::take(&mut state.loaded)
+    /// Writes each edited file under a new name, for when the player must quit with no chance to ask. Gives each new
+    /// file's path, or why the file could not be written.
+    pub fn write_recovery_files(&self) -> Vec<Result<PathBuf>> {
+        let documents = &self.state.lock().documents;
+        let edited = documents.iter().filter(|(_, document)| !document.edits().is_empty());
+        let write = |(file, document): (&String, &Document)| {
+            let in_temp = || std::env::temp_dir().join(Path::new(file).file_name().unwrap_or_default());
+            let path = self.folder.as_ref().map_or_else(in_temp, |folder| folder.join(file));
+            let copy = write_beside(&path, document.bytes()).and_then(|copy| Ok(copy.keep()?));
+            copy.with_context(|| format!("can't keep the edits to {}", self.source.describe(file)))
+        };
+        edited.map(write).collect()
     }
 
     /// Writes some files with their edits under another folder.
@@ -48,14 +58,14 @@ impl Workspace {
     /// # Errors
     /// If any would replace one that differs from it. Nothing has then been written.
     pub fn save_copy(&self, files: &BTreeSet<String>, folder: &Path) -> Result<()> {
-        let mut new = Vec::new();
+        let (mut new, mut finder) = (Vec::new(), FileFinder::default());
         for file in files {
             let path = folder.join(file);
             let bytes = self.read(file)?;
-            match fs::read(&path) {
-                Ok(there) if there == bytes => {}
-                Ok(_) => bail!("{} is already there; choose another folder", path.display()),
-                Err(_) => new.push((path, bytes)),
+            match finder.find(&path) {
+                Some(there) if fs::read(&there).is_ok_and(|there| there == bytes) => {}
+                Some(there) => bail!("{} is already there; choose another folder", there.display()),
+                None => new.push((path, bytes)),
             }
         }
         for (path, bytes) in new {
@@ -64,19 +74,4 @@ impl Workspace {
         }
         Ok(())
     }
-}
-
-/// At every moment the file is whole, either old or new. A link to it stays a link, and it keeps its permissions.
-fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let Ok(path) = path.canonicalize() else { return crate::write_new(path, bytes) };
-    let permissions = fs::metadata(&path)?.permissions();
-    if permissions.readonly() {
-        bail!("it is read-only");
-    }
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().context("it is in no folder")?)?;
-    new.write_all(bytes)?;
-    new.as_file().set_permissions(permissions)?;
-    new.as_file().sync_all()?;
-    new.persist(&path).map_err(|failure| failure.error)?;
-    Ok(())
 }

@@ -356,11 +356,27 @@ fn a_save_keeps_a_link_and_permissions_and_leaves_a_read_only_file_alone() {
 }
 
 #[test]
+fn a_save_reaches_every_hard_link_and_leaves_no_other_file() {
+    let editing = Editing::new();
+    let twin = editing.folder.path().join("twin.lua");
+    fs::hard_link(editing.folder.path().join("a.lua"), &twin).unwrap();
+    for size in ["123456", "7"] {
+        editing.workspace.set(&editing.size, held(size));
+        assert_eq!(editing.save(), SCRIPT.replace("size = 1", &format!("size = {size}")));
+        assert_eq!(fs::read_to_string(&twin).unwrap(), editing.played());
+    }
+    assert_eq!(fs::read_dir(editing.folder.path()).unwrap().count(), 2);
+}
+
+#[test]
 fn a_copy_replaces_nothing() {
     let editing = Editing::new();
-    let files = editing.workspace.files_read_by(|| drop(editing.played()));
+    let files = ["a.lua".to_owned()].into();
     let error = editing.workspace.save_copy(&files, editing.folder.path()).unwrap_err();
     assert!(error.to_string().ends_with("a.lua is already there; choose another folder"));
+    fs::create_dir(editing.folder.path().join("other")).unwrap();
+    fs::write(editing.folder.path().join("other/A.lua"), SCRIPT).unwrap();
+    assert!(editing.workspace.save_copy(&files, &editing.folder.path().join("new/../other")).is_err());
     editing.workspace.save_copy(&files, &editing.folder.path().join("new/copy")).unwrap();
     assert_eq!(fs::read_to_string(editing.folder.path().join("new/copy/a.lua")).unwrap(), editing.played());
 }

@@ -1,11 +1,6 @@
 //! The documents that are being edited, with their history. To the runtime it is a source of files.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    io,
-    path::PathBuf,
-    sync::Arc,
-};
+use std::{collections::BTreeMap, io, path::PathBuf, sync::Arc};
 
 use moonspark::Source;
 use parking_lot::Mutex;
@@ -35,9 +30,6 @@ pub struct Workspace {
 #[derive(Default)]
 pub(super) struct State {
     pub documents: BTreeMap<String, Document>,
-    /// The files that have been read while `is_loading`.
-    pub loaded: BTreeSet<String>,
-    pub is_loading: bool,
     /// Each of these puts a key back as it was.
     undoing: Vec<Step>,
     redoing: Vec<Step>,
@@ -149,7 +141,6 @@ impl Source for Workspace {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let bytes = self.source.read(path)?;
         let state = &mut *self.state.lock();
-        state.loaded.extend(state.is_loading.then(|| path.to_owned()));
         let Some(document) = state.documents.get_mut(path) else { return Ok(bytes) };
         document.merge(bytes);
         Ok(document.bytes().to_vec())

@@ -10,6 +10,8 @@ use crate::session::{RATE, Session};
 /// Seconds that the fade takes at most, and that an effect is given to become steady.
 const LONGEST_FADE: f64 = 1.0;
 const LONGEST_SETTLING: u32 = 30;
+/// The most seconds that a loop plays beyond its own length.
+pub const LONGEST_EXTRA: f64 = LONGEST_FADE + LONGEST_SETTLING as f64;
 /// An effect is steady once it has no more than this many times the particles that it had a second before.
 const STEADY_GROWTH: f64 = 1.02;
 

@@ -80,7 +80,7 @@ impl Images {
         let mut name = format!("{stem}.png");
         for number in 2.. {
             let place = self.to.join(&name);
-            let is_new = place.symlink_metadata().is_err();
+            let is_new = crate::file_finder::FileFinder::default().find(&place).is_none();
             match self.files.iter().find(|file| file.name.eq_ignore_ascii_case(&name)) {
                 Some(file) if file.name == name && file.png == png => break,
                 None if is_new || holds(&place, image) => {

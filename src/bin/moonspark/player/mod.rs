@@ -66,7 +66,7 @@ pub fn run(args: Play) -> Result<()> {
         )
     };
     // Without libxkbcommon, winit panics where it would otherwise fail.
-    let event_loop = panics::caught(|| Ok(EventLoop::new()));
+    let event_loop = panics::caught(|| Ok(event_loop()));
     let cause =
         |error: winit::error::EventLoopError| error.to_string().rsplit(": ").next().unwrap_or_default().to_owned();
     let event_loop = event_loop
@@ -86,17 +86,36 @@ pub fn run(args: Play) -> Result<()> {
         failure: None,
     };
     let outcome = event_loop.run_app(&mut player);
-    if !player.interface.saving.has_quit {
-        // There was no chance to ask.
-        for (key, edit) in player.stage.workspace.unsaved() {
-            logger::say(format_args!("moonspark: not saved in {}: {} = {}", key.file, key.address, edit.value));
-        }
-    }
+    player.keep_unsaved_edits();
     outcome?;
     player.failure.map_or(Ok(()), Err)
 }
 
+fn event_loop() -> Result<EventLoop<()>, winit::error::EventLoopError> {
+    let mut builder = EventLoop::builder();
+    // The default menu takes Cmd+Q and ends the process at once. Without the menu, the editor gets the keys, and asks.
+    #[cfg(target_os = "macos")]
+    winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
+    builder.build()
+}
+
 impl Player {
+    /// For when the player ends with no chance to ask about its edits.
+    fn keep_unsaved_edits(&mut self) {
+        if std::mem::replace(&mut self.interface.saving.has_quit, true) {
+            return;
+        }
+        for (key, edit) in self.stage.workspace.unsaved() {
+            logger::say(format_args!("moonspark: not saved in {}: {} = {}", key.file, key.address, edit.value));
+        }
+        for written in self.stage.workspace.write_recovery_files() {
+            match written {
+                Ok(path) => logger::say(format_args!("moonspark: the edited script is in {}", path.display())),
+                Err(error) => crate::report(&error),
+            }
+        }
+    }
+
     fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
         let mut size = self.stage.size;
         if let Some(monitor) = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next()) {
@@ -216,6 +235,8 @@ impl ApplicationHandler for Player {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
+        // When macOS quits the player, from the Dock or at logout, the process ends as soon as this returns.
+        self.keep_unsaved_edits();
         // The surface and the device must go before the connection to the display does.
         self.screen = None;
         self.stage.close();

@@ -3,12 +3,13 @@
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use anyhow::Result;
-use moonspark::Error;
+use moonspark::{Error, Source};
 
 use super::{CATCH_UP, Stage, outdated::Definition};
 use crate::{
     catalog::Catalog,
     editor::{Address, Held, Key, Workspace},
+    inputs::Inputs,
     logger,
     session::RATE,
 };
@@ -99,7 +100,7 @@ impl Stage {
         Ok(())
     }
 
-    fn edited_files(&self) -> BTreeSet<String> {
+    pub(super) fn edited_files(&self) -> BTreeSet<String> {
         self.workspace.unsaved().into_iter().map(|unsaved| unsaved.0.file).collect()
     }
 
@@ -107,13 +108,12 @@ impl Stage {
     pub fn save_copy(&mut self, folder: &Path) -> Result<()> {
         let mut scripts = self.edited_files();
         scripts.insert(self.file());
-        let runtime = &mut self.shared.runtime(0);
-        let files =
-            self.workspace.files_read_by(|| scripts.iter().for_each(|name| _ = self.catalog.load(runtime, name)));
+        let inputs = scripts.iter().flat_map(|name| Inputs::of(&self.catalog, name, &self.shared, Some(0.0)).paths);
+        let files = inputs.filter(|file| self.workspace.read(file).is_ok()).collect();
         self.workspace.save_copy(&files, folder)?;
         self.catalog = Catalog::open(Some(folder), None)?;
         self.workspace = make_editable(&mut self.catalog);
-        self.names = self.catalog.names();
+        self.names = self.catalog.names(&self.runtime);
         self.open(self.name.clone());
         logger::say(format_args!("saved {}", self.catalog.describe(&self.name)));
         Ok(())

@@ -3,6 +3,7 @@
 mod editing;
 mod hosting;
 mod outdated;
+mod review;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ use std::{
 use anyhow::Result;
 use moonspark::{Diagnostic, Effect, EffectId, Error, Event, Frame, Instance, InstanceId, Play, Runtime, Value};
 
+pub use self::review::Review;
 use self::{
     hosting::{Hosting, Mix, Settings},
     outdated::Outdated,
@@ -132,7 +134,7 @@ impl Stage {
 
     /// Moves through the list of effects.
     pub fn turn(&mut self, by: isize) {
-        (self.names, self.listed) = (self.catalog.names(), Instant::now());
+        (self.names, self.listed) = (self.catalog.names(&self.runtime), Instant::now());
         let at = self.names.iter().position(|name| *name == self.name).map_or(0, |at| at as isize + by);
         if let Some(name) =
             self.names.get(at.rem_euclid(self.names.len().max(1) as isize) as usize).filter(|name| **name != self.name)
@@ -164,7 +166,7 @@ impl Stage {
 
     fn fail(&mut self, error: Diagnostic) {
         if self.error.as_ref() != Some(&error) {
-            logger::say(format_args!("{error:#}"));
+            logger::say_diagnostic("", &error);
         }
         self.error = Some(error);
     }
@@ -269,7 +271,7 @@ impl Stage {
     /// Follows saves, and moves on by `dt` seconds of real time.
     pub fn advance(&mut self, dt: f64) {
         if self.listed.elapsed() > LISTING_INTERVAL {
-            (self.names, self.listed) = (self.catalog.names(), Instant::now());
+            (self.names, self.listed) = (self.catalog.names(&self.runtime), Instant::now());
             if self.name.is_empty() {
                 self.turn(0);
             }

@@ -27,7 +27,7 @@ const STEPS: u64 = 30;
 
 struct Playing {
     stage: Stage,
-    _folder: tempfile::TempDir,
+    folder: tempfile::TempDir,
 }
 
 impl Playing {
@@ -41,7 +41,7 @@ impl Playing {
         (0..STEPS).for_each(|_| stage.step());
         stage.moment = STEPS as f64;
         stage.time_stepping = Duration::from_secs(1);
-        Self { stage, _folder: folder }
+        Self { stage, folder }
     }
 
     /// Drags a value and lets go. Gives whether the effect was then played again.
@@ -115,4 +115,53 @@ fn an_edit_that_soon_shows_by_itself_starts_nothing_again() {
     let mut playing = Playing::new(SCRIPT);
     assert!(!playing.drag(local("PULL"), "2"));
     assert_eq!(playing.of_birds("rotation"), [2.0; 3]);
+}
+
+#[test]
+fn a_save_is_questioned_only_for_a_shared_module_or_a_script_that_would_not_load() {
+    let mut playing = Playing::new(SCRIPT);
+    let variant = "local RATE = 5 return require 'preset' { rate = RATE }";
+    let preset = "return function(keys) return fx.emitter { name = 'puff', rate = keys.rate, size = 3 } end";
+    for (name, text) in [("preset.lua", preset), ("red.lua", variant), ("blue.lua", variant)] {
+        fs::write(playing.folder.path().join(name), text).unwrap();
+    }
+    let stage = &mut playing.stage;
+    stage.open("red.lua".into());
+    let review_after = |file: &str, address: Address, lua: &str| {
+        stage.workspace.outline(file);
+        stage.workspace.set(&Key { file: file.into(), address }, Held::Literal(Literal::parse(lua).unwrap()));
+        stage.review_save()
+    };
+    assert_eq!(review_after("red.lua", local("RATE"), "9"), None);
+    assert_eq!(review_after("a.lua", local("SIZE"), "9"), None);
+
+    let broken = review_after("red.lua", local("RATE"), "-1").unwrap();
+    assert!(broken.shared.is_empty() && broken.errors[0].contains("'rate' must be 0 or more"), "{broken:?}");
+    review_after("red.lua", local("RATE"), "9");
+
+    let shared = review_after("preset.lua", key("puff", "size"), "4").unwrap();
+    assert_eq!(shared.shared, [("preset.lua".to_owned(), vec!["red.lua".to_owned(), "blue.lua".to_owned()])].into());
+    assert!(shared.errors.is_empty(), "{shared:?}");
+}
+
+#[test]
+fn a_copy_has_the_masks_that_a_preview_reads_later() {
+    let drive = "preview = { drive = function(host, t) if t > 60 then host:set_mask('birds', 'mask.png') end end },";
+    let mut playing = Playing::new(&SCRIPT.replace("params =", &format!("{drive} params =")));
+    let [mask, copy] = ["mask.png", "copy"].map(|name| playing.folder.path().join(name));
+    image::RgbaImage::new(2, 2).save(&mask).unwrap();
+    playing.stage.save_copy(&copy).unwrap();
+    assert_eq!(fs::read(copy.join("mask.png")).unwrap(), fs::read(mask).unwrap());
+}
+
+#[test]
+fn the_list_follows_what_a_module_comes_to_return() {
+    let playing = Playing::new(SCRIPT);
+    let write = |name: &str, text: &str| fs::write(playing.folder.path().join(name), text).unwrap();
+    let catalog = Catalog::open(Some(playing.folder.path()), None).unwrap();
+    write("base.lua", "return function(keys) return keys end");
+    write("red.lua", "return require 'base' { rate = 1 }");
+    assert_eq!(catalog.names(&playing.stage.runtime), ["a.lua"]);
+    write("base.lua", "return fx.emitter");
+    assert_eq!(catalog.names(&playing.stage.runtime), ["a.lua", "red.lua"]);
 }

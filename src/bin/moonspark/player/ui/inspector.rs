@@ -28,11 +28,19 @@ fn heading(ui: &mut Ui, title: &str) {
     ui.label(note(title.to_uppercase()).extra_letter_spacing(1.0));
 }
 
+/// Says so if the values that follow are written in a file other than the script that is open.
+fn name_module(ui: &mut Ui, stage: &Stage, file: &str) {
+    if file != stage.file() {
+        ui.label(note(format!("Written in {file}, which other effects may share.")));
+    }
+}
+
 pub fn inspector(ui: &mut Ui, stage: &mut Stage, editing: &Editing, unseen: &[Unseen]) {
     let Some(effect) = stage.current() else { return };
     let params = effect.params().to_vec();
     let events: Vec<String> = effect.events().map(str::to_owned).collect();
     let emitters: Vec<_> = effect.emitters().into_iter().zip(effect.emitter_sources()).collect();
+    let effect_file = effect.source().file;
     let mut files = vec![stage.file()];
     emitters
         .iter()
@@ -40,6 +48,7 @@ pub fn inspector(ui: &mut Ui, stage: &mut Stage, editing: &Editing, unseen: &[Un
 
     if !params.is_empty() {
         heading(ui, "Params");
+        name_module(ui, stage, &effect_file);
         params.iter().for_each(|param| drop(ui.push_id(&param.name, |ui| params::param(ui, stage, editing, param))));
     }
     if !events.is_empty() {
@@ -76,7 +85,7 @@ fn locals(ui: &mut Ui, editing: &Editing, file: &str, is_main: bool) {
     }
     for Setting { name, key, line, node } in &all {
         let literal = &node.literal().unwrap_or(Literal::Bool(false));
-        editing.literal(ui, LiteralRow { name, key, literal, line: *line, hints: Hints::NONE }, None);
+        editing.literal(ui, LiteralRow { name, key, literal, line: *line, hints: Hints::LOCAL }, None);
     }
 }
 
@@ -150,6 +159,7 @@ fn emitter(ui: &mut Ui, stage: &mut Stage, editing: &Editing, card: EmitterCard)
         }));
     }
     state.show_body_unindented(ui, |ui| {
+        name_module(ui, stage, &source.location.file);
         let written = key.as_ref().zip(rooted.and_then(|rooted| rooted.node.fields()));
         let table = Some(if source.is_beam { Table::Beam } else { Table::Emitter });
         Keys { editing, source, table, prefix: "", written }.show(ui);

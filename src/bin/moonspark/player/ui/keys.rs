@@ -138,6 +138,9 @@ fn other_forms(guide: &Guide, literal: &Literal) -> Vec<(&'static str, Literal)>
         ];
         return shapes.into_iter().filter_map(|(label, lua)| Some((label, Literal::parse(lua)?))).collect();
     }
+    if matches!(literal, Literal::Text(_)) && !guide.words.is_empty() {
+        return Literal::parse(&guide.start).map(|number| ("A number", number)).into_iter().collect();
+    }
     let values: Vec<Literal> = match (Keyframes::of(literal), literal) {
         (Some(keys), _) => keys.keys.into_iter().map(|key| key.value).collect(),
         (_, Literal::Call { args, .. }) => args.clone(),
@@ -153,5 +156,6 @@ fn other_forms(guide: &Guide, literal: &Literal) -> Vec<(&'static str, Literal)>
         (guide.takes_curve && guide.name == "color", "A gradient", ends("gradient")),
     ];
     let others = forms.into_iter().filter(|form| form.0 && form.2.function() != literal.function());
-    others.map(|(_, label, literal)| (label, literal)).collect()
+    let words = guide.words.iter().map(|&word| (word, Literal::Text(word.into())));
+    others.map(|(_, label, literal)| (label, literal)).chain(words).collect()
 }

@@ -107,6 +107,9 @@ impl Interface {
         if pressed_with(Modifiers::COMMAND, Key::S) {
             self.saving.save(stage);
         }
+        if pressed_with(Modifiers::COMMAND, Key::Q) {
+            self.saving.quit(stage);
+        }
         if ui.ctx().text_edit_focused() {
             return;
         }

@@ -1,11 +1,18 @@
-//! Saving, and the questions that go with it: where to put a copy, and whether to quit with changes unsaved.
+//! Saving, and the questions that go with it: whether to change a shared module or save a script that doesn't load,
+//! where to put a copy, and whether to quit with changes unsaved.
 
 use std::path::Path;
 
-use egui::{Button, Context, Key, Modal, RichText, TextEdit, Ui};
+use egui::{Button, Context, Event, Key, Modal, RichText, TextEdit, Ui};
 
 use super::theme;
-use crate::{logger, player::stage::Stage};
+use crate::{
+    logger,
+    player::stage::{Review, Stage},
+};
+
+/// The most scripts, or errors, that a question names.
+const MOST_NAMED: usize = 5;
 
 #[derive(Default)]
 pub struct Saving {
@@ -19,6 +26,7 @@ pub struct Saving {
 
 enum Question {
     Quit,
+    Confirm(Review),
     /// With the folder as it is typed.
     Copy(String),
 }
@@ -30,6 +38,13 @@ impl Saving {
 
     pub fn save(&mut self, stage: &Stage) {
         self.failure = None;
+        match stage.review_save() {
+            Some(review) => self.question = Some(Question::Confirm(review)),
+            None => self.write(stage),
+        }
+    }
+
+    fn write(&mut self, stage: &Stage) {
         match &stage.workspace.folder {
             Some(folder) => self.finish(stage.save(folder)),
             None => self.question = Some(Question::Copy("effects".into())),
@@ -63,6 +78,7 @@ impl Saving {
             ui.spacing_mut().item_spacing = [8.0, 10.0].into();
             match question {
                 Question::Quit => self.ask_to_quit(ui, stage),
+                Question::Confirm(review) => self.ask_to_confirm(ui, stage, review),
                 Question::Copy(folder) => self.ask_for_folder(ui, stage, folder),
             }
         });
@@ -74,7 +90,10 @@ impl Saving {
     /// A row of buttons, the first of which Enter presses too. Gives the label of the one that was pressed.
     fn answers(&self, ui: &mut Ui, labels: &[&'static str]) -> Option<&'static str> {
         self.failure.iter().for_each(|failure| drop(ui.label(RichText::new(failure).color(theme::ERROR))));
-        let by_key = ui.input(|input| input.key_pressed(Key::Enter)).then_some(labels[0]);
+        // An Enter that is held down must not answer the next question too.
+        let is_enter =
+            |event: &Event| matches!(event, Event::Key { key: Key::Enter, pressed: true, repeat: false, .. });
+        let by_key = ui.input(|input| input.events.iter().any(is_enter)).then_some(labels[0]);
         let buttons = ui.horizontal(|ui| {
             let clicked =
                 labels.iter().filter(|&&label| ui.add(Button::new(label).selected(label == labels[0])).clicked());
@@ -100,6 +119,24 @@ impl Saving {
         }
     }
 
+    fn ask_to_confirm(&mut self, ui: &mut Ui, stage: &Stage, review: Review) {
+        ui.heading(if review.errors.is_empty() { "Change a shared file?" } else { "Save a script that doesn't load?" });
+        for error in review.errors.iter().take(MOST_NAMED) {
+            ui.label(RichText::new(error).color(theme::ERROR));
+        }
+        for (file, users) in &review.shared {
+            let unsaved = stage.workspace.unsaved().into_iter().filter(|(key, _)| key.file == *file);
+            let edits: Vec<String> = unsaved.map(|(key, _)| key.address.to_string()).collect();
+            ui.label(RichText::new(format!("Saving changes {} in {file}.", brief_list(&edits))).color(theme::WARNING));
+            ui.label(format!("That changes every effect that uses the file. In this folder: {}.", brief_list(users)));
+        }
+        let label = if review.errors.is_empty() { "Save" } else { "Save anyway" };
+        self.question = Some(Question::Confirm(review));
+        if self.answers(ui, &[label]).is_some() {
+            self.write(stage);
+        }
+    }
+
     fn ask_for_folder(&mut self, ui: &mut Ui, stage: &mut Stage, mut folder: String) {
         ui.heading("Save a copy");
         ui.label("The gallery is built in. Your copy goes in this folder, with the files that it needs, and plays from there.");
@@ -110,5 +147,12 @@ impl Saving {
         if self.answers(ui, &["Save"]).is_some() {
             self.finish(stage.save_copy(&path));
         }
+    }
+}
+
+fn brief_list(names: &[String]) -> String {
+    match names.split_at_checked(MOST_NAMED) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
     }
 }

@@ -5,6 +5,8 @@ mod curve;
 mod gradient;
 mod keyframes;
 
+use std::cell::Cell;
+
 use egui::{ComboBox, DragValue, Id, TextEdit, Ui};
 use moonspark::tools::Guide;
 
@@ -22,18 +24,33 @@ pub struct Hints<'a> {
     pub least: f64,
     pub is_whole: bool,
     pub choices: &'a [&'a str],
+    /// The strings that are taken in place of a number.
+    pub words: &'a [&'a str],
+    /// Whether a number that is typed over a string is a number, and not a string of digits.
+    pub takes_number: bool,
     /// Whether a list of three or four fractions is a colour.
     pub may_be_color: bool,
 }
 
 impl<'a> Hints<'a> {
-    pub const NONE: Self = Self { least: f64::NEG_INFINITY, is_whole: false, choices: &[], may_be_color: true };
+    pub const NONE: Self = Self {
+        least: f64::NEG_INFINITY,
+        is_whole: false,
+        choices: &[],
+        words: &[],
+        takes_number: false,
+        may_be_color: true,
+    };
+    /// A local may be given to any key.
+    pub const LOCAL: Self = Self { takes_number: true, ..Self::NONE };
 
     pub fn of(guide: &'a Guide) -> Self {
         Self {
             least: guide.least,
             is_whole: guide.is_whole,
             choices: guide.choices,
+            words: guide.words,
+            takes_number: !guide.words.is_empty(),
             may_be_color: guide.name == "color",
         }
     }
@@ -45,14 +62,14 @@ pub fn beside(ui: &mut Ui, literal: &Literal, hints: Hints) -> Option<Literal> {
         _ if let Some(keys) = Keyframes::of(literal) => keyframes::ease(ui, keys),
         Literal::Text(_) if literal.as_color().is_some() => color::color(ui, literal),
         Literal::Table(_) if hints.may_be_color && literal.as_color().is_some() => color::color(ui, literal),
-        &Literal::Number(value) => number(ui, value, hints).map(Literal::Number),
+        &Literal::Number(value) => number_or_word(ui, value, hints),
         &Literal::Bool(mut holds) => ui.checkbox(&mut holds, "").changed().then_some(Literal::Bool(holds)),
         Literal::Text(text) if hints.choices.contains(&text.as_str()) => {
             choice(ui, text, hints.choices).map(Literal::Text)
         }
         Literal::Text(text) => {
             let field = TextField { id: ui.auto_id_with("text"), width: 130.0, is_live: false };
-            field.show(ui, text).map(Literal::Text)
+            field.show(ui, text).map(|new| typed_over(text, new, hints))
         }
         Literal::Table(entries) if entries.len() <= MOST_PARTS => {
             let mut new = entries.clone();
@@ -85,7 +102,7 @@ pub fn beside(ui: &mut Ui, literal: &Literal, hints: Hints) -> Option<Literal> {
 }
 
 fn edit_part(ui: &mut Ui, part: &mut Literal, hints: Hints) {
-    beside(ui, part, hints).into_iter().for_each(|new| *part = new);
+    beside(ui, part, Hints { words: &[], ..hints }).into_iter().for_each(|new| *part = new);
 }
 
 /// The part that goes under that, if there is one.
@@ -106,9 +123,33 @@ pub fn rounded(value: f64, scale: f64) -> f64 {
     egui::emath::round_to_decimals(value, decimals as usize)
 }
 
-/// It is dragged or typed.
+/// Spaces are ignored, and a typographic minus is a minus.
+fn parse_number(text: &str) -> Option<f64> {
+    text.replace(char::is_whitespace, "").replace('−', "-").parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// The one of the hints' words that a text is, in any letter case and with or without quotes.
+fn parse_word(text: &str, hints: Hints) -> Option<Literal> {
+    let bare = text.trim().trim_matches(['"', '\'']);
+    hints.words.iter().find(|word| word.eq_ignore_ascii_case(bare)).map(|&word| Literal::Text(word.into()))
+}
+
+/// What a string becomes when `new` is typed over it. A local that held a string of digits stays a string.
+fn typed_over(old: &str, new: String, hints: Hints) -> Literal {
+    let takes_number = hints.takes_number && (parse_number(old).is_none() || !hints.words.is_empty());
+    let number = parse_number(&new).filter(|_| takes_number).map(Literal::Number);
+    number.or_else(|| parse_word(&new, hints)).unwrap_or(Literal::Text(new))
+}
+
+/// A number that is dragged or typed.
 pub fn number(ui: &mut Ui, old: f64, hints: Hints) -> Option<f64> {
+    number_or_word(ui, old, hints)?.as_number()
+}
+
+/// As [`number`], but one of the hints' words may be typed too.
+fn number_or_word(ui: &mut Ui, old: f64, hints: Hints) -> Option<Literal> {
     let mut value = old;
+    let word = Cell::new(None);
     let speed = (old.abs() / 100.0).max(if hints.is_whole {
         0.1
     } else if old == 0.0 {
@@ -119,11 +160,16 @@ pub fn number(ui: &mut Ui, old: f64, hints: Hints) -> Option<f64> {
     let field =
         DragValue::new(&mut value).speed(speed).range(hints.least..=f64::INFINITY).clamp_existing_to_range(false);
     let field = field.custom_formatter(|value, _| Literal::Number(value).to_string());
+    let field = field.custom_parser(|text| {
+        word.set(parse_word(text, hints));
+        parse_number(text)
+    });
     let response = ui.add(field.min_size([NUMBER_WIDTH, theme::ROW].into()));
     if response.dragged() && value != old {
         value = if hints.is_whole { value.round() } else { rounded(value, value.abs().max(0.1)).max(hints.least) };
     }
-    (value != old && value.is_finite()).then_some(value)
+    let word = word.take().filter(|_| !response.has_focus());
+    word.or((value != old && value.is_finite()).then_some(Literal::Number(value)))
 }
 
 pub fn choice(ui: &mut Ui, current: &str, choices: &[impl AsRef<str>]) -> Option<String> {
@@ -157,5 +203,32 @@ impl TextField {
         }
         let is_given = if self.is_live { output.response.changed() } else { output.response.lost_focus() };
         (is_given && text != current).then_some(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use moonspark::tools::{Table, guides};
+
+    use super::*;
+
+    #[test]
+    fn a_typed_number_is_a_string_only_where_a_string_is_meant() {
+        let guides = guides(Table::Emitter);
+        let of = |name: &str| Hints::of(guides.iter().find(|guide| guide.name == name).unwrap());
+        let cases = [
+            (of("direction"), "outward", "-1.57", "-1.57"),
+            (of("direction"), "outward", " −2 ", "-2"),
+            (of("direction"), "-1.57", "3", "3"),
+            (of("direction"), "out", "'Outward'", "'outward'"),
+            (of("direction"), "outward", "inf", "'inf'"),
+            (of("texture"), "a.png", "1", "'1'"),
+            (Hints::LOCAL, "outward", ".5", "0.5"),
+            (Hints::LOCAL, "007", "008", "'008'"),
+            (Hints::NONE, "fire", "2", "'2'"),
+        ];
+        for (hints, old, new, lua) in cases {
+            assert_eq!(typed_over(old, new.into(), hints), Literal::parse(lua).unwrap(), "{new} over {old}");
+        }
     }
 }

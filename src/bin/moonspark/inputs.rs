@@ -1,0 +1,76 @@
+//! Finds the files that an effect reads: its scripts, and its images, some of which it reads only as it plays.
+
+use std::collections::BTreeSet;
+
+use moonspark::{
+    Error,
+    tools::{self, TokenKind},
+};
+use relative_path::RelativePath;
+
+use crate::{
+    args::CommonArgs,
+    catalog::{self, Catalog},
+    logger,
+    recorder::Recorder,
+    session::{self, RATE},
+};
+
+/// How long a preview is played to see which masks it reads, beyond the time that a command asks for.
+const LOOKAHEAD_SECONDS: f64 = 10.0;
+const IMAGE_ENDINGS: [&str; 3] = [".png", ".jpg", ".jpeg"];
+
+pub struct Inputs {
+    /// Within the catalog's source. Some may not exist, or exist only in another letter case.
+    pub paths: BTreeSet<String>,
+    /// Why the effect doesn't load.
+    pub error: Option<Error>,
+}
+
+impl Inputs {
+    /// Loads the effect. Given `seconds`, an effect that may set masks is also played for that long and a little more.
+    ///
+    /// Every image that its scripts name counts too, since the effect may fail before it reads the image, or read the
+    /// image only after an event.
+    pub fn of(catalog: &Catalog, name: &str, shared: &CommonArgs, seconds: Option<f64>) -> Self {
+        let (recorder, script) = (Recorder::new(&catalog.source), catalog.path(name));
+        let seed = shared.seed.unwrap_or(0);
+        let mut runtime = shared.runtime(seed);
+        let loaded = logger::muted(|| runtime.load_from(recorder.clone(), "", &script));
+
+        let mut paths = BTreeSet::new();
+        let mut sets_masks = false;
+        for file in recorder.paths().iter().filter(|&path| *path == script || catalog::is_script(path)) {
+            let text = moonspark::decode_script(&catalog.source.read(file).unwrap_or_default());
+            sets_masks |= text.contains("set_mask");
+            for image in images_named_in(&text) {
+                // A module's paths start from the main script's folder, and a child's from the child's own.
+                paths.extend([&script, file].map(|from| beside(from, &image)));
+            }
+        }
+        if let (Ok(effect), Some(seconds), true) = (&loaded, seconds, sets_masks) {
+            logger::muted(|| {
+                _ = session::play(&mut runtime, *effect, shared, Some(seed), false);
+                (0..((seconds + LOOKAHEAD_SECONDS) * RATE) as u64).for_each(|_| runtime.step());
+            });
+        }
+        paths.extend(recorder.paths());
+        Self { paths, error: loaded.err() }
+    }
+}
+
+/// The strings in a script that end as an image's name does.
+fn images_named_in(script: &str) -> Vec<String> {
+    // A script with an unfinished string has no tokens, but its other lines do.
+    let tokens = tools::tokens(script).unwrap_or_else(|| script.lines().filter_map(tools::tokens).flatten().collect());
+    let image = |kind| match kind {
+        TokenKind::Text(text) if IMAGE_ENDINGS.iter().any(|ending| text.to_lowercase().ends_with(ending)) => Some(text),
+        _ => None,
+    };
+    tokens.into_iter().filter_map(|token| image(token.kind)).collect()
+}
+
+/// The path that `written` means in the folder of `script`.
+fn beside(script: &str, written: &str) -> String {
+    RelativePath::new(script).join("..").join_normalized(written.replace('\\', "/")).into_string()
+}
