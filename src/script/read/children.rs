@@ -49,7 +49,7 @@ fn run(vm: &mut Vm, file: usize, is_child: bool) -> Read<Value> {
 
 /// The error for a file that should have returned an effect, and returned `value`.
 fn no_effect(vm: &Vm, file: usize, value: &Value) -> Diagnostic {
-    let last_line = vm.with_files(|files| files[file].text.trim_end().lines().count() as u32);
+    let last_line = vm.state.lock().sources.loaded[file].text.trim_end().lines().count() as u32;
     let got = if value.is_nil() { "nothing; is 'return' missing?".into() } else { describe(value) };
     let message = format!("a script must return fx.effect {{ ... }} or fx.emitter {{ ... }}, but this returns {got}");
     vm.diagnostic(Place { file, line: last_line }, message)
@@ -57,6 +57,7 @@ fn no_effect(vm: &Vm, file: usize, value: &Value) -> Diagnostic {
 
 /// Runs a file, and says whether it returns something other than an effect. It is an error for the file to make an
 /// effect or an emitter and return nothing.
+#[cfg(feature = "cli")]
 pub fn is_module(vm: &mut Vm, file: usize) -> Read<bool> {
     let value = run(vm, file, false)?;
     if value.is_nil() && vm.state.lock().has_declared {
@@ -72,7 +73,7 @@ impl Member {
         if declared(&value).is_none() {
             return Err(no_effect(vm, file, &value));
         }
-        let folder = vm.with_files(|files| folder_of(&files[file].path).to_owned());
+        let folder = folder_of(&vm.state.lock().sources.loaded[file].path).to_owned();
         Ok(Self { value, file: Some(file), folder, prefix })
     }
 }

@@ -15,9 +15,10 @@ use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use mlua::{AnyUserData, Lua, Table, Value};
 
+#[cfg(feature = "cli")]
+pub use self::children::is_module;
 use self::{children::Family, table::Keyed};
 pub use self::{
-    children::is_module,
     scenery::shared_value,
     shape::{mask, shape},
     values::{color, returned},
