@@ -130,7 +130,7 @@ pub fn fold(name: &str) -> String {
     name.to_lowercase().nfc().collect()
 }
 
-fn join(folder: &str, name: &str) -> String {
+pub(super) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() || name.is_empty() { format!("{folder}{name}") } else { format!("{folder}/{name}") }
 }
 

@@ -3,11 +3,10 @@
 mod files;
 mod folder;
 mod memory;
+mod root;
 pub(crate) mod text;
 #[cfg(feature = "watch")]
 mod watch;
-#[cfg(feature = "watch")]
-mod watchers;
 
 use std::io;
 

@@ -82,7 +82,6 @@ fn a_saved_image_keeps_its_id_and_an_unchanged_one_its_version() {
 /// A script on disk whose one endless particle shows what its module returns.
 struct OnDisk {
     runtime: Runtime,
-    /// After the runtime, so that nothing watches it as it is deleted.
     folder: tempfile::TempDir,
     id: moonspark::InstanceId,
     errors: usize,
@@ -216,10 +215,70 @@ fn touching_a_folder_reloads_nothing() {
         fs::File::open(disk.at(folder)).unwrap().set_modified(std::time::SystemTime::now()).unwrap();
     }
     fs::write(disk.at("lib/unused.lua"), "return 1").unwrap();
-    // Events come in order, so once another effect has seen a later save, those have been dealt with.
-    let mut other = OnDisk::new();
-    fs::write(other.at("lib/n.lua"), "return 1").unwrap();
-    other.shows(1);
+    // Files take turns, so once another effect has seen two later saves, this effect's files have been looked at.
+    for _ in 0..2 {
+        let mut other = OnDisk::new();
+        fs::write(other.at("lib/n.lua"), "return 1").unwrap();
+        other.shows(1);
+    }
     disk.step();
     assert_eq!(disk.reloads, 0);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_is_seen_through_a_link_wherever_that_comes_to_point() {
+    let mut disk = OnDisk::new();
+    let link = disk.at("lib/n.lua");
+    for (n, target) in [(10, "first.lua"), (20, "second.lua")] {
+        fs::remove_file(&link).unwrap();
+        std::os::unix::fs::symlink(disk.at(target), &link).unwrap();
+        disk.fails();
+        for n in [n, n + 1] {
+            fs::write(disk.at(target), format!("return {n}")).unwrap();
+            disk.shows(n);
+        }
+    }
+}
+
+/// No system tells the watchers of this folder, just as a network's file system doesn't for another machine's save.
+#[test]
+fn a_save_through_a_hard_link_in_another_folder_is_seen() {
+    let (mut disk, elsewhere) = (OnDisk::new(), tempfile::tempdir().unwrap());
+    let link = elsewhere.path().join("n.lua");
+    fs::hard_link(disk.at("lib/n.lua"), &link).unwrap();
+    for n in [1, 2] {
+        fs::write(&link, format!("return {n}")).unwrap();
+        disk.shows(n);
+    }
+}
+
+#[test]
+fn each_of_many_effects_sees_its_own_folder_and_a_shared_module_reloads_them_all() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut runtime = Runtime::new(config());
+    let files = std::sync::Arc::new(moonspark::Folder::new(folder.path()));
+    let save = |path: &str, text: &str| {
+        fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(path), text).unwrap();
+    };
+    save("base.lua", "return fx.emitter {}");
+    let mut effects = Vec::new();
+    for n in 0..40 {
+        save(&format!("{n}/main.lua"), "return require 'base'");
+        effects.push(runtime.load_from(files.clone(), "", &format!("{n}/main.lua")).unwrap());
+    }
+    for (path, wanted) in [("33/main.lua", &effects[33..34]), ("base.lua", &effects[..])] {
+        // A rename, so that the file is never seen half written.
+        save("new", &(fs::read_to_string(folder.path().join(path)).unwrap() + " -- saved"));
+        fs::rename(folder.path().join("new"), folder.path().join(path)).unwrap();
+        let mut events = Vec::new();
+        eventually("an effect is reloaded", || {
+            runtime.update(0.0);
+            events = runtime.take_events();
+            !events.is_empty()
+        });
+        let is_reload_of = |(event, wanted)| matches!(event, &Event::Reloaded { effect, .. } if effect == wanted);
+        assert!(events.len() == wanted.len() && events.iter().zip(wanted.iter().copied()).all(is_reload_of));
+    }
 }
