@@ -1,5 +1,6 @@
 //! `moonspark import`. Motion is held to the formulas of the engines that the files were made for.
 
+mod cycles;
 mod designer;
 mod gdx;
 
@@ -48,17 +49,25 @@ impl Imported {
         String::from_utf8(self.read("a.lua")).unwrap()
     }
 
-    /// Of an instance at 0, 0, with every rule compiled.
-    fn after(&self, steps: usize) -> Vec<Row> {
+    /// The particles of an instance at 0, 0 after each step, until it finishes. Every rule is compiled.
+    fn play(&self, seed: u64) -> impl Iterator<Item = Vec<Row>> + use<> {
         println!("{}", self.script());
         let mut config = config();
-        config.tier = Some(Tier::Simd);
+        (config.tier, config.seed) = (Some(Tier::Simd), Some(seed));
         let mut runtime = Runtime::new(config);
         let effect = runtime.load(self.folder.path().join("out/a.lua")).unwrap();
         let id = runtime.play(effect, Play::at([0.0; 2])).unwrap();
-        (0..steps).for_each(|_| runtime.step());
-        assert!(!runtime.take_events().iter().any(|event| matches!(event, moonspark::Event::Error { .. })));
-        rows(&mut runtime, id)
+        std::iter::from_fn(move || {
+            runtime.step();
+            for event in runtime.take_events() {
+                assert!(!matches!(event, moonspark::Event::Error { .. }), "{event:?}");
+            }
+            runtime.instance(id).is_some().then(|| rows(&mut runtime, id))
+        })
+    }
+
+    fn after(&self, steps: usize) -> Vec<Row> {
+        self.play(0).nth(steps - 1).unwrap_or_default()
     }
 }
 
@@ -86,7 +95,7 @@ fn doubling_plist(depth: u8, bytes: u32) -> Vec<u8> {
 fn a_broken_or_huge_file_is_refused_by_name_and_nothing_is_written() {
     let pex = designer::pex("");
     let p = gdx::emitter("a", &[]);
-    let cases: [(&str, Vec<u8>, &str); 15] = [
+    let cases: [(&str, Vec<u8>, &str); 20] = [
         ("a.pex", pex[..120].into(), "not whole XML"),
         ("a.pex", "<html/>".into(), "no maxParticles"),
         ("a.pex", "<a>".repeat(100_000).into(), "tags"),
@@ -94,7 +103,12 @@ fn a_broken_or_huge_file_is_refused_by_name_and_nothing_is_written() {
         ("a.pex", designer::pex("<speed value='NaN'/>").into(), "speed is 'NaN'"),
         ("a.pex", designer::pex("<emitterType value='2'/>").into(), "emitterType is 2"),
         ("a.plist", "bplist00".into(), "property list"),
-        ("a.plist", "<array>".repeat(100_000).into(), "keys and values"),
+        ("a.plist", "<array>".repeat(100_000).into(), "2000 tags"),
+        ("a.plist", designer::plist(&[])[..200].into(), "not whole XML"),
+        ("a.plist", designer::plist(&[]).replace("100</real>", "100</key>").into(), "not whole XML at line 5"),
+        ("a.plist", designer::plist(&[]).replace(">100<", ">__speed__<").into(), "speed is '__speed__'"),
+        ("a.pex", designer::pex("<speed value='1,500'/>").into(), "speed is '1,500', which could be 1.5 or 1500"),
+        ("a.p", p.replace("max: 200", "max: 1,000").into(), "Count's max is '1,000'"),
         ("a.plist", ["(", ")"].map(|bracket| bracket.repeat(1 << 20)).concat().into(), "keys and values"),
         ("a.plist", doubling_plist(60, 1), "keys and values"),
         ("a.plist", doubling_plist(5, 1 << 20), "values are over 16 MiB"),
@@ -147,4 +161,22 @@ fn files_give_the_same_script_however_they_were_saved() {
         Imported::new(&[(name, text.as_bytes()), ("Dot.png", &picture(ImageFormat::Png))], &[]).after(30)
     });
     assert!(!usual.is_empty() && usual == loud);
+}
+
+#[test]
+fn decimal_commas_give_the_same_script_as_points() {
+    let files = [
+        (
+            "a.pex",
+            designer::pex("<speed value='1.125'/><gravity x='-0.5' y='2.50'/><blendFuncDestination value='1.0'/>"),
+        ),
+        ("a.plist", designer::plist(&[("speed", "1.125"), ("gravityx", "-0.5")])),
+        ("a.p", gdx::emitter("a", &[("Velocity", &gdx::steady(1.125))])),
+    ];
+    for (name, text) in files {
+        let with_commas =
+            (0..10).fold(text.clone(), |text, digit| text.replace(&format!(".{digit}"), &format!(",{digit}")));
+        let [points, commas] = [text, with_commas].map(|text| Imported::new(&[(name, text.as_bytes())], &[]).script());
+        assert!(points.contains("speed = 1.125") && commas == points, "{commas}");
+    }
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use flate2::write::GzEncoder;
+use flate2::write::{GzEncoder, ZlibEncoder};
 use glam::DVec2;
 use image::ImageFormat;
 
@@ -70,8 +70,8 @@ fn gravity_mode_moves_as_in_its_engine_whichever_way_y_goes() {
     let cases = [
         (from_pex(tags, &[]), 1.0, 1.0),
         (from_pex(tags, &["--flip-y"]), 1.0, -1.0),
-        (from_pex(&flipped, &[]), 1.0, -1.0),
-        (from_pex(&flipped, &["--flip-y"]), 1.0, 1.0),
+        (from_pex(&flipped, &[]), 1.0, 1.0),
+        (from_pex(&flipped, &["--flip-y"]), 1.0, -1.0),
         (from_plist(&keys("1")), 1.0, -1.0),
         (from_plist(&keys("-1")), -1.0, -1.0),
     ];
@@ -129,6 +129,8 @@ fn a_lifespan_of_0_keeps_it_full_and_a_duration_ends_it() {
     assert!((30..=40).contains(&endless.len()) && endless.iter().all(|row| row["lifetime"] <= 1.0));
     assert!(!from_pex("<particleLifeSpan value='0'/>", &[]).after(9).is_empty());
     assert_eq!(from_pex("<duration value='0.5'/>", &[]).after(60).len(), 10);
+    let tags = [from_pex("<duration value='-0.5'/>", &[]), from_plist(&[("duration", "-0.5")])];
+    assert_eq!(tags.map(|imported| imported.after(60).len()), [20, 1]);
 }
 
 #[test]
@@ -139,7 +141,9 @@ fn textures_are_embedded_in_every_way_or_stood_in_for() {
         encoder.finish().unwrap()
     };
     let [png, tiff] = [ImageFormat::Png, ImageFormat::Tiff].map(picture);
-    for bytes in [gzipped(png.clone()), gzipped(tiff.clone()), png.clone(), tiff] {
+    let mut zlib = ZlibEncoder::new(Vec::new(), Default::default());
+    zlib.write_all(&png).unwrap();
+    for bytes in [gzipped(png.clone()), gzipped(tiff.clone()), zlib.finish().unwrap(), png.clone(), tiff] {
         let mut data = BASE64_STANDARD.encode(bytes);
         data.insert(20, '\n');
         let pex = from_pex(&format!("<texture name='C:\\art\\my dot.tiff' data='{data}'/>"), &[]);
@@ -178,4 +182,90 @@ fn blend_factors_are_numbers_or_words() {
     }
     assert!(!with("1", "771").script().contains("blend"));
     assert!(with("773", "768").messages.contains("blendFuncSource '773'"));
+}
+
+#[test]
+fn draws_of_a_life_below_0_are_lost() {
+    // Each frame of cocos2d-x fills the free places, and half of those births die unseen.
+    for (lifespan, duration, wanted) in
+        [("0", "0", 1000), ("0.001", "0.01", 1000), ("0", "0.03", 1500), ("0", "0.05", 1750)]
+    {
+        let keys = [
+            ("maxParticles", "2000"),
+            ("particleLifespan", lifespan),
+            ("particleLifespanVariance", "90"),
+            ("duration", duration),
+        ];
+        let rows = from_plist(&keys).after(6);
+        assert!(rows.len().abs_diff(wanted) < 70, "{} for {keys:?}", rows.len());
+    }
+    // Starling tries at the rate of a lifespan of 0.01, and a birth that dies unseen takes no place.
+    let tags = "<maxParticles value='1000'/><particleLifeSpan value='0'/><particleLifespanVariance value='90'/>";
+    assert!(from_pex(&format!("{tags}<duration value='0'/>"), &[]).after(6).len().abs_diff(800) < 5);
+
+    let never_seen = from_plist(&[("particleLifespan", "0")]);
+    assert!(never_seen.after(1).is_empty() && never_seen.messages.contains("no particle is seen"));
+}
+
+#[test]
+fn what_the_engine_does_not_read_may_be_junk() {
+    let junk = |keys: &[&str]| -> String {
+        keys.iter().map(|key| format!("<key>{key}</key><real>__{key}__</real>")).collect()
+    };
+    let modes = [
+        ("0", junk(&["maxRadius", "minRadiusVariance", "rotatePerSecond", "sourcePositionx"])),
+        ("1", junk(&["gravityx", "radialAcceleration", "speedVariance", "rotationIsDir"])),
+    ];
+    for (mode, junk) in modes {
+        let clean = plist(&[("emitterType", mode)]);
+        let variants = [
+            clean.replace("</dict>", &format!("{junk}</dict>")),
+            clean.replace("</dict>", "<key>made</key><date>today</date><key>by</key><string>R&D</string></dict>"),
+            clean.replace("</dict>", "<key>old</key><dict><key>angle</key><real>1</real></dict></dict>"),
+            clean.replace("<real>30</real>", "<integer> 30.7 </integer>"),
+            clean.replace("<real>30</real>", "<string><!-- up -->&#51;<![CDATA[0]]></string>"),
+            format!("{clean}>"),
+            format!("{clean}\nlist>\0"),
+            format!("<!-- exported -->\n{clean}"),
+        ];
+        let script = |text: &str| Imported::new(&[("a.plist", text.as_bytes())], &[]).script();
+        let wanted = script(&clean);
+        variants.iter().for_each(|text| assert_eq!(script(text), wanted, "{text}"));
+    }
+    let untidy = format!("<!DOCTYPE particleEmitterConfig>{}>", pex("<maxRadius value='NaN'/><author name='R&D'/>"));
+    assert_eq!(Imported::new(&[("a.pex", untidy.as_bytes())], &[]).script(), from_pex("", &[]).script());
+}
+
+#[test]
+fn alpha_counts_only_if_a_blend_factor_reads_it() {
+    let cases = [
+        ("1", "1", 1.0),
+        ("1", "772", 1.0),
+        ("1", "769", 1.0),
+        ("774", "1", 1.0),
+        ("770", "1", 0.25),
+        ("1", "771", 0.25),
+    ];
+    for (source, destination, alpha) in cases {
+        let plist = from_plist(&[
+            ("blendFuncSource", source),
+            ("blendFuncDestination", destination),
+            ("startColorAlpha", "0.5"),
+        ]);
+        let blend = format!("<blendFuncSource value='{source}'/><blendFuncDestination value='{destination}'/>");
+        let pex = from_pex(&format!("{blend}<startColor alpha='0.5'/><finishColor alpha='0'/>"), &[]);
+        [plist, pex].iter().for_each(|imported| assert_has(&imported.after(60)[0], &[("drawn.alpha", alpha)], 0.01));
+    }
+}
+
+#[test]
+fn a_config_name_makes_radii_whole_and_a_rotation_may_be_the_direction() {
+    for (name, radius) in [("", 10.9), ("sparks", 10.0)] {
+        let keys = [("emitterType", "1"), ("maxRadius", "10.9"), ("minRadius", "-1"), ("configName", name)];
+        assert_has(&from_plist(&keys).after(9)[0], &[("radius", radius)], 0.001);
+    }
+    for flipped in ["1", "-1"] {
+        let rows = from_plist(&[("rotationIsDir", "1"), ("yCoordFlipped", flipped)]).after(9);
+        assert_has(&rows[0], &[("rotation", -30f64.to_radians())], 0.001);
+    }
 }

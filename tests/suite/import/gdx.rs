@@ -4,9 +4,10 @@ use glam::DVec2;
 use image::ImageFormat;
 
 use super::{DT, Imported, assert_has, picture};
+use crate::files::png;
 
 /// A value, with its shares evenly spaced in time.
-fn scaled(low: [f64; 2], high: [f64; 2], shares: &[f64]) -> String {
+pub fn scaled(low: [f64; 2], high: [f64; 2], shares: &[f64]) -> String {
     let count = shares.len();
     let scaling: String = shares.iter().enumerate().map(|(at, share)| format!("scaling{at}: {share}\n")).collect();
     let times: String =
@@ -17,12 +18,12 @@ fn scaled(low: [f64; 2], high: [f64; 2], shares: &[f64]) -> String {
     )
 }
 
-fn steady(value: f64) -> String {
+pub fn steady(value: f64) -> String {
     scaled([0.0; 2], [value; 2], &[1.0])
 }
 
 /// From one value to another.
-fn ramp(from: f64, to: f64) -> String {
+pub fn ramp(from: f64, to: f64) -> String {
     scaled([from; 2], [to; 2], &[0.0, 1.0])
 }
 
@@ -60,7 +61,7 @@ pub fn emitter(name: &str, changes: &[(&str, &str)]) -> String {
     format!("{name}\n{}\n\n", sections.iter().map(section).collect::<String>())
 }
 
-fn import(text: &str) -> Imported {
+pub fn import(text: &str) -> Imported {
     Imported::new(&[("a.p", text.as_bytes()), ("spark.png", &picture(ImageFormat::Png))], &[])
 }
 
@@ -145,13 +146,55 @@ fn births_follow_the_duration_and_the_shape() {
 #[test]
 fn several_emitters_keep_their_names_as_text_and_what_is_lost_is_named() {
     let name = "\" }) error('x') --[[ \\";
-    let lossy =
-        [("Life Offset", &*steady(50.0)), ("Image Paths", "/home/artist/gone.png\n"), ("Angle", &ramp(0.0, 9.0))];
+    let lossy = [("Image Paths", "/home/artist/gone.png\n"), ("Angle", &*ramp(0.0, 9.0))];
     let frames =
         [("Options", "spriteMode: animated\n"), ("Image Paths", "spark.png\nspark.png\n"), ("Angle", &ramp(0.0, 9.0))];
     let imported = import(&[emitter(name, &lossy), emitter(name, &frames), emitter("", &[])].concat());
-    assert!(["Life Offset", "gone.png"].iter().all(|word| imported.messages.contains(word)), "{}", imported.messages);
+    assert!(imported.messages.contains("gone.png"), "{}", imported.messages);
     let firsts: Vec<_> = imported.after(70).into_iter().filter(|row| row.id == 0).collect();
     assert!(firsts.iter().map(|row| &*row.emitter).eq([name, &format!("{name} 2"), "emitter"]));
     assert_eq!(firsts[1]["drawn.frame"], 1.0);
+}
+
+#[test]
+fn a_life_offset_starts_a_particle_part_of_the_way_along() {
+    let first = &import(&emitter("a", &[("Life Offset", &steady(500.0))])).after(30)[0];
+    assert_has(first, &[("age", 1.0), ("x", 86.6), ("y", -50.0), ("drawn.width", 20.0)], 0.01);
+
+    let own = format!("{}independent: true\n", scaled([0.0; 2], [0.0, 1000.0], &[1.0]));
+    let rows = import(&emitter("a", &[("Life Offset", &own), ("Count", "min: 50\nmax: 50\n")])).after(1);
+    assert!(rows.iter().any(|row| row["age"] < 0.3) && rows.iter().any(|row| row["age"] > 0.7));
+    rows.iter().for_each(|row| assert_has(row, &[("y", -50.0 * row["age"])], 0.01));
+}
+
+#[test]
+fn a_premultiplied_image_gives_the_same_light() {
+    let cases = [
+        (false, [100, 50, 0, 128], [100, 50, 0, 128], false),
+        (true, [128, 64, 0, 128], [255, 128, 0, 128], false),
+        (true, [0; 4], [0; 4], false),
+        (true, [200, 100, 0, 0], [255, 128, 0, 200], true),
+    ];
+    for (is_premultiplied, pixel, wanted, warns) in cases {
+        let text = emitter("a", &[("Options", &format!("additive: true\npremultipliedAlpha: {is_premultiplied}\n"))]);
+        let imported = Imported::new(&[("a.p", text.as_bytes()), ("spark.png", &png([1, 1], pixel))], &[]);
+        assert_eq!(image::load_from_memory(&imported.read("Spark.png")).unwrap().into_rgba8().into_raw(), wanted);
+        assert!(imported.script().contains("blend = \"add\""));
+        assert_eq!(imported.messages.contains("premultipliedAlpha"), warns);
+    }
+}
+
+#[test]
+fn aligned_turns_a_particle_only_where_libgdx_does() {
+    let (off, turning) = ("active: false\n", ramp(30.0, 90.0));
+    let cases: [(&[(&str, &str)], f64); 4] = [
+        (&[], -30.0),
+        (&[("Velocity", off)], 0.0),
+        (&[("Velocity", off), ("Rotation", &steady(10.0))], -40.0),
+        (&[("Angle", &turning)], 0.0),
+    ];
+    for (changes, degrees) in cases {
+        let rows = import(&emitter("a", &[changes, &[("Options", "aligned: true\n")]].concat())).after(30);
+        assert_has(&rows[0], &[("rotation", degrees.to_radians())], 0.001);
+    }
 }

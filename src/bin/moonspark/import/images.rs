@@ -7,13 +7,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use base64::{Engine, prelude::BASE64_STANDARD};
-use flate2::read::GzDecoder;
+use base64::{Engine, engine::general_purpose::STANDARD_PAD_INDIFFERENT};
+use flate2::read::{GzDecoder, ZlibDecoder};
 use image::{ImageFormat, ImageReader, RgbaImage};
 
 use super::{lua, read_all};
-
-const GZIP_MARK: &[u8] = &[0x1f, 0x8b];
 
 /// The value of a `texture` key.
 pub struct Texture {
@@ -53,27 +51,33 @@ impl Images {
         &self.files
     }
 
-    /// A path is often one on its author's machine, so only its last part is looked for, in any letter case.
     pub fn add_file(&mut self, path: &str) -> Result<Texture> {
+        self.add(path, &self.read(path)?)
+    }
+
+    /// A path is often one on its author's machine, so only its last part is looked for, in any letter case.
+    pub fn read(&self, path: &str) -> Result<RgbaImage> {
         let wanted = file_name(path);
         let is_alike =
             |entry: &fs::DirEntry| entry.file_name().to_string_lossy().to_lowercase() == wanted.to_lowercase();
         let alike = fs::read_dir(&self.from)?.flatten().filter(is_alike);
         let found = alike.max_by_key(|entry| entry.file_name() == wanted).context("it is not beside the effect")?;
-        self.add(path, &decode(&read_all(File::open(found.path())?)?)?)
+        decode(&read_all(File::open(found.path())?)?)
     }
 
-    /// From base 64 of an image file, which may be gzipped.
+    /// From base 64 of an image file, which may be packed with gzip or zlib.
     pub fn add_embedded(&mut self, path: &str, data: &str) -> Result<Texture> {
-        let mut bytes = BASE64_STANDARD.decode(data.replace(char::is_whitespace, ""))?;
-        if bytes.starts_with(GZIP_MARK) {
-            bytes = read_all(GzDecoder::new(&bytes[..]))?;
-        }
+        let bytes = STANDARD_PAD_INDIFFERENT.decode(data.replace(char::is_whitespace, ""))?;
+        let bytes = match bytes[..] {
+            [0x1f, 0x8b, ..] => read_all(GzDecoder::new(&bytes[..]))?,
+            [0x78, ..] => read_all(ZlibDecoder::new(&bytes[..]))?,
+            _ => bytes,
+        };
         self.add(path, &decode(&bytes)?)
     }
 
     /// It takes the first name that is free, or already has its pixels.
-    fn add(&mut self, path: &str, image: &RgbaImage) -> Result<Texture> {
+    pub fn add(&mut self, path: &str, image: &RgbaImage) -> Result<Texture> {
         let mut png = Vec::new();
         image.write_to(&mut Cursor::new(&mut png), ImageFormat::Png)?;
         let stem = plain_stem(path);

@@ -48,6 +48,10 @@ impl Range {
         Self { low: a.min(b), high: a.max(b) }
     }
 
+    pub fn around(middle: f64, variance: f64) -> Self {
+        Self::between(middle - variance, middle + variance)
+    }
+
     pub fn map(self, change: impl Fn(f64) -> f64) -> Self {
         Self::between(change(self.low), change(self.high))
     }

@@ -4,6 +4,7 @@ mod designer;
 mod gdx;
 mod images;
 mod lua;
+mod numbers;
 mod script;
 
 use std::{
@@ -104,10 +105,4 @@ fn folder_of(file: &Path) -> &Path {
 /// A file's own words, for a message.
 fn quoted(text: &str) -> String {
     format!("'{}'", text.chars().take(80).collect::<String>().escape_debug())
-}
-
-/// A value of the named setting.
-fn parse_number(name: &str, text: &str) -> Result<f64> {
-    let number = text.trim().parse().ok().filter(|number: &f64| number.abs() < 1e12);
-    number.with_context(|| format!("{name} is {}, which is not a usable number", quoted(text)))
 }

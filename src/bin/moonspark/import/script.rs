@@ -1,11 +1,20 @@
 //! An imported effect, and its layout as a script.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 use super::lua::{self, Range, Unit};
 
 /// The shortest life, in seconds, that is written. A script can't have none.
 pub const LEAST_LIFETIME: f64 = 0.001;
+/// The shortest duration that is written, since every engine emits for at least a frame. It is within one usual step.
+pub const ONE_FRAME: f64 = 0.016;
+
+/// An emitter's part of the effect's `tick`.
+pub struct Tick {
+    /// The functions that it calls. They are written once, at the top of the script.
+    pub definitions: &'static str,
+    pub lines: Vec<String>,
+}
 
 /// All its strings are Lua.
 #[derive(Default)]
@@ -16,6 +25,9 @@ pub struct Emitter {
     pub curves: Vec<String>,
     pub spawn: Vec<String>,
     pub update: Vec<String>,
+    pub tick: Option<Tick>,
+    /// The time by which it has surely stopped emitting. None if it goes on for ever.
+    pub end: Option<f64>,
 }
 
 impl Emitter {
@@ -80,12 +92,24 @@ impl fmt::Display for Script<'_> {
             curves.iter().try_for_each(|curve| writeln!(f, "  {curve},"))?;
             writeln!(f, "}}\n")?;
         }
+        let ticks: Vec<_> = self.emitters.iter().filter_map(|emitter| emitter.tick.as_ref()).collect();
+        let definitions: BTreeSet<_> = ticks.iter().map(|tick| tick.definitions).collect();
+        definitions.iter().try_for_each(|definitions| writeln!(f, "{definitions}"))?;
         write!(f, "return ")?;
-        if let [only] = self.emitters {
+        if let ([only], []) = (self.emitters, &ticks[..]) {
             only.write(f, "")?;
             return writeln!(f);
         }
         write!(f, "fx.effect {{")?;
+        if !ticks.is_empty() {
+            // An effect with a `tick` finishes only once it has been stopped.
+            if let Some(end) = self.emitters.iter().try_fold(0.0, |end, emitter| Some(emitter.end?.max(end))) {
+                writeln!(f, "\n  duration = {},", lua::number(end))?;
+            }
+            writeln!(f, "\n  tick = function(e, dt)")?;
+            ticks.iter().flat_map(|tick| &tick.lines).try_for_each(|line| writeln!(f, "    {line}"))?;
+            writeln!(f, "  end,")?;
+        }
         for emitter in self.emitters {
             write!(f, "\n  ")?;
             emitter.write(f, "  ")?;

@@ -1,7 +1,7 @@
 //! OpenGL's blend factors, as a `blend` key.
 
 use super::Settings;
-use crate::import::{Import, lua, quoted, script::Emitter};
+use crate::import::{Import, lua, numbers::NumberFormat, quoted, script::Emitter};
 
 /// Each by its number, and by its name with no underscores.
 const FACTORS: [(f64, &str); 10] = [
@@ -21,20 +21,24 @@ const FACTORS: [(f64, &str); 10] = [
 fn factor(text: &str) -> Option<&'static str> {
     let name = text.to_lowercase().replace(['_', ' ', '-'], "").replace("source", "src").replace("destination", "dst");
     let name = name.trim_start_matches("gl");
-    FACTORS.into_iter().find(|&(number, known)| known == name || text.parse() == Ok(number)).map(|(_, known)| known)
+    let parsed = NumberFormat::default().parse("", text).ok();
+    FACTORS.into_iter().find(|&(number, known)| known == name || parsed == Some(number)).map(|(_, known)| known)
 }
 
-pub fn add(settings: &Settings, emitter: &mut Emitter, import: &mut Import) {
+/// Says whether a particle's alpha counts. Both engines premultiply the texture by its own alpha, but leave the particle's
+/// alpha to the blend factors.
+pub fn add(settings: &Settings, emitter: &mut Emitter, import: &mut Import) -> bool {
     let source = settings.text("blendFuncSource").unwrap_or("one");
     let destination = settings.text("blendFuncDestination").unwrap_or("oneMinusSourceAlpha");
-    let blend = match factor(source).zip(factor(destination)) {
-        Some(("one" | "srcalpha", "oneminussrcalpha")) => return,
+    let factors = factor(source).zip(factor(destination));
+    let blend = match factors {
+        Some(("one" | "srcalpha", "oneminussrcalpha")) => return true,
         // A screen's own alpha is 1.
         Some(("one" | "srcalpha" | "dstalpha", "one" | "dstalpha")) => "add",
         Some(("one" | "srcalpha", "oneminussrccolor") | ("oneminusdstcolor", "one")) => "screen",
         Some(("dstcolor", "oneminussrcalpha" | "zero") | ("zero", "srccolor")) => "multiply",
         Some(("dstcolor", "one")) => "light",
-        factors => {
+        _ => {
             let nearest = if matches!(factors, Some((_, "one"))) { "add" } else { "alpha" };
             let [source, destination] = [source, destination].map(quoted);
             import.warn(format!(
@@ -44,4 +48,5 @@ pub fn add(settings: &Settings, emitter: &mut Emitter, import: &mut Import) {
         }
     };
     emitter.set("blend", lua::text(blend));
+    factors.is_none_or(|(source, destination)| source.ends_with("srcalpha") || destination.ends_with("srcalpha"))
 }

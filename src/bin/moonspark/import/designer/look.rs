@@ -3,7 +3,13 @@
 use anyhow::Result;
 
 use super::{Change, Engine, Settings, blend};
-use crate::import::{Import, images::Texture, lua, quoted, script::Emitter};
+use crate::import::{
+    Import,
+    images::Texture,
+    lua::{self, Range},
+    quoted,
+    script::Emitter,
+};
 
 /// Starling draws nothing smaller.
 const STARLING_LEAST_SIZE: f64 = 0.1;
@@ -11,14 +17,14 @@ const STARLING_LEAST_SIZE: f64 = 0.1;
 pub fn add(settings: &Settings, emitter: &mut Emitter, import: &mut Import) -> Result<()> {
     let texture = texture(settings, import);
     emitter.set("texture", &texture.lua);
-    blend::add(settings, emitter, import);
+    let uses_alpha = blend::add(settings, emitter, import);
     size(settings, emitter)?;
     // It draws every sprite square.
     if settings.engine == Engine::Cocos && texture.aspect != 1.0 {
         emitter.set("scale_y", lua::number(texture.aspect));
     }
     rotation(settings, emitter)?;
-    color(settings, emitter)
+    color(settings, emitter, uses_alpha)
 }
 
 fn texture(settings: &Settings, import: &mut Import) -> Texture {
@@ -39,9 +45,8 @@ fn texture(settings: &Settings, import: &mut Import) -> Texture {
 
 fn size(settings: &Settings, emitter: &mut Emitter) -> Result<()> {
     let least = if settings.engine == Engine::Starling { STARLING_LEAST_SIZE } else { 0.0 };
-    let size =
-        Change::new(settings.range("startParticleSize")?, settings.end_range("finishParticleSize")?, lua::number);
-    let size = size.within(least, f64::INFINITY);
+    let end = settings.unless_as_at_start(settings.range("finishParticleSize")?);
+    let size = Change::new(settings.range("startParticleSize")?, end, lua::number).within(least, f64::INFINITY);
     match size.fixed_ends() {
         Some([start, end]) if start == end => emitter.set("size", lua::number(start)),
         Some(ends) => emitter.set("size", lua::call("fx.curve", ends)),
@@ -59,18 +64,21 @@ fn rotation(settings: &Settings, emitter: &mut Emitter) -> Result<()> {
         emitter.spawn.push(format!("p.spin = ({} - p.rotation) / p.lifetime", rotation.draw(end)));
     }
     if settings.engine == Engine::Cocos && settings.is_on("rotationIsDir") && settings.number("emitterType")? == 0.0 {
-        emitter.spawn.push("p.rotation = math.atan2(p.vy, p.vx)".into());
+        // The direction is the file's own, even where `yCoordFlipped` reverses the travel.
+        let sign = if settings.number_or("yCoordFlipped", 1.0)? < 0.0 { "-" } else { "" };
+        emitter.spawn.push(format!("p.rotation = math.atan2({sign}p.vy, {sign}p.vx)"));
     }
     Ok(())
 }
 
-fn color(settings: &Settings, emitter: &mut Emitter) -> Result<()> {
+fn color(settings: &Settings, emitter: &mut Emitter, uses_alpha: bool) -> Result<()> {
     let change = |part: &str| -> Result<Change> {
         let range = |end: &str| settings.range_by(&format!("{end}Color{part}"), &format!("{end}ColorVariance{part}"));
         let change = Change::new(range("start")?, Some(range("finish")?), lua::number);
         Ok(if settings.engine == Engine::Cocos { change.within(0.0, 1.0) } else { change })
     };
-    let parts = [change("Red")?, change("Green")?, change("Blue")?, change("Alpha")?];
+    let alpha = if uses_alpha { change("Alpha")? } else { Change::new(Range::between(1.0, 1.0), None, lua::number) };
+    let parts = [change("Red")?, change("Green")?, change("Blue")?, alpha];
     // A part that differs among particles is left to the rules.
     let [start, end] = [0, 1].map(|end| lua::color(parts.map(|part| part.fixed_ends().map_or(1.0, |ends| ends[end]))));
     if start != end {

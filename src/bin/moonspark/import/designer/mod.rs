@@ -4,6 +4,7 @@ mod blend;
 mod look;
 mod motion;
 mod settings;
+mod xml;
 
 use anyhow::{Result, ensure};
 
@@ -12,11 +13,11 @@ pub use self::settings::Settings;
 use super::{
     Import,
     lua::{self, Range, Unit},
-    script::{Emitter, LEAST_LIFETIME},
+    script::{Emitter, LEAST_LIFETIME, ONE_FRAME},
 };
 
-/// Both engines emit for one frame even if the duration is 0.
-const LEAST_DURATION: f64 = 1.0 / 60.0;
+/// The duration of an effect with no end. Starling takes any negative duration for this, and cocos2d-x takes no other.
+const ENDLESS: f64 = -1.0;
 /// The lifespan, in seconds, that Starling gives an effect with none.
 const STARLING_LEAST_LIFESPAN: f64 = 0.01;
 /// As an end size or an end radius, cocos2d-x reads this as "the same as at the start".
@@ -24,31 +25,44 @@ const AS_AT_START: f64 = -1.0;
 
 pub fn convert(settings: &Settings, import: &mut Import) -> Result<Emitter> {
     let mut emitter = Emitter::default();
-    births(settings, &mut emitter)?;
+    births(settings, &mut emitter, import)?;
     motion::add(settings, &mut emitter, import)?;
     look::add(settings, &mut emitter, import)?;
     Ok(emitter)
 }
 
-fn births(settings: &Settings, emitter: &mut Emitter) -> Result<()> {
+/// The rate is the most particles over the lifespan. A particle that draws a life of 0 or less is never seen.
+fn births(settings: &Settings, emitter: &mut Emitter, import: &mut Import) -> Result<()> {
     let most = settings.number("maxParticles")?.floor();
     ensure!(most >= 1.0, "maxParticles is {most}, so it has no particles");
+    let is_starling = settings.engine == Engine::Starling;
     let lifespan = settings.number("particleLifespan")?;
-    let least = if settings.engine == Engine::Starling { STARLING_LEAST_LIFESPAN } else { 0.0 };
-    let lives = settings.range("particleLifespan")?.map(|life| life + (least - lifespan).max(0.0));
-    if lifespan > 0.0 {
-        // One that draws a life below 0 is never seen.
-        let seen = if lives.low < 0.0 { lives.high / (lives.high - lives.low) } else { 1.0 };
-        emitter.set("rate", lua::number(most / lifespan.max(least) * seen));
+    let lifespan = if is_starling { lifespan.max(STARLING_LEAST_LIFESPAN) } else { lifespan };
+    let lives = Range::around(lifespan, settings.number("particleLifespanVariance")?);
+    let share_unseen = match lives {
+        Range { high: ..=0.0, .. } => 1.0,
+        Range { low, high } => (-low / (high - low)).max(0.0),
+    };
+    if share_unseen == 1.0 {
+        import.warn("particleLifespan is not above 0, even with its variance, so no particle is seen".into());
+    }
+
+    if is_starling {
+        emitter.set("rate", lua::number(most / lifespan * (1.0 - share_unseen)));
     } else {
-        // The rate is the most over the lifespan, so each that dies is replaced at once.
-        emitter.set("population", most);
+        // With a lifespan of 0 the rate has no bound, so every frame fills the free places.
+        let (key, value) = if lifespan > 0.0 { ("rate", most / lifespan) } else { ("population", most) };
+        emitter.set(key, lua::number(value));
+        // In cocos2d-x, an unseen particle keeps its place for the frame.
+        if share_unseen > 0.0 {
+            emitter.spawn.push(format!("if math.random() < {} then p:kill() end", lua::number(share_unseen)));
+        }
     }
     emitter.set("max_particles", most);
     emitter.set("overflow", lua::text("drop"));
-    let duration = settings.number_or("duration", -1.0)?;
-    if duration >= 0.0 {
-        emitter.set("duration", lua::number(duration.max(LEAST_DURATION)));
+    let duration = settings.number_or("duration", ENDLESS)?;
+    if duration >= 0.0 || !is_starling && duration != ENDLESS {
+        emitter.set("duration", lua::number(duration.max(ONE_FRAME)));
     }
     emitter.set("lifetime", lives.map(|life| life.max(LEAST_LIFETIME)).key(lua::number));
     Ok(())
@@ -112,9 +126,15 @@ impl Change {
 }
 
 impl Settings {
-    /// The range of a size or radius at the end of life, unless it stays as it starts.
-    fn end_range(&self, name: &str) -> Result<Option<Range>> {
-        let stays = self.engine == Engine::Cocos && self.number(name)? == AS_AT_START;
-        Ok(Some(self.range(name)?).filter(|_| !stays))
+    /// The range of a setting of radius mode. cocos2d-x drops its fraction if the file has a `configName`.
+    fn radius_mode_range(&self, name: &str) -> Result<Range> {
+        let is_whole = self.engine == Engine::Cocos && self.text("configName").is_some();
+        let middle = self.number(name)?;
+        Ok(Range::around(if is_whole { middle.trunc() } else { middle }, self.number(&format!("{name}Variance"))?))
+    }
+
+    /// The range of a size or radius at the end of life, unless that means "as at the start".
+    fn unless_as_at_start(&self, end: Range) -> Option<Range> {
+        Some(end).filter(|_| self.engine != Engine::Cocos || (end.middle() - AS_AT_START).abs() > 1e-9)
     }
 }

@@ -14,7 +14,8 @@ use crate::import::{
 struct Signs {
     /// -1 if the file's y is up.
     y: f64,
-    /// cocos2d-x's `yCoordFlipped`. It reverses all travel in gravity mode, and only y in radius mode.
+    /// cocos2d-x's `yCoordFlipped`. It reverses all travel in gravity mode, and only y in radius mode. Starling
+    /// has no such setting.
     travel: f64,
 }
 
@@ -22,7 +23,7 @@ pub fn add(settings: &Settings, emitter: &mut Emitter, import: &Import) -> Resul
     let sign = |is_negative: bool| if is_negative { -1.0 } else { 1.0 };
     let is_cocos = settings.engine == Engine::Cocos;
     let signs = Signs {
-        y: sign((is_cocos || settings.is_on("yCoordFlipped")) != import.flips_y),
+        y: sign(is_cocos != import.flips_y),
         travel: sign(is_cocos && settings.number_or("yCoordFlipped", 1.0)? < 0.0),
     };
     match settings.number("emitterType")? {
@@ -75,8 +76,10 @@ fn radius_mode(settings: &Settings, emitter: &mut Emitter, signs: Signs) -> Resu
     };
     let y_sign = signs.y * signs.travel;
     let angle = emitter.drawn_once("angle", settings.range("angle")?.times(y_sign), lua::degrees);
-    let turning = emitter.drawn_once("turning", settings.range("rotatePerSecond")?.times(y_sign), lua::degrees);
-    let radius = Change::new(settings.range("maxRadius")?, settings.end_range("minRadius")?, lua::number);
+    let turning =
+        emitter.drawn_once("turning", settings.radius_mode_range("rotatePerSecond")?.times(y_sign), lua::degrees);
+    let end = settings.unless_as_at_start(settings.radius_mode_range("minRadius")?);
+    let radius = Change::new(settings.radius_mode_range("maxRadius")?, end, lua::number);
     emitter.attr("radius", radius.draw(radius.start));
     radius.drive(emitter, "radius");
     emitter.always(format!("local x, y = fx.polar(p.radius, {angle} + {turning} * p.age)"));

@@ -6,10 +6,8 @@ use anyhow::{Context, Result, ensure};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use plist::stream::Event;
 
-use crate::import::{MOST_BYTES, lua::Range, parse_number};
-
-/// Tags, or a property list's keys and values. A real file has under 250. This also bounds nesting, and so the stack.
-const MOST_PARTS: usize = 2000;
+use super::xml::{self, MOST_PARTS};
+use crate::import::{MOST_BYTES, lua::Range, numbers::NumberFormat};
 
 /// The engine whose reading of a file is followed.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,30 +18,27 @@ pub enum Engine {
     Cocos,
 }
 
-/// They go by a `.plist`'s names, in any letter case.
+/// They go by a `.plist`'s names, in any letter case. Each stays text until it is asked for, so that junk in a setting
+/// that the effect doesn't use does no harm.
 pub struct Settings {
     pub engine: Engine,
     values: HashMap<String, String>,
+    format: NumberFormat,
 }
 
 impl Settings {
     /// `<gravity x="1"/>` is `gravityx`, and `<speed value="1"/>` is `speed`.
     pub fn from_pex(text: &str) -> Result<Self> {
-        ensure!(
-            text.matches('<').count() <= MOST_PARTS,
-            "it has over {MOST_PARTS} tags, so it is not a particle effect"
-        );
-        let document = roxmltree::Document::parse(text.trim_start()).context("it is not whole XML")?;
         let mut values = HashMap::new();
-        for element in document.root_element().children() {
-            for attribute in element.attributes() {
-                let name = format!("{}{}", element.tag_name().name(), attribute.name()).to_lowercase();
+        for element in xml::children(text, |_| true)? {
+            for (attribute, value) in element.attributes {
+                let name = format!("{}{attribute}", element.name);
                 let name = match &*name {
                     "texturename" => "texturefilename",
                     "texturedata" => "textureimagedata",
                     other => other.strip_suffix("value").unwrap_or(other),
                 };
-                values.insert(name.into(), attribute.value().into());
+                values.insert(name.into(), value);
             }
         }
         Self::new(Engine::Starling, values)
@@ -51,7 +46,10 @@ impl Settings {
 
     pub fn from_plist(bytes: &[u8]) -> Result<Self> {
         let text = (!bytes.starts_with(b"bplist")).then(|| moonspark::decode_script(bytes));
-        let bytes = text.as_ref().map_or(bytes, |text| text.trim_start().as_bytes());
+        let bytes = match text.as_deref().map(str::trim_start) {
+            Some(text) if text.starts_with('<') => return Self::new(Engine::Cocos, read_xml_plist(text)?),
+            text => text.map_or(bytes, str::as_bytes),
+        };
         let entries = read_plist(bytes)?.into_dictionary().unwrap_or_default().into_iter();
         let values = entries.filter_map(|(name, value)| Some((name.to_lowercase(), text_of(value)?)));
         Self::new(Engine::Cocos, values.collect())
@@ -59,7 +57,7 @@ impl Settings {
 
     fn new(engine: Engine, values: HashMap<String, String>) -> Result<Self> {
         ensure!(values.contains_key("maxparticles"), "it has no maxParticles, so it is not a particle effect");
-        Ok(Self { engine, values })
+        Ok(Self { engine, format: NumberFormat::of(values.values().map(String::as_str)), values })
     }
 
     /// One that is empty counts as absent.
@@ -68,7 +66,7 @@ impl Settings {
     }
 
     pub fn number_or(&self, name: &str, default: f64) -> Result<f64> {
-        self.text(name).map_or(Ok(default), |text| parse_number(name, text))
+        self.text(name).map_or(Ok(default), |text| self.format.parse(name, text))
     }
 
     pub fn number(&self, name: &str) -> Result<f64> {
@@ -76,12 +74,12 @@ impl Settings {
     }
 
     pub fn is_on(&self, name: &str) -> bool {
-        self.text(name).is_some_and(|text| text.eq_ignore_ascii_case("true") || text.parse() == Ok(1.0))
+        self.text(name).is_some_and(|text| text.eq_ignore_ascii_case("true"))
+            || self.number(name).is_ok_and(|on| on != 0.0)
     }
 
     pub fn range_by(&self, name: &str, variance: &str) -> Result<Range> {
-        let (middle, variance) = (self.number(name)?, self.number(variance)?);
-        Ok(Range::between(middle - variance, middle + variance))
+        Ok(Range::around(self.number(name)?, self.number(variance)?))
     }
 
     pub fn range(&self, name: &str) -> Result<Range> {
@@ -89,7 +87,26 @@ impl Settings {
     }
 }
 
-/// A binary list can refer to a part many times over, so the limits are on what comes out of it.
+/// Unlike a strict reader of property lists, cocos2d-x takes any text in a `<real>`, and a fraction in an `<integer>`.
+fn read_xml_plist(text: &str) -> Result<HashMap<String, String>> {
+    let (mut values, mut key) = (HashMap::new(), String::new());
+    for xml::Element { name, text, .. } in xml::children(text, |name| name == "dict")? {
+        let value = match &*name {
+            "key" => {
+                key = text.trim().to_lowercase();
+                continue;
+            }
+            "true" | "false" => u8::from(name == "true").to_string(),
+            "integer" => text.trim().parse().map_or(text, |number: f64| number.trunc().to_string()),
+            _ => text,
+        };
+        values.insert(key.clone(), value);
+    }
+    Ok(values)
+}
+
+/// Reads the binary and the OpenStep forms. A binary list can refer to a part many times over, so the limits are on what
+/// comes out of it. The limit on parts also bounds nesting, and so the stack.
 fn read_plist(bytes: &[u8]) -> Result<plist::Value> {
     const BROKEN: &str = "it is not a whole property list";
     let mut events = Vec::new();

@@ -1,6 +1,7 @@
 //! Images, size and colour.
 
 use anyhow::Result;
+use image::RgbaImage;
 
 use super::{Conversion, Scaled};
 use crate::import::{
@@ -62,7 +63,18 @@ impl Conversion<'_> {
     }
 
     fn image(&mut self, path: &str) -> Texture {
-        self.import.images.add_file(path).unwrap_or_else(|error| {
+        let texture = self.import.images.read(path).and_then(|mut image| {
+            if self.options.is_on("premultipliedAlpha") && !unpremultiply(&mut image) {
+                self.warn(&format!(
+                    "premultipliedAlpha is on, but the image {} has colours brighter than their alpha, which show as \
+                     they do in libGDX. If your game premultiplies the image as it packs it, turn the option off and \
+                     import again",
+                    quoted(path)
+                ));
+            }
+            self.import.images.add(path, &image)
+        });
+        texture.unwrap_or_else(|error| {
             self.warn(&format!(
                 "the image {} can't be used, so '{}' stands in: {error}",
                 quoted(path),
@@ -100,4 +112,18 @@ impl Conversion<'_> {
         }
         Ok(())
     }
+}
+
+/// Divides each pixel's colour by its alpha, as a script's textures have it. Says whether the image really was
+/// premultiplied. A pixel that is brighter than its alpha gets a higher alpha, so that it gives the same light.
+fn unpremultiply(image: &mut RgbaImage) -> bool {
+    let mut was_premultiplied = true;
+    for pixel in image.pixels_mut() {
+        let alpha = pixel.0.into_iter().max().unwrap_or(0);
+        // Rounding can put a colour one above its alpha.
+        was_premultiplied &= alpha - pixel[3] <= 1;
+        pixel.0 = pixel.0.map(|part| (f32::from(part) * 255.0 / f32::from(alpha.max(1))).round() as u8);
+        pixel[3] = alpha;
+    }
+    was_premultiplied
 }

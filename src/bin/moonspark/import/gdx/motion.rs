@@ -6,21 +6,27 @@ use super::{Conversion, Scaled};
 use crate::import::lua;
 
 impl Conversion<'_> {
-    pub fn motion(&mut self) -> Result<()> {
+    /// Says whether particles move.
+    pub fn motion(&mut self) -> Result<bool> {
         if self.options.is_on("attached") {
             self.emitter.set("space", lua::text("local"));
         }
         let angle = self.sections.scaled("Angle")?.times(self.y_sign);
         let rotation = self.sections.scaled("Rotation")?.times(self.y_sign);
-        let is_aligned = self.options.is_on("aligned");
         let speed = self.sections.scaled("Velocity")?;
         let moves = self.sections.active("Velocity").is_some();
         let drift = match moves {
             true => [self.sections.scaled("Wind")?, self.sections.scaled("Gravity")?.times(self.y_sign)],
             false => [Scaled::ZERO; 2],
         };
-        let shape = self.sections.get("Spawn Shape")?;
-        let goes_outward = shape.is("shape", "ellipse") && shape.is_on("edges") && angle.times.len() < 2;
+        let [angle_changes, rotation_changes] = [&angle, &rotation].map(|value| value.times.len() > 1);
+        let goes_outward = self.is_on_edge()? && !angle_changes;
+        // libGDX applies `aligned` only where it sets a rotation.
+        let is_aligned = self.options.is_on("aligned")
+            && match angle_changes {
+                true => moves && rotation_changes,
+                false => moves || rotation.times.len() == 1,
+            };
 
         let mut heading = None;
         let needs_rules = goes_outward || is_aligned || !drift.iter().all(Scaled::is_zero);
@@ -46,7 +52,7 @@ impl Conversion<'_> {
                 self.emitter.always(format!("p.rotation = {}", terms.join(" + ")));
             }
         }
-        Ok(())
+        Ok(moves)
     }
 
     fn steer(&mut self, speed: &Scaled, direction: &str, [wind, gravity]: &[Scaled; 2]) {

@@ -25,6 +25,17 @@ impl Scaled {
         !self.low.is_fixed() || !self.high.is_fixed()
     }
 
+    /// Whether a draw can make a difference to it.
+    pub fn is_drawn(&self) -> bool {
+        self.steady().map_or(self.is_random(), |range| !range.is_fixed())
+    }
+
+    /// `value`, which is Lua for this, kept from falling below `least`.
+    pub fn at_least(&self, least: f64, value: String) -> String {
+        let can_fall = self.shares.iter().any(|&share| self.at(share).low < least);
+        if can_fall { format!("math.max({value}, {})", lua::number(least)) } else { value }
+    }
+
     /// The least and the most that it can be at a share of the way.
     pub fn at(&self, share: f64) -> Range {
         let low = self.low.times(if self.is_relative { 1.0 } else { 1.0 - share });

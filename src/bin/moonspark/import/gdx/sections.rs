@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 
 use super::scaled::Scaled;
-use crate::import::{lua::Range, parse_number};
+use crate::import::{lua::Range, numbers::NumberFormat};
 
 const FIRST_TITLE: &str = "delay";
 const LAST_TITLES: [&str; 2] = ["image path", "image paths"];
@@ -18,6 +18,7 @@ pub struct Sections<'a> {
     pub name: &'a str,
     pub images: Vec<&'a str>,
     by_title: HashMap<String, HashMap<String, &'a str>>,
+    format: NumberFormat,
 }
 
 pub fn parse(text: &str) -> Result<Vec<Sections<'_>>> {
@@ -46,12 +47,15 @@ pub fn parse(text: &str) -> Result<Vec<Sections<'_>>> {
         }
     }
     ensure!(!emitters.is_empty(), "it has no '- Delay -' section, so it is not a libGDX effect");
+    let sections = emitters.iter().flat_map(|emitter| emitter.by_title.values());
+    let format = NumberFormat::of(sections.flat_map(|section| section.values().copied()));
+    emitters.iter_mut().for_each(|emitter| emitter.format = format);
     Ok(emitters)
 }
 
 impl<'a> Sections<'a> {
     pub fn find(&'a self, title: &'a str) -> Option<Section<'a>> {
-        self.by_title.get(&title.to_lowercase()).map(|values| Section { title, values })
+        self.by_title.get(&title.to_lowercase()).map(|values| Section { title, values, format: self.format })
     }
 
     pub fn get(&'a self, title: &'a str) -> Result<Section<'a>> {
@@ -63,6 +67,11 @@ impl<'a> Sections<'a> {
         self.find(title).filter(|section| section.text("active").is_none() || section.is_on("active"))
     }
 
+    /// The range of a value that has no timeline. It is 0 if the section is absent or switched off.
+    pub fn low(&self, title: &str) -> Result<Range> {
+        self.active(title).map_or(Ok(Range::default()), |section| section.range("low"))
+    }
+
     pub fn scaled(&self, title: &str) -> Result<Scaled> {
         self.active(title).map_or(Ok(Scaled::ZERO), Section::scaled)
     }
@@ -72,6 +81,7 @@ impl<'a> Sections<'a> {
 pub struct Section<'a> {
     title: &'a str,
     values: &'a HashMap<String, &'a str>,
+    format: NumberFormat,
 }
 
 impl<'a> Section<'a> {
@@ -89,7 +99,7 @@ impl<'a> Section<'a> {
 
     pub fn number(self, key: &str) -> Result<f64> {
         let name = format!("{}'s {key}", self.title);
-        parse_number(&name, self.text(key).with_context(|| format!("{name} is missing"))?)
+        self.format.parse(&name, self.text(key).with_context(|| format!("{name} is missing"))?)
     }
 
     /// From `lowMin` and `lowMax`, for one.
