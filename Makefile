@@ -57,6 +57,7 @@ lint:
 	for features in luau luau,capi luau,watch luau,wgpu30; do \
 	  cargo clippy --lib --examples --no-default-features --features $$features -- -D warnings || exit 1; \
 	done
+	cargo rustc --lib --profile check --no-default-features --features luau -- -C panic=abort 2>&1 | grep "moonspark can't be built"
 	! cargo tree --no-default-features --features luau --edges normal | grep -E 'wgpu|winit|egui|clap'
 
 # The back ends, the store and the threads under Valgrind. It has no AVX-512, so this checks the code for AVX2.
