@@ -112,7 +112,7 @@ fn read_plist(bytes: &[u8]) -> Result<plist::Value> {
     let mut events = Vec::new();
     let mut size = 0;
     for event in plist::stream::Reader::new(Cursor::new(bytes)) {
-        let event = event.context(BROKEN)?;
+        let event = event.ok().context(BROKEN)?;
         size += match &event {
             Event::String(text) => text.len(),
             Event::Data(data) => data.len(),
