@@ -129,8 +129,8 @@ fn a_lifespan_of_0_keeps_it_full_and_a_duration_ends_it() {
     assert!((30..=40).contains(&endless.len()) && endless.iter().all(|row| row["lifetime"] <= 1.0));
     assert!(!from_pex("<particleLifeSpan value='0'/>", &[]).after(9).is_empty());
     assert_eq!(from_pex("<duration value='0.5'/>", &[]).after(60).len(), 10);
-    let tags = [from_pex("<duration value='-0.5'/>", &[]), from_plist(&[("duration", "-0.5")])];
-    assert_eq!(tags.map(|imported| imported.after(60).len()), [20, 1]);
+    let negative = [from_pex("<duration value='-0.5'/>", &[]), from_plist(&[("duration", "-0.5")])];
+    assert_eq!(negative.map(|imported| imported.after(60).len()), [20, 1]);
 }
 
 #[test]

@@ -198,3 +198,18 @@ fn aligned_turns_a_particle_only_where_libgdx_does() {
         assert_has(&rows[0], &[("rotation", degrees.to_radians())], 0.001);
     }
 }
+
+#[test]
+fn a_negative_scale_mirrors_and_a_negative_side_fills_the_same_area() {
+    for width in [steady(-80.0), ramp(-80.0, -60.0)] {
+        let changes = [
+            ("X Scale", &*ramp(10.0, -30.0)),
+            ("Spawn Shape", "shape: square\n"),
+            ("Spawn Width", &width),
+            ("Velocity", "active: false\n"),
+        ];
+        let rows = import(&emitter("a", &changes)).after(60);
+        assert_has(&rows[0], &[("size", 1.0), ("scale_x", -10.0), ("scale_y", -10.0)], 0.01);
+        assert!(rows.iter().all(|row| row["x"].abs() <= 40.0) && rows.iter().any(|row| row["x"].abs() > 20.0));
+    }
+}

@@ -74,8 +74,12 @@ impl Conversion<'_> {
         }
         let sides = [self.sections.scaled("Spawn Width")?, self.sections.scaled("Spawn Height")?];
         let height = sides[1].clone().times(if kind == "line" { self.y_sign } else { 1.0 });
-        let width = self.value_over(Span::Cycle, "width", &sides[0], lua::number);
-        let height = self.value_over(Span::Cycle, "height", &height, lua::number);
+        // A negative side fills the same area as a positive, but points a line or an edge the other way.
+        let is_filled = kind != "line" && !self.is_on_edge()?;
+        let [width, height] = [("width", &sides[0]), ("height", &height)].map(|(name, side)| {
+            let length = self.value_over(Span::Cycle, name, side, lua::number);
+            if is_filled && side.can_be_below(0.0) { format!("math.abs({length})") } else { length }
+        });
         let shape = match &*kind {
             "line" => format!("fx.line(0, 0, {width}, {height})"),
             "square" => format!("fx.box({width}, {height})"),

@@ -30,6 +30,13 @@ impl Conversion<'_> {
                 self.look_key("scale_x", &width);
                 self.look_key("scale_y", &height.scaled()?.times(aspect));
             }
+            // A negative scale mirrors the sprite, and a size can't be negative.
+            None if width.can_be_below(0.0) => {
+                self.emitter.set("size", 1);
+                let scale = self.over_life("scale", &width, lua::number);
+                self.emitter.always(format!("p.scale_x = {scale}"));
+                self.emitter.always("p.scale_y = p.scale_x".into());
+            }
             None => self.look_key("size", &width),
         }
         self.tint()?;

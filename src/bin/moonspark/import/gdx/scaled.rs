@@ -30,10 +30,13 @@ impl Scaled {
         self.steady().map_or(self.is_random(), |range| !range.is_fixed())
     }
 
+    pub fn can_be_below(&self, least: f64) -> bool {
+        self.shares.iter().any(|&share| self.at(share).low < least)
+    }
+
     /// `value`, which is Lua for this, kept from falling below `least`.
     pub fn at_least(&self, least: f64, value: String) -> String {
-        let can_fall = self.shares.iter().any(|&share| self.at(share).low < least);
-        if can_fall { format!("math.max({value}, {})", lua::number(least)) } else { value }
+        if self.can_be_below(least) { format!("math.max({value}, {})", lua::number(least)) } else { value }
     }
 
     /// The least and the most that it can be at a share of the way.
