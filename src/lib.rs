@@ -54,8 +54,8 @@ compile_error!("moonspark needs a Lua flavour: enable the `luau` feature");
 // Luau raises a script's error as a C++ exception, which aborts the process at a Rust frame that can't unwind.
 #[cfg(panic = "abort")]
 compile_error!(
-    "moonspark can't be built with `panic = \"abort\"`: Luau's errors unwind through Rust's frames, so a script's first \
-     error would end the program. Remove that setting from your Cargo profile. To go on aborting at a panic, call \
+    "moonspark can't be built with `panic = \"abort\"`: Luau's errors unwind through Rust's frames, so a script's \
+     error could end the program. Remove that setting from your Cargo profile. To go on aborting at a panic, call \
      `std::process::abort` from a hook that you give to `std::panic::set_hook`."
 );
 
