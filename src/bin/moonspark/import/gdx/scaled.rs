@@ -25,6 +25,20 @@ impl Scaled {
         !self.low.is_fixed() || !self.high.is_fixed()
     }
 
+    /// Whether a draw can make a difference to it.
+    pub fn is_drawn(&self) -> bool {
+        self.steady().map_or(self.is_random(), |range| !range.is_fixed())
+    }
+
+    pub fn can_be_below(&self, least: f64) -> bool {
+        self.shares.iter().any(|&share| self.at(share).low < least)
+    }
+
+    /// `value`, which is Lua for this, kept from falling below `least`.
+    pub fn at_least(&self, least: f64, value: String) -> String {
+        if self.can_be_below(least) { format!("math.max({value}, {})", lua::number(least)) } else { value }
+    }
+
     /// The least and the most that it can be at a share of the way.
     pub fn at(&self, share: f64) -> Range {
         let low = self.low.times(if self.is_relative { 1.0 } else { 1.0 - share });
