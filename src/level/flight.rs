@@ -129,6 +129,13 @@ impl Flight {
         if flight.contacts > 0 { flight.position } else { self.end }
     }
 
+    /// The part of a hit's advance that takes the particle across no other surface.
+    pub fn free_advance(&self, hit: &Hit, among: &Surroundings) -> DVec2 {
+        let sweep = Sweep::of_point(self.position, self.position + hit.advance, among.groups, 0.0);
+        let sweep = Sweep { lags: [self.lag() / among.step, 0.0], is_arriving: false, ..sweep };
+        hit.advance * among.colliders.crossing(sweep, 0.0).unwrap_or(1.0)
+    }
+
     /// If it is inside a solid, takes it out by the shortest way. That way crosses no line, and unless the particle
     /// has only just arrived, no other solid either.
     fn leave_solid(&mut self, among: &Surroundings) -> Option<Hit> {
@@ -144,6 +151,7 @@ impl Flight {
             let way = exit.point + exit.normal * (self.radius + skin(exit.point, exit.normal)) - self.position;
             let at_exit = -exit.distance / way.length();
             let sweep = Sweep::of_point(self.position, self.position + way, groups, 0.0);
+            let sweep = Sweep { is_arriving: self.is_arriving, ..sweep };
             match colliders.crossing(sweep, if self.is_arriving { at_exit } else { 0.0 }) {
                 None => Some((exit, way)),
                 Some(blocked) => (blocked > at_exit).then_some((exit, way * at_exit.midpoint(blocked))),
@@ -217,7 +225,7 @@ impl Flight {
         // In a corner, what presses it into this surface is the part of the force that runs along the other.
         let last = self.progress.last_wall;
         let is_cornered =
-            last.normal != DVec2::ZERO && (last.rests || share == 0.0) && last.normal.dot(normal) < PARALLEL;
+            last.normal != DVec2::ZERO && (last.rests || was_touching) && last.normal.dot(normal) < PARALLEL;
         let force = among.gravity * among.step + self.push;
         let along_last = if is_cornered { force.reject_from_normalized(last.normal) } else { DVec2::ZERO };
         let pressure = at_least_zero(-along_last.dot(normal));
@@ -226,8 +234,10 @@ impl Flight {
         let rebound = self.rebound(normal, relative * (1.0 - share), pressure, among);
         let speed = self.velocity.length();
         let is_gentle = rebound.speed < 2.0 * rebound.least + GENTLE_BEND * speed;
-        let is_strike = !(self.was_resting && rebound.rests && (was_touching || is_gentle));
-        let is_in_valley = pressure > 0.0 && self.velocity.dot(force) < 0.0 && speed <= 2.0 * along_last.length();
+        let is_nudge = was_touching && rebound.speed < 2.0 * force.length();
+        let is_strike = !(self.was_resting && (is_nudge || rebound.rests && (was_touching || is_gentle)));
+        let slides_back = force.reject_from_normalized(normal).dot(last.normal) < 0.0;
+        let is_in_valley = pressure > 0.0 && slides_back && speed <= 2.0 * along_last.length();
         self.velocity += carried;
         self.end = self.position + lead + rebound.path + normal * overlap;
 
@@ -236,31 +246,29 @@ impl Flight {
         self.was_resting |= wall.rests;
         self.has_rested |= wall.rests;
         if is_cornered {
-            self.settle([Wall { overlap: last.overlap * (1.0 - share), ..last }, wall], share == 0.0, is_in_valley);
+            self.settle([Wall { overlap: last.overlap * (1.0 - share), ..last }, wall], was_touching, is_in_valley);
         }
         let advance = normal * at_least_zero(lead.dot(normal));
         Hit { point, normal, speed: rebound.speed, tag: surface.tag, advance, is_strike }
     }
 
     /// Stops it between the last two walls that it met, if it could only go back and forth between them.
-    /// `is_in_valley` says that it is too slow to climb the second wall.
+    /// `is_in_valley` says that the forces hold it in their corner, and that it is too slow to climb out.
     fn settle(&mut self, walls @ [first, second]: [Wall; 2], touches_both: bool, is_in_valley: bool) {
         let wedge = Wedge(walls);
-        let rests_on_both = first.rests && second.rests;
-        let [displacement, velocity] = if first.normal.dot(second.normal) >= 0.0 {
-            if !(rests_on_both && is_in_valley) {
-                return;
-            }
-            [second.velocity * self.lag() + second.normal * second.overlap, second.velocity]
-        } else {
-            let goes_back = (self.end - self.position).dot(first.normal) < first.push(self.lag());
-            if !(goes_back && (rests_on_both || touches_both && wedge.is_gap())) {
-                return;
-            }
-            // A gap may be too narrow for it. Its centre is still kept from crossing either wall.
-            self.radius = if wedge.is_gap() { 0.0 } else { self.radius };
-            wedge.motion(self.lag())
+        let is_acute = first.normal.dot(second.normal) < 0.0;
+        let goes_back = is_acute && (self.end - self.position).dot(first.normal) < first.push(self.lag());
+        if !(is_in_valley || goes_back && (first.rests && second.rests || touches_both && wedge.is_gap())) {
+            return;
+        }
+        let [displacement, velocity] = match is_acute {
+            true => wedge.motion(self.lag()),
+            false => [second.velocity * self.lag() + second.normal * second.overlap, second.velocity],
         };
+        // A gap may be too narrow for it. Its centre is still kept from crossing either wall.
+        if is_acute && wedge.is_gap() {
+            self.radius = 0.0;
+        }
         self.end = self.position + displacement;
         self.velocity = velocity;
         self.gain = DVec2::ZERO;

@@ -351,6 +351,9 @@ impl<'a> Course<'a> {
             let is_heard = contact.is_heard && hit.is_strike;
             if is_heard || self.kills() {
                 contact.hit = hit;
+                if hit.advance != DVec2::ZERO {
+                    contact.hit.advance = contact.flight.free_advance(&hit, &self.among);
+                }
                 self.put(contact, &mut store.columns);
                 if !is_heard {
                     self.kill(contact, store);

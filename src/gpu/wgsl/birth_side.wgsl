@@ -32,7 +32,7 @@ fn move_request(at: u32, given: vec2u, seen: vec2f, position: vec2f) {
     var ends = array(in_world(start, is_local), in_world(point, is_local), in_world(point, is_local) + (position - seen));
     var shares = vec3f(FAR_OFF);
     for (var end = u32(!request.on_path); end < select(3u, 1u, all(given == vec2u(NONE))); end++) {
-        shares[end] = crossing(position, ends[end], 0.0, 0.0);
+        shares[end] = crossing(sweep_of_point(position, ends[end], 0.0));
     }
     request.position = own;
     request.travel = select(vec2f(0.0), (own - start) * min(shares.x, 1.0), request.on_path);
@@ -90,7 +90,7 @@ fn confine_newborn(origin: vec2f, is_confined: bool) {
     var point = position();
     if any(point != origin) && (is_confined || touched.z > 0.0) {
         let lag = saturate(1.0 - p_delay / instance.seconds.x - lead);
-        let share = crossing(start, select(point, earlier_to_world(point), IS_LOCAL), lag, 0.0);
+        let share = crossing(sweep_of_point(start, select(point, earlier_to_world(point), IS_LOCAL), lag));
         point = select(point, origin + (point - origin) * share, share < FAR_OFF);
     }
     if touched.z >= 0.0 && !IS_LOCAL {

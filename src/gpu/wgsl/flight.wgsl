@@ -63,6 +63,13 @@ fn is_under_new_solid() -> bool {
     return all((flight.position >= level.appeared_least) & (flight.position <= level.appeared_greatest));
 }
 
+fn free_advance(hit: Hit) -> vec2f {
+    var sweep = sweep_of_point(flight.position, flight.position + hit.advance, 0.0);
+    sweep.lags.x = lag() / instance.seconds.x;
+    sweep.is_arriving = false;
+    return hit.advance * min(crossing(sweep), 1.0);
+}
+
 fn leave_solid() -> Hit {
     flight.is_squeezed = false;
     if flight.contacts >= MOST_CONTACTS || solid_at(flight.position, instance.groups, lag() / instance.seconds.x) == NONE {
@@ -76,7 +83,10 @@ fn leave_solid() -> Hit {
     let exit = nearest_to(flight.position, select(FAR_OFF, MARGIN, is_overtaken), instance.groups);
     let depth = flight.radius + skin_at(exit.point, exit.normal) - exit.distance;
     let at_exit = -exit.distance / depth;
-    let blocked = crossing(flight.position, flight.position + exit.normal * depth, 0.0, select(0.0, at_exit, flight.is_arriving));
+    var sweep = sweep_of_point(flight.position, flight.position + exit.normal * depth, 0.0);
+    sweep.is_arriving = flight.is_arriving;
+    sweep.solids_from = select(0.0, at_exit, flight.is_arriving);
+    let blocked = crossing(sweep);
     if !exit.is_found || blocked <= at_exit {
         flight.is_squeezed = true;
         flight.velocity = vec2f(0.0);
@@ -128,20 +138,18 @@ fn push_of(wall: Wall) -> f32 { return wall.overlap + dot(wall.velocity, wall.no
 fn settle(a: Wall, b: Wall, touches_both: bool, is_in_valley: bool) {
     let sine = perp_dot(a.normal, b.normal);
     let is_gap = abs(sine) < NARROWEST_WEDGE;
-    let rests_on_both = a.rests && b.rests;
+    let is_acute = dot(a.normal, b.normal) < 0.0;
+    let goes_back = is_acute && dot(flight.end - flight.position, a.normal) < push_of(a);
+    if !(is_in_valley || (goes_back && ((a.rests && b.rests) || (touches_both && is_gap)))) {
+        return;
+    }
     var displacement = b.velocity * lag() + b.normal * b.overlap;
     var velocity = b.velocity;
-    if dot(a.normal, b.normal) >= 0.0 {
-        if !(rests_on_both && is_in_valley) {
-            return;
-        }
-    } else if !(dot(flight.end - flight.position, a.normal) < push_of(a) && (rests_on_both || (touches_both && is_gap))) {
-        return;
-    } else if is_gap {
+    if is_acute && is_gap {
         flight.radius = 0.0;
         velocity = select(b.velocity, a.velocity, dot(a.velocity, a.velocity) < dot(b.velocity, b.velocity));
         displacement = (velocity - a.normal * dot(velocity, a.normal)) * lag() + a.normal * 0.5 * (push_of(a) - push_of(b));
-    } else {
+    } else if is_acute {
         displacement = (perp(a.normal) * push_of(b) - perp(b.normal) * push_of(a)) / sine;
         velocity = (perp(a.normal) * dot(b.velocity, b.normal) - perp(b.normal) * dot(a.velocity, a.normal)) / sine;
     }
@@ -168,7 +176,7 @@ fn meet(meeting: Meeting, path: vec2f) -> Hit {
     let point = contact_on(surface, flight.position, lead, normal);
 
     var last = flight.progress.last_wall;
-    let is_cornered = any(last.normal != vec2f(0.0)) && (last.rests || share == 0.0) && dot(last.normal, normal) < PARALLEL;
+    let is_cornered = any(last.normal != vec2f(0.0)) && (last.rests || was_touching) && dot(last.normal, normal) < PARALLEL;
     let force = instance.gravity * instance.seconds.x + flight.push;
     let along_last = select(vec2f(0.0), force - last.normal * dot(force, last.normal), is_cornered);
     let pressure = max(-dot(along_last, normal), 0.0);
@@ -177,8 +185,10 @@ fn meet(meeting: Meeting, path: vec2f) -> Hit {
     let rebound = rebound_from(normal, relative * (1.0 - share), pressure);
     let speed = length(flight.velocity);
     let is_gentle = rebound.speed < 2.0 * rebound.least + GENTLE_BEND * speed;
-    let is_strike = !(flight.was_resting && rebound.rests && (was_touching || is_gentle));
-    let is_in_valley = pressure > 0.0 && dot(flight.velocity, force) < 0.0 && speed <= 2.0 * length(along_last);
+    let is_nudge = was_touching && rebound.speed < 2.0 * length(force);
+    let is_strike = !(flight.was_resting && (is_nudge || (rebound.rests && (was_touching || is_gentle))));
+    let slides_back = dot(force - normal * dot(force, normal), last.normal) < 0.0;
+    let is_in_valley = pressure > 0.0 && slides_back && speed <= 2.0 * length(along_last);
     flight.velocity += carried;
     flight.end = flight.position + kept_point(lead + rebound.path + normal * overlap);
 
@@ -188,7 +198,7 @@ fn meet(meeting: Meeting, path: vec2f) -> Hit {
     flight.has_rested |= wall.rests;
     if is_cornered {
         last.overlap *= 1.0 - share;
-        settle(last, wall, share == 0.0, is_in_valley);
+        settle(last, wall, was_touching, is_in_valley);
     }
     return Hit(true, point, normal, rebound.speed, surface.tag, normal * max(dot(lead, normal), 0.0), is_strike);
 }
@@ -337,7 +347,7 @@ fn collide() {
     var advance = vec2f(0.0);
     var round = 0u;
     loop {
-        let hit = next_hit();
+        var hit = next_hit();
         has_changed |= flight.contacts > 0u;
         if fuel < 0 {
             role = MEASURE;
@@ -347,6 +357,11 @@ fn collide() {
             break;
         }
         let is_told = is_heard && hit.is_strike;
+        if EMITS_ON_COLLIDE || HAS_ON_DEATH {
+            if (is_told || KILLS) && any(hit.advance != vec2f(0.0)) {
+                hit.advance = free_advance(hit);
+            }
+        }
         var has_teleported = false;
         if is_told {
             has_teleported = hear(hit, round);

@@ -262,14 +262,16 @@ fn first_meeting(sweep: Sweep) -> Meeting {
     return first;
 }
 
-// The share of the way from `start` to `end` that a point can go without crossing a line or entering a solid. FAR_OFF if
-// it can go all the way.
-fn crossing(start: vec2f, end: vec2f, lag: f32, solids_from: f32) -> f32 {
+fn sweep_of_point(start: vec2f, end: vec2f, lag: f32) -> Sweep {
     let path = kept_point(end) - kept_point(start);
-    if !is_finite_point(path) {
+    return Sweep(start, path, 0.0, 0.0, true, vec2f(lag), instance.groups, CROSSING, 0.0, false, vec2f(0.0));
+}
+
+// The share of a point's path that it can go without crossing a line or entering a solid. FAR_OFF if it can go all the way.
+fn crossing(sweep: Sweep) -> f32 {
+    if !is_finite_point(sweep.path) {
         return FAR_OFF;
     }
-    let sweep = Sweep(start, path, 0.0, 0.0, true, vec2f(lag), instance.groups, CROSSING, solids_from, false, vec2f(0.0));
     return max(first_meeting(sweep).share, 0.0);
 }
 
