@@ -86,8 +86,6 @@ shared_constants! {
 shared_struct! {
     /// The arguments of one dispatch. Each kernel reads only some. Unless it says otherwise, a place is in `words`.
     struct Launch {
-        /// It is 0.
-        zero: u32,
         workgroups: u32,
         /// Its [`Share`]s, or other items, and where those and their [`InstanceStep`]s or [`PackedSpan`]s are.
         count: u32,

@@ -26,7 +26,8 @@ struct Entries {
 @group(0) @binding(7) var<storage, read_write> second_output: array<u32>;
 
 fn uploaded_word(at: u32) -> u32 { return words[at]; }
-fn ms_zero_bits() -> u32 { return launch.zero; }
+// It can't come from `launch`, since a driver may compile a kernel again with a uniform's value as a constant.
+fn ms_zero_bits() -> u32 { return u32(arrayLength(&words) == 0u); }
 
 struct Thread {
     @builtin(workgroup_id) workgroup: vec3u,
