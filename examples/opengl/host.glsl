@@ -9,6 +9,7 @@ in vec2 uv, position;
 in vec4 color;
 in float intensity;
 in mat4 inputs;
+flat in mat4 corner_inputs;
 out vec4 result;
 
 vec2 right, below;
@@ -32,13 +33,19 @@ vec4 moonspark_scene(vec2 offset) { return textureLod(scene, (gl_FragCoord.xy + 
 
 vec4 moonspark_pixel(vec2 uv, vec2 position, vec3 color, mat4 inputs);
 
+// Blending equal numbers can change their last digits, so a result that close to a corner's value is taken as that value.
+vec4 exact_input(int column) {
+    vec4 corner = corner_inputs[column];
+    return mix(inputs[column], corner, lessThanEqual(abs(inputs[column] - corner), abs(corner) * 1e-6));
+}
+
 void main() {
     right = dFdx(uv);
     below = dFdy(uv);
 #ifdef PLAIN
     vec4 drawn = texture(image, uv) * vec4(color.rgb * intensity, 1.0) * color.a;
 #else
-    vec4 own = moonspark_pixel(uv, position, color.rgb, inputs);
+    vec4 own = moonspark_pixel(uv, position, color.rgb, mat4(exact_input(0), exact_input(1), exact_input(2), exact_input(3)));
     vec4 drawn = vec4(own.rgb * intensity, 1.0 - inputs[2].z) * own.a;
 #endif
     result = multiplies ? drawn + 1.0 - drawn.a : drawn;

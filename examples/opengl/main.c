@@ -24,8 +24,9 @@ static const char *VERTEX_SHADER =
     "layout(location = 0) in vec4 place; layout(location = 1) in vec4 tint; layout(location = 2) in float gain;\n"
     "layout(location = 3) in mat4 given;\n"
     "uniform vec2 size; out vec2 uv, position; out vec4 color; out float intensity; out mat4 inputs;\n"
+    "flat out mat4 corner_inputs;\n"
     "void main() {\n"
-    "  position = place.xy; uv = place.zw; color = tint; intensity = gain; inputs = given;\n"
+    "  position = place.xy; uv = place.zw; color = tint; intensity = gain; inputs = corner_inputs = given;\n"
     "  gl_Position = vec4((2.0 * position / size - 1.0) * vec2(1, -1), 0, 1);\n"
     "}";
 static const char *host_source;

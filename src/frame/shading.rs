@@ -16,7 +16,8 @@ pub(crate) const MOST_MAPS: usize = 4;
 pub(crate) const MOST_UNIFORMS: usize = 1 << 20;
 
 /// What a shader reads of one sprite or vertex. Pass it on as four vectors, in order; only `additive`, `u` and `v` need
-/// be known to a renderer.
+/// be known to a renderer. A number that is the same at all of a triangle's corners must arrive exactly, so a renderer
+/// that blends the vectors also passes them flat, and takes the flat number where the two agree to a millionth.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 pub struct ShaderInput {

@@ -114,9 +114,19 @@ struct OnShadedStrip {
     @location(2) @interpolate(perspective, centroid) color: vec4f,
     @location(3) @interpolate(perspective, centroid) first_numbers: vec4f,
     @location(4) @interpolate(perspective, centroid) last_numbers: vec4f,
-    @location(5) @interpolate(perspective, centroid) blending: vec3f,
+    @location(5) @interpolate(perspective, centroid) blending: vec4f,
     // Its uniforms and its frame.
     @location(6) @interpolate(flat, either) others: vec2f,
+    // These four are the blended values again, as one corner of the triangle has them.
+    @location(7) @interpolate(flat, either) corner_color: vec4f,
+    @location(8) @interpolate(flat, either) corner_first_numbers: vec4f,
+    @location(9) @interpolate(flat, either) corner_last_numbers: vec4f,
+    @location(10) @interpolate(flat, either) corner_blending: vec4f,
+}
+
+// Blending equal numbers can change their last digits, so a result that close to a corner's value is taken as that value.
+fn exact_if_level(between: vec4f, corner: vec4f) -> vec4f {
+    return select(between, corner, abs(between - corner) <= abs(corner) * 1e-6);
 }
 
 @vertex
@@ -129,8 +139,12 @@ fn shaded_strip(in: Vertex, inputs: Inputs) -> OnShadedStrip {
         vec4f(in.color.rgb, in.intensity),
         inputs.first_numbers,
         inputs.last_numbers,
-        inputs.blending.xyz,
+        inputs.blending,
         vec2f(inputs.blending.w, inputs.place.x),
+        vec4f(in.color.rgb, in.intensity),
+        inputs.first_numbers,
+        inputs.last_numbers,
+        inputs.blending,
     );
 }
 
@@ -139,6 +153,11 @@ fn shaded_strip_fragment(in: OnShadedStrip) -> @location(0) vec4f {
     let uv = vec2f(in.place.x, 0.5 + in.place.y / max(in.place.z, 1e-20));
     uv_slopes = mat2x2f(dpdx(uv), dpdy(uv));
     let place = vec4f(in.others.y, 0.0, 0.0, in.place.w);
-    let inputs = mat4x4f(in.first_numbers, in.last_numbers, vec4f(in.blending, in.others.x), place);
-    return shade(in.position.xy, in.places, saturate(uv), in.color, inputs, 1.0);
+    let inputs = mat4x4f(
+        exact_if_level(in.first_numbers, in.corner_first_numbers),
+        exact_if_level(in.last_numbers, in.corner_last_numbers),
+        vec4f(exact_if_level(in.blending, in.corner_blending).xyz, in.others.x),
+        place,
+    );
+    return shade(in.position.xy, in.places, saturate(uv), exact_if_level(in.color, in.corner_color), inputs, 1.0);
 }

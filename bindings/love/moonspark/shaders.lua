@@ -8,6 +8,7 @@ varying vec4 tint;
 varying float intensity;
 attribute vec4 Input0, Input1, Input2, Input3;
 varying vec4 input0, input1, input2, input3;
+flat varying vec4 corner_tint, corner0, corner1, corner2, corner3;
 varying vec2 world;
 #endif
 
@@ -16,6 +17,7 @@ vec4 position(mat4 clip_from_local, vec4 place) {
   tint = Tint;
   intensity = Intensity;
   input0 = Input0; input1 = Input1; input2 = Input2; input3 = Input3;
+  corner_tint = Tint; corner0 = Input0; corner1 = Input1; corner2 = Input2; corner3 = Input3;
   world = place.xy;
 #else
   tint = vec4(Tint.rgb * Intensity, Tint.a);
@@ -50,6 +52,8 @@ local SHADED = [[
 #undef number
 varying float intensity;
 varying vec4 input0, input1, input2, input3;
+// The tint and the inputs again, as one corner of the triangle has them.
+flat varying vec4 corner_tint, corner0, corner1, corner2, corner3;
 varying vec2 world;
 uniform Image MainTex, map0, map1, map2, map3, scene, uniforms, regions;
 uniform bool is_strip;
@@ -81,11 +85,18 @@ vec4 moonspark_scene(vec2 offset) {
 
 vec4 moonspark_pixel(vec2 uv, vec2 place, vec3 color, mat4 inputs);
 
+// Blending equal numbers can change their last digits, so a result that close to a corner's value is taken as that value.
+vec4 exact_if_level(vec4 between, vec4 corner) {
+  return mix(between, corner, lessThanEqual(abs(between - corner), abs(corner) * 1e-6));
+}
+
 void effect() {
   vec2 uv = is_strip ? input3.yz : VaryingTexCoord.xy;
   uv_slopes = mat2(dFdx(uv), dFdy(uv));
   pixels_from_world = inverse(mat2(dFdx(world), dFdy(world)));
-  vec4 own = moonspark_pixel(uv, world, tint.rgb, mat4(input0, input1, input2, input3));
+  mat4 inputs = mat4(
+    exact_if_level(input0, corner0), exact_if_level(input1, corner1), exact_if_level(input2, corner2), exact_if_level(input3, corner3));
+  vec4 own = moonspark_pixel(uv, world, exact_if_level(tint, corner_tint).rgb, inputs);
   love_PixelColor = blended(own.rgb * intensity * own.a, own.a, 1.0 - input2.z, VaryingColor);
 }
 ]]
