@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{arrays::QueuedArrays, kernel::Kernel};
+use super::{arrays::QueuedArrays, kernel::Kernel, tape::Part};
 use crate::{
     ir::{Array, Changes, Id, Uniforms},
     store::SpanId,
@@ -24,15 +24,16 @@ impl Bindings {
     /// Gives with them what computes their values, and those of `others`.
     pub fn new(kernel: Kernel, others: impl IntoIterator<Item = Id>) -> (Self, Uniforms) {
         let plan = &kernel.plan;
-        let wanted = plan.row.iter().chain(&plan.lookups).chain(&plan.doubles).copied();
+        let items: Vec<Id> = plan.lookups.iter().map(|part| part.of).collect();
+        let wanted = plan.row.iter().chain(&items).chain(&plan.doubles).copied();
         let mut uniforms = Uniforms::new(&plan.program.graph, wanted.chain(others));
         uniforms.follow_arrays(&plan.arrays);
         let mut bindings = Self {
             row: vec![0; plan.row.len() + 3 * plan.wide_row.len()],
             doubles: vec![0.0; plan.doubles.len()],
             arrays: uniforms.arrays().cloned().collect(),
-            lookups: plan.lookups.iter().map(|&id| word(&uniforms, id)).collect(),
-            lookup_inputs: uniforms.inputs_of(&plan.lookups),
+            lookups: plan.lookups.iter().map(|&part| item(&uniforms, part)).collect(),
+            lookup_inputs: uniforms.inputs_of(&items),
             kernel: Arc::new(kernel),
         };
         bindings.refresh(&uniforms, Changes::ALL);
@@ -52,10 +53,12 @@ impl Bindings {
         let plan = &self.kernel.plan;
         self.row.iter_mut().zip(&plan.row).for_each(|(value, &id)| *value = word(uniforms, id));
         let wide = self.row[plan.row.len()..].as_chunks_mut().0;
-        wide.iter_mut().zip(&plan.wide_row).for_each(|(words, &id)| *words = parts(uniforms.get(id)));
+        wide.iter_mut()
+            .zip(&plan.wide_row)
+            .for_each(|(words, &id)| *words = Part::split(uniforms.get(id)).map(f32::to_bits));
         self.arrays.iter_mut().zip(uniforms.arrays()).for_each(|(array, latest)| array.clone_from(latest));
         self.doubles.iter_mut().zip(&plan.doubles).for_each(|(value, &id)| *value = uniforms.get(id));
-        let items = || plan.lookups.iter().map(|&id| word(uniforms, id));
+        let items = || plan.lookups.iter().map(|&part| item(uniforms, part));
         if changed.overlaps(self.lookup_inputs) && !items().eq(self.lookups.iter().copied()) {
             Arc::make_mut(&mut self.lookups).iter_mut().zip(items()).for_each(|(value, item)| *value = item);
         }
@@ -67,14 +70,8 @@ fn word(uniforms: &Uniforms, id: Id) -> u32 {
     (uniforms.get(id) as f32).to_bits()
 }
 
-/// Three floats whose sum is a double.
-fn parts(mut number: f64) -> [u32; 3] {
-    [(); 3].map(|()| {
-        let part = number as f32;
-        // Adding −0 changes nothing, not even the sign of a zero.
-        number = Some(number - f64::from(part)).filter(|rest| rest.is_normal()).unwrap_or(-0.0);
-        part.to_bits()
-    })
+fn item(uniforms: &Uniforms, part: Part) -> u32 {
+    part.take(uniforms.get(part.of)).to_bits()
 }
 
 #[derive(Clone, Copy)]

@@ -83,9 +83,11 @@ impl Compiler<'_, '_> {
         let kinds = self.series[&series].kinds;
         Ok(match kind {
             Kind::Bool => Val::Bool(self.part(series, Part::First, row)),
-            Kind::Number if kinds.is(Kinds::LONG) => {
+            Kind::Number if kinds.is(Kinds::COARSE) => {
                 let [high, low] = [Part::First, Part::Second].map(|part| self.part(series, part, row));
-                Val::Num(self.program.graph.add(high, low))
+                let sum = self.program.graph.add(high, low);
+                if kinds.is(Kinds::LONG) { &mut self.program.long } else { &mut self.program.large }.push(sum);
+                Val::Num(sum)
             }
             Kind::Number => Val::Num(self.part(series, Part::First, row)),
             Kind::Text => Val::Symbol(self.part(series, Part::First, row), TextSource::Series(series)),
@@ -163,7 +165,7 @@ impl Compiler<'_, '_> {
             Found { row: graph.add(key, shift), exists: graph.and(fits, is_below) }
         };
         let item = self.cell(items, row)?;
-        Ok(Val::select(&mut self.program.graph, exists, &item, &Val::Nil))
+        Ok(self.item_if_found(exists, &item))
     }
 
     /// A binary search among `count` rows of keys.

@@ -22,6 +22,8 @@ pub struct Frame {
     /// The locals in scope, in the order they were declared.
     pub in_scope: Vec<usize>,
     pub varargs: Vec<Val>,
+    /// How many conditions enclose the call.
+    conditions: usize,
 }
 
 impl Frame {
@@ -37,8 +39,12 @@ impl Frame {
         self.closure.file == BUILTINS
     }
 
+    pub fn is_the_preludes(&self) -> bool {
+        self.closure.file == PRELUDE
+    }
+
     pub fn is_the_runtimes(&self) -> bool {
-        self.closure.file == PRELUDE || self.is_builtin()
+        self.is_the_preludes() || self.is_builtin()
     }
 }
 
@@ -49,6 +55,12 @@ impl Compiler<'_, '_> {
 
     pub(super) fn frame_mut(&mut self) -> &mut Frame {
         self.frames.last_mut().expect("code runs within a call")
+    }
+
+    /// Whether this place is in a branch of one of the runtime's own functions, as the checks of their arguments are.
+    pub(super) fn is_in_a_branch_of_the_runtimes(&self) -> bool {
+        let outermost = self.frames.iter().rev().take_while(|frame| frame.is_the_runtimes()).last();
+        outermost.is_some_and(|frame| self.conditions.len() > frame.conditions)
     }
 
     /// Notes the line being compiled, unless it is the runtime's own.
@@ -98,7 +110,7 @@ impl Compiler<'_, '_> {
                 let args: Vec<Val> = std::iter::once(other).chain(&args).cloned().collect();
                 this.each(&handler, &mut |this, handler| match handler.type_name() {
                     "function" => this.call(handler, args.clone()),
-                    _ => this.trap(),
+                    _ => this.fail_on(&[other], || format!("{} can't be called", other.kind())),
                 })
             }
         })
@@ -128,7 +140,14 @@ impl Compiler<'_, '_> {
         }
         let (syntax, caller, locals) = (closure.syntax.clone(), self.place, self.new_object());
         let varargs = args.split_off(syntax.params.min(args.len()));
-        self.frames.push(Frame { closure, address, locals, in_scope: Vec::new(), varargs });
+        self.frames.push(Frame {
+            closure,
+            address,
+            locals,
+            in_scope: Vec::new(),
+            varargs,
+            conditions: self.conditions.len(),
+        });
         self.at_line(syntax.line);
         let values = self.catching(Exit::Return, &mut |this| {
             (0..syntax.params).for_each(|local| this.declare(local, args.get(local).cloned().unwrap_or_default()));

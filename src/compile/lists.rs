@@ -38,7 +38,7 @@ impl Compiler<'_, '_> {
             }
             Val::Row(series, row) => this.beside(series, row, Step::Length),
             Val::Local(_) | Val::Captured(_) => this.count_items(value).map(Val::Num),
-            _ => this.trap(),
+            _ => this.fail_on(&[value], || format!("{} has no length", value.kind())),
         })?;
         self.as_number(&length)
     }

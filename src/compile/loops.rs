@@ -247,11 +247,6 @@ impl<'a, 'c> Compiler<'a, 'c> {
 
     /// Leaves the loop where it is not to make another pass.
     fn test(&mut self, attempt: &Attempt) -> Flow<()> {
-        self.test_condition(attempt)?;
-        self.count_pass(attempt.is_unrolled)
-    }
-
-    fn test_condition(&mut self, attempt: &Attempt) -> Flow<()> {
         let mut goes_on = match &attempt.iteration {
             &Iteration::Count { limit, step, .. } => {
                 // Lua's own test, pass by pass, so that a fractional step ends where the VM's loop does.
@@ -280,7 +275,7 @@ impl<'a, 'c> Compiler<'a, 'c> {
         self.leave_unless(goes_on, Exit::Break)
     }
 
-    pub(super) fn leave_unless(&mut self, stays: Id, exit: Exit) -> Flow<()> {
+    fn leave_unless(&mut self, stays: Id, exit: Exit) -> Flow<()> {
         self.branch(stays, &mut |this, stays| if stays { Ok(Vec::new()) } else { this.exit(exit, Vec::new()) })
             .map(drop)
     }

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use super::{Compiler, Flow, val::Val};
-use crate::ir::{Binary, Graph, Id, Node, Ternary, Unary};
+use crate::ir::{Binary, Graph, Id, Ternary, Unary};
 
 const UNARY: [(&str, Unary); 15] = [
     ("math.abs", Unary::Abs),
@@ -39,7 +39,9 @@ impl Compiler<'_, '_> {
         if name == "math.clamp" {
             let ordered = self.program.graph.binary(Binary::LessEqual, n[1], n[2]);
             let reversed = self.program.graph.not(ordered);
+            self.leave_clue(|| "the low bound of math.clamp is above its high bound".into());
             self.trap_if(reversed);
+            self.forget_clue();
         }
         let graph = &mut self.program.graph;
         match (number(graph, name, &n), name) {
@@ -62,7 +64,7 @@ impl Compiler<'_, '_> {
 
 fn number(graph: &mut Graph, name: &str, n: &[Id]) -> Option<Id> {
     if let Some(&(_, op)) = UNARY.iter().find(|known| known.0 == name) {
-        return Some(graph.unary(op, n[0]));
+        return Some(graph.reduced_unary(op, n[0]));
     }
     Some(match (name, n) {
         ("math.min", _) => n[1..].iter().fold(n[0], |least, &next| graph.binary(Binary::Min, least, next)),
@@ -72,8 +74,8 @@ fn number(graph: &mut Graph, name: &str, n: &[Id]) -> Option<Id> {
         ("math.fmod", &[a, b]) => graph.binary(Binary::Fmod, a, b),
         ("math.deg", &[a]) => graph.with(Binary::Div, a, PI / 180.0),
         ("math.rad", &[a]) => graph.with(Binary::Mul, a, PI / 180.0),
-        ("hash", &[a, b, c]) => graph.add_node(Node::Ternary(Ternary::Hash, [a, b, c])),
-        ("noise", &[x, y, z]) => graph.add_node(Node::Ternary(Ternary::Noise, [x, y, z])),
+        ("hash", &[a, b, c]) => graph.reduced_lattice(Ternary::Hash, [a, b, c]),
+        ("noise", &[x, y, z]) => graph.reduced_lattice(Ternary::Noise, [x, y, z]),
         ("math.log", &[a]) => graph.unary(Unary::Log, a),
         ("math.log", &[a, base]) => match graph.as_constant(base) {
             Some(2.0) => graph.unary(Unary::Log2, a),

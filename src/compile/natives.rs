@@ -92,7 +92,7 @@ impl Compiler<'_, '_> {
             }
             "as_vector" => self.each(arg(0), &mut |this, value| match value {
                 Val::Vector(_) => Ok(vec![value.clone()]),
-                _ => this.trap(),
+                _ => this.fail_on(&[value], || format!("a vector is needed here, not {}", value.kind())),
             }),
             "parse_color" => self.spelled(arg(0)).and_then(|text| {
                 self.each(&text, &mut |this, text| match text {

@@ -3,18 +3,44 @@
 use super::{Compiler, Flow, syntax::Operator, val::Val};
 use crate::ir::{Binary, Id, Unary};
 
+/// Says that the operator with some metamethod doesn't take these operands.
+fn undefined(metamethod: &str, left: &Val, right: &Val) -> String {
+    let symbol = match metamethod {
+        "__unm" => return format!("{} can't be negated", left.kind()),
+        "__add" => "+",
+        "__sub" => "-",
+        "__mul" => "*",
+        "__div" => "/",
+        "__idiv" => "//",
+        "__mod" => "%",
+        "__pow" => "^",
+        _ => "..",
+    };
+    let hint = match (symbol, left, right) {
+        ("+" | "-", Val::Vector(_), Val::Num(_)) | ("+" | "-", Val::Num(_), Val::Vector(_)) => {
+            "; multiply the number by vector.one"
+        }
+        _ => "",
+    };
+    format!("'{symbol}' can't be used on {} and {}{hint}", left.kind(), right.kind())
+}
+
 impl Compiler<'_, '_> {
     /// The number that `value` is, trapping where it is anything else.
     pub(super) fn as_number(&mut self, value: &Val) -> Flow<Id> {
         let number = self.each_one(value, &mut |this, value| match value {
             Val::Num(_) => Ok(value.clone()),
-            _ => this.not_a_number(value),
+            _ => this.not_a_number(value, &[value], || format!("a number is needed here, not {}", value.kind())),
         })?;
         if let Val::Num(id) = number { Ok(id) } else { self.trap() }
     }
 
-    fn not_a_number<T>(&mut self, value: &Val) -> Flow<T> {
-        if value.type_name() == "string" { self.fall_back("it uses a string as a number") } else { self.trap() }
+    /// Lua would convert `value` if it is a string, and otherwise fail on its `operands` for some reason.
+    fn not_a_number<T>(&mut self, value: &Val, operands: &[&Val], reason: impl FnOnce() -> String) -> Flow<T> {
+        match value.type_name() {
+            "string" => self.fall_back("it uses a string as a number"),
+            _ => self.fail_on(operands, reason),
+        }
     }
 
     pub(super) fn operate(&mut self, op: Operator, left: &Val, right: &Val) -> Flow<Val> {
@@ -45,10 +71,10 @@ impl Compiler<'_, '_> {
         let graph = &mut self.program.graph;
         match op {
             Operator::Arithmetic(Binary::Add, _) => graph.add_exactly(a, b),
-            Operator::Arithmetic(op, _) => graph.binary(op, a, b),
+            Operator::Arithmetic(op, _) => graph.reduced_binary(op, a, b),
             _ => {
                 let quotient = graph.div(a, b);
-                graph.unary(Unary::Floor, quotient)
+                graph.reduced_unary(Unary::Floor, quotient)
             }
         }
     }
@@ -86,7 +112,10 @@ impl Compiler<'_, '_> {
             _ => Ok(own.clone()),
         })?;
         match handler {
-            Val::Nil => self.not_a_number(if left.type_name() == "string" { left } else { right }),
+            Val::Nil => {
+                let suspect = if left.type_name() == "string" { left } else { right };
+                self.not_a_number(suspect, &[left, right], || undefined(name, left, right))
+            }
             handler => self.call_for_one(&handler, vec![left.clone(), right.clone()]),
         }
     }
@@ -116,18 +145,21 @@ impl Compiler<'_, '_> {
 
     /// `<` or `<=`.
     fn order(&mut self, op: Binary, left: &Val, right: &Val) -> Flow<Id> {
+        let mut unordered = |this: &mut Self| {
+            this.fail_on(&[left, right], || format!("{} can't be compared with {}", left.kind(), right.kind()))
+        };
         match (left, right) {
             (&Val::Num(a), &Val::Num(b)) => Ok(self.program.graph.binary(op, a, b)),
             (Val::Text(a), Val::Text(b)) => Ok(Id::from(if op == Binary::Less { a < b } else { a <= b })),
-            _ if left.type_name() != right.type_name() => self.trap(),
+            _ if left.type_name() != right.type_name() => unordered(self),
             _ if left.type_name() == "string" => {
                 let [left, right] = [self.spelled(left)?, self.spelled(right)?];
                 let op = if op == Binary::Less { Operator::Less } else { Operator::LessEqual };
                 Ok(self.operate(op, &left, &right)?.truth(&mut self.program.graph))
             }
-            _ if op == Binary::Less => self.compare_through("__lt", [left, right], &mut Self::trap),
+            _ if op == Binary::Less => self.compare_through("__lt", [left, right], &mut unordered),
             _ => self.compare_through("__le", [left, right], &mut |this| {
-                let is_greater = this.compare_through("__lt", [right, left], &mut Self::trap)?;
+                let is_greater = this.compare_through("__lt", [right, left], &mut unordered)?;
                 Ok(this.program.graph.not(is_greater))
             }),
         }

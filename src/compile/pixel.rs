@@ -1,8 +1,9 @@
 //! Pixel rules. They have no VM to fall back on, and can change nothing outside themselves.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{
     AttributeKind, Compiler, Context, Flow, Place, Refusal, Rule,
-    flow::Exit,
     history::Leaning,
     surface::{Surface, TexturePlace},
     val::{Host, Val},
@@ -10,13 +11,11 @@ use super::{
 use crate::{
     diagnostic::{printable, unknown},
     ir::{
-        Binary, Field, Id, Particle, Program, column,
+        Binary, Field, Id, LoopId, Node, Particle, Program, Ternary, Unary, column,
         surface::{self, MOST_READINGS, Reading},
     },
 };
 
-/// Its loops end after this many passes in all.
-const MOST_PASSES: usize = 1024;
 const MOST_DOUBTS: usize = 8;
 
 const FIELDS: [(&str, usize); 9] = [
@@ -30,7 +29,9 @@ const FIELDS: [(&str, usize); 9] = [
     ("b", surface::COLOR + 2),
     ("alpha", surface::COLOR + 3),
 ];
-const METHODS: [&str; 3] = ["texture", "sample", "scene"];
+/// The methods of `s`, with their arguments.
+const METHODS: [(&str, &[&str]); 3] =
+    [("texture", &["u", "v", "frame"]), ("sample", &["name", "u", "v"]), ("scene", &["dx", "dy"])];
 /// Those of `p` and `e`.
 const OTHER_METHODS: [&str; 9] =
     ["kill", "teleport", "emit", "play", "neighbors", "signal", "stop", "raycast", "nearest"];
@@ -43,30 +44,44 @@ pub struct PixelNotes {
     pub error: Option<Refusal>,
     /// Lines at which it would raise one for any pixel that came there.
     pub doubts: Vec<Refusal>,
+    pub loop_places: BTreeMap<LoopId, Place>,
 }
 
 pub(super) struct PixelState {
     surface: Surface,
     notes: PixelNotes,
     /// The likely cause of an error at a place.
-    pub clue: Option<(Place, String)>,
+    clue: Option<(Place, String)>,
     last_error: Option<Refusal>,
     /// How many values of several kinds are being gone through. An error for one kind may never be raised.
     pub cases: usize,
+    /// The conditions that say whether a varying index is in its table. The script may well have made sure that it is.
+    pub index_tests: BTreeSet<Id>,
 }
 
 /// Makes `program` export a pixel's red, green, blue and alpha.
 pub fn pixel(mut context: Context, program: &mut Program, surface: &Surface) -> Result<PixelNotes, Refusal> {
     let mut leaning = Leaning::General;
+    let mut surface = surface.clone();
     let outcome = loop {
         *program = Program::new();
         let nobody = Particle::load(&mut program.graph, column::FIRST_ATTR, Id::ZERO, Id::ZERO);
         let mut compiler = Compiler::new(&mut context, program, Some(Rule::Pixel), nobody);
         compiler.leaning = leaning;
-        let notes = PixelNotes::default();
-        compiler.pixel = Some(PixelState { surface: surface.clone(), notes, clue: None, last_error: None, cases: 0 });
+        compiler.pixel = Some(PixelState {
+            surface: surface.clone(),
+            notes: PixelNotes::default(),
+            clue: None,
+            last_error: None,
+            cases: 0,
+            index_tests: BTreeSet::new(),
+        });
         let args = [Host::Surface, Host::Particle, Host::Instance].map(Val::Host);
         match compiler.enter(args.into(), Compiler::returned_color) {
+            // An age's residual gives up its place to a number that the rule itself reads.
+            Err(_) if surface.has_long_ages && compiler.pixel_state().notes.readings.len() == MOST_READINGS => {
+                surface.has_long_ages = false;
+            }
             Err(_) if compiler.has_generalised && leaning == Leaning::General => leaning = Leaning::Specialised,
             outcome => break outcome.map(|color| compiler.export(color)),
         }
@@ -113,7 +128,8 @@ impl Compiler<'_, '_> {
         let Program { graph, exports, trap, .. } = self.program;
         *exports = color.map_or(vec![Id::ZERO; 4], |color| color.iter().flat_map(Val::ids).collect());
         exports[3] = graph.select(*trap, Id::ZERO, exports[3]);
-        notes
+        self.program.widen_rule(0, None);
+        PixelNotes { loop_places: self.loop_places, ..notes }
     }
 
     pub(super) fn leave_clue(&mut self, clue: impl FnOnce() -> String) {
@@ -122,11 +138,47 @@ impl Compiler<'_, '_> {
         }
     }
 
+    pub(super) fn forget_clue(&mut self) {
+        self.pixel.iter_mut().for_each(|pixel| pixel.clue = None);
+    }
+
+    /// Lua raises an error here, for a reason that a pixel rule has no VM to give. If one of `operands` is nil, then a
+    /// clue that names it says more.
+    pub(super) fn fail_on<T>(&mut self, operands: &[&Val], reason: impl FnOnce() -> String) -> Flow<T> {
+        let clue = self.pixel.as_ref().and_then(|pixel| pixel.clue.as_ref());
+        let has_clue = clue.is_some_and(|clue| clue.0 == self.place);
+        if !(has_clue && operands.iter().any(|operand| matches!(operand, Val::Nil))) {
+            self.leave_clue(reason);
+        }
+        self.trap()
+    }
+
+    /// Whether this place is reached according to whether some index is in its table.
+    fn depends_on_an_index(&self) -> bool {
+        let index_tests = &self.pixel.as_ref().expect("it is a pixel rule").index_tests;
+        let mut open: Vec<Id> = self.targets.iter().map(|target| target.left).chain(self.conditions.clone()).collect();
+        let mut visited = BTreeSet::new();
+        while let Some(id) = open.pop() {
+            let node = self.program.graph.node(id);
+            let is_logic = matches!(
+                node,
+                Node::Unary(Unary::Not, _)
+                    | Node::Binary(Binary::And | Binary::Or, _)
+                    | Node::Ternary(Ternary::Select, _)
+            );
+            if visited.insert(id) && is_logic {
+                open.extend(node.operands());
+            }
+        }
+        visited.iter().any(|id| index_tests.contains(id) && self.program.graph.as_constant(*id).is_none())
+    }
+
     /// Lua would raise an error here for the pixels that are `trapped`. It `is_certain` if all that come here are.
     pub(super) fn note_pixel_error(&mut self, trapped: Id, is_certain: bool) {
         let graph = &self.program.graph;
         let is_ruled_out = self.conditions.iter().any(|&condition| graph.sample(condition) == Some(0.0))
             || self.targets.iter().any(|target| graph.sample(target.left) == Some(1.0));
+        let is_certain = is_certain && !self.is_in_a_branch_of_the_runtimes() && !self.depends_on_an_index();
         let is_uniform = self.enclosing.scope.is_none() && graph.is_uniform(trapped);
         let is_for_all = is_uniform && self.specialise(trapped, "this").is_ok_and(|holds| holds != 0.0);
         let place = self.place;
@@ -141,21 +193,6 @@ impl Compiler<'_, '_> {
             notes.doubts.push(error.clone());
         }
         *last_error = Some(error);
-    }
-
-    /// Leaves the loop if there have been too many passes. A rule with no draws counts them in their place.
-    pub(super) fn count_pass(&mut self, is_unrolled: bool) -> Flow<()> {
-        if self.pixel.is_none() || is_unrolled && self.frame().is_the_runtimes() {
-            return Ok(());
-        }
-        let passes = self.state.draws;
-        let is_first_loop = self.program.loops.is_empty() && self.enclosing.scope.is_none();
-        if !(is_unrolled && is_first_loop && self.passes < MOST_PASSES) {
-            let has_room = self.program.graph.with(Binary::Less, passes, MOST_PASSES as f64);
-            self.leave_unless(has_room, Exit::Break)?;
-        }
-        self.state.draws = self.program.graph.add(passes, Id::ONE);
-        Ok(())
     }
 
     /// A field of one of the rule's arguments. `None` if it is the same as in other rules.
@@ -181,10 +218,11 @@ impl Compiler<'_, '_> {
 
     fn surface_field(&mut self, name: &str) -> Flow<Val> {
         let surface = &self.pixel.as_ref().expect("it is a pixel rule").surface;
+        let methods = METHODS.iter().map(|method| method.0);
         match FIELDS.iter().find(|field| field.0 == name) {
             Some(&(_, given)) => Ok(Val::Num(surface.field(&mut self.program.graph, given))),
-            None if METHODS.contains(&name) => Ok(Val::Native(format!("s:{name}").into())),
-            None => self.refuse(unknown("field of s", name, FIELDS.iter().map(|field| field.0).chain(METHODS))),
+            None if methods.clone().any(|method| method == name) => Ok(Val::Native(format!("s:{name}").into())),
+            None => self.refuse(unknown("field of s", name, FIELDS.iter().map(|field| field.0).chain(methods))),
         }
     }
 
@@ -203,17 +241,29 @@ impl Compiler<'_, '_> {
                 return self.refuse(unknown("attribute", name, known));
             }
         };
+        let given = self.given_for(reading)?;
+        if reading == Reading::Column(column::AGE) && self.pixel_state().surface.has_long_ages {
+            let residual = self.given_for(Reading::AgeResidual)?;
+            let age = self.program.graph.add(given, residual);
+            self.program.large.push(age);
+            return Ok(Val::Num(age));
+        }
+        let kind = attribute.map_or(AttributeKind::Number, |attribute| attribute.kind);
+        let surface = &self.pixel.as_ref().expect("it is a pixel rule").surface;
+        let held =
+            if kind == AttributeKind::Number { given } else { surface.unblended(&mut self.program.graph, given) };
+        Ok(self.held(kind, held))
+    }
+
+    /// The value that the shader is given for a reading.
+    fn given_for(&mut self, reading: Reading) -> Flow<Id> {
         let PixelState { notes, surface, .. } = self.pixel.as_mut().expect("it is a pixel rule");
         let number = notes.readings.iter().position(|known| *known == reading).unwrap_or(notes.readings.len());
         if number == MOST_READINGS {
             return self.refuse(format!("it reads more than the limit of {MOST_READINGS} different numbers of p"));
         }
         notes.readings.extend((number == notes.readings.len()).then_some(reading));
-        let graph = &mut self.program.graph;
-        let given = surface.field(graph, surface::FIRST_READING + number);
-        let kind = attribute.map_or(AttributeKind::Number, |attribute| attribute.kind);
-        let held = if kind == AttributeKind::Number { given } else { surface.unblended(graph, given) };
-        Ok(self.held(kind, held))
+        Ok(surface.field(&mut self.program.graph, surface::FIRST_READING + number))
     }
 
     /// A call of a native function. `None` if it is the same as in other rules.
@@ -226,7 +276,12 @@ impl Compiler<'_, '_> {
                 self.leave_clue(|| message.to_string());
                 Ok(None)
             }
-            (_, [Val::Host(Host::Surface), args @ ..]) if name.starts_with("s:") => {
+            (_, [Val::Host(Host::Surface), args @ ..]) if let Some(method) = name.strip_prefix("s:") => {
+                let wanted = METHODS.iter().find(|known| known.0 == method).expect("it is a method of s").1;
+                if args.iter().skip(wanted.len()).any(|surplus| !matches!(surplus, Val::Nil)) {
+                    let [most, given] = [wanted.len(), args.len()];
+                    return self.refuse(format!("{name}({}) takes {most} arguments, not {given}", wanted.join(", ")));
+                }
                 self.sample_each(name, args, &mut Vec::new()).map(Some)
             }
             _ if name.starts_with("s:") => self.refuse(format!("it must be called with a colon, as in {name}(...)")),

@@ -77,6 +77,8 @@ impl Kinds {
     pub const LONG: u16 = 1 << Kind::ALL.len();
     /// Its keys have been too far apart for the gaps to have rows.
     pub const SPARSE: u16 = Self::LONG << 1;
+    /// It has had a number that is too large for a float to hold its fraction well, such as a time after some hours.
+    pub const COARSE: u16 = Self::LONG << 2;
 
     pub fn has(self, kind: Kind) -> bool {
         self.is(1 << kind as u16)

@@ -11,6 +11,8 @@ const FAINTEST: f64 = 1e-5;
 #[derive(Clone)]
 pub struct Surface {
     pub is_strip: bool,
+    /// Whether a particle's age is read with its [residual](surface::Reading::AgeResidual).
+    pub has_long_ages: bool,
     pub frames: usize,
     pub blends_frames: bool,
     pub maps: Vec<String>,
@@ -36,6 +38,11 @@ fn unpremultiplied([r, g, b, a]: [Term; 4]) -> [Id; 4] {
     [r * inverse, g * inverse, b * inverse, a].map(|channel| channel.id)
 }
 
+fn wrapped(value: Term, period: f64) -> Term {
+    let period = value.of(period);
+    value.terms().build(|graph| graph.reduced_binary(Binary::Mod, value.id, period.id))
+}
+
 fn is_within(share: Term) -> Term {
     share.of(0.0).binary(Binary::LessEqual, share).binary(Binary::And, share.binary(Binary::LessEqual, share.of(1.0)))
 }
@@ -46,7 +53,7 @@ impl Surface {
             let mut is_inside = terms.constant(1.0);
             let [u, v] = [surface::U, surface::V].map(|axis| match place.uv[axis].map(|id| terms.term(id)) {
                 None => terms.given(axis),
-                Some(u) if axis == surface::U && self.is_strip => is_within(u).select(u, u - u.floor()),
+                Some(u) if axis == surface::U && self.is_strip => is_within(u).select(u, wrapped(u, 1.0)),
                 Some(given) => {
                     is_inside = is_inside.binary(Binary::And, is_within(given));
                     given
@@ -56,7 +63,7 @@ impl Surface {
             let last = terms.constant(self.frames as f64 - 1.0);
             let frame = match place.frame.map(|id| terms.term(id)) {
                 _ if self.frames == 1 => return unpremultiplied(in_frame(last)),
-                Some(frame) => frame - (frame / (last + 1.0)).floor() * (last + 1.0),
+                Some(frame) => wrapped(frame, self.frames as f64),
                 // Along a strip, blending may leave it just short of a whole number.
                 None => terms.given(surface::FRAME) + if self.blends_frames { 0.0 } else { 0.5 },
             };
@@ -71,6 +78,7 @@ impl Surface {
     }
 
     pub(super) fn map(graph: &mut Graph, number: usize, uv: [Id; 2]) -> [Id; 4] {
+        let uv = uv.map(|id| graph.reduce(id, 1.0));
         graph.with_terms(|terms| {
             unpremultiplied(sample(terms, Sampled::Map(number as u8), Id::TRUE, &uv.map(|id| terms.term(id))))
         })

@@ -65,6 +65,8 @@ impl Compiler<'_, '_> {
         let [known, all] = [self.unsorted_keys(table)?, self.keys(table)?];
         match table {
             Val::Captured(_) if known.len() == all.len() => Ok(known),
+            // The order makes no difference to the `fx` functions.
+            _ if self.frame().is_the_preludes() => Ok(all),
             _ if all.len() == 1 || all.iter().zip(1..).all(|(key, number)| *key == Key::Item(number)) => Ok(all),
             _ => self.refuse("it uses pairs or next on a table whose keys it made, in an order that only the VM knows"),
         }
@@ -180,7 +182,13 @@ impl Compiler<'_, '_> {
             })
         };
         let item = self.choose(index, &items)?;
-        Ok(Val::select(&mut self.program.graph, found, &item, &Val::Nil))
+        Ok(self.item_if_found(found, &item))
+    }
+
+    /// `item` where an index is `found` in its table, and nil elsewhere.
+    pub(super) fn item_if_found(&mut self, found: Id, item: &Val) -> Val {
+        self.pixel.iter_mut().for_each(|pixel| _ = pixel.index_tests.insert(found));
+        Val::select(&mut self.program.graph, found, item, &Val::Nil)
     }
 
     /// `table[key]` without metamethods.
@@ -243,12 +251,12 @@ impl Compiler<'_, '_> {
                 {
                     Ok(Val::Num(parts[axis]))
                 }
-                _ => this.trap(),
+                _ => this.fail_on(&[], || "a vector has only x, y and z".into()),
             }),
             Val::Native(library) if let (Val::Text(name), true) = (key, this.frame().is_builtin()) => {
                 Ok(Val::Native(format!("{library}.{name}").into()))
             }
-            _ if !table.is_table() => this.trap(),
+            _ if !table.is_table() => this.fail_on(&[table], || format!("{} can't be indexed", table.kind())),
             _ if depth == DEEPEST_INHERITANCE => this.refuse("it follows a long chain of __index tables"),
             _ => {
                 let own = this.raw_index(table, key)?;

@@ -105,6 +105,11 @@ impl Val {
         }
     }
 
+    /// Its type as a message names it, such as "a number". Not for mixed values.
+    pub fn kind(&self) -> String {
+        if matches!(self, Self::Nil) { "nil".into() } else { format!("a {}", self.type_name()) }
+    }
+
     /// Whether the two are certainly the same value.
     pub fn same(&self, other: &Self) -> bool {
         match (self, other) {

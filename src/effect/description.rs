@@ -273,6 +273,11 @@ impl Emitter {
         self.functions.iter().any(|function| function.0 == key) || self.param_keys.iter().any(|it| it.key == key)
     }
 
+    /// Whether its `lifetime` lets an age grow too large for a float to count frames smoothly.
+    pub fn lives_long(&self) -> bool {
+        self.keys[Key::Lifetime].iter().any(|&lifetime| lifetime >= crate::ir::LARGE)
+    }
+
     #[inline]
     pub fn has_varying_keys(&self) -> bool {
         !self.functions.is_empty() || !self.param_keys.is_empty()

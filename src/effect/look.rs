@@ -5,13 +5,15 @@ use std::f64::consts::TAU;
 use super::{
     curves::follow,
     description::{Emitter, Look},
-    keys::GREATEST_INTENSITY,
+    keys::{GREATEST_INTENSITY, Key},
     motion::{Flight, Forces, GivenForces, heading},
+    residual::MANY_RADIANS,
 };
 use crate::{
     Blend,
+    compile::Rule,
     ir::{
-        Binary, Node, Particle, Program, Term, Terms, Unary,
+        Binary, LARGE, Node, Particle, Program, Term, Terms, Unary,
         column::*,
         surface::{MOST_READINGS, Reading},
     },
@@ -172,6 +174,8 @@ struct Drawn<'a> {
     flight: Flight<'a>,
     age: Term<'a>,
     t: Term<'a>,
+    /// How long before the end of the last step the moment drawn is.
+    seconds_back: Term<'a>,
 }
 
 impl Painting<'_> {
@@ -183,12 +187,7 @@ impl Painting<'_> {
     }
 
     fn exports<'a>(&self, p: Terms<'a>) -> Vec<Term<'a>> {
-        // In floats, which is near enough for the eye and several times quicker than the exact age.
-        let since_born = p.build(|graph| {
-            let born = graph.column(BORN);
-            Particle::steps_since(graph, born)
-        });
-        let age = since_born * p.given(word::STEP) + p.column(AGE);
+        let age = rough_age(p);
         let stepped = self.stepped(p, age);
         let drawn = self.drawn(p, &stepped, age);
         let Drawn { position: [x, y], size: [width, height], rotation, mut color, frame, t, .. } = drawn;
@@ -255,19 +254,21 @@ impl Painting<'_> {
     fn drawn<'a>(&self, p: Terms<'a>, stepped: &Stepped<'a>, mut age: Term<'a>) -> Drawn<'a> {
         let look = &self.emitter.look;
         let Flight { mut position, velocity, mut rotation } = stepped.flight;
+        let mut angle = self.angle(p, rotation);
         let mut size = [SCALE_X, SCALE_Y].map(|scale| p.column(SIZE) * p.column(scale));
+        let seconds_back = if self.blended { p.given(word::LAG) * p.given(word::STEP) } else { age.of(0.0) };
         if self.blended {
-            let seconds_back = p.given(word::LAG) * p.given(word::STEP);
             // A newborn goes back no further than its birth.
             let back = (seconds_back / stepped.moving_for.min(p.given(word::STEP))).saturate();
             position = [0, 1].map(|axis| position[axis] - stepped.moved[axis] * back);
             size = [0, 1].map(|axis| size[axis] - p.column(GREW_X + axis) * p.given(word::LAG));
-            rotation = rotation - shortest(stepped.turned) * back;
+            [rotation, angle] = [rotation, angle].map(|it| it - shortest(stepped.turned) * back);
             age = age - seconds_back;
         }
         let t = if self.emitter.beam.is_some() { p.column(U) } else { (age / p.column(LIFETIME)).saturate() };
 
         let flight = Flight { position, velocity, rotation };
+        let mut rotation = angle;
 
         let flip = self.axes[1].signum();
         let frame = frame(look, p.column(FRAME), t);
@@ -306,7 +307,25 @@ impl Painting<'_> {
 
         let own = [p.column(R), p.column(G), p.column(B), p.column(ALPHA) * follow(&look.alpha, t)];
         let color = [0, 1, 2, 3].map(|channel| (own[channel] * follow(&look.gradient[channel], t)).saturate());
-        Drawn { position: position.map(sane), size, rotation, color, frame, flight, age, t }
+        Drawn { position: position.map(sane), size, rotation, color, frame, flight, age, t, seconds_back }
+    }
+
+    /// The angle that a particle's `rotation` is drawn at. Where a float is too coarse for it to turn smoothly, the
+    /// angle is worked out again with all its digits, and its whole turns are taken off.
+    fn angle<'a>(&self, p: Terms<'a>, rotation: Term<'a>) -> Term<'a> {
+        let emitter = self.emitter;
+        let is_analytic = emitter.is_analytic() && emitter.beam.is_none();
+        let has_spin = emitter.keys[Key::Spin] != [0.0; 2] || emitter.varies(Key::Spin);
+        let residual = p.column(RESIDUAL_ROTATION);
+        let mut is_fine = residual.binary(Binary::Equal, p.constant(0.0));
+        if is_analytic && emitter.lives_long() && (has_spin || emitter.rule(Rule::Spawn).is_some()) {
+            is_fine = is_fine.binary(Binary::And, (p.column(SPIN) * rough_age(p)).abs().is_below(MANY_RADIANS));
+        }
+        let mut exact = p.column(ROTATION) + residual;
+        if is_analytic {
+            exact = exact + p.column(SPIN).binary(Binary::Mul, exact_age(p) - p.column(START_AGE));
+        }
+        is_fine.select(rotation, exact.binary(Binary::Fmod, p.constant(TAU)).wide())
     }
 
     /// What multiplies widths and heights. A negative one mirrors.
@@ -336,11 +355,31 @@ impl<'a> Drawn<'a> {
             Reading::Column(column @ (VX | VY)) => self.flight.velocity[column - VX],
             Reading::Column(ROTATION) => self.flight.rotation,
             Reading::Column(AGE) => self.age.of(0.0).max(self.age),
+            Reading::AgeResidual => {
+                let rounded = p.node(Node::Unary(Unary::Single, [self.age.id]));
+                let lost = exact_age(p) - self.seconds_back - rounded;
+                self.age.is_below(LARGE).select(rounded.of(0.0), lost.wide())
+            }
             Reading::Column(column) => p.column(column),
             Reading::ShareOfLife => (self.age / p.column(LIFETIME)).saturate(),
             Reading::Id => p.node(Node::Serial([p.column(ID).id])),
         }
     }
+}
+
+fn steps_since_birth(p: Terms) -> Term {
+    let born = p.column(BORN);
+    p.build(|graph| Particle::steps_since(graph, born.id))
+}
+
+/// The age at the end of the last step, in floats. That is near enough for the eye, and several times quicker.
+fn rough_age(p: Terms) -> Term {
+    steps_since_birth(p) * p.given(word::STEP) + p.column(AGE)
+}
+
+/// The same age, for a formula that is [wide](Term::wide).
+fn exact_age(p: Terms) -> Term {
+    p.node(Node::Age([steps_since_birth(p), p.given(word::STEP), p.column(AGE)].map(|term| term.id)))
 }
 
 /// Where a sprite's centre is along an axis, once its edge is on a grid. That runs backwards if `spacing` is negative.

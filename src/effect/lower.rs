@@ -4,12 +4,12 @@ use super::{
     curves::follow,
     keys::Key,
     motion::{Decay, Drag, Flight, GivenForces, LARGEST_EXPONENT, TAME, heading},
-    residual::{Compensated, is_far},
+    residual::{Accumulator, Compensated, needs_residuals},
     sources::KeySources,
 };
 use crate::{
     compile::{CompiledRule, Refusal, Request, Rule},
-    ir::{Binary, Graph, Id, Node, Particle, Phase, Program, Reporting, Unary, column::*},
+    ir::{Binary, Graph, Id, Lifespan, Node, Particle, Phase, Program, Reporting, Unary, column::*},
 };
 
 /// In the order that they run.
@@ -89,7 +89,8 @@ pub enum Meaning {
     Broken,
     /// Under analytic motion, it is so fast or so far off that it must be checked in every step.
     Untame,
-    /// It is so far from the origin that rounding would lose its motion, unless the pass is made for that.
+    /// It is so far from the origin, or has made so many turns, that rounding would lose its motion unless the pass is
+    /// made for that.
     Far,
 }
 
@@ -150,7 +151,10 @@ impl Lowering<'_> {
 
     /// Runs the rule. Where it traps, it has done and asked for nothing.
     fn rule<E>(&mut self, before: Particle, rule: RuleInPass<E>) -> Result<Particle, E> {
+        let longest = self.sources.longest_lifetime(&mut self.program.graph);
+        let first = self.program.graph.size();
         let CompiledRule { particle: mut p, requests, fallbacks, .. } = rule(self.program, before.clone(), self.dt)?;
+        self.program.widen_rule(first, Some(Lifespan { age: before.values[AGE], longest }));
         self.meanings.extend(requests.into_iter().map(Meaning::Request));
         let Program { graph, trap, actions, .. } = self.program;
         let finished = graph.not(*trap);
@@ -208,13 +212,19 @@ impl Lowering<'_> {
         }
         self.break_path_at_teleport(&mut p);
         if self.sources.allowances.far {
-            for axis in 0..2 {
-                let after_motion = coordinate(&moved, axis);
-                p.values[RESIDUAL_X + axis] = after_motion.residual_of(&mut self.program.graph, p.values[X + axis]);
+            for it in Accumulator::ALL {
+                p.values[it.residual] = it.of(&moved).residual_of(&mut self.program.graph, p.values[it.value]);
             }
         }
         self.drop_near_residuals(&before, &mut p);
-        self.report_if_far(&p);
+        let is_turned_by_rule = p.values[ROTATION] != moved.values[ROTATION];
+        if self.sources.allowances.far && is_turned_by_rule {
+            let graph = &mut self.program.graph;
+            let gained = graph.sub(p.values[RESIDUAL_ROTATION], before.values[RESIDUAL_ROTATION]);
+            p.values[TURNED] = graph.add(p.values[TURNED], gained);
+        }
+        let is_in_vm = self.program.trap == Id::TRUE;
+        self.report_if_far(&p, is_turned_by_rule || is_in_vm);
 
         let resized = [SIZE, SCALE_X, SCALE_Y].iter().any(|&column| p.values[column] != before.values[column]);
         self.remove_if_broken(&p, self.is_first || resized);
@@ -258,27 +268,34 @@ impl Lowering<'_> {
     fn drop_near_residuals(&mut self, before: &Particle, p: &mut Particle) {
         if self.sources.allowances.far {
             let graph = &mut self.program.graph;
-            let was_far = if self.is_first { Id::FALSE } else { is_far(graph, before) };
-            p.values[RESIDUAL_X..=RESIDUAL_Y].iter_mut().for_each(|it| *it = graph.select(was_far, *it, Id::ZERO));
+            for it in Accumulator::ALL {
+                let was_far = if self.is_first { Id::FALSE } else { it.is_needed(graph, before) };
+                p.values[it.residual] = graph.select(was_far, p.values[it.residual], Id::ZERO);
+            }
         }
     }
 
-    fn report_if_far(&mut self, p: &Particle) {
+    fn report_if_far(&mut self, p: &Particle, rule_may_turn: bool) {
         if !self.sources.allowances.far {
-            let far = is_far(&mut self.program.graph, p);
+            let graph = &mut self.program.graph;
+            let is_still = if rule_may_turn { Id::FALSE } else { graph.with(Binary::Equal, p.values[SPIN], 0.0) };
+            let is_turning = graph.not(is_still);
+            let far = needs_residuals(graph, p, is_turning);
             self.report(far, Meaning::Far);
         }
     }
 
-    /// Moves `p` along an axis.
-    fn travel(&mut self, p: &mut Particle, axis: usize, distance: Id) {
+    /// Moves `p` along each axis, and turns it.
+    fn travel(&mut self, p: &mut Particle, amounts: [Id; 3]) {
         let graph = &mut self.program.graph;
-        if self.sources.allowances.far {
-            let Compensated { value, residual } = coordinate(p, axis).add(graph, distance);
-            p.values[X + axis] = value;
-            p.values[RESIDUAL_X + axis] = residual;
-        } else {
-            p.values[X + axis] = graph.add(p.values[X + axis], distance);
+        for (it, amount) in Accumulator::ALL.into_iter().zip(amounts) {
+            if self.sources.allowances.far {
+                let Compensated { value, residual } = it.of(p).add(graph, amount);
+                p.values[it.value] = value;
+                p.values[it.residual] = residual;
+            } else {
+                p.values[it.value] = graph.add(p.values[it.value], amount);
+            }
         }
     }
 
@@ -303,7 +320,6 @@ impl Lowering<'_> {
             let Decay { kept, reach, fall } = Decay::new((drag.id != Id::ZERO).then(|| Drag::new(drag)), dt);
             let reach = (-(drag * dt)).is_below(LARGEST_EXPONENT).select(reach, dt.of(f64::INFINITY));
             let turned = terms.term(p.values[SPIN]) * dt;
-            p.values[ROTATION] = (terms.term(p.values[ROTATION]) + turned).id;
             let [x, y] = [0, 1].map(|axis| {
                 let gravity = terms.term(gravity[axis]) * zoom;
                 let velocity = terms.term(p.values[VX + axis]);
@@ -313,7 +329,7 @@ impl Lowering<'_> {
             });
             [x, y, turned.id]
         });
-        (0..2).for_each(|axis| self.travel(p, axis, travel[axis]));
+        self.travel(p, travel);
         travel
     }
 
@@ -370,7 +386,7 @@ impl Lowering<'_> {
         });
         p.values[DIES] = dies;
         self.report(is_untame, Meaning::Untame);
-        self.report_if_far(p);
+        self.report_if_far(p, false);
     }
 
     fn rebase(&mut self, p: &mut Particle) {
@@ -378,13 +394,13 @@ impl Lowering<'_> {
         let before = p.clone();
         self.keep_heading(&before, p);
         let travel = self.program.graph.with_terms(|terms| {
-            let from_here = Flight { position: [terms.constant(0.0); 2], ..Flight::stored(terms) };
+            let zero = terms.constant(0.0);
+            let from_here = Flight { position: [zero; 2], rotation: zero, ..Flight::stored(terms) };
             let flight = from_here.after(terms, terms.term(p.values[AGE]) - terms.column(START_AGE), forces);
             p.values[VX..=VY].copy_from_slice(&flight.velocity.map(|part| part.id));
-            p.values[ROTATION] = flight.rotation.id;
-            flight.position.map(|part| part.id)
+            [flight.position[0], flight.position[1], flight.rotation].map(|part| part.id)
         });
-        (0..2).for_each(|axis| self.travel(p, axis, travel[axis]));
+        self.travel(p, travel);
         self.drop_near_residuals(&before, p);
         p.values[START_AGE] = p.values[AGE];
         self.set_off(p);
@@ -394,10 +410,6 @@ impl Lowering<'_> {
         let overdue = Particle::steps_since(&mut self.program.graph, p.values[DIES]);
         self.program.ends = self.program.graph.binary(Binary::LessEqual, Id::ZERO, overdue);
     }
-}
-
-fn coordinate(p: &Particle, axis: usize) -> Compensated {
-    Compensated { value: p.values[X + axis], residual: p.values[RESIDUAL_X + axis] }
 }
 
 fn is_broken(graph: &mut Graph, p: &Particle, check_size: bool) -> Id {

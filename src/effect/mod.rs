@@ -24,7 +24,7 @@ pub use self::{
     lower::{Meaning, Pass, lower},
     motion::Forces,
     outbox::{Emit, EmitValue, Origin, Outbox, Path, SignalQuota},
-    residual::FAR,
+    residual::{FAR, MANY_RADIANS},
     shape::{Figure, Polygon, Region},
     sources::{Allowances, KeySources},
 };

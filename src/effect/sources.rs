@@ -3,7 +3,7 @@
 use super::{description::Emitter, keys::Key};
 use crate::{
     compile::Names,
-    ir::{Field, Graph, Id, Input, Inputs},
+    ir::{Binary, Field, Graph, Id, Input, Inputs},
 };
 
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub struct KeySources<'a> {
 /// What an emitter's programs allow for. Each costs a little, and so is left out until some instance needs it.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Allowances {
-    /// Particles that are [far](super::Meaning::Far) from the origin.
+    /// Particles that are [far](super::Meaning::Far) from the origin, or have made many turns.
     pub far: bool,
     pub flip: bool,
     pub time_scale: bool,
@@ -49,6 +49,12 @@ impl KeySources<'_> {
     /// Seconds in the instance's step.
     pub(super) fn step(&self, graph: &mut Graph) -> Id {
         if self.allowances.time_scale { self.field(graph, Field::Step) } else { graph.constant(self.step) }
+    }
+
+    /// The longest that the `lifetime` key lets a particle live.
+    pub(super) fn longest_lifetime(&self, graph: &mut Graph) -> Id {
+        let [low, high] = [0, 1].map(|end| self.key(graph, Key::Lifetime, end));
+        graph.binary(Binary::Max, low, high)
     }
 
     /// −1 if the instance is flipped, and otherwise 1.

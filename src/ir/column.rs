@@ -73,9 +73,11 @@ pub const RESTS_UNTIL: Column = 39;
 pub const NEIGHBOR_ROW: Column = 40;
 /// The key of that name.
 pub const ADDITIVE: Column = 41;
+/// After many turns, the part of its rotation that rounding has left out.
+pub const RESIDUAL_ROTATION: Column = 42;
 
 /// The columns from here to [`FIRST_ATTR`] are only in a buffer of newborns or of contacts.
-pub const FIRST_TRANSIENT: Column = ADDITIVE + 1;
+pub const FIRST_TRANSIENT: Column = RESIDUAL_ROTATION + 1;
 /// The number of its instance's row of uniforms.
 pub const ROW: Column = FIRST_TRANSIENT;
 /// Seconds from the start of the step to the birth.

@@ -1,11 +1,15 @@
 //! The graph of operations. Constants fold and equal nodes merge as it is built.
 
-use std::{collections::HashMap, fmt};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fmt,
+};
 
 use super::{
     column::{self, Column},
     input::Input,
     loops::{LoopId, Scope},
+    magnitude::Magnitude,
     op::{Binary, Ternary, Unary},
     query::Query,
 };
@@ -44,6 +48,9 @@ pub enum Node {
     Ternary(Ternary, [Id; 3]),
     /// An index from 0, then the uniform values that it chooses among. It is clamped to them.
     Lookup(Box<[Id]>),
+    /// A coordinate of a hash or of noise, which nothing else takes: the first operand plus a whole number of 32 bits.
+    /// The other two operands are that number's high and low 16 bits.
+    Offset([Id; 3]),
     /// One float of a row of an [`Array`](super::Array), given the row's number. Any may result from one out of range.
     Item {
         array: u32,
@@ -99,7 +106,7 @@ impl Node {
             Self::After(ids) => ids,
             Self::Answer(ids, _) => ids,
             Self::Binary(_, ids) | Self::StepsBetween(ids) | Self::StepAfter(ids) | Self::Draw(ids) => ids,
-            Self::Ternary(_, ids) | Self::Age(ids) | Self::Stream(ids) => ids,
+            Self::Ternary(_, ids) | Self::Age(ids) | Self::Stream(ids) | Self::Offset(ids) => ids,
             Self::Color(ids) => ids,
             Self::Lookup(ids) | Self::Loop(_, ids) | Self::Query(_, ids) => ids,
         }
@@ -146,6 +153,9 @@ pub struct Graph {
     /// For a uniform node, its value under the inputs that the graph was built with.
     samples: Vec<Option<f64>>,
     types: Vec<Type>,
+    magnitudes: Vec<Magnitude>,
+    /// See [`Graph::is_wide`].
+    wide: BTreeSet<Id>,
     scopes: Vec<Scope>,
     /// By loop, the one round it.
     outer_loops: Vec<Scope>,
@@ -159,6 +169,8 @@ impl Graph {
             nodes: Vec::new(),
             samples: Vec::new(),
             types: Vec::new(),
+            magnitudes: Vec::new(),
+            wide: BTreeSet::new(),
             scopes: Vec::new(),
             outer_loops: Vec::new(),
             known: HashMap::new(),
@@ -180,6 +192,22 @@ impl Graph {
 
     pub fn type_of(&self, id: Id) -> Type {
         self.types[id.index()]
+    }
+
+    /// It is [`Magnitude::Small`] for every node that is not uniform.
+    pub(super) fn magnitude(&self, id: Id) -> Magnitude {
+        self.magnitudes[id.index()]
+    }
+
+    /// Whether a node is to keep more digits than a float has, if it is of a kind that can. A wide comparison is made
+    /// on all the digits of its operands.
+    pub fn is_wide(&self, id: Id) -> bool {
+        self.wide.contains(&id)
+    }
+
+    /// False if the node was wide already.
+    pub(super) fn mark_wide(&mut self, id: Id) -> bool {
+        self.wide.insert(id)
     }
 
     pub fn scope(&self, id: Id) -> Scope {
@@ -225,10 +253,12 @@ impl Graph {
             Node::After([closed, _]) => self.scope(closed),
             _ => node.operands().iter().map(|&id| self.scope(id)).max().flatten(),
         };
+        let magnitude = sample.map_or(Magnitude::Small, |_| node.magnitude(self));
         *self.known.entry(node).or_insert_with_key(|node| {
             self.nodes.push(node.clone());
             self.samples.push(sample);
             self.types.push(result);
+            self.magnitudes.push(magnitude);
             self.scopes.push(scope);
             self.cost += if sample.is_none() { node.cost() } else { 0 };
             Id(self.nodes.len() as u32 - 1)

@@ -3,6 +3,7 @@
 use super::{
     column::{self, Column},
     graph::{Graph, Id, Node, Type},
+    magnitude::LARGE,
     op::Binary,
     program::Program,
 };
@@ -52,6 +53,14 @@ impl Clock {
     pub fn age(self, born: u32, stored: f32) -> f32 {
         let steps = self.now.wrapping_sub(born) as i32 as f32;
         (f64::from(steps) * self.step + f64::from(stored)) as f32
+    }
+
+    /// The same age as a rule in the VM reads it: a float's worth while it is small, and then with all its digits, as
+    /// a compiled rule has it where it is [wide](Graph::is_wide).
+    #[inline]
+    pub fn age_for_rules(self, born: u32, stored: f32) -> f64 {
+        let exact = f64::from(self.now.wrapping_sub(born) as i32) * self.step + f64::from(stored);
+        if exact < LARGE { f64::from(exact as f32) } else { exact }
     }
 }
 

@@ -44,6 +44,10 @@ pub struct Program {
     pub actions: Vec<Action>,
     /// The [`Node::Loop`](super::Node::Loop)s that run. One with no results does too, since it may never end.
     pub loops: Vec<Id>,
+    /// Varying values that are known to have more bits than a float, such as the items of a list of `0xRRGGBBAA`.
+    pub long: Vec<Id>,
+    /// Varying values that are known to be large and to have a fraction, such as the items of a list of times.
+    pub large: Vec<Id>,
     /// Values of each particle for the caller to read.
     pub exports: Vec<Id>,
 }
@@ -58,6 +62,8 @@ impl Program {
             guards: Vec::new(),
             actions: Vec::new(),
             loops: Vec::new(),
+            long: Vec::new(),
+            large: Vec::new(),
             exports: Vec::new(),
         }
     }

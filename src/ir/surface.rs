@@ -22,6 +22,8 @@ pub const MOST_READINGS: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reading {
     Column(Column),
+    /// What a float leaves out of a large age.
+    AgeResidual,
     ShareOfLife,
     Id,
 }

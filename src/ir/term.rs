@@ -127,6 +127,12 @@ impl<'a> Term<'a> {
         self.unary(Unary::Floor)
     }
 
+    /// Has this value and all that it is computed from keep [more digits](Graph::is_wide).
+    pub fn wide(self) -> Self {
+        self.terms.0.borrow_mut().widen(self.id);
+        self
+    }
+
     pub fn is_below(self, bound: f64) -> Self {
         self.binary(Binary::Less, self.of(bound))
     }

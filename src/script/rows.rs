@@ -16,7 +16,7 @@ use crate::{
     clock::Budget,
     compile::Rule,
     diagnostic::Cause,
-    effect::{FAR, FunctionId},
+    effect::{FAR, FunctionId, MANY_RADIANS},
     ir::{Clock, Column, column::*},
     neighbors::Neighborhood,
     store::Columns,
@@ -58,6 +58,17 @@ impl Batch<'_> {
         if (0..self.places.len()).any(|row| change(row) != 0.0) {
             let words: &mut [f32] = bytemuck::cast_slice_mut(self.columns.make_stored(column));
             self.places.iter().enumerate().for_each(|(row, &place)| words[place] += change(row));
+        }
+    }
+
+    /// Adds to the residual of each large rotation what rounding takes from the value that the rule wrote.
+    fn keep_lost_turns(&mut self, old: &Cells, new: &Cells) {
+        for (row, &place) in self.places.iter().enumerate().filter(|&(row, _)| old[row].abs() > MANY_RADIANS) {
+            let before = self.columns.get(RESIDUAL_ROTATION, place);
+            let lost = (new[row] - f64::from(new[row] as f32)) as f32;
+            let residual = if new[row].abs() > MANY_RADIANS { before + lost } else { 0.0 };
+            self.columns.set(RESIDUAL_ROTATION, place, residual);
+            self.columns.set(TURNED, place, self.columns.get(TURNED, place) + (residual - before));
         }
     }
 
@@ -141,7 +152,7 @@ impl Runner {
         columns.gather(ID, places, &mut self.before[row::ID], f64::from);
         columns.gather(DELAY, places, &mut self.before[row::DT], |delay| clock.step - number(delay));
         for (age, &place) in self.before[FIRST_ATTRIBUTE + AGE].iter_mut().zip(*places) {
-            *age = clock.age(columns.word(BORN, place), *age as f32).into();
+            *age = clock.age_for_rules(columns.word(BORN, place), *age as f32);
         }
         self.hand_over(batch);
     }
@@ -203,6 +214,9 @@ impl Runner {
                 let lost = |row: usize| (new[row] - f64::from(new[row] as f32)) as f32;
                 batch.add(RESIDUAL_X + axis, |row| if is_far(row) { lost(row) } else { 0.0 });
             }
+        }
+        if is_used(ROTATION) && !batch.newborn && batch.columns.stored(RESIDUAL_ROTATION).is_some() {
+            batch.keep_lost_turns(old(ROTATION), new(ROTATION));
         }
         for (scale, change) in [(SCALE_X, GREW_X), (SCALE_Y, GREW_Y)] {
             if !batch.newborn && (is_used(SIZE) || is_used(scale)) {

@@ -3,7 +3,7 @@
 //! What a rule has captured is read in the instance's turn. Its uniforms are worked out from that as it is drawn, so
 //! that `e.time` is the moment drawn.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     looks::ShadedLook,
@@ -11,11 +11,11 @@ use super::{
 };
 use crate::{
     Diagnostic, Shader, Shading,
-    backend::shader::{PixelShader, Row},
+    backend::shader::{Overrun, PixelShader, Probe, Row},
     compile::{self, PRELUDE, PixelNotes, Place, Refusal, Surface},
     diagnostic::Cause,
     effect::{KeySources, Part},
-    ir::{Array, Changes, Id, Uniforms},
+    ir::{Array, Changes, Id, LoopId, Uniforms},
     script::Vm,
 };
 
@@ -29,6 +29,8 @@ pub struct PixelProgram {
     pub look: ShadedLook,
     error: Option<Refusal>,
     doubts: Vec<Refusal>,
+    probe: Probe,
+    loop_places: BTreeMap<LoopId, Place>,
 }
 
 /// A program with what it has captured.
@@ -45,37 +47,49 @@ pub struct BoundPixels {
     pub captured: Captured,
 }
 
-impl Compiled for Captured {
+/// One variant of a rule, with the values of the instance that selected it last.
+struct PixelVariant {
+    captured: Captured,
+    overrun: Overrun,
+}
+
+impl Compiled for PixelVariant {
     fn refresh(&mut self, uniforms: &Uniforms, _: Changes) {
-        self.numbers.clear();
-        self.numbers.extend(self.program.row.captured().map(|id| uniforms.get(id)));
-        self.arrays.clear();
-        self.arrays.extend(uniforms.arrays().cloned());
+        let Captured { program, numbers, arrays } = &mut self.captured;
+        numbers.clear();
+        numbers.extend(program.row.captured().map(|id| uniforms.get(id)));
+        let has_new_arrays = !arrays.iter().map(Arc::as_ptr).eq(uniforms.arrays().map(Arc::as_ptr));
+        arrays.clear();
+        arrays.extend(uniforms.arrays().cloned());
+        self.overrun.refresh(&program.probe, uniforms, has_new_arrays);
     }
 }
 
 #[derive(Default)]
 pub struct PixelRules {
     /// By part.
-    variants: [Variants<Captured>; 2],
+    variants: [Variants<PixelVariant>; 2],
     pub warnings: Vec<Diagnostic>,
 }
 
-fn compile(surface: &Surface, context: Option<compile::Context>) -> Outcome<Captured> {
+fn compile(surface: &Surface, context: Option<compile::Context>) -> Outcome<PixelVariant> {
     let mut program = surface.plain();
     let notes = context.map_or(Ok(PixelNotes::default()), |context| compile::pixel(context, &mut program, surface));
-    let compiled = notes.and_then(|PixelNotes { readings, error, doubts }| {
+    let compiled = notes.and_then(|PixelNotes { readings, error, doubts, loop_places }| {
         let too_large = |reason| Refusal { place: Place::default(), reason };
-        let PixelShader { shader, row } = PixelShader::new(&program).map_err(too_large)?;
-        Ok(PixelProgram { shader: Arc::new(shader), row, look: ShadedLook::new(readings), error, doubts })
+        let PixelShader { shader, row, probe } = PixelShader::new(&program).map_err(too_large)?;
+        let look = ShadedLook::new(readings);
+        Ok(PixelProgram { shader: Arc::new(shader), row, look, error, doubts, probe, loop_places })
     });
-    let captured: Vec<Id> = compiled.iter().flat_map(|compiled| compiled.row.captured()).collect();
-    let mut uniforms = Uniforms::new(&program.graph, program.guards.iter().map(|guard| guard.0).chain(captured));
+    let read: Vec<Id> = compiled.iter().flat_map(|it| it.row.captured().chain(it.probe.uniforms())).collect();
+    let mut uniforms = Uniforms::new(&program.graph, program.guards.iter().map(|guard| guard.0).chain(read));
     let compiled = compiled.map(|compiled| {
         uniforms.follow_arrays(&compiled.row.arrays);
-        let mut captured = Captured { program: Arc::new(compiled), numbers: Vec::new(), arrays: Vec::new() };
-        captured.refresh(&uniforms, Changes::ALL);
-        captured
+        let overrun = Overrun::new(&compiled.probe);
+        let captured = Captured { program: Arc::new(compiled), numbers: Vec::new(), arrays: Vec::new() };
+        let mut variant = PixelVariant { captured, overrun };
+        variant.refresh(&uniforms, Changes::ALL);
+        variant
     });
     Outcome { compiled, guards: program.guards, uniforms }
 }
@@ -108,7 +122,11 @@ impl PixelRules {
     }
 }
 
-fn select<'a>(variants: &'a mut Variants<Captured>, part: Part, site: &mut Site) -> Result<&'a Captured, Diagnostic> {
+fn select<'a>(
+    variants: &'a mut Variants<PixelVariant>,
+    part: Part,
+    site: &mut Site,
+) -> Result<&'a Captured, Diagnostic> {
     let emitter = &site.effect.emitters[site.emitter];
     let function = emitter.pixels[part as usize];
     let setup = site.setup;
@@ -116,6 +134,7 @@ fn select<'a>(variants: &'a mut Variants<Captured>, part: Part, site: &mut Site)
         let trail = emitter.trail.as_ref().filter(|_| part == Part::Trails);
         let surface = Surface {
             is_strip: trail.is_some() || emitter.ribbon,
+            has_long_ages: emitter.lives_long(),
             frames: trail.map_or(&emitter.image, |trail| &trail.image).regions().len(),
             blends_frames: trail.is_none() && emitter.look.blends_frames,
             maps: emitter.map_names.clone(),
@@ -131,7 +150,13 @@ fn select<'a>(variants: &'a mut Variants<Captured>, part: Part, site: &mut Site)
     };
     let changing = "the types, strings or functions that it depends on keep changing";
     selected.map_err(|_| fail(Place::default(), changing))?;
-    let captured = variants.current().map_err(|refusal| fail(refusal.place, &refusal.reason))?;
+    let PixelVariant { captured, overrun } =
+        variants.current().map_err(|refusal| fail(refusal.place, &refusal.reason))?;
+    let PixelProgram { probe, loop_places, .. } = &*captured.program;
+    if let Some(running) = overrun.find(probe, &captured.arrays) {
+        let reason = format!("its loops make more than the limit of {} passes for one pixel", probe.most_passes);
+        return Err(fail(loop_places[&running], &reason).because(Cause::Values));
+    }
     if let Some(error) = &captured.program.error {
         return Err(fail(error.place, &error.reason).because(Cause::Values));
     }
@@ -145,7 +170,7 @@ fn warn(warnings: &mut Vec<Diagnostic>, part: Part, doubt: &Refusal, vm: &Vm) {
     let message = format!("{} draws nothing for a pixel that comes here, since {}", part.rule_name(), doubt.reason);
     let warning = vm.diagnostic(doubt.place, message);
     if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
-        log::warn!("warning: {warning}");
+        log::warn!(target: "moonspark::tier", "warning: {warning}");
         warnings.push(warning);
     }
 }

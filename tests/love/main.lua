@@ -96,6 +96,22 @@ function cases.pixel_rules_read_params_maps_strips_and_the_scene()
   assert(instance:get("green") == 1)
 end
 
+function cases.pixel_rules_keep_their_digits_after_a_week()
+  play([[local colors = { 0xFF8040FF, 0x80FFFFFF, 0x4080FFC3 }
+    local function formula(n, e)
+      local t, a = e.params.time, (n + 0.5) / 8
+      return math.sin(t * 10 + a) + fx.noise(a + t, t * a) + math.cos(t * a) + t % (1 + a) + fx.hash(t * a, n + t * 100)
+        + colors[n % 3 + 1] % 256 + math.ceil(n * 7 / 7) + math.round(-t * a) % 2 + math.floor(math.sqrt(n * n))
+    end
+    return fx.effect { params = { time = 604800.37 },
+      tick = function(e) for n = 0, 7 do e.state[n + 1] = formula(n, e) end end,
+      fx.emitter { burst = 1, lifetime = 99, size = 64, attrs = { k = 16777213 }, pixel = function(s, p, e)
+        local n = math.floor(8 * s.u)
+        return 0, math.abs(formula(n, e) - e.state[n + 1]) < 0.001 and p.k == 16777213 and 1 or 0, 0
+      end } }]])
+  for x = 4, 60, 8 do shows(x, 20, GREEN) end
+end
+
 function cases.events_signals_and_colliders_reach_both_ways()
   local heard, finished = {}, nil
   function runtime.onSignal(instance, name, args) heard[name] = { instance = instance, args = args } end

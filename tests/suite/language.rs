@@ -6,7 +6,7 @@ use moonspark::{Play, RuleStats, Tier, Value};
 
 use crate::{
     rules::{on_both, on_tier},
-    support::{Scene, config, is_overrun, log::logged, moonspark, rows},
+    support::{Scene, assert_fails, config, is_overrun, log::logged, moonspark, rows},
 };
 
 fn first_rule(scene: &Scene) -> RuleStats {
@@ -147,6 +147,26 @@ fn a_runaway_loop_is_stopped_at_its_line() {
             assert!(is_overrun(&error) && error.line() == Some(3), "{runaway}: {error}");
         }
     }
+}
+
+#[test]
+fn a_curve_or_gradient_refuses_what_it_would_ignore() {
+    let cases = [
+        ("fx.curve { { 0, 1 }, { 1, 0, ease = 'out' } }", "unknown key 'ease' in a key"),
+        ("fx.gradient { { 0, '#fff', alpha = 0.5 }, { 1, '#f00' } }", "unknown key 'alpha' in a key"),
+        ("fx.curve { { 0, 1 }, { 1, 0 }, easing = 'out' }", "unknown key 'easing' in a curve"),
+        ("fx.curve { 0, 1, ease = 'in', loop = true }", "unknown key 'loop' in a curve"),
+        ("fx.curve({ { 0, 1 }, { 1, 0 } }, 'out')", "the only argument"),
+    ];
+    for (curve, words) in cases {
+        assert_fails(&format!("local curve = {curve} return fx.emitter {{}}"), words);
+        assert_fails(
+            &format!("return fx.emitter {{ burst = 1, spawn = function(p) p.x = ({curve})(0.5) end }}"),
+            words,
+        );
+    }
+    let made_in_a_rule = "p.x = fx.curve { { 0, 0 }, { 1, 8 }, ease = 'in' }(0.5)";
+    assert_eq!(on_both(&reporting("", made_in_a_rule, "0"), 1).rows()[0]["x"], 2.0);
 }
 
 #[test]

@@ -48,6 +48,7 @@ cases! {
     every_blend_has_its_formula,
     sprites_and_strips_follow_the_transform_and_their_layers,
     pixel_rules_read_params_maps_strips_and_the_scene,
+    pixel_rules_keep_their_digits_after_a_week,
     events_signals_and_colliders_reach_both_ways,
     a_save_reloads_and_a_bad_one_is_reported,
     mistakes_are_errors_that_name_them,

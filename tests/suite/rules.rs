@@ -1,5 +1,7 @@
 //! Rules mean the same on both tiers.
 
+mod precision;
+
 use moonspark::{Diagnostic, Play, Tier};
 
 use crate::support::{Row, Scene, assert_near, config, repository, rows};

@@ -14,14 +14,16 @@ pub enum Type {
     Int,
     Bits,
     Four,
+    /// Two floats that stand for a double.
+    Pair,
 }
 
 impl Language {
     /// What a pixel rule calls.
     pub fn library(self) -> &'static str {
         match self {
-            Self::Wgsl => concat!(include_str!("math.wgsl"), include_str!("pixel.wgsl")),
-            Self::Glsl => include_str!("math.glsl"),
+            Self::Wgsl => concat!(include_str!("math.wgsl"), include_str!("pairs.wgsl"), include_str!("pixel.wgsl")),
+            Self::Glsl => concat!(include_str!("math.glsl"), include_str!("pairs.glsl")),
         }
     }
 
@@ -31,7 +33,7 @@ impl Language {
     }
 
     pub fn variable(self, of_type: Type) -> &'static str {
-        if self == Self::Wgsl { "var" } else { ["float", "bool", "int", "uint", "vec4"][of_type as usize] }
+        if self == Self::Wgsl { "var" } else { ["float", "bool", "int", "uint", "vec4", "vec2"][of_type as usize] }
     }
 }
 

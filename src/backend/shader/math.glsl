@@ -1,9 +1,21 @@
 // Lua's arithmetic, where GLSL's differs or leaves a case open. `math.wgsl` is the same in WGSL, with the reasons.
 
+uint ms_hidden_zero;
+int ms_passes_left;
+void ms_begin(float row, int most_passes) {
+    ms_hidden_zero = uint(row < -1.0);
+    ms_passes_left = most_passes;
+}
+bool ms_has_run_out() {
+    ms_passes_left -= 1;
+    return ms_passes_left < 0;
+}
+
 float ms_flag(bool holds) { return holds ? 1.0 : 0.0; }
 float ms_select(bool holds, float yes, float no) { return holds ? yes : no; }
 bool ms_either(bool holds, bool yes, bool no) { return holds ? yes : no; }
 bool ms_is_nan(float a) { return (floatBitsToUint(a) & 0x7fffffffu) > 0x7f800000u; }
+bool ms_is_finite(float a) { return (floatBitsToUint(a) & 0x7fffffffu) < 0x7f800000u; }
 int ms_index(float a) { return int(a); }
 float ms_whole(uint bits) { return float(bits); }
 
@@ -12,7 +24,25 @@ float ms_item(int first, int index, int last) {
     return moonspark_uniforms(place >> 2)[place & 3];
 }
 
+float ms_keep(float a) { return uintBitsToFloat(floatBitsToUint(a) | ms_hidden_zero); }
+vec2 ms_split(float a) {
+    float high = uintBitsToFloat(floatBitsToUint(a) & 0xfffff000u);
+    return vec2(high, ms_keep(a - high));
+}
+vec2 ms_product(float a, float b) {
+    float rounded = ms_keep(a * b);
+    vec2 x = ms_split(a), y = ms_split(b);
+    return vec2(rounded, ms_keep(ms_keep(ms_keep(ms_keep(x.x * y.x - rounded) + x.y * y.x) + x.x * y.y) + x.y * y.y));
+}
+
 float ms_divide(float a, float b) { return a / b; }
+float ms_exact_divide(float a, float b) {
+    float rough = ms_keep(ms_divide(a, b));
+    vec2 back = ms_product(rough, b);
+    float correction = ms_keep(ms_divide(ms_keep(a - back.x) - back.y, b));
+    return ms_is_finite(correction) && correction != 0.0 ? ms_keep(rough + correction) : rough;
+}
+
 float ms_round(float a) { return trunc(a + sign(a) * 0.49999997); }
 float ms_sqrt(float a) { return sqrt(max(a, 0.0)); }
 float ms_log2(float a) { return a > 0.0 ? log2(a) : -3e38; }
@@ -35,7 +65,7 @@ float ms_atan2(float y, float x) {
 }
 
 float ms_mod(float a, float b) {
-    float rest = a - floor(a / b) * b;
+    float rest = a - floor(ms_divide(a, b)) * b;
     return rest * b < 0.0 ? rest + b : abs(rest) >= abs(b) ? rest - b : rest;
 }
 float ms_fmod(float a, float b) { return sign(a) * ms_mod(abs(a), abs(b)); }
@@ -45,8 +75,20 @@ float ms_pow(float a, float b) {
     return b == 0.0 ? 1.0 : a < 0.0 && fract(b * 0.5) != 0.0 ? -size : size;
 }
 
+float ms_exact_pow(float a, float b) {
+    uint bits = uint(clamp(b, 0.0, 31.0));
+    float square = a * a, fourth = square * square, eighth = fourth * fourth;
+    vec4 low = mix(vec4(1.0), vec4(a, square, fourth, eighth), notEqual(uvec4(bits) & uvec4(1u, 2u, 4u, 8u), uvec4(0u)));
+    return float(bits) == b ? low.x * low.y * low.z * low.w * (bits >= 16u ? eighth * eighth : 1.0) : ms_pow(a, b);
+}
+float ms_exact_sqrt(float a) {
+    float whole = round(ms_sqrt(a));
+    return whole * whole == a ? whole : ms_sqrt(a);
+}
+float ms_exact_log(float rough, float base, float a) { return ms_exact_pow(base, round(rough)) == a ? round(rough) : rough; }
+
 uint ms_bits(float a) {
-    uint size = uint(abs(a) - floor(abs(a) / 4294967296.0) * 4294967296.0);
+    uint size = uint(abs(a) - floor(abs(a) * 2.3283064e-10) * 4294967296.0);
     return a < 0.0 ? 0u - size : size;
 }
 uint ms_shift_left(uint bits, uint by) { return by < 32u ? bits << by : 0u; }
@@ -57,9 +99,9 @@ uint ms_mix(uint bits) {
     uint twice = (once ^ (once >> 15u)) * 0x735a2d97u;
     return twice ^ (twice >> 15u);
 }
-float ms_hash(float a, float b, float c) {
-    uint bits = ms_mix(ms_mix(ms_mix(ms_bits(floor(a)) + 0x9e3779b9u) + ms_bits(floor(b))) + ms_bits(floor(c)));
-    return float(bits >> 8u) / 16777216.0;
+float ms_hash(float x, uint i, float y, uint j, float z, uint k) {
+    uvec3 cell = uvec3(ms_bits(floor(x)), ms_bits(floor(y)), ms_bits(floor(z))) + uvec3(i, j, k);
+    return float(ms_mix(ms_mix(ms_mix(cell.x + 0x9e3779b9u) + cell.y) + cell.z) >> 8u) * 5.9604645e-8;
 }
 
 float ms_face(uint key, vec3 at, vec2 ease) {
@@ -72,10 +114,10 @@ float ms_face(uint key, vec3 at, vec2 ease) {
     vec2 edges = mix(corners.xz, corners.yw, ease.x);
     return mix(edges.x, edges.y, ease.y);
 }
-float ms_noise(float x, float y, float z) {
+float ms_noise(float x, uint i, float y, uint j, float z, uint k) {
     vec3 place = vec3(x, y, z) + vec3(0.3125, 0.4375, 0.375);
     vec3 at = place - floor(place);
-    uvec3 keys = uvec3(ivec3(floor(place))) * uvec3(0x8da6b343u, 0xd8163841u, 0xcb1ab31fu);
+    uvec3 keys = (uvec3(ivec3(floor(place))) + uvec3(i, j, k)) * uvec3(0x8da6b343u, 0xd8163841u, 0xcb1ab31fu);
     uint key = keys.x + keys.y + keys.z;
     vec3 ease = at * at * at * (at * (at * 6.0 - 15.0) + 10.0);
     float sum = mix(ms_face(key, at, ease.xy), ms_face(key + 0xcb1ab31fu, at - vec3(0.0, 0.0, 1.0), ease.xy), ease.z);
@@ -83,12 +125,7 @@ float ms_noise(float x, float y, float z) {
 }
 
 vec4 ms_finish(vec4 color, bool is_nan, float fade) {
+    if (ms_passes_left < 0) return vec4(1.0, 0.0, 1.0, fade);
     bool has_nan = any(greaterThan(floatBitsToUint(color) & 0x7fffffffu, uvec4(0x7f800000u)));
     return is_nan || has_nan ? vec4(0.0) : clamp(color, vec4(0.0), vec4(1e4, 1e4, 1e4, 1.0)) * vec4(1.0, 1.0, 1.0, fade);
-}
-
-int ms_passes_left = 32768;
-bool ms_has_run_out() {
-    ms_passes_left -= 1;
-    return ms_passes_left <= 0;
 }

@@ -5,17 +5,20 @@
 //! One writer serves both kinds of program: a [`pixel`] rule, and a [`pass`] on particles.
 
 mod doubles;
+mod exactness;
 mod language;
 mod nan;
 mod operations;
 mod pass;
 mod pixel;
 mod plan;
+mod probe;
 mod row;
 mod writer;
 
 pub use self::{
     pass::{LIBRARY, LIBRARY_OF_DOUBLES, PassNeeds, Surroundings},
     pixel::PixelShader,
+    probe::{Overrun, Probe},
     row::{Row, RowInputs},
 };

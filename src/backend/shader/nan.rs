@@ -26,6 +26,7 @@ pub fn sources(node: &Node) -> &[Id] {
         Node::Binary(Min | Max, ids) => &ids[..1],
         Node::Ternary(Ternary::Select, ids) => &ids[1..],
         Node::After(ids) => &ids[1..],
+        Node::Offset(ids) => &ids[..1],
         Node::Unary(..) | Node::Ternary(Ternary::Noise, _) => node.operands(),
         Node::Binary(Add | Sub | Mul | Scale | Div | Mod | Fmod | Pow | Atan2, ids) => ids,
         _ => &[],

@@ -1,6 +1,6 @@
 //! Each operation of the IR as an expression that is the same in both languages. Booleans are the floats 0 and 1.
 
-use crate::ir::{Binary, Unary};
+use crate::ir::{Binary, Id, Node, Unary};
 
 pub fn unary(op: Unary, a: &str) -> String {
     use Unary::*;
@@ -29,6 +29,20 @@ pub fn unary(op: Unary, a: &str) -> String {
         Log2 => "ms_log2",
     };
     format!("{function}({a})")
+}
+
+/// A node's value in a form that is exact where the true result is a whole number, if a GPU's own form is not.
+pub fn exact(node: &Node, value: impl Fn(Id) -> String) -> Option<String> {
+    Some(match *node {
+        Node::Binary(Binary::Div, [a, b]) => format!("ms_exact_divide({}, {})", value(a), value(b)),
+        Node::Binary(Binary::Pow, [a, b]) => format!("ms_exact_pow({}, {})", value(a), value(b)),
+        Node::Unary(Unary::Sqrt, [a]) => format!("ms_exact_sqrt({})", value(a)),
+        Node::Unary(op @ (Unary::Log2 | Unary::Log10), [a]) => {
+            let base = if op == Unary::Log2 { "2.0" } else { "10.0" };
+            format!("ms_exact_log({}, {base}, {})", unary(op, &value(a)), value(a))
+        }
+        _ => return None,
+    })
 }
 
 /// `ordered` is what must also hold for the two to compare as numbers: nothing, or `&&` and a condition.

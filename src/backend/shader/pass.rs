@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// What a kernel that holds passes must start with, and what follows that if any has doubles.
-pub const LIBRARY: &str = concat!(include_str!("math.wgsl"), include_str!("pass.wgsl"));
+pub const LIBRARY: &str = concat!(include_str!("math.wgsl"), include_str!("pairs.wgsl"), include_str!("pass.wgsl"));
 pub const LIBRARY_OF_DOUBLES: &str = include_str!("doubles.wgsl");
 
 /// What a pass needs of the kernel and the device that run it.
@@ -57,7 +57,9 @@ fn plan_of(tape: &tape::Plan) -> Result<Plan<'_>, String> {
     let stored = program.stores.iter().map(|store| store.1);
     let acted = program.actions.iter().flat_map(|action| action.operands.iter().chain([&action.when]));
     let roots = program.exports.iter().chain(acted).chain(&program.loops).chain([&program.ends]);
-    Ok(Plan { tape: Some(tape), ..Plan::new(program, stored.chain(roots.copied()))? })
+    let plan = Plan::new(program, &tape.precision, stored.chain(roots.copied()))?;
+    let has_true_doubles = plan.varying().into_iter().any(|id| tape.precision.needs_true_doubles(plan.graph, id));
+    Ok(Plan { has_true_doubles, ..plan })
 }
 
 impl PassNeeds {
@@ -66,12 +68,10 @@ impl PassNeeds {
     pub(in crate::backend) fn new(tape: &tape::Plan) -> Result<Self, String> {
         let plan = plan_of(tape)?;
         let graph = plan.graph;
-        let mut needs = Self { work_in_loops: plan.work_in(Option::is_some), ..Self::default() };
+        let work_in_loops = plan.work_in(Option::is_some);
+        let mut needs = Self { work_in_loops, has_doubles: plan.has_true_doubles, ..Self::default() };
         for id in plan.varying() {
-            let node = graph.node(id);
-            let takes_wide_bits = node.is_bitwise() && node.operands().iter().any(|id| tape.wide_row.contains(id));
-            needs.has_doubles |= plan.is_double(id) || tape.compares_exactly(id) || takes_wide_bits;
-            match node {
+            match graph.node(id) {
                 &Node::Column(column) => needs.reads.push(column),
                 Node::Query(Query::Raycast(group) | Query::Nearest(group), _) if !needs.groups.contains(group) => {
                     needs.groups.push(group.clone());
@@ -150,10 +150,6 @@ impl Pass<'_> {
         let as_operand = || Some(self.tape.row_width() + self.tape.doubles.iter().position(|&known| known == id)?);
         let offset = self.tape.offset(id).or_else(as_operand).expect("it is in the row");
         writer.line(1, format_args!("let u{} = {};", id.index(), self.number(offset)));
-        if self.tape.wide_row.contains(&id) {
-            let parts = [0, 1, 2].map(|part| self.number(self.tape.wide_offset(id) as usize + part));
-            writer.line(1, format_args!("let u{}_parts = vec3f({});", id.index(), parts.join(", ")));
-        }
     }
 
     fn finish(&self, writer: &mut Writer) {
@@ -171,15 +167,6 @@ impl Pass<'_> {
         writer.line(1, format_args!("ends = {} != 0.0;", writer.value(program.ends)));
         let outside_loops = program.actions.iter().enumerate().filter(|action| action.1.scope.is_none());
         outside_loops.for_each(|(number, _)| writer.act(number, 1));
-    }
-
-    /// A step's length as the sum of two floats.
-    fn step(&self, writer: &Writer, id: Id) -> String {
-        match self.tape.program.graph.as_constant(id) {
-            Some(step) => format!("vec2f({:?}, {:?})", step as f32, (step - f64::from(step as f32)) as f32),
-            None if self.tape.wide_row.contains(&id) => format!("{}_parts.xy", writer.value(id)),
-            None => format!("vec2f({}, 0.0)", writer.value(id)),
-        }
     }
 
     /// A particle's numbers may be infinite or NaN, and its sums must keep their order.
@@ -202,17 +189,10 @@ impl Pass<'_> {
                 unless_nan(unless_nan(format!("ms_signed_atan2({}, {})", value(y), value(x)), y), x)
             }
             Node::Binary(Pow, [a, b]) => {
-                unless_nan(unless_nan(format!("ms_exact_pow({}, {})", value(a), value(b)), a), b)
+                unless_nan(unless_nan(format!("ms_unbounded(ms_exact_pow({}, {}))", value(a), value(b)), a), b)
             }
             Node::Binary(Mod, [a, b]) => format!("ms_exact_mod({}, {})", value(a), value(b)),
             Node::Binary(Fmod, [a, b]) => format!("ms_exact_fmod({}, {})", value(a), value(b)),
-            Node::Unary(Floor, [quotient])
-                if let Node::Binary(Div, [a, b]) = *graph.node(quotient)
-                    && !graph.is_uniform(quotient)
-                    && !writer.plan.is_double(quotient) =>
-            {
-                format!("ms_floor_divide({}, {})", value(a), value(b))
-            }
             Node::Unary(PowerOfTwo, [a]) => format!("ms_number(u32(i32({}) + 127) << 23u)", value(a)),
             Node::Unary(Log | Log2 | Log10, [a]) => {
                 unless_nan(format!("ms_select({} == 0.0, -ms_infinity(), {})", value(a), plain()), a)
@@ -236,6 +216,17 @@ impl Stage for Pass<'_> {
         format!("u{}", id.index())
     }
 
+    fn uniform_part(&self, id: Id, part: usize) -> String {
+        self.number(self.tape.wide_offset(id) as usize + part)
+    }
+
+    fn item(&self, writer: &Writer, lookup: Id, part: usize) -> String {
+        let (&index, items) = writer.plan.graph.node(lookup).operands().split_first().expect("a lookup has an index");
+        let offset = self.tape.offset(lookup).expect("it is needed") + part * items.len();
+        let place = format!("min(u32(ms_index({})), {}u)", writer.value(index), items.len() - 1);
+        format!("ms_number(words[{} + {offset}u + {place}])", self.word(self.lookups()))
+    }
+
     fn expression(&self, writer: &Writer, id: Id) -> String {
         let graph = &self.tape.program.graph;
         let value = |id: Id| writer.value(id);
@@ -244,10 +235,6 @@ impl Stage for Pass<'_> {
             Node::Column(column) => self.surroundings.column(column),
             Node::Given(index, Type::Integer) => self.word(index as usize),
             Node::Given(index, Type::Number) => self.number(index as usize),
-            Node::Lookup(ref ids) => {
-                let first = format!("{} + {}u", self.word(self.lookups()), self.tape.offset(id).expect("it is needed"));
-                format!("ms_number(words[{first} + min({}, {}u)])", index(ids[0]), ids.len() - 2)
-            }
             Node::Item { array, word, row: [row] } => {
                 let place = self.tape.arrays.iter().position(|&known| known == array).expect("it is planned");
                 let [start, width] = [0, 1].map(|part| self.word(self.tape.array_offset(place) as usize + part));
@@ -262,7 +249,7 @@ impl Stage for Pass<'_> {
                 format!("select({}, {}, {} != 0.0)", value(no), value(yes), value(when))
             }
             Node::Age([steps, step, offset]) => {
-                format!("ms_age({}, {}, {})", value(steps), self.step(writer, step), value(offset))
+                format!("ms_age({}, {}, {})", value(steps), writer.pair(step), value(offset))
             }
             Node::StepsBetween([later, earlier]) => format!("f32(i32({} - {}))", value(later), value(earlier)),
             Node::StepAfter([first, count]) => format!("{} + {}", value(first), index(count)),

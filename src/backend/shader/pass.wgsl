@@ -1,15 +1,9 @@
-// What a pass on particles needs besides math.wgsl. Its kernel defines `ms_zero_bits`: 0, but no compiler knows that.
+// What a pass on particles needs besides math.wgsl and pairs.wgsl.
 
-fn ms_word(a: f32) -> u32 { return bitcast<u32>(a); }
-fn ms_number(word: u32) -> f32 { return bitcast<f32>(word); }
 fn ms_zero() -> f32 { return ms_number(ms_zero_bits()); }
 fn ms_infinity() -> f32 { return ms_number(0x7f800000u | ms_zero_bits()); }
 fn ms_nan() -> f32 { return ms_number(0x7fc00000u | ms_zero_bits()); }
-fn ms_is_finite(a: f32) -> bool { return (ms_word(a) & 0x7fffffffu) < 0x7f800000u; }
 fn ms_has_sign(a: f32) -> bool { return ms_word(a) >= 0x80000000u; }
-
-// Keeps a compiler from reordering a sum with those round it, which would undo compensated arithmetic.
-fn ms_keep(a: f32) -> f32 { return ms_number(ms_word(a) ^ ms_zero_bits()); }
 
 // NaN if the operand is, which math.wgsl's guards would hide.
 fn ms_unless_nan(result: f32, operand: f32) -> f32 { return select(result, operand, ms_is_nan(operand)); }
@@ -17,20 +11,9 @@ fn ms_unless_nan(result: f32, operand: f32) -> f32 { return select(result, opera
 // A result of math.wgsl's, where the largest floats stand for the infinities.
 fn ms_unbounded(a: f32) -> f32 { return select(a, sign(a) * ms_infinity(), abs(a) >= 3e38); }
 
-fn ms_floor_divide(a: f32, b: f32) -> f32 {
-    let whole = floor(a / b);
-    return select(whole, whole + 1.0, ms_keep(whole + 1.0) * b == a && a != 0.0);
-}
-
-// Two parts of 12 bits, whose products are exact.
-fn ms_split(a: f32) -> vec2f {
-    let high = ms_number(ms_word(a) & 0xfffff000u);
-    return vec2f(high, ms_keep(a - high));
-}
-
 // These two are exact while the quotient is below 2²⁴.
 fn ms_exact_fmod(a: f32, b: f32) -> f32 {
-    let whole = ms_split(floor(abs(a) / abs(b)));
+    let whole = ms_split(floor(ms_divide(abs(a), abs(b))));
     let parts = ms_split(abs(b));
     let roughly = ms_keep(ms_keep(abs(a) - whole.x * parts.x) - whole.x * parts.y);
     let rest = ms_keep(ms_keep(roughly - whole.y * parts.x) - whole.y * parts.y);
@@ -41,17 +24,6 @@ fn ms_exact_mod(a: f32, b: f32) -> f32 {
     let rest = ms_exact_fmod(a, b);
     let wrapped = ms_keep(rest + b);
     return select(select(wrapped, ms_number(ms_word(b) - 1u), wrapped == b), rest, rest == 0.0 || (rest < 0.0) == (b < 0.0));
-}
-
-// A GPU's own is not exact even for small whole numbers.
-fn ms_exact_pow(a: f32, b: f32) -> f32 {
-    var product = 1.0;
-    var square = a;
-    for (var bit = 1u; bit < 32u; bit *= 2u) {
-        product = select(product, product * square, (u32(b) & bit) != 0u);
-        square *= square;
-    }
-    return select(ms_unbounded(ms_pow(a, b)), product, b == floor(b) && b >= 0.0 && b < 32.0);
 }
 
 // Unlike `ms_atan2`, it tells the two zeros apart.
@@ -68,6 +40,12 @@ fn ms_age(steps: f32, step: vec2f, offset: f32) -> f32 {
     return ms_keep(steps * high + low);
 }
 
+// The same with all its digits, given the steps as the bits of a signed integer.
+fn ms_pair_age(steps: u32, step: vec2f, offset: f32) -> vec2f {
+    let count = ms_pair_sum(f32(bitcast<i32>(steps & 0xffff0000u)), f32(steps & 0xffffu));
+    return ms_pair_add(ms_pair_multiply(count, step), vec2f(offset, 0.0));
+}
+
 // These two are `stream` and `draw` of random.rs.
 fn ms_stream(id: u32, key_low: u32, key_high: u32) -> u32 { return ms_mix((id * 0x9e3779b9u) ^ key_low) + key_high; }
-fn ms_draw(stream: u32, n: u32) -> f32 { return f32(ms_mix(stream + n * 0x9e3779b9u) >> 8u) / 16777216.0; }
+fn ms_draw(stream: u32, n: u32) -> f32 { return f32(ms_mix(stream + n * 0x9e3779b9u) >> 8u) * 5.9604645e-8; }

@@ -3,20 +3,28 @@
 use super::{
     language::{Language, Type, literal},
     plan::Plan,
+    probe::Probe,
     row::Row,
     writer::{Stage, Writer},
 };
 use crate::{
     Shader,
+    backend::tape::Precision,
     ir::{
         Id, LoopId, Node, Program, Query,
         surface::{self, Sampled},
     },
 };
 
+/// One pixel's loops may make as many passes as would do this much [work](Node::cost), if each ran all that is in loops.
+const MOST_WORK_OF_PASSES: usize = 1 << 22;
+/// Mesa's software drivers end a shader's loops themselves after twice this many passes.
+const MOST_PASSES: usize = 1 << 15;
+
 pub struct PixelShader {
     pub shader: Shader,
     pub row: Row,
+    pub probe: Probe,
 }
 
 struct Pixel<'a>(&'a Row);
@@ -51,7 +59,7 @@ fn read_row(writer: &mut Writer, row: &Row) {
         writer.define(1, Type::Int, format_args!("row"), "ms_index(inputs[2].w + 0.5)");
     }
     let arrays = row.width() - 3 * row.arrays.len()..row.width();
-    let mut fours: Vec<usize> = (0..writer.plan.uniforms.len()).chain(arrays).map(|offset| offset / 4).collect();
+    let mut fours: Vec<usize> = (0..row.uniform_words).chain(arrays).map(|offset| offset / 4).collect();
     fours.dedup();
     for four in fours {
         writer.define(1, Type::Four, format_args!("u{four}"), &format!("moonspark_uniforms(row + {four})"));
@@ -67,13 +75,19 @@ impl Stage for Pixel<'_> {
         in_row(self.0.offsets[&id])
     }
 
+    fn uniform_part(&self, id: Id, part: usize) -> String {
+        in_row(self.0.offsets[&id] + part)
+    }
+
+    fn item(&self, writer: &Writer, lookup: Id, part: usize) -> String {
+        let (&index, items) = writer.plan.graph.node(lookup).operands().split_first().expect("a lookup has an index");
+        let first = self.0.offsets[&lookup] + part * items.len();
+        format!("ms_item(4 * row + {first}, ms_index({}), {})", writer.value(index), items.len() - 1)
+    }
+
     fn expression(&self, writer: &Writer, id: Id) -> String {
         match *writer.plan.graph.node(id) {
             Node::Given(index, _) => given(index as usize),
-            Node::Lookup(ref ids) => {
-                let [first, last] = [self.0.offsets[&id], ids.len() - 2];
-                format!("ms_item(4 * row + {first}, ms_index({}), {last})", writer.value(ids[0]))
-            }
             Node::Item { array, word, row: [row] } => {
                 let offset = self.0.array_offset(array);
                 let [start, width, last] = [0, 1, 2].map(|part| format!("ms_index({})", in_row(offset + part)));
@@ -113,11 +127,15 @@ impl PixelShader {
     /// # Errors
     /// If it is too large.
     pub fn new(program: &Program) -> Result<Self, String> {
-        let plan = Plan::new(program, program.exports.iter().copied())?;
+        let results = || program.exports.iter().chain(&program.loops).copied();
+        let precision = Precision::of_pixel_rule(&program.graph, results());
+        let plan = Plan::new(program, &precision, results())?;
         let row = Row::new(&plan);
+        let most_passes = (MOST_WORK_OF_PASSES / plan.work_in(Option::is_some).max(1)).min(MOST_PASSES);
         let [wgsl, glsl] = [Language::Wgsl, Language::Glsl].map(|language| {
             let source = [language.library(), heading(language)].concat();
             let mut writer = Writer { plan: &plan, stage: &Pixel(&row), language, source };
+            writer.line(1, format_args!("ms_begin(inputs[2].w, {most_passes});"));
             read_row(&mut writer, &row);
             writer.body();
             let color: Vec<String> = program.exports.iter().map(|&id| writer.value(id)).collect();
@@ -126,7 +144,8 @@ impl PixelShader {
                 + &format!("    return ms_finish(vec4({}), {flags}false, inputs[2].y);\n}}\n", color.join(", "))
         });
         let is_scene = |id| matches!(plan.graph.node(id), Node::Query(Query::Sample(Sampled::Scene), _));
-        Ok(Self { shader: Shader::new(wgsl, glsl, plan.varying().into_iter().any(is_scene)), row })
+        let shader = Shader::new(wgsl, glsl, plan.varying().into_iter().any(is_scene));
+        Ok(Self { shader, probe: Probe::new(&plan, &row, most_passes), row })
     }
 }
 

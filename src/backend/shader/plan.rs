@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::nan;
+use super::{exactness, nan};
 use crate::{
-    backend::tape,
+    backend::tape::Precision,
     ir::{Action, Graph, Id, Node, Program, Scope},
 };
 
@@ -17,20 +17,26 @@ const DEEPEST_LOOP: usize = 8;
 pub struct Plan<'a> {
     pub graph: &'a Graph,
     pub actions: &'a [Action],
-    /// For a pass on particles, the CPU's plan of it. That says what needs doubles.
-    pub tape: Option<&'a tape::Plan>,
+    pub precision: &'a Precision,
+    /// Whether its doubles are the device's own. Otherwise each is a pair of floats.
+    pub has_true_doubles: bool,
     /// The nodes that are not uniform and are directly within each scope, in order.
     pub nodes: HashMap<Scope, Vec<Id>>,
     /// The uniform values that those read, other than constants and the items of lookups.
     pub uniforms: Vec<Id>,
-    /// By id.
+    /// These two are by id. See [`nan`] and [`exactness`].
     pub may_be_nan: Vec<bool>,
+    pub must_be_exact: Vec<bool>,
 }
 
 impl<'a> Plan<'a> {
     /// # Errors
     /// If it is too large.
-    pub fn new(program: &'a Program, results: impl Iterator<Item = Id>) -> Result<Self, String> {
+    pub fn new(
+        program: &'a Program,
+        precision: &'a Precision,
+        results: impl Iterator<Item = Id>,
+    ) -> Result<Self, String> {
         let graph = &program.graph;
         let mut is_needed = vec![false; graph.size()];
         results.for_each(|id| is_needed[id.index()] = true);
@@ -44,10 +50,12 @@ impl<'a> Plan<'a> {
         let mut plan = Self {
             graph,
             actions: &program.actions,
-            tape: None,
+            precision,
+            has_true_doubles: false,
             nodes: HashMap::new(),
             uniforms: Vec::new(),
             may_be_nan: nan::possible(graph),
+            must_be_exact: exactness::needed(program, &is_needed),
         };
         for id in graph.ids().filter(|&id| is_needed[id.index()] && graph.as_constant(id).is_none()) {
             if graph.is_uniform(id) {
@@ -60,7 +68,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn is_double(&self, id: Id) -> bool {
-        self.tape.is_some_and(|tape| tape.is_double(id))
+        self.precision.is_double(self.graph, id)
     }
 
     /// The cost of what is directly within some scopes.

@@ -3,13 +3,18 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::plan::Plan;
-use crate::ir::{Array, Fields, Id, Input, Node};
+use crate::{
+    backend::tape::Part,
+    ir::{Array, Fields, Id, Input, Node},
+};
 
 /// A row has the uniform values, then the items of each lookup, then for each array where it starts among all the
-/// frame's numbers, its width, and the place of its last word.
+/// frame's numbers, its width, and the place of its last word. A value or an item that is a double has two parts.
 #[derive(Default)]
 pub struct Row {
-    values: Vec<Id>,
+    values: Vec<Part>,
+    /// How many of those come before the lookups.
+    pub(super) uniform_words: usize,
     /// Where a uniform value is, or where a lookup's items start.
     pub(super) offsets: HashMap<Id, usize>,
     /// Their numbers among the inputs'.
@@ -37,20 +42,24 @@ pub struct RowInputs<'a> {
 impl Row {
     pub(super) fn new(plan: &Plan) -> Self {
         let graph = plan.graph;
-        let mut row = Self { values: plan.uniforms.clone(), ..Self::default() };
-        row.offsets.extend(plan.uniforms.iter().copied().zip(0..));
+        let mut row = Self::default();
+        for &id in &plan.uniforms {
+            row.offsets.insert(id, row.values.len());
+            row.values.extend(Part::of_each(&[id], 1 + usize::from(plan.precision.is_wanted_exactly(graph, id))));
+        }
+        row.uniform_words = row.values.len();
         for id in plan.varying() {
             match graph.node(id) {
                 Node::Lookup(ids) => {
                     row.offsets.insert(id, row.values.len());
-                    row.values.extend(&ids[1..]);
+                    row.values.extend(Part::of_each(&ids[1..], 1 + usize::from(plan.is_double(id))));
                 }
                 Node::Item { array, .. } if !row.arrays.contains(array) => row.arrays.push(*array),
                 _ => {}
             }
         }
         let mut is_needed = vec![false; graph.size()];
-        row.values.iter().for_each(|id| is_needed[id.index()] = true);
+        row.values.iter().for_each(|part| is_needed[part.of.index()] = true);
         for id in graph.ids().rev() {
             if is_needed[id.index()] {
                 graph.node(id).operands().iter().for_each(|operand| is_needed[operand.index()] = true);
@@ -88,7 +97,7 @@ impl Row {
             };
             memory[id.index()] = value.unwrap_or_default();
         }
-        out.extend(self.values.iter().map(|id| memory[id.index()] as f32));
+        out.extend(self.values.iter().map(|part| part.take(memory[part.of.index()])));
         for (array, start) in inputs.arrays.iter().zip(inputs.starts) {
             out.extend([*start, array.width as usize, array.words.len().saturating_sub(1)].map(|number| number as f32));
         }

@@ -8,13 +8,19 @@ use super::{
     nan, operations,
     plan::Plan,
 };
-use crate::ir::{Binary, Id, LoopId, Node, Query, Scope, Ternary, Variable};
+use crate::ir::{Binary, Id, LoopId, Node, Query, Scope, Ternary, Unary, Variable, surface::Sampled};
 
 /// What differs from one kind of shader to another.
 pub trait Stage {
     fn literal(&self, number: f64) -> String;
 
     fn uniform(&self, id: Id) -> String;
+
+    /// One [part](crate::backend::tape::Part) of a uniform value that is wanted exactly.
+    fn uniform_part(&self, id: Id, part: usize) -> String;
+
+    /// One part of the item that a lookup picks.
+    fn item(&self, writer: &Writer, lookup: Id, part: usize) -> String;
 
     /// The value of a node that is not uniform. It may leave plain [arithmetic](Writer::arithmetic) to the writer.
     fn expression(&self, writer: &Writer, id: Id) -> String;
@@ -35,10 +41,6 @@ pub struct Writer<'a> {
     pub stage: &'a dyn Stage,
     pub language: Language,
     pub source: String,
-}
-
-fn is_word(number: f64) -> bool {
-    number.fract() == 0.0 && (1.0..=u32::MAX.into()).contains(&number)
 }
 
 impl Writer<'_> {
@@ -70,12 +72,12 @@ impl Writer<'_> {
         ids.iter().filter_map(|&id| Some(format!(" && !{}", self.is_nan(id)?))).collect()
     }
 
-    fn bits(&self, id: Id) -> String {
+    pub(super) fn bits(&self, id: Id) -> String {
         let graph = self.plan.graph;
         match graph.as_constant(id) {
             Some(number) => format!("{}u", Binary::BitOr.apply(number, 0.0)),
             None if graph.node(id).is_bitwise() && !graph.is_uniform(id) => format!("b{}", id.index()),
-            None if self.has_more_digits(id) => format!("ms_double_bits({})", self.double(id)),
+            None if self.has_more_digits(id) => self.call("bits", &[&self.double(id)]),
             None => format!("ms_bits({})", self.value(id)),
         }
     }
@@ -121,7 +123,9 @@ impl Writer<'_> {
     }
 
     fn ask(&mut self, id: Id, query: &Query, operands: &[Id], depth: usize) {
-        let values: Vec<String> = operands[1..].iter().map(|&operand| self.value(operand)).collect();
+        let repeats = matches!(query, Query::Sample(Sampled::Map(_)));
+        let operand = |&id: &Id| if repeats { self.fraction(id) } else { self.value(id) };
+        let values: Vec<String> = operands[1..].iter().map(operand).collect();
         let answers = self.stage.ask(query, &values);
         let number = id.index();
         if operands[0] == Id::TRUE {
@@ -152,25 +156,28 @@ impl Writer<'_> {
         let graph = self.plan.graph;
         let number = id.index();
         match *graph.node(id) {
+            ref node
+                if self.plan.must_be_exact[number]
+                    && let Some(exact) = operations::exact(node, |operand| self.value(operand)) =>
+            {
+                exact
+            }
+            Node::Unary(op @ (Unary::Sin | Unary::Cos | Unary::Tan), [a]) => operations::unary(op, &self.angle(a)),
             Node::Unary(op, [a]) => operations::unary(op, &self.value(a)),
             Node::Binary(op, _) if op.is_bitwise() => format!("ms_whole(b{number})"),
-            // A float has too few digits for all 32 bits.
-            Node::Binary(Binary::Mod | Binary::Fmod, [a, b])
-                if graph.node(a).is_bitwise() && graph.as_constant(b).is_some_and(is_word) =>
-            {
-                format!("ms_whole({} % {})", self.bits(a), self.bits(b))
-            }
             Node::Binary(op, [a, b]) => {
                 operations::binary(op, [&self.value(a), &self.value(b)], &self.ordered(&[a, b]))
             }
-            Node::Ternary(op, ids) => {
-                let [a, b, c] = ids.map(|operand| self.value(operand));
-                match op {
-                    Ternary::Select => format!("ms_select({a} != 0.0, {b}, {c})"),
-                    Ternary::Hash => format!("ms_hash({a}, {b}, {c})"),
-                    Ternary::Noise => format!("ms_noise({a}, {b}, {c})"),
-                }
+            Node::Ternary(Ternary::Select, ids) => {
+                let [when, yes, no] = ids.map(|operand| self.value(operand));
+                format!("ms_select({when} != 0.0, {yes}, {no})")
             }
+            Node::Ternary(op, ids) => {
+                let function = if op == Ternary::Hash { "ms_hash" } else { "ms_noise" };
+                format!("{function}({})", ids.map(|operand| self.coordinate(operand).join(", ")).join(", "))
+            }
+            Node::Offset([near, ..]) => self.value(near),
+            Node::Lookup(_) => self.stage.item(self, id, 0),
             Node::Carried(..) | Node::After(_) => format!("kv{number}"),
             ref other => unreachable!("{other:?} is not for this shader"),
         }
@@ -195,9 +202,9 @@ impl Writer<'_> {
     fn keep(&mut self, depth: usize, variable: Id, value: Id, is_new: bool) {
         let number = variable.index();
         let declared = |of_type| if is_new { format!("{} ", self.language.variable(of_type)) } else { String::new() };
-        let [float, boolean] = [Type::Float, Type::Bool].map(declared);
+        let [float, pair, boolean] = [Type::Float, Type::Pair, Type::Bool].map(declared);
         match self.plan.is_double(variable) {
-            true => self.line(depth, format_args!("{float}kd{number} = {};", self.double(value))),
+            true => self.line(depth, format_args!("{pair}kd{number} = {};", self.double(value))),
             false => self.line(depth, format_args!("{float}kv{number} = {};", self.value(value))),
         }
         if self.plan.may_be_nan[number] {

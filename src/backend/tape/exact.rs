@@ -1,10 +1,12 @@
 //! The operations that [need more digits](super::precision) than a float has, in primitives.
 
+use std::f64::consts::TAU;
+
 use super::{
     instruction::Test,
-    math,
+    math::{self, Coordinate},
     primitive::{Primitive, Rounding},
-    vector::{Vector, Wide},
+    vector::{Operand, Vector, Wide},
 };
 use crate::ir::{Binary, Unary};
 
@@ -34,6 +36,24 @@ impl<'a> Number<'a> {
             Self::Float(float) => float.widen(),
             Self::Double(double) => double,
             Self::Bits(bits) => (bits >> 16).to_float().widen() * HALF_WORD + (bits & 0xffff).to_float().widen(),
+        }
+    }
+
+    /// As an angle. A double loses its whole turns before it is rounded.
+    pub fn angle(self) -> Vector<'a> {
+        let Self::Double(angle) = self else { return self.float() };
+        (angle - (angle * TAU.recip()).round(Rounding::Nearest) * TAU).narrow()
+    }
+
+    /// As a hash or noise takes it.
+    pub fn coordinate(self) -> Coordinate<'a> {
+        match self {
+            Self::Float(near) => Coordinate { near, offset: 0u32.beside(near) },
+            Self::Bits(offset) => Coordinate { near: 0f32.beside(offset), offset },
+            Self::Double(double) => {
+                let whole = double.round(Rounding::Down);
+                Coordinate { near: (double - whole).narrow().min(1f32.next_down()), offset: Self::Double(whole).bits() }
+            }
         }
     }
 
@@ -74,6 +94,10 @@ pub fn unary(op: Unary, a: Wide) -> Wide {
         Unary::Floor => a.round(Rounding::Down),
         Unary::Ceil => a.round(Rounding::Up),
         Unary::Trunc => a.round(Rounding::TowardsZero),
+        Unary::Round => {
+            let nearly_half = a.binary(Primitive::And, a.of(-0.0)).binary(Primitive::Or, a.of(0.5f64.next_down()));
+            (a + nearly_half).round(Rounding::TowardsZero)
+        }
         _ => unreachable!("{op:?} is done in floats"),
     }
 }
@@ -94,6 +118,12 @@ pub fn binary<'a>(op: Binary, a: Wide<'a>, b: Wide<'a>) -> Wide<'a> {
         Binary::Max => a.binary(Primitive::WideMax, b),
         _ => unreachable!("{op:?} is done in floats"),
     }
+}
+
+/// A signed integer as a double.
+pub fn from_integer(integer: Vector) -> Wide {
+    let [high, low] = [integer.unary(Primitive::ShiftRightSigned(16)), integer & 0xffff].map(|half| half.to_float());
+    high.widen() * HALF_WORD + low.widen()
 }
 
 /// 1 where a comparison holds, and 0 elsewhere.

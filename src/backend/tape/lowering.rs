@@ -6,11 +6,12 @@ use super::{
     builder::{Builder, Condition},
     exact::Number,
     instruction::{Op, Value},
+    math,
     plan::{Mode, Plan},
     vector::{Vector, Wide},
 };
 use crate::{
-    ir::{Column, Graph, Id, Node, column},
+    ir::{Binary, Column, Graph, Id, Node, column},
     store::{Columns, Lanes},
 };
 
@@ -75,6 +76,9 @@ impl<'a> Lowering<'a> {
             Node::Column(column) => self.load(column),
             Node::Given(offset, _) => self.row_word(offset),
             _ if self.graph.is_uniform(id) => self.row_word(self.plan.offsets[&id]),
+            Node::Binary(Binary::Mod, [_, divisor]) if let Number::Double(exact) = self.values[&id] => {
+                math::narrow_remainder(exact, self.operand(divisor))
+            }
             _ => self.values[&id].float(),
         }
     }
@@ -83,13 +87,18 @@ impl<'a> Lowering<'a> {
         ids.map(|id| self.operand(id))
     }
 
+    /// A varying value in the form that it was computed in, or a uniform value as a float.
+    pub fn as_computed(&mut self, id: Id) -> Number<'a> {
+        self.values.get(&id).copied().unwrap_or_else(|| Number::Float(self.operand(id)))
+    }
+
     /// A node's value with all the digits that it has.
     pub fn exactly(&mut self, id: Id) -> Number<'a> {
         if let Some(number) = self.graph.as_constant(id) {
             return Number::Double(Wide([self.operand(Id::ZERO); 2]).of(number));
         }
         if !self.graph.is_uniform(id) {
-            return self.values.get(&id).copied().unwrap_or_else(|| Number::Float(self.operand(id)));
+            return self.as_computed(id);
         }
         let [high, middle, low] = [0, 1, 2].map(|part| self.row_word(self.plan.wide_offset(id) + part).widen());
         Number::Double(high + middle + low)

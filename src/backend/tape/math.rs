@@ -13,7 +13,7 @@ use super::{
     vector::{Operand, Vector, Wide},
 };
 use crate::{
-    ir::{Binary, Ternary, Unary},
+    ir::{Binary, Unary},
     random,
 };
 
@@ -69,15 +69,11 @@ pub fn binary<'a>(op: Binary, a: Vector<'a>, b: Vector<'a>) -> Vector<'a> {
     }
 }
 
-pub fn ternary(op: Ternary, [a, b, c]: [Vector; 3]) -> Vector {
-    match op {
-        Ternary::Select => a.select(b, c),
-        Ternary::Hash => {
-            let first = mix(low_bits(a).wrapping_add(random::GOLDEN));
-            unit(mix(mix(first.wrapping_add(low_bits(b))).wrapping_add(low_bits(c))))
-        }
-        Ternary::Noise => noise([a, b, c]),
-    }
+/// A coordinate of a hash or of noise: a float, plus a whole number of 32 bits.
+#[derive(Clone, Copy)]
+pub struct Coordinate<'a> {
+    pub near: Vector<'a>,
+    pub offset: Vector<'a>,
 }
 
 /// A whole number from 0 to 2²³, as an integer.
@@ -92,8 +88,8 @@ pub fn color(channels: [Vector; 4]) -> Vector {
 }
 
 /// As [`Clock::age`](crate::ir::Clock::age).
-pub fn age<'a>(steps: Vector<'a>, step: Wide<'a>, offset: Vector<'a>) -> Vector<'a> {
-    (steps.widen() * step + offset.widen()).narrow()
+pub fn age<'a>(steps: Wide<'a>, step: Wide<'a>, offset: Vector<'a>) -> Wide<'a> {
+    steps * step + offset.widen()
 }
 
 /// The sine of `a` plus some quarter turns.
@@ -129,9 +125,12 @@ fn atan2<'a>(y: Vector<'a>, x: Vector<'a>) -> Vector<'a> {
 }
 
 fn modulo<'a>(a: Vector<'a>, b: Vector<'a>) -> Vector<'a> {
-    let exact = a.widen() - (a.widen() / b.widen()).round(Rounding::Down) * b.widen();
+    narrow_remainder(a.widen() - (a.widen() / b.widen()).round(Rounding::Down) * b.widen(), b)
+}
+
+/// A remainder as a float. Rounding could reach the divisor `b` where Lua's result is just short of it.
+pub fn narrow_remainder<'a>(exact: Wide<'a>, b: Vector<'a>) -> Vector<'a> {
     let rounded = exact.narrow();
-    // Rounding may reach the divisor where Lua's result is just short of it.
     let short_of_it = (exact - b.widen()).narrow().select(b.wrapping_sub(1u32), rounded);
     rounded.equals(b).select(short_of_it, rounded)
 }
@@ -210,11 +209,16 @@ pub fn draw<'a>(stream: Vector<'a>, n: Vector<'a>) -> Vector<'a> {
     unit(mix(stream.wrapping_add(small_integer(n).wrapping_mul(random::GOLDEN))))
 }
 
-fn noise(at: [Vector; 3]) -> Vector {
-    let shifted = [0, 1, 2].map(|axis| at[axis] + random::NOISE_SHIFT[axis]);
+pub fn hash(at: [Coordinate; 3]) -> Vector {
+    let [a, b, c] = at.map(|it| low_bits(it.near).wrapping_add(it.offset));
+    unit(mix(mix(mix(a.wrapping_add(random::GOLDEN)).wrapping_add(b)).wrapping_add(c)))
+}
+
+pub fn noise(at: [Coordinate; 3]) -> Vector {
+    let shifted = [0, 1, 2].map(|axis| at[axis].near + random::NOISE_SHIFT[axis]);
     let offset = shifted.map(|part| part - part.round(Rounding::Down));
-    let [x, y, z] =
-        [0, 1, 2].map(|axis| shifted[axis].round(Rounding::Down).to_int().wrapping_mul(random::NOISE_STRIDES[axis]));
+    let cell = |axis: usize| shifted[axis].round(Rounding::Down).to_int().wrapping_add(at[axis].offset);
+    let [x, y, z] = [0, 1, 2].map(|axis| cell(axis).wrapping_mul(random::NOISE_STRIDES[axis]));
     (blend_corners(z.wrapping_add(y).wrapping_add(x), offset, 3) * random::NOISE_SCALE).min(1f32).max(-1f32)
 }
 

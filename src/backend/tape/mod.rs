@@ -26,5 +26,6 @@ pub use self::{
     instruction::{Mask, Op, Question, Tape, Test},
     lower::lower,
     plan::{Argument, Mode, Plan, PlannedAction},
+    precision::{Part, Precision},
     primitive::{Apply, Primitive},
 };

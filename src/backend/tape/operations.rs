@@ -4,11 +4,11 @@ use super::{
     exact::{self, Number},
     instruction::Op,
     lowering::Lowering,
-    math,
+    math::{self, Coordinate},
     primitive::Primitive,
     vector::Vector,
 };
-use crate::ir::{Binary, Id, Node, Ternary};
+use crate::ir::{Binary, Id, Node, Ternary, Unary};
 
 /// A sum or difference with a product that nothing else uses.
 pub struct Fused {
@@ -62,8 +62,31 @@ impl<'a> Lowering<'a> {
                 [Number::Float(yes), Number::Float(no)] => Number::Float(self.operand(when).select(yes, no)),
                 [yes, no] => Number::Double(exact::select(self.operand(when), yes.double(), no.double())),
             },
+            Node::Lookup(_) => {
+                let [high, middle, low] = [0, 1, 2].map(|part| self.item(id, part).widen());
+                Number::Double(high + middle + low)
+            }
+            Node::Age([steps, step, offset]) if let Node::StepsBetween([later, earlier]) = *self.graph.node(steps) => {
+                let steps = exact::from_integer(self.operand(later).wrapping_sub(self.operand(earlier)));
+                Number::Double(math::age(steps, self.exactly(step).double(), self.operand(offset)))
+            }
             ref other => unreachable!("{other:?} is done in floats"),
         }
+    }
+
+    /// One [part](super::Part) of the item that a lookup picks.
+    fn item(&mut self, lookup: Id, part: usize) -> Vector<'a> {
+        let (&index, items) = self.graph.node(lookup).operands().split_first().expect("a lookup has an index");
+        let offset = self.plan.offsets[&lookup] + (part * items.len()) as u32;
+        let place = math::small_integer(self.operand(index).min((items.len() - 1) as f32));
+        self.add(Op::Lookup { table: 0, offset, is_shared: self.shared[index.index()] }, &[place.value])
+    }
+
+    fn coordinate(&mut self, id: Id) -> Coordinate<'a> {
+        let Node::Offset([near, high, low]) = *self.graph.node(id) else { return self.as_computed(id).coordinate() };
+        let Coordinate { near, offset } = self.coordinate(near);
+        let whole = self.operand(high).to_int() << 16 | self.operand(low).to_int();
+        Coordinate { near, offset: whole.wrapping_add(offset) }
     }
 
     fn in_floats(&mut self, id: Id) -> Vector<'a> {
@@ -76,15 +99,19 @@ impl<'a> Lowering<'a> {
             _ if self.vanishes(id) => self.operand(Id::ZERO),
             Node::Binary(Binary::Add, [a, b]) if self.vanishes(a) => self.operand(b),
             Node::Binary(Binary::Add, [a, b]) if self.vanishes(b) => self.operand(a),
+            Node::Unary(op @ (Unary::Sin | Unary::Cos | Unary::Tan), [a]) => {
+                math::unary(op, self.as_computed(a).angle())
+            }
             Node::Unary(op, [a]) => math::unary(op, self.operand(a)),
             Node::Binary(op, [a, b]) => math::binary(op, self.operand(a), self.operand(b)),
-            Node::Ternary(op, ids) => math::ternary(op, self.operands(ids)),
-            Node::Lookup(ref ids) => {
-                let last = (ids.len() - 2) as f32;
-                let index = math::small_integer(self.operand(ids[0]).min(last));
-                let is_shared = self.shared[ids[0].index()];
-                self.add(Op::Lookup { table: 0, offset: self.plan.offsets[&id], is_shared }, &[index.value])
+            Node::Ternary(Ternary::Select, ids) => {
+                let [when, yes, no] = self.operands(ids);
+                when.select(yes, no)
             }
+            Node::Ternary(Ternary::Hash, ids) => math::hash(ids.map(|id| self.coordinate(id))),
+            Node::Ternary(Ternary::Noise, ids) => math::noise(ids.map(|id| self.coordinate(id))),
+            Node::Offset([near, ..]) => self.operand(near),
+            Node::Lookup(_) => self.item(id, 0),
             Node::Item { array, word, row: [row] } => {
                 let place = self.plan.arrays.iter().position(|&known| known == array).expect("it is planned");
                 let [start, width] = [0, 1].map(|word| self.row_word(self.plan.array_offset(place) + word));
@@ -93,8 +120,7 @@ impl<'a> Lowering<'a> {
                 self.add(Op::Lookup { table: 1 + place as u32, offset: word, is_shared }, &[index.value])
             }
             Node::Age([steps, step, offset]) => {
-                let step = self.exactly(step).double();
-                math::age(self.operand(steps), step, self.operand(offset))
+                math::age(self.operand(steps).widen(), self.exactly(step).double(), self.operand(offset)).narrow()
             }
             Node::StepsBetween([later, earlier]) => self.operand(later).wrapping_sub(self.operand(earlier)).to_float(),
             Node::StepAfter([first, count]) => self.operand(first).wrapping_add(self.operand(count).to_int()),

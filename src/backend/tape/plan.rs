@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{needs::Needs, precision::Precision};
+use super::{
+    needs::Needs,
+    precision::{Part, Precision},
+};
 use crate::ir::{Id, Node, Program, Reporting, column};
 
 /// Which particles a kernel runs on, and what becomes of its exports.
@@ -47,7 +50,7 @@ pub struct Plan {
     pub wide_row: Vec<Id>,
     pub arrays: Vec<u32>,
     /// The items of every lookup. They are a queue's first table, and the same for all its segments.
-    pub lookups: Vec<Id>,
+    pub lookups: Vec<Part>,
     /// The uniform operands of actions, which keep their precision.
     pub doubles: Vec<Id>,
     /// The program's own, then what its actions need. If it is packed and has any, the last is the particle's row.
@@ -56,7 +59,7 @@ pub struct Plan {
     /// If there are actions in loops, the export that says where they are void.
     pub trapped: Option<usize>,
     pub(super) needs: Needs,
-    pub(super) precision: Precision,
+    pub precision: Precision,
     /// Where a uniform node is in a row, or where a lookup's items start.
     pub(super) offsets: HashMap<Id, u32>,
 }
@@ -104,7 +107,7 @@ impl Plan {
         let others = exports.iter().chain(in_loops).chain(&program.loops).chain([&program.ends]);
         let needs = Needs::new(graph, stored.chain(others.copied()));
         let mut plan = Self {
-            precision: Precision::new(graph, &needs),
+            precision: Precision::of_pass(graph, &needs),
             program,
             mode,
             given,
@@ -131,11 +134,12 @@ impl Plan {
                 _ if graph.is_uniform(id) => {
                     self.offsets.insert(id, (self.given + self.row.len()) as u32);
                     self.row.push(id);
-                    self.wide_row.extend(self.precision.is_wanted_exactly(id).then_some(id));
+                    self.wide_row.extend(self.precision.is_wanted_exactly(graph, id).then_some(id));
                 }
                 Node::Lookup(ids) => {
                     self.offsets.insert(id, self.lookups.len() as u32);
-                    self.lookups.extend(&ids[1..]);
+                    let parts = if self.precision.is_double(graph, id) { Part::COUNT } else { 1 };
+                    self.lookups.extend(Part::of_each(&ids[1..], parts));
                 }
                 Node::Item { array, .. } if !self.arrays.contains(array) => self.arrays.push(*array),
                 &Node::Given(index, _) => assert!((index as usize) < self.given, "it reads a word that it isn't given"),
@@ -151,14 +155,6 @@ impl Plan {
     /// Where a uniform node is in a row, or where a lookup's items start.
     pub fn offset(&self, id: Id) -> Option<usize> {
         self.offsets.get(&id).map(|&offset| offset as usize)
-    }
-
-    pub fn is_double(&self, id: Id) -> bool {
-        self.precision.is_double(&self.program.graph, id)
-    }
-
-    pub fn compares_exactly(&self, id: Id) -> bool {
-        self.precision.compares_exactly(&self.program.graph, id)
     }
 
     /// Where the first of the three parts of a uniform double is in a row.

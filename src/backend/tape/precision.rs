@@ -2,12 +2,13 @@
 //!
 //! That is whatever leads to a bitwise operation or a large remainder, as in a hash, and whatever follows from their
 //! results. It is also what a loop works out without regard to the particle, such as a counter that rises by 0.1.
+//! Those are *exact*: they must give the VM's bits. What the IR marks as [wide](Graph::is_wide) is done in doubles too.
 
 use super::{
     needs::Needs,
     sharing::{shared_values, until_settled},
 };
-use crate::ir::{Binary, Graph, Id, Node, Ternary, Unary, Variable};
+use crate::ir::{Binary, Graph, Id, Node, Variable};
 
 /// A float holds every whole number up to this.
 const LARGEST_WHOLE: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
@@ -18,32 +19,27 @@ pub struct Precision {
     long: Vec<bool>,
 }
 
-/// The operands whose digits pass into a node's result, if it is of a kind that can be computed in doubles.
-fn sources(node: &Node) -> Option<&[Id]> {
-    use {Binary::*, Unary::*};
-    match node {
-        Node::Unary(Neg | Abs | Floor | Ceil | Trunc, ids) => Some(ids),
-        Node::Binary(Add | Sub | Mul | Div | Mod | Fmod | Min | Max, ids) => Some(ids),
-        Node::Ternary(Ternary::Select, ids) => Some(&ids[1..]),
-        Node::After(ids) => Some(&ids[1..]),
-        Node::Carried(..) => Some(&[]),
-        _ => None,
-    }
-}
-
 fn raise(flag: &mut bool) -> bool {
     !std::mem::replace(flag, true)
 }
 
 impl Precision {
-    pub fn new(graph: &Graph, needs: &Needs) -> Self {
+    pub(super) fn of_pass(graph: &Graph, needs: &Needs) -> Self {
+        Self::new(graph, needs, &shared_values(graph, needs, true))
+    }
+
+    /// `results` are the values that the shader computes. No two pixels are taken to share a loop's variables.
+    pub fn of_pixel_rule(graph: &Graph, results: impl Iterator<Item = Id>) -> Self {
+        Self::new(graph, &Needs::new(graph, results), &vec![false; graph.size()])
+    }
+
+    fn new(graph: &Graph, needs: &Needs, shared: &[bool]) -> Self {
         let mut precision = Self { wanted: vec![false; graph.size()], long: vec![false; graph.size()] };
-        let shared = shared_values(graph, needs, true);
         precision.find_long(graph, needs);
         // Each round goes from results to operands, so that few are needed.
         let ids: Vec<Id> =
             graph.ids().rev().filter(|&id| needs.uses[id.index()] > 0 && !graph.is_uniform(id)).collect();
-        while ids.iter().fold(false, |changed, &id| precision.want_operands(graph, &shared, id) | changed) {}
+        while ids.iter().fold(false, |changed, &id| precision.want_operands(graph, shared, id) | changed) {}
         for id in ids.into_iter().rev() {
             if precision.compares_exactly(graph, id) {
                 let uniform = graph.node(id).operands().iter().filter(|&&operand| graph.is_uniform(operand));
@@ -71,7 +67,7 @@ impl Precision {
                     let grown: Vec<Id> = grown.map(|each| each.carried).collect();
                     return grown.into_iter().fold(false, |changed, id| raise(&mut self.long[id.index()]) | changed);
                 }
-                _ => sources(node).is_some_and(any_long),
+                _ => node.digit_sources().is_some_and(any_long),
             };
             is_long && raise(&mut self.long[id.index()])
         });
@@ -84,40 +80,88 @@ impl Precision {
         if let Some(the_loop) = node.as_loop() {
             for variable in the_loop.variables() {
                 let is_fractional = shared[variable.carried.index()] && !counts_whole_steps(graph, variable);
-                if is_fractional || self.is_double(graph, variable.carried) {
+                if is_fractional || self.is_exact(graph, variable.carried) {
                     let ids = [variable.carried, variable.initial, variable.next];
                     ids.into_iter().for_each(|id| changed |= raise(&mut self.wanted[id.index()]));
                 }
             }
             return changed;
         }
-        let operands = match sources(node) {
+        let operands = match node.digit_sources() {
             _ if node.is_bitwise() => node.operands(),
             _ if let Node::Age([_, step, _]) = node => std::slice::from_ref(step),
-            Some(sources) if self.is_double(graph, id) => sources,
+            Some(sources) if self.is_exact(graph, id) => sources,
             _ => &[],
         };
         operands.iter().for_each(|id| changed |= raise(&mut self.wanted[id.index()]));
         changed
     }
 
-    pub fn is_wanted_exactly(&self, id: Id) -> bool {
-        self.wanted[id.index()]
+    /// Whether a uniform value is read with all its digits.
+    pub fn is_wanted_exactly(&self, graph: &Graph, id: Id) -> bool {
+        self.wanted[id.index()] || graph.is_wide(id)
     }
 
     /// Whether a node that is not uniform is computed in doubles.
     pub fn is_double(&self, graph: &Graph, id: Id) -> bool {
-        let is_exact = |id: &Id| self.wanted[id.index()] || self.long[id.index()];
+        let can_be = || graph.node(id).digit_sources().is_some() || matches!(graph.node(id), Node::Age(_));
+        self.is_exact(graph, id) || graph.is_wide(id) && !graph.is_uniform(id) && can_be()
+    }
+
+    /// Whether a node that is not uniform must have the very bits that it has in the VM.
+    fn is_exact(&self, graph: &Graph, id: Id) -> bool {
+        let is_marked = self.wanted[id.index()] || self.long[id.index()];
         let has_long = |sources: &[Id]| sources.iter().any(|id| self.long[id.index()]);
-        !graph.is_uniform(id) && sources(graph.node(id)).is_some_and(|sources| is_exact(&id) || has_long(sources))
+        !graph.is_uniform(id) && graph.node(id).digit_sources().is_some_and(|sources| is_marked || has_long(sources))
     }
 
     /// Whether a node is a comparison that must be made in doubles.
     pub fn compares_exactly(&self, graph: &Graph, id: Id) -> bool {
-        let Node::Binary(Binary::Less | Binary::LessEqual | Binary::Equal, operands) = graph.node(id) else {
-            return false;
-        };
-        operands.iter().any(|&id| self.long[id.index()] || self.is_double(graph, id))
+        let node = graph.node(id);
+        let is_exact = |&operand: &Id| self.long[operand.index()] || self.is_exact(graph, operand);
+        node.is_comparison() && (graph.is_wide(id) || node.operands().iter().any(is_exact))
+    }
+
+    /// Whether a node that is not uniform needs all 53 bits of a double. For other doubles, a pair of floats will do.
+    pub fn needs_true_doubles(&self, graph: &Graph, id: Id) -> bool {
+        let node = graph.node(id);
+        let is_input = |&operand: &Id| graph.is_uniform(operand) && graph.as_constant(operand).is_none();
+        match node {
+            Node::Lookup(_) => false,
+            _ if node.is_bitwise() => node.operands().iter().any(is_input),
+            _ => self.is_exact(graph, id),
+        }
+    }
+}
+
+/// One of the three floats whose sum is a uniform value. The first is the nearest float to that value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Part {
+    pub of: Id,
+    pub number: usize,
+}
+
+impl Part {
+    pub const COUNT: usize = 3;
+
+    /// The first part of each of some values, then the second of each, and so on up to `count` parts.
+    pub fn of_each(ids: &[Id], count: usize) -> impl Iterator<Item = Self> {
+        (0..count).flat_map(move |number| ids.iter().map(move |&of| Self { of, number }))
+    }
+
+    /// This part, given the value that it is a part of.
+    #[inline]
+    pub fn take(self, whole: f64) -> f32 {
+        if self.number == 0 { whole as f32 } else { Self::split(whole)[self.number] }
+    }
+
+    pub fn split(mut whole: f64) -> [f32; Self::COUNT] {
+        [(); Self::COUNT].map(|()| {
+            let part = whole as f32;
+            // Adding −0 changes nothing, not even the sign of a zero.
+            whole = Some(whole - f64::from(part)).filter(|rest| rest.is_normal()).unwrap_or(-0.0);
+            part
+        })
     }
 }
 
@@ -127,6 +171,7 @@ fn counts_whole_steps(graph: &Graph, Variable { carried, next, .. }: Variable) -
     match *graph.node(next) {
         Node::Binary(Binary::Add | Binary::Sub, [a, b]) if a == carried && is_whole(b) => true,
         Node::Binary(Binary::Add, [a, b]) if b == carried && is_whole(a) => true,
-        ref other => sources(other).is_none(),
+        Node::Lookup(_) => true,
+        ref other => other.digit_sources().is_none(),
     }
 }

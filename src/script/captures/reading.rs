@@ -11,6 +11,8 @@ use crate::{
 
 /// A float holds every whole number up to this, and so every row's number and every key.
 const LARGEST_WHOLE: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
+/// Past this, a float can be off by half a thousandth.
+const COARSE: f64 = 8192.0;
 /// A series that has had more distinct strings than this stops keeping track of which.
 pub const MOST_TEXTS: usize = 256;
 
@@ -70,9 +72,11 @@ impl Reading<'_> {
         self.layout.series[series].kinds.add(kind);
         self.set(series, Part::Kind, row, kind as u8 as f32);
         self.set(series, Part::First, row, number as f32);
-        if number.abs() > LARGEST_WHOLE && (number as f32).is_finite() {
-            self.set(series, Part::Second, row, (number - f64::from(number as f32)) as f32);
-            self.layout.series[series].kinds.mark(if kind == Kind::Number { Kinds::LONG } else { 0 });
+        if number.abs() > COARSE && (number as f32).is_finite() {
+            let lost = (number - f64::from(number as f32)) as f32;
+            self.set(series, Part::Second, row, lost);
+            let flags = if number.abs() > LARGEST_WHOLE { Kinds::LONG | Kinds::COARSE } else { Kinds::COARSE };
+            self.layout.series[series].kinds.mark(if kind == Kind::Number && lost != 0.0 { flags } else { 0 });
         }
     }
 

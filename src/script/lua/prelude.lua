@@ -5,7 +5,7 @@ local draw, hash, noise, parse_color = native.draw, native.hash, native.noise, n
 local emit, field = native.emit, native.field
 local abs, atan2, ceil, cos, floor = math.abs, math.atan2, math.ceil, math.cos, math.floor
 local max, min, sin, sqrt = math.max, math.min, math.sin, math.sqrt
-local error, ipairs, setmetatable, type = error, ipairs, setmetatable, type
+local error, ipairs, pairs, setmetatable, tostring, type = error, ipairs, pairs, setmetatable, tostring, type
 
 local fx = { effect = native.effect, emitter = native.emitter, beam = native.beam }
 
@@ -133,11 +133,24 @@ local EASES = {
   out = function(t) return t * (2 - t) end,
 }
 
+-- Fails if a table has a field that is neither one of its items nor `allowed`.
+local function expect_no_other_field(list, allowed, where)
+  for name in pairs(list) do
+    if name ~= allowed and not (type(name) == "number" and name >= 1 and name <= #list and name % 1 == 0) then
+      error("unknown key '" .. tostring(name) .. "' " .. where, 0)
+    end
+  end
+end
+
 -- The times and values of keys, and their ease. They are the arguments, or else the items of one table, which has an
 -- `ease` if they are not placed.
 local function keys(usage, is_table, ...)
   local list, times, values = { ... }, {}, {}
-  if is_table then list = list[1] end
+  if is_table then
+    expect(#list == 1, "a table of keys must be the only argument; put 'ease' inside the table")
+    list = list[1]
+    expect_no_other_field(list, "ease", "in a curve or gradient, which takes only its keys and 'ease'")
+  end
   local ease = is_table and list.ease or nil
   expect(ease == nil or ease == "step" or EASES[ease], '\'ease\' must be "linear", "smooth", "in", "out" or "step"')
   expect(#list > 0, usage)
@@ -145,6 +158,7 @@ local function keys(usage, is_table, ...)
   for i, key in ipairs(list) do
     if placed then
       expect(type(key) == "table" and type(key[1]) == "number" and #key == 2, usage)
+      expect_no_other_field(key, nil, "in a key of a curve or gradient, which is { time, value }; an 'ease' goes after the keys")
       expect(i == 1 or key[1] >= times[i - 1], "the keys of a curve or gradient must be in order of time")
       -- From 0 to -0 would be a step backwards.
       times[i], values[i] = key[1] == 0 and 0 or key[1], key[2]
