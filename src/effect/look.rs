@@ -319,7 +319,8 @@ impl Painting<'_> {
         let residual = p.column(RESIDUAL_ROTATION);
         let mut is_fine = residual.binary(Binary::Equal, p.constant(0.0));
         if is_analytic && emitter.lives_long() && (has_spin || emitter.rule(Rule::Spawn).is_some()) {
-            is_fine = is_fine.binary(Binary::And, (p.column(SPIN) * rough_age(p)).abs().is_below(MANY_RADIANS));
+            let size = (p.column(SPIN) * rough_age(p)).abs() + p.column(ROTATION).abs();
+            is_fine = is_fine.binary(Binary::And, size.is_below(MANY_RADIANS));
         }
         let mut exact = p.column(ROTATION) + residual;
         if is_analytic {

@@ -4,7 +4,7 @@ use super::{
     curves::follow,
     keys::Key,
     motion::{Decay, Drag, Flight, GivenForces, LARGEST_EXPONENT, TAME, heading},
-    residual::{Accumulator, Compensated, needs_residuals},
+    residual::{Accumulator, Compensated, flag_many_turns, needs_residuals},
     sources::KeySources,
 };
 use crate::{
@@ -224,7 +224,7 @@ impl Lowering<'_> {
             p.values[TURNED] = graph.add(p.values[TURNED], gained);
         }
         let is_in_vm = self.program.trap == Id::TRUE;
-        self.report_if_far(&p, is_turned_by_rule || is_in_vm);
+        self.check_residuals(&mut p, is_turned_by_rule || is_in_vm);
 
         let resized = [SIZE, SCALE_X, SCALE_Y].iter().any(|&column| p.values[column] != before.values[column]);
         self.remove_if_broken(&p, self.is_first || resized);
@@ -275,14 +275,16 @@ impl Lowering<'_> {
         }
     }
 
-    fn report_if_far(&mut self, p: &Particle, rule_may_turn: bool) {
-        if !self.sources.allowances.far {
-            let graph = &mut self.program.graph;
-            let is_still = if rule_may_turn { Id::FALSE } else { graph.with(Binary::Equal, p.values[SPIN], 0.0) };
-            let is_turning = graph.not(is_still);
-            let far = needs_residuals(graph, p, is_turning);
-            self.report(far, Meaning::Far);
+    /// Asks for residuals if `p` needs them and the pass has none.
+    fn check_residuals(&mut self, p: &mut Particle, rule_may_turn: bool) {
+        let graph = &mut self.program.graph;
+        if self.sources.allowances.far {
+            return flag_many_turns(graph, p);
         }
+        let is_still = if rule_may_turn { Id::FALSE } else { graph.with(Binary::Equal, p.values[SPIN], 0.0) };
+        let is_turning = graph.not(is_still);
+        let far = needs_residuals(graph, p, is_turning);
+        self.report(far, Meaning::Far);
     }
 
     /// Moves `p` along each axis, and turns it.
@@ -386,7 +388,7 @@ impl Lowering<'_> {
         });
         p.values[DIES] = dies;
         self.report(is_untame, Meaning::Untame);
-        self.report_if_far(p, false);
+        self.check_residuals(p, false);
     }
 
     fn rebase(&mut self, p: &mut Particle) {

@@ -83,6 +83,14 @@ impl Accumulator {
     }
 }
 
+/// Keeps the residual of a large rotation from being exactly 0, since any other value has it drawn with all its digits.
+pub fn flag_many_turns(graph: &mut Graph, p: &mut Particle) {
+    let [.., rotation] = Accumulator::ALL;
+    let [is_needed, negligible] = [rotation.is_needed(graph, p), graph.constant(1e-30)];
+    let flag = graph.select(is_needed, negligible, Id::ZERO);
+    p.values[rotation.residual] = graph.add(p.values[rotation.residual], flag);
+}
+
 fn distance(graph: &mut Graph, p: &Particle) -> Id {
     let [x, y] = [column::X, column::Y].map(|axis| graph.unary(Unary::Abs, p.values[axis]));
     graph.add(x, y)

@@ -83,5 +83,5 @@ fn whatever_rounds_or_compares_a_quotient_gets_the_exact_one() {
         }
     }
     // A quotient that only reaches a smooth function is left as the GPU gives it.
-    assert!(failures(&gpu, "math.sin(1048576 * (a / b - n) * 0.1) == 0", 3) > 4000);
+    assert!(failures(&gpu, "math.atan2(a / b - n, 1) == 0", 3) > 4000);
 }
