@@ -73,8 +73,10 @@ pub const RESTS_UNTIL: Column = 39;
 pub const NEIGHBOR_ROW: Column = 40;
 /// The key of that name.
 pub const ADDITIVE: Column = 41;
+/// After many turns, the part of its rotation that rounding has left out.
+pub const RESIDUAL_ROTATION: Column = 42;
 /// 1 while it is held still inside a solid that has closed on it.
-pub const SQUEEZED: Column = ADDITIVE + 1;
+pub const SQUEEZED: Column = 43;
 
 /// The columns from here to [`FIRST_ATTR`] are only in a buffer of newborns or of contacts.
 pub const FIRST_TRANSIENT: Column = SQUEEZED + 1;
