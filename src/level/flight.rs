@@ -306,7 +306,8 @@ impl Flight {
         let pull = weight + steady_push / among.step;
         let final_approach = final_approach + 0.5 * steady_push;
         let approach = at_least_zero(final_approach * final_approach - 2.0 * pull * depth).sqrt();
-        let approach = if final_approach > 0.0 { approach } else { 0.0 };
+        // Some of its depth may be from a push out of another surface, which gave it no speed.
+        let approach = if final_approach > 0.0 { approach.min(final_approach + pull.abs() * time) } else { 0.0 };
         let leaving = self.bounce * approach;
         let least = (at_least_zero(weight) * among.step + pushed).max(2.0 * pressure);
         let rests = leaving <= least;

@@ -116,7 +116,8 @@ fn rebound_from(normal: vec2f, rest: vec2f, pressure: f32) -> Rebound {
     let steady_push = select(0.0, pushed, pushed < unpushed);
     let pull = weight + steady_push / step;
     let final_approach = unpushed + 0.5 * steady_push;
-    let approach = select(0.0, sqrt(max(final_approach * final_approach - 2.0 * pull * depth, 0.0)), final_approach > 0.0);
+    let by_energy = sqrt(max(final_approach * final_approach - 2.0 * pull * depth, 0.0));
+    let approach = select(0.0, min(by_energy, final_approach + abs(pull) * time), final_approach > 0.0);
     let leaving = bounce * approach;
     let least = max(max(weight, 0.0) * step + pushed, 2.0 * pressure);
     let rests = leaving <= least;

@@ -15,6 +15,7 @@ test_every_tier!(
     a_particle_rests_on_a_level_floor_at_its_height_however_far_along,
     a_particle_rests_under_a_slight_gravity_or_a_rules_own,
     a_particle_in_too_narrow_a_gap_stays_still,
+    a_particle_in_too_small_a_pocket_stays_still,
     a_particle_that_grows_in_a_wedge_rises_out_of_it,
     a_perfect_bounce_in_a_slot_gains_no_speed,
     a_squeezed_particle_stays_out_of_the_floor,
@@ -99,6 +100,15 @@ fn a_particle_in_too_narrow_a_gap_stays_still(tier: Tier) {
         assert_comes_to_rest(&mut scene, 10, fall);
         scene.rows().iter().for_each(|p| assert_near(p["x"], 641.0, 0.01));
     }
+}
+
+fn a_particle_in_too_small_a_pocket_stays_still(tier: Tier) {
+    let keys = format!(
+        "burst = 40, lifetime = 99, shape = fx.circle(1), speed = 50, gravity = {{ 0, 900 }},
+         collide = {{ radius = fx.range(4, 9), bounce = fx.range(0, 0.8) }}, {COUNTS}"
+    );
+    let mut scene = Scene::on(tier, &among("{ line = { 634, 356, 647, 357, 641, 367, 634, 356 } }", &keys));
+    assert_at_rest(&scene.run(60).rows(), &scene.run(60).rows(), 30.0, "a triangle");
 }
 
 fn a_particle_that_grows_in_a_wedge_rises_out_of_it(tier: Tier) {
