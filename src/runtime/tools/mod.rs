@@ -21,7 +21,7 @@ pub use crate::{
     compile::syntax::tokens::{Token, TokenKind, tokens},
     curve::{Curve, Ease},
     diagnostic::{is_control_code, printable},
-    source::text::encoding_of,
+    source::text::decode,
 };
 
 /// Runs the file at `path` under a runtime's limits, and says whether it is a module, which returns no effect.

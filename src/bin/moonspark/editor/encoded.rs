@@ -21,7 +21,7 @@ pub struct Encoded {
 
 impl Encoded {
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self::in_encoding(moonspark::tools::encoding_of(&bytes), bytes)
+        Self::in_encoding(moonspark::tools::decode(&bytes).1, bytes)
     }
 
     fn in_encoding(encoding: &'static Encoding, bytes: Vec<u8>) -> Self {
