@@ -11,7 +11,7 @@ use super::{
     runtime::{Host, moonspark_runtime},
     status::{Failure, Outcome, guard, invalid, moonspark_status},
 };
-use crate::{Instance, InstanceId, Mask, Play};
+use crate::{Error, Instance, InstanceId, Mask, Play};
 
 /// Names one playing of an effect within its runtime.
 #[repr(C)]
@@ -53,16 +53,31 @@ impl Host {
     }
 }
 
+/// What a setter may return.
+pub(super) trait Returned: Sized {
+    fn into_result(self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl Returned for () {}
+
+impl Returned for Result<(), Error> {
+    fn into_result(self) -> Self {
+        self
+    }
+}
+
 /// The whole of an exported function whose only arguments to check are `numbers`.
-fn control(
+pub(super) fn control<R: Returned>(
     runtime: moonspark_runtime,
     instance: moonspark_instance,
     numbers: &[f32],
-    body: impl FnOnce(Instance<'_>),
+    body: impl FnOnce(Instance<'_>) -> R,
 ) -> moonspark_status {
     guard(|| match numbers.iter().find(|number| !number.is_finite()) {
         Some(number) => Err(invalid(format!("{number} is not a finite number"))),
-        None => runtime.with(|host| host.instance(instance).map(body)),
+        None => runtime.with(|host| Ok(body(host.instance(instance)?).into_result()?)),
     })
 }
 
@@ -101,109 +116,6 @@ pub unsafe extern "C" fn moonspark_play(
     })
 }
 
-/// Says where an instance is now. It travels there in a straight line during the next update.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_move_to(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    x: f32,
-    y: f32,
-) -> moonspark_status {
-    control(runtime, instance, &[x, y], |mut instance| instance.move_to([x, y]))
-}
-
-/// Puts an instance somewhere with no travel: no velocity, no births on the way and no ribbon across the gap.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_teleport(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    x: f32,
-    y: f32,
-) -> moonspark_status {
-    control(runtime, instance, &[x, y], |mut instance| instance.teleport([x, y]))
-}
-
-/// Turns an instance to an angle, by the shortest arc during the next update.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_rotation(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    radians: f32,
-) -> moonspark_status {
-    control(runtime, instance, &[radians], |mut instance| instance.set_rotation(radians))
-}
-
-/// Makes an instance `scale` times its own size.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_scale(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    scale: f32,
-) -> moonspark_status {
-    control(runtime, instance, &[scale], |mut instance| instance.set_scale(scale))
-}
-
-/// Mirrors an instance left to right, as when a character turns, or puts it back. That comes before its rotation.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_flip(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    flipped: bool,
-) -> moonspark_status {
-    control(runtime, instance, &[], |mut instance| instance.set_flip(flipped))
-}
-
-/// Makes an instance's steps `factor` times as long, from 0 to 16. At 0 it is paused.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_time_scale(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    factor: f32,
-) -> moonspark_status {
-    guard(|| runtime.with(|host| Ok(host.instance(instance)?.set_time_scale(factor)?)))
-}
-
-/// At the limit on particles, an instance's births replace the oldest of instances with a lower priority. Default 0.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_priority(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    priority: i32,
-) -> moonspark_status {
-    control(runtime, instance, &[], |mut instance| instance.set_priority(priority))
-}
-
-/// Leaves an instance out of frames, or puts it back. It plays on meanwhile.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_visible(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    visible: bool,
-) -> moonspark_status {
-    control(runtime, instance, &[], |mut instance| instance.set_visible(visible))
-}
-
-/// Gives an instance batches of its own, which name it, for sorting among the host's sprites.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_drawn_alone(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    alone: bool,
-) -> moonspark_status {
-    control(runtime, instance, &[], |mut instance| instance.set_drawn_alone(alone))
-}
-
-/// If `pauses`, an instance waits while both its position and all that it draws are more than `margin` outside the view.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_paused_out_of_view(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    pauses: bool,
-    margin: f32,
-) -> moonspark_status {
-    control(runtime, instance, &[margin], |mut instance| instance.set_paused_out_of_view(pauses.then_some(margin)))
-}
-
 /// The upright rectangle round all that an instance draws.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -231,29 +143,6 @@ pub extern "C" fn moonspark_get_extent(
             Ok(())
         })
     })
-}
-
-/// Gives the script's e.bounds by two opposite corners.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_bounds(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    x1: f32,
-    y1: f32,
-    x2: f32,
-    y2: f32,
-) -> moonspark_status {
-    control(runtime, instance, &[x1, y1, x2, y2], |mut instance| instance.set_bounds([x1, y1], [x2, y2]))
-}
-
-/// Sets what is added to the layer of each of an instance's emitters.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_layer_offset(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    offset: i32,
-) -> moonspark_status {
-    control(runtime, instance, &[], |mut instance| instance.set_layer_offset(offset))
 }
 
 /// Makes an emitter's births fall on the pixels whose alpha is above 0, centred on the instance, in place of its
@@ -291,22 +180,6 @@ pub unsafe extern "C" fn moonspark_set_mask_with_colors(
         let mask = Mask::from_rgba(width, height, rgba)?.with_colors();
         runtime.with(|host| Ok(host.instance(instance)?.set_mask(emitter, &mask)?))
     })
-}
-
-/// Freezes an instance, or lets it go on. It is still drawn.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_paused(
-    runtime: moonspark_runtime,
-    instance: moonspark_instance,
-    paused: bool,
-) -> moonspark_status {
-    control(runtime, instance, &[], |mut instance| instance.set_paused(paused))
-}
-
-/// Ends an instance's emission. What is alive plays out, and then it is reported as finished.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_stop(runtime: moonspark_runtime, instance: moonspark_instance) -> moonspark_status {
-    control(runtime, instance, &[], |mut instance| instance.stop())
 }
 
 /// Takes an instance away at once, with its particles and with no report.

@@ -19,6 +19,8 @@ mod effects;
 mod files;
 mod instances;
 mod params;
+#[rustfmt::skip]
+mod setters;
 mod textures;
 
 mod colliders;

@@ -410,7 +410,8 @@ typedef struct moonspark_vertex {
 } moonspark_vertex;
 
 // What a shader reads of one sprite or vertex. Pass it on as four vectors, in order; only `additive`, `u` and `v` need
-// be known to a renderer.
+// be known to a renderer. A number that is the same at all of a triangle's corners must arrive exactly, so a renderer
+// that blends the vectors also passes them flat, and takes the flat number where the two agree to a millionth.
 typedef struct moonspark_shader_input {
     // What the rule reads of the particle. They need not be finite.
     float numbers[8];
@@ -613,76 +614,10 @@ enum moonspark_status moonspark_play(struct moonspark_runtime runtime,
                                      const struct moonspark_play_options *options,
                                      struct moonspark_instance *instance);
 
-// Says where an instance is now. It travels there in a straight line during the next update.
-enum moonspark_status moonspark_move_to(struct moonspark_runtime runtime,
-                                        struct moonspark_instance instance,
-                                        float x,
-                                        float y);
-
-// Puts an instance somewhere with no travel: no velocity, no births on the way and no ribbon across the gap.
-enum moonspark_status moonspark_teleport(struct moonspark_runtime runtime,
-                                         struct moonspark_instance instance,
-                                         float x,
-                                         float y);
-
-// Turns an instance to an angle, by the shortest arc during the next update.
-enum moonspark_status moonspark_set_rotation(struct moonspark_runtime runtime,
-                                             struct moonspark_instance instance,
-                                             float radians);
-
-// Makes an instance `scale` times its own size.
-enum moonspark_status moonspark_set_scale(struct moonspark_runtime runtime,
-                                          struct moonspark_instance instance,
-                                          float scale);
-
-// Mirrors an instance left to right, as when a character turns, or puts it back. That comes before its rotation.
-enum moonspark_status moonspark_set_flip(struct moonspark_runtime runtime,
-                                         struct moonspark_instance instance,
-                                         bool flipped);
-
-// Makes an instance's steps `factor` times as long, from 0 to 16. At 0 it is paused.
-enum moonspark_status moonspark_set_time_scale(struct moonspark_runtime runtime,
-                                               struct moonspark_instance instance,
-                                               float factor);
-
-// At the limit on particles, an instance's births replace the oldest of instances with a lower priority. Default 0.
-enum moonspark_status moonspark_set_priority(struct moonspark_runtime runtime,
-                                             struct moonspark_instance instance,
-                                             int32_t priority);
-
-// Leaves an instance out of frames, or puts it back. It plays on meanwhile.
-enum moonspark_status moonspark_set_visible(struct moonspark_runtime runtime,
-                                            struct moonspark_instance instance,
-                                            bool visible);
-
-// Gives an instance batches of its own, which name it, for sorting among the host's sprites.
-enum moonspark_status moonspark_set_drawn_alone(struct moonspark_runtime runtime,
-                                                struct moonspark_instance instance,
-                                                bool alone);
-
-// If `pauses`, an instance waits while both its position and all that it draws are more than `margin` outside the view.
-enum moonspark_status moonspark_set_paused_out_of_view(struct moonspark_runtime runtime,
-                                                       struct moonspark_instance instance,
-                                                       bool pauses,
-                                                       float margin);
-
 // Finds what an instance covers now, whether or not it is visible or in view. That costs about as much as drawing it.
 enum moonspark_status moonspark_get_extent(struct moonspark_runtime runtime,
                                            struct moonspark_instance instance,
                                            struct moonspark_extent *extent);
-
-// Gives the script's e.bounds by two opposite corners.
-enum moonspark_status moonspark_set_bounds(struct moonspark_runtime runtime,
-                                           struct moonspark_instance instance,
-                                           float x1,
-                                           float y1,
-                                           float x2,
-                                           float y2);
-
-// Sets what is added to the layer of each of an instance's emitters.
-enum moonspark_status moonspark_set_layer_offset(struct moonspark_runtime runtime,
-                                                 struct moonspark_instance instance,
-                                                 int32_t offset);
 
 // Makes an emitter's births fall on the pixels whose alpha is above 0, centred on the instance, in place of its
 // shape. `rgba` is `width` * `height` * 4 bytes, in rows from the top.
@@ -700,14 +635,6 @@ enum moonspark_status moonspark_set_mask_with_colors(struct moonspark_runtime ru
                                                      uint32_t width,
                                                      uint32_t height,
                                                      const uint8_t *rgba);
-
-// Freezes an instance, or lets it go on. It is still drawn.
-enum moonspark_status moonspark_set_paused(struct moonspark_runtime runtime,
-                                           struct moonspark_instance instance,
-                                           bool paused);
-
-// Ends an instance's emission. What is alive plays out, and then it is reported as finished.
-enum moonspark_status moonspark_stop(struct moonspark_runtime runtime, struct moonspark_instance instance);
 
 // Takes an instance away at once, with its particles and with no report.
 enum moonspark_status moonspark_remove(struct moonspark_runtime runtime, struct moonspark_instance instance);
@@ -757,6 +684,84 @@ enum moonspark_status moonspark_set_value(struct moonspark_runtime runtime,
                                           struct moonspark_instance instance,
                                           const char *param,
                                           const struct moonspark_value *value);
+
+// Says where the instance is now. It travels there in a straight line during the next update.
+enum moonspark_status moonspark_move_to(struct moonspark_runtime runtime,
+                                        struct moonspark_instance instance,
+                                        float x,
+                                        float y);
+
+// Puts the instance somewhere with no travel: no velocity, no births along the way and no ribbon across the gap.
+enum moonspark_status moonspark_teleport(struct moonspark_runtime runtime,
+                                         struct moonspark_instance instance,
+                                         float x,
+                                         float y);
+
+// Turns the instance to an angle in radians, by the shortest arc during the next update.
+enum moonspark_status moonspark_set_rotation(struct moonspark_runtime runtime,
+                                             struct moonspark_instance instance,
+                                             float radians);
+
+// Makes the instance `scale` times its own size.
+enum moonspark_status moonspark_set_scale(struct moonspark_runtime runtime,
+                                          struct moonspark_instance instance,
+                                          float scale);
+
+// Mirrors the instance left to right, as when a character turns, or puts it back. A flip comes before the rotation.
+enum moonspark_status moonspark_set_flip(struct moonspark_runtime runtime,
+                                         struct moonspark_instance instance,
+                                         bool is_flipped);
+
+// Makes the instance's steps `factor` times as long, from 0 to 16. At 0 it is paused.
+enum moonspark_status moonspark_set_time_scale(struct moonspark_runtime runtime,
+                                               struct moonspark_instance instance,
+                                               float factor);
+
+// At the limit on particles, the instance's births replace the oldest particles of instances with a lower
+// priority, where they would otherwise be dropped. The default is 0.
+enum moonspark_status moonspark_set_priority(struct moonspark_runtime runtime,
+                                             struct moonspark_instance instance,
+                                             int32_t priority);
+
+// Leaves the instance out of frames, or puts it back. It plays on meanwhile.
+enum moonspark_status moonspark_set_visible(struct moonspark_runtime runtime,
+                                            struct moonspark_instance instance,
+                                            bool is_visible);
+
+// Gives the instance batches of its own, so that the host can sort it among its own sprites.
+enum moonspark_status moonspark_set_drawn_alone(struct moonspark_runtime runtime,
+                                                struct moonspark_instance instance,
+                                                bool is_alone);
+
+// Makes the instance pause while both its position and all that it draws are more than `margin` outside the view.
+// With no margin, it plays on wherever it is. It always takes its first step, a step for each event, and every
+// step once it has been stopped.
+enum moonspark_status moonspark_set_paused_out_of_view(struct moonspark_runtime runtime,
+                                                       struct moonspark_instance instance,
+                                                       bool has_margin,
+                                                       float margin);
+
+// Gives the script's `e.bounds` by two opposite corners.
+enum moonspark_status moonspark_set_bounds(struct moonspark_runtime runtime,
+                                           struct moonspark_instance instance,
+                                           float corner_x,
+                                           float corner_y,
+                                           float opposite_x,
+                                           float opposite_y);
+
+// Sets the number that is added to the `layer` of each of the instance's emitters.
+enum moonspark_status moonspark_set_layer_offset(struct moonspark_runtime runtime,
+                                                 struct moonspark_instance instance,
+                                                 int32_t offset);
+
+// Freezes the instance, or lets it go on. It is still drawn, and a move made while it is paused is a teleport.
+enum moonspark_status moonspark_set_paused(struct moonspark_runtime runtime,
+                                           struct moonspark_instance instance,
+                                           bool paused);
+
+// Ends the instance's emission, `tick` and events, after the events already sent. What is alive plays out, and then
+// the instance is reported as finished.
+enum moonspark_status moonspark_stop(struct moonspark_runtime runtime, struct moonspark_instance instance);
 
 // Copies an image, for moonspark_set_texture. `rgba` is `width` * `height` * 4 bytes of sRGB, not premultiplied, in
 // rows from the top. Instances that are given the same texture can share a batch.

@@ -1,4 +1,7 @@
 //! The host's controls for one instance.
+//!
+//! A setter that takes only numbers, booleans and points is written here alone. `tests/suite/capi/setters.rs` generates
+//! its forms for C and LÖVE, with the first paragraph of its doc comment.
 
 use super::{EffectId, InstanceId, Play, Runtime};
 use crate::{
@@ -102,7 +105,7 @@ impl Instance<'_> {
         self.runtime.ids.id(self.state().effect)
     }
 
-    /// Says where it is now. It travels there in a straight line during the next update.
+    /// Says where the instance is now. It travels there in a straight line during the next update.
     pub fn move_to(&mut self, position: impl Into<[f32; 2]>) {
         let position = position.into();
         self.change(&position, |instance, units| {
@@ -112,32 +115,32 @@ impl Instance<'_> {
         });
     }
 
-    /// Puts it somewhere with no travel: no velocity, no births along the way and no ribbon across the gap.
+    /// Puts the instance somewhere with no travel: no velocity, no births along the way and no ribbon across the gap.
     pub fn teleport(&mut self, position: impl Into<[f32; 2]>) {
         let position = position.into();
         self.move_to(position);
         self.change(&position, |instance, _| instance.track.jump());
     }
 
-    /// Turns it to an angle in radians, by the shortest arc during the next update.
+    /// Turns the instance to an angle in radians, by the shortest arc during the next update.
     pub fn set_rotation(&mut self, radians: f32) {
         self.change(&[radians], |instance, units| instance.track.latest.rotation = f64::from(radians) * units.flip);
     }
 
-    /// Makes it `scale` times its own size.
+    /// Makes the instance `scale` times its own size.
     pub fn set_scale(&mut self, scale: f32) {
         self.change(&[scale], |instance, _| instance.track.latest.scale = scale.into());
     }
 
-    /// Mirrors it left to right, as when a character turns, or puts it back. That comes before its rotation.
+    /// Mirrors the instance left to right, as when a character turns, or puts it back. A flip comes before the rotation.
     pub fn set_flip(&mut self, is_flipped: bool) {
         self.change(&[], |instance, _| instance.track.latest.facing = if is_flipped { -1.0 } else { 1.0 });
     }
 
-    /// Makes its steps `factor` times as long. At 0 it is paused.
+    /// Makes the instance's steps `factor` times as long, from 0 to 16. At 0 it is paused.
     ///
     /// # Errors
-    /// [`Error::Invalid`] if it is not from 0 to 16.
+    /// [`Error::Invalid`] if the factor is out of range.
     pub fn set_time_scale(&mut self, factor: f32) -> Result<(), Error> {
         if !(0.0..=Command::MOST_TIME_SCALE).contains(&factor.into()) {
             return Err(Error::Invalid(format!(
@@ -149,20 +152,21 @@ impl Instance<'_> {
         Ok(())
     }
 
-    /// At [`Limits::particles`](crate::Limits), its births replace the oldest particles of instances with a lower
+    /// At the limit on particles, the instance's births replace the oldest particles of instances with a lower
     /// priority, where they would otherwise be dropped. The default is 0.
     pub fn set_priority(&mut self, priority: i32) {
         self.runtime.sim.use_priorities();
         self.change_all(|member| member.controls.priority = priority);
     }
 
-    /// Leaves it out of frames, or puts it back. It plays on meanwhile.
+    /// Leaves the instance out of frames, or puts it back. It plays on meanwhile.
     pub fn set_visible(&mut self, is_visible: bool) {
         self.change_all(|member| member.controls.is_visible = is_visible);
     }
 
-    /// Gives it batches of its own, for sorting among the host's sprites: see [`Frame::batches_of`](crate::Frame::batches_of).
-    /// The wgpu renderer then draws it only with `draw_instance`.
+    /// Gives the instance batches of its own, so that the host can sort it among its own sprites.
+    ///
+    /// [`Frame::batches_of`](crate::Frame::batches_of) lists them, and the wgpu renderer draws them only with `draw_instance`.
     pub fn set_drawn_alone(&mut self, is_alone: bool) {
         let id = is_alone.then(|| self.runtime.ids.id(self.state().id));
         self.change_all(|member| member.controls.drawn_alone = id);
@@ -175,9 +179,11 @@ impl Instance<'_> {
         (!extent.is_empty()).then(|| [extent.min, extent.max].map(|corner| corner.as_vec2().into()))
     }
 
-    /// Makes it pause while both its position and all that it draws are more than `margin` outside
-    /// [the view](Runtime::set_view), or with `None`, play on wherever it is. It always takes its first step, a step for
-    /// each event, and every step once it has been stopped.
+    /// Makes the instance pause while both its position and all that it draws are more than `margin` outside the view.
+    /// With no margin, it plays on wherever it is. It always takes its first step, a step for each event, and every
+    /// step once it has been stopped.
+    ///
+    /// [`Runtime::set_view`] gives the view.
     pub fn set_paused_out_of_view(&mut self, margin: Option<f32>) {
         if finite(margin.as_slice()) {
             self.sim().view_margin = margin.map(|margin| margin.max(0.0).into());
@@ -185,7 +191,7 @@ impl Instance<'_> {
         }
     }
 
-    /// Gives `e.bounds` by two opposite corners.
+    /// Gives the script's `e.bounds` by two opposite corners.
     pub fn set_bounds(&mut self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) {
         let corners = [corner.into(), opposite.into()];
         if finite(corners.as_flattened()) {
@@ -194,7 +200,7 @@ impl Instance<'_> {
         }
     }
 
-    /// Adds `offset` to every emitter's `layer`.
+    /// Sets the number that is added to the `layer` of each of the instance's emitters.
     pub fn set_layer_offset(&mut self, offset: i32) {
         self.change_all(|member| member.controls.layer_offset = offset);
     }
@@ -273,7 +279,7 @@ impl Instance<'_> {
         set.map_err(|problem| Error::Invalid(format!("the texture is unusable: {problem}")))
     }
 
-    /// Freezes it, or lets it go on. It is still drawn, and a move made while it is paused is a teleport.
+    /// Freezes the instance, or lets it go on. It is still drawn, and a move made while it is paused is a teleport.
     pub fn set_paused(&mut self, paused: bool) {
         let lag = float_mode::with_default(|| self.runtime.lag());
         let steps = self.runtime.sim.world.steps;
@@ -290,8 +296,8 @@ impl Instance<'_> {
         });
     }
 
-    /// Ends its emission, `tick` and events, after the events already sent. What is alive plays out, and then it
-    /// is reported as finished.
+    /// Ends the instance's emission, `tick` and events, after the events already sent. What is alive plays out, and then
+    /// the instance is reported as finished.
     pub fn stop(&mut self) {
         self.change_all(|member| member.controls.is_told_to_stop = true);
         let sim::Simulation { instances, world, ended, .. } = &mut self.runtime.sim;

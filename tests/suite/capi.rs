@@ -1,6 +1,7 @@
 //! The C interface: its header, its symbols, and the cases in `src/capi/tests.c`.
 
 mod limits;
+mod setters;
 
 use std::{
     collections::BTreeSet,
@@ -44,6 +45,15 @@ pub fn c_program(source: &str, flags: &[&str], folder: &Path) -> Command {
     command
 }
 
+/// Checks that a generated file of the repository is current. `MOONSPARK_BLESS=1` rewrites it first.
+#[track_caller]
+pub fn assert_generated(path: &str, wanted: &str) {
+    if env::var_os("MOONSPARK_BLESS").is_some_and(|bless| bless == "1") {
+        fs::write(repository(path), wanted).unwrap();
+    }
+    assert!(fs::read_to_string(repository(path)).unwrap() == wanted, "{path} is stale; MOONSPARK_BLESS=1 rewrites it");
+}
+
 fn generate() -> cbindgen::Bindings {
     let config = cbindgen::Config::from_file(repository("src/capi/cbindgen.toml")).unwrap();
     let builder = cbindgen::Builder::new().with_config(config);
@@ -54,10 +64,7 @@ fn generate() -> cbindgen::Bindings {
 fn the_header_is_current() {
     let mut header = Vec::new();
     generate().write(&mut header);
-    if env::var_os("MOONSPARK_BLESS").is_some_and(|bless| bless == "1") {
-        fs::write(repository(HEADER), &header).unwrap();
-    }
-    assert!(fs::read(repository(HEADER)).unwrap() == header, "{HEADER} is stale; MOONSPARK_BLESS=1 rewrites it");
+    assert_generated(HEADER, str::from_utf8(&header).unwrap());
 }
 
 #[test]

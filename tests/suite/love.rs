@@ -1,9 +1,9 @@
 //! The LÖVE binding, in LÖVE itself. The cases are in `tests/love/main.lua`.
 
-use std::{env, fs, path::Path, process::Command};
+use std::{fs, path::Path, process::Command};
 
 use crate::{
-    capi::{library_folder, run},
+    capi::{assert_generated, library_folder, run},
     support::{
         display::{Display, Running, eventually},
         repository,
@@ -72,8 +72,5 @@ fn the_declarations_are_those_of_the_header() {
         "-- Generated from moonspark.h by `MOONSPARK_BLESS=1 cargo test --all-features declarations`. Don't edit it.\n\nreturn [[\n{}\n]]\n",
         code.join("\n").replace(",\n", ", ").replace("{\n", "{ ")
     );
-    if env::var_os("MOONSPARK_BLESS").is_some_and(|bless| bless == "1") {
-        fs::write(repository(DECLARATIONS), &wanted).unwrap();
-    }
-    assert!(fs::read_to_string(repository(DECLARATIONS)).unwrap() == wanted, "{DECLARATIONS} is stale");
+    assert_generated(DECLARATIONS, &wanted);
 }
