@@ -1,4 +1,8 @@
 //! The wall clock, by which scripts are held to their time limits. Nothing else in the simulation reads it.
+//!
+//! Each effect has a [`Budget`], which runs down only while that effect is being loaded or stepped. Lua's interrupt,
+//! compiled loops and collision each look at the budget now and then, and give up once it is spent. Work that is the
+//! runtime's own, such as generating machine code, is [given back](Budget::uncharged).
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,13 @@
 //! Curves through keys, and colours written as text.
+//!
+//! Sixteen particles are each at a different place on a curve, so searching for the nearest key would not vectorise. A curve
+//! is therefore held as its first value plus one *ramp* for each later key, and every particle adds up all the ramps:
+//!
+//! ```text
+//! keys (0, 10), (0.5, 30), (1, 0)   =   10  +  20 × clamp(2t, 0, 1)  −  30 × clamp(2t − 1, 0, 1)
+//! ```
+//!
+//! A gradient is one curve for each channel.
 
 use std::{
     borrow::Cow,

@@ -1,4 +1,10 @@
 //! Errors and warnings that point at a place in a script.
+//!
+//! A host's call fails with an [`Error`]. If a script is at fault, that error holds a [`Diagnostic`]: a path, a line and a
+//! message, which prints as `fire.lua:12: unknown key 'sise'`, followed by a suggestion. Warnings are diagnostics too.
+//!
+//! Scripts are untrusted, and choose some of that text. Every part is therefore cut to a length and made [`printable`] as
+//! the diagnostic is built, so no later code has to remember to.
 
 use std::{fmt, ops::Range};
 

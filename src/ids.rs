@@ -1,4 +1,8 @@
-//! The ids that a host holds. Each is a slot's key, marked with its runtime so that no other takes it.
+//! The ids that a host holds.
+//!
+//! An id is a slot's number and version, so an id that has outlived its effect, instance or collider names nothing, even
+//! once the slot is used again. Each runtime also flips its own pattern of bits in the version, so that an id which is
+//! given to the wrong runtime names nothing there either.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 

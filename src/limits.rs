@@ -1,4 +1,8 @@
 //! How much a script may ask of its host.
+//!
+//! The numbers are plain data, and each is enforced where its resource is taken. Passing a limit on a size or a time is an
+//! error that names the field. Passing a limit on a count, such as of particles or signals, drops the surplus and counts
+//! it. `docs/sandbox.md` lists these limits with the fixed ones.
 
 use std::time::Duration;
 

@@ -1,4 +1,9 @@
 //! The values that a host sets on an instance.
+//!
+//! A script declares each [`Param`] with a default, from which its [`ParamKind`] follows. A host reads and writes a param
+//! as a [`Value`]. An instance holds all its params as one flat list of numbers, in which each param has fixed slots: one for
+//! a number, a boolean or a choice, four for a colour, and room for all the keys of a curve. Compiled code reads those
+//! slots as inputs, so setting a param compiles nothing.
 
 mod keyframes;
 

@@ -1,4 +1,15 @@
-//! Counter-based random numbers and noise. The tape spells out the same formulas for vectors.
+//! Counter-based random numbers and noise.
+//!
+//! A particle's draws have no generator state. Each draw is a hash of what it is for, so particles can be run in any
+//! order, on any thread and on any tier, with the same results:
+//!
+//! ```text
+//! key    = combine(combine(combine(seed, emitter's name), step), phase)
+//! stream = stream(key, particle's id)
+//! number = draw(stream, how many draws the particle has made in this phase)
+//! ```
+//!
+//! These functions are the reference. `backend/tape` writes the same formulas for vectors, and `backend/shader` for GPUs.
 
 pub const GOLDEN: u32 = 0x9e37_79b9;
 /// The three shifts of [`mix`], and the factors between them.

@@ -1,5 +1,8 @@
-//! Threads that join in with a task. Rayon's pool would do, but it allocates for the work that is handed to it, and
-//! a steady step must not.
+//! Threads that join in with a task.
+//!
+//! The caller of [`ThreadPool::for_each`] always works on the task itself, and helpers take a share if they arrive in
+//! time. So a small task never waits for a thread to wake. Helpers stay awake briefly between the tasks of a frame, and then
+//! sleep. Rayon's pool would do, but it allocates for the work that is handed to it, and a steady step must not.
 
 #![allow(unsafe_code)]
 

@@ -1,4 +1,8 @@
 //! Plain data that passes between a host and its scripts.
+//!
+//! Params, the arguments of events and signals, and shared values all cross as a [`Value`], which is a copy. No host holds a
+//! reference into a script's VM, so a reload or a fault can't leave it with a stale one. A value is measured against the
+//! [`Limits`] as it crosses, in size and in depth.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,12 @@
 //! Structs and constants that Rust and WGSL share. Each is declared once, so the two can't drift apart.
+//!
+//! Kernels read their data from plain arrays of 32-bit words, which have no rules of alignment. [`shared_struct`] declares a
+//! Rust struct that writes itself as such words, and that generates the WGSL to read them back:
+//!
+//! ```text
+//! struct Mailbox { serial: u32, step: u32 }     in Rust: Mailbox::write, Mailbox::read
+//!                                               in WGSL: struct Mailbox, Mailbox_WORDS, load_Mailbox(at)
+//! ```
 
 use glam::Vec2;
 

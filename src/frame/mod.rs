@@ -1,4 +1,17 @@
 //! What to draw: plain, owned data for any renderer.
+//!
+//! A [`Frame`] has the geometry of everything in view, and a list of [`Batch`]es in the order to draw them. A batch is one
+//! draw call: a range of the geometry, with an image, a blend and perhaps a shader.
+//!
+//! | geometry | is |
+//! |---|---|
+//! | sprites | One [`Sprite`] for each particle, which the renderer expands to a rectangle. |
+//! | strips | Indexed triangles of [`Vertex`]es, for ribbons, beams and trails. |
+//! | resident | Sprites that are still in a buffer of the GPU that simulated them. |
+//!
+//! A frame holds its own images and shaders, and nothing of Lua or of the runtime. It can so go to a render thread, and a
+//! renderer that has lost its device needs nothing but the next frame. `shading` has what a pixel rule's shader reads, and
+//! `culling` leaves out what is not in view.
 
 mod culling;
 mod resident;

@@ -1,4 +1,17 @@
 //! Images: decoded files, built-in shapes, atlases of frames, and masks.
+//!
+//! Whatever an emitter's `texture` is, it becomes one [`Image`] with a *region* for each frame, so that the emitter is one
+//! draw call. An image's pixels never change: a save makes a new version, and a renderer keeps its textures by id and version.
+//!
+//! | file | job |
+//! |---|---|
+//! | `builtin` | Paints the textures that have names, such as `"dot"`. |
+//! | `atlas` | Packs the frames of a list or a sheet, with padding between them. |
+//! | `pool` | Lets effects share an image that they made from the same bytes. |
+//! | `texture` | A host's own pixels, to draw in place of an emitter's. |
+//! | `mask` | The opaque pixels of an image, as a shape for births. |
+//!
+//! Files come from mods, so a file's size is checked against the effect's allowance before its pixels are decoded.
 
 mod atlas;
 mod builtin;

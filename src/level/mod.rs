@@ -1,5 +1,18 @@
 //! What the host tells effects of its world: colliders, and the values that all effects share. It is in a script's
 //! pixels, and scripts only read it.
+//!
+//! Every collider's surface is made of *edges*, which are segments and circles. A grid lists the edges by cell, and also
+//! knows how far each small square is from the nearest, so most particles are found to be near nothing in one load. The
+//! rest take a *flight*: their step's path is swept against the nearby edges, from contact to contact.
+//!
+//! | files | job |
+//! |---|---|
+//! | `collider`, `shape`, `edge` | A collider as described, once checked, and as edges. |
+//! | `colliders`, `grid` | All the colliders, how they move, and how to find those near a point. |
+//! | `sweep`, `queries` | The first surface along a path; rays and distances for scripts. |
+//! | `flight`, `wedge`, `skin` | Bouncing, sliding and resting, and the distance that keeps rounding from crossing a surface. |
+//! | `shared`, `field` | The values of `e.shared`. |
+//! | `packed` | The same level as words, for the GPU's port of this module. |
 
 mod collider;
 mod colliders;

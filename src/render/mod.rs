@@ -1,4 +1,16 @@
 //! The wgpu renderer, which sees only [`Frame`]; and the device that the simulation runs on.
+//!
+//! The host owns the device, the render pass and the submission. Drawing has two stages, so that one upload serves any
+//! number of passes and cameras:
+//!
+//! ```text
+//! renderer.prepare(device, queue, encoder, &frame)    uploads geometry and images, and lists the draws
+//! renderer.draw(pass, &view, layers)                  records those draws into the host's pass
+//! ```
+//!
+//! A [`View`] is a camera, with the pipelines for one kind of [`Target`]. A pixel rule has pipelines of its own, which are
+//! made when its shader is first seen. [`Bloom`] is a separate effect on a finished scene. [`Simulator`] lends the same
+//! device to the runtime, for emitters that run in compute shaders.
 
 mod bloom;
 mod buffers;

@@ -1,4 +1,17 @@
 //! The host's handle on all effects and instances.
+//!
+//! [`Runtime`] is a thin layer over `sim`, which works in a script's pixels and in fixed steps. This module adds what a host
+//! needs round that: ids, the host's units, checks of arguments, real time, and reloading. A frame of a game is:
+//!
+//! ```text
+//! update(dt)     reloads what was saved, then runs the whole steps that fit, and carries the rest of dt over
+//! take_events    signals, errors, reloads and finished instances, in order
+//! write_frame    draws the moment that the carried time stands for, between the last two steps
+//! ```
+//!
+//! Each of those has a file here. `instance` has the controls of one instance, `world` the colliders and shared values,
+//! and `tools` what only the editor uses. A game may have changed the processor's rounding or its handling of denormals, so
+//! methods that compute run under the default mode (`backend/float_mode.rs`).
 
 mod config;
 mod drawing;

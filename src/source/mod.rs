@@ -1,4 +1,11 @@
 //! Where an effect's files come from.
+//!
+//! A [`Source`] gives the bytes at a path, and says which paths have changed. [`Folder`] is the disk and [`Memory`] is a
+//! host's own map; a game can add its archive format by implementing the trait.
+//!
+//! Scripts never reach a source directly. `files` resolves each path that a script gives, keeps it under the effect's root,
+//! matches it in another letter case, and notes what was read or looked for, which is what a reload depends on. `text`
+//! turns a script's bytes into text, and `watch` notices saves on disk.
 
 mod files;
 mod folder;

@@ -1,4 +1,8 @@
 //! The `moonspark` command. It uses the library's public API, and its hidden `tools`.
+//!
+//! `args` describes the subcommands, and most have a module of the same name; `render` is in `export`. Those that run a script
+//! share `session`, which sets up a runtime from the shared options, and `catalog`, which finds the effects of a folder or
+//! of the gallery. `player` is the window. `editor` changes the literals in a script's bytes, and knows nothing of the window.
 
 #![forbid(unsafe_code)]
 
