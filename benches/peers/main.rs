@@ -6,9 +6,9 @@ mod dissolve;
 mod drawing;
 #[cfg(target_arch = "x86_64")]
 mod fused;
+mod gallery;
 #[path = "../../tests/heap/mod.rs"]
 mod heap;
-mod release;
 mod world;
 
 use std::{process::Command, time::Instant};
@@ -155,11 +155,16 @@ impl Medians {
     }
 }
 
+/// Times two things in turn, prints their row, and gives how many times faster ours is.
+fn print_row(name: &str, theirs: impl FnMut() -> f64, ours: impl FnMut() -> f64) -> f64 {
+    let Medians { theirs, ours, ratio } = Medians::of(theirs, ours);
+    println!("| {name} | {theirs:.2} ms | {ours:.2} ms | {ratio:.2} |");
+    ratio
+}
+
 impl Table {
     fn compare(&mut self, name: &'static str, theirs: impl FnMut() -> f64, ours: impl FnMut() -> f64) {
-        let Medians { theirs, ours, ratio } = Medians::of(theirs, ours);
-        println!("| {name} | {theirs:.2} ms | {ours:.2} ms | {ratio:.2} |");
-        self.bars.push((name, ratio));
+        self.bars.push((name, print_row(name, theirs, ours)));
     }
 }
 
@@ -173,7 +178,8 @@ fn simulation(table: &mut Table) {
         let mut steps = |count: u32| milliseconds(|| (0..count).for_each(|_| sparks.step())) / f64::from(count);
         table.compare("sparks, against hand-fused AVX2", || (steps(200), steps(120)).1, || SPARK.time());
     }
-    table.compare("a rich rule, against the VM tier", || Work { tier: Tier::Lua, ..SWIRL }.time(), || SWIRL.time());
+    // The VM tier is no peer, so the chart has no bar for it.
+    print_row("a rich rule, against the VM tier", || Work { tier: Tier::Lua, ..SWIRL }.time(), || SWIRL.time());
 }
 
 fn typical(measure: &mut dyn FnMut() -> f64) -> f64 {
@@ -271,9 +277,11 @@ fn main() {
     let (wanted, mut table) =
         (|part: &str| words.is_empty() || words.iter().any(|word| word == part), Table::default());
     if wanted("gallery") {
-        table.bars.push(("the gallery, against the first release", release::gallery()));
+        gallery::gallery();
     }
-    println!("| work | peer | Moonspark | times faster |\n|---|---|---|---|");
+    if wanted("simulation") || wanted("drawing") {
+        println!("| work | peer | Moonspark | times faster |\n|---|---|---|---|");
+    }
     if wanted("simulation") {
         simulation(&mut table);
     }
@@ -303,7 +311,7 @@ fn main() {
     if wanted("costs") {
         costs();
     }
-    if words.is_empty() {
+    if wanted("simulation") && wanted("drawing") {
         let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/performance.svg");
         std::fs::write(path, chart::svg(&table.bars)).unwrap();
         println!("\nThe chart is in {path}.");
