@@ -4,6 +4,7 @@
 
 #[cfg(feature = "wgpu30")]
 mod device;
+mod gpu_accuracy;
 mod launches;
 mod loops;
 mod operations;
@@ -64,7 +65,7 @@ trait Runner {
     fn name(&self) -> &str;
     fn run(&mut self, queue: &Queue, store: &mut Store);
 
-    /// Whether its operations are only as precise as Vulkan demands.
+    /// Whether its operations are only as precise as WGSL demands.
     fn is_gpu(&self) -> bool {
         false
     }

@@ -32,9 +32,6 @@ struct Tolerance {
 }
 
 const EXACT: Tolerance = Tolerance { units: 0.0, floor: 0.0 };
-/// What Vulkan demands of a sine. It holds for operands up to the first of these, and results up to the second.
-const OF_A_GPU: Tolerance = Tolerance { units: 4096.0, floor: 1.0 };
-const RANGE_OF_A_GPU: [f64; 2] = [65_536.0, 1e37];
 
 /// Holds a function of the first three columns to `exact`.
 #[track_caller]
@@ -46,30 +43,33 @@ fn hold(
     exact: impl Fn([f64; 3]) -> f64,
 ) {
     for mut runner in runners() {
-        let is_rough = runner.is_gpu() && tolerance.units > 0.0;
-        let Tolerance { units, floor } = if is_rough { OF_A_GPU } else { tolerance };
         let mut program = Program::new();
         let inputs = [0, 1, 2].map(|column| program.graph.column(column));
-        program.stores.push((3, build(&mut program.graph, inputs)));
+        let result = build(&mut program.graph, inputs);
+        let node = program.graph.node(result).clone();
+        program.stores.push((3, result));
         let mut store = store_of(&[rows.len()], 0);
         for column in 0..3 {
             store.columns.floats_mut(column).iter_mut().zip(rows).for_each(|(place, row)| *place = row[column]);
         }
         runner.run(&queue_of(program, Mode::Living, &store, |_| []), &mut store);
-        for (place, row) in rows.iter().enumerate() {
-            let got = store.columns.get(3, place);
-            let wanted = exact(row.map(f64::from));
-            let allowed = units * f64::from(f32::EPSILON) * wanted.abs().max(floor) + 2e-38;
-            let is_near = wanted.is_finite() && (f64::from(got) - wanted).abs() <= allowed;
-            let [most_in, most_out] = RANGE_OF_A_GPU;
-            let is_in_range =
-                row.iter().all(|&operand| f64::from(operand).abs() <= most_in) && wanted.abs() <= most_out;
-            assert!(
-                got == wanted as f32 || is_near || got.is_nan() && wanted.is_nan() || is_rough && !is_in_range,
-                "{name:?}{row:?} is {got}, not {wanted}, on {}",
-                runner.name()
-            );
-        }
+        let is_rough = runner.is_gpu() && tolerance.units > 0.0;
+        let mistake = |(place, row): (usize, &[f32; 3])| {
+            let (got, operands) = (store.columns.get(3, place), row.map(f64::from));
+            let wanted = exact(operands);
+            let allowed = match is_rough {
+                true => gpu_accuracy::allowed_error(&node, operands, wanted),
+                false => tolerance.units * f64::from(f32::EPSILON) * wanted.abs().max(tolerance.floor),
+            };
+            // A denormal may be flushed to zero.
+            let is_near = wanted.is_finite() && (f64::from(got) - wanted).abs() <= allowed + 2e-38;
+            let holds = got == wanted as f32 || is_near || got.is_nan() && wanted.is_nan();
+            let is_excused = is_rough && gpu_accuracy::is_undefined(&node, operands, wanted);
+            (!holds && !is_excused).then(|| format!("{row:?} is {got:e}, not {wanted:e} ± {allowed:e}"))
+        };
+        let mistakes: Vec<String> = rows.iter().enumerate().filter_map(mistake).collect();
+        let first = &mistakes[..mistakes.len().min(8)];
+        assert!(first.is_empty(), "{name:?} is wrong {} times on {}: {first:#?}", mistakes.len(), runner.name());
     }
 }
 
