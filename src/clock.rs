@@ -2,18 +2,31 @@
 
 use std::time::{Duration, Instant};
 
+// The tests of time limits bring a simulated clock, so that the machine's speed decides nothing.
+#[cfg(test)]
+#[path = "../tests/time_limits/mod.rs"]
+mod tests;
+#[cfg(test)]
+use tests::now;
+
+#[cfg(not(test))]
+#[inline]
+fn now() -> Instant {
+    Instant::now()
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Stopwatch(Instant);
 
 impl Stopwatch {
     #[inline]
     pub fn start() -> Self {
-        Self(Instant::now())
+        Self(now())
     }
 
     #[inline]
     pub fn elapsed(self) -> Duration {
-        self.0.elapsed()
+        now() - self.0
     }
 }
 
@@ -39,7 +52,7 @@ impl Budget {
     /// It is running.
     pub fn new(allowed: Duration, activity: Activity) -> Self {
         let left = allowed.min(Duration::from_secs(1 << 30));
-        Self { activity, allowed, left, deadline: Instant::now() + left }
+        Self { activity, allowed, left, deadline: now() + left }
     }
 
     /// Makes the whole of it available again.
@@ -71,7 +84,7 @@ impl Budget {
 
     /// Whether nothing is left now. It must be running.
     pub fn is_spent(&self) -> bool {
-        Instant::now() > self.deadline
+        now() > self.deadline
     }
 
     /// Does work that a script is not to be charged for.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use moonspark::{Diagnostic, Event, InstanceId, Limits, Play, Value};
+use moonspark::{Diagnostic, Event, Limits, Play, Value};
 
-use crate::support::{Scene, config, is_overrun, rows};
+use crate::support::{Scene, config, rows};
 
 fn fault_under(change: impl FnOnce(&mut Limits), script: &str) -> Diagnostic {
     let mut config = config();
@@ -14,14 +14,6 @@ fn fault_under(change: impl FnOnce(&mut Limits), script: &str) -> Diagnostic {
         &[("main.lua", script.as_bytes()), ("lib.lua", b"return function(p)\n\n return p.nothing end")],
     );
     scene.and_then(|mut scene| scene.try_run(3).map(drop)).expect_err(script)
-}
-
-/// Tries ever longer time limits until one is long enough for whatever is innocent in `attempt`, which gives `None`
-/// if it was not. A runaway takes the whole limit, so starting with the longest would be slow.
-#[track_caller]
-fn with_enough_time<T>(attempt: impl FnMut(Duration) -> Option<T>) -> T {
-    let limits = [100, 1000, 10_000, 60_000].map(Duration::from_millis);
-    limits.into_iter().find_map(attempt).expect("no time limit was long enough")
 }
 
 fn rule(body: &str) -> String {
@@ -98,6 +90,8 @@ fn likely_mistakes_get_a_warning() {
     );
 }
 
+/// No machine is fast enough to finish these, so the real clock can stop them. `tests/time_limits` has the tests in
+/// which a script must also keep within a limit.
 #[test]
 fn runaways_meet_the_time_limit() {
     let bodies = [
@@ -125,15 +119,6 @@ fn runaways_meet_the_time_limit() {
             fault_under(|limits| limits.load_time = Duration::from_millis(100), slow).message().contains("(load_time)")
         );
     }
-}
-
-#[test]
-fn a_runaway_while_loading_is_named_at_its_line() {
-    let error = with_enough_time(|limit| {
-        let error = fault_under(|limits| limits.load_time = limit, "\n\nwhile true do end");
-        (error.line() == Some(3)).then_some(error)
-    });
-    assert!(error.message().contains("(load_time)"), "{error}");
 }
 
 #[test]
@@ -216,54 +201,23 @@ fn floods_stay_within_the_limits_and_are_counted() {
     }
 }
 
-/// A good effect, in the scene, beside three instances of a bad one.
-struct Neighbours {
-    scene: Scene,
-    bad: [InstanceId; 3],
-}
-
-impl Neighbours {
-    /// Runs six steps, of which the first alone must fail. Gives `None` if the good effect ran out of time.
-    fn play(good: &str, bad: &str, step_time: Duration) -> Option<Self> {
-        let mut config = config();
-        config.limits.step_time = step_time;
-        let mut scene = Scene::with(config, &[("main.lua", good.as_bytes())]).unwrap();
-        let effect = scene.runtime.load_str("bad.lua", bad).unwrap();
-        let bad = [(); 3].map(|()| scene.runtime.play(effect, Play::at([0.0; 2])).unwrap());
-        assert!(scene.try_run(1).is_err());
-        let later = scene.try_run(5).err();
-        let good_overran = |event: &Event| matches!(event, Event::Error { effect, error, .. } if *effect == scene.effect && is_overrun(error));
-        if scene.events.iter().any(good_overran) {
-            return None;
-        }
-        assert_eq!(later, None);
-        Some(Self { scene, bad })
-    }
-}
-
 #[test]
 fn a_faulty_effect_halts_and_the_others_go_on_unchanged() {
     let good = "return fx.effect { tick = function(e) e:signal('beat', string.rep('a', 1) .. fx.random(0, 1)) end, fx.emitter { rate = 99, speed = 9 } }";
-    let mut alone = Scene::new(good);
-    alone.run(6);
-    for fault in ["error('no')", "while true do end"] {
-        let script = format!(
-            "string.rep, fx.random = nil, nil return fx.effect {{ tick = function(e) for _ = 1, 5e3 do e:signal('spam') end {fault} end }}"
-        );
-        let Neighbours { mut scene, bad } = with_enough_time(|limit| Neighbours::play(good, &script, limit));
-        assert_eq!(scene.rows(), alone.rows());
-        assert_eq!(
-            scene.signals().into_iter().filter(|signal| signal.0 == "beat").collect::<Vec<_>>(),
-            alone.signals()
-        );
-        for id in bad {
-            assert!(scene.runtime.instance(id).unwrap().is_halted() && rows(&mut scene.runtime, id).is_empty());
-        }
-        scene.runtime.instance(bad[0]).unwrap().stop();
-        scene.runtime.step();
-        let finished = |event: &Event| matches!(event, Event::Finished { instance, .. } if *instance == bad[0]);
-        assert!(scene.runtime.take_events().iter().any(finished));
+    let bad = "string.rep, fx.random = nil, nil return fx.effect { tick = function(e) for _ = 1, 5e3 do e:signal('spam') end error('no') end }";
+    let [mut alone, mut scene] = [(); 2].map(|()| Scene::new(good));
+    let effect = scene.runtime.load_str("bad.lua", bad).unwrap();
+    let halted = [(); 3].map(|()| scene.runtime.play(effect, Play::at([0.0; 2])).unwrap());
+    assert!(scene.try_run(1).is_err());
+    assert_eq!(scene.run(5).rows(), alone.run(6).rows());
+    assert_eq!(scene.signals().into_iter().filter(|signal| signal.0 == "beat").collect::<Vec<_>>(), alone.signals());
+    for id in halted {
+        assert!(scene.runtime.instance(id).unwrap().is_halted() && rows(&mut scene.runtime, id).is_empty());
     }
+    scene.runtime.instance(halted[0]).unwrap().stop();
+    scene.runtime.step();
+    let finished = |event: &Event| matches!(event, Event::Finished { instance, .. } if *instance == halted[0]);
+    assert!(scene.runtime.take_events().iter().any(finished));
 }
 
 #[test]
@@ -339,27 +293,6 @@ fn the_deepest_expressions_load_and_run() {
         let mut scene = Scene::new(&format!("{prelude} {}", rule(&format!("if {deep} then p.x = 5 end"))));
         assert_eq!(scene.run(1).rows()[0]["x"], 5.0);
     }
-}
-
-#[test]
-fn each_instance_has_the_whole_time_limit_to_prewarm_in() {
-    let script = b"return fx.effect { prewarm = 0.05, tick = function() for _ = 1, 2e5 do end end }";
-    with_enough_time(|limit| {
-        let mut config = config();
-        config.limits.load_time = limit / 4;
-        let mut scene = Scene::with(config, &[("main.lua", script)]).ok()?;
-        scene.try_run(1).ok()?;
-        // More join each time, until they take longer together than one may.
-        for count in (0..).map(|doublings| 16 << doublings) {
-            (0..count).for_each(|_| _ = scene.runtime.play(scene.effect, Play::at([0.0; 2])));
-            let start = std::time::Instant::now();
-            scene.try_run(1).ok()?;
-            if start.elapsed() > limit / 2 {
-                break;
-            }
-        }
-        Some(())
-    });
 }
 
 /// Windows gives a program's main thread no more.

@@ -1,12 +1,10 @@
 //! What compiled rules do outside their particle: writes, prints, strings, changing tables, and falls to the VM.
 
-use std::time::Duration;
-
 use moonspark::{Play, RuleStats, Tier, Value};
 
 use crate::{
     rules::{on_both, on_tier},
-    support::{Scene, assert_fails, config, is_overrun, log::logged, moonspark, rows},
+    support::{Scene, assert_fails, config, log::logged, moonspark, rows},
 };
 
 fn first_rule(scene: &Scene) -> RuleStats {
@@ -135,21 +133,6 @@ fn a_list_may_have_another_length_in_every_step() {
 }
 
 #[test]
-fn a_runaway_loop_is_stopped_at_its_line() {
-    for machine_code in [false, true] {
-        for runaway in ["while p.x do p.y += 1 end", "repeat until p.id < 0", "for _ = 1, p.id + 1e30 do end"] {
-            let mut config = config();
-            config.tier = Some(Tier::Simd);
-            config.machine_code &= machine_code;
-            config.limits.step_time = Duration::from_millis(50);
-            let script = format!("return fx.emitter {{ burst = 1, update = function(p)\n p.x = 1\n {runaway}\n end }}");
-            let error = Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap().try_run(1).err().unwrap();
-            assert!(is_overrun(&error) && error.line() == Some(3), "{runaway}: {error}");
-        }
-    }
-}
-
-#[test]
 fn a_curve_or_gradient_refuses_what_it_would_ignore() {
     let cases = [
         ("fx.curve { { 0, 1 }, { 1, 0, ease = 'out' } }", "unknown key 'ease' in a key"),
@@ -259,7 +242,6 @@ fn a_long_stay_in_the_vm_keeps_its_results_its_errors_and_its_limits() {
     let faults = [
         ("p.x = nil + 1", "arithmetic"),
         ("p.x = 'far'", "must be a number"),
-        ("while true do pcall(function() while true do end end) end", "(step_time)"),
         ("local t = {} for i = 1, 1e9 do t[i] = string.rep('x', 1e7) .. i end", "(lua_memory)"),
     ];
     for (fault, words) in faults {
@@ -273,9 +255,6 @@ fn a_long_stay_in_the_vm_keeps_its_results_its_errors_and_its_limits() {
             let mut config = config();
             config.tier = Some(Tier::Lua);
             config.machine_code &= machine_code;
-            if words == "(step_time)" {
-                config.limits.step_time = Duration::from_secs(1);
-            }
             let mut scene = Scene::with(config, &[("main.lua", script.as_bytes())]).unwrap();
             let rows = scene.run(10).rows();
             let error = scene.try_run(1).err().unwrap();
