@@ -38,7 +38,6 @@ bevy: bevy-toolchain
 test:
 	@.ci/install $(WINDOW) $(HOSTS) xdotool liblua5.4-dev love zip
 	cargo test --all-features --no-fail-fast
-	cargo test --all-features --test released_host -- --skip an_effect_says_how_its_rules_run
 
 test-install:
 	@.ci/install $(BUILD) $(HOSTS) cmake
@@ -76,17 +75,9 @@ random-gpu-rules:
 	@.ci/install $(DRAW)
 	PROPTEST_CASES=$(GPU_RULES) cargo test --test suite random_rules::so_does -- --nocapture
 
-FIRST_RELEASE := target/first-release/target/release/moonspark
-
-bench: $(FIRST_RELEASE)
+bench:
 	@.ci/install $(DRAW) love luajit xvfb xauth libgl1 libgl1-mesa-dri
 	cargo bench --features capi --bench peers
-
-$(FIRST_RELEASE):
-	@.ci/install $(BUILD)
-	mkdir -p target/first-release
-	git archive 1d5ad4b | tar -x -C target/first-release
-	cd target/first-release && cargo build --release --target-dir target
 
 soak:
 	@.ci/install $(BUILD)

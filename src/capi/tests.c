@@ -93,15 +93,18 @@ static void a_frame_holds_sprites_strips_and_images(void) {
     OK(moonspark_update(rt, 0.1));
 
     const moonspark_batch *sprites = frame->batches[0], *strips = frame->batches[1];
-    CHECK(sprites->geometry == MOONSPARK_GEOMETRY_SPRITES && sprites->first == 0 && sprites->count == 3);
-    CHECK(sprites->layer == -1 && sprites->blend == MOONSPARK_BLEND_MULTIPLY);
-    CHECK(sprites->filter == MOONSPARK_FILTER_NEAREST);
+    moonspark_geometry geometry = sprites->geometry;
+    moonspark_blend blend = sprites->blend;
+    moonspark_filter filter = sprites->filter;
+    CHECK(geometry == MOONSPARK_GEOMETRY_SPRITES && sprites->first == 0 && sprites->count == 3);
+    CHECK(sprites->layer == -1 && blend == MOONSPARK_BLEND_MULTIPLY);
+    CHECK(filter == MOONSPARK_FILTER_NEAREST && strips->filter == MOONSPARK_FILTER_LINEAR);
     moonspark_sprite sprite = frame->sprites[2];
     CHECK(sprite.position[0] == 100 && sprite.position[1] == 200 && sprite.size[0] == 10 && sprite.intensity == 2);
     CHECK(memcmp(sprite.color, "\xff\x80\x00\xff", 4) == 0 && sprite.region == 1);
 
     const moonspark_image *image = sprites->image;
-    CHECK(image->region_count == 2 && image->mip_levels >= 1 && image->id != strips->image->id);
+    CHECK(image->region_count == 2 && image->mip_levels >= 1 && image->version >= 1 && image->id != strips->image->id);
     moonspark_region region = image->regions[1];
     size_t x = (region.left + region.right) / 2 * image->width, y = (region.top + region.bottom) / 2 * image->height;
     CHECK(memcmp(image->pixels + 4 * (y * image->width + x), "\xff\xff\xff\xff", 4) == 0);
@@ -110,7 +113,8 @@ static void a_frame_holds_sprites_strips_and_images(void) {
     CHECK(strips->count > 0 && strips->count % 3 == 0 && strips->count == frame->index_count);
     for (size_t i = 0; i < frame->index_count; i++) {
         CHECK(frame->indices[i] < frame->vertex_count);
-        CHECK(fabs(frame->vertices[frame->indices[i]].position[1] - 200) <= 4.01);
+        moonspark_vertex vertex = frame->vertices[frame->indices[i]];
+        CHECK(fabs(vertex.position[1] - 200) <= 4.01 && 0 <= vertex.uv[1] && vertex.uv[1] <= 1);
     }
     CHECK(step()->batch_count == 0);
 }
@@ -194,7 +198,7 @@ static void seeds_fix_the_draws(void) {
 }
 
 static void a_config_sets_units_rate_and_limits(void) {
-    moonspark_config metres = {.step_rate = 10, .pixels_per_unit = 100, .y_up = true};
+    moonspark_config metres = {.step_rate = 10, .pixels_per_unit = 100, .y_up = true, .no_machine_code = true};
     create(metres, (moonspark_limit){"particles", 5});
     play("return fx.emitter { burst = 50, size = 50, speed = 1000, direction = math.pi / 2 }");
     const moonspark_frame *frame = step();
@@ -206,7 +210,7 @@ static void a_config_sets_units_rate_and_limits(void) {
     moonspark_limit limit = {"particle", 1};
     moonspark_config config = {.size = sizeof config, .limits = &limit, .limit_count = 1};
     FAILS(moonspark_create(&config, &other), MOONSPARK_INVALID, "unknown limit 'particle'");
-    limit = (moonspark_limit){"step_time", -1};
+    limit = (moonspark_limit){.name = "step_time", .value = -1};
     FAILS(moonspark_create(&config, &other), MOONSPARK_INVALID, "step_time");
     CHECK(other.id == 0);
 }
@@ -255,6 +259,34 @@ static void params_are_listed_and_set(void) {
     const moonspark_value *now = next(MOONSPARK_EVENT_SIGNAL)->args.items;
     CHECK(now[0].number == 40 && now[1].kind == MOONSPARK_VALUE_BOOL && !now[1].boolean && now[2].number == 0.5);
     SAME(now[3].text, "fire");
+}
+
+static void each_param_gives_its_kind(void) {
+    load("return fx.effect { params = {\n a = 1,\n b = true,\n c = '#f00',\n d = { choices = { 1, 2 } },\n"
+         "  e = { default = { 0, 1 }, kind = 'pair' },\n f = fx.range(1, 2),\n g = fx.range('#f00', '#00f'),\n"
+         "  h = fx.gradient('#f00', '#00f') } }");
+    const moonspark_param_kind kinds[] = {
+        MOONSPARK_PARAM_NUMBER, MOONSPARK_PARAM_BOOL, MOONSPARK_PARAM_COLOR, MOONSPARK_PARAM_CHOICE,
+        MOONSPARK_PARAM_PAIR, MOONSPARK_PARAM_RANGE, MOONSPARK_PARAM_COLOR_RANGE, MOONSPARK_PARAM_GRADIENT,
+    };
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        const moonspark_param *param;
+        OK(moonspark_param_at(rt, effect, i, &param));
+        CHECK(param->kind == kinds[i]);
+    }
+}
+
+static void a_shaded_strip_has_inputs_for_its_vertices(void) {
+    play("return fx.effect { fx.emitter { name = 'a', burst = 1, blend = 'screen' },"
+         "  fx.beam { name = 'b', from = { 0, 0 }, to = { 50, 0 }, draw = 'ribbon', additive = 0.5 } }");
+    const moonspark_frame *frame = step();
+    CHECK(frame->batches[0]->blend == MOONSPARK_BLEND_SCREEN && frame->batches[1]->blend == MOONSPARK_BLEND_ALPHA);
+    CHECK(frame->vertex_count > 0 && frame->vertex_input_count == frame->vertex_count);
+    for (size_t i = 0; i < frame->vertex_count; i++) {
+        const moonspark_shader_input *input = &frame->vertex_inputs[i];
+        CHECK(input->fade == 1 && input->frame == 0 && input->v == i % 2);
+        NEAR(input->distance, 50 * input->u);
+    }
 }
 
 static void births_fall_on_a_mask(void) {
@@ -318,7 +350,8 @@ static void arguments_reach_a_script_and_come_back(void) {
     CHECK(event->args.kind == MOONSPARK_VALUE_MAP && event->args.item_count == 0);
     event = next(MOONSPARK_EVENT_SIGNAL);
     SAME(event->name, "a\uFFFDb");
-    CHECK(event->args.kind == MOONSPARK_VALUE_NIL);
+    moonspark_value_kind kind = event->args.kind;
+    CHECK(kind == MOONSPARK_VALUE_NIL);
     next(0);
 }
 
@@ -436,11 +469,12 @@ static void remember(void *user, moonspark_log_level level, const char *message)
 
 static void the_log_reaches_a_callback(void) {
     char line[200] = "";
-    OK(moonspark_set_log(remember, line));
+    moonspark_log_callback callback = remember;
+    OK(moonspark_set_log(callback, line));
     load("print('hello', 1) " MARKER);
-    CHECK(strstr(line, "2 main.lua:1: hello") == line);
+    CHECK(strstr(line, " main.lua:1: hello") == line + 1 && atoi(line) == MOONSPARK_LOG_INFO);
     create((moonspark_config){.step_rate = -1}, (moonspark_limit){0});
-    CHECK(line[0] == '1' && strstr(line, "step_rate"));
+    CHECK(atoi(line) == MOONSPARK_LOG_WARNING && strstr(line, "step_rate"));
     OK(moonspark_set_log(NULL, NULL));
     load("print('unheard') " MARKER);
     CHECK(!strstr(line, "unheard"));
@@ -642,6 +676,10 @@ static void colliders_are_added_moved_dug_and_removed(void) {
     CHECK(map.id == 0);
     shape.kind = MOONSPARK_SHAPE_CIRCLE;
     OK(moonspark_add_collider(rt, &shape, NULL));
+    const float triangle[] = {0, 240, 200, 240, 100, 300};
+    moonspark_shape_kind kind = MOONSPARK_SHAPE_POLYGON;
+    shape.kind = kind, shape.numbers = triangle, shape.number_count = COUNT(triangle);
+    OK(moonspark_add_collider(rt, &shape, NULL));
     FAILS(moonspark_add_collider(rt, NULL, NULL), MOONSPARK_INVALID, "no kind of shape");
 }
 
@@ -719,10 +757,13 @@ static void statistics_warnings_and_params_can_be_read(void) {
     const moonspark_stats *stats;
     OK(moonspark_get_stats(rt, &stats));
     CHECK(stats->steps == 1 && stats->instances == 1 && stats->particles == 3 && stats->lua_memory > 0);
+    CHECK(stats->children == 0 && stats->dropped_children == 0 && stats->dropped_events == 0);
     const moonspark_emitter_stats *emitter;
     OK(moonspark_emitter_at(rt, effect, 0, &emitter));
     CHECK(emitter->live == 3 && emitter->limit == 3 && emitter->recycled == 2 && emitter->rule_count == 1);
-    CHECK(!emitter->rules[0]->is_compiled && emitter->rules[0]->vm_calls == 3 && emitter->rules[0]->reason->line == 2);
+    CHECK(emitter->dropped == 0 && emitter->invalid == 0 && emitter->seconds >= 0);
+    const moonspark_rule_stats *rule = emitter->rules[0];
+    CHECK(!rule->is_compiled && rule->vm_calls == 3 && rule->reason->line == 2);
     SAME(emitter->name, "a");
     OK(moonspark_emitter_at(rt, effect, 1, &emitter));
     CHECK(!emitter);
@@ -765,7 +806,8 @@ static void *prepare_packed(void *prepared) {
 
 static void files_come_from_a_callback_and_load_on_another_thread(void) {
     const char *keys = "{ population = 2 }";
-    OK(moonspark_set_read_callback(rt, read_packed, &keys));
+    moonspark_read_callback callback = read_packed;
+    OK(moonspark_set_read_callback(rt, callback, &keys));
     moonspark_prepared prepared;
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, prepare_packed, &prepared) == 0);
@@ -790,7 +832,7 @@ static void files_come_from_a_callback_and_load_on_another_thread(void) {
 }
 
 // Changing any of these would break hosts that are already built.
-static void released_layouts_are_kept(void) {
+static void layouts_stay_as_built_hosts_expect(void) {
     CHECK(sizeof(moonspark_sprite) == 32 && sizeof(moonspark_vertex) == 24 && sizeof(moonspark_region) == 16);
     if (sizeof(void *) == 8) {
         CHECK(sizeof(moonspark_value) == 80 && sizeof(moonspark_limit) == 16);
@@ -799,6 +841,8 @@ static void released_layouts_are_kept(void) {
         CHECK(offsetof(moonspark_frame, index_count) == 56 && offsetof(moonspark_batch, image) == 24);
         CHECK(offsetof(moonspark_image, mip_levels) == 44);
     }
+    // Only a bug gives this status, so no test can ask for it.
+    CHECK(MOONSPARK_INTERNAL == 6);
     SAME(moonspark_version(), VERSION);
 }
 

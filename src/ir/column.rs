@@ -118,12 +118,8 @@ pub fn lasting(count: usize) -> impl Iterator<Item = Column> {
     (0..FIRST_TRANSIENT).chain(FIRST_ATTR..count)
 }
 
-/// Which of a newborn's draws decides a range that `emit` gave for a column. Adding a column changes none of these.
+/// Which of a newborn's placement draws decides a range that `emit` gave for a column. Draw 0 picks its point of a mask.
 pub fn draw_number(column: Column) -> u32 {
-    (match column {
-        DIRECTION.. => 33 + column - DIRECTION,
-        // A colour's parts are mixed alike.
-        SPREAD.. => (1 << 16) + column.min(COLOR) - SPREAD,
-        _ => 1 + column,
-    }) as u32
+    // A colour's four parts share one draw, so that the colour stays on the line between the range's ends.
+    1 + if (COLOR..COLOR + 4).contains(&column) { COLOR } else { column } as u32
 }

@@ -6,7 +6,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # These start programs of the build machine: compilers, make, LÖVE, and displays with xdotool.
-skipped=(capi:: release::c_api:: install:: love:: examples:: player:: editor::)
+skipped=(capi:: install:: love:: examples:: player:: editor::)
 
 # Runs `cargo test` with these arguments.
 cargo_test() {
@@ -30,8 +30,6 @@ test_c_interface() {
     echo "C: $case"
     run_c src/capi/tests.c -DCASE="$case" -DCASES="$cases" -DVERSION="$version" "${c_libraries[@]}"
   done
-  echo "C: a host of the released header"
-  run_c tests/release/c/*.c "${c_libraries[@]}"
   echo "C: a host that frees the library"
   run_c tests/suite/capi/unloading.c
 }

@@ -115,6 +115,8 @@ cases! {
     a_config_sets_units_rate_and_limits,
     a_newer_header_works_until_it_asks_for_more,
     params_are_listed_and_set,
+    each_param_gives_its_kind,
+    a_shaded_strip_has_inputs_for_its_vertices,
     births_fall_on_a_mask,
     a_batch_has_its_shader_maps_inputs_and_uniforms,
     arguments_reach_a_script_and_come_back,
@@ -135,5 +137,5 @@ cases! {
     stale_handles_are_errors_even_once_their_slots_are_reused,
     the_hosts_float_mode_changes_nothing_and_is_left_as_it_was,
     a_host_that_flushes_denormals_changes_no_number_of_lua,
-    released_layouts_are_kept,
+    layouts_stay_as_built_hosts_expect,
 }

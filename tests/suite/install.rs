@@ -61,11 +61,10 @@ fn pkg_config_links_to_the_versioned_name_and_uninstalling_leaves_no_file() {
 #[ignore = "it builds the library again; `make test-install` runs it"]
 fn a_host_that_was_linked_with_no_soname_still_runs() {
     let (installed, folder) = (install(), tempfile::tempdir().unwrap());
-    let parts = ["effects", "frames", "host", "instances", "runtimes", "values"];
-    let parts = parts.map(|part| repository(&format!("tests/release/c/{part}.c")).display().to_string());
-    let mut host = c_program("tests/release/c/main.c", &parts.each_ref().map(String::as_str), folder.path());
+    let mut host = c_program("tests/suite/capi/limits.c", &[], folder.path());
+    fs::write(folder.path().join("main.lua"), "return fx.emitter { burst = 3 }").unwrap();
     assert!(needs(host.get_program().as_ref(), "libmoonspark.so"));
-    assert_eq!(run(host.env("LD_LIBRARY_PATH", installed.prefix.join("lib"))), "passed\n");
+    assert_eq!(run(host.env("LD_LIBRARY_PATH", installed.prefix.join("lib"))), "sprites: 3.\nsignals: 0.\n");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests of the library and the command from outside. They are one program, so that they link once.
 
 mod analytic;
+mod api;
 mod batching;
 #[cfg(feature = "capi")]
 mod capi;
@@ -35,7 +36,6 @@ mod properties;
 mod random_pixel_rules;
 mod random_rules;
 mod reference;
-mod release;
 mod reload;
 mod rules;
 mod sampling;

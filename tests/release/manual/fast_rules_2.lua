@@ -1,9 +1,0 @@
--- Runs in the VM.
-return fx.emitter {
-  rate = 200, speed = 80,
-  update = function(p, dt)
-    for octave = 1, 1 + p.id % 4 do
-      p.vy = p.vy + 400 * dt * fx.noise(p.x * octave / 50) / octave
-    end
-  end,
-}

@@ -1,1 +1,0 @@
-return { blow = function(p, dt) p.vx = p.vx + 50 * dt end }
