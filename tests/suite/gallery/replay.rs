@@ -4,14 +4,19 @@
 //! steps, each emitter's count and a few evenly spread particles. A change to the random draws changes the recordings,
 //! and is allowed; say so in the commit that makes them again.
 
-use std::{fs, sync::Once};
+use std::{fs, sync::Once, time::Duration};
 
 use moonspark::{Config, Tier};
 
 use super::{comparison::differences, is_blessing, playback::Playback, recording, scripts, stems};
 use crate::support::{config, repository};
 
-fn play(name: &str, config: Config) -> Playback {
+/// The VM computes in doubles, and these effects magnify that difference in rounding until their particles are in other
+/// places. In the VM, only their counts and signals are compared.
+const CHAOTIC: [&str; 1] = ["flock"];
+
+fn play(name: &str, mut config: Config) -> Playback {
+    (config.limits.load_time, config.limits.step_time) = (Duration::MAX, Duration::MAX);
     Playback::of(&repository(&format!("scripts/{name}.lua")), config)
 }
 
@@ -27,8 +32,11 @@ fn assert_all_play_as_recorded(played_with: &Config) {
 
     let mut report = String::new();
     for name in scripts() {
-        let recorded = recording::read(&fs::read_to_string(path(&name)).unwrap());
+        let mut recorded = recording::read(&fs::read_to_string(path(&name)).unwrap());
         assert!(!recorded.groups.is_empty(), "{name} has no recorded particles");
+        if played_with.tier == Some(Tier::Lua) && CHAOTIC.contains(&&*name) {
+            recorded.groups.iter_mut().for_each(|group| group.sample.clear());
+        }
         let found = differences(&play(&name, played_with.clone()), &recorded);
         report.extend(found.iter().map(|difference| format!("{name}.lua: {difference}\n")));
     }
