@@ -143,17 +143,11 @@ impl Part {
 }
 
 /// Which of an emitter's sprites is in front.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Order {
-    #[default]
     Newest,
     Oldest,
     Lowest,
-}
-
-impl Order {
-    pub const CHOICES: [(&str, Order); 3] =
-        [("newest_in_front", Self::Newest), ("oldest_in_front", Self::Oldest), ("lowest_in_front", Self::Lowest)];
 }
 
 /// The keys of `collide` that are not numbers.
@@ -223,8 +217,9 @@ pub enum Spline {
 }
 
 impl Spline {
+    pub const NAMES: [&str; 3] = ["catmull_rom", "line", "bezier"];
     pub const CHOICES: [(&str, Spline); 3] =
-        [("catmull_rom", Self::CatmullRom), ("line", Self::Line), ("bezier", Self::Bezier)];
+        [(Self::NAMES[0], Self::CatmullRom), (Self::NAMES[1], Self::Line), (Self::NAMES[2], Self::Bezier)];
 }
 
 impl Emitter {

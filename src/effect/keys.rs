@@ -1,51 +1,26 @@
-//! The one table of the keys that scripts may use. Reading, validation and suggestions all go by it.
+//! The one table of the keys of emitters and beams. Reading, validation, suggestions and the editor all go by it.
+//!
+//! A *numeric* key is a [`Key`]. Its value is held in [`Keys`], and may change in each step, because a script can give
+//! it a `function(e)` or an `fx.param`. Any other key is a [`Setting`], which is read once, as the script loads.
+//!
+//! To add a key, add its row, use it in `script/read/`, and describe it in the manual and in `moonspark.d.lua`. The
+//! tests of the docs hold both of those files to the table.
 
 use std::ops::{Index, IndexMut};
 
-use super::shape::Figure;
-use crate::ir::{Column, column};
+use self::Bound::*;
+use super::{description::Order, shape::Figure};
+use crate::{
+    Blend, Filter,
+    image::BUILTIN_NAMES,
+    ir::{Column, column},
+};
 
 pub const GREATEST_INTENSITY: f32 = 1e4;
+/// The default of a number that a script must give.
+const REQUIRED: f64 = f64::NAN;
 
-/// A key whose value is numbers, and that may be a `function(e)`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Key {
-    Rate,
-    RateOverDistance,
-    Burst,
-    Population,
-    Lifetime,
-    Speed,
-    Direction,
-    Spread,
-    InheritVelocity,
-    Gravity,
-    Drag,
-    Size,
-    Scale,
-    Rotation,
-    Spin,
-    Alpha,
-    Intensity,
-    Frame,
-    Layer,
-    From,
-    To,
-    Spline,
-    Density,
-    /// This and the last take eight slots, and the others take two.
-    Color,
-    Radius,
-    Bounce,
-    Friction,
-    ScaleX,
-    ScaleY,
-    Additive,
-    /// As [`Figure::slots`] gives it.
-    Shape,
-}
-
-/// What a key accepts, besides a function.
+/// What a key accepts. A numeric key also accepts a function or a param.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Form {
     Number,
@@ -55,12 +30,18 @@ pub enum Form {
     /// A number, `fx.range` or `fx.curve`.
     RangeOrCurve,
     Pair,
+    /// A colour, `fx.range` or `fx.gradient`.
     Color,
-    Spline,
+    ColorOrGradient,
     Shape,
+    /// One of the key's [`Spec::words`]. A `texture` may also be a path or a list.
+    Choice,
+    Flag,
+    /// A form that only this key has, such as a function or a table of the script's own names.
+    Other,
 }
 
-/// Which numbers a key accepts. None accepts NaN.
+/// Which numbers a key accepts. No key accepts NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
     Finite,
@@ -73,128 +54,193 @@ pub enum Bound {
     WholeFrom(u32),
 }
 
+/// The table that a key is written in.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each is named for its key or its function")]
 pub enum Owner {
     Emitter,
     Beam,
+    /// Both an emitter and a beam.
     Both,
-    /// An emitter's `collide` table.
     Collide,
+    Trail,
+    Neighbors,
 }
 
+/// A row of the table.
+#[derive(Clone, Copy)]
 pub struct Spec {
-    pub key: Key,
     pub name: &'static str,
     pub owner: Owner,
     pub form: Form,
     pub bound: Bound,
+    /// A number; each part of a pair or a colour; 0 for `false`; or an index into `words`.
     pub default: f64,
+    /// The strings that have a meaning of their own for this key, in the order that messages list them.
+    pub words: &'static [&'static str],
+    /// The owner of the keys within this key, if its value is a table of keys.
+    pub inner: Option<Owner>,
+    /// Lua for the value that the editor adds the key with, if the default can't be written or would do nothing.
+    pub example: Option<&'static str>,
+    /// The numbers that the editor offers, if they are fewer than `bound` allows.
+    pub offered: Option<Bound>,
 }
 
-macro_rules! specs {
-    ($($key:ident $name:literal $owner:ident $form:ident $bound:expr, $default:expr;)*) => {{
-        use Bound::*;
-        &[$(Spec { key: Key::$key, name: $name, owner: Owner::$owner, form: Form::$form, bound: $bound, default: $default }),*]
-    }};
+/// A key that is not numeric.
+pub struct Setting<T: 'static = ()> {
+    pub spec: Spec,
+    /// For a choice, what each of its words stands for.
+    pub meanings: &'static [T],
 }
 
-/// In the order of [`Key`].
-pub const NUMERIC: &[Spec] = specs! {
-    Rate             "rate"               Emitter NumberOrCurve NotNegative,  0.0;
-    RateOverDistance "rate_over_distance" Emitter Number        NotNegative,  0.0;
-    Burst            "burst"              Emitter Number        NotNegative,  0.0;
-    Population       "population"         Emitter Number        Count,        0.0;
-    Lifetime         "lifetime"           Emitter Range         Span,         1.0;
-    Speed            "speed"              Emitter Range         Finite,       0.0;
-    Direction        "direction"          Emitter Range         Finite,       0.0;
-    Spread           "spread"             Emitter Number        Finite,       0.0;
-    InheritVelocity  "inherit_velocity"   Emitter Number        Finite,       0.0;
-    Gravity          "gravity"            Emitter Pair          Finite,       0.0;
-    Drag             "drag"               Emitter NumberOrCurve Finite,       0.0;
-    Size             "size"               Both    RangeOrCurve  NotNegative,  8.0;
-    Scale            "scale"              Both    RangeOrCurve  Finite,       1.0;
-    Rotation         "rotation"           Both    Range         Finite,       0.0;
-    Spin             "spin"               Both    Range         Finite,       0.0;
-    Alpha            "alpha"              Both    RangeOrCurve  Finite,       1.0;
-    Intensity        "intensity"          Both    NumberOrCurve NotNegative,  1.0;
-    Frame            "frame"              Both    RangeOrCurve  Finite,       0.0;
-    Layer            "layer"              Both    Number        Whole,        0.0;
-    From             "from"               Beam    Pair          Finite,       0.0;
-    To               "to"                 Beam    Pair          Finite,       0.0;
-    Spline           "spline"             Beam    Spline        Finite,       0.0;
-    Density          "density"            Beam    Number        WholeFrom(1), 16.0;
-    Color            "color"              Both    Color         Finite,       1.0;
-    Radius           "radius"             Collide Range         NotNegative,  0.0;
-    Bounce           "bounce"             Collide Range         NotNegative,  0.0;
-    Friction         "friction"           Collide Range         NotNegative,  0.0;
-    ScaleX           "scale_x"            Both    RangeOrCurve  Finite,       1.0;
-    ScaleY           "scale_y"            Both    RangeOrCurve  Finite,       1.0;
-    Additive         "additive"           Both    RangeOrCurve  Finite,       0.0;
-    Shape            "shape"              Emitter Shape         Finite,       0.0;
-};
-
-/// The keys of emitters and beams that are not numeric.
-const OTHERS: &[(Owner, &[&str])] = &[
+/// Declares [`Key`], a constant for each [`Setting`], and [`TABLE`].
+///
+/// A row starts with an identifier, the name in scripts, the [`Owner`] and the [`Form`]. A numeric row goes on with its
+/// [`Bound`] and default, and a choice with its words. Any row may end with other fields of [`Spec`].
+macro_rules! table {
     (
-        Owner::Both,
-        &[
-            "name",
-            "space",
-            "texture",
-            "filter",
-            "pivot",
-            "align",
-            "monochrome",
-            "blend",
-            "draw",
-            "order",
-            "snap",
-            "frame_blend",
-            "pixel",
-            "maps",
-            "attrs",
-            "spawn",
-            "update",
-        ],
-    ),
-    (
-        Owner::Emitter,
-        &[
-            "delay",
-            "duration",
-            "loop",
-            "max_particles",
-            "overflow",
-            "trail",
-            "on_death",
-            "collide",
-            "on_collide",
-            "neighbors",
-            "essential",
-        ],
-    ),
-    (Owner::Collide, &["with", "kill"]),
-    (Owner::Beam, &["strands", "nodes", "point"]),
-];
+        numeric { $($key:ident $name:literal $owner:ident $form:ident $bound:expr, $default:expr
+            $(, $field:ident: $value:expr)*;)* }
+        settings { $($setting:ident $its_name:literal $its_owner:ident $its_form:ident
+            $(<$type:ty> [$($word:literal $meaning:expr),*])? $(, $its_field:ident: $its_value:expr)*;)* }
+    ) => {
+        /// A key whose value is numbers, and that may be a `function(e)`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Key { $($key),* }
 
+        pub const NUMERIC: &[Key] = &[$(Key::$key),*];
+
+        $(pub const $setting: Setting<$($type)?> = Setting {
+            spec: Spec { $(words: &[$($word),*],)? $($its_field: $its_value,)*
+                ..Spec::new($its_name, Owner::$its_owner, Form::$its_form, Finite, 0.0) },
+            meanings: &[$($($meaning),*)?],
+        };)*
+
+        /// Every row. The numeric keys come first, in the order of [`Key`].
+        const TABLE: &[Spec] = &[
+            $(Spec { $($field: $value,)* ..Spec::new($name, Owner::$owner, Form::$form, $bound, $default) },)*
+            $($setting.spec),*
+        ];
+    };
+}
+
+table! {
+    // A key's position here numbers its random draw, so moving a row changes every effect. `Shape` must stay last.
+    numeric {
+        Rate             "rate"               Emitter NumberOrCurve NotNegative,  0.0;
+        RateOverDistance "rate_over_distance" Emitter Number        NotNegative,  0.0;
+        Burst            "burst"              Emitter Number        NotNegative,  0.0, offered: Some(WholeFrom(0));
+        Population       "population"         Emitter Number        Count,        0.0, offered: Some(WholeFrom(0));
+        Lifetime         "lifetime"           Emitter Range         Span,         1.0;
+        Speed            "speed"              Emitter Range         Finite,       0.0;
+        Direction        "direction"          Emitter Range         Finite,       0.0, words: &["outward"];
+        Spread           "spread"             Emitter Number        Finite,       0.0;
+        InheritVelocity  "inherit_velocity"   Emitter Number        Finite,       0.0;
+        Gravity          "gravity"            Emitter Pair          Finite,       0.0;
+        Drag             "drag"               Emitter NumberOrCurve Finite,       0.0;
+        Size             "size"               Both    RangeOrCurve  NotNegative,  8.0;
+        Scale            "scale"              Both    RangeOrCurve  Finite,       1.0;
+        Rotation         "rotation"           Both    Range         Finite,       0.0;
+        Spin             "spin"               Both    Range         Finite,       0.0;
+        Alpha            "alpha"              Both    RangeOrCurve  Finite,       1.0;
+        Intensity        "intensity"          Both    NumberOrCurve NotNegative,  1.0;
+        Frame            "frame"              Both    RangeOrCurve  Finite,       0.0;
+        Layer            "layer"              Both    Number        Whole,        0.0;
+        From             "from"               Beam    Pair          Finite,       0.0;
+        To               "to"                 Beam    Pair          Finite,       0.0;
+        Spline           "spline"             Beam    Choice        Finite,       0.0, words: &super::Spline::NAMES;
+        Density          "density"            Beam    Number        WholeFrom(1), 16.0;
+        Color            "color"              Both    Color         Finite,       1.0;
+        Radius           "radius"             Collide Range         NotNegative,  0.0, words: &["size"];
+        Bounce           "bounce"             Collide Range         NotNegative,  0.0;
+        Friction         "friction"           Collide Range         NotNegative,  0.0;
+        ScaleX           "scale_x"            Both    RangeOrCurve  Finite,       1.0;
+        ScaleY           "scale_y"            Both    RangeOrCurve  Finite,       1.0;
+        Additive         "additive"           Both    RangeOrCurve  Finite,       0.0;
+        Shape            "shape"              Emitter Shape         Finite,       0.0, example: Some("fx.circle(20)");
+    }
+    settings {
+        NAME            "name"          Both      Other;
+        SPACE           "space"         Emitter   Choice<bool> ["world" false, "local" true];
+        BEAM_SPACE      "space"         Beam      Choice<bool> ["world" false, "local" true], default: 1.0;
+        TEXTURE         "texture"       Both      Choice, words: &BUILTIN_NAMES;
+        FILTER          "filter"        Both      Choice<Filter> ["linear" Filter::Linear, "nearest" Filter::Nearest];
+        PIVOT           "pivot"         Both      Pair, default: 0.5;
+        ALIGN           "align"         Both      Choice<bool> ["velocity" true, "none" false], default: 1.0;
+        MONOCHROME      "monochrome"    Both      Flag;
+        BLEND           "blend"         Both      Choice<Blend> ["alpha" Blend::Alpha, "add" Blend::Add,
+                                                  "multiply" Blend::Multiply, "screen" Blend::Screen, "light" Blend::Light];
+        DRAW            "draw"          Both      Choice<bool> ["sprites" false, "ribbon" true];
+        ORDER           "order"         Both      Choice<Order> ["newest_in_front" Order::Newest,
+                                                  "oldest_in_front" Order::Oldest, "lowest_in_front" Order::Lowest];
+        SNAP            "snap"          Both      Number, bound: NotNegative;
+        FRAME_BLEND     "frame_blend"   Both      Flag;
+        PIXEL           "pixel"         Both      Other;
+        MAPS            "maps"          Both      Other;
+        ATTRS           "attrs"         Both      Other;
+        SPAWN           "spawn"         Both      Other;
+        UPDATE          "update"        Both      Other;
+        DELAY           "delay"         Emitter   Number, bound: NotNegative;
+        DURATION        "duration"      Emitter   Number, bound: Count, default: f64::INFINITY,
+                                                  example: Some("1"), offered: Some(Span);
+        LOOP            "loop"          Emitter   Flag;
+        MAX_PARTICLES   "max_particles" Emitter   Number, bound: Count, default: 10_000.0, offered: Some(WholeFrom(0));
+        OVERFLOW        "overflow"      Emitter   Choice<bool> ["recycle" true, "drop" false];
+        TRAIL           "trail"         Emitter   Other, inner: Some(Owner::Trail), example: Some("{ duration = 0.3 }");
+        ON_DEATH        "on_death"      Emitter   Other;
+        COLLIDE         "collide"       Emitter   Other, inner: Some(Owner::Collide), example: Some("{ bounce = 0.5 }");
+        ON_COLLIDE      "on_collide"    Emitter   Other;
+        NEIGHBORS       "neighbors"     Emitter   Other, inner: Some(Owner::Neighbors), example: Some("{ radius = 20 }");
+        ESSENTIAL       "essential"     Emitter   Flag;
+        WITH            "with"          Collide   Other, example: Some("'default'");
+        KILL            "kill"          Collide   Flag;
+        STRANDS         "strands"       Beam      Number, bound: WholeFrom(0), default: 1.0;
+        NODES           "nodes"         Beam      Number, bound: WholeFrom(0), default: 5.0;
+        POINT           "point"         Beam      Other;
+        TRAIL_DURATION  "duration"      Trail     Number, bound: Span, default: REQUIRED, example: Some("0.3");
+        TRAIL_WIDTH     "width"         Trail     NumberOrCurve, default: 1.0;
+        TRAIL_ALPHA     "alpha"         Trail     NumberOrCurve, default: 1.0;
+        TRAIL_COLOR     "color"         Trail     ColorOrGradient, default: 1.0;
+        TRAIL_TEXTURE   "texture"       Trail     Choice, words: &BUILTIN_NAMES;
+        TRAIL_PIXEL     "pixel"         Trail     Other;
+        NEIGHBOR_RADIUS "radius"        Neighbors Number, bound: Span, default: REQUIRED, example: Some("20");
+        NEIGHBOR_MAX    "max"           Neighbors Number, bound: WholeFrom(1), default: 32.0;
+    }
+}
+
+// The keys of a script's other tables. The editor doesn't offer these, so only their readers need more than the names.
 pub const OF_EFFECT: &[&str] =
     &["params", "start", "tick", "events", "duration", "fade_out", "prewarm", "children", "preview"];
 pub const OF_PREVIEW: &[&str] = &["background", "bloom", "drive", "colliders", "shared", "backdrop"];
 pub const OF_COLLIDER: &[&str] = &["line", "circle", "rect", "polygon", "tiles", "cell", "at", "group", "tag"];
 pub const OF_FIELD: &[&str] = &["columns", "rows", "rect", "values"];
-pub const OF_NEIGHBORS: &[&str] = &["radius", "max"];
 pub const OF_PARAM: &[&str] = &["default", "min", "max", "choices", "kind"];
-pub const OF_TRAIL: &[&str] = &["duration", "width", "alpha", "color", "texture", "pixel"];
 pub const OF_MASK: &[&str] = &["color"];
 pub const OF_SHEET: &[&str] = &["columns", "rows"];
 pub const OF_BURST: &[&str] = &["time", "count"];
 
-/// Every key of an emitter, of a beam, or of `collide`.
-pub fn names(owner: Owner) -> Vec<&'static str> {
-    let numeric = NUMERIC.iter().map(|spec| (spec.owner, spec.name));
-    let others = OTHERS.iter().flat_map(|(owner, names)| names.iter().map(|name| (*owner, *name)));
-    let is_its = |of: Owner| of == owner || of == Owner::Both && owner != Owner::Collide;
-    numeric.chain(others).filter(|key| is_its(key.0)).map(|key| key.1).collect()
+impl Spec {
+    const fn new(name: &'static str, owner: Owner, form: Form, bound: Bound, default: f64) -> Self {
+        Self { name, owner, form, bound, default, words: &[], inner: None, example: None, offered: None }
+    }
+}
+
+impl Owner {
+    /// The rows of the keys that may be written in this table.
+    pub(crate) fn specs(self) -> impl Iterator<Item = &'static Spec> {
+        let shares_keys = matches!(self, Self::Emitter | Self::Beam);
+        TABLE.iter().filter(move |spec| spec.owner == self || spec.owner == Self::Both && shares_keys)
+    }
+
+    /// The names of the keys that may be written in this table.
+    pub fn names(self) -> Vec<&'static str> {
+        self.specs().map(|spec| spec.name).collect()
+    }
+
+    /// The owner of the keys within an emitter's key, if the value of that key is a table of keys.
+    pub fn within(key: &str) -> Option<Self> {
+        Self::Emitter.specs().find(|spec| spec.name == key)?.inner
+    }
 }
 
 impl Key {
@@ -212,14 +258,15 @@ impl Key {
         (Key::Additive, &[column::ADDITIVE]),
     ];
 
-    /// Those of `collide`, likewise.
+    /// The numeric keys of `collide`, with the column that each sets.
     pub const OF_COLLIDE: [(Key, &[Column]); 3] =
         [(Key::Radius, &[column::RADIUS]), (Key::Bounce, &[column::BOUNCE]), (Key::Friction, &[column::FRICTION])];
 
     pub fn spec(self) -> &'static Spec {
-        &NUMERIC[self as usize]
+        &TABLE[self as usize]
     }
 
+    /// The key's numbers within [`Keys`]. A colour has eight, as has a [shape](Figure::slots); other keys have two.
     #[inline]
     pub fn slots(self) -> std::ops::Range<usize> {
         self.first_slot()..self.first_slot() + if matches!(self, Key::Color | Key::Shape) { 8 } else { 2 }
@@ -230,7 +277,7 @@ impl Key {
         2 * self as usize + if self as usize > Key::Color as usize { 6 } else { 0 }
     }
 
-    /// Its slots, from the first, given the numbers that its function returned.
+    /// Checks the numbers that the key's function returned, and lays them out as the key's slots.
     pub fn slots_from(self, numbers: &[f64]) -> Result<[f64; 8], String> {
         let Spec { form, bound, .. } = *self.spec();
         let check = |number: f64| bound.check(number);
@@ -250,7 +297,7 @@ impl Key {
             }
             (Form::Pair, _) => Err("must be a function that returns two numbers, x and y".into()),
             (Form::Color, _) => Err("must be a function that returns three numbers: r, g and b".into()),
-            (Form::Spline, _) => Err("must be a function that returns the name of a spline".into()),
+            (Form::Choice, _) => Err("must be a function that returns the name of a spline".into()),
             _ => Err("must be a function that returns a number, but it returned nothing".into()),
         }
     }
@@ -285,7 +332,7 @@ pub struct Keys(pub [f64; Key::Shape.first_slot() + 8]);
 impl Default for Keys {
     fn default() -> Self {
         let mut keys = Self([0.0; _]);
-        NUMERIC.iter().for_each(|spec| keys[spec.key].fill(spec.default));
+        NUMERIC.iter().for_each(|&key| keys[key].fill(key.spec().default));
         keys
     }
 }

@@ -5,7 +5,10 @@ use std::{
     fs,
 };
 
-use moonspark::{Config, Limits, Tier, Value};
+use moonspark::{
+    Config, Limits, Tier, Value,
+    tools::{Guide, Owner, guides},
+};
 
 use crate::support::{Scene, config, moonspark, repository};
 
@@ -152,45 +155,101 @@ fn assert_same(what: &str, written: &Names, real: &Names) {
     assert!(missing.is_empty() && invented.is_empty(), "{what} lacks {missing:?}, and should not have {invented:?}");
 }
 
-/// The members of each class and global table in the definitions, inherited ones included.
-fn definitions() -> BTreeMap<String, Names> {
-    let (mut classes, mut class) = (BTreeMap::<String, Names>::new(), String::new());
+/// The members of each class and global table in the definitions, inherited ones included, each with its type.
+fn definitions() -> BTreeMap<String, BTreeMap<String, String>> {
+    let (mut classes, mut class) = (BTreeMap::<String, BTreeMap<_, _>>::new(), String::new());
     for line in read(DEFINITIONS).lines() {
         if let Some(rest) = line.strip_prefix("---@class ") {
             let (name, parent) = rest.split_once(": ").unwrap_or((rest, ""));
             class = name.to_owned();
             classes.insert(class.clone(), classes.get(parent).cloned().unwrap_or_default());
         } else if let Some(rest) = line.strip_prefix("---@field ").filter(|rest| !rest.starts_with('[')) {
-            classes.get_mut(&class).unwrap().insert(rest.split([' ', '?']).next().unwrap().into());
+            let (name, of_type) = rest.split_once(' ').unwrap();
+            classes.get_mut(&class).unwrap().insert(name.trim_end_matches('?').into(), of_type.into());
         } else if let Some(rest) = line.strip_prefix("function ") {
             let path = rest.split('(').next().unwrap();
             let (owner, name) = match path.split_once(':') {
                 Some((_, method)) => (&*class, method),
                 None => path.split_once('.').unwrap(),
             };
-            classes.entry(owner.into()).or_default().insert(name.into());
+            classes.entry(owner.into()).or_default().insert(name.into(), "function".into());
         }
     }
     classes
 }
 
-/// The code in the first column of the tables under a heading, up to the next heading of any level.
-fn first_column(page: &str, heading: &str) -> Vec<String> {
+/// The cells of each row of the tables under a heading, up to the next heading of any level.
+fn rows(page: &str, heading: &str) -> Vec<Vec<String>> {
     let text = read(page);
     let mut lines = text.lines().skip_while(|line| !line.starts_with('#') || line.trim_matches(['#', ' ']) != heading);
     assert!(lines.next().is_some(), "{page} has no heading '{heading}'");
-    let cells =
-        lines.take_while(|line| !line.starts_with('#')).filter_map(|row| row.strip_prefix('|')?.split('|').next());
-    cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(str::to_owned).collect()
+    let rows =
+        lines.take_while(|line| !line.starts_with('#')).filter_map(|row| row.strip_prefix('|')?.strip_suffix('|'));
+    rows.map(|row| row.split('|').map(|cell| cell.trim().to_owned()).collect()).collect()
+}
+
+/// The code in the first column of the tables under a heading.
+fn first_column(page: &str, heading: &str) -> Vec<String> {
+    rows(page, heading).iter().flat_map(|row| row[0].split('`').skip(1).step_by(2)).map(str::to_owned).collect()
+}
+
+/// Each part of the table of keys, with its class in the definitions and its headings in the reference.
+const KEY_TABLES: [(Owner, &str, &[&str]); 5] = [
+    (Owner::Emitter, "fx.EmitterKeys", &["Emitter", "Look"]),
+    (Owner::Beam, "fx.BeamKeys", &["Beam", "Look"]),
+    (Owner::Trail, "fx.TrailKeys", &["Trails"]),
+    (Owner::Collide, "fx.CollideKeys", &["Collision"]),
+    (Owner::Neighbors, "fx.NeighborKeys", &["Neighbours"]),
+];
+
+#[test]
+fn the_definitions_have_the_words_of_every_key() {
+    let (definitions, text) = (definitions(), read(DEFINITIONS));
+    let expand = |of_type: &str| {
+        let alias = text.lines().find_map(|line| line.strip_prefix(&format!("---@alias {of_type} ")));
+        alias.unwrap_or(of_type).to_owned()
+    };
+    for (owner, class, _) in KEY_TABLES {
+        for Guide { name, choices, words, .. } in guides(owner) {
+            let types: String = definitions[class][name].split('|').map(expand).collect();
+            let written = types.split('"').skip(1).step_by(2).map(str::to_owned).collect();
+            let real = choices.iter().chain(words).map(|word| word.to_string()).collect();
+            assert_same(&format!("{class}'s {name} in {DEFINITIONS}"), &written, &real);
+        }
+    }
+}
+
+#[test]
+fn the_script_reference_has_the_forms_the_default_and_the_words_of_every_key() {
+    let page = "docs/scripts.md";
+    let text = read(page);
+    for (owner, _, headings) in KEY_TABLES {
+        let rows: Vec<_> = headings.iter().flat_map(|heading| rows(page, heading)).collect();
+        for Guide { name, start, choices, words, takes_range, takes_curve, .. } in guides(owner) {
+            let row = rows.iter().find(|row| row[0].contains(&format!("`{name}`"))).expect(name);
+            let [_, forms @ .., default, _] = &row[..] else { panic!("{row:?}") };
+            assert_eq!(['R', 'C'].map(|form| forms.concat().contains(form)), [takes_range, takes_curve], "{row:?}");
+            // Some defaults are in prose, such as "no end".
+            if default.parse::<f64>().is_ok() || default.starts_with('`') && default.ends_with('`') {
+                assert_eq!(default.trim_matches('`'), start.replace('\'', "\""), "{row:?}");
+            }
+            // The built-in textures are listed in a section of their own.
+            let place = if name == "texture" { &text } else { &row.concat() };
+            for word in choices.iter().chain(words) {
+                assert!(place.contains(&format!("`\"{word}\"`")), "{page} lacks {name}'s {word}");
+            }
+        }
+    }
 }
 
 #[test]
 fn the_definitions_have_exactly_the_names_of_the_api() {
     let definitions = definitions();
     for (class, _, real) in api() {
-        assert_same(&format!("{class} in {DEFINITIONS}"), &definitions[class], &real);
+        assert_same(&format!("{class} in {DEFINITIONS}"), &definitions[class].keys().cloned().collect(), &real);
     }
-    assert!(definitions["math"].is_subset(&keys_of("math")), "{:?}", definitions["math"]);
+    let math = keys_of("math");
+    assert!(definitions["math"].keys().all(|name| math.contains(name)), "{:?}", definitions["math"]);
 }
 
 #[test]

@@ -68,7 +68,7 @@ impl EmitterSource {
 fn current(keys: &Keys, key: Key) -> Option<String> {
     let numbers = |count: usize| keys[key][..count].iter().map(|&number| brief(number)).collect::<Vec<_>>().join(", ");
     match key.spec().form {
-        Form::Shape | Form::Spline => None,
+        Form::Shape | Form::Choice => None,
         Form::Color => Some(numbers(4)),
         form => Some(numbers(if form == Form::Pair || keys[key][0] != keys[key][1] { 2 } else { 1 })),
     }
@@ -94,10 +94,9 @@ impl Effect<'_> {
         let emitters = loaded.effect.emitters.iter().zip(&loaded.effect.schema.emitters).enumerate();
         let source = emitters.map(|(index, (emitter, names))| {
             let written = |key: &crate::effect::WrittenKey| {
-                let spec = NUMERIC.iter().find(|spec| spec.name == key.name.trim_start_matches("collide."));
-                let now = spec
-                    .filter(|spec| emitter.varies(spec.key))
-                    .and_then(|it| current(loaded.current_keys(index), it.key));
+                let name = key.name.trim_start_matches("collide.");
+                let varying = NUMERIC.iter().find(|&&key| key.spec().name == name && emitter.varies(key));
+                let now = varying.and_then(|&key| current(loaded.current_keys(index), key));
                 WrittenKey {
                     name: key.name.clone(),
                     location: self.location(key.place),

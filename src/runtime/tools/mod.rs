@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use self::{
     emitters::{EmitterSource, Location, WrittenKey},
-    guides::{Guide, Table, guides},
+    guides::{Guide, guides},
 };
 use super::{Instance, Runtime};
 use crate::{
@@ -21,6 +21,7 @@ pub use crate::{
     compile::syntax::tokens::{Token, TokenKind, tokens},
     curve::{Curve, Ease},
     diagnostic::{is_control_code, printable},
+    effect::keys::Owner,
     source::text::encoding_of,
 };
 

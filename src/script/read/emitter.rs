@@ -6,11 +6,11 @@ use mlua::Value;
 
 use super::{Keyed, Read, look, param_keys, shape, values};
 use crate::{
-    Blend, Filter, Param,
+    Param,
     compile::{Attr, AttributeKind, Names, Rule, Schema},
     curve::Curve,
     effect::{
-        Beam, Collision, Emitter, Key, Keys, Look, Order, Part, Schedule,
+        Beam, Collision, Emitter, Key, Keys, Look, Part, Schedule,
         keys::{self, Bound, Form, Owner, Spec},
     },
     ir::column,
@@ -22,20 +22,13 @@ use crate::{
 /// The shortest `duration` that may loop, in seconds.
 const SHORTEST_LOOP: f64 = 0.001;
 const MOST_BURSTS: usize = 1024;
-const BLENDS: [(&str, Blend); 5] = [
-    ("alpha", Blend::Alpha),
-    ("add", Blend::Add),
-    ("multiply", Blend::Multiply),
-    ("screen", Blend::Screen),
-    ("light", Blend::Light),
-];
 
 /// It is for the scope that is about to be added to `schema`.
 pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema, params: &[Param]) -> Read<(Names, Emitter)> {
-    keys.only(vm, &keys::names(if is_beam { Owner::Beam } else { Owner::Emitter }))?;
+    keys.only(vm, &if is_beam { Owner::Beam } else { Owner::Emitter }.names())?;
     let name = keys.with(vm, "name", values::text)?.unwrap_or("main".into());
-    let ribbon = keys.choice(vm, "draw", &[("sprites", false), ("ribbon", true)])?.unwrap_or_default();
-    let monochrome = keys.flag(vm, "monochrome")?;
+    let ribbon = keys.choice(vm, keys::DRAW)?;
+    let monochrome = keys.flag(vm, keys::MONOCHROME)?;
     let texture = look::texture(vm, keys, ribbon, monochrome)?;
     let one = Curve::constant(1.0);
     let maps = look::maps(vm, keys)?;
@@ -50,16 +43,16 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema, params: &
         written: keys.written(vm),
         rules: [None; _],
         schedule: schedule(vm, keys)?,
-        max_particles: keys.number(vm, "max_particles", Bound::Count)?.unwrap_or(10_000.0) as usize,
-        recycles: keys.choice(vm, "overflow", &[("recycle", true), ("drop", false)])?.unwrap_or(true),
-        local: keys.choice(vm, "space", &[("world", false), ("local", true)])?.unwrap_or(is_beam),
+        max_particles: keys.amount(vm, keys::MAX_PARTICLES)? as usize,
+        recycles: keys.choice(vm, keys::OVERFLOW)?,
+        local: keys.choice(vm, if is_beam { keys::BEAM_SPACE } else { keys::SPACE })?,
         region: None,
         folder,
         drag: None,
         outward: keys.with(vm, "direction", is_outward)?.unwrap_or_default(),
         has_spread: !keys.get("spread").is_nil(),
         look: Look {
-            pivot: keys.with(vm, "pivot", values::pair)?.unwrap_or([0.5; 2]).map(|part| part as f32),
+            pivot: keys.pair(vm, keys::PIVOT)?.map(|part| part as f32),
             size: one.clone(),
             scale: one.clone(),
             stretch: [one.clone(), one.clone()],
@@ -69,24 +62,22 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema, params: &
             gradient: [(); 4].map(|()| one.clone()),
             frame: Curve::constant(0.0),
             frames: [0, 1].map(|axis| texture.frames.iter().map(|frame| frame[axis]).collect()),
-            aligned: keys.choice(vm, "align", &[("velocity", true), ("none", false)])?.unwrap_or_default(),
-            blends_frames: keys.flag(vm, "frame_blend")? && texture.frames.len() > 1,
-            order: keys.choice(vm, "order", &Order::CHOICES)?.unwrap_or_default(),
-            snap: keys.number(vm, "snap", Bound::NotNegative)?.filter(|&grid| grid > 0.0),
+            aligned: keys.choice(vm, keys::ALIGN)?,
+            blends_frames: keys.flag(vm, keys::FRAME_BLEND)? && texture.frames.len() > 1,
+            order: keys.choice(vm, keys::ORDER)?,
+            snap: Some(keys.amount(vm, keys::SNAP)?).filter(|&grid| grid > 0.0),
         },
         image: texture.image,
         sheet: texture.sheet,
         natural_size: keys.get("size").is_nil().then(|| texture.width.unwrap_or(Key::Size.spec().default as f32)),
-        blend: keys.choice(vm, "blend", &BLENDS)?.unwrap_or_default(),
-        filter: keys
-            .choice(vm, "filter", &[("linear", Filter::Linear), ("nearest", Filter::Nearest)])?
-            .unwrap_or_default(),
+        blend: keys.choice(vm, keys::BLEND)?,
+        filter: keys.choice(vm, keys::FILTER)?,
         ribbon,
         trail: look::trail(vm, keys, monochrome, params)?,
         beam: is_beam.then(|| beam(vm, keys)).transpose()?,
         collision: None,
         neighbors: neighbors(vm, keys)?,
-        is_essential: keys.flag(vm, "essential")?,
+        is_essential: keys.flag(vm, keys::ESSENTIAL)?,
         pixels: look::pixel_rules(vm, keys)?,
         map_names: maps.names,
         maps: maps.images.into(),
@@ -98,8 +89,8 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema, params: &
     } else if keys.get("direction").is_nil() {
         emitter.keys[Key::Spread].fill(TAU);
     }
-    for spec in keys::NUMERIC {
-        numeric(vm, keys, spec, &mut emitter, params)?;
+    for &key in keys::NUMERIC {
+        numeric(vm, keys, key, &mut emitter, params)?;
     }
     for key in ["delay", "duration"].into_iter().filter(|key| !keys.get(key).is_nil()) {
         keys.warn_of_draw(vm, key, "it can't be an fx.range either, so draw in start and emit from tick");
@@ -124,15 +115,17 @@ fn collision(vm: &mut Vm, keys: &Keyed, emitter: &mut Emitter, params: &[Param])
         Value::Table(table) => keys.within(vm, "collide", table, 1),
         other => return Err(keys.error(vm, "collide", values::not("true or a table, { bounce = 0.5 }", &other))),
     };
-    keys.only(vm, &keys::names(Owner::Collide))?;
+    keys.only(vm, &Owner::Collide.names())?;
     let follows_size = keys.get("radius").is_string();
     for (key, _) in Key::OF_COLLIDE {
         match key {
-            Key::Radius if follows_size => drop(keys.choice(vm, "radius", &[("size", ())])?),
-            _ => numeric(vm, &keys, key.spec(), emitter, params)?,
+            Key::Radius if follows_size => {
+                _ = keys.with(vm, "radius", |word| values::choice(word, key.spec().words))?
+            }
+            _ => numeric(vm, &keys, key, emitter, params)?,
         }
     }
-    Ok(Some(Collision { groups: keys.with(vm, "with", groups)?, kills: keys.flag(vm, "kill")?, follows_size }))
+    Ok(Some(Collision { groups: keys.with(vm, "with", groups)?, kills: keys.flag(vm, keys::KILL)?, follows_size }))
 }
 
 fn groups(value: &Value) -> Result<Vec<String>, String> {
@@ -143,10 +136,12 @@ fn groups(value: &Value) -> Result<Vec<String>, String> {
 
 fn neighbors(vm: &Vm, emitter: &Keyed) -> Read<Option<Neighbors>> {
     let Some(keys) = emitter.table(vm, "neighbors", "{ radius = pixels, max = count }")? else { return Ok(None) };
-    keys.only(vm, keys::OF_NEIGHBORS)?;
-    let radius = keys.number(vm, "radius", Bound::Span)?;
-    let radius = radius.ok_or_else(|| emitter.error(vm, "neighbors", "needs a radius, in pixels"))?;
-    let most = keys.number(vm, "max", Bound::WholeFrom(1))?.unwrap_or(32.0) as usize;
+    keys.only(vm, &Owner::Neighbors.names())?;
+    let radius = keys.amount(vm, keys::NEIGHBOR_RADIUS)?;
+    if radius.is_nan() {
+        return Err(emitter.error(vm, "neighbors", "needs a radius, in pixels"));
+    }
+    let most = keys.amount(vm, keys::NEIGHBOR_MAX)? as usize;
     if most > MOST_NEIGHBORS {
         return Err(keys.error(vm, "max", format!("is more than the limit of {MOST_NEIGHBORS} neighbours")));
     }
@@ -155,17 +150,18 @@ fn neighbors(vm: &Vm, emitter: &Keyed) -> Read<Option<Neighbors>> {
 
 fn is_outward(value: &Value) -> Result<bool, String> {
     let wrong = |_| values::not("an angle in radians (0 is right, -math.pi / 2 is up) or \"outward\"", value);
-    if value.is_string() { values::choice(value, &[("outward", true)]).map_err(wrong) } else { Ok(false) }
+    let word = value.is_string().then(|| values::choice(value, Key::Direction.spec().words));
+    Ok(word.transpose().map_err(wrong)?.is_some())
 }
 
-fn numeric(vm: &mut Vm, keys: &Keyed, spec: &Spec, emitter: &mut Emitter, params: &[Param]) -> Read<()> {
-    let Spec { key, name, form, bound, .. } = *spec;
+fn numeric(vm: &mut Vm, keys: &Keyed, key: Key, emitter: &mut Emitter, params: &[Param]) -> Read<()> {
+    let Spec { name, form, bound, .. } = *key.spec();
     let takes_curve = matches!(form, Form::RangeOrCurve | Form::NumberOrCurve);
     if let Some(param) = param_keys::named(vm, keys, name, params)? {
         match (param_keys::curves(param), param_keys::curves(param)) {
             (Some([curve]), _) if takes_curve => set_curve(emitter, key, curve),
             (_, Some(gradient)) if key == Key::Color => emitter.look.gradient = gradient,
-            _ => emitter.param_keys.push(param_keys::numeric(vm, keys, spec, param, &mut emitter.keys)?),
+            _ => emitter.param_keys.push(param_keys::numeric(vm, keys, key, param, &mut emitter.keys)?),
         }
         return Ok(());
     }
@@ -215,8 +211,8 @@ fn set_curve(emitter: &mut Emitter, key: Key, curve: Curve) {
 }
 
 fn schedule(vm: &Vm, keys: &Keyed) -> Read<Schedule> {
-    let duration = keys.number(vm, "duration", Bound::Count)?.unwrap_or(f64::INFINITY);
-    let loops = keys.flag(vm, "loop")? && duration.is_finite();
+    let duration = keys.amount(vm, keys::DURATION)?;
+    let loops = keys.flag(vm, keys::LOOP)? && duration.is_finite();
     if loops && duration < SHORTEST_LOOP {
         return Err(keys.error(vm, "duration", "must be at least 0.001 (1 ms) to loop"));
     }
@@ -227,7 +223,7 @@ fn schedule(vm: &Vm, keys: &Keyed) -> Read<Schedule> {
     };
     bursts.retain(|&(time, _)| time < duration || time == 0.0);
     bursts.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let delay = keys.number(vm, "delay", Bound::NotNegative)?.unwrap_or_default();
+    let delay = keys.amount(vm, keys::DELAY)?;
     Ok(Schedule { bursts, delay, duration, loops, rate: None })
 }
 
@@ -259,8 +255,8 @@ fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {
             _ => {}
         }
     }
-    let strands = keys.number(vm, "strands", Bound::WholeFrom(0))?.unwrap_or(1.0);
-    let nodes = keys.number(vm, "nodes", Bound::WholeFrom(0))?.unwrap_or(5.0);
+    let strands = keys.amount(vm, keys::STRANDS)?;
+    let nodes = keys.amount(vm, keys::NODES)?;
     let density = data::number(&keys.get("density")).unwrap_or(1.0);
     let limit = vm.state.lock().limits.particles;
     let counts = [("strands", strands), ("nodes", nodes), ("density", density)];

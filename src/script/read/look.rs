@@ -10,7 +10,7 @@ use crate::{
     curve::Curve,
     effect::{
         FunctionId, Trail,
-        keys::{self, Bound},
+        keys::{self, Bound, Owner, Setting},
     },
     frame::MOST_MAPS,
     image::{self, MAX_REGIONS, Sheet},
@@ -27,7 +27,7 @@ pub struct Texture {
 }
 
 pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read<Texture> {
-    let mut recipe = Recipe { names: vec!["dot".into()], grid: [1, 1], monochrome };
+    let mut recipe = Recipe { names: vec![keys::TEXTURE.spec.words[0].into()], grid: [1, 1], monochrome };
     match keys.get("texture") {
         Value::Nil if for_strip => {
             let sheet = Sheet { grid: [1, 1], frames: 1, monochrome };
@@ -76,23 +76,26 @@ pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read
 
 pub fn trail(vm: &Vm, emitter: &Keyed, monochrome: bool, params: &[Param]) -> Read<Option<Trail>> {
     let Some(keys) = emitter.table(vm, "trail", "{ duration = seconds }")? else { return Ok(None) };
-    keys.only(vm, keys::OF_TRAIL)?;
-    let duration = keys.number(vm, "duration", Bound::Span)?;
-    let along = |key: &str| {
-        if let Some([curve]) = trail_param(vm, &keys, key, params)? {
+    keys.only(vm, &Owner::Trail.names())?;
+    let duration = keys.amount(vm, keys::TRAIL_DURATION)?;
+    if duration.is_nan() {
+        return Err(emitter.error(vm, "trail", "needs a duration, in seconds"));
+    }
+    let along = |Setting { spec, .. }| {
+        if let Some([curve]) = trail_param(vm, &keys, spec.name, params)? {
             return Ok(curve);
         }
         let read = |value: &Value| match data::kind(value).as_deref() {
-            Some("curve") => values::curve(value, "values", Bound::Finite),
-            _ if data::number(value).is_some() => Ok(Curve::constant(values::number(value, Bound::Finite)? as f32)),
+            Some("curve") => values::curve(value, "values", spec.bound),
+            _ if data::number(value).is_some() => Ok(Curve::constant(values::number(value, spec.bound)? as f32)),
             _ => Err(values::not("a number or fx.curve(head, ..., tail)", value)),
         };
-        Ok(keys.with(vm, key, read)?.unwrap_or(Curve::constant(1.0)))
+        Ok(keys.with(vm, spec.name, read)?.unwrap_or(Curve::constant(spec.default as f32)))
     };
     Ok(Some(Trail {
-        duration: duration.ok_or_else(|| emitter.error(vm, "trail", "needs a duration, in seconds"))?,
-        width: along("width")?,
-        alpha: along("alpha")?,
+        duration,
+        width: along(keys::TRAIL_WIDTH)?,
+        alpha: along(keys::TRAIL_ALPHA)?,
         color: match trail_param(vm, &keys, "color", params)? {
             None => keys.with(vm, "color", trail_color)?,
             of_param => of_param,

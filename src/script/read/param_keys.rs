@@ -7,11 +7,7 @@ use crate::{
     Param, ParamKind,
     curve::{Curve, CurveSlots},
     diagnostic,
-    effect::{
-        Keys,
-        keys::{Form, Spec},
-        param_key::ParamKey,
-    },
+    effect::{Key, Keys, keys::Form, param_key::ParamKey},
     script::{Vm, data},
 };
 
@@ -58,11 +54,12 @@ pub fn unsuitable(param: &Param) -> String {
 }
 
 /// For a param that is no curve. `defaults` gets the key's value for the param's default.
-pub fn numeric(vm: &Vm, keys: &Keyed, spec: &Spec, param: &Param, defaults: &mut Keys) -> Read<ParamKey> {
+pub fn numeric(vm: &Vm, keys: &Keyed, key: Key, param: &Param, defaults: &mut Keys) -> Read<ParamKey> {
+    let spec = key.spec();
     let wrong = |problem: String| keys.error(vm, spec.name, problem);
     let choice = |choice: &crate::Value| {
         let value = data::to_lua(&vm.lua, choice).unwrap_or(Value::Nil);
-        values::numeric(spec.key, &value, defaults).map(|()| defaults[spec.key].to_vec())
+        values::numeric(key, &value, defaults).map(|()| defaults[key].to_vec())
     };
     let choices = match (&param.kind, spec.form) {
         (ParamKind::Choice(choices), form) if form != Form::Shape => {
@@ -76,8 +73,7 @@ pub fn numeric(vm: &Vm, keys: &Keyed, spec: &Spec, param: &Param, defaults: &mut
     };
     let slots = param.slot..param.slot + param.width();
     let mut numbers = vec![0.0; slots.end];
-    let key =
-        ParamKey { key: spec.key, place: keys.place_of(vm, spec.name), param: param.name.clone(), slots, choices };
+    let key = ParamKey { key, place: keys.place_of(vm, spec.name), param: param.name.clone(), slots, choices };
     let applied = param.write(&param.default, &mut numbers).and_then(|()| key.apply(&numbers, defaults));
     applied.map_err(|problem| vm.diagnostic(key.place, problem))?;
     Ok(key)

@@ -104,7 +104,7 @@ fn choice(value: &LuaValue) -> Result<Value, String> {
 
 fn described(vm: &Vm, keys: &Keyed) -> Read<(ParamKind, Value)> {
     keys.only(vm, keys::OF_PARAM)?;
-    if keys.choice(vm, "kind", &[("pair", ())])?.is_some() {
+    if keys.with(vm, "kind", |kind| values::choice(kind, &["pair"]))?.is_some() {
         keys.only(vm, &["default", "kind"])?;
         let default = keys.with(vm, "default", values::pair)?;
         return Ok((

@@ -9,7 +9,7 @@ use crate::{
     diagnostic,
     effect::{
         FunctionId,
-        keys::{self, Bound, Owner},
+        keys::{self, Bound, Owner, Setting},
     },
     script::{
         Vm,
@@ -164,8 +164,8 @@ impl Keyed {
         };
         let owners = [
             ("fx.effect", keys::OF_EFFECT.to_vec()),
-            ("fx.emitter", keys::names(Owner::Emitter)),
-            ("fx.beam", keys::names(Owner::Beam)),
+            ("fx.emitter", Owner::Emitter.names()),
+            ("fx.beam", Owner::Beam.names()),
         ];
         let message = match owners.iter().find(|owner| self.depth == 0 && owner.1.contains(&name.as_str())) {
             Some((owner, _)) => format!("unknown key '{name}' here; it is a key of {owner}"),
@@ -219,13 +219,24 @@ impl Keyed {
         self.with(vm, key, |value| values::number(value, bound))
     }
 
-    pub fn flag(&self, vm: &Vm, key: &str) -> Read<bool> {
-        let read = |value: &Value| value.as_boolean().ok_or_else(|| values::not("true or false", value));
-        Ok(self.with(vm, key, read)?.unwrap_or_default())
+    /// A setting's number, or its default. The default is NaN if the setting is required.
+    pub fn amount(&self, vm: &Vm, Setting { spec, .. }: Setting) -> Read<f64> {
+        Ok(self.number(vm, spec.name, spec.bound)?.unwrap_or(spec.default))
     }
 
-    pub fn choice<T: Copy>(&self, vm: &Vm, key: &str, choices: &[(&str, T)]) -> Read<Option<T>> {
-        self.with(vm, key, |value| values::choice(value, choices))
+    pub fn pair(&self, vm: &Vm, Setting { spec, .. }: Setting) -> Read<[f64; 2]> {
+        Ok(self.with(vm, spec.name, values::pair)?.unwrap_or([spec.default; 2]))
+    }
+
+    pub fn flag(&self, vm: &Vm, Setting { spec, .. }: Setting) -> Read<bool> {
+        let read = |value: &Value| value.as_boolean().ok_or_else(|| values::not("true or false", value));
+        Ok(self.with(vm, spec.name, read)?.unwrap_or(spec.default != 0.0))
+    }
+
+    /// What the word that a setting was given stands for, or its default.
+    pub fn choice<T: Copy>(&self, vm: &Vm, Setting { spec, meanings }: Setting<T>) -> Read<T> {
+        let index = self.with(vm, spec.name, |value| values::choice(value, spec.words))?;
+        Ok(meanings[index.unwrap_or(spec.default as usize)])
     }
 
     pub fn table(&self, vm: &Vm, key: &str, form: &str) -> Read<Option<Keyed>> {

@@ -6,7 +6,7 @@ use crate::{
     curve::{Curve, Ease},
     diagnostic,
     effect::{
-        Key, Keys, Spline,
+        Key, Keys,
         keys::{Bound, Form},
     },
     parse_color,
@@ -34,11 +34,12 @@ pub fn text(value: &Value) -> Problem<String> {
     text.map(|text| text.to_string_lossy()).ok_or_else(|| not("a short string", value))
 }
 
-pub fn choice<T: Copy>(value: &Value, choices: &[(&str, T)]) -> Problem<T> {
+/// The index of a string among `words`.
+pub fn choice(value: &Value, words: &[&str]) -> Problem<usize> {
     let given = text(value).unwrap_or_default();
-    choices.iter().find(|choice| choice.0 == given).map(|choice| choice.1).ok_or_else(|| {
-        let all: Vec<String> = choices.iter().map(|choice| format!("\"{}\"", choice.0)).collect();
-        let near = diagnostic::nearest(&given, choices.iter().map(|choice| choice.0));
+    words.iter().position(|word| *word == given).ok_or_else(|| {
+        let all: Vec<String> = words.iter().map(|word| format!("\"{word}\"")).collect();
+        let near = diagnostic::nearest(&given, words.iter().copied());
         not(&all.join(" or "), value) + &near.map(|near| format!("; did you mean \"{near}\"?")).unwrap_or_default()
     })
 }
@@ -111,7 +112,8 @@ pub fn curve(value: &Value, list: &str, bound: Bound) -> Problem<Curve> {
     };
     let keys: Vec<_> = read("times", Bound::Finite)?.into_iter().zip(read(list, bound)?).collect();
     let ease = value.as_table().and_then(|table| table.raw_get::<Option<Value>>("ease").ok()).flatten();
-    Ok(Curve::new(&keys, ease.map_or(Ok(Ease::Linear), |ease| choice(&ease, &Ease::CHOICES))?))
+    let ease = ease.map(|ease| choice(&ease, &Ease::CHOICES.map(|choice| choice.0))).transpose()?;
+    Ok(Curve::new(&keys, ease.map_or(Ease::Linear, |index| Ease::CHOICES[index].1)))
 }
 
 /// The curves of an `fx.gradient`'s red, green, blue and alpha.
@@ -126,10 +128,7 @@ pub fn numeric(key: Key, value: &Value, keys: &mut Keys) -> Problem<()> {
     let is_range = kind.as_deref() == Some("range");
     match spec.form {
         Form::Pair => keys.set(key, &pair(value)?),
-        Form::Spline => {
-            keys[key].fill(choice(value, &Spline::CHOICES)? as usize as f64);
-            Ok(())
-        }
+        Form::Choice => choice(value, spec.words).map(|index| keys[key].fill(index as f64)),
         Form::Color if is_range => {
             let [low, high] = items(value).ok_or("must be a range of two colors")?;
             keys[key].copy_from_slice([color(&low)?, color(&high)?].as_flattened());

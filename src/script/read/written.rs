@@ -4,7 +4,7 @@ use mlua::{Table, Value};
 
 use super::Keyed;
 use crate::{
-    effect::WrittenKey,
+    effect::{WrittenKey, keys::Owner},
     script::{Vm, data},
 };
 
@@ -14,7 +14,7 @@ impl Keyed {
     pub fn written(&self, vm: &Vm) -> Vec<WrittenKey> {
         let mut all = Vec::new();
         for name in self.names(vm, "key").into_iter().flatten().filter(|_| cfg!(feature = "cli")) {
-            if let ("trail" | "collide" | "neighbors", Value::Table(table)) = (&*name, self.get(&name)) {
+            if let (Some(_), Value::Table(table)) = (Owner::within(&name), self.get(&name)) {
                 let inner = self.within(vm, &name, table, 1);
                 let keys = inner.names(vm, "key").into_iter().flatten().take(2 * MOST_ITEMS);
                 all.extend(keys.map(|key| WrittenKey { name: format!("{name}.{key}"), ..inner.written_key(vm, &key) }));

@@ -1,7 +1,7 @@
 //! The keys of an emitter, and of the tables within it.
 
 use egui::{Popup, ScrollArea, Ui};
-use moonspark::tools::{EmitterSource, Guide, Table, guides};
+use moonspark::tools::{EmitterSource, Guide, Owner, guides};
 
 use super::{
     controls::Hints,
@@ -16,21 +16,11 @@ pub struct Keys<'a> {
     pub editing: &'a Editing<'a>,
     pub source: &'a EmitterSource,
     /// For `attrs` and `maps` there is none.
-    pub table: Option<Table>,
+    pub table: Option<Owner>,
     /// What the names of its keys start with, among the source's.
     pub prefix: &'a str,
     /// Where it is written, with its fields. A table that a function builds has neither.
     pub written: Option<(&'a Key, &'a [Field])>,
-}
-
-fn inner_table(name: &str) -> Option<Option<Table>> {
-    match name {
-        "trail" => Some(Some(Table::Trail)),
-        "collide" => Some(Some(Table::Collide)),
-        "neighbors" => Some(Some(Table::Neighbors)),
-        "attrs" | "maps" => Some(None),
-        _ => None,
-    }
 }
 
 impl Keys<'_> {
@@ -88,7 +78,9 @@ impl Keys<'_> {
                 self.editing.workspace.set(key, Held::Absent);
             }
         };
-        if let Some((table, fields)) = inner_table(name).filter(|_| self.prefix.is_empty()).zip(field.value.fields()) {
+        let table = Owner::within(name);
+        let is_nested = self.prefix.is_empty() && (table.is_some() || matches!(name, "attrs" | "maps"));
+        if let Some(fields) = field.value.fields().filter(|_| is_nested) {
             let row = Row { name, is_marked: self.editing.is_unsaved(key), tooltip: format!("Line {}", field.line) };
             let shown = ui.push_id(key, |ui| row.show(ui, |_| {})).inner;
             literal.iter().for_each(|_| drop(Popup::menu(&shown.name).show(menu)));

@@ -208,13 +208,13 @@ impl TextField {
 
 #[cfg(test)]
 mod tests {
-    use moonspark::tools::{Table, guides};
+    use moonspark::tools::{Owner, guides};
 
     use super::*;
 
     #[test]
     fn a_typed_number_is_a_string_only_where_a_string_is_meant() {
-        let guides = guides(Table::Emitter);
+        let guides = guides(Owner::Emitter);
         let of = |name: &str| Hints::of(guides.iter().find(|guide| guide.name == name).unwrap());
         let cases = [
             (of("direction"), "outward", "-1.57", "-1.57"),
