@@ -5,8 +5,11 @@ use std::sync::Arc;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{
-    emit::EmitNames, library::Library, messages, read, sandbox, sources::Sources, state::CallbackState, vm::Vm,
-    world::WorldView,
+    callbacks::{CallbackState, emit::EmitNames, world::WorldView},
+    images::ImageCache,
+    read,
+    sources::{Sources, messages},
+    vm::{Vm, sandbox},
 };
 use crate::{
     Diagnostic, Limits,
@@ -45,7 +48,7 @@ impl Vm {
         vm.schema = effect.schema.clone();
         let mut state = vm.state.lock();
         state.schema = effect.schema.clone();
-        state.library.forget_previous();
+        state.images.forget_previous();
         drop(state);
         Ok((vm, effect))
     }
@@ -68,17 +71,14 @@ impl Vm {
     ) -> Result<(Vm, usize), Diagnostic> {
         let whole_file = |message: String| Diagnostic::new(&files.describe(path), None, message);
         let failed = |error: mlua::Error| whole_file(messages::plain(&error, limits));
-        let library = Library::new(
-            files.clone(),
-            path,
-            limits,
-            images.clone(),
-            previous.map(|vm| vm.state.lock()).as_ref().map(|state| &state.library),
-        );
+        let previous = previous.map(|vm| vm.state.lock());
+        let images =
+            ImageCache::new(files.clone(), path, limits, images.clone(), previous.as_ref().map(|old| &old.images));
+        drop(previous);
         let state = CallbackState {
             limits: limits.clone(),
             sources: Sources::new(files.clone()),
-            library,
+            images,
             child_folder: None,
             has_declared: false,
             world: WorldView::new(level.clone()),
@@ -94,7 +94,7 @@ impl Vm {
             fault: None,
         };
         let vm = sandbox::open(state, budget).map_err(failed)?;
-        let opened = vm.state.lock().sources.open(&vm.lua, &vm.parts.hooks, &[path.to_owned()], limits);
+        let opened = vm.state.lock().sources.open(&vm.lua, &vm.internals.hooks, &[path.to_owned()], limits);
         let (file, _) = opened.map_err(|fault| match fault.place {
             Some(_) => vm.explain(fault, Place::default()),
             None => whole_file(fault.message),

@@ -13,11 +13,11 @@ pub const STRAND: usize = 3;
 pub const DT: usize = 4;
 /// How many draws the rule has made.
 pub const DRAWS: usize = 5;
-/// These are flags, which the rule's methods set.
+/// `KILLED`, `TELEPORTED` and `EMITTED` are flags, which the methods of `p` set.
 pub const KILLED: usize = 6;
 pub const TELEPORTED: usize = 7;
 pub const EMITTED: usize = 8;
-/// These are filled only for the rules that have them.
+/// `NEIGHBOR_ROW` is filled only for an `update` with neighbours, and the slots of the hit only for `on_collide`.
 pub const NEIGHBOR_ROW: usize = 9;
 pub const FIRST_HIT: usize = 10;
 pub const FIRST_ATTRIBUTE: usize = FIRST_HIT + crate::ir::column::HIT.len();

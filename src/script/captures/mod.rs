@@ -14,7 +14,7 @@ use self::{
     node::{Node, Shape, Stamp, Volatility},
     snapshots::Snapshots,
 };
-use super::{handle::Handle, stack::Slot, vm::Vm};
+use super::{calls::Handle, stack::Slot, vm::Vm};
 use crate::{
     compile::{Access, Path},
     ir::Array,

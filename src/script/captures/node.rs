@@ -6,9 +6,9 @@ use super::CapturedValues;
 use crate::{
     compile::{Access, Kinds, Path, Root, TextSource},
     script::{
+        calls::Handle,
         data,
-        handle::Handle,
-        stack::{Glimpse, Read, Slot},
+        stack::{RawValue, Read, Slot},
         vm::Vm,
     },
 };
@@ -54,7 +54,7 @@ pub struct Node {
     pub read_at: Stamp,
     /// What is here now. `revision` rises whenever that changes.
     pub found: Slot,
-    pub glimpse: Glimpse,
+    pub raw: RawValue,
     pub shape: Shape,
     pub revision: u64,
     /// The VM's [`touched_at`](Vm::touched_at) when it was last made sure that this table is watched.
@@ -112,61 +112,61 @@ impl CapturedValues {
     }
 
     fn read_again(&mut self, path: Path, vm: &mut Vm, handle: &Handle) {
-        let glimpse = match self.nodes[path as usize].access {
+        let raw = match self.nodes[path as usize].access {
             Access::Keys(_) | Access::Snapshot(_) | Access::Each(..) | Access::Texts(_) => {
                 return self.nodes[path as usize].shape = self.summarise(path, vm);
             }
-            Access::SameVariable(first, second) => Glimpse::Bool(self.are_one_variable(first, second, vm)),
-            Access::Includes(snapshot, table) => Glimpse::Bool(self.includes(snapshot, table)),
+            Access::SameVariable(first, second) => RawValue::Bool(self.are_one_variable(first, second, vm)),
+            Access::Includes(snapshot, table) => RawValue::Bool(self.includes(snapshot, table)),
             _ => self.read_value(path, vm, handle),
         };
         let node = &mut self.nodes[path as usize];
-        if glimpse.is(node.glimpse) {
+        if raw.is(node.raw) {
             return;
         }
-        node.glimpse = glimpse;
+        node.raw = raw;
         node.revision += 1;
         node.watched_at = 0;
         node.shape = shape(node, vm);
-        self.numbers[path as usize] = match glimpse {
-            Glimpse::Number(number) => number,
-            Glimpse::Bool(holds) => holds.into(),
+        self.numbers[path as usize] = match raw {
+            RawValue::Number(number) => number,
+            RawValue::Bool(holds) => holds.into(),
             _ => return,
         };
         self.version += 1;
     }
 
     #[inline(always)]
-    fn read_value(&mut self, path: Path, vm: &mut Vm, handle: &Handle) -> Glimpse {
+    fn read_value(&mut self, path: Path, vm: &mut Vm, handle: &Handle) -> RawValue {
         let (earlier, [node, ..]) = self.nodes.split_at_mut(path as usize) else { unreachable!("the path is known") };
         let (table, read) = match (&node.access, &mut node.source) {
             (Access::Root(Root::State), Source::State { key, empty }) => {
                 let (from, read) =
                     handle.0.as_ref().map_or((&*empty, Read::Itself), |tables| (&tables.fields, Read::Field(key)));
-                return vm.stack.read(from, read, node.glimpse, &node.found);
+                return vm.stack.read(from, read, node.raw, &node.found);
             }
             (&Access::Upvalue(function, index), Source::Upvalue { is_assigned, revision }) => {
                 let function = &earlier[function as usize];
                 if std::mem::replace(revision, function.revision) == function.revision && !*is_assigned {
-                    return node.glimpse;
+                    return node.raw;
                 }
-                return vm.upvalue(&function.found, index, node.glimpse, &node.found);
+                return vm.upvalue(&function.found, index, node.raw, &node.found);
             }
-            (&Access::Component(vector, axis), _) if let Glimpse::Vector(parts) = earlier[vector as usize].glimpse => {
-                return Glimpse::Number(parts[axis].into());
+            (&Access::Component(vector, axis), _) if let RawValue::Vector(parts) = earlier[vector as usize].raw => {
+                return RawValue::Number(parts[axis].into());
             }
             (&Access::Address(of), _) => {
-                return Glimpse::Number(earlier[of as usize].glimpse.address().unwrap_or_default() as f64);
+                return RawValue::Number(earlier[of as usize].raw.address().unwrap_or_default() as f64);
             }
             (&Access::Field(table, _), Source::Key(key)) => (table, Read::Field(key)),
             (&Access::Metatable(table), _) => (table, Read::Metatable),
             (&Access::Length(table), _) => (table, Read::Length),
             (&Access::IsFrozen(table), _) => (table, Read::IsFrozen),
-            _ => return vm.stack.read(&node.found, Read::Itself, node.glimpse, &node.found),
+            _ => return vm.stack.read(&node.found, Read::Itself, node.raw, &node.found),
         };
         let table = &mut earlier[table as usize];
         table.keep_watched(vm);
-        vm.stack.read(&table.found, read, node.glimpse, &node.found)
+        vm.stack.read(&table.found, read, node.raw, &node.found)
     }
 
     /// The shape of a node that stands for many values.
@@ -198,7 +198,7 @@ impl CapturedValues {
         let shared = || {
             let [(writer, written), (reader, read)]: [(Function, usize); 2] = [upvalue(first)?, upvalue(second)?];
             let old = vm.probe(&writer)?.upvalues.into_iter().nth(written)?;
-            let marker = mlua::Value::Table(vm.parts.hooks.probe.clone());
+            let marker = mlua::Value::Table(vm.internals.hooks.probe.clone());
             vm.set_upvalue(&writer, written, marker.clone()).ok()?;
             let found = vm.probe(&reader).and_then(|probed| probed.upvalues.into_iter().nth(read));
             vm.set_upvalue(&writer, written, old).ok()?;
@@ -221,19 +221,19 @@ impl Node {
 }
 
 fn shape(node: &Node, vm: &mut Vm) -> Shape {
-    match node.glimpse {
-        Glimpse::Nil => Shape::Nil,
-        Glimpse::Bool(_) => Shape::Bool,
-        Glimpse::Number(_) => Shape::Number,
-        Glimpse::Vector(_) => Shape::Vector,
-        Glimpse::Text(address) => Shape::Same(address),
-        Glimpse::Table(_) => {
+    match node.raw {
+        RawValue::Nil => Shape::Nil,
+        RawValue::Bool(_) => Shape::Bool,
+        RawValue::Number(_) => Shape::Number,
+        RawValue::Vector(_) => Shape::Vector,
+        RawValue::Text(address) => Shape::Same(address),
+        RawValue::Table(_) => {
             let has_metatable =
-                !vm.stack.read(&node.found, Read::Metatable, Glimpse::Nil, &vm.parts.argument).is(Glimpse::Nil);
+                !vm.stack.read(&node.found, Read::Metatable, RawValue::Nil, &vm.internals.argument).is(RawValue::Nil);
             let is_sealed = has_metatable && node.found.get(&vm.lua).is_ok_and(|table| data::is_sealed(&table));
             if is_sealed { Shape::Unusable } else { Shape::Table }
         }
-        Glimpse::Other(address) => match node.found.get::<Function>(&vm.lua) {
+        RawValue::Other(address) => match node.found.get::<Function>(&vm.lua) {
             Ok(_) if vm.natives.contains_key(&address) => Shape::Same(address),
             Ok(function) => vm.probe(&function).map_or(Shape::Same(address), |probed| Shape::Closure(probed.number)),
             Err(_) => Shape::Unusable,

@@ -6,7 +6,7 @@ use super::layout::Layout;
 use crate::{
     compile::{Kind, Kinds, Part, Step, Strings},
     ir::Array,
-    script::stack::{Cursor, Glimpse},
+    script::stack::{Cursor, RawValue},
 };
 
 /// A float holds every whole number up to this, and so every row's number and every key.
@@ -82,21 +82,21 @@ impl Reading<'_> {
 
     fn value(&mut self, series: usize, row: usize, cursor: Cursor) {
         match cursor.value {
-            Glimpse::Nil => self.put(series, row, Kind::Nil, 0.0),
-            Glimpse::Bool(holds) => self.put(series, row, Kind::Bool, holds.into()),
-            Glimpse::Number(number) => self.put(series, row, Kind::Number, number),
-            Glimpse::Vector([x, y, z]) => {
+            RawValue::Nil => self.put(series, row, Kind::Nil, 0.0),
+            RawValue::Bool(holds) => self.put(series, row, Kind::Bool, holds.into()),
+            RawValue::Number(number) => self.put(series, row, Kind::Number, number),
+            RawValue::Vector([x, y, z]) => {
                 self.put(series, row, Kind::Vector, x.into());
                 self.set(series, Part::Second, row, y);
                 self.set(series, Part::Third, row, z);
             }
-            Glimpse::Text(_) if let Some(number) = self.number_text(series, cursor) => {
+            RawValue::Text(_) if let Some(number) = self.number_text(series, cursor) => {
                 self.put(series, row, Kind::Text, number.into());
             }
-            Glimpse::Other(address) if let Some(number) = self.number_function(series, address, cursor) => {
+            RawValue::Other(address) if let Some(number) = self.number_function(series, address, cursor) => {
                 self.put(series, row, Kind::Function, number as f64);
             }
-            Glimpse::Table(address) if !self.is_sealed(cursor) => {
+            RawValue::Table(address) if !self.is_sealed(cursor) => {
                 self.put(series, row, Kind::Table, address as f64);
                 cursor.watch();
                 self.tables.push(address);
@@ -135,7 +135,7 @@ impl Reading<'_> {
     fn is_sealed(&self, table: Cursor) -> bool {
         let mut is_sealed = false;
         table.metatable(|metatable| {
-            let sealed = Glimpse::Text(self.layout.sealed_address);
+            let sealed = RawValue::Text(self.layout.sealed_address);
             metatable.field(&self.layout.metatable_key, |mark| is_sealed = mark.value.is(sealed));
         });
         is_sealed
@@ -203,7 +203,7 @@ impl Reading<'_> {
             let key = sparse_keys.get(offset).copied().unwrap_or(lowest as i32 + offset as i32);
             keys.into_iter().for_each(|keys| self.put(keys, first + offset, Kind::Number, key.into()));
             table.item(key, |item| {
-                border += i32::from(key == border + 1 && !matches!(item.value, Glimpse::Nil));
+                border += i32::from(key == border + 1 && !matches!(item.value, RawValue::Nil));
                 self.value(series, first + offset, item);
             });
             if key == 1 {
@@ -222,7 +222,7 @@ fn whole_keys(table: Cursor) -> Option<Keys> {
     let mut keys = Keys { count: 0, lowest: f64::INFINITY, highest: f64::NEG_INFINITY };
     let mut are_whole = true;
     table.entries(|key, _| {
-        if let Glimpse::Number(key) = key.value {
+        if let RawValue::Number(key) = key.value {
             keys = Keys { count: keys.count + 1, lowest: keys.lowest.min(key), highest: keys.highest.max(key) };
             are_whole = key.abs() <= LARGEST_WHOLE && f64::from(key as i32) == key;
         }

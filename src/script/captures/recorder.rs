@@ -14,9 +14,9 @@ use crate::{
     compile::{Access, Heap, Key, Part, Path, Root, Script, Seen, Template, TextSource, Word},
     effect::FunctionId,
     script::{
+        calls::Handle,
         data,
-        handle::Handle,
-        stack::{Glimpse, Slot},
+        stack::{RawValue, Slot},
         vm::{Probed, Vm},
     },
 };
@@ -70,15 +70,15 @@ impl Recorder<'_> {
     }
 
     fn new_node(&mut self, step: &Access) -> mlua::Result<Node> {
-        let Vm { lua, parts, functions, .. } = &*self.vm;
+        let Vm { lua, internals, functions, .. } = &*self.vm;
         let first = match *step {
             Access::Root(Root::Function) => functions[self.function.0].slot.get(lua)?,
             Access::Root(Root::Shared) => Value::Table(self.vm.state.lock().world.shared(lua)?),
             Access::Root(Root::Globals) => Value::Table(lua.globals()),
-            Access::Root(Root::ParticleMethods) => Value::Table(parts.particle_methods.clone()),
-            Access::Root(Root::InstanceMethods) => Value::Table(parts.instance_methods.clone()),
-            Access::Root(Root::Metatables) => Value::Table(parts.metatables.clone()),
-            Access::Root(Root::StringMethods) => parts.hooks.environment.raw_get("string")?,
+            Access::Root(Root::ParticleMethods) => Value::Table(internals.particle_methods.clone()),
+            Access::Root(Root::InstanceMethods) => Value::Table(internals.instance_methods.clone()),
+            Access::Root(Root::Metatables) => Value::Table(internals.metatables.clone()),
+            Access::Root(Root::StringMethods) => internals.hooks.environment.raw_get("string")?,
             Access::Function(series, number) => self.all.series(series).functions[number].1.get(lua)?,
             _ => Value::Nil,
         };
@@ -114,7 +114,7 @@ impl Recorder<'_> {
             volatility,
             read_at: Stamp::NEVER,
             found: Slot::new(lua, first)?,
-            glimpse: Glimpse::Nil,
+            raw: RawValue::Nil,
             shape: Shape::Nil,
             revision: 0,
             watched_at: 0,
@@ -191,21 +191,21 @@ impl Recorder<'_> {
         if let Shape::Same(_) = node.shape {
             self.all.kept.push(Slot::new(lua, &value)?);
         }
-        Ok(match (node.glimpse, value) {
-            (Glimpse::Nil, _) => Seen::Nil,
-            (Glimpse::Bool(holds), _) => Seen::Bool(holds),
-            (Glimpse::Number(number), _) => Seen::Number(number),
-            (Glimpse::Vector(_), _) => Seen::Vector,
-            (Glimpse::Table(_), _) if node.shape == Shape::Table => Seen::Table,
-            (Glimpse::Table(_), _) => Seen::Other("a part of e or p that was kept from an earlier call"),
+        Ok(match (node.raw, value) {
+            (RawValue::Nil, _) => Seen::Nil,
+            (RawValue::Bool(holds), _) => Seen::Bool(holds),
+            (RawValue::Number(number), _) => Seen::Number(number),
+            (RawValue::Vector(_), _) => Seen::Vector,
+            (RawValue::Table(_), _) if node.shape == Shape::Table => Seen::Table,
+            (RawValue::Table(_), _) => Seen::Other("a part of e or p that was kept from an earlier call"),
             (_, Value::String(text)) => {
                 let text = text.to_str().ok().filter(|text| text.len() <= 4096);
                 text.map_or(Seen::Other("a very long or binary string"), |text| Seen::Text((*text).into()))
             }
-            (Glimpse::Other(address), _) if let Some(name) = self.vm.natives.get(&address) => {
+            (RawValue::Other(address), _) if let Some(name) = self.vm.natives.get(&address) => {
                 Seen::Native(name.clone())
             }
-            (Glimpse::Other(address), Value::Function(function)) => {
+            (RawValue::Other(address), Value::Function(function)) => {
                 let script = self.vm.probe(&function).and_then(|Probed { file, number, .. }| {
                     Some(Script { file, syntax: self.vm.state.lock().sources.function(file, number)?, address })
                 });

@@ -171,7 +171,7 @@ impl CapturedValues {
         let layout = self.layout_of(path);
         let layout = &mut self.layouts[layout];
         let table = &self.nodes[table as usize];
-        let address = table.glimpse.address().unwrap_or_default();
+        let address = table.raw.address().unwrap_or_default();
         let Some(key) = self.snapshots.hold(&mut layout.holders, instance, address, vm) else {
             return layout.series[0].kinds.add(Kind::Other);
         };
@@ -189,7 +189,7 @@ impl CapturedValues {
 
     pub(super) fn includes(&self, snapshot: Path, table: Path) -> bool {
         let key = self.layouts[self.layout_of(snapshot)].holders.current;
-        let address = self.nodes[table as usize].glimpse.address().unwrap_or_default();
+        let address = self.nodes[table as usize].raw.address().unwrap_or_default();
         self.snapshots.made_from.get(&address).is_some_and(|keys| keys.contains(&key))
     }
 }

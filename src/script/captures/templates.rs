@@ -8,7 +8,7 @@ use super::{CapturedValues, layout::key_slot, node::Source};
 use crate::{
     compile::{Access, CONCATENATE, Path, Place, Template},
     script::{
-        stack::{Glimpse, Read},
+        stack::{RawValue, Read},
         vm::Vm,
     },
 };
@@ -67,11 +67,14 @@ impl CapturedValues {
     pub fn number_at(&self, target: Path, vm: &mut Vm) -> Option<f64> {
         let node = &self.nodes[target as usize];
         let found = match (&node.access, &node.source) {
-            (&Access::Field(table, _), Source::Key(key)) => {
-                vm.stack.read(&self.nodes[table as usize].found, Read::Field(key), Glimpse::Nil, &vm.parts.argument)
-            }
+            (&Access::Field(table, _), Source::Key(key)) => vm.stack.read(
+                &self.nodes[table as usize].found,
+                Read::Field(key),
+                RawValue::Nil,
+                &vm.internals.argument,
+            ),
             (&Access::Upvalue(function, index), _) => vm.upvalue_unkept(&self.nodes[function as usize].found, index),
-            _ => Glimpse::Nil,
+            _ => RawValue::Nil,
         };
         found.number()
     }
@@ -104,11 +107,11 @@ impl CapturedValues {
 
 /// Every table that is in an array has been watched.
 fn watched_table(address: usize, vm: &mut Vm) -> mlua::Result<Value> {
-    let found = &vm.parts.argument;
+    let found = &vm.internals.argument;
     let mut is_found = false;
     vm.stack.explore(found, |cursor| {
         cursor.watched().entries(|table, _| {
-            is_found = table.value.is(Glimpse::Table(address));
+            is_found = table.value.is(RawValue::Table(address));
             if is_found {
                 table.keep(found);
             }

@@ -2,7 +2,7 @@
 
 use mlua::Value;
 
-use super::{Keyed, Read, declared, values};
+use super::{KeyTable, Read, declared, values};
 use crate::{
     Diagnostic,
     compile::{Child, Place},
@@ -23,7 +23,7 @@ pub struct Member {
     pub value: Value,
     /// The file that returned it, if it was named by path.
     file: Option<usize>,
-    /// What its paths are from.
+    /// The folder that the effect's paths start from.
     pub folder: String,
     /// As in its [`Scope`](crate::compile::Scope).
     pub prefix: String,
@@ -35,13 +35,13 @@ fn run(vm: &mut Vm, file: usize, is_child: bool) -> Read<Value> {
     let source = &state.sources.loaded[file];
     let folder = folder_of(&source.path).to_owned();
     let body = source.body.clone();
-    state.library.folder.clone_from(&folder);
+    state.images.folder.clone_from(&folder);
     state.child_folder = is_child.then_some(folder);
     drop(state);
 
     let start = Place { file, line: 1 };
     let body = Slot::new(&vm.lua, body).map_err(|error| vm.failed(&error, start))?;
-    let returned = vm.stack.call(&body, &vm.parts.on_error, &[]);
+    let returned = vm.stack.call(&body, &vm.internals.on_error, &[]);
     vm.state.lock().child_folder = None;
     let [first, ..] = vm.check(returned, start)?;
     Ok(vm.stack.result(first))
@@ -84,7 +84,7 @@ impl Family {
     }
 
     /// Reads the `children` among a member's keys, and adds those that are new.
-    pub fn children_of(&mut self, vm: &mut Vm, keys: &Keyed, parent: &Member) -> Read<Vec<Child>> {
+    pub fn children_of(&mut self, vm: &mut Vm, keys: &KeyTable, parent: &Member) -> Read<Vec<Child>> {
         let Some(children) = keys.table(vm, "children", "{ name = \"path.lua\" }")? else { return Ok(Vec::new()) };
         let mut found = Vec::new();
         for name in children.names_as_written(vm, "child")? {
@@ -116,7 +116,7 @@ impl Family {
 }
 
 /// The number of the file that an entry of `children` names.
-fn open(vm: &Vm, children: &Keyed, name: &str, value: &Value, folder: &str) -> Read<usize> {
+fn open(vm: &Vm, children: &KeyTable, name: &str, value: &Value, folder: &str) -> Read<usize> {
     let unusable = |problem: String| children.error(vm, name, format!("is unusable: {problem}"));
     let wrong = |_| children.error(vm, name, values::not("the path of a script, or an effect", value));
     let path = Files::resolve(folder, &values::text(value).map_err(wrong)?).map_err(unusable)?;
@@ -124,7 +124,12 @@ fn open(vm: &Vm, children: &Keyed, name: &str, value: &Value, folder: &str) -> R
     let has_ending = [".lua", ".luau"].iter().any(|ending| path.to_lowercase().ends_with(ending));
     let opened = {
         let state = &mut *vm.state.lock();
-        state.sources.open(&vm.lua, &vm.parts.hooks, if has_ending { &paths[..1] } else { &paths[1..] }, &state.limits)
+        state.sources.open(
+            &vm.lua,
+            &vm.internals.hooks,
+            if has_ending { &paths[..1] } else { &paths[1..] },
+            &state.limits,
+        )
     };
     match opened {
         Ok((file, _)) => Ok(file),

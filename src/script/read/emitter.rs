@@ -1,10 +1,10 @@
-//! An emitter or a beam.
+//! Reads an emitter or a beam.
 
 use std::f64::consts::TAU;
 
 use mlua::Value;
 
-use super::{Keyed, Read, look, param_keys, shape, values};
+use super::{KeyTable, Read, look, param_keys, values};
 use crate::{
     Param,
     compile::{Attr, AttributeKind, Names, Rule, Schema},
@@ -16,15 +16,18 @@ use crate::{
     ir::column,
     neighbors::{MOST_NEIGHBORS, Neighbors},
     random,
-    script::{Vm, data},
+    script::{
+        Vm,
+        data::{self, shape::shape},
+    },
 };
 
 /// The shortest `duration` that may loop, in seconds.
 const SHORTEST_LOOP: f64 = 0.001;
 const MOST_BURSTS: usize = 1024;
 
-/// It is for the scope that is about to be added to `schema`.
-pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema, params: &[Param]) -> Read<(Names, Emitter)> {
+/// Reads an emitter or a beam of the scope that is about to be added to `schema`.
+pub fn read(vm: &mut Vm, keys: &KeyTable, is_beam: bool, schema: &Schema, params: &[Param]) -> Read<(Names, Emitter)> {
     keys.only(vm, &if is_beam { Owner::Beam } else { Owner::Emitter }.names())?;
     let name = keys.with(vm, "name", values::text)?.unwrap_or("main".into());
     let ribbon = keys.choice(vm, keys::DRAW)?;
@@ -32,7 +35,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema, params: &
     let texture = look::texture(vm, keys, ribbon, monochrome)?;
     let one = Curve::constant(1.0);
     let maps = look::maps(vm, keys)?;
-    let folder = vm.state.lock().library.folder.clone();
+    let folder = vm.state.lock().images.folder.clone();
     let mut emitter = Emitter {
         name_key: random::name_key(&name),
         place: keys.place,
@@ -108,7 +111,7 @@ pub fn read(vm: &mut Vm, keys: &Keyed, is_beam: bool, schema: &Schema, params: &
     Ok((Names { name, attrs, is_beam, has_neighbors, scope: schema.scopes.len() }, emitter))
 }
 
-fn collision(vm: &mut Vm, keys: &Keyed, emitter: &mut Emitter, params: &[Param]) -> Read<Option<Collision>> {
+fn collision(vm: &mut Vm, keys: &KeyTable, emitter: &mut Emitter, params: &[Param]) -> Read<Option<Collision>> {
     let keys = match keys.get("collide") {
         Value::Nil => return Ok(emitter.rule(Rule::OnCollide).map(|_| Collision::default())),
         Value::Boolean(collides) => return Ok(collides.then(Collision::default)),
@@ -134,7 +137,7 @@ fn groups(value: &Value) -> Result<Vec<String>, String> {
     names.iter().map(|name| values::text(name).map_err(|_| wrong())).collect()
 }
 
-fn neighbors(vm: &Vm, emitter: &Keyed) -> Read<Option<Neighbors>> {
+fn neighbors(vm: &Vm, emitter: &KeyTable) -> Read<Option<Neighbors>> {
     let Some(keys) = emitter.table(vm, "neighbors", "{ radius = pixels, max = count }")? else { return Ok(None) };
     keys.only(vm, &Owner::Neighbors.names())?;
     let radius = keys.amount(vm, keys::NEIGHBOR_RADIUS)?;
@@ -154,7 +157,7 @@ fn is_outward(value: &Value) -> Result<bool, String> {
     Ok(word.transpose().map_err(wrong)?.is_some())
 }
 
-fn numeric(vm: &mut Vm, keys: &Keyed, key: Key, emitter: &mut Emitter, params: &[Param]) -> Read<()> {
+fn numeric(vm: &mut Vm, keys: &KeyTable, key: Key, emitter: &mut Emitter, params: &[Param]) -> Read<()> {
     let Spec { name, form, bound, .. } = *key.spec();
     let takes_curve = matches!(form, Form::RangeOrCurve | Form::NumberOrCurve);
     if let Some(param) = param_keys::named(vm, keys, name, params)? {
@@ -177,7 +180,7 @@ fn numeric(vm: &mut Vm, keys: &Keyed, key: Key, emitter: &mut Emitter, params: &
             return Ok(());
         }
         (.., Key::Shape) => {
-            let region = shape(&value, &mut vm.state.lock().library, &mut emitter.keys);
+            let region = shape(&value, &mut vm.state.lock().images, &mut emitter.keys);
             emitter.region = region.map_err(|problem| keys.error(vm, name, problem))?;
             return Ok(());
         }
@@ -191,7 +194,7 @@ fn numeric(vm: &mut Vm, keys: &Keyed, key: Key, emitter: &mut Emitter, params: &
     read.map_err(|problem| keys.error(vm, name, problem))
 }
 
-/// The key is left with what makes no difference to its curve.
+/// Gives a key a curve. The key's own number becomes neutral: 0 for `frame`, whose curve is added, and otherwise 1.
 fn set_curve(emitter: &mut Emitter, key: Key, curve: Curve) {
     emitter.keys[key].fill(f64::from(key != Key::Frame));
     let look = &mut emitter.look;
@@ -210,7 +213,7 @@ fn set_curve(emitter: &mut Emitter, key: Key, curve: Curve) {
     }
 }
 
-fn schedule(vm: &Vm, keys: &Keyed) -> Read<Schedule> {
+fn schedule(vm: &Vm, keys: &KeyTable) -> Read<Schedule> {
     let duration = keys.amount(vm, keys::DURATION)?;
     let loops = keys.flag(vm, keys::LOOP)? && duration.is_finite();
     if loops && duration < SHORTEST_LOOP {
@@ -227,7 +230,7 @@ fn schedule(vm: &Vm, keys: &Keyed) -> Read<Schedule> {
     Ok(Schedule { bursts, delay, duration, loops, rate: None })
 }
 
-fn burst_list(vm: &Vm, keys: &Keyed, list: &mlua::Table) -> Read<Vec<(f64, Option<f64>)>> {
+fn burst_list(vm: &Vm, keys: &KeyTable, list: &mlua::Table) -> Read<Vec<(f64, Option<f64>)>> {
     let wrong =
         || keys.error(vm, "burst", format!("must be a count or a list of up to {MOST_BURSTS} {{ time =, count = }}"));
     let items = keys.within(vm, "burst", list.clone(), 1).items(vm, &[]).map_err(|_| wrong())?;
@@ -244,7 +247,7 @@ fn burst_list(vm: &Vm, keys: &Keyed, list: &mlua::Table) -> Read<Vec<(f64, Optio
     items.iter().map(burst).collect()
 }
 
-fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {
+fn beam(vm: &mut Vm, keys: &KeyTable) -> Read<Beam> {
     let mut ends = [None; 2];
     for (end, name) in ends.iter_mut().zip(["from", "to"]) {
         match keys.get(name) {
@@ -271,8 +274,8 @@ fn beam(vm: &mut Vm, keys: &Keyed) -> Read<Beam> {
     Ok(Beam { strands: strands as usize, nodes: nodes as usize, ends })
 }
 
-/// `schema` has the emitters before this one.
-fn attrs(vm: &mut Vm, emitter: &Keyed, is_beam: bool, schema: &Schema) -> Read<Vec<Attr>> {
+/// Reads `attrs`. `schema` holds the emitters that come before this emitter.
+fn attrs(vm: &mut Vm, emitter: &KeyTable, is_beam: bool, schema: &Schema) -> Read<Vec<Attr>> {
     let Some(table) = emitter.table(vm, "attrs", "{ name = default }")? else { return Ok(Vec::new()) };
     let (names, limit) = (table.names(vm, "attribute")?, vm.state.lock().limits.attrs);
     if names.len() > limit {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mlua::Value;
 
-use super::{Keyed, Read, param_keys, values};
+use super::{KeyTable, Read, param_keys, values};
 use crate::{
     Image, Param,
     curve::Curve,
@@ -14,7 +14,7 @@ use crate::{
     },
     frame::MOST_MAPS,
     image::{self, MAX_REGIONS, Sheet},
-    script::{Vm, data, library::Recipe},
+    script::{Vm, data, images::TextureRequest},
 };
 
 pub struct Texture {
@@ -26,8 +26,8 @@ pub struct Texture {
     pub width: Option<f32>,
 }
 
-pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read<Texture> {
-    let mut recipe = Recipe { names: vec![keys::TEXTURE.spec.words[0].into()], grid: [1, 1], monochrome };
+pub fn texture(vm: &Vm, keys: &KeyTable, for_strip: bool, monochrome: bool) -> Read<Texture> {
+    let mut request = TextureRequest { names: vec![keys::TEXTURE.spec.words[0].into()], grid: [1, 1], monochrome };
     match keys.get("texture") {
         Value::Nil if for_strip => {
             let sheet = Sheet { grid: [1, 1], frames: 1, monochrome };
@@ -37,9 +37,9 @@ pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read
         Value::Table(table) => {
             let list = keys.within(vm, "texture", table, 1);
             let names = list.items(vm, keys::OF_SHEET)?.iter().map(values::text).collect::<Result<_, _>>();
-            recipe.names =
+            request.names =
                 names.map_err(|_| keys.error(vm, "texture", "must list the names of built-ins or image files"))?;
-            for (count, key) in recipe.grid.iter_mut().zip(keys::OF_SHEET) {
+            for (count, key) in request.grid.iter_mut().zip(keys::OF_SHEET) {
                 *count = list.number(vm, key, Bound::WholeFrom(1))?.unwrap_or(1.0) as u32;
             }
         }
@@ -47,34 +47,34 @@ pub fn texture(vm: &Vm, keys: &Keyed, for_strip: bool, monochrome: bool) -> Read
             let wrong = |_| {
                 keys.error(vm, "texture", values::not("a built-in's name, an image's path or a list of them", &other))
             };
-            recipe.names = vec![values::text(&other).map_err(wrong)?];
+            request.names = vec![values::text(&other).map_err(wrong)?];
         }
     }
-    let each = u64::from(recipe.grid[0]) * u64::from(recipe.grid[1]);
-    if !(1..=MAX_REGIONS as u64).contains(&each.saturating_mul(recipe.names.len() as u64)) {
+    let each = u64::from(request.grid[0]) * u64::from(request.grid[1]);
+    if !(1..=MAX_REGIONS as u64).contains(&each.saturating_mul(request.names.len() as u64)) {
         return Err(keys.error(vm, "texture", format!("must have from 1 to the limit of {MAX_REGIONS} frames")));
     }
-    let image = vm.state.lock().library.texture(&recipe);
+    let image = vm.state.lock().images.texture(&request);
     let image = image.map_err(|problem| keys.error(vm, "texture", format!("is unusable: {problem}")))?;
-    let from_file = |frame: usize| image::builtin(&recipe.names[frame / each as usize]).is_none();
+    let from_file = |frame: usize| image::builtin(&request.names[frame / each as usize]).is_none();
     let first = image.region_size(0)[0];
     // A built-in has no size of its own, so next to one, frames are as wide as the first.
     let proportion = |frame: usize| {
         let size = image.region_size(frame);
         match from_file(frame) {
             true => size.map(|side| side / if from_file(0) { first } else { size[0] }),
-            false => [1.0, image::builtin_height(&recipe.names[frame / each as usize])],
+            false => [1.0, image::builtin_height(&request.names[frame / each as usize])],
         }
     };
     Ok(Texture {
         frames: (0..image.regions().len()).map(proportion).collect(),
         width: from_file(0).then_some(first),
-        sheet: Sheet { grid: recipe.grid, frames: image.regions().len(), monochrome },
+        sheet: Sheet { grid: request.grid, frames: image.regions().len(), monochrome },
         image,
     })
 }
 
-pub fn trail(vm: &Vm, emitter: &Keyed, monochrome: bool, params: &[Param]) -> Read<Option<Trail>> {
+pub fn trail(vm: &Vm, emitter: &KeyTable, monochrome: bool, params: &[Param]) -> Read<Option<Trail>> {
     let Some(keys) = emitter.table(vm, "trail", "{ duration = seconds }")? else { return Ok(None) };
     keys.only(vm, &Owner::Trail.names())?;
     let duration = keys.amount(vm, keys::TRAIL_DURATION)?;
@@ -107,7 +107,7 @@ pub fn trail(vm: &Vm, emitter: &Keyed, monochrome: bool, params: &[Param]) -> Re
 /// The curves of a trail's key, if it is an `fx.param`.
 fn trail_param<const CHANNELS: usize>(
     vm: &Vm,
-    keys: &Keyed,
+    keys: &KeyTable,
     key: &str,
     params: &[Param],
 ) -> Read<Option<[Curve; CHANNELS]>> {
@@ -126,8 +126,8 @@ fn trail_color(value: &Value) -> Result<[Curve; 4], String> {
     }
 }
 
-/// The trail's, and then the emitter's own.
-pub fn pixel_rules(vm: &mut Vm, emitter: &Keyed) -> Read<[Option<FunctionId>; 2]> {
+/// The trail's pixel rule, and then the particles'.
+pub fn pixel_rules(vm: &mut Vm, emitter: &KeyTable) -> Read<[Option<FunctionId>; 2]> {
     let trail = emitter.table(vm, "trail", "{ duration = seconds }")?;
     let of_trail = trail.map(|trail| trail.function(vm, "pixel")).transpose()?.flatten();
     Ok([of_trail, emitter.function(vm, "pixel")?])
@@ -139,7 +139,7 @@ pub struct Maps {
     pub images: Vec<Arc<Image>>,
 }
 
-pub fn maps(vm: &Vm, emitter: &Keyed) -> Read<Maps> {
+pub fn maps(vm: &Vm, emitter: &KeyTable) -> Read<Maps> {
     let Some(table) = emitter.table(vm, "maps", "{ name = \"noise.png\" }")? else { return Ok(Maps::default()) };
     let names = table.names(vm, "map")?;
     if names.len() > MOST_MAPS {
@@ -147,8 +147,7 @@ pub fn maps(vm: &Vm, emitter: &Keyed) -> Read<Maps> {
     }
     let load = |value: &Value| {
         let path = values::text(value).map_err(|_| values::not("a built-in's name or an image's path", value))?;
-        let recipe = Recipe { names: vec![path], grid: [1, 1], monochrome: false };
-        vm.state.lock().library.texture(&recipe).map_err(|problem| format!("is unusable: {problem}"))
+        vm.state.lock().images.whole(path)
     };
     let images = names.iter().map(|name| load(&table.get(name)).map_err(|problem| table.error(vm, name, problem)));
     Ok(Maps { images: images.collect::<Read<_>>()?, names })

@@ -1,4 +1,6 @@
-//! Reads what a script returned into an [`Effect`], checking every key.
+//! Reads what a script returned into an [`Effect`], and checks each key against [the table of keys](keys).
+//!
+//! Each error names the line where the key was written, which [`KeyTable`] finds in the script's syntax.
 
 mod children;
 mod emitter;
@@ -6,26 +8,19 @@ mod look;
 mod param_keys;
 mod params;
 mod scenery;
-mod shape;
 mod table;
-mod values;
 mod written;
 
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
-use mlua::{AnyUserData, Lua, Table, Value};
+use mlua::{Table, Value};
 
 #[cfg(feature = "cli")]
 pub use self::children::is_module;
-use self::{children::Family, table::Keyed};
-pub use self::{
-    scenery::shared_value,
-    shape::{mask, shape},
-    values::{color, returned},
-};
+use self::{children::Family, table::KeyTable};
 use super::{
-    data::{describe, kind},
-    state::CallbackState,
+    callbacks::declaration,
+    data::{describe, kind, values},
     vm::{Probed, Vm},
 };
 use crate::{
@@ -40,47 +35,18 @@ use crate::{
 
 type Read<T> = Result<T, Diagnostic>;
 
-/// Marks a table as made by `fx.effect`, `fx.emitter` or `fx.beam`, and says where.
-struct Declared(&'static str, Place);
-
-const MARK: &str = "declared";
-
-/// A copy of `keys`, marked. It is read when the script has returned, so the script may still change it.
-pub fn declare(lua: &Lua, state: &mut CallbackState, kind: &'static str, keys: Value) -> Result<Table, String> {
-    let Value::Table(keys) = keys else {
-        return Err(format!("fx.{kind} takes a table of keys, as in fx.{kind} {{ ... }}, not {}", describe(&keys)));
-    };
-    state.has_declared = true;
-    let copy = || {
-        let copy = lua.create_table()?;
-        // Keys inherited through `__index` tables count too, nearest last.
-        let chain = std::iter::successors(Some(keys), |table| table.metatable()?.raw_get("__index").ok());
-        for table in chain.take(16).collect::<Vec<_>>().iter().rev() {
-            table.for_each(|key: Value, value: Value| match key.as_string().is_some_and(|name| name == "__index") {
-                true => Ok(()),
-                false => copy.raw_set(key, value),
-            })?;
-        }
-        let mark = lua.create_any_userdata(Declared(kind, state.sources.caller(lua).unwrap_or_default()))?;
-        copy.set_metatable(Some(lua.create_table_from([(MARK, mark)])?))?;
-        Ok(copy)
-    };
-    copy().map_err(|error| super::messages::plain(&error, &state.limits))
-}
-
-fn declared(value: &Value) -> Option<(&'static str, Keyed)> {
+/// The kind and the keys of what `fx.effect`, `fx.emitter` or `fx.beam` made.
+fn declared(value: &Value) -> Option<(&'static str, KeyTable)> {
     let table = value.as_table()?;
-    let mark = table.metatable()?.raw_get::<AnyUserData>(MARK).ok()?;
-    let Declared(kind, place) = *mark.borrow().ok()?;
-    Some((kind, Keyed::new(table.clone(), place)))
+    declaration(table).map(|(kind, place)| (kind, KeyTable::new(table.clone(), place)))
 }
 
-/// Runs the script in a file, and reads its effect and all that that can play.
+/// Runs the script in a file, and reads its effect and every child effect that can be played from it.
 pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
     let mut reading = Reading { effect: Effect::default(), schema: Schema::default(), budget };
     let mut family = Family::new(vm, file)?;
     while let Some(member) = family.members.get(reading.schema.scopes.len()).cloned() {
-        vm.state.lock().library.folder.clone_from(&member.folder);
+        vm.state.lock().images.folder.clone_from(&member.folder);
         let mut scope = Scope { prefix: member.prefix.clone(), ..Scope::default() };
         let mut definition = Definition { duration: f64::INFINITY, ..Definition::default() };
         let (kind, keys) = declared(&member.value).expect("each member has been checked");
@@ -99,18 +65,18 @@ pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
         if is_root {
             reading.effect.place = keys.place;
         }
-        vm.state.lock().library.folder.clone_from(&member.folder);
+        vm.state.lock().images.folder.clone_from(&member.folder);
         scope.emitters = reading.emitters(vm, &parts, keys.place, &scope.params)?;
         reading.schema.scopes.push(scope);
         reading.effect.definitions.push(definition);
     }
-    vm.state.lock().library.folder.clone_from(&family.members[0].folder);
+    vm.state.lock().images.folder.clone_from(&family.members[0].folder);
     Ok(Effect { schema: Arc::new(reading.schema), ..reading.effect })
 }
 
-/// Adds the items of an effect's list to `parts`, with those of the lists among them in their places.
-fn flatten(vm: &Vm, effect: &Keyed, items: Vec<Value>, parts: &mut Vec<Value>, lists: &mut usize) -> Read<()> {
-    /// It bounds a list that holds itself.
+/// Adds the items of an effect's list to `parts`. An item that is itself a list is replaced by its own items.
+fn flatten(vm: &Vm, effect: &KeyTable, items: Vec<Value>, parts: &mut Vec<Value>, lists: &mut usize) -> Read<()> {
+    /// This limit ends the reading of a list that holds itself.
     const MOST_LISTS: usize = 256;
     for item in items {
         let is_list = |table: &&Table| table.raw_len() > 0 || table.is_empty();
@@ -124,7 +90,7 @@ fn flatten(vm: &Vm, effect: &Keyed, items: Vec<Value>, parts: &mut Vec<Value>, l
             let message = format!("the list in fx.effect has more than the limit of {MOST_LISTS} lists within it");
             return Err(vm.diagnostic(effect.place, message));
         }
-        flatten(vm, effect, Keyed::new(list.clone(), effect.place).list(vm)?, parts, lists)?;
+        flatten(vm, effect, KeyTable::new(list.clone(), effect.place).list(vm)?, parts, lists)?;
     }
     Ok(())
 }
@@ -136,7 +102,7 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    /// Adds the list of the `fx.effect` at `place`.
+    /// Reads the emitters and beams of the `fx.effect` at `place`, and returns their numbers.
     fn emitters(&mut self, vm: &mut Vm, parts: &[Value], place: Place, params: &[Param]) -> Read<Range<usize>> {
         let first = self.schema.emitters.len();
         let limit = vm.state.lock().limits.emitters;
@@ -168,7 +134,7 @@ impl Reading<'_> {
     }
 }
 
-fn own_keys(vm: &mut Vm, keys: &Keyed) -> Read<Definition> {
+fn own_keys(vm: &mut Vm, keys: &KeyTable) -> Read<Definition> {
     let mut definition = Definition {
         start: keys.function(vm, "start")?,
         tick: keys.function(vm, "tick")?,
@@ -190,11 +156,11 @@ fn own_keys(vm: &mut Vm, keys: &Keyed) -> Read<Definition> {
     Ok(definition)
 }
 
-fn preview(vm: &mut Vm, keys: &Keyed, effect: &mut Effect) -> Read<()> {
+fn preview(vm: &mut Vm, keys: &KeyTable, effect: &mut Effect) -> Read<()> {
     let Some(preview) = keys.table(vm, "preview", "{ background =, bloom =, drive = }")? else { return Ok(()) };
     preview.only(vm, keys::OF_PREVIEW)?;
     let bloom = preview.number(vm, "bloom", Bound::NotNegative)?.unwrap_or_default() as f32;
-    effect.preview = Preview { background: preview.with(vm, "background", color)?, bloom };
+    effect.preview = Preview { background: preview.with(vm, "background", values::color)?, bloom };
     effect.drive = preview.function(vm, "drive")?;
     effect.scenery = scenery::read(vm, &preview)?;
     Ok(())

@@ -2,7 +2,7 @@
 
 use mlua::Value;
 
-use super::{Keyed, Read, values};
+use super::{KeyTable, Read, values};
 use crate::{
     Param, ParamKind,
     curve::{Curve, CurveSlots},
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The param that a key names, if it is an `fx.param`.
-pub fn named<'a>(vm: &Vm, keys: &Keyed, key: &str, params: &'a [Param]) -> Read<Option<&'a Param>> {
+pub fn named<'a>(vm: &Vm, keys: &KeyTable, key: &str, params: &'a [Param]) -> Read<Option<&'a Param>> {
     let value = keys.get(key);
     if data::kind(&value).as_deref() != Some("param") {
         return Ok(None);
@@ -24,13 +24,13 @@ pub fn named<'a>(vm: &Vm, keys: &Keyed, key: &str, params: &'a [Param]) -> Read<
     param.map(Some).ok_or_else(|| vm.diagnostic(keys.place_of(vm, key), unknown()))
 }
 
-/// One for each of its channels, if it is a curve or a gradient.
+/// A curve for each channel of a param, if the param is a curve or a gradient.
 pub fn curves<const CHANNELS: usize>(param: &Param) -> Option<[Curve; CHANNELS]> {
     let slots = param.curve_slots().filter(|slots| slots.channels == CHANNELS)?;
     Some(std::array::from_fn(|channel| Curve::of_param(CurveSlots { channel, ..slots })))
 }
 
-/// The same for a plain number or colour.
+/// A constant curve for each channel of a param, if the param is a plain number or colour.
 pub fn level_curves<const CHANNELS: usize>(param: &Param) -> Option<[Curve; CHANNELS]> {
     let suits = matches!(param.kind, ParamKind::Number { .. } | ParamKind::Color) && param.width() == CHANNELS;
     let slots = |channel| CurveSlots { first: param.slot, capacity: 0, channels: CHANNELS, channel };
@@ -53,8 +53,8 @@ pub fn unsuitable(param: &Param) -> String {
     format!("can't take param '{}', which is {kind}", param.name)
 }
 
-/// For a param that is no curve. `defaults` gets the key's value for the param's default.
-pub fn numeric(vm: &Vm, keys: &Keyed, key: Key, param: &Param, defaults: &mut Keys) -> Read<ParamKey> {
+/// Binds a key to a param that is not a curve. `defaults` gets the key's value for the param's default.
+pub fn numeric(vm: &Vm, keys: &KeyTable, key: Key, param: &Param, defaults: &mut Keys) -> Read<ParamKey> {
     let spec = key.spec();
     let wrong = |problem: String| keys.error(vm, spec.name, problem);
     let choice = |choice: &crate::Value| {

@@ -2,7 +2,7 @@
 
 use mlua::Value as LuaValue;
 
-use super::{Keyed, Read, values};
+use super::{KeyTable, Read, values};
 use crate::{
     Param, ParamKind, Value,
     effect::keys::{self, Bound},
@@ -20,7 +20,7 @@ const PLAIN_OR_DESCRIBED: &str = "a number, a boolean, a \"#rrggbb\" color, a ra
                                   { default =, min =, max = } or { default =, choices = }";
 
 /// The params, and their defaults as an instance's numbers.
-pub fn read(vm: &Vm, effect: &Keyed) -> Read<(Vec<Param>, Vec<f64>)> {
+pub fn read(vm: &Vm, effect: &KeyTable) -> Read<(Vec<Param>, Vec<f64>)> {
     let (mut params, mut numbers) = (Vec::new(), Vec::new());
     let Some(table) = effect.table(vm, "params", "{ name = default }")? else { return Ok((params, numbers)) };
     let names = table.names_as_written(vm, "param")?;
@@ -102,7 +102,7 @@ fn choice(value: &LuaValue) -> Result<Value, String> {
     }
 }
 
-fn described(vm: &Vm, keys: &Keyed) -> Read<(ParamKind, Value)> {
+fn described(vm: &Vm, keys: &KeyTable) -> Read<(ParamKind, Value)> {
     keys.only(vm, keys::OF_PARAM)?;
     if keys.with(vm, "kind", |kind| values::choice(kind, &["pair"]))?.is_some() {
         keys.only(vm, &["default", "kind"])?;

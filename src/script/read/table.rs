@@ -25,7 +25,7 @@ const MOST_ENTRIES: usize = 4096;
 const MOST_SORTED: usize = 256;
 
 #[derive(Clone)]
-pub struct Keyed {
+pub struct KeyTable {
     table: Table,
     /// The call of `fx` that it is part of.
     call: Place,
@@ -38,24 +38,24 @@ pub struct Keyed {
 /// Where a key was given its value.
 struct Found {
     place: Place,
-    /// Rises along a line.
+    /// Orders the assignments that are on one line.
     order: usize,
     /// A random function that was called for it.
     draws: Option<String>,
 }
 
-impl Keyed {
+impl KeyTable {
     pub fn new(table: Table, call: Place) -> Self {
         Self { table, call, depth: 0, place: call }
     }
 
-    /// A table within this one, under `key`.
+    /// The table that is nested `levels` deep in this table, under `key`.
     pub fn within(&self, vm: &Vm, key: &str, table: Table, levels: u32) -> Self {
         Self { table, call: self.call, depth: self.depth + levels, place: self.site(vm, key).place }
     }
 
     /// The same table, known to come on a later line than `previous`, if both are in one list.
-    pub fn after(self, vm: &Vm, previous: Option<Keyed>, key: &str) -> Self {
+    pub fn after(self, vm: &Vm, previous: Option<KeyTable>, key: &str) -> Self {
         let Some(Place { line, file }) = previous.map(|previous| previous.site(vm, key).place) else { return self };
         let next = Self { place: Place { file, line: line + 1 }, ..self.clone() };
         let continues =
@@ -156,9 +156,9 @@ impl Keyed {
     /// Its list part, once its names are found to be among `known`.
     pub fn items(&self, vm: &Vm, known: &[&str]) -> Read<Vec<Value>> {
         let (names, items) = self.entries(vm)?;
-        let strangers = names.iter().filter(|name| !known.contains(&name.as_str()));
+        let unknown = names.iter().filter(|name| !known.contains(&name.as_str()));
         let Some((place, name)) =
-            strangers.map(|name| (self.site(vm, name).place, name)).min_by_key(|first| first.0.line)
+            unknown.map(|name| (self.site(vm, name).place, name)).min_by_key(|first| first.0.line)
         else {
             return Ok(items);
         };
@@ -195,7 +195,7 @@ impl Keyed {
         Ok(names)
     }
 
-    /// The same, in the order they are written along a line too.
+    /// Like [`Self::names`], but names on one line are in the order written.
     pub fn names_as_written(&self, vm: &Vm, what: &str) -> Read<Vec<String>> {
         let mut names = self.names(vm, what)?;
         if names.len() <= MOST_SORTED {
@@ -239,7 +239,7 @@ impl Keyed {
         Ok(meanings[index.unwrap_or(spec.default as usize)])
     }
 
-    pub fn table(&self, vm: &Vm, key: &str, form: &str) -> Read<Option<Keyed>> {
+    pub fn table(&self, vm: &Vm, key: &str, form: &str) -> Read<Option<KeyTable>> {
         let read =
             |value: &Value| value.as_table().cloned().ok_or_else(|| values::not(&format!("a table, {form}"), value));
         Ok(self.with(vm, key, read)?.map(|table| self.within(vm, key, table, 1)))

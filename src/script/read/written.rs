@@ -2,7 +2,7 @@
 
 use mlua::{Table, Value};
 
-use super::Keyed;
+use super::KeyTable;
 use crate::{
     effect::{WrittenKey, keys::Owner},
     script::{Vm, data},
@@ -10,7 +10,7 @@ use crate::{
 
 const MOST_ITEMS: usize = 8;
 
-impl Keyed {
+impl KeyTable {
     pub fn written(&self, vm: &Vm) -> Vec<WrittenKey> {
         let mut all = Vec::new();
         for name in self.names(vm, "key").into_iter().flatten().filter(|_| cfg!(feature = "cli")) {

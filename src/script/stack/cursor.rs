@@ -4,7 +4,7 @@ use std::{ffi::c_int, marker::PhantomData};
 
 use mlua::{ffi, lua_State};
 
-use super::{Glimpse, ROOM, Slot, Stack, glimpse, with_text};
+use super::{ROOM, RawValue, Slot, Stack, raw_value, with_text};
 
 /// A value that is on the stack for as long as this lasts. The methods for tables do nothing for other values.
 #[derive(Clone, Copy)]
@@ -13,7 +13,7 @@ pub struct Cursor<'a> {
     /// Absolute, as is that of the table of the watched.
     index: c_int,
     watched: c_int,
-    pub value: Glimpse,
+    pub value: RawValue,
     borrow: PhantomData<&'a ()>,
 }
 
@@ -24,7 +24,7 @@ impl Stack {
         self.push_watched();
         // SAFETY: it only reads the height.
         let watched = unsafe { ffi::lua_gettop(self.state) };
-        let start = Cursor { state: self.state, index: watched, watched, value: Glimpse::Nil, borrow: PhantomData };
+        let start = Cursor { state: self.state, index: watched, watched, value: RawValue::Nil, borrow: PhantomData };
         let of_type = self.push_slot(from);
         // SAFETY: a value of that type has just been pushed.
         let result = unsafe { start.visit_top(of_type, visit) };
@@ -42,7 +42,7 @@ impl Cursor<'_> {
     unsafe fn at(self, index: c_int, of_type: c_int) -> Self {
         assert!(index + 8 < ROOM, "the tables nest too deeply");
         // SAFETY: by this function's contract.
-        Self { index, value: unsafe { glimpse(self.state, index, of_type) }, ..self }
+        Self { index, value: unsafe { raw_value(self.state, index, of_type) }, ..self }
     }
 
     /// Visits the top of the stack, and pops it.
@@ -60,7 +60,7 @@ impl Cursor<'_> {
     }
 
     fn is_table(self) -> bool {
-        matches!(self.value, Glimpse::Table(_))
+        matches!(self.value, RawValue::Table(_))
     }
 
     #[inline]
@@ -131,7 +131,7 @@ impl Cursor<'_> {
 
     /// Puts it in a slot. It must not be nil.
     pub fn keep(self, into: &Slot) {
-        assert!(!matches!(self.value, Glimpse::Nil));
+        assert!(!matches!(self.value, RawValue::Nil));
         // SAFETY: it is on the stack, and there is room. A slot's value exists already.
         unsafe {
             ffi::lua_pushvalue(self.state, self.index);

@@ -25,7 +25,7 @@ pub use self::{
     barrier::Barrier,
     cursor::Cursor,
     interrupts::{filter_interrupts, skip_interrupts_within},
-    native::{Args, Entry},
+    native::{Args, TableValue},
 };
 
 /// Places that are kept free on the main thread's stack. A function has up to 200 upvalues.
@@ -60,27 +60,27 @@ pub enum Arg<'a> {
     Slot(&'a Slot),
 }
 
-/// A value, as far as it can be told without a handle. Two that are equal are the same value, for as long as the
-/// older is kept alive.
+/// A Lua value with no handle: the value itself, or an object's address. Equal raw values are the same Lua value, for
+/// as long as the older is kept alive.
 #[derive(Clone, Copy, Debug)]
-pub enum Glimpse {
+pub enum RawValue {
     Nil,
     Bool(bool),
     Number(f64),
     Vector([f32; 3]),
-    /// These three are addresses. Equal strings have the same one.
+    /// `Text`, `Table` and `Other` hold addresses. Equal strings have the same address.
     Text(usize),
     Table(usize),
     Other(usize),
 }
 
-impl Glimpse {
+impl RawValue {
     #[inline]
     pub fn number(self) -> Option<f64> {
         if let Self::Number(number) = self { Some(number) } else { None }
     }
 
-    /// That of a table or a function.
+    /// The address of a table or a function.
     pub fn address(self) -> Option<usize> {
         if let Self::Table(address) | Self::Other(address) = self { Some(address) } else { None }
     }
@@ -104,17 +104,17 @@ impl Glimpse {
 /// # Safety
 /// `index` is acceptable on the stack of `state`.
 #[inline(always)]
-unsafe fn glimpse(state: *mut lua_State, index: c_int, of_type: c_int) -> Glimpse {
+unsafe fn raw_value(state: *mut lua_State, index: c_int, of_type: c_int) -> RawValue {
     // SAFETY: by this function's contract. None of these converts the value.
     unsafe {
         match of_type {
-            ffi::LUA_TNUMBER => Glimpse::Number(ffi::lua_tonumberx(state, index, null_mut())),
-            ffi::LUA_TNIL | ffi::LUA_TNONE => Glimpse::Nil,
-            ffi::LUA_TBOOLEAN => Glimpse::Bool(ffi::lua_toboolean(state, index) != 0),
-            ffi::LUA_TSTRING => Glimpse::Text(ffi::lua_tostring(state, index).addr()),
-            ffi::LUA_TTABLE => Glimpse::Table(ffi::lua_topointer(state, index).addr()),
-            ffi::LUA_TVECTOR => Glimpse::Vector(ffi::lua_tovector(state, index).cast::<[f32; 3]>().read()),
-            _ => Glimpse::Other(ffi::lua_topointer(state, index).addr()),
+            ffi::LUA_TNUMBER => RawValue::Number(ffi::lua_tonumberx(state, index, null_mut())),
+            ffi::LUA_TNIL | ffi::LUA_TNONE => RawValue::Nil,
+            ffi::LUA_TBOOLEAN => RawValue::Bool(ffi::lua_toboolean(state, index) != 0),
+            ffi::LUA_TSTRING => RawValue::Text(ffi::lua_tostring(state, index).addr()),
+            ffi::LUA_TTABLE => RawValue::Table(ffi::lua_topointer(state, index).addr()),
+            ffi::LUA_TVECTOR => RawValue::Vector(ffi::lua_tovector(state, index).cast::<[f32; 3]>().read()),
+            _ => RawValue::Other(ffi::lua_topointer(state, index).addr()),
         }
     }
 }
@@ -122,7 +122,7 @@ unsafe fn glimpse(state: *mut lua_State, index: c_int, of_type: c_int) -> Glimps
 /// Calls `read` with a value's text, if it is a string of UTF-8.
 ///
 /// # Safety
-/// As for [`glimpse`].
+/// As for [`raw_value`].
 unsafe fn with_text<T>(state: *mut lua_State, index: c_int, read: impl FnOnce(&str) -> T) -> Option<T> {
     let mut length = 0;
     // SAFETY: by this function's contract. The string stays on the stack while it is read.
@@ -145,7 +145,7 @@ pub enum Read<'a> {
 }
 
 /// The first four values that a call returned. The first is also in [`Stack::result`], unless it is nil or a number.
-pub type Returned = [Glimpse; 4];
+pub type Returned = [RawValue; 4];
 
 pub struct Stack {
     lua: Lua,
@@ -205,7 +205,7 @@ impl Stack {
 
     /// Calls a function, with `on_error` as `xpcall` would. An error gives what was raised.
     #[inline]
-    pub fn call(&mut self, function: &Slot, on_error: &Slot, args: &[Arg]) -> Result<Returned, Glimpse> {
+    pub fn call(&mut self, function: &Slot, on_error: &Slot, args: &[Arg]) -> Result<Returned, RawValue> {
         const RESULTS: c_int = 4;
         assert!(args.len() <= 12);
         let state = self.state;
@@ -216,14 +216,14 @@ impl Stack {
             self.push_slot(function);
             args.iter().for_each(|&arg| self.push(arg));
             let status = ffi::lua_pcall(state, args.len() as c_int, RESULTS, base + 1);
-            let at = |index: c_int| glimpse(state, index, ffi::lua_type(state, index));
+            let at = |index: c_int| raw_value(state, index, ffi::lua_type(state, index));
             let first = at(base + 2);
             let returned = match first {
                 _ if status != ffi::LUA_OK => Err(first),
-                Glimpse::Nil => Ok([Glimpse::Nil; 4]),
+                RawValue::Nil => Ok([RawValue::Nil; 4]),
                 _ => Ok([first, at(base + 3), at(base + 4), at(base + 5)]),
             };
-            if !matches!(first, Glimpse::Nil | Glimpse::Number(_)) {
+            if !matches!(first, RawValue::Nil | RawValue::Number(_)) {
                 ffi::lua_pushvalue(state, base + 2);
                 ffi::lua_rawseti_(state, ffi::LUA_REGISTRYINDEX, self.result.0.id());
             }
@@ -233,10 +233,10 @@ impl Stack {
     }
 
     /// What the last call gave first, as a value.
-    pub fn result(&self, first: Glimpse) -> Value {
+    pub fn result(&self, first: RawValue) -> Value {
         match first {
-            Glimpse::Nil => Value::Nil,
-            Glimpse::Number(number) => Value::Number(number),
+            RawValue::Nil => Value::Nil,
+            RawValue::Number(number) => Value::Number(number),
             _ => self.result.get(&self.lua).unwrap_or_default(),
         }
     }
@@ -256,7 +256,7 @@ impl Stack {
 
     /// Reads a value, with no metamethods. If it is not `before`, it is put in `into`.
     #[inline]
-    pub fn read(&mut self, from: &Slot, read: Read, before: Glimpse, into: &Slot) -> Glimpse {
+    pub fn read(&mut self, from: &Slot, read: Read, before: RawValue, into: &Slot) -> RawValue {
         let state = self.state;
         let from_type = self.push_slot(from);
         // SAFETY: each table is checked to be one, and exactly two values are pushed and then popped.
@@ -294,13 +294,13 @@ impl Stack {
     /// # Safety
     /// There is a value there, of this type.
     #[inline(always)]
-    unsafe fn keep_if_new(&mut self, of_type: c_int, before: Glimpse, into: &Slot) -> Glimpse {
+    unsafe fn keep_if_new(&mut self, of_type: c_int, before: RawValue, into: &Slot) -> RawValue {
         // SAFETY: by this function's contract. A slot's value exists already.
         unsafe {
-            let found = glimpse(self.state, -1, of_type);
+            let found = raw_value(self.state, -1, of_type);
             if !found.is(before) {
                 match found {
-                    Glimpse::Nil => ffi::lua_pushboolean(self.state, 0),
+                    RawValue::Nil => ffi::lua_pushboolean(self.state, 0),
                     _ => ffi::lua_pushvalue(self.state, -1),
                 }
                 ffi::lua_rawseti_(self.state, ffi::LUA_REGISTRYINDEX, into.0.id());
@@ -310,7 +310,14 @@ impl Stack {
     }
 
     /// Reads an upvalue as [`Stack::read`] does a field. The function must answer to the `probe`.
-    pub fn read_upvalue(&mut self, probe: &Slot, function: &Slot, index: u8, before: Glimpse, into: &Slot) -> Glimpse {
+    pub fn read_upvalue(
+        &mut self,
+        probe: &Slot,
+        function: &Slot,
+        index: u8,
+        before: RawValue,
+        into: &Slot,
+    ) -> RawValue {
         let state = self.state;
         // SAFETY: the probe is checked to be a table, and has a first item. The call is protected, there is room for
         // its results, and it leaves at least one value.
@@ -330,10 +337,10 @@ impl Stack {
     }
 
     /// Calls `visit` with each key of a table, in the order of `next`, up to `most` of them.
-    fn each_key(&mut self, table: &Slot, most: usize, mut visit: impl FnMut(Glimpse)) {
+    fn each_key(&mut self, table: &Slot, most: usize, mut visit: impl FnMut(RawValue)) {
         if self.push_slot(table) == ffi::LUA_TTABLE {
             let mut left = most;
-            let visit = |key: Glimpse, _: Glimpse| {
+            let visit = |key: RawValue, _: RawValue| {
                 left = left.checked_sub(1)?;
                 visit(key);
                 Some(())
@@ -356,8 +363,8 @@ impl Stack {
     pub fn hash_keys(&mut self, table: &Slot, most: usize) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.each_key(table, most, |key| match key {
-            Glimpse::Number(number) => hasher.write_u64(number.to_bits()),
-            Glimpse::Text(address) => hasher.write_usize(address),
+            RawValue::Number(number) => hasher.write_u64(number.to_bits()),
+            RawValue::Text(address) => hasher.write_usize(address),
             _ => hasher.write_u8(0),
         });
         hasher.finish()
@@ -372,7 +379,7 @@ impl Stack {
 unsafe fn each_pair(
     state: *mut lua_State,
     table: c_int,
-    mut visit: impl FnMut(Glimpse, Glimpse) -> Option<()>,
+    mut visit: impl FnMut(RawValue, RawValue) -> Option<()>,
 ) -> Option<()> {
     let mut next = 0;
     loop {
@@ -383,7 +390,7 @@ unsafe fn each_pair(
                 return Some(());
             }
             let visited =
-                visit(glimpse(state, -2, ffi::lua_type(state, -2)), glimpse(state, -1, ffi::lua_type(state, -1)));
+                visit(raw_value(state, -2, ffi::lua_type(state, -2)), raw_value(state, -1, ffi::lua_type(state, -1)));
             ffi::lua_settop(state, -3);
             visited?;
         }

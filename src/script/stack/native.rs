@@ -4,7 +4,7 @@ use std::{ffi::c_int, ptr::null_mut};
 
 use mlua::{Function, ffi, lua_State};
 
-use super::{Arg, Glimpse, Slot, Stack, each_pair, glimpse, with_text};
+use super::{Arg, RawValue, Slot, Stack, each_pair, raw_value, with_text};
 
 pub type Native = Box<dyn Fn(Args) -> Option<Option<f64>> + Send + Sync>;
 
@@ -57,31 +57,31 @@ pub struct Args<'a> {
 
 /// A value in a table that is being gone through.
 #[derive(Clone, Copy)]
-pub struct Entry<'a> {
-    pub value: Glimpse,
+pub struct TableValue<'a> {
+    pub value: RawValue,
     args: Args<'a>,
 }
 
 impl Args<'_> {
     #[inline(always)]
-    pub fn get(self, number: u8) -> Glimpse {
+    pub fn get(self, number: u8) -> RawValue {
         assert!((1..=16).contains(&number));
         // SAFETY: an index within a function's first free places is acceptable.
-        unsafe { glimpse(self.state, number.into(), ffi::lua_type(self.state, number.into())) }
+        unsafe { raw_value(self.state, number.into(), ffi::lua_type(self.state, number.into())) }
     }
 
     /// Calls `visit` with each key and value of an argument. `None` if it gives that, or the argument is no table.
     #[inline(always)]
-    pub fn each(self, number: u8, mut visit: impl FnMut(Glimpse, Entry) -> Option<()>) -> Option<()> {
-        let Glimpse::Table(_) = self.get(number) else { return None };
+    pub fn each(self, number: u8, mut visit: impl FnMut(RawValue, TableValue) -> Option<()>) -> Option<()> {
+        let RawValue::Table(_) = self.get(number) else { return None };
         // SAFETY: it is a table, and there is room.
-        unsafe { each_pair(self.state, number.into(), |key, value| visit(key, Entry { value, args: self })) }
+        unsafe { each_pair(self.state, number.into(), |key, value| visit(key, TableValue { value, args: self })) }
     }
 
     /// Whether an argument can be written to, and has a metatable whose `key` is the string at `address`.
     #[inline]
     pub fn is_marked(self, number: u8, key: &Slot, address: usize) -> bool {
-        let Glimpse::Table(_) = self.get(number) else { return false };
+        let RawValue::Table(_) = self.get(number) else { return false };
         // SAFETY: it is a table, and so is its metatable, which is popped.
         unsafe {
             if ffi::lua_getmetatable(self.state, number.into()) == 0 {
@@ -89,28 +89,28 @@ impl Args<'_> {
             }
             let mark = self.field_of_top(Arg::Slot(key));
             ffi::lua_settop(self.state, -2);
-            mark.is(Glimpse::Text(address)) && ffi::lua_getreadonly(self.state, number.into()) == 0
+            mark.is(RawValue::Text(address)) && ffi::lua_getreadonly(self.state, number.into()) == 0
         }
     }
 
     /// # Safety
     /// The top of the stack is a table.
-    unsafe fn field_of_top(self, key: Arg) -> Glimpse {
+    unsafe fn field_of_top(self, key: Arg) -> RawValue {
         // SAFETY: by this function's contract. It pops what it pushes.
         unsafe {
             match key {
                 Arg::Slot(slot) => _ = ffi::lua_rawgeti_(self.state, ffi::LUA_REGISTRYINDEX, slot.0.id()),
                 Arg::Number(number) => ffi::lua_pushnumber(self.state, number),
-                Arg::Nil | Arg::Bool(_) => return Glimpse::Nil,
+                Arg::Nil | Arg::Bool(_) => return RawValue::Nil,
             }
-            let found = glimpse(self.state, -1, ffi::lua_rawget(self.state, -2));
+            let found = raw_value(self.state, -1, ffi::lua_rawget(self.state, -2));
             ffi::lua_settop(self.state, -2);
             found
         }
     }
 }
 
-impl Entry<'_> {
+impl TableValue<'_> {
     /// Calls `read` with its text, if it is a string of UTF-8.
     pub fn with_text<T>(self, read: impl FnOnce(&str) -> T) -> Option<T> {
         // SAFETY: while it is being visited it is on top of the stack.
@@ -118,7 +118,7 @@ impl Entry<'_> {
     }
 
     /// Calls `read` with one of its items, if it is a table.
-    pub fn with_item<T>(self, number: u8, read: impl FnOnce(Entry) -> Option<T>) -> Option<T> {
+    pub fn with_item<T>(self, number: u8, read: impl FnOnce(TableValue) -> Option<T>) -> Option<T> {
         let state = self.args.state;
         // SAFETY: while it is being visited it is on top of the stack, and that is checked to be a table. The item takes
         // its place there until it is popped, and there is room for that and for what reading it pushes.
@@ -126,19 +126,19 @@ impl Entry<'_> {
             if ffi::lua_type(state, -1) != ffi::LUA_TTABLE || ffi::lua_checkstack(state, 3) == 0 {
                 return None;
             }
-            let value = glimpse(state, -1, ffi::lua_rawgeti_(state, -1, number.into()));
-            let result = read(Entry { value, args: self.args });
+            let value = raw_value(state, -1, ffi::lua_rawgeti_(state, -1, number.into()));
+            let result = read(TableValue { value, args: self.args });
             ffi::lua_settop(state, -2);
             result
         }
     }
 
     /// A field of it, if it is a table.
-    pub fn field(self, key: Arg) -> Glimpse {
+    pub fn field(self, key: Arg) -> RawValue {
         // SAFETY: while it is being visited it is on top of the stack, and that is checked to be a table.
         unsafe {
             let is_table = ffi::lua_type(self.args.state, -1) == ffi::LUA_TTABLE;
-            if is_table { self.args.field_of_top(key) } else { Glimpse::Nil }
+            if is_table { self.args.field_of_top(key) } else { RawValue::Nil }
         }
     }
 }

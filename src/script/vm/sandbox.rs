@@ -8,25 +8,28 @@ use std::{
 use mlua::{Function, Lua, LuaOptions, StdLib, Table, Value};
 use parking_lot::Mutex;
 
-use super::{
-    explain,
-    natives::{self, Natives},
-    sources::{self, Hooks, own_chunk},
-    stack::{self, Barrier, Slot, Stack},
-    state::CallbackState,
-    vm::{Parts, Vm},
-    watchdog::Watchdog,
-    world::SharedTable,
+use super::{Internals, Vm, explain};
+use crate::{
+    clock::Budget,
+    script::{
+        callbacks::{
+            CallbackState,
+            natives::{self, Natives},
+            watchdog::Watchdog,
+            world::SharedTable,
+        },
+        sources::{self, Hooks, own_chunk},
+        stack::{self, Barrier, Slot, Stack},
+    },
 };
-use crate::clock::Budget;
 
-/// Handles that there is always room for. mlua keeps them on a Lua stack, and some of its calls panic if that can't
-/// grow, as it can't once a script has used all its memory.
+/// How many of mlua's handles there is always room for. mlua keeps handles on a Lua stack, and some of its calls panic
+/// if that stack can't grow, which happens once a script has used all its memory.
 const SPARE_HANDLES: usize = 2048;
 
 const LIBRARIES: [&str; 8] = ["math", "table", "string", "bit32", "utf8", "buffer", "vector", "coroutine"];
 
-/// Makes each function of the library that writes to a table touch it.
+/// Makes each library function that writes to a table report the write to the barrier.
 fn add_barriers(lua: &Lua, barrier: &Barrier) -> mlua::Result<()> {
     let globals = lua.globals();
     let table: Table = globals.get("table")?;
@@ -38,9 +41,10 @@ fn add_barriers(lua: &Lua, barrier: &Barrier) -> mlua::Result<()> {
     Ok(())
 }
 
+/// A new VM with the safe libraries, `fx` and the limits in place, in which no script has run.
 pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     static CODE: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
-        [include_str!("lua/sandbox.lua"), include_str!("lua/host.lua")]
+        [include_str!("../lua/sandbox.lua"), include_str!("../lua/host.lua")]
             .map(|source| sources::compile(source).expect("the runtime's own Lua compiles"))
     });
     let libraries = StdLib::TABLE
@@ -70,7 +74,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         barrier,
         environment: environment.clone(),
     };
-    // A named function is kept alive even if a script drops it, or another could be given its address.
+    // A named function is kept alive even if a script drops it, or else another function could be given its address.
     let mut names = HashMap::new();
     let kept = lua.create_table()?;
     let mut name_all = |table: &Table, prefix: &str| {
@@ -126,7 +130,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
             Ok(())
         })?
     };
-    let parts = Parts {
+    let internals = Internals {
         on_error: Slot::new(&lua, on_error)?,
         probe: Slot::new(&lua, &hooks.probe)?,
         hooks,
@@ -146,7 +150,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         move |lua| watchdog.interrupt(lua, &state)
     });
     stack::filter_interrupts(&mut stack);
-    drop((0..SPARE_HANDLES).map(|_| parts.host.raw_get("now")).collect::<mlua::Result<Vec<Table>>>()?);
+    drop((0..SPARE_HANDLES).map(|_| internals.host.raw_get("now")).collect::<mlua::Result<Vec<Table>>>()?);
     lua.set_memory_limit(memory.max(1))?;
     Ok(Vm {
         lua,
@@ -154,7 +158,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         state,
         watchdog,
         emit_names,
-        parts,
+        internals,
         functions: Vec::new(),
         natives: names,
         schema: Arc::default(),

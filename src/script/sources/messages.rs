@@ -1,4 +1,4 @@
-//! The words of Lua's errors.
+//! Rewords the errors of Lua and mlua for a script's author.
 
 use mlua::Value;
 
@@ -6,9 +6,10 @@ use crate::{
     Limits,
     compile::Place,
     diagnostic::{self, Cause},
+    script::data::describe,
 };
 
-/// An error that has not yet been given its file's name and text.
+/// A script's error, before its file's name and text are added to make it a diagnostic.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Fault {
@@ -31,6 +32,7 @@ pub fn out_of_memory(limits: &Limits) -> String {
     format!("the script used more than the memory limit of {} (lua_memory)", diagnostic::bytes(limits.lua_memory))
 }
 
+/// The innermost cause of an error.
 pub fn root(error: &mlua::Error) -> &mlua::Error {
     match error {
         mlua::Error::CallbackError { cause, .. } | mlua::Error::WithContext { cause, .. } => root(cause),
@@ -38,6 +40,7 @@ pub fn root(error: &mlua::Error) -> &mlua::Error {
     }
 }
 
+/// An error's message, with no stack trace.
 pub fn plain(error: &mlua::Error, limits: &Limits) -> String {
     match root(error) {
         mlua::Error::MemoryError(_) => out_of_memory(limits),
@@ -46,7 +49,7 @@ pub fn plain(error: &mlua::Error, limits: &Limits) -> String {
     }
 }
 
-/// The words of a value that was raised as an error.
+/// The message for a value that was raised as an error.
 pub fn text(error: &Value, limits: &Limits) -> String {
     match error {
         Value::Error(error) => plain(error, limits),
@@ -54,7 +57,7 @@ pub fn text(error: &Value, limits: &Limits) -> String {
         Value::String(text) => {
             String::from_utf8_lossy(&text.as_bytes()[..text.as_bytes().len().min(8192)]).into_owned()
         }
-        other => format!("the script raised an error with {}", super::data::describe(other)),
+        other => format!("the script raised an error with {}", describe(other)),
     }
 }
 

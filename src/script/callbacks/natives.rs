@@ -1,4 +1,4 @@
-//! The Rust functions that the runtime's own Lua calls. Scripts reach them only through that.
+//! The *natives*: the Rust functions that the runtime's own Lua calls. Scripts reach them only through that Lua.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,14 +7,10 @@ use parking_lot::Mutex;
 use rand::RngExt;
 
 use super::{
-    data::{self, SEALED, describe, name as text},
+    CallbackState,
+    declare::declare,
     emit::{self, EmitNames},
-    messages::{self, Fault},
     preview::{self, Command},
-    read, row,
-    sources::Hooks,
-    stack::{Args, Glimpse, Stack},
-    state::CallbackState,
     watchdog::Watchdog,
     world,
 };
@@ -23,21 +19,21 @@ use crate::{
     effect::{ChildPlay, Origin},
     ir::{Ternary, column},
     parse_color, random,
+    script::{
+        data::{self, SEALED, describe, name as text, number_argument as number},
+        row,
+        sources::{
+            Hooks,
+            messages::{self, Fault},
+        },
+        stack::{Args, RawValue, Stack},
+    },
     source::{Files, folder_of},
 };
 
 type Fallible<T> = Result<T, String>;
 
-fn fail(message: String) -> mlua::Error {
-    mlua::Error::runtime(message)
-}
-
-pub fn number(value: &LuaValue, function: &str) -> Fallible<f64> {
-    let coerced = || value.as_string()?.to_str().ok()?.trim().parse().ok();
-    data::number(value).or_else(coerced).ok_or_else(|| format!("{function} needs a number, not {}", describe(value)))
-}
-
-/// What the natives are made with.
+/// The parts of a VM that the natives are made from.
 pub struct Natives<'a> {
     pub lua: &'a Lua,
     pub stack: &'a mut Stack,
@@ -47,25 +43,25 @@ pub struct Natives<'a> {
     pub emit_names: &'a Arc<OnceLock<EmitNames>>,
 }
 
+/// Fills the table of natives.
 pub struct Builder<'a> {
     with: Natives<'a>,
     table: Table,
 }
 
 impl Builder<'_> {
+    /// Adds a native whose error is a message for the script's author.
     pub fn add<A: FromLuaMulti, R: IntoLuaMulti>(
         &self,
         name: &str,
         body: impl Fn(&Lua, &mut CallbackState, A) -> Fallible<R> + Send + 'static,
     ) -> mlua::Result<()> {
         let state = self.with.state.clone();
-        self.table.set(
-            name,
-            self.with.lua.create_function(move |lua, args| body(lua, &mut state.lock(), args).map_err(fail))?,
-        )
+        let function = move |lua: &Lua, args| body(lua, &mut state.lock(), args).map_err(mlua::Error::runtime);
+        self.table.set(name, self.with.lua.create_function(function)?)
     }
 
-    /// Adds one with no arguments, whose errors are the VM's own.
+    /// Adds a native that has no arguments, and that fails only with mlua's own errors.
     pub fn add_fallible<R: IntoLuaMulti>(
         &self,
         name: &str,
@@ -75,8 +71,8 @@ impl Builder<'_> {
         self.table.set(name, self.with.lua.create_function(move |lua, ()| body(lua, &mut state.lock()))?)
     }
 
-    /// Adds one that is called too often to go through mlua. If `usual` gives `None`, the call goes on to the function
-    /// of the same name that has been added already.
+    /// Adds a fast path for a native that is called too often to go through mlua. If `usual` returns `None`, the call
+    /// goes on to the native of the same name that has been added already.
     pub fn add_direct(
         &mut self,
         name: &str,
@@ -89,6 +85,7 @@ impl Builder<'_> {
     }
 }
 
+/// The natives by name, with the constants that the runtime's own Lua needs.
 pub fn table(with: Natives) -> mlua::Result<Table> {
     let Natives { lua, state, watchdog, hooks, emit_names, .. } = with;
     let offsets = row::NAMED.map(|(name, slot)| (name, slot * row::SLOT_BYTES));
@@ -115,7 +112,7 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
         Some(Some(random::draw(stream, args.get(2).number()? as u32).into()))
     })?;
     for kind in ["effect", "emitter", "beam"] {
-        natives.add(kind, move |lua, state, keys: LuaValue| read::declare(lua, state, kind, keys))?;
+        natives.add(kind, move |lua, state, keys: LuaValue| declare(lua, state, kind, keys))?;
     }
     natives.add("emit", |_, state, (name, _, values): (_, LuaValue, _)| {
         emit::explain(&state.schema, state.scope, &name, &values)
@@ -148,7 +145,7 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
         })?;
     }
     natives.add_direct("host_move_to", |args, state| {
-        let rotation = if let Glimpse::Nil = args.get(3) { None } else { Some(args.get(3).number()?) };
+        let rotation = if let RawValue::Nil = args.get(3) { None } else { Some(args.get(3).number()?) };
         state.lock().push_command(Command::MoveTo([args.get(1).number()?, args.get(2).number()?], rotation));
         Some(None)
     })?;

@@ -12,9 +12,9 @@ use crate::{
     source::{Files, folder_of},
 };
 
-/// A `texture` key, with `monochrome`.
+/// What a texture is made from: the value of a `texture` key, with `monochrome`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Recipe {
+pub struct TextureRequest {
     /// Built-ins or paths.
     pub names: Vec<String>,
     /// Columns and rows.
@@ -22,23 +22,29 @@ pub struct Recipe {
     pub monochrome: bool,
 }
 
-/// By the folder that their paths are from. Each has a hash of what it was made from.
-type Textures = HashMap<(String, Recipe), (u64, Arc<Image>)>;
+/// Textures, by their request and the folder that its paths start from. Each has a hash of what it was made from.
+type Textures = HashMap<(String, TextureRequest), (u64, Arc<Image>)>;
 
-pub struct Library {
+pub struct ImageCache {
     files: Files,
-    /// That of the main script, or of the child's while one is being read.
+    /// The folder that paths start from: the main script's, or a child's while that child is being read.
     pub folder: String,
     pool: Arc<ImagePool>,
     allowance: Allowance,
     textures: Textures,
-    /// Those of the version being replaced.
+    /// During a reload, the textures of the version that is being replaced.
     previous: Textures,
     masks: HashMap<String, Mask>,
 }
 
-impl Library {
-    pub fn new(files: Files, script: &str, limits: &Limits, pool: Arc<ImagePool>, previous: Option<&Library>) -> Self {
+impl ImageCache {
+    pub fn new(
+        files: Files,
+        script: &str,
+        limits: &Limits,
+        pool: Arc<ImagePool>,
+        previous: Option<&ImageCache>,
+    ) -> Self {
         let previous = previous.map(|library| library.textures.clone()).unwrap_or_default();
         let (folder, allowance) = (folder_of(script).to_owned(), Allowance::new(limits));
         Self { files, folder, pool, allowance, textures: HashMap::new(), previous, masks: HashMap::new() }
@@ -63,21 +69,27 @@ impl Library {
         Ok(self.masks.entry(path).or_insert(Mask::from_pixels(&pixels)).clone())
     }
 
-    pub fn texture(&mut self, recipe: &Recipe) -> Result<Arc<Image>, String> {
-        if let ([name], [1, 1]) = (&recipe.names[..], recipe.grid)
+    /// A built-in or an image file, as a single frame. An error ends a sentence that starts with a key's name.
+    pub fn whole(&mut self, name: String) -> Result<Arc<Image>, String> {
+        let request = TextureRequest { names: vec![name], grid: [1, 1], monochrome: false };
+        self.texture(&request).map_err(|problem| format!("is unusable: {problem}"))
+    }
+
+    pub fn texture(&mut self, request: &TextureRequest) -> Result<Arc<Image>, String> {
+        if let ([name], [1, 1]) = (&request.names[..], request.grid)
             && let Some(builtin) = image::builtin(name)
         {
             return Ok(builtin.clone());
         }
-        let key = (self.folder.clone(), recipe.clone());
+        let key = (self.folder.clone(), request.clone());
         if let Some((_, known)) = self.textures.get(&key) {
             return Ok(known.clone());
         }
-        let unusable = |problem| match &recipe.names[..] {
+        let unusable = |problem| match &request.names[..] {
             [name] => format!("can't use '{name}': {problem}"),
             names => format!("can't use these {} images as one texture: {problem}", names.len()),
         };
-        let hash = self.hash(recipe)?;
+        let hash = self.hash(request)?;
         let previous = self.previous.get(&key).cloned();
         let unchanged = previous.clone().filter(|previous| previous.0 == hash).map(|previous| previous.1);
         let texture = match unchanged.or_else(|| self.pool.share(hash, previous.as_ref().map(|previous| &*previous.1)))
@@ -87,8 +99,8 @@ impl Library {
                 known
             }
             None => {
-                let mut new = Image::from_frames(self.frames(recipe)?, &mut self.allowance).map_err(unusable)?;
-                if recipe.monochrome {
+                let mut new = Image::from_frames(self.frames(request)?, &mut self.allowance).map_err(unusable)?;
+                if request.monochrome {
                     new = new.monochrome();
                 }
                 if let Some((_, old)) = previous.filter(|previous| !self.pool.is_shared(previous.0)) {
@@ -101,11 +113,11 @@ impl Library {
         Ok(texture)
     }
 
-    /// Of all that decides a texture's pixels.
-    fn hash(&self, recipe: &Recipe) -> Result<u64, String> {
+    /// A hash of everything that decides a texture's pixels.
+    fn hash(&self, request: &TextureRequest) -> Result<u64, String> {
         let mut hasher = self.pool.hasher();
-        (recipe.grid, recipe.monochrome).hash(&mut hasher);
-        for name in &recipe.names {
+        (request.grid, request.monochrome).hash(&mut hasher);
+        for name in &request.names {
             let unknown = |problem| match name.contains(['.', '/', '\\']) {
                 true => problem,
                 false => diagnostic::unknown("built-in texture", name, BUILTIN_NAMES),
@@ -118,17 +130,17 @@ impl Library {
         Ok(hasher.finish())
     }
 
-    fn frames(&self, recipe: &Recipe) -> Result<Vec<Pixels>, String> {
+    fn frames(&self, request: &TextureRequest) -> Result<Vec<Pixels>, String> {
         // The frames are charged to a copy, since only the atlas made of them is kept.
         let (mut frames, mut allowance) = (Vec::new(), self.allowance.clone());
-        for name in &recipe.names {
+        for name in &request.names {
             let unusable = |problem| format!("can't use '{name}': {problem}");
             let pixels = match image::builtin(name) {
                 Some(builtin) => builtin.to_pixels(),
                 None => image::decode(&self.read(name)?, &allowance).map_err(unusable)?,
             };
             allowance.take(pixels.width(), pixels.height()).map_err(unusable)?;
-            match recipe.grid {
+            match request.grid {
                 [1, 1] => frames.push(pixels),
                 [columns, rows] => frames.extend(image::split_sheet(&pixels, columns, rows).map_err(unusable)?),
             }

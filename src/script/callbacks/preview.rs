@@ -1,14 +1,14 @@
-//! The methods of a preview's `host`. Each is checked as it is called, and done when `drive` has returned.
+//! The methods of a preview's `host`. A call is checked at once, and carried out when `drive` has returned.
 
 use mlua::Value as LuaValue;
 
-use super::{
-    data::{self, describe, name as text},
-    natives::number,
-    read,
-    state::CallbackState,
+use super::CallbackState;
+use crate::{
+    Mask, Value,
+    compile::Schema,
+    level::SharedValue,
+    script::data::{self, describe, name as text, number_argument as number, shape, values},
 };
-use crate::{Mask, Value, compile::Schema, level::SharedValue};
 
 pub const METHODS: [&str; 10] =
     ["move_to", "teleport", "set", "send", "set_mask", "stop", "share", "set_flip", "set_time_scale", "set_quality"];
@@ -31,6 +31,7 @@ pub enum Command {
 impl Command {
     pub const MOST_TIME_SCALE: f64 = 16.0;
 
+    /// Checks the arguments of a call of the method `name`.
     pub(super) fn new(state: &mut CallbackState, name: &str, [a, b, c]: [LuaValue; 3]) -> Result<Self, String> {
         let up_to = |most: f64| match number(&a, name)? {
             given if (0.0..=most).contains(&given) => Ok(given),
@@ -47,7 +48,7 @@ impl Command {
                 let param = state.schema.scopes[Schema::ROOT].param(&text(&a, name)?)?;
                 let value = match &b {
                     LuaValue::Table(_) if param.kind == crate::ParamKind::Color => {
-                        Value::Color(read::color(&b).map_err(|problem| format!("'{}' {problem}", param.name))?)
+                        Value::Color(values::color(&b).map_err(|problem| format!("'{}' {problem}", param.name))?)
                     }
                     plain => data::from_lua(plain, &state.limits)?.0,
                 };
@@ -56,9 +57,9 @@ impl Command {
             }
             "set_mask" => {
                 let emitter = state.schema.emitter(Schema::ROOT, &text(&a, name)?)?;
-                Self::SetMask(emitter, read::mask(&text(&b, name)?, &c, &mut state.library)?)
+                Self::SetMask(emitter, shape::mask(&text(&b, name)?, &c, &mut state.images)?)
             }
-            "share" => Self::Share(text(&a, name)?, read::shared_value(&b, &state.limits)?),
+            "share" => Self::Share(text(&a, name)?, values::shared_value(&b, &state.limits)?),
             "set_flip" => Self::SetFlip(
                 a.as_boolean().ok_or_else(|| format!("set_flip needs true or false, not {}", describe(&a)))?,
             ),

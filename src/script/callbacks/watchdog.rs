@@ -1,13 +1,18 @@
-//! Stops a script at its limits, in a way that it can't catch.
+//! Stops a script that passes its time or memory limit, in a way that the script can't catch.
 
 use mlua::{Lua, VmState};
 use parking_lot::Mutex;
 
-use super::{messages::Fault, stack::skip_interrupts_within, state::CallbackState};
-use crate::{clock::Budget, diagnostic::Cause};
+use super::CallbackState;
+use crate::{
+    clock::Budget,
+    diagnostic::Cause,
+    script::{sources::messages::Fault, stack::skip_interrupts_within},
+};
 
 pub struct Watchdog {
     budget: Mutex<Budget>,
+    /// The error for the limit that has been passed, until the VM takes it.
     passed: Mutex<Option<Fault>>,
 }
 
@@ -35,6 +40,7 @@ impl Watchdog {
         self.passed.lock().take()
     }
 
+    /// Checks the time limit. Luau calls this function at loops and calls.
     pub fn interrupt(&self, lua: &Lua, state: &Mutex<CallbackState>) -> mlua::Result<VmState> {
         if let Some(fault) = &*self.passed.lock() {
             return Err(mlua::Error::runtime(&fault.message));

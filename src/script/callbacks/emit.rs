@@ -1,38 +1,40 @@
-//! `emit`, as Lua calls it: with an emitter's name, a count and a table of values; and for a particle, its `x`, `y`,
-//! `u` and `strand`, and where its row is in the buffer.
+//! The native behind `e:emit` and `p:emit`: a fast path, and a slow path that explains why the fast path refused a call.
+//!
+//! Its arguments are an emitter's name, a count and a table of values. `p:emit` adds the particle's `x`, `y`, `u` and
+//! `strand`, and the offset of its row in the buffer.
 
 use mlua::{Lua, Table, Value};
 
-use super::{
-    data::{self, SEALED, describe},
-    read,
-    row::CELL_BYTES,
-    stack::{Arg, Args, Entry, Glimpse, Slot},
-    state::CallbackState,
-};
+use super::CallbackState;
 use crate::{
     compile::{self, AttributeKind, Schema},
     effect::{EmitValue, Key, Keys, Origin},
     ir::{Column, column::COLOR},
     parse_color,
+    script::{
+        data::{self, SEALED, describe, values},
+        row::CELL_BYTES,
+        stack::{Arg, Args, RawValue, Slot, TableValue},
+    },
 };
 
 /// The names that `emit` can be given. Lua has one copy of each string, so they are found by their addresses.
 pub struct EmitNames {
     emitters: Vec<Target>,
-    /// The keys `kind` and `__metatable`, and the addresses of what they hold in a range and in `p` or `e`.
+    /// The string `kind`. In an `fx.range`, that field holds the string whose address is `range`.
     kind: Slot,
+    /// The string `__metatable`. For `p` and `e`, that field holds the string whose address is `sealed`.
     metatable: Slot,
     range: usize,
     sealed: usize,
     /// The keys of a colour param.
     channels: [Slot; 4],
-    /// Keeps the strings where they are.
+    /// Keeps the strings alive, so that their addresses stay valid.
     _kept: Slot,
 }
 
 struct Target {
-    /// `None` for a beam.
+    /// The address of the emitter's name, or `None` for a beam.
     name: Option<usize>,
     attributes: Vec<Attribute>,
 }
@@ -69,15 +71,15 @@ impl EmitNames {
         })
     }
 
-    /// Takes a call. `None` if it is at fault, in which case nothing has changed.
+    /// Adds a call's births to the outbox. Returns `None`, and adds nothing, if an argument is wrong.
     pub fn emit(&self, args: Args, state: &mut CallbackState) -> Option<()> {
-        let Glimpse::Text(name) = args.get(1) else { return None };
+        let RawValue::Text(name) = args.get(1) else { return None };
         let mut own = state.schema.scopes.get(state.scope)?.emitters.clone();
         let emitter = own.find(|&emitter| self.emitters[emitter].name == Some(name))?;
         let count = args.get(2).number()?;
         state.outbox.particle = args.get(8).number()? as u32 / CELL_BYTES as u32;
         let origin = match args.get(4) {
-            Glimpse::Nil => Origin::Instance,
+            RawValue::Nil => Origin::Instance,
             x => {
                 let [x, y, u, strand] =
                     [x, args.get(5), args.get(6), args.get(7)].map(|arg| arg.number().map(|n| n as f32));
@@ -87,10 +89,10 @@ impl EmitNames {
         let values = &mut state.outbox.values;
         let first_value = values.len();
         let read = match args.get(3) {
-            Glimpse::Nil => Some(()),
+            RawValue::Nil => Some(()),
             _ if args.is_marked(3, &self.metatable, self.sealed) => None,
             _ => args.each(3, |key, entry| {
-                let Glimpse::Text(name) = key else { return None };
+                let RawValue::Text(name) = key else { return None };
                 let attribute = self.emitters[emitter].attributes.iter().find(|attribute| attribute.name == name)?;
                 match attribute.column {
                     COLOR => self.colors(entry).map(|colors| values.extend(colors)),
@@ -106,10 +108,10 @@ impl EmitNames {
     }
 
     #[inline(always)]
-    fn value(&self, schema: &Schema, emitter: usize, attribute: &Attribute, entry: Entry) -> Option<EmitValue> {
+    fn value(&self, schema: &Schema, emitter: usize, attribute: &Attribute, entry: TableValue) -> Option<EmitValue> {
         let ends = match (entry.value, attribute.kind) {
-            (Glimpse::Number(number), AttributeKind::Number) => [number; 2],
-            (Glimpse::Bool(holds), AttributeKind::Bool) => [holds.into(); 2],
+            (RawValue::Number(number), AttributeKind::Number) => [number; 2],
+            (RawValue::Bool(holds), AttributeKind::Bool) => [holds.into(); 2],
             (_, AttributeKind::Text) => [entry.with_text(|text| schema.strings.hold(emitter, text))?.ok()?.into(); 2],
             (_, AttributeKind::Number) if self.is_range(entry) => {
                 [entry.field(Arg::Number(1.0)).number()?, entry.field(Arg::Number(2.0)).number()?]
@@ -120,12 +122,12 @@ impl EmitNames {
     }
 
     #[inline(always)]
-    fn is_range(&self, entry: Entry) -> bool {
-        entry.field(Arg::Slot(&self.kind)).is(Glimpse::Text(self.range))
+    fn is_range(&self, entry: TableValue) -> bool {
+        entry.field(Arg::Slot(&self.kind)).is(RawValue::Text(self.range))
     }
 
-    /// A colour or a range of two, as a value for each channel.
-    fn colors(&self, entry: Entry) -> Option<[EmitValue; 4]> {
+    /// A colour or a range of two colours, as a value for each channel.
+    fn colors(&self, entry: TableValue) -> Option<[EmitValue; 4]> {
         let end = |number: u8| entry.with_item(number, |end| self.color(end));
         let ends = if self.is_range(entry) { [end(1)?, end(2)?] } else { [self.color(entry)?; 2] };
         Some(
@@ -134,15 +136,15 @@ impl EmitNames {
         )
     }
 
-    fn color(&self, entry: Entry) -> Option<[f64; 4]> {
-        if let Glimpse::Text(_) = entry.value {
+    fn color(&self, entry: TableValue) -> Option<[f64; 4]> {
+        if let RawValue::Text(_) = entry.value {
             return entry.with_text(parse_color)?;
         }
         let mut parts = [1.0, 2.0, 3.0, 4.0].map(|number| entry.field(Arg::Number(number)));
-        if let Glimpse::Nil = parts[0] {
+        if let RawValue::Nil = parts[0] {
             parts = self.channels.each_ref().map(|channel| entry.field(Arg::Slot(channel)));
         }
-        let alpha = if let Glimpse::Nil = parts[3] { 1.0 } else { parts[3].number()? };
+        let alpha = if let RawValue::Nil = parts[3] { 1.0 } else { parts[3].number()? };
         let color = [parts[0].number()?, parts[1].number()?, parts[2].number()?, alpha];
         color.iter().all(|part| (0.0..=1.0).contains(part)).then_some(color)
     }
@@ -163,7 +165,7 @@ pub fn explain(schema: &Schema, scope: usize, name: &Value, given: &Value) -> Re
         let name = data::name(&key, "each of emit's values")?;
         let compile::Attribute { kind, column, .. } = schema.emitters[emitter].birth_value(&name)?;
         if column == COLOR {
-            read::returned(Key::Color, &value, &mut Keys::default()).map_err(|_| not_a_color(&value))?;
+            values::returned(Key::Color, &value, &mut Keys::default()).map_err(|_| not_a_color(&value))?;
             continue;
         }
         let has_ends =

@@ -1,13 +1,18 @@
-//! The `lua` tier. Particles are copied to rows of a buffer, and the loop over them is in Lua.
+//! The `lua` tier, which runs a rule in the VM.
+//!
+//! A [`Batch`] of particles is copied to the [rows](row) of a buffer. One call then loops over the rows inside Lua, and
+//! what the rule changed is copied back.
+
+mod row_loop;
 
 use std::ops::Range;
 
 use mlua::{Buffer, Table};
 
+use self::row_loop::RowLoop;
 use super::{
-    handle::InstanceContext,
+    calls::InstanceContext,
     row::{self, CELL_BYTES, FIRST_ATTRIBUTE, ROWS, SLOT_BYTES},
-    row_loop::RowLoop,
     stack::{Arg, Slot},
     vm::Vm,
 };
@@ -28,15 +33,15 @@ pub struct Batch<'a> {
     pub rule: Rule,
     pub function: FunctionId,
     pub columns: &'a mut Columns,
-    /// No more than [`Batch::MOST`].
+    /// The particles' indices in `columns`. There are no more than [`Batch::MOST`].
     pub places: &'a [usize],
     pub newborn: bool,
-    /// Whether its particles keep the starts of their paths.
+    /// Whether the emitter collides, so that its particles keep the starts of their paths.
     pub collides: bool,
     pub clock: Clock,
-    /// Decides the rule's draws.
+    /// The key of the rule's random draws.
     pub key: u64,
-    /// For the `update` of an emitter that has one. It is lent to the VM's callbacks.
+    /// The neighbour grid, for the `update` of an emitter with `neighbors`. It is lent to the VM's callbacks.
     pub neighborhood: Option<&'a mut Option<Box<Neighborhood>>>,
 }
 
@@ -45,11 +50,8 @@ impl Batch<'_> {
 
     /// The slots that only some rules have, each with its column.
     fn extras(&self) -> impl Iterator<Item = (usize, Column)> + use<> {
-        let hit = (row::FIRST_HIT..FIRST_ATTRIBUTE).zip(FIRST_HIT..).take(if self.rule == Rule::OnCollide {
-            HIT.len()
-        } else {
-            0
-        });
+        let hit = (row::FIRST_HIT..FIRST_ATTRIBUTE).zip(FIRST_HIT..);
+        let hit = hit.take(if self.rule == Rule::OnCollide { HIT.len() } else { 0 });
         self.neighborhood.is_some().then_some((row::NEIGHBOR_ROW, NEIGHBOR_ROW)).into_iter().chain(hit)
     }
 
@@ -72,7 +74,7 @@ impl Batch<'_> {
         }
     }
 
-    /// Makes each age that has been written run on from there.
+    /// Makes each particle whose age the rule wrote go on ageing from the new value.
     fn restart_ages(&mut self, old: &[f64], new: &[f64]) {
         for (row, &place) in self.places.iter().enumerate().filter(|&(row, _)| old[row] != new[row]) {
             let dt = self.clock.step as f32 - self.columns.get(DELAY, place);
@@ -91,10 +93,11 @@ pub struct Runner {
     current: RowLoop,
     buffer: Buffer,
     buffer_slot: Slot,
-    /// Of each attribute. Those that the rule may have written are listed by their numbers among these.
+    /// The column of each attribute.
     columns: Vec<Column>,
+    /// The attributes that the rule may have written, as indices into `columns`.
     used: Vec<usize>,
-    /// The last batch by slot, before the rule and after it. Of the latter, only the flags and those used are kept.
+    /// The last batch by slot, before the rule and after it. `after` has only the flags and the `used` attributes.
     before: Vec<Cells>,
     after: Vec<Cells>,
 }
@@ -120,26 +123,27 @@ impl Runner {
         self.after[row::KILLED][row] != 0.0
     }
 
-    /// Whether the rule asked for births or a child while it ran on one.
+    /// Whether the rule asked for births or a child while it ran on a particle of the last batch.
     pub fn has_emitted(&self, row: usize) -> bool {
         self.after[row::EMITTED][row] != 0.0
     }
 
-    /// Turns the loop into machine code, with all that it may call. A script isn't charged for that.
+    /// Turns the loop, and the functions that it may call, into machine code. The time is not charged to `budget`.
     pub fn generate_code(&mut self, vm: &mut Vm, budget: &mut Budget) {
         if !std::mem::replace(&mut self.current.has_machine_code, true) {
             budget.uncharged(|| vm.generate_code(&self.current.each_row));
         }
     }
 
-    fn learn(&mut self, vm: &Vm, emitter: usize) -> mlua::Result<()> {
-        if self.current.learn(vm, emitter)? {
+    fn add_new_attributes(&mut self, vm: &Vm, emitter: usize) -> mlua::Result<()> {
+        if self.current.add_new_attributes(vm, emitter)? {
             let attributes = vm.schema.emitters[emitter].attributes().enumerate();
             self.used = attributes.filter(|each| self.current.uses(each.1.name)).map(|each| each.0).collect();
         }
         Ok(())
     }
 
+    /// Copies a batch's particles to Lua's buffer.
     fn fill(&mut self, batch: &Batch) {
         let Batch { columns, places, clock, .. } = batch;
         let number = |word: u32| f64::from(f32::from_bits(word));
@@ -154,11 +158,11 @@ impl Runner {
         for (age, &place) in self.before[FIRST_ATTRIBUTE + AGE].iter_mut().zip(*places) {
             *age = clock.age_for_rules(columns.word(BORN, place), *age as f32);
         }
-        self.hand_over(batch);
+        self.write_buffer(batch);
     }
 
     /// Puts a batch in Lua's buffer, as it was before the rule.
-    fn hand_over(&self, batch: &Batch) {
+    fn write_buffer(&self, batch: &Batch) {
         let usual = (0..row::NEIGHBOR_ROW).chain(FIRST_ATTRIBUTE..self.before.len());
         for slot in usual.chain(batch.extras().map(|extra| extra.0)) {
             self.buffer.write_bytes(slot * SLOT_BYTES, bytemuck::cast_slice(&self.before[slot][..batch.places.len()]));
@@ -240,7 +244,7 @@ impl Runner {
 }
 
 impl Vm {
-    /// Runs a rule on a batch. `runner` is that rule's, and is made the first time.
+    /// Runs a rule on a batch. `runner` belongs to that rule, and is made by the first call.
     pub fn rule<'a>(
         &mut self,
         runner: &'a mut Option<Runner>,
@@ -248,7 +252,8 @@ impl Vm {
         mut batch: Batch,
     ) -> Result<&'a Runner, Diagnostic> {
         let place = self.place(batch.function);
-        let made = runner.take().map_or_else(|| self.own(|| Runner::new(self, batch.emitter, batch.rule)), Ok);
+        let made =
+            runner.take().map_or_else(|| self.uninterrupted(|| Runner::new(self, batch.emitter, batch.rule)), Ok);
         let runner = runner.insert(made.map_err(|error| self.failed(&error, place))?);
         self.state.lock().rule_key = batch.key;
         runner.fill(&batch);
@@ -261,7 +266,8 @@ impl Vm {
         };
         self.exchange_neighborhood(&mut batch);
         outcome?;
-        self.own(|| runner.learn(self, batch.emitter)).map_err(|error| self.failed(&error, place))?;
+        self.uninterrupted(|| runner.add_new_attributes(self, batch.emitter))
+            .map_err(|error| self.failed(&error, place))?;
         runner.drain(&mut batch);
         Ok(runner)
     }
@@ -286,19 +292,20 @@ impl Vm {
             let [rule, particle, e, buffer] =
                 [&vm.functions[batch.function.0].slot, &with.particle, e, &runner.buffer_slot].map(Arg::Slot);
             let args = [rule, particle, e, buffer, first, last, spawning];
-            vm.stack.call(&with.each_row, &vm.parts.on_error, &args)
+            vm.stack.call(&with.each_row, &vm.internals.on_error, &args)
         });
         called.map(drop)
     }
 
-    /// A plain field was given a value of the wrong kind. With none plain, the same row fails at the line at fault.
+    /// Finds the line that wrote a value of the wrong type. A write to a plain field of `p` is not checked, so this runs
+    /// the row again in a loop that has no plain fields.
     fn find_wrong_write(&mut self, context: &mut InstanceContext, runner: &Runner, batch: &Batch) -> Diagnostic {
         let place = self.place(batch.function);
-        let checked = self.own(|| {
-            let offset: usize = self.parts.now.get::<Table>(&self.lua)?.raw_get("row")?;
+        let checked = self.uninterrupted(|| {
+            let offset: usize = self.internals.now.get::<Table>(&self.lua)?.raw_get("row")?;
             Ok((offset / CELL_BYTES, RowLoop::new(self, batch.emitter, batch.rule, Vec::new())?))
         });
-        runner.hand_over(batch);
+        runner.write_buffer(batch);
         let again = checked
             .map_err(|error| self.failed(&error, place))
             .and_then(|(row, checked)| self.run_rows(context, runner, &checked, batch, row..row + 1));

@@ -1,10 +1,25 @@
-//! What the VM's callbacks share with it.
+//! The Rust code that Lua calls, and the state that this code shares with the `Vm`.
+//!
+//! A callback can't borrow the `Vm`, which is busy running Lua. So everything that a callback reads or changes is in
+//! [`CallbackState`], behind a lock. [`natives`] registers the callbacks.
+
+mod declare;
+pub mod emit;
+pub mod natives;
+mod preview;
+pub mod watchdog;
+pub mod world;
 
 use std::{sync::Arc, time::Duration};
 
 use rand::rngs::Xoshiro256PlusPlus;
 
-use super::{library::Library, messages::Fault, preview::Command, sources::Sources, world::WorldView};
+use self::world::WorldView;
+pub use self::{declare::declaration, preview::Command};
+use super::{
+    images::ImageCache,
+    sources::{Sources, messages::Fault},
+};
 use crate::{
     Limits,
     clock::Stopwatch,
@@ -15,22 +30,22 @@ use crate::{
 pub struct CallbackState {
     pub limits: Limits,
     pub sources: Sources,
-    pub library: Library,
-    /// While a child's file runs, its folder, where its modules may be.
+    pub images: ImageCache,
+    /// The folder of the child whose file is running, in which `require` also looks.
     pub child_folder: Option<String>,
     /// Whether `fx.effect`, `fx.emitter` or `fx.beam` has been called.
     pub has_declared: bool,
     pub world: WorldView,
     pub schema: Arc<Schema>,
-    /// These four are the current instance's, or its effect's, while Lua runs.
+    /// While Lua runs, `scope`, `outbox` and `rng` are the current instance's, and `quota` is its effect's.
     pub scope: usize,
     pub outbox: Outbox,
     pub rng: Xoshiro256PlusPlus,
     pub quota: SignalQuota,
-    /// Decides the draws of the rule that is running.
+    /// The key of the random draws of the rule that is running.
     pub rule_key: u64,
     pub commands: Vec<Command>,
-    /// Since this second of printing began, and the lines in it so far.
+    /// The time since the current second of printing began. `printed` counts the lines in that second.
     pub printing: Stopwatch,
     pub printed: u32,
     /// The last error to reach a call from Rust.

@@ -5,17 +5,17 @@ use std::ffi::CStr;
 use mlua::{Function, Table, Value};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
-use super::{
-    data,
-    stack::{Arg, Slot},
-    vm::Vm,
-};
 use crate::{
     Diagnostic,
     clock::Budget,
     compile::Place,
     effect::{Outbox, SignalQuota},
     ir::{Field, Fields},
+    script::{
+        data,
+        stack::{Arg, Slot},
+        vm::Vm,
+    },
 };
 
 /// The names of the first of the [`Fields`], in order.
@@ -24,23 +24,25 @@ const FIELD_NAMES: [&CStr; 11] =
 
 /// An instance's `e`. It is made when Lua first needs it, so an instance that runs only compiled code has none.
 #[derive(Default)]
-pub struct Handle(pub(super) Option<Box<Tables>>);
+pub struct Handle(pub(in crate::script) Option<Box<InstanceTables>>);
 
-pub(super) struct Tables {
-    /// From 1, unique within the VM.
+/// The Lua tables of one instance.
+pub(in crate::script) struct InstanceTables {
+    /// Identifies the instance within the VM, counting from 1.
     pub serial: u64,
     pub e: Slot,
-    /// The table behind `e`.
+    /// The table that holds the fields which scripts read through `e`.
     pub fields: Slot,
     pub bounds: Slot,
     params: Slot,
     /// The `host` that its preview is given.
     pub preview: Option<Slot>,
-    /// What the tables hold now.
+    /// The values that the tables hold now, so that only changes are written.
     shown_fields: Fields,
     shown_params: Vec<f64>,
 }
 
+/// The part of an instance that Lua changes.
 pub struct ScriptState {
     pub outbox: Outbox,
     pub handle: Handle,
@@ -53,7 +55,7 @@ pub struct InstanceContext<'a> {
     pub scope: usize,
     pub fields: Fields,
     pub params: &'a [f64],
-    /// These two are its effect's.
+    /// `quota` and `budget` are shared by all instances of the effect.
     pub quota: &'a mut SignalQuota,
     pub budget: &'a mut Budget,
 }
@@ -76,7 +78,7 @@ impl Handle {
         self.0.as_ref().map_or(0, |tables| tables.serial)
     }
 
-    pub(super) fn tables(&self) -> &Tables {
+    pub(in crate::script) fn tables(&self) -> &InstanceTables {
         self.0.as_ref().expect("an instance is entered before Lua runs for it")
     }
 }
@@ -91,11 +93,12 @@ fn unsealed(table: &Table, change: impl FnOnce(&Table) -> mlua::Result<()>) -> m
 
 impl Vm {
     fn new_handle(&mut self, state: Option<Table>) -> mlua::Result<Handle> {
-        let make: Function = self.parts.host.raw_get("instance")?;
-        let (e, fields, bounds, params) = self.own(|| make.call((state, &self.parts.instance_methods)))?;
+        let make: Function = self.internals.host.raw_get("instance")?;
+        let (e, fields, bounds, params) =
+            self.uninterrupted(|| make.call((state, &self.internals.instance_methods)))?;
         Table::set_readonly(&e, true);
         let slot = |table: Table| Slot::new(&self.lua, table);
-        let tables = Tables {
+        let tables = InstanceTables {
             serial: self.handles + 1,
             e: slot(e)?,
             fields: slot(fields)?,
@@ -109,7 +112,7 @@ impl Vm {
         Ok(Handle(Some(Box::new(tables))))
     }
 
-    /// Handles in this VM with the plain data of the `e.state` of `handles`, which belong to `old`.
+    /// For a reload: makes a new handle for each of the `old` VM's `handles`, with the plain data of its `e.state`.
     pub fn adopt<'a>(
         &mut self,
         old: &Vm,
@@ -131,7 +134,7 @@ impl Vm {
 
     /// Makes the instance current and brings its `e` up to date.
     #[inline]
-    pub(super) fn enter(&mut self, context: &mut InstanceContext) -> mlua::Result<()> {
+    pub(in crate::script) fn enter(&mut self, context: &mut InstanceContext) -> mlua::Result<()> {
         let handle = &mut context.script.handle;
         if handle.0.is_none() {
             *handle = self.new_handle(None)?;
@@ -158,7 +161,7 @@ impl Vm {
         self.stack.set_fields(&tables.fields, changed.map(|field| (FIELD_NAMES[field], value(field))));
         tables.shown_fields = context.fields;
         if std::mem::replace(&mut self.entered, tables.serial) != tables.serial {
-            self.stack.set_fields(&self.parts.now, [(c"e", Arg::Slot(&tables.e))].into_iter());
+            self.stack.set_fields(&self.internals.now, [(c"e", Arg::Slot(&tables.e))].into_iter());
         }
         Ok(())
     }
@@ -180,7 +183,7 @@ impl Vm {
                     continue;
                 }
                 (Value::Table(color), _) => {
-                    unsealed(color, |color| color.set_metatable(self.parts.host.raw_get("sealed")?))?
+                    unsealed(color, |color| color.set_metatable(self.internals.host.raw_get("sealed")?))?
                 }
                 _ => {}
             }
@@ -200,7 +203,7 @@ impl Vm {
                 Err(_) => table.raw_set(&**name, field)?,
             }
         }
-        table.set_metatable(self.parts.metatables.raw_get(table.raw_get::<Value>("kind")?)?)?;
+        table.set_metatable(self.internals.metatables.raw_get(table.raw_get::<Value>("kind")?)?)?;
         table.set_readonly(true);
         Ok(Value::Table(table))
     }

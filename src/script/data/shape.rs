@@ -1,4 +1,4 @@
-//! The value of `shape`.
+//! Reads the value of the `shape` key.
 
 use std::sync::Arc;
 
@@ -11,11 +11,12 @@ use crate::{
         Figure, Key, Keys, Polygon, Region,
         keys::{Bound, OF_MASK},
     },
-    script::{data, library::Library},
+    script::{data, images::ImageCache},
 };
 
-/// Puts a figure in `keys`, and gives any other shape. Nil is a point. An error ends a sentence that starts with the key.
-pub fn shape(value: &Value, library: &mut Library, keys: &mut Keys) -> Result<Option<Region>, String> {
+/// Puts a [`Figure`] in `keys`, or returns a polygon or a mask. Nil is a point. An error ends a sentence that starts
+/// with the key's name.
+pub fn shape(value: &Value, images: &mut ImageCache, keys: &mut Keys) -> Result<Option<Region>, String> {
     keys.set(Key::Shape, &[])?;
     let kind = data::kind(value).unwrap_or_default();
     let arguments = || value.as_table().into_iter().flat_map(Table::sequence_values::<Value>).flatten();
@@ -30,7 +31,7 @@ pub fn shape(value: &Value, library: &mut Library, keys: &mut Keys) -> Result<Op
         "polygon" => polygon(&argument(0)).map(|polygon| Some(Region::Polygon(Arc::new(polygon)))),
         "mask" => {
             let path = values::text(&argument(0)).map_err(|_| "must be fx.mask(path)")?;
-            let found = mask(&path, &argument(1), library).map_err(|problem| format!("is unusable: {problem}"))?;
+            let found = mask(&path, &argument(1), images).map_err(|problem| format!("is unusable: {problem}"))?;
             Ok(Some(Region::Mask(found)))
         }
         _ => Err(values::not("fx.circle, fx.ring, fx.box, fx.line, fx.ellipse, fx.polygon or fx.mask", value)),
@@ -45,9 +46,9 @@ fn polygon(corners: &Value) -> Result<Polygon, String> {
     Polygon::new(numbers.as_chunks().0).ok_or_else(|| "is a polygon with no area; for a line, use fx.line".into())
 }
 
-/// `options` is nil, or a table such as `{ color = true }`.
-pub fn mask(path: &str, options: &Value, library: &mut Library) -> Result<Mask, String> {
-    let mut mask = library.mask(path)?;
+/// Loads the mask at `path`. `options` is nil, or a table such as `{ color = true }`.
+pub fn mask(path: &str, options: &Value, images: &mut ImageCache) -> Result<Mask, String> {
+    let mut mask = images.mask(path)?;
     if !options.is_nil() && !options.is_table() {
         return Err(format!("the options of a mask {}", values::not("a table, { color = true }", options)));
     }

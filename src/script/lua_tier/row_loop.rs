@@ -1,31 +1,32 @@
 //! The Lua loop that runs one rule over the rows of a buffer.
 //!
-//! Copying every attribute to `p` would take longer than most rules do. So a loop starts with none, and is made again
-//! whenever its rule turns out to use more.
+//! Copying every attribute to `p` would take longer than most rules do. So a loop starts by copying no attributes, and
+//! is generated again whenever its rule turns out to use more. A copied attribute is a *plain* field of `p`; any other
+//! attribute goes through a metamethod.
 
 use mlua::{Function, Table, Value};
 
-use super::{
-    emit::hold_text,
-    row::{self, FIRST_ATTRIBUTE, SLOT_BYTES},
-    sources,
-    stack::Slot,
-    vm::Vm,
-};
 use crate::{
     compile::{Attribute, AttributeKind, Rule},
     ir::column::{AGE, HIT, LIFETIME},
+    script::{
+        callbacks::emit::hold_text,
+        row::{self, FIRST_ATTRIBUTE, SLOT_BYTES},
+        sources,
+        stack::Slot,
+        vm::Vm,
+    },
 };
 
 pub struct RowLoop {
     pub each_row: Slot,
     pub has_machine_code: bool,
-    /// The table that it hands to the rule.
+    /// The `p` that the loop passes to the rule.
     pub particle: Slot,
     rule: Rule,
-    /// The names that it gives values to before each call.
+    /// The attributes that the loop copies before each call of the rule.
     used: Vec<String>,
-    /// The names that the rule has used besides.
+    /// The other attributes that the rule has used since the loop was generated.
     wanted: Table,
 }
 
@@ -34,7 +35,7 @@ fn cell(slot: usize) -> String {
     format!("rows, row + {}", slot * SLOT_BYTES)
 }
 
-/// The Lua for a field whose writes must be seen at once, if `name` is one.
+/// The Lua that reads a derived field, such as `t`, whose writes must be seen at once. `None` for any other name.
 fn derived(name: &str, is_beam: bool) -> Option<String> {
     let read = |slot: usize| format!("read({})", cell(slot));
     let [age, lifetime] = [AGE, LIFETIME].map(|column| read(FIRST_ATTRIBUTE + column));
@@ -93,13 +94,22 @@ impl RowLoop {
 
         let args = arguments(rule);
         let source =
-            format!(include_str!("lua/rows.lua"), cell = row::CELL_BYTES, args = args, load = load, save = save);
-        let chunk = sources::own_chunk(&vm.lua, "=[rows]", &sources::compile(&source)?, &vm.parts.hooks.environment)?;
-        let make: Function = vm.parts.host.raw_get("particle")?;
-        let (particle, derived, texts, numbers): (Table, Table, Table, Table) =
-            make.call((emitter, kinds, offsets, columns, &vm.parts.particle_methods, names.is_beam, plain, &wanted))?;
-        let now: Table = vm.parts.now.get(&vm.lua)?;
-        let each_row: Function = chunk.call((now, &vm.parts.hooks.probe, derived, texts, numbers))?;
+            format!(include_str!("../lua/rows.lua"), cell = row::CELL_BYTES, args = args, load = load, save = save);
+        let chunk =
+            sources::own_chunk(&vm.lua, "=[rows]", &sources::compile(&source)?, &vm.internals.hooks.environment)?;
+        let make: Function = vm.internals.host.raw_get("particle")?;
+        let (particle, derived, texts, numbers): (Table, Table, Table, Table) = make.call((
+            emitter,
+            kinds,
+            offsets,
+            columns,
+            &vm.internals.particle_methods,
+            names.is_beam,
+            plain,
+            &wanted,
+        ))?;
+        let now: Table = vm.internals.now.get(&vm.lua)?;
+        let each_row: Function = chunk.call((now, &vm.internals.hooks.probe, derived, texts, numbers))?;
         Ok(Self {
             each_row: Slot::new(&vm.lua, each_row)?,
             particle: Slot::new(&vm.lua, particle)?,
@@ -110,21 +120,21 @@ impl RowLoop {
         })
     }
 
-    /// Takes in the names that the rule has newly used. True if there were any.
-    pub fn learn(&mut self, vm: &Vm, emitter: usize) -> mlua::Result<bool> {
+    /// Generates the loop again if the rule has used more attributes. Returns whether it did so.
+    pub fn add_new_attributes(&mut self, vm: &Vm, emitter: usize) -> mlua::Result<bool> {
         let mut used = Vec::new();
         self.wanted.for_each(|name: String, _: bool| {
             used.push(name);
             Ok(())
         })?;
-        let has_news = !used.is_empty();
-        if has_news {
+        let has_grown = !used.is_empty();
+        if has_grown {
             used.extend_from_slice(&self.used);
             used.sort();
             used.dedup();
             *self = Self::new(vm, emitter, self.rule, used)?;
         }
-        Ok(has_news)
+        Ok(has_grown)
     }
 
     /// Whether one of the plain fields has been given what its attribute can't hold.

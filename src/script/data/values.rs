@@ -1,18 +1,22 @@
-//! The values that keys take. Each error ends a sentence that starts with the key's name.
+//! Checks the values that keys take. An error ends a sentence that starts with the key's name, as in "must be a number".
 
 use mlua::{Table, Value};
 
 use crate::{
+    Field, Limits,
     curve::{Curve, Ease},
     diagnostic,
     effect::{
         Key, Keys,
-        keys::{Bound, Form},
+        keys::{Bound, Form, OF_FIELD},
     },
+    level::SharedValue,
     parse_color,
     script::data::{self, describe},
 };
 
+/// Most items in a list of numbers or of tiles.
+pub const LONGEST_LIST: usize = 1 << 22;
 /// Most keys in a curve that is drawn, since each costs time for every particle.
 const MOST_CURVE_KEYS: usize = 256;
 const COLOR: &str = "a color: \"#rgb\", \"#rrggbb\", \"#rrggbbaa\" or { r, g, b } from 0 to 1";
@@ -21,6 +25,7 @@ const PAIR: &str = "a pair of numbers, as in { 0, 400 }";
 
 type Problem<T> = Result<T, String>;
 
+/// The error for a value that is not what was `wanted`.
 pub fn not(wanted: &str, value: &Value) -> String {
     format!("must be {wanted}, not {}", describe(value))
 }
@@ -98,7 +103,7 @@ pub fn color(value: &Value) -> Problem<[f64; 4]> {
     Ok([r, g, b, a])
 }
 
-/// One of the lists of an `fx.curve` or `fx.gradient`, against its times.
+/// The curve through the `times` of an `fx.curve` or `fx.gradient` and its field named `list`, such as `values` or `r`.
 pub fn curve(value: &Value, list: &str, bound: Bound) -> Problem<Curve> {
     let read = |name: &str, bound: Bound| {
         let list =
@@ -149,7 +154,7 @@ pub fn numeric(key: Key, value: &Value, keys: &mut Keys) -> Problem<()> {
     }
 }
 
-/// Puts what a key's function returned first in `keys`, if that is not a number.
+/// Sets a key from the first result of its function, when that result is not a number.
 pub fn returned(key: Key, first: &Value, keys: &mut Keys) -> Problem<()> {
     match data::kind(first).as_deref() {
         Some("curve" | "gradient") => {
@@ -157,4 +162,42 @@ pub fn returned(key: Key, first: &Value, keys: &mut Keys) -> Problem<()> {
         }
         _ => numeric(key, first, keys),
     }
+}
+
+pub fn number_list(value: &Value) -> Problem<Vec<f32>> {
+    let items = list(value, LONGEST_LIST).ok_or_else(|| not("a list of numbers", value))?;
+    items.iter().map(|item| number(item, Bound::Finite).map(|number| number as f32)).collect()
+}
+
+pub fn corners(value: &Value) -> Problem<[[f32; 2]; 2]> {
+    let sides = numbers::<4>(value, Bound::Finite, "{ left, top, right, bottom }")?;
+    Ok(bytemuck::cast(sides.map(|side| side as f32)))
+}
+
+/// A value for `e.shared`: plain data, or an `fx.field`. Its error is a whole sentence.
+pub fn shared_value(value: &Value, limits: &Limits) -> Problem<SharedValue> {
+    let keys = value.as_table().filter(|_| data::kind(value).as_deref() == Some("field")).map(|field| field.raw_get(1));
+    match keys {
+        None => {
+            let (value, _) = data::from_lua(value, limits)?;
+            value.shared_size(limits).map_err(|error| error.to_string())?;
+            Ok(SharedValue::Data(value))
+        }
+        Some(Ok(Value::Table(keys))) => field(&keys).map(SharedValue::Field),
+        Some(_) => Err("fx.field takes a table, { columns =, rows =, rect =, values = }".into()),
+    }
+}
+
+fn field(keys: &Table) -> Problem<Field> {
+    let mut names = keys.pairs::<String, Value>().flatten().map(|pair| pair.0);
+    if let Some(unknown) = names.find(|name| !OF_FIELD.contains(&name.as_str())) {
+        return Err(diagnostic::unknown("key of fx.field", &unknown, OF_FIELD.iter().copied()));
+    }
+    let get = |name: &str| keys.raw_get::<Value>(name).unwrap_or_default();
+    let named = |name: &'static str| move |problem: String| format!("a field's '{name}' {problem}");
+    let count = |name| number(&get(name), Bound::WholeFrom(1)).map_err(named(name));
+    let [columns, rows] = [count("columns")? as u32, count("rows")? as u32];
+    let [corner, opposite] = corners(&get("rect")).map_err(named("rect"))?;
+    let values = number_list(&get("values")).map_err(named("values"))?;
+    Field::new(columns, rows, corner, opposite, &values).map_err(|error| error.to_string())
 }

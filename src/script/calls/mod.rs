@@ -1,14 +1,16 @@
-//! The calls that are made into Lua for an instance.
+//! The calls into Lua that are made for one instance: `start`, `tick`, events, key functions and a preview's `drive`.
+//!
+//! Each call first brings the instance's `e` up to date ([`handle`]), and lends its outbox to the callbacks.
+
+mod handle;
 
 use mlua::{Function, Table};
 
+pub use self::handle::{Handle, InstanceContext, ScriptState};
 use super::{
-    data,
-    handle::InstanceContext,
-    messages::{self, Fault},
-    preview::Command,
-    read,
-    stack::{Arg, Glimpse, Returned, Slot},
+    callbacks::Command,
+    data::{self, shape, values},
+    stack::{Arg, RawValue, Returned, Slot},
     vm::Vm,
 };
 use crate::{
@@ -18,43 +20,13 @@ use crate::{
 };
 
 impl Vm {
-    /// Makes a call's outcome an error if it raised one or passed a limit. One with no better place is put at `fallback`.
-    #[inline]
-    pub(super) fn check(
-        &mut self,
-        outcome: Result<Returned, Glimpse>,
-        fallback: Place,
-    ) -> Result<Returned, Diagnostic> {
-        self.end_epoch();
-        match (self.watchdog.take_fault(), outcome) {
-            (None, Ok(returned)) => Ok(returned),
-            (limit, outcome) => Err(self.recover(limit, outcome.err(), fallback)),
-        }
-    }
-
-    #[cold]
-    fn recover(&mut self, limit: Option<Fault>, raised: Option<Glimpse>, fallback: Place) -> Diagnostic {
-        let limits = self.state.lock().limits.clone();
-        let caught = self.state.lock().fault.take();
-        let fault = limit.or(caught).unwrap_or_else(|| {
-            Fault::unplaced(messages::text(&self.stack.result(raised.unwrap_or(Glimpse::Nil)), &limits))
-        });
-        // A rule that failed has left its particle current.
-        self.stack.set_fields(&self.parts.now, [(c"p", Arg::Bool(false))].into_iter());
-        if self.lua.used_memory() > limits.lua_memory / 2 {
-            // Collecting needs no memory, and can fail only through a finalizer, which Luau doesn't have.
-            let _ = self.lua.gc_collect();
-        }
-        self.explain(fault, fallback)
-    }
-
     /// Makes a call on the instance's behalf. `call` is given the VM with the instance's `e` current.
     #[inline]
     pub(super) fn call_for(
         &mut self,
         context: &mut InstanceContext,
         place: Place,
-        call: impl FnOnce(&mut Self, &Slot) -> Result<Returned, Glimpse>,
+        call: impl FnOnce(&mut Self, &Slot) -> Result<Returned, RawValue>,
     ) -> Result<Returned, Diagnostic> {
         self.enter(context).map_err(|error| self.failed(&error, place))?;
         self.watchdog.hold_to(*context.budget);
@@ -64,7 +36,7 @@ impl Vm {
         self.check(outcome, place)
     }
 
-    /// Lends the callbacks what they change for an instance, or takes it back.
+    /// Swaps the instance's outbox, generator and quota with the callbacks'. A second swap takes them back.
     #[inline]
     fn exchange(&self, context: &mut InstanceContext) {
         let mut state = self.state.lock();
@@ -74,7 +46,7 @@ impl Vm {
         std::mem::swap(&mut state.quota, context.quota);
     }
 
-    /// Calls a script's function with `e`, and a number if there is one.
+    /// Calls a script's function with `e`, and then `number` if it is given.
     fn call_with_e(
         &mut self,
         context: &mut InstanceContext,
@@ -83,7 +55,7 @@ impl Vm {
     ) -> Result<Returned, Diagnostic> {
         self.call_for(context, self.place(id), |vm, e| {
             let args = [Arg::Slot(e), number.map_or(Arg::Nil, Arg::Number)];
-            vm.stack.call(&vm.functions[id.0].slot, &vm.parts.on_error, &args[..1 + usize::from(number.is_some())])
+            vm.stack.call(&vm.functions[id.0].slot, &vm.internals.on_error, &args[..1 + usize::from(number.is_some())])
         })
     }
 
@@ -92,16 +64,21 @@ impl Vm {
         self.call_with_e(context, id, dt).map(drop)
     }
 
+    /// Calls an event's handler.
     pub fn send(&mut self, context: &mut InstanceContext, id: FunctionId, args: &Value) -> Result<(), Diagnostic> {
         // A handler can always index its arguments, even if the host gave none.
         let empty = Value::Map(Default::default());
         let args = data::to_lua(&self.lua, if *args == Value::Nil { &empty } else { args });
-        args.and_then(|args| self.parts.argument.set(&self.lua, args))
+        args.and_then(|args| self.internals.argument.set(&self.lua, args))
             .map_err(|error| self.failed(&error, self.place(id)))?;
         let called = self.call_for(context, self.place(id), |vm, e| {
-            vm.stack.call(&vm.functions[id.0].slot, &vm.parts.on_error, &[Arg::Slot(e), Arg::Slot(&vm.parts.argument)])
+            vm.stack.call(
+                &vm.functions[id.0].slot,
+                &vm.internals.on_error,
+                &[Arg::Slot(e), Arg::Slot(&vm.internals.argument)],
+            )
         });
-        _ = self.parts.argument.set(&self.lua, mlua::Value::Nil);
+        _ = self.internals.argument.set(&self.lua, mlua::Value::Nil);
         called.map(drop)
     }
 
@@ -116,15 +93,15 @@ impl Vm {
         let returned = self.call_with_e(context, id, None)?;
         let numbers = returned.map(|value| value.number().unwrap_or_default());
         let set = match returned[0] {
-            Glimpse::Nil | Glimpse::Number(_) => {
+            RawValue::Nil | RawValue::Number(_) => {
                 keys.set(key, &numbers[..returned.iter().map_while(|value| value.number()).count()])
             }
-            other => read::returned(key, &self.stack.result(other), keys),
+            other => values::returned(key, &self.stack.result(other), keys),
         };
         set.map_err(|problem| self.key_error(id, key, &problem))
     }
 
-    /// Calls a `shape` function whose paths are from `folder`. It puts a figure in `keys`, and gives any other shape.
+    /// Calls a `shape` function whose paths start from `folder`. Puts a figure in `keys`, or returns any other shape.
     pub fn shape(
         &mut self,
         context: &mut InstanceContext,
@@ -135,9 +112,9 @@ impl Vm {
         let [returned, ..] = self.call_with_e(context, id, None)?;
         let value = self.stack.result(returned);
         let mut state = self.state.lock();
-        let own_folder = std::mem::replace(&mut state.library.folder, folder.to_owned());
-        let shape = read::shape(&value, &mut state.library, keys);
-        state.library.folder = own_folder;
+        let own_folder = std::mem::replace(&mut state.images.folder, folder.to_owned());
+        let shape = shape::shape(&value, &mut state.images, keys);
+        state.images.folder = own_folder;
         drop(state);
         shape.map_err(|problem| self.key_error(id, Key::Shape, &problem))
     }
@@ -146,7 +123,7 @@ impl Vm {
         self.diagnostic(self.place(id), format!("'{}' {problem}", key.spec().name))
     }
 
-    /// Calls a beam's `from` or `to` for a strand. `None` hides it.
+    /// Calls a beam's `from` or `to` for a strand. `None` means that the strand is hidden.
     pub fn end(
         &mut self,
         context: &mut InstanceContext,
@@ -155,8 +132,8 @@ impl Vm {
         strand: usize,
     ) -> Result<Option<[f64; 2]>, Diagnostic> {
         match self.call_with_e(context, id, Some(strand as f64))? {
-            [Glimpse::Nil | Glimpse::Bool(false), ..] => Ok(None),
-            [Glimpse::Number(x), Glimpse::Number(y), ..] => Ok(Some([x, y])),
+            [RawValue::Nil | RawValue::Bool(false), ..] => Ok(None),
+            [RawValue::Number(x), RawValue::Number(y), ..] => Ok(Some([x, y])),
             _ => Err(self.key_error(id, key, "must be a function that returns two numbers, x and y, or nothing")),
         }
     }
@@ -172,20 +149,21 @@ impl Vm {
         let place = self.place(id);
         let host = self.take_preview(context).map_err(|error| self.failed(&error, place))?;
         let called = self.call_for(context, place, |vm, _| {
-            vm.stack.call(&vm.functions[id.0].slot, &vm.parts.on_error, &[Arg::Slot(&host), Arg::Number(time)])
+            vm.stack.call(&vm.functions[id.0].slot, &vm.internals.on_error, &[Arg::Slot(&host), Arg::Number(time)])
         });
         context.script.handle.0.iter_mut().zip([host]).for_each(|(tables, host)| tables.preview = Some(host));
         commands.append(&mut self.state.lock().commands);
         called.map(drop)
     }
 
+    /// Takes the preview's `host` from the instance, or makes the `host` on the first call.
     fn take_preview(&mut self, context: &mut InstanceContext) -> mlua::Result<Slot> {
         if let Some(host) = context.script.handle.0.as_mut().and_then(|tables| tables.preview.take()) {
             return Ok(host);
         }
         self.enter(context)?;
         let bounds: Table = context.script.handle.tables().bounds.get(&self.lua)?;
-        let host: Table = self.own(|| self.parts.host.raw_get::<Function>("preview")?.call(bounds))?;
+        let host: Table = self.uninterrupted(|| self.internals.host.raw_get::<Function>("preview")?.call(bounds))?;
         Slot::new(&self.lua, host)
     }
 }

@@ -1,26 +1,29 @@
-//! Turns Lua's errors into ones that give a place, a cause and a suggestion.
+//! Gives each of Lua's errors a place, a cause and a suggestion.
 
 use mlua::{Lua, Table, Value};
 
-use super::{
-    messages::{Fault, code_of, names, numbered, root, text},
-    sources::PRELUDE_NAME,
-    state::CallbackState,
-    vm::Vm,
-};
+use super::Vm;
 use crate::{
     Diagnostic,
     compile::{PRELUDE, Place},
     diagnostic::{self, Cause},
+    script::{
+        callbacks::CallbackState,
+        sources::{
+            PRELUDE_NAME,
+            messages::{Fault, code_of, names, numbered, root, text},
+        },
+        stack::{Arg, RawValue, Returned},
+    },
 };
 
 const WITHHELD: [&str; 10] =
     ["io", "os", "debug", "package", "load", "loadstring", "dofile", "loadfile", "getfenv", "setfenv"];
 const KEYWORDS: &str = "and break continue do else elseif end false for function if in local nil not or repeat return then true until while";
 
-/// Places an error while its stack is still there.
+/// Finds the line of an error. The error handler calls this before the stack is unwound.
 pub fn locate(lua: &Lua, state: &CallbackState, error: &Value) -> Fault {
-    // One of the runtime's callbacks may know its place better than the stack does.
+    // A callback's error may have a more exact place than the stack gives.
     if let Value::Error(error) = error
         && let Some(fault @ Fault { place: Some(_), .. }) = root(error).downcast_ref()
     {
@@ -43,7 +46,7 @@ pub fn locate(lua: &Lua, state: &CallbackState, error: &Value) -> Fault {
     }
 }
 
-/// The name of the outermost prelude function in the innermost run of them on the stack.
+/// The name of the prelude function that a script called most recently, among the calls still on the stack.
 fn prelude_entry(lua: &Lua) -> Option<String> {
     let frame = |level| {
         lua.inspect_stack(level, |frame| {
@@ -62,7 +65,40 @@ fn keys_of(table: &Table) -> Vec<String> {
 }
 
 impl Vm {
-    pub(super) fn explain(&self, fault: Fault, fallback: Place) -> Diagnostic {
+    /// Follows each call into Lua. Returns a diagnostic if the call raised an error or passed a limit, at `fallback` if
+    /// no better place is known.
+    #[inline]
+    pub(in crate::script) fn check(
+        &mut self,
+        outcome: Result<Returned, RawValue>,
+        fallback: Place,
+    ) -> Result<Returned, Diagnostic> {
+        self.end_epoch();
+        match (self.watchdog.take_fault(), outcome) {
+            (None, Ok(returned)) => Ok(returned),
+            (limit, outcome) => Err(self.recover(limit, outcome.err(), fallback)),
+        }
+    }
+
+    /// Makes the VM usable again after a failed call, and explains the failure.
+    #[cold]
+    fn recover(&mut self, limit: Option<Fault>, raised: Option<RawValue>, fallback: Place) -> Diagnostic {
+        let limits = self.state.lock().limits.clone();
+        let caught = self.state.lock().fault.take();
+        let fault = limit
+            .or(caught)
+            .unwrap_or_else(|| Fault::unplaced(text(&self.stack.result(raised.unwrap_or(RawValue::Nil)), &limits)));
+        // A rule that failed has left its particle current.
+        self.stack.set_fields(&self.internals.now, [(c"p", Arg::Bool(false))].into_iter());
+        if self.lua.used_memory() > limits.lua_memory / 2 {
+            // Collecting needs no memory, and can fail only through a finalizer, which Luau doesn't have.
+            let _ = self.lua.gc_collect();
+        }
+        self.explain(fault, fallback)
+    }
+
+    /// The diagnostic for a fault, with a hint where there is one. A fault with no place is reported at `fallback`.
+    pub(in crate::script) fn explain(&self, fault: Fault, fallback: Place) -> Diagnostic {
         let place = fault.place.unwrap_or(fallback);
         let hint = if fault.message.contains("readonly table") {
             Some("e.params and e.bounds are read-only; keep your own values in e.state".into())
@@ -100,7 +136,7 @@ impl Vm {
         misplaced.then(|| format!("{key} is called with ({})", wanted.join(", ")))
     }
 
-    /// Luau doesn't say which name was nil, so this looks on the line for one that is not defined.
+    /// Advice about an undefined name on the line. Luau's own error doesn't say which name was nil.
     fn undefined(&self, place: Place) -> Option<String> {
         let state = self.state.lock();
         let code = code_of(state.sources.line(place));

@@ -3,23 +3,18 @@
 use glam::DVec2;
 use mlua::{Function, Lua, Table, Value as LuaValue, Variadic};
 
-use super::{
-    data::{self, describe},
-    natives::Builder,
-    vm::Vm,
-};
+use super::natives::Builder;
 use crate::{
-    Diagnostic,
-    compile::Place,
     level::{SharedLevel, SharedValue},
     neighbors::{Found, Neighborhood},
+    script::data::{self, describe},
 };
 
 pub struct WorldView {
     level: SharedLevel,
-    /// Set once the VM has been built.
+    /// `None` only while the VM is being built.
     pub shared: Option<SharedTable>,
-    /// The emitter's, while its `update` runs.
+    /// The neighbour grid of the emitter whose `update` is running.
     pub neighborhood: Option<Box<Neighborhood>>,
     /// The rows of the current particle's neighbours, and how many there are.
     found: Box<Found>,
@@ -31,9 +26,9 @@ pub struct SharedTable {
     table: Table,
     /// Makes the function that stands for a field, from its number and how many numbers its cells have.
     make_field: Function,
-    /// The name of each of the level's entries that it holds.
+    /// The name under which the table holds each of the level's entries.
     names: Vec<Option<String>>,
-    /// The version of the level's values that it holds, if it is in use.
+    /// The version of the level's values that the table holds. `None` until a script asks for the table.
     version: Option<u64>,
 }
 
@@ -49,14 +44,19 @@ impl WorldView {
         Self { level, shared: None, neighborhood: None, found: Box::default(), count: 0 }
     }
 
-    /// `e.shared`, up to date.
+    /// Whether a script has asked for `e.shared`.
+    pub fn is_shared_in_use(&self) -> bool {
+        self.shared.as_ref().is_some_and(|shared| shared.version.is_some())
+    }
+
+    /// Brings `e.shared` up to date, and returns it.
     pub fn shared(&mut self, lua: &Lua) -> mlua::Result<Table> {
         let SharedTable { table, make_field, names, version } = self.shared.as_mut().expect("the VM has been built");
         let shared = &self.level.read_recursive().shared;
         let changed = || shared.entries.iter().enumerate().filter(|(_, entry)| Some(entry.version) > *version);
         names.resize(shared.entries.len(), None);
         let mut update = || {
-            // A name may have moved to another entry, so all that have gone go first.
+            // A name may have moved to another entry, so every old name is removed before any is added.
             for gone in changed().filter_map(|(place, entry)| names[place].take_if(|name| *name != entry.name)) {
                 table.raw_set(gone, LuaValue::Nil)?;
             }
@@ -76,21 +76,6 @@ impl WorldView {
         updated?;
         *version = Some(shared.version);
         Ok(table.clone())
-    }
-}
-
-impl Vm {
-    /// Brings `e.shared` up to date, if the script uses it. A failure is put at `place`.
-    pub fn show_shared(&mut self, place: Place) -> Result<(), Diagnostic> {
-        let mut state = self.state.lock();
-        if state.world.shared.as_ref().is_none_or(|shared| shared.version.is_none()) {
-            return Ok(());
-        }
-        let shown = state.world.shared(&self.lua);
-        drop(state);
-        self.stack.touch(&self.parts.shared);
-        self.note_change();
-        shown.map(drop).map_err(|error| self.failed(&error, place))
     }
 }
 

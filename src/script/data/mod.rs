@@ -1,4 +1,10 @@
-//! Copies plain data out of a VM, into one, and from one to another.
+//! Converts single Lua values, with no need for a `Vm`.
+//!
+//! This file copies plain data out of a Lua state, into a state, and from one state to another. [`values`] and [`shape`]
+//! check the values that keys take.
+
+pub mod shape;
+pub mod values;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,13 +15,13 @@ use crate::{Limits, Value, diagnostic};
 /// The `__metatable` of the tables that belong to the runtime.
 pub const SEALED: &str = "moonspark";
 
-/// Whether a table is one of the runtime's own, such as `e` or `p`.
+/// Whether a table belongs to the runtime, as `e`, `p` and `e.params` do.
 pub fn is_sealed(table: &Table) -> bool {
     let mark = table.metatable().and_then(|metatable| metatable.raw_get::<mlua::LuaString>("__metatable").ok());
     mark.is_some_and(|mark| mark == SEALED)
 }
 
-/// Of the runtime's own tables, only these two take writes.
+/// Whether a table is a `p` or an `e`, which are the only tables of the runtime that a script may write to.
 pub fn is_p_or_e(table: &Table) -> bool {
     is_sealed(table) && table.metatable().is_some_and(|metatable| metatable.contains_key("__newindex").unwrap_or(false))
 }
@@ -34,6 +40,12 @@ pub fn number(value: &LuaValue) -> Option<f64> {
         LuaValue::Number(number) => Some(*number),
         _ => None,
     }
+}
+
+/// An argument of `function` that is a number, or a string that Lua would convert to a number.
+pub fn number_argument(value: &LuaValue, function: &str) -> Result<f64, String> {
+    let coerced = || value.as_string()?.to_str().ok()?.trim().parse().ok();
+    number(value).or_else(coerced).ok_or_else(|| format!("{function} needs a number, not {}", describe(value)))
 }
 
 /// The `kind` of a table made by a function of `fx`.
@@ -55,18 +67,18 @@ pub fn describe(value: &LuaValue) -> String {
 
 /// A value as plain data, with its size by the measure of [`Limits::argument_bytes`].
 pub fn from_lua(value: &LuaValue, limits: &Limits) -> Result<(Value, usize), String> {
-    let mut copy = Copy { limits, size: 0, open: Vec::new() };
-    Ok((copy.value(value)?, copy.size))
+    let mut copier = Copier { limits, size: 0, open: Vec::new() };
+    Ok((copier.value(value)?, copier.size))
 }
 
-struct Copy<'a> {
+struct Copier<'a> {
     limits: &'a Limits,
     size: usize,
-    /// The tables being copied.
+    /// The tables that enclose the value being copied, by which a cycle is found.
     open: Vec<Table>,
 }
 
-impl Copy<'_> {
+impl Copier<'_> {
     fn value(&mut self, value: &LuaValue) -> Result<Value, String> {
         self.size += Value::COST + value.as_string().map_or(0, |text| text.as_bytes().len());
         Value::within(self.limits, self.size, self.open.len() + usize::from(value.is_table()))?;
@@ -115,7 +127,7 @@ pub fn to_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
     build(lua, value, false)
 }
 
-/// The same, with tables that can't be changed.
+/// Like [`to_lua`], but its tables are read-only.
 pub fn to_frozen_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
     build(lua, value, true)
 }
@@ -148,7 +160,9 @@ pub struct Transfer<'a> {
     to: &'a Lua,
     /// The tables found so far, in order, in each VM. They are kept in Lua, where there is room for any number.
     lists: [Table; 2],
+    /// The position in the lists of each table, by its address in the old VM.
     found: HashMap<usize, usize>,
+    /// How many of the copies have been given their fields.
     filled: usize,
 }
 

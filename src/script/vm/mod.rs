@@ -1,4 +1,9 @@
-//! One effect's Lua state, and the runtime's own values in it.
+//! One effect's Lua state, and the runtime's own values in that state.
+//!
+//! [`sandbox`] builds a [`Vm`], and [`explain`] turns its errors into diagnostics.
+
+mod explain;
+pub mod sandbox;
 
 use std::{
     collections::HashMap,
@@ -9,12 +14,9 @@ use mlua::{Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
 use parking_lot::Mutex;
 
 use super::{
-    emit::EmitNames,
-    messages,
-    sources::Hooks,
-    stack::{Glimpse, Slot, Stack, codegen},
-    state::CallbackState,
-    watchdog::Watchdog,
+    callbacks::{CallbackState, emit::EmitNames, watchdog::Watchdog},
+    sources::{Hooks, messages},
+    stack::{RawValue, Slot, Stack, codegen},
 };
 use crate::{
     Diagnostic,
@@ -33,53 +35,55 @@ pub struct Vm {
     pub(super) state: Arc<Mutex<CallbackState>>,
     pub(super) watchdog: Arc<Watchdog>,
     pub(super) emit_names: Arc<OnceLock<EmitNames>>,
-    pub(super) parts: Parts,
+    pub(super) internals: Internals,
     pub(super) schema: Arc<Schema>,
     /// The script's functions that the effect uses.
     pub(super) functions: Vec<ScriptFunction>,
     /// The names of the functions that the compiler knows by name, by address.
     pub(super) natives: HashMap<usize, Name>,
-    /// Rises whenever Lua runs, so what was read from it at the same count still holds.
+    /// Rises whenever Lua runs, so a value that was read in the current epoch is still valid.
     pub(super) epoch: u64,
-    /// The last epoch to begin with a touch of a watched table.
+    /// The last epoch to begin after a write to a table that the write barrier watches.
     pub(super) touched_at: u64,
-    /// The serial number of the instance whose `e` is current, and of the last to be given one.
+    /// The serial number of the instance whose `e` is current.
     pub(super) entered: u64,
+    /// The serial number of the last instance to be given an `e`.
     pub(super) handles: u64,
-    /// Whether its functions have been offered to Luau's generator of machine code.
+    /// Whether the effect's files have been offered to Luau's native code generator.
     pub(super) has_generated: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
 pub(super) struct ScriptFunction {
     pub slot: Slot,
-    /// The line of its key.
+    /// The line of the key that the function was given to.
     pub place: Place,
 }
 
 /// The runtime's own Lua values.
-pub(super) struct Parts {
+pub(super) struct Internals {
     pub on_error: Slot,
     pub hooks: Hooks,
     pub probe: Slot,
     /// The functions that the compiler knows by name.
     pub natives: Table,
-    /// What `host.lua` returns, and its record of the current instance and particle.
+    /// The table that `host.lua` returns.
     pub host: Table,
+    /// The table in which `host.lua` keeps the current instance and particle.
     pub now: Slot,
     /// The bodies of `host.lua` and the prelude.
     pub own_chunks: [Function; 2],
     pub particle_methods: Table,
     pub instance_methods: Table,
-    /// Those of curves and gradients, by kind.
+    /// The metatables of curves and gradients, by kind.
     pub metatables: Table,
     /// `e.shared`.
     pub shared: Slot,
-    /// For an argument that is made afresh for each call.
+    /// Scratch space for one value, such as an event's arguments.
     pub argument: Slot,
 }
 
-/// What a script's function says of itself.
+/// What an instrumented function reports when it is [probed](Vm::probe).
 pub(super) struct Probed {
     pub file: usize,
     pub number: usize,
@@ -121,13 +125,13 @@ impl Vm {
         self.epoch
     }
 
-    /// Like [`Vm::epoch`], but it changes only if a watched table may have.
+    /// Like [`Vm::epoch`], but it changes only if a watched table may have changed.
     #[inline]
     pub fn touched_at(&self) -> u64 {
         self.touched_at
     }
 
-    /// Follows any running of Lua.
+    /// Starts a new epoch. Call this after any Lua has run.
     #[inline]
     pub(super) fn end_epoch(&mut self) {
         self.epoch += 1;
@@ -136,13 +140,27 @@ impl Vm {
         }
     }
 
-    /// Makes all that has been read count as out of date.
+    /// Marks every value that has been read from the VM as out of date.
     pub(super) fn note_change(&mut self) {
         self.end_epoch();
         self.touched_at = self.epoch;
     }
 
-    /// Turns a function into machine code, and the first time, all the effect's Lua. What fails is left interpreted.
+    /// Brings `e.shared` up to date, if the script uses it. A failure is reported at `place`.
+    pub fn show_shared(&mut self, place: Place) -> Result<(), Diagnostic> {
+        let mut state = self.state.lock();
+        if !state.world.is_shared_in_use() {
+            return Ok(());
+        }
+        let shown = state.world.shared(&self.lua);
+        drop(state);
+        self.stack.touch(&self.internals.shared);
+        self.note_change();
+        shown.map(drop).map_err(|error| self.failed(&error, place))
+    }
+
+    /// Turns a function into machine code. The first call also does so for all the effect's files. Code that can't be
+    /// generated stays interpreted.
     pub(super) fn generate_code(&mut self, function: &Slot) {
         let state = self.state.lock();
         let files = &state.sources.loaded;
@@ -150,7 +168,7 @@ impl Vm {
             && files.iter().map(|file| file.text.len()).sum::<usize>() <= MOST_GENERATED_BYTES
             && codegen::start_generator(&self.lua).is_ok_and(|has_started| has_started)
         {
-            let mut chunks = self.parts.own_chunks.iter().chain(files.iter().filter_map(|file| file.body.as_ref()));
+            let mut chunks = self.internals.own_chunks.iter().chain(files.iter().filter_map(|file| file.body.as_ref()));
             _ = chunks.try_for_each(|chunk| codegen::generate(&self.lua, chunk));
         }
         _ = function.get(&self.lua).and_then(|function| codegen::generate(&self.lua, &function));
@@ -162,18 +180,18 @@ impl Vm {
     }
 
     /// Runs some of the runtime's own Lua, which no time limit may interrupt.
-    pub(super) fn own<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub(super) fn uninterrupted<T>(&self, work: impl FnOnce() -> T) -> T {
         let _running_no_script = self.state.lock();
         work()
     }
 
-    /// Puts a failure of Rust's own work on the VM, which can only be for want of memory, at `place`.
+    /// A diagnostic at `place` for a failure of the runtime's own work on the VM, which can only be a lack of memory.
     pub(super) fn failed(&self, error: &mlua::Error, place: Place) -> Diagnostic {
         let message = messages::plain(error, &self.state.lock().limits);
         self.diagnostic(place, message)
     }
 
-    /// Asks a script's function which it is.
+    /// Asks a script's function for its number and its upvalues, without running its body.
     pub(super) fn probe(&self, function: &Function) -> Option<Probed> {
         let state = self.state.lock();
         let file = state.sources.named(&function.info().source?)?;
@@ -185,32 +203,33 @@ impl Vm {
     }
 
     fn probing<T>(&self, request: Value, call: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
-        self.parts.hooks.probe.raw_seti(1, request)?;
+        self.internals.hooks.probe.raw_seti(1, request)?;
         let answer = call();
-        self.parts.hooks.probe.raw_seti(1, false).and(answer)
+        self.internals.hooks.probe.raw_seti(1, false).and(answer)
     }
 
-    /// Reads an upvalue of a script's function. If it is not `before`, it is put in `into`.
-    pub(super) fn upvalue(&mut self, function: &Slot, index: usize, before: Glimpse, into: &Slot) -> Glimpse {
+    /// Reads an upvalue of a script's function. A value that differs from `before` is also stored in `into`.
+    pub(super) fn upvalue(&mut self, function: &Slot, index: usize, before: RawValue, into: &Slot) -> RawValue {
         let _running_no_script = self.state.lock();
-        self.stack.read_upvalue(&self.parts.probe, function, index as u8, before, into)
+        self.stack.read_upvalue(&self.internals.probe, function, index as u8, before, into)
     }
 
-    pub(super) fn upvalue_unkept(&mut self, function: &Slot, index: usize) -> Glimpse {
+    /// Reads an upvalue without keeping its value alive.
+    pub(super) fn upvalue_unkept(&mut self, function: &Slot, index: usize) -> RawValue {
         let _running_no_script = self.state.lock();
-        self.stack.read_upvalue(&self.parts.probe, function, index as u8, Glimpse::Nil, &self.parts.argument)
+        self.stack.read_upvalue(&self.internals.probe, function, index as u8, RawValue::Nil, &self.internals.argument)
     }
 
-    /// The function must be one that assigns to it.
+    /// Sets an upvalue of a script's function. The function must have an assignment to that upvalue.
     pub(super) fn set_upvalue(&self, function: &Function, index: usize, value: Value) -> mlua::Result<()> {
-        let probe = &self.parts.hooks.probe;
+        let probe = &self.internals.hooks.probe;
         probe.raw_seti(2, value)?;
-        let result = self.own(|| self.probing(Value::Number(index as f64 + 1.0), || function.call(())));
+        let result = self.uninterrupted(|| self.probing(Value::Number(index as f64 + 1.0), || function.call(())));
         probe.raw_seti(2, false).and(result)
     }
 
-    /// Calls one of the library's functions, which must run no script.
+    /// Calls a function of Luau's library by name. The call must run no script code.
     pub(super) fn call_native(&self, name: &str, args: impl IntoLuaMulti) -> mlua::Result<Value> {
-        self.own(|| self.parts.natives.raw_get::<Function>(name)?.call(args))
+        self.uninterrupted(|| self.internals.natives.raw_get::<Function>(name)?.call(args))
     }
 }

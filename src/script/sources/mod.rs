@@ -1,4 +1,6 @@
-//! The files of Lua that an effect has loaded, and places in them.
+//! Finds, parses and compiles an effect's Lua files, and maps Lua's stack frames to lines in those files.
+
+pub mod messages;
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,10 +9,8 @@ use mlua::{
     chunk::{ChunkMode, Compiler},
 };
 
-use super::{
-    messages::{self, Fault},
-    stack::Barrier,
-};
+use self::messages::Fault;
+use super::stack::Barrier;
 use crate::{
     Diagnostic, Limits,
     compile::{
@@ -29,15 +29,19 @@ const MOST_PARSER_STACK: usize = 512 << 20;
 
 /// The prelude's syntax and compiled code.
 pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
-    let source =
-        concat!("local function make_bit()\n", include_str!("lua/bit.lua"), "end\n", include_str!("lua/prelude.lua"));
+    let source = concat!(
+        "local function make_bit()\n",
+        include_str!("../lua/bit.lua"),
+        "end\n",
+        include_str!("../lua/prelude.lua")
+    );
     let chunk = stacker::grow(PARSER_STACK, || Chunk::parse(source)).expect("the prelude parses");
     let code = compile(&chunk.instrument(source, 0)).expect("the prelude compiles");
     (Arc::new(chunk), code)
 });
 
 pub struct File {
-    /// From the effect's root.
+    /// The path from the effect's root folder.
     pub path: String,
     pub text: String,
     /// Empty if Luau accepts the file and our parser doesn't; its functions then run only in the VM.
@@ -49,7 +53,7 @@ pub struct File {
 
 pub struct Sources {
     files: Files,
-    /// The prelude first.
+    /// The files by number, with the prelude first.
     pub loaded: Vec<File>,
 }
 
@@ -64,9 +68,10 @@ pub fn own_chunk(lua: &Lua, name: &str, code: &[u8], environment: &Table) -> mlu
     lua.load(code).set_name(name).set_mode(ChunkMode::Binary).set_environment(environment.clone()).into_function()
 }
 
-/// What ties a script's code to the runtime.
+/// The values that [instrumented](Chunk::instrument) code is given, through which the runtime observes it.
 #[derive(Clone)]
 pub struct Hooks {
+    /// While the first item of this table is set, a function reports its number and upvalues, and doesn't run.
     pub probe: Table,
     pub barrier: Barrier,
     pub touch: Function,
@@ -88,7 +93,7 @@ impl Sources {
         Self { files, loaded: vec![prelude] }
     }
 
-    /// The number and body of the first of `paths` that exists.
+    /// Loads the first of `paths` that exists, unless it is loaded already. Returns the file's number and body.
     pub fn open(
         &mut self,
         lua: &Lua,
@@ -154,7 +159,8 @@ impl Sources {
     /// Loads the code of the last file.
     ///
     /// In a *safe environment*, Luau calls built-ins without looking them up, and remembers the globals that a chunk
-    /// finds as it loads. So that ends when a built-in may have changed, and a chunk never finds a script's own.
+    /// finds as it loads. The environment therefore stops being safe when a built-in may have changed, and a chunk is
+    /// not loaded in a safe environment once a script has set a global.
     fn load(&self, lua: &Lua, hooks: &Hooks, code: &[u8], instrumented: bool) -> mlua::Result<Function> {
         let (file, earlier) = self.loaded.split_last().expect("a file has been added");
         let is_built_in = |name: &syntax::Name| hooks.environment.contains_key(&**name).unwrap_or(true);
@@ -171,7 +177,7 @@ impl Sources {
         if instrumented { hooks.body(lua, chunk?) } else { chunk }
     }
 
-    /// A file that can't be read counts.
+    /// Whether any of `paths` exists, even as a file that can't be read.
     pub fn has_any(&self, paths: &[String]) -> bool {
         !matches!(self.files.find(paths), Ok(None))
     }

@@ -1,0 +1,43 @@
+//! `fx.effect`, `fx.emitter` and `fx.beam`, which only mark a table of keys for the reader.
+
+use mlua::{AnyUserData, Lua, Table, Value};
+
+use super::CallbackState;
+use crate::{
+    compile::Place,
+    script::{data::describe, sources::messages},
+};
+
+/// Marks a table as made by `fx.effect`, `fx.emitter` or `fx.beam`, and holds the line of that call.
+struct Declared(&'static str, Place);
+
+const MARK: &str = "declared";
+
+/// Returns a marked copy of `keys`. The copy is read when the script has returned, so the script may still change it.
+pub fn declare(lua: &Lua, state: &mut CallbackState, kind: &'static str, keys: Value) -> Result<Table, String> {
+    let Value::Table(keys) = keys else {
+        return Err(format!("fx.{kind} takes a table of keys, as in fx.{kind} {{ ... }}, not {}", describe(&keys)));
+    };
+    state.has_declared = true;
+    let copy = || {
+        let copy = lua.create_table()?;
+        // Keys inherited through `__index` tables count too, nearest last.
+        let chain = std::iter::successors(Some(keys), |table| table.metatable()?.raw_get("__index").ok());
+        for table in chain.take(16).collect::<Vec<_>>().iter().rev() {
+            table.for_each(|key: Value, value: Value| match key.as_string().is_some_and(|name| name == "__index") {
+                true => Ok(()),
+                false => copy.raw_set(key, value),
+            })?;
+        }
+        let mark = lua.create_any_userdata(Declared(kind, state.sources.caller(lua).unwrap_or_default()))?;
+        copy.set_metatable(Some(lua.create_table_from([(MARK, mark)])?))?;
+        Ok(copy)
+    };
+    copy().map_err(|error| messages::plain(&error, &state.limits))
+}
+
+/// The name of the function of `fx` that made a table, and the line of that call.
+pub fn declaration(table: &Table) -> Option<(&'static str, Place)> {
+    let Declared(kind, place) = *table.metatable()?.raw_get::<AnyUserData>(MARK).ok()?.borrow().ok()?;
+    Some((kind, place))
+}
