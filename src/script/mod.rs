@@ -49,6 +49,8 @@ mod sources;
 mod stack;
 mod vm;
 
+#[cfg(feature = "cli")]
+pub use self::sources::with_syntax_tree;
 pub use self::{
     callbacks::Command,
     calls::{InstanceContext, ScriptState},

@@ -22,6 +22,7 @@ pub use crate::{
     curve::{Curve, Ease},
     diagnostic::{is_control_code, printable},
     effect::keys::Owner,
+    script::with_syntax_tree,
     source::text::encoding_of,
 };
 

@@ -35,7 +35,7 @@ pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
         "end\n",
         include_str!("../lua/prelude.lua")
     );
-    let chunk = stacker::grow(PARSER_STACK, || Chunk::parse(source)).expect("the prelude parses");
+    let chunk = on_parser_stack(0, || Chunk::parse(source)).expect("the prelude parses");
     let code = compile(&chunk.instrument(source, 0)).expect("the prelude compiles");
     (Arc::new(chunk), code)
 });
@@ -61,6 +61,26 @@ pub fn compile(source: &str) -> mlua::Result<Vec<u8>> {
     // Luau would take a short cut past the runtime's own versions of these.
     const REPLACED: [&str; 4] = ["table.insert", "rawset", "setmetatable", "math.atan"];
     Compiler::new().set_optimization_level(1).set_disabled_builtins(REPLACED).compile(source)
+}
+
+/// Runs `work` on a stack that is deep enough to parse a file of this many bytes.
+fn on_parser_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    stacker::grow(PARSER_STACK.saturating_add(bytes.saturating_mul(PARSER_STACK_PER_BYTE)).min(MOST_PARSER_STACK), work)
+}
+
+/// Calls `read` with the syntax tree of a script, unless the script has a syntax error or is nested too deeply.
+///
+/// `text` has the file's own line endings. Each token of the tree starts at the same byte as it does in `text`.
+#[cfg(feature = "cli")]
+pub fn with_syntax_tree(text: &str, read: impl FnOnce(&full_moon::ast::Ast)) {
+    let text = text.replace("\r\n", "\n ").replace('\r', "\n");
+    let source = syntax::plain_spelling(&text.strip_prefix("#!").map_or(text.clone(), |rest| format!("--{rest}")));
+    on_parser_stack(source.len(), || {
+        // Luau refuses a chain of operators that is long enough to overflow full_moon's stack.
+        if syntax::too_deep(&source, Limits::default().nesting).is_none() && compile(&source).is_ok() {
+            _ = full_moon::parse_fallible(&source, full_moon::LuaVersion::luau()).into_result().map(|tree| read(&tree));
+        }
+    });
 }
 
 /// Loads compiled code of the runtime's own, under globals that no script can change.
@@ -147,9 +167,7 @@ impl Sources {
         let index = self.loaded.len() - 1;
         let file = &mut self.loaded[index];
         let at = |(line, message)| Fault::at(Some(Place { file: index, line }), message);
-        let stack = PARSER_STACK.saturating_add(file.text.len().saturating_mul(PARSER_STACK_PER_BYTE));
-        let (code, instrumented) =
-            stacker::grow(stack.min(MOST_PARSER_STACK), || file.translate(limits)).map_err(at)?;
+        let (code, instrumented) = on_parser_stack(file.text.len(), || file.translate(limits)).map_err(at)?;
         let body =
             self.load(lua, hooks, &code, instrumented).map_err(|error| unplaced(messages::plain(&error, limits)))?;
         self.loaded[index].body = Some(body.clone());

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use super::parser::parse_literal;
+use super::parser::outline;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Literal {
@@ -27,7 +27,7 @@ pub struct Entry {
 
 impl Literal {
     pub fn parse(lua: &str) -> Option<Self> {
-        parse_literal(lua)
+        outline(&format!("local value = {lua}")).roots.first()?.node.literal()
     }
 
     pub fn list(items: impl IntoIterator<Item = Self>) -> Self {

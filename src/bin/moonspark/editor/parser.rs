@@ -1,182 +1,167 @@
-//! Makes an [`Outline`] from tokens. It needs no more of Lua's grammar than where an expression ends.
+//! Makes an [`Outline`] from full_moon's syntax tree.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
-use moonspark::{
-    Limits,
-    tools::{self, Token, TokenKind},
+use full_moon::{
+    ast::{self, Expression, FunctionArgs, Suffix},
+    tokenizer::TokenReference,
+    visitors::Visitor,
 };
+use moonspark::tools::{self, Token, TokenKind};
 
-use super::{
-    Literal,
-    outline::{Field, Form, Node, Outline, Root, Rooted},
-};
+use super::{Field, Form, Literal, Node, Outline, Root, outline::Rooted};
 
 /// The functions of `fx` whose results are only their arguments, described.
 const DESCRIBERS: [&str; 11] =
     ["range", "curve", "gradient", "circle", "ring", "box", "line", "ellipse", "polygon", "mask", "param"];
-/// The symbols that can end a value.
-const ENDS: [&str; 8] = [")", "}", "]", "end", "nil", "true", "false", "..."];
-/// The keywords that can follow a value within an expression.
-const JOINTS: [&str; 5] = ["and", "or", "then", "else", "elseif"];
 const MOST_COMPUTED_TEXT: usize = 200;
 
-struct Parser<'a> {
+#[derive(Default)]
+struct Outliner<'a> {
     text: &'a str,
-    /// With no comments.
+    /// The tree is of a respelled text. These tokens have the values of literals, and their spans in the real text.
     tokens: Vec<Token>,
+    /// The calls of `fx.effect`, `fx.emitter` and `fx.beam`, by where the table of each starts: its root and its line.
+    calls: HashMap<usize, (Root, u32)>,
+    roots: Vec<Rooted>,
 }
 
-/// It is empty if the text can't be a script.
+/// The outline has no roots if the text has a syntax error.
 pub fn outline(text: &str) -> Outline {
-    let is_shallow = |tokens: &Vec<Token>| tokens.iter().all(|token| token.depth <= Limits::default().nesting);
-    let all = tools::tokens(text).filter(is_shallow).unwrap_or_default();
+    let all = tools::tokens(text).unwrap_or_default();
     let (comments, tokens): (Vec<_>, _) = all.into_iter().partition(|token| token.kind == TokenKind::Comment);
-    let parser = Parser { text, tokens };
-    let mut roots = Vec::new();
-    for (at, token) in parser.tokens.iter().enumerate() {
-        match parser.symbol(at) {
-            "local" if token.depth == 0 => roots.extend(parser.locals(at)),
-            "{" => roots.extend(parser.root_table(at)),
-            _ => {}
-        }
-    }
+    let mut outliner = Outliner { text, tokens, ..Outliner::default() };
+    tools::with_syntax_tree(text, |tree| {
+        tree.nodes().stmts().for_each(|statement| outliner.add_locals(statement));
+        outliner.visit_ast(tree);
+    });
     let mut seen = HashMap::new();
-    for Rooted { root, .. } in &mut roots {
+    for Rooted { root, .. } in &mut outliner.roots {
         let count = seen.entry(root.clone()).or_insert(0);
         let (Root::Emitter(_, number) | Root::Effect(number) | Root::Local(_, number)) = root;
         *number = std::mem::replace(count, *count + 1);
     }
-    Outline { roots, comments: comments.into_iter().map(|comment| comment.span).collect() }
+    Outline { roots: outliner.roots, comments: comments.into_iter().map(|comment| comment.span).collect() }
 }
 
-pub fn parse_literal(text: &str) -> Option<Literal> {
-    let parser = Parser { text, tokens: tools::tokens(text)? };
-    parser.node(0, parser.tokens.len())?.literal()
+/// The function's name and the arguments, if a call is exactly `fx.name(...)`.
+fn call_of_fx(call: &ast::FunctionCall) -> Option<(String, &FunctionArgs)> {
+    let is_fx = matches!(call.prefix(), ast::Prefix::Name(table) if table.token().to_string() == "fx");
+    match call.suffixes().collect::<Vec<_>>()[..] {
+        [Suffix::Index(ast::Index::Dot { name, .. }), Suffix::Call(ast::Call::AnonymousCall(args))] if is_fx => {
+            Some((name.token().to_string(), args))
+        }
+        _ => None,
+    }
 }
 
-impl Parser<'_> {
-    /// Empty if it is none.
-    fn symbol(&self, at: usize) -> &str {
-        if let Some(Token { kind: TokenKind::Symbol(symbol), .. }) = self.tokens.get(at) { symbol } else { "" }
-    }
-
-    fn name(&self, at: usize) -> Option<&str> {
-        if let TokenKind::Name(name) = &self.tokens.get(at)?.kind { Some(name) } else { None }
-    }
-
-    /// The name after `fx.`, if that is here.
-    fn of_fx(&self, at: usize) -> Option<&str> {
-        self.name(at + 2).filter(|_| self.name(at) == Some("fx") && self.symbol(at + 1) == ".")
-    }
-
-    /// The token that closes the bracket here.
-    fn closing(&self, at: usize) -> Option<usize> {
-        (at + 1..self.tokens.len()).find(|&next| self.tokens[next].depth <= self.tokens[at].depth)
-    }
-
-    /// The token after the expression or the type that starts here.
-    fn end_of(&self, start: usize) -> usize {
-        let Some(depth) = self.tokens.get(start).map(|token| token.depth) else { return start };
-        let starts_a_statement = |at: usize| {
-            let is_word = self.name(at).is_some() || self.symbol(at).starts_with(char::is_alphabetic);
-            let follows_a_value = self.symbol(at - 1).is_empty() || ENDS.contains(&self.symbol(at - 1));
-            is_word && follows_a_value && self.tokens[at - 1].depth == depth && !JOINTS.contains(&self.symbol(at))
+impl Visitor for Outliner<'_> {
+    fn visit_function_call(&mut self, call: &ast::FunctionCall) {
+        let (root, args) = match call_of_fx(call) {
+            Some((function, args)) if function == "effect" => (Root::Effect(0), args),
+            Some((function, args)) if function == "emitter" || function == "beam" => (Root::Emitter(None, 0), args),
+            _ => return,
         };
-        let ends = |&at: &usize| match self.tokens[at].depth.cmp(&depth) {
-            std::cmp::Ordering::Equal => matches!(self.symbol(at), "," | ";" | "=") || starts_a_statement(at),
-            order => order.is_lt(),
-        };
-        (start + 1..self.tokens.len()).find(ends).unwrap_or(self.tokens.len())
+        let first = if let FunctionArgs::Parentheses { arguments, .. } = args { arguments.iter().next() } else { None };
+        if let (FunctionArgs::TableConstructor(table), _) | (_, Some(Expression::TableConstructor(table))) =
+            (args, first)
+        {
+            self.calls.insert(self.first(table).span.start, (root, self.first(call).line));
+        }
     }
 
-    /// `None` if there are no tokens from `start` up to `end`.
-    fn node(&self, start: usize, end: usize) -> Option<Node> {
-        let tokens = self.tokens.get(start..end)?;
-        let span = tokens.first()?.span.start..tokens.last()?.span.end;
+    fn visit_table_constructor(&mut self, table: &ast::TableConstructor) {
+        let node = self.table(table);
+        let line = self.first(table).line;
+        let call = self.calls.remove(&node.span.start);
+        let lines = call.as_ref().map_or(line, |call| call.1)..line + 1;
+        let root = match (call, node.field("name").map(|name| &name.value.form)) {
+            (Some((effect @ Root::Effect(_), _)), _) => effect,
+            (_, Some(Form::Plain(Literal::Text(name)))) => Root::Emitter(Some(name.clone()), 0),
+            (Some((nameless, _)), _) => nameless,
+            (None, _) => return,
+        };
+        self.roots.push(Rooted { root, lines, node });
+    }
+}
+
+impl Outliner<'_> {
+    /// The first token of some syntax.
+    fn first(&self, syntax: impl full_moon::node::Node) -> &Token {
+        let start = syntax.start_position().unwrap_or_default().bytes();
+        &self.tokens[self.tokens.partition_point(|token| token.span.start < start)]
+    }
+
+    /// The end that full_moon gives for some syntax leaves out a closing bracket, so this finds the last token.
+    fn span(&self, syntax: impl full_moon::node::Node) -> Range<usize> {
+        let end = syntax.tokens().rev().map(|token| self.first(token).span.end).max();
+        self.first(&syntax).span.start..end.unwrap_or_default()
+    }
+
+    fn add_locals(&mut self, statement: &ast::Stmt) {
+        let ast::Stmt::LocalAssignment(locals) = statement else { return };
+        for (name, value) in locals.names().iter().zip(locals.expressions()) {
+            let (root, line) = (Root::Local(name.token().to_string(), 0), self.first(value).line);
+            self.roots.push(Rooted { root, lines: line..line + 1, node: self.node(value) });
+        }
+    }
+
+    fn node(&self, expression: &Expression) -> Node {
+        let form = match expression {
+            Expression::TableConstructor(table) => return self.table(table),
+            Expression::Number(token) | Expression::String(token) | Expression::Symbol(token) => self.plain(token, 1.0),
+            Expression::UnaryOperator { unop: ast::UnOp::Minus(_), expression }
+                if let Expression::Number(token) = &**expression =>
+            {
+                self.plain(token, -1.0)
+            }
+            Expression::FunctionCall(call) => self.describer(call),
+            _ => None,
+        };
+        self.node_of(form, expression)
+    }
+
+    /// Syntax with no `form` is computed.
+    fn node_of(&self, form: Option<Form>, syntax: impl full_moon::node::Node) -> Node {
+        let span = self.span(syntax);
         let computed = || {
             let words = self.text[span.clone()].split_whitespace().flat_map(|word| word.chars().chain([' ']));
             Form::Computed(words.take(MOST_COMPUTED_TEXT).collect::<String>().trim_end().into())
         };
-        Some(Node { form: self.form(start, end).unwrap_or_else(computed), span })
+        Node { form: form.unwrap_or_else(computed), span }
     }
 
-    fn form(&self, start: usize, end: usize) -> Option<Form> {
-        let plain = |literal| Some(Form::Plain(literal));
-        match (self.symbol(start), end - start, &self.tokens[end - 1].kind) {
-            (_, 1, &TokenKind::Number(number)) if number.is_finite() => plain(Literal::Number(number)),
-            ("-", 2, &TokenKind::Number(number)) if number.is_finite() => plain(Literal::Number(-number)),
-            (_, 1, TokenKind::Text(text)) => plain(Literal::Text(text.clone())),
-            (word @ ("true" | "false"), 1, _) => plain(Literal::Bool(word == "true")),
-            ("{", ..) if self.closing(start)? + 1 == end => Some(Form::Table(self.fields(start + 1, end - 1)?)),
-            _ => {
-                let function = self.of_fx(start).filter(|function| DESCRIBERS.contains(function))?.into();
-                let has_parentheses = self.symbol(start + 3) == "(" && self.closing(start + 3)? + 1 == end;
-                let args = match has_parentheses {
-                    true => self.fields(start + 4, end - 1)?.into_iter().map(|field| field.value).collect(),
-                    false if self.symbol(start + 3) == "{" || end == start + 4 => vec![self.node(start + 3, end)?],
-                    false => return None,
-                };
-                Some(Form::Call { function, args, has_parentheses })
-            }
-        }
+    /// A string, a boolean, or a number times `sign`.
+    fn plain(&self, token: &TokenReference, sign: f64) -> Option<Form> {
+        Some(Form::Plain(match &self.first(token).kind {
+            TokenKind::Number(number) if number.is_finite() => Literal::Number(sign * number),
+            TokenKind::Text(text) => Literal::Text(text.clone()),
+            TokenKind::Symbol(word) => Literal::Bool(word.parse().ok()?),
+            _ => return None,
+        }))
     }
 
-    /// Those between a pair of brackets.
-    fn fields(&self, mut at: usize, end: usize) -> Option<Vec<Field>> {
-        let mut fields = Vec::new();
-        while at < end {
-            let name = self.name(at).filter(|_| self.symbol(at + 1) == "=");
-            let start = if name.is_some() { at + 2 } else { at };
-            let is_separator = |&next: &usize| {
-                self.tokens[next].depth == self.tokens[at].depth && matches!(self.symbol(next), "," | ";")
+    fn describer(&self, call: &ast::FunctionCall) -> Option<Form> {
+        let (function, written) = call_of_fx(call).filter(|call| DESCRIBERS.contains(&&*call.0))?;
+        let args = match written {
+            FunctionArgs::Parentheses { arguments, .. } => arguments.iter().map(|arg| self.node(arg)).collect(),
+            FunctionArgs::TableConstructor(table) => vec![self.table(table)],
+            FunctionArgs::String(token) => vec![self.node_of(self.plain(token, 1.0), token)],
+            _ => return None,
+        };
+        Some(Form::Call { function, args, has_parentheses: matches!(written, FunctionArgs::Parentheses { .. }) })
+    }
+
+    fn table(&self, table: &ast::TableConstructor) -> Node {
+        let fields = table.fields().pairs().map(|pair| {
+            let (name, value) = match pair.value() {
+                ast::Field::NameKey { key, value, .. } => (Some(key.token().to_string()), self.node(value)),
+                ast::Field::NoKey(value) => (None, self.node(value)),
+                with_brackets => (None, self.node_of(None, with_brackets)),
             };
-            let stop = (start..end).find(is_separator);
-            fields.push(Field {
-                name: name.map(str::to_owned),
-                start: self.tokens[at].span.start,
-                line: self.tokens[at].line,
-                value: self.node(start, stop.unwrap_or(end))?,
-                separator: stop.map(|stop| self.tokens[stop].span.clone()),
-            });
-            at = stop.unwrap_or(end) + 1;
-        }
-        Some(fields)
-    }
-
-    /// The table that opens here, if it is one of keys.
-    fn root_table(&self, at: usize) -> Option<Rooted> {
-        let call = at.checked_sub(if self.symbol(at.wrapping_sub(1)) == "(" { 4 } else { 3 });
-        let call = call.filter(|&call| matches!(self.of_fx(call), Some("effect" | "emitter" | "beam")));
-        let end = self.closing(at)?;
-        let is_name =
-            |key: usize| self.name(key) == Some("name") && self.tokens[key].depth == self.tokens[at].depth + 1;
-        if call.is_none() && !(at + 1..end).any(is_name) {
-            return None;
-        }
-        let node = self.node(at, end + 1)?;
-        let root = match (call.and_then(|call| self.of_fx(call)), node.field("name").map(|name| &name.value.form)) {
-            (Some("effect"), _) => Root::Effect(0),
-            (_, Some(Form::Plain(Literal::Text(name)))) => Root::Emitter(Some(name.clone()), 0),
-            (function, _) => function.map(|_| Root::Emitter(None, 0))?,
-        };
-        Some(Rooted { root, lines: self.tokens[call.unwrap_or(at)].line..self.tokens[at].line + 1, node })
-    }
-
-    /// Those of the statement that starts here.
-    fn locals(&self, mut at: usize) -> Vec<Rooted> {
-        let mut names = Vec::new();
-        while let Some(name) = self.name(at + 1).filter(|_| names.is_empty() || self.symbol(at) == ",") {
-            names.push(name);
-            at = if self.symbol(at + 2) == ":" { self.end_of(at + 3) } else { at + 2 };
-        }
-        let separators = ["="].into_iter().chain(std::iter::repeat(","));
-        let local = |(name, separator): (&str, &str)| {
-            let start = Some(at + 1).filter(|_| self.symbol(at) == separator)?;
-            at = self.end_of(start);
-            let line = self.tokens.get(start)?.line;
-            Some(Rooted { root: Root::Local(name.into(), 0), lines: line..line + 1, node: self.node(start, at)? })
-        };
-        names.into_iter().zip(separators).map_while(local).collect()
+            let Token { span, line, .. } = self.first(pair.value());
+            Field { name, start: span.start, line: *line, value, separator: pair.punctuation().map(|it| self.span(it)) }
+        });
+        Node { form: Form::Table(fields.collect()), span: self.span(table.braces()) }
     }
 }

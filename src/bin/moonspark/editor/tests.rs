@@ -63,6 +63,20 @@ fn only_file_level_locals_that_hold_literals_are_found() {
 }
 
 #[test]
+fn a_computed_value_is_replaced_up_to_its_last_token() {
+    for value in
+        ["t[1]", "a + 1_000", "if a then 1 else 2", "`a{1}b`", "(a :: { number })", "function(e) return 1, 2 end"]
+    {
+        assert_eq!(edited(&format!("fx.emitter({{ size = {value} }})"), "size", Some("2")), "fx.emitter({ size = 2 })");
+    }
+}
+
+#[test]
+fn a_chain_of_operators_that_is_too_long_for_luau_has_no_outline() {
+    assert!(parser::outline(&format!("local a = {}t", "#".repeat(100_000))).roots.is_empty());
+}
+
+#[test]
 fn curves_and_gradients_keep_their_form_until_they_need_another() {
     for lua in [
         "fx.curve(0, 1, 0)",
