@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{
-    callbacks::{CallbackState, emit::EmitNames, world::WorldView},
+    callbacks::{CallbackState, EmitNames, WorldView},
     images::ImageCache,
     read,
     sources::{Sources, messages},
@@ -44,10 +44,10 @@ impl Vm {
         let effect = read::effect(&mut vm, file, &budget)?;
 
         let names = EmitNames::new(&vm.lua, &effect.schema).map_err(|error| vm.failed(&error, effect.place))?;
-        vm.emit_names.get_or_init(|| names);
         vm.schema = effect.schema.clone();
         let mut state = vm.state.lock();
         state.schema = effect.schema.clone();
+        state.emit_names = Some(names);
         state.images.forget_previous();
         drop(state);
         Ok((vm, effect))
@@ -83,6 +83,7 @@ impl Vm {
             has_declared: false,
             world: WorldView::new(level.clone()),
             schema: Arc::default(),
+            emit_names: None,
             scope: 0,
             outbox: Default::default(),
             rng: Xoshiro256PlusPlus::seed_from_u64(seed),

@@ -72,10 +72,11 @@ impl EmitNames {
     }
 
     /// Adds a call's births to the outbox. Returns `None`, and adds nothing, if an argument is wrong.
-    pub fn emit(&self, args: Args, state: &mut CallbackState) -> Option<()> {
+    pub fn emit(args: Args, state: &mut CallbackState) -> Option<()> {
+        let names = state.emit_names.as_ref()?;
         let RawValue::Text(name) = args.get(1) else { return None };
         let mut own = state.schema.scopes.get(state.scope)?.emitters.clone();
-        let emitter = own.find(|&emitter| self.emitters[emitter].name == Some(name))?;
+        let emitter = own.find(|&emitter| names.emitters[emitter].name == Some(name))?;
         let count = args.get(2).number()?;
         state.outbox.particle = args.get(8).number()? as u32 / CELL_BYTES as u32;
         let origin = match args.get(4) {
@@ -90,13 +91,13 @@ impl EmitNames {
         let first_value = values.len();
         let read = match args.get(3) {
             RawValue::Nil => Some(()),
-            _ if args.is_marked(3, &self.metatable, self.sealed) => None,
+            _ if args.is_marked(3, &names.metatable, names.sealed) => None,
             _ => args.each(3, |key, entry| {
                 let RawValue::Text(name) = key else { return None };
-                let attribute = self.emitters[emitter].attributes.iter().find(|attribute| attribute.name == name)?;
+                let attribute = names.emitters[emitter].attributes.iter().find(|attribute| attribute.name == name)?;
                 match attribute.column {
-                    COLOR => self.colors(entry).map(|colors| values.extend(colors)),
-                    _ => self.value(&state.schema, emitter, attribute, entry).map(|value| values.push(value)),
+                    COLOR => names.colors(entry).map(|colors| values.extend(colors)),
+                    _ => names.value(&state.schema, emitter, attribute, entry).map(|value| values.push(value)),
                 }
             }),
         };
@@ -130,10 +131,8 @@ impl EmitNames {
     fn colors(&self, entry: TableValue) -> Option<[EmitValue; 4]> {
         let end = |number: u8| entry.with_item(number, |end| self.color(end));
         let ends = if self.is_range(entry) { [end(1)?, end(2)?] } else { [self.color(entry)?; 2] };
-        Some(
-            [0, 1, 2, 3]
-                .map(|channel| EmitValue { column: COLOR + channel, ends: ends.map(|end| end[channel] as f32) }),
-        )
+        let value = |channel: usize| EmitValue { column: COLOR + channel, ends: ends.map(|end| end[channel] as f32) };
+        Some([0, 1, 2, 3].map(value))
     }
 
     fn color(&self, entry: TableValue) -> Option<[f64; 4]> {

@@ -7,18 +7,17 @@ mod declare;
 pub mod emit;
 pub mod natives;
 mod preview;
-pub mod watchdog;
-pub mod world;
+mod watchdog;
+mod world;
 
 use std::{sync::Arc, time::Duration};
 
 use rand::rngs::Xoshiro256PlusPlus;
 
-use self::world::WorldView;
-pub use self::{declare::declaration, preview::Command};
+pub use self::{declare::declaration, emit::EmitNames, preview::Command, watchdog::Watchdog, world::WorldView};
 use super::{
     images::ImageCache,
-    sources::{Sources, messages::Fault},
+    sources::{Fault, Sources},
 };
 use crate::{
     Limits,
@@ -37,6 +36,8 @@ pub struct CallbackState {
     pub has_declared: bool,
     pub world: WorldView,
     pub schema: Arc<Schema>,
+    /// `None` until the script has loaded.
+    pub emit_names: Option<EmitNames>,
     /// While Lua runs, `scope`, `outbox` and `rng` are the current instance's, and `quota` is its effect's.
     pub scope: usize,
     pub outbox: Outbox,

@@ -1,19 +1,12 @@
 //! The *natives*: the Rust functions that the runtime's own Lua calls. Scripts reach them only through that Lua.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table, Value as LuaValue, Variadic};
 use parking_lot::Mutex;
 use rand::RngExt;
 
-use super::{
-    CallbackState,
-    declare::declare,
-    emit::{self, EmitNames},
-    preview::{self, Command},
-    watchdog::Watchdog,
-    world,
-};
+use super::{CallbackState, Command, EmitNames, Watchdog, declare::declare, emit, preview, world};
 use crate::{
     diagnostic,
     effect::{ChildPlay, Origin},
@@ -22,30 +15,20 @@ use crate::{
     script::{
         data::{self, SEALED, describe, name as text, number_argument as number},
         row,
-        sources::{
-            Hooks,
-            messages::{self, Fault},
-        },
+        sources::{Fault, Hooks, messages},
         stack::{Args, RawValue, Stack},
     },
     source::{Files, folder_of},
 };
 
 type Fallible<T> = Result<T, String>;
-
-/// The parts of a VM that the natives are made from.
-pub struct Natives<'a> {
-    pub lua: &'a Lua,
-    pub stack: &'a mut Stack,
-    pub state: &'a Arc<Mutex<CallbackState>>,
-    pub watchdog: &'a Arc<Watchdog>,
-    pub hooks: &'a Hooks,
-    pub emit_names: &'a Arc<OnceLock<EmitNames>>,
-}
+type Shared = Arc<Mutex<CallbackState>>;
 
 /// Fills the table of natives.
 pub struct Builder<'a> {
-    with: Natives<'a>,
+    lua: &'a Lua,
+    stack: &'a mut Stack,
+    state: &'a Shared,
     table: Table,
 }
 
@@ -56,9 +39,9 @@ impl Builder<'_> {
         name: &str,
         body: impl Fn(&Lua, &mut CallbackState, A) -> Fallible<R> + Send + 'static,
     ) -> mlua::Result<()> {
-        let state = self.with.state.clone();
+        let state = self.state.clone();
         let function = move |lua: &Lua, args| body(lua, &mut state.lock(), args).map_err(mlua::Error::runtime);
-        self.table.set(name, self.with.lua.create_function(function)?)
+        self.table.set(name, self.lua.create_function(function)?)
     }
 
     /// Adds a native that has no arguments, and that fails only with mlua's own errors.
@@ -67,8 +50,8 @@ impl Builder<'_> {
         name: &str,
         body: impl Fn(&Lua, &mut CallbackState) -> mlua::Result<R> + Send + 'static,
     ) -> mlua::Result<()> {
-        let state = self.with.state.clone();
-        self.table.set(name, self.with.lua.create_function(move |lua, ()| body(lua, &mut state.lock()))?)
+        let state = self.state.clone();
+        self.table.set(name, self.lua.create_function(move |lua, ()| body(lua, &mut state.lock()))?)
     }
 
     /// Adds a fast path for a native that is called too often to go through mlua. If `usual` returns `None`, the call
@@ -78,18 +61,23 @@ impl Builder<'_> {
         name: &str,
         usual: impl Fn(Args, &Mutex<CallbackState>) -> Option<Option<f64>> + Send + Sync + 'static,
     ) -> mlua::Result<()> {
-        let state = self.with.state.clone();
+        let state = self.state.clone();
         let otherwise =
-            self.table.get::<Option<_>>(name)?.map_or_else(|| self.with.lua.create_function(|_, ()| Ok(())), Ok)?;
-        self.table.set(name, self.with.stack.native(move |args| usual(args, &state), otherwise)?)
+            self.table.get::<Option<_>>(name)?.map_or_else(|| self.lua.create_function(|_, ()| Ok(())), Ok)?;
+        self.table.set(name, self.stack.native(move |args| usual(args, &state), otherwise)?)
     }
 }
 
 /// The natives by name, with the constants that the runtime's own Lua needs.
-pub fn table(with: Natives) -> mlua::Result<Table> {
-    let Natives { lua, state, watchdog, hooks, emit_names, .. } = with;
+pub fn table(
+    lua: &Lua,
+    stack: &mut Stack,
+    state: &Shared,
+    watchdog: Arc<Watchdog>,
+    hooks: Hooks,
+) -> mlua::Result<Table> {
     let offsets = row::NAMED.map(|(name, slot)| (name, slot * row::SLOT_BYTES));
-    let mut natives = Builder { table: lua.create_table_from(offsets)?, with };
+    let mut natives = Builder { lua, stack, state, table: lua.create_table_from(offsets)? };
     natives.table.set("SEALED", SEALED)?;
     natives.table.set("ID_COLUMN", column::ID)?;
     natives.table.set("HOST_METHODS", preview::METHODS)?;
@@ -117,8 +105,7 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
     natives.add("emit", |_, state, (name, _, values): (_, LuaValue, _)| {
         emit::explain(&state.schema, state.scope, &name, &values)
     })?;
-    let emit_names = emit_names.clone();
-    natives.add_direct("emit", move |args, state| emit_names.get()?.emit(args, &mut state.lock()).map(|()| None))?;
+    natives.add_direct("emit", |args, state| EmitNames::emit(args, &mut state.lock()).map(|()| None))?;
     natives.add("play", |_, state, (name, values, row, at): (_, _, Option<u32>, Variadic<f64>)| {
         state.outbox.particle = row.unwrap_or(0) / row::CELL_BYTES as u32;
         let origin = if at.is_empty() { Origin::Instance } else { Origin::from_operands(true, &at) };
@@ -169,14 +156,12 @@ pub fn table(with: Natives) -> mlua::Result<Table> {
         state.print(state.sources.caller(lua).unwrap_or_default(), &line.as_bytes());
         Ok(())
     })?;
-    let watchdog = watchdog.clone();
     natives.add("out_of_memory", move |lua, state, ()| -> Fallible<()> {
         let message = messages::out_of_memory(&state.limits);
         watchdog.trip(Fault::at(state.sources.caller(lua), message.clone()));
         Err(message)
     })?;
     let state = state.clone();
-    let hooks = hooks.clone();
     let module =
         move |lua: &Lua, name: LuaValue| module(lua, &mut state.lock(), &hooks, &name).map_err(mlua::Error::external);
     natives.table.set("module", lua.create_function(module)?)?;

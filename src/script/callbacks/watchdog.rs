@@ -7,7 +7,7 @@ use super::CallbackState;
 use crate::{
     clock::Budget,
     diagnostic::Cause,
-    script::{sources::messages::Fault, stack::skip_interrupts_within},
+    script::{sources::Fault, stack::skip_interrupts_within},
 };
 
 pub struct Watchdog {

@@ -13,7 +13,7 @@ use crate::{
 pub struct WorldView {
     level: SharedLevel,
     /// `None` only while the VM is being built.
-    pub shared: Option<SharedTable>,
+    shared: Option<SharedTable>,
     /// The neighbour grid of the emitter whose `update` is running.
     pub neighborhood: Option<Box<Neighborhood>>,
     /// The rows of the current particle's neighbours, and how many there are.
@@ -22,7 +22,7 @@ pub struct WorldView {
 }
 
 /// `e.shared`. It is filled only once a script has asked for it.
-pub struct SharedTable {
+struct SharedTable {
     table: Table,
     /// Makes the function that stands for a field, from its number and how many numbers its cells have.
     make_field: Function,
@@ -32,16 +32,15 @@ pub struct SharedTable {
     version: Option<u64>,
 }
 
-impl SharedTable {
-    pub fn new(table: Table, make_field: Function) -> Self {
-        table.set_readonly(true);
-        Self { table, make_field, names: Vec::new(), version: None }
-    }
-}
-
 impl WorldView {
     pub fn new(level: SharedLevel) -> Self {
         Self { level, shared: None, neighborhood: None, found: Box::default(), count: 0 }
+    }
+
+    /// Makes `table` the VM's `e.shared`. `make_field` is the prelude's function of that name.
+    pub fn set_shared_table(&mut self, table: Table, make_field: Function) {
+        table.set_readonly(true);
+        self.shared = Some(SharedTable { table, make_field, names: Vec::new(), version: None });
     }
 
     /// Whether a script has asked for `e.shared`.
@@ -55,7 +54,7 @@ impl WorldView {
         let shared = &self.level.read_recursive().shared;
         let changed = || shared.entries.iter().enumerate().filter(|(_, entry)| Some(entry.version) > *version);
         names.resize(shared.entries.len(), None);
-        let mut update = || {
+        data::edit_frozen(table, |table| {
             // A name may have moved to another entry, so every old name is removed before any is added.
             for gone in changed().filter_map(|(place, entry)| names[place].take_if(|name| *name != entry.name)) {
                 table.raw_set(gone, LuaValue::Nil)?;
@@ -68,12 +67,8 @@ impl WorldView {
                 names[place].get_or_insert_with(|| entry.name.clone());
                 table.raw_set(&*entry.name, value)?;
             }
-            mlua::Result::Ok(())
-        };
-        table.set_readonly(false);
-        let updated = update();
-        table.set_readonly(true);
-        updated?;
+            Ok(())
+        })?;
         *version = Some(shared.version);
         Ok(table.clone())
     }

@@ -5,17 +5,13 @@ use std::ffi::CStr;
 use mlua::{Function, Table, Value};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
+use super::{Arg, Slot, Vm, data};
 use crate::{
     Diagnostic,
     clock::Budget,
     compile::Place,
     effect::{Outbox, SignalQuota},
     ir::{Field, Fields},
-    script::{
-        data,
-        stack::{Arg, Slot},
-        vm::Vm,
-    },
 };
 
 /// The names of the first of the [`Fields`], in order.
@@ -83,14 +79,6 @@ impl Handle {
     }
 }
 
-/// Changes a table that scripts may only read.
-fn unsealed(table: &Table, change: impl FnOnce(&Table) -> mlua::Result<()>) -> mlua::Result<()> {
-    table.set_readonly(false);
-    let result = change(table);
-    table.set_readonly(true);
-    result
-}
-
 impl Vm {
     fn new_handle(&mut self, state: Option<Table>) -> mlua::Result<Handle> {
         let make: Function = self.internals.host.raw_get("instance")?;
@@ -142,15 +130,13 @@ impl Vm {
         let tables = handle.0.as_mut().expect("it was just made");
         let sides = Field::Left as usize..=Field::Bottom as usize;
         if tables.shown_fields[sides.clone()] != context.fields[sides] {
-            let show = |bounds: &Table| {
-                Field::OF_BOUNDS
-                    .iter()
-                    .try_for_each(|&(name, side)| bounds.raw_set(name, context.fields[side as usize]))
-            };
-            unsealed(&tables.bounds.get(&self.lua)?, show)?;
+            let mut sides = Field::OF_BOUNDS.iter().map(|&(name, side)| (name, context.fields[side as usize]));
+            let bounds = tables.bounds.get(&self.lua)?;
+            data::edit_frozen(&bounds, |bounds| sides.try_for_each(|(name, side)| bounds.raw_set(name, side)))?;
         }
         if tables.shown_params != context.params {
-            unsealed(&tables.params.get(&self.lua)?, |table| self.show_params(table, context.scope, context.params))?;
+            let params = tables.params.get(&self.lua)?;
+            data::edit_frozen(&params, |params| self.show_params(params, context.scope, context.params))?;
             context.params.clone_into(&mut tables.shown_params);
         }
         let changed = (0..FIELD_NAMES.len()).filter(|&field| tables.shown_fields[field] != context.fields[field]);
@@ -177,13 +163,13 @@ impl Vm {
             // A colour is changed in place, in case the script has kept it.
             match (&value, table.raw_get(&*param.name)?) {
                 (Value::Table(new), Value::Table(color)) => {
-                    unsealed(&color, |color| {
+                    data::edit_frozen(&color, |color| {
                         new.for_each(|channel: Value, amount: f64| color.raw_set(channel, amount))
                     })?;
                     continue;
                 }
                 (Value::Table(color), _) => {
-                    unsealed(color, |color| color.set_metatable(self.internals.host.raw_get("sealed")?))?
+                    data::edit_frozen(color, |color| color.set_metatable(self.internals.host.raw_get("sealed")?))?
                 }
                 _ => {}
             }

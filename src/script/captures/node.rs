@@ -228,8 +228,7 @@ fn shape(node: &Node, vm: &mut Vm) -> Shape {
         RawValue::Vector(_) => Shape::Vector,
         RawValue::Text(address) => Shape::Same(address),
         RawValue::Table(_) => {
-            let has_metatable =
-                !vm.stack.read(&node.found, Read::Metatable, RawValue::Nil, &vm.internals.argument).is(RawValue::Nil);
+            let has_metatable = !vm.read_unkept(&node.found, Read::Metatable).is(RawValue::Nil);
             let is_sealed = has_metatable && node.found.get(&vm.lua).is_ok_and(|table| data::is_sealed(&table));
             if is_sealed { Shape::Unusable } else { Shape::Table }
         }

@@ -4,13 +4,10 @@ use std::slice::Iter;
 
 use mlua::{Function, MultiValue, Table, Value};
 
-use super::{CapturedValues, layout::key_slot, node::Source};
+use super::{CapturedValues, Vm, layout::key_slot, node::Source};
 use crate::{
     compile::{Access, CONCATENATE, Path, Place, Template},
-    script::{
-        stack::{RawValue, Read},
-        vm::Vm,
-    },
+    script::stack::{RawValue, Read},
 };
 
 impl CapturedValues {
@@ -67,12 +64,9 @@ impl CapturedValues {
     pub fn number_at(&self, target: Path, vm: &mut Vm) -> Option<f64> {
         let node = &self.nodes[target as usize];
         let found = match (&node.access, &node.source) {
-            (&Access::Field(table, _), Source::Key(key)) => vm.stack.read(
-                &self.nodes[table as usize].found,
-                Read::Field(key),
-                RawValue::Nil,
-                &vm.internals.argument,
-            ),
+            (&Access::Field(table, _), Source::Key(key)) => {
+                vm.read_unkept(&self.nodes[table as usize].found, Read::Field(key))
+            }
             (&Access::Upvalue(function, index), _) => vm.upvalue_unkept(&self.nodes[function as usize].found, index),
             _ => RawValue::Nil,
         };

@@ -26,6 +26,14 @@ pub fn is_p_or_e(table: &Table) -> bool {
     is_sealed(table) && table.metatable().is_some_and(|metatable| metatable.contains_key("__newindex").unwrap_or(false))
 }
 
+/// Changes a table that scripts may only read.
+pub fn edit_frozen(table: &Table, change: impl FnOnce(&Table) -> mlua::Result<()>) -> mlua::Result<()> {
+    table.set_readonly(false);
+    let result = change(table);
+    table.set_readonly(true);
+    result
+}
+
 /// An argument of `function` that names something.
 pub fn name(value: &LuaValue, function: &str) -> Result<String, String> {
     match value.as_string().filter(|text| text.as_bytes().len() <= 1024) {

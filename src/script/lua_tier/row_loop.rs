@@ -6,16 +6,11 @@
 
 use mlua::{Function, Table, Value};
 
+use super::{FIRST_ATTRIBUTE, SLOT_BYTES, Slot, Vm, row};
 use crate::{
     compile::{Attribute, AttributeKind, Rule},
     ir::column::{AGE, HIT, LIFETIME},
-    script::{
-        callbacks::emit::hold_text,
-        row::{self, FIRST_ATTRIBUTE, SLOT_BYTES},
-        sources,
-        stack::Slot,
-        vm::Vm,
-    },
+    script::{callbacks::emit::hold_text, sources},
 };
 
 pub struct RowLoop {
@@ -66,11 +61,8 @@ fn arguments(rule: Rule) -> String {
 impl RowLoop {
     pub fn new(vm: &Vm, emitter: usize, rule: Rule, used: Vec<String>) -> mlua::Result<Self> {
         let names = &vm.schema.emitters[emitter];
-        let mut load = String::new();
-        let mut save = String::new();
-        load.extend(
-            used.iter().filter_map(|name| Some(format!("derived.{name} = {} ", derived(name, names.is_beam)?))),
-        );
+        let loads = used.iter().filter_map(|name| Some(format!("derived.{name} = {} ", derived(name, names.is_beam)?)));
+        let (mut load, mut save) = (loads.collect::<String>(), String::new());
 
         let [kinds, offsets, columns, plain, wanted] = [(); 5].map(|()| vm.lua.create_table());
         let [kinds, offsets, columns, plain, wanted] = [kinds?, offsets?, columns?, plain?, wanted?];

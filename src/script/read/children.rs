@@ -12,11 +12,7 @@ use crate::{
 
 const MOST_MEMBERS: usize = 256;
 
-/// The effect and its children, and theirs, in the order of their scopes.
-pub struct Family {
-    pub members: Vec<Member>,
-}
-
+/// An effect of a *family*: the script's own effect, its children, and theirs.
 #[derive(Clone)]
 pub struct Member {
     /// What `fx.effect`, `fx.emitter` or `fx.beam` gave.
@@ -68,7 +64,7 @@ pub fn is_module(vm: &mut Vm, file: usize) -> Read<bool> {
 
 impl Member {
     /// Runs a file, which must return an effect.
-    fn from_file(vm: &mut Vm, file: usize, prefix: String) -> Read<Self> {
+    pub fn from_file(vm: &mut Vm, file: usize, prefix: String) -> Read<Self> {
         let value = run(vm, file, !prefix.is_empty())?;
         if declared(&value).is_none() {
             return Err(no_effect(vm, file, &value));
@@ -78,41 +74,29 @@ impl Member {
     }
 }
 
-impl Family {
-    pub fn new(vm: &mut Vm, file: usize) -> Read<Self> {
-        Ok(Self { members: vec![Member::from_file(vm, file, String::new())?] })
-    }
-
-    /// Reads the `children` among a member's keys, and adds those that are new.
-    pub fn children_of(&mut self, vm: &mut Vm, keys: &KeyTable, parent: &Member) -> Read<Vec<Child>> {
-        let Some(children) = keys.table(vm, "children", "{ name = \"path.lua\" }")? else { return Ok(Vec::new()) };
-        let mut found = Vec::new();
-        for name in children.names_as_written(vm, "child")? {
-            let prefix = format!("{}{name}/", parent.prefix);
-            let member = match children.get(&name) {
-                value if declared(&value).is_some() => {
-                    Member { value, file: None, folder: parent.folder.clone(), prefix }
-                }
-                value => {
-                    let file = open(vm, &children, &name, &value, &parent.folder)?;
-                    let known = self.members.iter().find(|member| member.file == Some(file)).cloned();
-                    known.map_or_else(|| Member::from_file(vm, file, prefix), Ok)?
-                }
-            };
-            let known = self.members.iter().position(|known| known.value == member.value);
-            let scope = known.unwrap_or(self.members.len());
-            if scope == MOST_MEMBERS {
-                return Err(children.error(
-                    vm,
-                    &name,
-                    format!("passes the limit of {MOST_MEMBERS} effects in a family"),
-                ));
+/// Reads the `children` among a member's keys, and adds the new ones to `family`, which is in the order of scopes.
+pub fn read(vm: &mut Vm, family: &mut Vec<Member>, keys: &KeyTable, parent: &Member) -> Read<Vec<Child>> {
+    let Some(children) = keys.table(vm, "children", "{ name = \"path.lua\" }")? else { return Ok(Vec::new()) };
+    let mut found = Vec::new();
+    for name in children.names_as_written(vm, "child")? {
+        let prefix = format!("{}{name}/", parent.prefix);
+        let member = match children.get(&name) {
+            value if declared(&value).is_some() => Member { value, file: None, folder: parent.folder.clone(), prefix },
+            value => {
+                let file = open(vm, &children, &name, &value, &parent.folder)?;
+                let known = family.iter().find(|member| member.file == Some(file)).cloned();
+                known.map_or_else(|| Member::from_file(vm, file, prefix), Ok)?
             }
-            self.members.extend(known.is_none().then_some(member));
-            found.push(Child { name: name.into(), scope });
+        };
+        let known = family.iter().position(|known| known.value == member.value);
+        let scope = known.unwrap_or(family.len());
+        if scope == MOST_MEMBERS {
+            return Err(children.error(vm, &name, format!("passes the limit of {MOST_MEMBERS} effects in a family")));
         }
-        Ok(found)
+        family.extend(known.is_none().then_some(member));
+        found.push(Child { name: name.into(), scope });
     }
+    Ok(found)
 }
 
 /// The number of the file that an entry of `children` names.

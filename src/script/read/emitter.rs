@@ -16,10 +16,7 @@ use crate::{
     ir::column,
     neighbors::{MOST_NEIGHBORS, Neighbors},
     random,
-    script::{
-        Vm,
-        data::{self, shape::shape},
-    },
+    script::{Vm, data},
 };
 
 /// The shortest `duration` that may loop, in seconds.
@@ -34,7 +31,7 @@ pub fn read(vm: &mut Vm, keys: &KeyTable, is_beam: bool, schema: &Schema, params
     let monochrome = keys.flag(vm, keys::MONOCHROME)?;
     let texture = look::texture(vm, keys, ribbon, monochrome)?;
     let one = Curve::constant(1.0);
-    let maps = look::maps(vm, keys)?;
+    let (map_names, maps) = look::maps(vm, keys)?;
     let folder = vm.state.lock().images.folder.clone();
     let mut emitter = Emitter {
         name_key: random::name_key(&name),
@@ -82,8 +79,8 @@ pub fn read(vm: &mut Vm, keys: &KeyTable, is_beam: bool, schema: &Schema, params
         neighbors: neighbors(vm, keys)?,
         is_essential: keys.flag(vm, keys::ESSENTIAL)?,
         pixels: look::pixel_rules(vm, keys)?,
-        map_names: maps.names,
-        maps: maps.images.into(),
+        map_names,
+        maps: maps.into(),
         is_shaded: false,
     };
     texture.width.into_iter().for_each(|width| emitter.keys[Key::Size].fill(width.into()));
@@ -180,7 +177,7 @@ fn numeric(vm: &mut Vm, keys: &KeyTable, key: Key, emitter: &mut Emitter, params
             return Ok(());
         }
         (.., Key::Shape) => {
-            let region = shape(&value, &mut vm.state.lock().images, &mut emitter.keys);
+            let region = data::shape::shape(&value, &mut vm.state.lock().images, &mut emitter.keys);
             emitter.region = region.map_err(|problem| keys.error(vm, name, problem))?;
             return Ok(());
         }
@@ -265,11 +262,8 @@ fn beam(vm: &mut Vm, keys: &KeyTable) -> Read<Beam> {
     let counts = [("strands", strands), ("nodes", nodes), ("density", density)];
     if strands.max(1.0) * ((nodes + 1.0) * density.max(1.0) + 1.0) > limit as f64 {
         let largest = counts.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or("nodes", |count| count.0);
-        return Err(keys.error(
-            vm,
-            largest,
-            format!("gives the beam more points than the limit of {limit} (particles)"),
-        ));
+        let problem = format!("gives the beam more points than the limit of {limit} (particles)");
+        return Err(keys.error(vm, largest, problem));
     }
     Ok(Beam { strands: strands as usize, nodes: nodes as usize, ends })
 }

@@ -44,9 +44,8 @@ pub fn texture(vm: &Vm, keys: &KeyTable, for_strip: bool, monochrome: bool) -> R
             }
         }
         other => {
-            let wrong = |_| {
-                keys.error(vm, "texture", values::not("a built-in's name, an image's path or a list of them", &other))
-            };
+            let wanted = "a built-in's name, an image's path or a list of them";
+            let wrong = |_| keys.error(vm, "texture", values::not(wanted, &other));
             request.names = vec![values::text(&other).map_err(wrong)?];
         }
     }
@@ -133,14 +132,9 @@ pub fn pixel_rules(vm: &mut Vm, emitter: &KeyTable) -> Read<[Option<FunctionId>;
     Ok([of_trail, emitter.function(vm, "pixel")?])
 }
 
-#[derive(Default)]
-pub struct Maps {
-    pub names: Vec<String>,
-    pub images: Vec<Arc<Image>>,
-}
-
-pub fn maps(vm: &Vm, emitter: &KeyTable) -> Read<Maps> {
-    let Some(table) = emitter.table(vm, "maps", "{ name = \"noise.png\" }")? else { return Ok(Maps::default()) };
+/// The names of an emitter's `maps`, and their images.
+pub fn maps(vm: &Vm, emitter: &KeyTable) -> Read<(Vec<String>, Vec<Arc<Image>>)> {
+    let Some(table) = emitter.table(vm, "maps", "{ name = \"noise.png\" }")? else { return Ok(Default::default()) };
     let names = table.names(vm, "map")?;
     if names.len() > MOST_MAPS {
         return Err(emitter.error(vm, "maps", format!("has more than the limit of {MOST_MAPS} entries")));
@@ -150,5 +144,5 @@ pub fn maps(vm: &Vm, emitter: &KeyTable) -> Read<Maps> {
         vm.state.lock().images.whole(path)
     };
     let images = names.iter().map(|name| load(&table.get(name)).map_err(|problem| table.error(vm, name, problem)));
-    Ok(Maps { images: images.collect::<Read<_>>()?, names })
+    images.collect::<Read<_>>().map(|images| (names, images))
 }

@@ -17,7 +17,7 @@ use mlua::{Table, Value};
 
 #[cfg(feature = "cli")]
 pub use self::children::is_module;
-use self::{children::Family, table::KeyTable};
+use self::{children::Member, table::KeyTable};
 use super::{
     callbacks::declaration,
     data::{describe, kind, values},
@@ -44,8 +44,8 @@ fn declared(value: &Value) -> Option<(&'static str, KeyTable)> {
 /// Runs the script in a file, and reads its effect and every child effect that can be played from it.
 pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
     let mut reading = Reading { effect: Effect::default(), schema: Schema::default(), budget };
-    let mut family = Family::new(vm, file)?;
-    while let Some(member) = family.members.get(reading.schema.scopes.len()).cloned() {
+    let mut family = vec![Member::from_file(vm, file, String::new())?];
+    while let Some(member) = family.get(reading.schema.scopes.len()).cloned() {
         vm.state.lock().images.folder.clone_from(&member.folder);
         let mut scope = Scope { prefix: member.prefix.clone(), ..Scope::default() };
         let mut definition = Definition { duration: f64::INFINITY, ..Definition::default() };
@@ -60,7 +60,7 @@ pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
                 preview(vm, &keys, &mut reading.effect)?;
             }
             (scope.params, definition.defaults) = params::read(vm, &keys)?;
-            scope.children = family.children_of(vm, &keys, &member)?;
+            scope.children = children::read(vm, &mut family, &keys, &member)?;
         }
         if is_root {
             reading.effect.place = keys.place;
@@ -70,7 +70,7 @@ pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
         reading.schema.scopes.push(scope);
         reading.effect.definitions.push(definition);
     }
-    vm.state.lock().images.folder.clone_from(&family.members[0].folder);
+    vm.state.lock().images.folder.clone_from(&family[0].folder);
     Ok(Effect { schema: Arc::new(reading.schema), ..reading.effect })
 }
 

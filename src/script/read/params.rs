@@ -104,13 +104,10 @@ fn choice(value: &LuaValue) -> Result<Value, String> {
 
 fn described(vm: &Vm, keys: &KeyTable) -> Read<(ParamKind, Value)> {
     keys.only(vm, keys::OF_PARAM)?;
+    let missing = || keys.error(vm, "default", "is missing from this param");
     if keys.with(vm, "kind", |kind| values::choice(kind, &["pair"]))?.is_some() {
         keys.only(vm, &["default", "kind"])?;
-        let default = keys.with(vm, "default", values::pair)?;
-        return Ok((
-            ParamKind::Pair,
-            list_of(default.ok_or_else(|| keys.error(vm, "default", "is missing from this param"))?),
-        ));
+        return Ok((ParamKind::Pair, list_of(keys.with(vm, "default", values::pair)?.ok_or_else(missing)?)));
     }
     let list = |value: &LuaValue| match value.as_table().filter(|list| (1..=MOST_CHOICES).contains(&list.raw_len())) {
         Some(list) => {
@@ -123,8 +120,7 @@ fn described(vm: &Vm, keys: &KeyTable) -> Read<(ParamKind, Value)> {
         return Ok((ParamKind::Choice(choices), default));
     }
     let (min, max) = (keys.number(vm, "min", Bound::Finite)?, keys.number(vm, "max", Bound::Finite)?);
-    let default = keys.with(vm, "default", |value| plain(vm, value, PLAIN))?;
-    match default.ok_or_else(|| keys.error(vm, "default", "is missing from this param"))? {
+    match keys.with(vm, "default", |value| plain(vm, value, PLAIN))?.ok_or_else(missing)? {
         _ if min.zip(max).is_some_and(|(min, max)| min > max) => Err(keys.error(vm, "min", "must not be above max")),
         (ParamKind::Number { .. }, default) => Ok((ParamKind::Number { min, max }, default)),
         _ if min.or(max).is_some() => Err(keys.error(vm, "default", "must be a number if there is a min or max")),

@@ -74,11 +74,8 @@ fn collider(vm: &Vm, keys: &KeyTable, form: &str) -> Read<Collider> {
             let rows = values::list(&value, values::LONGEST_LIST).ok_or_else(wrong)?;
             let rows = rows.iter().map(|row| row.as_string().map(|row| row.to_string_lossy()).ok_or_else(wrong));
             let cell = cell.ok_or("needs a cell, the width of one tile")? as f32;
-            Ok(Collider::tiles(
-                rows.collect::<Result<Vec<_>, _>>()?,
-                cell,
-                at.unwrap_or_default().map(|part| part as f32),
-            ))
+            let at = at.unwrap_or_default().map(|part| part as f32);
+            Ok(Collider::tiles(rows.collect::<Result<Vec<_>, _>>()?, cell, at))
         }
         _ if cell.is_some() || at.is_some() => Err("takes no cell or at; those are for tiles".to_owned()),
         "line" => points(&value).map(Collider::line),

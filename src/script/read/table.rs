@@ -129,10 +129,8 @@ impl KeyTable {
         for (key, value) in self.table.pairs::<Value, Value>().flatten() {
             match (&key, data::number(&key)) {
                 _ if names.len() + items.len() == MOST_ENTRIES => {
-                    return Err(vm.diagnostic(
-                        self.place,
-                        format!("this table has more than the limit of {MOST_ENTRIES} entries"),
-                    ));
+                    let message = format!("this table has more than the limit of {MOST_ENTRIES} entries");
+                    return Err(vm.diagnostic(self.place, message));
                 }
                 (Value::String(name), _) => names.push(diagnostic::printable(&name.to_string_lossy(), 256)),
                 (_, Some(index)) => items.push((index, value)),

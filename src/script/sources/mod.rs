@@ -9,7 +9,7 @@ use mlua::{
     chunk::{ChunkMode, Compiler},
 };
 
-use self::messages::Fault;
+pub use self::messages::Fault;
 use super::stack::Barrier;
 use crate::{
     Diagnostic, Limits,

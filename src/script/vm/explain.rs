@@ -2,17 +2,16 @@
 
 use mlua::{Lua, Table, Value};
 
-use super::Vm;
+use super::{
+    CallbackState, Vm,
+    messages::{Fault, code_of, names, numbered, root, text},
+};
 use crate::{
     Diagnostic,
     compile::{PRELUDE, Place},
     diagnostic::{self, Cause},
     script::{
-        callbacks::CallbackState,
-        sources::{
-            PRELUDE_NAME,
-            messages::{Fault, code_of, names, numbered, root, text},
-        },
+        sources::PRELUDE_NAME,
         stack::{Arg, RawValue, Returned},
     },
 };
@@ -57,11 +56,8 @@ fn prelude_entry(lua: &Lua) -> Option<String> {
 }
 
 fn keys_of(table: &Table) -> Vec<String> {
-    table
-        .pairs::<Value, Value>()
-        .take(1000)
-        .filter_map(|pair| Some(pair.ok()?.0.as_string()?.to_string_lossy()))
-        .collect()
+    let keys = table.pairs::<Value, Value>().take(1000);
+    keys.filter_map(|pair| Some(pair.ok()?.0.as_string()?.to_string_lossy())).collect()
 }
 
 impl Vm {

@@ -5,18 +5,15 @@
 mod explain;
 pub mod sandbox;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, OnceLock},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use mlua::{Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
 use parking_lot::Mutex;
 
 use super::{
-    callbacks::{CallbackState, emit::EmitNames, watchdog::Watchdog},
+    callbacks::{CallbackState, Watchdog},
     sources::{Hooks, messages},
-    stack::{RawValue, Slot, Stack, codegen},
+    stack::{RawValue, Read, Slot, Stack, codegen},
 };
 use crate::{
     Diagnostic,
@@ -34,7 +31,6 @@ pub struct Vm {
     pub(super) stack: Stack,
     pub(super) state: Arc<Mutex<CallbackState>>,
     pub(super) watchdog: Arc<Watchdog>,
-    pub(super) emit_names: Arc<OnceLock<EmitNames>>,
     pub(super) internals: Internals,
     pub(super) schema: Arc<Schema>,
     /// The script's functions that the effect uses.
@@ -212,6 +208,12 @@ impl Vm {
     pub(super) fn upvalue(&mut self, function: &Slot, index: usize, before: RawValue, into: &Slot) -> RawValue {
         let _running_no_script = self.state.lock();
         self.stack.read_upvalue(&self.internals.probe, function, index as u8, before, into)
+    }
+
+    /// Reads from a table without keeping the value alive.
+    #[inline]
+    pub(super) fn read_unkept(&mut self, table: &Slot, read: Read) -> RawValue {
+        self.stack.read(table, read, RawValue::Nil, &self.internals.argument)
     }
 
     /// Reads an upvalue without keeping its value alive.

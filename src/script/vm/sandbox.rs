@@ -12,12 +12,7 @@ use super::{Internals, Vm, explain};
 use crate::{
     clock::Budget,
     script::{
-        callbacks::{
-            CallbackState,
-            natives::{self, Natives},
-            watchdog::Watchdog,
-            world::SharedTable,
-        },
+        callbacks::{CallbackState, Watchdog, natives},
         sources::{self, Hooks, own_chunk},
         stack::{self, Barrier, Slot, Stack},
     },
@@ -60,7 +55,6 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     let state = Arc::new(Mutex::new(state));
     let watchdog = Arc::new(Watchdog::new(budget));
     let mut stack = Stack::new(&lua)?;
-    let emit_names = Arc::default();
 
     let globals = lua.globals();
     let barrier = stack.barrier.clone();
@@ -88,14 +82,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     };
     name_all(&globals.get("math")?, "math.")?;
 
-    let native = natives::table(Natives {
-        lua: &lua,
-        stack: &mut stack,
-        state: &state,
-        watchdog: &watchdog,
-        hooks: &hooks,
-        emit_names: &emit_names,
-    })?;
+    let native = natives::table(&lua, &mut stack, &state, watchdog.clone(), hooks.clone())?;
     own_chunk(&lua, "=[sandbox]", &CODE[0], &environment)?.call::<()>((&native, &globals))?;
     let host_body = own_chunk(&lua, "=[host]", &CODE[1], &environment)?;
     let host: Table = host_body.call(&native)?;
@@ -120,7 +107,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     hooks.barrier.watch_libraries(&libraries.collect::<mlua::Result<Vec<Table>>>()?)?;
 
     let shared = lua.create_table()?;
-    state.lock().world.shared = Some(SharedTable::new(shared.clone(), prelude.get("make_field")?));
+    state.lock().world.set_shared_table(shared.clone(), prelude.get("make_field")?);
 
     let on_error = {
         let state = state.clone();
@@ -157,7 +144,6 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         stack,
         state,
         watchdog,
-        emit_names,
         internals,
         functions: Vec::new(),
         natives: names,

@@ -96,12 +96,9 @@ impl Workspace {
 
     /// Settles a conflict for the edit.
     pub fn keep_edit(&self, key: &Key) {
-        self.state
-            .lock()
-            .documents
-            .get_mut(&key.file)
-            .into_iter()
-            .for_each(|document| document.keep_edit(&key.address));
+        if let Some(document) = self.state.lock().documents.get_mut(&key.file) {
+            document.keep_edit(&key.address);
+        }
     }
 
     /// Whether there is anything to undo, and to redo.
