@@ -233,8 +233,8 @@ fn the_script_reference_has_the_forms_the_default_and_the_words_of_every_key() {
             if default.parse::<f64>().is_ok() || default.starts_with('`') && default.ends_with('`') {
                 assert_eq!(default.trim_matches('`'), start.replace('\'', "\""), "{row:?}");
             }
-            // The built-in textures are listed in a section of their own.
-            let place = if name == "texture" { &text } else { &row.concat() };
+            // The built-in textures and the spaces are listed in sections of their own.
+            let place = if matches!(name, "texture" | "space") { &text } else { &row.concat() };
             for word in choices.iter().chain(words) {
                 assert!(place.contains(&format!("`\"{word}\"`")), "{page} lacks {name}'s {word}");
             }
