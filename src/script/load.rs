@@ -5,8 +5,11 @@ use std::sync::Arc;
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::{
-    emit::EmitNames, library::Library, messages, read, sandbox, sources::Sources, state::CallbackState, vm::Vm,
-    world::WorldView,
+    callbacks::{CallbackState, EmitNames, WorldView},
+    images::ImageCache,
+    read,
+    sources::{Sources, messages},
+    vm::{Vm, sandbox},
 };
 use crate::{
     Diagnostic, Limits,
@@ -41,11 +44,11 @@ impl Vm {
         let effect = read::effect(&mut vm, file, &budget)?;
 
         let names = EmitNames::new(&vm.lua, &effect.schema).map_err(|error| vm.failed(&error, effect.place))?;
-        vm.emit_names.get_or_init(|| names);
         vm.schema = effect.schema.clone();
         let mut state = vm.state.lock();
         state.schema = effect.schema.clone();
-        state.library.forget_previous();
+        state.emit_names = Some(names);
+        state.images.forget_previous();
         drop(state);
         Ok((vm, effect))
     }
@@ -68,21 +71,19 @@ impl Vm {
     ) -> Result<(Vm, usize), Diagnostic> {
         let whole_file = |message: String| Diagnostic::new(&files.describe(path), None, message);
         let failed = |error: mlua::Error| whole_file(messages::plain(&error, limits));
-        let library = Library::new(
-            files.clone(),
-            path,
-            limits,
-            images.clone(),
-            previous.map(|vm| vm.state.lock()).as_ref().map(|state| &state.library),
-        );
+        let previous = previous.map(|vm| vm.state.lock());
+        let images =
+            ImageCache::new(files.clone(), path, limits, images.clone(), previous.as_ref().map(|old| &old.images));
+        drop(previous);
         let state = CallbackState {
             limits: limits.clone(),
             sources: Sources::new(files.clone()),
-            library,
+            images,
             child_folder: None,
             has_declared: false,
             world: WorldView::new(level.clone()),
             schema: Arc::default(),
+            emit_names: None,
             scope: 0,
             outbox: Default::default(),
             rng: Xoshiro256PlusPlus::seed_from_u64(seed),
@@ -94,7 +95,7 @@ impl Vm {
             fault: None,
         };
         let vm = sandbox::open(state, budget).map_err(failed)?;
-        let opened = vm.state.lock().sources.open(&vm.lua, &vm.parts.hooks, &[path.to_owned()], limits);
+        let opened = vm.state.lock().sources.open(&vm.lua, &vm.internals.hooks, &[path.to_owned()], limits);
         let (file, _) = opened.map_err(|fault| match fault.place {
             Some(_) => vm.explain(fault, Place::default()),
             None => whole_file(fault.message),

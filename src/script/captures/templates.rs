@@ -4,13 +4,10 @@ use std::slice::Iter;
 
 use mlua::{Function, MultiValue, Table, Value};
 
-use super::{CapturedValues, layout::key_slot, node::Source};
+use super::{CapturedValues, Vm, layout::key_slot, node::Source};
 use crate::{
     compile::{Access, CONCATENATE, Path, Place, Template},
-    script::{
-        stack::{Glimpse, Read},
-        vm::Vm,
-    },
+    script::stack::{RawValue, Read},
 };
 
 impl CapturedValues {
@@ -68,10 +65,10 @@ impl CapturedValues {
         let node = &self.nodes[target as usize];
         let found = match (&node.access, &node.source) {
             (&Access::Field(table, _), Source::Key(key)) => {
-                vm.stack.read(&self.nodes[table as usize].found, Read::Field(key), Glimpse::Nil, &vm.parts.argument)
+                vm.read_unkept(&self.nodes[table as usize].found, Read::Field(key))
             }
             (&Access::Upvalue(function, index), _) => vm.upvalue_unkept(&self.nodes[function as usize].found, index),
-            _ => Glimpse::Nil,
+            _ => RawValue::Nil,
         };
         found.number()
     }
@@ -104,11 +101,11 @@ impl CapturedValues {
 
 /// Every table that is in an array has been watched.
 fn watched_table(address: usize, vm: &mut Vm) -> mlua::Result<Value> {
-    let found = &vm.parts.argument;
+    let found = &vm.internals.argument;
     let mut is_found = false;
     vm.stack.explore(found, |cursor| {
         cursor.watched().entries(|table, _| {
-            is_found = table.value.is(Glimpse::Table(address));
+            is_found = table.value.is(RawValue::Table(address));
             if is_found {
                 table.keep(found);
             }

@@ -2,7 +2,7 @@
 
 use mlua::Value;
 
-use super::{Keyed, Read, declared, values};
+use super::{KeyTable, Read, declared, values};
 use crate::{
     Diagnostic,
     compile::{Child, Place},
@@ -12,18 +12,14 @@ use crate::{
 
 const MOST_MEMBERS: usize = 256;
 
-/// The effect and its children, and theirs, in the order of their scopes.
-pub struct Family {
-    pub members: Vec<Member>,
-}
-
+/// An effect of a *family*: the script's own effect, its children, and theirs.
 #[derive(Clone)]
 pub struct Member {
     /// What `fx.effect`, `fx.emitter` or `fx.beam` gave.
     pub value: Value,
     /// The file that returned it, if it was named by path.
     file: Option<usize>,
-    /// What its paths are from.
+    /// The folder that the effect's paths start from.
     pub folder: String,
     /// As in its [`Scope`](crate::compile::Scope).
     pub prefix: String,
@@ -35,13 +31,13 @@ fn run(vm: &mut Vm, file: usize, is_child: bool) -> Read<Value> {
     let source = &state.sources.loaded[file];
     let folder = folder_of(&source.path).to_owned();
     let body = source.body.clone();
-    state.library.folder.clone_from(&folder);
+    state.images.folder.clone_from(&folder);
     state.child_folder = is_child.then_some(folder);
     drop(state);
 
     let start = Place { file, line: 1 };
     let body = Slot::new(&vm.lua, body).map_err(|error| vm.failed(&error, start))?;
-    let returned = vm.stack.call(&body, &vm.parts.on_error, &[]);
+    let returned = vm.stack.call(&body, &vm.internals.on_error, &[]);
     vm.state.lock().child_folder = None;
     let [first, ..] = vm.check(returned, start)?;
     Ok(vm.stack.result(first))
@@ -68,7 +64,7 @@ pub fn is_module(vm: &mut Vm, file: usize) -> Read<bool> {
 
 impl Member {
     /// Runs a file, which must return an effect.
-    fn from_file(vm: &mut Vm, file: usize, prefix: String) -> Read<Self> {
+    pub fn from_file(vm: &mut Vm, file: usize, prefix: String) -> Read<Self> {
         let value = run(vm, file, !prefix.is_empty())?;
         if declared(&value).is_none() {
             return Err(no_effect(vm, file, &value));
@@ -78,45 +74,33 @@ impl Member {
     }
 }
 
-impl Family {
-    pub fn new(vm: &mut Vm, file: usize) -> Read<Self> {
-        Ok(Self { members: vec![Member::from_file(vm, file, String::new())?] })
-    }
-
-    /// Reads the `children` among a member's keys, and adds those that are new.
-    pub fn children_of(&mut self, vm: &mut Vm, keys: &Keyed, parent: &Member) -> Read<Vec<Child>> {
-        let Some(children) = keys.table(vm, "children", "{ name = \"path.lua\" }")? else { return Ok(Vec::new()) };
-        let mut found = Vec::new();
-        for name in children.names_as_written(vm, "child")? {
-            let prefix = format!("{}{name}/", parent.prefix);
-            let member = match children.get(&name) {
-                value if declared(&value).is_some() => {
-                    Member { value, file: None, folder: parent.folder.clone(), prefix }
-                }
-                value => {
-                    let file = open(vm, &children, &name, &value, &parent.folder)?;
-                    let known = self.members.iter().find(|member| member.file == Some(file)).cloned();
-                    known.map_or_else(|| Member::from_file(vm, file, prefix), Ok)?
-                }
-            };
-            let known = self.members.iter().position(|known| known.value == member.value);
-            let scope = known.unwrap_or(self.members.len());
-            if scope == MOST_MEMBERS {
-                return Err(children.error(
-                    vm,
-                    &name,
-                    format!("passes the limit of {MOST_MEMBERS} effects in a family"),
-                ));
+/// Reads the `children` among a member's keys, and adds the new ones to `family`, which is in the order of scopes.
+pub fn read(vm: &mut Vm, family: &mut Vec<Member>, keys: &KeyTable, parent: &Member) -> Read<Vec<Child>> {
+    let Some(children) = keys.table(vm, "children", "{ name = \"path.lua\" }")? else { return Ok(Vec::new()) };
+    let mut found = Vec::new();
+    for name in children.names_as_written(vm, "child")? {
+        let prefix = format!("{}{name}/", parent.prefix);
+        let member = match children.get(&name) {
+            value if declared(&value).is_some() => Member { value, file: None, folder: parent.folder.clone(), prefix },
+            value => {
+                let file = open(vm, &children, &name, &value, &parent.folder)?;
+                let known = family.iter().find(|member| member.file == Some(file)).cloned();
+                known.map_or_else(|| Member::from_file(vm, file, prefix), Ok)?
             }
-            self.members.extend(known.is_none().then_some(member));
-            found.push(Child { name: name.into(), scope });
+        };
+        let known = family.iter().position(|known| known.value == member.value);
+        let scope = known.unwrap_or(family.len());
+        if scope == MOST_MEMBERS {
+            return Err(children.error(vm, &name, format!("passes the limit of {MOST_MEMBERS} effects in a family")));
         }
-        Ok(found)
+        family.extend(known.is_none().then_some(member));
+        found.push(Child { name: name.into(), scope });
     }
+    Ok(found)
 }
 
 /// The number of the file that an entry of `children` names.
-fn open(vm: &Vm, children: &Keyed, name: &str, value: &Value, folder: &str) -> Read<usize> {
+fn open(vm: &Vm, children: &KeyTable, name: &str, value: &Value, folder: &str) -> Read<usize> {
     let unusable = |problem: String| children.error(vm, name, format!("is unusable: {problem}"));
     let wrong = |_| children.error(vm, name, values::not("the path of a script, or an effect", value));
     let path = Files::resolve(folder, &values::text(value).map_err(wrong)?).map_err(unusable)?;
@@ -124,7 +108,12 @@ fn open(vm: &Vm, children: &Keyed, name: &str, value: &Value, folder: &str) -> R
     let has_ending = [".lua", ".luau"].iter().any(|ending| path.to_lowercase().ends_with(ending));
     let opened = {
         let state = &mut *vm.state.lock();
-        state.sources.open(&vm.lua, &vm.parts.hooks, if has_ending { &paths[..1] } else { &paths[1..] }, &state.limits)
+        state.sources.open(
+            &vm.lua,
+            &vm.internals.hooks,
+            if has_ending { &paths[..1] } else { &paths[1..] },
+            &state.limits,
+        )
     };
     match opened {
         Ok((file, _)) => Ok(file),

@@ -9,7 +9,7 @@ use crate::{
     diagnostic,
     effect::{
         FunctionId,
-        keys::{self, Bound, Owner},
+        keys::{self, Bound, Owner, Setting},
     },
     script::{
         Vm,
@@ -25,7 +25,7 @@ const MOST_ENTRIES: usize = 4096;
 const MOST_SORTED: usize = 256;
 
 #[derive(Clone)]
-pub struct Keyed {
+pub struct KeyTable {
     table: Table,
     /// The call of `fx` that it is part of.
     call: Place,
@@ -38,24 +38,24 @@ pub struct Keyed {
 /// Where a key was given its value.
 struct Found {
     place: Place,
-    /// Rises along a line.
+    /// Orders the assignments that are on one line.
     order: usize,
     /// A random function that was called for it.
     draws: Option<String>,
 }
 
-impl Keyed {
+impl KeyTable {
     pub fn new(table: Table, call: Place) -> Self {
         Self { table, call, depth: 0, place: call }
     }
 
-    /// A table within this one, under `key`.
+    /// The table that is nested `levels` deep in this table, under `key`.
     pub fn within(&self, vm: &Vm, key: &str, table: Table, levels: u32) -> Self {
         Self { table, call: self.call, depth: self.depth + levels, place: self.site(vm, key).place }
     }
 
     /// The same table, known to come on a later line than `previous`, if both are in one list.
-    pub fn after(self, vm: &Vm, previous: Option<Keyed>, key: &str) -> Self {
+    pub fn after(self, vm: &Vm, previous: Option<KeyTable>, key: &str) -> Self {
         let Some(Place { line, file }) = previous.map(|previous| previous.site(vm, key).place) else { return self };
         let next = Self { place: Place { file, line: line + 1 }, ..self.clone() };
         let continues =
@@ -129,10 +129,8 @@ impl Keyed {
         for (key, value) in self.table.pairs::<Value, Value>().flatten() {
             match (&key, data::number(&key)) {
                 _ if names.len() + items.len() == MOST_ENTRIES => {
-                    return Err(vm.diagnostic(
-                        self.place,
-                        format!("this table has more than the limit of {MOST_ENTRIES} entries"),
-                    ));
+                    let message = format!("this table has more than the limit of {MOST_ENTRIES} entries");
+                    return Err(vm.diagnostic(self.place, message));
                 }
                 (Value::String(name), _) => names.push(diagnostic::printable(&name.to_string_lossy(), 256)),
                 (_, Some(index)) => items.push((index, value)),
@@ -156,16 +154,16 @@ impl Keyed {
     /// Its list part, once its names are found to be among `known`.
     pub fn items(&self, vm: &Vm, known: &[&str]) -> Read<Vec<Value>> {
         let (names, items) = self.entries(vm)?;
-        let strangers = names.iter().filter(|name| !known.contains(&name.as_str()));
+        let unknown = names.iter().filter(|name| !known.contains(&name.as_str()));
         let Some((place, name)) =
-            strangers.map(|name| (self.site(vm, name).place, name)).min_by_key(|first| first.0.line)
+            unknown.map(|name| (self.site(vm, name).place, name)).min_by_key(|first| first.0.line)
         else {
             return Ok(items);
         };
         let owners = [
             ("fx.effect", keys::OF_EFFECT.to_vec()),
-            ("fx.emitter", keys::names(Owner::Emitter)),
-            ("fx.beam", keys::names(Owner::Beam)),
+            ("fx.emitter", Owner::Emitter.names()),
+            ("fx.beam", Owner::Beam.names()),
         ];
         let message = match owners.iter().find(|owner| self.depth == 0 && owner.1.contains(&name.as_str())) {
             Some((owner, _)) => format!("unknown key '{name}' here; it is a key of {owner}"),
@@ -195,7 +193,7 @@ impl Keyed {
         Ok(names)
     }
 
-    /// The same, in the order they are written along a line too.
+    /// Like [`Self::names`], but names on one line are in the order written.
     pub fn names_as_written(&self, vm: &Vm, what: &str) -> Read<Vec<String>> {
         let mut names = self.names(vm, what)?;
         if names.len() <= MOST_SORTED {
@@ -219,16 +217,27 @@ impl Keyed {
         self.with(vm, key, |value| values::number(value, bound))
     }
 
-    pub fn flag(&self, vm: &Vm, key: &str) -> Read<bool> {
+    /// A setting's number, or its default. The default is NaN if the setting is required.
+    pub fn amount(&self, vm: &Vm, Setting { spec, .. }: Setting) -> Read<f64> {
+        Ok(self.number(vm, spec.name, spec.bound)?.unwrap_or(spec.default))
+    }
+
+    pub fn pair(&self, vm: &Vm, Setting { spec, .. }: Setting) -> Read<[f64; 2]> {
+        Ok(self.with(vm, spec.name, values::pair)?.unwrap_or([spec.default; 2]))
+    }
+
+    pub fn flag(&self, vm: &Vm, Setting { spec, .. }: Setting) -> Read<bool> {
         let read = |value: &Value| value.as_boolean().ok_or_else(|| values::not("true or false", value));
-        Ok(self.with(vm, key, read)?.unwrap_or_default())
+        Ok(self.with(vm, spec.name, read)?.unwrap_or(spec.default != 0.0))
     }
 
-    pub fn choice<T: Copy>(&self, vm: &Vm, key: &str, choices: &[(&str, T)]) -> Read<Option<T>> {
-        self.with(vm, key, |value| values::choice(value, choices))
+    /// What the word that a setting was given stands for, or its default.
+    pub fn choice<T: Copy>(&self, vm: &Vm, Setting { spec, meanings }: Setting<T>) -> Read<T> {
+        let index = self.with(vm, spec.name, |value| values::choice(value, spec.words))?;
+        Ok(meanings[index.unwrap_or(spec.default as usize)])
     }
 
-    pub fn table(&self, vm: &Vm, key: &str, form: &str) -> Read<Option<Keyed>> {
+    pub fn table(&self, vm: &Vm, key: &str, form: &str) -> Read<Option<KeyTable>> {
         let read =
             |value: &Value| value.as_table().cloned().ok_or_else(|| values::not(&format!("a table, {form}"), value));
         Ok(self.with(vm, key, read)?.map(|table| self.within(vm, key, table, 1)))

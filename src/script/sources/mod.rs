@@ -1,4 +1,6 @@
-//! The files of Lua that an effect has loaded, and places in them.
+//! Finds, parses and compiles an effect's Lua files, and maps Lua's stack frames to lines in those files.
+
+pub mod messages;
 
 use std::sync::{Arc, LazyLock};
 
@@ -7,10 +9,8 @@ use mlua::{
     chunk::{ChunkMode, Compiler},
 };
 
-use super::{
-    messages::{self, Fault},
-    stack::Barrier,
-};
+pub use self::messages::Fault;
+use super::stack::Barrier;
 use crate::{
     Diagnostic, Limits,
     compile::{
@@ -29,15 +29,19 @@ const MOST_PARSER_STACK: usize = 512 << 20;
 
 /// The prelude's syntax and compiled code.
 pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
-    let source =
-        concat!("local function make_bit()\n", include_str!("lua/bit.lua"), "end\n", include_str!("lua/prelude.lua"));
-    let chunk = stacker::grow(PARSER_STACK, || Chunk::parse(source)).expect("the prelude parses");
+    let source = concat!(
+        "local function make_bit()\n",
+        include_str!("../lua/bit.lua"),
+        "end\n",
+        include_str!("../lua/prelude.lua")
+    );
+    let chunk = on_parser_stack(0, || Chunk::parse(source)).expect("the prelude parses");
     let code = compile(&chunk.instrument(source, 0)).expect("the prelude compiles");
     (Arc::new(chunk), code)
 });
 
 pub struct File {
-    /// From the effect's root.
+    /// The path from the effect's root folder.
     pub path: String,
     pub text: String,
     /// Empty if Luau accepts the file and our parser doesn't; its functions then run only in the VM.
@@ -49,7 +53,7 @@ pub struct File {
 
 pub struct Sources {
     files: Files,
-    /// The prelude first.
+    /// The files by number, with the prelude first.
     pub loaded: Vec<File>,
 }
 
@@ -59,14 +63,35 @@ pub fn compile(source: &str) -> mlua::Result<Vec<u8>> {
     Compiler::new().set_optimization_level(1).set_disabled_builtins(REPLACED).compile(source)
 }
 
+/// Runs `work` on a stack that is deep enough to parse a file of this many bytes.
+fn on_parser_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
+    stacker::grow(PARSER_STACK.saturating_add(bytes.saturating_mul(PARSER_STACK_PER_BYTE)).min(MOST_PARSER_STACK), work)
+}
+
+/// Calls `read` with the syntax tree of a script, unless the script has a syntax error or is nested too deeply.
+///
+/// `text` has the file's own line endings. Each token of the tree starts at the same byte as it does in `text`.
+#[cfg(feature = "cli")]
+pub fn with_syntax_tree(text: &str, read: impl FnOnce(&full_moon::ast::Ast)) {
+    let text = text.replace("\r\n", "\n ").replace('\r', "\n");
+    let source = syntax::plain_spelling(&text.strip_prefix("#!").map_or(text.clone(), |rest| format!("--{rest}")));
+    on_parser_stack(source.len(), || {
+        // Luau refuses a chain of operators that is long enough to overflow full_moon's stack.
+        if syntax::too_deep(&source, Limits::default().nesting).is_none() && compile(&source).is_ok() {
+            _ = full_moon::parse_fallible(&source, full_moon::LuaVersion::luau()).into_result().map(|tree| read(&tree));
+        }
+    });
+}
+
 /// Loads compiled code of the runtime's own, under globals that no script can change.
 pub fn own_chunk(lua: &Lua, name: &str, code: &[u8], environment: &Table) -> mlua::Result<Function> {
     lua.load(code).set_name(name).set_mode(ChunkMode::Binary).set_environment(environment.clone()).into_function()
 }
 
-/// What ties a script's code to the runtime.
+/// The values that [instrumented](Chunk::instrument) code is given, through which the runtime observes it.
 #[derive(Clone)]
 pub struct Hooks {
+    /// While the first item of this table is set, a function reports its number and upvalues, and doesn't run.
     pub probe: Table,
     pub barrier: Barrier,
     pub touch: Function,
@@ -88,7 +113,7 @@ impl Sources {
         Self { files, loaded: vec![prelude] }
     }
 
-    /// The number and body of the first of `paths` that exists.
+    /// Loads the first of `paths` that exists, unless it is loaded already. Returns the file's number and body.
     pub fn open(
         &mut self,
         lua: &Lua,
@@ -142,9 +167,7 @@ impl Sources {
         let index = self.loaded.len() - 1;
         let file = &mut self.loaded[index];
         let at = |(line, message)| Fault::at(Some(Place { file: index, line }), message);
-        let stack = PARSER_STACK.saturating_add(file.text.len().saturating_mul(PARSER_STACK_PER_BYTE));
-        let (code, instrumented) =
-            stacker::grow(stack.min(MOST_PARSER_STACK), || file.translate(limits)).map_err(at)?;
+        let (code, instrumented) = on_parser_stack(file.text.len(), || file.translate(limits)).map_err(at)?;
         let body =
             self.load(lua, hooks, &code, instrumented).map_err(|error| unplaced(messages::plain(&error, limits)))?;
         self.loaded[index].body = Some(body.clone());
@@ -154,7 +177,8 @@ impl Sources {
     /// Loads the code of the last file.
     ///
     /// In a *safe environment*, Luau calls built-ins without looking them up, and remembers the globals that a chunk
-    /// finds as it loads. So that ends when a built-in may have changed, and a chunk never finds a script's own.
+    /// finds as it loads. The environment therefore stops being safe when a built-in may have changed, and a chunk is
+    /// not loaded in a safe environment once a script has set a global.
     fn load(&self, lua: &Lua, hooks: &Hooks, code: &[u8], instrumented: bool) -> mlua::Result<Function> {
         let (file, earlier) = self.loaded.split_last().expect("a file has been added");
         let is_built_in = |name: &syntax::Name| hooks.environment.contains_key(&**name).unwrap_or(true);
@@ -171,7 +195,7 @@ impl Sources {
         if instrumented { hooks.body(lua, chunk?) } else { chunk }
     }
 
-    /// A file that can't be read counts.
+    /// Whether any of `paths` exists, even as a file that can't be read.
     pub fn has_any(&self, paths: &[String]) -> bool {
         !matches!(self.files.find(paths), Ok(None))
     }
