@@ -104,20 +104,7 @@ impl Lower {
         name: Option<Name>,
         body: impl FnOnce(&mut Self) -> Block,
     ) -> Expr {
-        let (locals, upvalues, shared_writes, calls) = Default::default();
-        let function = Function {
-            line,
-            params: 0,
-            variadic: false,
-            locals,
-            upvalues,
-            body: Vec::new(),
-            body_start,
-            shared_writes,
-            calls,
-            name,
-        };
-        self.open.push((function, Vec::new()));
+        self.open.push((Function { line, body_start, name, ..Default::default() }, Vec::new()));
         let outer = (self.fx_call.take(), self.draws.take());
         self.current().0.body = body(self);
         (self.fx_call, self.draws) = outer;
@@ -280,13 +267,8 @@ impl Lower {
                     Expr::Call(Box::new(Call { line: at, callee: expr, method: None, args }))
                 }
                 ast::Suffix::Call(ast::Call::MethodCall(it)) => {
-                    let args = self.arguments(it.args(), "", at);
-                    Expr::Call(Box::new(Call {
-                        line: line(it.name()),
-                        callee: expr,
-                        method: Some(name(it.name())),
-                        args,
-                    }))
+                    let (method, args) = (Some(name(it.name())), self.arguments(it.args(), "", at));
+                    Expr::Call(Box::new(Call { line: line(it.name()), callee: expr, method, args }))
                 }
                 _ => expr,
             };

@@ -44,7 +44,7 @@ pub struct Site {
     pub draws: Option<Name>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Function {
     pub line: u32,
     pub params: usize,
