@@ -3,7 +3,7 @@
 use super::{
     curves::follow,
     keys::Key,
-    motion::{Decay, Drag, Flight, GivenForces, LARGEST_EXPONENT, TAME, heading},
+    motion::{Decay, Drag, Flight, GivenForces, LARGEST_EXPONENT, SAFE_MAGNITUDE, heading},
     residual::{Accumulator, Compensated, flag_many_turns, needs_residuals},
     sources::KeySources,
 };
@@ -88,7 +88,7 @@ pub enum Meaning {
     /// Its place or size is not finite. Its life has ended.
     Broken,
     /// Under analytic motion, it is so fast or so far off that it must be checked in every step.
-    Untame,
+    NearOverflow,
     /// It is so far from the origin, or has made so many turns, that rounding would lose its motion unless the pass is
     /// made for that.
     Far,
@@ -371,7 +371,7 @@ impl Lowering<'_> {
         self.motion(&mut moved);
         self.remove_if_broken(&moved, true);
 
-        let [dies, is_untame] = self.program.graph.with_terms(|terms| {
+        let [dies, is_near_overflow] = self.program.graph.with_terms(|terms| {
             let [stored_age, lifetime] = [p.stored_age, p.values[LIFETIME]].map(|id| terms.term(id));
             let step = terms.build(|graph| self.sources.step(graph));
             let is_young_after =
@@ -383,11 +383,11 @@ impl Lowering<'_> {
             let steps = step.of(2.0).max(steps).min(step.of(FURTHEST_DEATH));
             let extent =
                 [Y, VX, VY].iter().fold(terms.term(p.values[X]).abs(), |sum, &c| sum + terms.term(p.values[c]).abs());
-            [terms.node(Node::StepAfter([p.values[BORN], steps.id])), extent.is_below(TAME).unary(Unary::Not)]
+            [terms.node(Node::StepAfter([p.values[BORN], steps.id])), extent.is_below(SAFE_MAGNITUDE).unary(Unary::Not)]
                 .map(|term| term.id)
         });
         p.values[DIES] = dies;
-        self.report(is_untame, Meaning::Untame);
+        self.report(is_near_overflow, Meaning::NearOverflow);
         self.check_residuals(p, false);
     }
 

@@ -12,7 +12,7 @@ const LEAST_DRAG: f64 = 1e-12;
 /// Past this, a velocity is as good as gone, or with a negative drag about to overflow.
 pub const LARGEST_EXPONENT: f64 = 86.0;
 /// Places, speeds and forces below this can't overflow in any time that a particle lives.
-pub const TAME: f64 = 1e15;
+pub const SAFE_MAGNITUDE: f64 = 1e15;
 const STILL: f64 = 1e-20;
 
 /// The forces on one instance's particles under analytic motion.
@@ -40,9 +40,10 @@ impl Forces {
         self.gravity == gravity.map(|part| part as f32) && self.drag == divisible(drag)
     }
 
-    /// Whether they can't carry a tame particle to infinity.
-    pub fn are_tame(&self) -> bool {
-        f64::from(self.gravity[0].abs() + self.gravity[1].abs()) < TAME && (0.0..TAME).contains(&self.drag.into())
+    /// Whether the forces can't carry a particle to infinity from within [`SAFE_MAGNITUDE`].
+    pub fn cannot_overflow(&self) -> bool {
+        f64::from(self.gravity[0].abs() + self.gravity[1].abs()) < SAFE_MAGNITUDE
+            && (0.0..SAFE_MAGNITUDE).contains(&self.drag.into())
     }
 
     /// As a kernel is given them.

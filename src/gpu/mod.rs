@@ -1,7 +1,7 @@
 //! Runs the same queues as the CPU's back ends do, in compute shaders. It knows no graphics API: a [`Device`] does.
 //!
 //! An emitter's particles stay on the device, in a [`Pool`]. The CPU can't know how many there are, so it gives a bound,
-//! and the device does the rest of counting births. What `p:emit` asks for stays there too, as [`Requests`].
+//! and the device does the rest of counting births. What `p:emit` asks for stays there too, as [`Requests`](requests::Requests).
 
 mod context;
 mod device;
@@ -11,6 +11,7 @@ mod layout;
 mod pool;
 mod report;
 mod requests;
+mod residency;
 mod shared;
 mod sort;
 mod source;
@@ -23,8 +24,9 @@ pub use self::{
     device::{Abilities, Command, Commands, Device, LAUNCH_WORDS, Readback, STORAGE_BINDINGS},
     drawing::PackingJob,
     pool::Pool,
-    report::{Fault, FaultCause, PendingReport, Report},
-    requests::{Calls, Demand, Requests},
+    report::{Fault, FaultCause, Report},
+    requests::{Calls, Demand},
+    residency::{AwaitedReport, AwaitedReports, Blocker, CountChange, EmitLink, Residency},
     shared::{InstanceStep, MOST_BIRTHS, Mailbox, PackedSpan, THREADS},
     source::Role,
     step::{QueuedInstance, StepJob},

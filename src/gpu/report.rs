@@ -33,7 +33,7 @@ pub struct SpanReport {
     pub next_id: u32,
     pub has_emitted: bool,
     pub is_far: bool,
-    pub is_untame: bool,
+    pub is_near_overflow: bool,
     pub has_faulted: bool,
 }
 
@@ -97,7 +97,7 @@ impl Report<'_> {
             next_id: field(NEXT_ID),
             has_emitted: field(HAS_EMITTED) != 0,
             is_far: field(FLAGS) & IS_FAR != 0,
-            is_untame: field(FLAGS) & IS_UNTAME != 0,
+            is_near_overflow: field(FLAGS) & IS_NEAR_OVERFLOW != 0,
             has_faulted: field(FLAGS) & HAS_FAULTED != 0,
         })
     }

@@ -61,7 +61,7 @@ shared_constants! {
 
     /// A span's flags stay set.
     IS_FAR = 1;
-    IS_UNTAME = 2;
+    IS_NEAR_OVERFLOW = 2;
     HAS_FAULTED = 4;
 
     /// Last come these for each block: a bit for each of the living and for each of the departing, and how many of its

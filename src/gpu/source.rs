@@ -456,7 +456,7 @@ impl Surroundings for InKernel<'_> {
             Meaning::Request(request) => self.emit(request, order, operands),
             Meaning::Fallback(_) | Meaning::Trapped => format!("fault({action}u);"),
             Meaning::Broken => "is_broken = true;".into(),
-            Meaning::Untame => "raise_flag(IS_UNTAME);".into(),
+            Meaning::NearOverflow => "raise_flag(IS_NEAR_OVERFLOW);".into(),
             Meaning::Far => "raise_flag(IS_FAR);".into(),
         }
     }

@@ -90,7 +90,7 @@ impl Runtime {
             }
         }
         self.sweep();
-        self.dropped_events += self.sim.effects.remove(key).map_or(0, |loaded| loaded.quota.lost);
+        self.dropped_events += self.sim.effects.remove(key).map_or(0, |loaded| loaded.state.quota.lost);
         self.origins.remove(key);
         self.sources.retain(|source| self.origins.values().any(|origin| Arc::ptr_eq(&origin.files.source, source)));
     }

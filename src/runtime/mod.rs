@@ -108,7 +108,7 @@ impl Runtime {
 
     /// What has happened since the last call, in order. Call it after each update: the queue is bounded.
     pub fn take_events(&mut self) -> Vec<Event> {
-        self.sim.effects.values_mut().for_each(|loaded| loaded.quota.refill());
+        self.sim.effects.values_mut().for_each(|loaded| loaded.state.quota.refill());
         std::mem::take(&mut self.events)
     }
 }

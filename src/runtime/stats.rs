@@ -7,7 +7,7 @@ use crate::{
     Diagnostic, Param, Placement, Preview, Tier,
     compile::{Refusal, Rule, Schema},
     effect::Part,
-    sim::{EmitterShared, Loaded, Status, tier_warning},
+    sim::{Loaded, Status, tier_warning},
 };
 
 /// Totals for a runtime.
@@ -90,9 +90,9 @@ impl Runtime {
             instances,
             children: unfinished.count() - instances,
             dropped_children: self.sim.dropped_children,
-            particles: self.sim.world.live,
+            particles: self.sim.budget.live(),
             dropped_events: self.dropped_events
-                + self.sim.effects.values().map(|loaded| loaded.quota.lost).sum::<u64>(),
+                + self.sim.effects.values().map(|loaded| loaded.state.quota.lost).sum::<u64>(),
             lua_memory: self.sim.effects.values().map(|loaded| loaded.vm().memory()).sum(),
         }
     }
@@ -133,7 +133,7 @@ impl<'a> Effect<'a> {
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let loaded = self.loaded;
         let mut slow = Vec::new();
-        for programs in loaded.emitters.iter().map(|shared| &shared.programs) {
+        for programs in loaded.emitters.iter().map(|run| &run.code.programs) {
             for rule in Rule::ALL {
                 let now = programs.refusals[rule as usize].as_ref();
                 let earlier = programs.fallbacks[rule as usize].reasons.iter();
@@ -141,20 +141,20 @@ impl<'a> Effect<'a> {
                 slow.extend(now.into_iter().chain(earlier).map(|reason| tier_warning(rule, reason, loaded.vm())));
             }
         }
-        let of_pixels = loaded.emitters.iter().flat_map(|shared| &shared.pixels.warnings);
+        let of_pixels = loaded.emitters.iter().flat_map(|run| &run.code.pixels.warnings);
         loaded.vm().warnings.iter().chain(of_pixels).cloned().chain(slow).chain(loaded.placement_warnings()).collect()
     }
 
     /// Its emitters and beams in order, and then its children's.
     pub fn emitters(&self) -> Vec<EmitterStats> {
         let loaded = self.loaded;
-        let stats = |(index, shared): (usize, &EmitterShared)| {
-            let emitter = &loaded.effect.emitters[index];
+        let stats = |index: usize| {
+            let (emitter, run) = (&loaded.effect.emitters[index], &loaded.emitters[index]);
             let placement = loaded.placement(index, &self.runtime.sim.world);
             let compiled_tier = if placement == Placement::Gpu { Tier::Gpu } else { Tier::Simd };
             let rule = |rule: Rule| {
-                let refusal = shared.programs.refusals[rule as usize].as_ref();
-                let fallbacks = &shared.programs.fallbacks[rule as usize];
+                let refusal = run.code.programs.refusals[rule as usize].as_ref();
+                let fallbacks = &run.code.programs.fallbacks[rule as usize];
                 let placed = |refusal: &Refusal| loaded.vm().diagnostic(refusal.place, &refusal.reason);
                 let in_vm = refusal.is_some() || self.runtime.sim.world.tier == Some(Tier::Lua);
                 Some(RuleStats {
@@ -179,16 +179,16 @@ impl<'a> Effect<'a> {
             let pixel_rules = Part::ALL.into_iter().rev().filter_map(pixel_rule);
             EmitterStats {
                 name: crate::diagnostic::printable(&loaded.effect.schema.label(index), usize::MAX),
-                live: shared.live(emitter),
+                live: run.particles.live(),
                 limit: emitter.beam.is_none().then_some(emitter.max_particles),
-                dropped: shared.counts.dropped,
-                recycled: shared.counts.recycled,
-                invalid: shared.counts.broken,
-                time: shared.counts.time,
+                dropped: run.counts.dropped,
+                recycled: run.counts.recycled,
+                invalid: run.counts.broken,
+                time: run.counts.time,
                 rules: Rule::ALL.into_iter().filter_map(rule).chain(pixel_rules).collect(),
                 placement,
             }
         };
-        loaded.emitters.iter().enumerate().map(stats).collect()
+        (0..loaded.emitters.len()).map(stats).collect()
     }
 }

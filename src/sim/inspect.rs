@@ -3,38 +3,18 @@
 use glam::Vec2;
 
 use super::{
-    departures::is_departing,
-    emitter::id_after,
-    instance::Instance,
+    code::Details,
     loaded::Loaded,
-    moment::Shown,
-    resident::Resident,
-    track::Pose,
-    world::{Units, World},
+    particles::{ParticleKind, age_of, is_departing},
+    state::{Instance, Pose, World},
 };
 use crate::{
     Value,
-    backend::{LaunchMemory, Queue},
     compile::{Attribute, AttributeKind, Names, Strings},
     effect::look::detail,
     ir::{Clock, Column, column},
-    store::{Columns, LANES, Store, set_bits},
+    store::Columns,
 };
-
-/// What a [`Particle`] is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ParticleKind {
-    /// An emitter's particle.
-    Particle,
-    /// A beam's node.
-    Node,
-    /// A point on a beam's spline.
-    Point,
-}
-
-/// A particle's [`detail`]s.
-pub(super) type Details = [f32; detail::INTENSITY + 1];
 
 /// A live particle after the last step, in the script's own units and its emitter's space.
 #[derive(Clone, Copy)]
@@ -48,7 +28,7 @@ pub struct Particle<'a> {
     kind: ParticleKind,
     id: u64,
     details: Details,
-    /// Its instance's, if it is in local space.
+    /// Its instance's pose, if it is in local space.
     pose: Option<Pose>,
 }
 
@@ -69,12 +49,11 @@ impl<'a> Particle<'a> {
     }
 
     fn column(&self, column: Column) -> f32 {
-        let stored = self.columns.get(column, self.place);
         match column {
             column::X..=column::VY => self.details[detail::POSITION + column],
             column::ROTATION => self.details[detail::ROTATION],
-            column::AGE => self.clock.age(self.columns.word(column::BORN, self.place), stored),
-            _ => stored,
+            column::AGE => age_of(self.columns, self.place, self.clock),
+            _ => self.columns.get(column, self.place),
         }
     }
 
@@ -120,30 +99,8 @@ impl<'a> Particle<'a> {
 }
 
 impl Loaded {
-    /// Calls `visit` with the place and details of each of an instance's live particles, or of a beam's points.
-    pub(super) fn each_detail(
-        &self,
-        instance: &Instance,
-        index: usize,
-        store: &Store,
-        of_points: bool,
-        world: &World,
-        mut visit: impl FnMut(usize, Details),
-    ) {
-        let emitter = &self.effect.emitters[index];
-        let shared = &self.emitters[index];
-        let shown = Shown { effect: &self.effect, emitter, instance, state: &shared.states[instance.span] };
-        let mut queue = Queue::default();
-        let moment = shown.moment(0.0, Units::PIXELS);
-        shared.looks.details(emitter, of_points).enqueue(&mut queue, instance, &moment);
-        world.cpu.read(&queue, store, &mut LaunchMemory::default(), |record| {
-            for lane in set_bits(record.mask) {
-                visit(record.group * LANES + lane, std::array::from_fn(|export| record.exports[export].floats()[lane]));
-            }
-        });
-    }
-
-    /// `prefix` goes before its emitters' names. `is_wanted` is asked about each by its number.
+    /// Calls `visit` on each live particle, node and point of an instance. `prefix` goes before its emitters' names, and
+    /// `is_wanted` is asked about each emitter by its number.
     pub fn inspect(
         &self,
         instance: &Instance,
@@ -153,46 +110,22 @@ impl Loaded {
         visit: &mut dyn FnMut(&Particle),
     ) {
         for index in instance.emitters.clone().filter(|&index| instance.is_showing() && is_wanted(index)) {
-            let shared = &self.emitters[index];
-            let names = &self.effect.schema.emitters[index];
+            let (run, shown) = (&self.emitters[index], self.shown(instance, index));
+            let (names, strings) = (&self.effect.schema.emitters[index], &self.effect.schema.strings);
             let label = &format!("{prefix}{}", names.name);
-            let kinds = match self.effect.emitters[index].beam {
-                None => &[ParticleKind::Particle][..],
-                Some(beam) if beam.nodes == 0 => &[ParticleKind::Point],
-                Some(_) => &[ParticleKind::Node, ParticleKind::Point],
-            };
-            let download = |resident: &Resident| resident.pool.download(&mut world.gpu(), &[instance.span]);
-            let downloaded = shared.resident.as_deref().and_then(download);
-            let reported = downloaded.iter().flat_map(|download| &download.next_ids);
-            let next_id = reported.fold(shared.states[instance.span].next_id, |known, next| id_after(known, next.1));
-            let particles = downloaded.as_ref().map_or(&shared.store, |download| &download.store);
-            for &kind in kinds {
-                let of_points = kind == ParticleKind::Point;
-                let store = if of_points { &shared.points } else { particles };
+            let (clock, pose) = (instance.clock(), shown.emitter.local.then_some(instance.track.to));
+            run.particles.each_store(shown, world, |kind, store, next_id| {
                 let columns = &store.columns;
-                self.each_detail(instance, index, store, of_points, world, |place, details| {
-                    if is_departing(columns, place) {
-                        return;
-                    }
-                    // Only the low bits of an id are stored. The rest are those of the latest birth before it.
+                run.code.looks.each_detail(shown, store, world, |place, details| {
+                    // Only the low bits of a birth number are stored. The rest are those of the latest birth before it.
                     let low = columns.word(column::ID, place);
-                    let behind = (next_id as u32).wrapping_sub(low);
-                    let id = if names.is_beam { low.into() } else { next_id.wrapping_sub(behind.into()) };
-                    let strings = &self.effect.schema.strings;
-                    visit(&Particle {
-                        label,
-                        names,
-                        strings,
-                        columns,
-                        place,
-                        clock: instance.clock(),
-                        kind,
-                        id,
-                        details,
-                        pose: self.effect.emitters[index].local.then_some(instance.track.to),
-                    });
+                    let id =
+                        next_id.map_or(low.into(), |next| next.wrapping_sub((next as u32).wrapping_sub(low).into()));
+                    if !is_departing(columns, place) {
+                        visit(&Particle { label, names, strings, columns, place, clock, kind, id, details, pose });
+                    }
                 });
-            }
+            });
         }
     }
 }

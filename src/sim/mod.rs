@@ -1,80 +1,58 @@
 //! The simulation: instances, their emitters, and one step of all of them.
 //!
-//! The emitter is the unit of work. A step [records](record) what each instance needs, and then each emitter deals
-//! with all its instances at once: [`spawn`], [`update`], [`collision`], [`deaths`]. Last, it [delivers](deliver) what
-//! was reported. An emitter that is [on a GPU](on_gpu) is recorded into the same queues, which then run there.
+//! A game plays thousands of small instances of a few effects. Stepping each by itself would leave vector registers and
+//! threads idle, so the unit of work is the *emitter*, with all its instances at once. An emitter keeps the particles of
+//! all of them in one store, where each instance has a *span*. A step ([`Simulation::step`]) then has three phases:
+//!
+//! 1. **Record.** Each instance in turn runs its own Lua, works out its keys, claims room for its births from the
+//!    [`ParticleBudget`](state::ParticleBudget), and joins the queue of each pass that it needs.
+//! 2. **Flush.** Each emitter runs each of its queues once: spawn, update, collision and deaths.
+//! 3. **Deliver.** Signals and errors go to the host in the order played, children start, and instances finish.
+//!
+//! ```text
+//!                  record                     flush
+//! instance 0 ──┬─> "sparks" update queue ───> one launch over spans 0, 1 and 2
+//! instance 1 ──┤
+//! instance 2 ──┴─> "smoke" update queue ────> one launch over spans 0, 1 and 2
+//! ```
+//!
+//! An emitter's particles are of one of three kinds: on the CPU, a beam's, or on a GPU. They are the variants of
+//! [`Particles`](particles::Particles), and falling back from the GPU is a change of variant.
+//!
+//! Each part uses only the parts above it:
+//!
+//! | part | holds |
+//! |---|---|
+//! | [`state`] | Plain data: the world, the particle budget, instances and their families. |
+//! | [`code`] | An emitter's compiled functions, and the queues that wait for them. |
+//! | [`particles`] | The three kinds, a folder each, and the enum that chooses between them. |
+//! | [`loaded`] | One version of an effect, with its emitters. |
+//! | [`step`] | The [`Simulation`], and the phases of a step. |
+//! | [`draw`], [`reload`], [`shift`], [`inspect`], `outlines` | What the host asks for between steps. |
 
-mod beam;
-mod birth_side;
-mod births;
-mod collision;
-mod contacts;
-mod deaths;
-mod deliver;
-mod departures;
+mod code;
 mod draw;
-mod draw_order;
-mod drive;
-mod emitter;
-mod fallbacks;
-mod family;
-mod flush;
-mod host_texture;
 mod inspect;
-mod instance;
-mod keys;
 mod loaded;
-mod looks;
-mod migrate;
-mod moment;
-mod neighborhood;
-mod on_gpu;
 #[cfg(feature = "cli")]
 mod outlines;
-mod pass;
-mod pixels;
-mod points;
-mod prewarm;
-mod priorities;
-mod programs;
-mod queries;
-mod record;
-mod record_beam;
-mod reports;
-mod resident;
-mod ribbon;
-mod scene;
-pub mod schedule;
-mod selection;
-mod shaded;
+mod particles;
+mod reload;
 mod shift;
-mod simulation;
-mod spawn;
-mod spawn_buffer;
-mod spline;
-mod sprite_order;
+mod state;
 mod step;
-mod strip;
-mod timeline;
-mod track;
-mod trails;
-mod update;
-mod variants;
-mod world;
-mod writes;
 
+#[cfg(feature = "cli")]
+pub use self::particles::emits_until;
 pub use self::{
-    draw::{Drawing, Framing},
-    draw_order::DrawOrder,
-    emitter::EmitterShared,
-    fallbacks::warning as tier_warning,
-    family::{carry_attached, family_of, for_family, prefix_of},
-    inspect::{Particle, ParticleKind},
-    instance::{Instance, Message, RestingExtent, Status},
+    code::tier_warning,
+    draw::{DrawOrder, Drawing, Framing},
+    inspect::Particle,
     loaded::Loaded,
-    on_gpu::Placement,
-    simulation::Simulation,
-    step::{News, Notice},
-    track::{Pose, Timing},
-    world::{INSTANT, Setup, Tier, Units, World},
+    particles::{ParticleKind, Placement},
+    state::{
+        INSTANT, Instance, Message, Pose, RestingExtent, Setup, Status, Tier, Timing, Units, World, carry_attached,
+        family_of, for_family, prefix_of,
+    },
+    step::{News, Notice, Simulation},
 };

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use glam::DVec2;
 
-use super::{births::region, instance::Instance, loaded::Loaded};
+use super::{loaded::Loaded, state::Instance};
 use crate::effect::{Figure, Key, Keys, Region};
 
 const SIDES_OF_A_CIRCLE: u32 = 48;
@@ -32,14 +32,14 @@ fn of_figure(slots: &[f64]) -> Vec<Vec<DVec2>> {
 }
 
 impl Loaded {
-    /// Those of the last instance to be stepped.
+    /// An emitter's keys, for the last instance to be stepped.
     pub fn current_keys(&self, emitter: usize) -> &Keys {
-        &self.emitters[emitter].keys.keys
+        &self.emitters[emitter].code.keys.keys
     }
 
     /// Lines round the shape of one of an instance's emitters, in the world. For a mask, they go round its image.
     pub fn outline(&self, instance: &Instance, index: usize) -> Vec<Vec<DVec2>> {
-        let mut lines = match region(&self.effect.emitters[index], &self.emitters[index].states[instance.span]) {
+        let mut lines = match self.emitters[index].states[instance.span].birth_region(&self.effect.emitters[index]) {
             Some(Region::Mask(mask)) => vec![rectangle(mask.size())],
             Some(Region::Polygon(polygon)) => {
                 vec![polygon.corners.iter().chain(&polygon.corners[..1]).copied().collect()]
@@ -52,7 +52,7 @@ impl Loaded {
 
     /// Whether any of an emitter's rules may do more than change its particle.
     pub fn may_act(&self, index: usize) -> bool {
-        let programs = &self.emitters[index].programs;
+        let programs = &self.emitters[index].code.programs;
         let asks = programs.passes.iter().filter_map(|pass| pass.current()).any(|program| program.traits.has_requests);
         asks || programs.refusals.iter().any(Option::is_some)
     }

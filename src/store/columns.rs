@@ -23,6 +23,7 @@ enum Values {
     Stored { memory: Vec<Lanes>, skew: usize },
 }
 
+#[derive(Default)]
 pub struct Columns {
     values: Vec<Values>,
     groups: usize,
@@ -38,7 +39,7 @@ pub struct Run {
 }
 
 fn new_version() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
+    static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Relaxed)
 }
 

@@ -22,6 +22,16 @@ impl Lanes {
     }
 }
 
+/// A value for each lane. Unlike `array::from_fn`, it is always inlined, and so vectorises.
+#[inline(always)]
+pub fn lanes<T: Copy + Default>(value: impl Fn(usize) -> T) -> [T; LANES] {
+    let mut values = [T::default(); LANES];
+    for (lane, out) in values.iter_mut().enumerate() {
+        *out = value(lane);
+    }
+    values
+}
+
 /// The positions of the set bits, from the lowest.
 #[inline]
 pub fn set_bits(mut bits: u16) -> impl Iterator<Item = usize> {

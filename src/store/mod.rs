@@ -8,6 +8,6 @@ mod tests;
 
 pub use self::{
     columns::{Columns, Run},
-    lanes::{LANES, Lanes, mask_where, set_bits},
+    lanes::{LANES, Lanes, lanes, mask_where, set_bits},
     spans::{SpanId, Store},
 };

@@ -66,6 +66,7 @@ pub struct Masks {
 }
 
 /// The particles of one emitter, for all its instances.
+#[derive(Default)]
 pub struct Store {
     pub columns: Columns,
     masks: Masks,
@@ -85,17 +86,7 @@ pub struct Store {
 impl Store {
     /// A store in which each column starts as a constant.
     pub fn new(constants: impl IntoIterator<Item = u32>) -> Self {
-        Self {
-            columns: Columns::new(constants),
-            masks: Masks::default(),
-            spans: Vec::new(),
-            alive: 0,
-            top: 0,
-            moved: 0,
-            moves: Vec::new(),
-            spare: Vec::new(),
-            spare_masks: Masks::default(),
-        }
+        Self { columns: Columns::new(constants), ..Self::default() }
     }
 
     /// Makes sure that the spans up to `id` exist.

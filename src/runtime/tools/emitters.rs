@@ -8,7 +8,7 @@ use crate::{
         Key, Keys,
         keys::{Form, NUMERIC},
     },
-    sim::schedule::emits_until,
+    sim::emits_until,
 };
 
 /// A line of one of an effect's files.

@@ -1,0 +1,149 @@
+//! The kernels that draw an emitter's particles, each made when it is first needed.
+
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+
+use crate::{
+    ShaderInput,
+    backend::{Bindings, Kernel, LaunchMemory, Mode, Queue, Record},
+    effect::{
+        Emitter,
+        look::{Moment, Output, Painting, detail, shaded},
+    },
+    ir::{Changes, Inputs, Node, Uniforms, surface::Reading},
+    sim::state::{Instance, Shown, Units, World},
+    store::{LANES, Store, set_bits},
+};
+
+pub struct LookKernel {
+    bindings: Bindings,
+    /// If any of its curves is a param: the bindings with the params of the last instance to be queued.
+    with_params: Option<Mutex<(Bindings, Uniforms)>>,
+}
+
+impl LookKernel {
+    fn new(painting: Painting, mode: Mode) -> Self {
+        let program = painting.program();
+        let has_params = program.graph.ids().any(|id| matches!(program.graph.node(id), Node::Input(_)));
+        let (bindings, uniforms) = Bindings::new(Kernel::new(program, mode, Moment::WORDS), []);
+        Self { with_params: has_params.then(|| Mutex::new((bindings.clone(), uniforms))), bindings }
+    }
+
+    pub fn can_join(&self, queue: &Queue) -> bool {
+        queue.accepts(&self.bindings)
+    }
+
+    /// Adds a segment for an instance, and gives its number.
+    #[inline(always)]
+    pub fn enqueue(&self, queue: &mut Queue, instance: &Instance, moment: &Moment) -> usize {
+        match &self.with_params {
+            None => queue.push(instance.span, moment.words(), &self.bindings),
+            Some(with_params) => enqueue_with_params(with_params, queue, instance, moment),
+        }
+    }
+}
+
+#[inline(never)]
+fn enqueue_with_params(
+    last: &Mutex<(Bindings, Uniforms)>,
+    queue: &mut Queue,
+    instance: &Instance,
+    at: &Moment,
+) -> usize {
+    let (bindings, uniforms) = &mut *last.lock();
+    set_params(bindings, uniforms, &instance.params);
+    queue.push(instance.span, at.words(), bindings)
+}
+
+/// Gives new values to a kernel whose only inputs are params.
+#[inline]
+pub fn set_params(bindings: &mut Bindings, uniforms: &mut Uniforms, params: &[f64]) {
+    let inputs = Inputs { instance: &[0.0; _], params, keys: &[], captured: &[], arrays: &[], captured_version: 0 };
+    let changed = uniforms.update(&inputs);
+    if changed != Changes::NONE {
+        bindings.refresh(uniforms, changed);
+    }
+}
+
+/// A particle's [`detail`]s.
+pub type Details = [f32; detail::INTENSITY + 1];
+
+#[derive(Default)]
+pub struct Looks {
+    /// For the end of a step, and for a moment before it.
+    drawn: [OnceLock<LookKernel>; 2],
+    /// Reading is rare where an emitter has two stores, so this is linked again for whichever it reads.
+    details: OnceLock<LookKernel>,
+    /// For a ribbon with no shader, whose intensity has a curve.
+    pub unshaded: ShadedLook,
+}
+
+/// Gives what one shader reads of particles.
+#[derive(Default)]
+pub struct ShadedLook {
+    readings: Vec<Reading>,
+    /// For the end of a step, and for a moment before it.
+    kernels: [OnceLock<LookKernel>; 2],
+}
+
+impl ShadedLook {
+    pub fn new(readings: Vec<Reading>) -> Self {
+        Self { readings, ..Self::default() }
+    }
+
+    /// The kernel that exports what is [`shaded`](crate::effect::look::shaded).
+    pub fn kernel(&self, emitter: &Emitter, blended: bool) -> &LookKernel {
+        self.kernels[usize::from(blended)].get_or_init(|| {
+            let output = Output::Shaded(&self.readings);
+            let painting = Painting { emitter, output, blended, axes: Units::PIXELS.axes().into() };
+            LookKernel::new(painting, Mode::Living)
+        })
+    }
+}
+
+impl Looks {
+    /// The kernel that makes sprites, or the knots of a ribbon.
+    #[inline]
+    pub fn drawn(&self, emitter: &Emitter, world: &World, blended: bool) -> &LookKernel {
+        self.drawn[usize::from(blended)].get_or_init(|| {
+            let output = if emitter.ribbon { Output::Knots } else { Output::Sprites };
+            let painting = Painting { emitter, output, blended, axes: world.units.axes().into() };
+            let mode = if emitter.ribbon { Mode::Living } else { Mode::Sprites };
+            LookKernel::new(painting, mode)
+        })
+    }
+
+    /// The kernel that exports [`detail`]s, in pixels.
+    pub fn details(&self, emitter: &Emitter) -> &LookKernel {
+        self.details.get_or_init(|| {
+            let painting =
+                Painting { emitter, output: Output::Details, blended: false, axes: Units::PIXELS.axes().into() };
+            LookKernel::new(painting, Mode::Living)
+        })
+    }
+
+    /// Calls `visit` with the place and details of each live particle that an instance has in `store`.
+    pub fn each_detail(&self, shown: Shown, store: &Store, world: &World, mut visit: impl FnMut(usize, Details)) {
+        let mut queue = Queue::default();
+        self.details(shown.emitter).enqueue(&mut queue, shown.instance, &shown.moment(0.0, Units::PIXELS));
+        world.cpu.read(&queue, store, &mut LaunchMemory::default(), |record| {
+            for lane in set_bits(record.mask) {
+                visit(record.group * LANES + lane, std::array::from_fn(|export| record.exports[export].floats()[lane]));
+            }
+        });
+    }
+}
+
+/// One particle's input, from what is [`shaded`] and the part that all its instance's particles share.
+#[inline]
+pub fn input_of(record: &Record, lane: usize, common: ShaderInput) -> ShaderInput {
+    let read = |export: usize| record.exports[export].floats()[lane];
+    ShaderInput {
+        numbers: std::array::from_fn(read),
+        alpha: read(shaded::ALPHA),
+        additive: read(shaded::ADDITIVE),
+        frame: read(shaded::FRAME),
+        ..common
+    }
+}

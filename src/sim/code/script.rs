@@ -1,0 +1,62 @@
+//! An effect's VM, with what compiling and calling its functions keeps.
+
+use crate::{
+    Diagnostic, Limits,
+    clock::{Activity, Budget, Stopwatch},
+    effect::Effect,
+    script::{CapturedValues, Vm},
+    sim::state::World,
+};
+
+pub struct Script {
+    pub vm: Vm,
+    pub captured: CapturedValues,
+    /// What is left of the effect's time for compiling. It is paused.
+    pub compile_time: Budget,
+    /// By emitter.
+    pub reads: Vec<Reads>,
+    /// Whether a key of any of the effect's emitters has ever been called in the VM.
+    pub keys_have_run_lua: bool,
+    /// The version of the shared values that the VM has been shown.
+    shared_version: u64,
+    /// The VM's epoch as the last step began, and as this step did.
+    epochs: [u64; 2],
+}
+
+/// What any of an emitter's variants reads.
+#[derive(Clone, Default)]
+pub struct Reads {
+    /// The fields of the instance.
+    pub fields: Vec<usize>,
+    /// Whether any variant has [volatile](crate::script::Captures::are_volatile) captures.
+    pub volatile: bool,
+}
+
+impl Script {
+    pub fn new(vm: Vm, effect: &Effect, limits: &Limits) -> Self {
+        let mut compile_time = Budget::new(limits.load_time, Activity::Loading);
+        compile_time.pause(Stopwatch::start());
+        let (captured, reads) = (CapturedValues::default(), vec![Reads::default(); effect.emitters.len()]);
+        Self { vm, captured, compile_time, reads, keys_have_run_lua: false, shared_version: 0, epochs: [0; 2] }
+    }
+
+    pub fn begin_step(&mut self) {
+        self.epochs = [self.epochs[1], self.vm.epoch()];
+    }
+
+    /// Whether Lua has changed nothing that compiled code reads, in this step or the last.
+    #[inline]
+    pub fn captures_are_steady(&self) -> bool {
+        self.vm.touched_at() < self.epochs[0] && !self.reads.iter().any(|reads| reads.volatile)
+    }
+
+    /// Shows the VM the latest shared values. This must come before any of the effect's Lua or rules run.
+    #[inline]
+    pub fn show_shared(&mut self, effect: &Effect, world: &World) -> Result<(), Diagnostic> {
+        if self.shared_version != world.shared_version {
+            self.vm.show_shared(effect.place)?;
+            self.shared_version = world.shared_version;
+        }
+        Ok(())
+    }
+}

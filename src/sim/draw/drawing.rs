@@ -1,0 +1,297 @@
+//! Writes a frame. Sprites are one more queue: each emitter packs the sprites of all its instances at once, straight to
+//! their places in the drawing order.
+
+use std::ops::Range;
+
+use slotmap::{DefaultKey, SecondaryMap};
+
+use super::{
+    order::{Framing, Item, Ordering},
+    ribbon::Ribbon,
+    sprite_order::{Reordering, SpriteSorter},
+    strip::{KnotExtra, Knots, Style},
+    trails::{TrailLook, draw_trails},
+    uniforms::UniformWriter,
+};
+use crate::{
+    Blend, Filter, Frame, ShaderInput, Sprite,
+    backend::{LaunchMemory, Queue, Record},
+    effect::{
+        Look, Order, Part,
+        look::{Moment, shaded},
+    },
+    frame::Material,
+    level::Rect,
+    sim::{
+        code::{LookKernel, ShadedLook, input_of},
+        particles::{Drawn, GpuDrawing, GpuSprites, Movable, Trails},
+        state::{Shown, World},
+        step::Simulation,
+    },
+    store::{Store, set_bits},
+};
+
+/// Memory that drawing reuses.
+#[derive(Default)]
+pub struct Drawing {
+    ordering: Ordering,
+    /// By effect and emitter: the sprites at the end of a step, and those at a moment before it.
+    queues: SecondaryMap<DefaultKey, Vec<[Queue; 2]>>,
+    launch: LaunchMemory,
+    /// Reads the particles of one instance at a time.
+    read_queue: Queue,
+    uniforms: UniformWriter,
+    on_gpu: GpuDrawing,
+    sorter: SpriteSorter,
+    ribbon: Ribbon,
+    knots: Knots,
+    /// A frame that is written only to find its extent.
+    measured: Frame,
+}
+
+/// Where to find what an instance's particles have besides their plain look.
+#[derive(Clone, Copy)]
+struct Extras<'a> {
+    shown: Shown<'a>,
+    store: &'a Store,
+    look: &'a ShadedLook,
+    /// What all their inputs share.
+    common: ShaderInput,
+    /// Whether the store holds the [points](Drawn::Points) of strands.
+    are_points: bool,
+}
+
+impl Drawing {
+    /// `lag` is the share of the last step to go back by, for instances that took it.
+    pub fn draw(&mut self, simulation: &Simulation, framing: Framing, lag: f32, frame: &mut Frame) {
+        self.ordering.take_visible(simulation, framing);
+        frame.script_pixel = simulation.world.units.axes().x as f32;
+        frame.refill(|frame| {
+            let backdrops = add_backdrops(simulation, frame);
+            self.add_batches(simulation, framing, lag, frame);
+            self.pack_sprites(simulation, frame);
+            backdrops.enumerate().for_each(|(place, backdrop)| frame.sprites_mut()[place] = backdrop);
+            framing.view.into_iter().for_each(|view| frame.cull_sprites(view));
+        });
+    }
+
+    /// What some instances cover, in the host's units, whether or not they are visible.
+    pub fn extent(&mut self, simulation: &Simulation, instances: Range<usize>, lag: f32) -> Rect {
+        self.ordering.take_some(simulation, instances);
+        let mut frame = std::mem::take(&mut self.measured);
+        frame.refill(|frame| {
+            self.add_batches(simulation, Framing { has_scene: true, ..Framing::default() }, lag, frame);
+            self.pack_sprites(simulation, frame);
+        });
+        self.measured = frame;
+        let on_gpu = self.measured.packed.iter().filter_map(|packed| packed.extent(&mut simulation.world.gpu()));
+        on_gpu.fold(self.measured.extent(), Rect::union)
+    }
+
+    /// Goes through the order. Strips are written as they come, and sprites are given their places and queued.
+    fn add_batches(&mut self, simulation: &Simulation, framing: Framing, lag: f32, frame: &mut Frame) {
+        let world = &simulation.world;
+        self.uniforms.begin_frame();
+        for (key, loaded) in &simulation.effects {
+            if let Some(queues) = self.queues.entry(key) {
+                queues.or_default().resize_with(loaded.emitters.len(), Default::default);
+            }
+        }
+        for item in 0..self.ordering.items.len() {
+            let Item { layer, instance, emitter: index, part, .. } = self.ordering.items[item];
+            let instance = &simulation.instances[instance as usize];
+            let loaded = &simulation.effects[instance.effect];
+            let run = &loaded.emitters[index as usize];
+            let drawn = run.particles.drawn();
+            let alive = match drawn {
+                Drawn::Particles(store) | Drawn::Points(store) => store.span(instance.span).alive(),
+                Drawn::OnGpu(on_gpu) => on_gpu.pool.reach(instance.span),
+            };
+            if alive == 0 && part == Part::Particles || run.is_hidden {
+                continue;
+            }
+            let shown = loaded.shown(instance, index as usize);
+            let (emitter, looks) = (shown.emitter, &run.code.looks);
+            let lag = instance.paused.unwrap_or(if instance.last_step == world.steps { lag } else { 0.0 });
+            let moment = shown.moment(lag, world.units);
+            let mut material = Material {
+                layer,
+                image: shown.state.texture.as_ref().map_or(&emitter.image, |texture| &texture.image),
+                blend: emitter.blend,
+                filter: emitter.filter,
+                instance: instance.controls.drawn_alone,
+                shading: None,
+            };
+            let (mut shaded_look, mut common) = (&looks.unshaded, ShaderInput::default());
+            if emitter.is_shaded && emitter.shades(part) {
+                let bound = run.code.pixels_of(instance.span, part);
+                let Some(bound) = bound.filter(|bound| framing.has_scene || !bound.shading.shader.reads_scene()) else {
+                    continue;
+                };
+                let Some(row) = self.uniforms.add(&bound.captured, shown, &moment, world, frame) else { continue };
+                (shaded_look, common) = (&bound.captured.program.look, row);
+                material.shading = Some(&bound.shading);
+            }
+            let (Drawn::Particles(store) | Drawn::Points(store)) = drawn else {
+                let shading = material.shading.map(|_| (shaded_look, common));
+                let sprites =
+                    GpuSprites { shown, emitter: index as usize, moment: &moment, count: alive, looks, shading };
+                self.on_gpu.add(sprites, material, world, frame);
+                continue;
+            };
+            let extras =
+                Extras { shown, store, look: shaded_look, common, are_points: matches!(drawn, Drawn::Points(_)) };
+            if part == Part::Trails {
+                let style = style(material, &moment, framing.view, world);
+                self.draw_trails(run.particles.trails_of(instance.span), extras, moment, style, world, frame);
+                continue;
+            }
+            let is_blended = moment.lag != 0.0;
+            let look = looks.drawn(emitter, world, is_blended);
+            if emitter.ribbon {
+                self.draw_ribbon(extras, &moment, look, style(material, &moment, framing.view, world), world, frame);
+                continue;
+            }
+            let queue = &mut self.queues[instance.effect][index as usize][usize::from(is_blended)];
+            let segment = look.enqueue(queue, instance, &moment);
+            let first = frame.add_sprites(alive, material);
+            queue.set_first_sprite(segment, first);
+            let is_shaded = material.shading.is_some();
+            if is_shaded {
+                let mut inputs = frame.sprite_inputs.at(first..first + alive).iter_mut();
+                self.read_extras(extras, &moment, world, |record, lane, _| {
+                    inputs.next().into_iter().for_each(|input| *input = input_of(record, lane, extras.common));
+                });
+            }
+            if emitter.look.order != Order::Newest {
+                let Look { order, pivot, .. } = emitter.look;
+                self.sorter.waiting.push(Reordering { places: first..first + alive, order, pivot, is_shaded });
+            }
+        }
+    }
+
+    /// Calls `visit` with what is [`shaded`] for each of an instance's particles, as a record and a lane.
+    #[inline(never)]
+    fn read_extras(
+        &mut self,
+        extras: Extras,
+        moment: &Moment,
+        world: &World,
+        mut visit: impl FnMut(&Record, usize, &mut Knots),
+    ) {
+        let Extras { look, store, shown, .. } = extras;
+        look.kernel(shown.emitter, moment.lag != 0.0).enqueue(&mut self.read_queue, shown.instance, moment);
+        world.cpu.read(&self.read_queue, store, &mut self.launch, |record| {
+            set_bits(record.mask).for_each(|lane| visit(&record, lane, &mut self.knots));
+        });
+        self.read_queue.clear();
+    }
+
+    #[inline(never)]
+    fn draw_trails(
+        &mut self,
+        trails: Option<&Trails>,
+        extras: Extras,
+        moment: Moment,
+        style: Style,
+        world: &World,
+        frame: &mut Frame,
+    ) {
+        let Extras { shown, common, .. } = extras;
+        let Some((trail, trails)) = shown.emitter.trail.as_ref().zip(trails) else { return };
+        let style = Style { material: Material { image: &trail.image, ..style.material }, ..style };
+        let trail = &trail.for_instance(&shown.instance.params);
+        let look = TrailLook { trail, moment, style, common };
+        world.cpu.vectorize(
+            #[inline(always)]
+            || draw_trails(trails, &look, &mut self.knots, frame),
+        );
+    }
+
+    #[inline(never)]
+    fn draw_ribbon(
+        &mut self,
+        extras: Extras,
+        moment: &Moment,
+        look: &LookKernel,
+        mut style: Style,
+        world: &World,
+        frame: &mut Frame,
+    ) {
+        let Extras { shown, store, common, are_points, .. } = extras;
+        self.knots.reserve(store.span(shown.instance.span).alive());
+        self.ribbon.clear();
+        look.enqueue(&mut self.read_queue, shown.instance, moment);
+        world.cpu.read(&self.read_queue, store, &mut self.launch, |record| {
+            self.ribbon.add(record, are_points, &mut self.knots)
+        });
+        self.read_queue.clear();
+        style.has_extras |= shown.emitter.look.intensity.is_some();
+        if style.has_extras {
+            self.knots.extras.clear();
+            self.read_extras(extras, moment, world, |record, lane, knots| {
+                let intensity = record.exports[shaded::INTENSITY].floats()[lane];
+                knots.extras.push(KnotExtra { input: input_of(record, lane, common), intensity });
+            });
+        }
+        world.cpu.vectorize(
+            #[inline(always)]
+            || self.ribbon.draw(are_points, style, &mut self.knots, frame),
+        );
+    }
+
+    fn pack_sprites(&mut self, simulation: &Simulation, frame: &mut Frame) {
+        let sprites = frame.sprites_mut();
+        for (key, loaded) in &simulation.effects {
+            for (run, queues) in loaded.emitters.iter().zip(&mut self.queues[key]) {
+                let (Drawn::Particles(store) | Drawn::Points(store)) = run.particles.drawn() else { continue };
+                for queue in queues.iter_mut().filter(|queue| !queue.is_empty()) {
+                    simulation.world.cpu.pack(queue, store, &mut self.launch, sprites);
+                    queue.clear();
+                }
+            }
+        }
+        let on_gpu = |effect, index: usize| simulation.effects[effect].emitters[index].particles.on_gpu();
+        self.on_gpu.pack(&simulation.world, frame, on_gpu);
+        self.sorter.sort(simulation.world.units.flip as f32, frame);
+    }
+}
+
+fn style<'a>(material: Material<'a>, moment: &Moment, view: Option<Rect>, world: &World) -> Style<'a> {
+    Style {
+        material,
+        region: 0,
+        intensity: moment.intensity,
+        has_extras: material.shading.is_some(),
+        pixels_per_unit: world.units.pixels_per_unit as f32,
+        flip: world.units.flip as f32,
+        view,
+    }
+}
+
+/// Adds a batch for the backdrop of each preview that is playing, and gives their sprites.
+fn add_backdrops<'a>(simulation: &'a Simulation, frame: &mut Frame) -> impl Iterator<Item = Sprite> + use<'a> {
+    let backdrops = simulation.effects.iter().filter_map(|(key, loaded)| {
+        let image = loaded.effect.scenery.backdrop.as_ref()?;
+        Some((image, simulation.instances.iter().find(|instance| instance.driven && instance.effect == key)?))
+    });
+    for (image, _) in backdrops.clone() {
+        let material = Material {
+            layer: i32::MIN,
+            image,
+            blend: Blend::Alpha,
+            filter: Filter::Nearest,
+            instance: None,
+            shading: None,
+        };
+        frame.add_sprites(1, material);
+    }
+    let axes = simulation.world.units.axes();
+    backdrops.map(move |(image, instance)| Sprite {
+        position: (instance.controls.bounds.centre() * axes).as_vec2().into(),
+        size: (glam::UVec2::new(image.width(), image.height()).as_dvec2() * axes).as_vec2().into(),
+        color: [u8::MAX; 4],
+        intensity: 1.0,
+        ..Sprite::default()
+    })
+}

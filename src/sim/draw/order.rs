@@ -1,0 +1,98 @@
+//! Chooses what is drawn, and in which order.
+
+use std::ops::Range;
+
+use slotmap::DefaultKey;
+
+use crate::{effect::Part, level::Rect, sim::step::Simulation};
+
+/// The order of what is drawn within one layer, for [`Runtime::set_draw_order`](crate::Runtime::set_draw_order).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DrawOrder {
+    /// Instance by instance, in the order played, each with its emitters in order. A later instance is wholly in front.
+    #[default]
+    Played,
+    /// Every instance's first emitter, then every instance's second, and so on. The instances of an effect then share
+    /// their batches, but where two overlap, they interleave.
+    Emitter,
+}
+
+/// How the host wants frames to be written.
+#[derive(Clone, Copy, Default)]
+pub struct Framing {
+    pub order: DrawOrder,
+    /// The area that is seen, in the host's units.
+    pub view: Option<Rect>,
+    /// Whether the host draws the batches that read the scene.
+    pub has_scene: bool,
+}
+
+/// A part of one emitter of one instance. These sort into the order played.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Item {
+    pub layer: i32,
+    pub instance: u32,
+    pub emitter: u32,
+    pub part: Part,
+    effect: DefaultKey,
+    is_alone: bool,
+}
+
+#[derive(Default)]
+pub struct Ordering {
+    pub items: Vec<Item>,
+}
+
+impl Ordering {
+    /// Takes every instance that may be seen.
+    pub fn take_visible(&mut self, simulation: &Simulation, framing: Framing) {
+        self.items.clear();
+        let mut is_out_of_view = false;
+        for (number, instance) in simulation.instances.iter().enumerate() {
+            if let Some(view) = framing.view.filter(|_| instance.family.is_root()) {
+                is_out_of_view = instance.extent_at_rest().is_some_and(|extent| !extent.overlaps(view));
+            }
+            if instance.controls.is_visible && !is_out_of_view {
+                self.add(simulation, number);
+            }
+        }
+        match framing.order {
+            DrawOrder::Played if self.items.is_sorted_by_key(|item| item.layer) => {}
+            DrawOrder::Played => self.items.sort_unstable(),
+            // An instance that is drawn alone would split a batch of the others in two.
+            DrawOrder::Emitter => {
+                self.items.sort_unstable_by_key(|&Item { layer, instance, emitter, part, effect, is_alone }| {
+                    (layer, is_alone.then_some(instance), emitter, part, effect, instance)
+                })
+            }
+        }
+    }
+
+    /// Takes some instances, in no order.
+    pub fn take_some(&mut self, simulation: &Simulation, instances: Range<usize>) {
+        self.items.clear();
+        instances.for_each(|number| self.add(simulation, number));
+    }
+
+    #[inline(always)]
+    fn add(&mut self, simulation: &Simulation, number: usize) {
+        let instance = &simulation.instances[number];
+        let emitters = &simulation.effects[instance.effect].emitters;
+        for emitter in instance.emitters.clone().filter(|_| instance.is_showing()) {
+            let state = &emitters[emitter].states[instance.span];
+            let item = Item {
+                layer: state.layer.saturating_add(instance.controls.layer_offset),
+                instance: number as u32,
+                emitter: emitter as u32,
+                part: Part::Particles,
+                effect: instance.effect,
+                is_alone: instance.controls.drawn_alone.is_some(),
+            };
+            if emitters[emitter].particles.trails_of(instance.span).is_some() {
+                self.items.push(Item { part: Part::Trails, ..item });
+            }
+            self.items.push(item);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Puts in a frame each instance's uniforms, which its shaders read.
+
+use std::sync::Arc;
+
+use crate::{
+    Frame, ShaderInput,
+    backend::shader::RowInputs,
+    effect::look::Moment,
+    frame::MOST_UNIFORMS,
+    ir::Array,
+    sim::{
+        code::Captured,
+        state::{Shown, World},
+    },
+};
+
+/// Arrays that are looked through to find an array that is in the frame already.
+const RECENT_ARRAYS: usize = 16;
+
+#[derive(Default)]
+pub struct UniformWriter {
+    memory: Vec<f64>,
+    /// By its address, where each array of this frame starts.
+    written: Vec<(usize, usize)>,
+    starts: Vec<usize>,
+}
+
+impl UniformWriter {
+    pub fn begin_frame(&mut self) {
+        self.written.clear();
+    }
+
+    /// Adds an instance's row, and gives the part of each input that all its particles share. `None` if the frame is full.
+    pub fn add(
+        &mut self,
+        captured: &Captured,
+        shown: Shown,
+        moment: &Moment,
+        world: &World,
+        frame: &mut Frame,
+    ) -> Option<ShaderInput> {
+        let uniforms = &mut frame.uniforms;
+        let row = &captured.program.row;
+        let most_words = captured.arrays.iter().map(|array| array.words.len() + 4).sum::<usize>() + row.width();
+        if uniforms.len() + most_words > 4 * MOST_UNIFORMS {
+            return None;
+        }
+        self.starts.clear();
+        for array in &captured.arrays {
+            let start = self.start_of(array, uniforms);
+            self.starts.push(start);
+        }
+        let first = uniforms.len() / 4;
+        let inputs = RowInputs {
+            fields: &shown.fields(moment.lag, world),
+            params: &shown.instance.params,
+            captured: &captured.numbers,
+            arrays: &captured.arrays,
+            starts: &self.starts,
+        };
+        row.write(inputs, &mut self.memory, uniforms);
+        uniforms.resize(uniforms.len().next_multiple_of(4), 0.0);
+        Some(ShaderInput { fade: moment.fade, uniforms: first as f32, ..ShaderInput::default() })
+    }
+
+    fn start_of(&mut self, array: &Arc<Array>, uniforms: &mut Vec<f32>) -> usize {
+        let address = Arc::as_ptr(array).addr();
+        if let Some(known) = self.written.iter().rev().take(RECENT_ARRAYS).find(|known| known.0 == address) {
+            return known.1;
+        }
+        let start = uniforms.len();
+        uniforms.extend_from_slice(bytemuck::cast_slice(&array.words));
+        uniforms.resize(uniforms.len().next_multiple_of(4), 0.0);
+        self.written.push((address, start));
+        start
+    }
+}

@@ -1,0 +1,131 @@
+//! Works out the births that an instance's keys and `emit` calls ask for in a step, wherever its particles are.
+
+use crate::{
+    effect::{Emit, Emitter, Forces, Key, Keys},
+    ir::Phase,
+    random,
+    sim::{
+        code::Passes,
+        state::{EmitterState, Instance, Stream, World},
+    },
+};
+
+/// Analytic particles are rebased once in this many steps, which dates the deaths that were too far off before.
+const STEPS_PER_REBASE: u64 = 1 << 20;
+
+/// One emitter of one instance, in the step being recorded.
+#[derive(Clone, Copy)]
+pub struct Emitting<'a> {
+    pub emitter: &'a Emitter,
+    pub index: usize,
+    pub instance: &'a Instance,
+    /// Seconds in a step, and the time from which nothing is emitted.
+    pub step: f64,
+    pub until: f64,
+    /// What the counts of its keys are multiplied by.
+    pub quality: f64,
+}
+
+/// What an emitter's keys ask for in a step, besides bursts.
+#[derive(Default)]
+pub struct Flow {
+    /// How many particles there are to be.
+    pub population: u64,
+    /// The births of `rate` and of `rate_over_distance`, and whether either key is above 0.
+    pub streams: [Stream; 2],
+    pub is_on: bool,
+}
+
+/// The births of a step, in order: bursts, `population`, `emit` calls, and then two streams in order of time.
+#[derive(Clone, Copy, Default)]
+pub struct Births {
+    pub population: u64,
+    /// All the births before the streams.
+    pub at_start: u64,
+    pub streams: [Stream; 2],
+    /// Whether either rate is above 0.
+    pub flows: bool,
+    /// How many births come first and are recycled at once, and how many are then born.
+    pub skipped: u64,
+    pub count: usize,
+}
+
+/// What one emitter of one instance is about to queue on the CPU.
+#[derive(Default)]
+pub struct Plan {
+    pub passes: Passes,
+    pub births: Births,
+    /// The forces from now on, if analytic particles must be rebased.
+    pub new_forces: Option<Forces>,
+}
+
+impl<'a> Emitting<'a> {
+    #[inline(always)]
+    pub fn new(emitter: &'a Emitter, index: usize, instance: &'a Instance, world: &World) -> Self {
+        let quality = if emitter.is_essential { 1.0 } else { world.quality };
+        Self { emitter, index, instance, step: instance.step(), until: instance.stop_time(), quality }
+    }
+
+    /// The forces for this step, if the particles are analytic and must be rebased for it.
+    #[inline(always)]
+    pub fn changed_forces(&self, keys: &Keys, state: &EmitterState) -> Option<Forces> {
+        if !self.emitter.is_analytic() {
+            return None;
+        }
+        let zoom = if self.emitter.local { 1.0 } else { self.instance.track.to.scale };
+        let (gravity, drag) = ([0, 1].map(|axis| keys[Key::Gravity][axis] * zoom), keys.one(Key::Drag));
+        let is_due = state.needs_rebase || self.instance.steps.is_multiple_of(STEPS_PER_REBASE);
+        (is_due || !state.forces.are(gravity, drag)).then(|| Forces::new(gravity, drag))
+    }
+
+    /// A burst or a population at the emitter's quality.
+    #[inline]
+    fn reduced(&self, count: u64) -> u64 {
+        /// A product that rounding has put just past a whole number is that number.
+        const JUST_UNDER: f64 = 1.0 - 1e-7;
+        if self.quality == 1.0 { count } else { (count as f64 * self.quality * JUST_UNDER).ceil() as u64 }
+    }
+
+    /// Calls `each` with the count of each burst.
+    #[inline]
+    pub fn bursts(&self, keys: &Keys, emitter_key: u64, mut each: impl FnMut(u64)) {
+        let mut fired = 0;
+        self.emitter.schedule.bursts(self.instance, self.until, |count| {
+            let count = count.unwrap_or(keys.one(Key::Burst));
+            let key = Phase::Placement.key(random::combine(emitter_key, self.instance.steps));
+            let draw = random::draw(random::stream(key, u32::MAX), fired);
+            let count = (count as u64).saturating_add(u64::from(f64::from(draw) < count.fract()));
+            fired += u32::from(count > 0);
+            each(self.reduced(count));
+        });
+    }
+
+    #[inline]
+    pub fn emit_calls(&self) -> impl Iterator<Item = &Emit> {
+        let outbox = &self.instance.script.outbox;
+        outbox.emits[..outbox.due].iter().filter(|emit| emit.emitter == self.index)
+    }
+
+    /// `due` is the instance's [`EmitterState::due`].
+    #[inline(always)]
+    pub fn flow(&self, keys: &Keys, due: &mut [f64; 2]) -> Flow {
+        let Self { emitter, instance, step, .. } = *self;
+        let mut flow = Flow::default();
+        let Some(window) = emitter.schedule.window(instance.start_time(), step, self.until) else { return flow };
+        if keys.one(Key::Population) > 0.0 {
+            flow.population = self.reduced(keys.one(Key::Population) as u64).min(emitter.max_particles as u64);
+        }
+        let [mut rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
+        if let Some(curve) = &emitter.schedule.rate {
+            let middle = instance.start_time() + 0.5 * (window.start + window.end);
+            rate *= f64::from(curve.for_instance(&instance.params).at(&[emitter.schedule.phase(middle)])[0]);
+        }
+        flow.streams[0] = Stream::new(rate, window.clone(), &mut due[0]);
+        if per_pixel > 0.0 {
+            let speed = instance.track.from.position.distance(instance.track.to.position) / step;
+            flow.streams[1] = Stream::new(per_pixel * speed, window, &mut due[1]);
+        }
+        flow.is_on = rate > 0.0 || per_pixel > 0.0;
+        flow
+    }
+}

@@ -1,0 +1,381 @@
+//! Each particle's path is swept against the colliders.
+//!
+//! Most particles are found to be near nothing, a group at a time. The rest fly one by one. With an `on_collide` rule, a flight
+//! waits at each strike until the rule has [run](super::contacts) on all the particles that are waiting.
+
+use glam::{DAffine2, DVec2, Vec2};
+
+use super::{
+    contacts::{Contact, run_on_collide},
+    deaths::rewind_deaths,
+    particles::CpuParticles,
+    trails::{Bend, enqueue_details},
+};
+use crate::{
+    clock::Budget,
+    compile::Rule,
+    effect::{Emitter, Pass, look::detail},
+    ir::{Clock, Column, column::*},
+    level::{Colliders, Flight, Groups, Hit, STEPS_AT_REST, Surroundings},
+    sim::particles::common::{EmitterStep, age_of, pair, set_pair},
+    store::{Columns, LANES, Lanes, SpanId, Store, lanes, mask_where, set_bits},
+};
+
+/// The groups that are looked through before any of their particles flies. What those particles need is then fetched all at once.
+const GROUPS_AT_A_TIME: usize = 16;
+const WORK_PER_TIME_CHECK: usize = 512;
+
+#[derive(Default)]
+pub struct CollisionMemory {
+    /// The flights that wait for `on_collide`.
+    pub waiting: Vec<Contact>,
+    /// Where particles that have trails have struck something in this step.
+    pub bends: Vec<Bend>,
+    /// By group, half of each drawn width.
+    radii: Vec<(usize, Lanes)>,
+    broad_phases: [BroadPhase; GROUPS_AT_A_TIME],
+    candidates: Vec<Candidate>,
+}
+
+/// One instance's particles among the colliders.
+pub struct CollisionContext<'a> {
+    pub among: Surroundings<'a>,
+    pub span: SpanId,
+    emitter: &'a Emitter,
+    clock: Clock,
+    /// What radii are multiplied by.
+    scale: f32,
+    /// `None` in world space.
+    local: Option<LocalSpace>,
+    /// Whether solids may have come over any of the particles unnoticed.
+    has_jumped: bool,
+    first_newborn: u32,
+}
+
+/// The middles of a group's paths, and the lanes that may touch something or start inside a solid.
+#[derive(Clone, Copy, Default)]
+struct BroadPhase {
+    xs: [f32; LANES],
+    ys: [f32; LANES],
+    near: u16,
+    arrivals: u16,
+}
+
+/// A particle that may touch something.
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    place: u32,
+    /// The middle of its path.
+    middle: Vec2,
+    is_arriving: bool,
+}
+
+struct LocalSpace {
+    /// The transforms to world space at the start and the end of the step, and the inverse of the latter.
+    from: DAffine2,
+    to: DAffine2,
+    back: DAffine2,
+    velocity: DVec2,
+}
+
+pub fn collide(step: &mut EmitterStep, cpu: &mut CpuParticles) {
+    let Some(collision) = &step.emitter.collision else { return };
+    rewind_deaths(step, &mut cpu.store, Pass::Update);
+    let colliders = &step.world.level.read_recursive().colliders;
+    if colliders.is_empty() || step.effect_state.overrun.is_some() {
+        return;
+    }
+    let groups = groups_of(step.emitter, colliders);
+    if collision.follows_size {
+        take_radii_from_sizes(step, cpu);
+    }
+
+    let mut timer = Timer { budget: &step.effect_state.time_budget, work: 0 };
+    let is_in_time = step.world.cpu.vectorize(
+        #[inline(always)]
+        || {
+            for (segment, span) in step.code.programs.queue(Pass::Update).spans().enumerate() {
+                let context = CollisionContext::new(step, span, colliders, groups);
+                if !context.sweep(&mut cpu.store, segment, &mut cpu.collision, &mut timer) {
+                    return false;
+                }
+            }
+            true
+        },
+    );
+    if !is_in_time {
+        step.effect_state.overrun = Some(step.script.vm.out_of_time(step.effect.place, timer.budget));
+    }
+    while !cpu.collision.waiting.is_empty() && step.effect_state.overrun.is_none() {
+        run_on_collide(step, cpu, colliders, groups);
+    }
+    cpu.collision.waiting.clear();
+}
+
+/// The groups of colliders that an emitter's particles meet.
+pub fn groups_of(emitter: &Emitter, colliders: &Colliders) -> Groups {
+    let names = emitter.collision.as_ref().and_then(|collision| collision.groups.as_ref());
+    names.map_or(Groups::ALL, |names| colliders.groups(names.iter().map(|name| &**name)))
+}
+
+fn take_radii_from_sizes(step: &mut EmitterStep, cpu: &mut CpuParticles) {
+    enqueue_details(step);
+    let radii = &mut cpu.collision.radii;
+    step.world.cpu.read(&step.work.details_queue, &cpu.store, &mut step.work.launch, |record| {
+        let widths = record.exports[detail::SIZE].floats();
+        radii.push((record.group, Lanes(widths.map(|width| (0.5 * width.abs()).to_bits()))));
+    });
+    step.work.details_queue.clear();
+    radii.drain(..).for_each(|(group, radii)| cpu.store.columns.make_stored(RADIUS)[group] = radii);
+}
+
+/// Checks the time limit now and then, since any flight can be long among enough colliders.
+struct Timer<'a> {
+    budget: &'a Budget,
+    work: usize,
+}
+
+impl Timer<'_> {
+    #[inline(always)]
+    fn has_run_out(&mut self, flights: usize) -> bool {
+        self.work += flights;
+        self.work >= WORK_PER_TIME_CHECK && {
+            self.work = 0;
+            self.budget.is_spent()
+        }
+    }
+}
+
+#[inline(always)]
+fn group_of(columns: &Columns, column: Column, group: usize) -> Lanes {
+    match columns.stored(column) {
+        Some(groups) => groups[group],
+        None => Lanes::splat(columns.word(column, 0)),
+    }
+}
+
+/// Two columns of a group, as points that are moved by a matrix if there is one.
+#[inline(always)]
+fn points(columns: &Columns, first: Column, group: usize, matrix: Option<&DAffine2>) -> [[f32; LANES]; 2] {
+    let [xs, ys] = [*group_of(columns, first, group).floats(), *group_of(columns, first + 1, group).floats()];
+    let Some(matrix) = matrix else { return [xs, ys] };
+    let [[xx, xy], [yx, yy], [shift_x, shift_y]] = matrix.as_affine2().to_cols_array_2d();
+    [lanes(|i| xs[i] * xx + ys[i] * yx + shift_x), lanes(|i| xs[i] * xy + ys[i] * yy + shift_y)]
+}
+
+impl<'a> CollisionContext<'a> {
+    #[inline(always)]
+    pub fn new(step: &EmitterStep<'a>, span: SpanId, colliders: &'a Colliders, groups: Groups) -> Self {
+        let (emitter, instance, state) = (step.emitter, step.instances.of(span), &step.states[span]);
+        let track = &instance.track;
+        let local = emitter.local.then(|| {
+            let to = track.to.matrix();
+            let back = if track.to.scale == 0.0 { DAffine2::ZERO } else { to.inverse() };
+            LocalSpace { from: track.from.matrix(), to, back, velocity: track.velocity }
+        });
+        let gravity = state.gravity.as_dvec2();
+        let gravity = local.as_ref().map_or(gravity * track.to.scale, |space| space.to.transform_vector2(gravity));
+        Self {
+            among: Surroundings { colliders, groups, gravity, step: instance.step() },
+            span: instance.span,
+            emitter,
+            clock: instance.clock(),
+            scale: track.to.scale.abs() as f32,
+            has_jumped: instance.has_missed_steps || emitter.local && (track.teleported || track.flipped),
+            local,
+            first_newborn: state.first_newborn,
+        }
+    }
+
+    /// Flies each of its particles that may touch something. False if time has run out.
+    #[inline(always)]
+    fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory, timer: &mut Timer) -> bool {
+        let CollisionMemory { waiting, bends, broad_phases, candidates, .. } = memory;
+        candidates.resize(GROUPS_AT_A_TIME * LANES, Candidate::default());
+        let span = store.span(self.span);
+        let has_rule = [Rule::OnDeath, Rule::OnCollide].iter().any(|&rule| self.emitter.rule(rule).is_some());
+        let has_ended = span.ended() > 0 && has_rule;
+        for first in span.groups().step_by(GROUPS_AT_A_TIME) {
+            let groups = first..span.groups().end.min(first + GROUPS_AT_A_TIME);
+            for (group, broad) in groups.clone().zip(broad_phases.iter_mut()) {
+                let present = store.masks().live[group] | if has_ended { store.masks().ended[group] } else { 0 };
+                let arrivals = self.arrivals(&store.columns, group);
+                let [xs, ys, reach] = self.discs(&store.columns, group);
+                let near = present & (arrivals | self.among.colliders.may_touch(&xs, &ys, &reach));
+                *broad = BroadPhase { xs, ys, near, arrivals };
+            }
+            let mut count = 0;
+            for (group, broad) in groups.zip(broad_phases.iter()) {
+                for lane in set_bits(broad.near) {
+                    let middle = Vec2::new(broad.xs[lane], broad.ys[lane]);
+                    let is_arriving = broad.arrivals >> lane & 1 != 0;
+                    candidates[count] = Candidate { place: (group * LANES + lane) as u32, middle, is_arriving };
+                    count += 1;
+                }
+            }
+            self.among.colliders.prefetch(candidates[..count].iter().map(|candidate| candidate.middle));
+            for candidate in &candidates[..count] {
+                let mut contact = self.start_flight(store, candidate.place as usize, segment);
+                contact.flight.is_arriving |= candidate.is_arriving;
+                if self.fly(&mut contact, store, bends) {
+                    waiting.push(contact);
+                }
+            }
+            if timer.has_run_out(count) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// The lanes that may start inside a solid, though they are near no surface.
+    #[inline(always)]
+    fn arrivals(&self, columns: &Columns, group: usize) -> u16 {
+        let ids = group_of(columns, ID, group).0;
+        if self.has_jumped { u16::MAX } else { mask_where(|i| ids[i].wrapping_sub(self.first_newborn) < 1 << 31) }
+    }
+
+    /// The x, y and radius of a disc in the world that holds each particle's path.
+    #[inline(always)]
+    fn discs(&self, columns: &Columns, group: usize) -> [[f32; LANES]; 3] {
+        let [from_x, from_y] = points(columns, PREVIOUS_X, group, self.local.as_ref().map(|space| &space.from));
+        let [to_x, to_y] = points(columns, X, group, self.local.as_ref().map(|space| &space.to));
+        let radii = *group_of(columns, RADIUS, group).floats();
+        let [across, down] = [lanes(|i| 0.5 * (to_x[i] - from_x[i])), lanes(|i| 0.5 * (to_y[i] - from_y[i]))];
+        let reach = lanes(|i| (across[i] * across[i] + down[i] * down[i]).sqrt() + radii[i] * self.scale);
+        [lanes(|i| from_x[i] + across[i]), lanes(|i| from_y[i] + down[i]), reach]
+    }
+
+    #[inline(always)]
+    pub fn position(&self, columns: &Columns, place: usize) -> DVec2 {
+        let own = pair(columns, X, place);
+        self.local.as_ref().map_or(own, |space| space.to.transform_point2(own))
+    }
+
+    #[inline(always)]
+    pub fn velocity(&self, columns: &Columns, place: usize) -> DVec2 {
+        let own = pair(columns, VX, place);
+        self.local.as_ref().map_or(own, |space| space.to.transform_vector2(own) + space.velocity)
+    }
+
+    #[inline(always)]
+    fn start_flight(&self, store: &Store, place: usize, segment: usize) -> Contact {
+        let columns = &store.columns;
+        let start = pair(columns, PREVIOUS_X, place);
+        let start = self.local.as_ref().map_or(start, |space| space.from.transform_point2(start));
+        let has_teleported = !start.is_finite();
+        let end = self.position(columns, place);
+        let age = age_of(columns, place, self.clock);
+        let moving_for = f64::from(age - columns.get(START_AGE, place));
+        let time = if moving_for > 0.0 && moving_for < self.among.step { moving_for } else { self.among.step };
+        let velocity = self.velocity(columns, place);
+        let has_rule = self.emitter.rule(Rule::Update).is_some() && !has_teleported;
+        let flight = Flight {
+            position: if has_teleported { end } else { start },
+            end,
+            time,
+            velocity,
+            push: if has_rule {
+                velocity - (end - start) / time - self.among.gravity * (0.5 * time)
+            } else {
+                DVec2::ZERO
+            },
+            radius: (columns.get(RADIUS, place) * self.scale).into(),
+            bounce: columns.get(BOUNCE, place).into(),
+            friction: columns.get(FRICTION, place).into(),
+            was_resting: columns.word(RESTS_UNTIL, place).wrapping_sub(self.clock.now) <= STEPS_AT_REST,
+            is_arriving: has_teleported,
+            is_squeezed: columns.word(SQUEEZED, place) != 0,
+            ..Flight::default()
+        };
+        let was_killed = !store.is_live(place) && age < columns.get(LIFETIME, place);
+        let runs_rule = self.emitter.rule(Rule::OnCollide).is_some() && !was_killed;
+        Contact { segment, place, flight, hit: Hit::default(), runs_rule }
+    }
+
+    /// Where the colliders would stop a particle that had come to `end` in this step, if it didn't bounce.
+    pub fn slide(&self, store: &Store, place: usize, end: DVec2) -> DVec2 {
+        let flight = self.start_flight(store, place, 0).flight;
+        let is_newborn = store.columns.word(ID, place).wrapping_sub(self.first_newborn) < 1 << 31;
+        match flight.is_arriving || !end.is_finite() {
+            true => end,
+            false => Flight { end, is_arriving: is_newborn, ..flight }.slide(&self.among),
+        }
+    }
+
+    /// Goes on to the end of its path, or to a strike that `on_collide` is to run for. True for a strike.
+    #[inline(always)]
+    pub fn fly(&self, contact: &mut Contact, store: &mut Store, bends: &mut Vec<Bend>) -> bool {
+        let was_squeezed = contact.flight.is_squeezed;
+        while let Some(hit) = contact.flight.next_hit(&self.among) {
+            if hit.is_strike && self.emitter.trail.is_some() {
+                self.note_bend(contact, &store.columns, bends);
+            }
+            let runs_rule = contact.runs_rule && hit.is_strike;
+            if runs_rule || self.kills() {
+                contact.hit = hit;
+                if hit.advance != DVec2::ZERO {
+                    contact.hit.advance = contact.flight.free_advance(&hit, &self.among);
+                }
+                self.put(contact, &mut store.columns);
+                if !runs_rule {
+                    self.kill(contact, store);
+                }
+                return runs_rule;
+            }
+        }
+        if contact.flight.contacts > 0 || was_squeezed {
+            self.put(contact, &mut store.columns);
+        }
+        false
+    }
+
+    /// A trail doesn't follow what is left of a path after a teleport.
+    #[inline(never)]
+    fn note_bend(&self, &Contact { place, ref flight, .. }: &Contact, columns: &Columns, bends: &mut Vec<Bend>) {
+        if columns.get(PREVIOUS_X, place).is_finite() {
+            let point =
+                self.local.as_ref().map_or(flight.position, |space| space.back.transform_point2(flight.position));
+            let id = columns.word(ID, place);
+            bends.push(Bend { span: self.span, id, point: point.as_vec2(), seconds_left: flight.time as f32 });
+        }
+    }
+
+    #[inline(always)]
+    pub fn kills(&self) -> bool {
+        self.emitter.collision.as_ref().is_some_and(|collision| collision.kills)
+    }
+
+    /// Ends a particle at its contact. A moving surface takes the contact along, so `on_death` is not behind the surface.
+    pub fn kill(&self, &Contact { place, ref hit, .. }: &Contact, store: &mut Store) {
+        if hit.advance != DVec2::ZERO {
+            let advance = self.local.as_ref().map_or(hit.advance, |space| space.back.transform_vector2(hit.advance));
+            for first in [X, MOVED_X] {
+                let advanced = pair(&store.columns, first, place) + advance;
+                set_pair(&mut store.columns, first, place, advanced);
+            }
+        }
+        if store.is_live(place) {
+            store.end(self.span, place);
+        }
+    }
+
+    /// Gives a particle its flight's place and velocity.
+    #[inline(always)]
+    fn put(&self, &Contact { place, ref flight, .. }: &Contact, columns: &mut Columns) {
+        let Flight { mut position, mut velocity, .. } = *flight;
+        if let Some(space) = &self.local {
+            position = space.back.transform_point2(position);
+            velocity = space.back.transform_vector2(velocity - space.velocity);
+        }
+        let start = pair(columns, PREVIOUS_X, place);
+        set_pair(columns, MOVED_X, place, if start.is_finite() { position - start } else { DVec2::ZERO });
+        set_pair(columns, X, place, position);
+        set_pair(columns, VX, place, velocity);
+        set_pair(columns, RESIDUAL_X, place, DVec2::ZERO);
+        columns.set(SQUEEZED, place, flight.is_squeezed.into());
+        if flight.has_rested {
+            columns.set_word(RESTS_UNTIL, place, self.clock.now.wrapping_add(STEPS_AT_REST));
+        }
+    }
+}

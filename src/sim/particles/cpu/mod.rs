@@ -1,0 +1,26 @@
+//! Ordinary particles on the CPU.
+//!
+//! Recording an instance counts its [`births`]. Then all the emitter's instances go through the phases together:
+//! [`spawn`], [`update`] (with [`neighbors`]), [`collision`] (with [`contacts`]), [`deaths`] and [`trails`].
+//!
+//! A file in `gpu/wgsl/` with the same name as a file here is its port to the GPU, so a change to one is made to both.
+
+mod birth_side;
+mod births;
+mod collision;
+mod contacts;
+mod deaths;
+mod neighbors;
+mod particles;
+mod reload;
+mod spawn;
+mod trails;
+mod update;
+
+pub use self::{
+    collision::groups_of,
+    deaths::remove_departing,
+    particles::CpuParticles,
+    reload::{Migration, take_over},
+    trails::{TrailPath, Trails},
+};

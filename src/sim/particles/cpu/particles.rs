@@ -1,0 +1,167 @@
+//! What an emitter keeps while its particles are on the CPU.
+
+use glam::Vec2;
+
+use super::{
+    birth_side::move_to_parents_side,
+    births::{add_births, count_births},
+    collision::{CollisionMemory, collide},
+    deaths::{deaths, remove_departing},
+    spawn::spawn,
+    trails::{TrailPool, Trails, extend_trails},
+    update::update,
+};
+use crate::{
+    compile::{Names, Rule},
+    effect::{Emitter, Pass},
+    neighbors::{Arrival, Neighborhood},
+    sim::{
+        code::Passes,
+        particles::common::{EmitterStep, Emitting, PassTarget, Plan, SpawnBuffer, new_store},
+        state::EmitterState,
+    },
+    store::{SpanId, Store},
+};
+
+#[derive(Default)]
+pub struct CpuParticles {
+    pub store: Store,
+    /// Whether the store has ever held a particle.
+    pub store_is_used: bool,
+    pub spawn: SpawnBuffer,
+    /// Places that have been claimed for births that are yet to join the store.
+    pub unborn: usize,
+    /// The departing particles of all spans. They are live in the store, and count for nothing else.
+    pub departing: usize,
+    /// By span. It stays empty unless the emitter has trails.
+    pub trails: Vec<Option<Trails>>,
+    pub trail_pool: TrailPool,
+    /// Copies of the particles that wait for `on_collide`, in one span.
+    pub contacts: Store,
+    /// It is taken away only while the VM has it.
+    pub neighborhood: Option<Box<Neighborhood>>,
+    /// The rest is scratch memory: for collision, for sorting neighbours, for the spans that are to be compacted, and
+    /// for merging the delays of births from two streams.
+    pub collision: Box<CollisionMemory>,
+    pub arrivals: Vec<Arrival>,
+    pub sparse: Vec<SpanId>,
+    pub delays: Vec<f64>,
+}
+
+impl CpuParticles {
+    /// It has `spans` empty spans.
+    pub fn new(emitter: &Emitter, names: &Names, spans: usize) -> Self {
+        Self {
+            store: new_store(emitter, names, spans),
+            spawn: SpawnBuffer::new(emitter, names),
+            contacts: new_store(emitter, names, 1),
+            neighborhood: emitter.moves_first().then(Box::default),
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub fn load(&self) -> usize {
+        self.store.alive() - self.departing + self.unborn + self.trail_pool.points()
+    }
+
+    pub fn living(&self, span: SpanId, state: &EmitterState) -> usize {
+        self.store.span(span).alive() - state.departing as usize
+    }
+
+    #[inline]
+    pub fn trails_of(&self, span: SpanId) -> Option<&Trails> {
+        self.trails.get(span)?.as_ref()
+    }
+
+    /// If the span `is_last` to have anything, the emitter's spare memory is freed too.
+    pub fn clear(&mut self, span: SpanId, state: &EmitterState, is_last: bool) {
+        self.store.release(span, is_last);
+        self.departing -= state.departing as usize;
+        if let Some(trails) = self.trails.get_mut(span).and_then(Option::take) {
+            self.trail_pool.take_back(trails, is_last);
+        }
+    }
+
+    pub fn transform_trails(&mut self, span: SpanId, change: impl Fn(Vec2) -> Vec2) {
+        if let Some(Some(trails)) = self.trails.get_mut(span) {
+            trails.transform(change);
+        }
+    }
+
+    /// Counts an instance's births, and chooses the passes that have anything to run on.
+    #[inline(always)]
+    pub fn plan(&mut self, step: &mut EmitterStep, number: usize) -> Plan {
+        let (emitter, instance) = (step.emitter, &step.instances[number]);
+        let (keys, state) = (&step.code.keys.keys, &mut step.states[instance.span]);
+        if state.departing > 0 {
+            remove_departing(self, instance.span, state);
+        }
+        let emitting = Emitting::new(emitter, step.index, instance, step.world);
+        let births = count_births(&emitting, keys, state, &mut self.store, step.budget, step.counts);
+        let has_births = births.count > 0;
+        let has_old = self.store.span(instance.span).alive() > 0;
+        let new_forces = emitting.changed_forces(keys, state);
+        let has_trails = self.trails_of(instance.span).is_some_and(|trails| trails.points() > 0);
+        let updates = has_old || has_trails || has_births && !emitter.is_analytic();
+        let passes = Passes::NONE
+            .with(Pass::Keys, has_births)
+            .with(Pass::Spawn, has_births && emitter.rule(Rule::Spawn).is_some())
+            .with(Pass::Rebase, has_old && new_forces.is_some())
+            .with(Pass::Motion, has_old && emitter.moves_first())
+            .with(Pass::FirstMotion, has_births && emitter.moves_first())
+            // Neighbours, collision, deaths and trails go by this queue.
+            .with(Pass::Update, updates)
+            .with(Pass::OnCollide, updates && emitter.rule(Rule::OnCollide).is_some())
+            .with(Pass::FirstUpdate, has_births)
+            .with(Pass::OnDeath, (has_old || has_births) && emitter.rule(Rule::OnDeath).is_some());
+        Plan { passes, births, new_forces }
+    }
+
+    /// Carries out a plan whose passes have been queued.
+    #[inline(always)]
+    pub fn commit(&mut self, step: &mut EmitterStep, number: usize, plan: &Plan) {
+        let instance = &step.instances[number];
+        let state = &mut step.states[instance.span];
+        plan.new_forces.into_iter().for_each(|forces| state.set_forces(forces));
+        if plan.births.count > 0 {
+            self.unborn += plan.births.count;
+            step.budget.claim(plan.births.count);
+            let emitting = Emitting::new(step.emitter, step.index, instance, step.world);
+            add_births(&emitting, &plan.births, &step.code.keys.keys, state, self);
+        }
+    }
+
+    /// Takes all the instances that are queued through their step.
+    pub fn run_queues(&mut self, step: &mut EmitterStep) {
+        let load = self.load();
+        step.run_upkeep(&mut self.store);
+        spawn(step, self);
+        update(step, self);
+        collide(step, self);
+        deaths(step, self);
+        extend_trails(step, self, load);
+        self.spawn.clear();
+    }
+}
+
+impl PassTarget for CpuParticles {
+    #[inline]
+    fn store_for(&mut self, pass: Pass) -> (&mut Store, Option<&mut Option<Box<Neighborhood>>>) {
+        let store = match pass {
+            Pass::OnCollide => &mut self.contacts,
+            _ if pass.is_for_newborns() => &mut self.spawn.store,
+            _ => &mut self.store,
+        };
+        (store, Some(&mut self.neighborhood))
+    }
+
+    #[inline]
+    fn correct_requests(&mut self, step: &mut EmitterStep, pass: Pass, number: usize, first_emit: usize) {
+        if step.emitter.collision.is_some() {
+            let waiting = std::mem::take(&mut self.collision.waiting);
+            move_to_parents_side(step, self.store_for(pass).0, &waiting, pass, number, first_emit);
+            self.collision.waiting = waiting;
+        }
+    }
+}

@@ -1,0 +1,342 @@
+//! Where each particle has been, for as long as its trail lasts.
+
+use std::collections::VecDeque;
+
+use glam::Vec2;
+
+use super::particles::CpuParticles;
+use crate::{
+    ShaderInput,
+    backend::Record,
+    effect::{Part, Pass, look::detail},
+    ir::column::{ID, JUMPS},
+    sim::{code::input_of, particles::common::EmitterStep, state::plain_moment},
+    store::{Columns, LANES, SpanId, set_bits},
+};
+
+/// The longest trail whose memory is taken at once, and kept for another trail.
+const MOST_RESERVED: usize = 1024;
+/// In slow motion, a trail keeps no more points than this for each step of ordinary length.
+const MOST_POINTS_PER_STEP: f64 = 8.0;
+/// Points are dated in floats, so their clock is set back once it is this many seconds past twice a trail's duration.
+const SECONDS_PER_REWIND: f64 = 16.0;
+
+/// One instance's trails, in birth order.
+#[derive(Default)]
+pub struct Trails {
+    pub paths: Vec<TrailPath>,
+    points: usize,
+    /// During a step, the first path whose particle may be yet to come.
+    next: usize,
+    /// The end of the last step, in seconds on the clock that dates their points.
+    pub now: f64,
+}
+
+/// Where a particle struck a surface, part of the way through a step.
+#[derive(Clone, Copy)]
+pub struct Bend {
+    pub span: SpanId,
+    pub id: u32,
+    /// In its emitter's space.
+    pub point: Vec2,
+    pub seconds_left: f32,
+}
+
+/// What the trails of an emitter's instances share.
+#[derive(Default)]
+pub struct TrailPool {
+    /// The points of all the trails.
+    points: usize,
+    /// The memory of trails that have ended.
+    spare: Vec<TrailPath>,
+}
+
+/// One particle's trail.
+#[derive(Default)]
+pub struct TrailPath {
+    id: u32,
+    /// A point for each step and each bend, the newest first, with the time at which its particle was there.
+    pub x: VecDeque<f32>,
+    pub y: VecDeque<f32>,
+    pub times: VecDeque<f32>,
+    /// How many points it has ever had; and for each teleport, how many it had had by the first point after it.
+    pub added: usize,
+    pub breaks: Vec<usize>,
+    /// Its particle's count of teleports.
+    jumps: f32,
+    /// How far its particle moved in the last step. `None` if the particle was dead by then.
+    pub moved: Option<Vec2>,
+    ends_at_bend: bool,
+    /// How its particle was last drawn.
+    pub width: f32,
+    pub color: [f32; 4],
+    /// What its curve multiplied the intensity by.
+    pub brightening: f32,
+    pub input: ShaderInput,
+}
+
+/// How one instance's trails grow in this step.
+#[derive(Clone, Copy)]
+pub struct Growth<'a> {
+    /// Seconds in a trail and in this step, and the fewest between two points that are kept.
+    duration: f64,
+    step: f64,
+    spacing: f64,
+    /// How many more points there may be among all its emitter's trails.
+    room: usize,
+    /// The instance's bends, by id and then in order of time.
+    bends: &'a [Bend],
+}
+
+/// Adds this step's point to each trail. `load` is what the emitter counts for in the particle budget.
+pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize) {
+    let Some(trail) = &step.emitter.trail else { return };
+    enqueue_details(step);
+    let load_now = cpu.load();
+    let CpuParticles { store, trails, trail_pool, collision, .. } = cpu;
+    trails.resize_with(step.states.len(), || None);
+    let bends = &mut collision.bends;
+    bends.sort_by_key(|bend| (bend.span, bend.id));
+    let growth_of = |span: SpanId| {
+        let instance = step.instances.of(span);
+        let room = step.budget.room_after_recount(instance.controls.priority, load, load_now);
+        let [first, end] = [0, 1].map(|after| bends.partition_point(|bend| bend.span < span + after));
+        let spacing = step.world.step / MOST_POINTS_PER_STEP;
+        Growth { duration: trail.duration, step: instance.step(), spacing, room, bends: &bends[first..end] }
+    };
+
+    let queue = &mut step.work.details_queue;
+    let mut grown = 0;
+    queue.spans().for_each(|span| trails[span].get_or_insert_default().begin_step(growth_of(span), &mut grown));
+    step.world.cpu.read(queue, store, &mut step.work.launch, |record| {
+        let span = queue.span(record.segment);
+        if let Some(trails) = &mut trails[span] {
+            trails.follow(record, &store.columns, trail_pool, growth_of(span), &mut grown);
+        }
+    });
+    queue.spans().for_each(|span| trails[span].iter_mut().for_each(|it| it.end_step(trail_pool, growth_of(span))));
+    queue.clear();
+    bends.clear();
+
+    // A trail outlasts its particle, and so keeps what its shader reads of that particle.
+    for span in step.code.programs.queue(Pass::Update).spans().take_while(|_| step.emitter.is_shaded) {
+        let Some((bound, trails)) = step.code.pixels_of(span, Part::Trails).zip(trails[span].as_mut()) else {
+            continue;
+        };
+        let instance = step.instances.of(span);
+        let moment = plain_moment(instance, &step.states[span]);
+        bound.captured.program.look.kernel(step.emitter, false).enqueue(queue, instance, &moment);
+        step.world.cpu.read(queue, store, &mut step.work.launch, |record| trails.take_inputs(record, &store.columns));
+        queue.clear();
+    }
+}
+
+/// Fills the workspace's queue for [`detail`]s with the instances that are being updated.
+pub fn enqueue_details(step: &mut EmitterStep) {
+    let details = step.code.looks.details(step.emitter);
+    for span in step.code.programs.queue(Pass::Update).spans() {
+        let instance = step.instances.of(span);
+        details.enqueue(&mut step.work.details_queue, instance, &plain_moment(instance, &step.states[span]));
+    }
+}
+
+impl Growth<'_> {
+    /// About how many points a whole trail has.
+    fn length(&self) -> usize {
+        ((self.duration / self.step.max(self.spacing)).ceil() as usize).saturating_add(2)
+    }
+
+    /// The time of the oldest moment that a frame can show, until the next step.
+    #[inline]
+    fn horizon(&self, now: f64) -> f32 {
+        /// A point that rounding has dated just after the horizon counts as on it.
+        const JUST_UNDER: f64 = 0.999;
+        (now - self.step * JUST_UNDER - self.duration) as f32
+    }
+}
+
+impl TrailPool {
+    #[inline]
+    pub fn points(&self) -> usize {
+        self.points
+    }
+
+    /// Takes the trails of an instance that is over. If it is the last instance, no memory is kept.
+    pub fn take_back(&mut self, trails: Trails, is_last: bool) {
+        self.points -= trails.points;
+        trails.paths.into_iter().for_each(|path| self.keep(path));
+        if is_last {
+            self.spare = Vec::new();
+        }
+    }
+
+    fn keep(&mut self, path: TrailPath) {
+        if path.x.capacity() <= MOST_RESERVED {
+            self.spare.push(path);
+        }
+    }
+
+    fn new_path(&mut self, id: u32, jumps: f32, length: usize) -> TrailPath {
+        let TrailPath { mut x, mut y, mut times, mut breaks, .. } = self.spare.pop().unwrap_or_default();
+        breaks.clear();
+        for points in [&mut x, &mut y, &mut times] {
+            points.clear();
+            points.reserve(if length <= MOST_RESERVED { length } else { 0 });
+        }
+        TrailPath { id, x, y, times, breaks, jumps, ..TrailPath::default() }
+    }
+}
+
+impl TrailPath {
+    #[inline]
+    fn push(&mut self, point: Vec2, time: f32) {
+        self.x.push_front(point.x);
+        self.y.push_front(point.y);
+        self.times.push_front(time);
+        self.added += 1;
+    }
+
+    #[inline]
+    fn drop_tail(&mut self) {
+        [&mut self.x, &mut self.y, &mut self.times].into_iter().for_each(|points| _ = points.pop_back());
+    }
+
+    #[inline]
+    fn drop_head(&mut self) {
+        [&mut self.x, &mut self.y, &mut self.times].into_iter().for_each(|points| _ = points.pop_front());
+        self.added -= 1;
+    }
+
+    /// Whether all of its oldest segment is before a time.
+    #[inline]
+    fn tail_is_before(&self, horizon: f32) -> bool {
+        self.times.len() > 1 && self.times[self.times.len() - 2] <= horizon
+    }
+
+    /// Adds a point. At the runtime's limit a trail stops growing, but keeps up with its particle.
+    #[inline]
+    fn extend(&mut self, point: Vec2, time: f32, horizon: f32, growth: Growth, grown: &mut usize) {
+        if !self.ends_at_bend && self.times.len() > 1 && self.times[0] - self.times[1] < growth.spacing as f32 {
+            self.drop_head();
+        } else if self.tail_is_before(horizon) || *grown >= growth.room {
+            self.drop_tail();
+        } else {
+            *grown += 1;
+        }
+        self.push(point, time);
+        self.ends_at_bend = false;
+    }
+
+    fn bend(&mut self, bend: &Bend, now: f64, growth: Growth, grown: &mut usize) {
+        let time = (now as f32 - bend.seconds_left).max(self.times[0]);
+        self.extend(bend.point, time, growth.horizon(now), growth, grown);
+        self.ends_at_bend = true;
+    }
+}
+
+impl Trails {
+    #[inline]
+    pub fn points(&self) -> usize {
+        self.points
+    }
+
+    /// Adds this step's bends to the trails that there are. A particle that has died at a bend ends its trail there.
+    pub fn begin_step(&mut self, growth: Growth, grown: &mut usize) {
+        if self.now > 2.0 * growth.duration + SECONDS_PER_REWIND {
+            let back = self.now.floor();
+            self.now -= back;
+            self.paths.iter_mut().flat_map(|path| &mut path.times).for_each(|time| *time -= back as f32);
+        }
+        self.now += growth.step;
+        self.next = 0;
+        self.paths.iter_mut().for_each(|path| path.moved = None);
+        let now = self.now;
+        for bend in growth.bends {
+            self.path_of(bend.id).into_iter().for_each(|path| path.bend(bend, now, growth, grown));
+        }
+    }
+
+    fn path_of(&mut self, id: u32) -> Option<&mut TrailPath> {
+        let place = self.paths.partition_point(|path| (id.wrapping_sub(path.id) as i32) > 0);
+        self.paths.get_mut(place).filter(|path| path.id == id)
+    }
+
+    /// Adds this step's point for a group of particles, given their [`detail`]s. The groups come in order.
+    /// `grown` counts the points that the emitter has gained.
+    pub fn follow(
+        &mut self,
+        record: Record,
+        columns: &Columns,
+        pool: &mut TrailPool,
+        growth: Growth,
+        grown: &mut usize,
+    ) {
+        let horizon = growth.horizon(self.now);
+        for lane in set_bits(record.mask) {
+            let read = |export: usize| record.exports[export].floats()[lane];
+            let pair = |first: usize| Vec2::new(read(first), read(first + 1));
+            let id = columns.word(ID, record.group * LANES + lane);
+            let jumps = columns.get(JUMPS, record.group * LANES + lane);
+            self.next +=
+                self.paths[self.next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
+            if self.next == self.paths.len() && *grown + 2 <= growth.room {
+                let mut path = pool.new_path(id, jumps, growth.length());
+                path.push(pair(detail::POSITION) - pair(detail::MOVED), (self.now - growth.step) as f32);
+                *grown += 1;
+                let bends = growth.bends[growth.bends.partition_point(|bend| bend.id < id)..].iter();
+                bends.take_while(|bend| bend.id == id).for_each(|bend| path.bend(bend, self.now, growth, grown));
+                self.paths.push(path);
+            }
+            let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
+            path.extend(pair(detail::POSITION), self.now as f32, horizon, growth, grown);
+            if std::mem::replace(&mut path.jumps, jumps) != jumps {
+                path.breaks.retain(|&added| path.added - added < path.x.len());
+                path.breaks.push(path.added);
+            }
+            path.moved = Some(pair(detail::MOVED));
+            path.width = read(detail::SIZE).abs();
+            path.color = std::array::from_fn(|channel| read(detail::COLOR + channel));
+            path.brightening = read(detail::INTENSITY);
+        }
+    }
+
+    /// Keeps what a shader reads of a group of particles, once all have been followed.
+    pub fn take_inputs(&mut self, record: Record, columns: &Columns) {
+        for lane in set_bits(record.mask) {
+            let id = columns.word(ID, record.group * LANES + lane);
+            if let Some(path) = self.path_of(id) {
+                path.input = input_of(&record, lane, ShaderInput::default());
+            }
+        }
+    }
+
+    /// Shortens the trails of the dead, and drops those that have run out.
+    pub fn end_step(&mut self, pool: &mut TrailPool, growth: Growth) {
+        pool.points -= std::mem::take(&mut self.points);
+        let horizon = growth.horizon(self.now);
+        self.paths.retain_mut(|path| {
+            while path.tail_is_before(horizon) {
+                path.drop_tail();
+            }
+            let lasts = path.x.len() > 1 || path.moved.is_some();
+            if lasts {
+                self.points += path.x.len()
+            } else {
+                pool.keep(std::mem::take(path))
+            }
+            lasts
+        });
+        pool.points += self.points;
+    }
+
+    /// Moves every point, as when the emitter's space changes.
+    pub fn transform(&mut self, change: impl Fn(Vec2) -> Vec2) {
+        for path in &mut self.paths {
+            let head = Vec2::new(path.x[0], path.y[0]);
+            path.moved = path.moved.map(|moved| change(head) - change(head - moved));
+            for (x, y) in path.x.iter_mut().zip(&mut path.y) {
+                [*x, *y] = change(Vec2::new(*x, *y)).into();
+            }
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! The kinds of particles that an emitter can have. Each operation on them is one `match`, and all are in this file.
+
+use glam::DVec2;
+
+use super::{
+    beam::{BeamParticles, add_nodes, plan_beam},
+    common::{EffectStep, EmitterStep, Plan, shift_positions},
+    cpu::{CpuParticles, Migration, Trails, remove_departing, take_over},
+    gpu::{GpuParticles, Movable, flush_on_gpu, record_on_gpu},
+};
+use crate::{
+    Diagnostic,
+    clock::Stopwatch,
+    compile::Names,
+    effect::Emitter,
+    ir::column::LIFETIME,
+    sim::state::{EmitterState, ParticleBudget, Shown, World, last_scheduled_birth},
+    store::{SpanId, Store},
+};
+
+#[expect(clippy::large_enum_variant, reason = "most emitters are on the CPU, and each instance's step reads theirs")]
+pub enum Particles {
+    Cpu(CpuParticles),
+    Beam(Box<BeamParticles>),
+    Gpu(Box<GpuParticles>),
+}
+
+/// One effect's part in a step.
+pub type Step<'a> = EffectStep<'a, Particles>;
+
+/// What a [`Particle`](crate::Particle) is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParticleKind {
+    /// An emitter's particle.
+    Particle,
+    /// A beam's node.
+    Node,
+    /// A point on a beam's spline.
+    Point,
+}
+
+/// What an emitter draws.
+#[derive(Clone, Copy)]
+pub enum Drawn<'a> {
+    /// Particles, in birth order.
+    Particles(&'a Store),
+    /// The points of strands. Each strand starts at its first point, and a dead point breaks it.
+    Points(&'a Store),
+    OnGpu(&'a GpuParticles),
+}
+
+/// The time up to which an emitter may emit again unasked.
+pub fn emits_until(emitter: &Emitter) -> f64 {
+    if emitter.beam.is_some() { f64::INFINITY } else { last_scheduled_birth(emitter) }
+}
+
+impl Particles {
+    pub fn new(emitter: &Emitter, names: &Names) -> Self {
+        match emitter.beam {
+            None => Self::Cpu(CpuParticles::new(emitter, names, 0)),
+            Some(_) => Self::Beam(Box::new(BeamParticles::new(emitter, names))),
+        }
+    }
+
+    pub fn add_span(&mut self, span: SpanId) {
+        match self {
+            Self::Cpu(cpu) => cpu.store.add_span(span),
+            Self::Beam(beam) => beam.add_span(span),
+            Self::Gpu(_) => {}
+        }
+    }
+
+    /// Frees an instance's particles, none of which may be queued.
+    pub fn clear(&mut self, span: SpanId, state: &EmitterState, budget: &mut ParticleBudget) {
+        let load = self.load_of(span, state);
+        let is_last = load == self.load();
+        budget.release(load);
+        match self {
+            Self::Cpu(cpu) => cpu.clear(span, state, is_last),
+            Self::Beam(beam) => beam.clear(span, is_last),
+            Self::Gpu(gpu) => gpu.clear(span),
+        }
+    }
+
+    /// What all the instances count for in the particle budget.
+    #[inline]
+    pub fn load(&self) -> usize {
+        match self {
+            Self::Cpu(cpu) => cpu.load(),
+            Self::Beam(beam) => beam.load(),
+            Self::Gpu(gpu) => gpu.estimate(),
+        }
+    }
+
+    /// What one instance counts for in the particle budget, between steps.
+    fn load_of(&self, span: SpanId, state: &EmitterState) -> usize {
+        match self {
+            Self::Cpu(cpu) => cpu.living(span, state) + cpu.trails_of(span).map_or(0, Trails::points),
+            Self::Beam(beam) => beam.load_of(span),
+            Self::Gpu(gpu) => gpu.count(span).estimate,
+        }
+    }
+
+    /// Whether an instance has nothing left, and has asked a GPU for no births.
+    pub fn is_empty(&self, span: SpanId, state: &EmitterState) -> bool {
+        self.load_of(span, state) == 0 && self.on_gpu().is_none_or(|gpu| !gpu.count(span).has_emitted)
+    }
+
+    /// The live particles or points of all instances, for statistics.
+    pub fn live(&self) -> usize {
+        match self {
+            Self::Cpu(cpu) => cpu.store.alive() - cpu.departing,
+            Self::Beam(beam) => beam.points.alive(),
+            Self::Gpu(gpu) => gpu.counted(),
+        }
+    }
+
+    /// How many particles an instance could give up to a higher priority. A beam is whole or not at all.
+    pub fn evictable(&self, span: SpanId, state: &EmitterState) -> usize {
+        match self {
+            Self::Cpu(cpu) => cpu.living(span, state),
+            Self::Beam(_) => 0,
+            Self::Gpu(gpu) => gpu.count(span).estimate,
+        }
+    }
+
+    /// Removes an instance's `count` oldest particles, which must be [evictable](Self::evictable).
+    pub fn evict(&mut self, span: SpanId, state: &mut EmitterState, count: usize) {
+        match self {
+            Self::Cpu(cpu) => {
+                remove_departing(cpu, span, state);
+                cpu.store.kill_oldest(span, count);
+            }
+            Self::Beam(_) => {}
+            Self::Gpu(gpu) => gpu.evict(span, count),
+        }
+    }
+
+    /// Carries out a [plan](plan_emitter) whose passes have been queued.
+    #[inline(always)]
+    pub fn commit(&mut self, mut step: EmitterStep, number: usize, plan: &Plan) {
+        match self {
+            Self::Cpu(cpu) => cpu.commit(&mut step, number, plan),
+            Self::Beam(beam) => add_nodes(&mut step, beam, number, plan),
+            Self::Gpu(_) => unreachable!("an emitter on the GPU makes no plan"),
+        }
+    }
+
+    /// Ends what would last for ever, of an instance that has stopped.
+    pub fn end_the_endless(&mut self, step: &mut EmitterStep, span: SpanId) {
+        let load = self.load();
+        match self {
+            Self::Cpu(cpu) => {
+                step.code.upkeep.end_the_endless(span, cpu.store.columns.constant(LIFETIME));
+                step.run_upkeep(&mut cpu.store);
+            }
+            Self::Beam(beam) => beam.remove(step, span),
+            Self::Gpu(gpu) => step.code.upkeep.end_the_endless(span, gpu.constant(LIFETIME)),
+        }
+        step.budget.recount(load, self.load());
+    }
+
+    #[inline]
+    pub fn drawn(&self) -> Drawn<'_> {
+        match self {
+            Self::Cpu(cpu) => Drawn::Particles(&cpu.store),
+            Self::Beam(beam) => Drawn::Points(&beam.points),
+            Self::Gpu(gpu) => Drawn::OnGpu(gpu),
+        }
+    }
+
+    #[inline]
+    pub fn trails_of(&self, span: SpanId) -> Option<&Trails> {
+        self.on_cpu()?.trails_of(span)
+    }
+
+    /// Calls `visit` with each store that holds an instance's particles, nodes or points. Where ids are birth numbers,
+    /// it is also given the id of the next birth.
+    pub fn each_store(&self, shown: Shown, world: &World, mut visit: impl FnMut(ParticleKind, &Store, Option<u64>)) {
+        match self {
+            Self::Cpu(cpu) => visit(ParticleKind::Particle, &cpu.store, Some(shown.state.next_id)),
+            Self::Beam(beam) => {
+                if shown.emitter.beam.is_some_and(|described| described.nodes > 0) {
+                    visit(ParticleKind::Node, &beam.nodes, None);
+                }
+                visit(ParticleKind::Point, &beam.points, None);
+            }
+            Self::Gpu(gpu) => {
+                let copy = gpu.read(shown.instance.span, shown.state, world);
+                copy.iter().for_each(|(store, next_id)| visit(ParticleKind::Particle, store, Some(*next_id)));
+            }
+        }
+    }
+
+    /// Moves an instance's particles, which are in world space.
+    pub fn shift(&mut self, span: SpanId, by: DVec2) {
+        match self {
+            Self::Cpu(cpu) => {
+                shift_positions(&mut cpu.store, span, by);
+                cpu.transform_trails(span, |point| (point.as_dvec2() + by).as_vec2());
+            }
+            Self::Beam(beam) => beam.shift(span, by),
+            Self::Gpu(_) => unreachable!("the particles have been brought back"),
+        }
+    }
+
+    /// Takes the particles of the emitter's last version. False if they are of another kind, and are left.
+    pub fn take_over(&mut self, old: &mut Self, migration: Migration) -> bool {
+        match (self, old) {
+            (Self::Cpu(new), Self::Cpu(old)) => take_over(new, old, migration),
+            (Self::Beam(new), Self::Beam(old)) => new.take_over(old, migration.remap),
+            _ => return false,
+        }
+        true
+    }
+}
+
+/// Works out what one emitter of an instance needs to queue on the CPU, if anything. An emitter on the GPU is recorded
+/// there instead, unless it has to fall back to the CPU.
+#[inline(always)]
+pub fn plan_emitter(step: &mut Step, number: usize, index: usize) -> Result<Option<Plan>, Diagnostic> {
+    loop {
+        match step.emitter(index) {
+            (mut step, Particles::Cpu(cpu)) => return Ok(Some(cpu.plan(&mut step, number))),
+            (mut step, Particles::Beam(beam)) => return plan_beam(&mut step, beam, number),
+            (_, Particles::Gpu(_)) => {
+                if record_on_gpu(step, number, index, flush)? {
+                    return Ok(None);
+                }
+            }
+        }
+    }
+}
+
+/// Runs all that has been recorded for an effect. That is usually once a step, after all its instances.
+#[inline(never)]
+pub fn flush(step: &mut Step) {
+    for index in 0..step.emitters.len() {
+        if !std::mem::take(&mut step.emitters[index].code.has_work) {
+            continue;
+        }
+        let (step, particles) = &mut step.emitter(index);
+        let stopwatch = step.work.is_timed.then(Stopwatch::start);
+        let load = particles.load();
+        match particles {
+            Particles::Cpu(cpu) => cpu.run_queues(step),
+            Particles::Beam(beam) => beam.run_queues(step),
+            // An effect's emitters on the GPU run together, below.
+            Particles::Gpu(_) => continue,
+        }
+        step.code.programs.clear_queues();
+        step.budget.recount_after_deaths(load, particles.load());
+        step.counts.time += stopwatch.map(Stopwatch::elapsed).unwrap_or_default();
+    }
+    if step.residency.has_work {
+        step.uncharged(|step| flush_on_gpu(step));
+    }
+    step.effect_state.may_trap = false;
+}
+
+impl Movable for Particles {
+    #[inline]
+    fn on_cpu(&self) -> Option<&CpuParticles> {
+        if let Self::Cpu(cpu) = self { Some(cpu) } else { None }
+    }
+
+    fn on_gpu(&self) -> Option<&GpuParticles> {
+        if let Self::Gpu(gpu) = self { Some(gpu) } else { None }
+    }
+
+    fn on_gpu_mut(&mut self) -> Option<&mut GpuParticles> {
+        if let Self::Gpu(gpu) = self { Some(gpu) } else { None }
+    }
+
+    fn move_to_cpu(&mut self, particles: CpuParticles) {
+        *self = Self::Cpu(particles);
+    }
+
+    fn move_to_gpu(&mut self, particles: GpuParticles) {
+        *self = Self::Gpu(Box::new(particles));
+    }
+}

@@ -1,0 +1,20 @@
+//! An emitter's particles, and all that a step does to them.
+//!
+//! There are three kinds, each with a folder: [`cpu`], [`beam`] and [`gpu`]. What they share is in [`common`]. The rest of
+//! the simulation sees only [`Particles`], the enum in [`kinds`], which has one `match` for each operation.
+
+mod beam;
+mod common;
+mod cpu;
+mod gpu;
+mod kinds;
+
+pub use self::{
+    common::{EmitterRun, EmitterStep, Workspace, age_of, is_departing},
+    cpu::{Migration, TrailPath, Trails},
+    gpu::{
+        GpuDrawing, GpuSprites, Movable, Placement, Placer, ask_for_reports, bring_back, check_gpu, place_emitters,
+        take_gpu_reports,
+    },
+    kinds::{Drawn, ParticleKind, Particles, Step, emits_until, flush, plan_emitter},
+};

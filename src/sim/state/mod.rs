@@ -1,0 +1,30 @@
+//! The plain data of a simulation: the [`World`] and the [`ParticleBudget`] that all effects share, each [`Instance`],
+//! and what an effect or an emitter keeps besides its code and its particles. Nothing here steps or draws.
+
+mod budget;
+mod effect;
+mod emitter;
+mod family;
+mod instance;
+mod moment;
+mod scene;
+mod schedule;
+mod timeline;
+mod track;
+mod world;
+
+pub use self::{
+    budget::ParticleBudget,
+    effect::{EffectState, OwnInstances, Spans},
+    emitter::{Counts, EmitterState, HostTexture, id_after},
+    family::{
+        Family, Link, Order, carry_attached, family_of, follow_parent, for_family, parent_of, prefix_of, root_of,
+    },
+    instance::{Instance, Message, RestingExtent, Status},
+    moment::{Shown, plain_moment},
+    scene::Scene,
+    schedule::{Stream, last_scheduled_birth},
+    timeline::Timeline,
+    track::{Pose, Timing, Track},
+    world::{INSTANT, Setup, Tier, Units, World},
+};

@@ -1,0 +1,122 @@
+//! Makes new instances ready for their first step, and takes the steps that they start with.
+
+use std::time::Duration;
+
+use super::{
+    preview::drive,
+    record::record,
+    simulation::{Simulation, charge},
+};
+use crate::{
+    clock::Stopwatch,
+    sim::{
+        particles::{Step, flush},
+        state::{EffectState, Status, family_of, follow_parent},
+    },
+};
+
+impl Simulation {
+    /// Goes through the families in order, for as long as the host's budget lasts.
+    #[inline(never)]
+    pub(super) fn prewarm(&mut self) {
+        self.has_prewarming = false;
+        let mut is_unfinished = false;
+        let mut root = 0;
+        while let Some(instance) = self.instances.get(root) {
+            if instance.status == Status::Playing && instance.paused.is_none() {
+                if !instance.has_begun {
+                    self.begin_instance(root);
+                }
+                if self.prewarm_left(root) > 0 && self.prewarm_spent <= self.prewarm_budget {
+                    self.prewarm_family(root);
+                }
+            }
+            let instance = &self.instances[root];
+            is_unfinished |= instance.status == Status::Playing && !instance.has_begun || self.prewarm_left(root) > 0;
+            root = family_of(&self.instances, root).end;
+        }
+        self.has_prewarming = is_unfinished;
+        self.effects.values_mut().for_each(|loaded| loaded.state.last_recorded = None);
+    }
+
+    /// The most steps that any member of a family has to take.
+    fn prewarm_left(&self, root: usize) -> u64 {
+        self.instances[family_of(&self.instances, root)].iter().map(|member| member.prewarm_left).max().unwrap_or(0)
+    }
+
+    fn begin_instance(&mut self, number: usize) {
+        let instance = &mut self.instances[number];
+        let effect = instance.effect;
+        let loaded = &mut self.effects[effect];
+        instance.has_begun = true;
+        instance.prewarm_left = instance.prewarm_steps(&loaded.effect, &self.world);
+        if instance.driven && loaded.effect.drive.is_some() {
+            let mut stopwatch = Stopwatch::start();
+            loaded.state.time_budget.resume(stopwatch);
+            drive(self, number);
+            self.instances[number].track.jump();
+            charge(&mut self.step_of(effect), &mut stopwatch);
+            self.deliver();
+        }
+    }
+
+    /// Takes a family's steps, until the host's budget is spent. Prewarming has a time limit of its own.
+    fn prewarm_family(&mut self, root: usize) {
+        let effect = self.instances[root].effect;
+        let stopwatch = Stopwatch::start();
+        let freed = self.budget.freed;
+        let instance = &mut self.instances[root];
+        if instance.steps > 0 && instance.prewarm_left > 0 {
+            // The host may have moved the instance since the last update's share of prewarming.
+            instance.track.jump();
+        }
+        let state = &mut self.effects[effect].state;
+        std::mem::swap(&mut state.time_budget, &mut state.other_time_budget);
+        state.time_budget.renew();
+        state.time_budget.deduct(instance.prewarm_time);
+        state.time_budget.resume(stopwatch);
+
+        let mut left = self.prewarm_left(root);
+        while left > 0 {
+            prewarm_once(&mut self.step_of(effect), root, left);
+            self.budget.freed = freed;
+            self.deliver();
+            self.submit_to_gpu();
+            self.take_gpu_reports(false);
+            left = self.prewarm_left(root);
+            if self.prewarm_spent + stopwatch.elapsed() > self.prewarm_budget {
+                break;
+            }
+        }
+        let state = &mut self.effects[effect].state;
+        std::mem::swap(&mut state.time_budget, &mut state.other_time_budget);
+        self.prewarm_spent += stopwatch.elapsed();
+        let instance = &mut self.instances[root];
+        instance.prewarm_time = if left > 0 { instance.prewarm_time + stopwatch.elapsed() } else { Duration::ZERO };
+    }
+}
+
+/// Steps the members of a family that have `left` steps to take. A child that prewarms so catches up with its parent.
+fn prewarm_once(step: &mut Step, root: usize, left: u64) {
+    let family = family_of(&step.instances, root);
+    for number in family.clone() {
+        if step.instances[number].prewarm_left == left && step.effect_state.overrun.is_none() {
+            step.effect_state.last_recorded = Some(number);
+            step.instances.get_mut(number).script.outbox.muted = true;
+            if number != root {
+                follow_parent(&mut step.instances, number, &step.world.limits);
+            }
+            record(step, number);
+        }
+    }
+    flush(step);
+    for number in family {
+        let member = step.instances.get_mut(number);
+        member.prewarm_left -= u64::from(member.prewarm_left == left);
+        member.script.outbox.muted = false;
+    }
+    let EffectState { overrun, time_budget, .. } = step.effect_state;
+    if overrun.is_none() && time_budget.is_spent() {
+        *overrun = Some(step.script.vm.out_of_time(step.effect.place, time_budget));
+    }
+}
