@@ -1,7 +1,7 @@
 //! Finds a particle's neighbours, in a copy of its emitter's particles that is sorted by the cells of a grid.
 //!
-//! Cells are as wide as the radius, so all neighbours are in three runs of three. They share the buckets of a table that
-//! wraps round, so particles may be any distance apart.
+//! Cells are as wide as the radius, so all neighbours are in three runs of three. They share the buckets of a table
+//! that wraps round, so particles may be any distance apart.
 
 use std::ops::Range;
 
@@ -211,7 +211,7 @@ impl Neighborhood {
         };
         let total: usize = runs.iter().map(Range::len).sum();
         let chance = || random::mix(member.id);
-        if total >= ROOM.min(8 * self.most + 32) {
+        if total >= ROOM.min(CROWD_PER_NEIGHBOR * self.most + LEAST_CROWD) {
             let is_near = |other: u32| is_near(other, self.xs[other as usize], self.ys[other as usize]);
             let near = scattered(runs, total, chance()).filter(|&other| is_near(other));
             return found.0[..self.most].iter_mut().zip(near).map(|(place, other)| *place = other).count();
@@ -242,7 +242,13 @@ impl Neighborhood {
 /// The rows that may be a particle's neighbours.
 pub type Runs = [Range<u32>; 4];
 
-const ROOM: usize = 2 * MOST_NEIGHBORS;
+pub const ROOM: usize = 2 * MOST_NEIGHBORS;
+/// A particle is crowded, and only samples its candidates, if it has this many for each neighbour wanted and this many
+/// more.
+pub const CROWD_PER_NEIGHBOR: usize = 8;
+pub const LEAST_CROWD: usize = 32;
+/// The stride of that sampling, in thousandths of the candidates. It is the golden ratio's share.
+pub const STRIDE_PER_MILLE: usize = 618;
 
 /// For each byte, the numbers of its set bits. With it, the near are listed with no branch for each.
 static SET_BITS: [[u8; 8]; 256] = {
@@ -274,7 +280,7 @@ fn scattered(runs: &[Range<u32>], total: usize, start: u32) -> impl Iterator<Ite
         }
         a
     };
-    let golden = (total as f64 * 0.618) as usize;
+    let golden = (total as f64 * (STRIDE_PER_MILLE as f64 / 1000.0)) as usize;
     let stride = (golden..).find(|&stride| gcd(stride, total) == 1).unwrap_or(1);
     let places = std::iter::successors(Some(start as usize % total), move |at| Some((at + stride) % total));
     places.take(total).filter_map(|place| runs.iter().cloned().flatten().nth(place))

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Larger numbers are drawn as 0, so that a renderer's own sums stay finite.
-const LARGEST: f64 = 1e15;
+pub const LARGEST: f64 = 1e15;
 /// They still do with a size that curves multiply by up to this.
 const MODEST: f32 = 1e3;
 

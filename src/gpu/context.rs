@@ -84,6 +84,8 @@ pub fn prelude() -> String {
     let uploaded = [shared::Share::loader, shared::InstanceStep::loader, shared::Mailbox::loader, PackedSpan::loader];
     [
         shared::constants(),
+        // Where the sprite of an empty place is. A look puts no sprite so far off.
+        format!("const NOWHERE = {:e};\n", crate::effect::look::LARGEST),
         Launch::declaration(),
         uploaded.map(|loader| loader("uploaded_word")).concat(),
         shared::Request::loader("request_word"),

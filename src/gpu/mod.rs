@@ -1,7 +1,11 @@
 //! Runs the same queues as the CPU's back ends do, in compute shaders. It knows no graphics API: a [`Device`] does.
 //!
-//! An emitter's particles stay on the device, in a [`Pool`]. The CPU can't know how many there are, so it gives a bound,
-//! and the device does the rest of counting births. What `p:emit` asks for stays there too, as [`Requests`](requests::Requests).
+//! An emitter's particles stay on the device, in a [`Pool`]. The CPU can't know how many there are, so it gives a
+//! bound, and the device does the rest of counting births. What `p:emit` asks for stays there too, as
+//! [`Requests`](requests::Requests).
+//!
+//! The fixed code in `wgsl/` is a port of the CPU's. Each file that has a twin in `sim/particles/cpu/` has the twin's
+//! name.
 
 mod context;
 mod device;

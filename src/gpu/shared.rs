@@ -4,6 +4,7 @@ use glam::{UVec2, Vec2};
 
 use crate::{
     ir::column::HIT,
+    neighbors,
     words::{shared_constants, shared_struct},
 };
 
@@ -76,6 +77,12 @@ shared_constants! {
     /// A value of an `emit` call is its column with its draw's number above that, and then the ends of its range.
     VALUE_WORDS = 3;
     COLUMN_BITS = 12;
+
+    /// How a particle's neighbours are sampled in a crowd.
+    CANDIDATE_ROOM = neighbors::ROOM as u32;
+    CROWD_PER_NEIGHBOR = neighbors::CROWD_PER_NEIGHBOR as u32;
+    LEAST_CROWD = neighbors::LEAST_CROWD as u32;
+    STRIDE_PER_MILLE = neighbors::STRIDE_PER_MILLE as u32;
 
     /// What becomes of the place of a request.
     SAME_SPACE = 0;

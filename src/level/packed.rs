@@ -7,6 +7,7 @@ use super::{
     Colliders,
     flight::{GENTLE_BEND, MOST_CONTACTS, STEPS_AT_REST},
     grid::{CELL, MARGIN, Surface},
+    queries::{FURTHEST_QUERY, SOLID_PROBE},
     skin::{FLOAT_SPACING, LEAST_ROUNDING, LEAST_SKIN, ROUNDINGS_IN_MARGIN, ROUNDINGS_ON_SURFACE},
     sweep::{SKINS_IN_TOUCH, STRIDE},
     wedge::{NARROWEST_WEDGE, PARALLEL},
@@ -90,6 +91,7 @@ pub fn wgsl() -> String {
         constants(),
         in_wgsl!("u": MOST_CONTACTS, STEPS_AT_REST),
         in_wgsl!("f": CELL, MARGIN, STRIDE, SKINS_IN_TOUCH, GENTLE_BEND, NARROWEST_WEDGE, PARALLEL),
+        in_wgsl!("f": FURTHEST_QUERY, SOLID_PROBE),
         in_wgsl!("f": LEAST_ROUNDING, FLOAT_SPACING, ROUNDINGS_ON_SURFACE, ROUNDINGS_IN_MARGIN, LEAST_SKIN),
     ]
     .concat()

@@ -13,6 +13,10 @@ use crate::store::{LANES, mask_where};
 
 /// A ray this near a surface has hit it, so that none slips through a joint.
 const RAY_WIDTH: f64 = 1e-6;
+/// A query from further than this from the origin finds nothing.
+pub const FURTHEST_QUERY: f64 = 1e10;
+/// How far beyond a surface to look, to tell whether another solid covers that surface.
+pub const SOLID_PROBE: f64 = 1e-3;
 
 pub struct RayHit {
     pub point: DVec2,
@@ -106,7 +110,7 @@ impl Colliders {
     pub fn raycast(&self, from: DVec2, to: DVec2, groups: Groups) -> Option<RayHit> {
         // An endless ray is cut to what a float can aim along.
         let path = (to.clamp(DVec2::splat(-1e30), DVec2::splat(1e30)) - from).clamp_length_max(1e10);
-        if !path.is_finite() || to.is_nan() || from.abs().max_element() > 1e10 {
+        if !path.is_finite() || to.is_nan() || from.abs().max_element() > FURTHEST_QUERY {
             return None;
         }
         let back = -path.normalize_or(DVec2::Y);
@@ -122,7 +126,7 @@ impl Colliders {
     }
 
     pub fn nearest(&self, point: DVec2, reach: f64, groups: Groups) -> Option<Nearest> {
-        if !(point.abs().cmplt(DVec2::splat(1e10)).all() && reach >= 0.0) || self.bounds.is_empty() {
+        if !(point.abs().cmplt(DVec2::splat(FURTHEST_QUERY)).all() && reach >= 0.0) || self.bounds.is_empty() {
             return None;
         }
         let is_inside = self.solid_at(point, groups, 0.0).is_some();
@@ -140,7 +144,9 @@ impl Colliders {
                 let sign = if is_inside { -1.0 } else { 1.0 };
                 let normal = ((point - on_surface) * sign).normalize_or(surface.edge.outward());
                 // Where solids touch or overlap, their edges are no way out.
-                if !is_inside || surface.is_solid && self.solid_at(on_surface + normal * 1e-3, groups, 0.0).is_none() {
+                if !is_inside
+                    || surface.is_solid && self.solid_at(on_surface + normal * SOLID_PROBE, groups, 0.0).is_none()
+                {
                     nearest = Some(Nearest { distance: distance * sign, point: on_surface, normal, tag: surface.tag });
                 }
             });

@@ -47,6 +47,12 @@ pub struct ScriptState {
     pub rng: Xoshiro256PlusPlus,
 }
 
+impl Default for ScriptState {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
 /// An instance during its step.
 pub struct InstanceContext<'a> {
     pub script: &'a mut ScriptState,

@@ -99,8 +99,8 @@ impl<'a> Particle<'a> {
 }
 
 impl Loaded {
-    /// Calls `visit` on each live particle, node and point of an instance. `prefix` goes before its emitters' names, and
-    /// `is_wanted` is asked about each emitter by its number.
+    /// Calls `visit` on each live particle, node and point of an instance. `prefix` goes before its emitters' names,
+    /// and `is_wanted` is asked about each emitter by its number.
     pub fn inspect(
         &self,
         instance: &Instance,

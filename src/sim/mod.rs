@@ -1,8 +1,8 @@
 //! The simulation: instances, their emitters, and one step of all of them.
 //!
 //! A game plays thousands of small instances of a few effects. Stepping each by itself would leave vector registers and
-//! threads idle, so the unit of work is the *emitter*, with all its instances at once. An emitter keeps the particles of
-//! all of them in one store, where each instance has a *span*. A step ([`Simulation::step`]) then has three phases:
+//! threads idle, so the unit of work is the *emitter*, with all its instances at once. An emitter keeps the particles
+//! of all of them in one store, where each instance has a *span*. A step ([`Simulation::step`]) then has three phases:
 //!
 //! 1. **Record.** Each instance in turn runs its own Lua, works out its keys, claims room for its births from the
 //!    [`ParticleBudget`](state::ParticleBudget), and joins the queue of each pass that it needs.

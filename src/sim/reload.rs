@@ -74,7 +74,7 @@ impl Simulation {
         }
         self.budget.recount(old_load, new.load());
         self.has_prewarming = true;
-        if old.scene.is_set() {
+        if old.scene.is_set {
             old.scene.clear(&mut self.world);
             new.scene.set(&mut self.world, &new.effect, &new.script.vm);
         }
@@ -191,9 +191,8 @@ fn take_shaders(step: &mut Step, number: usize) {
         if step.emitter.is_shaded && can_bind {
             // If this fails, the next step's `tick` may yet mend it, or else that step reports it.
             _ = step.with_caller(number, |code, caller| code.bind_pixels(caller, span));
-            for (new, old) in
-                step.code.bound_pixels[span].iter_mut().zip(old).filter_map(|(new, old)| new.as_mut().zip(old))
-            {
+            let new = step.code.bound_pixels[span].iter_mut();
+            for (new, old) in new.zip(old).filter_map(|(new, old)| new.as_mut().zip(old)) {
                 new.shading.replaces = old.shading.shader.id();
             }
         }

@@ -1,4 +1,4 @@
-// Keeps a birth on the right side of a surface, as sim/birth_side.rs does. The reasons are there.
+// Keeps a birth on the right side of a surface, as sim/particles/cpu/birth_side.rs does. The reasons are there.
 
 fn in_world(point: vec2f, is_local: bool) -> vec2f { return select(point, point_to_world(point), is_local); }
 fn out_of_world(point: vec2f, is_local: bool) -> vec2f { return select(point, point_to_local(point), is_local); }

@@ -325,7 +325,7 @@ struct Nearest {
 
 fn nearest_to(point: vec2f, reach: f32, groups: vec2u) -> Nearest {
     var nearest: Nearest;
-    if !(all(abs(point) < vec2f(1e10)) && reach >= 0.0 && has_colliders()) {
+    if !(all(abs(point) < vec2f(FURTHEST_QUERY)) && reach >= 0.0 && has_colliders()) {
         return nearest;
     }
     let is_inside = solid_at(point, groups, 0.0) != NONE;
@@ -345,7 +345,7 @@ fn nearest_to(point: vec2f, reach: f32, groups: vec2u) -> Nearest {
             if select(gap <= reach, gap < abs(nearest.distance), nearest.is_found) && is_in(surface.group, groups) {
                 let normal = normalize_or(offset * side, outward_of(surface));
                 // Where solids touch or overlap, their edges are no way out.
-                let beyond = on_surface + normal * (1e-3 + margin_at(point, normal));
+                let beyond = on_surface + normal * (SOLID_PROBE + margin_at(point, normal));
                 if !is_inside || (surface.is_solid && solid_at(beyond, groups, 0.0) == NONE) {
                     nearest = Nearest(true, gap * side, on_surface, normal, surface.tag);
                 }
@@ -370,7 +370,7 @@ fn ask_raycast(ray: vec4f, groups: vec2u) -> Answers {
     // An endless ray is cut to what a float can aim along.
     let whole = clamp(ray.zw, vec2f(-1e18), vec2f(1e18)) - start;
     let path = whole * min(1.0, 1e9 / max(length(whole), 1.0));
-    if !(all(abs(start) <= vec2f(1e10)) && has_colliders()) || ms_is_nan(ray.z) || ms_is_nan(ray.w) {
+    if !(all(abs(start) <= vec2f(FURTHEST_QUERY)) && has_colliders()) || ms_is_nan(ray.z) || ms_is_nan(ray.w) {
         return Answers();
     }
     let back = -normalize_or(path, vec2f(0.0, 1.0));

@@ -1,4 +1,5 @@
-// Finds a particle's neighbours among the sorted entries. They are those that neighbors.rs finds, in the same order.
+// Finds a particle's neighbours among the sorted entries.
+// They are the neighbours that sim/particles/cpu/neighbors.rs and neighbors.rs find, in the same order.
 
 var<private> neighbors: array<u32, MOST_NEIGHBORS>;
 var<private> neighbor_count: u32;
@@ -40,7 +41,7 @@ fn candidate(n: u32) -> u32 {
 
 // A stride that visits each of `total` once, and spreads any first few over them all.
 fn scattering_stride(total: u32) -> u32 {
-    var stride = total / 1000u * 618u + total % 1000u * 618u / 1000u;
+    var stride = total / 1000u * STRIDE_PER_MILLE + total % 1000u * STRIDE_PER_MILLE / 1000u;
     loop {
         var pair = vec2u(stride, total);
         while pair.y != 0u {
@@ -57,7 +58,7 @@ fn scattering_stride(total: u32) -> u32 {
 fn find_neighbors() {
     let total = find_runs();
     let chance = ms_mix(p_id);
-    let is_crowded = total >= min(512u, 8u * MOST_NEIGHBORS + 32u);
+    let is_crowded = total >= min(CANDIDATE_ROOM, CROWD_PER_NEIGHBOR * MOST_NEIGHBORS + LEAST_CROWD);
     var near = 0u;
     var at = 0u;
     var stride = 1u;

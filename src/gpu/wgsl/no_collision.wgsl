@@ -1,4 +1,4 @@
-// Stands in for flight.wgsl and birth_side.wgsl, where an emitter doesn't collide.
+// Stands in for collision.wgsl, contacts.wgsl and birth_side.wgsl, where an emitter doesn't collide.
 
 fn collide() {}
 fn correct_requests(slides: bool, advance: vec2f) {}

@@ -1,8 +1,5 @@
 // Writes a sprite for each place of a span, and what its shader reads.
 
-// Where the sprite of an empty place is. A look puts none so far off.
-const NOWHERE = 1e15;
-
 fn pack_one(sprite: u32, span: PackedSpan) {
     look();
     for (var word = 0u; word < 8u; word++) {

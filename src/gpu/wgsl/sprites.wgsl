@@ -12,7 +12,7 @@ fn load_sprite(index: u32) -> Placed {
     let numbers = bitcast<vec4f>(vec4u(output[at], output[at + 1u], output[at + 2u], output[at + 3u]));
     let rotation = bitcast<f32>(output[at + 4u]);
     let angle = rotation - round(rotation * 0.15915494) * 6.2831853;
-    return Placed(numbers.xy, numbers.zw, vec2f(cos(angle), sin(angle)), numbers.x >= 1e15);
+    return Placed(numbers.xy, numbers.zw, vec2f(cos(angle), sin(angle)), numbers.x >= NOWHERE);
 }
 
 // These are in the same order as the numbers, and never 0.

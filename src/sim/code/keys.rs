@@ -1,4 +1,5 @@
-//! Keys that are functions, and a beam's ends. A function that compiles is only arithmetic on uniforms, and needs no call.
+//! Keys that are functions, and a beam's ends. A function that compiles is only arithmetic on uniforms, and needs no
+//! call.
 
 use super::variants::{Caller, Compiled, Outcome, Site, Variants};
 use crate::{

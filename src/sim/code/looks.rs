@@ -23,8 +23,9 @@ pub struct LookKernel {
 }
 
 impl LookKernel {
-    fn new(painting: Painting, mode: Mode) -> Self {
-        let program = painting.program();
+    fn new(emitter: &Emitter, output: Output, blended: bool, units: Units) -> Self {
+        let mode = if matches!(output, Output::Sprites) { Mode::Sprites } else { Mode::Living };
+        let program = Painting { emitter, output, blended, axes: units.axes().into() }.program();
         let has_params = program.graph.ids().any(|id| matches!(program.graph.node(id), Node::Input(_)));
         let (bindings, uniforms) = Bindings::new(Kernel::new(program, mode, Moment::WORDS), []);
         Self { with_params: has_params.then(|| Mutex::new((bindings.clone(), uniforms))), bindings }
@@ -39,21 +40,15 @@ impl LookKernel {
     pub fn enqueue(&self, queue: &mut Queue, instance: &Instance, moment: &Moment) -> usize {
         match &self.with_params {
             None => queue.push(instance.span, moment.words(), &self.bindings),
-            Some(with_params) => enqueue_with_params(with_params, queue, instance, moment),
+            Some(last) => Self::push_with_params(&mut last.lock(), queue, instance, moment),
         }
     }
-}
 
-#[inline(never)]
-fn enqueue_with_params(
-    last: &Mutex<(Bindings, Uniforms)>,
-    queue: &mut Queue,
-    instance: &Instance,
-    at: &Moment,
-) -> usize {
-    let (bindings, uniforms) = &mut *last.lock();
-    set_params(bindings, uniforms, &instance.params);
-    queue.push(instance.span, at.words(), bindings)
+    #[inline(never)]
+    fn push_with_params(last: &mut (Bindings, Uniforms), queue: &mut Queue, instance: &Instance, at: &Moment) -> usize {
+        set_params(&mut last.0, &mut last.1, &instance.params);
+        queue.push(instance.span, at.words(), &last.0)
+    }
 }
 
 /// Gives new values to a kernel whose only inputs are params.
@@ -73,7 +68,7 @@ pub type Details = [f32; detail::INTENSITY + 1];
 pub struct Looks {
     /// For the end of a step, and for a moment before it.
     drawn: [OnceLock<LookKernel>; 2],
-    /// Reading is rare where an emitter has two stores, so this is linked again for whichever it reads.
+    /// Only inspection reads two stores with this, so it is simply linked again for each.
     details: OnceLock<LookKernel>,
     /// For a ribbon with no shader, whose intensity has a curve.
     pub unshaded: ShadedLook,
@@ -94,11 +89,8 @@ impl ShadedLook {
 
     /// The kernel that exports what is [`shaded`](crate::effect::look::shaded).
     pub fn kernel(&self, emitter: &Emitter, blended: bool) -> &LookKernel {
-        self.kernels[usize::from(blended)].get_or_init(|| {
-            let output = Output::Shaded(&self.readings);
-            let painting = Painting { emitter, output, blended, axes: Units::PIXELS.axes().into() };
-            LookKernel::new(painting, Mode::Living)
-        })
+        let new = || LookKernel::new(emitter, Output::Shaded(&self.readings), blended, Units::PIXELS);
+        self.kernels[usize::from(blended)].get_or_init(new)
     }
 }
 
@@ -106,21 +98,13 @@ impl Looks {
     /// The kernel that makes sprites, or the knots of a ribbon.
     #[inline]
     pub fn drawn(&self, emitter: &Emitter, world: &World, blended: bool) -> &LookKernel {
-        self.drawn[usize::from(blended)].get_or_init(|| {
-            let output = if emitter.ribbon { Output::Knots } else { Output::Sprites };
-            let painting = Painting { emitter, output, blended, axes: world.units.axes().into() };
-            let mode = if emitter.ribbon { Mode::Living } else { Mode::Sprites };
-            LookKernel::new(painting, mode)
-        })
+        let output = || if emitter.ribbon { Output::Knots } else { Output::Sprites };
+        self.drawn[usize::from(blended)].get_or_init(|| LookKernel::new(emitter, output(), blended, world.units))
     }
 
     /// The kernel that exports [`detail`]s, in pixels.
     pub fn details(&self, emitter: &Emitter) -> &LookKernel {
-        self.details.get_or_init(|| {
-            let painting =
-                Painting { emitter, output: Output::Details, blended: false, axes: Units::PIXELS.axes().into() };
-            LookKernel::new(painting, Mode::Living)
-        })
+        self.details.get_or_init(|| LookKernel::new(emitter, Output::Details, false, Units::PIXELS))
     }
 
     /// Calls `visit` with the place and details of each live particle that an instance has in `store`.

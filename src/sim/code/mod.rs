@@ -4,7 +4,6 @@
 //! that draw, and the upkeep. Each of a script's functions is compiled as [`variants`], by what it has captured.
 
 mod emitter;
-mod fallbacks;
 mod keys;
 mod looks;
 mod pixels;
@@ -16,11 +15,10 @@ mod variants;
 
 pub use self::{
     emitter::{EmitterCode, pass_key, pass_time},
-    fallbacks::tier_warning,
     keys::KeyFunctions,
     looks::{Details, LookKernel, Looks, ShadedLook, input_of},
     pixels::Captured,
-    programs::{PassProgram, PassState, Programs, Traits},
+    programs::{PassProgram, PassState, Programs, Traits, tier_warning},
     script::Script,
     selection::Passes,
     variants::Caller,

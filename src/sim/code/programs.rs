@@ -2,23 +2,22 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{
-    fallbacks::Fallbacks,
-    variants::{Compiled, Outcome, Site, Variants},
-};
+use super::variants::{Compiled, Outcome, Site, Variants};
 use crate::{
     Diagnostic,
     backend::{Bindings, Kernel, Mode, Queue},
     compile::{self, CompiledRule, Place, Refusal, Request, Rule},
     effect::{Allowances, KeySources, Meaning, Pass, lower},
     ir::{Changes, Id, LoopId, Node, Program, Uniforms, column, given},
-    script::Runner,
+    script::{Runner, Vm},
     sim::state::Tier,
 };
 
 /// Words that a pass is given: the clock and a random key, or for a rebase, the clock and the old forces.
 pub const GIVEN: usize = 3;
 const GIVEN_TO_REBASE: usize = 5;
+/// The most reasons that are kept for one rule's running in the VM.
+const MOST_REASONS: usize = 8;
 
 /// What the simulation needs to know of a kernel.
 pub struct Traits {
@@ -60,7 +59,8 @@ pub struct PassState {
 #[derive(Default)]
 pub struct Programs {
     pub passes: [PassState; Pass::ALL.len()],
-    /// By rule: why the rule is in the VM now, if it is; the times that it has run there; and the Lua loop that runs it.
+    /// By rule: why the rule is in the VM now, if it is; the times that it has run there; and the Lua loop that runs
+    /// it.
     pub refusals: [Option<Refusal>; Rule::ALL.len()],
     pub fallbacks: [Fallbacks; Rule::ALL.len()],
     pub runners: [Option<Runner>; Rule::ALL.len()],
@@ -233,4 +233,27 @@ fn compile_pass(
     };
     let (bindings, uniforms) = Bindings::new(kernel, guarded);
     Outcome { compiled: Ok(PassProgram { bindings, traits: Arc::new(traits) }), guards, uniforms }
+}
+
+/// The times that one rule has run in the VM.
+#[derive(Default)]
+pub struct Fallbacks {
+    /// One reason for each line of the script.
+    pub reasons: Vec<Refusal>,
+    /// The calls that the VM has made of the rule.
+    pub calls: u64,
+}
+
+impl Fallbacks {
+    /// Keeps and logs a reason for which the rule has run in the VM, unless its line is known.
+    pub fn note(&mut self, rule: Rule, reason: &Refusal, vm: &Vm) {
+        if self.reasons.len() < MOST_REASONS && self.reasons.iter().all(|known| known.place != reason.place) {
+            log::warn!(target: "moonspark::tier", "warning: {}", tier_warning(rule, reason, vm));
+            self.reasons.push(reason.clone());
+        }
+    }
+}
+
+pub fn tier_warning(rule: Rule, Refusal { place, reason }: &Refusal, vm: &Vm) -> Diagnostic {
+    vm.diagnostic(*place, format!("{} runs in the Lua VM, which is much slower: {reason}", rule.name()))
 }

@@ -39,7 +39,8 @@ impl Passes {
 
 #[derive(Default)]
 pub struct Selection {
-    /// The inputs of the last instance to be recorded. Captured values go by an epoch of the VM's and the instance's handle.
+    /// The inputs of the last instance to be recorded. Captured values go by an epoch of the VM's and the instance's
+    /// handle.
     pub fields: Fields,
     params: Vec<f64>,
     epoch: u64,

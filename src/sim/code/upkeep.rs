@@ -1,5 +1,5 @@
-//! The passes that the runtime makes on particles of its own accord, with no rule. Each is written once, as IR. They are
-//! queued here, and each kind of particles runs the queues where its particles are.
+//! The passes that the runtime makes on particles of its own accord, with no rule. Each is written once, as IR. They
+//! are queued here, and each kind of particles runs the queues where its particles are.
 
 use super::looks::set_params;
 use crate::{
@@ -20,8 +20,8 @@ pub struct Upkeep {
 impl Upkeep {
     /// Queues a span whose steps are about to be `step` seconds long.
     ///
-    /// An age is worked out from the steps since an earlier age, so each is stored again as of one new step ago. Storing
-    /// it as of now would make every particle a newborn, and a newborn can't die of age.
+    /// An age is worked out from the steps since an earlier age, so each is stored again as of one new step ago.
+    /// Storing it as of now would make every particle a newborn, and a newborn can't die of age.
     pub fn restate_ages(&mut self, span: SpanId, old: Clock, step: f64) {
         let (bindings, uniforms) = self.restating.get_or_insert_with(|| {
             let mut program = Program::new();
@@ -38,8 +38,8 @@ impl Upkeep {
         self.queues[0].push(span, [old.now, old.now.wrapping_sub(1)], bindings);
     }
 
-    /// Queues a span whose particles with an infinite lifetime are to end, but for the departing. `only_lifetime` is the
-    /// word that every particle has in that column, if they all have the same.
+    /// Queues a span whose particles with an infinite lifetime are to end, but for the departing. `only_lifetime` is
+    /// the word that every particle has in that column, if they all have the same.
     pub fn end_the_endless(&mut self, span: SpanId, only_lifetime: Option<u32>) {
         if only_lifetime.is_some_and(|word| f32::from_bits(word) != f32::INFINITY) {
             return;

@@ -99,14 +99,8 @@ impl Site<'_, '_> {
         let start = Stopwatch::start();
         compile_time.resume(start);
         let schema = &*self.effect.schema;
-        let inputs = Inputs {
-            instance: &self.context.fields,
-            params: self.context.params,
-            keys: &self.keys.0,
-            captured: &[],
-            arrays: &[],
-            captured_version: 0,
-        };
+        let (instance, params, keys) = (&self.context.fields, self.context.params, &self.keys.0);
+        let inputs = Inputs { instance, params, keys, captured: &[], arrays: &[], captured_version: 0 };
         let mut recorder = function.map(|function| captured.record(vm, function, &self.context.script.handle));
         let context = recorder.as_mut().map(|heap| compile::Context {
             heap,

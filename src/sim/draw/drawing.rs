@@ -49,16 +49,18 @@ pub struct Drawing {
     measured: Frame,
 }
 
-/// Where to find what an instance's particles have besides their plain look.
-#[derive(Clone, Copy)]
-struct Extras<'a> {
+/// One emitter of one instance, as it is drawn from a store on the CPU.
+struct Subject<'a> {
+    world: &'a World,
+    view: Option<Rect>,
     shown: Shown<'a>,
+    moment: &'a Moment,
     store: &'a Store,
-    look: &'a ShadedLook,
-    /// What all their inputs share.
-    common: ShaderInput,
     /// Whether the store holds the [points](Drawn::Points) of strands.
     are_points: bool,
+    /// What gives the inputs of its shader, and the part that all those inputs share.
+    shaded_look: &'a ShadedLook,
+    common: ShaderInput,
 }
 
 impl Drawing {
@@ -90,7 +92,7 @@ impl Drawing {
 
     /// Goes through the order. Strips are written as they come, and sprites are given their places and queued.
     fn add_batches(&mut self, simulation: &Simulation, framing: Framing, lag: f32, frame: &mut Frame) {
-        let world = &simulation.world;
+        let (world, view) = (&simulation.world, framing.view);
         self.uniforms.begin_frame();
         for (key, loaded) in &simulation.effects {
             if let Some(queues) = self.queues.entry(key) {
@@ -98,10 +100,10 @@ impl Drawing {
             }
         }
         for item in 0..self.ordering.items.len() {
-            let Item { layer, instance, emitter: index, part, .. } = self.ordering.items[item];
-            let instance = &simulation.instances[instance as usize];
+            let Item { layer, instance, emitter, part, .. } = self.ordering.items[item];
+            let (instance, index) = (&simulation.instances[instance as usize], emitter as usize);
             let loaded = &simulation.effects[instance.effect];
-            let run = &loaded.emitters[index as usize];
+            let run = &loaded.emitters[index];
             let drawn = run.particles.drawn();
             let alive = match drawn {
                 Drawn::Particles(store) | Drawn::Points(store) => store.span(instance.span).alive(),
@@ -110,10 +112,10 @@ impl Drawing {
             if alive == 0 && part == Part::Particles || run.is_hidden {
                 continue;
             }
-            let shown = loaded.shown(instance, index as usize);
+            let shown = loaded.shown(instance, index);
             let (emitter, looks) = (shown.emitter, &run.code.looks);
             let lag = instance.paused.unwrap_or(if instance.last_step == world.steps { lag } else { 0.0 });
-            let moment = shown.moment(lag, world.units);
+            let moment = &shown.moment(lag, world.units);
             let mut material = Material {
                 layer,
                 image: shown.state.texture.as_ref().map_or(&emitter.image, |texture| &texture.image),
@@ -128,39 +130,37 @@ impl Drawing {
                 let Some(bound) = bound.filter(|bound| framing.has_scene || !bound.shading.shader.reads_scene()) else {
                     continue;
                 };
-                let Some(row) = self.uniforms.add(&bound.captured, shown, &moment, world, frame) else { continue };
+                let Some(row) = self.uniforms.add(&bound.captured, shown, moment, world, frame) else { continue };
                 (shaded_look, common) = (&bound.captured.program.look, row);
                 material.shading = Some(&bound.shading);
             }
             let (Drawn::Particles(store) | Drawn::Points(store)) = drawn else {
                 let shading = material.shading.map(|_| (shaded_look, common));
-                let sprites =
-                    GpuSprites { shown, emitter: index as usize, moment: &moment, count: alive, looks, shading };
+                let sprites = GpuSprites { shown, emitter: index, moment, count: alive, looks, shading };
                 self.on_gpu.add(sprites, material, world, frame);
                 continue;
             };
-            let extras =
-                Extras { shown, store, look: shaded_look, common, are_points: matches!(drawn, Drawn::Points(_)) };
+            let are_points = matches!(drawn, Drawn::Points(_));
+            let subject = || Subject { world, view, shown, moment, store, are_points, shaded_look, common };
             if part == Part::Trails {
-                let style = style(material, &moment, framing.view, world);
-                self.draw_trails(run.particles.trails_of(instance.span), extras, moment, style, world, frame);
+                self.draw_trails(subject(), run.particles.trails_of(instance.span), material, frame);
                 continue;
             }
             let is_blended = moment.lag != 0.0;
             let look = looks.drawn(emitter, world, is_blended);
             if emitter.ribbon {
-                self.draw_ribbon(extras, &moment, look, style(material, &moment, framing.view, world), world, frame);
+                self.draw_ribbon(subject(), look, material, frame);
                 continue;
             }
-            let queue = &mut self.queues[instance.effect][index as usize][usize::from(is_blended)];
-            let segment = look.enqueue(queue, instance, &moment);
+            let queue = &mut self.queues[instance.effect][index][usize::from(is_blended)];
+            let segment = look.enqueue(queue, instance, moment);
             let first = frame.add_sprites(alive, material);
             queue.set_first_sprite(segment, first);
             let is_shaded = material.shading.is_some();
             if is_shaded {
                 let mut inputs = frame.sprite_inputs.at(first..first + alive).iter_mut();
-                self.read_extras(extras, &moment, world, |record, lane, _| {
-                    inputs.next().into_iter().for_each(|input| *input = input_of(record, lane, extras.common));
+                self.read_shaded(&subject(), |record, lane, _| {
+                    inputs.next().into_iter().for_each(|input| *input = input_of(record, lane, common));
                 });
             }
             if emitter.look.order != Order::Newest {
@@ -172,15 +172,9 @@ impl Drawing {
 
     /// Calls `visit` with what is [`shaded`] for each of an instance's particles, as a record and a lane.
     #[inline(never)]
-    fn read_extras(
-        &mut self,
-        extras: Extras,
-        moment: &Moment,
-        world: &World,
-        mut visit: impl FnMut(&Record, usize, &mut Knots),
-    ) {
-        let Extras { look, store, shown, .. } = extras;
-        look.kernel(shown.emitter, moment.lag != 0.0).enqueue(&mut self.read_queue, shown.instance, moment);
+    fn read_shaded(&mut self, subject: &Subject, mut visit: impl FnMut(&Record, usize, &mut Knots)) {
+        let Subject { world, shown, moment, store, shaded_look, .. } = *subject;
+        shaded_look.kernel(shown.emitter, moment.lag != 0.0).enqueue(&mut self.read_queue, shown.instance, moment);
         world.cpu.read(&self.read_queue, store, &mut self.launch, |record| {
             set_bits(record.mask).for_each(|lane| visit(&record, lane, &mut self.knots));
         });
@@ -188,20 +182,11 @@ impl Drawing {
     }
 
     #[inline(never)]
-    fn draw_trails(
-        &mut self,
-        trails: Option<&Trails>,
-        extras: Extras,
-        moment: Moment,
-        style: Style,
-        world: &World,
-        frame: &mut Frame,
-    ) {
-        let Extras { shown, common, .. } = extras;
+    fn draw_trails(&mut self, subject: Subject, trails: Option<&Trails>, material: Material, frame: &mut Frame) {
+        let Subject { world, shown, moment, common, .. } = subject;
         let Some((trail, trails)) = shown.emitter.trail.as_ref().zip(trails) else { return };
-        let style = Style { material: Material { image: &trail.image, ..style.material }, ..style };
-        let trail = &trail.for_instance(&shown.instance.params);
-        let look = TrailLook { trail, moment, style, common };
+        let style = subject.style(Material { image: &trail.image, ..material });
+        let look = TrailLook { trail: &trail.for_instance(&shown.instance.params), moment: *moment, style, common };
         world.cpu.vectorize(
             #[inline(always)]
             || draw_trails(trails, &look, &mut self.knots, frame),
@@ -209,16 +194,9 @@ impl Drawing {
     }
 
     #[inline(never)]
-    fn draw_ribbon(
-        &mut self,
-        extras: Extras,
-        moment: &Moment,
-        look: &LookKernel,
-        mut style: Style,
-        world: &World,
-        frame: &mut Frame,
-    ) {
-        let Extras { shown, store, common, are_points, .. } = extras;
+    fn draw_ribbon(&mut self, subject: Subject, look: &LookKernel, material: Material, frame: &mut Frame) {
+        let Subject { world, shown, moment, store, common, are_points, .. } = subject;
+        let mut style = subject.style(material);
         self.knots.reserve(store.span(shown.instance.span).alive());
         self.ribbon.clear();
         look.enqueue(&mut self.read_queue, shown.instance, moment);
@@ -229,7 +207,7 @@ impl Drawing {
         style.has_extras |= shown.emitter.look.intensity.is_some();
         if style.has_extras {
             self.knots.extras.clear();
-            self.read_extras(extras, moment, world, |record, lane, knots| {
+            self.read_shaded(&subject, |record, lane, knots| {
                 let intensity = record.exports[shaded::INTENSITY].floats()[lane];
                 knots.extras.push(KnotExtra { input: input_of(record, lane, common), intensity });
             });
@@ -257,15 +235,11 @@ impl Drawing {
     }
 }
 
-fn style<'a>(material: Material<'a>, moment: &Moment, view: Option<Rect>, world: &World) -> Style<'a> {
-    Style {
-        material,
-        region: 0,
-        intensity: moment.intensity,
-        has_extras: material.shading.is_some(),
-        pixels_per_unit: world.units.pixels_per_unit as f32,
-        flip: world.units.flip as f32,
-        view,
+impl Subject<'_> {
+    fn style<'a>(&self, material: Material<'a>) -> Style<'a> {
+        let (intensity, has_extras, view) = (self.moment.intensity, material.shading.is_some(), self.view);
+        let [pixels_per_unit, flip] = [self.world.units.pixels_per_unit, self.world.units.flip].map(|it| it as f32);
+        Style { material, region: 0, intensity, has_extras, pixels_per_unit, flip, view }
     }
 }
 

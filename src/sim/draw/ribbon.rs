@@ -38,7 +38,8 @@ impl Ribbon {
         self.expected = None;
     }
 
-    /// Adds the next group's [`knot`]s. There must be room for them. If they `are_points` of strands, a gap breaks the ribbon.
+    /// Adds the next group's [`knot`]s. There must be room for them. If they `are_points` of strands, a gap breaks the
+    /// ribbon.
     #[inline]
     pub fn add(&mut self, record: Record, are_points: bool, knots: &mut Knots) {
         let floats = |export: usize| record.exports[export].floats();

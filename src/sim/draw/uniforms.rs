@@ -30,7 +30,8 @@ impl UniformWriter {
         self.written.clear();
     }
 
-    /// Adds an instance's row, and gives the part of each input that all its particles share. `None` if the frame is full.
+    /// Adds an instance's row, and gives the part of each input that all its particles share. `None` if the frame is
+    /// full.
     pub fn add(
         &mut self,
         captured: &Captured,

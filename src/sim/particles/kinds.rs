@@ -96,7 +96,7 @@ impl Particles {
     /// What one instance counts for in the particle budget, between steps.
     fn load_of(&self, span: SpanId, state: &EmitterState) -> usize {
         match self {
-            Self::Cpu(cpu) => cpu.living(span, state) + cpu.trails_of(span).map_or(0, Trails::points),
+            Self::Cpu(cpu) => cpu.living(span, state) + cpu.trails_of(span).map_or(0, |trails| trails.points),
             Self::Beam(beam) => beam.load_of(span),
             Self::Gpu(gpu) => gpu.count(span).estimate,
         }

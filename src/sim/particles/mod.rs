@@ -1,7 +1,7 @@
 //! An emitter's particles, and all that a step does to them.
 //!
-//! There are three kinds, each with a folder: [`cpu`], [`beam`] and [`gpu`]. What they share is in [`common`]. The rest of
-//! the simulation sees only [`Particles`], the enum in [`kinds`], which has one `match` for each operation.
+//! There are three kinds, each with a folder: [`cpu`], [`beam`] and [`gpu`]. What they share is in [`common`]. The rest
+//! of the simulation sees only [`Particles`], the enum in [`kinds`], which has one `match` for each operation.
 
 mod beam;
 mod common;

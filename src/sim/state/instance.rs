@@ -28,8 +28,9 @@ pub enum Message {
     Stop,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Status {
+    #[default]
     Playing,
     /// Its script raised an error. It waits for a reload.
     Halted,
@@ -37,6 +38,7 @@ pub enum Status {
 }
 
 /// What every step and frame reads comes first, to share cache lines.
+#[derive(Default)]
 #[repr(C)]
 pub struct Instance {
     pub status: Status,
@@ -151,47 +153,17 @@ pub struct Fault {
 }
 
 impl Instance {
-    /// It is yet to be [defined](crate::sim::Loaded::define).
+    /// The instance is yet to be [defined](crate::sim::Loaded::define).
     pub(in crate::sim) fn new(effect: DefaultKey, pose: Pose, seed: u64, world: &World) -> Self {
         Self {
-            status: Status::Playing,
-            driven: false,
             drive_moves: true,
-            moves_by_steps: false,
-            is_listed: false,
-            has_begun: false,
-            has_missed_steps: false,
-            is_confined: false,
-            is_out_of_view: false,
-            controls: Controls::default(),
             effect,
-            scope: 0,
-            emitters: 0..0,
-            span: 0,
-            paused: None,
-            steps: 0,
-            last_step: 0,
-            prewarm_left: 0,
             timeline: Timeline::new(world.step),
-            duration: f64::INFINITY,
-            lasts_until: f64::INFINITY,
-            stopped: None,
-            fault: None,
             track: Track::new(pose),
             seed,
-            params: SmallVec::new(),
-            inbox: Vec::new(),
             script: ScriptState::new(seed),
-            family: Family::default(),
-            inbox_bytes: 0,
-            driven_steps: 0,
-            prewarm_time: Duration::ZERO,
-            lost_the_endless: false,
-            settings: Vec::new(),
-            id: DefaultKey::default(),
             paused_at: pose,
-            view_margin: None,
-            resting_extent: None,
+            ..Self::default()
         }
     }
 

@@ -9,17 +9,13 @@ use crate::{Error, Value, effect::Effect, level::SharedValue, script::Vm};
 /// What one effect's preview has put in the world.
 #[derive(Default)]
 pub struct Scene {
-    is_set: bool,
+    pub is_set: bool,
     colliders: Vec<DefaultKey>,
     shared_names: Vec<String>,
     has_set_quality: bool,
 }
 
 impl Scene {
-    pub fn is_set(&self) -> bool {
-        self.is_set
-    }
-
     /// Whether there is anything to take away.
     pub fn is_in_use(&self) -> bool {
         !self.colliders.is_empty() || !self.shared_names.is_empty() || self.has_set_quality

@@ -1,7 +1,7 @@
 //! An instance's time, whose steps change in length with its time scale.
 
 /// Times are worked out from the last change, so that they never drift.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Timeline {
     /// Seconds in a step since the change.
     pub step: f64,

@@ -13,6 +13,12 @@ pub struct Pose {
     pub facing: f64,
 }
 
+impl Default for Pose {
+    fn default() -> Self {
+        Self { position: DVec2::ZERO, rotation: 0.0, scale: 1.0, facing: 1.0 }
+    }
+}
+
 impl Pose {
     /// The pose `back` of the way from this pose to `earlier`, turning by the shortest arc.
     #[inline]
@@ -63,7 +69,7 @@ pub struct Timing {
     pub lockstep: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Track {
     /// Where the host has the instance now, and where it was at the last update.
     pub latest: Pose,
@@ -83,23 +89,20 @@ pub struct Track {
 impl Track {
     pub fn new(pose: Pose) -> Self {
         let [latest, anchor, from, to] = [pose; 4];
-        Self {
-            latest,
-            anchor,
-            from,
-            to,
-            velocity: DVec2::ZERO,
-            teleported: false,
-            teleports: false,
-            flipped: false,
-            has_stepped: false,
-        }
+        Self { latest, anchor, from, to, ..Self::default() }
     }
 
     /// The pose when a share of the step has passed.
     #[inline]
     pub fn at(&self, share: f64) -> Pose {
         self.to.back_towards(self.from, 1.0 - share)
+    }
+
+    /// The transforms from local space to the world's at the start and the end of the step, and back from the end.
+    #[inline]
+    pub fn matrices(&self) -> [DAffine2; 3] {
+        let to = self.to.matrix();
+        [self.from.matrix(), to, if self.to.scale == 0.0 { DAffine2::ZERO } else { to.inverse() }]
     }
 
     /// Teleports to the latest pose.

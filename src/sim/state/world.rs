@@ -90,12 +90,6 @@ impl World {
         self.gpu.as_ref().expect("something is on the GPU").lock()
     }
 
-    /// Whether each step must decide where its emitters are.
-    #[inline]
-    pub(in crate::sim) fn wants_gpu(&self) -> bool {
-        self.gpu.is_some() || self.tier == Some(Tier::Gpu)
-    }
-
     /// Sets a shared value, for the host or for a preview.
     pub fn share(&mut self, name: &str, value: SharedValue, by_host: bool) -> Result<(), Error> {
         let shared = &mut self.setup.level.write().shared;

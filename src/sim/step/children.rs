@@ -1,6 +1,6 @@
 //! Starts the children that instances have asked for, and ends families.
 
-use glam::{DVec2, Vec2};
+use glam::Vec2;
 
 use super::simulation::Simulation;
 use crate::{
@@ -18,10 +18,7 @@ fn placed(play: &ChildPlay, parent: Pose) -> Pose {
         Origin::Instance => parent.position,
         Origin::Particle { position, .. } => Vec2::from(position).into(),
     };
-    let unless_given = match play.is_attached {
-        true => Pose { position: DVec2::ZERO, rotation: 0.0, scale: 1.0, facing: 1.0 },
-        false => Pose { position: at, ..parent },
-    };
+    let unless_given = if play.is_attached { Pose::default() } else { Pose { position: at, ..parent } };
     Pose {
         position: [0, 1].map(|axis| play.position[axis].unwrap_or(unless_given.position[axis])).into(),
         rotation: play.rotation.unwrap_or(unless_given.rotation),

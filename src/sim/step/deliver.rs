@@ -28,7 +28,8 @@ impl Notice {
 }
 
 impl Simulation {
-    /// Delivers for each instance that is listed, and halts the effects that have run out of time. Nothing may be queued.
+    /// Delivers for each instance that is listed, and halts the effects that have run out of time. Nothing may be
+    /// queued.
     pub(super) fn deliver(&mut self) {
         let mut listed = std::mem::take(&mut self.work.listed);
         listed.sort_unstable();
@@ -71,7 +72,8 @@ impl Simulation {
         }
     }
 
-    /// Stops an instance if its time has come, and ends what a stop ends. True if nothing of its own is left or to come.
+    /// Stops an instance if its time has come, and ends what a stop ends. True if nothing of its own is left or to
+    /// come.
     fn wind_down(&mut self, number: usize) -> bool {
         let instance = &mut self.instances[number];
         let Instance { effect, span, .. } = *instance;

@@ -44,11 +44,8 @@ fn call(step: &mut Step, number: usize, function: FunctionId, commands: &mut Vec
     called
 }
 
-fn obey(
-    Simulation { instances, effects, world, .. }: &mut Simulation,
-    number: usize,
-    command: Command,
-) -> Result<(), Error> {
+fn obey(simulation: &mut Simulation, number: usize, command: Command) -> Result<(), Error> {
+    let Simulation { instances, effects, world, .. } = simulation;
     let instance = &mut instances[number];
     let (loaded, track, limits) = (&mut effects[instance.effect], &mut instance.track, &world.limits);
     let usable = |numbers: &[f64]| numbers.iter().all(|&number| (number as f32).is_finite());

@@ -88,7 +88,8 @@ pub fn record(step: &mut Step, number: usize) {
 }
 
 /// A trapped particle's rule must see the script's variables as they were in its own turn, so this comes before Lua.
-/// Lua that `is_routine` runs in every step: if that Lua has been changing nothing that rules read, the queues can wait.
+/// Lua that `is_routine` runs in every step: if that Lua has been changing nothing that rules read, the queues can
+/// wait.
 #[inline]
 pub fn flush_before_lua(step: &mut Step, is_routine: bool) {
     if step.effect_state.may_trap && !(is_routine && step.script.captures_are_steady()) {

@@ -11,8 +11,8 @@ use crate::{
     script::Command,
     sim::{
         loaded::Loaded,
-        particles::{EmitterRun, Step, Workspace, ask_for_reports, check_gpu, flush, place_emitters, take_gpu_reports},
-        state::{EffectState, Family, Instance, ParticleBudget, Pose, Status, Timing, World},
+        particles::{Step, Workspace, ask_for_reports, check_gpu, flush, place_emitters, take_gpu_reports},
+        state::{EffectState, Family, Instance, ParticleBudget, Pose, Status, Tier, Timing, World},
     },
 };
 
@@ -25,12 +25,13 @@ pub struct Simulation {
     pub world: World,
     pub budget: ParticleBudget,
     pub effects: SlotMap<DefaultKey, Loaded>,
-    /// In the order played, each [family](family_of) together. Instances that have finished stay until they are
-    /// [dropped](Self::retain).
+    /// In the order played, each [family](crate::sim::family_of) together. Instances that have finished stay until they
+    /// are [dropped](Self::retain).
     pub instances: Vec<Instance>,
     /// What the last step has for the host, in order.
     pub notices: Vec<Notice>,
-    /// Roughly how many instances have stopped playing since some were last dropped, and whether any has changed its number since.
+    /// Roughly how many instances have stopped playing since some were last dropped, and whether any has changed its
+    /// number since.
     pub ended: usize,
     pub is_reordered: bool,
     pub dropped_children: u64,
@@ -94,21 +95,12 @@ impl Simulation {
 
     /// Drops some of the instances that are not playing.
     pub fn retain(&mut self, mut keeps: impl FnMut(&Instance) -> bool) {
-        let mut previews = Vec::new();
-        self.instances.retain(|instance| {
-            let is_kept = keeps(instance);
-            if !is_kept {
-                let loaded = &mut self.effects[instance.effect];
-                loaded.free_span(instance);
-                if instance.driven && loaded.scene.is_in_use() && !previews.contains(&instance.effect) {
-                    previews.push(instance.effect);
-                }
-            }
-            is_kept
-        });
-        for effect in previews {
+        for dropped in self.instances.extract_if(.., |instance| !keeps(instance)) {
+            self.effects[dropped.effect].free_span(&dropped);
+        }
+        for (effect, loaded) in self.effects.iter_mut().filter(|(_, loaded)| loaded.scene.is_in_use()) {
             if !self.instances.iter().any(|instance| instance.driven && instance.effect == effect) {
-                self.effects[effect].scene.clear(&mut self.world);
+                loaded.scene.clear(&mut self.world);
             }
         }
         self.ended = 0;
@@ -117,7 +109,7 @@ impl Simulation {
 
     /// Takes every instance through one step.
     pub fn step(&mut self, timing: Timing) {
-        if self.world.wants_gpu() {
+        if self.world.gpu.is_some() || self.world.tier == Some(Tier::Gpu) {
             let failure = check_gpu(&mut self.world);
             self.take_gpu_reports(false);
             self.each_effect(|step| place_emitters(step, failure.as_deref()));
@@ -227,11 +219,10 @@ impl Simulation {
                 }
                 let lends = instance.controls.priority == priority && instance.status == Status::Playing;
                 for index in instance.emitters.clone().filter(|_| lends) {
-                    let EmitterRun { particles, states, counts, .. } =
-                        &mut self.effects[instance.effect].emitters[index];
-                    let count = self.budget.excess().min(particles.evictable(instance.span, &states[instance.span]));
-                    particles.evict(instance.span, &mut states[instance.span], count);
-                    counts.recycled = counts.recycled.saturating_add(count as u64);
+                    let (run, span) = (&mut self.effects[instance.effect].emitters[index], instance.span);
+                    let count = self.budget.excess().min(run.particles.evictable(span, &run.states[span]));
+                    run.particles.evict(span, &mut run.states[span], count);
+                    run.counts.recycled = run.counts.recycled.saturating_add(count as u64);
                     self.budget.release(count);
                 }
             }

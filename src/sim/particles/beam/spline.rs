@@ -6,7 +6,8 @@ use crate::{effect::Spline, store::LANES};
 
 /// A Bézier curve's control points are left out where their weight is below this share of the greatest.
 const NEGLIGIBLE: f64 = 1e-9;
-/// The length of a piece of a Bézier curve, as a share of the width of the weights there. The error goes by the fourth power.
+/// The length of a piece of a Bézier curve, as a share of the width of the weights there. The error goes by the fourth
+/// power.
 const PIECE_LENGTH: f64 = 0.15;
 
 /// A cubic over `count` points, at even steps from 0 to just short of 1.

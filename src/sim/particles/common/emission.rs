@@ -26,19 +26,10 @@ pub struct Emitting<'a> {
     pub quality: f64,
 }
 
-/// What an emitter's keys ask for in a step, besides bursts.
-#[derive(Default)]
-pub struct Flow {
-    /// How many particles there are to be.
-    pub population: u64,
-    /// The births of `rate` and of `rate_over_distance`, and whether either key is above 0.
-    pub streams: [Stream; 2],
-    pub is_on: bool,
-}
-
 /// The births of a step, in order: bursts, `population`, `emit` calls, and then two streams in order of time.
 #[derive(Clone, Copy, Default)]
 pub struct Births {
+    /// The births that top the emitter up to its `population`.
     pub population: u64,
     /// All the births before the streams.
     pub at_start: u64,
@@ -64,18 +55,6 @@ impl<'a> Emitting<'a> {
     pub fn new(emitter: &'a Emitter, index: usize, instance: &'a Instance, world: &World) -> Self {
         let quality = if emitter.is_essential { 1.0 } else { world.quality };
         Self { emitter, index, instance, step: instance.step(), until: instance.stop_time(), quality }
-    }
-
-    /// The forces for this step, if the particles are analytic and must be rebased for it.
-    #[inline(always)]
-    pub fn changed_forces(&self, keys: &Keys, state: &EmitterState) -> Option<Forces> {
-        if !self.emitter.is_analytic() {
-            return None;
-        }
-        let zoom = if self.emitter.local { 1.0 } else { self.instance.track.to.scale };
-        let (gravity, drag) = ([0, 1].map(|axis| keys[Key::Gravity][axis] * zoom), keys.one(Key::Drag));
-        let is_due = state.needs_rebase || self.instance.steps.is_multiple_of(STEPS_PER_REBASE);
-        (is_due || !state.forces.are(gravity, drag)).then(|| Forces::new(gravity, drag))
     }
 
     /// A burst or a population at the emitter's quality.
@@ -106,11 +85,12 @@ impl<'a> Emitting<'a> {
         outbox.emits[..outbox.due].iter().filter(|emit| emit.emitter == self.index)
     }
 
-    /// `due` is the instance's [`EmitterState::due`].
+    /// The births of the two streams, with the whole `population` that is wanted. `due` is the instance's
+    /// [`EmitterState::due`].
     #[inline(always)]
-    pub fn flow(&self, keys: &Keys, due: &mut [f64; 2]) -> Flow {
+    pub fn flow(&self, keys: &Keys, due: &mut [f64; 2]) -> Births {
         let Self { emitter, instance, step, .. } = *self;
-        let mut flow = Flow::default();
+        let mut flow = Births::default();
         let Some(window) = emitter.schedule.window(instance.start_time(), step, self.until) else { return flow };
         if keys.one(Key::Population) > 0.0 {
             flow.population = self.reduced(keys.one(Key::Population) as u64).min(emitter.max_particles as u64);
@@ -125,7 +105,16 @@ impl<'a> Emitting<'a> {
             let speed = instance.track.from.position.distance(instance.track.to.position) / step;
             flow.streams[1] = Stream::new(per_pixel * speed, window, &mut due[1]);
         }
-        flow.is_on = rate > 0.0 || per_pixel > 0.0;
+        flow.flows = rate > 0.0 || per_pixel > 0.0;
         flow
     }
+}
+
+/// The forces for an instance's step, if its particles are analytic and must be rebased for that step.
+#[inline(always)]
+pub fn changed_forces(emitter: &Emitter, instance: &Instance, keys: &Keys, state: &EmitterState) -> Option<Forces> {
+    let zoom = emitter.is_analytic().then(|| if emitter.local { 1.0 } else { instance.track.to.scale })?;
+    let (gravity, drag) = ([0, 1].map(|axis| keys[Key::Gravity][axis] * zoom), keys.one(Key::Drag));
+    let is_due = state.needs_rebase || instance.steps.is_multiple_of(STEPS_PER_REBASE);
+    (is_due || !state.forces.are(gravity, drag)).then(|| Forces::new(gravity, drag))
 }

@@ -16,8 +16,8 @@ pub trait PassTarget {
     /// The store that a pass runs on, and where the emitter keeps its neighbourhood if it can have one.
     fn store_for(&mut self, pass: Pass) -> (&mut Store, Option<&mut Option<Box<Neighborhood>>>);
 
-    /// May move the calls that a rule has just made for instance `number`: its `emit` calls from `first_emit` on, and its
-    /// `play` calls that are yet to be placed.
+    /// May move the calls that a rule has just made for instance `number`: its `emit` calls from `first_emit` on, and
+    /// its `play` calls that are yet to be placed.
     fn correct_requests(&mut self, _step: &mut EmitterStep, _pass: Pass, _number: usize, _first_emit: usize) {}
 
     /// Where a point that a rule has given for a particle with this `u` and `strand` is, in the emitter's space.

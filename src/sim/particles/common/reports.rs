@@ -147,8 +147,8 @@ impl<T: PassTarget> ReportReader<'_, '_, T> {
         }
     }
 
-    /// Puts the places of the new `emit` calls in the spaces of the emitters that they are for, and the places of the new
-    /// `play` calls in world space.
+    /// Puts the places of the new `emit` calls in the spaces of the emitters that they are for, and the places of the
+    /// new `play` calls in world space.
     #[inline]
     fn place_requests(&mut self, number: usize, first_emit: usize) {
         let is_local = self.step.emitter.local;

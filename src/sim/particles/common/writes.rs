@@ -1,4 +1,5 @@
-//! Gathers what a compiled rule has written to variables outside itself, for all of one instance's particles, and then writes it once.
+//! Gathers what a compiled rule has written to variables outside itself, for all of one instance's particles, and then
+//! writes it once.
 
 use crate::{
     Diagnostic,

@@ -8,14 +8,13 @@ use glam::{DVec2, Vec2};
 
 use super::{
     collision::{CollisionContext, groups_of},
-    contacts::Contact,
+    particles::CpuParticles,
 };
 use crate::{
     effect::{Origin, Pass},
     ir::column::{LEAD, X},
     level::{Colliders, Groups, Sweep},
-    sim::particles::common::{EmitterStep, SpawnBuffer, pair, set_pair},
-    store::Store,
+    sim::particles::common::{EmitterStep, PassTarget, SpawnBuffer, pair, set_pair},
 };
 
 /// A colliding particle that has asked for births or for a child, in the world's space.
@@ -39,18 +38,11 @@ impl Requester<'_> {
     }
 }
 
-/// Corrects the places of the calls that a colliding emitter's rule has just made for instance `number`: its `emit` calls
-/// from `first_emit` on, and its `play` calls that are yet to be placed. They are still in the emitter's own space.
-/// `store` is the store that `pass` ran on, and `waiting` are the flights that wait for `on_collide`.
+/// Corrects the places of the calls that a colliding emitter's rule has just made for instance `number`: its `emit`
+/// calls from `first_emit` on, and its `play` calls that are yet to be placed. They are still in the emitter's own
+/// space.
 #[inline(never)]
-pub fn move_to_parents_side(
-    step: &mut EmitterStep,
-    store: &Store,
-    waiting: &[Contact],
-    pass: Pass,
-    number: usize,
-    first_emit: usize,
-) {
+pub fn correct_requests(step: &mut EmitterStep, cpu: &mut CpuParticles, pass: Pass, number: usize, first_emit: usize) {
     let colliders = &step.world.level.read_recursive().colliders;
     if colliders.is_empty() {
         return;
@@ -59,7 +51,8 @@ pub fn move_to_parents_side(
     let groups = groups_of(emitter, colliders);
     let context = CollisionContext::new(step, step.instances[number].span, colliders, groups);
     let instance = step.instances.get_mut(number);
-    let pose = instance.track.to;
+    let waiting = std::mem::take(&mut cpu.collision.waiting);
+    let (store, pose) = (&*cpu.store_for(pass).0, instance.track.to);
     let to_world = |point: DVec2, is_local: bool| if is_local { pose.to_world(point) } else { point };
     let from_world = |point: DVec2, is_local: bool| if is_local { pose.to_local(point) } else { point };
 
@@ -123,6 +116,7 @@ pub fn move_to_parents_side(
             play.position = [0, 1].map(|axis| play.position[axis].map(|given| given + requester.correction[axis]));
         }
     }
+    cpu.collision.waiting = waiting;
 }
 
 /// Notes where each newborn of a colliding emitter is before its shape moves it.

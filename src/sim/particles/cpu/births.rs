@@ -9,7 +9,7 @@ use crate::{
     compile::Rule,
     effect::{Emit, Key, Keys, Origin, Region},
     sim::{
-        particles::common::{Births, Emitting, Newborn, Overrides, Parent, SpawnBuffer},
+        particles::common::{Births, EmitterStep, Emitting, Newborn, Overrides, Parent, SpawnBuffer},
         state::{Counts, EmitterState, ParticleBudget, Stream},
     },
     store::Store,
@@ -20,20 +20,14 @@ const MOST_RESERVED: f64 = 256.0;
 
 /// Counts the births that there is room for. Making room may recycle the oldest particles.
 #[inline(always)]
-pub fn count_births(
-    emitting: &Emitting,
-    keys: &Keys,
-    state: &mut EmitterState,
-    store: &mut Store,
-    budget: &mut ParticleBudget,
-    counts: &mut Counts,
-) -> Births {
-    let Emitting { emitter, instance, .. } = *emitting;
+pub fn count_births(step: &mut EmitterStep, store: &mut Store, number: usize) -> Births {
+    let EmitterStep { world, budget, instances, index, emitter, code, states, counts, .. } = step;
+    let (instance, keys) = (&instances[number], &code.keys.keys);
+    let (emitting, state) = (&Emitting::new(emitter, *index, instance, world), &mut states[instance.span]);
     let alive = store.span(instance.span).alive() as u64;
-    let flow = emitting.flow(keys, &mut state.due);
-    let mut births = Births { streams: flow.streams, flows: flow.is_on, ..Births::default() };
+    let mut births = emitting.flow(keys, &mut state.due);
     emitting.bursts(keys, state.key, |count| births.at_start = births.at_start.saturating_add(count));
-    births.population = flow.population.saturating_sub(alive).saturating_sub(births.at_start);
+    births.population = births.population.saturating_sub(alive).saturating_sub(births.at_start);
     births.at_start += births.population;
     state.torn |= !births.flows | instance.track.teleported;
     births.at_start = emitting.emit_calls().fold(births.at_start, |sum, emit| sum.saturating_add(emit.count as u64));
@@ -84,8 +78,12 @@ fn make_room(
 
 /// Adds the births that were counted to the spawn buffer.
 #[inline(always)]
-pub fn add_births(emitting: &Emitting, births: &Births, keys: &Keys, state: &mut EmitterState, cpu: &mut CpuParticles) {
-    let Emitting { emitter, instance, .. } = *emitting;
+pub fn add_births(step: &mut EmitterStep, cpu: &mut CpuParticles, number: usize, births: &Births) {
+    let (emitter, instance, keys) = (step.emitter, &step.instances[number], &step.code.keys.keys);
+    let (emitting, state) =
+        (&Emitting::new(emitter, step.index, instance, step.world), &mut step.states[instance.span]);
+    cpu.unborn += births.count;
+    step.budget.claim(births.count);
     if state.next_id == 0 {
         // A quarter more is for chance, and for the dead.
         let expected = 1.25 * keys.one(Key::Rate) * 0.5 * (keys[Key::Lifetime][0] + keys[Key::Lifetime][1]);

@@ -1,7 +1,7 @@
 //! Each particle's path is swept against the colliders.
 //!
-//! Most particles are found to be near nothing, a group at a time. The rest fly one by one. With an `on_collide` rule, a flight
-//! waits at each strike until the rule has [run](super::contacts) on all the particles that are waiting.
+//! Most particles are found to be near nothing, a group at a time. The rest fly one by one. With an `on_collide` rule,
+//! a flight waits at each strike until the rule has [run](super::contacts) on all the particles that are waiting.
 
 use glam::{DAffine2, DVec2, Vec2};
 
@@ -21,9 +21,10 @@ use crate::{
     store::{Columns, LANES, Lanes, SpanId, Store, lanes, mask_where, set_bits},
 };
 
-/// The groups that are looked through before any of their particles flies. What those particles need is then fetched all at once.
+/// The groups that are looked through before any of their particles flies. What those particles need is then fetched
+/// all at once.
 const GROUPS_AT_A_TIME: usize = 16;
-const WORK_PER_TIME_CHECK: usize = 512;
+const FLIGHTS_PER_TIME_CHECK: usize = 512;
 
 #[derive(Default)]
 pub struct CollisionMemory {
@@ -35,6 +36,8 @@ pub struct CollisionMemory {
     radii: Vec<(usize, Lanes)>,
     broad_phases: [BroadPhase; GROUPS_AT_A_TIME],
     candidates: Vec<Candidate>,
+    /// Flights since the time limit was last checked.
+    flights: usize,
 }
 
 /// One instance's particles among the colliders.
@@ -90,13 +93,14 @@ pub fn collide(step: &mut EmitterStep, cpu: &mut CpuParticles) {
         take_radii_from_sizes(step, cpu);
     }
 
-    let mut timer = Timer { budget: &step.effect_state.time_budget, work: 0 };
+    let time_budget = &step.effect_state.time_budget;
+    cpu.collision.flights = 0;
     let is_in_time = step.world.cpu.vectorize(
         #[inline(always)]
         || {
             for (segment, span) in step.code.programs.queue(Pass::Update).spans().enumerate() {
                 let context = CollisionContext::new(step, span, colliders, groups);
-                if !context.sweep(&mut cpu.store, segment, &mut cpu.collision, &mut timer) {
+                if !context.sweep(&mut cpu.store, segment, &mut cpu.collision, time_budget) {
                     return false;
                 }
             }
@@ -104,7 +108,7 @@ pub fn collide(step: &mut EmitterStep, cpu: &mut CpuParticles) {
         },
     );
     if !is_in_time {
-        step.effect_state.overrun = Some(step.script.vm.out_of_time(step.effect.place, timer.budget));
+        step.effect_state.overrun = Some(step.script.vm.out_of_time(step.effect.place, time_budget));
     }
     while !cpu.collision.waiting.is_empty() && step.effect_state.overrun.is_none() {
         run_on_collide(step, cpu, colliders, groups);
@@ -127,23 +131,6 @@ fn take_radii_from_sizes(step: &mut EmitterStep, cpu: &mut CpuParticles) {
     });
     step.work.details_queue.clear();
     radii.drain(..).for_each(|(group, radii)| cpu.store.columns.make_stored(RADIUS)[group] = radii);
-}
-
-/// Checks the time limit now and then, since any flight can be long among enough colliders.
-struct Timer<'a> {
-    budget: &'a Budget,
-    work: usize,
-}
-
-impl Timer<'_> {
-    #[inline(always)]
-    fn has_run_out(&mut self, flights: usize) -> bool {
-        self.work += flights;
-        self.work >= WORK_PER_TIME_CHECK && {
-            self.work = 0;
-            self.budget.is_spent()
-        }
-    }
 }
 
 #[inline(always)]
@@ -169,9 +156,8 @@ impl<'a> CollisionContext<'a> {
         let (emitter, instance, state) = (step.emitter, step.instances.of(span), &step.states[span]);
         let track = &instance.track;
         let local = emitter.local.then(|| {
-            let to = track.to.matrix();
-            let back = if track.to.scale == 0.0 { DAffine2::ZERO } else { to.inverse() };
-            LocalSpace { from: track.from.matrix(), to, back, velocity: track.velocity }
+            let [from, to, back] = track.matrices();
+            LocalSpace { from, to, back, velocity: track.velocity }
         });
         let gravity = state.gravity.as_dvec2();
         let gravity = local.as_ref().map_or(gravity * track.to.scale, |space| space.to.transform_vector2(gravity));
@@ -189,8 +175,8 @@ impl<'a> CollisionContext<'a> {
 
     /// Flies each of its particles that may touch something. False if time has run out.
     #[inline(always)]
-    fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory, timer: &mut Timer) -> bool {
-        let CollisionMemory { waiting, bends, broad_phases, candidates, .. } = memory;
+    fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory, time_budget: &Budget) -> bool {
+        let CollisionMemory { waiting, bends, broad_phases, candidates, flights, .. } = memory;
         candidates.resize(GROUPS_AT_A_TIME * LANES, Candidate::default());
         let span = store.span(self.span);
         let has_rule = [Rule::OnDeath, Rule::OnCollide].iter().any(|&rule| self.emitter.rule(rule).is_some());
@@ -221,8 +207,13 @@ impl<'a> CollisionContext<'a> {
                     waiting.push(contact);
                 }
             }
-            if timer.has_run_out(count) {
-                return false;
+            // Any flight can be long, among enough colliders.
+            *flights += count;
+            if *flights >= FLIGHTS_PER_TIME_CHECK {
+                *flights = 0;
+                if time_budget.is_spent() {
+                    return false;
+                }
             }
         }
         true
@@ -268,18 +259,15 @@ impl<'a> CollisionContext<'a> {
         let age = age_of(columns, place, self.clock);
         let moving_for = f64::from(age - columns.get(START_AGE, place));
         let time = if moving_for > 0.0 && moving_for < self.among.step { moving_for } else { self.among.step };
-        let velocity = self.velocity(columns, place);
+        let (velocity, gravity) = (self.velocity(columns, place), self.among.gravity);
         let has_rule = self.emitter.rule(Rule::Update).is_some() && !has_teleported;
+        let push = if has_rule { velocity - (end - start) / time - gravity * (0.5 * time) } else { DVec2::ZERO };
         let flight = Flight {
             position: if has_teleported { end } else { start },
             end,
             time,
             velocity,
-            push: if has_rule {
-                velocity - (end - start) / time - self.among.gravity * (0.5 * time)
-            } else {
-                DVec2::ZERO
-            },
+            push,
             radius: (columns.get(RADIUS, place) * self.scale).into(),
             bounce: columns.get(BOUNCE, place).into(),
             friction: columns.get(FRICTION, place).into(),
@@ -346,7 +334,8 @@ impl<'a> CollisionContext<'a> {
         self.emitter.collision.as_ref().is_some_and(|collision| collision.kills)
     }
 
-    /// Ends a particle at its contact. A moving surface takes the contact along, so `on_death` is not behind the surface.
+    /// Ends a particle at its contact. A moving surface takes the contact along, so `on_death` is not behind the
+    /// surface.
     pub fn kill(&self, &Contact { place, ref hit, .. }: &Contact, store: &mut Store) {
         if hit.advance != DVec2::ZERO {
             let advance = self.local.as_ref().map_or(hit.advance, |space| space.back.transform_vector2(hit.advance));

@@ -1,4 +1,5 @@
-//! Runs `on_collide`. The particles that have struck something are copied to a buffer for it, so that they share groups.
+//! Runs `on_collide`. The particles that have struck something are copied to a buffer for it, so that they share
+//! groups.
 
 use super::{
     collision::{CollisionContext, CollisionMemory},

@@ -9,7 +9,7 @@ use crate::{
     effect::{Emitter, Pass},
     ir::{Clock, column::*},
     sim::{particles::common::EmitterStep, state::EmitterState},
-    store::{Columns, LANES, SpanId, Store, set_bits},
+    store::{Columns, LANES, SpanId, Store, mask_where, set_bits},
 };
 
 pub fn deaths(step: &mut EmitterStep, cpu: &mut CpuParticles) {
@@ -34,12 +34,10 @@ pub fn deaths(step: &mut EmitterStep, cpu: &mut CpuParticles) {
 /// Takes the particles that have died of age back along their last step, in the spans that are queued for `pass`.
 pub fn rewind_deaths(step: &EmitterStep, store: &mut Store, pass: Pass) {
     for span in step.code.programs.queue(pass).spans() {
-        if store.span(span).ended() > 0 {
-            let clock = step.instances.of(span).clock();
-            for group in store.span(span).groups() {
-                for lane in set_bits(store.masks().ended[group]) {
-                    rewind(&mut store.columns, group * LANES + lane, step.emitter, clock);
-                }
+        let of_span = store.span(span);
+        for group in of_span.groups().take_while(|_| of_span.ended() > 0) {
+            for lane in set_bits(store.masks().ended[group]) {
+                rewind(&mut store.columns, group * LANES + lane, step.emitter, step.instances.of(span).clock());
             }
         }
     }
@@ -86,8 +84,7 @@ pub fn remove_departing(cpu: &mut CpuParticles, span: SpanId, state: &mut Emitte
     let store = &mut cpu.store;
     for group in store.span(span).groups() {
         let Some(flags) = store.columns.stored(DEPARTING) else { return };
-        let lanes =
-            flags[group].0.iter().enumerate().fold(0, |bits, (lane, &flag)| bits | u16::from(flag != 0) << lane);
+        let lanes = mask_where(|lane| flags[group].0[lane] != 0);
         for lane in set_bits(lanes & store.masks().live[group]) {
             store.set_live(span, group * LANES + lane, false);
         }

@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 use super::{
-    birth_side::move_to_parents_side,
+    birth_side::correct_requests,
     births::{add_births, count_births},
     collision::{CollisionMemory, collide},
     deaths::{deaths, remove_departing},
@@ -17,7 +17,7 @@ use crate::{
     neighbors::{Arrival, Neighborhood},
     sim::{
         code::Passes,
-        particles::common::{EmitterStep, Emitting, PassTarget, Plan, SpawnBuffer, new_store},
+        particles::common::{EmitterStep, PassTarget, Plan, SpawnBuffer, changed_forces, new_store},
         state::EmitterState,
     },
     store::{SpanId, Store},
@@ -62,7 +62,7 @@ impl CpuParticles {
 
     #[inline]
     pub fn load(&self) -> usize {
-        self.store.alive() - self.departing + self.unborn + self.trail_pool.points()
+        self.store.alive() - self.departing + self.unborn + self.trail_pool.points
     }
 
     pub fn living(&self, span: SpanId, state: &EmitterState) -> usize {
@@ -92,17 +92,15 @@ impl CpuParticles {
     /// Counts an instance's births, and chooses the passes that have anything to run on.
     #[inline(always)]
     pub fn plan(&mut self, step: &mut EmitterStep, number: usize) -> Plan {
-        let (emitter, instance) = (step.emitter, &step.instances[number]);
-        let (keys, state) = (&step.code.keys.keys, &mut step.states[instance.span]);
-        if state.departing > 0 {
-            remove_departing(self, instance.span, state);
+        let (emitter, span) = (step.emitter, step.instances[number].span);
+        if step.states[span].departing > 0 {
+            remove_departing(self, span, &mut step.states[span]);
         }
-        let emitting = Emitting::new(emitter, step.index, instance, step.world);
-        let births = count_births(&emitting, keys, state, &mut self.store, step.budget, step.counts);
+        let births = count_births(step, &mut self.store, number);
         let has_births = births.count > 0;
-        let has_old = self.store.span(instance.span).alive() > 0;
-        let new_forces = emitting.changed_forces(keys, state);
-        let has_trails = self.trails_of(instance.span).is_some_and(|trails| trails.points() > 0);
+        let has_old = self.store.span(span).alive() > 0;
+        let new_forces = changed_forces(emitter, &step.instances[number], &step.code.keys.keys, &step.states[span]);
+        let has_trails = self.trails_of(span).is_some_and(|trails| trails.points > 0);
         let updates = has_old || has_trails || has_births && !emitter.is_analytic();
         let passes = Passes::NONE
             .with(Pass::Keys, has_births)
@@ -121,14 +119,9 @@ impl CpuParticles {
     /// Carries out a plan whose passes have been queued.
     #[inline(always)]
     pub fn commit(&mut self, step: &mut EmitterStep, number: usize, plan: &Plan) {
-        let instance = &step.instances[number];
-        let state = &mut step.states[instance.span];
-        plan.new_forces.into_iter().for_each(|forces| state.set_forces(forces));
+        plan.new_forces.into_iter().for_each(|forces| step.states[step.instances[number].span].set_forces(forces));
         if plan.births.count > 0 {
-            self.unborn += plan.births.count;
-            step.budget.claim(plan.births.count);
-            let emitting = Emitting::new(step.emitter, step.index, instance, step.world);
-            add_births(&emitting, &plan.births, &step.code.keys.keys, state, self);
+            add_births(step, self, number, &plan.births);
         }
     }
 
@@ -159,9 +152,7 @@ impl PassTarget for CpuParticles {
     #[inline]
     fn correct_requests(&mut self, step: &mut EmitterStep, pass: Pass, number: usize, first_emit: usize) {
         if step.emitter.collision.is_some() {
-            let waiting = std::mem::take(&mut self.collision.waiting);
-            move_to_parents_side(step, self.store_for(pass).0, &waiting, pass, number, first_emit);
-            self.collision.waiting = waiting;
+            correct_requests(step, self, pass, number, first_emit);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Carries an emitter's particles over to a new version of the emitter.
 
-use glam::{DVec2, Vec2};
+use glam::DVec2;
 
 use super::{deaths::remove_departing, particles::CpuParticles};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     ir::column::*,
     sim::{
         code::Looks,
-        particles::common::age_of,
+        particles::common::{age_of, pair, set_pair},
         state::{EmitterState, Instance, Pose, Shown, World},
     },
     store::{SpanId, Store},
@@ -33,6 +33,7 @@ pub struct Migration<'a> {
 pub fn take_over(new: &mut CpuParticles, old: &mut CpuParticles, migration: Migration) {
     let Migration { old_effect, old_emitter: was, old_looks, emitter, instances, states, world, remap } = migration;
     let changes_space = emitter.local != was.local;
+    let gains_collision = emitter.collision.is_some() && was.collision.is_none();
     let changes_motion =
         emitter.is_analytic() != was.is_analytic() || was.is_analytic() && emitter.has_drag() != was.has_drag();
     for instance in instances {
@@ -54,9 +55,7 @@ pub fn take_over(new: &mut CpuParticles, old: &mut CpuParticles, migration: Migr
     }
     for instance in instances {
         // Particles that were born with no `collide` take the middle of each of its ranges.
-        for (key, columns) in
-            Key::OF_COLLIDE.into_iter().filter(|_| emitter.collision.is_some() && was.collision.is_none())
-        {
+        for (key, columns) in Key::OF_COLLIDE.into_iter().filter(|_| gains_collision) {
             let middle = ((emitter.keys[key][0] + emitter.keys[key][1]) / 2.0) as f32;
             new.store.columns.fill(columns[0], new.store.span(instance.span).places(), middle.to_bits());
         }
@@ -87,19 +86,16 @@ fn store_motion(store: &mut Store, shown: Shown, looks: &Looks, to_be_analytic: 
 
 /// Keeps the particles where they are on screen, as their emitter's `space` changes.
 fn change_space(cpu: &mut CpuParticles, span: SpanId, pose: Pose, to_local: bool) {
-    let convert = |pose: Pose, point: Vec2| {
-        (if to_local { pose.to_local(point.into()) } else { pose.to_world(point.into()) }).as_vec2()
-    };
+    let change = if to_local { Pose::to_local } else { Pose::to_world };
     let turning = Pose { position: DVec2::ZERO, ..pose };
     let turn = (if to_local { -pose.rotation } else { pose.rotation }) as f32;
     for place in cpu.store.span(span).places() {
         let columns = &mut cpu.store.columns;
         for (pose, column) in [(pose, X), (turning, VX), (turning, MOVED_X), (turning, HEADING_X)] {
-            let point = convert(pose, Vec2::new(columns.get(column, place), columns.get(column + 1, place)));
-            columns.set(column, place, point.x);
-            columns.set(column + 1, place, point.y);
+            let point = change(pose, pair(columns, column, place));
+            set_pair(columns, column, place, point);
         }
         columns.set(ROTATION, place, columns.get(ROTATION, place) + turn);
     }
-    cpu.transform_trails(span, |point| convert(pose, point));
+    cpu.transform_trails(span, |point| change(pose, point.into()).as_vec2());
 }

@@ -25,7 +25,7 @@ const SECONDS_PER_REWIND: f64 = 16.0;
 #[derive(Default)]
 pub struct Trails {
     pub paths: Vec<TrailPath>,
-    points: usize,
+    pub points: usize,
     /// During a step, the first path whose particle may be yet to come.
     next: usize,
     /// The end of the last step, in seconds on the clock that dates their points.
@@ -46,7 +46,9 @@ pub struct Bend {
 #[derive(Default)]
 pub struct TrailPool {
     /// The points of all the trails.
-    points: usize,
+    pub points: usize,
+    /// The points that they have gained in this step.
+    grown: usize,
     /// The memory of trails that have ended.
     spare: Vec<TrailPath>,
 }
@@ -106,12 +108,12 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
     };
 
     let queue = &mut step.work.details_queue;
-    let mut grown = 0;
-    queue.spans().for_each(|span| trails[span].get_or_insert_default().begin_step(growth_of(span), &mut grown));
+    trail_pool.grown = 0;
+    queue.spans().for_each(|span| trails[span].get_or_insert_default().begin_step(growth_of(span), trail_pool));
     step.world.cpu.read(queue, store, &mut step.work.launch, |record| {
         let span = queue.span(record.segment);
         if let Some(trails) = &mut trails[span] {
-            trails.follow(record, &store.columns, trail_pool, growth_of(span), &mut grown);
+            trails.follow(record, &store.columns, trail_pool, growth_of(span));
         }
     });
     queue.spans().for_each(|span| trails[span].iter_mut().for_each(|it| it.end_step(trail_pool, growth_of(span))));
@@ -156,11 +158,6 @@ impl Growth<'_> {
 }
 
 impl TrailPool {
-    #[inline]
-    pub fn points(&self) -> usize {
-        self.points
-    }
-
     /// Takes the trails of an instance that is over. If it is the last instance, no memory is kept.
     pub fn take_back(&mut self, trails: Trails, is_last: bool) {
         self.points -= trails.points;
@@ -235,13 +232,8 @@ impl TrailPath {
 }
 
 impl Trails {
-    #[inline]
-    pub fn points(&self) -> usize {
-        self.points
-    }
-
     /// Adds this step's bends to the trails that there are. A particle that has died at a bend ends its trail there.
-    pub fn begin_step(&mut self, growth: Growth, grown: &mut usize) {
+    pub fn begin_step(&mut self, growth: Growth, TrailPool { grown, .. }: &mut TrailPool) {
         if self.now > 2.0 * growth.duration + SECONDS_PER_REWIND {
             let back = self.now.floor();
             self.now -= back;
@@ -262,15 +254,7 @@ impl Trails {
     }
 
     /// Adds this step's point for a group of particles, given their [`detail`]s. The groups come in order.
-    /// `grown` counts the points that the emitter has gained.
-    pub fn follow(
-        &mut self,
-        record: Record,
-        columns: &Columns,
-        pool: &mut TrailPool,
-        growth: Growth,
-        grown: &mut usize,
-    ) {
+    pub fn follow(&mut self, record: Record, columns: &Columns, pool: &mut TrailPool, growth: Growth) {
         let horizon = growth.horizon(self.now);
         for lane in set_bits(record.mask) {
             let read = |export: usize| record.exports[export].floats()[lane];
@@ -279,16 +263,18 @@ impl Trails {
             let jumps = columns.get(JUMPS, record.group * LANES + lane);
             self.next +=
                 self.paths[self.next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
-            if self.next == self.paths.len() && *grown + 2 <= growth.room {
+            if self.next == self.paths.len() && pool.grown + 2 <= growth.room {
                 let mut path = pool.new_path(id, jumps, growth.length());
                 path.push(pair(detail::POSITION) - pair(detail::MOVED), (self.now - growth.step) as f32);
-                *grown += 1;
+                pool.grown += 1;
                 let bends = growth.bends[growth.bends.partition_point(|bend| bend.id < id)..].iter();
-                bends.take_while(|bend| bend.id == id).for_each(|bend| path.bend(bend, self.now, growth, grown));
+                bends
+                    .take_while(|bend| bend.id == id)
+                    .for_each(|bend| path.bend(bend, self.now, growth, &mut pool.grown));
                 self.paths.push(path);
             }
             let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
-            path.extend(pair(detail::POSITION), self.now as f32, horizon, growth, grown);
+            path.extend(pair(detail::POSITION), self.now as f32, horizon, growth, &mut pool.grown);
             if std::mem::replace(&mut path.jumps, jumps) != jumps {
                 path.breaks.retain(|&added| path.added - added < path.x.len());
                 path.breaks.push(path.added);

@@ -6,8 +6,8 @@ use super::{
     particles::{GpuParticles, Movable, SpanCount},
 };
 use crate::{
-    effect::{Effect, Order, Part},
-    gpu::{Arrival, Blocker, Download, Gpu, Pool, Residency},
+    effect::{Order, Part},
+    gpu::{Arrival, Blocker, Download, Gpu, Pool},
     sim::{
         particles::{
             common::{EffectStep, is_departing, usual_words},
@@ -33,12 +33,11 @@ pub fn send(step: &mut EffectStep<impl Movable>, emitters: &[usize]) {
     let mut uploads = Vec::new();
     for &index in emitters {
         step.residency.links.extend(Placer::of(step).new_links(index));
-        let run = &step.emitters[index];
-        let Some(cpu) = run.particles.on_cpu() else { continue };
-        let Some(uploaded) = upload(cpu, &run.states, step.effect, index, step.residency, &mut step.world.gpu()) else {
+        let Some(load) = step.emitters[index].particles.on_cpu().map(CpuParticles::load) else { continue };
+        let Some(uploaded) = upload(step, index) else {
             return block(step, Blocker::of_device(step.effect, index, NO_ROOM));
         };
-        uploads.push((index, cpu.load(), uploaded));
+        uploads.push((index, load, uploaded));
     }
     for (index, load, uploaded) in uploads {
         let run = &mut step.emitters[index];
@@ -63,14 +62,9 @@ pub fn prepare_emit_targets(step: &mut EffectStep<impl Movable>) -> bool {
     true
 }
 
-fn upload(
-    cpu: &CpuParticles,
-    states: &[EmitterState],
-    effect: &Effect,
-    index: usize,
-    residency: &mut Residency,
-    gpu: &mut Gpu,
-) -> Option<GpuParticles> {
+fn upload(step: &mut EffectStep<impl Movable>, index: usize) -> Option<GpuParticles> {
+    let EffectStep { world, effect, emitters, residency, .. } = step;
+    let (cpu, states, gpu) = (emitters[index].particles.on_cpu()?, &emitters[index].states, &mut world.gpu());
     let emitter = &effect.emitters[index];
     let drawn_words = Pool::drawn_words(emitter.shades(Part::Particles), emitter.look.order == Order::Lowest);
     let mut uploaded = GpuParticles::new(Pool::new(usual_words(emitter, &effect.schema.emitters[index]), drawn_words));
@@ -95,14 +89,8 @@ pub fn bring_back(step: &mut EffectStep<impl Movable>) {
     }
 }
 
-/// Forgets all that an effect has on the GPU. Its emitters there start again on the CPU, empty.
-pub fn abandon(step: &mut EffectStep<impl Movable>) {
-    if step.residency.is_in_use {
-        leave_gpu(step, false);
-    }
-}
-
-fn leave_gpu(step: &mut EffectStep<impl Movable>, keeps_particles: bool) {
+/// Moves an effect's emitters from the GPU to the CPU. Unless it `keeps_particles`, they start again there, empty.
+pub fn leave_gpu(step: &mut EffectStep<impl Movable>, keeps_particles: bool) {
     for (index, run) in step.emitters.iter_mut().enumerate() {
         let Some(on_gpu) = run.particles.on_gpu() else { continue };
         let names = &step.effect.schema.emitters[index];

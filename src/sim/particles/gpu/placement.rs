@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 
 use super::{
     blockers::Placer,
-    moves::{abandon, block, bring_back, send},
+    moves::{block, bring_back, leave_gpu, send},
     particles::Movable,
 };
 use crate::{
@@ -83,8 +83,8 @@ fn expected_particles(run: &EmitterRun<impl Movable>, emitter: &Emitter) -> Opti
 pub fn place_emitters(step: &mut EffectStep<impl Movable>, failure: Option<&str>) {
     let Some(least) = least_particles(step.world) else { return };
     let is_drawn_elsewhere = step.world.gpu.as_ref().is_some_and(|gpu| gpu.lock().is_drawn_elsewhere());
-    if failure.is_some() {
-        abandon(step);
+    if failure.is_some() && step.residency.is_in_use {
+        leave_gpu(step, false);
     } else if step.residency.new_blocker.is_some() || is_drawn_elsewhere {
         bring_back(step);
     }

@@ -1,7 +1,7 @@
-//! Records one instance of an emitter on the GPU. The CPU says what is asked for, and the device works out what there is
-//! room for.
+//! Records one instance of an emitter on the GPU. The CPU says what is asked for, and the device works out what there
+//! is room for.
 
-use glam::{DAffine2, DVec2, UVec2, Vec2};
+use glam::{DVec2, UVec2, Vec2};
 
 use super::{
     blockers::Placer,
@@ -17,7 +17,7 @@ use crate::{
     sim::{
         code::Passes,
         particles::{
-            common::{EffectStep, EmitterStep, Emitting},
+            common::{EffectStep, EmitterStep, Emitting, changed_forces},
             cpu::groups_of,
         },
         state::{EmitterState, Stream, Tier, World, plain_moment},
@@ -25,7 +25,8 @@ use crate::{
     words::halves,
 };
 
-/// False if the emitter has had to come back to the CPU, and is yet to be recorded there. `flush` runs the effect's queues.
+/// False if the emitter has had to come back to the CPU, and is yet to be recorded there. `flush` runs the effect's
+/// queues.
 #[inline(never)]
 pub fn record_on_gpu<P: Movable>(
     step: &mut EffectStep<P>,
@@ -89,21 +90,15 @@ pub fn fall_back(step: &mut EffectStep<impl Movable>, blocker: Blocker) -> Resul
 
 /// # Errors
 /// If the device has no room for the instance, which is then as it was.
-fn queue(
-    whole: &mut EffectStep<impl Movable>,
-    number: usize,
-    index: usize,
-    passes: Passes,
-) -> Result<(), &'static str> {
-    let serial = whole.residency.give_serial(whole.instances[number].span);
-    let (step, particles) = whole.emitter(index);
-    let EmitterStep { world, budget, instances, emitter, code, states, .. } = step;
+fn queue(step: &mut EffectStep<impl Movable>, number: usize, index: usize, passes: Passes) -> Result<(), &'static str> {
+    let serial = step.residency.give_serial(step.instances[number].span);
+    let (EmitterStep { world, budget, instances, emitter, code, states, .. }, particles) = step.emitter(index);
     let gpu = particles.on_gpu_mut().expect("the emitter is on the GPU");
     let instance = &instances[number];
     let span = instance.span;
     let state = &mut states[span];
     let emitting = Emitting::new(emitter, index, instance, world);
-    let new_forces = emitting.changed_forces(&code.keys.keys, state);
+    let new_forces = changed_forces(emitter, instance, &code.keys.keys, state);
     let mut due = state.due;
     let mut queued = list_births(&emitting, &code.keys.keys, state, &mut gpu.pool, &mut due)?;
 
@@ -136,7 +131,7 @@ fn queue(
     }
     state.due = due;
     new_forces.into_iter().for_each(|forces| state.set_forces(forces));
-    whole.residency.has_work |= is_active;
+    step.residency.has_work |= is_active;
     Ok(())
 }
 
@@ -197,8 +192,7 @@ fn describe(emitting: &Emitting, state: &EmitterState, world: &World, births: In
     let Emitting { emitter, instance, step, .. } = *emitting;
     let track = &instance.track;
     let start = if emitter.local { track.to } else { track.at(0.0) };
-    let [earlier, latest] = [track.from, track.to].map(|pose| pose.matrix());
-    let back = if track.to.scale == 0.0 { DAffine2::ZERO } else { latest.inverse() };
+    let [earlier, latest, back] = track.matrices();
     let gravity = state.gravity.as_dvec2();
     InstanceStep {
         span: instance.span as u32,

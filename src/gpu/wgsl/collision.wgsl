@@ -1,4 +1,5 @@
-// Collision, as level/flight.rs, level/wedge.rs and sim/collision.rs do it. The reasons are there; this is in floats.
+// Collision, as level/flight.rs, level/wedge.rs and sim/particles/cpu/collision.rs do it.
+// The reasons are there; this is in floats.
 
 struct Wall {
     normal: vec2f,
@@ -251,7 +252,7 @@ fn next_hit() -> Hit {
 
 // Where the colliders would stop the particle if it had come to `end` in this step, and didn't bounce.
 fn slide_to(end: vec2f) -> vec2f {
-    set_off();
+    start_flight();
     if flight.is_arriving || !is_finite_point(end) {
         return end;
     }
@@ -281,7 +282,7 @@ fn put() {
     p_rests_until = select(p_rests_until, instance.step + STEPS_AT_REST, flight.has_rested);
 }
 
-fn set_off() {
+fn start_flight() {
     let own_start = vec2f(p_previous_x, p_previous_y);
     let has_teleported = !is_finite_point(own_start);
     let moving_for = age_now() - p_start_age;
@@ -301,37 +302,6 @@ fn set_off() {
     friction = p_friction;
 }
 
-// Runs `on_collide`, and has the flight go on as that leaves it. Gives whether it has teleported.
-fn hear(hit: Hit, round: u32) -> bool {
-    put();
-    let before = vec4f(p_x, p_y, p_vx, p_vy);
-    let jumps = p_jumps;
-    let normal = hit.normal + ms_zero();
-    set_hit(array(hit.point.x, hit.point.y, normal.x, normal.y, hit.speed, hit.tag));
-    begin_pass(ON_COLLIDE, COLLISION_PHASE + round);
-    on_collide();
-    end_pass();
-    if EMITS_ON_COLLIDE {
-        correct_requests(false, hit.advance);
-    }
-
-    let point = select(flight.position, world_position(), any(before.xy != position()));
-    if any(before.zw != vec2f(p_vx, p_vy)) {
-        flight.velocity = world_velocity();
-        flight.gain = instance.gravity * flight.time;
-        flight.end = flight.position + (flight.velocity + 0.5 * flight.gain) * flight.time;
-    }
-    flight.end += point - flight.position;
-    is_broken = !is_finite_point(flight.end + flight.velocity) || !is_finite_point(position() + vec2f(p_vx, p_vy));
-    if jumps != p_jumps {
-        flight.position = point;
-        flight.is_arriving = true;
-        flight.progress = Progress();
-        p_previous_x = ms_nan();
-    }
-    return jumps != p_jumps;
-}
-
 fn collide() {
     if !has_colliders() {
         return;
@@ -341,7 +311,7 @@ fn collide() {
         p_radius = 0.5 * abs(ms_number(exported[EXPORTED_WIDTH]));
     }
     let is_heard = HAS_ON_COLLIDE && (is_live || !(age_now() < p_lifetime));
-    set_off();
+    start_flight();
     flight.is_arriving |= is_newborn || instance.has_jumped;
     var has_changed = flight.is_squeezed;
     var advance = vec2f(0.0);
@@ -364,7 +334,7 @@ fn collide() {
         }
         var has_teleported = false;
         if is_told {
-            has_teleported = hear(hit, round);
+            has_teleported = run_on_collide(hit, round);
             round += 1u;
         }
         if KILLS || (is_told && ends) || is_broken || has_faulted {
