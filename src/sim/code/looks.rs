@@ -66,11 +66,11 @@ pub type Details = [f32; detail::INTENSITY + 1];
 
 #[derive(Default)]
 pub struct Looks {
-    /// For the end of a step, and for a moment before it.
+    /// A kernel for the end of a step, and a kernel for a moment before it.
     drawn: [OnceLock<LookKernel>; 2],
-    /// Only inspection reads two stores with this, so it is simply linked again for each.
+    /// Inspecting a beam reads two stores with this kernel, which is then linked again for each.
     details: OnceLock<LookKernel>,
-    /// For a ribbon with no shader, whose intensity has a curve.
+    /// The kernels for a ribbon with no shader, whose intensity has a curve.
     pub unshaded: ShadedLook,
 }
 
@@ -78,7 +78,7 @@ pub struct Looks {
 #[derive(Default)]
 pub struct ShadedLook {
     readings: Vec<Reading>,
-    /// For the end of a step, and for a moment before it.
+    /// A kernel for the end of a step, and a kernel for a moment before it.
     kernels: [OnceLock<LookKernel>; 2],
 }
 

@@ -27,9 +27,9 @@ pub struct Traits {
     pub has_requests: bool,
     pub has_queries: bool,
     pub draws: bool,
-    /// Whether it may leave some particles to the VM.
+    /// Whether the kernel may leave some particles to the VM.
     pub may_trap: bool,
-    /// Whether it must run in its turn among all that Lua does.
+    /// Whether the kernel must run in its turn among all that Lua does.
     pub is_ordered: bool,
     pub may_write_lifetime: bool,
 }

@@ -13,7 +13,7 @@ pub struct Upkeep {
     /// Each kernel is made when it is first needed.
     restating: Option<(Bindings, Uniforms)>,
     ending: Option<Bindings>,
-    /// For those two, in the order that they run.
+    /// The spans that wait for restating and for ending, which run in that order.
     queues: [Queue; 2],
 }
 

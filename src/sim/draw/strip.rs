@@ -139,7 +139,7 @@ impl Knots {
             knots.start = knots.end;
             self.put_head_first(strip.clone(), head, style.has_extras);
             if !self.measure(strip.clone(), grain) {
-                // Of knots in one place, the first to be given is kept.
+                // Where several knots are in one place, the first to be given is kept.
                 self.put_head_first(strip.clone(), head, style.has_extras);
                 (strip, knots.start) = self.first_sound_strip(strip, grain, style.has_extras);
                 self.put_head_first(strip.clone(), head, style.has_extras);

@@ -41,7 +41,7 @@ impl ParticleBudget {
         self.live = self.live - before + now;
     }
 
-    /// The same after an emitter's queues have run, where any fall is deaths.
+    /// A [recount](Self::recount) after an emitter's queues have run. Any fall is deaths, whose room is not free yet.
     #[inline]
     pub fn recount_after_deaths(&mut self, before: usize, now: usize) {
         self.freed += before.saturating_sub(now);

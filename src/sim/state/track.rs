@@ -78,10 +78,10 @@ pub struct Track {
     pub from: Pose,
     pub to: Pose,
     pub velocity: DVec2,
-    /// Whether it teleported in this step, and since.
+    /// Whether the instance teleported in this step, and whether it has teleported since.
     pub teleported: bool,
     teleports: bool,
-    /// Whether it was mirrored as this step began. That takes no time, so the whole step has the new facing.
+    /// Whether the instance was mirrored as this step began. That takes no time, so the whole step has the new facing.
     pub flipped: bool,
     has_stepped: bool,
 }
@@ -137,7 +137,7 @@ impl Track {
             self.from = self.to;
             self.velocity = DVec2::ZERO;
         } else if !self.has_stepped && self.latest.position != self.anchor.position {
-            // It may have been played part-way through this step, and so have travelled for only part of it.
+            // The instance may have been played part-way through this step, and so have travelled for only part of it.
             self.velocity = (self.latest.position - self.anchor.position) / (span * time_scale);
         }
         self.has_stepped = true;

@@ -60,6 +60,14 @@ fn what_needs_the_cpu_stays_there_with_its_line_or_is_an_error_if_forced() {
 }
 
 #[test]
+fn a_beam_stays_on_the_cpu_when_the_gpu_is_forced() {
+    let mut scene = forced("return fx.beam { from = { 0, 0 }, to = { 90, 0 } }", &Gpu::computing());
+    let placement = placements(scene.run(2)).remove(0);
+    assert!(placement.to_string().ends_with("it is a beam"), "{placement}");
+    assert!(!scene.rows().is_empty());
+}
+
+#[test]
 fn an_emitter_stays_with_the_one_that_it_emits_into() {
     let mut twins = Twins::automatic(
         "return fx.effect {

@@ -106,7 +106,7 @@ pub fn fill_cubic(out: &mut [f32], count: usize, [a, b, c, d]: [f32; 4]) {
 #[derive(Clone, Copy)]
 struct Sample {
     position: DVec2,
-    /// For each unit of the parameter.
+    /// How far the curve moves for each unit of its parameter.
     velocity: DVec2,
 }
 

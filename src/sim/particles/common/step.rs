@@ -76,7 +76,7 @@ pub struct Workspace {
     /// The span and place of each particle whose `on_death` has asked for births or for a child.
     pub dead_parents: Vec<(SpanId, usize)>,
     pub writes: Writes,
-    /// For reading how particles are drawn.
+    /// The instances whose particles' drawn sizes and colours are about to be read.
     pub details_queue: Queue,
 }
 
@@ -96,9 +96,19 @@ impl<P> EffectStep<'_, P> {
         let Self { world, budget, work, instances, effect, script, effect_state, emitters, .. } = self;
         let EmitterRun { code, states, particles, counts, .. } = &mut emitters[index];
         let (instances, emitter) = (instances.reborrow(), &effect.emitters[index]);
-        #[rustfmt::skip]
         let step = EmitterStep {
-            world, budget, work, instances, effect, script, effect_state, index, emitter, code, states, counts,
+            world,
+            budget,
+            work,
+            instances,
+            effect,
+            script,
+            effect_state,
+            index,
+            emitter,
+            code,
+            states,
+            counts,
         };
         (step, particles)
     }

@@ -38,7 +38,7 @@ pub struct CpuParticles {
     pub trail_pool: TrailPool,
     /// Copies of the particles that wait for `on_collide`, in one span.
     pub contacts: Store,
-    /// It is taken away only while the VM has it.
+    /// `None` if the emitter has no neighbours, or while the VM has taken them.
     pub neighborhood: Option<Box<Neighborhood>>,
     /// The rest is scratch memory: for collision, for sorting neighbours, for the spans that are to be compacted, and
     /// for merging the delays of births from two streams.
@@ -49,7 +49,7 @@ pub struct CpuParticles {
 }
 
 impl CpuParticles {
-    /// It has `spans` empty spans.
+    /// An emitter with no particles, in so many `spans`.
     pub fn new(emitter: &Emitter, names: &Names, spans: usize) -> Self {
         Self {
             store: new_store(emitter, names, spans),
