@@ -69,6 +69,7 @@ pub enum Owner {
 
 /// A row of the table.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the editor reads some fields"))]
 pub struct Spec {
     pub name: &'static str,
     pub owner: Owner,
