@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use moonspark::{
-    Error,
-    tools::{self, TokenKind},
+use full_moon::{
+    LuaVersion,
+    tokenizer::{Lexer, LexerResult, TokenType},
 };
+use moonspark::{Error, tools};
 use relative_path::RelativePath;
 
 use crate::{
@@ -61,13 +62,15 @@ impl Inputs {
 
 /// The strings in a script that end as an image's name does.
 fn images_named_in(script: &str) -> Vec<String> {
-    // A script with an unfinished string has no tokens, but its other lines do.
-    let tokens = tools::tokens(script).unwrap_or_else(|| script.lines().filter_map(tools::tokens).flatten().collect());
-    let image = |kind| match kind {
-        TokenKind::Text(text) if IMAGE_ENDINGS.iter().any(|ending| text.to_lowercase().ends_with(ending)) => Some(text),
+    // The lexer goes on after an error, such as an unfinished string.
+    let mut lexer = Lexer::new_lazy(&tools::plain_spelling(script), LuaVersion::luau());
+    let texts = std::iter::from_fn(|| lexer.process_next()).filter_map(|result| match &result {
+        LexerResult::Ok(token) if let TokenType::StringLiteral { literal, .. } = token.token_type() => {
+            tools::literals::text(literal)
+        }
         _ => None,
-    };
-    tokens.into_iter().filter_map(|token| image(token.kind)).collect()
+    });
+    texts.filter(|text| IMAGE_ENDINGS.iter().any(|ending| text.to_lowercase().ends_with(ending))).collect()
 }
 
 /// The path that `written` means in the folder of `script`.

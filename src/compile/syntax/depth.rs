@@ -2,31 +2,19 @@
 
 use full_moon::{
     LuaVersion,
-    tokenizer::{InterpolatedStringKind, Lexer, LexerResult, Symbol, Token, TokenType},
+    tokenizer::{InterpolatedStringKind, Lexer, LexerResult, Symbol, TokenType},
 };
-
-/// A token, and the brackets and blocks that are open after it.
-pub struct Nested {
-    pub token: Token,
-    pub depth: usize,
-}
 
 /// The line where brackets and blocks first nest deeper than `limit`.
 pub fn too_deep(source: &str, limit: usize) -> Option<u32> {
-    nested_tokens(source).find(|it| it.depth > limit).map(|it| it.token.start_position().line() as u32)
-}
-
-/// They end with that for the end of the file, unless one before it is wrong.
-pub fn nested_tokens(source: &str) -> impl Iterator<Item = Nested> {
     let mut lexer = Lexer::new_lazy(source, LuaVersion::luau());
     let mut depth = 0usize;
     // An `if` expression has no `end`. It is the `if` that stands where a value is expected.
     let mut expects_value = false;
     let mut open_if_expressions = 0usize;
-    std::iter::from_fn(move || {
-        let (LexerResult::Ok(token) | LexerResult::Recovered(token, _)) = lexer.process_next()? else { return None };
+    while let Some(LexerResult::Ok(token) | LexerResult::Recovered(token, _)) = lexer.process_next() {
         let symbol = match token.token_type() {
-            kind if kind.is_trivia() => return Some(Nested { token, depth }),
+            kind if kind.is_trivia() => continue,
             TokenType::Symbol { symbol } => *symbol,
             TokenType::InterpolatedString { kind: InterpolatedStringKind::Begin, .. } => Symbol::LeftBrace,
             TokenType::InterpolatedString { kind: InterpolatedStringKind::Middle, .. } => Symbol::Comma,
@@ -47,8 +35,11 @@ pub fn nested_tokens(source: &str) -> impl Iterator<Item = Nested> {
             _ => true,
         };
         open_if_expressions -= usize::from(symbol == Else && expects_value);
-        Some(Nested { token, depth })
-    })
+        if depth > limit {
+            return Some(token.start_position().line() as u32);
+        }
+    }
+    None
 }
 
 #[cfg(test)]

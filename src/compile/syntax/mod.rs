@@ -3,11 +3,9 @@
 mod depth;
 mod instrument;
 mod lower;
-mod plain;
+pub mod plain;
 mod stores;
-mod strings;
-#[cfg(feature = "cli")]
-pub mod tokens;
+pub mod strings;
 
 use std::{collections::HashSet, sync::Arc};
 

@@ -1,5 +1,6 @@
 //! The values of number and string literals.
 
+/// The value of a number that has no underscores.
 pub fn number(text: &str) -> Option<f64> {
     let text = text.to_ascii_lowercase();
     let whole = |digits: &str, radix: u32| u64::from_str_radix(digits, radix).ok().map(|n| n as f64);

@@ -18,7 +18,10 @@ use crate::{
     source::{self, Files},
 };
 pub use crate::{
-    compile::syntax::tokens::{Token, TokenKind, tokens},
+    compile::syntax::{
+        plain::{number_length, plain_spelling},
+        strings as literals,
+    },
     curve::{Curve, Ease},
     diagnostic::{is_control_code, printable},
     effect::keys::Owner,

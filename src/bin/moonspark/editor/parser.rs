@@ -4,10 +4,10 @@ use std::{collections::HashMap, ops::Range};
 
 use full_moon::{
     ast::{self, Expression, FunctionArgs, Suffix},
-    tokenizer::TokenReference,
+    tokenizer::{StringLiteralQuoteType::Brackets, Token, TokenReference, TokenType},
     visitors::Visitor,
 };
-use moonspark::tools::{self, Token, TokenKind};
+use moonspark::tools::{self, literals};
 
 use super::{Field, Form, Literal, Node, Outline, Root, outline::Rooted};
 
@@ -19,29 +19,26 @@ const MOST_COMPUTED_TEXT: usize = 200;
 #[derive(Default)]
 struct Outliner<'a> {
     text: &'a str,
-    /// The tree is of a respelled text. These tokens have the values of literals, and their spans in the real text.
-    tokens: Vec<Token>,
     /// The calls of `fx.effect`, `fx.emitter` and `fx.beam`, by where the table of each starts: its root and its line.
     calls: HashMap<usize, (Root, u32)>,
-    roots: Vec<Rooted>,
+    outline: Outline,
 }
 
-/// The outline has no roots if the text has a syntax error.
+/// The outline is empty if the text has a syntax error.
 pub fn outline(text: &str) -> Outline {
-    let all = tools::tokens(text).unwrap_or_default();
-    let (comments, tokens): (Vec<_>, _) = all.into_iter().partition(|token| token.kind == TokenKind::Comment);
-    let mut outliner = Outliner { text, tokens, ..Outliner::default() };
+    let mut outliner = Outliner { text, ..Outliner::default() };
     tools::with_syntax_tree(text, |tree| {
         tree.nodes().stmts().for_each(|statement| outliner.add_locals(statement));
         outliner.visit_ast(tree);
     });
     let mut seen = HashMap::new();
-    for Rooted { root, .. } in &mut outliner.roots {
+    for Rooted { root, .. } in &mut outliner.outline.roots {
         let count = seen.entry(root.clone()).or_insert(0);
         let (Root::Emitter(_, number) | Root::Effect(number) | Root::Local(_, number)) = root;
         *number = std::mem::replace(count, *count + 1);
     }
-    Outline { roots: outliner.roots, comments: comments.into_iter().map(|comment| comment.span).collect() }
+    outliner.outline.comments.sort_by_key(|comment| comment.start);
+    outliner.outline
 }
 
 /// The function's name and the arguments, if a call is exactly `fx.name(...)`.
@@ -55,7 +52,29 @@ fn call_of_fx(call: &ast::FunctionCall) -> Option<(String, &FunctionArgs)> {
     }
 }
 
+/// A quoted string, a boolean, or a number times `sign`.
+fn plain(token: &TokenReference, sign: f64) -> Option<Form> {
+    Some(Form::Plain(match token.token_type() {
+        TokenType::Number { text } => Literal::Number(sign * literals::number(text).filter(|it| it.is_finite())?),
+        TokenType::StringLiteral { quote_type: Brackets, .. } => return None,
+        TokenType::StringLiteral { literal, .. } => Literal::Text(literals::text(literal)?),
+        _ => Literal::Bool(token.token().to_string().parse().ok()?),
+    }))
+}
+
+/// The byte and the line where some syntax starts.
+fn start(syntax: impl full_moon::node::Node) -> (usize, u32) {
+    let position = syntax.start_position().unwrap_or_default();
+    (position.bytes(), position.line() as u32)
+}
+
 impl Visitor for Outliner<'_> {
+    fn visit_token(&mut self, token: &Token) {
+        if let TokenType::SingleLineComment { .. } | TokenType::MultiLineComment { .. } = token.token_type() {
+            self.outline.comments.push(token.start_position().bytes()..token.end_position().bytes());
+        }
+    }
+
     fn visit_function_call(&mut self, call: &ast::FunctionCall) {
         let (root, args) = match call_of_fx(call) {
             Some((function, args)) if function == "effect" => (Root::Effect(0), args),
@@ -66,13 +85,13 @@ impl Visitor for Outliner<'_> {
         if let (FunctionArgs::TableConstructor(table), _) | (_, Some(Expression::TableConstructor(table))) =
             (args, first)
         {
-            self.calls.insert(self.first(table).span.start, (root, self.first(call).line));
+            self.calls.insert(start(table).0, (root, start(call).1));
         }
     }
 
     fn visit_table_constructor(&mut self, table: &ast::TableConstructor) {
         let node = self.table(table);
-        let line = self.first(table).line;
+        let line = start(table).1;
         let call = self.calls.remove(&node.span.start);
         let lines = call.as_ref().map_or(line, |call| call.1)..line + 1;
         let root = match (call, node.field("name").map(|name| &name.value.form)) {
@@ -81,39 +100,37 @@ impl Visitor for Outliner<'_> {
             (Some((nameless, _)), _) => nameless,
             (None, _) => return,
         };
-        self.roots.push(Rooted { root, lines, node });
+        self.outline.roots.push(Rooted { root, lines, node });
     }
 }
 
 impl Outliner<'_> {
-    /// The first token of some syntax.
-    fn first(&self, syntax: impl full_moon::node::Node) -> &Token {
-        let start = syntax.start_position().unwrap_or_default().bytes();
-        &self.tokens[self.tokens.partition_point(|token| token.span.start < start)]
-    }
-
     /// The end that full_moon gives for some syntax leaves out a closing bracket, so this finds the last token.
     fn span(&self, syntax: impl full_moon::node::Node) -> Range<usize> {
-        let end = syntax.tokens().rev().map(|token| self.first(token).span.end).max();
-        self.first(&syntax).span.start..end.unwrap_or_default()
+        let end = |token: &TokenReference| match (token.token_type(), start(token).0) {
+            // A number in the tree is shorter by its underscores.
+            (TokenType::Number { .. }, first) => first + tools::number_length(&self.text.as_bytes()[first..]),
+            _ => token.token().end_position().bytes(),
+        };
+        start(&syntax).0..syntax.tokens().rev().map(end).max().unwrap_or_default()
     }
 
     fn add_locals(&mut self, statement: &ast::Stmt) {
         let ast::Stmt::LocalAssignment(locals) = statement else { return };
         for (name, value) in locals.names().iter().zip(locals.expressions()) {
-            let (root, line) = (Root::Local(name.token().to_string(), 0), self.first(value).line);
-            self.roots.push(Rooted { root, lines: line..line + 1, node: self.node(value) });
+            let (root, line) = (Root::Local(name.token().to_string(), 0), start(value).1);
+            self.outline.roots.push(Rooted { root, lines: line..line + 1, node: self.node(value) });
         }
     }
 
     fn node(&self, expression: &Expression) -> Node {
         let form = match expression {
             Expression::TableConstructor(table) => return self.table(table),
-            Expression::Number(token) | Expression::String(token) | Expression::Symbol(token) => self.plain(token, 1.0),
+            Expression::Number(token) | Expression::String(token) | Expression::Symbol(token) => plain(token, 1.0),
             Expression::UnaryOperator { unop: ast::UnOp::Minus(_), expression }
                 if let Expression::Number(token) = &**expression =>
             {
-                self.plain(token, -1.0)
+                plain(token, -1.0)
             }
             Expression::FunctionCall(call) => self.describer(call),
             _ => None,
@@ -131,22 +148,12 @@ impl Outliner<'_> {
         Node { form: form.unwrap_or_else(computed), span }
     }
 
-    /// A string, a boolean, or a number times `sign`.
-    fn plain(&self, token: &TokenReference, sign: f64) -> Option<Form> {
-        Some(Form::Plain(match &self.first(token).kind {
-            TokenKind::Number(number) if number.is_finite() => Literal::Number(sign * number),
-            TokenKind::Text(text) => Literal::Text(text.clone()),
-            TokenKind::Symbol(word) => Literal::Bool(word.parse().ok()?),
-            _ => return None,
-        }))
-    }
-
     fn describer(&self, call: &ast::FunctionCall) -> Option<Form> {
         let (function, written) = call_of_fx(call).filter(|call| DESCRIBERS.contains(&&*call.0))?;
         let args = match written {
             FunctionArgs::Parentheses { arguments, .. } => arguments.iter().map(|arg| self.node(arg)).collect(),
             FunctionArgs::TableConstructor(table) => vec![self.table(table)],
-            FunctionArgs::String(token) => vec![self.node_of(self.plain(token, 1.0), token)],
+            FunctionArgs::String(token) => vec![self.node_of(plain(token, 1.0), token)],
             _ => return None,
         };
         Some(Form::Call { function, args, has_parentheses: matches!(written, FunctionArgs::Parentheses { .. }) })
@@ -159,8 +166,8 @@ impl Outliner<'_> {
                 ast::Field::NoKey(value) => (None, self.node(value)),
                 with_brackets => (None, self.node_of(None, with_brackets)),
             };
-            let Token { span, line, .. } = self.first(pair.value());
-            Field { name, start: span.start, line: *line, value, separator: pair.punctuation().map(|it| self.span(it)) }
+            let (start, line) = start(pair.value());
+            Field { name, start, line, value, separator: pair.punctuation().map(|it| self.span(it)) }
         });
         Node { form: Form::Table(fields.collect()), span: self.span(table.braces()) }
     }

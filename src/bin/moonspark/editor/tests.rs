@@ -200,9 +200,8 @@ proptest! {
         new in vec(proptest::option::of(200..999), 12),
     ) {
         let old: Vec<String> = old.iter().take(template.owners.len()).map(|&number| number.into()).collect();
-        let is_negated = |at: usize| moonspark::tools::tokens(&template.pieces[at]).is_none_or(|tokens| {
-            tokens.iter().any(|token| token.kind == moonspark::tools::TokenKind::Symbol("-".into()))
-        });
+        // The minus of a negated number is the only one that is not half of a comment's `--`.
+        let is_negated = |at: usize| template.pieces[at].replace("--", "").contains('-');
         let new: Vec<String> = (0..old.len()).map(|at| new[at].filter(|_| !is_negated(at)).map_or(old[at].clone(), |it| format!("{it}.25"))).collect();
         let wanted = Document::new(template.file(&new));
         let mut document = Document::new(template.file(&old));
