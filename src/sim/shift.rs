@@ -7,7 +7,7 @@ use crate::{effect::Origin, ir::column::X};
 
 impl Simulation {
     pub fn shift(&mut self, by: DVec2) {
-        self.each_effect(|step| bring_back(step));
+        self.each_effect(bring_back);
         let level = &mut *self.world.level.write();
         level.colliders.shift(by);
         level.shared.shift(by);

@@ -233,7 +233,7 @@ impl Simulation {
     /// Changes the GPU. The particles on the old GPU come back to the CPU, unless it has failed.
     #[cfg(feature = "wgpu30")]
     pub fn set_gpu(&mut self, gpu: Option<crate::gpu::Gpu>) {
-        self.each_effect(|step| crate::sim::particles::bring_back(step));
+        self.each_effect(crate::sim::particles::bring_back);
         self.effects.values_mut().for_each(|loaded| loaded.residency.blockers.clear());
         self.world.gpu = gpu.map(Into::into);
         check_gpu(&mut self.world);
@@ -242,7 +242,7 @@ impl Simulation {
     /// Hands the step's commands to the GPU, if there is one.
     pub(super) fn submit_to_gpu(&mut self) {
         if self.world.gpu.is_some() {
-            self.each_effect(|step| ask_for_reports(step));
+            self.each_effect(ask_for_reports);
             self.world.gpu().submit();
             self.world.gpu().tidy();
         }

@@ -113,7 +113,10 @@ impl<'a> Emitting<'a> {
 /// The forces for an instance's step, if its particles are analytic and must be rebased for that step.
 #[inline(always)]
 pub fn changed_forces(emitter: &Emitter, instance: &Instance, keys: &Keys, state: &EmitterState) -> Option<Forces> {
-    let zoom = emitter.is_analytic().then(|| if emitter.local { 1.0 } else { instance.track.to.scale })?;
+    if !emitter.is_analytic() {
+        return None;
+    }
+    let zoom = if emitter.local { 1.0 } else { instance.track.to.scale };
     let (gravity, drag) = ([0, 1].map(|axis| keys[Key::Gravity][axis] * zoom), keys.one(Key::Drag));
     let is_due = state.needs_rebase || instance.steps.is_multiple_of(STEPS_PER_REBASE);
     (is_due || !state.forces.are(gravity, drag)).then(|| Forces::new(gravity, drag))
