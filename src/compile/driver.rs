@@ -158,12 +158,12 @@ pub fn pixel(mut context: Context, program: &mut Program, surface: &Surface) -> 
             Err(_) if ir.unrolling().can_specialise_more() => strategy = Strategy::Specialised,
             Err(refusal) => break Err(refusal),
             Ok(color) => {
-                let (error, doubts) = ir.take_pixel_errors(color.is_none());
+                let (error, warnings) = ir.take_pixel_errors(color.is_none());
                 let Program { graph, exports, trap, .. } = ir.program();
                 *exports = color.map_or(vec![Id::ZERO; 4], |color| color.iter().flat_map(Val::ids).collect());
                 exports[3] = graph.select(*trap, Id::ZERO, exports[3]);
                 ir.program().widen_rule(0, None);
-                break Ok(PixelNotes { readings, error, doubts, loop_places: ir.finish().loop_places });
+                break Ok(PixelNotes { readings, error, warnings, loop_places: ir.finish().loop_places });
             }
         }
         context.heap.start_again();

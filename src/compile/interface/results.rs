@@ -61,7 +61,7 @@ pub struct PixelNotes {
     /// The error that Lua would raise for every pixel, with the values that the rule can read now.
     pub error: Option<Refusal>,
     /// Warnings: lines at which Lua would raise an error for any pixel that came there.
-    pub doubts: Vec<Refusal>,
+    pub warnings: Vec<Refusal>,
     /// The line of each loop of the IR.
     pub loop_places: BTreeMap<LoopId, Place>,
 }

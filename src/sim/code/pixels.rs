@@ -28,7 +28,7 @@ pub struct PixelProgram {
     pub row: Row,
     pub look: ShadedLook,
     error: Option<Refusal>,
-    doubts: Vec<Refusal>,
+    warnings: Vec<Refusal>,
     probe: Probe,
     loop_places: BTreeMap<LoopId, Place>,
 }
@@ -75,11 +75,11 @@ pub struct PixelRules {
 fn compile(surface: &Surface, context: Option<compile::Context>) -> Outcome<PixelVariant> {
     let mut program = surface.plain();
     let notes = context.map_or(Ok(PixelNotes::default()), |context| compile::pixel(context, &mut program, surface));
-    let compiled = notes.and_then(|PixelNotes { readings, error, doubts, loop_places }| {
+    let compiled = notes.and_then(|PixelNotes { readings, error, warnings, loop_places }| {
         let too_large = |reason| Refusal { place: Place::default(), reason };
         let PixelShader { shader, row, probe } = PixelShader::new(&program).map_err(too_large)?;
         let look = ShadedLook::new(readings);
-        Ok(PixelProgram { shader: Arc::new(shader), row, look, error, doubts, probe, loop_places })
+        Ok(PixelProgram { shader: Arc::new(shader), row, look, error, warnings, probe, loop_places })
     });
     let read: Vec<Id> = compiled.iter().flat_map(|it| it.row.captured().chain(it.probe.uniforms())).collect();
     let mut uniforms = Uniforms::new(&program.graph, program.guards.iter().map(|guard| guard.0).chain(read));
@@ -113,8 +113,8 @@ impl PixelRules {
                         Shading { shader: latest.program.shader.clone(), maps: emitter.maps.clone(), replaces: 0 };
                     *bound = Some(BoundPixels { shading, captured: latest.clone() });
                     // An instance that is only being tried has not run its `start`.
-                    let doubts = latest.program.doubts.iter().filter(|_| site.context.has_started());
-                    doubts.for_each(|doubt| warn(&mut self.warnings, part, doubt, &site.script.vm));
+                    let warnings = latest.program.warnings.iter().filter(|_| site.context.has_started());
+                    warnings.for_each(|doubt| warn(&mut self.warnings, part, doubt, &site.script.vm));
                 }
             }
         }
