@@ -25,7 +25,10 @@ fn corner(@builtin(vertex_index) index: u32, @location(0) place: vec4f, @locatio
 @fragment
 fn dissolve(in: OnSprite) -> @location(0) vec4f {
     let alpha = textureSample(image, image_sampler, in.uv).a * in.color.a;
-    let left = ms_noise(in.uv.x * 4.0, in.uv.y * 4.0, in.id_and_t.x) * 0.5 + 0.5 - in.id_and_t.y;
+    let left = ms_noise(in.uv.x * 4.0, 0u, in.uv.y * 4.0, 0u, in.id_and_t.x, 0u) * 0.5 + 0.5 - in.id_and_t.y;
     let color = mix(vec3f(1.0, 0.5, 0.0), in.color.rgb, smoothstep(0.0, EMBER, left));
     return vec4f(color, 1.0) * select(alpha, 0.0, left < 0.0);
 }
+
+// The library of noise needs this function. A shader written by hand has no reason to hide the 0 from its compiler.
+fn ms_zero_bits() -> u32 { return 0u; }
