@@ -34,8 +34,8 @@ struct Stretch {
 pub fn draw_trails(trails: &Trails, look: &TrailLook, knots: &mut Knots, frame: &mut Frame) {
     let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
     for path in &trails.paths {
-        let len = path.times.len();
-        let covered = (drawn - path.times[len - 1]).min(look.trail.duration as f32);
+        let len = path.points.len();
+        let covered = (drawn - path.points[len - 1].time).min(look.trail.duration as f32);
         let mut first = 0;
         for last in path.breaks.iter().rev().map(|added| (path.added - added).min(len - 1)).chain([len - 1]) {
             if let Some(stretch) = shown_stretch(path, first..=last, drawn, covered) {
@@ -52,10 +52,10 @@ pub fn draw_trails(trails: &Trails, look: &TrailLook, knots: &mut Knots, frame: 
 #[inline(always)]
 fn shown_stretch(path: &TrailPath, points: RangeInclusive<usize>, drawn: f32, covered: f32) -> Option<Stretch> {
     let (mut first, mut last) = points.into_inner();
-    while first < last && path.times[first + 1] >= drawn {
+    while first < last && path.points[first + 1].time >= drawn {
         first += 1;
     }
-    while first < last && path.times[last - 1] <= drawn - covered {
+    while first < last && path.points[last - 1].time <= drawn - covered {
         last -= 1;
     }
     (first < last && covered > 0.0).then_some(Stretch { first, last, drawn, covered })
@@ -70,15 +70,12 @@ fn lay_knots(
     knots: &mut Knots,
 ) -> usize {
     let count = last - first + 1;
-    knots.reserve(path.x.len());
+    knots.reserve(path.points.len());
     // The widths hold the times, until the times are replaced below.
-    for (points, out) in [(&path.x, &mut knots.x), (&path.y, &mut knots.y), (&path.times, &mut knots.width)] {
-        let (front, back) = points.as_slices();
-        let skipped = first.min(front.len());
-        out[..front.len() - skipped].copy_from_slice(&front[skipped..]);
-        let back = &back[first - skipped..];
-        out[front.len() - skipped..][..back.len()].copy_from_slice(back);
-    }
+    let (xs, ys, times) = (&mut knots.x[..count], &mut knots.y[..count], &mut knots.width[..count]);
+    path.points.range(first..=last).enumerate().for_each(|(at, point)| {
+        [xs[at], ys[at], times[at]] = [point.position.x, point.position.y, point.time];
+    });
     // The share of an end's segment that is outside the time shown. It is 0 for a segment of no time.
     let beyond = |end: usize, next: usize, time: f32| {
         let share = (time - knots.width[end]) / (knots.width[next] - knots.width[end]);
@@ -88,10 +85,10 @@ fn lay_knots(
     // A living particle is drawn along the straight line of its step, whatever its bends, and the head stays on it.
     let has_particle = path.breaks.last().is_none_or(|&added| path.added - added > first);
     let moved = path.moved.filter(|_| has_particle);
-    for (axis, (points, out)) in [(&path.x, &mut knots.x), (&path.y, &mut knots.y)].into_iter().enumerate() {
+    for (axis, out) in [&mut knots.x, &mut knots.y].into_iter().enumerate() {
         let tail = out[count - 1] + (out[count - 2] - out[count - 1]) * tail_cut;
         let on_path = out[0] + (out[1] - out[0]) * head_cut;
-        out[0] = moved.map_or(on_path, |moved| points[0] - moved[axis] * look.moment.lag);
+        out[0] = moved.map_or(on_path, |moved| path.points[0].position[axis] - moved[axis] * look.moment.lag);
         out[count - 1] = tail;
     }
 

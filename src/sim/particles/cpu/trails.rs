@@ -53,14 +53,19 @@ pub struct TrailPool {
     spare: Vec<TrailPath>,
 }
 
+/// Where a particle was, and when.
+#[derive(Clone, Copy)]
+pub struct TrailPoint {
+    pub position: Vec2,
+    pub time: f32,
+}
+
 /// One particle's trail.
 #[derive(Default)]
 pub struct TrailPath {
     id: u32,
-    /// A point for each step and each bend, the newest first, with the time at which its particle was there.
-    pub x: VecDeque<f32>,
-    pub y: VecDeque<f32>,
-    pub times: VecDeque<f32>,
+    /// A point for each step and each bend, the newest first.
+    pub points: VecDeque<TrailPoint>,
     /// How many points it has ever had; and for each teleport, how many it had had by the first point after it.
     pub added: usize,
     pub breaks: Vec<usize>,
@@ -168,55 +173,50 @@ impl TrailPool {
     }
 
     fn keep(&mut self, path: TrailPath) {
-        if path.x.capacity() <= MOST_RESERVED {
+        if path.points.capacity() <= MOST_RESERVED {
             self.spare.push(path);
         }
     }
 
     fn new_path(&mut self, id: u32, jumps: f32, length: usize) -> TrailPath {
-        let TrailPath { mut x, mut y, mut times, mut breaks, .. } = self.spare.pop().unwrap_or_default();
+        let TrailPath { mut points, mut breaks, .. } = self.spare.pop().unwrap_or_default();
         breaks.clear();
-        for points in [&mut x, &mut y, &mut times] {
-            points.clear();
-            points.reserve(if length <= MOST_RESERVED { length } else { 0 });
-        }
-        TrailPath { id, x, y, times, breaks, jumps, ..TrailPath::default() }
+        points.clear();
+        points.reserve(if length <= MOST_RESERVED { length } else { 0 });
+        TrailPath { id, points, breaks, jumps, ..TrailPath::default() }
     }
 }
 
 impl TrailPath {
     #[inline]
-    fn push(&mut self, point: Vec2, time: f32) {
-        self.x.push_front(point.x);
-        self.y.push_front(point.y);
-        self.times.push_front(time);
+    fn push(&mut self, position: Vec2, time: f32) {
+        self.points.push_front(TrailPoint { position, time });
         self.added += 1;
     }
 
+    /// Drops the segments that are wholly before a time.
     #[inline]
-    fn drop_tail(&mut self) {
-        [&mut self.x, &mut self.y, &mut self.times].into_iter().for_each(|points| _ = points.pop_back());
-    }
-
-    #[inline]
-    fn drop_head(&mut self) {
-        [&mut self.x, &mut self.y, &mut self.times].into_iter().for_each(|points| _ = points.pop_front());
-        self.added -= 1;
+    fn trim(&mut self, horizon: f32) {
+        while self.tail_is_before(horizon) {
+            self.points.pop_back();
+        }
     }
 
     /// Whether all of its oldest segment is before a time.
     #[inline]
     fn tail_is_before(&self, horizon: f32) -> bool {
-        self.times.len() > 1 && self.times[self.times.len() - 2] <= horizon
+        self.points.len() > 1 && self.points[self.points.len() - 2].time <= horizon
     }
 
     /// Adds a point. At the runtime's limit a trail stops growing, but keeps up with its particle.
-    #[inline]
+    #[inline(always)]
     fn extend(&mut self, point: Vec2, time: f32, horizon: f32, growth: Growth, grown: &mut usize) {
-        if !self.ends_at_bend && self.times.len() > 1 && self.times[0] - self.times[1] < growth.spacing as f32 {
-            self.drop_head();
+        let points = &self.points;
+        if !self.ends_at_bend && points.len() > 1 && points[0].time - points[1].time < growth.spacing as f32 {
+            self.points.pop_front();
+            self.added -= 1;
         } else if self.tail_is_before(horizon) || *grown >= growth.room {
-            self.drop_tail();
+            self.points.pop_back();
         } else {
             *grown += 1;
         }
@@ -225,7 +225,7 @@ impl TrailPath {
     }
 
     fn bend(&mut self, bend: &Bend, now: f64, growth: Growth, grown: &mut usize) {
-        let time = (now as f32 - bend.seconds_left).max(self.times[0]);
+        let time = (now as f32 - bend.seconds_left).max(self.points[0].time);
         self.extend(bend.point, time, growth.horizon(now), growth, grown);
         self.ends_at_bend = true;
     }
@@ -237,7 +237,7 @@ impl Trails {
         if self.now > 2.0 * growth.duration + SECONDS_PER_REWIND {
             let back = self.now.floor();
             self.now -= back;
-            self.paths.iter_mut().flat_map(|path| &mut path.times).for_each(|time| *time -= back as f32);
+            self.paths.iter_mut().flat_map(|path| &mut path.points).for_each(|point| point.time -= back as f32);
         }
         self.now += growth.step;
         self.next = 0;
@@ -275,8 +275,9 @@ impl Trails {
             }
             let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
             path.extend(pair(detail::POSITION), self.now as f32, horizon, growth, &mut pool.grown);
+            path.trim(horizon);
             if std::mem::replace(&mut path.jumps, jumps) != jumps {
-                path.breaks.retain(|&added| path.added - added < path.x.len());
+                path.breaks.retain(|&added| path.added - added < path.points.len());
                 path.breaks.push(path.added);
             }
             path.moved = Some(pair(detail::MOVED));
@@ -301,12 +302,12 @@ impl Trails {
         pool.points -= std::mem::take(&mut self.points);
         let horizon = growth.horizon(self.now);
         self.paths.retain_mut(|path| {
-            while path.tail_is_before(horizon) {
-                path.drop_tail();
+            if path.moved.is_none() {
+                path.trim(horizon);
             }
-            let lasts = path.x.len() > 1 || path.moved.is_some();
+            let lasts = path.points.len() > 1 || path.moved.is_some();
             if lasts {
-                self.points += path.x.len()
+                self.points += path.points.len()
             } else {
                 pool.keep(std::mem::take(path))
             }
@@ -318,11 +319,9 @@ impl Trails {
     /// Moves every point, as when the emitter's space changes.
     pub fn transform(&mut self, change: impl Fn(Vec2) -> Vec2) {
         for path in &mut self.paths {
-            let head = Vec2::new(path.x[0], path.y[0]);
+            let head = path.points[0].position;
             path.moved = path.moved.map(|moved| change(head) - change(head - moved));
-            for (x, y) in path.x.iter_mut().zip(&mut path.y) {
-                [*x, *y] = change(Vec2::new(*x, *y)).into();
-            }
+            path.points.iter_mut().for_each(|point| point.position = change(point.position));
         }
     }
 }
