@@ -4,7 +4,10 @@ use slotmap::DefaultKey;
 
 use super::{
     code::{Caller, EmitterCode, KeyFunctions, Script},
-    particles::{EmitterRun, Particles, Placement, Placer, Step, Workspace, emits_until},
+    particles::{
+        EmitterRun, Particles, Placement, Step, TierState, Workspace, emits_until, forget_span, placement_of,
+        placement_warnings,
+    },
     state::{
         Counts, EffectState, EmitterState, HostTexture, Instance, OwnInstances, ParticleBudget, Scene, Setup, Shown,
         Spans, Status, World,
@@ -15,7 +18,6 @@ use crate::{
     clock::{Activity, Budget},
     diagnostic::Cause,
     effect::{Definition, Effect, Key, Region},
-    gpu::Residency,
     ir::Field,
     random,
     script::{Environment, InstanceContext, ScriptState, Vm},
@@ -28,7 +30,7 @@ pub struct Loaded {
     pub state: EffectState,
     pub emitters: Vec<EmitterRun<Particles>>,
     pub(super) spans: Spans,
-    pub(super) residency: Residency,
+    residency: TierState,
     pub(super) scene: Scene,
     /// The scopes with a pixel rule that would fail, unless `start` or `tick` sets what it reads.
     doubted_scopes: Vec<usize>,
@@ -52,7 +54,7 @@ impl Loaded {
             script: Script::new(vm, &effect, limits),
             state: EffectState::new(&effect, limits),
             spans: Spans::default(),
-            residency: Residency::default(),
+            residency: TierState::default(),
             scene: Scene::default(),
             doubted_scopes: Vec::new(),
             effect,
@@ -178,13 +180,12 @@ impl Loaded {
     }
 
     pub fn placement(&self, index: usize, world: &World) -> Placement {
-        let Self { effect, emitters, residency, .. } = self;
-        Placer { world, effect, vm: self.vm(), emitters, residency }.placement(index)
+        placement_of(index, &self.emitters, (&self.effect, self.vm(), &self.residency), world)
     }
 
     /// A warning for each emitter that would be on the GPU but for something unforeseen.
-    pub fn placement_warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        self.residency.blockers.values().filter_map(|blocker| blocker.warning(&self.effect, self.vm()))
+    pub fn placement_warnings(&self) -> Vec<Diagnostic> {
+        placement_warnings((&self.effect, self.vm(), &self.residency))
     }
 
     pub fn set_mask(&mut self, instance: &Instance, emitter: usize, mask: Mask) {
@@ -210,7 +211,7 @@ impl Loaded {
             run.states[instance.span].clear();
             run.code.unbind_pixels(instance.span);
         }
-        self.residency.forget(instance.span);
+        forget_span(&mut self.residency, instance.span);
     }
 
     /// Ends an instance or halts it, and frees its particles.

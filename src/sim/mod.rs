@@ -49,7 +49,7 @@ pub use self::{
     draw::{DrawOrder, Drawing, Framing},
     inspect::Particle,
     loaded::Loaded,
-    particles::{ParticleKind, Placement},
+    particles::{ParticleKind, Placement, device},
     state::{
         INSTANT, Instance, Message, Pose, RestingExtent, Setup, Status, Tier, Timing, Units, World, carry_attached,
         family_of, for_family, prefix_of,

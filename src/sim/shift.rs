@@ -2,7 +2,12 @@
 
 use glam::{DVec2, Vec2};
 
-use super::{loaded::Loaded, particles::bring_back, state::Instance, step::Simulation};
+use super::{
+    loaded::Loaded,
+    particles::{bring_back, device::Effects},
+    state::Instance,
+    step::Simulation,
+};
 use crate::{effect::Origin, ir::column::X};
 
 impl Simulation {

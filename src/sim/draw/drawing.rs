@@ -24,7 +24,7 @@ use crate::{
     level::Rect,
     sim::{
         code::{LookKernel, ShadedLook, input_of},
-        particles::{Drawn, GpuDrawing, GpuSprites, Movable, Trails},
+        particles::{Drawn, GpuDrawing, GpuSprites, Trails},
         state::{Shown, World},
         step::Simulation,
     },
@@ -86,8 +86,7 @@ impl Drawing {
             self.pack_sprites(simulation, frame);
         });
         self.measured = frame;
-        let on_gpu = self.measured.packed.iter().filter_map(|packed| packed.extent(&mut simulation.world.gpu()));
-        on_gpu.fold(self.measured.extent(), Rect::union)
+        GpuDrawing::extent(&self.measured, &simulation.world, self.measured.extent())
     }
 
     /// Goes through the order. Strips are written as they come, and sprites are given their places and queued.
@@ -105,10 +104,7 @@ impl Drawing {
             let loaded = &simulation.effects[instance.effect];
             let run = &loaded.emitters[index];
             let drawn = run.particles.drawn();
-            let alive = match drawn {
-                Drawn::Particles(store) | Drawn::Points(store) => store.span(instance.span).alive(),
-                Drawn::OnGpu(on_gpu) => on_gpu.pool.reach(instance.span),
-            };
+            let alive = drawn.count(instance.span);
             if alive == 0 && part == Part::Particles || run.is_hidden {
                 continue;
             }
@@ -229,8 +225,8 @@ impl Drawing {
                 }
             }
         }
-        let on_gpu = |effect, index: usize| simulation.effects[effect].emitters[index].particles.on_gpu();
-        self.on_gpu.pack(&simulation.world, frame, on_gpu);
+        self.on_gpu
+            .pack(&simulation.world, frame, |effect, index| &simulation.effects[effect].emitters[index].particles);
         self.sorter.sort(simulation.world.units.flip as f32, frame);
     }
 }

@@ -50,6 +50,17 @@ pub enum Drawn<'a> {
     OnGpu(&'a GpuParticles),
 }
 
+impl Drawn<'_> {
+    /// How many sprites or knots an instance has.
+    #[inline]
+    pub fn count(self, span: SpanId) -> usize {
+        match self {
+            Self::Particles(store) | Self::Points(store) => store.span(span).alive(),
+            Self::OnGpu(gpu) => gpu.places(span),
+        }
+    }
+}
+
 /// The time up to which an emitter may emit again unasked.
 pub fn emits_until(emitter: &Emitter) -> f64 {
     if emitter.beam.is_some() { f64::INFINITY } else { last_scheduled_birth(emitter) }
@@ -98,13 +109,13 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.living(span, state) + cpu.trails_of(span).map_or(0, |trails| trails.points),
             Self::Beam(beam) => beam.load_of(span),
-            Self::Gpu(gpu) => gpu.count(span).estimate,
+            Self::Gpu(gpu) => gpu.estimate_of(span),
         }
     }
 
     /// Whether an instance has nothing left, and has asked a GPU for no births.
     pub fn is_empty(&self, span: SpanId, state: &EmitterState) -> bool {
-        self.load_of(span, state) == 0 && self.on_gpu().is_none_or(|gpu| !gpu.count(span).has_emitted)
+        self.load_of(span, state) == 0 && self.on_gpu().is_none_or(|gpu| !gpu.has_emitted(span))
     }
 
     /// The live particles or points of all instances, for statistics.
@@ -121,7 +132,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.living(span, state),
             Self::Beam(_) => 0,
-            Self::Gpu(gpu) => gpu.count(span).estimate,
+            Self::Gpu(gpu) => gpu.estimate_of(span),
         }
     }
 
@@ -253,9 +264,7 @@ pub fn flush(step: &mut Step) {
         step.budget.recount_after_deaths(load, particles.load());
         step.counts.time += stopwatch.map(Stopwatch::elapsed).unwrap_or_default();
     }
-    if step.residency.has_work {
-        step.uncharged(|step| flush_on_gpu(step));
-    }
+    flush_on_gpu(step);
     step.effect_state.may_trap = false;
 }
 

@@ -13,8 +13,7 @@ pub use self::{
     common::{EmitterRun, EmitterStep, Workspace, age_of, is_departing},
     cpu::{Migration, TrailPath, Trails},
     gpu::{
-        GpuDrawing, GpuSprites, Movable, Placement, Placer, ask_for_reports, bring_back, check_gpu, place_emitters,
-        take_gpu_reports,
+        GpuDrawing, GpuSprites, Placement, TierState, bring_back, device, forget_span, placement_of, placement_warnings,
     },
     kinds::{Drawn, ParticleKind, Particles, Step, emits_until, flush, plan_emitter},
 };

@@ -239,7 +239,7 @@ impl Instance {
             seed,
             facing,
             world.quality,
-            world.abilities.is_some_and(|abilities| abilities.is_hardware).into(),
+            world.has_real_gpu().into(),
             self.step(),
             min.x,
             min.y,

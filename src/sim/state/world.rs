@@ -84,6 +84,12 @@ impl World {
         }
     }
 
+    /// What scripts see as `e.gpu`.
+    #[inline]
+    pub(in crate::sim) fn has_real_gpu(&self) -> bool {
+        self.abilities.is_some_and(|abilities| abilities.is_hardware)
+    }
+
     /// # Panics
     /// If there is no GPU. Only code that has something on the GPU calls this.
     pub(in crate::sim) fn gpu(&self) -> MutexGuard<'_, Gpu> {

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     clock::Stopwatch,
     sim::{
-        particles::{Step, flush},
+        particles::{Step, device, flush},
         state::{EffectState, Status, family_of, follow_parent},
     },
 };
@@ -81,8 +81,8 @@ impl Simulation {
             prewarm_once(&mut self.step_of(effect), root, left);
             self.budget.freed = freed;
             self.deliver();
-            self.submit_to_gpu();
-            self.take_gpu_reports(false);
+            device::submit(self);
+            device::collect(self, false);
             left = self.prewarm_left(root);
             if self.prewarm_spent + stopwatch.elapsed() > self.prewarm_budget {
                 break;

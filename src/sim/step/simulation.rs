@@ -11,8 +11,12 @@ use crate::{
     script::Command,
     sim::{
         loaded::Loaded,
-        particles::{Step, Workspace, ask_for_reports, check_gpu, flush, place_emitters, take_gpu_reports},
-        state::{EffectState, Family, Instance, ParticleBudget, Pose, Status, Tier, Timing, World},
+        particles::{
+            Particles, Step, Workspace,
+            device::{self, Effects},
+            flush,
+        },
+        state::{EffectState, Family, Instance, ParticleBudget, Pose, Status, Timing, World},
     },
 };
 
@@ -109,11 +113,7 @@ impl Simulation {
 
     /// Takes every instance through one step.
     pub fn step(&mut self, timing: Timing) {
-        if self.world.gpu.is_some() || self.world.tier == Some(Tier::Gpu) {
-            let failure = check_gpu(&mut self.world);
-            self.take_gpu_reports(false);
-            self.each_effect(|step| place_emitters(step, failure.as_deref()));
-        }
+        device::prepare(self);
         self.begin(timing);
         if self.has_prewarming {
             self.prewarm();
@@ -129,7 +129,7 @@ impl Simulation {
         });
         self.deliver();
         self.evict();
-        self.submit_to_gpu();
+        device::submit(self);
     }
 
     /// The host's next moves start from where it has everything now.
@@ -170,12 +170,6 @@ impl Simulation {
 
     pub(in crate::sim) fn step_of(&mut self, effect: DefaultKey) -> Step<'_> {
         self.effects[effect].step(effect, &mut self.instances, &self.world, &mut self.budget, &mut self.work)
-    }
-
-    pub(in crate::sim) fn each_effect(&mut self, mut work: impl FnMut(&mut Step)) {
-        for (key, loaded) in &mut self.effects {
-            work(&mut loaded.step(key, &mut self.instances, &self.world, &mut self.budget, &mut self.work));
-        }
     }
 
     /// Records every instance, in the order played. Each effect is charged from one lap of `stopwatch` to the next.
@@ -229,34 +223,23 @@ impl Simulation {
             rank += 1;
         }
     }
+}
 
-    /// Changes the GPU. The particles on the old GPU come back to the CPU, unless it has failed.
-    #[cfg(feature = "wgpu30")]
-    pub fn set_gpu(&mut self, gpu: Option<crate::gpu::Gpu>) {
-        self.each_effect(crate::sim::particles::bring_back);
-        self.effects.values_mut().for_each(|loaded| loaded.residency.blockers.clear());
-        self.world.gpu = gpu.map(Into::into);
-        check_gpu(&mut self.world);
+impl Effects for Simulation {
+    type Particles = Particles;
+
+    fn world(&mut self) -> &mut World {
+        &mut self.world
     }
 
-    /// Hands the step's commands to the GPU, if there is one.
-    pub(super) fn submit_to_gpu(&mut self) {
-        if self.world.gpu.is_some() {
-            self.each_effect(ask_for_reports);
-            self.world.gpu().submit();
-            self.world.gpu().tidy();
+    fn each_effect(&mut self, mut work: impl FnMut(&mut Step)) {
+        for (key, loaded) in &mut self.effects {
+            work(&mut loaded.step(key, &mut self.instances, &self.world, &mut self.budget, &mut self.work));
         }
     }
 
-    /// Takes the GPU's reports that have come; or with `waits`, all of them. Errors are then among the notices.
-    pub fn take_gpu_reports(&mut self, waits: bool) {
-        match &self.world.gpu {
-            Some(gpu) if waits => gpu.lock().finish(),
-            Some(gpu) => gpu.lock().poll(),
-            None => return,
-        }
-        self.each_effect(|step| take_gpu_reports(step, waits));
-        self.deliver();
+    fn deliver(&mut self) {
+        Self::deliver(self);
     }
 }
 

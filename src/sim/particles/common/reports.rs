@@ -36,7 +36,9 @@ struct ReportReader<'a, 's, T> {
 pub fn take_reports(traits: &Traits, step: &mut EmitterStep, target: &mut impl PassTarget, pass: Pass) {
     let launch = std::mem::take(&mut step.work.launch);
     let mut reader = ReportReader { step, target, pass, traits, span: 0, reason: None };
-    launch.reports().for_each(|report| reader.take(report));
+    for report in launch.reports() {
+        reader.take(report);
+    }
     reader.run_trapped();
     reader.apply_writes();
     step.work.launch = launch;
@@ -181,11 +183,15 @@ impl<T: PassTarget> ReportReader<'_, '_, T> {
     }
 
     /// Runs the rule in the VM for the particles of one instance that have trapped.
-    #[inline]
+    #[inline(always)]
     fn run_trapped(&mut self) {
-        if self.step.work.trapped.is_empty() {
-            return;
+        if !self.step.work.trapped.is_empty() {
+            self.run_batch();
         }
+    }
+
+    #[inline(never)]
+    fn run_batch(&mut self) {
         let rule = self.pass.rule().expect("only a rule traps");
         let function = self.step.emitter.rule(rule).expect("only a rule traps");
         let number = self.step.instances.number_of(self.span);

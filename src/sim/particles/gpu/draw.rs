@@ -2,12 +2,13 @@
 
 use slotmap::DefaultKey;
 
-use super::particles::GpuParticles;
+use super::particles::Movable;
 use crate::{
     Frame, ResidentSprites, ShaderInput,
     effect::{Order, look::Moment},
     frame::Material,
     gpu::{PackedSpan, PackingJob},
+    level::Rect,
     sim::{
         code::{Looks, ShadedLook},
         state::{Shown, World},
@@ -76,12 +77,17 @@ impl GpuDrawing {
         packing.sprites += count;
     }
 
+    /// Waits for what a frame's sprites on the GPU cover, and adds that to `extent`.
+    pub fn extent(frame: &Frame, world: &World, extent: Rect) -> Rect {
+        frame.packed.iter().filter_map(|packed| packed.extent(&mut world.gpu())).fold(extent, Rect::union)
+    }
+
     /// Packs all that has been added. `find` gives an emitter's particles, by its effect and its number.
-    pub fn pack<'a>(
+    pub fn pack<'a, P: Movable + 'a>(
         &mut self,
         world: &World,
         frame: &mut Frame,
-        find: impl Fn(DefaultKey, usize) -> Option<&'a GpuParticles>,
+        find: impl Fn(DefaultKey, usize) -> &'a P,
     ) {
         let count = std::mem::take(&mut self.in_use);
         frame.packed.resize_with(count, Default::default);
@@ -93,7 +99,7 @@ impl GpuDrawing {
         let is_working = gpu.failure().is_none();
         let level = &world.level.read_recursive();
         for (job, packed) in self.jobs.iter_mut().zip(frame.packed.iter_mut()) {
-            match find(job.effect, job.emitter) {
+            match find(job.effect, job.emitter).on_gpu() {
                 Some(on_gpu) if is_working => on_gpu.pool.pack(gpu, &job.packing, level, packed),
                 _ => *packed = Default::default(),
             }

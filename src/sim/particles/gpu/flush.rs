@@ -16,8 +16,16 @@ use crate::{
 const PASSES_PER_PARTICLE: usize = 64;
 const LEAST_PASSES: usize = 1 << 14;
 
-#[inline(never)]
+/// Runs what has been recorded for an effect's emitters on the GPU, if anything has.
+#[inline(always)]
 pub fn flush_on_gpu(step: &mut EffectStep<impl Movable>) {
+    if step.residency.has_work {
+        step.uncharged(|step| encode(step));
+    }
+}
+
+#[inline(never)]
+fn encode(step: &mut EffectStep<impl Movable>) {
     run_upkeep(step);
     let gpu = &mut step.world.gpu();
     let has_requests = collect_requests(step, gpu).is_some();

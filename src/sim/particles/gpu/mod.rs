@@ -2,9 +2,13 @@
 //!
 //! [`placement`] decides which emitters are there, unless they have [`blockers`], and [`moves`] takes their particles
 //! there and back. A step [records](record) and [flushes](flush) them. Some steps later their [`reports`] come, with
-//! any [`faults`]. The kernels that do the work are in `crate::gpu`.
+//! any [`faults`]. [`device`] has what a step does for all effects at once, and [`draw`] packs the sprites. The kernels
+//! that do the work are in `crate::gpu`.
+//!
+//! The rest of the simulation sees only what is exported here. It holds the tier's state, but can't look inside.
 
 mod blockers;
+pub mod device;
 mod draw;
 mod faults;
 mod flush;
@@ -15,12 +19,11 @@ mod record;
 mod reports;
 
 pub use self::{
-    blockers::Placer,
     draw::{GpuDrawing, GpuSprites},
     flush::flush_on_gpu,
-    moves::bring_back,
+    moves::{bring_back, forget_span},
     particles::{GpuParticles, Movable},
-    placement::{Placement, check_gpu, place_emitters},
+    placement::{Placement, placement_of, placement_warnings},
     record::record_on_gpu,
-    reports::{ask_for_reports, take_gpu_reports},
 };
+pub use crate::gpu::Residency as TierState;

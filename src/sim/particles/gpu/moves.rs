@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     effect::{Order, Part},
-    gpu::{Arrival, Blocker, Download, Gpu, Pool},
+    gpu::{Arrival, Blocker, Download, Gpu, Pool, Residency},
     sim::{
         particles::{
             common::{EffectStep, is_departing, usual_words},
@@ -102,6 +102,11 @@ pub fn leave_gpu(step: &mut EffectStep<impl Movable>, keeps_particles: bool) {
         run.particles.move_to_cpu(cpu);
     }
     step.residency.reset().into_iter().for_each(|blocker| block(step, blocker));
+}
+
+/// Makes what the device still has for an instance that is over count for nothing.
+pub fn forget_span(residency: &mut Residency, span: SpanId) {
+    residency.forget(span);
 }
 
 /// If the device has failed, `cpu` is left with no particles.

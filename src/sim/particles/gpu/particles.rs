@@ -21,12 +21,12 @@ pub trait Movable {
 }
 
 pub struct GpuParticles {
-    pub pool: Pool,
+    pub(super) pool: Pool,
     /// Whether particles on the GPU emit into this emitter, so that the CPU can't count its births.
-    pub receives_emits: bool,
-    pub queued: Vec<QueuedInstance>,
+    pub(super) receives_emits: bool,
+    pub(super) queued: Vec<QueuedInstance>,
     /// If a collision radius follows the drawn size, this has a segment for each instance that is queued.
-    pub measuring: Queue,
+    pub(super) measuring: Queue,
     spans: Vec<SpanCount>,
     /// The sum of all spans' estimates.
     estimate: usize,
@@ -34,7 +34,7 @@ pub struct GpuParticles {
 
 /// What the CPU knows of the number of particles in one span.
 #[derive(Clone, Copy, Default)]
-pub struct SpanCount {
+pub(super) struct SpanCount {
     /// The number in the last report.
     pub counted: usize,
     /// The most that there can be now, but for the births that other particles ask for.
@@ -48,7 +48,7 @@ pub struct SpanCount {
 }
 
 impl GpuParticles {
-    pub fn new(pool: Pool) -> Self {
+    pub(super) fn new(pool: Pool) -> Self {
         Self { pool, receives_emits: false, queued: vec![], measuring: Queue::default(), spans: vec![], estimate: 0 }
     }
 
@@ -60,18 +60,33 @@ impl GpuParticles {
         self.spans.iter().map(|span| span.counted).sum()
     }
 
-    pub fn count(&self, span: SpanId) -> SpanCount {
+    /// The most particles that a span can have now.
+    pub fn estimate_of(&self, span: SpanId) -> usize {
+        self.count(span).estimate
+    }
+
+    /// Whether a span's particles have asked for births that are yet to come.
+    pub fn has_emitted(&self, span: SpanId) -> bool {
+        self.count(span).has_emitted
+    }
+
+    /// A span's places that are drawn, whether or not they are live.
+    pub fn places(&self, span: SpanId) -> usize {
+        self.pool.reach(span)
+    }
+
+    pub(super) fn count(&self, span: SpanId) -> SpanCount {
         self.spans.get(span).copied().unwrap_or_default()
     }
 
-    pub fn set_count(&mut self, span: SpanId, count: SpanCount) {
+    pub(super) fn set_count(&mut self, span: SpanId, count: SpanCount) {
         self.spans.resize(self.spans.len().max(span + 1), SpanCount::default());
         self.estimate = self.estimate - self.spans[span].estimate + count.estimate;
         self.spans[span] = count;
     }
 
     /// Takes each span's change since a report was last asked for.
-    pub fn take_changes(&mut self) -> Vec<CountChange> {
+    pub(super) fn take_changes(&mut self) -> Vec<CountChange> {
         self.spans.iter_mut().map(|span| std::mem::take(&mut span.change)).collect()
     }
 

@@ -11,8 +11,9 @@ use super::{
 };
 use crate::{
     Diagnostic,
-    effect::{Emitter, Key},
-    gpu::Blocker,
+    effect::{Effect, Emitter, Key},
+    gpu::{Blocker, Residency},
+    script::Vm,
     sim::{
         particles::common::{EffectStep, EmitterRun},
         state::{Tier, World},
@@ -47,6 +48,21 @@ impl fmt::Display for Placement {
             },
         }
     }
+}
+
+/// Where one of an effect's `emitters` is simulated.
+pub fn placement_of(
+    index: usize,
+    emitters: &[EmitterRun<impl Movable>],
+    (effect, vm, residency): (&Effect, &Vm, &Residency),
+    world: &World,
+) -> Placement {
+    Placer { world, effect, vm, emitters, residency }.placement(index)
+}
+
+/// A warning for each emitter that would be on the GPU but for something unforeseen.
+pub fn placement_warnings((effect, vm, residency): (&Effect, &Vm, &Residency)) -> Vec<Diagnostic> {
+    residency.blockers.values().filter_map(|blocker| blocker.warning(effect, vm)).collect()
 }
 
 /// The fewest particles with which an emitter goes to the GPU. `None` if no emitter goes there.

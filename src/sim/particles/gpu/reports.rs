@@ -31,7 +31,7 @@ pub fn ask_for_reports(step: &mut EffectStep<impl Movable>) {
 }
 
 /// Takes an effect's reports that have come; or with `waits`, all of them.
-pub fn take_gpu_reports(step: &mut EffectStep<impl Movable>, waits: bool) {
+pub fn take_reports(step: &mut EffectStep<impl Movable>, waits: bool) {
     while let Some(reports) = next_reports(step.residency, step.world, if waits { 0 } else { MOST_AWAITED }) {
         for awaited in &reports.emitters {
             let Some(report) = awaited.report.get() else { continue };
