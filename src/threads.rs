@@ -15,7 +15,7 @@ use std::{
         mpsc,
     },
     thread::{Builder, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -52,6 +52,9 @@ struct Board {
 struct State {
     /// It is borrowed only until it is withdrawn and no helper is busy.
     task: Option<&'static (dyn Fn() + Sync)>,
+    /// The caller's time as it offered the task, and the latest time at which a helper has left the task.
+    offered_at: Stopwatch,
+    left_at: Stopwatch,
     panic: Option<Box<dyn Any + Send>>,
     closing: bool,
 }
@@ -92,13 +95,18 @@ impl ThreadPool {
         self.helpers.get_or_init(|| self.start_helpers());
         // SAFETY: the offer is withdrawn below, and everyone who took it waited for, even if the task panics.
         let lent = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(task) };
-        board.offer(|state| state.task = Some(lent));
+        let now = Stopwatch::start();
+        board.offer(|state| (state.task, state.offered_at, state.left_at) = (Some(lent), now, now));
         let own = catch_unwind(AssertUnwindSafe(own));
 
         board.state.lock().task = None;
         stay_awake_until(|| board.busy.load(Relaxed) == 0);
         let mut state = board.state.lock();
         board.left.wait_while(&mut state, |_| board.busy.load(Relaxed) > 0);
+        // The caller's own clock has stood still while it slept.
+        if state.left_at > Stopwatch::start() {
+            state.left_at.take_over();
+        }
         if let Some(panic) = state.panic.take().or(own.err()) {
             drop(state);
             resume_unwind(panic);
@@ -129,8 +137,8 @@ fn prepare_to_wait() {
 }
 
 fn stay_awake_until(is_ready: impl Fn() -> bool) {
-    let stopwatch = Stopwatch::start();
-    while !is_ready() && stopwatch.elapsed() < STAY_AWAKE {
+    let start = Instant::now();
+    while !is_ready() && start.elapsed() < STAY_AWAKE {
         std::hint::spin_loop();
     }
 }
@@ -156,9 +164,13 @@ impl Board {
             }
             let Some(task) = state.task else { continue };
             self.busy.fetch_add(1, Relaxed);
-            if let Err(panic) = MutexGuard::unlocked(&mut state, || catch_unwind(AssertUnwindSafe(task))) {
-                state.panic = Some(panic);
-            }
+            let offered_at = state.offered_at;
+            let (outcome, left_at) = MutexGuard::unlocked(&mut state, || {
+                offered_at.take_over();
+                (catch_unwind(AssertUnwindSafe(task)), Stopwatch::start())
+            });
+            state.left_at = state.left_at.max(left_at);
+            state.panic = outcome.err().or(state.panic.take());
             self.busy.fetch_sub(1, Relaxed);
             self.left.notify_one();
         }
@@ -190,6 +202,26 @@ mod tests {
             });
             assert_eq!(sum.into_inner(), 10);
         }
+    }
+
+    #[test]
+    fn the_caller_is_charged_for_what_a_helper_runs_and_not_for_what_it_sleeps() {
+        const WORK: Duration = Duration::from_millis(20);
+        let (pool, both_in, caller) = (ThreadPool::new(2), Barrier::new(2), std::thread::current().id());
+        let charged_for = |work: fn()| {
+            let stopwatch = Stopwatch::start();
+            pool.for_each(true, 0..2, |_| {
+                both_in.wait();
+                (std::thread::current().id() != caller).then(work);
+            });
+            stopwatch.elapsed()
+        };
+        let run = || {
+            let stopwatch = Stopwatch::start();
+            while stopwatch.elapsed() < WORK {}
+        };
+        assert!(charged_for(run) >= WORK / 2);
+        assert!(charged_for(|| std::thread::sleep(20 * WORK)) < 10 * WORK);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::{
         Arc,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -15,7 +15,7 @@ use super::{
     shared::{self, Launch, PackedSpan, THREADS},
     tables::Tables,
 };
-use crate::{clock::Stopwatch, words::SharedStruct};
+use crate::words::SharedStruct;
 
 pub const BANKS: usize = 3;
 /// A kernel that strides through its items has at most this many workgroups.
@@ -241,13 +241,13 @@ impl Gpu {
     /// Submits, and waits for a readback. `None` if the device fails first.
     pub fn wait<'a>(&mut self, readback: &'a Readback) -> Option<&'a [u32]> {
         self.submit();
-        let stopwatch = Stopwatch::start();
+        let start = Instant::now();
         loop {
             self.poll();
             if readback.get().is_some() || self.failure().is_some() {
                 return readback.get().map(Vec::as_slice);
             }
-            std::thread::sleep((stopwatch.elapsed() / 32).min(Duration::from_millis(1)));
+            std::thread::sleep((start.elapsed() / 32).min(Duration::from_millis(1)));
         }
     }
 

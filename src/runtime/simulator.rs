@@ -1,7 +1,7 @@
 //! Simulating on the host's GPU.
 
 use super::Runtime;
-use crate::{backend::float_mode, gpu::Gpu, render::Simulator};
+use crate::{backend::float_mode, gpu::Gpu, render::Simulator, sim::device};
 
 impl Runtime {
     /// Lets it put emitters on a GPU, where they can run and are large enough to gain; or with `None`, no longer.
@@ -11,14 +11,14 @@ impl Runtime {
     pub fn set_simulator(&mut self, simulator: Option<Simulator>) {
         let most_bytes = self.sim.world.limits.gpu_bytes;
         let gpu = simulator.map(|simulator| Gpu::new(simulator.into_device(), most_bytes));
-        float_mode::with_default(|| self.sim.set_gpu(gpu));
+        float_mode::with_default(|| device::change_device(&mut self.sim, gpu));
     }
 
     /// Waits until the simulator has done all that it has been given, so that the statistics and errors are those of the
     /// last step. It is for tools and tests: a game has no need to stall.
     pub fn wait_for_gpu(&mut self) {
         float_mode::with_default(|| {
-            self.sim.take_gpu_reports(true);
+            device::collect(&mut self.sim, true);
             self.take_notices();
         });
     }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Limits,
-    clock::{Activity, Budget, Stopwatch},
+    clock::{Activity, Budget},
     compile::Place,
     effect::Effect,
     image::ImagePool,
@@ -90,7 +90,7 @@ impl Vm {
             quota: Default::default(),
             rule_key: 0,
             commands: Vec::new(),
-            printing: Stopwatch::start(),
+            printing: std::time::Instant::now(),
             printed: 0,
             fault: None,
         };

@@ -1,12 +1,9 @@
 //! Time limits, on a simulated clock that advances each time it is read. A script so uses the same time on any machine,
 //! however busy.
 //!
-//! `src/clock.rs` includes this file in the library's own tests, since only they can replace its clock.
+//! `src/clock/mod.rs` includes this file in the library's own tests, since only they can replace its clock.
 
-use std::{
-    cell::Cell,
-    time::{Duration, Instant},
-};
+use std::{cell::Cell, time::Duration};
 
 use crate::{Config, Diagnostic, Error, Event, Frame, Play, Runtime, Tier, Value};
 
@@ -16,17 +13,17 @@ const LIMIT: Duration = Duration::from_secs(1);
 
 thread_local! {
     /// None on the threads of other tests, which get the real clock.
-    static SIMULATED: Cell<Option<Instant>> = const { Cell::new(None) };
+    static SIMULATED: Cell<Option<Duration>> = const { Cell::new(None) };
 }
 
-pub fn now() -> Instant {
+pub fn now() -> Duration {
     SIMULATED.set(SIMULATED.get().map(|time| time + TICK));
-    SIMULATED.get().unwrap_or_else(Instant::now)
+    SIMULATED.get().unwrap_or_else(super::running::now)
 }
 
 /// Starts this thread's simulated clock, and gives a runtime that uses no other thread.
 fn simulated_runtime(change: impl FnOnce(&mut Config)) -> Runtime {
-    SIMULATED.set(Some(Instant::now()));
+    SIMULATED.set(Some(Duration::ZERO));
     let mut config = Config { seed: Some(0), threads: 1, ..Config::default() };
     (config.limits.load_time, config.limits.step_time) = (LIMIT, LIMIT);
     change(&mut config);

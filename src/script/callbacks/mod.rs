@@ -10,7 +10,10 @@ mod preview;
 mod watchdog;
 mod world;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use rand::rngs::Xoshiro256PlusPlus;
 
@@ -21,7 +24,6 @@ use super::{
 };
 use crate::{
     Limits,
-    clock::Stopwatch,
     compile::{Place, Schema},
     effect::{Outbox, SignalQuota},
 };
@@ -46,8 +48,8 @@ pub struct CallbackState {
     /// The key of the random draws of the rule that is running.
     pub rule_key: u64,
     pub commands: Vec<Command>,
-    /// The time since the current second of printing began. `printed` counts the lines in that second.
-    pub printing: Stopwatch,
+    /// When the current second of printing began. `printed` counts the lines in that second.
+    pub printing: Instant,
     pub printed: u32,
     /// The last error to reach a call from Rust.
     pub fault: Option<Fault>,
@@ -57,7 +59,7 @@ impl CallbackState {
     /// Whether one more line may be printed now.
     pub fn may_print(&mut self) -> bool {
         if self.printing.elapsed() >= Duration::from_secs(1) {
-            self.printing = Stopwatch::start();
+            self.printing = Instant::now();
             self.printed = 0;
         }
         let limit = self.limits.prints_per_second;
