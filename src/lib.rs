@@ -87,6 +87,7 @@ mod sim;
 mod source;
 mod store;
 mod threads;
+mod timing;
 mod value;
 mod words;
 
@@ -139,7 +140,10 @@ pub use crate::{
     level::{Collider, Field},
     limits::Limits,
     param::{Param, ParamKind},
-    runtime::{Config, Effect, EmitterStats, Event, Instance, Loader, Play, PreparedEffect, RuleStats, Runtime, Stats},
+    runtime::{
+        Config, Effect, EffectStats, EmitterStats, Event, Instance, Loader, Play, PreparedEffect, RuleStats, Runtime,
+        Stats,
+    },
     sim::{DrawOrder, Particle, ParticleKind, Placement, Tier},
     source::{Folder, Memory, Source, decode_script},
     value::Value,

@@ -27,6 +27,9 @@ pub enum moonspark_event_kind {
     /// `effect` failed, with `message` at `path` and `line`. If `instance` is set, that one is halted until the next
     /// good reload; otherwise a changed file failed to load, and the old version plays on.
     MOONSPARK_EVENT_ERROR = 4,
+    /// `effect` has begun to run slow, because catching up would pass the update's budget. It is reported again only
+    /// after it has kept up for a second.
+    MOONSPARK_EVENT_SLOWED = 5,
 }
 
 /// Something that happened. The fields that its kind doesn't name are zero.
@@ -71,6 +74,7 @@ fn describe(arena: &mut Arena, event: Event) -> moonspark_event {
             ..of(MOONSPARK_EVENT_SIGNAL)
         },
         Event::Reloaded { effect } => moonspark_event { effect: effect.into(), ..of(MOONSPARK_EVENT_RELOADED) },
+        Event::Slowed { effect } => moonspark_event { effect: effect.into(), ..of(MOONSPARK_EVENT_SLOWED) },
         Event::Error { effect, instance, error } => moonspark_event {
             effect: effect.into(),
             instance: instance.map(Into::into).unwrap_or_default(),

@@ -11,7 +11,7 @@ use super::{
     runtime::{Host, moonspark_runtime},
     status::{Failure, Outcome, guard, invalid, moonspark_status},
 };
-use crate::{Error, Instance, InstanceId, Mask, Play};
+use crate::{Error, Instance, InstanceId, Mask, Play, Runtime};
 
 /// Names one playing of an effect within its runtime.
 #[repr(C)]
@@ -38,6 +38,11 @@ pub struct moonspark_play_options {
     pub has_seed: bool,
     /// Fixes its random draws.
     pub seed: u64,
+    /// Starts as if it had been playing for so many seconds, as moonspark_get_time counts them. It is simulated up to
+    /// then as for prewarm, with no signals.
+    pub time: f64,
+    /// Its group, whose time scale multiplies its own.
+    pub group: u32,
 }
 
 impl From<InstanceId> for moonspark_instance {
@@ -81,8 +86,8 @@ pub(super) fn control<R: Returned>(
     })
 }
 
-/// Starts an instance at `x`, `y`. It appears after the next step, so params set before then are the ones that it
-/// starts with. `options` and `instance` may be NULL.
+/// Starts an instance at `x`, `y`. It appears after the next update or step, so params set before then are the ones
+/// that it starts with. `options` and `instance` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn moonspark_play(
     runtime: moonspark_runtime,
@@ -99,6 +104,7 @@ pub unsafe extern "C" fn moonspark_play(
         // SAFETY: the host gives null or options, which start with their size and are valid when zeroed.
         let options = unsafe { pointers::options(options, first_size, "options") }?;
         let mut play = Play::at([x, y]).rotation(options.rotation).layer_offset(options.layer_offset);
+        play = play.group(options.group).time(options.time);
         if options.scale != 0.0 {
             play = play.scale(options.scale);
         }
@@ -186,4 +192,39 @@ pub unsafe extern "C" fn moonspark_set_mask_with_colors(
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_remove(runtime: moonspark_runtime, instance: moonspark_instance) -> moonspark_status {
     control(runtime, instance, &[], |instance| instance.remove())
+}
+
+/// Gives an instance's e.time: the seconds that it has run, prewarming included.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_get_time(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    seconds: Option<&mut MaybeUninit<f64>>,
+) -> moonspark_status {
+    guard(|| {
+        let seconds = output(seconds, 0.0, "seconds")?;
+        runtime.with(|host| host.instance(instance).map(|instance| *seconds = instance.time()))
+    })
+}
+
+/// Takes all instances away at once, with no report, as for a change of level. The effects stay loaded.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_remove_all(runtime: moonspark_runtime) -> moonspark_status {
+    runtime.call(Runtime::remove_all)
+}
+
+/// Takes a group's instances away at once, with no report.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_remove_group(runtime: moonspark_runtime, group: u32) -> moonspark_status {
+    runtime.call(|runtime| runtime.remove_group(group))
+}
+
+/// Multiplies the time scales of a group's instances by `factor`, from 0 to 16, now and as more join it.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_group_time_scale(
+    runtime: moonspark_runtime,
+    group: u32,
+    factor: f32,
+) -> moonspark_status {
+    runtime.try_call(|runtime| runtime.set_group_time_scale(group, factor))
 }

@@ -54,6 +54,7 @@ pub(super) struct Lent {
     pub params: Arena,
     pub param_value: Arena,
     pub stats: Arena,
+    pub effect_stats: Arena,
     pub emitter: Arena,
     pub warning: Arena,
 }
@@ -182,8 +183,9 @@ pub extern "C" fn moonspark_destroy(runtime: moonspark_runtime) -> moonspark_sta
     })
 }
 
-/// Reloads what has changed, then runs the fixed steps that fit in `dt` seconds and carries the rest over.
-/// It simulates at most 0.25 s. A `dt` of 0 only reloads. A script's fault is an event, not a failure of this call.
+/// Reloads what has changed, then runs the fixed steps that bring the effects up to `dt` seconds later, or at most
+/// 0.25 s. A `dt` of 0 only reloads, prewarms, and makes new instances show. A script's fault is an event, not a failure
+/// of this call.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_update(runtime: moonspark_runtime, dt: f64) -> moonspark_status {
     runtime.call(|runtime| runtime.update(dt))
@@ -195,14 +197,27 @@ pub extern "C" fn moonspark_step(runtime: moonspark_runtime) -> moonspark_status
     runtime.call(Runtime::step)
 }
 
-/// Bounds the seconds that one update or step spends on prewarming, so that starting many instances stalls no frame.
-/// Each then appears once it has had its turn. INFINITY, the default, has each appear in its first step.
-#[unsafe(no_mangle)]
-pub extern "C" fn moonspark_set_prewarm_budget(runtime: moonspark_runtime, seconds: f64) -> moonspark_status {
+fn set_budget(runtime: moonspark_runtime, seconds: f64, set: fn(&mut Runtime, Option<Duration>)) -> moonspark_status {
     if seconds.is_nan() || seconds < 0.0 {
         return guard(|| Err(invalid(format!("a budget must be 0 or more, not {seconds}"))));
     }
-    runtime.call(|runtime| runtime.set_prewarm_budget(Duration::try_from_secs_f64(seconds).ok()))
+    runtime.call(|runtime| set(runtime, Duration::try_from_secs_f64(seconds).ok()))
+}
+
+/// Bounds the seconds that one update spends on its steps after the first. Past that, the effects that cost most sit
+/// out the rest of the update and so run slow, while the others keep exact time. The default is 0.016, and INFINITY is no
+/// bound.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_update_budget(runtime: moonspark_runtime, seconds: f64) -> moonspark_status {
+    set_budget(runtime, seconds, Runtime::set_update_budget)
+}
+
+/// Bounds the seconds that one update or step spends on prewarming and on late starts. Each such instance appears once
+/// it has had its turn; or with INFINITY, in its first update. Until this is called, an update has 0.004, and
+/// moonspark_step has no bound.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_prewarm_budget(runtime: moonspark_runtime, seconds: f64) -> moonspark_status {
+    set_budget(runtime, seconds, Runtime::set_prewarm_budget)
 }
 
 #[cfg(test)]

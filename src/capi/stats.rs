@@ -29,6 +29,18 @@ pub struct moonspark_stats {
     pub lua_memory: usize,
 }
 
+/// The time that one effect takes, over all its instances: in Lua, in its rules and in the runtime's work for it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct moonspark_effect_stats {
+    /// Its last step, with any prewarming that it has done since; and all its steps so far.
+    pub step_seconds: f64,
+    pub total_seconds: f64,
+    /// All the steps that it has sat out to keep updates within their budget, and whether the last update had any.
+    pub skipped_steps: u64,
+    pub is_slowed: bool,
+}
+
 /// A likely mistake in a script, or why a rule runs in the Lua VM.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -69,7 +81,7 @@ pub struct moonspark_emitter_stats {
     pub dropped: u64,
     pub recycled: u64,
     pub invalid: u64,
-    /// The time it took in a recent step.
+    /// The time it took in a recent step, with an even share of what its effect took besides, as in tick.
     pub seconds: f64,
     pub rules: *const *const moonspark_rule_stats,
     pub rule_count: usize,
@@ -149,6 +161,27 @@ pub extern "C" fn moonspark_get_stats(
                 dropped_children,
                 lua_memory,
             }))
+        },
+    )
+}
+
+/// Gives what an effect costs, and whether it keeps up. Valid until this is next called on the runtime.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_get_effect_stats(
+    runtime: moonspark_runtime,
+    effect: moonspark_effect,
+    stats: Option<&mut MaybeUninit<*const moonspark_effect_stats>>,
+) -> moonspark_status {
+    lend(
+        runtime,
+        stats,
+        "stats",
+        |lent| &mut lent.effect_stats,
+        |runtime, _| {
+            let crate::EffectStats { step_time, total_time, is_slowed, skipped_steps } =
+                runtime.effect(effect.into()).ok_or(Error::NotLoaded)?.stats();
+            let [step_seconds, total_seconds] = [step_time, total_time].map(|time| time.as_secs_f64());
+            Ok(Some(moonspark_effect_stats { step_seconds, total_seconds, skipped_steps, is_slowed }))
         },
     )
 }

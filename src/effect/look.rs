@@ -36,6 +36,8 @@ pub struct Moment {
     pub fade: f32,
     pub intensity: f32,
     pub forces: Forces,
+    /// How far the instance went in its last step.
+    pub travel: [f32; 2],
     pub placement: Placement,
 }
 
@@ -69,11 +71,12 @@ mod word {
     pub const STEP: usize = 10;
     pub const HEIGHT_ZOOM: usize = 11;
     pub const FACING: usize = 12;
-    pub const MATRIX: usize = 13;
+    pub const TRAVEL: usize = 13;
+    pub const MATRIX: usize = 15;
 }
 
 impl Moment {
-    pub const WORDS: usize = 19;
+    pub const WORDS: usize = 21;
 
     #[inline(always)]
     pub fn words(&self) -> [u32; Self::WORDS] {
@@ -87,6 +90,7 @@ impl Moment {
         words[word::STEP] = self.step.to_bits();
         words[word::HEIGHT_ZOOM] = (self.placement.zoom * self.placement.stretch).to_bits();
         words[word::FACING] = self.placement.facing.to_bits();
+        words[word::TRAVEL..word::MATRIX].copy_from_slice(&self.travel.map(f32::to_bits));
         words[word::MATRIX..].copy_from_slice(bytemuck::cast_slice(&self.placement.matrix));
         words
     }
@@ -123,6 +127,8 @@ pub mod knot {
     pub const FRAME: usize = 4;
     pub const STRAND: usize = 5;
     pub const JUMPS: usize = 6;
+    /// It is above 0 for a particle that is born after the moment drawn.
+    pub const UNTIL_BIRTH: usize = 7;
 }
 
 /// The exports that describe a particle at the end of a step. The pairs and the colour take more than one.
@@ -176,6 +182,8 @@ struct Drawn<'a> {
     t: Term<'a>,
     /// How long before the end of the last step the moment drawn is.
     seconds_back: Term<'a>,
+    /// The share of the step from the moment drawn to the particle's birth, or 0 if the birth has come.
+    until_birth: Term<'a>,
 }
 
 impl Painting<'_> {
@@ -202,7 +210,7 @@ impl Painting<'_> {
         let intensity = p.given(word::INTENSITY) * brightening;
         match self.output {
             Output::Sprites => vec![x, y, width, height, rotation, bytes, intensity, p.node(Node::Integer([frame.id]))],
-            Output::Knots => vec![x, y, width, bytes, frame, p.column(STRAND), p.column(JUMPS)],
+            Output::Knots => vec![x, y, width, bytes, frame, p.column(STRAND), p.column(JUMPS), drawn.until_birth],
             Output::Details => {
                 let Stepped { flight, moved, turned, .. } = stepped;
                 let motion = [&flight.position[..], &flight.velocity, &[flight.rotation], &moved, &[turned]].concat();
@@ -257,8 +265,15 @@ impl Painting<'_> {
         let mut angle = self.angle(p, rotation);
         let mut size = [SCALE_X, SCALE_Y].map(|scale| p.column(SIZE) * p.column(scale));
         let seconds_back = if self.blended { p.given(word::LAG) * p.given(word::STEP) } else { age.of(0.0) };
+        let mut until_birth = age.of(0.0);
         if self.blended {
-            // A newborn goes back no further than its birth.
+            // A newborn goes back no further than its birth. Until then it rides with its instance, so that it is not
+            // seen ahead of what emits it.
+            if self.emitter.beam.is_none() && !self.emitter.local {
+                let lived = until_birth.max(stepped.moving_for) * (age.of(1.0) / p.given(word::STEP));
+                until_birth = until_birth.max(p.given(word::LAG) - lived);
+                position = [0, 1].map(|axis| position[axis] - p.given(word::TRAVEL + axis) * until_birth);
+            }
             let back = (seconds_back / stepped.moving_for.min(p.given(word::STEP))).saturate();
             position = [0, 1].map(|axis| position[axis] - stepped.moved[axis] * back);
             size = [0, 1].map(|axis| size[axis] - p.column(GREW_X + axis) * p.given(word::LAG));
@@ -307,7 +322,7 @@ impl Painting<'_> {
 
         let own = [p.column(R), p.column(G), p.column(B), p.column(ALPHA) * follow(&look.alpha, t)];
         let color = [0, 1, 2, 3].map(|channel| (own[channel] * follow(&look.gradient[channel], t)).saturate());
-        Drawn { position: position.map(sane), size, rotation, color, frame, flight, age, t, seconds_back }
+        Drawn { position: position.map(sane), size, rotation, color, frame, flight, age, t, seconds_back, until_birth }
     }
 
     /// The angle that a particle's `rotation` is drawn at. Where a float is too coarse for it to turn smoothly, the

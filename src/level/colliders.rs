@@ -12,7 +12,7 @@ use super::{
     rect::Rect,
     shape::{FURTHEST, Shape},
 };
-use crate::{Error, Limits};
+use crate::{Error, Limits, timing::Timing};
 
 /// A segment counts towards the limit once more for each this many pixels of its length.
 const PIXELS_PER_SEGMENT: f64 = 64.0;
@@ -41,6 +41,8 @@ pub(super) struct Body {
     /// Its offset as the host has it now, and as the host had it at the last update.
     latest: DVec2,
     anchor: DVec2,
+    /// How far the host moved it in the update before this one, unless it has jumped since.
+    had_moved: Option<DVec2>,
     /// How it is listed in the grid, if it is yet.
     pub listed: Option<Listing>,
     jumps: bool,
@@ -94,6 +96,12 @@ impl Body {
         1 << self.group
     }
 
+    /// Its offset as a step ends.
+    fn offset_at(&self, timing: Timing) -> DVec2 {
+        let predicted = timing.predict(self.latest - self.anchor, self.had_moved, Timing::LONGEST_FIRST_GUESS);
+        self.latest.lerp(self.anchor, timing.share_left()) + predicted
+    }
+
     fn surface(&self, key: DefaultKey, edge: Edge) -> Option<Surface> {
         self.listed.map(|Listing { offset, drift }| Surface {
             edge: edge.moved(offset),
@@ -139,8 +147,19 @@ impl Colliders {
         self.segments += segments;
         let [home, latest, anchor] = [DVec2::ZERO; 3];
         let tag = collider.tag;
-        let body =
-            Body { shape, group, tag, segments, home, latest, anchor, listed: None, jumps: true, is_changing: true };
+        let body = Body {
+            shape,
+            group,
+            tag,
+            segments,
+            home,
+            latest,
+            anchor,
+            had_moved: None,
+            listed: None,
+            jumps: true,
+            is_changing: true,
+        };
         let key = self.bodies.insert(body);
         self.changing.push(key);
         Ok(key)
@@ -254,19 +273,22 @@ impl Colliders {
         self.bodies.iter().for_each(|(key, body)| body.list(key, &mut self.grid, true));
     }
 
-    /// Takes in the host's changes. The step ends `back` of the way from the end of the update to its start.
-    pub fn begin_step(&mut self, back: f64) {
+    /// Takes in the host's changes. With no `timing`, the last step is being taken by more instances, so only the
+    /// colliders that have appeared or teleported are taken in.
+    pub fn begin_step(&mut self, timing: Option<Timing>) {
         self.appeared = std::mem::take(&mut self.appearing);
-        self.has_movers = false;
+        self.has_movers &= timing.is_none();
         self.changing.retain(|&key| self.bodies.contains_key(key));
+        let waiting: Vec<_> =
+            self.changing.extract_if(.., |key| timing.is_none() && !self.bodies[*key].jumps).collect();
         for &key in &self.changing {
             Arc::make_mut(&mut self.version);
             let body = &mut self.bodies[key];
             body.list(key, &mut self.grid, false);
             if body.jumps {
-                body.anchor = body.latest;
+                (body.anchor, body.had_moved) = (body.latest, None);
             }
-            let offset = body.latest.lerp(body.anchor, back);
+            let offset = timing.map_or(body.latest, |timing| body.offset_at(timing));
             let drift = body.listed.map_or(DVec2::ZERO, |listing| offset - listing.offset);
             let jumps = std::mem::take(&mut body.jumps) || drift.length() > FASTEST;
             body.listed = Some(Listing { offset, drift: if jumps { DVec2::ZERO } else { drift } });
@@ -283,8 +305,15 @@ impl Colliders {
         self.changing.retain(|&key| {
             let body = &mut self.bodies[key];
             body.is_changing = body.listed != Some(Listing { offset: body.latest, drift: DVec2::ZERO });
+            if !body.is_changing {
+                body.had_moved = body.had_moved.map(|_| DVec2::ZERO);
+            }
             body.is_changing
         });
+        self.changing.extend(waiting);
+        if timing.is_none() {
+            self.appearing = self.appeared;
+        }
     }
 
     /// Follows [`Self::begin_step`].
@@ -296,7 +325,8 @@ impl Colliders {
     /// The host's next moves start from where it has each now.
     pub fn end_update(&mut self) {
         for &key in &self.changing {
-            self.bodies.get_mut(key).into_iter().for_each(|body| body.anchor = body.latest);
+            let Some(body) = self.bodies.get_mut(key) else { continue };
+            body.had_moved = Some(body.latest - std::mem::replace(&mut body.anchor, body.latest));
         }
     }
 

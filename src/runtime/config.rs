@@ -65,6 +65,8 @@ pub struct Play {
     pub(super) bounds: Option<[[f32; 2]; 2]>,
     pub(super) layer_offset: i32,
     pub(super) seed: Option<u64>,
+    pub(super) group: u32,
+    pub(super) time: f64,
     pub(super) driven: bool,
 }
 
@@ -78,6 +80,8 @@ impl Play {
             bounds: None,
             layer_offset: 0,
             seed: None,
+            group: 0,
+            time: 0.0,
             driven: false,
         }
     }
@@ -105,6 +109,20 @@ impl Play {
     /// Fixes its random draws. `e.seed` is the low 24 bits.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
+    }
+
+    /// Starts in a [group](crate::Runtime::set_group_time_scale) other than 0.
+    pub fn group(self, group: u32) -> Self {
+        Self { group, ..self }
+    }
+
+    /// Starts as if it had been playing for so many `seconds`, as [`Instance::time`](crate::Instance::time) counts them,
+    /// for a saved game or a late joiner. It is simulated up to then as for `prewarm`, with no signals.
+    ///
+    /// With the same seed, an instance that has stood still gets the very particles that it had. Only the first step
+    /// and the last [`Limits::prewarm`] seconds are simulated, and fewer if they take over half of [`Limits::load_time`].
+    pub fn time(self, seconds: f64) -> Self {
+        Self { time: seconds, ..self }
     }
 
     /// Lets the script's `preview.drive` stand in for the game, as a preview tool would. Once the host moves the

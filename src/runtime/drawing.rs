@@ -4,17 +4,12 @@ use super::Runtime;
 use crate::{DrawOrder, Frame, backend::float_mode};
 
 impl Runtime {
-    /// The share of the last step by which a frame is behind its end.
-    pub(super) fn lag(&self) -> f32 {
-        if self.lockstep { 0.0 } else { (1.0 - self.ahead / self.sim.world.step).clamp(0.0, 1.0) as f32 }
-    }
-
     /// Replaces what `frame` holds with everything there is to draw now.
     ///
-    /// After [`Runtime::update`], particles are drawn between the last two steps, by the time that was carried
-    /// over; after [`Runtime::step`], as that step left them.
+    /// After [`Runtime::update`], particles are drawn at the host's own moment, which is between the last two
+    /// steps; after [`Runtime::step`], as that step left them.
     pub fn write_frame(&self, frame: &mut Frame) {
-        self.draw(frame, || self.lag());
+        self.draw(frame, || self.sim.lag());
     }
 
     /// Like [`Runtime::write_frame`], `blend` of the way from the step before the last (0) to the last (1).

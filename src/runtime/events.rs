@@ -35,6 +35,13 @@ pub enum Event {
         /// The effect.
         effect: EffectId,
     },
+    /// An effect has begun to run slow, because catching up would pass the [budget](crate::Runtime::set_update_budget).
+    /// It is reported again only after it has kept up for a second.
+    #[non_exhaustive]
+    Slowed {
+        /// The effect.
+        effect: EffectId,
+    },
     /// A changed file failed to load, and the old version plays on; or a running script failed.
     #[non_exhaustive]
     Error {

@@ -22,16 +22,25 @@ pub struct Instance<'a> {
     pub(super) index: usize,
 }
 
+/// Past this many seconds, a time is too coarse to tell one step from the next.
+const LATEST_START: f64 = 1e9;
+
+pub(super) fn checked_time_scale(factor: f32) -> Result<f64, Error> {
+    let most = Command::MOST_TIME_SCALE;
+    let checked = Some(f64::from(factor)).filter(|factor| (0.0..=most).contains(factor));
+    checked.ok_or_else(|| Error::Invalid(format!("a time scale must be from 0 to {most}, not {factor}")))
+}
+
 fn finite(numbers: &[f32]) -> bool {
     numbers.iter().all(|number| number.is_finite())
 }
 
 impl Runtime {
-    /// Starts an instance of an effect. It first appears after the next step, so params set before then are the
-    /// ones that it starts with.
+    /// Starts an instance of an effect. It first appears after the next update or step, whatever the `dt` or the time
+    /// scale, so params set before then are the ones that it starts with.
     ///
     /// # Errors
-    /// [`Error::NotLoaded`], or [`Error::Invalid`] if a number in `play` is not finite.
+    /// [`Error::NotLoaded`], or [`Error::Invalid`] if a number in `play` is not finite or its time is negative.
     pub fn play(&mut self, effect: EffectId, play: Play) -> Result<InstanceId, Error> {
         float_mode::with_default(|| self.start(effect, play))
     }
@@ -44,6 +53,9 @@ impl Runtime {
         {
             return Err(Error::Invalid("an instance's position, rotation, scale and bounds must be finite".into()));
         }
+        if !(0.0..=LATEST_START).contains(&play.time) {
+            return Err(Error::Invalid(format!("an instance's time must be from 0 to {LATEST_START:e} seconds")));
+        }
         let seed = play.seed.unwrap_or_else(|| {
             // An odd multiplier visits every 24-bit number before any repeats.
             self.unseeded += 1;
@@ -55,12 +67,15 @@ impl Runtime {
         let position = units.to_pixels(play.position);
         let pose =
             Pose { position, rotation: f64::from(play.rotation) * units.flip, scale: play.scale.into(), facing: 1.0 };
-        let number = self.sim.instances.len();
-        let instance = self.sim.play(self.ids.key(effect), pose, seed, play.driven).ok_or(Error::NotLoaded)?;
+        let (number, group_time_scale) = (self.sim.instances.len(), self.time_scale_of_group(play.group));
+        let instance =
+            self.sim.play(self.ids.key(effect), Schema::ROOT, pose, seed, play.driven).ok_or(Error::NotLoaded)?;
         instance.id = self.places.insert(number);
         instance.controls.bounds =
             play.bounds.map_or(instance.controls.bounds, |corners| units.rect_in_pixels(corners));
         instance.controls.layer_offset = play.layer_offset;
+        (instance.controls.group, instance.controls.group_time_scale) = (play.group, group_time_scale);
+        instance.late_start = Some(play.time).filter(|&time| time > 0.0);
         Ok(self.ids.id(instance.id))
     }
 
@@ -142,14 +157,17 @@ impl Instance<'_> {
     /// # Errors
     /// [`Error::Invalid`] if the factor is out of range.
     pub fn set_time_scale(&mut self, factor: f32) -> Result<(), Error> {
-        if !(0.0..=Command::MOST_TIME_SCALE).contains(&factor.into()) {
-            return Err(Error::Invalid(format!(
-                "a time scale must be from 0 to {}, not {factor}",
-                Command::MOST_TIME_SCALE
-            )));
-        }
-        self.change_all(|member| member.controls.time_scale = factor.into());
+        let factor = checked_time_scale(factor)?;
+        self.change_all(|member| member.controls.time_scale = factor);
         Ok(())
+    }
+
+    /// Moves the instance to a group, whose time scale then multiplies the instance's own. The default is group 0.
+    ///
+    /// [`Runtime::set_group_time_scale`] gives a group its time scale.
+    pub fn set_group(&mut self, group: u32) {
+        let time_scale = self.runtime.time_scale_of_group(group);
+        self.change_all(|member| (member.controls.group, member.controls.group_time_scale) = (group, time_scale));
     }
 
     /// At the limit on particles, the instance's births replace the oldest particles of instances with a lower
@@ -175,13 +193,13 @@ impl Instance<'_> {
     /// The least and the greatest corner of the upright rectangle round all that it draws now, whether or not it is
     /// visible or in view. `None` if it draws nothing. Finding it costs about as much as drawing it.
     pub fn extent(&self) -> Option<[[f32; 2]; 2]> {
-        let extent = self.runtime.extent(self.index, float_mode::with_default(|| self.runtime.lag()));
+        let extent = self.runtime.extent(self.index, float_mode::with_default(|| self.runtime.sim.lag()));
         (!extent.is_empty()).then(|| [extent.min, extent.max].map(|corner| corner.as_vec2().into()))
     }
 
     /// Makes the instance pause while both its position and all that it draws are more than `margin` outside the view.
-    /// With no margin, it plays on wherever it is. It always takes its first step, a step for each event, and every
-    /// step once it has been stopped.
+    /// With no margin, it plays on wherever it is. A one-shot never pauses, and any other instance first plays out what
+    /// it emits only once. It also takes a step for each event, and every step once it has been stopped.
     ///
     /// [`Runtime::set_view`] gives the view.
     pub fn set_paused_out_of_view(&mut self, margin: Option<f32>) {
@@ -281,7 +299,7 @@ impl Instance<'_> {
 
     /// Freezes the instance, or lets it go on. It is still drawn, and a move made while it is paused is a teleport.
     pub fn set_paused(&mut self, paused: bool) {
-        let lag = float_mode::with_default(|| self.runtime.lag());
+        let lag = float_mode::with_default(|| self.runtime.sim.lag());
         let steps = self.runtime.sim.world.steps;
         self.change_all(|member| {
             if paused && member.paused.is_none() {
@@ -297,7 +315,7 @@ impl Instance<'_> {
     }
 
     /// Ends the instance's emission, `tick` and events, after the events already sent. What is alive plays out, and then
-    /// the instance is reported as finished.
+    /// the instance is reported as finished. An instance that has taken no step yet still gives its first burst.
     pub fn stop(&mut self) {
         self.change_all(|member| member.controls.is_told_to_stop = true);
         let sim::Simulation { instances, world, ended, .. } = &mut self.runtime.sim;

@@ -84,12 +84,7 @@ impl Runtime {
     /// Frees an effect and removes its instances. Harmless if it is already gone.
     pub fn unload(&mut self, effect: EffectId) {
         let key = self.ids.key(effect);
-        for index in 0..self.sim.instances.len() {
-            if self.sim.instances[index].effect == key && self.sim.instances[index].family.is_root() {
-                self.remove(index);
-            }
-        }
-        self.sweep();
+        self.remove_where(|instance| instance.effect == key);
         self.dropped_events += self.sim.effects.remove(key).map_or(0, |loaded| loaded.state.quota.lost);
         self.origins.remove(key);
         self.sources.retain(|source| self.origins.values().any(|origin| Arc::ptr_eq(&origin.files.source, source)));

@@ -4,9 +4,9 @@
 //! needs round that: ids, the host's units, checks of arguments, real time, and reloading. A frame of a game is:
 //!
 //! ```text
-//! update(dt)     reloads what was saved, then runs the whole steps that fit, and carries the rest of dt over
+//! update(dt)     reloads what was saved, then runs whole steps until they have come to the host's time or passed it
 //! take_events    signals, errors, reloads and finished instances, in order
-//! write_frame    draws the moment that the carried time stands for, between the last two steps
+//! write_frame    draws the host's moment, which is between the last two steps
 //! ```
 //!
 //! Each of those has a file here. `instance` has the controls of one instance, `world` the colliders and shared values,
@@ -16,6 +16,7 @@
 mod config;
 mod drawing;
 mod events;
+mod groups;
 mod instance;
 mod loader;
 mod loading;
@@ -29,6 +30,7 @@ mod view;
 mod world;
 
 use std::{
+    collections::BTreeMap,
     fmt,
     hash::{BuildHasher, RandomState},
     sync::Arc,
@@ -43,7 +45,7 @@ pub use self::{
     events::Event,
     instance::Instance,
     loader::{Loader, PreparedEffect},
-    stats::{Effect, EmitterStats, RuleStats, Stats},
+    stats::{Effect, EffectStats, EmitterStats, RuleStats, Stats},
 };
 use crate::{
     EffectId, InstanceId, Source,
@@ -68,10 +70,8 @@ pub struct Runtime {
     places: SlotMap<DefaultKey, usize>,
     events: Vec<Event>,
     dropped_events: u64,
-    /// Seconds that the host is past the last step.
-    ahead: f64,
-    /// Whether time last advanced by `step`, not `update`.
-    lockstep: bool,
+    /// The time scale of each group that has been given one.
+    group_time_scales: BTreeMap<u32, f64>,
     drawing: Mutex<Drawing>,
     framing: Framing,
 }
@@ -111,8 +111,7 @@ impl Runtime {
             places: SlotMap::new(),
             events: Vec::new(),
             dropped_events: 0,
-            ahead: 0.0,
-            lockstep: false,
+            group_time_scales: BTreeMap::new(),
             drawing: Mutex::default(),
             framing: Framing::default(),
             watchlist: Watchlist::default(),

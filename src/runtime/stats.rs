@@ -30,6 +30,21 @@ pub struct Stats {
     pub lua_memory: usize,
 }
 
+/// The time that one effect takes, over all its instances: in Lua, in its rules and in the runtime's work for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EffectStats {
+    /// The time of its last step, with any prewarming that it has done since.
+    pub step_time: Duration,
+    /// The time of all its steps so far.
+    pub total_time: Duration,
+    /// Whether it sat out some of the last update that had steps, to keep within the
+    /// [budget](Runtime::set_update_budget).
+    pub is_slowed: bool,
+    /// All the steps that it has sat out.
+    pub skipped_steps: u64,
+}
+
 /// One emitter or beam, over all its effect's instances.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -46,7 +61,7 @@ pub struct EmitterStats {
     pub recycled: u64,
     /// Particles removed so far for having no finite position or size.
     pub invalid: u64,
-    /// The time it took in a recent step. On the GPU, none is counted.
+    /// The time it took in a recent step, with an even share of what its effect took besides, as in `tick`.
     pub time: Duration,
     /// Where it is simulated, and why. On the GPU, its counts are a few steps late.
     pub placement: Placement,
@@ -145,9 +160,17 @@ impl<'a> Effect<'a> {
         loaded.vm().warnings.iter().chain(of_pixels).cloned().chain(slow).chain(loaded.placement_warnings()).collect()
     }
 
+    /// What it costs, and whether it keeps up.
+    pub fn stats(&self) -> EffectStats {
+        let usage = self.loaded.state.usage;
+        let (is_slowed, skipped_steps) = (usage.is_slowed, usage.skipped_steps);
+        EffectStats { step_time: usage.last_step(), total_time: usage.total, is_slowed, skipped_steps }
+    }
+
     /// Its emitters and beams in order, and then its children's.
     pub fn emitters(&self) -> Vec<EmitterStats> {
         let loaded = self.loaded;
+        let besides = self.stats().step_time.saturating_sub(loaded.emitters.iter().map(|run| run.counts.time).sum());
         let stats = |index: usize| {
             let (emitter, run) = (&loaded.effect.emitters[index], &loaded.emitters[index]);
             let placement = loaded.placement(index, &self.runtime.sim.world);
@@ -184,7 +207,7 @@ impl<'a> Effect<'a> {
                 dropped: run.counts.dropped,
                 recycled: run.counts.recycled,
                 invalid: run.counts.broken,
-                time: run.counts.time,
+                time: run.counts.time + besides / loaded.emitters.len() as u32,
                 rules: Rule::ALL.into_iter().filter_map(rule).chain(pixel_rules).collect(),
                 placement,
             }

@@ -5,73 +5,66 @@ use std::time::Duration;
 use super::{Event, Runtime};
 use crate::{
     backend::float_mode,
-    sim::{INSTANT, News, Notice, Status, Timing},
+    sim::{Instance, News, Notice, Status},
 };
 
-/// Most seconds that one update simulates.
-const LONGEST_UPDATE: f64 = 0.25;
 /// Halted instances that wait for a reload. Beyond this the oldest finish, or a faulty one-shot would pile up.
 const MOST_HALTED: usize = 1024;
 
 impl Runtime {
-    /// Reloads what has changed, then runs the fixed steps that fit in `dt` seconds and carries the rest over.
+    /// Reloads what has changed, then runs the fixed steps that bring the effects up to `dt` seconds later. The last
+    /// step may end after that moment, and frames are drawn back at the moment itself.
     ///
-    /// At most 0.25 s (or one step, if that is longer) is simulated, and more is dropped. A `dt` of 0, below 0 or
-    /// NaN simulates nothing, so `update(0.0)` reloads a paused game's effects.
+    /// At most 0.25 s (or one step, if that is longer) is simulated, and more is dropped. A `dt` of 0, below 0 or NaN
+    /// moves nothing on, so in a paused game it only reloads, prewarms, and makes new instances show.
     pub fn update(&mut self, dt: impl Into<f64>) {
-        float_mode::with_default(|| self.advance(dt.into()));
+        float_mode::with_default(|| self.advance(Some(dt.into())));
     }
 
-    fn advance(&mut self, dt: f64) {
-        self.begin();
-        let step = self.sim.world.step;
-        if dt.is_nan() || dt <= 0.0 {
-            return;
-        }
-        let span = dt.min(LONGEST_UPDATE.max(step));
-        self.lockstep = false;
-        self.ahead += span;
-        while self.ahead >= step - INSTANT {
-            self.ahead -= step;
-            self.step_all(Timing { early: self.ahead.clamp(0.0, span), span, lockstep: false });
-        }
-        self.sim.end_update();
-    }
-
-    /// Reloads what has changed, then runs exactly one step, for a host with a fixed step of its own. Give
-    /// [`Config::step_rate`](crate::Config) the same rate, and draw with [`Runtime::write_frame_at`].
+    /// Reloads what has changed, then runs exactly one step of every effect, for a host with a fixed step of its own.
+    /// Give [`Config::step_rate`](crate::Config) the same rate, and draw with [`Runtime::write_frame_at`].
     pub fn step(&mut self) {
-        float_mode::with_default(|| {
-            self.begin();
-            self.lockstep = true;
-            self.ahead = 0.0;
-            self.step_all(Timing { early: 0.0, span: self.sim.world.step, lockstep: true });
-        });
+        float_mode::with_default(|| self.advance(None));
     }
 
-    /// Bounds the time that one update or step spends on `prewarm`, so that starting many instances stalls no frame.
-    /// Each then appears once it has had its turn, in the order played. An update takes at least one prewarming step.
+    /// Bounds the time that one update spends on catching up, which is all its steps after the first. The default is
+    /// 16 ms, and `None` is no bound.
     ///
-    /// With `None`, the default, every instance appears in its first step. With a budget, the step in which it does
-    /// depends on the machine.
+    /// Past the budget, the effects that cost most sit out the rest of the update and so run slow, while the others keep
+    /// exact time. [`Event::Slowed`] names each such effect.
+    pub fn set_update_budget(&mut self, budget: Option<Duration>) {
+        self.sim.allowance.catching_up = budget.unwrap_or(Duration::MAX);
+    }
+
+    /// Bounds the time that one update or step spends on `prewarm` and on [late starts](crate::Play::time). Each such
+    /// instance appears once it has had its turn, in the order played, so the update in which it does depends on the
+    /// machine. An update takes at least one prewarming step. With `None`, every instance appears in its first update.
+    ///
+    /// Until this is called, an update has 4 ms, and [`Runtime::step`] has no bound.
     pub fn set_prewarm_budget(&mut self, budget: Option<Duration>) {
-        self.sim.prewarm_budget = budget.unwrap_or(Duration::MAX);
+        self.sim.allowance.prewarming = Some(budget.unwrap_or(Duration::MAX));
+    }
+
+    /// Takes an update of `dt` seconds; or with `None`, one step.
+    fn advance(&mut self, dt: Option<f64>) {
+        self.begin();
+        let mut update = self.sim.begin_update(dt);
+        while update.has_steps_left() {
+            self.watch_the_view();
+            self.sim.take_step(&mut update);
+            self.take_notices();
+        }
+        self.sim.end_update(update);
+        self.take_notices();
     }
 
     fn begin(&mut self) {
-        self.sim.prewarm_spent = Duration::ZERO;
         // A host that never takes its events loses the oldest, but never those of the update it has just made.
         let kept = self.sim.world.limits.queued_events.saturating_mul(8);
         if self.events.len() > kept.saturating_mul(2) {
             self.dropped_events += self.events.drain(..self.events.len() - kept).len() as u64;
         }
         self.reload_changed();
-    }
-
-    fn step_all(&mut self, timing: Timing) {
-        self.watch_the_view();
-        self.sim.step(timing);
-        self.take_notices();
     }
 
     pub(super) fn take_notices(&mut self) {
@@ -81,6 +74,7 @@ impl Runtime {
             match news {
                 News::Signal { name, args } => Event::Signal { instance, effect, name, args, step: sim.world.steps },
                 News::Error(error) => Event::Error { effect, instance: Some(instance), error },
+                News::Slowed => Event::Slowed { effect },
             }
         }));
         if sim.ended > 0 || sim.is_reordered {
@@ -92,6 +86,16 @@ impl Runtime {
     pub(super) fn remove(&mut self, number: usize) {
         self.sim.retire_family(number, Status::Finished);
         self.places.remove(self.sim.instances[number].id);
+    }
+
+    /// Takes away the host's instances that are chosen, without a report.
+    pub(super) fn remove_where(&mut self, is_chosen: impl Fn(&Instance) -> bool) {
+        for number in 0..self.sim.instances.len() {
+            if self.sim.instances[number].family.is_root() && is_chosen(&self.sim.instances[number]) {
+                self.remove(number);
+            }
+        }
+        self.sweep();
     }
 
     pub(super) fn sweep_if_cluttered(&mut self) {

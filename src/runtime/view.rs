@@ -5,7 +5,7 @@ use crate::{
     Error,
     backend::float_mode,
     level::Rect,
-    sim::{RestingExtent, Status, family_of, for_family},
+    sim::{Instance, RestingExtent, Status, family_of, for_family},
 };
 
 impl Runtime {
@@ -52,13 +52,20 @@ impl Runtime {
             let surroundings = view.grown(instance.view_margin.unwrap_or_default());
             let may_wait = instance.view_margin.is_some()
                 && instance.can_wait()
-                && !surroundings.contains(instance.track.latest.position * axes);
+                && !surroundings.contains(instance.track.latest.position * axes)
+                && (instance.is_out_of_view || self.has_settled(instance));
             let extent = (may_wait || is_paused).then(|| self.extent_at_rest(root));
             let is_out_of_view = may_wait && extent.is_some_and(|extent| !extent.overlaps(surroundings));
             if is_out_of_view != self.sim.instances[root].is_out_of_view {
                 for_family(&mut self.sim.instances, root, |member| member.is_out_of_view = is_out_of_view);
             }
         }
+    }
+
+    /// Whether an instance is past all that happens only once, and would look out of place if it were seen late.
+    fn has_settled(&self, instance: &Instance) -> bool {
+        let outlook = self.sim.effects[instance.effect].outlook(instance);
+        outlook.over_by == f64::INFINITY && instance.time() > outlook.settled_by
     }
 
     fn extent_at_rest(&mut self, root: usize) -> Rect {

@@ -172,6 +172,12 @@ impl Loaded {
         self.emitters.iter().map(|run| run.particles.load()).sum()
     }
 
+    /// What one instance counts for in the particle budget.
+    pub(super) fn load_of(&self, instance: &Instance) -> usize {
+        let own = self.emitters[instance.emitters.clone()].iter();
+        own.map(|run| run.particles.load_of(instance.span, &run.states[instance.span])).sum()
+    }
+
     /// One emitter of one instance, as it is to be shown.
     #[inline(always)]
     pub(super) fn shown<'a>(&'a self, instance: &'a Instance, index: usize) -> Shown<'a> {

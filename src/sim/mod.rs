@@ -36,6 +36,7 @@ mod inspect;
 mod loaded;
 #[cfg(feature = "cli")]
 mod outlines;
+mod outlook;
 mod particles;
 mod reload;
 mod shift;
@@ -51,8 +52,8 @@ pub use self::{
     loaded::Loaded,
     particles::{ParticleKind, Placement, device},
     state::{
-        INSTANT, Instance, Message, Pose, RestingExtent, Setup, Status, Tier, Timing, Units, World, carry_attached,
-        family_of, for_family, prefix_of,
+        Instance, Message, Pose, RestingExtent, Setup, Status, Tier, Units, World, carry_attached, family_of,
+        for_family, prefix_of,
     },
     step::{News, Notice, Simulation},
 };

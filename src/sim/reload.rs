@@ -58,7 +58,7 @@ impl Simulation {
         let old = &mut self.effects[effect];
         let old_load = old.load();
         new.spans = old.spans.clone();
-        new.state.quota = old.state.quota;
+        (new.state.quota, new.state.usage) = (old.state.quota, old.state.usage);
         let instances = self.instances.iter_mut().filter(|instance| instance.effect == effect);
         let mut kept = Vec::new();
         for ((instance, handle), scope) in instances.zip(handles).zip(scopes) {
@@ -73,7 +73,7 @@ impl Simulation {
             migrate_emitter(old, &mut new, index, &own, &self.world);
         }
         self.budget.recount(old_load, new.load());
-        self.has_prewarming = true;
+        (self.has_prewarming, self.has_new) = (true, true);
         if old.scene.is_set {
             old.scene.clear(&mut self.world);
             new.scene.set(&mut self.world, &new.effect, &new.script.vm);
@@ -108,6 +108,7 @@ fn migrate_instance(instance: &mut Instance, scope: usize, old: &Loaded, new: &L
     if instance.status == Status::Halted {
         instance.status = Status::Playing;
         instance.has_begun = false;
+        instance.is_new = true;
         instance.steps = 0;
         instance.driven_steps = 0;
         instance.prewarm_time = Default::default();

@@ -29,6 +29,7 @@ impl Simulation {
 fn shift_particles(instance: &mut Instance, loaded: &mut Loaded, by: DVec2) {
     for index in instance.emitters.clone().filter(|&index| !loaded.effect.emitters[index].local) {
         loaded.emitters[index].particles.shift(instance.span, by);
+        loaded.emitters[index].states[instance.span].source.iter_mut().for_each(|source| source.place += by);
         let outbox = &mut instance.script.outbox;
         for emit in outbox.emits.iter_mut().filter(|emit| emit.emitter == index) {
             if let Origin::Particle { position, .. } = &mut emit.origin {

@@ -33,6 +33,9 @@ impl CommonArgs {
         config.limits.load_time = config.limits.load_time.max(config.limits.step_time);
         let mut runtime = Runtime::new(config);
         runtime.set_scene_available(true);
+        // What a command gives must not depend on the machine's speed.
+        runtime.set_update_budget(None);
+        runtime.set_prewarm_budget(None);
         runtime
     }
 

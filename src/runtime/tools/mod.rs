@@ -39,6 +39,11 @@ pub fn is_module(runtime: &Runtime, source: Arc<dyn Source>, path: &str) -> Resu
     Ok(float_mode::with_default(|| Vm::is_module(&files, path, Environment { limits, level, images, seed: *seed }))?)
 }
 
+/// Reloads the effects whose files have changed. Unlike an update of no time, it has no instance take a step.
+pub fn reload_changed(runtime: &mut Runtime) {
+    float_mode::with_default(|| runtime.reload_changed());
+}
+
 /// A file's name in the form that the runtime compares: the same for every letter case and Unicode form.
 pub fn fold_name(name: &str) -> String {
     source::fold(name)

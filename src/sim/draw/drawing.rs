@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use glam::DVec2;
 use slotmap::{DefaultKey, SecondaryMap};
 
 use super::{
@@ -30,6 +31,9 @@ use crate::{
     },
     store::{Store, set_bits},
 };
+
+/// A ribbon's source that has moved less than this many pixels is at rest, and the ribbon starts at its newest particle.
+const LEAST_TRAVEL: f64 = 0.01;
 
 /// Memory that drawing reuses.
 #[derive(Default)]
@@ -145,7 +149,8 @@ impl Drawing {
             let is_blended = moment.lag != 0.0;
             let look = looks.drawn(emitter, world, is_blended);
             if emitter.ribbon {
-                self.draw_ribbon(subject(), look, material, frame);
+                let source = shown.ribbon_source(lag, simulation.pace.is_lockstep);
+                self.draw_ribbon(subject(), look, material, source, frame);
                 continue;
             }
             let queue = &mut self.queues[instance.effect][index][usize::from(is_blended)];
@@ -190,10 +195,17 @@ impl Drawing {
     }
 
     #[inline(never)]
-    fn draw_ribbon(&mut self, subject: Subject, look: &LookKernel, material: Material, frame: &mut Frame) {
+    fn draw_ribbon(
+        &mut self,
+        subject: Subject,
+        look: &LookKernel,
+        material: Material,
+        source: Option<(DVec2, f64)>,
+        frame: &mut Frame,
+    ) {
         let Subject { world, shown, moment, store, common, are_points, .. } = subject;
         let mut style = subject.style(material);
-        self.knots.reserve(store.span(shown.instance.span).alive());
+        self.knots.reserve(store.span(shown.instance.span).alive() + 1);
         self.ribbon.clear();
         look.enqueue(&mut self.read_queue, shown.instance, moment);
         world.cpu.read(&self.read_queue, store, &mut self.launch, |record| {
@@ -207,6 +219,11 @@ impl Drawing {
                 let intensity = record.exports[shaded::INTENSITY].floats()[lane];
                 knots.extras.push(KnotExtra { input: input_of(record, lane, common), intensity });
             });
+        }
+        if let Some((source, travel)) = source.filter(|source| source.1 > LEAST_TRAVEL) {
+            let axes = world.units.axes();
+            let reach = ((2.0 * travel + 1.0) * axes.x) as f32;
+            self.ribbon.join_to((source * axes).as_vec2(), reach, shown.state.piece, &mut self.knots, style.has_extras);
         }
         world.cpu.vectorize(
             #[inline(always)]

@@ -1,18 +1,25 @@
 //! Draws a ribbon: strips through an instance's particles in birth order, or through a beam's points.
 
+use glam::Vec2;
+
 use super::strip::{Head, Knots, Style};
 use crate::{
     Frame,
     backend::Record,
     effect::look::knot,
-    store::{LANES, set_bits},
+    store::{LANES, mask_where, set_bits},
 };
+
+/// A knot that is this near to its birth, as a share of a step, counts as born.
+const ALMOST_BORN: f32 = 1e-3;
 
 /// The unbroken pieces of one ribbon.
 #[derive(Default)]
 pub struct Ribbon {
     pieces: Vec<Piece>,
     count: usize,
+    /// How many of the last knots are born after the moment drawn.
+    unborn: usize,
     /// What the next knot must have to go on from the last.
     expected: Option<Link>,
 }
@@ -35,6 +42,7 @@ impl Ribbon {
     pub fn clear(&mut self) {
         self.pieces.clear();
         self.count = 0;
+        self.unborn = 0;
         self.expected = None;
     }
 
@@ -48,6 +56,8 @@ impl Ribbon {
             jumps: floats(knot::JUMPS)[lane],
             place: are_points.then_some(record.group * LANES + place),
         };
+        let unborn = record.mask & mask_where(|lane| floats(knot::UNTIL_BIRTH)[lane] > ALMOST_BORN);
+        self.unborn += unborn.count_ones() as usize;
         let is_even = |export: usize| record.exports[export].0 == [record.exports[export].0[0]; LANES];
         if record.mask == u16::MAX && is_even(knot::STRAND) && is_even(knot::JUMPS) {
             self.go_on(link(0, 0), [0, LANES - 1].map(|lane| floats(knot::FRAME)[lane]));
@@ -76,6 +86,24 @@ impl Ribbon {
         match self.pieces.last_mut().filter(|_| self.expected == Some(link)) {
             Some(piece) => piece.frames[1] = frames[1],
             None => self.pieces.push(Piece { start: self.count, frames }),
+        }
+    }
+
+    /// Makes the piece numbered `strand` start at its `source`, if that piece is the newest. There must be room for one
+    /// more knot. A rule may have put the newest particle anywhere, so that particle must be within `reach` of the source.
+    pub fn join_to(&mut self, source: Vec2, reach: f32, strand: u32, knots: &mut Knots, has_extras: bool) {
+        let is_newest = self.expected.is_some_and(|link| link.strand == strand as f32);
+        let Some(piece) = self.pieces.last().filter(|_| is_newest) else { return };
+        // The first knot that is unborn becomes the head. If there is none, the newest knot is repeated.
+        let head = self.count.saturating_sub(self.unborn).max(piece.start);
+        let model = head.min(self.count - 1);
+        if source.distance(Vec2::new(knots.x[model], knots.y[model])) <= reach {
+            [knots.x[head], knots.y[head], knots.width[head]] = [source.x, source.y, knots.width[model]];
+            knots.color[head] = knots.color[model];
+            if has_extras && head == self.count {
+                knots.extras.push(knots.extras[model]);
+            }
+            self.count = head + 1;
         }
     }
 

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::{
     beam::{BeamParticles, add_nodes, plan_beam},
     common::{EffectStep, EmitterStep, Plan, shift_positions},
-    cpu::{CpuParticles, Migration, Trails, remove_departing, take_over},
+    cpu::{CpuParticles, Migration, Trails, take_over},
     gpu::{GpuParticles, Movable, flush_on_gpu, record_on_gpu},
 };
 use crate::{
@@ -105,7 +105,7 @@ impl Particles {
     }
 
     /// What one instance counts for in the particle budget, between steps.
-    fn load_of(&self, span: SpanId, state: &EmitterState) -> usize {
+    pub fn load_of(&self, span: SpanId, state: &EmitterState) -> usize {
         match self {
             Self::Cpu(cpu) => cpu.living(span, state) + cpu.trails_of(span).map_or(0, |trails| trails.points),
             Self::Beam(beam) => beam.load_of(span),
@@ -127,23 +127,16 @@ impl Particles {
         }
     }
 
-    /// How many particles an instance could give up to a higher priority. A beam is whole or not at all.
-    pub fn evictable(&self, span: SpanId, state: &EmitterState) -> usize {
+    /// Removes about `count` of an instance's oldest particles and points, if it has so many. Gives how many that is. A
+    /// beam goes whole.
+    pub fn evict(&mut self, span: SpanId, state: &mut EmitterState, count: usize) -> usize {
         match self {
-            Self::Cpu(cpu) => cpu.living(span, state),
-            Self::Beam(_) => 0,
-            Self::Gpu(gpu) => gpu.estimate_of(span),
-        }
-    }
-
-    /// Removes an instance's `count` oldest particles, which must be [evictable](Self::evictable).
-    pub fn evict(&mut self, span: SpanId, state: &mut EmitterState, count: usize) {
-        match self {
-            Self::Cpu(cpu) => {
-                remove_departing(cpu, span, state);
-                cpu.store.kill_oldest(span, count);
+            Self::Cpu(cpu) => cpu.evict(span, state, count),
+            Self::Beam(beam) => {
+                let load = beam.load_of(span);
+                beam.clear(span, false);
+                load
             }
-            Self::Beam(_) => {}
             Self::Gpu(gpu) => gpu.evict(span, count),
         }
     }
@@ -252,7 +245,7 @@ pub fn flush(step: &mut Step) {
             continue;
         }
         let (step, particles) = &mut step.emitter(index);
-        let stopwatch = step.work.is_timed.then(Stopwatch::start);
+        let stopwatch = step.effect_state.usage.is_timed.then(Stopwatch::start);
         let load = particles.load();
         match particles {
             Particles::Cpu(cpu) => cpu.run_queues(step),

@@ -1,33 +1,96 @@
 //! The runtime's limit on particles, and the count that is held to it.
 //!
-//! At the limit, an instance may take the room of instances with a lower priority. It borrows that room as it is
-//! recorded, and their oldest particles are evicted as the step ends.
+//! At the limit, an instance may take the room of instances with a lower priority, and among its own priority, of an
+//! effect that holds more than its own. It borrows that room as it is recorded, and the lender's oldest particles are
+//! evicted as the step ends.
+
+use std::cmp::Reverse;
+
+use slotmap::DefaultKey;
+
+use crate::Limits;
+
+/// An effect's births in one step are limited by its `step_time`, at about what a birth takes in fresh memory. The
+/// clock can't be used for that, since a first large burst would then halt an innocent effect on a slow machine.
+const NANOSECONDS_PER_BIRTH: u128 = 60;
+const LEAST_BIRTHS_ALLOWED: u128 = 1 << 18;
+
+/// The instances of one effect that have one priority.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Holder {
+    pub priority: i32,
+    pub effect: DefaultKey,
+}
+
+struct Holding {
+    holder: Holder,
+    /// What the holder had when all were last counted, and the births that it has claimed since.
+    held: usize,
+    births: usize,
+}
 
 /// The only owner of the live count, which covers particles, beam points, trail points and claimed births.
-#[derive(Default)]
 pub struct ParticleBudget {
     limit: usize,
+    most_births: usize,
     live: usize,
     /// Deaths in this step. Their room is free only from the next step, however early their emitters ran.
     pub freed: usize,
     /// Whether any instance has been given a priority.
     pub has_priorities: bool,
-    /// Each priority with the particles that it could give up as the step began, lowest first.
-    ranks: Vec<(i32, usize)>,
+    /// In order of their holders, with the place of the holding that was last used.
+    holdings: Vec<Holding>,
+    last_used: usize,
+    /// The births that all holders have claimed since they were last counted.
+    births: usize,
+}
+
+impl Holding {
+    fn total(&self) -> usize {
+        self.held + self.births
+    }
 }
 
 impl ParticleBudget {
-    pub fn new(limit: usize) -> Self {
-        Self { limit, ..Self::default() }
+    pub fn new(limits: &Limits) -> Self {
+        let most_births = (limits.step_time.as_nanos() / NANOSECONDS_PER_BIRTH).max(LEAST_BIRTHS_ALLOWED);
+        Self {
+            limit: limits.particles,
+            most_births: most_births.try_into().unwrap_or(usize::MAX),
+            live: 0,
+            freed: 0,
+            has_priorities: false,
+            holdings: Vec::new(),
+            last_used: 0,
+            births: 0,
+        }
     }
 
     pub fn live(&self) -> usize {
         self.live
     }
 
+    /// Counts births.
     #[inline]
-    pub fn claim(&mut self, count: usize) {
+    pub fn claim(&mut self, holder: Holder, count: usize) {
         self.live += count;
+        self.births += count;
+        self.holding(holder).births += count;
+    }
+
+    #[inline]
+    fn holding(&mut self, holder: Holder) -> &mut Holding {
+        if self.holdings.get(self.last_used).is_none_or(|holding| holding.holder != holder) {
+            self.last_used = self.find(holder).unwrap_or_else(|place| {
+                self.holdings.insert(place, Holding { holder, held: 0, births: 0 });
+                place
+            });
+        }
+        &mut self.holdings[self.last_used]
+    }
+
+    fn find(&self, holder: Holder) -> Result<usize, usize> {
+        self.holdings.binary_search_by_key(&holder, |holding| holding.holder)
     }
 
     #[inline]
@@ -48,17 +111,45 @@ impl ParticleBudget {
         self.recount(before, now);
     }
 
-    /// How many more particles and points an instance with this priority may have.
+    /// How many more particles and points a holder may have. If `wanted` are free, the answer leaves out what could be
+    /// borrowed besides.
     #[inline]
-    pub fn room(&self, priority: i32) -> usize {
-        self.room_after_recount(priority, 0, 0)
+    pub fn room(&self, holder: Holder, wanted: usize) -> usize {
+        self.room_after_recount(holder, wanted, [0, 0])
     }
 
     /// The [room](Self::room) that there would be after a [recount](Self::recount).
     #[inline]
-    pub fn room_after_recount(&self, priority: i32, before: usize, now: usize) -> usize {
-        let borrowable = self.ranks.iter().take_while(|rank| rank.0 < priority).map(|rank| rank.1).sum();
-        self.limit.saturating_add(borrowable).saturating_sub((self.live + self.freed + now).saturating_sub(before))
+    pub fn room_after_recount(&self, holder: Holder, wanted: usize, [before, now]: [usize; 2]) -> usize {
+        let taken = (self.live + self.freed + now).saturating_sub(before);
+        match self.limit.checked_sub(taken) {
+            Some(free) if free >= wanted => free,
+            _ => self.limit.saturating_add(self.borrowable(holder)).saturating_sub(taken),
+        }
+    }
+
+    /// All that lower priorities hold, and half of the lead that any equal has, which would make the two level.
+    #[inline(never)]
+    fn borrowable(&self, holder: Holder) -> usize {
+        let with = |order| self.holdings.iter().filter(move |it| it.holder.priority.cmp(&holder.priority) == order);
+        let own = self.find(holder).map_or(0, |place| self.holdings[place].total());
+        let lead = with(std::cmp::Ordering::Equal).map(Holding::total).max().unwrap_or(0).saturating_sub(own);
+        with(std::cmp::Ordering::Less).map(Holding::total).sum::<usize>() + lead / 2
+    }
+
+    /// How many of the births that a holder wants on the CPU there is time for in this step.
+    #[inline]
+    pub fn births_in_time(&self, holder: Holder, wanted: usize) -> usize {
+        if self.births.saturating_add(wanted) <= self.most_births {
+            return wanted;
+        }
+        wanted.min(self.most_births.saturating_sub(self.find(holder).map_or(0, |place| self.holdings[place].births)))
+    }
+
+    /// Makes the births so far count as those of an earlier step.
+    pub fn forget_births(&mut self) {
+        self.births = 0;
+        self.holdings.iter_mut().for_each(|holding| holding.held += std::mem::take(&mut holding.births));
     }
 
     /// How many particles there are beyond the limit.
@@ -66,20 +157,25 @@ impl ParticleBudget {
         self.live.saturating_sub(self.limit)
     }
 
-    /// `instances` gives each playing instance's priority, and the particles that it could give up.
-    pub fn begin_step(&mut self, instances: impl Iterator<Item = (i32, usize)>) {
-        self.freed = 0;
-        self.ranks.clear();
-        if self.has_priorities {
-            instances.for_each(|(priority, count)| match self.ranks.binary_search_by_key(&priority, |rank| rank.0) {
-                Ok(known) => self.ranks[known].1 += count,
-                Err(place) => self.ranks.insert(place, (priority, count)),
-            });
-        }
+    /// Counts afresh what each holder has, from any number of parts.
+    pub fn count_holdings(&mut self, parts: impl Iterator<Item = (Holder, usize)>) {
+        self.holdings.clear();
+        self.births = 0;
+        parts.filter(|part| part.1 > 0).for_each(|(holder, count)| self.holding(holder).held += count);
     }
 
-    /// The `n`-th lowest priority, if it may have lent room in this step. The highest priority lends none.
-    pub fn lender(&self, n: usize) -> Option<i32> {
-        (n + 1 < self.ranks.len()).then(|| self.ranks[n].0)
+    /// Who is next to give way while there is an [excess](Self::excess), and by how many. It is the holder with the most
+    /// in the lowest priority, which gives until it is level with the next. The holdings must have been counted.
+    pub fn take_lender(&mut self) -> Option<(Holder, usize)> {
+        let excess = Some(self.excess()).filter(|&excess| excess > 0)?;
+        self.holdings.retain(|holding| holding.held > 0);
+        let rank = |holding: &Holding| (holding.holder.priority, Reverse(holding.held));
+        let place = (0..self.holdings.len()).min_by_key(|&place| rank(&self.holdings[place]))?;
+        let Holding { holder, held, .. } = self.holdings[place];
+        let equals = self.holdings.iter().filter(|it| it.holder.priority == holder.priority && it.holder != holder);
+        let next = equals.map(|holding| holding.held).max().unwrap_or(0);
+        let count = (held - next + excess).div_ceil(2).min(excess).min(held);
+        self.holdings[place].held -= count;
+        Some((holder, count))
     }
 }

@@ -4,7 +4,10 @@ use std::ops::Deref;
 
 use slotmap::DefaultKey;
 
-use super::instance::{Fault, Instance};
+use super::{
+    instance::{Fault, Instance},
+    usage::Usage,
+};
 use crate::{
     Diagnostic, Limits,
     clock::{Activity, Budget},
@@ -19,6 +22,7 @@ pub struct EffectState {
     pub time_budget: Budget,
     /// Whichever of those two limits is not in force.
     pub other_time_budget: Budget,
+    pub usage: Usage,
     /// The error, once the effect has passed a time limit in this step.
     pub overrun: Option<Diagnostic>,
     /// The number of the effect's last instance to be recorded in this step.
@@ -36,6 +40,7 @@ impl EffectState {
             quota: SignalQuota::default(),
             time_budget: Budget::new(limits.step_time, Activity::Stepping),
             other_time_budget: Budget::new(limits.load_time, Activity::Prewarming),
+            usage: Usage::default(),
             overrun: None,
             last_recorded: None,
             is_warm: vec![false; effect.definitions.len()],

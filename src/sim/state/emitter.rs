@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use glam::Vec2;
+use glam::{DVec2, Vec2};
 
 use crate::{
     Image, Limits, Texture,
@@ -35,6 +35,8 @@ pub struct EmitterState {
     /// Whether the ribbon's next birth starts another piece, and the number of the current piece.
     pub torn: bool,
     pub piece: u32,
+    /// Where the ribbon's newest particle was born, if the emitter is in world space.
+    pub source: Option<Box<RibbonSource>>,
     /// How many particles are dead, but stay for one more frame because their `on_death` emitted.
     pub departing: u32,
     pub next_id: u64,
@@ -51,6 +53,13 @@ pub struct EmitterState {
     pub texture: Option<Box<HostTexture>>,
     /// What the `shape` function last returned, if that was a mask or a polygon.
     pub region: Option<Region>,
+}
+
+/// A birthplace in the world, and the same place from the instance as that was then.
+#[derive(Clone, Copy, Default)]
+pub struct RibbonSource {
+    pub place: DVec2,
+    pub offset: DVec2,
 }
 
 impl EmitterState {

@@ -11,6 +11,9 @@ use super::{
 };
 use crate::Limits;
 
+/// The most ancestors that a child may have.
+pub const DEEPEST: u8 = 8;
+
 /// An instance's place in its family.
 #[derive(Default)]
 pub struct Family {

@@ -6,6 +6,7 @@ use slotmap::DefaultKey;
 use smallvec::SmallVec;
 
 use super::{
+    budget::Holder,
     effect::EffectState,
     family::Family,
     timeline::Timeline,
@@ -17,7 +18,7 @@ use crate::{
     effect::{Definition, Effect},
     ir::{Clock, Fields},
     level::Rect,
-    script::{InstanceContext, ScriptState},
+    script::{Command, InstanceContext, ScriptState},
     store::SpanId,
 };
 
@@ -57,6 +58,13 @@ pub struct Instance {
     pub(in crate::sim) is_confined: bool,
     /// Whether it waits until it is in view again.
     pub is_out_of_view: bool,
+    /// Whether no frame can have shown it yet. A child is new only if it has come of a new parent's first step.
+    pub(in crate::sim) is_new: bool,
+    /// Whether it is a child that is to take its first step at once, since its new parent has nothing else to show.
+    pub(in crate::sim) is_called_on: bool,
+    /// Whether it has already taken the runtime's next step, and whether it sits out the rest of this update.
+    pub(in crate::sim) is_early: bool,
+    pub(in crate::sim) is_held: bool,
     pub controls: Controls,
     pub effect: DefaultKey,
     /// Its place among the effect's definitions and scopes, and the emitters of that scope.
@@ -88,6 +96,8 @@ pub struct Instance {
     pub(in crate::sim) driven_steps: u64,
     /// What its family's prewarming has taken in earlier updates.
     pub(in crate::sim) prewarm_time: Duration,
+    /// The time that the host has asked it to start from, until it has come to that time.
+    pub late_start: Option<f64>,
     /// Whether its endless particles have been removed since it stopped.
     pub(in crate::sim) lost_the_endless: bool,
     /// The params that have been set, to be set again after a reload.
@@ -109,6 +119,8 @@ pub struct Controls {
     pub layer_offset: i32,
     pub priority: i32,
     pub time_scale: f64,
+    pub group: u32,
+    pub group_time_scale: f64,
     pub bounds: Rect,
     /// The instance's id, if it has batches of its own.
     pub drawn_alone: Option<InstanceId>,
@@ -122,9 +134,20 @@ impl Default for Controls {
             layer_offset: 0,
             priority: 0,
             time_scale: 1.0,
+            group: 0,
+            group_time_scale: 1.0,
             bounds: Rect::between([0.0, 0.0].into(), [1280.0, 720.0].into()),
             drawn_alone: None,
         }
+    }
+}
+
+impl Controls {
+    /// The instance's own time scale and its group's together.
+    #[inline]
+    pub fn whole_time_scale(&self) -> f64 {
+        let product = self.time_scale * self.group_time_scale;
+        if product < Command::MOST_TIME_SCALE { product } else { Command::MOST_TIME_SCALE }
     }
 }
 
@@ -211,9 +234,21 @@ impl Instance {
         self.status == Status::Playing && self.prewarm_left == 0
     }
 
-    /// Whether it has nothing to do that can't wait until it is in view.
+    /// Whether it must take a step before the next frame, even if no step is due.
+    #[inline]
+    pub(in crate::sim) fn awaits_first_step(&self) -> bool {
+        let is_due = self.family.is_root() || self.is_called_on;
+        self.is_new && is_due && self.steps == 0 && self.is_showing() && self.paused.is_none()
+    }
+
+    /// Whether nothing that the host has asked for must be done before it is in view.
     pub fn can_wait(&self) -> bool {
         self.steps > 0 && self.prewarm_left == 0 && self.inbox.is_empty() && !self.controls.is_told_to_stop
+    }
+
+    #[inline]
+    pub(in crate::sim) fn holder(&self) -> Holder {
+        Holder { priority: self.controls.priority, effect: self.effect }
     }
 
     /// Its [`RestingExtent`], if that still holds.
@@ -306,6 +341,7 @@ impl Instance {
         self.script = ScriptState::new(self.seed);
         self.lost_the_endless = false;
         self.prewarm_left = 0;
+        (self.is_new, self.is_early, self.late_start) = (false, false, None);
         self.resting_extent = None;
         self.family.children = 0;
         self.family.descendants = 0;

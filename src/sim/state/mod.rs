@@ -11,20 +11,22 @@ mod scene;
 mod schedule;
 mod timeline;
 mod track;
+mod usage;
 mod world;
 
 pub use self::{
-    budget::ParticleBudget,
+    budget::{Holder, ParticleBudget},
     effect::{EffectState, OwnInstances, Spans},
-    emitter::{Counts, EmitterState, HostTexture, id_after},
+    emitter::{Counts, EmitterState, HostTexture, RibbonSource, id_after},
     family::{
-        Family, Link, Order, carry_attached, family_of, follow_parent, for_family, parent_of, prefix_of, root_of,
+        DEEPEST, Family, Link, Order, carry_attached, family_of, follow_parent, for_family, parent_of, prefix_of,
+        root_of,
     },
     instance::{Instance, Message, RestingExtent, Status},
     moment::{Shown, plain_moment},
     scene::Scene,
     schedule::{Stream, last_scheduled_birth},
     timeline::Timeline,
-    track::{Pose, Timing, Track},
+    track::{Pose, Track},
     world::{INSTANT, Setup, Tier, Units, World},
 };

@@ -34,6 +34,7 @@ pub fn plain_moment(instance: &Instance, state: &EmitterState) -> Moment {
         fade: 1.0,
         intensity: 1.0,
         forces: state.forces,
+        travel: [0.0; 2],
         placement: Placement {
             zoom: state.texture.as_ref().map_or(1.0, |texture| texture.zoom),
             ..Placement::IDENTITY
@@ -55,7 +56,22 @@ impl Shown<'_> {
         if let Some(texture) = &state.texture {
             placement = Placement { zoom: placement.zoom * texture.zoom, stretch: texture.stretch, ..placement };
         }
-        Moment { lag, fade, intensity: state.intensity, placement, ..plain_moment(instance, state) }
+        let travel = (instance.track.to.position - instance.track.from.position).as_vec2().into();
+        Moment { lag, fade, intensity: state.intensity, travel, placement, ..plain_moment(instance, state) }
+    }
+
+    /// Where a flowing ribbon's next particle would be born at the moment drawn, in pixels; and how far that source has
+    /// moved since the step began or the last particle was born. `None` if the ribbon is not to be joined to it.
+    ///
+    /// A host that `blends` draws its own sprites between two steps, not where it last put the instance.
+    pub fn ribbon_source(&self, lag: f32, blends: bool) -> Option<(DVec2, f64)> {
+        let Self { emitter, instance, state, .. } = *self;
+        let track = &instance.track;
+        let source = state.source.as_ref().filter(|_| !(emitter.local || state.torn || track.has_jumped_since()))?;
+        let is_frozen = instance.paused.is_some() || instance.controls.whole_time_scale() == 0.0;
+        let pose = if blends || is_frozen { track.at(1.0 - f64::from(lag)) } else { self.pose(lag) };
+        let place = pose.to_world(source.offset);
+        Some((place, place.distance(source.place).max(place.distance(track.from.to_world(source.offset)))))
     }
 
     #[inline(always)]

@@ -4,6 +4,11 @@ use std::f64::consts::TAU;
 
 use glam::{DAffine2, DVec2};
 
+use crate::timing::{Timing, share_along};
+
+/// A turn or a change of scale that nothing has come before is continued only if that adds no more than this.
+const GREATEST_FIRST_GUESS: f64 = 0.5;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pose {
     pub position: DVec2,
@@ -26,13 +31,24 @@ impl Pose {
         if self == earlier {
             return self;
         }
-        let turned = self.rotation - earlier.rotation;
         Pose {
             position: self.position.lerp(earlier.position, back),
-            rotation: self.rotation - (turned - (turned / TAU).round() * TAU) * back,
+            rotation: self.rotation - self.turn_since(earlier) * back,
             scale: self.scale + (earlier.scale - self.scale) * back,
             facing: self.facing,
         }
+    }
+
+    /// The shortest turn from an earlier pose.
+    #[inline]
+    fn turn_since(self, earlier: Pose) -> f64 {
+        let turned = self.rotation - earlier.rotation;
+        turned - (turned / TAU).round() * TAU
+    }
+
+    /// How the position, the rotation and the scale have changed since an earlier pose, each as a vector.
+    fn changes_since(self, earlier: Pose) -> [DVec2; 3] {
+        [self.position - earlier.position, DVec2::X * self.turn_since(earlier), DVec2::X * (self.scale - earlier.scale)]
     }
 
     pub fn matrix(self) -> DAffine2 {
@@ -59,16 +75,6 @@ impl Pose {
     }
 }
 
-/// The place of a step within an update.
-#[derive(Clone, Copy)]
-pub struct Timing {
-    /// The step ends this many seconds before the end of the update's `span`.
-    pub early: f64,
-    pub span: f64,
-    /// The step is the whole update.
-    pub lockstep: bool,
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Track {
     /// Where the host has the instance now, and where it was at the last update.
@@ -84,6 +90,12 @@ pub struct Track {
     /// Whether the instance was mirrored as this step began. That takes no time, so the whole step has the new facing.
     pub flipped: bool,
     has_stepped: bool,
+    /// Where the host had the instance at the update before the last, unless it has teleported since.
+    last_anchor: Option<Pose>,
+    /// How far `to` has been predicted beyond where the host had the instance.
+    predicted: DVec2,
+    /// The part of the last step's prediction that turned out wrong. This step starts that far back, with no travel.
+    overshoot: DVec2,
 }
 
 impl Track {
@@ -102,18 +114,32 @@ impl Track {
     #[inline]
     pub fn matrices(&self) -> [DAffine2; 3] {
         let to = self.to.matrix();
-        [self.from.matrix(), to, if self.to.scale == 0.0 { DAffine2::ZERO } else { to.inverse() }]
+        let from = Pose { position: self.from.position + self.overshoot, ..self.from };
+        [from.matrix(), to, if self.to.scale == 0.0 { DAffine2::ZERO } else { to.inverse() }]
     }
 
     /// Teleports to the latest pose.
     pub fn jump(&mut self) {
         [self.anchor, self.from, self.to] = [self.latest; 3];
         self.teleports = self.has_stepped;
+        (self.last_anchor, self.predicted) = (None, DVec2::ZERO);
+    }
+
+    /// Whether the host has teleported or flipped the instance since its last step.
+    pub fn has_jumped_since(&self) -> bool {
+        self.teleports || self.latest.facing != self.to.facing
+    }
+
+    /// The host's next move starts from where it has the instance now.
+    #[inline]
+    pub fn end_update(&mut self) {
+        self.last_anchor = Some(std::mem::replace(&mut self.anchor, self.latest));
     }
 
     /// Moves every pose, with no travel.
     pub fn shift(&mut self, by: DVec2) {
-        [&mut self.latest, &mut self.anchor, &mut self.from, &mut self.to].into_iter().for_each(|it| it.position += by);
+        let poses = [&mut self.latest, &mut self.anchor, &mut self.from, &mut self.to];
+        poses.into_iter().chain(&mut self.last_anchor).for_each(|pose| pose.position += by);
     }
 
     /// Starts a step of `step` seconds, attached to a track that has started its own step.
@@ -127,22 +153,47 @@ impl Track {
 
     /// Starts a step of `step` seconds, which is `time_scale` times as long as the host's.
     #[inline]
-    pub fn advance(&mut self, step: f64, time_scale: f64, Timing { early, span, lockstep }: Timing) {
+    pub fn advance(&mut self, step: f64, time_scale: f64, timing: Timing) {
         self.teleported = std::mem::take(&mut self.teleports);
         self.flipped = self.to.facing != self.latest.facing;
         self.from = Pose { facing: self.latest.facing, ..self.to };
-        self.to = self.latest.back_towards(self.anchor, early / span);
+        self.to = self.latest;
+        self.overshoot = DVec2::ZERO;
+        if self.latest != self.anchor || self.predicted != DVec2::ZERO {
+            self.place_end(timing);
+        }
         self.velocity = (self.to.position - self.from.position) / step;
         if self.teleported {
             self.from = self.to;
             self.velocity = DVec2::ZERO;
         } else if !self.has_stepped && self.latest.position != self.anchor.position {
             // The instance may have been played part-way through this step, and so have travelled for only part of it.
-            self.velocity = (self.latest.position - self.anchor.position) / (span * time_scale);
+            self.velocity = (self.latest.position - self.anchor.position) / (timing.span * time_scale);
         }
         self.has_stepped = true;
-        if lockstep {
-            self.anchor = self.latest;
+        if timing.lockstep {
+            (self.anchor, self.last_anchor) = (self.latest, None);
         }
+    }
+
+    /// Puts the end of the step where a moving instance is at that time.
+    fn place_end(&mut self, timing: Timing) {
+        let last_predicted = std::mem::take(&mut self.predicted);
+        if timing.early >= 0.0 {
+            self.to = self.latest.back_towards(self.anchor, timing.share_left());
+        } else {
+            let changes = self.latest.changes_since(self.anchor);
+            let earlier = self.last_anchor.map(|last_anchor| self.anchor.changes_since(last_anchor));
+            let predict = |part: usize, most: f64| timing.predict(changes[part], earlier.map(|it| it[part]), most);
+            self.predicted = predict(0, Timing::LONGEST_FIRST_GUESS);
+            self.to.position += self.predicted;
+            self.to.rotation += predict(1, GREATEST_FIRST_GUESS).x;
+            let scale = self.to.scale + predict(2, GREATEST_FIRST_GUESS).x;
+            self.to.scale = if scale * self.to.scale > 0.0 { scale } else { self.to.scale };
+        }
+        // An instance that has stopped short of a prediction must not seem to travel backwards.
+        let known = self.from.position - last_predicted;
+        self.overshoot = last_predicted * (1.0 - share_along(self.to.position - known, last_predicted));
+        self.from.position -= self.overshoot;
     }
 }

@@ -6,11 +6,8 @@ use super::simulation::Simulation;
 use crate::{
     effect::{ChildPlay, MOST_CHILDREN, Origin},
     random,
-    sim::state::{Instance, Link, Order, Pose, Status, family_of, parent_of, root_of},
+    sim::state::{DEEPEST, Instance, Link, Order, Pose, Status, family_of, parent_of, root_of},
 };
-
-/// The most ancestors that a child may have.
-const DEEPEST: u8 = 8;
 
 /// Where a child starts: in the world, or if it is attached, from its parent.
 fn placed(play: &ChildPlay, parent: Pose) -> Pose {
@@ -63,6 +60,7 @@ impl Simulation {
         let mut child = Instance::new(parent.effect, pose, seed, &self.world);
         child.id = parent.id;
         child.controls = parent.controls;
+        child.is_new = parent.is_new && parent.steps == 1;
         child.is_confined = play.is_confined;
         child.family.order = Order { own: self.serials, ..parent.family.order };
         child.family.link = Some(Box::new(Link {

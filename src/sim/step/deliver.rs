@@ -17,8 +17,13 @@ pub struct Notice {
 }
 
 pub enum News {
-    Signal { name: String, args: Value },
+    Signal {
+        name: String,
+        args: Value,
+    },
     Error(Diagnostic),
+    /// The effect has begun to sit out steps. The notice names no instance.
+    Slowed,
 }
 
 impl Notice {

@@ -1,4 +1,5 @@
-//! Makes new instances ready for their first step, and takes the steps that they start with.
+//! Makes new instances ready for their first step, and takes the steps that they start with: those of the script's
+//! `prewarm`, or those up to the time that the host has asked for.
 
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use crate::{
     clock::Stopwatch,
     sim::{
         particles::{Step, device, flush},
-        state::{EffectState, Status, family_of, follow_parent},
+        state::{EffectState, Status, family_of, follow_parent, for_family},
     },
 };
 
@@ -27,7 +28,7 @@ impl Simulation {
                 if !instance.has_begun {
                     self.begin_instance(root);
                 }
-                if self.prewarm_left(root) > 0 && self.prewarm_spent <= self.prewarm_budget {
+                if self.prewarm_left(root) > 0 && self.prewarm_left.is_some() {
                     self.prewarm_family(root);
                 }
             }
@@ -50,6 +51,11 @@ impl Simulation {
         let loaded = &mut self.effects[effect];
         instance.has_begun = true;
         instance.prewarm_left = instance.prewarm_steps(&loaded.effect, &self.world);
+        if let Some(time) = instance.late_start {
+            let most = self.world.limits.prewarm.as_secs_f64().max(self.world.step);
+            let steps = (time.min(most) / self.world.step).round() as u64;
+            instance.prewarm_left = instance.prewarm_left.max(steps);
+        }
         if instance.driven && loaded.effect.drive.is_some() {
             let mut stopwatch = Stopwatch::start();
             loaded.state.time_budget.resume(stopwatch);
@@ -80,19 +86,42 @@ impl Simulation {
         while left > 0 {
             prewarm_once(&mut self.step_of(effect), root, left);
             self.budget.freed = freed;
+            self.budget.forget_births();
             self.deliver();
             device::submit(self);
             device::collect(self, false);
+            self.skip_ahead(root, stopwatch);
             left = self.prewarm_left(root);
-            if self.prewarm_spent + stopwatch.elapsed() > self.prewarm_budget {
+            if self.prewarm_left < Some(stopwatch.elapsed()) {
                 break;
             }
         }
         let state = &mut self.effects[effect].state;
         std::mem::swap(&mut state.time_budget, &mut state.other_time_budget);
-        self.prewarm_spent += stopwatch.elapsed();
+        let spent = stopwatch.elapsed();
+        state.usage.total += spent;
+        self.prewarm_left = self.prewarm_left.and_then(|left| left.checked_sub(spent));
         let instance = &mut self.instances[root];
-        instance.prewarm_time = if left > 0 { instance.prewarm_time + stopwatch.elapsed() } else { Duration::ZERO };
+        instance.prewarm_time = if left > 0 { instance.prewarm_time + spent } else { Duration::ZERO };
+    }
+
+    /// Sets a late starter's clocks forward over the time that it won't simulate. That is all but the last steps that
+    /// the limit on prewarming allows; or all that are left, once half of the time limit has gone since `stopwatch`
+    /// started. The script didn't ask for those steps, and must not be halted for them.
+    fn skip_ahead(&mut self, root: usize, stopwatch: Stopwatch) {
+        let (instance, step) = (&mut self.instances[root], self.world.step);
+        let Some(time) = instance.late_start else { return };
+        let has_prewarmed =
+            instance.steps >= instance.prewarm_steps(&self.effects[instance.effect].effect, &self.world);
+        let gives_up = has_prewarmed && instance.prewarm_time + stopwatch.elapsed() > self.world.limits.load_time / 2;
+        let dropped = if gives_up { instance.prewarm_left } else { 0 };
+        let left = instance.prewarm_left - dropped;
+        let skipped = (((time - instance.time()) / step).round() - left as f64).max(0.0) * step;
+        instance.late_start.take_if(|_| left == 0);
+        for_family(&mut self.instances, root, |member| {
+            member.prewarm_left = member.prewarm_left.saturating_sub(dropped);
+            member.timeline.time_before += if member.steps > 0 { skipped } else { 0.0 };
+        });
     }
 }
 

@@ -10,15 +10,24 @@ use crate::{
         code::{Caller, KeyFunctions},
         loaded::compile_rules,
         particles::{EmitterRun, EmitterStep, Particles, Step, flush, plan_emitter},
-        state::{INSTANT, Instance, Message, Timeline, Timing, follow_parent},
+        state::{INSTANT, Instance, Message, Timeline, follow_parent},
     },
+    timing::Timing,
 };
+
+/// A first step that would be shorter than this many seconds is of ordinary length, so that it has something to show.
+const SHORTEST_FIRST_STEP: f64 = 10.0 * INSTANT;
+/// When an instance stops, if it is told to before its first step. What is due at its very start still comes.
+const EARLIEST_STOP: f64 = 3.0 * INSTANT;
 
 /// Takes an instance to where the host or its parent has it, and records its next step unless its time stands still.
 #[inline(always)]
 pub fn move_and_record(step: &mut Step, number: usize, timing: Timing) {
     let instance = step.instances.get_mut(number);
-    let time_scale = instance.controls.time_scale;
+    let mut time_scale = instance.controls.whole_time_scale();
+    if instance.is_new && instance.steps == 0 && step.world.step * time_scale < SHORTEST_FIRST_STEP {
+        time_scale = 1.0;
+    }
     if time_scale == 0.0 || instance.is_out_of_view {
         // As when the instance is paused, a move is a teleport.
         if instance.track.latest != instance.track.to {
@@ -112,6 +121,7 @@ fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
     // What the host sent waits for the first step after prewarming.
     let mut inbox = if instance.script.outbox.muted { Vec::new() } else { std::mem::take(&mut instance.inbox) };
     let context = &mut instance.context(world, effect_state);
+    let mut stop_time = start;
     let mut run = || {
         if let Some(start) = definition.start.filter(|_| is_first) {
             script.vm.run(context, start, None)?;
@@ -119,7 +129,10 @@ fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
         for message in &inbox {
             match message {
                 _ if context.script.outbox.stop => break,
-                Message::Stop => context.script.outbox.stop = true,
+                Message::Stop => {
+                    context.script.outbox.stop = true;
+                    stop_time = start.max(EARLIEST_STOP);
+                }
                 Message::Event(name, args)
                     if let Some(event) = definition.events.iter().find(|event| event.0 == *name) =>
                 {
@@ -139,7 +152,7 @@ fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
         effect_state.is_warm[instance.scope] = result.is_ok();
     }
     if instance.script.outbox.stop && is_playing {
-        instance.stopped = Some(start);
+        instance.stopped = Some(stop_time);
     }
     if !instance.script.outbox.muted {
         inbox.retain(|_| result.is_err());

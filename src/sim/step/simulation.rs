@@ -4,10 +4,14 @@ use std::time::Duration;
 
 use slotmap::{DefaultKey, SlotMap};
 
-use super::{deliver::Notice, preview::drive, record::move_and_record};
+use super::{
+    deliver::Notice,
+    preview::drive,
+    record::move_and_record,
+    update::{Allowance, Need, Pace},
+};
 use crate::{
     clock::Stopwatch,
-    compile::Schema,
     script::Command,
     sim::{
         loaded::Loaded,
@@ -16,14 +20,24 @@ use crate::{
             device::{self, Effects},
             flush,
         },
-        state::{EffectState, Family, Instance, ParticleBudget, Pose, Status, Timing, World},
+        state::{EffectState, Family, Instance, ParticleBudget, Pose, World},
     },
+    timing::Timing,
 };
 
-/// Emitters are timed in one step out of this many, since reading the clock costs as much as a small emitter.
-const STEPS_PER_TIMING: u64 = 16;
 /// Instances of an effect that are recorded between looks at its time limit.
 const INSTANCES_PER_CHECK: usize = 64;
+
+/// Who takes a step.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cast {
+    All,
+    /// Only the instances that [await their first step](Instance::awaits_first_step), while the world stands still. They
+    /// take the step that the others took last; or if it `is_early`, the step that the others will take next.
+    New {
+        is_early: bool,
+    },
+}
 
 pub struct Simulation {
     pub world: World,
@@ -39,25 +53,30 @@ pub struct Simulation {
     pub ended: usize,
     pub is_reordered: bool,
     pub dropped_children: u64,
-    /// What prewarming may take in an update, and what it has taken in this one.
-    pub prewarm_budget: Duration,
-    pub prewarm_spent: Duration,
+    pub pace: Pace,
+    pub allowance: Allowance,
+    /// What prewarming may still take in this update. `None` once it has taken more than it may.
+    pub(super) prewarm_left: Option<Duration>,
+    /// Whether some instance may be [new](Instance::is_new).
+    pub(in crate::sim) has_new: bool,
     /// Whether some instance may have yet to begin, or to finish prewarming.
     pub(in crate::sim) has_prewarming: bool,
     /// Instances played so far.
-    pub(super) serials: u64,
+    pub(in crate::sim) serials: u64,
     /// Children that have been started in this step, and memory for putting them in order.
     pub(super) newcomers: Vec<Instance>,
     pub(super) displaced: Vec<Instance>,
     pub(super) work: Workspace,
     /// Memory for what a preview's `drive` commands.
     pub(super) commands: Vec<Command>,
+    /// Memory for choosing which effects to slow.
+    pub(super) needs: Vec<Need>,
 }
 
 impl Simulation {
     pub fn new(world: World) -> Self {
         Self {
-            budget: ParticleBudget::new(world.limits.particles),
+            budget: ParticleBudget::new(&world.limits),
             world,
             effects: SlotMap::new(),
             instances: Vec::new(),
@@ -65,22 +84,36 @@ impl Simulation {
             ended: 0,
             is_reordered: false,
             dropped_children: 0,
-            prewarm_budget: Duration::MAX,
-            prewarm_spent: Duration::ZERO,
+            pace: Pace::default(),
+            allowance: Allowance::default(),
+            prewarm_left: None,
+            has_new: false,
             has_prewarming: false,
             serials: 0,
             newcomers: Vec::new(),
             displaced: Vec::new(),
             work: Workspace::default(),
             commands: Vec::new(),
+            needs: Vec::new(),
         }
     }
 
-    /// `None` if there is no such effect.
-    pub fn play(&mut self, effect: DefaultKey, pose: Pose, seed: u64, is_driven: bool) -> Option<&mut Instance> {
+    /// `None` if there is no such effect. A host plays only the [root](crate::compile::Schema::ROOT) `scope`.
+    pub fn play(
+        &mut self,
+        effect: DefaultKey,
+        scope: usize,
+        pose: Pose,
+        seed: u64,
+        is_driven: bool,
+    ) -> Option<&mut Instance> {
         let loaded = self.effects.get_mut(effect)?;
         let mut instance = Instance::new(effect, pose, seed, &self.world);
-        loaded.add(&mut instance, Schema::ROOT);
+        if loaded.state.last_recorded.is_none() {
+            loaded.state.usage.time_next_step();
+        }
+        loaded.add(&mut instance, scope);
+        instance.is_new = true;
         self.serials += 1;
         instance.family = Family::of_root(self.serials);
         instance.driven = is_driven;
@@ -88,7 +121,7 @@ impl Simulation {
         if is_driven {
             loaded.scene.set(&mut self.world, &loaded.effect, &loaded.script.vm);
         }
-        self.has_prewarming = true;
+        (self.has_prewarming, self.has_new) = (true, true);
         self.instances.push(instance);
         self.instances.last_mut()
     }
@@ -111,15 +144,15 @@ impl Simulation {
         self.is_reordered = false;
     }
 
-    /// Takes every instance through one step.
-    pub fn step(&mut self, timing: Timing) {
+    /// Takes instances through one step.
+    pub(in crate::sim) fn step(&mut self, timing: Timing, cast: Cast) {
         device::prepare(self);
-        self.begin(timing);
+        self.begin(timing, cast);
         if self.has_prewarming {
             self.prewarm();
         }
         let mut stopwatch = Stopwatch::start();
-        self.record(timing, &mut stopwatch);
+        self.record(timing, cast, &mut stopwatch);
         self.each_effect(|step| {
             if step.effect_state.last_recorded.is_some() {
                 step.effect_state.time_budget.resume(stopwatch);
@@ -128,41 +161,38 @@ impl Simulation {
             }
         });
         self.deliver();
-        self.evict();
+        if self.budget.excess() > 0 {
+            self.evict();
+        }
         device::submit(self);
     }
 
-    /// The host's next moves start from where it has everything now.
-    pub fn end_update(&mut self) {
-        self.instances.iter_mut().for_each(|instance| instance.track.anchor = instance.track.latest);
-        self.world.level.write().colliders.end_update();
-    }
-
-    fn begin(&mut self, timing: Timing) {
-        self.work.is_timed = self.world.steps.is_multiple_of(STEPS_PER_TIMING);
-        self.world.steps += 1;
+    fn begin(&mut self, timing: Timing, cast: Cast) {
+        self.world.steps += u64::from(cast == Cast::All);
         for loaded in self.effects.values_mut() {
             loaded.script.begin_step();
             loaded.state.time_budget.renew();
             loaded.state.last_recorded = None;
+            let usage = &mut loaded.state.usage;
+            usage.is_timed = false;
+            if cast == Cast::All && !usage.is_slowed {
+                usage.begin_step();
+            }
             for run in &mut loaded.emitters {
                 run.code.made_endless = false;
-                run.counts.time *= u32::from(!self.work.is_timed);
+                run.counts.time *= u32::from(!usage.is_timed);
             }
         }
-        self.budget.begin_step(self.instances.iter().filter(|it| it.status == Status::Playing).map(|instance| {
-            let own = self.effects[instance.effect].emitters[instance.emitters.clone()].iter();
-            let evictable = own.map(|run| run.particles.evictable(instance.span, &run.states[instance.span]));
-            (instance.controls.priority, evictable.sum())
-        }));
+        self.budget.freed = 0;
+        self.count_holdings();
         let colliders = &mut self.world.level.write().colliders;
         if !colliders.is_empty() {
-            colliders.begin_step(timing.early / timing.span);
+            colliders.begin_step(Some(timing).filter(|_| cast == Cast::All));
             self.world.cpu.vectorize(
                 #[inline(always)]
                 || colliders.refresh_clearances(),
             );
-            if timing.lockstep {
+            if timing.lockstep && cast == Cast::All {
                 colliders.end_update();
             }
         }
@@ -172,18 +202,27 @@ impl Simulation {
         self.effects[effect].step(effect, &mut self.instances, &self.world, &mut self.budget, &mut self.work)
     }
 
-    /// Records every instance, in the order played. Each effect is charged from one lap of `stopwatch` to the next.
-    fn record(&mut self, timing: Timing, stopwatch: &mut Stopwatch) {
-        let takes_step =
-            |it: &Instance, state: &EffectState| it.is_showing() && it.paused.is_none() && state.overrun.is_none();
+    /// Records the cast, in the order played. Each effect is charged from one lap of `stopwatch` to the next.
+    fn record(&mut self, timing: Timing, cast: Cast, stopwatch: &mut Stopwatch) {
+        let takes_step = |it: &Instance, state: &EffectState| {
+            let is_cast = match cast {
+                Cast::All => it.is_showing() && it.paused.is_none() && !(it.is_held | state.usage.is_slowed),
+                Cast::New { .. } => it.awaits_first_step(),
+            };
+            is_cast && state.overrun.is_none()
+        };
         let mut next = 0;
         while let Some(instance) = self.instances.get(next) {
+            if cast != Cast::All && !instance.awaits_first_step() {
+                next += 1;
+                continue;
+            }
             let (effect, first) = (instance.effect, next);
             let loaded = &mut self.effects[effect];
             loaded.state.time_budget.resume(*stopwatch);
             // A preview's `drive` may change the world, so it runs outside the effect's step, and starts a new lap.
             let has_drive = loaded.effect.drive.is_some();
-            if has_drive && instance.driven && takes_step(instance, &loaded.state) {
+            if has_drive && instance.driven && !instance.is_early && takes_step(instance, &loaded.state) {
                 self.instances[next].driven_steps += 1;
                 next += usize::from(!drive(self, next));
             }
@@ -194,33 +233,17 @@ impl Simulation {
                 && !(instance.driven && has_drive && next > first)
             {
                 if takes_step(instance, step.effect_state) {
-                    step.effect_state.last_recorded = Some(next);
-                    move_and_record(&mut step, next, timing);
+                    let instance = step.instances.get_mut(next);
+                    if std::mem::replace(&mut instance.is_early, cast == Cast::New { is_early: true }) {
+                        instance.last_step = step.world.steps;
+                    } else {
+                        step.effect_state.last_recorded = Some(next);
+                        move_and_record(&mut step, next, timing);
+                    }
                 }
                 next += 1;
             }
             charge(&mut step, stopwatch);
-        }
-    }
-
-    /// Takes back the room that has been borrowed from lower priorities, by removing their oldest particles.
-    fn evict(&mut self) {
-        let mut rank = 0;
-        while let Some(priority) = self.budget.lender(rank) {
-            for instance in &self.instances {
-                if self.budget.excess() == 0 {
-                    return;
-                }
-                let lends = instance.controls.priority == priority && instance.status == Status::Playing;
-                for index in instance.emitters.clone().filter(|_| lends) {
-                    let (run, span) = (&mut self.effects[instance.effect].emitters[index], instance.span);
-                    let count = self.budget.excess().min(run.particles.evictable(span, &run.states[span]));
-                    run.particles.evict(span, &mut run.states[span], count);
-                    run.counts.recycled = run.counts.recycled.saturating_add(count as u64);
-                    self.budget.release(count);
-                }
-            }
-            rank += 1;
         }
     }
 }
@@ -245,7 +268,7 @@ impl Effects for Simulation {
 
 /// Charges an effect for the time since its time budget resumed, and starts the next lap.
 pub fn charge(Step { effect, script, effect_state: state, .. }: &mut Step, stopwatch: &mut Stopwatch) {
-    *stopwatch = Stopwatch::start();
+    state.usage.total += stopwatch.lap();
     state.time_budget.pause(*stopwatch);
     if state.time_budget.ran_out() && state.last_recorded.is_some() && script.vm.has_functions() {
         state.overrun.get_or_insert_with(|| script.vm.out_of_time(effect.place, &state.time_budget));

@@ -41,7 +41,7 @@ impl Argument {
         } else if is("Option<f32>") {
             (vec![(format!("has_{name}"), "bool"), (name.into(), "f32")], format!("has_{name}.then_some({name})"))
         } else {
-            (vec![(name.into(), ["f32", "i32", "bool"].into_iter().find(|plain| is(plain))?)], name.into())
+            (vec![(name.into(), ["f32", "i32", "u32", "bool"].into_iter().find(|plain| is(plain))?)], name.into())
         };
         Some(Self { in_c, value, is_optional: is("Option<f32>") })
     }
@@ -101,7 +101,7 @@ impl Setter {
         for Argument { in_c, is_optional, .. } in &self.arguments {
             for (name, kind) in &in_c[usize::from(*is_optional)..] {
                 let name = name.to_lower_camel_case();
-                let kind = [("f32", "number"), ("i32", "integer"), ("bool", "boolean")]
+                let kind = [("f32", "number"), ("i32", "integer"), ("u32", "integer"), ("bool", "boolean")]
                     .iter()
                     .find(|it| it.0 == *kind)
                     .unwrap()

@@ -10,7 +10,7 @@ use crate::{
     sim::{
         code::Passes,
         particles::common::{ALL, EmitterStep, Newborn, Parent, Plan, SpawnBuffer},
-        state::INSTANT,
+        state::{Holder, INSTANT},
     },
     store::{Run, SpanId, Store},
 };
@@ -25,8 +25,8 @@ pub fn plan_beam(step: &mut EmitterStep, all: &mut BeamParticles, number: usize)
     if has_stopped && (all.beams[span].is_none() || instance.definition(step.effect).fade_out.is_none()) {
         return Ok(None);
     }
-    let (room, load) = (step.budget.room(instance.controls.priority) + all.load_of(span), all.load());
-    lay_out(step, all, span, beam, room);
+    let (holder, load) = (instance.holder(), all.load());
+    lay_out(step, all, span, beam, holder);
     step.budget.recount(load, all.load());
     let Some(state) = &mut all.beams[span] else { return Ok(None) };
 
@@ -52,13 +52,14 @@ pub fn plan_beam(step: &mut EmitterStep, all: &mut BeamParticles, number: usize)
     Ok(Some(Plan { passes: of_births.with(Pass::Update, beam.nodes > 0).with(Pass::Point, true), ..plan }))
 }
 
-/// Gives an instance's beam the places for its nodes and points. If they are more than `room`, it removes the beam.
-fn lay_out(step: &mut EmitterStep, all: &mut BeamParticles, span: SpanId, beam: Beam, room: usize) {
+/// Gives an instance's beam the places for its nodes and points. If there is no room for them, it removes the beam.
+fn lay_out(step: &mut EmitterStep, all: &mut BeamParticles, span: SpanId, beam: Beam, holder: Holder) {
     let keys = &step.code.keys.keys;
     let density = keys.one(Key::Density) as usize;
     let points = (beam.nodes + 1).saturating_mul(density).saturating_add(1);
     let wanted = beam.strands.saturating_mul(points.saturating_add(beam.nodes.max(1)));
-    if wanted > room {
+    let more = wanted.saturating_sub(all.load_of(span));
+    if more > step.budget.room(holder, more) {
         step.counts.dropped = step.counts.dropped.saturating_add(wanted as u64);
         return all.remove(step, span);
     }
@@ -86,7 +87,7 @@ pub fn add_nodes(step: &mut EmitterStep, all: &mut BeamParticles, number: usize,
     let instance = &step.instances[number];
     let Some(beam) = all.beams[instance.span].as_mut().filter(|_| plan.passes.has(Pass::Keys)) else { return };
     all.unborn += plan.births.count;
-    step.budget.claim(plan.births.count);
+    step.budget.claim(instance.holder(), plan.births.count);
     let key = step.states[instance.span].step_key(instance.steps);
     beam.keys.clone_from(&step.code.keys.keys);
     let each = beam.places_per_strand();

@@ -66,8 +66,6 @@ pub struct Workspace {
     pub launch: LaunchMemory,
     /// The numbers of the instances that have something to deliver, or may be over.
     pub listed: Vec<usize>,
-    /// Whether emitters are timed in this step.
-    pub is_timed: bool,
     /// Whether the queues hold only the instance being recorded, which needs the VM between passes.
     pub is_at_once: bool,
     pub runs: Vec<Run>,

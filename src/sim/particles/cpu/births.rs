@@ -35,7 +35,8 @@ pub fn count_births(step: &mut EmitterStep, store: &mut Store, number: usize) ->
     let total = births.at_start.saturating_add(births.streams[0].count).saturating_add(births.streams[1].count);
     births.count = total as usize;
     if alive.saturating_add(total) > emitter.max_particles as u64
-        || total > budget.room(instance.controls.priority) as u64
+        || births.count > budget.room(instance.holder(), births.count)
+        || births.count > budget.births_in_time(instance.holder(), births.count)
         || state.birth_region(emitter).is_some()
     {
         let kept = make_room(emitting, total, state, store, budget, counts);
@@ -60,9 +61,10 @@ fn make_room(
     }
     let alive = store.span(instance.span).alive() as u64;
     let most = emitter.max_particles as u64;
-    let room = budget.room(instance.controls.priority) as u64;
-    let recycles = emitter.recycles && alive.saturating_add(total).min(most).saturating_sub(alive) <= room;
-    let kept = total.min(if recycles { most } else { most.saturating_sub(alive).min(room) });
+    let in_time = budget.births_in_time(instance.holder(), total.min(most) as usize) as u64;
+    let room = budget.room(instance.holder(), in_time as usize) as u64;
+    let recycles = emitter.recycles && (alive + in_time).min(most).saturating_sub(alive) <= room;
+    let kept = if recycles { in_time } else { in_time.min(most.saturating_sub(alive)).min(room) };
     if !recycles {
         counts.dropped = counts.dropped.saturating_add(total - kept);
         return 0..kept;
@@ -83,7 +85,7 @@ pub fn add_births(step: &mut EmitterStep, cpu: &mut CpuParticles, number: usize,
     let (emitting, state) =
         (&Emitting::new(emitter, step.index, instance, step.world), &mut step.states[instance.span]);
     cpu.unborn += births.count;
-    step.budget.claim(births.count);
+    step.budget.claim(instance.holder(), births.count);
     if state.next_id == 0 {
         // A quarter more is for chance, and for the dead.
         let expected = 1.25 * keys.one(Key::Rate) * 0.5 * (keys[Key::Lifetime][0] + keys[Key::Lifetime][1]);

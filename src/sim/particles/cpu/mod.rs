@@ -19,7 +19,6 @@ mod update;
 
 pub use self::{
     collision::groups_of,
-    deaths::remove_departing,
     particles::CpuParticles,
     reload::{Migration, take_over},
     trails::{TrailPath, Trails},

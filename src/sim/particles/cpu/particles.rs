@@ -83,6 +83,19 @@ impl CpuParticles {
         }
     }
 
+    /// Removes about `count` of a span's oldest particles and trail points, in proportion. Gives how many that is.
+    pub fn evict(&mut self, span: SpanId, state: &mut EmitterState, count: usize) -> usize {
+        remove_departing(self, span, state);
+        let alive = self.store.span(span).alive();
+        let points = self.trails.get_mut(span).and_then(Option::as_mut).map_or(0, |trails| {
+            let share = trails.points as f64 / (trails.points + alive) as f64;
+            self.trail_pool.evict(trails, (count as f64 * share).ceil() as usize)
+        });
+        let particles = count.saturating_sub(points).min(alive);
+        self.store.kill_oldest(span, particles);
+        points + particles
+    }
+
     pub fn transform_trails(&mut self, span: SpanId, change: impl Fn(Vec2) -> Vec2) {
         if let Some(Some(trails)) = self.trails.get_mut(span) {
             trails.transform(change);

@@ -9,7 +9,10 @@ use crate::{
     effect::{EmitValue, Pass, Region},
     ir::{Column, Phase, column::*},
     random,
-    sim::particles::common::{ALL, EmitterStep, Newborn, SpawnBuffer},
+    sim::{
+        particles::common::{ALL, EmitterStep, Newborn, SpawnBuffer, pair},
+        state::RibbonSource,
+    },
     store::Columns,
 };
 
@@ -35,7 +38,23 @@ pub fn spawn(step: &mut EmitterStep, cpu: &mut CpuParticles) {
         confine_newborns(step, &mut cpu.spawn);
     }
     step.run_pass(cpu, Pass::Spawn);
+    if emitter.ribbon && !emitter.local {
+        note_ribbon_sources(step, &cpu.spawn);
+    }
     set_aside_stillborn(&mut cpu.spawn, emitter.rule(Rule::OnDeath).is_some());
+}
+
+/// Notes where each instance's last newborn starts, so that its ribbon can be drawn on to where the instance goes next.
+fn note_ribbon_sources(step: &mut EmitterStep, buffer: &SpawnBuffer) {
+    let mut end = 0;
+    for parent in &buffer.parents {
+        end += parent.count;
+        let (instance, newborn) = (step.instances.of(parent.span), &buffer.newborns[end - 1]);
+        let pose = instance.track.at(f64::from(newborn.delay + newborn.lead) / instance.step());
+        let place = pair(&buffer.store.columns, X, end - 1);
+        **step.states[parent.span].source.get_or_insert_default() =
+            RibbonSource { place, offset: pose.to_local(place) };
+    }
 }
 
 /// The draws that place a newborn.

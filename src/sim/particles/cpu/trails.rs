@@ -104,9 +104,10 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
     trails.resize_with(step.states.len(), || None);
     let bends = &mut collision.bends;
     bends.sort_by_key(|bend| (bend.span, bend.id));
+    let most_points = 2 * store.alive() + bends.len();
     let growth_of = |span: SpanId| {
         let instance = step.instances.of(span);
-        let room = step.budget.room_after_recount(instance.controls.priority, load, load_now);
+        let room = step.budget.room_after_recount(instance.holder(), most_points, [load, load_now]);
         let [first, end] = [0, 1].map(|after| bends.partition_point(|bend| bend.span < span + after));
         let spacing = step.world.step / MOST_POINTS_PER_STEP;
         Growth { duration: trail.duration, step: instance.step(), spacing, room, bends: &bends[first..end] }
@@ -170,6 +171,21 @@ impl TrailPool {
         if is_last {
             self.spare = Vec::new();
         }
+    }
+
+    /// Removes an instance's oldest trails, until at least `points` are gone. Gives how many are.
+    pub fn evict(&mut self, trails: &mut Trails, points: usize) -> usize {
+        let mut evicted = 0;
+        let is_needed = |path: &&TrailPath| {
+            let is_needed = evicted < points;
+            evicted += if is_needed { path.points.len() } else { 0 };
+            is_needed
+        };
+        let count = trails.paths.iter().take_while(is_needed).count();
+        trails.paths.drain(..count).for_each(|path| self.keep(path));
+        trails.points -= evicted;
+        self.points -= evicted;
+        evicted
     }
 
     fn keep(&mut self, path: TrailPath) {

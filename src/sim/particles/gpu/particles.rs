@@ -90,10 +90,12 @@ impl GpuParticles {
         self.spans.iter_mut().map(|span| std::mem::take(&mut span.change)).collect()
     }
 
-    /// Has a span's oldest particles evicted in its next step.
-    pub fn evict(&mut self, span: SpanId, count: usize) {
+    /// Has a span's oldest particles evicted in its next step. Gives how many of `count` the span has.
+    pub fn evict(&mut self, span: SpanId, count: usize) -> usize {
         let old = self.count(span);
+        let count = count.min(old.estimate);
         self.set_count(span, SpanCount { estimate: old.estimate - count, to_evict: old.to_evict + count, ..old });
+        count
     }
 
     pub fn clear(&mut self, span: SpanId) {

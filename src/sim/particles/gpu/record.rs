@@ -103,7 +103,7 @@ fn queue(step: &mut EffectStep<impl Movable>, number: usize, index: usize, passe
     let mut queued = list_births(&emitting, &code.keys.keys, state, &mut gpu.pool, &mut due)?;
 
     let old = gpu.count(span);
-    let room = budget.room(instance.controls.priority);
+    let room = budget.room(instance.holder(), emitter.max_particles);
     let asked = CountChange { evicted: 0, population: queued.step.population as usize, births: queued.most_births };
     let estimate = asked.after(old.estimate).min(emitter.max_particles).min(old.estimate + room);
     let most_alive = if gpu.receives_emits { emitter.max_particles.min(world.limits.particles) } else { estimate };

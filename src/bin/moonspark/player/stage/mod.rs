@@ -279,7 +279,7 @@ impl Stage {
         if self.effect.is_none() {
             return self.retry();
         }
-        self.runtime.update(0.0);
+        moonspark::tools::reload_changed(&mut self.runtime);
         self.take_events();
         if !self.paused {
             self.moment += dt.min(0.25) * self.speed * RATE;
