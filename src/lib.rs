@@ -76,6 +76,7 @@ mod image;
 mod ir;
 mod level;
 mod limits;
+mod meter;
 mod neighbors;
 mod param;
 mod random;

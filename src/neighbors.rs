@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::{
     ir::Column,
+    meter::Meter,
     random,
     store::{LANES, Lanes, mask_where},
 };
@@ -195,13 +196,13 @@ impl Neighborhood {
 
     /// Puts the rows of a particle's neighbours at the start of `found`, and gives how many there are.
     #[inline(always)]
-    pub fn find(&self, row: u32, found: &mut Found) -> usize {
-        self.find_among(row, &self.candidates(row), found)
+    pub fn find(&self, row: u32, found: &mut Found, meter: &Meter) -> usize {
+        self.find_among(row, &self.candidates(row), found, meter)
     }
 
     /// The same, given its [candidates](Self::candidates).
     #[inline(always)]
-    pub fn find_among(&self, row: u32, runs: &Runs, found: &mut Found) -> usize {
+    pub fn find_among(&self, row: u32, runs: &Runs, found: &mut Found, meter: &Meter) -> usize {
         let Some(member) = self.members.get(row as usize) else { return 0 };
         let [x, y] = [self.xs[row as usize], self.ys[row as usize]];
         let reach = self.radius * self.radius;
@@ -213,7 +214,7 @@ impl Neighborhood {
         let chance = || random::mix(member.id);
         if total >= ROOM.min(CROWD_PER_NEIGHBOR * self.most + LEAST_CROWD) {
             let is_near = |other: u32| is_near(other, self.xs[other as usize], self.ys[other as usize]);
-            let near = scattered(runs, total, chance()).filter(|&other| is_near(other));
+            let near = scattered(runs, total, chance()).take_while(|_| meter.spend(1)).filter(|&other| is_near(other));
             return found.0[..self.most].iter_mut().zip(near).map(|(place, other)| *place = other).count();
         }
         let mut count = 0;

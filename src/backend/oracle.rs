@@ -2,6 +2,7 @@
 
 use super::tape::Question;
 use crate::{
+    clock::Budget,
     neighbors::Found,
     store::{LANES, Lanes},
 };
@@ -17,6 +18,8 @@ pub struct Asking<'a> {
     pub operands: &'a [Lanes],
     pub answers: &'a mut [Lanes],
     pub memory: &'a mut OracleMemory,
+    /// A search gives up once this is spent. The kernel is then stopped too.
+    pub budget: Option<&'a Budget>,
 }
 
 /// What one thread remembers from question to question, within a launch.

@@ -74,7 +74,14 @@ impl<V: FnMut(Record)> Supervisor for Supervision<'_, V> {
         if lanes & asked == 0 {
             return true;
         }
-        oracle.answer(Asking { question, lanes: lanes & asked, operands: &given[1..], answers, memory });
+        oracle.answer(Asking {
+            question,
+            lanes: lanes & asked,
+            operands: &given[1..],
+            answers,
+            memory,
+            budget: self.budget,
+        });
         // The others search, which can take any time.
         matches!(question.query, Query::Field | Query::Neighbor) || self.check_time().is_ok()
     }

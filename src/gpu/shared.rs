@@ -235,6 +235,8 @@ shared_struct! {
     struct LevelView {
         /// Among the tables.
         colliders: u32,
+        /// Where their `Placement` has been uploaded.
+        placement: u32,
         has_movers: bool,
         appeared_least: Vec2,
         appeared_greatest: Vec2,

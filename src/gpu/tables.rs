@@ -90,6 +90,7 @@ impl Gpu {
         }
         let view = LevelView {
             colliders: self.table(&colliders.version, || colliders.pack())?,
+            placement: self.upload(|words| colliders.placement().write(words)),
             has_movers: colliders.has_movers,
             appeared_least: colliders.appeared.min.as_vec2(),
             appeared_greatest: colliders.appeared.max.as_vec2(),

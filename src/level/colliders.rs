@@ -1,8 +1,8 @@
 //! All the colliders of a runtime, and how they change.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use glam::DVec2;
+use glam::{DVec2, UVec2};
 use slotmap::{DefaultKey, SlotMap};
 
 use super::{
@@ -12,12 +12,20 @@ use super::{
     rect::Rect,
     shape::{FURTHEST, Shape},
 };
-use crate::{Error, Limits, timing::Timing};
+use crate::{
+    Error, Limits,
+    clock::{Activity, Budget},
+    meter::Meter,
+    timing::Timing,
+};
 
 /// A segment counts towards the limit once more for each this many pixels of its length.
 const PIXELS_PER_SEGMENT: f64 = 64.0;
 /// A collider that goes further than this in a step, in pixels, jumps there.
 const FASTEST: f64 = 256.0;
+/// The grid's space may get this far from the world's, in pixels. Any further would cost a GPU precision, so everything is
+/// then listed again.
+const FURTHEST_ORIGIN: f64 = 2.0 * FURTHEST;
 
 /// A set of groups, as bits.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,12 +39,13 @@ impl Groups {
     }
 }
 
+/// A collider. Its offsets take its shape into the grid's space.
 pub(super) struct Body {
     pub shape: Shape,
     group: usize,
     pub tag: f32,
     segments: usize,
-    /// What the host's offsets are from, which is 0 until the origin is shifted.
+    /// The offset at which it was described, which the host's offsets are from.
     home: DVec2,
     /// Its offset as the host has it now, and as the host had it at the last update.
     latest: DVec2,
@@ -76,9 +85,11 @@ pub struct Colliders {
     /// Those that are to be listed again in the next step.
     changing: Vec<DefaultKey>,
     segments: usize,
-    /// These two only grow, so that the grid is seldom made again.
-    pub(super) bounds: Rect,
+    /// These two only grow, so that the grid is seldom made again. The bounds are in the grid's space.
+    listed_bounds: Rect,
     most_segments: usize,
+    /// The same bounds in the world's space.
+    pub(super) bounds: Rect,
     /// Where solids have appeared in this step with no travel, and since.
     pub appeared: Rect,
     appearing: Rect,
@@ -113,14 +124,27 @@ impl Body {
         })
     }
 
-    /// Adds it to the grid as its listing says, or takes it out.
-    fn list(&self, key: DefaultKey, grid: &mut Grid, is_listed: bool) {
-        let Some(listing) = self.listed else { return };
-        let change = if is_listed { Grid::add } else { Grid::remove };
-        self.shape.each_edge(|edge| self.surface(key, edge).into_iter().for_each(|surface| change(grid, surface)));
-        if self.shape.is_solid() {
-            grid.list_solid(key, self.shape.bounds.moved(listing.offset).grown(listing.drift.length()), is_listed);
+    fn each_surface(&self, key: DefaultKey, mut visit: impl FnMut(Surface)) {
+        if self.listed.is_some() {
+            self.shape.each_edge(|edge| self.surface(key, edge).into_iter().for_each(&mut visit));
         }
+    }
+
+    /// The bounds under which it is listed as a solid, if it is.
+    fn solid_bounds(&self) -> Option<Rect> {
+        let listing = self.listed.filter(|_| self.shape.is_solid())?;
+        Some(self.shape.bounds.moved(listing.offset).grown(listing.drift.length()))
+    }
+
+    /// Adds it to the grid as its listing says.
+    fn list(&self, key: DefaultKey, grid: &mut Grid, meter: &Meter) {
+        self.each_surface(key, |surface| grid.add(surface, meter));
+        self.solid_bounds().into_iter().for_each(|bounds| grid.add_solid(key, bounds, meter));
+    }
+
+    fn unlist(&self, key: DefaultKey, grid: &mut Grid) {
+        self.each_surface(key, |surface| grid.remove(surface));
+        self.solid_bounds().into_iter().for_each(|bounds| grid.remove_solid(key, bounds));
     }
 }
 
@@ -145,7 +169,7 @@ impl Colliders {
         self.admit(segments, limits)?;
         let group = self.join(&collider.group)?;
         self.segments += segments;
-        let [home, latest, anchor] = [DVec2::ZERO; 3];
+        let [home, latest, anchor] = [DVec2::ZERO - self.grid.origin; 3];
         let tag = collider.tag;
         let body = Body {
             shape,
@@ -198,16 +222,36 @@ impl Colliders {
     }
 
     pub fn remove(&mut self, key: DefaultKey) -> Result<(), Error> {
-        let body = self.bodies.remove(key).ok_or(Error::NoCollider)?;
-        body.list(key, &mut self.grid, false);
-        Arc::make_mut(&mut self.version);
-        self.groups[body.group].members -= 1;
-        self.segments -= body.segments;
+        self.bodies.contains_key(key).then(|| self.remove_all(&[key])).ok_or(Error::NoCollider)
+    }
+
+    /// Removes those of some colliders that are there.
+    pub fn remove_all(&mut self, keys: &[DefaultKey]) {
+        let removed = self.take_bodies(keys);
+        if removed.is_empty() || self.is_empty() {
+            return;
+        }
+        let mut buckets = Vec::new();
+        for (key, body) in &removed {
+            body.each_surface(*key, |surface| self.grid.find_surface(surface, &mut buckets));
+            body.solid_bounds().into_iter().for_each(|bounds| self.grid.find_solid(bounds, &mut buckets));
+        }
+        self.grid.retain(buckets, |key| self.bodies.contains_key(key));
+    }
+
+    /// Forgets some colliders. They stay in the grid, unless they were the last.
+    fn take_bodies(&mut self, keys: &[DefaultKey]) -> Vec<(DefaultKey, Body)> {
+        let removed: Vec<_> = keys.iter().filter_map(|&key| Some((key, self.bodies.remove(key)?))).collect();
+        for (_, body) in &removed {
+            Arc::make_mut(&mut self.version);
+            self.groups[body.group].members -= 1;
+            self.segments -= body.segments;
+        }
         if self.is_empty() {
             let bodies = std::mem::take(&mut self.bodies);
             *self = Self { bodies, ..Self::default() };
         }
-        Ok(())
+        removed
     }
 
     /// Puts one `offset` from where it was described.
@@ -244,33 +288,84 @@ impl Colliders {
             tiles.set(tile, !is_solid);
             return self.admit(new_cost - old_cost, limits);
         }
-        let square = tiles.square(tile);
+        let (square, meter) = (tiles.square(tile), Meter::new(None));
         Arc::make_mut(&mut self.version);
         old.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.remove(surface));
-        new.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.add(surface));
+        new.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.add(surface, &meter));
         body.segments = body.segments + new_cost - old_cost;
         self.segments = self.segments + new_cost - old_cost;
         if let Some(listing) = body.listed.filter(|_| is_solid) {
-            self.appearing = self.appearing.union(square.moved(listing.offset));
+            self.appearing = self.appearing.union(square.moved(listing.offset + self.grid.origin));
         }
         Ok(())
     }
 
     /// Moves them all with no travel, as the origin is shifted.
     pub fn shift(&mut self, by: DVec2) {
+        let origin = self.grid.origin + by;
+        self.appearing = self.appearing.moved(by);
+        self.bounds = self.listed_bounds.moved(origin);
+        if origin.abs().max_element() <= FURTHEST_ORIGIN {
+            return self.grid.set_origin(origin);
+        }
         for body in self.bodies.values_mut() {
             let listed = body.listed.as_mut().map(|listing| &mut listing.offset);
-            [&mut body.home, &mut body.latest, &mut body.anchor].into_iter().chain(listed).for_each(|at| *at += by);
+            [&mut body.home, &mut body.latest, &mut body.anchor].into_iter().chain(listed).for_each(|at| *at += origin);
         }
-        self.bounds = self.bounds.moved(by);
-        self.appearing = self.appearing.moved(by);
-        self.list_all(self.grid.size());
+        self.listed_bounds = self.bounds;
+        self.grid.set_origin(DVec2::ZERO);
+        self.list_all(self.grid.size(), &Meter::new(None));
     }
 
-    fn list_all(&mut self, size: glam::UVec2) {
+    fn list_all(&mut self, size: UVec2, meter: &Meter) {
+        let origin = self.grid.origin;
         self.grid = Grid::new(size);
+        self.grid.set_origin(origin);
         Arc::make_mut(&mut self.version);
-        self.bodies.iter().for_each(|(key, body)| body.list(key, &mut self.grid, true));
+        self.bodies.iter().for_each(|(key, body)| body.list(key, &mut self.grid, meter));
+    }
+
+    /// The size of grid that suits the colliders, once their `listed_bounds` are up to date.
+    fn take_bounds(&mut self) -> UVec2 {
+        self.bounds = self.listed_bounds.moved(self.grid.origin);
+        self.most_segments = self.most_segments.max(self.segments);
+        Grid::size_for(self.listed_bounds, self.most_segments)
+    }
+
+    /// Lists colliders that have just been added, and doesn't leave that to the next step. If listing them and working
+    /// out their clearances takes longer than is `allowed`, they are removed, and the result is false. The other
+    /// colliders' share of the work is not counted. `refresh` must call [`Self::refresh_clearances`].
+    pub fn list_within(&mut self, keys: &[DefaultKey], allowed: Duration, refresh: impl Fn(&mut Self, &Meter)) -> bool {
+        let unlimited = Meter::new(None);
+        for &key in keys {
+            let body = &self.bodies[key];
+            let bounds = body.shape.bounds.moved(body.latest);
+            self.listed_bounds = self.listed_bounds.union(bounds);
+            if body.shape.is_solid() {
+                self.appearing = self.appearing.union(bounds.moved(self.grid.origin));
+            }
+        }
+        let size = self.take_bounds();
+        if size != self.grid.size() {
+            self.list_all(size, &unlimited);
+        }
+        refresh(self, &unlimited);
+
+        let meter = Meter::new(Some(&Budget::new(allowed, Activity::Loading)));
+        Arc::make_mut(&mut self.version);
+        for &key in keys.iter().take_while(|_| !meter.has_run_out()) {
+            let body = &mut self.bodies[key];
+            body.listed = Some(Listing { offset: body.latest, drift: DVec2::ZERO });
+            (body.jumps, body.is_changing) = (false, false);
+            body.list(key, &mut self.grid, &meter);
+        }
+        self.changing.retain(|&key| self.bodies.get(key).is_some_and(|body| body.is_changing));
+        refresh(self, &meter);
+        if meter.has_run_out() {
+            self.take_bodies(keys);
+            self.list_all(self.grid.size(), &unlimited);
+        }
+        !meter.has_run_out()
     }
 
     /// Takes in the host's changes. With no `timing`, the last step is being taken by more instances, so only the
@@ -284,7 +379,7 @@ impl Colliders {
         for &key in &self.changing {
             Arc::make_mut(&mut self.version);
             let body = &mut self.bodies[key];
-            body.list(key, &mut self.grid, false);
+            body.unlist(key, &mut self.grid);
             if body.jumps {
                 (body.anchor, body.had_moved) = (body.latest, None);
             }
@@ -293,14 +388,16 @@ impl Colliders {
             let jumps = std::mem::take(&mut body.jumps) || drift.length() > FASTEST;
             body.listed = Some(Listing { offset, drift: if jumps { DVec2::ZERO } else { drift } });
             let bounds = body.shape.bounds.moved(offset);
-            self.bounds = self.bounds.union(bounds.grown(if jumps { 0.0 } else { drift.length() }));
-            self.appeared = if jumps && body.shape.is_solid() { self.appeared.union(bounds) } else { self.appeared };
+            self.listed_bounds = self.listed_bounds.union(bounds.grown(if jumps { 0.0 } else { drift.length() }));
+            if jumps && body.shape.is_solid() {
+                self.appeared = self.appeared.union(bounds.moved(self.grid.origin));
+            }
             self.has_movers |= !jumps && drift != DVec2::ZERO;
         }
-        self.most_segments = self.most_segments.max(self.segments);
-        match Grid::size_for(self.bounds, self.most_segments) {
-            size if size != self.grid.size() => self.list_all(size),
-            _ => self.changing.iter().for_each(|&key| self.bodies[key].list(key, &mut self.grid, true)),
+        let meter = Meter::new(None);
+        match self.take_bounds() {
+            size if size != self.grid.size() => self.list_all(size, &meter),
+            _ => self.changing.iter().for_each(|&key| self.bodies[key].list(key, &mut self.grid, &meter)),
         }
         self.changing.retain(|&key| {
             let body = &mut self.bodies[key];
@@ -318,8 +415,8 @@ impl Colliders {
 
     /// Follows [`Self::begin_step`].
     #[inline(always)]
-    pub fn refresh_clearances(&mut self) {
-        self.grid.refresh_clearances();
+    pub fn refresh_clearances(&mut self, meter: &Meter) {
+        self.grid.refresh_clearances(meter);
     }
 
     /// The host's next moves start from where it has each now.
@@ -336,7 +433,8 @@ impl Colliders {
         for body in self.bodies.values() {
             body.shape.each_edge(|edge| {
                 let sides = if edge.radius > 0.0 { SIDES_OF_A_CIRCLE } else { 1 };
-                let corner = |number: u32| edge.at(f64::from(number) / f64::from(sides)) + body.latest;
+                let corner =
+                    |number: u32| edge.at(f64::from(number) / f64::from(sides)) + body.latest + self.grid.origin;
                 (0..sides).for_each(|side| visit([side, side + 1].map(corner)));
             });
         }

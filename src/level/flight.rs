@@ -13,6 +13,7 @@ use super::{
     sweep::Sweep,
     wedge::{PARALLEL, Wall, Wedge},
 };
+use crate::meter::Meter;
 
 pub const MOST_CONTACTS: u8 = 8;
 /// A particle counts as resting for this many steps after it has rested, since it needn't touch the surface in each.
@@ -28,6 +29,8 @@ pub struct Surroundings<'a> {
     pub gravity: DVec2,
     /// Seconds in its step.
     pub step: f64,
+    /// Once it has run out, flights meet nothing.
+    pub meter: &'a Meter,
 }
 
 /// It is all in the world's space.
@@ -133,26 +136,28 @@ impl Flight {
     pub fn free_advance(&self, hit: &Hit, among: &Surroundings) -> DVec2 {
         let sweep = Sweep::of_point(self.position, self.position + hit.advance, among.groups, 0.0);
         let sweep = Sweep { lags: [self.lag() / among.step, 0.0], is_arriving: false, ..sweep };
-        hit.advance * among.colliders.crossing(sweep, 0.0).unwrap_or(1.0)
+        hit.advance * among.colliders.crossing(sweep, 0.0, among.meter).unwrap_or(1.0)
     }
 
     /// If it is inside a solid, takes it out by the shortest way. That way crosses no line, and unless the particle
     /// has only just arrived, no other solid either.
     fn leave_solid(&mut self, among: &Surroundings) -> Option<Hit> {
-        let Surroundings { colliders, groups, .. } = *among;
+        let Surroundings { colliders, groups, meter, .. } = *among;
         self.is_squeezed = false;
-        colliders.solid_at(self.position, groups, self.lag() / among.step).filter(|_| self.contacts < MOST_CONTACTS)?;
+        colliders
+            .solid_at(self.position, groups, self.lag() / among.step, meter)
+            .filter(|_| self.contacts < MOST_CONTACTS)?;
         self.progress.was_inside = true;
-        colliders.solid_at(self.position, groups, 0.0)?;
+        colliders.solid_at(self.position, groups, 0.0, meter)?;
         // A particle under a closed press waits for the press to open, and doesn't leap to its far end.
         let is_overtaken = !self.is_arriving && !colliders.appeared.contains(self.position);
-        let exit = colliders.nearest(self.position, if is_overtaken { MARGIN } else { f64::INFINITY }, groups);
+        let exit = colliders.nearest(self.position, if is_overtaken { MARGIN } else { f64::INFINITY }, groups, meter);
         let way_out = exit.and_then(|exit| {
             let way = exit.point + exit.normal * (self.radius + skin(exit.point, exit.normal)) - self.position;
             let at_exit = -exit.distance / way.length();
             let sweep = Sweep::of_point(self.position, self.position + way, groups, 0.0);
             let sweep = Sweep { is_arriving: self.is_arriving, ..sweep };
-            match colliders.crossing(sweep, if self.is_arriving { at_exit } else { 0.0 }) {
+            match colliders.crossing(sweep, if self.is_arriving { at_exit } else { 0.0 }, meter) {
                 None => Some((exit, way)),
                 Some(blocked) => (blocked > at_exit).then_some((exit, way * at_exit.midpoint(blocked))),
             }
@@ -188,6 +193,7 @@ impl Flight {
         };
         among.colliders.first_along(
             &sweep,
+            among.meter,
             #[inline(always)]
             |surface| {
                 let approach = sweep.approach(surface, || side_of(surface, among.gravity, path))?;

@@ -1,15 +1,21 @@
-//! Finds the edges and solids near a place.
+//! Lists the edges and solids by where they are.
 //!
 //! Space is cut into *cells*, which share the *buckets* of a grid that wraps round, so a level may be any size. A bucket
 //! lists the edges within [`MARGIN`] of its cells. It also has the *clearance* of each of 8 × 8 finer squares, by which
 //! most particles are found to be near nothing in one load. A tree would take many times as long as that.
+//!
+//! The grid has a space of its own, in which surfaces are listed. Shifting the world's origin only moves that space.
 
-use glam::{DVec2, IVec2, UVec2};
+use glam::{DVec2, IVec2, UVec2, Vec2};
 use slotmap::DefaultKey;
 use smallvec::SmallVec;
 
-use super::{edge::Edge, rect::Rect};
-use crate::store::LANES;
+use super::{
+    edge::Edge,
+    occupancy::{Occupancy, fold},
+    rect::Rect,
+};
+use crate::{meter::Meter, store::LANES};
 
 pub const CELL: f64 = 32.0;
 pub const MARGIN: f64 = 16.0;
@@ -21,18 +27,29 @@ const CLEAR: [u8; SQUARES * SQUARES] = [(MARGIN as f32 * STEPS) as u8; SQUARES *
 const BUCKETS: std::ops::RangeInclusive<usize> = 1 << 12..=1 << 18;
 /// A solid that covers more cells than this is listed once, and not in each.
 const MOST_COVERED: f64 = 256.0;
+/// Up to this many surfaces, the nearest is found sooner by trying each than by searching the cells.
+const FEW_SURFACES: usize = 8;
+/// What listing a surface in a cell counts for on a meter, as does working out its clearances there.
+const WORK_PER_LISTING: usize = 16;
 
-/// An edge of a collider, where it is in the world.
+/// An edge of a collider, where the collider is in this step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Surface {
     pub edge: Edge,
     pub collider: DefaultKey,
     /// How far its collider has moved in this step.
-    pub drift: glam::Vec2,
+    pub drift: Vec2,
     /// The bit of its group.
     pub group: u64,
     pub tag: f32,
     pub is_solid: bool,
+}
+
+impl Surface {
+    #[inline(always)]
+    pub fn moved(&self, by: DVec2) -> Self {
+        Self { edge: self.edge.moved(by), ..*self }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -45,7 +62,15 @@ pub struct Bucket {
 pub struct Grid {
     /// In buckets. Each is a power of two.
     size: UVec2,
+    /// Where the 0 of the grid's space is in the world.
+    pub origin: DVec2,
+    /// The same in squares, as a whole number that wraps round and a fraction.
+    origin_square: UVec2,
+    origin_fraction: Vec2,
     buckets: Vec<Bucket>,
+    pub occupancy: Occupancy,
+    /// All the surfaces, unless there have been more than [`FEW_SURFACES`].
+    pub few: Option<Vec<Surface>>,
     clearances: Vec<[u8; SQUARES * SQUARES]>,
     large_solids: Vec<DefaultKey>,
     /// The buckets whose clearances are out of date.
@@ -61,7 +86,7 @@ impl Default for Grid {
 
 /// The cell of a point. Unlike `floor`, this is no call on the baseline instruction set.
 #[inline(always)]
-fn cell_of(point: DVec2) -> IVec2 {
+pub fn cell_of(point: DVec2) -> IVec2 {
     const BIAS: i32 = 1 << 30;
     (point / CELL + f64::from(BIAS)).as_ivec2().wrapping_sub(IVec2::splat(BIAS))
 }
@@ -83,12 +108,24 @@ impl Grid {
         let count = size.element_product() as usize;
         Self {
             size,
+            origin: DVec2::ZERO,
+            origin_square: UVec2::ZERO,
+            origin_fraction: Vec2::ZERO,
+            occupancy: Occupancy::new(size),
+            few: Some(Vec::new()),
             buckets: vec![Bucket::default(); count],
             clearances: vec![CLEAR; count],
             large_solids: Vec::new(),
             stale: Vec::new(),
             cells: Vec::new(),
         }
+    }
+
+    pub fn set_origin(&mut self, origin: DVec2) {
+        let squares = origin / f64::from(SQUARE);
+        self.origin = origin;
+        self.origin_square = squares.floor().as_i64vec2().as_uvec2();
+        self.origin_fraction = (squares - squares.floor()).as_vec2();
     }
 
     pub fn size(&self) -> UVec2 {
@@ -120,8 +157,13 @@ impl Grid {
         (wrapped.y * self.size.x + wrapped.x) as usize
     }
 
-    /// Calls `change` with each cell that a surface is listed in.
-    fn change_cells(&mut self, surface: &Surface, change: impl Fn(&mut Bucket, IVec2)) {
+    #[inline(always)]
+    pub fn bucket(&self, cell: IVec2) -> &Bucket {
+        &self.buckets[self.bucket_of(cell)]
+    }
+
+    /// Calls `change` with each cell that a surface is listed in, and the number of the cell's bucket.
+    fn change_cells(&mut self, surface: &Surface, meter: &Meter, mut change: impl FnMut(&mut Self, usize, IVec2)) {
         let edge = &surface.edge;
         let margin = MARGIN + f64::from(surface.drift.length());
         let half = DVec2::splat(CELL / 2.0);
@@ -134,15 +176,17 @@ impl Grid {
         };
         let pieces = (edge.span() / CELL).ceil().max(1.0) as u32;
         let mut cells = std::mem::take(&mut self.cells);
-        for piece in 0..pieces {
+        for piece in (0..pieces).take_while(|_| meter.spend(WORK_PER_LISTING)) {
             let middle = edge.at((f64::from(piece) + 0.5) / f64::from(pieces));
             cells.extend(cells_in(Rect::at(middle).grown(margin + half.x)).filter(is_near));
         }
-        cells.sort_unstable_by_key(|cell| [cell.y, cell.x]);
-        cells.dedup();
-        for cell in cells.drain(..) {
+        if !meter.has_run_out() {
+            cells.sort_unstable_by_key(|cell| [cell.y, cell.x]);
+            cells.dedup();
+        }
+        for cell in cells.drain(..).take_while(|_| meter.spend(WORK_PER_LISTING)) {
             let index = self.bucket_of(cell);
-            change(&mut self.buckets[index], cell);
+            change(self, index, cell);
             if !std::mem::replace(&mut self.buckets[index].is_stale, true) {
                 self.stale.push(index);
             }
@@ -150,41 +194,89 @@ impl Grid {
         self.cells = cells;
     }
 
-    pub fn add(&mut self, surface: Surface) {
-        self.change_cells(&surface, |bucket, cell| bucket.surfaces.push((cell, surface)));
-    }
-
-    pub fn remove(&mut self, surface: Surface) {
-        self.change_cells(&surface, |bucket, cell| {
-            let place = bucket.surfaces.iter().position(|listed| *listed == (cell, surface));
-            place.into_iter().for_each(|place| _ = bucket.surfaces.swap_remove(place));
+    /// Lists a surface. If the meter runs out, the grid is left unusable.
+    pub fn add(&mut self, surface: Surface, meter: &Meter) {
+        self.few.take_if(|few| few.len() == FEW_SURFACES);
+        self.few.iter_mut().for_each(|few| few.push(surface));
+        self.change_cells(&surface, meter, |grid, index, cell| {
+            grid.buckets[index].surfaces.push((cell, surface));
+            grid.occupancy.add(cell, fold(surface.group));
         });
     }
 
-    /// Lists a solid as lying within `bounds`, or no longer.
-    pub fn list_solid(&mut self, solid: DefaultKey, bounds: Rect, is_listed: bool) {
-        if count_cells(bounds) > MOST_COVERED {
-            self.large_solids.retain(|&other| other != solid);
-            return self.large_solids.extend(is_listed.then_some(solid));
+    pub fn remove(&mut self, surface: Surface) {
+        if let Some(few) = &mut self.few {
+            few.iter().position(|listed| *listed == surface).into_iter().for_each(|place| _ = few.remove(place));
         }
-        for cell in cells_in(bounds) {
-            let index = self.bucket_of(cell);
-            let solids = &mut self.buckets[index].solids;
-            solids.retain(|other| *other != solid);
-            solids.extend(is_listed.then_some(solid));
+        self.change_cells(&surface, &Meter::new(None), |grid, index, cell| {
+            let surfaces = &mut grid.buckets[index].surfaces;
+            let place = surfaces.iter().position(|listed| *listed == (cell, surface));
+            place.into_iter().for_each(|place| _ = surfaces.swap_remove(place));
+        });
+    }
+
+    /// Adds the numbers of the buckets that list a surface to `buckets`.
+    pub fn find_surface(&mut self, surface: Surface, buckets: &mut Vec<usize>) {
+        self.change_cells(&surface, &Meter::new(None), |_, index, _| buckets.push(index));
+    }
+
+    /// Adds the numbers of the buckets that list a solid of some bounds to `buckets`.
+    pub fn find_solid(&self, bounds: Rect, buckets: &mut Vec<usize>) {
+        if count_cells(bounds) <= MOST_COVERED {
+            buckets.extend(cells_in(bounds).map(|cell| self.bucket_of(cell)));
         }
     }
 
-    /// Follows any changes.
+    /// Takes out all colliders but those that `stay`, given the `buckets` that they have been found in. Each bucket is
+    /// gone through once, where [`Grid::remove`] would go through it for each surface.
+    pub fn retain(&mut self, mut buckets: Vec<usize>, stays: impl Fn(DefaultKey) -> bool) {
+        buckets.sort_unstable();
+        buckets.dedup();
+        for index in buckets {
+            self.buckets[index].surfaces.retain(|listed| stays(listed.1.collider));
+            self.buckets[index].solids.retain(|solid| stays(*solid));
+        }
+        self.large_solids.retain(|&solid| stays(solid));
+        self.few.iter_mut().for_each(|few| few.retain(|surface| stays(surface.collider)));
+    }
+
+    /// Lists a solid as lying within `bounds`.
+    pub fn add_solid(&mut self, solid: DefaultKey, bounds: Rect, meter: &Meter) {
+        if count_cells(bounds) > MOST_COVERED {
+            return self.large_solids.push(solid);
+        }
+        for cell in cells_in(bounds).take_while(|_| meter.spend(1)) {
+            let index = self.bucket_of(cell);
+            let solids = &mut self.buckets[index].solids;
+            solids.extend((solids.last() != Some(&solid)).then_some(solid));
+        }
+    }
+
+    pub fn remove_solid(&mut self, solid: DefaultKey, bounds: Rect) {
+        if count_cells(bounds) > MOST_COVERED {
+            return self.large_solids.retain(|&other| other != solid);
+        }
+        for cell in cells_in(bounds) {
+            let index = self.bucket_of(cell);
+            self.buckets[index].solids.retain(|other| *other != solid);
+        }
+    }
+
+    /// Brings the clearances and the occupancy up to date. If the meter runs out, the grid is left unusable.
     #[inline(always)]
-    pub fn refresh_clearances(&mut self) {
+    pub fn refresh_clearances(&mut self, meter: &Meter) {
         /// From a square's centre to its corner, with some to spare for rounding.
         const SLACK: f32 = 0.72 * SQUARE;
         for index in self.stale.drain(..) {
             let bucket = &mut self.buckets[index];
             bucket.is_stale = false;
             let mut least = [MARGIN as f32; SQUARES * SQUARES];
-            for (cell, Surface { edge, drift, .. }) in &bucket.surfaces {
+            let mut groups = 0;
+            for (cell, Surface { edge, drift, group, .. }) in &bucket.surfaces {
+                if !meter.spend(WORK_PER_LISTING) {
+                    return;
+                }
+                groups |= group;
                 let slack = SLACK + drift.length();
                 for (square, least) in least.iter_mut().enumerate() {
                     let within = DVec2::new((square % SQUARES) as f64, (square / SQUARES) as f64) + 0.5;
@@ -194,21 +286,26 @@ impl Grid {
                 }
             }
             self.clearances[index] = least.map(|clearance| (clearance * STEPS) as u8);
+            let cell = UVec2::new(index as u32 % self.size.x, index as u32 / self.size.x);
+            self.occupancy.set(cell.as_ivec2(), fold(groups));
         }
     }
 
-    /// For each point, a distance within which there is no surface. It is at most [`MARGIN`].
+    /// For each point of the world, a distance within which there is no surface. It is at most [`MARGIN`].
     #[inline(always)]
     pub fn clearances(&self, xs: &[f32; LANES], ys: &[f32; LANES]) -> [f32; LANES] {
         /// Adding this leaves a whole number in a float's low bits.
         const TO_BITS: f32 = (3 << 22) as f32;
-        let square_of = |at: f32| ((at * (1.0 / SQUARE) - 0.5) + TO_BITS).to_bits();
+        let (whole, fraction) = (self.origin_square, self.origin_fraction + 0.5);
+        let square_of = |at: f32, axis: usize| {
+            ((at * (1.0 / SQUARE) - fraction[axis]) + TO_BITS).to_bits().wrapping_sub(whole[axis])
+        };
         let [across, down] = (self.size - 1).to_array();
         let row_shift = self.size.x.ilog2();
         let side = SQUARES as u32;
         let mut indices = [0; LANES];
         for lane in 0..LANES {
-            let [x, y] = [square_of(xs[lane]), square_of(ys[lane])];
+            let [x, y] = [square_of(xs[lane], 0), square_of(ys[lane], 1)];
             let bucket = ((y / side) & down) << row_shift | (x / side) & across;
             indices[lane] = bucket * side * side + y % side * side + x % side;
         }
@@ -223,44 +320,5 @@ impl Grid {
             clearances[lane] = f32::from(bytes[lane]) * (1.0 / STEPS);
         }
         clearances
-    }
-
-    /// Calls `visit` with each surface that is within [`MARGIN`] of an area, some more than once, and with others.
-    #[inline(always)]
-    pub fn near(&self, area: Rect, mut visit: impl FnMut(&Surface)) {
-        if self.is_most_of_it(count_cells(area)) {
-            return self.buckets.iter().flat_map(|bucket| &bucket.surfaces).for_each(|listed| visit(&listed.1));
-        }
-        let [first, last] = [cell_of(area.min), cell_of(area.max)];
-        for y in first.y..last.y + 1 {
-            for x in first.x..last.x + 1 {
-                let cell = IVec2::new(x, y);
-                for (listed_in, surface) in &self.buckets[self.bucket_of(cell)].surfaces {
-                    if *listed_in == cell {
-                        visit(surface);
-                    }
-                }
-            }
-        }
-    }
-
-    /// Reads a little of the first and last surfaces that are listed at a point.
-    #[inline(always)]
-    pub fn touch(&self, point: DVec2) -> u64 {
-        let surfaces = &self.buckets[self.bucket_of(cell_of(point))].surfaces;
-        let read =
-            |listed: Option<&(IVec2, Surface)>| listed.map_or(0, |it| it.0.x as u64 ^ it.1.edge.from.x.to_bits());
-        read(surfaces.first()) ^ read(surfaces.last())
-    }
-
-    /// Whether it is quicker to go through all buckets than through this many cells.
-    #[inline(always)]
-    pub fn is_most_of_it(&self, cells: f64) -> bool {
-        cells > self.buckets.len() as f64
-    }
-
-    /// The solids that a point may be in.
-    pub fn solids_at(&self, point: DVec2) -> impl Iterator<Item = DefaultKey> {
-        self.buckets[self.bucket_of(cell_of(point))].solids.iter().chain(&self.large_solids).copied()
     }
 }

@@ -8,7 +8,8 @@
 //! | files | job |
 //! |---|---|
 //! | `collider`, `shape`, `edge` | A collider as described, once checked, and as edges. |
-//! | `colliders`, `grid` | All the colliders, how they move, and how to find those near a point. |
+//! | `colliders`, `grid` | All the colliders, how they move, and their edges by cell. |
+//! | `occupancy`, `search` | Which parts of the grid are empty; and going through the edges near a place. |
 //! | `sweep`, `queries` | The first surface along a path; rays and distances for scripts. |
 //! | `flight`, `wedge`, `skin` | Bouncing, sliding and resting, and the distance that keeps rounding from crossing a surface. |
 //! | `shared`, `field` | The values of `e.shared`. |
@@ -20,9 +21,11 @@ mod edge;
 mod field;
 mod flight;
 mod grid;
+mod occupancy;
 pub(crate) mod packed;
 mod queries;
 mod rect;
+mod search;
 mod shape;
 mod shared;
 mod skin;

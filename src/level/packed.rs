@@ -1,4 +1,4 @@
-//! The level as words, for a device. A place in them counts from their start.
+//! The level as words, for a device. A place in them counts from their start, and a point is in the grid's space.
 
 use glam::{DVec2, IVec2, UVec2, Vec2};
 use slotmap::SecondaryMap;
@@ -8,8 +8,9 @@ use super::{
     flight::{GENTLE_BEND, MOST_CONTACTS, STEPS_AT_REST},
     grid::{CELL, MARGIN, Surface},
     queries::{FURTHEST_QUERY, SOLID_PROBE},
+    search::{DISTANCE_SLACK, LEAST_SKIPPED_LEVEL},
     skin::{FLOAT_SPACING, LEAST_ROUNDING, LEAST_SKIN, ROUNDINGS_IN_MARGIN, ROUNDINGS_ON_SURFACE},
-    sweep::{SKINS_IN_TOUCH, STRIDE},
+    sweep::{LEAST_SKIPPED_PIECES, SKINS_IN_TOUCH, STRIDE},
     wedge::{NARROWEST_WEDGE, PARALLEL},
 };
 use crate::words::{SharedStruct, halves, shared_constants, shared_struct};
@@ -21,6 +22,19 @@ shared_struct! {
         /// Where all listings of surfaces are, and the solids that are in no bucket.
         listings: UVec2,
         large_solids: UVec2,
+        /// Where the table is that has the place of each level of the occupancy, and the highest level.
+        levels: u32,
+        top_level: u32,
+    }
+
+    /// Where the grid is in the world. This changes with no change to the other words.
+    struct Placement {
+        /// The grid's origin is the sum of these two. It is also `within` pixels from the corner of `cell`.
+        origin: Vec2,
+        origin_error: Vec2,
+        cell: IVec2,
+        within: Vec2,
+        /// The bounds of all colliders.
         least: Vec2,
         greatest: Vec2,
     }
@@ -52,8 +66,9 @@ shared_struct! {
         kind: u32,
         group: UVec2,
         tag: f32,
-        /// The least corner of its bounds at the end of the step.
+        /// The least corner of its bounds at the end of the step is the sum of these two.
         corner: Vec2,
+        corner_error: Vec2,
         size: Vec2,
         drift: Vec2,
     }
@@ -88,13 +103,19 @@ pub fn wgsl() -> String {
     [
         of_colliders.map(|loader| loader("level_word")).concat(),
         PackedField::loader("uploaded_word"),
+        Placement::loader("uploaded_word"),
         constants(),
-        in_wgsl!("u": MOST_CONTACTS, STEPS_AT_REST),
+        in_wgsl!("u": MOST_CONTACTS, STEPS_AT_REST, LEAST_SKIPPED_LEVEL, LEAST_SKIPPED_PIECES),
         in_wgsl!("f": CELL, MARGIN, STRIDE, SKINS_IN_TOUCH, GENTLE_BEND, NARROWEST_WEDGE, PARALLEL),
-        in_wgsl!("f": FURTHEST_QUERY, SOLID_PROBE),
+        in_wgsl!("f": FURTHEST_QUERY, SOLID_PROBE, DISTANCE_SLACK),
         in_wgsl!("f": LEAST_ROUNDING, FLOAT_SPACING, ROUNDINGS_ON_SURFACE, ROUNDINGS_IN_MARGIN, LEAST_SKIN),
     ]
     .concat()
+}
+
+/// What rounding a point to floats takes from it.
+fn rounding_error(point: DVec2) -> Vec2 {
+    (point - point.as_vec2().as_dvec2()).as_vec2()
 }
 
 impl Listing {
@@ -106,7 +127,7 @@ impl Listing {
         Self {
             cell,
             anchor: anchor.as_vec2(),
-            anchor_error: (anchor - anchor.as_vec2().as_dvec2()).as_vec2(),
+            anchor_error: rounding_error(anchor),
             direction: edge.direction.as_vec2(),
             ends: DVec2::new(-along, edge.length - along).as_vec2(),
             radius: edge.radius as f32,
@@ -126,6 +147,19 @@ fn added(words: &mut Vec<u32>, add: impl FnOnce(&mut Vec<u32>)) -> UVec2 {
 }
 
 impl Colliders {
+    pub fn placement(&self) -> Placement {
+        let origin = self.grid.origin;
+        let cell = (origin / CELL).floor();
+        Placement {
+            origin: origin.as_vec2(),
+            origin_error: rounding_error(origin),
+            cell: cell.as_ivec2(),
+            within: (origin - cell * CELL).as_vec2(),
+            least: self.bounds.min.as_vec2(),
+            greatest: self.bounds.max.as_vec2(),
+        }
+    }
+
     /// As they are in this step.
     pub fn pack(&self) -> Vec<u32> {
         let mut words = vec![0; PackedGrid::WORDS + self.grid.buckets().len() * PackedBucket::WORDS];
@@ -140,13 +174,16 @@ impl Colliders {
         for (packed, bucket) in buckets.iter_mut().zip(self.grid.buckets()) {
             packed.solids = added(&mut words, |words| words.extend(bucket.solids.iter().map(|&key| solids[key])));
         }
+        let occupancy = &self.grid.occupancy;
+        let blocks = added(&mut words, |words| words.extend(&occupancy.blocks)).x;
+        let levels = added(&mut words, |words| words.extend(occupancy.starts.iter().map(|start| blocks + start))).x;
         let large = self.grid.large_solids().iter().map(|&key| solids[key]);
         let grid = PackedGrid {
             size: self.grid.size(),
             listings,
             large_solids: added(&mut words, |words| words.extend(large)),
-            least: self.bounds.min.as_vec2(),
-            greatest: self.bounds.max.as_vec2(),
+            levels,
+            top_level: occupancy.top(),
         };
         let mut head = Vec::new();
         grid.write(&mut head);
@@ -167,6 +204,7 @@ impl Colliders {
                 group: halves(body.group()),
                 tag: body.tag,
                 corner: (bounds.min + listing.offset).as_vec2(),
+                corner_error: rounding_error(bounds.min + listing.offset),
                 size: (bounds.max - bounds.min).as_vec2(),
                 drift: listing.drift.as_vec2(),
             };

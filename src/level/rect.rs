@@ -29,7 +29,7 @@ impl Rect {
 
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.min.x > self.max.x
+        self.min.cmpgt(self.max).any()
     }
 
     #[inline]
@@ -40,6 +40,11 @@ impl Rect {
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    #[inline]
+    pub fn intersection(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
     }
 
     #[inline]

@@ -8,7 +8,10 @@ use super::{
     packed::{POLYGON, Solid, TILES},
     rect::Rect,
 };
-use crate::words::{Plain, SharedStruct};
+use crate::{
+    meter::Meter,
+    words::{Plain, SharedStruct},
+};
 
 /// No coordinate may be further from 0, in pixels.
 pub const FURTHEST: f64 = 1e8;
@@ -154,7 +157,7 @@ impl Shape {
         }
     }
 
-    pub fn contains(&self, point: DVec2) -> bool {
+    pub fn contains(&self, point: DVec2, meter: &Meter) -> bool {
         match &self.kind {
             _ if !self.bounds.contains(point) => false,
             Kind::Line(_) => false,
@@ -164,7 +167,8 @@ impl Shape {
                     let [a, b] = [points[number as usize], points[number as usize + 1]];
                     (a.x <= point.x) != (b.x <= point.x) && (b - a).perp_dot(point - a) * (b.x - a.x) > 0.0
                 };
-                bands[band(point.x, self.bounds, bands.len())].iter().filter(passes_above).count() % 2 == 1
+                let sides = &bands[band(point.x, self.bounds, bands.len())];
+                meter.spend(sides.len()) && sides.iter().filter(passes_above).count() % 2 == 1
             }
             Kind::Tiles(tiles) => tiles.has(((point - tiles.at) / tiles.cell).as_ivec2()),
         }

@@ -1,5 +1,7 @@
 //! The values that scripts see as `e.shared`.
 
+use std::collections::HashMap;
+
 use glam::DVec2;
 
 use super::field::{Field, MOST_CHANNELS};
@@ -30,6 +32,16 @@ pub struct Entry {
 pub struct Shared {
     pub entries: Vec<Entry>,
     pub version: u64,
+    /// How often a name has been set that was not set.
+    pub additions: u64,
+    /// The place of each entry, by its name.
+    places: HashMap<String, usize>,
+}
+
+impl Entry {
+    pub fn is_set(&self) -> bool {
+        self.value != SharedValue::NIL
+    }
 }
 
 impl SharedValue {
@@ -44,11 +56,16 @@ impl SharedValue {
 }
 
 impl Shared {
+    /// The place of a name's entry, if the name is set.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.places.get(name).copied().filter(|&place| self.entries[place].is_set())
+    }
+
     pub fn set(&mut self, name: &str, value: SharedValue, by_host: bool, limits: &Limits) -> Result<(), Error> {
         if name.len() > LONGEST_NAME {
             return Err(Error::Invalid(format!("a shared value's name may be at most {LONGEST_NAME} bytes")));
         }
-        let known = self.entries.iter().position(|entry| entry.name == name);
+        let known = self.places.get(name).copied();
         let old = known.map(|place| &self.entries[place]);
         if old.map_or(value == SharedValue::NIL, |old| old.is_the_hosts && !by_host) {
             return Ok(());
@@ -70,6 +87,7 @@ impl Shared {
         let place = known.map_or_else(|| self.add(name), Ok)?;
         self.version += u64::from(!looks_the_same);
         let entry = &mut self.entries[place];
+        self.additions += u64::from(!entry.is_set() && !looks_the_same);
         entry.version = if looks_the_same { entry.version } else { self.version };
         entry.is_the_hosts = by_host && value != SharedValue::NIL;
         entry.bytes = bytes;
@@ -80,17 +98,19 @@ impl Shared {
     /// Gives a name a place, which may be that of one that is no longer set.
     fn add(&mut self, name: &str) -> Result<usize, Error> {
         let entry = Entry { name: name.to_owned(), value: SharedValue::NIL, version: 0, bytes: 0, is_the_hosts: false };
-        match self.entries.iter().position(|entry| entry.value == SharedValue::NIL) {
+        let place = match self.entries.iter().position(|entry| !entry.is_set()) {
             Some(free) => {
-                self.entries[free] = entry;
-                Ok(free)
+                self.places.remove(&std::mem::replace(&mut self.entries[free], entry).name);
+                free
             }
             None if self.entries.len() < MOST_NAMES => {
                 self.entries.push(entry);
-                Ok(self.entries.len() - 1)
+                self.entries.len() - 1
             }
-            None => Err(Error::Limit(format!("the shared values would pass the limit of {MOST_NAMES} names"))),
-        }
+            None => return Err(Error::Limit(format!("the shared values would pass the limit of {MOST_NAMES} names"))),
+        };
+        self.places.insert(name.to_owned(), place);
+        Ok(place)
     }
 
     /// A field's numbers at a point, by its place among the entries. All are 0 if that is no longer a field.

@@ -11,9 +11,12 @@ use super::{
     rect::Rect,
     skin::{ROUNDINGS_ON_SURFACE, margin, rounding},
 };
+use crate::meter::Meter;
 
 /// A path is searched in pieces of this length, each of which usually needs one cell.
 pub const STRIDE: f64 = 24.0;
+/// Empty space is looked for only while at least this many pieces are left to search.
+pub const LEAST_SKIPPED_PIECES: u32 = 4;
 /// A disc is touching a surface within this many skins of it.
 pub const SKINS_IN_TOUCH: f64 = 1.5;
 
@@ -99,42 +102,58 @@ impl Colliders {
     pub(super) fn first_along(
         &self,
         sweep: &Sweep,
+        meter: &Meter,
         meet: impl Fn(&Surface) -> Option<Entry>,
     ) -> Option<(Surface, Entry)> {
         let Sweep { start, path, groups, .. } = *sweep;
         let reach = sweep.radius + sweep.touch();
         let mut first: Option<(Surface, Entry)> = None;
-        let mut look = std::convert::identity(
+        let consider = std::convert::identity(
             #[inline(always)]
-            |area: Rect| {
-                self.grid.near(
-                    area,
-                    #[inline(always)]
-                    |surface| {
-                        if let Some(entry) = meet(surface)
-                            && surface.group & groups.0 != 0
-                            && first.is_none_or(|first| entry.share < first.1.share)
-                        {
-                            first = Some((*surface, entry));
-                        }
-                    },
-                );
-                first.map_or(f64::INFINITY, |first| first.1.share)
+            |surface: &Surface, first: &mut Option<(Surface, Entry)>| {
+                if let Some(entry) = meet(surface)
+                    && surface.group & groups.0 != 0
+                    && first.is_none_or(|first| entry.share < first.1.share)
+                {
+                    *first = Some((*surface, entry));
+                }
             },
         );
         if path.abs().element_sum() / 2.0 + reach <= MARGIN {
-            look(Rect::at(start + path / 2.0));
+            self.grid.at(
+                start + path / 2.0,
+                meter,
+                #[inline(always)]
+                |surface| consider(surface, &mut first),
+            );
             return first;
         }
         let within = clip(start, path, self.bounds.grown(reach))?;
         let pieces = ((within.end - within.start) * path.length() / STRIDE).ceil().max(1.0);
         let beyond_margin = (reach + STRIDE / 2.0 - MARGIN).max(0.0);
         let is_long = self.grid.is_most_of_it(pieces * (1.0 + beyond_margin / MARGIN).powi(2));
-        for piece in 0..if is_long { 1 } else { pieces as u32 } {
-            let share = |piece: f64| within.start + (within.end - within.start) * piece / pieces;
+        let count = if is_long { 1 } else { pieces as u32 };
+        let share = |piece: f64| within.start + (within.end - within.start) * piece / pieces;
+        let (mut piece, mut next_skip) = (0, 0);
+        while piece < count && !meter.has_run_out() {
             let middle = start + path * share(f64::from(piece) + 0.5);
             let area = Rect::at(middle).grown(if is_long { f64::INFINITY } else { beyond_margin });
-            if look(area) <= share(f64::from(piece + 1)) {
+            self.grid.near(
+                area,
+                groups,
+                meter,
+                #[inline(always)]
+                |surface| consider(surface, &mut first),
+            );
+            piece += 1;
+            if beyond_margin == 0.0 && piece >= next_skip && count - piece >= LEAST_SKIPPED_PIECES {
+                let stride = path * ((within.end - within.start) / pieces);
+                let skipped = self.grid.empty_strides(middle, stride, groups);
+                piece = piece.saturating_add(skipped);
+                // A path that is among colliders is likely to stay among them for a while.
+                next_skip = if skipped == 0 { piece + LEAST_SKIPPED_PIECES } else { piece };
+            }
+            if first.is_some_and(|first| first.1.share <= share(piece.into())) {
                 break;
             }
         }
@@ -143,7 +162,7 @@ impl Colliders {
 
     /// The share of a [point's path](Sweep::of_point) that it can go before it would cross a line or enter a solid.
     /// `None` if it can go all the way. Solids count only from the share `solids_from` on.
-    pub fn crossing(&self, sweep: Sweep, solids_from: f64) -> Option<f64> {
+    pub fn crossing(&self, sweep: Sweep, solids_from: f64, meter: &Meter) -> Option<f64> {
         let crosses = |surface: &Surface| {
             let outward = surface.edge.outward();
             let approach = sweep.approach(surface, || outward * f64::from(surface.is_solid))?;
@@ -155,7 +174,7 @@ impl Colliders {
             (!surface.is_solid || is_outside && stop.share.max(0.0) >= solids_from).then_some(stop)
         };
         let is_sound = sweep.path.is_finite() && sweep.start.is_finite();
-        is_sound.then(|| self.first_along(&sweep, crosses))?.map(|first| first.1.share.max(0.0))
+        is_sound.then(|| self.first_along(&sweep, meter, crosses))?.map(|first| first.1.share.max(0.0))
     }
 }
 

@@ -49,6 +49,8 @@ mod sources;
 mod stack;
 mod vm;
 
+#[cfg(test)]
+pub use self::captures::VALUES_READ;
 #[cfg(feature = "cli")]
 pub use self::sources::with_syntax_tree;
 pub use self::{

@@ -2,6 +2,7 @@
 
 mod births;
 mod resting;
+mod searches;
 
 use glam::Vec2;
 use moonspark::{Collider, Error, Play, Runtime, Tier, Value};

@@ -5,6 +5,7 @@ mod api;
 mod batching;
 #[cfg(feature = "capi")]
 mod capi;
+mod changing_tables;
 mod children;
 mod cli;
 mod collision;

@@ -1,5 +1,7 @@
 //! `e.shared`, and fields.
 
+mod on_demand;
+
 use moonspark::{Error, Field, Runtime, Value};
 
 use crate::support::{Scene, assert_fails, assert_near, config, on_both_tiers};

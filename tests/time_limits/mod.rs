@@ -3,6 +3,8 @@
 //!
 //! `src/clock/mod.rs` includes this file in the library's own tests, since only they can replace its clock.
 
+mod searches;
+
 use std::{cell::Cell, time::Duration};
 
 use crate::{Config, Diagnostic, Error, Event, Frame, Play, Runtime, Tier, Value};

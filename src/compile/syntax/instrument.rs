@@ -17,10 +17,17 @@ pub struct Store {
 #[derive(Debug)]
 pub enum StoredTable {
     Globals,
-    /// The expression at these bytes, with its name if it is just a variable.
-    Expression(Range<usize>, Option<Name>),
+    /// The expression at these bytes, with its name if it is just a variable; and its key if that is in brackets.
+    Expression(Range<usize>, Option<Name>, Option<StoredKey>),
     /// The dotted name that a function is declared in.
     Path(String),
+}
+
+#[derive(Debug)]
+pub enum StoredKey {
+    Variable(Name),
+    /// Any other expression, at these bytes.
+    Expression(Range<usize>),
 }
 
 /// Whether a store may land in a table that it doesn't name, as it does if a `__newindex` is not a function.
@@ -97,40 +104,58 @@ impl Rewriter<'_> {
     }
 
     /// Follows a statement with a touch of each watched table that it has stored into. That can't come first, because
-    /// a coroutine may yield in between. A table that might be another by then is first put in a local.
+    /// a coroutine may yield in between. A table that might be another by then is first put in a local, as is a key
+    /// in brackets.
     ///
     /// Most stores are into the particle, which is never watched. It is kept in `probe[3]`, which saves looking it up.
     fn store(&mut self, store: &Store, first_edit: usize) -> usize {
         let prefix = self.prefix.clone();
-        let mut tables: Vec<String> = Vec::new();
+        let mut touches: Vec<(String, String)> = Vec::new();
         let mut moved = Vec::new();
         self.out += " do ";
         for (number, table) in store.tables.iter().enumerate() {
             let name = match table {
                 StoredTable::Globals => format!("{prefix}globals"),
                 StoredTable::Path(path) => path.clone(),
-                StoredTable::Expression(_, Some(name)) if !self.chunk.assigned.contains(name) => name.to_string(),
-                StoredTable::Expression(range, _) => {
+                StoredTable::Expression(_, Some(name), _) if !self.chunk.assigned.contains(name) => name.to_string(),
+                StoredTable::Expression(range, ..) => {
                     _ = write!(self.out, "local {prefix}{number} = ");
                     self.copy(range.clone(), first_edit);
                     self.out += "; ";
-                    moved.push((range, number));
+                    moved.push((range, format!("{prefix}{number}")));
                     format!("{prefix}{number}")
                 }
             };
-            tables.extend((!tables.contains(&name)).then_some(name));
+            let key = format!("{prefix}key{number}");
+            let keys = match table {
+                // The statement may change the variable, so the touch is given its values from before and after.
+                StoredTable::Expression(.., Some(StoredKey::Variable(variable))) => {
+                    _ = write!(self.out, "local {key} = {variable}; ");
+                    format!(", {key}, {variable}")
+                }
+                StoredTable::Expression(.., Some(StoredKey::Expression(range))) => {
+                    _ = write!(self.out, "local {key} = ");
+                    self.copy(range.clone(), first_edit);
+                    self.out += "; ";
+                    moved.push((range, key.clone()));
+                    format!(", {key}, {key}")
+                }
+                _ => String::new(),
+            };
+            let touch = (name, keys);
+            touches.extend((!touches.contains(&touch)).then_some(touch));
         }
         let mut copied = store.statement.start;
-        for (range, number) in moved {
+        for (range, local) in moved {
             self.copy(copied..range.start, first_edit);
-            _ = write!(self.out, " {prefix}{number}");
+            _ = write!(self.out, " {local}");
             copied = range.end;
         }
         self.copy(copied..store.statement.end, first_edit);
-        for table in &tables {
+        for (table, keys) in &touches {
             _ = write!(
                 self.out,
-                " if {table} ~= {prefix}probe[3] and {prefix}watched[{table}] then {prefix}touch({table}) end"
+                " if {table} ~= {prefix}probe[3] and {prefix}watched[{table}] then {prefix}touch({table}{keys}) end"
             );
         }
         self.out += " end ";

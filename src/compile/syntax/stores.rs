@@ -4,7 +4,7 @@ use full_moon::ast;
 
 use super::{
     Expr, Name, Site, Variable,
-    instrument::{Store, StoredTable},
+    instrument::{Store, StoredKey, StoredTable},
     lower::{Lower, bytes, name},
 };
 
@@ -92,13 +92,20 @@ impl Lower {
     }
 }
 
-/// The `a.b` of `a.b[c]`.
+/// The `a.b` and the `c` of `a.b[c]`.
 fn indexed_table(indexed: &ast::VarExpression) -> StoredTable {
     let prefix = bytes(indexed.prefix());
     let suffixes: Vec<_> = indexed.suffixes().collect();
+    let key = match suffixes.last() {
+        Some(ast::Suffix::Index(ast::Index::Brackets { expression, .. })) => Some(match &**expression {
+            ast::Expression::Var(ast::Var::Name(token)) => StoredKey::Variable(name(token)),
+            other => StoredKey::Expression(bytes(other)),
+        }),
+        _ => None,
+    };
     match (indexed.prefix(), &suffixes[..]) {
-        (_, [.., before_last, _]) => StoredTable::Expression(prefix.start..bytes(*before_last).end, None),
-        (ast::Prefix::Name(token), _) => StoredTable::Expression(prefix, Some(name(token))),
-        _ => StoredTable::Expression(prefix, None),
+        (_, [.., before_last, _]) => StoredTable::Expression(prefix.start..bytes(*before_last).end, None, key),
+        (ast::Prefix::Name(token), _) => StoredTable::Expression(prefix, Some(name(token)), key),
+        _ => StoredTable::Expression(prefix, None, key),
     }
 }

@@ -69,7 +69,7 @@ fn touched_at(point: vec2f) -> vec3f {
     var touched = vec3f(0.0, 0.0, -1.0);
     var near = search_round(point, 0.0);
     for (var listing = next_listing(&near); listing != NONE; listing = next_listing(&near)) {
-        let surface = load_Listing(listing);
+        let surface = surface_at(listing);
         let offset = offset_from(surface, point);
         let normal = normalize_or(offset, outward_of(surface));
         if is_in(surface.group, instance.groups) && length(offset) < SKINS_IN_TOUCH * skin_at(point, normal) {

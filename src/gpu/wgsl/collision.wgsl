@@ -164,7 +164,7 @@ fn settle(a: Wall, b: Wall, touches_both: bool, is_in_valley: bool) {
 }
 
 fn meet(meeting: Meeting, path: vec2f) -> Hit {
-    let surface = load_Listing(meeting.listing);
+    let surface = surface_at(meeting.listing);
     let normal = meeting.normal;
     let carried = surface.drift / instance.seconds.x;
     let relative = path - carried * lag();

@@ -1,10 +1,11 @@
-// Questions about the level, as level/queries.rs, sweep.rs, edge.rs and skin.rs answer them. level/packed.rs describes
-// the words, and declares the constants.
+// Questions about the level, as level/queries.rs, search.rs, sweep.rs, edge.rs and skin.rs answer them. level/packed.rs
+// describes the words, and declares the constants.
 
 const FAR_OFF = 3e38;
 
 var<private> level: LevelView;
 var<private> colliders: PackedGrid;
+var<private> placement: Placement;
 
 fn level_word(at: u32) -> u32 { return tables[level.colliders + at]; }
 fn level_point(at: u32) -> vec2f { return bitcast<vec2f>(vec2u(level_word(at), level_word(at + 1u))); }
@@ -12,6 +13,7 @@ fn level_point(at: u32) -> vec2f { return bitcast<vec2f>(vec2u(level_word(at), l
 fn load_level() {
     level = load_LevelView(launch.level);
     colliders = load_PackedGrid(0u);
+    placement = load_Placement(level.placement);
 }
 
 fn has_colliders() -> bool { return colliders.listings.x < colliders.listings.y; }
@@ -28,7 +30,57 @@ fn normalize_or(a: vec2f, otherwise: vec2f) -> vec2f {
     return select(otherwise, a / length(a), dot(a, a) > 1e-30);
 }
 
-fn cell_of(point: vec2f) -> vec2i { return vec2i(floor(clamp(point, vec2f(-1e10), vec2f(1e10)) / CELL)); }
+// The grid's cell at a point of the world. The point is split at a corner first, which is exact.
+fn cell_of(point: vec2f) -> vec2i {
+    let cells = floor(clamp(point, vec2f(-1e10), vec2f(1e10)) / CELL);
+    return vec2i(cells) - placement.cell - vec2i(point - cells * CELL < placement.within);
+}
+
+// A point as measured from the corner of its cell.
+fn within_cell(point: vec2f) -> vec2f {
+    let within = kept_point(point - floor(point / CELL) * CELL) - placement.within;
+    return select(within, within + CELL, within < vec2f(0.0));
+}
+
+// Takes a point of the grid's space into the world's. Each is the sum of a point and its rounding error.
+fn into_world(point: vec2f, error: vec2f) -> mat2x2f {
+    let sum = kept_point(point + placement.origin);
+    let of_origin = kept_point(sum - point);
+    let lost = kept_point(point - kept_point(sum - of_origin)) + kept_point(placement.origin - of_origin);
+    return mat2x2f(sum, lost + error + placement.origin_error);
+}
+
+// A listing, with its anchor in the world's space.
+fn surface_at(listing: u32) -> Listing {
+    var surface = load_Listing(listing);
+    let anchor = into_world(surface.anchor, surface.anchor_error);
+    surface.anchor = anchor[0];
+    surface.anchor_error = anchor[1];
+    return surface;
+}
+
+fn side_of_block(level: u32) -> f32 { return CELL * f32(1u << level); }
+
+// Whether a block of the occupancy may list a surface of some groups. The level may be above the highest.
+fn is_occupied(any_level: u32, block: vec2i, groups: vec2u) -> bool {
+    let level = min(any_level, colliders.top_level);
+    let last = (colliders.size - 1u) >> vec2u(level);
+    let wrapped = bitcast<vec2u>(block) & last;
+    return (level_word(level_word(colliders.levels + level) + wrapped.y * (last.x + 1u) + wrapped.x) & (groups.x | groups.y)) != 0u;
+}
+
+// How many times a point can be moved by `stride` and stay in empty cells. It is 0 unless the empty space is large.
+fn empty_strides(point: vec2f, stride: vec2f, groups: vec2u) -> f32 {
+    let cell = cell_of(point);
+    var occupied = LEAST_SKIPPED_LEVEL;
+    while occupied <= colliders.top_level && !is_occupied(occupied, cell >> vec2u(occupied), groups) {
+        occupied += 1u;
+    }
+    let within = vec2f(cell & vec2i((1i << (occupied - 1u)) - 1)) * CELL + within_cell(point);
+    let to_border = select(side_of_block(occupied - 1u) - within, within, stride < vec2f(0.0)) - DISTANCE_SLACK;
+    let strides = to_border / max(abs(stride), vec2f(1e-20));
+    return select(0.0, max(floor(min(strides.x, strides.y)), 0.0), occupied > LEAST_SKIPPED_LEVEL);
+}
 
 fn bucket_of(cell: vec2i) -> PackedBucket {
     let wrapped = bitcast<vec2u>(cell) & (colliders.size - 1u);
@@ -173,7 +225,7 @@ fn side_of(surface: Listing, path: vec2f) -> vec2f {
 // Where a sweep stops at a surface. If the two overlap, the share is below 0 by that much.
 fn counted_meeting(sweep: Sweep, listing: u32) -> Meeting {
     let never = Meeting(FAR_OFF, vec2f(0.0), NONE);
-    let surface = load_Listing(listing);
+    let surface = surface_at(listing);
     let start = from_anchor(surface, sweep.start) + surface.drift * sweep.lags.x;
     let path = sweep.path - surface.drift * (sweep.lags.x - sweep.lags.y);
     var reach = select(touch_of(sweep), 0.0, sweep.purpose == RAY);
@@ -220,8 +272,8 @@ fn counted_meeting(sweep: Sweep, listing: u32) -> Meeting {
 // The shares of a path between which it is within reach of the colliders' bounds.
 fn clipped(sweep: Sweep, reach: f32) -> vec2f {
     let path = select(sweep.path, vec2f(1e-20), abs(sweep.path) < vec2f(1e-20));
-    let a = (colliders.least - reach - sweep.start) / path;
-    let b = (colliders.greatest + reach - sweep.start) / path;
+    let a = (placement.least - reach - sweep.start) / path;
+    let b = (placement.greatest + reach - sweep.start) / path;
     return vec2f(max(0.0, max(min(a, b).x, min(a, b).y)), min(1.0, min(max(a, b).x, max(a, b).y)));
 }
 
@@ -244,7 +296,8 @@ fn first_meeting(sweep: Sweep) -> Meeting {
     }
     let length_of_piece = (within.y - within.x) / pieces;
     for (var piece = 0.0; piece < pieces && !is_spent(); piece += 1.0) {
-        var near = search_round(sweep.start + sweep.path * (within.x + length_of_piece * (piece + 0.5)), beyond_margin);
+        let middle = sweep.start + sweep.path * (within.x + length_of_piece * (piece + 0.5));
+        var near = search_round(middle, beyond_margin);
         loop {
             let listing = next_listing(&near);
             if listing == NONE {
@@ -254,6 +307,9 @@ fn first_meeting(sweep: Sweep) -> Meeting {
             if meeting.share < first.share {
                 first = meeting;
             }
+        }
+        if beyond_margin == 0.0 && pieces - piece > f32(LEAST_SKIPPED_PIECES) {
+            piece += empty_strides(middle, sweep.path * length_of_piece, sweep.groups);
         }
         if first.share <= within.x + length_of_piece * (piece + 1.0) {
             break;
@@ -307,7 +363,9 @@ fn solid_at(point: vec2f, groups: vec2u, share_of_step: f32) -> u32 {
     for (var n = 0u; n < count && !is_spent(); n++) {
         let at = level_word(select(colliders.large_solids.x + n - in_bucket, listed.x + n, n < in_bucket));
         let solid = load_Solid(at);
-        if is_in(solid.group, groups) && contains(solid, at + Solid_WORDS, point - solid.corner + solid.drift * share_of_step) {
+        let corner = into_world(solid.corner, solid.corner_error);
+        let from_corner = kept_point(point - corner[0]) - corner[1] + solid.drift * share_of_step;
+        if is_in(solid.group, groups) && contains(solid, at + Solid_WORDS, from_corner) {
             return at;
         }
     }
@@ -323,6 +381,75 @@ struct Nearest {
     tag: f32,
 }
 
+// Goes through the occupied cells round a point, the nearer first, as search.rs does. It has no stack: the next block
+// follows from the last. Blocks are counted from `base`, so that one block above `top` holds them all.
+struct Outward {
+    base: vec2i,
+    // The point in pixels from the base, and the first and last cells to search.
+    point: vec2f,
+    first: vec2u,
+    last: vec2u,
+    top: u32,
+    level: u32,
+    block: vec2u,
+    // Whether the block has been dealt with.
+    is_done: bool,
+}
+
+// Which quarter of a block is the nearest to the point. The quarters are of `level`.
+fn nearest_quarter(it: Outward, parent: vec2u, level: u32) -> vec2u {
+    return vec2u(it.point >= vec2f(parent * 2u + 1u) * side_of_block(level));
+}
+
+// The first and the last of the cells that may list a surface within `reach` of a point.
+fn cells_within(point: vec2f, reach: f32) -> vec4i {
+    let half_side = min(max(reach - MARGIN, 0.0), 1e11) + DISTANCE_SLACK;
+    let least = max(point - half_side, placement.least - MARGIN);
+    return vec4i(cell_of(least), cell_of(min(point + half_side, placement.greatest + MARGIN)));
+}
+
+fn outward_from(point: vec2f, cells: vec4i) -> Outward {
+    let extent = cells.zw - cells.xy;
+    let top = 32u - countLeadingZeros(u32(max(max(extent.x, extent.y), 1)) - 1u);
+    let base = (cells.xy >> vec2u(top)) << vec2u(top);
+    let from_base = vec2f(cell_of(point) - base) * CELL + within_cell(point);
+    var it = Outward(base, from_base, vec2u(cells.xy - base), vec2u(cells.zw - base), top, top, vec2u(0u), false);
+    it.block = nearest_quarter(it, vec2u(0u), top);
+    it.level += u32(any(extent < vec2i(0)));
+    return it;
+}
+
+// Moves on to the next cell that may list a surface within `reach`. False if there is none.
+fn next_cell(going: ptr<function, Outward>, reach: f32, groups: vec2u) -> bool {
+    var it = *going;
+    var is_found = false;
+    while !is_found && it.level <= it.top {
+        let parent = it.block >> vec2u(1u);
+        let nearest = nearest_quarter(it, parent, it.level);
+        let turn = dot((it.block & vec2u(1u)) ^ nearest, vec2u(1u, 2u)) + 1u;
+        if it.is_done && turn == 4u {
+            it.block = parent;
+            it.level += 1u;
+            continue;
+        }
+        it.block = select(it.block, parent * 2u + (vec2u(turn & 1u, turn >> 1u) ^ nearest), it.is_done);
+        let shift = vec2u(it.level);
+        let to_corner = vec2f(it.block) * side_of_block(it.level) - it.point;
+        let gap = length(max(max(to_corner, -to_corner - side_of_block(it.level)), vec2f(0.0)));
+        let is_wanted = all(it.block >= (it.first >> shift)) && all(it.block <= (it.last >> shift))
+            && gap * (1.0 - 8.0 * FLOAT_SPACING) <= max(reach - MARGIN, 0.0) + DISTANCE_SLACK
+            && is_occupied(it.level, (it.base >> shift) + vec2i(it.block), groups) && !is_spent();
+        is_found = is_wanted && it.level == 0u;
+        it.is_done = !is_wanted || is_found;
+        if !it.is_done {
+            it.level -= 1u;
+            it.block = it.block * 2u + nearest_quarter(it, it.block, it.level);
+        }
+    }
+    *going = it;
+    return is_found;
+}
+
 fn nearest_to(point: vec2f, reach: f32, groups: vec2u) -> Nearest {
     var nearest: Nearest;
     if !(all(abs(point) < vec2f(FURTHEST_QUERY)) && reach >= 0.0 && has_colliders()) {
@@ -330,30 +457,47 @@ fn nearest_to(point: vec2f, reach: f32, groups: vec2u) -> Nearest {
     }
     let is_inside = solid_at(point, groups, 0.0) != NONE;
     let side = select(1.0, -1.0, is_inside);
-    for (var searched = MARGIN; !is_spent(); searched *= 3.0) {
-        let half_side = max(min(searched, reach) - MARGIN, 0.0);
-        var near = search_round(point, half_side);
-        loop {
-            let listing = next_listing(&near);
-            if listing == NONE {
+    // In a level that is larger than the grid, a search of more cells than there are buckets would go round again.
+    let buckets = f32(colliders.size.x * colliders.size.y);
+    let all_cells = cells_within(point, reach);
+    let extent = vec2f(max(all_cells.zw - all_cells.xy + 1, vec2i(0)));
+    let searched = select(reach, min(reach, sqrt(buckets) * CELL / 2.0), extent.x * extent.y > buckets);
+    var outward = outward_from(point, cells_within(point, searched));
+    var near = search_round(point, 0.0);
+    var reach_left = reach;
+    // A surface that the point's own cell lists wins a tie. Among the others the upper point wins, or else the left.
+    var has_left_cell = false;
+    var breaks_ties = false;
+    loop {
+        let listing = next_listing(&near);
+        if listing == NONE {
+            if near.is_of_all || (!has_left_cell && reach_left <= MARGIN) || is_spent() {
                 break;
             }
-            let surface = load_Listing(listing);
-            let offset = offset_from(surface, point);
-            let on_surface = point - offset;
-            let gap = length(offset);
-            if select(gap <= reach, gap < abs(nearest.distance), nearest.is_found) && is_in(surface.group, groups) {
-                let normal = normalize_or(offset * side, outward_of(surface));
-                // Where solids touch or overlap, their edges are no way out.
-                let beyond = on_surface + normal * (SOLID_PROBE + margin_at(point, normal));
-                if !is_inside || (surface.is_solid && solid_at(beyond, groups, 0.0) == NONE) {
-                    nearest = Nearest(true, gap * side, on_surface, normal, surface.tag);
-                }
+            has_left_cell = true;
+            let is_found = next_cell(&outward, reach_left, groups);
+            if !is_found && reach_left <= searched {
+                break;
             }
+            let cell = outward.base + vec2i(outward.block);
+            near = Search(cell, cell, cell, select(colliders.listings, bucket_of(cell).listings, is_found), !is_found);
+            continue;
         }
-        let covers_all = all(point - half_side <= colliders.least) && all(point + half_side >= colliders.greatest);
-        if searched >= reach || covers_all || near.is_of_all || (nearest.is_found && abs(nearest.distance) <= searched) {
-            break;
+        let surface = surface_at(listing);
+        let offset = offset_from(surface, point);
+        let on_surface = point - offset;
+        let gap = length(offset);
+        let is_before = select(on_surface.y < nearest.point.y, on_surface.x < nearest.point.x, on_surface.y == nearest.point.y);
+        let takes_tie = !nearest.is_found || (breaks_ties && is_before);
+        if (gap < reach_left || (gap == reach_left && takes_tie)) && is_in(surface.group, groups) {
+            let normal = normalize_or(offset * side, outward_of(surface));
+            // Where solids touch or overlap, their edges are no way out.
+            let beyond = on_surface + normal * (SOLID_PROBE + margin_at(point, normal));
+            if !is_inside || (surface.is_solid && solid_at(beyond, groups, 0.0) == NONE) {
+                nearest = Nearest(true, gap * side, on_surface, normal, surface.tag);
+                reach_left = gap;
+                breaks_ties = has_left_cell;
+            }
         }
     }
     return nearest;
@@ -384,7 +528,7 @@ fn ask_raycast(ray: vec4f, groups: vec2u) -> Answers {
     if meeting.listing == NONE {
         return Answers();
     }
-    let surface = load_Listing(meeting.listing);
+    let surface = surface_at(meeting.listing);
     let face = outward_of(surface) * select(1.0, -1.0, dot(outward_of(surface), back) < 0.0);
     let normal = select(face, meeting.normal, surface.radius > 0.0);
     let point = contact_on(surface, kept_point(start + path * max(meeting.share, 0.0)), vec2f(0.0), normal);

@@ -13,7 +13,7 @@ use crate::{
     ir::{Ternary, column},
     parse_color, random,
     script::{
-        data::{self, SEALED, describe, name as text, number_argument as number},
+        data::{self, SEALED, SharedTable, describe, name as text, number_argument as number},
         row,
         sources::{Fault, Hooks, messages},
         stack::{Args, RawValue, Stack},
@@ -44,16 +44,6 @@ impl Builder<'_> {
         self.table.set(name, self.lua.create_function(function)?)
     }
 
-    /// Adds a native that has no arguments, and that fails only with mlua's own errors.
-    pub fn add_fallible<R: IntoLuaMulti>(
-        &self,
-        name: &str,
-        body: impl Fn(&Lua, &mut CallbackState) -> mlua::Result<R> + Send + 'static,
-    ) -> mlua::Result<()> {
-        let state = self.state.clone();
-        self.table.set(name, self.lua.create_function(move |lua, ()| body(lua, &mut state.lock()))?)
-    }
-
     /// Adds a fast path for a native that is called too often to go through mlua. If `usual` returns `None`, the call
     /// goes on to the native of the same name that has been added already.
     pub fn add_direct(
@@ -75,13 +65,16 @@ pub fn table(
     state: &Shared,
     watchdog: Arc<Watchdog>,
     hooks: Hooks,
+    shared: &Arc<SharedTable>,
 ) -> mlua::Result<Table> {
     let offsets = row::NAMED.map(|(name, slot)| (name, slot * row::SLOT_BYTES));
     let mut natives = Builder { lua, stack, state, table: lua.create_table_from(offsets)? };
     natives.table.set("SEALED", SEALED)?;
     natives.table.set("ID_COLUMN", column::ID)?;
     natives.table.set("HOST_METHODS", preview::METHODS)?;
-    world::add_natives(&mut natives)?;
+    natives.table.set("SHARED", &shared.table)?;
+    natives.table.set("ABSENT_SHARED", &shared.absent)?;
+    world::add_natives(&mut natives, shared, &watchdog)?;
     for (name, op) in [("hash", Ternary::Hash), ("noise", Ternary::Noise)] {
         natives
             .add(name, move |_, _, (a, b, c)| Ok(op.apply(number(&a, name)?, number(&b, name)?, number(&c, name)?)))?;

@@ -7,6 +7,7 @@ use super::CallbackState;
 use crate::{
     clock::Budget,
     diagnostic::Cause,
+    meter::Meter,
     script::{sources::Fault, stack::skip_interrupts_within},
 };
 
@@ -27,6 +28,17 @@ impl Watchdog {
     pub fn hold_to(&self, budget: Budget) {
         *self.budget.lock() = budget;
         skip_interrupts_within(Some(budget));
+    }
+
+    /// Runs a search for a native. If the search runs out of time, the script is stopped at its next interrupt, which
+    /// comes as the native's caller in `host.lua` returns.
+    pub fn metered<T>(&self, search: impl FnOnce(&Meter) -> T) -> T {
+        let meter = Meter::new(Some(&self.budget.lock()));
+        let found = search(&meter);
+        if meter.has_run_out() {
+            skip_interrupts_within(None);
+        }
+        found
     }
 
     /// Makes every further interrupt an error, so that no `pcall` can carry on.

@@ -1,14 +1,27 @@
 //! What compiled functions have read from the VM, and reading it again once Lua may have changed it.
+//!
+//! | files | job |
+//! |---|---|
+//! | `node`, `recorder` | One path into the VM; and the paths that a compilation reads. |
+//! | `layout`, `snapshots` | Which words rules read of a large table; and the arrays that hold those words. |
+//! | `reading`, `visits`, `patch` | Going through a table: all of it, or only what has been written to. |
+//! | `versions` | Changing an array while kernels still hold its old contents. |
+//! | `templates` | The writes and the printing that compiled rules ask of the VM. |
 
 mod layout;
 mod node;
+mod patch;
 mod reading;
 mod recorder;
 mod snapshots;
 mod templates;
+mod versions;
+mod visits;
 
 use std::{collections::HashMap, sync::Arc};
 
+#[cfg(test)]
+pub use self::reading::VALUES_READ;
 use self::{
     layout::Layout,
     node::{Node, Shape, Stamp, Volatility},

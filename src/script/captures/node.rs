@@ -15,6 +15,8 @@ use crate::{
 
 /// Most keys in a table whose keys are compiled in.
 pub const MOST_KEYS: usize = 4096;
+/// What a node holds in place of a shared value that there is no memory for. The VM then raises the error.
+pub const TOO_LARGE: RawValue = RawValue::Other(0);
 
 /// What it takes for a value to change.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -166,6 +168,11 @@ impl CapturedValues {
         };
         let table = &mut earlier[table as usize];
         table.keep_watched(vm);
+        if table.is_shared(vm)
+            && let Some(raw) = prepare_shared(table, read, vm)
+        {
+            return raw;
+        }
         vm.stack.read(&table.found, read, node.raw, &node.found)
     }
 
@@ -175,6 +182,9 @@ impl CapturedValues {
             Access::Keys(table) => {
                 let table = &mut self.nodes[table as usize];
                 table.keep_watched(vm);
+                if table.is_shared(vm) && !vm.complete_shared() {
+                    return Shape::Unusable;
+                }
                 Shape::Summary(vm.stack.hash_keys(&table.found, MOST_KEYS + 1))
             }
             Access::Texts(TextSource::Attribute(emitter)) => {
@@ -208,7 +218,24 @@ impl CapturedValues {
     }
 }
 
+/// Does for a raw read of `e.shared` what its metatable would do. Gives the result, if that is not to be read.
+fn prepare_shared(shared: &Node, read: Read, vm: &mut Vm) -> Option<RawValue> {
+    match read {
+        Read::Metatable => Some(RawValue::Nil),
+        Read::Field(key) if vm.read_unkept(&shared.found, read).is(RawValue::Nil) => {
+            (!vm.fetch_shared(key)).then_some(TOO_LARGE)
+        }
+        _ => None,
+    }
+}
+
 impl Node {
+    /// Whether it is `e.shared`.
+    #[inline(always)]
+    pub fn is_shared(&self, vm: &Vm) -> bool {
+        self.raw.is(RawValue::Table(vm.shared.address))
+    }
+
     /// What is read again after any Lua needs no watching.
     #[inline(always)]
     fn keep_watched(&mut self, vm: &mut Vm) {
@@ -232,6 +259,7 @@ fn shape(node: &Node, vm: &mut Vm) -> Shape {
             let is_sealed = has_metatable && node.found.get(&vm.lua).is_ok_and(|table| data::is_sealed(&table));
             if is_sealed { Shape::Unusable } else { Shape::Table }
         }
+        raw if raw.is(TOO_LARGE) => Shape::Unusable,
         RawValue::Other(address) => match node.found.get::<Function>(&vm.lua) {
             Ok(_) if vm.natives.contains_key(&address) => Shape::Same(address),
             Ok(function) => vm.probe(&function).map_or(Shape::Same(address), |probed| Shape::Closure(probed.number)),

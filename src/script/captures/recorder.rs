@@ -7,7 +7,7 @@ use mlua::{Table, Value};
 use super::{
     CapturedValues, Captures,
     layout::key_slot,
-    node::{MOST_KEYS, Node, Shape, Source, Stamp, Volatility},
+    node::{MOST_KEYS, Node, Shape, Source, Stamp, TOO_LARGE, Volatility},
     reading::MOST_TEXTS,
 };
 use crate::{
@@ -73,7 +73,7 @@ impl Recorder<'_> {
         let Vm { lua, internals, functions, .. } = &*self.vm;
         let first = match *step {
             Access::Root(Root::Function) => functions[self.function.0].slot.get(lua)?,
-            Access::Root(Root::Shared) => Value::Table(self.vm.state.lock().world.shared(lua)?),
+            Access::Root(Root::Shared) => Value::Table(self.vm.shared.table.clone()),
             Access::Root(Root::Globals) => Value::Table(lua.globals()),
             Access::Root(Root::ParticleMethods) => Value::Table(internals.particle_methods.clone()),
             Access::Root(Root::InstanceMethods) => Value::Table(internals.instance_methods.clone()),
@@ -171,6 +171,8 @@ impl Recorder<'_> {
         let lua = &self.vm.lua;
         match (&node.access, node.shape) {
             (_, Shape::Series(kinds)) => return Ok(Seen::Series(kinds)),
+            (Access::Keys(_), Shape::Unusable) => return Ok(Seen::Keys(None)),
+            _ if node.raw.is(TOO_LARGE) => return Ok(Seen::Other("a shared value that doesn't fit in lua_memory")),
             (&Access::Texts(TextSource::Attribute(emitter)), _) => {
                 return Ok(Seen::Texts(Some(self.vm.schema.strings.held(emitter))));
             }
@@ -240,6 +242,9 @@ impl Heap for Recorder<'_> {
     }
 
     fn count_keys(&mut self, table: Path, most: usize) -> usize {
+        if self.node(table).is_shared(self.vm) {
+            self.vm.complete_shared();
+        }
         self.vm.stack.count_keys(&self.all.nodes[table as usize].found, most)
     }
 

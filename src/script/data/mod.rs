@@ -1,15 +1,17 @@
 //! Converts single Lua values, with no need for a `Vm`.
 //!
 //! This file copies plain data out of a Lua state, into a state, and from one state to another. [`values`] and [`shape`]
-//! check the values that keys take.
+//! check the values that keys take. A [`SharedTable`] copies in the shared values that a script reads.
 
 pub mod shape;
+mod shared;
 pub mod values;
 
 use std::collections::{BTreeMap, HashMap};
 
 use mlua::{Lua, Table, Value as LuaValue};
 
+pub use self::shared::SharedTable;
 use crate::{Limits, Value, diagnostic};
 
 /// The `__metatable` of the tables that belong to the runtime.
@@ -109,6 +111,7 @@ impl Copier<'_> {
     }
 
     fn table(&mut self, table: &Table) -> Result<Value, String> {
+        SharedTable::complete_if_shared(table).map_err(|_| "the shared values don't fit in lua_memory")?;
         self.open.push(table.clone());
         let (mut items, mut fields) = (BTreeMap::new(), BTreeMap::new());
         for pair in table.pairs::<LuaValue, LuaValue>() {
@@ -184,6 +187,7 @@ impl<'a> Transfer<'a> {
         while self.filled < self.found.len() {
             self.filled += 1;
             let (old, new): (Table, Table) = (self.lists[0].raw_get(self.filled)?, self.lists[1].raw_get(self.filled)?);
+            SharedTable::complete_if_shared(&old)?;
             old.for_each(|key: LuaValue, value: LuaValue| match self.value(&key)? {
                 LuaValue::Nil => Ok(()),
                 key => new.raw_set(key, self.value(&value)?),

@@ -1,6 +1,6 @@
 -- The objects that scripts are handed (`p`, `e` and a preview's `host`), and the primitives that act on them.
 local native = ...
-local error, rawget, rawset, setmetatable, type = error, rawget, rawset, setmetatable, type
+local error, next, rawget, rawset, setmetatable, type = error, next, rawget, rawset, setmetatable, type
 local read, write = buffer.readf64, buffer.writef64
 local clone, max, min = table.clone, math.max, math.min
 
@@ -15,6 +15,27 @@ local now = { e = false, p = false, rows = false, row = 0, spawning = false }
 local host = { now = now }
 local primitives = {}
 host.primitives = primitives
+
+-- A shared value is copied into `e.shared` only when the script reads it. data/shared.rs explains how.
+local shared, absent = native.SHARED, native.ABSENT_SHARED
+local is_complete = false
+
+local function complete_shared()
+  is_complete = is_complete or native.complete_shared() or native.out_of_memory()
+end
+host.complete_shared = complete_shared
+
+table.freeze(setmetatable(shared, table.freeze({
+  __index = function(self, name)
+    if absent[name] or self ~= shared or type(name) ~= "string" then return nil end
+    if not native.fetch_shared(name) then native.out_of_memory() end
+    return rawget(shared, name)
+  end,
+  __iter = function(self)
+    complete_shared()
+    return next, self
+  end,
+})))
 
 local function wrong_self(name, method)
   error("'" .. method .. "' must be called with a colon on the current " .. name .. ", as in " .. name .. ":" .. method .. "(...)", 0)
@@ -46,6 +67,7 @@ function primitives.teleport(p, x, y)
 end
 
 function primitives.emit(source, name, count, values)
+  if values == shared then complete_shared() end
   if source and source == now.e then
     emit(name, count, values, nil, nil, nil, nil, now.p and now.row or 0)
   elseif source and source == now.p then
@@ -102,28 +124,14 @@ end
 
 local Bounds, Params, Methods = strict("side of the bounds"), strict("param"), strict("method of host")
 
--- The shared values are copied into a VM only once it has asked for them.
-local Fields = {
-  __index = function(fields, name)
-    if name ~= "shared" then
-      local known = { shared = true }
-      for field in fields do
-        known[field] = true
-      end
-      native.unknown("field of e", name, known)
-    end
-    fields.shared = native.shared()
-    return fields.shared
-  end,
-  __metatable = SEALED,
-}
+local Fields = strict("field of e")
 host.sealed = { __metatable = SEALED }
 
 -- Gives `e` for Rust to freeze, and the table behind it, its bounds and its params for Rust to fill.
 function host.instance(state, methods)
   local bounds, params = setmetatable({}, Bounds), setmetatable({}, Params)
   local fields = setmetatable({
-    state = state or {}, bounds = bounds, params = params,
+    state = state or {}, bounds = bounds, params = params, shared = shared,
     time = 0, x = 0, y = 0, rotation = 0, scale = 0, vx = 0, vy = 0, seed = 0, facing = 0, quality = 0, gpu = false,
   }, Fields)
   for name, method in methods do

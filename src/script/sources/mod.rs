@@ -57,10 +57,16 @@ pub struct Sources {
     pub loaded: Vec<File>,
 }
 
+/// Compiles a script. Its `next` and `rawget` are the runtime's own versions too, which know about `e.shared`.
 pub fn compile(source: &str) -> mlua::Result<Vec<u8>> {
+    own_compiler().add_mutable_global("next").add_disabled_builtin("rawget").compile(source)
+}
+
+/// The compiler for the runtime's own Lua.
+pub fn own_compiler() -> Compiler {
     // Luau would take a short cut past the runtime's own versions of these.
     const REPLACED: [&str; 4] = ["table.insert", "rawset", "setmetatable", "math.atan"];
-    Compiler::new().set_optimization_level(1).set_disabled_builtins(REPLACED).compile(source)
+    Compiler::new().set_optimization_level(1).set_disabled_builtins(REPLACED)
 }
 
 /// Runs `work` on a stack that is deep enough to parse a file of this many bytes.

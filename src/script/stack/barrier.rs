@@ -2,7 +2,8 @@
 //!
 //! Such a table is *watched*. Each store in a script is [followed](crate::compile::syntax::Chunk::instrument) by a
 //! *touch* of its table if that is watched, and the library's functions that write do the same. A touch notes the
-//! table and ends the watch.
+//! table and ends the watch. A long list is instead given an *allowance* of stores that are each noted with their key,
+//! and that leave it watched.
 
 use std::{
     ffi::{CStr, c_int, c_void},
@@ -20,17 +21,25 @@ use super::{Slot, Stack};
 /// Clones are the same barrier.
 #[derive(Clone)]
 pub struct Barrier {
-    /// A table is watched while this holds true for it.
+    /// A table is watched while this holds true for it, or what is left of its allowance.
     pub watched: Table,
     slot: Arc<Slot>,
     log: Arc<Log>,
 }
 
+/// A write to a watched table.
+#[derive(Clone, Copy)]
+pub struct Touch {
+    /// The table's address.
+    pub table: usize,
+    /// The only key that was written to, if that is known.
+    pub item: Option<i32>,
+}
+
 #[derive(Default)]
 struct Log {
     has_news: AtomicBool,
-    /// The addresses of the tables touched.
-    touched: Mutex<Vec<usize>>,
+    touched: Mutex<Vec<Touch>>,
     /// Luau takes short cuts to the functions of these, which are sound only until one is changed.
     libraries: OnceLock<Vec<usize>>,
     library_has_changed: AtomicBool,
@@ -46,8 +55,8 @@ impl Barrier {
     }
 
     /// A function that touches its first argument, or its fifth if that is a table, as it is for `table.move`. It then
-    /// does what `original` does, if that is given. That must be one of Luau's own.
-    pub fn touching(&self, lua: &Lua, name: &'static CStr, original: Option<Function>) -> mlua::Result<Function> {
+    /// does what `original` does, which must be one of Luau's own.
+    pub fn touching(&self, lua: &Lua, name: &'static CStr, original: Function) -> mlua::Result<Function> {
         unsafe extern "C-unwind" fn enter(state: *mut lua_State) -> c_int {
             // SAFETY: the upvalues are as pushed below, and a function starts with `LUA_MINSTACK` places free.
             unsafe {
@@ -65,6 +74,33 @@ impl Barrier {
             lua.exec_raw((&self.watched, original), |state| {
                 ffi::lua_pushlightuserdata(state, log);
                 ffi::lua_pushcclosurek(state, enter, name.as_ptr(), 3, None);
+            })
+        }
+    }
+
+    /// The function that follows a script's stores. It takes the table, and may take the key as it was before the store
+    /// and as it is afterwards.
+    pub fn after_store(&self, lua: &Lua) -> mlua::Result<Function> {
+        unsafe extern "C-unwind" fn enter(state: *mut lua_State) -> c_int {
+            // SAFETY: the upvalues are as pushed below, and a function starts with `LUA_MINSTACK` places free.
+            unsafe {
+                let log = &*ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(2)).cast::<Log>();
+                let has_key = ffi::lua_type(state, 2) == ffi::LUA_TNUMBER && ffi::lua_rawequal(state, 2, 3) != 0;
+                let watched = ffi::lua_upvalueindex(1);
+                if ffi::lua_type(state, 1) == ffi::LUA_TTABLE
+                    && !(has_key && touch_item(state, watched, 1, ffi::lua_tonumber(state, 2), log))
+                {
+                    touch(state, watched, 1, log);
+                }
+            }
+            0
+        }
+        let log: *mut c_void = Arc::as_ptr(&self.log).cast_mut().cast();
+        // SAFETY: the closure takes the argument and the address, which the stack keeps good while Lua can be run.
+        unsafe {
+            lua.exec_raw(&self.watched, |state| {
+                ffi::lua_pushlightuserdata(state, log);
+                ffi::lua_pushcclosurek(state, enter, c"touch".as_ptr(), 2, None);
             })
         }
     }
@@ -98,8 +134,8 @@ impl Barrier {
         self.log.has_news.load(Relaxed) && self.log.has_news.swap(false, Relaxed) || self.is_blind()
     }
 
-    /// Calls `visit` with the address of each table that has been touched since this was last called.
-    pub fn take_touched(&self, visit: impl FnMut(usize)) {
+    /// Calls `visit` with each touch since this was last called.
+    pub fn take_touched(&self, visit: impl FnMut(Touch)) {
         self.log.touched.lock().drain(..).for_each(visit);
     }
 }
@@ -120,13 +156,36 @@ unsafe fn touch(state: *mut lua_State, watched: c_int, table: c_int, log: &Log) 
         ffi::lua_pushboolean(state, 0);
         ffi::lua_rawset(state, watched);
         let address = ffi::lua_topointer(state, table).addr();
-        log.touched.lock().push(address);
+        log.touched.lock().push(Touch { table: address, item: None });
         log.has_news.store(true, Relaxed);
         if log.libraries.get().is_some_and(|libraries| libraries.contains(&address)) {
             log.library_has_changed.store(true, Relaxed);
             ffi::lua_setsafeenv(state, ffi::LUA_GLOBALSINDEX, 0);
         }
     }
+}
+
+/// Notes a store at one key, out of the table's allowance. False if none is left, or if the key is not an item's.
+///
+/// # Safety
+/// As for [`touch`].
+unsafe fn touch_item(state: *mut lua_State, watched: c_int, table: c_int, key: f64, log: &Log) -> bool {
+    // SAFETY: by this function's contract. The table is a key of `watched` already, so nothing is allocated.
+    unsafe {
+        ffi::lua_pushvalue(state, table);
+        ffi::lua_rawget(state, watched);
+        let allowance = ffi::lua_tonumber(state, -1);
+        ffi::lua_settop(state, -2);
+        if allowance < 1.0 || f64::from(key as i32) != key {
+            return false;
+        }
+        ffi::lua_pushvalue(state, table);
+        ffi::lua_pushnumber(state, allowance - 1.0);
+        ffi::lua_rawset(state, watched);
+        log.touched.lock().push(Touch { table: ffi::lua_topointer(state, table).addr(), item: Some(key as i32) });
+    }
+    log.has_news.store(true, Relaxed);
+    true
 }
 
 impl Stack {

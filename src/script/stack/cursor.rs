@@ -151,6 +151,18 @@ impl Cursor<'_> {
         }
     }
 
+    /// Watches it with an allowance of this many stores, which are noted with their keys.
+    pub fn watch_items(self, allowance: u32) {
+        if self.is_table() {
+            // SAFETY: as for `watch`.
+            unsafe {
+                ffi::lua_pushvalue(self.state, self.index);
+                ffi::lua_pushnumber(self.state, allowance.into());
+                ffi::lua_rawset(self.state, self.watched);
+            }
+        }
+    }
+
     /// The table of the watched.
     pub fn watched(self) -> Self {
         // SAFETY: it stays at the bottom for as long as any cursor lasts.

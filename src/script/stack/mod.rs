@@ -11,6 +11,7 @@ pub mod codegen;
 mod cursor;
 mod interrupts;
 mod native;
+mod raw_readers;
 
 use std::{
     ffi::{CStr, c_int},
@@ -22,10 +23,11 @@ use mlua::{FromLua, IntoLua, Lua, RegistryKey, Value, ffi, lua_State};
 
 use self::native::Native;
 pub use self::{
-    barrier::Barrier,
+    barrier::{Barrier, Touch},
     cursor::Cursor,
     interrupts::{filter_interrupts, skip_interrupts_within},
     native::{Args, TableValue},
+    raw_readers::filling_first,
 };
 
 /// Places that are kept free on the main thread's stack. A function has up to 200 upvalues.

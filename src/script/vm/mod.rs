@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::{
     callbacks::{CallbackState, Watchdog},
+    data::SharedTable,
     sources::{Hooks, messages},
     stack::{RawValue, Read, Slot, Stack, codegen},
 };
@@ -32,6 +33,7 @@ pub struct Vm {
     pub(super) state: Arc<Mutex<CallbackState>>,
     pub(super) watchdog: Arc<Watchdog>,
     pub(super) internals: Internals,
+    pub(super) shared: Arc<SharedTable>,
     pub(super) schema: Arc<Schema>,
     /// The script's functions that the effect uses.
     pub(super) functions: Vec<ScriptFunction>,
@@ -142,17 +144,25 @@ impl Vm {
         self.touched_at = self.epoch;
     }
 
-    /// Brings `e.shared` up to date, if the script uses it. A failure is reported at `place`.
+    /// Follows the host's changes to the shared values that the script has read. A failure is reported at `place`.
     pub fn show_shared(&mut self, place: Place) -> Result<(), Diagnostic> {
-        let mut state = self.state.lock();
-        if !state.world.is_shared_in_use() {
-            return Ok(());
+        let has_changed = self.uninterrupted(|| self.shared.update(&self.lua));
+        if !matches!(has_changed, Ok(false)) {
+            self.stack.touch(&self.internals.shared);
+            self.note_change();
         }
-        let shown = state.world.shared(&self.lua);
-        drop(state);
-        self.stack.touch(&self.internals.shared);
-        self.note_change();
-        shown.map(drop).map_err(|error| self.failed(&error, place))
+        has_changed.map(drop).map_err(|error| self.failed(&error, place))
+    }
+
+    /// Copies the value of a name into `e.shared`, if the name is set. False if there is no memory for the value.
+    pub(super) fn fetch_shared(&self, name: &Slot) -> bool {
+        let Ok(Value::String(name)) = name.get(&self.lua) else { return true };
+        self.uninterrupted(|| self.shared.fetch(&self.lua, &name).is_ok())
+    }
+
+    /// Copies all shared values into `e.shared`. False if there is no memory for them.
+    pub(super) fn complete_shared(&self) -> bool {
+        self.uninterrupted(|| self.shared.complete(&self.lua).is_ok())
     }
 
     /// Turns a function into machine code. The first call also does so for all the effect's files. Code that can't be

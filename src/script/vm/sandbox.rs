@@ -13,6 +13,7 @@ use crate::{
     clock::Budget,
     script::{
         callbacks::{CallbackState, Watchdog, natives},
+        data::SharedTable,
         sources::{self, Hooks, own_chunk},
         stack::{self, Barrier, Slot, Stack},
     },
@@ -31,16 +32,29 @@ fn add_barriers(lua: &Lua, barrier: &Barrier) -> mlua::Result<()> {
     let of_tables = [c"insert", c"remove", c"sort", c"move", c"clear", c"freeze"].map(|name| (&table, name));
     for (owner, name) in of_tables.into_iter().chain([(&globals, c"rawset"), (&globals, c"setmetatable")]) {
         let key = name.to_string_lossy();
-        owner.set(&*key, barrier.touching(lua, name, Some(owner.get(&*key)?))?)?;
+        owner.set(&*key, barrier.touching(lua, name, owner.get(&*key)?)?)?;
     }
     Ok(())
+}
+
+/// Makes each library function that reads a table's names without its metatable first `complete` the `shared` table.
+fn guard_raw_readers(lua: &Lua, environment: &Table, shared: &Table, complete: &Function) -> mlua::Result<()> {
+    let globals = lua.globals();
+    for name in [c"pairs", c"next", c"rawget"] {
+        let key = name.to_string_lossy();
+        let guarded = stack::filling_first(lua, name, globals.get(&*key)?, shared, complete)?;
+        environment.set(&*key, &guarded)?;
+        globals.set(&*key, guarded)?;
+    }
+    let table: Table = globals.get("table")?;
+    table.set("clone", stack::filling_first(lua, c"clone", table.get("clone")?, shared, complete)?)
 }
 
 /// A new VM with the safe libraries, `fx` and the limits in place, in which no script has run.
 pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     static CODE: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
         [include_str!("../lua/sandbox.lua"), include_str!("../lua/host.lua")]
-            .map(|source| sources::compile(source).expect("the runtime's own Lua compiles"))
+            .map(|source| sources::own_compiler().compile(source).expect("the runtime's own Lua compiles"))
     });
     let libraries = StdLib::TABLE
         | StdLib::STRING
@@ -52,6 +66,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         | StdLib::COROUTINE;
     let lua = Lua::new_with(libraries, LuaOptions::new())?;
     let memory = state.limits.lua_memory;
+    let shared = SharedTable::install(&lua, state.world.level.clone())?;
     let state = Arc::new(Mutex::new(state));
     let watchdog = Arc::new(Watchdog::new(budget));
     let mut stack = Stack::new(&lua)?;
@@ -64,7 +79,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     globals.set_safeenv(false);
     let hooks = Hooks {
         probe: lua.create_sequence_from([false; 3])?,
-        touch: barrier.touching(&lua, c"touch", None)?,
+        touch: barrier.after_store(&lua)?,
         barrier,
         environment: environment.clone(),
     };
@@ -82,7 +97,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     };
     name_all(&globals.get("math")?, "math.")?;
 
-    let native = natives::table(&lua, &mut stack, &state, watchdog.clone(), hooks.clone())?;
+    let native = natives::table(&lua, &mut stack, &state, watchdog.clone(), hooks.clone(), &shared)?;
     own_chunk(&lua, "=[sandbox]", &CODE[0], &environment)?.call::<()>((&native, &globals))?;
     let host_body = own_chunk(&lua, "=[host]", &CODE[1], &environment)?;
     let host: Table = host_body.call(&native)?;
@@ -90,6 +105,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     for name in ["hash", "noise", "parse_color", "field", "effect", "emitter", "beam"] {
         primitives.set(name, native.get::<Function>(name)?)?;
     }
+    guard_raw_readers(&lua, &environment, &shared.table, &host.get("complete_shared")?)?;
     name_all(&globals, "")?;
     name_all(&primitives, "")?;
     for library in LIBRARIES {
@@ -106,8 +122,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     let libraries = LIBRARIES.into_iter().chain(["fx"]).map(|name| globals.get(name));
     hooks.barrier.watch_libraries(&libraries.collect::<mlua::Result<Vec<Table>>>()?)?;
 
-    let shared = lua.create_table()?;
-    state.lock().world.set_shared_table(shared.clone(), prelude.get("make_field")?);
+    _ = shared.make_field.set(prelude.get("make_field")?);
 
     let on_error = {
         let state = state.clone();
@@ -124,7 +139,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         natives: kept,
         now: Slot::new(&lua, host.get::<Table>("now")?)?,
         own_chunks: [host_body, prelude_body],
-        shared: Slot::new(&lua, shared)?,
+        shared: Slot::new(&lua, &shared.table)?,
         argument: Slot::new(&lua, false)?,
         host,
         particle_methods: prelude.get("particle")?,
@@ -145,6 +160,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         state,
         watchdog,
         internals,
+        shared,
         functions: Vec::new(),
         natives: names,
         schema: Arc::default(),

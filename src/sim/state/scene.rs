@@ -4,7 +4,13 @@ use glam::DVec2;
 use slotmap::DefaultKey;
 
 use super::world::World;
-use crate::{Error, Value, effect::Effect, level::SharedValue, script::Vm};
+use crate::{
+    Error, Value,
+    effect::Effect,
+    level::{Colliders, SharedValue},
+    meter::Meter,
+    script::Vm,
+};
 
 /// What one effect's preview has put in the world.
 #[derive(Default)]
@@ -46,17 +52,34 @@ impl Scene {
         let added = effect.scenery.colliders.iter().try_for_each(|collider| {
             world.level.write().colliders.add(collider, DVec2::ONE, &world.limits).map(|key| self.colliders.push(key))
         });
+        let added = self.list_colliders(world).and(added);
         let shared = effect.scenery.shared.iter().try_for_each(|(name, value)| self.share(world, name, value.clone()));
         if let Err(error) = added.and(shared) {
             log::warn!("{}", vm.diagnostic(effect.place, format!("part of the preview is left out: {error}")));
         }
     }
 
+    /// Lists the preview's colliders in the grid, which has the time limit of loading. If that passes, all are removed.
+    fn list_colliders(&mut self, world: &World) -> Result<(), Error> {
+        let refresh = |colliders: &mut Colliders, meter: &Meter| {
+            world.cpu.vectorize(
+                #[inline(always)]
+                || colliders.refresh_clearances(meter),
+            );
+        };
+        let limit = world.limits.load_time;
+        if self.colliders.is_empty() || world.level.write().colliders.list_within(&self.colliders, limit, refresh) {
+            return Ok(());
+        }
+        self.colliders.clear();
+        Err(Error::Limit(format!("setting up its colliders took longer than the time limit of {limit:?} (load_time)")))
+    }
+
     /// Takes away all that the preview has put in the world.
     pub fn clear(&mut self, world: &mut World) {
         let scene = std::mem::take(self);
-        // Neither can fail.
-        scene.colliders.into_iter().for_each(|key| _ = world.level.write().colliders.remove(key));
+        world.level.write().colliders.remove_all(&scene.colliders);
+        // Removing a shared value can't fail.
         scene.shared_names.iter().for_each(|name| _ = world.share(name, SharedValue::Data(Value::Nil), false));
         if scene.has_set_quality && !world.quality_is_the_hosts {
             world.quality = 1.0;

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     clock::Stopwatch,
+    meter::Meter,
     script::Command,
     sim::{
         loaded::Loaded,
@@ -190,7 +191,7 @@ impl Simulation {
             colliders.begin_step(Some(timing).filter(|_| cast == Cast::All));
             self.world.cpu.vectorize(
                 #[inline(always)]
-                || colliders.refresh_clearances(),
+                || colliders.refresh_clearances(&Meter::new(None)),
             );
             if timing.lockstep && cast == Cast::All {
                 colliders.end_update();

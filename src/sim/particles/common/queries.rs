@@ -4,8 +4,10 @@ use glam::DVec2;
 
 use crate::{
     backend::{Asking, CpuBackend, Oracle, OracleMemory},
+    clock::Budget,
     ir::Query,
     level::Level,
+    meter::Meter,
     neighbors::{MOST_NEIGHBORS, Neighborhood, Runs},
     store::{LANES, Lanes, mask_where, set_bits},
 };
@@ -21,16 +23,16 @@ impl Oracle for Answers<'_> {
         let Level { colliders, shared } = self.level;
         match (&asking.question.query, self.neighborhood) {
             (Query::Raycast(group), _) => {
-                let groups = colliders.group(group.as_deref());
+                let (groups, meter) = (colliders.group(group.as_deref()), Meter::new(asking.budget));
                 for_each_lane(&mut asking, |[x1, y1, x2, y2]| {
-                    let hit = colliders.raycast(DVec2::new(x1, y1), DVec2::new(x2, y2), groups);
+                    let hit = colliders.raycast(DVec2::new(x1, y1), DVec2::new(x2, y2), groups, &meter);
                     hit.map(|hit| hit.numbers()).map_or([0.0; 6], |[x, y, nx, ny, tag]| [1.0, x, y, nx, ny, tag])
                 });
             }
             (Query::Nearest(group), _) => {
-                let groups = colliders.group(group.as_deref());
+                let (groups, meter) = (colliders.group(group.as_deref()), Meter::new(asking.budget));
                 for_each_lane(&mut asking, |[x, y, reach]| {
-                    let nearest = colliders.nearest(DVec2::new(x, y), reach, groups);
+                    let nearest = colliders.nearest(DVec2::new(x, y), reach, groups, &meter);
                     nearest.map(|it| it.numbers()).map_or([0.0; 4], |[distance, nx, ny]| [1.0, distance, nx, ny])
                 });
             }
@@ -66,8 +68,8 @@ fn for_each_lane<const OPERANDS: usize, const ANSWERS: usize>(
 const TO_BITS: f32 = (1 << 23) as f32;
 
 #[inline(always)]
-fn about_neighbors(Asking { question, lanes, operands, answers, memory }: Asking, neighborhood: &Neighborhood) {
-    find_neighbors(lanes, &operands[0], neighborhood, memory);
+fn about_neighbors(Asking { question, lanes, operands, answers, memory, budget }: Asking, neighborhood: &Neighborhood) {
+    find_neighbors(lanes, &operands[0], neighborhood, memory, budget);
     if question.query == Query::NeighborCount {
         answers[0].0 = memory.counts.map(|count| (count as f32).to_bits());
         return;
@@ -81,7 +83,13 @@ fn about_neighbors(Asking { question, lanes, operands, answers, memory }: Asking
 
 /// Makes sure that `memory` has the neighbours of the particles in some rows.
 #[inline(always)]
-fn find_neighbors(lanes: u16, rows: &Lanes, neighborhood: &Neighborhood, memory: &mut OracleMemory) {
+fn find_neighbors(
+    lanes: u16,
+    rows: &Lanes,
+    neighborhood: &Neighborhood,
+    memory: &mut OracleMemory,
+    budget: Option<&Budget>,
+) {
     if lanes & !memory.known == 0 && memory.rows.0 == rows.0 {
         return;
     }
@@ -91,8 +99,9 @@ fn find_neighbors(lanes: u16, rows: &Lanes, neighborhood: &Neighborhood, memory:
     let row = |lane: usize| rows.floats()[lane] as u32;
     set_bits(unknown & lanes).for_each(|lane| runs[lane] = neighborhood.candidates(row(lane)));
     std::hint::black_box(runs.iter().fold(0, |sum, runs| sum ^ neighborhood.touch(runs)));
+    let meter = Meter::new(budget);
     for lane in set_bits(unknown & lanes) {
-        let count = neighborhood.find_among(row(lane), &runs[lane], &mut memory.found[lane]);
+        let count = neighborhood.find_among(row(lane), &runs[lane], &mut memory.found[lane], &meter);
         memory.counts[lane] = count as u32;
     }
     memory.rows = *rows;

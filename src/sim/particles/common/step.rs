@@ -7,6 +7,7 @@ use crate::{
     clock::Stopwatch,
     effect::{Effect, Emitter},
     gpu::Residency,
+    meter::Meter,
     sim::{
         code::{Caller, EmitterCode, Passes, Script},
         state::{Counts, EffectState, EmitterState, Instance, OwnInstances, ParticleBudget, World},
@@ -142,6 +143,21 @@ impl EmitterStep<'_> {
         let stopwatch = (count > WORTH_TIMING).then(Stopwatch::start);
         work(self);
         stopwatch.into_iter().for_each(|stopwatch| self.effect_state.time_budget.extend(stopwatch.elapsed()));
+    }
+
+    /// A meter that runs out when the effect's time does.
+    #[inline]
+    pub fn meter(&self) -> Meter {
+        Meter::new(Some(&self.effect_state.time_budget))
+    }
+
+    /// Notes that the effect has passed its time limit, if a meter has run out.
+    #[inline]
+    pub fn note_overrun(&mut self, meter: Meter) {
+        let EffectState { overrun, time_budget, .. } = self.effect_state;
+        if meter.has_run_out() && overrun.is_none() {
+            *overrun = Some(self.script.vm.out_of_time(self.effect.place, time_budget));
+        }
     }
 
     /// Calls `work` with the emitter's code, and what calling its functions for an instance needs.

@@ -7,13 +7,14 @@
 use glam::{DVec2, Vec2};
 
 use super::{
-    collision::{CollisionContext, groups_of},
+    collision::{CollisionContext, WORK_PER_FLIGHT, groups_of},
     particles::CpuParticles,
 };
 use crate::{
     effect::{Origin, Pass},
     ir::column::{LEAD, X},
     level::{Colliders, Groups, Sweep},
+    meter::Meter,
     sim::particles::common::{EmitterStep, PassTarget, SpawnBuffer, pair, set_pair},
 };
 
@@ -21,6 +22,7 @@ use crate::{
 struct Requester<'a> {
     colliders: &'a Colliders,
     groups: Groups,
+    meter: &'a Meter,
     /// Where it would have been, had its rule run after collision; and how far that is from where the rule saw it.
     position: DVec2,
     correction: DVec2,
@@ -29,7 +31,7 @@ struct Requester<'a> {
 impl Requester<'_> {
     /// The share of the way to a point that it can go without crossing a surface. `None` if it can go all the way.
     fn crossing(&self, point: DVec2) -> Option<f64> {
-        self.colliders.crossing(Sweep::of_point(self.position, point, self.groups, 0.0), 0.0)
+        self.colliders.crossing(Sweep::of_point(self.position, point, self.groups, 0.0), 0.0, self.meter)
     }
 
     /// Whether a point that its rule gave is behind a surface only because the rule saw the particle too far on.
@@ -44,12 +46,13 @@ impl Requester<'_> {
 #[inline(never)]
 pub fn correct_requests(step: &mut EmitterStep, cpu: &mut CpuParticles, pass: Pass, number: usize, first_emit: usize) {
     let colliders = &step.world.level.read_recursive().colliders;
-    if colliders.is_empty() {
+    if colliders.is_empty() || step.effect_state.overrun.is_some() {
         return;
     }
     let (effect, emitter) = (step.effect, step.emitter);
     let groups = groups_of(emitter, colliders);
-    let context = CollisionContext::new(step, step.instances[number].span, colliders, groups);
+    let meter = step.meter();
+    let context = CollisionContext::new(step, step.instances[number].span, colliders, groups, &meter);
     let instance = step.instances.get_mut(number);
     let waiting = std::mem::take(&mut cpu.collision.waiting);
     let (store, pose) = (&*cpu.store_for(pass).0, instance.track.to);
@@ -58,7 +61,7 @@ pub fn correct_requests(step: &mut EmitterStep, cpu: &mut CpuParticles, pass: Pa
 
     // Moves the origin of a call, and gives its particle if that had to be moved.
     let correct = |origin: &mut Origin, place: u32| {
-        let place = place as usize;
+        let place = meter.spend(WORK_PER_FLIGHT).then_some(place as usize)?;
         let seen = match *origin {
             Origin::Particle { position, .. } => to_world(Vec2::from(position).as_dvec2(), emitter.local),
             Origin::Instance => context.position(&store.columns, place),
@@ -74,7 +77,7 @@ pub fn correct_requests(step: &mut EmitterStep, cpu: &mut CpuParticles, pass: Pa
         if let Origin::Particle { position: own, .. } = origin {
             *own = from_world(position, emitter.local).as_vec2().into();
         }
-        Some(Requester { colliders, groups, position, correction: position - seen })
+        Some(Requester { colliders, groups, meter: &meter, position, correction: position - seen })
     };
 
     let outbox = &mut instance.script.outbox;
@@ -117,6 +120,7 @@ pub fn correct_requests(step: &mut EmitterStep, cpu: &mut CpuParticles, pass: Pa
         }
     }
     cpu.collision.waiting = waiting;
+    step.note_overrun(meter);
 }
 
 /// Notes where each newborn of a colliding emitter is before its shape moves it.
@@ -128,12 +132,13 @@ pub fn note_origins(buffer: &mut SpawnBuffer) {
 /// Stops each newborn's shape at the first surface from its origin, if that origin is known to be on one side: it is a
 /// colliding particle's place, or it touches a surface.
 #[inline(never)]
-pub fn confine_newborns(step: &EmitterStep, buffer: &mut SpawnBuffer) {
+pub fn confine_newborns(step: &mut EmitterStep, buffer: &mut SpawnBuffer) {
     let colliders = &step.world.level.read_recursive().colliders;
     let emitter = step.emitter;
     let groups = groups_of(emitter, colliders);
     let SpawnBuffer { store, newborns, parents, origins, confined, .. } = buffer;
     let mut confined = confined.iter().peekable();
+    let meter = step.meter();
     let mut last_look = (DVec2::NAN, None);
     for (place, (newborn, origin)) in newborns.iter().zip(origins.iter().map(|it| it.as_dvec2())).enumerate() {
         while confined.next_if(|places| places.end <= place).is_some() {}
@@ -141,12 +146,15 @@ pub fn confine_newborns(step: &EmitterStep, buffer: &mut SpawnBuffer) {
         let to_world = |point: DVec2| if emitter.local { instance.track.from.to_world(point) } else { point };
         let start = to_world(origin);
         if last_look.0 != start {
-            last_look = (start, colliders.touched(start, groups));
+            last_look = (start, colliders.touched(start, groups, &meter));
         }
         let touched = last_look.1;
         let is_confined = instance.is_confined || confined.peek().is_some_and(|places| places.contains(&place));
         if !is_confined && touched.is_none() {
             continue;
+        }
+        if !meter.spend(WORK_PER_FLIGHT) {
+            break;
         }
 
         // A birth that has a lead is placed as of the step's end, as a ray's hit is, but sets off as the step starts.
@@ -154,7 +162,7 @@ pub fn confine_newborns(step: &EmitterStep, buffer: &mut SpawnBuffer) {
         let lag = if is_confined { (1.0 - delay).min(1.0) } else { (1.0 - delay - lead).clamp(0.0, 1.0) };
         let mut position = pair(&store.columns, X, place);
         if position != origin && (is_confined || touched.is_some_and(|touched| touched.has_side)) {
-            let crossing = colliders.crossing(Sweep::of_point(start, to_world(position), groups, lag), 0.0);
+            let crossing = colliders.crossing(Sweep::of_point(start, to_world(position), groups, lag), 0.0, &meter);
             position = crossing.map_or(position, |share| origin.lerp(position, share));
         }
         if let Some(touched) = touched.filter(|_| !emitter.local) {
@@ -163,4 +171,5 @@ pub fn confine_newborns(step: &EmitterStep, buffer: &mut SpawnBuffer) {
         }
         set_pair(&mut store.columns, X, place, position);
     }
+    step.note_overrun(meter);
 }

@@ -12,11 +12,11 @@ use super::{
     trails::{Bend, enqueue_details},
 };
 use crate::{
-    clock::Budget,
     compile::Rule,
     effect::{Emitter, Pass, look::detail},
     ir::{Clock, Column, column::*},
     level::{Colliders, Flight, Groups, Hit, STEPS_AT_REST, Surroundings},
+    meter::Meter,
     sim::particles::common::{EmitterStep, age_of, pair, set_pair},
     store::{Columns, LANES, Lanes, SpanId, Store, lanes, mask_where, set_bits},
 };
@@ -24,7 +24,8 @@ use crate::{
 /// The groups that are looked through before any of their particles flies. What those particles need is then fetched
 /// all at once.
 const GROUPS_AT_A_TIME: usize = 16;
-const FLIGHTS_PER_TIME_CHECK: usize = 512;
+/// What a flight counts for on a meter, besides the surfaces that it looks at.
+pub const WORK_PER_FLIGHT: usize = 16;
 
 #[derive(Default)]
 pub struct CollisionMemory {
@@ -36,8 +37,6 @@ pub struct CollisionMemory {
     radii: Vec<(usize, Lanes)>,
     broad_phases: [BroadPhase; GROUPS_AT_A_TIME],
     candidates: Vec<Candidate>,
-    /// Flights since the time limit was last checked.
-    flights: usize,
 }
 
 /// One instance's particles among the colliders.
@@ -93,23 +92,17 @@ pub fn collide(step: &mut EmitterStep, cpu: &mut CpuParticles) {
         take_radii_from_sizes(step, cpu);
     }
 
-    let time_budget = &step.effect_state.time_budget;
-    cpu.collision.flights = 0;
-    let is_in_time = step.world.cpu.vectorize(
+    let meter = step.meter();
+    step.world.cpu.vectorize(
         #[inline(always)]
         || {
             for (segment, span) in step.code.programs.queue(Pass::Update).spans().enumerate() {
-                let context = CollisionContext::new(step, span, colliders, groups);
-                if !context.sweep(&mut cpu.store, segment, &mut cpu.collision, time_budget) {
-                    return false;
-                }
+                let context = CollisionContext::new(step, span, colliders, groups, &meter);
+                context.sweep(&mut cpu.store, segment, &mut cpu.collision);
             }
-            true
         },
     );
-    if !is_in_time {
-        step.effect_state.overrun = Some(step.script.vm.out_of_time(step.effect.place, time_budget));
-    }
+    step.note_overrun(meter);
     while !cpu.collision.waiting.is_empty() && step.effect_state.overrun.is_none() {
         run_on_collide(step, cpu, colliders, groups);
     }
@@ -152,7 +145,13 @@ fn points(columns: &Columns, first: Column, group: usize, matrix: Option<&DAffin
 
 impl<'a> CollisionContext<'a> {
     #[inline(always)]
-    pub fn new(step: &EmitterStep<'a>, span: SpanId, colliders: &'a Colliders, groups: Groups) -> Self {
+    pub fn new(
+        step: &EmitterStep<'a>,
+        span: SpanId,
+        colliders: &'a Colliders,
+        groups: Groups,
+        meter: &'a Meter,
+    ) -> Self {
         let (emitter, instance, state) = (step.emitter, step.instances.of(span), &step.states[span]);
         let track = &instance.track;
         let local = emitter.local.then(|| {
@@ -162,7 +161,7 @@ impl<'a> CollisionContext<'a> {
         let gravity = state.gravity.as_dvec2();
         let gravity = local.as_ref().map_or(gravity * track.to.scale, |space| space.to.transform_vector2(gravity));
         Self {
-            among: Surroundings { colliders, groups, gravity, step: instance.step() },
+            among: Surroundings { colliders, groups, gravity, step: instance.step(), meter },
             span: instance.span,
             emitter,
             clock: instance.clock(),
@@ -173,10 +172,10 @@ impl<'a> CollisionContext<'a> {
         }
     }
 
-    /// Flies each of its particles that may touch something. False if time has run out.
+    /// Flies each of its particles that may touch something, until time runs out.
     #[inline(always)]
-    fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory, time_budget: &Budget) -> bool {
-        let CollisionMemory { waiting, bends, broad_phases, candidates, flights, .. } = memory;
+    fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory) {
+        let CollisionMemory { waiting, bends, broad_phases, candidates, .. } = memory;
         candidates.resize(GROUPS_AT_A_TIME * LANES, Candidate::default());
         let span = store.span(self.span);
         let has_rule = [Rule::OnDeath, Rule::OnCollide].iter().any(|&rule| self.emitter.rule(rule).is_some());
@@ -201,22 +200,16 @@ impl<'a> CollisionContext<'a> {
             }
             self.among.colliders.prefetch(candidates[..count].iter().map(|candidate| candidate.middle));
             for candidate in &candidates[..count] {
+                if !self.among.meter.spend(WORK_PER_FLIGHT) {
+                    return;
+                }
                 let mut contact = self.start_flight(store, candidate.place as usize, segment);
                 contact.flight.is_arriving |= candidate.is_arriving;
                 if self.fly(&mut contact, store, bends) {
                     waiting.push(contact);
                 }
             }
-            // Any flight can be long, among enough colliders.
-            *flights += count;
-            if *flights >= FLIGHTS_PER_TIME_CHECK {
-                *flights = 0;
-                if time_budget.is_spent() {
-                    return false;
-                }
-            }
         }
-        true
     }
 
     /// The lanes that may start inside a solid, though they are near no surface.

@@ -2,7 +2,7 @@
 //! groups.
 
 use super::{
-    collision::{CollisionContext, CollisionMemory},
+    collision::{CollisionContext, CollisionMemory, WORK_PER_FLIGHT},
     particles::CpuParticles,
 };
 use crate::{
@@ -31,13 +31,14 @@ pub fn run_on_collide(step: &mut EmitterStep, cpu: &mut CpuParticles, colliders:
     step.run_pass(cpu, Pass::OnCollide);
 
     let CpuParticles { store, contacts, collision, .. } = cpu;
+    let meter = step.meter();
     let mut rows = 0..;
     let mut context: Option<CollisionContext> = None;
     let CollisionMemory { waiting, bends, .. } = &mut **collision;
     waiting.retain_mut(|contact| {
         let span = step.code.programs.queue(Pass::Update).span(contact.segment);
         context.take_if(|context| context.span != span);
-        let context = context.get_or_insert_with(|| CollisionContext::new(step, span, colliders, groups));
+        let context = context.get_or_insert_with(|| CollisionContext::new(step, span, colliders, groups, &meter));
         let row = rows.next().unwrap_or_default();
         take_changes(contact, context, contacts, row, store);
         if !(contact.flight.end + contact.flight.velocity).is_finite() {
@@ -49,8 +50,9 @@ pub fn run_on_collide(step: &mut EmitterStep, cpu: &mut CpuParticles, colliders:
             context.kill(contact, store);
             return false;
         }
-        context.fly(contact, store, bends)
+        meter.spend(WORK_PER_FLIGHT) && context.fly(contact, store, bends)
     });
+    step.note_overrun(meter);
 }
 
 fn fill_buffer(buffer: &mut Store, store: &Store, waiting: &[Contact]) {

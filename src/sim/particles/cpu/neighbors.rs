@@ -4,12 +4,13 @@ use super::particles::CpuParticles;
 use crate::{
     effect::Pass,
     ir::{Clock, Column, column::*},
+    meter::Meter,
     neighbors::{Arrival, Neighborhood},
     sim::particles::common::{ALL, EmitterStep, age_of},
     store::{Columns, Store},
 };
 
-pub fn gather_neighbors(step: &EmitterStep, cpu: &mut CpuParticles) {
+pub fn gather_neighbors(step: &mut EmitterStep, cpu: &mut CpuParticles) {
     let CpuParticles { store, spawn, neighborhood, arrivals, .. } = cpu;
     let Some((neighborhood, neighbors)) = neighborhood.as_mut().zip(step.emitter.neighbors) else { return };
     let all_newborns = 0..spawn.newborns.len();
@@ -27,6 +28,7 @@ pub fn gather_neighbors(step: &EmitterStep, cpu: &mut CpuParticles) {
     // Instances with births come in the same order in the spawn buffer and in the queue.
     let mut parents = spawn.parents.iter().peekable();
     let mut first_newborn = 0;
+    let meter = step.meter();
     for span in step.code.programs.queue(Pass::Update).spans() {
         let births = parents.next_if(|parent| parent.span == span).map_or(0, |parent| parent.count);
         let newborns = if births > 0 { spawn.store.span(ALL).places().start + first_newborn } else { 0 };
@@ -35,11 +37,15 @@ pub fn gather_neighbors(step: &EmitterStep, cpu: &mut CpuParticles) {
         arrivals.extend(arriving(store, store.span(span).places()));
         let old = arrivals.len();
         arrivals.extend(arriving(&spawn.store, newborns..newborns + births));
+        if !meter.spend(arrivals.len()) {
+            break;
+        }
         neighborhood.add_instance(arrivals);
         let clock = step.instances.of(span).clock();
-        copy(&mut store.columns, &arrivals[..old], clock, neighborhood);
-        copy(&mut spawn.store.columns, &arrivals[old..], clock, neighborhood);
+        copy(&mut store.columns, &arrivals[..old], clock, neighborhood, &meter);
+        copy(&mut spawn.store.columns, &arrivals[old..], clock, neighborhood, &meter);
     }
+    step.note_overrun(meter);
 }
 
 fn arriving(store: &Store, places: std::ops::Range<usize>) -> impl Iterator<Item = Arrival> {
@@ -54,8 +60,8 @@ fn arriving(store: &Store, places: std::ops::Range<usize>) -> impl Iterator<Item
 }
 
 /// Gives particles their rows, and the rows their values.
-fn copy(columns: &mut Columns, arrivals: &[Arrival], clock: Clock, neighborhood: &mut Neighborhood) {
-    if arrivals.is_empty() {
+fn copy(columns: &mut Columns, arrivals: &[Arrival], clock: Clock, neighborhood: &mut Neighborhood, meter: &Meter) {
+    if arrivals.is_empty() || !meter.spend(arrivals.len()) {
         return;
     }
     let rows = columns.floats_mut(NEIGHBOR_ROW);
@@ -63,6 +69,9 @@ fn copy(columns: &mut Columns, arrivals: &[Arrival], clock: Clock, neighborhood:
     neighborhood.set(AGE, arrivals, |place| age_of(columns, place, clock));
     neighborhood.set(ID, arrivals, |place| (columns.word(ID, place) & 0xff_ffff) as f32);
     for column in (0..ATTRIBUTES.len()).chain(FIRST_ATTR..columns.count()).filter(|&column| column != AGE) {
+        if !meter.spend(arrivals.len() / 4) {
+            return;
+        }
         neighborhood.set(column, arrivals, |place| columns.get(column, place));
     }
 }
