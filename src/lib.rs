@@ -143,7 +143,7 @@ pub use crate::{
     param::{Param, ParamKind},
     runtime::{
         Config, Effect, EffectStats, EmitterStats, Event, Instance, Loader, Play, PreparedEffect, RuleStats, Runtime,
-        Stats,
+        Snapshot, Stats,
     },
     sim::{DrawOrder, Particle, ParticleKind, Placement, Tier},
     source::{Folder, Memory, Source, decode_script},

@@ -31,4 +31,5 @@ mod value;
 
 mod frame;
 mod logging;
+mod snapshots;
 mod stats;

@@ -24,7 +24,7 @@ use super::{
         moonspark_status::{self, *},
     },
 };
-use crate::{Config, Event, Frame, Limits, Runtime, Texture};
+use crate::{Config, Event, Frame, Limits, Runtime, Snapshot, Texture};
 
 /// Names a runtime, which loads effects, plays instances of them, and says what to draw.
 #[repr(C)]
@@ -40,6 +40,7 @@ pub(super) struct Host {
     pub limits: Limits,
     /// By their ids.
     pub textures: HashMap<u64, Texture>,
+    pub snapshots: HashMap<u64, Snapshot>,
     /// Taken from the runtime, but not yet polled.
     pub events: VecDeque<Event>,
     pub frame: Frame,
@@ -75,6 +76,7 @@ impl Entry {
             runtime,
             limits,
             textures: HashMap::new(),
+            snapshots: HashMap::new(),
             events: VecDeque::new(),
             frame: Frame::new(),
             lent: Lent::default(),
@@ -85,7 +87,7 @@ impl Entry {
 
 type Hosts = SlotMap<DefaultKey, Arc<Entry>>;
 
-/// An id that no other texture or prepared effect has had, in any runtime.
+/// An id that no other texture, snapshot or prepared effect has had, in any runtime.
 pub(super) fn new_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Relaxed)

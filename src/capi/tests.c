@@ -831,6 +831,46 @@ static void files_come_from_a_callback_and_load_on_another_thread(void) {
     CHECK(step()->sprite_count == 5);
 }
 
+static void a_game_can_roll_back_pause_a_group_and_change_level(void) {
+    load("return fx.emitter { rate = 60, lifetime = 99 }");
+    moonspark_instance menu;
+    moonspark_play_options options = {.size = sizeof options, .group = 1, .time = 2};
+    OK(moonspark_play(rt, effect, 0, 0, NULL, &instance));
+    OK(moonspark_play(rt, effect, 0, 0, &options, &menu));
+    CHECK(step()->sprite_count == 122);
+
+    moonspark_snapshot snapshot;
+    double seconds;
+    OK(moonspark_create_snapshot(rt, &snapshot));
+    OK(moonspark_set_group_time_scale(rt, 0, 0));
+    FAILS(moonspark_set_group_time_scale(rt, 0, -1), MOONSPARK_INVALID, "time scale");
+    CHECK(step()->sprite_count == 123);
+    OK(moonspark_set_group(rt, instance, 2));
+    OK(moonspark_remove_group(rt, 1));
+    CHECK(step()->sprite_count == 2);
+    OK(moonspark_remove_all(rt));
+    FAILS(moonspark_get_time(rt, instance, &seconds), MOONSPARK_STALE, "not playing");
+
+    OK(moonspark_restore(rt, snapshot));
+    CHECK(step()->sprite_count == 124);
+    OK(moonspark_get_time(rt, menu, &seconds));
+    NEAR(seconds * 60, 122);
+    OK(moonspark_destroy_snapshot(rt, snapshot));
+    FAILS(moonspark_restore(rt, snapshot), MOONSPARK_STALE, "snapshot");
+}
+
+static void an_effect_that_is_slowed_is_reported(void) {
+    load("return fx.effect { tick = function() for _ = 1, 1e5 do end end }");
+    OK(moonspark_play(rt, effect, 0, 0, NULL, &instance));
+    FAILS(moonspark_set_update_budget(rt, NAN), MOONSPARK_INVALID, "budget");
+    OK(moonspark_set_update_budget(rt, 0));
+    OK(moonspark_update(rt, 0.1));
+    CHECK(next(MOONSPARK_EVENT_SLOWED)->effect.id == effect.id);
+    const moonspark_effect_stats *stats;
+    OK(moonspark_get_effect_stats(rt, effect, &stats));
+    CHECK(stats->is_slowed && stats->skipped_steps == 5 && stats->step_seconds > 0 && stats->total_seconds > 0);
+}
+
 // Changing any of these would break hosts that are already built.
 static void layouts_stay_as_built_hosts_expect(void) {
     CHECK(sizeof(moonspark_sprite) == 32 && sizeof(moonspark_vertex) == 24 && sizeof(moonspark_region) == 16);

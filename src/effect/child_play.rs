@@ -14,7 +14,7 @@ pub const MOST_CHILDREN: usize = 4096;
 
 const NAMES: [&str; 7] = ["x", "y", "rotation", "scale", "duration", "params", "attach"];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ChildPlay {
     pub child: Child,
     pub origin: Origin,

@@ -264,6 +264,11 @@ impl Emitter {
         !self.local && (self.varies(Key::InheritVelocity) || self.keys.one(Key::InheritVelocity) != 0.0)
     }
 
+    /// Whether a key that is one number is above 0, or is a function or a param.
+    pub fn may_be_above_zero(&self, key: Key) -> bool {
+        self.keys.one(key) > 0.0 || self.varies(key)
+    }
+
     pub fn varies(&self, key: Key) -> bool {
         self.functions.iter().any(|function| function.0 == key) || self.param_keys.iter().any(|it| it.key == key)
     }

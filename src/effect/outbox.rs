@@ -60,7 +60,7 @@ pub struct EmitValue {
     pub ends: [f32; 2],
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Outbox {
     pub emits: Vec<Emit>,
     /// While its instance is being recorded, how many of those are for this step.

@@ -80,7 +80,7 @@ impl Gpu {
     pub(super) fn level(&mut self, Level { colliders, shared }: &Level, has_fields: bool) -> Option<u32> {
         let mut fields = Vec::new();
         for entry in shared.entries.iter().filter(|_| has_fields) {
-            let packed = match &entry.value {
+            let packed = match &*entry.value {
                 SharedValue::Field(field) => {
                     field.packed(self.table(field.values(), || bytemuck::cast_slice(field.values()).to_vec())?)
                 }

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use glam::{DVec2, UVec2};
-use slotmap::{DefaultKey, SlotMap};
+use slotmap::{DefaultKey, SecondaryMap, SlotMap};
 
 use super::{
     collider::Collider,
@@ -40,8 +40,10 @@ impl Groups {
 }
 
 /// A collider. Its offsets take its shape into the grid's space.
+#[derive(Clone)]
 pub(super) struct Body {
-    pub shape: Shape,
+    /// A snapshot shares it.
+    pub shape: Arc<Shape>,
     group: usize,
     pub tag: f32,
     segments: usize,
@@ -71,7 +73,7 @@ impl Listing {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Group {
     name: String,
     members: usize,
@@ -163,7 +165,7 @@ impl Colliders {
 
     /// `axes` are the pixels in one of its units, along each.
     pub fn add(&mut self, collider: &Collider, axes: DVec2, limits: &Limits) -> Result<DefaultKey, Error> {
-        let shape = Self::check(collider, axes).map_err(Error::Invalid)?;
+        let shape = Arc::new(Self::check(collider, axes).map_err(Error::Invalid)?);
         let mut segments = 0;
         shape.each_edge(|edge| segments += cost(edge));
         self.admit(segments, limits)?;
@@ -274,8 +276,9 @@ impl Colliders {
     pub fn set_tile(&mut self, key: DefaultKey, at: [u32; 2], is_solid: bool, limits: &Limits) -> Result<(), Error> {
         let room = limits.collider_segments.saturating_sub(self.segments);
         let body = self.bodies.get_mut(key).ok_or(Error::NoCollider)?;
-        let tiles =
-            body.shape.tiles_mut().ok_or_else(|| Error::Invalid("the collider is not a map of tiles".into()))?;
+        let tiles = Arc::make_mut(&mut body.shape)
+            .tiles_mut()
+            .ok_or_else(|| Error::Invalid("the collider is not a map of tiles".into()))?;
         let tile = tiles.find(at[0], at[1]).map_err(Error::Invalid)?;
         if tiles.has(tile) == is_solid {
             return Ok(());
@@ -424,6 +427,50 @@ impl Colliders {
         for &key in &self.changing {
             let Some(body) = self.bodies.get_mut(key) else { continue };
             body.had_moved = Some(body.latest - std::mem::replace(&mut body.anchor, body.latest));
+        }
+    }
+
+    /// A copy in which nothing is listed, to [restore](Self::restore) from.
+    pub(super) fn without_grid(&self) -> Self {
+        let mut grid = Grid::default();
+        grid.set_origin(self.grid.origin);
+        self.with_grid(grid)
+    }
+
+    fn with_grid(&self, grid: Grid) -> Self {
+        let (bodies, groups, changing) = (self.bodies.clone(), self.groups.clone(), self.changing.clone());
+        Self { bodies, grid, groups, changing, version: Arc::default(), ..*self }
+    }
+
+    /// Goes back to a copy. Only the colliders and the tiles that differ are listed again.
+    pub(super) fn restore(&mut self, saved: &Self) {
+        let (meter, limits) = (Meter::new(None), Limits { collider_segments: usize::MAX, ..Limits::default() });
+        let mut kept = SecondaryMap::new();
+        for (key, wanted) in &saved.bodies {
+            let is_alike =
+                |body: &&Body| (body.listed, body.group, body.tag) == (wanted.listed, wanted.group, wanted.tag);
+            let Some(shape) = self.bodies.get(key).filter(is_alike).map(|body| body.shape.clone()) else { continue };
+            let changes = if Arc::ptr_eq(&shape, &wanted.shape) {
+                Some(Vec::new())
+            } else {
+                shape.tiles_to_change(&wanted.shape)
+            };
+            kept.extend(changes.is_some().then_some((key, ())));
+            changes.into_iter().flatten().for_each(|(at, is_solid)| _ = self.set_tile(key, at, is_solid, &limits));
+        }
+        let mut grid = std::mem::take(&mut self.grid);
+        self.bodies.iter().filter(|it| !kept.contains_key(it.0)).for_each(|(key, body)| body.unlist(key, &mut grid));
+        grid.set_origin(saved.grid.origin);
+        let version = std::mem::take(&mut self.version);
+        *self = Self { version, ..saved.with_grid(grid) };
+        Arc::make_mut(&mut self.version);
+        match Grid::size_for(self.listed_bounds, self.most_segments) {
+            _ if self.most_segments == 0 => self.list_all(UVec2::ONE, &meter),
+            size if size != self.grid.size() => self.list_all(size, &meter),
+            _ => {
+                let changed = self.bodies.iter().filter(|it| !kept.contains_key(it.0));
+                changed.for_each(|(key, body)| body.list(key, &mut self.grid, &meter));
+            }
         }
     }
 

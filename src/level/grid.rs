@@ -46,6 +46,12 @@ pub struct Surface {
 }
 
 impl Surface {
+    /// Puts all surfaces in one order.
+    fn rank(&self) -> (DefaultKey, [u64; 4]) {
+        let Edge { from, direction, .. } = self.edge;
+        (self.collider, [from.y, from.x, direction.y, direction.x].map(f64::to_bits))
+    }
+
     #[inline(always)]
     pub fn moved(&self, by: DVec2) -> Self {
         Self { edge: self.edge.moved(by), ..*self }
@@ -197,7 +203,9 @@ impl Grid {
     /// Lists a surface. If the meter runs out, the grid is left unusable.
     pub fn add(&mut self, surface: Surface, meter: &Meter) {
         self.few.take_if(|few| few.len() == FEW_SURFACES);
-        self.few.iter_mut().for_each(|few| few.push(surface));
+        if let Some(few) = &mut self.few {
+            few.insert(few.partition_point(|listed| listed.rank() < surface.rank()), surface);
+        }
         self.change_cells(&surface, meter, |grid, index, cell| {
             grid.buckets[index].surfaces.push((cell, surface));
             grid.occupancy.add(cell, fold(surface.group));
@@ -243,12 +251,12 @@ impl Grid {
     /// Lists a solid as lying within `bounds`.
     pub fn add_solid(&mut self, solid: DefaultKey, bounds: Rect, meter: &Meter) {
         if count_cells(bounds) > MOST_COVERED {
-            return self.large_solids.push(solid);
+            return self.large_solids.insert(self.large_solids.partition_point(|&other| other < solid), solid);
         }
         for cell in cells_in(bounds).take_while(|_| meter.spend(1)) {
             let index = self.bucket_of(cell);
             let solids = &mut self.buckets[index].solids;
-            solids.extend((solids.last() != Some(&solid)).then_some(solid));
+            solids.binary_search(&solid).err().into_iter().for_each(|place| solids.insert(place, solid));
         }
     }
 
@@ -270,6 +278,8 @@ impl Grid {
         for index in self.stale.drain(..) {
             let bucket = &mut self.buckets[index];
             bucket.is_stale = false;
+            // Of two surfaces that a path meets at once, the first listed is hit. That must not depend on their history.
+            bucket.surfaces.sort_unstable_by_key(|(cell, surface)| (surface.rank(), cell.to_array()));
             let mut least = [MARGIN as f32; SQUARES * SQUARES];
             let mut groups = 0;
             for (cell, Surface { edge, drift, group, .. }) in &bucket.surfaces {

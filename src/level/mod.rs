@@ -53,3 +53,20 @@ pub(crate) struct Level {
     pub colliders: Colliders,
     pub shared: Shared,
 }
+
+/// A copy of a level, which shares the shapes and the values with it.
+pub(crate) struct SavedLevel {
+    colliders: Colliders,
+    shared: Vec<shared::Entry>,
+}
+
+impl Level {
+    pub fn save(&self) -> SavedLevel {
+        SavedLevel { colliders: self.colliders.without_grid(), shared: self.shared.entries.clone() }
+    }
+
+    pub fn restore(&mut self, saved: &SavedLevel) {
+        self.colliders.restore(&saved.colliders);
+        self.shared.restore(&saved.shared);
+    }
+}

@@ -19,11 +19,13 @@ const MOST_TILES: usize = 1 << 24;
 /// A polygon's edges are listed by upright bands, up to this many, so that one band decides what is inside.
 const MOST_BANDS: usize = 64;
 
+#[derive(Clone)]
 pub struct Shape {
     pub bounds: Rect,
     kind: Kind,
 }
 
+#[derive(Clone)]
 enum Kind {
     Line(Vec<DVec2>),
     Circle {
@@ -38,6 +40,7 @@ enum Kind {
     Tiles(Tiles),
 }
 
+#[derive(Clone)]
 pub struct Tiles {
     size: IVec2,
     is_solid: Vec<bool>,
@@ -117,6 +120,16 @@ impl Shape {
 
     pub fn tiles_mut(&mut self) -> Option<&mut Tiles> {
         if let Kind::Tiles(tiles) = &mut self.kind { Some(tiles) } else { None }
+    }
+
+    /// The column, row and new state of each tile that must change for this to be `other`. `None` unless the two are
+    /// maps that differ in nothing else.
+    pub fn tiles_to_change(&self, other: &Self) -> Option<Vec<([u32; 2], bool)>> {
+        let (Kind::Tiles(own), Kind::Tiles(other)) = (&self.kind, &other.kind) else { return None };
+        let changes = (0u32..).zip(own.is_solid.iter().zip(&other.is_solid)).filter(|(_, (own, other))| own != other);
+        let columns = own.size.x as u32;
+        ((own.size, own.cell, own.at) == (other.size, other.cell, other.at))
+            .then(|| changes.map(|(index, (_, &is_solid))| ([index % columns, index / columns], is_solid)).collect())
     }
 
     pub fn each_edge(&self, mut visit: impl FnMut(Edge)) {

@@ -1,6 +1,6 @@
 //! The values that scripts see as `e.shared`.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use glam::DVec2;
 
@@ -17,9 +17,11 @@ pub enum SharedValue {
     Field(Field),
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub name: String,
-    pub value: SharedValue,
+    /// A snapshot shares it.
+    pub value: Arc<SharedValue>,
     /// The [`Shared::version`] in which a script's view of it last changed. A field's new numbers don't count.
     pub version: u64,
     bytes: usize,
@@ -40,7 +42,7 @@ pub struct Shared {
 
 impl Entry {
     pub fn is_set(&self) -> bool {
-        self.value != SharedValue::NIL
+        *self.value != SharedValue::NIL
     }
 }
 
@@ -80,7 +82,7 @@ impl Shared {
             let limit = diagnostic::bytes(limit);
             return Err(Error::Limit(format!("the shared values would pass the limit of {limit} ({field}_bytes)")));
         }
-        let looks_the_same = old.is_some_and(|old| match (&old.value, &value) {
+        let looks_the_same = old.is_some_and(|old| match (&*old.value, &value) {
             (SharedValue::Field(old), SharedValue::Field(new)) => old.channels() == new.channels(),
             (old, new) => old == new,
         });
@@ -91,16 +93,23 @@ impl Shared {
         entry.version = if looks_the_same { entry.version } else { self.version };
         entry.is_the_hosts = by_host && value != SharedValue::NIL;
         entry.bytes = bytes;
-        entry.value = value;
+        entry.value = Arc::new(value);
         Ok(())
     }
 
     /// Gives a name a place, which may be that of one that is no longer set.
     fn add(&mut self, name: &str) -> Result<usize, Error> {
-        let entry = Entry { name: name.to_owned(), value: SharedValue::NIL, version: 0, bytes: 0, is_the_hosts: false };
+        let entry = Entry {
+            name: name.to_owned(),
+            value: Arc::new(SharedValue::NIL),
+            version: 0,
+            bytes: 0,
+            is_the_hosts: false,
+        };
         let place = match self.entries.iter().position(|entry| !entry.is_set()) {
             Some(free) => {
-                self.places.remove(&std::mem::replace(&mut self.entries[free], entry).name);
+                self.places.retain(|_, place| *place != free);
+                self.entries[free] = entry;
                 free
             }
             None if self.entries.len() < MOST_NAMES => {
@@ -113,18 +122,42 @@ impl Shared {
         Ok(place)
     }
 
+    /// Goes back to a copy of the entries. Versions go on rising, so that every VM sees what has changed.
+    pub(super) fn restore(&mut self, saved: &[Entry]) {
+        for (place, entry) in self.entries.iter_mut().enumerate() {
+            let unset = || Entry {
+                name: String::new(),
+                value: Arc::new(SharedValue::NIL),
+                version: 0,
+                bytes: 0,
+                is_the_hosts: false,
+            };
+            if saved.get(place).map_or(entry.is_set(), |saved| !Arc::ptr_eq(&saved.value, &entry.value)) {
+                self.version += 1;
+                self.additions += 1;
+                *entry = Entry { version: self.version, ..saved.get(place).cloned().unwrap_or_else(unset) };
+            }
+        }
+        // A name that is set takes its place from any entry that once had the same name.
+        self.places.clear();
+        for is_set in [false, true] {
+            let entries = self.entries.iter().enumerate().filter(|(_, entry)| entry.is_set() == is_set);
+            self.places.extend(entries.map(|(place, entry)| (entry.name.clone(), place)));
+        }
+    }
+
     /// A field's numbers at a point, by its place among the entries. All are 0 if that is no longer a field.
     #[inline]
     pub fn sample(&self, place: usize, point: DVec2) -> [f32; MOST_CHANNELS] {
-        match self.entries.get(place) {
-            Some(Entry { value: SharedValue::Field(field), .. }) => field.sample(point),
+        match self.entries.get(place).map(|entry| &*entry.value) {
+            Some(SharedValue::Field(field)) => field.sample(point),
             _ => [0.0; MOST_CHANNELS],
         }
     }
 
     pub fn shift(&mut self, by: DVec2) {
-        for entry in &mut self.entries {
-            if let SharedValue::Field(field) = &mut entry.value {
+        for entry in self.entries.iter_mut().filter(|entry| matches!(*entry.value, SharedValue::Field(_))) {
+            if let SharedValue::Field(field) = Arc::make_mut(&mut entry.value) {
                 field.area = field.area.moved(by);
             }
         }

@@ -22,6 +22,7 @@ mod loader;
 mod loading;
 #[cfg(feature = "wgpu30")]
 mod simulator;
+mod snapshot;
 mod stats;
 mod stepping;
 #[cfg(feature = "cli")]
@@ -45,6 +46,7 @@ pub use self::{
     events::Event,
     instance::Instance,
     loader::{Loader, PreparedEffect},
+    snapshot::Snapshot,
     stats::{Effect, EffectStats, EmitterStats, RuleStats, Stats},
 };
 use crate::{

@@ -92,6 +92,7 @@ impl Vm {
             commands: Vec::new(),
             printing: std::time::Instant::now(),
             printed: 0,
+            is_muted: false,
             fault: None,
         };
         let vm = sandbox::open(state, budget).map_err(failed)?;

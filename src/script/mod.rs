@@ -33,6 +33,7 @@
 //! | `read/`, `load` | Turn what a script returned into an effect. |
 //! | `calls/` | An instance's `e`, and the calls that are made for an instance. |
 //! | `captures/`, `lua_tier/` | What compiled rules read from the VM; running rules in the VM. |
+//! | `variables` | Saves a script's variables, and puts them back. |
 //!
 //! `lua/` holds the runtime's own Lua: `fx`, the `e` and `p` objects, and the sandbox's replacements for built-ins.
 
@@ -47,6 +48,7 @@ mod read;
 mod row;
 mod sources;
 mod stack;
+mod variables;
 mod vm;
 
 #[cfg(test)]
@@ -59,5 +61,6 @@ pub use self::{
     captures::{CapturedValues, Captures},
     load::Environment,
     lua_tier::{Batch, Runner},
+    variables::{SavedVariables, Variables},
     vm::Vm,
 };

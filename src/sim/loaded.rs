@@ -1,5 +1,7 @@
 //! One version of an effect, with the particles of all its instances.
 
+use std::sync::Arc;
+
 use slotmap::DefaultKey;
 
 use super::{
@@ -26,6 +28,8 @@ use crate::{
 
 pub struct Loaded {
     pub effect: Effect,
+    /// Its address tells this version of the effect from any other.
+    pub(super) version: Arc<()>,
     pub(super) script: Script,
     pub state: EffectState,
     pub emitters: Vec<EmitterRun<Particles>>,
@@ -51,6 +55,7 @@ impl Loaded {
         };
         let mut loaded = Self {
             emitters: effect.emitters.iter().zip(&effect.schema.emitters).map(new_run).collect(),
+            version: Arc::default(),
             script: Script::new(vm, &effect, limits),
             state: EffectState::new(&effect, limits),
             spans: Spans::default(),
@@ -113,6 +118,22 @@ impl Loaded {
             caller.emitter = index;
             pixels.bind(&mut caller.site(&keys.keys), &mut [None, None])
         })
+    }
+
+    /// Forgets what a rehearsal has counted and concluded, and selects the rules' variants as loading does.
+    pub(super) fn forget_rehearsal(&mut self, setup: &Setup) {
+        self.state = EffectState::new(&self.effect, &setup.limits);
+        self.spans = Spans::default();
+        self.script.keys_have_run_lua = false;
+        for (run, emitter) in self.emitters.iter_mut().zip(&self.effect.emitters) {
+            let EmitterCode { keys, programs, selection, wanted, .. } = &mut run.code;
+            (keys.keys, keys.have_run_lua) = (emitter.keys.clone(), false);
+            (programs.refusals, programs.fallbacks, *wanted, run.counts) = Default::default();
+            selection.forget();
+            run.particles.forget_constants();
+        }
+        // Any error has been found already.
+        (0..self.effect.definitions.len()).for_each(|scope| _ = self.compile_ahead(scope, setup, false));
     }
 
     /// Whether only a [trial](Self::try_pixel_rules) can tell that the effect's pixel rules compile.

@@ -26,9 +26,10 @@
 //! | [`state`] | Plain data: the world, the particle budget, instances and their families. |
 //! | [`code`] | An emitter's compiled functions, and the queues that wait for them. |
 //! | [`particles`] | The three kinds, a folder each, and the enum that chooses between them. |
-//! | [`loaded`] | One version of an effect, with its emitters. |
+//! | [`loaded`], [`outlook`] | One version of an effect, with its emitters; and when an instance of it will be over. |
 //! | [`step`] | The [`Simulation`], and the phases of a step. |
-//! | [`draw`], [`reload`], [`shift`], [`inspect`], `outlines` | What the host asks for between steps. |
+//! | [`draw`], [`reload`], [`shift`], [`snapshot`], [`inspect`], `outlines` | What the host asks for between steps. |
+//! | [`rehearsal`] | Compiles an effect as it loads, by playing it unseen. |
 
 mod code;
 mod draw;
@@ -38,8 +39,10 @@ mod loaded;
 mod outlines;
 mod outlook;
 mod particles;
+mod rehearsal;
 mod reload;
 mod shift;
+mod snapshot;
 mod state;
 mod step;
 
@@ -51,6 +54,8 @@ pub use self::{
     inspect::Particle,
     loaded::Loaded,
     particles::{ParticleKind, Placement, device},
+    rehearsal::rehearse,
+    snapshot::SavedSimulation,
     state::{
         Instance, Message, Pose, RestingExtent, Setup, Status, Tier, Units, World, carry_attached, family_of,
         for_family, prefix_of,

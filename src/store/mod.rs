@@ -25,6 +25,7 @@
 
 mod columns;
 mod lanes;
+mod saved;
 mod spans;
 #[cfg(test)]
 mod tests;
@@ -32,5 +33,6 @@ mod tests;
 pub use self::{
     columns::{Columns, Run},
     lanes::{LANES, Lanes, lanes, mask_where, set_bits},
+    saved::SavedStore,
     spans::{SpanId, Store},
 };

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{
     columns::{Columns, Run},
     lanes::{LANES, Lanes},
+    saved::{SavedColumn, SavedStore, gather, scatter},
 };
 
 /// A store or span with fewer groups than this keeps its memory however empty it gets.
@@ -263,6 +264,33 @@ impl Store {
         self.masks.ended.copy_within(span.groups(), first);
         self.spans[id] = Span { first: first as u32, room: room as u32, ..span };
         self.top = first + room;
+    }
+
+    pub fn save(&self) -> SavedStore {
+        let Self { columns, masks, spans, top, .. } = self;
+        SavedStore {
+            spans: spans.clone(),
+            groups: columns.groups(),
+            top: *top,
+            masks: Masks { live: gather(&masks.live, spans), ended: gather(&masks.ended, spans) },
+            columns: (0..columns.count()).map(|column| SavedColumn::of(columns, column, spans)).collect(),
+        }
+    }
+
+    /// Puts back what was saved from this store, or from a store with the same columns.
+    pub fn restore(&mut self, saved: &SavedStore) {
+        self.spans.clone_from(&saved.spans);
+        (self.top, self.moved) = (saved.top, 0);
+        self.alive = self.spans.iter().map(Span::alive).sum();
+        if self.columns.groups() < saved.groups {
+            self.columns.rearrange(saved.groups, &[], &mut self.spare);
+        }
+        for (packed, masks) in [(&saved.masks.live, &mut self.masks.live), (&saved.masks.ended, &mut self.masks.ended)]
+        {
+            masks.resize(self.columns.groups(), 0);
+            scatter(packed, masks, &self.spans);
+        }
+        saved.columns.iter().enumerate().for_each(|(column, it)| it.restore(&mut self.columns, column, &self.spans));
     }
 
     /// Lays the spans out again, in order and with no gaps.

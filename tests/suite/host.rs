@@ -40,7 +40,6 @@ fn frames_between_steps_move_evenly() {
         let mut scene = Scene::new(&format!(
             "return fx.emitter {{ burst = 1, direction = 0, speed = 144, spin = 144, gravity = {{ 0, 99 }}, {rule} }}"
         ));
-        scene.runtime.update(1.0 / 60.0);
         for frame in 1..40 {
             scene.runtime.update(1.0 / 144.0);
             let sprite = scene.frame().sprites()[0];

@@ -158,8 +158,8 @@ fn at_the_limit_rain_gives_way_to_a_hit() {
         id
     });
     runtime.step();
-    assert_eq!([lowly, equal, urgent, rain].map(|id| rows(&mut runtime, id).len()), [0, 0, 100, 700]);
-    assert_eq!((rows(&mut runtime, rain)[0].id, runtime.stats().particles), (300, 1000));
+    assert_eq!([lowly, equal, urgent, rain].map(|id| rows(&mut runtime, id).len()), [0, 100, 100, 400]);
+    assert_eq!((rows(&mut runtime, rain)[0].id, runtime.stats().particles), (600, 1000));
     (0..40).for_each(|_| runtime.step());
     assert_eq!(rows(&mut runtime, rain).len(), 1000);
 }

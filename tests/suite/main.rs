@@ -42,6 +42,8 @@ mod rules;
 mod sampling;
 mod shading;
 mod shared;
+mod snapshots;
+mod steady;
 mod support;
 mod trails;
 mod view;

@@ -5,6 +5,8 @@
 
 mod searches;
 
+mod pacing;
+
 use std::{cell::Cell, time::Duration};
 
 use crate::{Config, Diagnostic, Error, Event, Frame, Play, Runtime, Tier, Value};

@@ -51,6 +51,8 @@ pub struct CallbackState {
     /// When the current second of printing began. `printed` counts the lines in that second.
     pub printing: Instant,
     pub printed: u32,
+    /// Whether the effect is only being rehearsed, so that nothing it does is to be logged.
+    pub is_muted: bool,
     /// The last error to reach a call from Rust.
     pub fault: Option<Fault>,
 }
@@ -58,6 +60,9 @@ pub struct CallbackState {
 impl CallbackState {
     /// Whether one more line may be printed now.
     pub fn may_print(&mut self) -> bool {
+        if self.is_muted {
+            return false;
+        }
         if self.printing.elapsed() >= Duration::from_secs(1) {
             self.printing = Instant::now();
             self.printed = 0;

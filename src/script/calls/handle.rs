@@ -1,6 +1,6 @@
 //! An instance's side of the VM: its `e`, and what Lua changes on its behalf.
 
-use std::ffi::CStr;
+use std::{ffi::CStr, ops::Deref, sync::Arc};
 
 use mlua::{Function, Table, Value};
 use rand::{SeedableRng, rngs::Xoshiro256PlusPlus};
@@ -19,11 +19,11 @@ const FIELD_NAMES: [&CStr; 11] =
     [c"time", c"x", c"y", c"rotation", c"scale", c"vx", c"vy", c"seed", c"facing", c"quality", c"gpu"];
 
 /// An instance's `e`. It is made when Lua first needs it, so an instance that runs only compiled code has none.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Handle(pub(in crate::script) Option<Box<InstanceTables>>);
 
 /// The Lua tables of one instance.
-pub(in crate::script) struct InstanceTables {
+pub(in crate::script) struct OwnTables {
     /// Identifies the instance within the VM, counting from 1.
     pub serial: u64,
     pub e: Slot,
@@ -31,6 +31,12 @@ pub(in crate::script) struct InstanceTables {
     pub fields: Slot,
     pub bounds: Slot,
     params: Slot,
+}
+
+/// An instance's tables, with what is known of them.
+pub(in crate::script) struct InstanceTables {
+    /// A snapshot of the instance shares them.
+    own: Arc<OwnTables>,
     /// The `host` that its preview is given.
     pub preview: Option<Slot>,
     /// The values that the tables hold now, so that only changes are written.
@@ -38,7 +44,30 @@ pub(in crate::script) struct InstanceTables {
     shown_params: Vec<f64>,
 }
 
+impl InstanceTables {
+    fn new(own: Arc<OwnTables>) -> Self {
+        Self { own, preview: None, shown_fields: [f64::NAN; _], shown_params: vec![f64::NAN] }
+    }
+}
+
+/// A clone has the same tables. It knows nothing of what they hold, since the original may change them.
+impl Clone for InstanceTables {
+    fn clone(&self) -> Self {
+        Self::new(self.own.clone())
+    }
+}
+
+impl Deref for InstanceTables {
+    type Target = OwnTables;
+
+    #[inline]
+    fn deref(&self) -> &OwnTables {
+        &self.own
+    }
+}
+
 /// The part of an instance that Lua changes.
+#[derive(Clone)]
 pub struct ScriptState {
     pub outbox: Outbox,
     pub handle: Handle,
@@ -92,18 +121,15 @@ impl Vm {
             self.uninterrupted(|| make.call((state, &self.internals.instance_methods)))?;
         Table::set_readonly(&e, true);
         let slot = |table: Table| Slot::new(&self.lua, table);
-        let tables = InstanceTables {
+        let tables = OwnTables {
             serial: self.handles + 1,
             e: slot(e)?,
             fields: slot(fields)?,
             bounds: slot(bounds)?,
             params: slot(params)?,
-            preview: None,
-            shown_fields: [f64::NAN; _],
-            shown_params: vec![f64::NAN],
         };
         self.handles += 1;
-        Ok(Handle(Some(Box::new(tables))))
+        Ok(Handle(Some(Box::new(InstanceTables::new(Arc::new(tables))))))
     }
 
     /// For a reload: makes a new handle for each of the `old` VM's `handles`, with the plain data of its `e.state`.

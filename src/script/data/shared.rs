@@ -117,7 +117,7 @@ impl SharedTable {
                     }
                     let entry = &shared.entries[place];
                     // A number is copied at once, since that costs less than a call of the metatable would.
-                    let is_kept = contents.is_complete || matches!(entry.value, SharedValue::Data(Value::Number(_)));
+                    let is_kept = contents.is_complete || matches!(*entry.value, SharedValue::Data(Value::Number(_)));
                     let stays = |copied: &Copied| is_kept && entry.is_set() && copied.name == entry.name;
                     match contents.copies[place].take_if(|copied| !stays(copied)) {
                         Some(dropped) => table.raw_set(dropped.name, LuaValue::Nil)?,
@@ -147,7 +147,7 @@ impl SharedTable {
     /// Copies one of the level's entries into the table, which must not be frozen meanwhile.
     fn copy(&self, lua: &Lua, shared: &Shared, place: usize, contents: &mut Contents) -> mlua::Result<()> {
         let entry = &shared.entries[place];
-        let value = match &entry.value {
+        let value = match &*entry.value {
             SharedValue::Data(value) => to_frozen_lua(lua, value)?,
             SharedValue::Field(field) => {
                 self.make_field.get().expect("the VM has been built").call((place, field.channels()))?

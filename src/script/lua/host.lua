@@ -12,7 +12,7 @@ local NEIGHBOR_ROW, ID_COLUMN, SEALED = native.NEIGHBOR_ROW, native.ID_COLUMN, n
 -- The instance being stepped; and while a rule runs, its particle. Rust sets `e` and `p`, so neither is ever nil.
 local now = { e = false, p = false, rows = false, row = 0, spawning = false }
 
-local host = { now = now }
+local host = { now = now, modules = native.modules }
 local primitives = {}
 host.primitives = primitives
 

@@ -82,6 +82,7 @@ function globals.print(...)
 end
 
 local modules = {}
+native.modules = modules
 function globals.require(name)
   local file, body = native.module(name)
   if not file then return native.bit end

@@ -113,6 +113,20 @@ impl Vm {
         !self.functions.is_empty()
     }
 
+    /// While it is muted, the script prints nothing and gets no warnings.
+    pub fn set_muted(&mut self, is_muted: bool) {
+        self.state.lock().is_muted = is_muted;
+    }
+
+    pub fn is_muted(&self) -> bool {
+        self.state.lock().is_muted
+    }
+
+    /// Whether the script has written to `math`, `fx` or another library.
+    pub fn has_changed_libraries(&self) -> bool {
+        self.stack.barrier.library_has_changed()
+    }
+
     pub fn memory(&self) -> usize {
         self.lua.used_memory()
     }

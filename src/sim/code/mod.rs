@@ -17,6 +17,7 @@ pub use self::{
     emitter::{EmitterCode, pass_key, pass_time},
     keys::KeyFunctions,
     looks::{Details, LookKernel, Looks, ShadedLook, input_of},
+    pixels::BoundPixels,
     pixels::Captured,
     programs::{PassProgram, PassState, Programs, Traits, tier_warning},
     script::Script,

@@ -42,6 +42,7 @@ pub struct Captured {
 }
 
 /// How one part of one instance's emitter is shaded.
+#[derive(Clone)]
 pub struct BoundPixels {
     pub shading: Shading,
     pub captured: Captured,
@@ -169,7 +170,7 @@ fn select<'a>(
 fn warn(warnings: &mut Vec<Diagnostic>, part: Part, doubt: &Refusal, vm: &Vm) {
     let message = format!("{} draws nothing for a pixel that comes here, since {}", part.rule_name(), doubt.reason);
     let warning = vm.diagnostic(doubt.place, message);
-    if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) {
+    if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) && !vm.is_muted() {
         log::warn!(target: "moonspark::tier", "warning: {warning}");
         warnings.push(warning);
     }

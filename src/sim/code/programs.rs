@@ -247,7 +247,10 @@ pub struct Fallbacks {
 impl Fallbacks {
     /// Keeps and logs a reason for which the rule has run in the VM, unless its line is known.
     pub fn note(&mut self, rule: Rule, reason: &Refusal, vm: &Vm) {
-        if self.reasons.len() < MOST_REASONS && self.reasons.iter().all(|known| known.place != reason.place) {
+        if self.reasons.len() < MOST_REASONS
+            && self.reasons.iter().all(|known| known.place != reason.place)
+            && !vm.is_muted()
+        {
             log::warn!(target: "moonspark::tier", "warning: {}", tier_warning(rule, reason, vm));
             self.reasons.push(reason.clone());
         }

@@ -4,13 +4,16 @@ use crate::{
     Diagnostic, Limits,
     clock::{Activity, Budget, Stopwatch},
     effect::Effect,
-    script::{CapturedValues, Vm},
+    script::{CapturedValues, SavedVariables, ScriptState, Variables, Vm},
     sim::state::World,
 };
 
 pub struct Script {
     pub vm: Vm,
     pub captured: CapturedValues,
+    pub variables: Variables,
+    /// Whether the host has been warned that a snapshot lacks some of the variables.
+    has_warned_of_variables: bool,
     /// What is left of the effect's time for compiling. It is paused.
     pub compile_time: Budget,
     /// By emitter.
@@ -37,7 +40,17 @@ impl Script {
         let mut compile_time = Budget::new(limits.load_time, Activity::Loading);
         compile_time.pause(Stopwatch::start());
         let (captured, reads) = (CapturedValues::default(), vec![Reads::default(); effect.emitters.len()]);
-        Self { vm, captured, compile_time, reads, keys_have_run_lua: false, shared_version: 0, epochs: [0; 2] }
+        Self {
+            vm,
+            captured,
+            variables: Variables::default(),
+            has_warned_of_variables: false,
+            compile_time,
+            reads,
+            keys_have_run_lua: false,
+            shared_version: 0,
+            epochs: [0; 2],
+        }
     }
 
     pub fn begin_step(&mut self) {
@@ -48,6 +61,27 @@ impl Script {
     #[inline]
     pub fn captures_are_steady(&self) -> bool {
         self.vm.touched_at() < self.epochs[0] && !self.reads.iter().any(|reads| reads.volatile)
+    }
+
+    /// Saves the variables for a snapshot, with those of some instances. `None` if there are none, or too many.
+    pub fn save_variables<'a>(
+        &mut self,
+        effect: &Effect,
+        instances: impl Iterator<Item = &'a ScriptState>,
+    ) -> Option<SavedVariables> {
+        if !self.vm.has_functions() {
+            return None;
+        }
+        let saved = self.variables.save(&mut self.vm, instances.map(|instance| &instance.handle), usize::MAX);
+        let lack = match &saved {
+            Some(saved) if saved.is_whole => return Some(saved.clone()),
+            Some(_) => "its coroutines and iterators, which can't be copied",
+            None => "its variables, since the copies would pass the limit on Lua memory (lua_memory)",
+        };
+        if !std::mem::replace(&mut self.has_warned_of_variables, true) {
+            log::warn!("warning: {}", self.vm.diagnostic(effect.place, format!("a snapshot leaves out {lack}")));
+        }
+        saved
     }
 
     /// Shows the VM the latest shared values. This must come before any of the effect's Lua or rules run.

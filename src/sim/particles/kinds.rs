@@ -3,9 +3,9 @@
 use glam::DVec2;
 
 use super::{
-    beam::{BeamParticles, add_nodes, plan_beam},
+    beam::{BeamParticles, SavedBeam, add_nodes, plan_beam},
     common::{EffectStep, EmitterStep, Plan, shift_positions},
-    cpu::{CpuParticles, Migration, Trails, take_over},
+    cpu::{CpuParticles, Migration, SavedCpuParticles, Trails, take_over},
     gpu::{GpuParticles, Movable, flush_on_gpu, record_on_gpu},
 };
 use crate::{
@@ -23,6 +23,12 @@ pub enum Particles {
     Cpu(CpuParticles),
     Beam(Box<BeamParticles>),
     Gpu(Box<GpuParticles>),
+}
+
+/// A copy of an emitter's particles, from between two steps.
+pub enum SavedParticles {
+    Cpu(SavedCpuParticles),
+    Beam(SavedBeam),
 }
 
 /// One effect's part in a step.
@@ -206,6 +212,32 @@ impl Particles {
             }
             Self::Beam(beam) => beam.shift(span, by),
             Self::Gpu(_) => unreachable!("the particles have been brought back"),
+        }
+    }
+
+    pub fn save(&self) -> SavedParticles {
+        match self {
+            Self::Cpu(cpu) => SavedParticles::Cpu(cpu.save()),
+            Self::Beam(beam) => SavedParticles::Beam(beam.save()),
+            Self::Gpu(_) => unreachable!("the particles have been brought back"),
+        }
+    }
+
+    /// Puts back what was saved from the same emitter.
+    pub fn restore(&mut self, saved: &SavedParticles) {
+        match (self, saved) {
+            (Self::Cpu(cpu), SavedParticles::Cpu(saved)) => cpu.restore(saved),
+            (Self::Beam(beam), SavedParticles::Beam(saved)) => beam.restore(saved),
+            _ => unreachable!("the emitter has left the GPU, and a beam stays a beam"),
+        }
+    }
+
+    /// Lets the next births decide the columns in which all particles are alike. There may be no particles.
+    pub fn forget_constants(&mut self) {
+        match self {
+            Self::Cpu(cpu) => cpu.store_is_used = false,
+            Self::Beam(beam) => (beam.nodes_are_used, beam.points_are_used) = (false, false),
+            Self::Gpu(_) => {}
         }
     }
 

@@ -21,7 +21,7 @@ pub struct Counts {
 }
 
 /// One emitter of one instance.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct EmitterState {
     /// The `layer` and `intensity` keys, as of the last step.
     pub layer: i32,
@@ -98,6 +98,7 @@ pub fn id_after(known: u64, low: u32) -> u64 {
 }
 
 /// A texture that the host has given to one emitter of one instance.
+#[derive(Clone)]
 pub struct HostTexture {
     pub texture: Texture,
     /// It has as many regions as the emitter's own image.

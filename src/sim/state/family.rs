@@ -15,7 +15,7 @@ use crate::Limits;
 pub const DEEPEST: u8 = 8;
 
 /// An instance's place in its family.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Family {
     pub order: Order,
     pub link: Option<Box<Link>>,
@@ -34,6 +34,7 @@ pub struct Order {
 }
 
 /// What ties a child to its parent.
+#[derive(Clone)]
 pub struct Link {
     /// The parent's serial number.
     pub parent: u64,

@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// What the host has asked for, in order. It is done at the start of the next step.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Message {
     Event(String, Value),
     Stop,
@@ -39,7 +39,7 @@ pub enum Status {
 }
 
 /// What every step and frame reads comes first, to share cache lines.
-#[derive(Default)]
+#[derive(Clone, Default)]
 #[repr(C)]
 pub struct Instance {
     pub status: Status,
@@ -161,6 +161,7 @@ pub struct RestingExtent {
 }
 
 /// A param's value, as it was given.
+#[derive(Clone)]
 pub struct Setting {
     pub name: String,
     pub value: Value,
@@ -169,6 +170,7 @@ pub struct Setting {
 }
 
 /// An error in this step. The instance halts as the step ends.
+#[derive(Clone)]
 pub struct Fault {
     /// The emitters before this one come before the error, so what they report still counts.
     pub emitter: usize,

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// What one effect's preview has put in the world.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scene {
     pub is_set: bool,
     colliders: Vec<DefaultKey>,

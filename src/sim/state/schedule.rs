@@ -55,9 +55,7 @@ impl Schedule {
 /// The time up to which an emitter's keys may give births.
 pub fn last_scheduled_birth(emitter: &Emitter) -> f64 {
     let schedule = &emitter.schedule;
-    let flows = [Key::Rate, Key::RateOverDistance, Key::Population]
-        .iter()
-        .any(|&key| emitter.keys.one(key) > 0.0 || emitter.varies(key));
+    let flows = [Key::Rate, Key::RateOverDistance, Key::Population].iter().any(|&key| emitter.may_be_above_zero(key));
     let last_burst = match schedule.bursts.last() {
         Some(_) if schedule.loops => f64::INFINITY,
         Some(last) => schedule.delay + last.0 + INSTANT,

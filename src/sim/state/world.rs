@@ -10,7 +10,7 @@ use crate::{
     backend::CpuBackend,
     gpu::{Abilities, Gpu},
     image::ImagePool,
-    level::{Rect, SharedLevel, SharedValue},
+    level::{Rect, SavedLevel, SharedLevel, SharedValue},
 };
 
 /// Times closer than this, in seconds, count as the same. A birth this near a step's end belongs to the next step.
@@ -94,6 +94,12 @@ impl World {
     /// If there is no GPU. Only code that has something on the GPU calls this.
     pub(in crate::sim) fn gpu(&self) -> MutexGuard<'_, Gpu> {
         self.gpu.as_ref().expect("something is on the GPU").lock()
+    }
+
+    pub(in crate::sim) fn restore_level(&mut self, saved: &SavedLevel) {
+        let level = &mut *self.setup.level.write();
+        level.restore(saved);
+        self.shared_version = level.shared.version;
     }
 
     /// Sets a shared value, for the host or for a preview.

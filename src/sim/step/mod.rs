@@ -16,4 +16,5 @@ mod update;
 pub use self::{
     deliver::{News, Notice},
     simulation::Simulation,
+    update::Pace,
 };

@@ -11,5 +11,5 @@ mod spline;
 
 pub use self::{
     nodes::{add_nodes, plan_beam},
-    particles::BeamParticles,
+    particles::{BeamParticles, SavedBeam},
 };

@@ -9,7 +9,7 @@ use crate::{
     ir::column::PREVIOUS_X,
     neighbors::Neighborhood,
     sim::particles::common::{EmitterStep, PassTarget, SpawnBuffer, new_store, pair, set_pair, shift_positions},
-    store::{SpanId, Store},
+    store::{SavedStore, SpanId, Store},
 };
 
 #[derive(Default)]
@@ -27,6 +27,14 @@ pub struct BeamParticles {
     /// The places in all spans of `points`.
     pub point_count: usize,
     pub spline: SplineMemory,
+}
+
+/// What lasts of a beam from one step to the next.
+pub struct SavedBeam {
+    nodes: SavedStore,
+    points: SavedStore,
+    beams: Vec<Option<BeamState>>,
+    point_count: usize,
 }
 
 impl BeamParticles {
@@ -88,6 +96,18 @@ impl BeamParticles {
         }
     }
 
+    pub fn save(&self) -> SavedBeam {
+        let Self { nodes, points, beams, point_count, .. } = self;
+        SavedBeam { nodes: nodes.save(), points: points.save(), beams: beams.clone(), point_count: *point_count }
+    }
+
+    pub fn restore(&mut self, saved: &SavedBeam) {
+        self.nodes.restore(&saved.nodes);
+        self.points.restore(&saved.points);
+        self.beams.clone_from(&saved.beams);
+        self.point_count = saved.point_count;
+    }
+
     /// Takes the nodes and points of the beam's last version. `remap` gives a store the new version's columns.
     pub fn take_over(&mut self, old: &mut Self, remap: &dyn Fn(&mut Store)) {
         std::mem::swap(self, old);
@@ -114,6 +134,7 @@ impl PassTarget for BeamParticles {
 }
 
 /// What one instance keeps of a beam, besides its nodes and points.
+#[derive(Clone)]
 pub struct BeamState {
     pub strands: Vec<Strand>,
     /// Nodes in each strand, as they were made.

@@ -19,7 +19,7 @@ mod update;
 
 pub use self::{
     collision::groups_of,
-    particles::CpuParticles,
+    particles::{CpuParticles, SavedCpuParticles},
     reload::{Migration, take_over},
     trails::{TrailPath, Trails},
 };

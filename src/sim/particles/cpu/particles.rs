@@ -20,7 +20,7 @@ use crate::{
         particles::common::{EmitterStep, PassTarget, Plan, SpawnBuffer, changed_forces, new_store},
         state::EmitterState,
     },
-    store::{SpanId, Store},
+    store::{SavedStore, SpanId, Store},
 };
 
 #[derive(Default)]
@@ -46,6 +46,13 @@ pub struct CpuParticles {
     pub arrivals: Vec<Arrival>,
     pub sparse: Vec<SpanId>,
     pub delays: Vec<f64>,
+}
+
+/// What lasts of the particles from one step to the next.
+pub struct SavedCpuParticles {
+    store: SavedStore,
+    departing: usize,
+    trails: Vec<Option<Trails>>,
 }
 
 impl CpuParticles {
@@ -94,6 +101,18 @@ impl CpuParticles {
         let particles = count.saturating_sub(points).min(alive);
         self.store.kill_oldest(span, particles);
         points + particles
+    }
+
+    pub fn save(&self) -> SavedCpuParticles {
+        SavedCpuParticles { store: self.store.save(), departing: self.departing, trails: self.trails.clone() }
+    }
+
+    pub fn restore(&mut self, saved: &SavedCpuParticles) {
+        self.store.restore(&saved.store);
+        self.store_is_used |= self.store.alive() > 0;
+        self.departing = saved.departing;
+        self.trails.clone_from(&saved.trails);
+        self.trail_pool.points = self.trails.iter().flatten().map(|trails| trails.points).sum();
     }
 
     pub fn transform_trails(&mut self, span: SpanId, change: impl Fn(Vec2) -> Vec2) {

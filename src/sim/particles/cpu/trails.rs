@@ -22,7 +22,7 @@ const MOST_POINTS_PER_STEP: f64 = 8.0;
 const SECONDS_PER_REWIND: f64 = 16.0;
 
 /// One instance's trails, in birth order.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trails {
     pub paths: Vec<TrailPath>,
     pub points: usize,
@@ -61,7 +61,7 @@ pub struct TrailPoint {
 }
 
 /// One particle's trail.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TrailPath {
     id: u32,
     /// A point for each step and each bend, the newest first.

@@ -21,7 +21,7 @@ mod reports;
 pub use self::{
     draw::{GpuDrawing, GpuSprites},
     flush::flush_on_gpu,
-    moves::{bring_back, forget_span},
+    moves::{bring_back, forget_span, leave_gpu},
     particles::{GpuParticles, Movable},
     placement::{Placement, placement_of, placement_warnings},
     record::record_on_gpu,

@@ -108,6 +108,7 @@ impl Stage {
 
     /// The effect then looks as if it had always been so.
     fn replay_if_paused(&mut self) {
+        self.checkpoints = None;
         if self.paused {
             self.rewind();
         }

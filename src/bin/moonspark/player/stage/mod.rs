@@ -1,5 +1,6 @@
 //! What the player plays: one effect at a time, on a timeline that can be replayed from the seed.
 
+mod checkpoints;
 mod editing;
 mod hosting;
 mod outdated;
@@ -15,10 +16,13 @@ use std::{
 };
 
 use anyhow::Result;
-use moonspark::{Diagnostic, Effect, EffectId, Error, Event, Frame, Instance, InstanceId, Play, Runtime, Value};
+use moonspark::{
+    Diagnostic, Effect, EffectId, Error, Event, Frame, Instance, InstanceId, Placement, Play, Runtime, Value,
+};
 
 pub use self::review::Review;
 use self::{
+    checkpoints::Checkpoints,
     hosting::{Hosting, Mix, Settings},
     outdated::Outdated,
 };
@@ -69,8 +73,8 @@ pub struct Stage {
     settings: Settings,
     hosting: Hosting,
     pub mix: Mix,
-    /// The latest, in words.
-    pub signals: VecDeque<String>,
+    /// The latest, each with its step and in words.
+    pub signals: VecDeque<(u64, String)>,
     sightings: Sightings,
     pub size: [f32; 2],
     pub centre: [f32; 2],
@@ -88,6 +92,8 @@ pub struct Stage {
     finished: Option<u64>,
     /// Each with the number of steps that had run, in order.
     inputs: Vec<(u64, Input)>,
+    /// `None` once the effect has been changed part of the way through, so that a replay would differ from it.
+    checkpoints: Option<Checkpoints>,
 }
 
 impl Stage {
@@ -119,6 +125,7 @@ impl Stage {
             outdated: Outdated::default(),
             finished: None,
             inputs: Vec::new(),
+            checkpoints: None,
             catalog,
             shared,
             seed,
@@ -212,6 +219,7 @@ impl Stage {
         self.signals.clear();
         self.sightings = Sightings::default();
         self.host_afresh();
+        self.checkpoints = Some(Checkpoints::default());
     }
 
     /// The moment shown and the length of the timeline, in seconds.
@@ -222,8 +230,16 @@ impl Stage {
     /// Pauses at the step nearest to `seconds`.
     pub fn seek(&mut self, seconds: f64) {
         (self.paused, self.moment) = (true, (seconds * RATE).round().max(0.0));
-        if (self.moment as u64) < self.steps {
-            self.rewind();
+        if (self.moment as u64) >= self.steps {
+            return;
+        }
+        match self.checkpoints.as_ref().and_then(|kept| kept.restore(&mut self.runtime, self.moment as u64)) {
+            Some(steps) => {
+                self.time_stepping = self.time_stepping.mul_f64(steps as f64 / self.steps as f64);
+                (self.steps, self.finished) = (steps, None);
+                self.signals.retain(|signal| signal.0 <= steps);
+            }
+            None => self.rewind(),
         }
     }
 
@@ -245,6 +261,7 @@ impl Stage {
         }
         // What was done later on the timeline no longer follows from this.
         self.inputs.retain(|done| done.0 <= self.steps);
+        self.checkpoints.iter_mut().for_each(|kept| kept.forget_after(self.steps));
         if self.inputs.len() >= MOST_INPUTS {
             self.inputs.drain(..MOST_INPUTS / 2);
         }
@@ -262,6 +279,7 @@ impl Stage {
             return;
         }
         let [corner, opposite] = self.bounds();
+        self.checkpoints = None;
         match self.instance() {
             Some(mut instance) if instance.time() > 0.0 => instance.set_bounds(corner, opposite),
             _ => self.restart(),
@@ -332,6 +350,12 @@ impl Stage {
             self.sightings.observe(&mut self.runtime, effect, instance, view);
         }
         self.take_events();
+        // A snapshot would have to wait for the particles on a GPU.
+        let is_on_cpu = |effect: Effect| effect.emitters().iter().all(|it| it.placement != Placement::Gpu);
+        let is_due = self.checkpoints.as_ref().is_some_and(|kept| kept.is_due(self.steps));
+        if is_due && self.finished.is_none() && self.error.is_none() && self.current().is_some_and(is_on_cpu) {
+            self.checkpoints.iter_mut().for_each(|kept| kept.take(&mut self.runtime, self.steps));
+        }
     }
 
     fn take_events(&mut self) {
@@ -362,6 +386,7 @@ impl Stage {
 
     /// After a reload that keeps the instance.
     fn play_on(&mut self) {
+        self.checkpoints = None;
         if let Some(effect) = self.effect.and_then(|effect| self.runtime.effect(effect)) {
             self.sightings.forget_the_living(effect);
             self.pin_edited_params();
@@ -372,7 +397,7 @@ impl Stage {
         let args = if *args == Value::Nil { String::new() } else { dump::to_json(args).to_string() };
         let line = format!("{:6.2} s  {} {args}", self.steps as f64 / RATE, name.escape_debug());
         self.signals.drain(..self.signals.len().saturating_sub(SIGNALS_KEPT - 1));
-        self.signals.push_back(line.chars().take(LONGEST_SIGNAL).collect());
+        self.signals.push_back((self.steps, line.chars().take(LONGEST_SIGNAL).collect()));
     }
 
     /// Leaves `frame` as it is while a replay is still catching up, so that scrubbing doesn't flicker.

@@ -165,3 +165,22 @@ fn the_list_follows_what_a_module_comes_to_return() {
     write("base.lua", "return fx.emitter");
     assert_eq!(catalog.names(&playing.stage.runtime), ["a.lua", "red.lua"]);
 }
+
+#[test]
+fn scrubbing_back_goes_to_a_checkpoint_unless_the_effect_has_been_changed_on_the_way() {
+    let mut stage = Playing::new(SCRIPT).stage;
+    let sprites_at = |stage: &mut Stage, steps: u64| {
+        stage.seek(steps as f64 / 60.0);
+        let resumed_from = stage.steps;
+        (stage.steps..steps).for_each(|_| stage.step());
+        let mut frame = moonspark::Frame::new();
+        stage.write_frame(&mut frame);
+        (resumed_from, frame.sprites().to_vec())
+    };
+    let (_, first) = sprites_at(&mut stage, 70);
+    sprites_at(&mut stage, 100);
+    assert_eq!(sprites_at(&mut stage, 70), (60, first));
+    stage.paused = false;
+    stage.set("wind", 1.0.into());
+    assert_eq!(sprites_at(&mut stage, 65).0, 0);
+}

@@ -61,7 +61,7 @@ pub fn signals(ui: &mut Ui, stage: &Stage) {
     log(
         ui,
         "SIGNALS",
-        &stage.signals.iter().map(RichText::new).collect::<Vec<_>>(),
+        &stage.signals.iter().map(|signal| RichText::new(&signal.1)).collect::<Vec<_>>(),
         "What e:signal sends to the game.",
     );
 }

@@ -1,0 +1,144 @@
+//! Copies a simulation between steps, and puts the copy back.
+//!
+//! Compiled code is no part of a copy. It follows from the particles and the variables, and is selected afresh.
+
+use std::sync::{Arc, Weak};
+
+use slotmap::{DefaultKey, SecondaryMap};
+
+use super::{
+    code::BoundPixels,
+    loaded::Loaded,
+    particles::{SavedParticles, bring_back, device::Effects, leave_gpu},
+    state::{Counts, EmitterState, Instance, Scene, Spans},
+    step::{Pace, Simulation},
+};
+use crate::{effect::Allowances, level::SavedLevel, script::SavedVariables};
+
+pub struct SavedSimulation {
+    effects: SecondaryMap<DefaultKey, SavedEffect>,
+    instances: Vec<Instance>,
+    level: SavedLevel,
+    pace: Pace,
+    steps: u64,
+    quality: (f64, bool),
+    serials: u64,
+    dropped_children: u64,
+}
+
+struct SavedEffect {
+    /// It is the [`Loaded::version`] of the effect that was saved.
+    version: Weak<()>,
+    /// `None` if the script has no functions, or its variables are too large.
+    variables: Option<SavedVariables>,
+    spans: Spans,
+    scene: Scene,
+    emitters: Vec<SavedEmitter>,
+}
+
+struct SavedEmitter {
+    particles: SavedParticles,
+    states: Vec<EmitterState>,
+    bound_pixels: Vec<[Option<BoundPixels>; 2]>,
+    allowances: Allowances,
+    counts: Counts,
+    instances: usize,
+}
+
+impl SavedSimulation {
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+}
+
+impl Simulation {
+    pub fn save(&mut self) -> SavedSimulation {
+        self.each_effect(bring_back);
+        let mut handles = SecondaryMap::<DefaultKey, Vec<_>>::new();
+        for instance in &self.instances {
+            handles.entry(instance.effect).into_iter().for_each(|own| own.or_default().push(instance));
+        }
+        let save = |(key, loaded)| (key, save_effect(loaded, handles.get(key).map_or(&[], |own| own)));
+        SavedSimulation {
+            effects: self.effects.iter_mut().map(save).collect(),
+            instances: self.instances.clone(),
+            level: self.world.level.read().save(),
+            pace: self.pace,
+            steps: self.world.steps,
+            quality: (self.world.quality, self.world.quality_is_the_hosts),
+            serials: self.serials,
+            dropped_children: self.dropped_children,
+        }
+    }
+
+    /// An effect that had instances in a save, and has since been reloaded or unloaded.
+    pub fn outdated_effect(&self, saved: &SavedSimulation) -> Option<DefaultKey> {
+        let is_outdated = |&key: &DefaultKey| self.effects.get(key).is_none_or(|it| !saved.effects[key].is_of(it));
+        saved.instances.iter().map(|instance| instance.effect).find(is_outdated)
+    }
+
+    /// No effect may be [outdated](Self::outdated_effect).
+    pub fn restore(&mut self, saved: &SavedSimulation) {
+        self.each_effect(|step| leave_gpu(step, false));
+        let has_copy = |key, loaded: &Loaded| saved.effects.get(key).is_some_and(|effect| effect.is_of(loaded));
+        for instance in std::mem::replace(&mut self.instances, saved.instances.clone()) {
+            let loaded = &mut self.effects[instance.effect];
+            loaded.script.captured.release(&instance.script.handle);
+            if !has_copy(instance.effect, loaded) {
+                loaded.clear(&instance, &mut self.budget);
+                loaded.free_span(&instance);
+            }
+        }
+        for (key, loaded) in &mut self.effects {
+            match has_copy(key, loaded) {
+                true => restore_effect(loaded, &saved.effects[key]),
+                false => loaded.scene = Scene::default(),
+            }
+        }
+        self.budget.recount(self.budget.live(), self.effects.values().map(Loaded::load).sum());
+        self.world.restore_level(&saved.level);
+        (self.world.quality, self.world.quality_is_the_hosts) = saved.quality;
+        (self.pace, self.world.steps) = (saved.pace, saved.steps);
+        (self.serials, self.dropped_children) = (saved.serials, saved.dropped_children);
+        (self.has_prewarming, self.has_new, self.is_reordered) = (true, true, true);
+    }
+}
+
+impl SavedEffect {
+    fn is_of(&self, loaded: &Loaded) -> bool {
+        self.version.as_ptr() == Arc::as_ptr(&loaded.version)
+    }
+}
+
+fn save_effect(loaded: &mut Loaded, instances: &[&Instance]) -> SavedEffect {
+    let emitters = loaded.emitters.iter().map(|run| SavedEmitter {
+        particles: run.particles.save(),
+        states: run.states.clone(),
+        bound_pixels: run.code.bound_pixels.clone(),
+        allowances: run.code.wanted,
+        counts: run.counts,
+        instances: run.instances,
+    });
+    SavedEffect {
+        version: Arc::downgrade(&loaded.version),
+        variables: loaded.script.save_variables(&loaded.effect, instances.iter().map(|instance| &instance.script)),
+        spans: loaded.spans.clone(),
+        scene: loaded.scene.clone(),
+        emitters: emitters.collect(),
+    }
+}
+
+fn restore_effect(loaded: &mut Loaded, saved: &SavedEffect) {
+    let script = &mut loaded.script;
+    saved.variables.iter().for_each(|variables| script.variables.restore(&mut script.vm, variables));
+    loaded.spans.clone_from(&saved.spans);
+    loaded.scene.clone_from(&saved.scene);
+    for (run, saved) in loaded.emitters.iter_mut().zip(&saved.emitters) {
+        run.particles.restore(&saved.particles);
+        run.states.clone_from(&saved.states);
+        run.code.bound_pixels.clone_from(&saved.bound_pixels);
+        run.code.upkeep.drain(|_| ());
+        run.code.selection.forget();
+        (run.code.wanted, run.counts, run.instances) = (saved.allowances, saved.counts, saved.instances);
+    }
+}
