@@ -9,6 +9,7 @@ mod fused;
 mod gallery;
 #[path = "../../tests/heap/mod.rs"]
 mod heap;
+mod steady;
 mod world;
 
 use std::{process::Command, time::Instant};
@@ -304,6 +305,9 @@ fn main() {
     }
     if wanted("world") {
         world::world();
+    }
+    if wanted("steady") {
+        steady::steady();
     }
     if wanted("gpu") {
         on_a_gpu();

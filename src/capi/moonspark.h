@@ -56,6 +56,9 @@ typedef enum moonspark_event_kind {
     // `effect` failed, with `message` at `path` and `line`. If `instance` is set, that one is halted until the next
     // good reload; otherwise a changed file failed to load, and the old version plays on.
     MOONSPARK_EVENT_ERROR = 4,
+    // `effect` has begun to run slow, because catching up would pass the update's budget. It is reported again only
+    // after it has kept up for a second.
+    MOONSPARK_EVENT_SLOWED = 5,
 } moonspark_event_kind;
 
 // What a batch's range counts.
@@ -226,6 +229,11 @@ typedef struct moonspark_play_options {
     bool has_seed;
     // Fixes its random draws.
     uint64_t seed;
+    // Starts as if it had been playing for so many seconds, as moonspark_get_time counts them. It is simulated up to
+    // then as for prewarm, with no signals.
+    double time;
+    // Its group, whose time scale multiplies its own.
+    uint32_t group;
 } moonspark_play_options;
 
 // Names one playing of an effect within its runtime.
@@ -459,6 +467,12 @@ typedef struct moonspark_frame {
 // Takes a line of the log, which is valid until it returns. It must not throw or longjmp.
 typedef void (*moonspark_log_callback)(void *user, enum moonspark_log_level level, const char *message);
 
+// Names a copy of all that a runtime was playing at one moment.
+typedef struct moonspark_snapshot {
+    // Never 0 for a real one.
+    uint64_t id;
+} moonspark_snapshot;
+
 // Totals for a runtime.
 typedef struct moonspark_stats {
     uint64_t steps;
@@ -474,6 +488,16 @@ typedef struct moonspark_stats {
     // Bytes of Lua memory in use by all effects.
     size_t lua_memory;
 } moonspark_stats;
+
+// The time that one effect takes, over all its instances: in Lua, in its rules and in the runtime's work for it.
+typedef struct moonspark_effect_stats {
+    // Its last step, with any prewarming that it has done since; and all its steps so far.
+    double step_seconds;
+    double total_seconds;
+    // All the steps that it has sat out to keep updates within their budget, and whether the last update had any.
+    uint64_t skipped_steps;
+    bool is_slowed;
+} moonspark_effect_stats;
 
 // A likely mistake in a script, or why a rule runs in the Lua VM.
 typedef struct moonspark_warning {
@@ -509,7 +533,7 @@ typedef struct moonspark_emitter_stats {
     uint64_t dropped;
     uint64_t recycled;
     uint64_t invalid;
-    // The time it took in a recent step.
+    // The time it took in a recent step, with an even share of what its effect took besides, as in tick.
     double seconds;
     const struct moonspark_rule_stats *const *rules;
     size_t rule_count;
@@ -529,15 +553,23 @@ enum moonspark_status moonspark_create(const struct moonspark_config *config, st
 // The threads that watch files end with the last runtime that uses them.
 enum moonspark_status moonspark_destroy(struct moonspark_runtime runtime);
 
-// Reloads what has changed, then runs the fixed steps that fit in `dt` seconds and carries the rest over.
-// It simulates at most 0.25 s. A `dt` of 0 only reloads. A script's fault is an event, not a failure of this call.
+// Reloads what has changed, then runs the fixed steps that bring the effects up to `dt` seconds later, or at most
+// 0.25 s. A `dt` of 0 only reloads, prewarms, and makes new instances show. A script's fault is an event, not a failure
+// of this call.
 enum moonspark_status moonspark_update(struct moonspark_runtime runtime, double dt);
 
 // Reloads what has changed, then runs exactly one step, for a host with a fixed step of its own.
 enum moonspark_status moonspark_step(struct moonspark_runtime runtime);
 
-// Bounds the seconds that one update or step spends on prewarming, so that starting many instances stalls no frame.
-// Each then appears once it has had its turn. INFINITY, the default, has each appear in its first step.
+// Bounds the seconds that one update spends on its steps after the first. Past that, the effects that cost most sit
+// out the rest of the update and so run slow, while the others keep exact time. The default is 0.016, and INFINITY is no
+// bound.
+enum moonspark_status moonspark_set_update_budget(struct moonspark_runtime runtime,
+                                                  double seconds);
+
+// Bounds the seconds that one update or step spends on prewarming and on late starts. Each such instance appears once
+// it has had its turn; or with INFINITY, in its first update. Until this is called, an update has 0.004, and
+// moonspark_step has no bound.
 enum moonspark_status moonspark_set_prewarm_budget(struct moonspark_runtime runtime, double seconds);
 
 // Why this thread's last failed call failed, or "" if none has. Valid until its next failed call.
@@ -605,8 +637,8 @@ enum moonspark_status moonspark_file_changed(struct moonspark_runtime runtime, c
 // Copies bytes to the end of the file that the read callback has been asked for. It is only for that callback.
 enum moonspark_status moonspark_file_append(struct moonspark_file *file, const void *bytes, size_t size);
 
-// Starts an instance at `x`, `y`. It appears after the next step, so params set before then are the ones that it
-// starts with. `options` and `instance` may be NULL.
+// Starts an instance at `x`, `y`. It appears after the next update or step, so params set before then are the ones
+// that it starts with. `options` and `instance` may be NULL.
 enum moonspark_status moonspark_play(struct moonspark_runtime runtime,
                                      struct moonspark_effect effect,
                                      float x,
@@ -638,6 +670,20 @@ enum moonspark_status moonspark_set_mask_with_colors(struct moonspark_runtime ru
 
 // Takes an instance away at once, with its particles and with no report.
 enum moonspark_status moonspark_remove(struct moonspark_runtime runtime, struct moonspark_instance instance);
+
+// Gives an instance's e.time: the seconds that it has run, prewarming included.
+enum moonspark_status moonspark_get_time(struct moonspark_runtime runtime,
+                                         struct moonspark_instance instance,
+                                         double *seconds);
+
+// Takes all instances away at once, with no report, as for a change of level. The effects stay loaded.
+enum moonspark_status moonspark_remove_all(struct moonspark_runtime runtime);
+
+// Takes a group's instances away at once, with no report.
+enum moonspark_status moonspark_remove_group(struct moonspark_runtime runtime, uint32_t group);
+
+// Multiplies the time scales of a group's instances by `factor`, from 0 to 16, now and as more join it.
+enum moonspark_status moonspark_set_group_time_scale(struct moonspark_runtime runtime, uint32_t group, float factor);
 
 // Gives an effect's param by its place in the script, from 0, or NULL past the last.
 // Valid until this is next called on the runtime.
@@ -717,6 +763,11 @@ enum moonspark_status moonspark_set_time_scale(struct moonspark_runtime runtime,
                                                struct moonspark_instance instance,
                                                float factor);
 
+// Moves the instance to a group, whose time scale then multiplies the instance's own. The default is group 0.
+enum moonspark_status moonspark_set_group(struct moonspark_runtime runtime,
+                                          struct moonspark_instance instance,
+                                          uint32_t group);
+
 // At the limit on particles, the instance's births replace the oldest particles of instances with a lower
 // priority, where they would otherwise be dropped. The default is 0.
 enum moonspark_status moonspark_set_priority(struct moonspark_runtime runtime,
@@ -734,8 +785,8 @@ enum moonspark_status moonspark_set_drawn_alone(struct moonspark_runtime runtime
                                                 bool is_alone);
 
 // Makes the instance pause while both its position and all that it draws are more than `margin` outside the view.
-// With no margin, it plays on wherever it is. It always takes its first step, a step for each event, and every
-// step once it has been stopped.
+// With no margin, it plays on wherever it is. A one-shot never pauses, and any other instance first plays out what
+// it emits only once. It also takes a step for each event, and every step once it has been stopped.
 enum moonspark_status moonspark_set_paused_out_of_view(struct moonspark_runtime runtime,
                                                        struct moonspark_instance instance,
                                                        bool has_margin,
@@ -760,7 +811,7 @@ enum moonspark_status moonspark_set_paused(struct moonspark_runtime runtime,
                                            bool paused);
 
 // Ends the instance's emission, `tick` and events, after the events already sent. What is alive plays out, and then
-// the instance is reported as finished.
+// the instance is reported as finished. An instance that has taken no step yet still gives its first burst.
 enum moonspark_status moonspark_stop(struct moonspark_runtime runtime, struct moonspark_instance instance);
 
 // Copies an image, for moonspark_set_texture. `rgba` is `width` * `height` * 4 bytes of sRGB, not premultiplied, in
@@ -874,8 +925,24 @@ enum moonspark_status moonspark_set_scene_available(struct moonspark_runtime run
 // come from any thread but never from two at once. When this returns, the one before will not be called again.
 enum moonspark_status moonspark_set_log(moonspark_log_callback callback, void *user);
 
+// Copies all that plays: instances with their handles, particles and params, scripts' variables, colliders, shared
+// values and the time. It costs about as much as copying the particles and the variables.
+enum moonspark_status moonspark_create_snapshot(struct moonspark_runtime runtime, struct moonspark_snapshot *snapshot);
+
+// Goes back to a snapshot, which can be used again. The same calls then give the same particles, bit for bit, and the
+// same handles. If an effect that was playing has since been reloaded or unloaded, it fails and changes nothing.
+enum moonspark_status moonspark_restore(struct moonspark_runtime runtime, struct moonspark_snapshot snapshot);
+
+// Frees a snapshot.
+enum moonspark_status moonspark_destroy_snapshot(struct moonspark_runtime runtime, struct moonspark_snapshot snapshot);
+
 // Gives the totals over all effects. Valid until this is next called on the runtime.
 enum moonspark_status moonspark_get_stats(struct moonspark_runtime runtime, const struct moonspark_stats **stats);
+
+// Gives what an effect costs, and whether it keeps up. Valid until this is next called on the runtime.
+enum moonspark_status moonspark_get_effect_stats(struct moonspark_runtime runtime,
+                                                 struct moonspark_effect effect,
+                                                 const struct moonspark_effect_stats **stats);
 
 // Gives an effect's emitter or beam by its place, from 0, or NULL past the last. Its children's follow its own.
 // Valid until this is next called on the runtime.

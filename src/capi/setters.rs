@@ -38,6 +38,12 @@ pub extern "C" fn moonspark_set_time_scale(runtime: moonspark_runtime, instance:
     control(runtime, instance, &[factor], |mut instance| instance.set_time_scale(factor))
 }
 
+/// Moves the instance to a group, whose time scale then multiplies the instance's own. The default is group 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_group(runtime: moonspark_runtime, instance: moonspark_instance, group: u32) -> moonspark_status {
+    control(runtime, instance, &[], |mut instance| instance.set_group(group))
+}
+
 /// At the limit on particles, the instance's births replace the oldest particles of instances with a lower
 /// priority, where they would otherwise be dropped. The default is 0.
 #[unsafe(no_mangle)]
@@ -58,8 +64,8 @@ pub extern "C" fn moonspark_set_drawn_alone(runtime: moonspark_runtime, instance
 }
 
 /// Makes the instance pause while both its position and all that it draws are more than `margin` outside the view.
-/// With no margin, it plays on wherever it is. It always takes its first step, a step for each event, and every
-/// step once it has been stopped.
+/// With no margin, it plays on wherever it is. A one-shot never pauses, and any other instance first plays out what
+/// it emits only once. It also takes a step for each event, and every step once it has been stopped.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_set_paused_out_of_view(runtime: moonspark_runtime, instance: moonspark_instance, has_margin: bool, margin: f32) -> moonspark_status {
     control(runtime, instance, &[margin], |mut instance| instance.set_paused_out_of_view(has_margin.then_some(margin)))
@@ -84,7 +90,7 @@ pub extern "C" fn moonspark_set_paused(runtime: moonspark_runtime, instance: moo
 }
 
 /// Ends the instance's emission, `tick` and events, after the events already sent. What is alive plays out, and then
-/// the instance is reported as finished.
+/// the instance is reported as finished. An instance that has taken no step yet still gives its first burst.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_stop(runtime: moonspark_runtime, instance: moonspark_instance) -> moonspark_status {
     control(runtime, instance, &[], |mut instance| instance.stop())

@@ -144,5 +144,7 @@ cases! {
     stale_handles_are_errors_even_once_their_slots_are_reused,
     the_hosts_float_mode_changes_nothing_and_is_left_as_it_was,
     a_host_that_flushes_denormals_changes_no_number_of_lua,
+    a_game_can_roll_back_pause_a_group_and_change_level,
+    an_effect_that_is_slowed_is_reported,
     layouts_stay_as_built_hosts_expect,
 }

@@ -107,6 +107,7 @@ impl Game {
             self.runtime.write_frame(&mut frame);
             let drawn = (frame.sprites(), frame.vertices(), frame.uniforms());
             format!("{:?}", (self.runtime.take_events(), self.runtime.stats().particles, &self.held, drawn))
+                .replace("}, ", "}\n")
         };
         calls.iter().map(seen).collect()
     }
@@ -126,12 +127,14 @@ proptest! {
         [&mut game, &mut undisturbed].into_iter().for_each(|it| drop(it.runtime.take_events()));
         let (snapshot, held): (Snapshot, _) = (game.runtime.snapshot(), game.held.clone());
         let first = game.record(&after);
-        for calls in [&detour, &after] {
+        for (calls, is_replay) in [(&detour, false), (&after, true)] {
             game.runtime.restore(&snapshot).unwrap();
             game.held = held.clone();
             let again = game.record(calls);
-            let differs = |&call: &usize| calls == &after && first[call] != again[call];
-            prop_assert_eq!((0..calls.len()).find(differs), None);
+            for (call, (first, again)) in first.iter().zip(&again).enumerate().filter(|_| is_replay) {
+                let difference = first.lines().zip(again.lines()).find(|(first, again)| first != again);
+                prop_assert!(first == again, "after call {call}, {:?}: {difference:?}", calls[call]);
+            }
         }
         // Taking a snapshot changes nothing.
         undisturbed.record(&after);

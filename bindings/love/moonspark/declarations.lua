@@ -2,7 +2,7 @@
 
 return [[
 typedef enum moonspark_status { MOONSPARK_OK = 0, MOONSPARK_INVALID = 1, MOONSPARK_STALE = 2, MOONSPARK_SCRIPT = 3, MOONSPARK_LIMIT = 4, MOONSPARK_BUSY = 5, MOONSPARK_INTERNAL = 6, } moonspark_status;
-typedef enum moonspark_event_kind { MOONSPARK_EVENT_FINISHED = 1, MOONSPARK_EVENT_SIGNAL = 2, MOONSPARK_EVENT_RELOADED = 3, MOONSPARK_EVENT_ERROR = 4, } moonspark_event_kind;
+typedef enum moonspark_event_kind { MOONSPARK_EVENT_FINISHED = 1, MOONSPARK_EVENT_SIGNAL = 2, MOONSPARK_EVENT_RELOADED = 3, MOONSPARK_EVENT_ERROR = 4, MOONSPARK_EVENT_SLOWED = 5, } moonspark_event_kind;
 typedef enum moonspark_geometry { MOONSPARK_GEOMETRY_SPRITES = 0, MOONSPARK_GEOMETRY_STRIPS = 1, } moonspark_geometry;
 typedef enum moonspark_blend { MOONSPARK_BLEND_ALPHA = 0, MOONSPARK_BLEND_ADD = 1, MOONSPARK_BLEND_MULTIPLY = 2, MOONSPARK_BLEND_SCREEN = 3, MOONSPARK_BLEND_LIGHT = 4, } moonspark_blend;
 typedef enum moonspark_filter { MOONSPARK_FILTER_LINEAR = 0, MOONSPARK_FILTER_NEAREST = 1, } moonspark_filter;
@@ -39,6 +39,8 @@ float bounds[4];
 int32_t layer_offset;
 bool has_seed;
 uint64_t seed;
+double time;
+uint32_t group;
 } moonspark_play_options;
 typedef struct moonspark_instance { uint64_t id;
 } moonspark_instance;
@@ -155,6 +157,8 @@ const float *uniforms;
 size_t uniform_count;
 } moonspark_frame;
 typedef void (*moonspark_log_callback)(void *user, enum moonspark_log_level level, const char *message);
+typedef struct moonspark_snapshot { uint64_t id;
+} moonspark_snapshot;
 typedef struct moonspark_stats { uint64_t steps;
 size_t instances;
 size_t children;
@@ -163,6 +167,11 @@ uint64_t dropped_events;
 uint64_t dropped_children;
 size_t lua_memory;
 } moonspark_stats;
+typedef struct moonspark_effect_stats { double step_seconds;
+double total_seconds;
+uint64_t skipped_steps;
+bool is_slowed;
+} moonspark_effect_stats;
 typedef struct moonspark_warning { const char *path;
 uint32_t line;
 const char *message;
@@ -188,6 +197,7 @@ enum moonspark_status moonspark_create(const struct moonspark_config *config, st
 enum moonspark_status moonspark_destroy(struct moonspark_runtime runtime);
 enum moonspark_status moonspark_update(struct moonspark_runtime runtime, double dt);
 enum moonspark_status moonspark_step(struct moonspark_runtime runtime);
+enum moonspark_status moonspark_set_update_budget(struct moonspark_runtime runtime, double seconds);
 enum moonspark_status moonspark_set_prewarm_budget(struct moonspark_runtime runtime, double seconds);
 const char *moonspark_last_error(void);
 enum moonspark_status moonspark_load(struct moonspark_runtime runtime, const char *path, struct moonspark_effect *effect);
@@ -208,6 +218,10 @@ enum moonspark_status moonspark_get_extent(struct moonspark_runtime runtime, str
 enum moonspark_status moonspark_set_mask(struct moonspark_runtime runtime, struct moonspark_instance instance, const char *emitter, uint32_t width, uint32_t height, const uint8_t *rgba);
 enum moonspark_status moonspark_set_mask_with_colors(struct moonspark_runtime runtime, struct moonspark_instance instance, const char *emitter, uint32_t width, uint32_t height, const uint8_t *rgba);
 enum moonspark_status moonspark_remove(struct moonspark_runtime runtime, struct moonspark_instance instance);
+enum moonspark_status moonspark_get_time(struct moonspark_runtime runtime, struct moonspark_instance instance, double *seconds);
+enum moonspark_status moonspark_remove_all(struct moonspark_runtime runtime);
+enum moonspark_status moonspark_remove_group(struct moonspark_runtime runtime, uint32_t group);
+enum moonspark_status moonspark_set_group_time_scale(struct moonspark_runtime runtime, uint32_t group, float factor);
 enum moonspark_status moonspark_param_at(struct moonspark_runtime runtime, struct moonspark_effect effect, size_t index, const struct moonspark_param **param);
 enum moonspark_status moonspark_get_param(struct moonspark_runtime runtime, struct moonspark_instance instance, const char *param, const struct moonspark_value **value);
 enum moonspark_status moonspark_set_number(struct moonspark_runtime runtime, struct moonspark_instance instance, const char *param, double number);
@@ -221,6 +235,7 @@ enum moonspark_status moonspark_set_rotation(struct moonspark_runtime runtime, s
 enum moonspark_status moonspark_set_scale(struct moonspark_runtime runtime, struct moonspark_instance instance, float scale);
 enum moonspark_status moonspark_set_flip(struct moonspark_runtime runtime, struct moonspark_instance instance, bool is_flipped);
 enum moonspark_status moonspark_set_time_scale(struct moonspark_runtime runtime, struct moonspark_instance instance, float factor);
+enum moonspark_status moonspark_set_group(struct moonspark_runtime runtime, struct moonspark_instance instance, uint32_t group);
 enum moonspark_status moonspark_set_priority(struct moonspark_runtime runtime, struct moonspark_instance instance, int32_t priority);
 enum moonspark_status moonspark_set_visible(struct moonspark_runtime runtime, struct moonspark_instance instance, bool is_visible);
 enum moonspark_status moonspark_set_drawn_alone(struct moonspark_runtime runtime, struct moonspark_instance instance, bool is_alone);
@@ -251,7 +266,11 @@ enum moonspark_status moonspark_clear_view(struct moonspark_runtime runtime);
 enum moonspark_status moonspark_set_order_by_emitter(struct moonspark_runtime runtime, bool by_emitter);
 enum moonspark_status moonspark_set_scene_available(struct moonspark_runtime runtime, bool is_available);
 enum moonspark_status moonspark_set_log(moonspark_log_callback callback, void *user);
+enum moonspark_status moonspark_create_snapshot(struct moonspark_runtime runtime, struct moonspark_snapshot *snapshot);
+enum moonspark_status moonspark_restore(struct moonspark_runtime runtime, struct moonspark_snapshot snapshot);
+enum moonspark_status moonspark_destroy_snapshot(struct moonspark_runtime runtime, struct moonspark_snapshot snapshot);
 enum moonspark_status moonspark_get_stats(struct moonspark_runtime runtime, const struct moonspark_stats **stats);
+enum moonspark_status moonspark_get_effect_stats(struct moonspark_runtime runtime, struct moonspark_effect effect, const struct moonspark_effect_stats **stats);
 enum moonspark_status moonspark_emitter_at(struct moonspark_runtime runtime, struct moonspark_effect effect, size_t index, const struct moonspark_emitter_stats **stats);
 enum moonspark_status moonspark_warning_at(struct moonspark_runtime runtime, struct moonspark_effect effect, size_t index, const struct moonspark_warning **found);
 ]]

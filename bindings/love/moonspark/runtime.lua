@@ -81,6 +81,10 @@ function Runtime:share(name, value) self:change("share", name, values.toC(value)
 ---@param quality number from 0 to 1
 function Runtime:setQuality(quality) self:change("set_quality", quality) end
 
+---@param group integer
+---@param factor number from 0 to 16
+function Runtime:setGroupTimeScale(group, factor) self:change("set_group_time_scale", group, factor) end
+
 ---@return integer particles
 function Runtime:getCount()
   local stats = library.get("const moonspark_stats *", "get_stats", self.handle)

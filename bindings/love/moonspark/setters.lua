@@ -29,6 +29,10 @@ function Instance:setFlipped(isFlipped) self:call("set_flip", isFlipped) end
 ---@param factor number
 function Instance:setTimeScale(factor) self:call("set_time_scale", factor) end
 
+---Moves the instance to a group, whose time scale then multiplies the instance's own. The default is group 0.
+---@param group integer
+function Instance:setGroup(group) self:call("set_group", group) end
+
 ---At the limit on particles, the instance's births replace the oldest particles of instances with a lower
 ---priority, where they would otherwise be dropped. The default is 0.
 ---@param priority integer
@@ -43,8 +47,8 @@ function Instance:setVisible(isVisible) self:call("set_visible", isVisible) end
 function Instance:setDrawnAlone(isAlone) self:call("set_drawn_alone", isAlone) end
 
 ---Makes the instance pause while both its position and all that it draws are more than `margin` outside the view.
----With no margin, it plays on wherever it is. It always takes its first step, a step for each event, and every
----step once it has been stopped.
+---With no margin, it plays on wherever it is. A one-shot never pauses, and any other instance first plays out what
+---it emits only once. It also takes a step for each event, and every step once it has been stopped.
 ---@param margin number?
 function Instance:setPausedOutOfView(margin) self:call("set_paused_out_of_view", margin ~= nil, margin or 0) end
 
@@ -64,7 +68,7 @@ function Instance:setLayerOffset(offset) self:call("set_layer_offset", offset) e
 function Instance:setPaused(paused) self:call("set_paused", paused) end
 
 ---Ends the instance's emission, `tick` and events, after the events already sent. What is alive plays out, and then
----the instance is reported as finished.
+---the instance is reported as finished. An instance that has taken no step yet still gives its first burst.
 function Instance:stop() self:call("stop") end
 
 return Instance

@@ -104,6 +104,15 @@ impl ParticleBudget {
         self.live = self.live - before + now;
     }
 
+    /// A [recount](Self::recount) as an instance is recorded, which later instances may need to borrow from.
+    #[inline]
+    pub fn recount_for(&mut self, holder: Holder, before: usize, now: usize) {
+        self.recount(before, now);
+        if now > before {
+            self.holding(holder).held += now - before;
+        }
+    }
+
     /// A [recount](Self::recount) after an emitter's queues have run. Any fall is deaths, whose room is not free yet.
     #[inline]
     pub fn recount_after_deaths(&mut self, before: usize, now: usize) {

@@ -27,7 +27,7 @@ pub fn plan_beam(step: &mut EmitterStep, all: &mut BeamParticles, number: usize)
     }
     let (holder, load) = (instance.holder(), all.load());
     lay_out(step, all, span, beam, holder);
-    step.budget.recount(load, all.load());
+    step.budget.recount_for(holder, load, all.load());
     let Some(state) = &mut all.beams[span] else { return Ok(None) };
 
     step.with_caller(number, |code, caller| {

@@ -74,7 +74,9 @@ fn make_room(
     budget.release(oldest as usize);
     let skipped = total - kept;
     state.next_id = state.next_id.wrapping_add(skipped);
-    counts.recycled = counts.recycled.saturating_add(oldest).saturating_add(skipped);
+    let out_of_time = total.min(most) - in_time;
+    counts.dropped = counts.dropped.saturating_add(out_of_time);
+    counts.recycled = counts.recycled.saturating_add(oldest).saturating_add(skipped - out_of_time);
     skipped..total
 }
 

@@ -121,7 +121,7 @@ fn queue(step: &mut EffectStep<impl Movable>, number: usize, index: usize, passe
         gpu.queued.push(queued);
         let change = CountChange { evicted: old.to_evict, ..asked };
         gpu.set_count(span, SpanCount { estimate, change, to_evict: 0, ..old });
-        budget.recount(old.estimate, estimate);
+        budget.recount_for(instance.holder(), old.estimate, estimate);
         if emitter.collision.as_ref().is_some_and(|collision| collision.follows_size) {
             code.looks.details(emitter).enqueue(&mut gpu.measuring, instance, &plain_moment(instance, state));
         }
