@@ -126,14 +126,24 @@ impl Loaded {
         self.spans = Spans::default();
         self.script.keys_have_run_lua = false;
         for (run, emitter) in self.emitters.iter_mut().zip(&self.effect.emitters) {
-            let EmitterCode { keys, programs, selection, wanted, .. } = &mut run.code;
+            let EmitterCode { keys, programs, selection, .. } = &mut run.code;
             (keys.keys, keys.have_run_lua) = (emitter.keys.clone(), false);
-            (programs.refusals, programs.fallbacks, *wanted, run.counts) = Default::default();
+            (programs.refusals, programs.fallbacks, run.counts) = Default::default();
             selection.forget();
             run.particles.forget_constants();
         }
+        (0..self.emitters.len()).for_each(|index| self.set_far(index, false));
         // Any error has been found already.
         (0..self.effect.definitions.len()).for_each(|scope| _ = self.compile_ahead(scope, setup, false));
+    }
+
+    /// Says whether an emitter's passes keep what positions lose to rounding. The other
+    /// [allowances](crate::effect::Allowances) change no result, so they are never taken back.
+    pub(super) fn set_far(&mut self, index: usize, is_far: bool) {
+        let run = &mut self.emitters[index];
+        if std::mem::replace(&mut run.code.wanted.far, is_far) && !is_far {
+            run.particles.renew_spawn_buffer(&self.effect.emitters[index], &self.effect.schema.emitters[index]);
+        }
     }
 
     /// Whether only a [trial](Self::try_pixel_rules) can tell that the effect's pixel rules compile.

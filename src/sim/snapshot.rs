@@ -13,7 +13,7 @@ use super::{
     state::{Counts, EmitterState, Instance, Scene, Spans},
     step::{Pace, Simulation},
 };
-use crate::{effect::Allowances, level::SavedLevel, script::SavedVariables};
+use crate::{level::SavedLevel, script::SavedVariables};
 
 pub struct SavedSimulation {
     effects: SecondaryMap<DefaultKey, SavedEffect>,
@@ -40,7 +40,7 @@ struct SavedEmitter {
     particles: SavedParticles,
     states: Vec<EmitterState>,
     bound_pixels: Vec<[Option<BoundPixels>; 2]>,
-    allowances: Allowances,
+    is_far: bool,
     counts: Counts,
     instances: usize,
 }
@@ -115,7 +115,7 @@ fn save_effect(loaded: &mut Loaded, instances: &[&Instance]) -> SavedEffect {
         particles: run.particles.save(),
         states: run.states.clone(),
         bound_pixels: run.code.bound_pixels.clone(),
-        allowances: run.code.wanted,
+        is_far: run.code.wanted.far,
         counts: run.counts,
         instances: run.instances,
     });
@@ -139,6 +139,7 @@ fn restore_effect(loaded: &mut Loaded, saved: &SavedEffect) {
         run.code.bound_pixels.clone_from(&saved.bound_pixels);
         run.code.upkeep.drain(|_| ());
         run.code.selection.forget();
-        (run.code.wanted, run.counts, run.instances) = (saved.allowances, saved.counts, saved.instances);
+        (run.counts, run.instances) = (saved.counts, saved.instances);
     }
+    saved.emitters.iter().enumerate().for_each(|(index, saved)| loaded.set_far(index, saved.is_far));
 }

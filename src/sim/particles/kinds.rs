@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::{
     beam::{BeamParticles, SavedBeam, add_nodes, plan_beam},
-    common::{EffectStep, EmitterStep, Plan, shift_positions},
+    common::{EffectStep, EmitterStep, Plan, SpawnBuffer, shift_positions},
     cpu::{CpuParticles, Migration, SavedCpuParticles, Trails, take_over},
     gpu::{GpuParticles, Movable, flush_on_gpu, record_on_gpu},
 };
@@ -229,6 +229,15 @@ impl Particles {
             (Self::Cpu(cpu), SavedParticles::Cpu(saved)) => cpu.restore(saved),
             (Self::Beam(beam), SavedParticles::Beam(saved)) => beam.restore(saved),
             _ => unreachable!("the emitter has left the GPU, and a beam stays a beam"),
+        }
+    }
+
+    /// Forgets what earlier passes have left in the columns of the spawn buffer, which later passes may not write.
+    pub fn renew_spawn_buffer(&mut self, emitter: &Emitter, names: &Names) {
+        match self {
+            Self::Cpu(cpu) => cpu.spawn = SpawnBuffer::new(emitter, names),
+            Self::Beam(beam) => beam.spawn = SpawnBuffer::new(emitter, names),
+            Self::Gpu(_) => {}
         }
     }
 
