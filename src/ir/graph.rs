@@ -1,9 +1,8 @@
 //! The graph of operations. Constants fold and equal nodes merge as it is built.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    fmt,
-};
+use std::{collections::BTreeSet, fmt};
+
+use foldhash::HashMap;
 
 use super::{
     column::{self, Column},
@@ -173,7 +172,7 @@ impl Graph {
             wide: BTreeSet::new(),
             scopes: Vec::new(),
             outer_loops: Vec::new(),
-            known: HashMap::new(),
+            known: HashMap::default(),
             cost: 0,
         };
         graph.constant(0.0);

@@ -3,7 +3,7 @@
 //! Every simplification here is exact. Whether a column is constant depends on the other instances in its store, and
 //! that must not show in any particle.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{
     bounds::Bounds,

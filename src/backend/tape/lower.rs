@@ -1,6 +1,8 @@
 //! Turns a program's graph into a tape, for the columns that are constant in one store.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 
 use super::{
     builder::Condition,
@@ -28,7 +30,7 @@ pub fn lower(plan: &Plan, layout: &Columns) -> Result<Tape, Vec<Column>> {
         graph,
         layout,
         builder: &builder,
-        values: HashMap::new(),
+        values: HashMap::default(),
         shared,
         columns: Vec::new(),
     });
@@ -67,8 +69,8 @@ impl<'a> Walk<'a> {
         stores.sort_by_key(|store| std::cmp::Reverse(store.1));
         let mut walk = Self {
             lowering,
-            nodes: HashMap::new(),
-            results: HashMap::new(),
+            nodes: HashMap::default(),
+            results: HashMap::default(),
             questions: Vec::new(),
             stores,
             changed: Vec::new(),

@@ -1,6 +1,8 @@
 //! A tape part-way through being made, and how it gets at the values that it has so far.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::cell::RefCell;
+
+use foldhash::HashMap;
 
 use super::{
     builder::{Builder, Condition},

@@ -1,6 +1,6 @@
 //! What a program needs from its caller and gives back, whatever the layout of its store.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{
     needs::Needs,
@@ -79,7 +79,7 @@ impl Plan {
         let mut exports = program.exports.clone();
         let mut doubles = Vec::new();
         let mut actions = Vec::new();
-        let mut first_in_loop = HashMap::new();
+        let mut first_in_loop = HashMap::default();
         for (number, action) in program.actions.iter().enumerate() {
             let outermost = graph.loops_round(action.scope).last();
             let mut own_exports = Vec::new();
@@ -120,7 +120,7 @@ impl Plan {
             actions,
             trapped,
             needs,
-            offsets: HashMap::new(),
+            offsets: HashMap::default(),
         };
         plan.place_uniforms();
         plan

@@ -1,7 +1,6 @@
 //! A loop's body as vector instructions on any number of values, before they are given registers.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::codes::{Codes, FusedCodes};

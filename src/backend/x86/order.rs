@@ -3,8 +3,10 @@
 
 use std::cmp::Reverse;
 
+use smallvec::SmallVec;
+
 use super::{
-    body::{Body, Kind, Value},
+    body::{Body, Instruction, Kind, Value},
     codes::*,
 };
 
@@ -35,17 +37,36 @@ fn access(kind: Kind) -> (u64, bool) {
     }
 }
 
+/// What decides when one instruction can be placed. Times count instructions.
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    is_fixed: bool,
+    /// Its [`access`].
+    memory: u64,
+    writes: bool,
+    /// How many of its operands are yet to be placed, and when the others are ready.
+    unplaced: usize,
+    ready: usize,
+    /// The longest chain that it starts.
+    chain: usize,
+}
+
 /// Reorders a loop. Nothing is brought forward that would leave more than `registers` values alive.
 pub fn interleave(body: &Body, within: &mut [Value], registers: usize) {
     let instructions = &body.instructions;
-    // By value: the longest chain that it starts, its reads still to come, and when it is ready. Times count
-    // instructions.
-    let (mut chain, mut reads) = (vec![0; instructions.len()], vec![0; instructions.len()]);
-    let mut ready: Vec<_> = instructions.iter().map(|each| each.invariant.then_some(0)).collect();
+    let mut needs = vec![Needs::default(); instructions.len()];
+    // By value: its reads still to come, and the instructions that read it.
+    let mut reads = vec![0; instructions.len()];
+    let mut readers = vec![SmallVec::<[Value; 4]>::new(); instructions.len()];
     for &value in within.iter().rev() {
-        chain[value] += latency(instructions[value].kind) * PER_CYCLE;
-        for &arg in &instructions[value].args {
-            (chain[arg], reads[arg]) = (chain[arg].max(chain[value]), reads[arg] + 1);
+        let Instruction { kind, args, .. } = &instructions[value];
+        let (memory, writes) = access(*kind);
+        let unplaced = args.iter().filter(|&&arg| !instructions[arg].invariant).count();
+        let chain = needs[value].chain + latency(*kind) * PER_CYCLE;
+        needs[value] = Needs { is_fixed: kind.is_fixed(), memory, writes, unplaced, ready: 0, chain };
+        for &arg in args {
+            (needs[arg].chain, reads[arg]) = (needs[arg].chain.max(chain), reads[arg] + 1);
+            readers[arg].push(value);
         }
     }
     let (mut now, mut alive) = (0, 0);
@@ -56,23 +77,30 @@ pub fn interleave(body: &Body, within: &mut [Value], registers: usize) {
             let ended = (0..args.len()).filter(|&at| !instructions[args[at]].invariant && is_last(at)).count();
             alive + usize::from(reads[value] > 0) - ended
         };
-        let start = |value: Value| instructions[value].args.iter().try_fold(now, |at, &arg| Some(at.max(ready[arg]?)));
         // What the instructions that it would pass read, and write.
         let mut passed = [0; 2];
-        let movable = within[place..].iter().take(WINDOW).take_while(|&&value| !instructions[value].kind.is_fixed());
-        let choices = movable.enumerate().filter_map(|(distance, &value)| {
-            let (memory, writes) = access(instructions[value].kind);
+        let mut best = (usize::MAX, Reverse(0), 0);
+        for (distance, &value) in within[place..].iter().take(WINDOW).enumerate() {
+            let Needs { is_fixed, memory, writes, unplaced, ready, chain } = needs[value];
+            if is_fixed {
+                break;
+            }
             let clashes = memory & if writes { passed[0] | passed[1] } else { passed[1] } != 0;
             passed[usize::from(writes)] |= memory;
-            let choice = (start(value)?, Reverse(chain[value]), distance);
-            (distance == 0 || !clashes && alive_after(value) <= registers).then_some(choice)
-        });
-        let distance = choices.min().map_or(0, |choice| choice.2);
+            let choice = (ready.max(now), Reverse(chain), distance);
+            if unplaced == 0 && choice < best && (distance == 0 || !clashes && alive_after(value) <= registers) {
+                best = choice;
+            }
+        }
+        let distance = best.2;
         within[place..=place + distance].rotate_right(1);
 
         let value = within[place];
-        (alive, now) = (alive_after(value), start(value).expect("its operands are placed") + 1);
-        ready[value] = Some(now - 1 + latency(instructions[value].kind) * PER_CYCLE);
+        (alive, now) = (alive_after(value), needs[value].ready.max(now) + 1);
+        for &reader in &readers[value] {
+            needs[reader].unplaced -= 1;
+            needs[reader].ready = needs[reader].ready.max(now - 1 + latency(instructions[value].kind) * PER_CYCLE);
+        }
         instructions[value].args.iter().for_each(|&arg| reads[arg] -= 1);
     }
 }
