@@ -29,6 +29,10 @@ pub struct Limits {
     /// Live particles, beam points and trail points in the runtime. Births past it are dropped and counted.
     /// Default 4,000,000.
     pub particles: usize,
+    /// Area that one effect may cover in a frame, in screens: the host's view, or else 1280 × 720 of a script's pixels. Each
+    /// instance after the first adds an eighth of this, and a pixel rule counts for more than a plain pixel. What
+    /// doesn't fit is left out and counted. Default 256.
+    pub fill: usize,
     /// Width or height of an image. Default 8192.
     pub image_side: u32,
     /// Decoded size of all one effect's images. Default 256 MiB.
@@ -69,6 +73,7 @@ impl Default for Limits {
             emitters: 64,
             attrs: 32,
             particles: 4_000_000,
+            fill: 256,
             image_side: 8192,
             image_bytes: 256 << 20,
             loop_passes: 4096,

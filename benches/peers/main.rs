@@ -9,6 +9,7 @@ mod fused;
 mod gallery;
 #[path = "../../tests/heap/mod.rs"]
 mod heap;
+mod scaling;
 mod steady;
 mod world;
 
@@ -302,6 +303,7 @@ fn main() {
     }
     if wanted("cliffs") {
         cliffs();
+        scaling::scaling();
     }
     if wanted("world") {
         world::world();

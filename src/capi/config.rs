@@ -12,6 +12,7 @@ use crate::{Config, Limits};
 ///
 /// In bytes: source_bytes, lua_memory, image_bytes, argument_bytes, shared_bytes, field_bytes.
 /// In seconds: load_time, step_time, prewarm.
+/// In screens: fill.
 /// Counts: nesting, emitters, attrs, particles, image_side, loop_passes, queued_events, emit_calls,
 /// prints_per_second, collider_segments.
 #[repr(C)]
@@ -51,7 +52,7 @@ pub struct moonspark_config {
 
 type Setter = fn(&mut Limits, f64);
 
-const LIMITS: [(&str, Setter); 19] = [
+const LIMITS: [(&str, Setter); 20] = [
     ("source_bytes", |limits, n| limits.source_bytes = n as usize),
     ("lua_memory", |limits, n| limits.lua_memory = n as usize),
     ("image_bytes", |limits, n| limits.image_bytes = n as usize),
@@ -63,6 +64,7 @@ const LIMITS: [(&str, Setter); 19] = [
     ("emitters", |limits, n| limits.emitters = n as usize),
     ("attrs", |limits, n| limits.attrs = n as usize),
     ("particles", |limits, n| limits.particles = n as usize),
+    ("fill", |limits, n| limits.fill = n as usize),
     ("image_side", |limits, n| limits.image_side = n as u32),
     ("loop_passes", |limits, n| limits.loop_passes = n as usize),
     ("queued_events", |limits, n| limits.queued_events = n as usize),

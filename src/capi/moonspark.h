@@ -27,6 +27,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// A renderer may widen a thin sprite, so no side counts as less than this share of the screen's diagonal.
+#define THINNEST (1.0 / 1024.0)
+
+// What any sprite or piece of a strip may cover for free, as a share of the screen. It is about 15 × 15 pixels of the usual
+// screen. The limit on particles bounds how many such shapes there are.
+#define FREE_SHARE (1.0 / 4096.0)
+
 // How a call ended. After anything but MOONSPARK_OK, moonspark_last_error says more.
 typedef enum moonspark_status {
     // It worked.
@@ -156,6 +163,7 @@ typedef struct moonspark_file moonspark_file;
 //
 // In bytes: source_bytes, lua_memory, image_bytes, argument_bytes, shared_bytes, field_bytes.
 // In seconds: load_time, step_time, prewarm.
+// In screens: fill.
 // Counts: nesting, emitters, attrs, particles, image_side, loop_passes, queued_events, emit_calls,
 // prints_per_second, collider_segments.
 typedef struct moonspark_limit {
@@ -537,6 +545,8 @@ typedef struct moonspark_emitter_stats {
     double seconds;
     const struct moonspark_rule_stats *const *rules;
     size_t rule_count;
+    // Sprites and pieces of strips left out of frames so far, because the effect passed the limit `fill`.
+    uint64_t undrawn;
 } moonspark_emitter_stats;
 
 #ifdef __cplusplus

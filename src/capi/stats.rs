@@ -85,6 +85,8 @@ pub struct moonspark_emitter_stats {
     pub seconds: f64,
     pub rules: *const *const moonspark_rule_stats,
     pub rule_count: usize,
+    /// Sprites and pieces of strips left out of frames so far, because the effect passed the limit `fill`.
+    pub undrawn: u64,
 }
 
 fn warning(arena: &mut Arena, warning: &Diagnostic) -> moonspark_warning {
@@ -115,6 +117,7 @@ fn emitter(arena: &mut Arena, emitter: &EmitterStats) -> moonspark_emitter_stats
         seconds: emitter.time.as_secs_f64(),
         rules: arena.each(rules),
         rule_count: emitter.rules.len(),
+        undrawn: emitter.undrawn,
     }
 }
 
@@ -178,7 +181,7 @@ pub extern "C" fn moonspark_get_effect_stats(
         "stats",
         |lent| &mut lent.effect_stats,
         |runtime, _| {
-            let crate::EffectStats { step_time, total_time, is_slowed, skipped_steps } =
+            let crate::EffectStats { step_time, total_time, is_slowed, skipped_steps, .. } =
                 runtime.effect(effect.into()).ok_or(Error::NotLoaded)?.stats();
             let [step_seconds, total_seconds] = [step_time, total_time].map(|time| time.as_secs_f64());
             Ok(Some(moonspark_effect_stats { step_seconds, total_seconds, skipped_steps, is_slowed }))

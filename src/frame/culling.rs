@@ -7,7 +7,7 @@ use crate::level::Rect;
 
 impl Sprite {
     /// Half the width and height of the upright rectangle that it just fits in.
-    fn reach(&self) -> Vec2 {
+    pub(super) fn reach(&self) -> Vec2 {
         let turn = Vec2::from_angle(self.rotation).abs();
         let half = Vec2::from(self.size).abs() / 2.0;
         Vec2::new(half.dot(turn), half.x * turn.y + half.y * turn.x)
@@ -37,6 +37,11 @@ impl Frame {
     /// It must be being filled, with its sprites written.
     pub(crate) fn cull_sprites(&mut self, view: Rect) {
         let [centre, half] = [view.centre(), (view.max - view.min) / 2.0].map(|pair| pair.as_vec2());
+        self.retain_sprites(|sprite| sprite.overlaps(centre, half));
+    }
+
+    /// Leaves out all sprites but those that it `keeps`. It must be being filled, with its sprites written.
+    pub(crate) fn retain_sprites(&mut self, keeps: impl Fn(&Sprite) -> bool) {
         let mut batches = std::mem::take(&mut self.batches);
         let count = self.batch_count;
         let mut inputs = std::mem::take(&mut self.sprite_inputs);
@@ -49,13 +54,13 @@ impl Frame {
                 let first = kept_sprites;
                 if is_shaded {
                     let inputs = inputs.at(0..range.end as usize);
-                    let kept = range.clone().filter(|&place| sprites[place as usize].overlaps(centre, half));
+                    let kept = range.clone().filter(|&place| keeps(&sprites[place as usize]));
                     (first..).zip(kept).for_each(|(to, from)| inputs[to as usize] = inputs[from as usize]);
                 }
                 for place in range.clone() {
                     let sprite = sprites[place as usize];
                     sprites[kept_sprites as usize] = sprite;
-                    kept_sprites += u32::from(sprite.overlaps(centre, half));
+                    kept_sprites += u32::from(keeps(&sprite));
                 }
                 *range = first..kept_sprites;
                 if first == kept_sprites {

@@ -10,9 +10,10 @@
 //! | resident | Sprites that are still in a buffer of the GPU that simulated them. |
 //!
 //! A frame holds its own images and shaders, and nothing of Lua or of the runtime. It can so go to a render thread, and a
-//! renderer that has lost its device needs nothing but the next frame. `shading` has what a pixel rule's shader reads, and
-//! `culling` leaves out what is not in view.
+//! renderer that has lost its device needs nothing but the next frame. `shading` has what a pixel rule's shader reads,
+//! `culling` leaves out what is not in view, and `coverage` measures what is.
 
+mod coverage;
 mod culling;
 mod resident;
 mod shading;
@@ -21,13 +22,14 @@ use std::{fmt, ops::Range, sync::Arc};
 
 use bytemuck::{Pod, Zeroable};
 
+pub(crate) use self::{
+    coverage::{FREE_SHARE, Screen, THINNEST},
+    resident::{Buffer, Handle, Packed},
+    shading::{MOST_MAPS, MOST_UNIFORMS},
+};
 pub use self::{
     resident::ResidentSprites,
     shading::{Shader, ShaderInput, Shading},
-};
-pub(crate) use self::{
-    resident::{Buffer, Handle, Packed},
-    shading::{MOST_MAPS, MOST_UNIFORMS},
 };
 use crate::{Image, InstanceId};
 

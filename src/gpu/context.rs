@@ -12,10 +12,14 @@ use std::{
 
 use super::{
     device::{Abilities, Buffer, Command, Commands, Device, Handle, LAUNCH_WORDS, Readback},
-    shared::{self, Launch, PackedSpan, THREADS},
+    shared::{self, BLOCK, Launch, PackedSpan, THREADS},
     tables::Tables,
+    timing::{Account, Work},
 };
-use crate::words::SharedStruct;
+use crate::{
+    frame::{FREE_SHARE, THINNEST},
+    words::SharedStruct,
+};
 
 pub const BANKS: usize = 3;
 /// A kernel that strides through its items has at most this many workgroups.
@@ -24,6 +28,13 @@ const MOST_STRIDING: usize = 4096;
 const MOST_COMMANDS: usize = 1024;
 const MOST_UPLOADED: usize = 1 << 20;
 const MOST_RECENT: usize = 64;
+/// The most [`Work`] that one submission can come to. A slow GPU does that in well under the two seconds after which
+/// Windows resets it.
+const MOST_SUBMITTED: u64 = 5 << 34;
+/// A GPU runs about this many threads side by side, so a dispatch of fewer workgroups than these takes as long.
+const LEAST_WORKGROUPS: u32 = 64;
+/// What one of the [`FIXED`] kernels counts as for each of its items.
+const WORK_PER_ITEM: u64 = 64;
 
 /// The kernels that are the same for every emitter.
 const FIXED: [&str; 5] = [
@@ -40,6 +51,10 @@ pub struct Gpu {
     /// Tells it from every other.
     pub(super) id: usize,
     commands: Commands,
+    /// The most work that the commands since the last break can come to.
+    submitted: u64,
+    /// What dispatches are charged to, while an emitter takes its step.
+    pub(super) account: Option<Account>,
     fixed: HashMap<&'static str, Handle>,
     /// The last used comes first. A reload finds here the kernels that it has not changed.
     recent: Vec<Recent>,
@@ -86,6 +101,7 @@ pub fn prelude() -> String {
         shared::constants(),
         // Where the sprite of an empty place is. A look puts no sprite so far off.
         format!("const NOWHERE = {:e};\n", crate::effect::look::LARGEST),
+        format!("const FREE_SHARE = {FREE_SHARE:e};\nconst THINNEST = {THINNEST:e};\n"),
         Launch::declaration(),
         uploaded.map(|loader| loader("uploaded_word")).concat(),
         shared::Request::loader("request_word"),
@@ -103,6 +119,8 @@ impl Gpu {
             device,
             id: NEXT_ID.fetch_add(1, Relaxed),
             commands: Commands::default(),
+            submitted: 0,
+            account: None,
             fixed: HashMap::new(),
             recent: Vec::new(),
             scratch: [None, None],
@@ -151,11 +169,16 @@ impl Gpu {
         let known = self.recent.iter().position(|recent| recent.entry == entry && recent.source == source);
         let recent = match known {
             Some(place) => self.recent.remove(place),
-            None => Recent { pipeline: self.device.pipeline(&source, entry)?, source, entry },
+            None => Recent { pipeline: self.new_pipeline(&source, entry)?, source, entry },
         };
         self.recent.truncate(MOST_RECENT - 1);
         self.recent.insert(0, recent);
         Some(self.recent[0].pipeline.clone())
+    }
+
+    fn new_pipeline(&mut self, source: &str, entry: &str) -> Option<Handle> {
+        self.account.iter_mut().for_each(|account| account.has_new_kernel = true);
+        self.device.pipeline(source, entry)
     }
 
     pub(super) fn add(&mut self, command: Command) {
@@ -187,27 +210,48 @@ impl Gpu {
         start
     }
 
-    pub(super) fn dispatch(&mut self, pipeline: Handle, launch: Launch, bound: &Bound) {
-        if launch.workgroups == 0 {
-            return;
+    /// Dispatches a kernel whose workgroups don't depend on each other, in as many parts as their work needs. `each` is the
+    /// work of one workgroup.
+    pub(super) fn dispatch_in_parts(&mut self, pipeline: &Handle, launch: Launch, bound: &Bound, each: Work) {
+        let most = (MOST_SUBMITTED / each.worst.max(1)).clamp(1, u32::MAX.into()) as u32;
+        for first_workgroup in (0..launch.workgroups).step_by(most as usize) {
+            let count = most.min(launch.workgroups - first_workgroup);
+            let worst = each.worst * u64::from(count.max(LEAST_WORKGROUPS));
+            let work = Work { certain: each.certain * u64::from(count), worst };
+            let part = Launch { first_workgroup, workgroups: first_workgroup + count, ..launch };
+            self.dispatch(pipeline.clone(), part, bound, work);
         }
+    }
+
+    fn dispatch(&mut self, pipeline: Handle, launch: Launch, bound: &Bound, work: Work) {
+        if self.submitted > 0 && self.submitted + work.worst > MOST_SUBMITTED {
+            self.add(Command::Break);
+            self.submitted = 0;
+        }
+        self.submitted += work.worst;
+        let timer = self.account.as_mut().map(|account| {
+            account.add(work);
+            account.timer.clone()
+        });
         let launches = &mut self.commands.launches;
         let number = launches.len() / LAUNCH_WORDS;
         launch.write(launches);
         launches.resize((number + 1) * LAUNCH_WORDS, 0);
         let Bound { state, banks: [first, second, third], output, entries } = bound.clone();
         let buffers = [state, first, second, third, output, entries, self.tables.buffer.clone()];
-        self.add(Command::Dispatch { pipeline, launch: number, workgroups: launch.workgroups, buffers });
+        let workgroups = launch.workgroups - launch.first_workgroup;
+        self.add(Command::Dispatch { pipeline, launch: number, workgroups, buffers, timer });
     }
 
     /// Dispatches one of the [`FIXED`] kernels.
     pub(super) fn run(&mut self, entry: &'static str, launch: Launch, bound: &Bound) -> Option<()> {
         if launch.workgroups > 0 {
             if !self.fixed.contains_key(entry) {
-                let pipeline = self.device.pipeline(&(prelude() + &FIXED.concat()), entry)?;
+                let pipeline = self.new_pipeline(&(prelude() + &FIXED.concat()), entry)?;
                 self.fixed.insert(entry, pipeline);
             }
-            self.dispatch(self.fixed[entry].clone(), launch, bound);
+            let work = u64::from(launch.workgroups) * u64::from(BLOCK) * WORK_PER_ITEM;
+            self.dispatch(self.fixed[entry].clone(), launch, bound, Work { certain: work, worst: work });
         }
         Some(())
     }
@@ -223,6 +267,7 @@ impl Gpu {
         if !self.commands.list.is_empty() {
             self.device.submit(&self.commands);
         }
+        self.submitted = 0;
         self.commands.list.clear();
         self.commands.launches.clear();
         self.commands.uploaded.clear();

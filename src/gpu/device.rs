@@ -2,7 +2,7 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, atomic::AtomicU64},
 };
 
 pub(crate) use crate::frame::{Buffer, Handle};
@@ -14,6 +14,10 @@ pub const LAUNCH_WORDS: usize = 64;
 
 /// Words that will have been read from a buffer.
 pub type Readback = Arc<OnceLock<Vec<u32>>>;
+
+/// The nanoseconds that a device has measured for some dispatches. The device keeps a copy until it has added them all. It
+/// stays 0 on a device that can't measure.
+pub type PassTimer = Arc<AtomicU64>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {
@@ -33,7 +37,10 @@ pub enum Command {
         launch: usize,
         workgroups: u32,
         buffers: [Option<Buffer>; STORAGE_BINDINGS],
+        timer: Option<PassTimer>,
     },
+    /// The commands that follow must be another submission, since a system resets its GPU if one submission takes long.
+    Break,
     Copy {
         from: Buffer,
         words: Range<usize>,

@@ -8,7 +8,7 @@ use super::{
     context::{Bound, Gpu, Scratch},
     launch::{Dispatch, Grain, Segment},
     pool::Pool,
-    shared::{Launch, PackedSpan},
+    shared::{FILLED, Launch, PackedSpan},
     sort,
     source::{Entry, Recipe, Role, Stage},
 };
@@ -49,6 +49,16 @@ impl Pool {
     pub fn drawn_words(is_shaded: bool, is_sorted: bool) -> usize {
         let packed = if is_shaded { INPUT_WORDS } else { SPRITE_WORDS };
         packed.max(if is_sorted { sort::words_for(1) } else { 0 })
+    }
+
+    /// Starts counting the area that its sprites fill: from what an `earlier` pool has counted in this frame, or from 0.
+    pub fn take_over_fill(&self, gpu: &mut Gpu, earlier: Option<&Self>) {
+        let (Some(memory), word) = (&self.memory, FILLED as usize..FILLED as usize + 1) else { return };
+        match earlier.and_then(|earlier| earlier.memory.as_ref()) {
+            Some(earlier) if std::ptr::eq(earlier, memory) => {}
+            Some(earlier) => gpu.copy(&earlier.state, word, &memory.state, FILLED as usize),
+            None => gpu.clear(&memory.state, word),
+        }
     }
 
     /// If this fails, `packed` is left with no buffers.

@@ -7,21 +7,27 @@ use super::{
     pool::{Extent, Pool},
     shared::{BLOCK, LENGTH, Launch, NONE, Share, THREADS},
     source::{Entry, Recipe, Role, Stage},
+    timing::Work,
 };
 use crate::{
     backend::Queue,
     effect::Meaning,
-    level::Level,
+    level::{Level, MOST_CONTACTS},
     store::SpanId,
     words::{Plain, SharedStruct, halves},
 };
 
 /// One particle's loops may make this many passes in a step, unless all particles together could then run more
-/// instructions than [`MOST_WORK`]. That keeps a dispatch well within the time after which a system resets its GPU.
+/// instructions than [`MOST_WORK`].
 const FUEL: std::ops::RangeInclusive<usize> = 64..=8192;
 const MOST_WORK: usize = 1 << 36;
 /// Looking at one collider or neighbour counts as a pass, of about this many instructions.
 const WORK_PER_LOOK: usize = 40;
+/// The most that a look at a collider can take, with the test of a path against it.
+const WORK_PER_SWEEP: usize = 128;
+/// What the fixed code round the passes does for a particle; and what it does for each contact, besides searching.
+const WORK_PER_PARTICLE: usize = 100;
+const WORK_PER_CONTACT: usize = 400;
 
 /// One segment of a dispatch.
 #[derive(Clone, Copy)]
@@ -91,6 +97,29 @@ fn fuel(recipe: Recipe, segments: &[Segment]) -> u32 {
     (MOST_WORK / work / particles.max(1)).clamp(*FUEL.start(), *FUEL.end()) as u32
 }
 
+/// The work of one pass of a kernel's loops or searches, or 0 if it has none.
+fn work_per_pass(recipe: Recipe) -> usize {
+    let of_stage = |stage: &Stage| {
+        let needs = stage.needs();
+        let of_search =
+            if needs.groups.is_empty() { WORK_PER_LOOK * usize::from(needs.has_neighbors) } else { WORK_PER_SWEEP };
+        needs.work_in_loops.max(of_search)
+    };
+    recipe.stages.iter().map(of_stage).fold(if recipe.collides() { WORK_PER_SWEEP } else { 0 }, usize::max)
+}
+
+/// The work of a workgroup, whose particles each have some `fuel`.
+fn work_per_workgroup(recipe: Recipe, fuel: u32) -> Work {
+    let work_of = |is_on_collide: bool| -> usize {
+        let stages = recipe.stages.iter().filter(|stage| (stage.role == Role::OnCollide) == is_on_collide);
+        stages.map(|stage| stage.needs().work_outside_loops + stage.needs().work_in_loops).sum()
+    };
+    let certain = WORK_PER_PARTICLE + work_of(false);
+    let contacts = if recipe.collides() { usize::from(MOST_CONTACTS) * (WORK_PER_CONTACT + work_of(true)) } else { 0 };
+    let worst = certain + contacts + fuel as usize * work_per_pass(recipe);
+    Work { certain: certain as u64 * u64::from(BLOCK), worst: worst as u64 * u64::from(BLOCK) }
+}
+
 /// A kernel with passes in it, and all that it runs with.
 pub struct Dispatch<'a> {
     pub recipe: Recipe<'a>,
@@ -111,10 +140,11 @@ impl Pool {
         let rows = recipe.stages.iter().map(|stage| gpu.rows(stage, level)).collect::<Option<Vec<u32>>>()?;
         launch.stages = gpu.upload(|words| words.extend(rows));
         launch.fuel = fuel(recipe, segments);
+        launch.work_per_pass = work_per_pass(recipe) as u32;
         if recipe.reads_level() {
             launch.level = gpu.level(level, recipe.stages.iter().any(|stage| stage.needs().has_fields))?;
         }
-        gpu.dispatch(pipeline, launch, bound);
+        gpu.dispatch_in_parts(&pipeline, launch, bound, work_per_workgroup(recipe, launch.fuel));
         Some(())
     }
 

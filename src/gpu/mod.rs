@@ -21,11 +21,12 @@ mod sort;
 mod source;
 mod step;
 mod tables;
+mod timing;
 mod transfer;
 
 pub use self::{
     context::Gpu,
-    device::{Abilities, Command, Commands, Device, LAUNCH_WORDS, Readback, STORAGE_BINDINGS},
+    device::{Abilities, Command, Commands, Device, LAUNCH_WORDS, PassTimer, Readback, STORAGE_BINDINGS},
     drawing::PackingJob,
     pool::Pool,
     report::{Fault, FaultCause, Report},

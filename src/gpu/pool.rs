@@ -14,6 +14,7 @@ use super::{
     layout::Layout,
     shared::{BLOCK, BLOCK_WORDS, FAULT_COLUMNS, Launch, SPAN_WORDS},
     source::Linked,
+    timing::Account,
 };
 use crate::{ir::Column, store::SpanId};
 
@@ -29,6 +30,7 @@ pub struct Pool {
     pub(super) rooms: Vec<Room>,
     pub(super) memory: Option<Memory>,
     claim: Claim,
+    pub(super) account: Account,
     pub(super) linked: Mutex<Vec<Linked>>,
 }
 
@@ -131,6 +133,7 @@ impl Pool {
             rooms: Vec::new(),
             memory: None,
             claim: Claim::default(),
+            account: Account::default(),
             linked: Mutex::default(),
         }
     }

@@ -1,11 +1,14 @@
 //! What a pool tells the CPU, some time after a step.
 
+use std::time::Duration;
+
 use super::{
     context::Gpu,
-    device::Readback,
+    device::{Abilities, Readback},
     pool::{Pool, Shape},
     shared::*,
     source::Role,
+    timing::Account,
 };
 use crate::{
     ir::{Column, LoopId, column},
@@ -16,6 +19,8 @@ pub struct PendingReport {
     pub readback: Readback,
     shape: Shape,
     slots: Vec<Column>,
+    account: Account,
+    abilities: Abilities,
 }
 
 #[derive(Clone, Copy)]
@@ -58,11 +63,12 @@ pub enum FaultCause {
 
 impl Pool {
     /// Asks for a report on all that has been done so far. `None` if it has no particles.
-    pub fn ask_for_report(&self, gpu: &mut Gpu) -> Option<PendingReport> {
+    pub fn ask_for_report(&mut self, gpu: &mut Gpu) -> Option<PendingReport> {
         let memory = self.memory.as_ref()?;
         let readback = gpu.read(&memory.state, 0..memory.shape.start_of_block(0));
-        gpu.clear(&memory.state, DROPPED as usize..BROKEN as usize + 1);
-        Some(PendingReport { readback, shape: memory.shape, slots: memory.slots.clone() })
+        gpu.clear(&memory.state, DROPPED as usize..LOOP_WORK as usize + 1);
+        let (account, abilities) = (std::mem::take(&mut self.account), gpu.abilities);
+        Some(PendingReport { readback, shape: memory.shape, slots: memory.slots.clone(), account, abilities })
     }
 
     /// Lets it report another.
@@ -72,6 +78,11 @@ impl Pool {
 }
 
 impl PendingReport {
+    /// The most [work](super::timing::Work) that the device may do before the report can come.
+    pub fn worst_work(&self) -> u64 {
+        self.account.work.worst
+    }
+
     /// `None` until it has come.
     pub fn get(&self) -> Option<Report<'_>> {
         Some(Report { words: self.readback.get()?, pending: self })
@@ -86,6 +97,16 @@ impl Report<'_> {
     /// The births that were dropped, and the particles that were recycled and were broken, since the last report.
     pub fn counts(&self) -> [u32; 3] {
         [DROPPED, RECYCLED, BROKEN].map(|place| self.word(place))
+    }
+
+    /// The sprites that frames have left out since the last report, for the area that they would fill.
+    pub fn undrawn(&self) -> u32 {
+        self.word(UNDRAWN)
+    }
+
+    /// The time that the device has spent on the pool's steps since the last report.
+    pub fn time(&self) -> Duration {
+        self.pending.account.time(u64::from(self.word(LOOP_WORK)) * u64::from(WORK_UNIT), &self.pending.abilities)
     }
 
     pub fn span(&self, span: SpanId) -> Option<SpanReport> {

@@ -1,6 +1,9 @@
 //! What the CPU keeps for one effect's pools on the device, and what keeps its other emitters off the device.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    time::Duration,
+};
 
 use super::{report::PendingReport, requests::Requests};
 use crate::{Diagnostic, compile::Refusal, effect::Effect, ir::Column, script::Vm, store::SpanId};
@@ -25,6 +28,12 @@ pub struct Residency {
     pub blockers: BTreeMap<usize, Blocker>,
     /// A blocker of an emitter that is still on the GPU. The whole effect must then come back to the CPU.
     pub new_blocker: Option<Blocker>,
+    /// The serial number of the family that is prewarming in the step that is yet to be reported on, if one is.
+    pub prewarming: Option<u64>,
+    /// The last family to prewarm, and the device's time for its prewarm so far.
+    pub prewarmed: (u64, Duration),
+    /// How much the effect has lately passed its time limit on the device.
+    pub suspicion: u32,
 }
 
 /// Why an emitter can't run on the GPU.
@@ -46,6 +55,8 @@ pub struct EmitLink {
 /// The reports on one step, with the spans' serial numbers in that step.
 pub struct AwaitedReports {
     pub serials: Vec<u32>,
+    /// As in [`Residency::prewarming`].
+    pub prewarming: Option<u64>,
     pub emitters: Vec<AwaitedReport>,
 }
 

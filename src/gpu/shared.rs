@@ -17,23 +17,30 @@ shared_constants! {
     /// In one step of one span.
     MOST_BIRTHS = 1 << 30;
 
-    /// A pool's state starts with these three counts, since the last report.
+    /// A pool's state starts with these counts, since the last report.
     DROPPED = 0;
     RECYCLED = 1;
     BROKEN = 2;
+    /// The sprites that were left out for their area; and the work of loops and searches, in units of [`WORK_UNIT`].
+    UNDRAWN = 3;
+    LOOP_WORK = 4;
+    WORK_UNIT = 4096;
+    /// Next is the area that its effect has filled in this frame, in units of this many to a screen.
+    FILLED = 5;
+    FILL_UNITS = 1 << 14;
     /// Then comes the first fault that the CPU has yet to see. This is 1 once a particle has claimed it, and 2 once its
     /// columns are there.
-    FAULT = 3;
-    FAULT_ROLE = 4;
+    FAULT = 6;
+    FAULT_ROLE = 7;
     /// Its action that trapped; or else it has run out of fuel, in this loop if in any.
-    FAULT_ACTION = 5;
-    FAULT_LOOP = 6;
-    FAULT_PLACE = 7;
-    FAULT_STEP = 8;
-    FAULT_IS_NEWBORN = 9;
-    FAULT_DELAY = 10;
-    FAULT_SPAN = 11;
-    FAULT_HIT = 12;
+    FAULT_ACTION = 8;
+    FAULT_LOOP = 9;
+    FAULT_PLACE = 10;
+    FAULT_STEP = 11;
+    FAULT_IS_NEWBORN = 12;
+    FAULT_DELAY = 13;
+    FAULT_SPAN = 14;
+    FAULT_HIT = 15;
     FAULT_COLUMNS = FAULT_HIT + HIT.len() as u32;
 
     /// Then come these fields for each span. The first tells its instance from an earlier one.
@@ -93,6 +100,8 @@ shared_constants! {
 shared_struct! {
     /// The arguments of one dispatch. Each kernel reads only some. Unless it says otherwise, a place is in `words`.
     struct Launch {
+        /// It runs the workgroups from the first up to this count. Only a dispatch that has been split starts after 0.
+        first_workgroup: u32,
         workgroups: u32,
         /// Its [`Share`]s, or other items, and where those and their [`InstanceStep`]s or [`PackedSpan`]s are.
         count: u32,
@@ -110,8 +119,9 @@ shared_struct! {
         stride: u32,
         slots: u32,
         slots_per_bank: u32,
-        /// The passes of loops that one particle may make.
+        /// The passes of loops that one particle may make, and the work that a pass counts as.
         fuel: u32,
+        work_per_pass: u32,
         /// Where its [`LevelView`] is.
         level: u32,
         entry_room: u32,
@@ -254,5 +264,11 @@ shared_struct! {
         /// For sorting: −1 in a y-up frame, else 1; and its pivot.
         down: f32,
         pivot: Vec2,
+        /// What areas are measured against, what they are multiplied by, and how many screens its effect may fill.
+        has_view: bool,
+        screen_corner: Vec2,
+        screen_size: Vec2,
+        weight: f32,
+        allowance: f32,
     }
 }

@@ -67,6 +67,13 @@ struct Stepping<'a> {
 impl Pool {
     /// `None` if the device has no room for something that it needs.
     pub fn step(&mut self, gpu: &mut Gpu, job: &StepJob) -> Option<()> {
+        gpu.account = Some(std::mem::take(&mut self.account));
+        let outcome = self.encode_step(gpu, job);
+        self.account = gpu.account.take().expect("it has been set");
+        outcome
+    }
+
+    fn encode_step(&mut self, gpu: &mut Gpu, job: &StepJob) -> Option<()> {
         let (rebasing, meanings) = job.passes[Pass::Rebase as usize];
         self.run_pass(gpu, rebasing, meanings, job.level)?;
         let memory = self.memory.as_ref()?;

@@ -21,6 +21,7 @@ mod pipelines;
 mod shaders;
 mod simulator;
 mod textures;
+mod timestamps;
 mod view;
 
 use std::{ops::RangeBounds, sync::Arc};

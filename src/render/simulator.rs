@@ -12,7 +12,10 @@ use std::{
 
 use wgpu::BufferUsages;
 
-use super::device::{Upload, bind, buffer, pipeline_layout};
+use super::{
+    device::{Upload, bind, buffer, pipeline_layout},
+    timestamps::Timestamps,
+};
 use crate::{
     frame::{Buffer, Handle},
     gpu::{Abilities, Command, Commands, Device, LAUNCH_WORDS, Readback, STORAGE_BINDINGS, THREADS},
@@ -36,7 +39,8 @@ pub struct Simulator {
 
 impl Simulator {
     /// Ask for those of these that the adapter has. Without doubles, the few rules that need them stay on the CPU.
-    pub const OPTIONAL_FEATURES: wgpu::Features = wgpu::Features::SHADER_F64;
+    /// Without timestamps, the device's time for an effect is estimated.
+    pub const OPTIONAL_FEATURES: wgpu::Features = wgpu::Features::SHADER_F64.union(wgpu::Features::TIMESTAMP_QUERY);
 
     /// It needs compute shaders with eight storage buffers, as in wgpu's default limits. With less, emitters stay on the
     /// CPU and say so in a warning.
@@ -61,7 +65,7 @@ impl Simulator {
         } else if limits.max_storage_buffers_per_shader_stage as usize <= STORAGE_BINDINGS {
             device.fail(format!("the device can't bind {} storage buffers at once", STORAGE_BINDINGS + 1));
         }
-        device.parts = device.attempt(|device| Parts::new(&device.simulator.device));
+        device.parts = device.attempt(|device| Parts::new(&device.simulator.device, &device.simulator.queue));
         Box::new(device)
     }
 }
@@ -95,6 +99,7 @@ struct Parts {
     placeholders: [wgpu::Buffer; STORAGE_BINDINGS],
     /// Asking to map it fails at once on a lost device. The callback that would say so is the host's.
     probe: wgpu::Buffer,
+    timestamps: Option<Timestamps>,
 }
 
 /// What the handle of a [`Buffer`] is.
@@ -141,6 +146,14 @@ fn bytes(words: usize) -> u64 {
     words as u64 * size_of::<u32>() as u64
 }
 
+/// Whether two commands are dispatches that are timed together, or are both not timed.
+fn share_a_pass(first: &Command, second: &Command) -> bool {
+    let [Command::Dispatch { timer: first, .. }, Command::Dispatch { timer: second, .. }] = [first, second] else {
+        return false;
+    };
+    first.as_ref().map(Arc::as_ptr) == second.as_ref().map(Arc::as_ptr)
+}
+
 /// Runs `work`, and gives the first error that it raises instead of passing that to the host.
 fn scoped<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T, wgpu::Error> {
     use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
@@ -157,7 +170,7 @@ fn scoped<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T, wgpu:
 }
 
 impl Parts {
-    fn new(device: &wgpu::Device) -> Self {
+    fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         use wgpu::BufferBindingType::{Storage, Uniform};
         let types =
             [Uniform, Storage { read_only: true }].into_iter().chain([Storage { read_only: false }; STORAGE_BINDINGS]);
@@ -177,15 +190,20 @@ impl Parts {
             uploaded: Upload::new(device, BufferUsages::STORAGE),
             placeholders: std::array::from_fn(|_| buffer(device, BufferUsages::STORAGE, bytes(LAUNCH_WORDS))),
             probe: buffer(device, BufferUsages::MAP_READ, bytes(LAUNCH_WORDS)),
+            timestamps: Timestamps::new(device, queue),
         }
     }
 
-    /// Encodes some dispatches as one pass.
-    fn dispatch(&self, device: &wgpu::Device, encoder: &mut wgpu::CommandEncoder, dispatches: &[Command]) {
+    /// Encodes some dispatches as one pass. They have the same timer.
+    fn dispatch(&mut self, device: &wgpu::Device, encoder: &mut wgpu::CommandEncoder, dispatches: &[Command]) {
         let most_in_row = device.limits().max_compute_workgroups_per_dimension;
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+        let timestamp_writes = match (&mut self.timestamps, &dispatches[0]) {
+            (Some(timestamps), Command::Dispatch { timer: Some(timer), .. }) => timestamps.time(timer),
+            _ => None,
+        };
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         for command in dispatches {
-            let Command::Dispatch { pipeline, launch, workgroups, buffers } = command else { continue };
+            let Command::Dispatch { pipeline, launch, workgroups, buffers, .. } = command else { continue };
             let launch = self.launches.0.slice(bytes(launch * LAUNCH_WORDS)..).slice(..bytes(LAUNCH_WORDS));
             let storage =
                 buffers.iter().zip(&self.placeholders).map(|(buffer, none)| buffer.as_ref().map_or(none, own));
@@ -213,16 +231,12 @@ impl ComputeDevice {
         scoped(&device, || work(self)).inspect_err(|error| self.fail(format!("the device failed: {error}"))).ok()
     }
 
-    fn encode(&mut self, commands: &Commands) -> Option<wgpu::CommandBuffer> {
+    fn encode(&mut self, commands: &[Command]) -> Option<wgpu::CommandBuffer> {
         let Simulator { device, queue, .. } = &self.simulator;
-        let parts = self.parts.as_mut()?;
-        parts.launches.write(device, queue, &commands.launches);
-        parts.uploaded.write(device, queue, &commands.uploaded);
         let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("moonspark") });
-        for run in commands.list.chunk_by(|a, b| matches!([a, b], [Command::Dispatch { .. }, Command::Dispatch { .. }]))
-        {
+        for run in commands.chunk_by(share_a_pass) {
             match &run[0] {
-                Command::Dispatch { .. } => self.parts.as_ref()?.dispatch(device, &mut encoder, run),
+                Command::Dispatch { .. } => self.parts.as_mut()?.dispatch(device, &mut encoder, run),
                 Command::Copy { from, words, to, at } => {
                     encoder.copy_buffer_to_buffer(
                         own(from),
@@ -238,13 +252,14 @@ impl ComputeDevice {
                     queue.write_buffer(&staging, 0, bytemuck::cast_slice(words));
                     encoder.copy_buffer_to_buffer(&staging, 0, own(to), bytes(*at), staging.size());
                 }
-                Command::Write { .. } => {}
+                Command::Write { .. } | Command::Break => {}
                 Command::Clear { buffer, words } => {
                     encoder.clear_buffer(own(buffer), bytes(words.start), Some(bytes(words.len())));
                 }
                 Command::Read { from, words, readback } => self.read(&mut encoder, from, words, readback.clone()),
             }
         }
+        self.parts.as_mut()?.timestamps.iter_mut().for_each(|timestamps| timestamps.finish(device, &mut encoder));
         Some(encoder.finish())
     }
 
@@ -312,8 +327,14 @@ impl Device for ComputeDevice {
 
     fn submit(&mut self, commands: &Commands) {
         self.attempt(|device| {
-            let encoded = device.encode(commands);
-            device.simulator.queue.submit(encoded)
+            let (Simulator { device: own, queue, .. }, parts) = (&device.simulator, device.parts.as_mut()?);
+            parts.launches.write(own, queue, &commands.launches);
+            parts.uploaded.write(own, queue, &commands.uploaded);
+            for submission in commands.list.split(|command| matches!(command, Command::Break)) {
+                let encoded = device.encode(submission);
+                device.simulator.queue.submit(encoded);
+            }
+            Some(())
         });
     }
 

@@ -10,7 +10,10 @@ impl Runtime {
     /// Its frames may then have [resident](crate::Geometry::Resident) batches.
     pub fn set_simulator(&mut self, simulator: Option<Simulator>) {
         let most_bytes = self.sim.world.limits.gpu_bytes;
-        let gpu = simulator.map(|simulator| Gpu::new(simulator.into_device(), most_bytes));
+        self.set_gpu(simulator.map(|simulator| Gpu::new(simulator.into_device(), most_bytes)));
+    }
+
+    pub(crate) fn set_gpu(&mut self, gpu: Option<Gpu>) {
         float_mode::with_default(|| device::change_device(&mut self.sim, gpu));
     }
 

@@ -38,6 +38,9 @@ pub struct EffectStats {
     pub step_time: Duration,
     /// The time of all its steps so far.
     pub total_time: Duration,
+    /// The GPU's time for a recent step, which the other times leave out. It is measured if the device has timestamps, and
+    /// is otherwise an estimate.
+    pub gpu_time: Duration,
     /// Whether it sat out some of the last update that had steps, to keep within the
     /// [budget](Runtime::set_update_budget).
     pub is_slowed: bool,
@@ -61,7 +64,10 @@ pub struct EmitterStats {
     pub recycled: u64,
     /// Particles removed so far for having no finite position or size.
     pub invalid: u64,
-    /// The time it took in a recent step, with an even share of what its effect took besides, as in `tick`.
+    /// Sprites and pieces of strips left out of frames so far, because the effect passed [`Limits::fill`](crate::Limits).
+    pub undrawn: u64,
+    /// The time it took in a recent step, with an even share of what its effect took besides, as in `tick`. Its time on
+    /// the GPU is included.
     pub time: Duration,
     /// Where it is simulated, and why. On the GPU, its counts are a few steps late.
     pub placement: Placement,
@@ -143,8 +149,8 @@ impl<'a> Effect<'a> {
         self.loaded.effect.preview
     }
 
-    /// Likely mistakes in its script, the rules that are in the VM or have been, and the emitters that have had to
-    /// leave the GPU.
+    /// Likely mistakes in its script, the rules that are in the VM or have been, the emitters that have had to
+    /// leave the GPU, and whether it has been too large to draw whole.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let loaded = self.loaded;
         let mut slow = Vec::new();
@@ -156,6 +162,7 @@ impl<'a> Effect<'a> {
                 slow.extend(now.into_iter().chain(earlier).map(|reason| tier_warning(rule, reason, loaded.vm())));
             }
         }
+        slow.extend(loaded.state.overfill.warning());
         let of_pixels = loaded.emitters.iter().flat_map(|run| &run.code.pixels.warnings);
         loaded.vm().warnings.iter().chain(of_pixels).cloned().chain(slow).chain(loaded.placement_warnings()).collect()
     }
@@ -164,7 +171,17 @@ impl<'a> Effect<'a> {
     pub fn stats(&self) -> EffectStats {
         let usage = self.loaded.state.usage;
         let (is_slowed, skipped_steps) = (usage.is_slowed, usage.skipped_steps);
-        EffectStats { step_time: usage.last_step(), total_time: usage.total, is_slowed, skipped_steps }
+        let gpu_time = (0..self.loaded.emitters.len()).map(|index| self.gpu_time(index)).sum();
+        EffectStats { step_time: usage.last_step(), total_time: usage.total, gpu_time, is_slowed, skipped_steps }
+    }
+
+    fn gpu_time(&self, emitter: usize) -> Duration {
+        let run = &self.loaded.emitters[emitter];
+        if run.particles.live() > 0 && self.loaded.placement(emitter, &self.runtime.sim.world) == Placement::Gpu {
+            run.counts.gpu_time
+        } else {
+            Duration::ZERO
+        }
     }
 
     /// Its emitters and beams in order, and then its children's.
@@ -207,7 +224,8 @@ impl<'a> Effect<'a> {
                 dropped: run.counts.dropped,
                 recycled: run.counts.recycled,
                 invalid: run.counts.broken,
-                time: run.counts.time + besides / loaded.emitters.len() as u32,
+                undrawn: loaded.state.overfill.undrawn(index),
+                time: run.counts.time + besides / loaded.emitters.len() as u32 + self.gpu_time(index),
                 rules: Rule::ALL.into_iter().filter_map(rule).chain(pixel_rules).collect(),
                 placement,
             }

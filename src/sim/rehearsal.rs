@@ -43,6 +43,7 @@ pub fn rehearse(mut loaded: Loaded, setup: &Setup) -> Option<Loaded> {
 
     let mut limits = setup.limits.clone();
     limits.particles = limits.particles.min(MOST_PARTICLES);
+    limits.fill = usize::MAX;
     limits.step_time = limits.step_time.min(limits.load_time / STEPS_IN_LOAD_TIME);
     loaded.state = EffectState::new(&loaded.effect, &limits);
     loaded.script.vm.set_muted(true);

@@ -15,6 +15,7 @@ mod emission;
 mod examples;
 mod faults;
 mod files;
+mod fill;
 mod gallery;
 mod host;
 mod import;

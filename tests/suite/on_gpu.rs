@@ -4,6 +4,7 @@ mod hosting;
 mod parity;
 mod pictures;
 mod placement;
+mod time;
 
 use moonspark::{Config, Placement, Tier};
 

@@ -4,6 +4,8 @@
 //! `src/clock/mod.rs` includes this file in the library's own tests, since only they can replace its clock.
 
 mod searches;
+#[cfg(feature = "wgpu30")]
+mod submissions;
 
 mod pacing;
 

@@ -36,7 +36,7 @@ fn one_group_of_flights_is_stopped_even_in_an_effect_with_no_functions() {
 #[test]
 fn flights_that_go_on_after_on_collide_are_stopped() {
     let script =
-        "return fx.emitter { burst = 16, offset = { 3, -101 }, direction = math.pi / 2, speed = 200, collide = true,
+        "return fx.emitter { burst = 16, shape = fx.line(3, -101, 3, -101), direction = math.pi / 2, speed = 200, collide = true,
         on_collide = function(p) p:teleport(3, 5) end }";
     assert_stopped_among_circles(None, script);
 }
@@ -44,10 +44,10 @@ fn flights_that_go_on_after_on_collide_are_stopped() {
 #[test]
 fn keeping_births_on_their_side_is_stopped() {
     // The rule that asks ends its particle, and the births die in `spawn`, so the step has few flights.
-    let newborns = "return fx.emitter { burst = 2000, offset = { 0, -100 }, shape = fx.circle(5), collide = true,
-        spawn = function(p) p:kill() end }";
+    let newborns = "return fx.effect { start = function(e) e:emit('main', 1000, { x = 0, y = -100 }) end,
+        fx.emitter { collide = true, shape = fx.circle(5), spawn = function(p) p:kill() end } }";
     let requests = "return fx.effect { fx.emitter { name = 'ash' },
-        fx.emitter { burst = 1, offset = { 0, -101 }, collide = true, update = function(p) for _ = 1, 2000 do p:emit('ash', 1) end end } }";
+        fx.emitter { burst = 1, shape = fx.line(0, -101, 0, -101), collide = true, update = function(p) for _ = 1, 2000 do p:emit('ash', 1) end end } }";
     [newborns, requests].into_iter().for_each(|script| assert_stopped_among_circles(Some(Tier::Lua), script));
 }
 
@@ -121,7 +121,8 @@ fn a_changed_cell_has_little_of_its_table_read_again() {
         ("local grid = table.create(16384, 0)", "grid[k % 16384 + 1]", 1),
         (records, "grid[k % 16384 + 1].x", 2),
     ] {
-        let mut runtime = simulated_runtime(|config| config.tier = Some(Tier::Simd));
+        let mut runtime =
+            simulated_runtime(|config| (config.tier, config.limits.load_time) = (Some(Tier::Simd), Duration::MAX));
         let script = format!(
             "{setup} return fx.effect {{ tick = function() local k = math.random(1e6) {cell} += 1 end,
                fx.emitter {{ burst = 1, lifetime = 99, update = function(p) local k = p.id p.size = {cell} end }} }}"

@@ -191,6 +191,7 @@ uint64_t invalid;
 double seconds;
 const struct moonspark_rule_stats *const *rules;
 size_t rule_count;
+uint64_t undrawn;
 } moonspark_emitter_stats;
 const char *moonspark_version(void);
 enum moonspark_status moonspark_create(const struct moonspark_config *config, struct moonspark_runtime *runtime);

@@ -18,7 +18,7 @@ mod writer;
 
 pub use self::{
     pass::{LIBRARY, LIBRARY_OF_DOUBLES, PassNeeds, Surroundings},
-    pixel::PixelShader,
+    pixel::{PixelCost, PixelShader},
     probe::{Overrun, Probe},
     row::{Row, RowInputs},
 };

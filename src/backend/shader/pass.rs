@@ -33,8 +33,9 @@ pub struct PassNeeds {
     pub groups: Vec<Option<Arc<str>>>,
     pub has_fields: bool,
     pub has_doubles: bool,
-    /// The [cost](Node::cost) of what is in its loops.
+    /// The [cost](Node::cost) of what is in its loops, and of the rest.
     pub work_in_loops: usize,
+    pub work_outside_loops: usize,
 }
 
 /// How a kernel has a pass's surroundings spelled.
@@ -68,8 +69,9 @@ impl PassNeeds {
     pub(in crate::backend) fn new(tape: &tape::Plan) -> Result<Self, String> {
         let plan = plan_of(tape)?;
         let graph = plan.graph;
-        let work_in_loops = plan.work_in(Option::is_some);
-        let mut needs = Self { work_in_loops, has_doubles: plan.has_true_doubles, ..Self::default() };
+        let [work_in_loops, work_outside_loops] = [plan.work_in(Option::is_some), plan.work_in(Option::is_none)];
+        let mut needs =
+            Self { work_in_loops, work_outside_loops, has_doubles: plan.has_true_doubles, ..Self::default() };
         for id in plan.varying() {
             match graph.node(id) {
                 &Node::Column(column) => needs.reads.push(column),

@@ -25,6 +25,17 @@ pub struct PixelShader {
     pub shader: Shader,
     pub row: Row,
     pub probe: Probe,
+    pub cost: PixelCost,
+}
+
+/// The [work](Node::cost) that a shader does for one pixel.
+#[derive(Clone, Copy)]
+pub struct PixelCost {
+    pub outside_loops: usize,
+    /// For one pass of each loop.
+    pub in_loops: usize,
+    /// The place in a row of the most passes that the loops may make, if there are loops. A frame may lower the number.
+    pub passes_word: Option<usize>,
 }
 
 struct Pixel<'a>(&'a Row);
@@ -58,8 +69,7 @@ fn read_row(writer: &mut Writer, row: &Row) {
     if row.width() > 0 {
         writer.define(1, Type::Int, format_args!("row"), "ms_index(inputs[2].w + 0.5)");
     }
-    let arrays = row.width() - 3 * row.arrays.len()..row.width();
-    let mut fours: Vec<usize> = (0..row.uniform_words).chain(arrays).map(|offset| offset / 4).collect();
+    let mut fours: Vec<usize> = (0..row.uniform_words).chain(row.tail()).map(|offset| offset / 4).collect();
     fours.dedup();
     for four in fours {
         writer.define(1, Type::Four, format_args!("u{four}"), &format!("moonspark_uniforms(row + {four})"));
@@ -130,13 +140,19 @@ impl PixelShader {
         let results = || program.exports.iter().chain(&program.loops).copied();
         let precision = Precision::of_pixel_rule(&program.graph, results());
         let plan = Plan::new(program, &precision, results())?;
-        let row = Row::new(&plan);
-        let most_passes = (MOST_WORK_OF_PASSES / plan.work_in(Option::is_some).max(1)).min(MOST_PASSES);
+        let [outside_loops, in_loops] = [plan.work_in(Option::is_none), plan.work_in(Option::is_some)];
+        let most_passes = (MOST_WORK_OF_PASSES / in_loops.max(1)).min(MOST_PASSES);
+        let mut row = Row::new(&plan);
+        row.most_passes = (in_loops > 0).then_some(most_passes);
+        let cost = PixelCost { outside_loops, in_loops, passes_word: row.most_passes.map(|_| row.width() - 1) };
+        // A host's wrong uniforms must not lift the limit.
+        let passes_in_row = |word| format!("min(ms_index({}), {most_passes})", in_row(word));
+        let passes = cost.passes_word.map_or(most_passes.to_string(), passes_in_row);
         let [wgsl, glsl] = [Language::Wgsl, Language::Glsl].map(|language| {
             let source = [language.library(), heading(language)].concat();
             let mut writer = Writer { plan: &plan, stage: &Pixel(&row), language, source };
-            writer.line(1, format_args!("ms_begin(inputs[2].w, {most_passes});"));
             read_row(&mut writer, &row);
+            writer.line(1, format_args!("ms_begin(inputs[2].w, {passes});"));
             writer.body();
             let color: Vec<String> = program.exports.iter().map(|&id| writer.value(id)).collect();
             let flags: String = program.exports.iter().filter_map(|&id| Some(writer.is_nan(id)? + " || ")).collect();
@@ -145,7 +161,7 @@ impl PixelShader {
         });
         let is_scene = |id| matches!(plan.graph.node(id), Node::Query(Query::Sample(Sampled::Scene), _));
         let shader = Shader::new(wgsl, glsl, plan.varying().into_iter().any(is_scene));
-        Ok(Self { shader, probe: Probe::new(&plan, &row, most_passes), row })
+        Ok(Self { shader, probe: Probe::new(&plan, &row, most_passes), row, cost })
     }
 }
 

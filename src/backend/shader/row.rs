@@ -10,6 +10,7 @@ use crate::{
 
 /// A row has the uniform values, then the items of each lookup, then for each array where it starts among all the
 /// frame's numbers, its width, and the place of its last word. A value or an item that is a double has two parts.
+/// If the shader has loops, the row ends with the most passes that they may make for a pixel.
 #[derive(Default)]
 pub struct Row {
     values: Vec<Part>,
@@ -21,6 +22,7 @@ pub struct Row {
     pub arrays: Vec<u32>,
     /// All that its values are computed from, in order.
     steps: Vec<Step>,
+    pub(super) most_passes: Option<usize>,
 }
 
 struct Step {
@@ -75,8 +77,13 @@ impl Row {
         self.values.len() + 3 * self.arrays.iter().position(|&known| known == array).expect("it is read")
     }
 
+    /// Where the numbers are that follow the lookups.
+    pub(super) fn tail(&self) -> std::ops::Range<usize> {
+        self.values.len()..self.width()
+    }
+
     pub fn width(&self) -> usize {
-        self.values.len() + 3 * self.arrays.len()
+        self.values.len() + 3 * self.arrays.len() + usize::from(self.most_passes.is_some())
     }
 
     /// The captured values that it is computed from, in order.
@@ -101,5 +108,6 @@ impl Row {
         for (array, start) in inputs.arrays.iter().zip(inputs.starts) {
             out.extend([*start, array.width as usize, array.words.len().saturating_sub(1)].map(|number| number as f32));
         }
+        out.extend(self.most_passes.map(|passes| passes as f32));
     }
 }

@@ -35,7 +35,9 @@ struct Thread {
     @builtin(local_invocation_index) lane: u32,
 }
 
-fn workgroup_of(thread: Thread) -> u32 { return thread.workgroup.y * thread.workgroups.x + thread.workgroup.x; }
+fn workgroup_of(thread: Thread) -> u32 {
+    return launch.first_workgroup + thread.workgroup.y * thread.workgroups.x + thread.workgroup.x;
+}
 
 // For a kernel with no segments: a thread's first item, and how far it strides to its next.
 fn first_item(thread: Thread) -> u32 { return workgroup_of(thread) * THREADS + thread.lane; }

@@ -131,6 +131,11 @@ fn run_update() {
 
 fn end_particle() {
     store();
+    // A particle that has done little adds nothing, so most particles don't contend for the count.
+    let loop_work = ((launch.fuel - u32(max(fuel, 0))) * launch.work_per_pass + WORK_UNIT / 2u) / WORK_UNIT;
+    if loop_work > 0u {
+        atomicAdd(&state[LOOP_WORK], loop_work);
+    }
     if has_faulted {
         report_fault();
     }

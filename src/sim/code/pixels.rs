@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Diagnostic, Shader, Shading,
-    backend::shader::{Overrun, PixelShader, Probe, Row},
+    backend::shader::{Overrun, PixelCost, PixelShader, Probe, Row},
     compile::{self, PRELUDE, PixelNotes, Place, Refusal, Surface},
     diagnostic::Cause,
     effect::{KeySources, Part},
@@ -26,6 +26,7 @@ const MOST_WARNINGS: usize = 8;
 pub struct PixelProgram {
     shader: Arc<Shader>,
     pub row: Row,
+    pub cost: PixelCost,
     pub look: ShadedLook,
     error: Option<Refusal>,
     warnings: Vec<Refusal>,
@@ -78,9 +79,9 @@ fn compile(surface: &Surface, context: Option<compile::Context>) -> Outcome<Pixe
     let notes = context.map_or(Ok(PixelNotes::default()), |context| compile::pixel(context, &mut program, surface));
     let compiled = notes.and_then(|PixelNotes { readings, error, warnings, loop_places }| {
         let too_large = |reason| Refusal { place: Place::default(), reason };
-        let PixelShader { shader, row, probe } = PixelShader::new(&program).map_err(too_large)?;
+        let PixelShader { shader, row, probe, cost } = PixelShader::new(&program).map_err(too_large)?;
         let look = ShadedLook::new(readings);
-        Ok(PixelProgram { shader: Arc::new(shader), row, look, error, warnings, probe, loop_places })
+        Ok(PixelProgram { shader: Arc::new(shader), row, cost, look, error, warnings, probe, loop_places })
     });
     let read: Vec<Id> = compiled.iter().flat_map(|it| it.row.captured().chain(it.probe.uniforms())).collect();
     let mut uniforms = Uniforms::new(&program.graph, program.guards.iter().map(|guard| guard.0).chain(read));

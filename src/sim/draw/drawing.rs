@@ -7,6 +7,7 @@ use glam::DVec2;
 use slotmap::{DefaultKey, SecondaryMap};
 
 use super::{
+    fill::{Burden, FillLimiter},
     order::{Framing, Item, Ordering},
     ribbon::Ribbon,
     sprite_order::{Reordering, SpriteSorter},
@@ -21,11 +22,11 @@ use crate::{
         Look, Order, Part,
         look::{Moment, shaded},
     },
-    frame::Material,
+    frame::{Material, Screen},
     level::Rect,
     sim::{
         code::{LookKernel, ShadedLook, input_of},
-        particles::{Drawn, GpuDrawing, GpuSprites, Trails},
+        particles::{Drawn, GpuDrawing, GpuFill, GpuSprites, Trails},
         state::{Shown, World},
         step::Simulation,
     },
@@ -47,6 +48,7 @@ pub struct Drawing {
     uniforms: UniformWriter,
     on_gpu: GpuDrawing,
     sorter: SpriteSorter,
+    fill: FillLimiter,
     ribbon: Ribbon,
     knots: Knots,
     /// A frame that is written only to find its extent.
@@ -77,6 +79,7 @@ impl Drawing {
             self.add_batches(simulation, framing, lag, frame);
             self.pack_sprites(simulation, frame);
             backdrops.enumerate().for_each(|(place, backdrop)| frame.sprites_mut()[place] = backdrop);
+            self.fill.limit(simulation, frame);
             framing.view.into_iter().for_each(|view| frame.cull_sprites(view));
         });
     }
@@ -86,7 +89,12 @@ impl Drawing {
         self.ordering.take_some(simulation, instances);
         let mut frame = std::mem::take(&mut self.measured);
         frame.refill(|frame| {
-            self.add_batches(simulation, Framing { has_scene: true, ..Framing::default() }, lag, frame);
+            self.add_batches(
+                simulation,
+                Framing { has_scene: true, is_measuring: true, ..Framing::default() },
+                lag,
+                frame,
+            );
             self.pack_sprites(simulation, frame);
         });
         self.measured = frame;
@@ -97,6 +105,7 @@ impl Drawing {
     fn add_batches(&mut self, simulation: &Simulation, framing: Framing, lag: f32, frame: &mut Frame) {
         let (world, view) = (&simulation.world, framing.view);
         self.uniforms.begin_frame();
+        self.fill.begin_frame(Screen::new(view, world.units.axes().x as f32));
         for (key, loaded) in &simulation.effects {
             if let Some(queues) = self.queues.entry(key) {
                 queues.or_default().resize_with(loaded.emitters.len(), Default::default);
@@ -125,6 +134,7 @@ impl Drawing {
                 shading: None,
             };
             let (mut shaded_look, mut common) = (&looks.unshaded, ShaderInput::default());
+            let mut burden = Burden::PLAIN;
             if emitter.is_shaded && emitter.shades(part) {
                 let bound = run.code.pixels_of(instance.span, part);
                 let Some(bound) = bound.filter(|bound| framing.has_scene || !bound.shading.shader.reads_scene()) else {
@@ -133,10 +143,15 @@ impl Drawing {
                 let Some(row) = self.uniforms.add(&bound.captured, shown, moment, world, frame) else { continue };
                 (shaded_look, common) = (&bound.captured.program.look, row);
                 material.shading = Some(&bound.shading);
+                burden = Burden::of_shader(bound.captured.program.cost, row.uniforms);
             }
+            self.fill.begin_run(instance.effect, index, burden, frame);
             let (Drawn::Particles(store) | Drawn::Points(store)) = drawn else {
                 let shading = material.shading.map(|_| (shaded_look, common));
-                let sprites = GpuSprites { shown, emitter: index, moment, count: alive, looks, shading };
+                let allowance =
+                    if framing.is_measuring { f32::INFINITY } else { self.fill.allowance(simulation, instance.effect) };
+                let fill = GpuFill { screen: self.fill.screen, weight: burden.weight, allowance };
+                let sprites = GpuSprites { shown, emitter: index, moment, count: alive, looks, shading, fill };
                 self.on_gpu.add(sprites, material, world, frame);
                 continue;
             };

@@ -1,9 +1,11 @@
 //! Writes a frame from a simulation, which it only reads.
 //!
 //! [`order`] lists what is drawn, and [`drawing`] goes through that list. Sprites are queued and then packed all at
-//! once. [Ribbons](ribbon) and [`trails`] become [strips](strip) of triangles as they come.
+//! once. [Ribbons](ribbon) and [`trails`] become [strips](strip) of triangles as they come. Last, [`fill`] leaves out what
+//! an effect has no allowance of area for.
 
 mod drawing;
+mod fill;
 mod order;
 mod ribbon;
 mod sprite_order;

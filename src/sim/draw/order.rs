@@ -26,6 +26,8 @@ pub struct Framing {
     pub view: Option<Rect>,
     /// Whether the host draws the batches that read the scene.
     pub has_scene: bool,
+    /// Whether the frame is written only to find its extent, so that no limit on its area applies.
+    pub is_measuring: bool,
 }
 
 /// A part of one emitter of one instance. These sort into the order played.

@@ -13,8 +13,8 @@ pub use self::{
     common::{EmitterRun, EmitterStep, Workspace, age_of, is_departing},
     cpu::{Migration, TrailPath, Trails},
     gpu::{
-        GpuDrawing, GpuSprites, Placement, TierState, bring_back, device, forget_span, leave_gpu, placement_of,
-        placement_warnings,
+        GpuDrawing, GpuFill, GpuSprites, Placement, TierState, bring_back, device, forget_span, leave_gpu,
+        placement_of, placement_warnings,
     },
     kinds::{Drawn, ParticleKind, Particles, SavedParticles, Step, emits_until, flush, plan_emitter},
 };

@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use slotmap::DefaultKey;
 
+use super::overfill::Overfill;
 use super::{
     instance::{Fault, Instance},
     usage::Usage,
@@ -18,6 +19,7 @@ use crate::{
 
 pub struct EffectState {
     pub quota: SignalQuota,
+    pub overfill: Overfill,
     /// The time limit in force: the effect's for this step, or an instance's while that instance prewarms.
     pub time_budget: Budget,
     /// Whichever of those two limits is not in force.
@@ -38,6 +40,7 @@ impl EffectState {
     pub fn new(effect: &Effect, limits: &Limits) -> Self {
         Self {
             quota: SignalQuota::default(),
+            overfill: Overfill::default(),
             time_budget: Budget::new(limits.step_time, Activity::Stepping),
             other_time_budget: Budget::new(limits.load_time, Activity::Prewarming),
             usage: Usage::default(),

@@ -18,6 +18,8 @@ pub struct Counts {
     pub broken: u64,
     /// The time spent in the last timed step.
     pub time: Duration,
+    /// The time that the GPU spent on the last step that it has reported on.
+    pub gpu_time: Duration,
 }
 
 /// One emitter of one instance.

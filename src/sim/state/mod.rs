@@ -7,6 +7,7 @@ mod emitter;
 mod family;
 mod instance;
 mod moment;
+mod overfill;
 mod scene;
 mod schedule;
 mod timeline;

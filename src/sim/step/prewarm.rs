@@ -97,12 +97,15 @@ impl Simulation {
             }
         }
         let state = &mut self.effects[effect].state;
-        std::mem::swap(&mut state.time_budget, &mut state.other_time_budget);
         let spent = stopwatch.elapsed();
+        state.time_budget.pause(Stopwatch::start());
+        // This leaves out what is not charged, such as compiling kernels for a GPU.
+        let charged = state.time_budget.used();
+        std::mem::swap(&mut state.time_budget, &mut state.other_time_budget);
         state.usage.total += spent;
         self.prewarm_left = self.prewarm_left.and_then(|left| left.checked_sub(spent));
         let instance = &mut self.instances[root];
-        instance.prewarm_time = if left > 0 { instance.prewarm_time + spent } else { Duration::ZERO };
+        instance.prewarm_time = if left > 0 { charged } else { Duration::ZERO };
     }
 
     /// Sets a late starter's clocks forward over the time that it won't simulate. That is all but the last steps that

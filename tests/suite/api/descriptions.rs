@@ -22,6 +22,7 @@ fn the_default_limits_are_those_of_the_manual() {
     assert_eq!([limits.source_bytes, limits.lua_memory, limits.image_bytes], [1 << 20, 64 << 20, 256 << 20]);
     assert_eq!([limits.argument_bytes, limits.shared_bytes, limits.field_bytes], [256 << 10, 8 << 20, 256 << 20]);
     assert_eq!([limits.nesting, limits.emitters, limits.attrs, limits.particles], [100, 64, 32, 4_000_000]);
+    assert_eq!(limits.fill, 256);
     assert_eq!([limits.loop_passes, limits.queued_events], [4096; 2]);
     assert_eq!([limits.emit_calls, limits.collider_segments], [1_000_000; 2]);
     assert_eq!((limits.image_side, limits.prints_per_second, limits.gpu_bytes), (8192, 60, 1 << 30));

@@ -41,6 +41,10 @@ static bool play(moonspark_runtime runtime, moonspark_effect effect) {
         return false;
     }
     printf("sprites: %zu.\n", frame->sprite_count);
+    const moonspark_emitter_stats *emitter;
+    if (!moonspark_emitter_at(runtime, effect, 0, &emitter) && emitter) {
+        printf("undrawn: %u.\n", (unsigned)emitter->undrawn);
+    }
     return print_events(runtime);
 }
 

@@ -16,7 +16,7 @@ struct Trial {
     outcome: &'static str,
 }
 
-const TRIALS: [Trial; 19] = [
+const TRIALS: [Trial; 20] = [
     Trial { limit: "source_bytes", value: 10.0, script: "return fx.emitter {}", outcome: "10 bytes (source_bytes)" },
     Trial {
         limit: "nesting",
@@ -57,6 +57,7 @@ const TRIALS: [Trial; 19] = [
         outcome: "(attrs)",
     },
     Trial { limit: "particles", value: 3.0, script: "return fx.emitter { burst = 9 }", outcome: "sprites: 3." },
+    Trial { limit: "fill", value: 4.0, script: "return fx.emitter { burst = 9, size = 1e4 }", outcome: "undrawn: 5." },
     Trial {
         limit: "image_side",
         value: 200.0,

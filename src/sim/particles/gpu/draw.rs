@@ -6,7 +6,7 @@ use super::particles::Movable;
 use crate::{
     Frame, ResidentSprites, ShaderInput,
     effect::{Order, look::Moment},
-    frame::Material,
+    frame::{Material, Screen},
     gpu::{PackedSpan, PackingJob},
     level::Rect,
     sim::{
@@ -39,11 +39,21 @@ pub struct GpuSprites<'a> {
     pub looks: &'a Looks,
     /// If the sprites have a shader: what gives its inputs, and the part that all those inputs share.
     pub shading: Option<(&'a ShadedLook, ShaderInput)>,
+    pub fill: GpuFill,
+}
+
+/// What holds sprites to the limit on the area that they fill.
+pub struct GpuFill {
+    pub screen: Screen,
+    /// What their shader multiplies their area by.
+    pub weight: f32,
+    /// The screens that all the effect's sprites on the GPU may fill.
+    pub allowance: f32,
 }
 
 impl GpuDrawing {
     pub fn add(&mut self, sprites: GpuSprites, material: Material, world: &World, frame: &mut Frame) {
-        let GpuSprites { shown, emitter, moment, count, looks, shading } = sprites;
+        let GpuSprites { shown, emitter, moment, count, looks, shading, fill } = sprites;
         // The kernels that blend between steps serve for every moment, so that one pipeline does.
         let look = looks.drawn(shown.emitter, world, true);
         let shading = shading.map(|(look, common)| (look.kernel(shown.emitter, true), common));
@@ -70,6 +80,11 @@ impl GpuDrawing {
             uniforms: common.uniforms,
             down: world.units.flip as f32,
             pivot: shown.emitter.look.pivot.into(),
+            has_view: fill.screen.corner.is_some(),
+            screen_corner: fill.screen.corner.unwrap_or_default(),
+            screen_size: fill.screen.size,
+            weight: fill.weight,
+            allowance: fill.allowance.min(f32::MAX),
         });
         packing.is_sorted = shown.emitter.look.order == Order::Lowest;
         let range = packing.sprites as u32..(packing.sprites + count) as u32;
@@ -98,10 +113,15 @@ impl GpuDrawing {
         // A host that is paused takes no step, which would otherwise find that the device is lost.
         let is_working = gpu.failure().is_none();
         let level = &world.level.read_recursive();
-        for (job, packed) in self.jobs.iter_mut().zip(frame.packed.iter_mut()) {
-            match find(job.effect, job.emitter).on_gpu() {
-                Some(on_gpu) if is_working => on_gpu.pool.pack(gpu, &job.packing, level, packed),
-                _ => *packed = Default::default(),
+        let pool_of = |job: &Job| find(job.effect, job.emitter).on_gpu().map(|on_gpu| &on_gpu.pool);
+        for (number, packed) in frame.packed.iter_mut().enumerate() {
+            let (earlier, [job, ..]) = self.jobs.split_at_mut(number) else { unreachable!("it is in use") };
+            match pool_of(job).filter(|_| is_working) {
+                Some(pool) => {
+                    pool.take_over_fill(gpu, earlier.iter().rfind(|it| it.effect == job.effect).and_then(pool_of));
+                    pool.pack(gpu, &job.packing, level, packed);
+                }
+                None => *packed = Default::default(),
             }
             job.packing.clear();
             gpu.submit_if_long();

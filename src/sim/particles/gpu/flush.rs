@@ -49,8 +49,17 @@ fn encode(step: &mut EffectStep<impl Movable>) {
         on_gpu.measuring.clear();
     }
     gpu.submit_if_long();
+    step.residency.prewarming = prewarming_family(step);
     step.residency.has_work = false;
     step.residency.needs_report = true;
+}
+
+/// The serial number of the family that has been recorded last, if it is taking steps that its script has asked for with
+/// `prewarm`.
+fn prewarming_family(step: &EffectStep<impl Movable>) -> Option<u64> {
+    let number = step.effect_state.last_recorded.filter(|&number| step.instances[number].prewarm_left > 0)?;
+    let root = step.instances[..=number].iter().rfind(|instance| instance.family.is_root())?;
+    root.late_start.is_none().then_some(root.family.order.root)
 }
 
 /// Runs the [upkeep](crate::sim::code::Upkeep) that is queued for an effect's emitters on the GPU.

@@ -1,9 +1,12 @@
 //! Asks the GPU how each step went, and takes its answers once they have come.
 
+use std::time::Duration;
+
 use super::{
     faults::take_fault,
     flush::run_upkeep,
     particles::{Movable, SpanCount},
+    time_limit::charge,
 };
 use crate::{
     gpu::{AwaitedReport, AwaitedReports, Report, Residency},
@@ -15,34 +18,48 @@ use crate::{
 
 /// A GPU that is this many steps behind is waited for.
 const MOST_AWAITED: usize = 32;
+/// So is a GPU that is more than a few steps behind with an effect, if those steps may come to this much work. An effect
+/// that turns out to be too slow has then not been given much more of the device's time.
+const FEW_AWAITED: usize = 4;
+const MOST_AWAITED_WORK: u64 = 1 << 41;
 
 /// Ends an effect's step on the GPU: runs its upkeep, and asks for a report on each emitter if anything has run.
 pub fn ask_for_reports(step: &mut EffectStep<impl Movable>) {
-    run_upkeep(step);
+    if step.residency.is_in_use {
+        // It may compile a kernel, and a prewarm's time limit is running.
+        step.uncharged(run_upkeep);
+    }
     if std::mem::take(&mut step.residency.needs_report) {
         let gpu = &mut step.world.gpu();
+        let (serials, prewarming) = (step.residency.serials.clone(), step.residency.prewarming.take());
         let emitters = step.emitters.iter_mut().enumerate().filter_map(|(emitter, run)| {
             let on_gpu = run.particles.on_gpu_mut()?;
             Some(AwaitedReport { emitter, changes: on_gpu.take_changes(), report: on_gpu.pool.ask_for_report(gpu)? })
         });
-        let reports = AwaitedReports { serials: step.residency.serials.clone(), emitters: emitters.collect() };
+        let reports = AwaitedReports { serials, prewarming, emitters: emitters.collect() };
         step.residency.awaited.push_back(reports);
     }
 }
 
 /// Takes an effect's reports that have come; or with `waits`, all of them.
 pub fn take_reports(step: &mut EffectStep<impl Movable>, waits: bool) {
-    while let Some(reports) = next_reports(step.residency, step.world, if waits { 0 } else { MOST_AWAITED }) {
+    while let Some(reports) = next_reports(step.residency, step.world, waits) {
+        let mut time = Duration::ZERO;
         for awaited in &reports.emitters {
             let Some(report) = awaited.report.get() else { continue };
             take_report(step, awaited.emitter, report, &reports.serials);
+            time += report.time();
         }
+        charge(step, &reports, time);
     }
 }
 
-/// The oldest step's reports, if they have come or if more than `most_awaited` steps are unanswered.
-fn next_reports(residency: &mut Residency, world: &World, most_awaited: usize) -> Option<AwaitedReports> {
-    let is_overdue = residency.awaited.len() > most_awaited;
+/// The oldest step's reports, if they have come or are waited for.
+fn next_reports(residency: &mut Residency, world: &World, waits: bool) -> Option<AwaitedReports> {
+    let work =
+        || residency.awaited.iter().flat_map(|step| &step.emitters).map(|it| it.report.worst_work()).sum::<u64>();
+    let steps = residency.awaited.len();
+    let is_overdue = waits || steps > MOST_AWAITED || steps > FEW_AWAITED && work() > MOST_AWAITED_WORK;
     let has_come = |each: &AwaitedReport| {
         each.report.get().is_some() || is_overdue && world.gpu().wait(&each.report.readback).is_some()
     };
@@ -55,6 +72,11 @@ fn take_report(step: &mut EffectStep<impl Movable>, index: usize, report: Report
     let Some(on_gpu) = particles.on_gpu_mut() else { return };
     let totals = [&mut counts.dropped, &mut counts.recycled, &mut counts.broken];
     totals.into_iter().zip(report.counts()).for_each(|(total, count)| *total = total.saturating_add(count.into()));
+    counts.gpu_time = report.time();
+    if report.undrawn() > 0 {
+        let overfill = &step.effect_state.overfill;
+        overfill.note(index, report.undrawn().into(), step.effect, &step.script.vm, &step.world.limits);
+    }
     let mut faulted = Vec::new();
     for (span, &serial) in serials.iter().enumerate() {
         let is_current = serial != 0 && serial == step.residency.serial(span);

@@ -1,0 +1,264 @@
+//! Holds each effect to [`Limits::fill`](crate::Limits::fill): the area that it may cover in a frame, in screens.
+//!
+//! A *shape* is a sprite, or a piece of a strip. Its *fill* is its share of the screen, times a weight for its shader, less
+//! what any shape gets for free. Measuring every shape would add much to the time of writing it. So a few shapes are
+//! picked at random, and only an effect that they show to be anywhere near its limit is measured in full. Its shapes that
+//! don't fit are then left out.
+//!
+//! The passes of a pixel rule's loops can't be known beforehand. They count as a usual number, and the shader's own limit
+//! on passes is lowered as far as it takes to keep the worst case within the allowance.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    ops::Range,
+};
+
+use slotmap::{DefaultKey, SecondaryMap};
+
+use crate::{
+    Frame,
+    backend::shader::PixelCost,
+    frame::{FREE_SHARE, Screen},
+    random,
+    sim::step::Simulation,
+};
+
+/// Each instance that the host plays after the first adds this share of the limit to its effect's allowance.
+const SHARE_PER_INSTANCE: f32 = 1.0 / 8.0;
+/// A shader's instructions that take about as long as drawing a plain pixel does.
+const WORK_PER_PIXEL: f32 = 512.0;
+/// The passes that a pixel's loops count for in a weight, and that they are always allowed.
+const USUAL_PASSES: f32 = 8.0;
+/// An effect is measured in full once it seems to use this share of its allowance.
+const NEAR: f32 = 0.25;
+/// After an effect has passed its limit, it is measured in full for this many frames, whatever the picks suggest.
+const FRAMES_WATCHED: u32 = 600;
+/// One shape is picked from each stretch of the frame. A frame has about this many stretches, unless that would make them
+/// longer than the limit is in screens, or than the longest.
+const PICKS: usize = 64;
+const LONGEST_STRETCH: usize = 256;
+/// Shapes of a greater weight than this are all measured.
+const HEAVIEST_SAMPLED: f32 = 2.0;
+/// Stands for the region of a sprite that is to be left out.
+const LEFT_OUT: u32 = u32::MAX;
+
+/// How an instance's shader adds to the cost of its shapes.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Burden {
+    pub weight: f32,
+    /// The instructions in its loops, and the place of its limit on passes among the frame's uniforms.
+    loops: Option<(f32, usize)>,
+}
+
+impl Burden {
+    pub const PLAIN: Self = Self { weight: 1.0, loops: None };
+
+    /// `row` is where the instance's uniforms start, in fours.
+    pub fn of_shader(cost: PixelCost, row: f32) -> Self {
+        let in_loops = cost.in_loops as f32;
+        Self {
+            weight: 1.0 + (cost.outside_loops as f32 + USUAL_PASSES * in_loops) / WORK_PER_PIXEL,
+            loops: cost.passes_word.map(|word| (in_loops, 4 * row as usize + word)),
+        }
+    }
+}
+
+/// Shapes that one emitter has added to the frame. They end where the next run's start.
+#[derive(Clone, Copy)]
+struct Run {
+    effect: DefaultKey,
+    emitter: usize,
+    burden: Burden,
+    /// The first sprite, and the first piece of a strip.
+    starts: [u32; 2],
+}
+
+/// One effect's part in the frame.
+#[derive(Default)]
+struct Tally {
+    /// What the picked shapes suggest that it fills, and what its measured shapes do fill.
+    estimate: f32,
+    filled: f64,
+    /// The instructions of one pass of all its shaders' loops, for each pixel of the screen.
+    pass_work: f32,
+    /// Whether it is measured in full. It stays so from frame to frame, for as long as it is near its limit.
+    is_near: bool,
+    frames_to_watch: u32,
+    allowance: f32,
+}
+
+#[derive(Default)]
+pub struct FillLimiter {
+    pub screen: Screen,
+    runs: Vec<Run>,
+    tallies: SecondaryMap<DefaultKey, Tally>,
+    has_allowances: bool,
+    /// Decides which shapes are picked. A script can't know it, and so can't hide shapes between the picks.
+    dice: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Sprites,
+    Pieces,
+}
+
+/// Each run, with the numbers of its shapes of one kind. `count` is how many the frame has.
+fn with_shapes(runs: &[Run], kind: Kind, count: usize) -> impl Iterator<Item = (&Run, Range<usize>)> {
+    let start = move |run: &Run| run.starts[kind as usize] as usize;
+    let ends = runs.iter().skip(1).map(start).chain([count]);
+    runs.iter().zip(ends).map(move |(run, end)| (run, start(run)..end))
+}
+
+impl Kind {
+    const ALL: [Self; 2] = [Self::Sprites, Self::Pieces];
+
+    fn count(self, frame: &Frame) -> usize {
+        frame.shape_counts()[self as usize]
+    }
+
+    /// A shape's share of the screen, and its fill.
+    #[inline]
+    fn measure(self, shape: usize, weight: f32, screen: &Screen, frame: &Frame) -> [f32; 2] {
+        let share = match self {
+            Self::Sprites => screen.share_of_sprite(&frame.sprites()[shape], FREE_SHARE / weight),
+            Self::Pieces => screen.share_of_piece(frame, shape),
+        };
+        [share, (share * weight - FREE_SHARE).max(0.0)]
+    }
+}
+
+impl FillLimiter {
+    pub fn begin_frame(&mut self, screen: Screen) {
+        self.screen = screen;
+        self.runs.clear();
+        self.has_allowances = false;
+    }
+
+    /// Says whose shapes are added to the frame from now on.
+    #[inline]
+    pub fn begin_run(&mut self, effect: DefaultKey, emitter: usize, burden: Burden, frame: &Frame) {
+        if self.runs.last().is_none_or(|last| (last.effect, last.emitter, last.burden) != (effect, emitter, burden)) {
+            self.runs.push(Run { effect, emitter, burden, starts: frame.shape_counts().map(|count| count as u32) });
+        }
+    }
+
+    /// The screens that an effect may fill in this frame.
+    pub fn allowance(&mut self, simulation: &Simulation, effect: DefaultKey) -> f32 {
+        if !std::mem::replace(&mut self.has_allowances, true) {
+            let limit = simulation.world.limits.fill as f32;
+            for key in simulation.effects.keys() {
+                self.tally(key).allowance = limit * (1.0 - SHARE_PER_INSTANCE);
+            }
+            for instance in simulation.instances.iter().filter(|it| it.family.is_root() && it.is_showing()) {
+                self.tallies[instance.effect].allowance += limit * SHARE_PER_INSTANCE;
+            }
+        }
+        self.tallies[effect].allowance
+    }
+
+    fn tally(&mut self, effect: DefaultKey) -> &mut Tally {
+        self.tallies.entry(effect).expect("the effect is loaded").or_default()
+    }
+
+    /// Leaves out of a frame what its effects have no allowance for. The frame's sprites must have been written.
+    pub fn limit(&mut self, simulation: &Simulation, frame: &mut Frame) {
+        let limit = simulation.world.limits.fill as f32;
+        for key in simulation.effects.keys() {
+            let tally = self.tally(key);
+            (tally.estimate, tally.filled, tally.pass_work) = (0.0, 0.0, 0.0);
+        }
+        for kind in Kind::ALL.into_iter().filter(|kind| kind.count(frame) > 0) {
+            let stretch = (kind.count(frame) / PICKS).min(limit as usize).clamp(1, LONGEST_STRETCH);
+            self.estimate(kind, stretch, frame);
+        }
+        let mut is_any_near = false;
+        for key in simulation.effects.keys() {
+            let Tally { estimate, is_near, .. } = self.tallies[key];
+            if is_near || estimate > NEAR * limit {
+                let allowance = self.allowance(simulation, key);
+                self.tallies[key].is_near |= estimate > NEAR * allowance;
+                is_any_near |= self.tallies[key].is_near;
+            }
+        }
+        if is_any_near {
+            self.measure_in_full(Kind::Pieces, simulation, frame);
+            if self.measure_in_full(Kind::Sprites, simulation, frame) {
+                frame.retain_sprites(|sprite| sprite.region != LEFT_OUT);
+            }
+            self.lower_passes(frame);
+            for tally in self.tallies.values_mut() {
+                tally.frames_to_watch = tally.frames_to_watch.saturating_sub(1);
+                tally.is_near = tally.frames_to_watch > 0 || tally.filled as f32 > NEAR * tally.allowance;
+            }
+        }
+    }
+
+    /// Picks one shape from each stretch of the frame, to stand for the stretch.
+    fn estimate(&mut self, kind: Kind, stretch: usize, frame: &Frame) {
+        let dice = self.dice.get_or_insert_with(|| RandomState::new().hash_one(0) as u32);
+        let mut pick_from = |first: usize| {
+            *dice = dice.wrapping_add(1);
+            first + ((u64::from(random::mix(*dice)) * stretch as u64) >> u32::BITS) as usize
+        };
+        let (mut first, mut picked) = (0, pick_from(0));
+        for (run, shapes) in with_shapes(&self.runs, kind, kind.count(frame)) {
+            let Burden { weight, loops } = run.burden;
+            let fill = |shape| kind.measure(shape, weight, &self.screen, frame)[1];
+            let mut estimate = 0.0;
+            while picked < shapes.end {
+                estimate += if picked >= shapes.start { fill(picked) * stretch as f32 } else { 0.0 };
+                first += stretch;
+                picked = pick_from(first);
+            }
+            if loops.is_some() {
+                self.tallies[run.effect].is_near = true;
+            } else if weight > HEAVIEST_SAMPLED {
+                self.tallies[run.effect].estimate += shapes.map(fill).sum::<f32>();
+            } else if estimate > 0.0 {
+                self.tallies[run.effect].estimate += estimate;
+            }
+        }
+    }
+
+    /// Goes through the shapes of the effects that are near their limits, in order. True if any shape doesn't fit.
+    fn measure_in_full(&mut self, kind: Kind, simulation: &Simulation, frame: &mut Frame) -> bool {
+        let mut has_left_out = false;
+        for (run, shapes) in with_shapes(&self.runs, kind, kind.count(frame)) {
+            let tally = &mut self.tallies[run.effect];
+            let (mut left_out, mut covered) = (0, 0.0);
+            for shape in if tally.is_near { shapes } else { 0..0 } {
+                let [share, fill] = kind.measure(shape, run.burden.weight, &self.screen, frame).map(f64::from);
+                if tally.filled + fill <= tally.allowance.into() {
+                    tally.filled += fill;
+                    covered += share;
+                    continue;
+                }
+                left_out += 1;
+                match kind {
+                    Kind::Sprites => frame.sprites_mut()[shape].region = LEFT_OUT,
+                    Kind::Pieces => frame.collapse_piece(shape),
+                }
+            }
+            tally.pass_work += run.burden.loops.map_or(0.0, |(work, _)| work * covered as f32);
+            if left_out > 0 {
+                let loaded = &simulation.effects[run.effect];
+                let overfill = &loaded.state.overfill;
+                overfill.note(run.emitter, left_out, &loaded.effect, loaded.vm(), &simulation.world.limits);
+                tally.frames_to_watch = FRAMES_WATCHED;
+                has_left_out = true;
+            }
+        }
+        has_left_out
+    }
+
+    /// Lowers the shaders' limits on passes, so that all of an effect's loops can do no more than its allowance.
+    fn lower_passes(&self, frame: &mut Frame) {
+        for run in &self.runs {
+            let Some((_, place)) = run.burden.loops else { continue };
+            let Tally { allowance, pass_work, .. } = self.tallies[run.effect];
+            let passes = (allowance * WORK_PER_PIXEL / pass_work).max(USUAL_PASSES).floor();
+            frame.uniforms[place] = frame.uniforms[place].min(passes);
+        }
+    }
+}
