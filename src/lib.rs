@@ -60,6 +60,7 @@ compile_error!(
 );
 
 mod backend;
+mod call_stack;
 #[cfg(feature = "capi")]
 mod capi;
 mod clock;

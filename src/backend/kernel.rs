@@ -1,6 +1,9 @@
 //! A program that is ready to be queued, and its routine for the layout that its store has now.
 
-use std::sync::OnceLock;
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -17,6 +20,7 @@ use crate::{
 
 /// About what a question costs, in instructions on a group.
 const WORK_PER_QUESTION: usize = 1000;
+const UNCHARGED_LINKS: usize = 2;
 
 /// Each kernel is for one store. It would work on another, but be linked again at every change.
 pub struct Kernel {
@@ -24,6 +28,8 @@ pub struct Kernel {
     /// The columns that it reads or writes.
     touched: Vec<Column>,
     linked: Mutex<Option<Linked>>,
+    /// How many times it has been linked.
+    links: AtomicUsize,
     shader_needs: OnceLock<Result<PassNeeds, String>>,
 }
 
@@ -59,6 +65,7 @@ impl Kernel {
             touched: read.chain(written).chain(row).collect(),
             plan,
             linked: Mutex::new(None),
+            links: AtomicUsize::new(0),
             shader_needs: OnceLock::new(),
         }
     }
@@ -109,6 +116,12 @@ impl Kernel {
         self.touched.iter().map(|&column| columns.constant(column))
     }
 
+    /// Whether the time to link it again is to be charged to its script. A script can make a store's layout change in
+    /// every step, so only the first few links are part of compiling.
+    pub(super) fn is_linked_often(&self) -> bool {
+        self.links.load(Relaxed) >= UNCHARGED_LINKS
+    }
+
     /// Stores the columns that it would change, and makes its routine.
     #[cold]
     pub(super) fn link_to_write(&self, columns: &mut Columns, backends: &[Box<dyn Backend>]) -> Linked {
@@ -122,6 +135,7 @@ impl Kernel {
     }
 
     fn compile(&self, tape: Tape, columns: &Columns, backends: &[Box<dyn Backend>]) -> Linked {
+        self.links.fetch_add(1, Relaxed);
         let ends_lives = tape.has_mask(Mask::Ends);
         Linked {
             routine: backends.iter().find_map(|backend| backend.compile(&tape)).expect("the interpreter runs any tape"),

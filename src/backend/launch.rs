@@ -27,6 +27,8 @@ const WORK_PER_PART: usize = 40_000;
 /// What a loop is taken to multiply a tape's work by.
 const USUAL_PASSES: usize = 8;
 const PARTS_PER_THREAD: usize = 8;
+/// Each part keeps its scratch memory for the next launch, unless a huge rule has made that memory more bytes than this.
+const MOST_KEPT_SCRATCH: usize = 4 << 20;
 
 /// What a launch must keep within.
 pub struct Launch<'a> {
@@ -226,7 +228,8 @@ impl CpuBackend {
         let mode = kernel.plan.mode;
         let mut linked = kernel.linked_for(&store.columns);
         let linked = linked.get_or_insert_with(|| {
-            launch.budget.uncharged(|| kernel.link_to_write(&mut store.columns, &self.backends))
+            let mut link = || kernel.link_to_write(&mut store.columns, &self.backends);
+            if launch.is_scripted && kernel.is_linked_often() { link() } else { launch.budget.uncharged(link) }
         });
         assert!(matches!(mode, Mode::Living | Mode::Packed) || mode == Mode::Ended && !linked.writes);
         let groups = memory.plan(queue, mode, store, linked);
@@ -244,23 +247,33 @@ impl CpuBackend {
         let shared = Memory { selected, ended, ..memory.memory(kernel, queue) };
         let budget = launch.is_scripted.then_some(&*launch.budget);
         let passes = if linked.has_loops { USUAL_PASSES } else { 1 };
+        let blocks_in_all = memory.blocks.len();
         self.share(memory, groups * linked.work * passes, |blocks, part| {
             part.reports.clear();
+            // No part starts once the time is up, or else each would add its own overrun.
+            if blocks.len() < blocks_in_all && budget.is_some_and(Budget::is_spent) {
+                part.out_of_time = Some(OutOfTime::default());
+                return;
+            }
             let report = |record: Record| part.reports.add(record, &kernel.plan, queue, launch.most_reported);
             part.oracle_memory.known = 0;
             let memory = &mut part.oracle_memory;
             let inquiry = launch.oracle.map(|oracle| Inquiry { questions: &linked.questions, oracle, memory });
-            let supervision = Supervision::new(budget, inquiry, linked.record_size, report);
+            let supervision = Supervision::new(budget, inquiry, linked, report);
             // SAFETY: the store is borrowed mutably, its spans lie within its columns and masks and apart from each
             // other, and if there are threads then none is queued twice.
             part.out_of_time = unsafe { linked.run(&shared, blocks, &mut part.buffers, supervision) }.err();
             part.reports.put_in_order(&kernel.plan);
+            if size_of_val(&*part.buffers.scratch) > MOST_KEPT_SCRATCH {
+                part.buffers.scratch = Vec::new();
+            }
         });
 
         for block in memory.blocks.iter().filter(|_| linked.ends_lives) {
             store.count_ended(if mode == Mode::Packed { 0 } else { queue.span(block.segment as usize) }, block.ended);
         }
-        memory.parts[..memory.parts_used].iter().find_map(|part| part.out_of_time).map_or(Ok(()), Err)
+        let overruns = memory.parts[..memory.parts_used].iter().filter_map(|part| part.out_of_time);
+        overruns.min_by_key(|overrun| overrun.in_loop.is_none()).map_or(Ok(()), Err)
     }
 
     /// Runs a queue whose kernel only reads, and hands over the exports of each group that has a live particle.
@@ -273,7 +286,7 @@ impl CpuBackend {
         memory.columns_to_read(store, linked);
         let shared = Memory { selected: store.masks().live.as_ptr().cast_mut(), ..memory.memory(kernel, queue) };
         memory.parts.resize_with(memory.parts.len().max(1), Part::default);
-        let supervision = Supervision::new(None, None, linked.record_size, visit);
+        let supervision = Supervision::new(None, None, linked, visit);
         // SAFETY: the store is borrowed, its spans lie within its columns and masks, and the tape writes to neither.
         _ = unsafe { linked.run(&shared, &mut memory.blocks, &mut memory.parts[0].buffers, supervision) };
     }
@@ -301,7 +314,7 @@ impl CpuBackend {
         let shared = Memory { selected, sprites: sprites.as_mut_ptr(), ..memory.memory(kernel, queue) };
         self.share(memory, groups * (linked.work + 2 * size_of::<Sprite>()), |blocks, part| {
             // SAFETY: as for `read`. A span has as many live bits as it counts, so the blocks' sprites are apart.
-            _ = unsafe { linked.run(&shared, blocks, &mut part.buffers, Supervision::new(None, None, 0, |_| ())) };
+            _ = unsafe { linked.run(&shared, blocks, &mut part.buffers, Supervision::new(None, None, linked, |_| ())) };
         });
     }
 }

@@ -1,6 +1,7 @@
 //! Takes a routine's records, and stops it when its time is up.
 
 use super::{
+    kernel::Linked,
     oracle::{Asking, Oracle, OracleMemory},
     reports::Record,
     routine::{FUEL, Supervisor},
@@ -14,7 +15,9 @@ use crate::{
 
 /// Once time is up, this many more passes are watched. The outermost loop to repeat in them is the one that runs away:
 /// those within it have come to an end.
-const PASSES_WATCHED: u32 = 4096;
+const PASSES_WATCHED: usize = 4096;
+/// A long tape is watched for fewer passes, so that they run no more instructions than this.
+const WORK_WATCHED: usize = 1 << 20;
 
 /// The budget ran out, and the kernel has run on only some of the particles.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,12 +38,13 @@ pub struct Supervision<'a, V> {
     record_size: usize,
     visit: V,
     overrun: Option<OutOfTime>,
-    passes_watched: u32,
+    passes_to_watch: usize,
 }
 
 impl<'a, V: FnMut(Record)> Supervision<'a, V> {
-    pub fn new(budget: Option<&'a Budget>, inquiry: Option<Inquiry<'a>>, record_size: usize, visit: V) -> Self {
-        Self { inquiry, budget, record_size, visit, overrun: None, passes_watched: 0 }
+    pub fn new(budget: Option<&'a Budget>, inquiry: Option<Inquiry<'a>>, linked: &Linked, visit: V) -> Self {
+        let passes_to_watch = (WORK_WATCHED / (linked.work + 1)).min(PASSES_WATCHED);
+        Self { inquiry, budget, record_size: linked.record_size, visit, overrun: None, passes_to_watch }
     }
 
     pub fn take(&mut self, records: &[Lanes]) {
@@ -60,8 +64,8 @@ impl<V: FnMut(Record)> Supervisor for Supervision<'_, V> {
         self.take(records);
         let Err(OutOfTime { in_loop }) = self.check_time() else { return Some(FUEL) };
         self.overrun = Some(OutOfTime { in_loop: in_loop.into_iter().chain(out_of_fuel).min() });
-        self.passes_watched += 1;
-        (self.passes_watched < PASSES_WATCHED).then_some(0)
+        self.passes_to_watch = self.passes_to_watch.checked_sub(1)?;
+        Some(0)
     }
 
     fn ask(&mut self, question: usize, lanes: u16, exchange: &mut [Lanes]) -> bool {

@@ -8,7 +8,7 @@ use std::{
 
 use self::moonspark_status::*;
 use super::arena::c_string;
-use crate::{Error, backend::float_mode};
+use crate::{Error, backend::float_mode, call_stack::with_room};
 
 /// How a call ended. After anything but MOONSPARK_OK, moonspark_last_error says more.
 #[repr(C)]
@@ -54,9 +54,14 @@ thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
 
+/// The stack that copying the deepest value takes.
+const ROOM: usize = 128 << 10;
+
 /// Runs the body of an exported function.
 pub(super) fn guard(body: impl FnOnce() -> Outcome) -> moonspark_status {
-    let Failure(status, message) = match catch_unwind(AssertUnwindSafe(|| float_mode::with_default(body))) {
+    let Failure(status, message) = match catch_unwind(AssertUnwindSafe(|| {
+        with_room(ROOM, || float_mode::with_default(body))
+    })) {
         Ok(Ok(())) => return MOONSPARK_OK,
         Ok(Err(failure)) => failure,
         Err(panic) => {

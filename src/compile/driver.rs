@@ -1,7 +1,7 @@
 //! Puts the parts together for a rule, a key's function or a pixel rule, and tries again where that helps.
 
 use super::api::{self, Api, PixelInputs, Surface};
-use super::builder::{Builder, Flow, History, Stop, Strategy, Unrolling};
+use super::builder::{Builder, Flow, History, OUT_OF_TIME, Stop, Strategy, Unrolling};
 use super::interface::{CompiledRule, Heap, PixelNotes, Refusal, Returned, Rule, Schema, Signature};
 use super::outside::{Location, Outside};
 use super::values::{Host, Val};
@@ -11,6 +11,14 @@ use crate::ir::{Field, Id, Input, Inputs, Particle, Program, column, surface::MO
 
 /// Most times that a rule is compiled again for finding that it writes more outside.
 const MOST_RESTARTS: usize = 8;
+/// About how many instructions a back end makes ready to run in a second, on a slow machine.
+const INSTRUCTIONS_PER_SECOND: f64 = 500_000.0;
+
+/// The most instructions in all of one effect's compiled rules. A back end can't be stopped while it works on a rule,
+/// so its share of the time for compiling is counted beforehand.
+pub fn most_instructions(limits: &crate::Limits) -> usize {
+    (limits.load_time.as_secs_f64() * INSTRUCTIONS_PER_SECOND) as usize
+}
 
 /// What a function is compiled against.
 pub struct Context<'a> {
@@ -22,6 +30,8 @@ pub struct Context<'a> {
     pub inputs: Inputs<'a>,
     pub limits: &'a crate::Limits,
     pub budget: Budget,
+    /// What the effect has left of its [`most_instructions`].
+    pub instructions_left: &'a mut usize,
 }
 
 /// What one try at compiling a function starts from.
@@ -74,6 +84,7 @@ pub fn rule(
     let (before, mut restarts) = (program.clone(), 0);
     let mut start = Start { rule: Some(rule), particle, strategy: Strategy::General, locations: Vec::new() };
     let outcome = loop {
+        let most_instructions = *context.instructions_left;
         let (mut ir, mut tables, api) = context.parts(program, start.clone());
         let second = match rule {
             Rule::Update => Some(Val::Num(dt)),
@@ -90,6 +101,7 @@ pub fn rule(
             Err(_) if ir.unrolling().can_specialise_more() => {
                 start = Start { strategy: Strategy::Specialised, locations: Vec::new(), ..start };
             }
+            Ok(_) if ir.graph().cost() > most_instructions => break Err(ir.refusal(OUT_OF_TIME)),
             Ok(None) => break Ok(CompiledRule { particle: start.particle, ..ir.finish() }),
             outcome => break outcome.map(|_| ir.finish()),
         }
@@ -97,6 +109,7 @@ pub fn rule(
         context.heap.start_again();
     };
     context.history.end_compilation();
+    *context.instructions_left -= if outcome.is_ok() { program.graph.cost() } else { 0 };
     outcome
 }
 

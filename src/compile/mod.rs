@@ -50,6 +50,6 @@ mod values;
 pub use self::{
     api::Surface,
     builder::History,
-    driver::{Context, key, pixel, rule},
+    driver::{Context, key, most_instructions, pixel, rule},
     interface::*,
 };

@@ -6,6 +6,7 @@
 //! | file | job |
 //! |---|---|
 //! | `builtin` | Paints the textures that have names, such as `"dot"`. |
+//! | `decode` | Reads a PNG or JPEG file, within the limits on size and time. |
 //! | `atlas` | Packs the frames of a list or a sheet, with padding between them. |
 //! | `pool` | Lets effects share an image that they made from the same bytes. |
 //! | `texture` | A host's own pixels, to draw in place of an emitter's. |
@@ -15,22 +16,22 @@
 
 mod atlas;
 mod builtin;
+mod decode;
 mod mask;
 mod pool;
 mod texture;
 
 use std::{
     fmt,
-    io::Cursor,
     sync::atomic::{AtomicU64, Ordering},
 };
 
 pub(crate) use ::image::RgbaImage as Pixels;
-use ::image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
 pub(crate) use self::{
     atlas::{MAX_REGIONS, split_sheet},
     builtin::{BUILTIN_NAMES, band, builtin, builtin_height},
+    decode::decode,
     pool::ImagePool,
     texture::Sheet,
 };
@@ -156,41 +157,5 @@ impl Allowance {
         self.admit(width, height)?;
         self.used += width as usize * height as usize * 4;
         Ok(())
-    }
-}
-
-/// Decodes a PNG or JPEG, whatever its file is called, checking its size before its pixels are read.
-pub(crate) fn decode(bytes: &[u8], allowance: &Allowance) -> Result<Pixels, String> {
-    let format = match ::image::guess_format(bytes) {
-        Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => format,
-        _ => return Err("it is not a PNG or JPEG image".into()),
-    };
-    if format == ImageFormat::Jpeg && !jpeg_has_its_end(bytes) {
-        return Err("the file is cut short".into());
-    }
-    let damaged = |error: ::image::ImageError| format!("the file is damaged or cut short ({error})");
-    let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(damaged)?;
-    let (width, height) = decoder.dimensions();
-    allowance.admit(width, height)?;
-    let orientation = decoder.orientation().map_err(damaged)?;
-    let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
-    image.apply_orientation(orientation);
-    Ok(image.into_rgba8())
-}
-
-/// The decoder paints what is missing grey, so this looks for an end marker after the start of the scan. Segments
-/// before that are stepped over, since one may hold a thumbnail with markers of its own.
-fn jpeg_has_its_end(mut bytes: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xda;
-    const END: [u8; 2] = [0xff, 0xd9];
-    loop {
-        bytes = match *bytes {
-            [0xff, START_OF_SCAN, ..] => return bytes.windows(2).any(|pair| pair == END),
-            [0xff, 0xc0..=0xcf | 0xdb..=0xfe, high, low, ..] => {
-                bytes.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default()
-            }
-            [_, ..] => &bytes[1..],
-            [] => return false,
-        }
     }
 }

@@ -11,9 +11,9 @@ use std::{
 
 use parking_lot::Mutex;
 
+use super::enter;
 use crate::{
     Diagnostic, Error, Folder, Memory, Source,
-    backend::float_mode,
     ids::Ids,
     sim::{Loaded, Setup, rehearse},
     source::Files,
@@ -113,7 +113,7 @@ impl Loader {
         // What changed before now concerns only the effects that are already loaded.
         self.watchlist.note_changes(&origin.files.source);
         self.watchlist.add(&origin);
-        let loaded = float_mode::with_default(|| {
+        let loaded = enter(|| {
             let load = || Loaded::new(&origin.files, &origin.path, &self.setup, None);
             rehearse(load()?, &self.setup).map_or_else(load, Ok)
         })?;

@@ -5,10 +5,9 @@ use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
 };
 
-use super::{EffectId, Event, Loader, PreparedEffect, Runtime};
+use super::{EffectId, Event, Loader, PreparedEffect, Runtime, enter};
 use crate::{
     Error, Source,
-    backend::float_mode,
     sim::{Loaded, Setup},
 };
 
@@ -69,7 +68,7 @@ impl Runtime {
         let key = self.ids.key(effect);
         let origin = self.origins.get(key).ok_or(Error::NotLoaded)?;
         origin.is_stale.store(false, Relaxed);
-        float_mode::with_default(|| {
+        enter(|| {
             let load = || Loaded::new(&origin.files, &origin.path, &self.sim.world, self.sim.effects.get(key));
             let new = load()?;
             if new.needs_trial() {

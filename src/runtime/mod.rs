@@ -78,6 +78,12 @@ pub struct Runtime {
     framing: Framing,
 }
 
+/// Runs the body of a public function that may run or compile a script, whatever the host's stack and float mode are.
+#[inline]
+fn enter<T>(work: impl FnOnce() -> T) -> T {
+    crate::call_stack::with_room_for_lua(|| float_mode::with_default(work))
+}
+
 impl Runtime {
     /// A runtime with no effects. A `step_rate` or `pixels_per_unit` that is unusable is logged, and the default
     /// is taken in its place.

@@ -1,7 +1,7 @@
 //! Simulating on the host's GPU.
 
 use super::Runtime;
-use crate::{backend::float_mode, gpu::Gpu, render::Simulator, sim::device};
+use crate::{gpu::Gpu, render::Simulator, sim::device};
 
 impl Runtime {
     /// Lets it put emitters on a GPU, where they can run and are large enough to gain; or with `None`, no longer.
@@ -14,13 +14,13 @@ impl Runtime {
     }
 
     pub(crate) fn set_gpu(&mut self, gpu: Option<Gpu>) {
-        float_mode::with_default(|| device::change_device(&mut self.sim, gpu));
+        super::enter(|| device::change_device(&mut self.sim, gpu));
     }
 
     /// Waits until the simulator has done all that it has been given, so that the statistics and errors are those of the
     /// last step. It is for tools and tests: a game has no need to stall.
     pub fn wait_for_gpu(&mut self) {
-        float_mode::with_default(|| {
+        super::enter(|| {
             device::collect(&mut self.sim, true);
             self.take_notices();
         });

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use slotmap::{DefaultKey, SlotMap};
 
 use super::Runtime;
-use crate::{Error, backend::float_mode, ids::Ids, sim::SavedSimulation};
+use crate::{Error, ids::Ids, sim::SavedSimulation};
 
 /// A runtime as it was at one moment, from [`Runtime::snapshot`]. It is in memory only, and is of use only to that runtime.
 pub struct Snapshot {
@@ -23,7 +23,7 @@ impl Runtime {
     pub fn snapshot(&mut self) -> Snapshot {
         Snapshot {
             ids: self.ids,
-            sim: float_mode::with_default(|| self.sim.save()),
+            sim: super::enter(|| self.sim.save()),
             places: self.places.clone(),
             unseeded: self.unseeded,
             group_time_scales: self.group_time_scales.clone(),
@@ -45,7 +45,7 @@ impl Runtime {
             let change = reloaded.unwrap_or("an effect that was playing has been unloaded".into());
             return Err(Error::Invalid(format!("the snapshot is out of date: {change}")));
         }
-        float_mode::with_default(|| self.sim.restore(&snapshot.sim));
+        super::enter(|| self.sim.restore(&snapshot.sim));
         self.places.clone_from(&snapshot.places);
         self.unseeded = snapshot.unseeded;
         self.group_time_scales.clone_from(&snapshot.group_time_scales);

@@ -2,11 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Event, Runtime};
-use crate::{
-    backend::float_mode,
-    sim::{Instance, News, Notice, Status},
-};
+use super::{Event, Runtime, enter};
+use crate::sim::{Instance, News, Notice, Status};
 
 /// Halted instances that wait for a reload. Beyond this the oldest finish, or a faulty one-shot would pile up.
 const MOST_HALTED: usize = 1024;
@@ -18,13 +15,13 @@ impl Runtime {
     /// At most 0.25 s (or one step, if that is longer) is simulated, and more is dropped. A `dt` of 0, below 0 or NaN
     /// moves nothing on, so in a paused game it only reloads, prewarms, and makes new instances show.
     pub fn update(&mut self, dt: impl Into<f64>) {
-        float_mode::with_default(|| self.advance(Some(dt.into())));
+        enter(|| self.advance(Some(dt.into())));
     }
 
     /// Reloads what has changed, then runs exactly one step of every effect, for a host with a fixed step of its own.
     /// Give [`Config::step_rate`](crate::Config) the same rate, and draw with [`Runtime::write_frame_at`].
     pub fn step(&mut self) {
-        float_mode::with_default(|| self.advance(None));
+        enter(|| self.advance(None));
     }
 
     /// Bounds the time that one update spends on catching up, which is all its steps after the first. The default is

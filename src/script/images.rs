@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+use super::stack::spent_budget;
 use crate::{
     Image, Limits, Mask, diagnostic,
     image::{self, Allowance, BUILTIN_NAMES, ImagePool, Pixels},
@@ -37,6 +38,11 @@ pub struct ImageCache {
     masks: HashMap<String, Mask>,
 }
 
+/// Fails if the time is up for the script that has asked for an image.
+fn check_time() -> Result<(), String> {
+    spent_budget().map_or(Ok(()), |budget| Err(budget.message()))
+}
+
 impl ImageCache {
     pub fn new(
         files: Files,
@@ -55,6 +61,7 @@ impl ImageCache {
     }
 
     fn read(&self, written: &str) -> Result<Vec<u8>, String> {
+        check_time()?;
         Ok(self.files.read(&[Files::resolve(&self.folder, written)?])?.1)
     }
 
@@ -64,7 +71,7 @@ impl ImageCache {
             return Ok(mask.clone());
         }
         let unusable = |problem| format!("can't use '{written}': {problem}");
-        let pixels = image::decode(&self.read(written)?, &self.allowance).map_err(unusable)?;
+        let pixels = image::decode(&self.read(written)?, &self.allowance, check_time).map_err(unusable)?;
         self.allowance.take(pixels.width(), pixels.height()).map_err(unusable)?;
         Ok(self.masks.entry(path).or_insert(Mask::from_pixels(&pixels)).clone())
     }
@@ -137,7 +144,7 @@ impl ImageCache {
             let unusable = |problem| format!("can't use '{name}': {problem}");
             let pixels = match image::builtin(name) {
                 Some(builtin) => builtin.to_pixels(),
-                None => image::decode(&self.read(name)?, &allowance).map_err(unusable)?,
+                None => image::decode(&self.read(name)?, &allowance, check_time).map_err(unusable)?,
             };
             allowance.take(pixels.width(), pixels.height()).map_err(unusable)?;
             match request.grid {

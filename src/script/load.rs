@@ -41,7 +41,7 @@ impl Vm {
     ) -> Result<(Vm, Effect), Diagnostic> {
         let budget = Budget::new(environment.limits.load_time, Activity::Loading);
         let (mut vm, file) = Self::open(files, path, environment, previous, budget)?;
-        let effect = read::effect(&mut vm, file, &budget)?;
+        let effect = read::effect(&mut vm, file)?;
 
         let names = EmitNames::new(&vm.lua, &effect.schema).map_err(|error| vm.failed(&error, effect.place))?;
         vm.schema = effect.schema.clone();
@@ -90,6 +90,7 @@ impl Vm {
             quota: Default::default(),
             rule_key: 0,
             commands: Vec::new(),
+            command_bytes: 0,
             printing: std::time::Instant::now(),
             printed: 0,
             is_muted: false,

@@ -40,6 +40,7 @@ mod random_rules;
 mod reference;
 mod reload;
 mod rules;
+mod runaways;
 mod sampling;
 mod shading;
 mod shared;

@@ -3,11 +3,11 @@
 //!
 //! `src/clock/mod.rs` includes this file in the library's own tests, since only they can replace its clock.
 
+mod long_work;
+mod pacing;
 mod searches;
 #[cfg(feature = "wgpu30")]
 mod submissions;
-
-mod pacing;
 
 use std::{cell::Cell, time::Duration};
 

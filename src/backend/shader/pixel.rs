@@ -20,6 +20,9 @@ use crate::{
 const MOST_WORK_OF_PASSES: usize = 1 << 22;
 /// Mesa's software drivers end a shader's loops themselves after twice this many passes.
 const MOST_PASSES: usize = 1 << 15;
+/// The time that those drivers take to compile a shader doubles with each loop that follows another, unless the loops are
+/// within a loop. So a rule with more loops than this is put in a loop of one pass.
+const MOST_BARE_LOOPS: usize = 6;
 
 pub struct PixelShader {
     pub shader: Shader,
@@ -148,16 +151,25 @@ impl PixelShader {
         // A host's wrong uniforms must not lift the limit.
         let passes_in_row = |word| format!("min(ms_index({}), {most_passes})", in_row(word));
         let passes = cost.passes_word.map_or(most_passes.to_string(), passes_in_row);
+        let is_enclosed = plan.count(|node| node.as_loop().is_some()) > MOST_BARE_LOOPS;
         let [wgsl, glsl] = [Language::Wgsl, Language::Glsl].map(|language| {
             let source = [language.library(), heading(language)].concat();
             let mut writer = Writer { plan: &plan, stage: &Pixel(&row), language, source };
             read_row(&mut writer, &row);
             writer.line(1, format_args!("ms_begin(inputs[2].w, {passes});"));
+            if is_enclosed {
+                let [four, bits] = [Type::Four, Type::Bits].map(|of_type| language.variable(of_type));
+                writer.line(1, format_args!("{four} result = vec4(0.0, 0.0, 0.0, 0.0);"));
+                writer.line(1, format_args!("for ({bits} once = 0u; once <= ms_hidden_zero; once++) {{"));
+            }
             writer.body();
             let color: Vec<String> = program.exports.iter().map(|&id| writer.value(id)).collect();
             let flags: String = program.exports.iter().filter_map(|&id| Some(writer.is_nan(id)? + " || ")).collect();
-            writer.source
-                + &format!("    return ms_finish(vec4({}), {flags}false, inputs[2].y);\n}}\n", color.join(", "))
+            let result = format!("ms_finish(vec4({}), {flags}false, inputs[2].y)", color.join(", "));
+            match is_enclosed {
+                true => writer.source + &format!("    result = {result};\n    }}\n    return result;\n}}\n"),
+                false => writer.source + &format!("    return {result};\n}}\n"),
+            }
         });
         let is_scene = |id| matches!(plan.graph.node(id), Node::Query(Query::Sample(Sampled::Scene), _));
         let shader = Shader::new(wgsl, glsl, plan.varying().into_iter().any(is_scene));

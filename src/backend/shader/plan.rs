@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{exactness, nan};
 use crate::{
     backend::tape::Precision,
-    ir::{Action, Graph, Id, Node, Program, Scope},
+    ir::{Action, Graph, Id, Node, Program, Query, Scope},
 };
 
 /// The most [cost](Node::cost) of a shader, and of the part that is in loops; and how deep those may nest. They bound
@@ -13,6 +13,12 @@ use crate::{
 const MOST_WORK: usize = 20_000;
 const MOST_WORK_IN_LOOPS: usize = 2_500;
 const DEEPEST_LOOP: usize = 8;
+/// A driver takes far longer over these than their cost says, and longer still for each as there are more. At any of
+/// these limits, Mesa's software driver takes a few seconds.
+const MOST_LOOPS: usize = 40;
+const MOST_TABLE_READS: usize = 256;
+const MOST_SEARCHES: usize = 6;
+const MOST_ACTIONS: usize = 128;
 
 pub struct Plan<'a> {
     pub graph: &'a Graph,
@@ -77,6 +83,11 @@ impl<'a> Plan<'a> {
         ids.map(|&id| self.graph.node(id).cost().max(1)).sum()
     }
 
+    /// How many of the nodes that are not uniform are of some kind.
+    pub fn count(&self, is_wanted: fn(&Node) -> bool) -> usize {
+        self.nodes.values().flatten().filter(|&&id| is_wanted(self.graph.node(id))).count()
+    }
+
     fn check_size(&self) -> Result<(), String> {
         let work = self.work_in(|_| true) + self.uniforms.len();
         let in_loops = self.work_in(Option::is_some);
@@ -85,6 +96,20 @@ impl<'a> Plan<'a> {
         }
         if in_loops > MOST_WORK_IN_LOOPS {
             return Err(format!("its loops hold {in_loops} instructions, and the limit is {MOST_WORK_IN_LOOPS}"));
+        }
+        let is_search = |node: &Node| matches!(node, Node::Query(Query::Raycast(_) | Query::Nearest(_), _));
+        let counts = [
+            (self.count(|node| node.as_loop().is_some()), MOST_LOOPS, "loops"),
+            (
+                self.count(|node| matches!(node, Node::Item { .. } | Node::Lookup(_))),
+                MOST_TABLE_READS,
+                "reads of tables",
+            ),
+            (self.count(is_search), MOST_SEARCHES, "calls of e:raycast and e:nearest"),
+            (self.actions.len(), MOST_ACTIONS, "calls of emit"),
+        ];
+        if let Some((count, most, what)) = counts.into_iter().find(|(count, most, _)| count > most) {
+            return Err(format!("it has {count} {what}, with its calls inlined, and the limit is {most}"));
         }
         match self.nodes.keys().any(|&scope| self.graph.loops_round(scope).count() > DEEPEST_LOOP) {
             true => Err(format!("its loops nest deeper than the limit of {DEEPEST_LOOP}")),

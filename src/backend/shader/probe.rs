@@ -7,7 +7,10 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::{plan::Plan, row::Row};
-use crate::ir::{Array, Binary, Id, LoopId, Node, Scope, Ternary, Uniforms, surface};
+use crate::{
+    clock::Budget,
+    ir::{Array, Binary, Id, LoopId, Node, Scope, Ternary, Uniforms, surface},
+};
 
 /// The pixels tried have each of these for `u` and for `v`. None is on an edge or in the middle, where no pixel need be.
 const PLACES: [f64; 3] = [0.02, 0.47, 0.98];
@@ -94,12 +97,14 @@ impl Overrun {
     }
 
     /// The loop in which some pixel passes the limit, if one is known to. Call it once for each instance in each step.
-    pub fn find(&mut self, probe: &Probe, arrays: &[Arc<Array>]) -> Option<LoopId> {
+    /// No further pixel is tried once `budget` is spent.
+    pub fn find(&mut self, probe: &Probe, arrays: &[Arc<Array>], budget: &Budget) -> Option<LoopId> {
         self.debt = self.debt.saturating_sub(WORK_PER_STEP);
         if self.is_stale && self.debt == 0 {
             let places = if probe.reads_place { &PLACES[..] } else { &PLACES[..1] };
             self.is_stale = false;
-            self.found = places.iter().flat_map(|&u| places.iter().map(move |&v| [u, v])).find_map(|place| {
+            let pixels = places.iter().flat_map(|&u| places.iter().map(move |&v| [u, v]));
+            self.found = pixels.take_while(|_| probe.size > 0 && !budget.is_spent()).find_map(|place| {
                 let Self { values, debt, .. } = self;
                 Pixel { probe, arrays, place, values, work: debt, passes: 0 }.run(None).err()
             });

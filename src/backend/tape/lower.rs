@@ -104,7 +104,7 @@ impl<'a> Walk<'a> {
             report_until(&mut self.lowering, run[0].index());
             self.read_ahead(Some(inner.id));
             let open = self.lowering.enter_loop(run[0], &self.results.remove(&run[0]).unwrap_or_default(), active);
-            stacker::maybe_grow(64 << 10, 1 << 20, || self.scope(Some(inner.id), Some(open.active)));
+            crate::call_stack::with_room(64 << 10, || self.scope(Some(inner.id), Some(open.active)));
             self.lowering.end_loop(open);
         }
         report_until(&mut self.lowering, usize::MAX);

@@ -97,6 +97,27 @@ fn the_loop_that_never_ends_is_the_one_blamed() {
 }
 
 #[test]
+fn a_long_loop_makes_few_passes_once_its_time_is_up_however_many_threads_share_it() {
+    for Candidate { name, cpu } in candidates(4) {
+        let mut program = Program::new();
+        let endless = program.graph.constant(f64::INFINITY);
+        count_to(&mut program, None, endless, |program, id, count| {
+            let long = (0..200).fold(count, |value, _| program.graph.unary(crate::ir::Unary::Sin, value));
+            program.add_action(Id::TRUE, vec![long], Reporting::Each, Some(id));
+        });
+        for (particles, passes) in [(1, 1..1000), (100_000, 0..1)] {
+            let (mut store, mut memory) = (store_of(&[particles], 0), LaunchMemory::default());
+            let queue = queue_of(program.clone(), Mode::Living, &store, |_| []);
+            let budget = &mut Budget::new(Duration::ZERO, Activity::Stepping);
+            while !budget.is_spent() {}
+            let launch = Launch { budget, is_scripted: true, most_reported: 0, oracle: None };
+            cpu.update(&queue, &mut store, launch, &mut memory).unwrap_err();
+            assert!(passes.contains(&memory.reports().count()), "{name}: {}", memory.reports().count());
+        }
+    }
+}
+
+#[test]
 fn each_segment_reads_its_own_array_and_no_index_leaves_the_table() {
     for mut runner in runners() {
         let name = runner.name().to_owned();

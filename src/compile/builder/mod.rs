@@ -30,6 +30,8 @@ const MOST_NODES: usize = 200_000;
 const MOST_INSTRUCTIONS: usize = 2_000_000;
 /// The clock is read once in this much work.
 pub const WORK_PER_CHECK: usize = 4096;
+/// The reason for refusing a function once the effect has no time left to compile it.
+pub const OUT_OF_TIME: &str = "the effect has used up its time for compiling (load_time)";
 
 /// Why a path through the function goes no further.
 pub enum Stop {
@@ -72,7 +74,7 @@ pub struct Builder<'a> {
 
 /// Runs `work`, on a new stack if the current stack is nearly full. A script decides how deep the compiler recurses.
 pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, work)
+    crate::call_stack::with_room(256 << 10, work)
 }
 
 impl<'a> Builder<'a> {
@@ -191,7 +193,7 @@ impl<'a> Builder<'a> {
             return self.refuse("it is too large to compile, with its calls inlined");
         }
         if before / WORK_PER_CHECK != self.work / WORK_PER_CHECK && self.budget.is_spent() {
-            return self.refuse("the effect has used up its time for compiling (load_time)");
+            return self.refuse(OUT_OF_TIME);
         }
         Ok(())
     }

@@ -26,6 +26,11 @@ pub struct History {
 }
 
 impl History {
+    /// How many times the function has been compiled.
+    pub fn compilations(&self) -> usize {
+        self.compilations
+    }
+
     pub fn end_compilation(&mut self) {
         self.compilations += 1;
         for (place, counts) in std::mem::take(&mut self.latest) {

@@ -35,8 +35,8 @@ impl Numbered {
 impl Strings {
     /// A string's number. `None` if the string is too long, or there are too many.
     pub fn number(&self, text: &str) -> Option<u32> {
-        let mut all = self.0.lock();
-        let has_room = all.texts.len() < MOST_NUMBERED && text.len() <= LONGEST;
+        let mut all = (text.len() <= LONGEST).then(|| self.0.lock())?;
+        let has_room = all.texts.len() < MOST_NUMBERED;
         all.numbers.get(text).copied().or_else(|| has_room.then(|| all.add(text)))
     }
 

@@ -1,9 +1,9 @@
 //! Adds to a script the lines through which the runtime reads its functions and learns of its writes.
 //!
 //! Lines keep their numbers. The result starts by taking four values: the *probe*, the set of *watched* tables, the
-//! function to *touch* one with, and the globals.
+//! function to *touch* one with, and the globals. `watched ^ value` gives `value`, and checks the time limit.
 
-use std::{fmt::Write as _, ops::Range};
+use std::{collections::HashSet, fmt::Write as _, ops::Range};
 
 use super::{Chunk, Function, Name};
 
@@ -37,10 +37,18 @@ pub fn may_redirect_stores(source: &str) -> bool {
     !source.split("__newindex").skip(1).all(is_function)
 }
 
+/// A start for names that no name in the source has.
+fn unused_prefix(source: &str) -> String {
+    let number = |(at, start): (usize, &str)| source[at + start.len()..].split('_').next()?.parse().ok();
+    let taken: HashSet<usize> = source.match_indices("_m").filter_map(number).collect();
+    format!("__m{}_", (0..).find(|number| !taken.contains(number)).expect("numbers are endless"))
+}
+
 /// One place where the source is added to.
 enum Edit<'a> {
     Probe(usize, &'a Function),
     Store(&'a Store),
+    Checkpoint,
 }
 
 struct Rewriter<'a> {
@@ -56,16 +64,22 @@ struct Rewriter<'a> {
 impl Chunk {
     /// A chunk that takes those four values and returns the file's body. Its functions are numbered from `first`.
     pub fn instrument(&self, source: &str, first: usize) -> String {
-        let prefix = (0..).map(|n| format!("__m{n}_")).find(|name| !source.contains(name)).expect("names are endless");
+        let prefix = unused_prefix(source);
         let functions = self.functions.iter().enumerate().rev().skip(1);
         let probes = functions.map(|(index, function)| (function.body_start, Edit::Probe(first + index, function)));
         let stores = self.stores.iter().map(|store| (store.statement.start, Edit::Store(store)));
-        let mut edits: Vec<_> = probes.chain(stores).collect();
+        let mut edits: Vec<_> =
+            probes.chain(stores).chain(self.checkpoints.iter().map(|&at| (at, Edit::Checkpoint))).collect();
         edits.sort_by_key(|edit| edit.0);
         let out = format!("local {prefix}probe, {prefix}watched, {prefix}touch, {prefix}globals = ... ");
         let mut rewriter = Rewriter { chunk: self, source, prefix, edits, out: out + "return function(...) " };
         rewriter.copy(0..source.len(), 0);
         rewriter.out + "\nend"
+    }
+
+    /// Leaves the checks of the time out of what [`Self::instrument`] gives. False if there were none.
+    pub fn drop_checkpoints(&mut self) -> bool {
+        !std::mem::take(&mut self.checkpoints).is_empty()
     }
 }
 
@@ -81,6 +95,10 @@ impl Rewriter<'_> {
             start = match *edit {
                 Edit::Probe(number, function) => self.probe(number, function),
                 Edit::Store(store) => self.store(store, next),
+                Edit::Checkpoint => {
+                    _ = write!(self.out, " {}watched ^ ", self.prefix);
+                    *at
+                }
             };
         }
         self.out += &self.source[start..end];

@@ -13,13 +13,13 @@ use super::{
 };
 use crate::ir::Binary;
 
-pub fn chunk(block: &ast::Block) -> Chunk {
-    let mut lower = Lower::default();
+pub fn chunk(block: &ast::Block, is_out_of_time: fn() -> bool) -> Chunk {
+    let mut lower =
+        Lower { chunk: Chunk::default(), open: Vec::new(), fx_call: None, draws: None, run: 0, is_out_of_time };
     lower.function(1, 0, None, |lower| lower.block(block));
     lower.chunk
 }
 
-#[derive(Default)]
 pub struct Lower {
     pub chunk: Chunk,
     /// The functions being lowered, outermost first, each with the locals now in scope.
@@ -28,6 +28,9 @@ pub struct Lower {
     fx_call: Option<(u32, u32)>,
     /// The last random function called, outside of any function literal since it was cleared.
     draws: Option<Name>,
+    /// The most operators that may have run since the time was last checked.
+    pub run: usize,
+    pub is_out_of_time: fn() -> bool,
 }
 
 pub fn name(token: &TokenReference) -> Name {
@@ -40,9 +43,10 @@ fn line(token: &TokenReference) -> u32 {
 
 /// Where some syntax is in its source. The position that full_moon gives for some leaves out their closing bracket.
 pub fn bytes(node: &impl Node) -> Range<usize> {
-    let start = node.tokens().map(|token| token.token().start_position().bytes()).min();
-    let end = node.tokens().map(|token| token.token().end_position().bytes()).max();
-    start.unwrap_or_default()..end.unwrap_or_default()
+    // Going forwards, full_moon takes time in proportion to the square of a block's length.
+    let each =
+        node.tokens().rev().map(|token| token.token().start_position().bytes()..token.token().end_position().bytes());
+    each.reduce(|all, token| all.start.min(token.start)..all.end.max(token.end)).unwrap_or_default()
 }
 
 fn index(table: Expr, key: Expr) -> Expr {
@@ -105,9 +109,9 @@ impl Lower {
         body: impl FnOnce(&mut Self) -> Block,
     ) -> Expr {
         self.open.push((Function { line, body_start, name, ..Default::default() }, Vec::new()));
-        let outer = (self.fx_call.take(), self.draws.take());
+        let outer = (self.fx_call.take(), self.draws.take(), std::mem::take(&mut self.run));
         self.current().0.body = body(self);
-        (self.fx_call, self.draws) = outer;
+        (self.fx_call, self.draws, self.run) = outer;
         let function = Arc::new(self.open.pop().expect("it was pushed above").0);
         self.chunk.functions.push(function.clone());
         Expr::Function(function)
@@ -132,7 +136,7 @@ impl Lower {
     }
 
     fn block(&mut self, block: &ast::Block) -> Block {
-        self.scoped(|lower| lower.statements(block))
+        self.conditional(|lower| lower.scoped(|lower| lower.statements(block)))
     }
 
     fn statements(&mut self, block: &ast::Block) -> Block {
@@ -186,6 +190,7 @@ impl Lower {
                 let symbol = name(it.compound_operator().token());
                 let target = self.targets(stmt, [it.lhs()], line).remove(0);
                 let value = self.expr(it.rhs());
+                self.note_operator(None, it.compound_operator().token(), it.rhs());
                 operator(symbol.trim_end_matches('='))
                     .map_or(StmtKind::Unsupported("this operator"), |op| StmtKind::Compound(target, op, value))
             }
@@ -213,7 +218,8 @@ impl Lower {
             }
             S::While(it) => StmtKind::While(self.expr(it.condition()), self.block(it.block())),
             S::Repeat(it) => {
-                self.scoped(|lower| StmtKind::Repeat(lower.statements(it.block()), lower.expr(it.until())))
+                let repeat = |lower: &mut Self| StmtKind::Repeat(lower.statements(it.block()), lower.expr(it.until()));
+                self.conditional(|lower| lower.scoped(repeat))
             }
             _ => StmtKind::Do(Vec::new()),
         }
@@ -223,9 +229,9 @@ impl Lower {
         let others = stmt.else_if().into_iter().flatten().map(|arm| (arm.binding(), arm.condition(), arm.block()));
         let mut binds = false;
         let arms = std::iter::once((stmt.binding(), stmt.condition(), stmt.block())).chain(others);
-        let arms = arms.map(|(binding, when, block)| {
+        let arms = arms.enumerate().map(|(arm, (binding, when, block))| {
             binds |= binding.is_some();
-            let when = self.expr(when);
+            let when = if arm == 0 { self.expr(when) } else { self.conditional(|lower| lower.expr(when)) };
             self.scoped(|lower| {
                 lower.declare_all(binding.map(|binding| binding.name()));
                 (when, lower.block(block))
@@ -334,12 +340,17 @@ impl Lower {
                 Expr::Single(Box::new(self.expr(expression)))
             }
             E::BinaryOperator { lhs, binop, rhs } => {
-                let operands = Box::new([self.expr(lhs), self.expr(rhs)]);
+                let may_skip = matches!(binop, ast::BinOp::And(_) | ast::BinOp::Or(_));
+                let left = self.expr(lhs);
+                let right = if may_skip { self.conditional(|lower| lower.expr(rhs)) } else { self.expr(rhs) };
+                let operands = Box::new([left, right]);
+                self.note_operator(Some(lhs), binop.token(), rhs);
                 operator(&name(binop.token()))
                     .map_or(Expr::Unsupported("this operator"), |op| Expr::Binary(op, operands))
             }
             E::UnaryOperator { unop, expression } => {
                 let operand = Box::new(self.expr(expression));
+                self.note_operator(None, unop.token(), expression);
                 match unop {
                     ast::UnOp::Minus(_) => Expr::Negate(operand),
                     ast::UnOp::Not(_) => Expr::Not(operand),
@@ -350,8 +361,9 @@ impl Lower {
                 let others = it.else_if_expressions().into_iter().flatten();
                 let binds = it.binding().is_some() || others.clone().any(|arm| arm.binding().is_some());
                 let arms = [it.condition(), it.if_expression()].into_iter();
-                let mut arms = self.list(arms.chain(others.flat_map(|arm| [arm.condition(), arm.expression()])));
-                let mut rest = self.expr(it.else_expression());
+                let arms = arms.chain(others.flat_map(|arm| [arm.condition(), arm.expression()]));
+                let mut arms: Vec<Expr> = arms.map(|arm| self.conditional(|lower| lower.expr(arm))).collect();
+                let mut rest = self.conditional(|lower| lower.expr(it.else_expression()));
                 while let (Some(value), Some(when)) = (arms.pop(), arms.pop()) {
                     rest = Expr::If(Box::new([when, value, rest]));
                 }

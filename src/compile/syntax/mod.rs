@@ -1,5 +1,6 @@
 //! A script's syntax, reduced to what the compiler and the checks need, with every name resolved.
 
+mod checkpoints;
 mod depth;
 mod instrument;
 mod lower;
@@ -28,6 +29,8 @@ pub struct Chunk {
     /// The globals that it assigns to, and `_G` if it so much as mentions that.
     pub changed_globals: HashSet<Name>,
     stores: Vec<Store>,
+    /// The bytes where the operands start before which the time is checked.
+    checkpoints: Vec<usize>,
 }
 
 /// `name = value` in a table constructor, or `something.name = value`.
@@ -151,7 +154,7 @@ impl Drop for Expr {
             Self::Call(call) => std::slice::from_mut(&mut call.callee),
             _ => return,
         };
-        stacker::maybe_grow(256 << 10, 4 << 20, || operands.fill_with(|| Self::Nil));
+        crate::call_stack::with_room(64 << 10, || operands.fill_with(|| Self::Nil));
     }
 }
 
@@ -181,10 +184,11 @@ pub enum Operator {
 
 impl Chunk {
     /// Parses the [`plain_spelling`] of a source that Luau has accepted and [`too_deep`] has passed. The error is a line.
-    pub fn parse(source: &str) -> Result<Self, u32> {
+    /// If the time runs out, the chunk is incomplete and must not be used.
+    pub fn parse(source: &str, is_out_of_time: fn() -> bool) -> Result<Self, u32> {
         let first_line = |errors: Vec<full_moon::Error>| errors.first().map_or(1, |e| e.range().0.line() as u32);
         let tree =
             full_moon::parse_fallible(source, full_moon::LuaVersion::luau()).into_result().map_err(first_line)?;
-        Ok(lower::chunk(tree.nodes()))
+        Ok(lower::chunk(tree.nodes(), is_out_of_time))
     }
 }

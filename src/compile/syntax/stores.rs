@@ -8,6 +8,9 @@ use super::{
     lower::{Lower, bytes, name},
 };
 
+/// The time is checked only within more functions than this.
+const USUAL_NESTING: usize = 4;
+
 impl Lower {
     /// The left side of an assignment.
     pub fn targets<'a>(
@@ -43,7 +46,8 @@ impl Lower {
     }
 
     fn note_store(&mut self, statement: &ast::Stmt, tables: Vec<StoredTable>) {
-        if !tables.is_empty() {
+        // Finding where a statement ends goes through the functions within it, which is slow if they nest deeply.
+        if !tables.is_empty() && !(self.open.len() > USUAL_NESTING && (self.is_out_of_time)()) {
             self.chunk.stores.push(Store { statement: bytes(statement), tables });
         }
     }

@@ -12,7 +12,6 @@ pub use self::{
 use super::{Instance, Runtime};
 use crate::{
     EffectId, Error, Particle, Source,
-    backend::float_mode,
     script::{Environment, Vm},
     sim::{Setup, family_of},
     source::{self, Files},
@@ -36,12 +35,12 @@ pub use crate::{
 pub fn is_module(runtime: &Runtime, source: Arc<dyn Source>, path: &str) -> Result<bool, Error> {
     let files = Files::new(source, "").map_err(Error::Invalid)?;
     let Setup { limits, level, images, seed, .. } = &*runtime.sim.world;
-    Ok(float_mode::with_default(|| Vm::is_module(&files, path, Environment { limits, level, images, seed: *seed }))?)
+    Ok(super::enter(|| Vm::is_module(&files, path, Environment { limits, level, images, seed: *seed }))?)
 }
 
 /// Reloads the effects whose files have changed. Unlike an update of no time, it has no instance take a step.
 pub fn reload_changed(runtime: &mut Runtime) {
-    float_mode::with_default(|| runtime.reload_changed());
+    super::enter(|| runtime.reload_changed());
 }
 
 /// A file's name in the form that the runtime compares: the same for every letter case and Unicode form.

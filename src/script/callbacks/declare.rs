@@ -11,6 +11,9 @@ use crate::{
 /// Marks a table as made by `fx.effect`, `fx.emitter` or `fx.beam`, and holds the line of that call.
 struct Declared(&'static str, Place);
 
+/// Most entries in one table of keys.
+pub const MOST_ENTRIES: usize = 4096;
+
 const MARK: &str = "declared";
 
 /// Returns a marked copy of `keys`. The copy is read when the script has returned, so the script may still change it.
@@ -24,10 +27,10 @@ pub fn declare(lua: &Lua, state: &mut CallbackState, kind: &'static str, keys: V
         // Keys inherited through `__index` tables count too, nearest last.
         let chain = std::iter::successors(Some(keys), |table| table.metatable()?.raw_get("__index").ok());
         for table in chain.take(16).collect::<Vec<_>>().iter().rev() {
-            table.for_each(|key: Value, value: Value| match key.as_string().is_some_and(|name| name == "__index") {
-                true => Ok(()),
-                false => copy.raw_set(key, value),
-            })?;
+            // One entry past the limit is enough for the reader to refuse the copy.
+            let entries = table.pairs::<Value, Value>().flatten();
+            let entries = entries.filter(|(key, _)| key.as_string().is_none_or(|name| name != "__index"));
+            entries.take(MOST_ENTRIES + 1).try_for_each(|(key, value)| copy.raw_set(key, value))?;
         }
         let mark = lua.create_any_userdata(Declared(kind, state.sources.caller(lua).unwrap_or_default()))?;
         copy.set_metatable(Some(lua.create_table_from([(MARK, mark)])?))?;

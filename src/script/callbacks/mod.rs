@@ -17,7 +17,13 @@ use std::{
 
 use rand::rngs::Xoshiro256PlusPlus;
 
-pub use self::{declare::declaration, emit::EmitNames, preview::Command, watchdog::Watchdog, world::WorldView};
+pub use self::{
+    declare::{MOST_ENTRIES, declaration},
+    emit::EmitNames,
+    preview::Command,
+    watchdog::Watchdog,
+    world::WorldView,
+};
 use super::{
     images::ImageCache,
     sources::{Fault, Sources},
@@ -47,7 +53,9 @@ pub struct CallbackState {
     pub quota: SignalQuota,
     /// The key of the random draws of the rule that is running.
     pub rule_key: u64,
+    /// What a preview's `drive` has asked for in this call, and the size of the values in those commands.
     pub commands: Vec<Command>,
+    pub command_bytes: usize,
     /// When the current second of printing began. `printed` counts the lines in that second.
     pub printing: Instant,
     pub printed: u32,
@@ -80,9 +88,17 @@ impl CallbackState {
         log::info!(target: "moonspark::print", "{}", self.sources.diagnostic(place, &line));
     }
 
-    pub fn push_command(&mut self, command: Command) {
+    /// Adds a command, unless there are too many. It is an error for the commands to take too much memory.
+    pub fn push_command(&mut self, command: Command) -> Result<(), String> {
         if self.commands.len() < self.limits.queued_events {
+            let earlier = if self.commands.is_empty() { 0 } else { self.command_bytes };
+            self.command_bytes = earlier + command.bytes(&self.limits);
+            if self.command_bytes > self.limits.lua_memory {
+                let limit = crate::diagnostic::bytes(self.limits.lua_memory);
+                return Err(format!("drive gave the host more than the limit of {limit} in one step (lua_memory)"));
+            }
             self.commands.push(command);
         }
+        Ok(())
     }
 }

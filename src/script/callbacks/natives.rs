@@ -121,12 +121,12 @@ pub fn table(
     })?;
     for name in preview::METHODS {
         natives.add(&format!("host_{name}"), move |_, state, args: (_, _, _)| {
-            Command::new(state, name, args.into()).map(|command| state.push_command(command))
+            Command::new(state, name, args.into()).and_then(|command| state.push_command(command))
         })?;
     }
     natives.add_direct("host_move_to", |args, state| {
         let rotation = if let RawValue::Nil = args.get(3) { None } else { Some(args.get(3).number()?) };
-        state.lock().push_command(Command::MoveTo([args.get(1).number()?, args.get(2).number()?], rotation));
+        state.lock().push_command(Command::MoveTo([args.get(1).number()?, args.get(2).number()?], rotation)).ok()?;
         Some(None)
     })?;
     natives.add("unknown", |_, _, (what, name, known): (String, LuaValue, Table)| -> Fallible<()> {

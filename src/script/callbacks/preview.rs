@@ -4,7 +4,7 @@ use mlua::Value as LuaValue;
 
 use super::CallbackState;
 use crate::{
-    Mask, Value,
+    Limits, Mask, Value,
     compile::Schema,
     level::SharedValue,
     script::data::{self, describe, name as text, number_argument as number, shape, values},
@@ -30,6 +30,17 @@ pub enum Command {
 
 impl Command {
     pub const MOST_TIME_SCALE: f64 = 16.0;
+
+    /// The size of the value that the command carries.
+    pub(super) fn bytes(&self, limits: &Limits) -> usize {
+        match self {
+            Self::Set(_, value) | Self::Send(_, value) | Self::Share(_, SharedValue::Data(value)) => {
+                value.size(limits).unwrap_or(limits.argument_bytes)
+            }
+            Self::Share(_, SharedValue::Field(field)) => field.bytes(),
+            _ => 0,
+        }
+    }
 
     /// Checks the arguments of a call of the method `name`.
     pub(super) fn new(state: &mut CallbackState, name: &str, [a, b, c]: [LuaValue; 3]) -> Result<Self, String> {

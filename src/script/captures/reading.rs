@@ -3,7 +3,7 @@
 use super::layout::Layout;
 use crate::{
     compile::{Kind, Kinds, Part, Step, Strings},
-    script::stack::{Cursor, RawValue},
+    script::stack::{Cursor, RawValue, spent_budget},
 };
 
 /// A float holds every whole number up to this, and so every row's number and every key.
@@ -86,6 +86,8 @@ pub struct Reading<'a, S> {
     /// The address of `e.shared` while it is incomplete. That table is entered, but not read.
     pub unreadable: Option<usize>,
     pub sink: S,
+    /// How many tables and strings the reading has come to.
+    pub objects: usize,
 }
 
 /// The whole-number keys of a table.
@@ -132,6 +134,9 @@ impl<S: Sink> Reading<'_, S> {
     pub fn value(&mut self, spot: Spot, cursor: Cursor) {
         #[cfg(test)]
         VALUES_READ.set(VALUES_READ.get() + 1);
+        if matches!(cursor.value, RawValue::Text(_) | RawValue::Table(_)) {
+            self.check_time();
+        }
         let series = spot.series as usize;
         match cursor.value {
             RawValue::Nil => self.put(spot, Kind::Nil, 0.0),
@@ -152,6 +157,14 @@ impl<S: Sink> Reading<'_, S> {
             _ => self.put(spot, Kind::Other, 0.0),
         }
         self.sink.pass(spot);
+    }
+
+    /// Uses up the sink's room if the time is up. A long string or a mostly empty table takes time that no room counts.
+    fn check_time(&mut self) {
+        self.objects += 1;
+        if self.objects.is_multiple_of(8) && spent_budget().is_some() {
+            self.sink.skip_keys(usize::MAX);
+        }
     }
 
     fn table(&mut self, spot: Spot, address: usize, table: Cursor) {

@@ -12,6 +12,7 @@ use std::collections::{BTreeMap, HashMap};
 use mlua::{Lua, Table, Value as LuaValue};
 
 pub use self::shared::SharedTable;
+use super::stack::spent_budget;
 use crate::{Limits, Value, diagnostic};
 
 /// The `__metatable` of the tables that belong to the runtime.
@@ -60,7 +61,13 @@ pub fn number_argument(value: &LuaValue, function: &str) -> Result<f64, String> 
 
 /// The `kind` of a table made by a function of `fx`.
 pub fn kind(value: &LuaValue) -> Option<String> {
-    Some(value.as_table()?.raw_get::<LuaValue>("kind").ok()?.as_string()?.to_string_lossy())
+    Some(value.as_table()?.raw_get::<LuaValue>("kind").ok()?.as_string().map(start_of)?)
+}
+
+/// The start of a string, which is enough for a message, or to tell the string from a word that the runtime knows.
+pub fn start_of(text: &mlua::LuaString) -> String {
+    let bytes = text.as_bytes();
+    String::from_utf8_lossy(&bytes[..bytes.len().min(2048)]).into_owned()
 }
 
 /// A value in a few words, for a message.
@@ -68,7 +75,7 @@ pub fn describe(value: &LuaValue) -> String {
     match value {
         LuaValue::Nil => "nil".into(),
         LuaValue::Boolean(holds) => holds.to_string(),
-        LuaValue::String(text) => format!("\"{}\"", diagnostic::printable(&text.to_string_lossy(), 60)),
+        LuaValue::String(text) => format!("\"{}\"", diagnostic::printable(&start_of(text), 60)),
         _ if let Some(number) = number(value) => number.to_string(),
         _ if let Some(kind) = kind(value) => format!("fx.{}", diagnostic::printable(&kind, 20)),
         other => format!("a {}", other.type_name()),
@@ -77,13 +84,14 @@ pub fn describe(value: &LuaValue) -> String {
 
 /// A value as plain data, with its size by the measure of [`Limits::argument_bytes`].
 pub fn from_lua(value: &LuaValue, limits: &Limits) -> Result<(Value, usize), String> {
-    let mut copier = Copier { limits, size: 0, open: Vec::new() };
+    let mut copier = Copier { limits, size: 0, tables: 0, open: Vec::new() };
     Ok((copier.value(value)?, copier.size))
 }
 
 struct Copier<'a> {
     limits: &'a Limits,
     size: usize,
+    tables: usize,
     /// The tables that enclose the value being copied, by which a cycle is found.
     open: Vec<Table>,
 }
@@ -103,7 +111,7 @@ impl Copier<'_> {
             LuaValue::Table(table) if is_p_or_e(table) => {
                 Err("args must be plain data, not p or e; copy the fields, as in { x = p.x, y = p.y }".into())
             }
-            LuaValue::Table(table) => stacker::maybe_grow(64 << 10, 1 << 20, || self.table(table)),
+            LuaValue::Table(table) => crate::call_stack::with_room(64 << 10, || self.table(table)),
             other => {
                 Err(format!("args must be plain data (numbers, strings, booleans and tables), not {}", describe(other)))
             }
@@ -112,6 +120,11 @@ impl Copier<'_> {
 
     fn table(&mut self, table: &Table) -> Result<Value, String> {
         SharedTable::complete_if_shared(table).map_err(|_| "the shared values don't fit in lua_memory")?;
+        // A table that is mostly empty takes time that its size doesn't count.
+        self.tables += 1;
+        if let Some(budget) = self.tables.is_multiple_of(8).then(spent_budget).flatten() {
+            return Err(budget.message());
+        }
         self.open.push(table.clone());
         let (mut items, mut fields) = (BTreeMap::new(), BTreeMap::new());
         for pair in table.pairs::<LuaValue, LuaValue>() {
@@ -144,7 +157,7 @@ pub fn to_frozen_lua(lua: &Lua, value: &Value) -> mlua::Result<LuaValue> {
 }
 
 fn build(lua: &Lua, value: &Value, is_frozen: bool) -> mlua::Result<LuaValue> {
-    let nested = |value| stacker::maybe_grow(64 << 10, 1 << 20, || build(lua, value, is_frozen));
+    let nested = |value| crate::call_stack::with_room(64 << 10, || build(lua, value, is_frozen));
     let built = match value {
         Value::Nil => LuaValue::Nil,
         Value::Bool(holds) => LuaValue::Boolean(*holds),
@@ -166,6 +179,9 @@ fn build(lua: &Lua, value: &Value, is_frozen: bool) -> mlua::Result<LuaValue> {
     Ok(built)
 }
 
+/// A longer string than this is copied to another VM only once.
+const LONGEST_RECOPIED: usize = 256;
+
 /// Copies tables from one VM to another, keeping their sharing and cycles and leaving out what is not plain data.
 pub struct Transfer<'a> {
     to: &'a Lua,
@@ -175,11 +191,19 @@ pub struct Transfer<'a> {
     found: HashMap<usize, usize>,
     /// How many of the copies have been given their fields.
     filled: usize,
+    /// The copies of long strings, by address in the old VM. A string may stand in any number of places.
+    long_texts: Table,
 }
 
 impl<'a> Transfer<'a> {
     pub fn new(from: &Lua, to: &'a Lua) -> mlua::Result<Self> {
-        Ok(Self { to, lists: [from.create_table()?, to.create_table()?], found: HashMap::new(), filled: 0 })
+        Ok(Self {
+            to,
+            lists: [from.create_table()?, to.create_table()?],
+            found: HashMap::new(),
+            filled: 0,
+            long_texts: to.create_table()?,
+        })
     }
 
     pub fn table(&mut self, table: &Table) -> mlua::Result<Option<Table>> {
@@ -199,6 +223,13 @@ impl<'a> Transfer<'a> {
     fn value(&mut self, value: &LuaValue) -> mlua::Result<LuaValue> {
         Ok(match value {
             LuaValue::Boolean(_) | LuaValue::Integer(_) | LuaValue::Number(_) | LuaValue::Vector(_) => value.clone(),
+            LuaValue::String(text) if text.as_bytes().len() > LONGEST_RECOPIED => {
+                let address = mlua::LightUserData(text.to_pointer().cast_mut());
+                if !self.long_texts.contains_key(address)? {
+                    self.long_texts.raw_set(address, self.to.create_string(text.as_bytes())?)?;
+                }
+                self.long_texts.raw_get(address)?
+            }
             LuaValue::String(text) => LuaValue::String(self.to.create_string(text.as_bytes())?),
             LuaValue::Buffer(buffer) => LuaValue::Buffer(self.to.create_buffer(buffer.to_vec())?),
             LuaValue::Table(table) if !is_sealed(table) => {

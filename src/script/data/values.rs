@@ -15,8 +15,8 @@ use crate::{
     script::data::{self, describe},
 };
 
-/// Most items in a list of numbers or of tiles.
-pub const LONGEST_LIST: usize = 1 << 22;
+/// Most items in a list of numbers.
+const LONGEST_LIST: usize = 1 << 22;
 /// Most keys in a curve that is drawn, since each costs time for every particle.
 const MOST_CURVE_KEYS: usize = 256;
 const COLOR: &str = "a color: \"#rgb\", \"#rrggbb\", \"#rrggbbaa\" or { r, g, b } from 0 to 1";
@@ -83,7 +83,7 @@ pub fn pair(value: &Value) -> Problem<[f64; 2]> {
 
 pub fn color(value: &Value) -> Problem<[f64; 4]> {
     let parts = match value {
-        Value::String(text) => return parse_color(&text.to_string_lossy()).ok_or_else(|| not(COLOR, value)),
+        Value::String(text) => return parse_color(&data::start_of(text)).ok_or_else(|| not(COLOR, value)),
         Value::Number(_) | Value::Integer(_) => {
             return Err(not(COLOR, value) + "; fx.hsv and fx.rgb give three numbers, so write { fx.hsv(h, s, v) }");
         }
@@ -165,8 +165,22 @@ pub fn returned(key: Key, first: &Value, keys: &mut Keys) -> Problem<()> {
 }
 
 pub fn number_list(value: &Value) -> Problem<Vec<f32>> {
-    let items = list(value, LONGEST_LIST).ok_or_else(|| not("a list of numbers", value))?;
-    items.iter().map(|item| number(item, Bound::Finite).map(|number| number as f32)).collect()
+    let wrong = || not("a list of numbers", value);
+    let table = value.as_table().filter(|table| table.raw_len() <= LONGEST_LIST).ok_or_else(wrong)?;
+    // A list may have millions of items, so it is gone through once, with no handle for any item.
+    let (mut numbers, mut count) = (vec![0.0; table.raw_len()], 0);
+    let copied = table.for_each(|key: Value, item: Value| {
+        let place = key.as_usize().and_then(|key| numbers.get_mut(key.checked_sub(1)?));
+        let place = place.ok_or_else(|| mlua::Error::runtime(wrong()))?;
+        *place = number(&item, Bound::Finite).map_err(mlua::Error::runtime)? as f32;
+        count += 1;
+        Ok(())
+    });
+    match copied {
+        Ok(()) if count == numbers.len() => Ok(numbers),
+        Err(mlua::Error::RuntimeError(problem)) => Err(problem),
+        _ => Err(wrong()),
+    }
 }
 
 pub fn corners(value: &Value) -> Problem<[[f32; 2]; 2]> {

@@ -24,9 +24,9 @@ use super::{
     vm::{Probed, Vm},
 };
 use crate::{
-    Diagnostic, Param,
-    clock::Budget,
+    Diagnostic, Param, ParamKind,
     compile::{Place, Schema, Scope},
+    diagnostic,
     effect::{
         Definition, Effect, FunctionId, Preview,
         keys::{self, Bound},
@@ -42,8 +42,8 @@ fn declared(value: &Value) -> Option<(&'static str, KeyTable)> {
 }
 
 /// Runs the script in a file, and reads its effect and every child effect that can be played from it.
-pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
-    let mut reading = Reading { effect: Effect::default(), schema: Schema::default(), budget };
+pub fn effect(vm: &mut Vm, file: usize) -> Read<Effect> {
+    let mut reading = Reading { effect: Effect::default(), schema: Schema::default(), bytes: 0 };
     let mut family = vec![Member::from_file(vm, file, String::new())?];
     while let Some(member) = family.get(reading.schema.scopes.len()).cloned() {
         vm.state.lock().images.folder.clone_from(&member.folder);
@@ -61,6 +61,7 @@ pub fn effect(vm: &mut Vm, file: usize, budget: &Budget) -> Read<Effect> {
             }
             (scope.params, definition.defaults) = params::read(vm, &keys)?;
             scope.children = children::read(vm, &mut family, &keys, &member)?;
+            reading.count_bytes(vm, &scope, &definition, keys.place)?;
         }
         if is_root {
             reading.effect.place = keys.place;
@@ -95,13 +96,35 @@ fn flatten(vm: &Vm, effect: &KeyTable, items: Vec<Value>, parts: &mut Vec<Value>
     Ok(())
 }
 
-struct Reading<'a> {
+struct Reading {
     effect: Effect,
     schema: Schema,
-    budget: &'a Budget,
+    /// About how much memory the params, events and children so far take.
+    bytes: usize,
 }
 
-impl Reading<'_> {
+impl Reading {
+    /// Holds the description to the limit on memory. Many effects may share one table in Lua, but each gets a copy here.
+    fn count_bytes(&mut self, vm: &Vm, scope: &Scope, definition: &Definition, place: Place) -> Read<()> {
+        let choices = scope.params.iter().flat_map(|param| match &param.kind {
+            ParamKind::Choice(choices) => &choices[..],
+            _ => &[],
+        });
+        let texts = choices.map(|choice| choice.as_text().unwrap_or_default());
+        let texts = texts.chain(scope.params.iter().map(|param| &*param.name));
+        let texts = texts.chain(definition.events.iter().map(|event| &*event.0));
+        let texts = texts.chain(scope.children.iter().map(|child| &*child.name));
+        self.bytes += texts.map(|text| crate::Value::COST + text.len()).sum::<usize>();
+        self.bytes += definition.defaults.len() * crate::Value::COST;
+        let limit = vm.state.lock().limits.lua_memory;
+        if self.bytes > limit {
+            let limit = diagnostic::bytes(limit);
+            let message = format!("the params, events and children take more than the limit of {limit} (lua_memory)");
+            return Err(vm.diagnostic(place, message));
+        }
+        Ok(())
+    }
+
     /// Reads the emitters and beams of the `fx.effect` at `place`, and returns their numbers.
     fn emitters(&mut self, vm: &mut Vm, parts: &[Value], place: Place, params: &[Param]) -> Read<Range<usize>> {
         let first = self.schema.emitters.len();
@@ -124,9 +147,7 @@ impl Reading<'_> {
                 let problem = format!("must be unique, but two emitters are called \"{}\"", names.name);
                 return Err(keys.error(vm, "name", problem));
             }
-            if self.budget.is_spent() {
-                return Err(vm.out_of_time(keys.place, self.budget));
-            }
+            vm.check_time(keys.place)?;
             self.schema.emitters.push(names);
             self.effect.emitters.push(emitter);
         }
@@ -168,6 +189,8 @@ fn preview(vm: &mut Vm, keys: &KeyTable, effect: &mut Effect) -> Read<()> {
 
 /// Warns where `tick`, or a function of its file that it calls, writes a variable that all instances share.
 fn warn_of_shared_writes(vm: &mut Vm, tick: FunctionId) {
+    const MOST_FOLLOWED: usize = 256;
+    const MOST_WARNINGS: usize = 100;
     let tick = vm.functions[tick.0].slot.get(&vm.lua).ok();
     let Some(Probed { file, number, .. }) = tick.and_then(|tick| vm.probe(&tick)) else { return };
     let (syntax, tick) = {
@@ -175,11 +198,14 @@ fn warn_of_shared_writes(vm: &mut Vm, tick: FunctionId) {
         (sources.loaded[file].syntax.clone(), sources.function(file, number))
     };
     let (mut open, mut called, mut warned) = (Vec::from_iter(tick), BTreeSet::new(), BTreeSet::new());
-    while let Some(function) = open.pop().filter(|_| called.len() < 256) {
-        for name in function.calls.iter().filter(|&name| called.insert(name.clone())) {
+    while let Some(function) = open.pop().filter(|_| called.len() < MOST_FOLLOWED && vm.warnings.len() < MOST_WARNINGS)
+    {
+        for name in function.calls.iter().filter(|&name| called.len() < MOST_FOLLOWED && called.insert(name.clone())) {
             open.extend(syntax.functions.iter().filter(|other| other.name.as_ref() == Some(name)).cloned());
         }
-        for (name, line) in function.shared_writes.iter().take(100).filter(|write| warned.insert((*write).clone())) {
+        for (name, line) in
+            function.shared_writes.iter().take(MOST_WARNINGS).filter(|write| warned.insert((*write).clone()))
+        {
             let message =
                 format!("tick writes '{name}', which every instance of the effect shares; keep it in e.state");
             vm.warnings.push(vm.diagnostic(Place { file, line: *line }, message));

@@ -10,11 +10,14 @@ use crate::{
         Scenery,
         keys::{self, Bound},
     },
-    level::Colliders,
+    level::{Colliders, Shared},
     script::Vm,
 };
 
 const FORMS: [&str; 5] = ["line", "circle", "rect", "polygon", "tiles"];
+/// A preview's colliders are put in the world within one step, so there may be fewer than a host may add.
+const MOST_SEGMENTS: usize = 1 << 16;
+const MOST_TILES: usize = 1 << 22;
 
 pub fn read(vm: &Vm, preview: &KeyTable) -> Read<Scenery> {
     let mut scenery = Scenery::default();
@@ -23,9 +26,13 @@ pub fn read(vm: &Vm, preview: &KeyTable) -> Read<Scenery> {
     }
     if let Some(shared) = preview.table(vm, "shared", "{ name = value }")? {
         let limits = vm.state.lock().limits.clone();
+        // As with the colliders, a trial applies the limits to all of the values together.
+        let mut trial = Shared::default();
         for name in shared.names(vm, "shared value")? {
-            let value = values::shared_value(&shared.get(&name), &limits);
-            let value = value.map_err(|problem| shared.error(vm, &name, format!("is unusable: {problem}")))?;
+            let unusable = |problem: String| shared.error(vm, &name, format!("is unusable: {problem}"));
+            let value = values::shared_value(&shared.get(&name), &limits).map_err(unusable)?;
+            trial.set(&name, value.clone(), false, &limits).map_err(|error| unusable(error.to_string()))?;
+            vm.check_time(shared.place)?;
             scenery.shared.push((name, value));
         }
     }
@@ -38,7 +45,7 @@ fn colliders(vm: &Vm, list: &KeyTable) -> Read<Vec<Collider>> {
     let mut all = Vec::new();
     // The colliders are added to a trial level, so that the limits apply to all of them together.
     let mut trial = Colliders::default();
-    let mut seen = [0; FORMS.len()];
+    let (mut seen, mut tiles_left) = ([0; FORMS.len()], MOST_TILES);
     for item in list.items(vm, &[])? {
         let forms = |table: &mlua::Table| {
             (0..FORMS.len()).filter(|&form| table.contains_key(FORMS[form]).unwrap_or(false)).collect()
@@ -50,8 +57,12 @@ fn colliders(vm: &Vm, list: &KeyTable) -> Read<Vec<Collider>> {
         let keys = list.item(vm, table.clone(), FORMS[form], seen[form]);
         seen[form] += 1;
         keys.only(vm, keys::OF_COLLIDER)?;
-        let collider = collider(vm, &keys, FORMS[form])?;
+        let collider = collider(vm, &keys, FORMS[form], &mut tiles_left)?;
         trial.add(&collider, DVec2::ONE, &limits).map_err(|error| vm.diagnostic(keys.place, error.to_string()))?;
+        if trial.segments() > MOST_SEGMENTS {
+            let message = format!("the colliders would pass the limit of {MOST_SEGMENTS} segments for a preview");
+            return Err(vm.diagnostic(keys.place, message));
+        }
         all.push(collider);
     }
     Ok(all)
@@ -64,18 +75,33 @@ fn points(value: &Value) -> Result<Vec<[f32; 2]>, String> {
     }
 }
 
-fn collider(vm: &Vm, keys: &KeyTable, form: &str) -> Read<Collider> {
+/// The rows of a map of tiles, which are taken from `tiles_left`. Rows may all be one string, and so take little memory
+/// in Lua.
+fn rows(value: &Value, tiles_left: &mut usize) -> Result<Vec<String>, String> {
+    let wrong = || values::not("a list of strings, one for each row", value);
+    let too_many = || format!("passes the limit of {MOST_TILES} tiles in a preview");
+    let table = value.as_table().ok_or_else(wrong)?;
+    let mut rows = Vec::new();
+    for row in table.sequence_values::<Value>().flatten() {
+        let row = row.as_string().ok_or_else(wrong)?;
+        let row = (row.as_bytes().len() <= 4 * *tiles_left).then(|| row.to_string_lossy()).ok_or_else(too_many)?;
+        // A row counts for at least the memory that it takes itself.
+        *tiles_left = tiles_left.checked_sub(row.chars().count().max(size_of::<String>())).ok_or_else(too_many)?;
+        rows.push(row);
+    }
+    (table.pairs::<Value, Value>().take(rows.len() + 1).count() == rows.len()).then_some(rows).ok_or_else(wrong)
+}
+
+fn collider(vm: &Vm, keys: &KeyTable, form: &str, tiles_left: &mut usize) -> Read<Collider> {
     let cell = keys.number(vm, "cell", Bound::Finite)?;
     let at = keys.with(vm, "at", values::pair)?;
     let value = keys.get(form);
-    let read = || match form {
+    let mut read = || match form {
         "tiles" => {
-            let wrong = || values::not("a list of strings, one for each row", &value);
-            let rows = values::list(&value, values::LONGEST_LIST).ok_or_else(wrong)?;
-            let rows = rows.iter().map(|row| row.as_string().map(|row| row.to_string_lossy()).ok_or_else(wrong));
+            let rows = rows(&value, tiles_left)?;
             let cell = cell.ok_or("needs a cell, the width of one tile")? as f32;
             let at = at.unwrap_or_default().map(|part| part as f32);
-            Ok(Collider::tiles(rows.collect::<Result<Vec<_>, _>>()?, cell, at))
+            Ok(Collider::tiles(rows, cell, at))
         }
         _ if cell.is_some() || at.is_some() => Err("takes no cell or at; those are for tiles".to_owned()),
         "line" => points(&value).map(Collider::line),

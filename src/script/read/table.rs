@@ -13,14 +13,13 @@ use crate::{
     },
     script::{
         Vm,
+        callbacks::MOST_ENTRIES,
         data::{self, describe},
         stack::Slot,
         vm::ScriptFunction,
     },
 };
 
-/// Most entries in one table of keys.
-const MOST_ENTRIES: usize = 4096;
 /// Most names whose places are looked for, to put them in order.
 const MOST_SORTED: usize = 256;
 
@@ -125,6 +124,7 @@ impl KeyTable {
 
     /// Its names in order, and its list part.
     fn entries(&self, vm: &Vm) -> Read<(Vec<String>, Vec<Value>)> {
+        vm.check_time(self.place)?;
         let (mut names, mut items) = (Vec::new(), Vec::new());
         for (key, value) in self.table.pairs::<Value, Value>().flatten() {
             match (&key, data::number(&key)) {
@@ -132,7 +132,7 @@ impl KeyTable {
                     let message = format!("this table has more than the limit of {MOST_ENTRIES} entries");
                     return Err(vm.diagnostic(self.place, message));
                 }
-                (Value::String(name), _) => names.push(diagnostic::printable(&name.to_string_lossy(), 256)),
+                (Value::String(name), _) => names.push(diagnostic::printable(&data::start_of(name), 256)),
                 (_, Some(index)) => items.push((index, value)),
                 _ => return Err(vm.diagnostic(self.place, format!("{} can't be a key here", describe(&key)))),
             }
@@ -209,7 +209,11 @@ impl KeyTable {
     pub fn with<T>(&self, vm: &Vm, key: &str, read: impl FnOnce(&Value) -> Result<T, String>) -> Read<Option<T>> {
         match self.get(key) {
             Value::Nil => Ok(None),
-            value => read(&value).map(Some).map_err(|problem| self.error(vm, key, problem)),
+            value => {
+                let result = read(&value);
+                vm.check_time(self.place)?;
+                result.map(Some).map_err(|problem| self.error(vm, key, problem))
+            }
         }
     }
 

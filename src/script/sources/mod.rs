@@ -10,7 +10,7 @@ use mlua::{
 };
 
 pub use self::messages::Fault;
-use super::stack::Barrier;
+use super::stack::{Barrier, spent_budget};
 use crate::{
     Diagnostic, Limits,
     compile::{
@@ -35,7 +35,7 @@ pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
         "end\n",
         include_str!("../lua/prelude.lua")
     );
-    let chunk = on_parser_stack(0, || Chunk::parse(source)).expect("the prelude parses");
+    let chunk = on_parser_stack(0, || Chunk::parse(source, || false)).expect("the prelude parses");
     let code = compile(&chunk.instrument(source, 0)).expect("the prelude compiles");
     (Arc::new(chunk), code)
 });
@@ -57,9 +57,15 @@ pub struct Sources {
     pub loaded: Vec<File>,
 }
 
-/// Compiles a script. Its `next` and `rawget` are the runtime's own versions too, which know about `e.shared`.
+/// Compiles a script. Its `next` and `rawget` are the runtime's own versions too, which know about `e.shared`. So
+/// are `tonumber` and `string.sub`, which check the time limit.
 pub fn compile(source: &str) -> mlua::Result<Vec<u8>> {
-    own_compiler().add_mutable_global("next").add_disabled_builtin("rawget").compile(source)
+    own_compiler()
+        .add_mutable_global("next")
+        .add_disabled_builtin("rawget")
+        .add_disabled_builtin("tonumber")
+        .add_disabled_builtin("string.sub")
+        .compile(source)
 }
 
 /// The compiler for the runtime's own Lua.
@@ -174,6 +180,9 @@ impl Sources {
         let file = &mut self.loaded[index];
         let at = |(line, message)| Fault::at(Some(Place { file: index, line }), message);
         let (code, instrumented) = on_parser_stack(file.text.len(), || file.translate(limits)).map_err(at)?;
+        if let Some(budget) = spent_budget() {
+            return Err(Fault { cause: diagnostic::Cause::TimeLimit, ..at((1, budget.message())) });
+        }
         let body =
             self.load(lua, hooks, &code, instrumented).map_err(|error| unplaced(messages::plain(&error, limits)))?;
         self.loaded[index].body = Some(body.clone());
@@ -250,14 +259,19 @@ impl Sources {
 
 impl File {
     /// Checks and parses the text. Gives its compiled code and whether that is instrumented, or a line and message.
+    /// The code is left uninstrumented if the time runs out.
     fn translate(&mut self, limits: &Limits) -> Result<(Vec<u8>, bool), (u32, String)> {
         let source = syntax::plain_spelling(&self.text);
         if let Some(line) = syntax::too_deep(&source, limits.nesting) {
             return Err((line, format!("this is nested deeper than the limit of {} levels (nesting)", limits.nesting)));
         }
         let plain = compile(&self.text).map_err(|error| messages::syntax(&error, &self.text))?;
-        let instrumented = Chunk::parse(&source).ok().and_then(|chunk| {
-            let code = compile(&chunk.instrument(&source, self.first_function)).ok()?;
+        let is_out_of_time = || spent_budget().is_some();
+        let chunk = (!is_out_of_time()).then(|| Chunk::parse(&source, is_out_of_time).ok()).flatten();
+        let instrumented = chunk.filter(|_| !is_out_of_time()).and_then(|mut chunk| {
+            let instrumented = |chunk: &Chunk| compile(&chunk.instrument(&source, self.first_function)).ok();
+            // A checkpoint keeps Luau from folding constants, so a vast formula may no longer fit in its registers.
+            let code = instrumented(&chunk).or_else(|| chunk.drop_checkpoints().then(|| instrumented(&chunk))?)?;
             self.syntax = Arc::new(chunk);
             Some(code)
         });

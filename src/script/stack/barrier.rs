@@ -60,6 +60,7 @@ impl Barrier {
         unsafe extern "C-unwind" fn enter(state: *mut lua_State) -> c_int {
             // SAFETY: the upvalues are as pushed below, and a function starts with `LUA_MINSTACK` places free.
             unsafe {
+                super::checkpoints::checkpoint(state);
                 let argument = if ffi::lua_type(state, 5) == ffi::LUA_TTABLE { 5 } else { 1 };
                 if ffi::lua_type(state, argument) == ffi::LUA_TTABLE {
                     let log = &*ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(3)).cast::<Log>();

@@ -7,6 +7,7 @@
 #![allow(unsafe_code)]
 
 mod barrier;
+mod checkpoints;
 pub mod codegen;
 mod cursor;
 mod interrupts;
@@ -24,8 +25,9 @@ use mlua::{FromLua, IntoLua, Lua, RegistryKey, Value, ffi, lua_State};
 use self::native::Native;
 pub use self::{
     barrier::{Barrier, Touch},
+    checkpoints::{add_checkpoint_operator, add_checkpoints},
     cursor::Cursor,
-    interrupts::{filter_interrupts, skip_interrupts_within},
+    interrupts::{filter_interrupts, skip_interrupts_within, spent_budget},
     native::{Args, TableValue},
     raw_readers::filling_first,
 };

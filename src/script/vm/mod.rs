@@ -14,7 +14,7 @@ use super::{
     callbacks::{CallbackState, Watchdog},
     data::SharedTable,
     sources::{Hooks, messages},
-    stack::{RawValue, Read, Slot, Stack, codegen},
+    stack::{RawValue, Read, Slot, Stack, codegen, skip_interrupts_within, spent_budget},
 };
 use crate::{
     Diagnostic,
@@ -106,6 +106,17 @@ impl Vm {
 
     pub fn out_of_time(&self, place: Place, budget: &Budget) -> Diagnostic {
         self.diagnostic(place, budget.message()).because(Cause::TimeLimit)
+    }
+
+    /// Fails at `place` if the script's time is up.
+    pub(super) fn check_time(&self, place: Place) -> Result<(), Diagnostic> {
+        spent_budget().map_or(Ok(()), |budget| Err(self.out_of_time(place, &budget)))
+    }
+
+    /// Holds the reading of captured values to a budget.
+    #[inline]
+    pub fn read_within(&self, budget: &Budget) {
+        skip_interrupts_within(Some(*budget));
     }
 
     /// Whether any of the script runs after it has loaded.

@@ -25,6 +25,16 @@ const SPARE_HANDLES: usize = 2048;
 
 const LIBRARIES: [&str; 8] = ["math", "table", "string", "bit32", "utf8", "buffer", "vector", "coroutine"];
 
+/// Makes the library's functions check the time limit, and gives instrumented code its operator for doing so.
+fn add_checkpoints(lua: &Lua, barrier: &Barrier) -> mlua::Result<()> {
+    let globals = lua.globals();
+    for library in LIBRARIES.into_iter().filter(|&library| library != "coroutine") {
+        stack::add_checkpoints(lua, &globals.get(library)?, |_| true)?;
+    }
+    stack::add_checkpoints(lua, &globals, |name| ["next", "select", "tonumber", "unpack"].contains(&name))?;
+    stack::add_checkpoint_operator(lua, &barrier.watched)
+}
+
 /// Makes each library function that writes to a table report the write to the barrier.
 fn add_barriers(lua: &Lua, barrier: &Barrier) -> mlua::Result<()> {
     let globals = lua.globals();
@@ -74,6 +84,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     let globals = lua.globals();
     let barrier = stack.barrier.clone();
     add_barriers(&lua, &barrier)?;
+    add_checkpoints(&lua, &barrier)?;
     let environment = lua.create_table_from(globals.pairs::<Value, Value>().collect::<mlua::Result<Vec<_>>>()?)?;
     environment.set_safeenv(true);
     globals.set_safeenv(false);

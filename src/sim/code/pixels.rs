@@ -155,7 +155,7 @@ fn select<'a>(
     let PixelVariant { captured, overrun } =
         variants.current().map_err(|refusal| fail(refusal.place, &refusal.reason))?;
     let PixelProgram { probe, loop_places, .. } = &*captured.program;
-    if let Some(running) = overrun.find(probe, &captured.arrays) {
+    if let Some(running) = overrun.find(probe, &captured.arrays, site.context.budget) {
         let reason = format!("its loops make more than the limit of {} passes for one pixel", probe.most_passes);
         return Err(fail(loop_places[&running], &reason).because(Cause::Values));
     }

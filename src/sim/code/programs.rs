@@ -32,6 +32,8 @@ pub struct Traits {
     /// Whether the kernel must run in its turn among all that Lua does.
     pub is_ordered: bool,
     pub may_write_lifetime: bool,
+    /// How many times the pass's rule had been compiled before.
+    pub earlier_compilations: usize,
 }
 
 pub struct PassProgram {
@@ -192,6 +194,7 @@ fn compile_pass(
 ) -> Outcome<PassProgram> {
     let mut program = Program::new();
     let mut loop_places = BTreeMap::new();
+    let earlier_compilations = context.as_ref().map_or(0, |context| context.history.compilations());
     let lowered =
         lower(pass, sources, &mut program, &mut |program, particle, dt| match context.take().zip(pass.rule()) {
             Some((context, rule)) => compile::rule(context, program, rule, particle, dt)
@@ -230,6 +233,7 @@ fn compile_pass(
         loop_places,
         may_trap,
         may_write_lifetime,
+        earlier_compilations,
     };
     let (bindings, uniforms) = Bindings::new(kernel, guarded);
     Outcome { compiled: Ok(PassProgram { bindings, traits: Arc::new(traits) }), guards, uniforms }

@@ -16,6 +16,8 @@ pub struct Script {
     has_warned_of_variables: bool,
     /// What is left of the effect's time for compiling. It is paused.
     pub compile_time: Budget,
+    /// What is left of the instructions that the effect's rules may be compiled to.
+    pub instructions_left: usize,
     /// By emitter.
     pub reads: Vec<Reads>,
     /// Whether a key of any of the effect's emitters has ever been called in the VM.
@@ -46,6 +48,7 @@ impl Script {
             variables: Variables::default(),
             has_warned_of_variables: false,
             compile_time,
+            instructions_left: crate::compile::most_instructions(limits),
             reads,
             keys_have_run_lua: false,
             shared_version: 0,

@@ -95,9 +95,10 @@ impl Site<'_, '_> {
         history: &mut History,
         compile: impl FnOnce(KeySources, Option<compile::Context>) -> Outcome<T>,
     ) -> Variant<T> {
-        let Script { vm, captured, compile_time, reads, .. } = self.script;
+        let Script { vm, captured, compile_time, instructions_left, reads, .. } = self.script;
         let start = Stopwatch::start();
         compile_time.resume(start);
+        vm.read_within(compile_time);
         let schema = &*self.effect.schema;
         let (instance, params, keys) = (&self.context.fields, self.context.params, &self.keys.0);
         let inputs = Inputs { instance, params, keys, captured: &[], arrays: &[], captured_version: 0 };
@@ -110,6 +111,7 @@ impl Site<'_, '_> {
             inputs,
             limits: &self.setup.limits,
             budget: *compile_time,
+            instructions_left,
         });
         let emitter = &self.effect.emitters[self.emitter];
         let names = &schema.emitters[self.emitter];
@@ -132,6 +134,7 @@ impl<T: Compiled> Variant<T> {
     #[inline(always)]
     fn fits(&mut self, site: &mut Site) -> bool {
         let Script { vm, captured, .. } = site.script;
+        vm.read_within(site.context.budget);
         if self.captures.as_mut().is_some_and(|captures| !captured.refresh(captures, vm, &site.context.script.handle)) {
             return false;
         }

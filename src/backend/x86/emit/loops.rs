@@ -50,6 +50,14 @@ impl Assembler<'_> {
             residents.into_iter().filter(|value| kept.contains(value)).for_each(|value| _ = self.in_register(value));
             self.registers.settle();
         }
+        // A pass takes fuel for all of its body, since a loop within it that makes only one pass takes none.
+        let mut depth = 0;
+        let ends_it = |&value: &Value| {
+            depth += i32::from(matches!(instructions[value].kind, Kind::Enter { .. }));
+            depth -= i32::from(matches!(instructions[value].kind, Kind::Repeat { .. }));
+            depth == 0
+        };
+        let length = rest.iter().position(ends_it).expect("a loop ends");
         self.loops.push(OpenLoop { past, top: self.bytes.len(), length });
     }
 

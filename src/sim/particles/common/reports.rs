@@ -19,6 +19,8 @@ use crate::{
 
 /// A rule that the VM has run this often is worth machine code. A rule that only fails there never gets so far.
 const CALLS_BEFORE_MACHINE_CODE: u64 = 2000;
+/// Acting on a report can take far longer than making it, so the time is checked after this many.
+const REPORTS_PER_CHECK: usize = 128;
 
 /// Goes through the reports of one launch.
 struct ReportReader<'a, 's, T> {
@@ -36,7 +38,10 @@ struct ReportReader<'a, 's, T> {
 pub fn take_reports(traits: &Traits, step: &mut EmitterStep, target: &mut impl PassTarget, pass: Pass) {
     let launch = std::mem::take(&mut step.work.launch);
     let mut reader = ReportReader { step, target, pass, traits, span: 0, reason: None };
-    for report in launch.reports() {
+    for (taken, report) in (1usize..).zip(launch.reports()) {
+        if taken.is_multiple_of(REPORTS_PER_CHECK) && reader.is_out_of_time() {
+            break;
+        }
         reader.take(report);
     }
     reader.run_trapped();
@@ -67,6 +72,16 @@ impl<T: PassTarget> ReportReader<'_, '_, T> {
             Meaning::NearOverflow => self.step.states[span].needs_rebase = true,
             Meaning::Far => self.step.code.wanted.far = true,
         }
+    }
+
+    /// Whether the pass has a rule, and the effect has passed its time limit, which is then noted.
+    fn is_out_of_time(&mut self) -> bool {
+        let EmitterStep { emitter, script, effect_state, .. } = &mut *self.step;
+        let function = self.pass.rule().and_then(|rule| emitter.rule(rule));
+        let Some(function) = function.filter(|_| effect_state.time_budget.is_spent()) else { return false };
+        let error = script.vm.out_of_time(script.vm.place(function), &effect_state.time_budget);
+        effect_state.overrun.get_or_insert(error);
+        true
     }
 
     /// A pass that writes outside itself runs for one instance at a time.

@@ -15,6 +15,8 @@ use crate::{
 
 /// The passes that have a rule, for an emitter that draws sprites.
 const OF_RULES: [Pass; 5] = [Pass::Spawn, Pass::Update, Pass::FirstUpdate, Pass::OnCollide, Pass::OnDeath];
+/// A driver takes up to seconds over each variant of a rule, which no time limit can stop.
+const MOST_SHADERS: usize = 8;
 
 /// What deciding where one effect's emitters run reads.
 pub struct Placer<'a, P> {
@@ -85,6 +87,11 @@ impl<'a, P: Movable> Placer<'a, P> {
                 let reason = match program.bindings.kernel().shader_needs() {
                     Err(reason) => format!("is too large for a shader: {reason}"),
                     Ok(needs) if needs.has_doubles && lacks_doubles => "needs doubles, which the device lacks".into(),
+                    Ok(_) if program.traits.earlier_compilations >= MOST_SHADERS => {
+                        format!(
+                            "has been compiled more than {MOST_SHADERS} times, and would need a new shader each time"
+                        )
+                    }
                     Ok(_) => return None,
                 };
                 Some(Refusal { place: own_place, reason })
