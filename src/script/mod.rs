@@ -24,7 +24,7 @@
 //!
 //! | part | job |
 //! |---|---|
-//! | `stack/` | Fast access to Luau's own stack, and the write barrier. All the unsafe code is here. |
+//! | `stack/` | Fast access to Luau's own stack, the write barrier and checks of the time. All the unsafe code is here. |
 //! | `images`, `row` | An effect's textures and masks; the layout of the `lua` tier's buffer. |
 //! | `data/` | Converts and checks single Lua values. |
 //! | `sources/` | Finds, parses and compiles Lua files, and words Lua's errors. |
