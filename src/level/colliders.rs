@@ -155,11 +155,6 @@ impl Colliders {
         self.bodies.is_empty()
     }
 
-    /// What all the colliders count towards the limit on segments.
-    pub fn segments(&self) -> usize {
-        self.segments
-    }
-
     /// Checks a collider as far as that can be done alone.
     fn check(collider: &Collider, axes: DVec2) -> Result<Shape, String> {
         if !collider.tag.is_finite() {

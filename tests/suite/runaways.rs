@@ -34,11 +34,10 @@ fn error_under(change: impl FnOnce(&mut Config), script: &str) -> String {
 #[test]
 fn a_previews_colliders_are_limited_however_little_lua_describes_them() {
     let cases = [
-        ("{ { tiles = table.create(1000, ('#'):rep(1e7)), cell = 16 } }", "4194304 tiles"),
-        ("{ { tiles = table.create(2e6, ''), cell = 16 } }", "4194304 tiles"),
-        ("table.create(4000, { tiles = table.create(1000, ('.'):rep(1000)), cell = 16 })", "4194304 tiles"),
-        ("{ { circle = { 0, 0, 9e6 } } }", "65536 segments"),
-        ("table.create(4000, { line = table.create(1e4, 1) })", "65536 segments"),
+        ("{ { tiles = table.create(1000, ('#'):rep(1e7)), cell = 16 } }", "16777216 tiles"),
+        ("{ { tiles = table.create(2e6, ''), cell = 16 } }", "16777216 tiles"),
+        ("table.create(4000, { tiles = table.create(1000, ('.'):rep(1000)), cell = 16 })", "16777216 tiles"),
+        ("table.create(4000, { line = table.create(1e4, 1) })", "(collider_segments)"),
         ("{ { line = table.create(2e6, {}) } }", "must be a number"),
         ("{ { line = { 0, 0, 1, 1, [9] = 1 } } }", "must be a list of numbers"),
         ("{ { line = { 0, 0, nil, 1 } } }", "must be a list of numbers"),
@@ -46,7 +45,7 @@ fn a_previews_colliders_are_limited_however_little_lua_describes_them() {
     for (colliders, words) in cases {
         assert_fails(&preview("", &format!("colliders = {colliders}")), words);
     }
-    Scene::new(&preview("", "colliders = { { tiles = table.create(1024, ('.'):rep(4096)), cell = 16 } }")).run(1);
+    Scene::new(&preview("", "colliders = { { tiles = table.create(4096, ('.'):rep(4096)), cell = 16 } }")).run(1);
 }
 
 #[test]

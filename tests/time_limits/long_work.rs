@@ -4,7 +4,7 @@
 use std::{io::Cursor, sync::Arc};
 
 use super::{TICK, assert_overran, play, run, simulated_runtime};
-use crate::{Diagnostic, Error, Memory, Tier};
+use crate::{Diagnostic, Error, Memory, Tier, script::VALUES_READ};
 
 /// The errors of a first step whose `tick` is `body`, in which the clock may be read 30 times.
 fn errors_of_tick(setup: &str, body: &str) -> Vec<Diagnostic> {
@@ -107,10 +107,10 @@ fn reading_a_table_of_shared_rows_is_stopped() {
     let mut runtime = simulated_runtime(|_| ());
     play(&mut runtime, &script("table.create(1e6, table.create(1e3))"), 1);
     assert_eq!(run(&mut runtime, 2).errors, []);
-    let start = super::now();
+    let before = VALUES_READ.get();
     let errors = run(&mut runtime, 2).errors;
-    assert!(errors.iter().all(|error| error.message().contains("(step_time)")), "{errors:?}");
-    assert!(super::now() - start < 4 * super::LIMIT);
+    assert!(errors.len() == 1 && errors[0].message().contains("(step_time)"), "{errors:?}");
+    assert!(VALUES_READ.get() - before < 100_000, "{}", VALUES_READ.get() - before);
 }
 
 #[test]

@@ -14,6 +14,8 @@ const COARSE: f64 = 8192.0;
 pub const MOST_TEXTS: usize = 256;
 /// Stores into a list are noted one by one for up to one item in this many. Past that, the whole list is read again.
 const ITEMS_PER_NOTED_STORE: u32 = 32;
+/// The time is checked after this many tables.
+const TABLES_PER_CHECK: usize = 32;
 
 #[cfg(test)]
 thread_local! {
@@ -86,8 +88,8 @@ pub struct Reading<'a, S> {
     /// The address of `e.shared` while it is incomplete. That table is entered, but not read.
     pub unreadable: Option<usize>,
     pub sink: S,
-    /// How many tables and strings the reading has come to.
-    pub objects: usize,
+    /// How many tables the reading has come to.
+    pub tables: usize,
 }
 
 /// The whole-number keys of a table.
@@ -134,9 +136,6 @@ impl<S: Sink> Reading<'_, S> {
     pub fn value(&mut self, spot: Spot, cursor: Cursor) {
         #[cfg(test)]
         VALUES_READ.set(VALUES_READ.get() + 1);
-        if matches!(cursor.value, RawValue::Text(_) | RawValue::Table(_)) {
-            self.check_time();
-        }
         let series = spot.series as usize;
         match cursor.value {
             RawValue::Nil => self.put(spot, Kind::Nil, 0.0),
@@ -159,15 +158,16 @@ impl<S: Sink> Reading<'_, S> {
         self.sink.pass(spot);
     }
 
-    /// Uses up the sink's room if the time is up. A long string or a mostly empty table takes time that no room counts.
+    /// Uses up the sink's room if the time is up. A table that is mostly empty takes time that no room counts.
     fn check_time(&mut self) {
-        self.objects += 1;
-        if self.objects.is_multiple_of(8) && spent_budget().is_some() {
+        self.tables += 1;
+        if self.tables.is_multiple_of(TABLES_PER_CHECK) && !self.sink.has_stopped() && spent_budget().is_some() {
             self.sink.skip_keys(usize::MAX);
         }
     }
 
     fn table(&mut self, spot: Spot, address: usize, table: Cursor) {
+        self.check_time();
         self.put(spot, Kind::Table, address as f64);
         let Some(visit) = self.sink.enter(spot, address) else { return };
         table.watch();
@@ -184,6 +184,10 @@ impl<S: Sink> Reading<'_, S> {
         // The keys of `pairs` are often never looked at.
         if series.words[Part::First as usize].is_none() {
             return Some(0);
+        }
+        // No rule is compiled for such a series, and going through a huge string again for each row would be slow.
+        if series.kinds.has(Kind::Other) {
+            return None;
         }
         let number = cursor.with_text(|text| self.strings.number(text))??;
         if series.texts.len() <= MOST_TEXTS && !series.texts.contains(&number) {
@@ -291,6 +295,9 @@ impl<S: Sink> Reading<'_, S> {
         let keys = self.keys_of(series);
         let (mut border, mut row_of_one) = (0, 0);
         for offset in 0..block.count {
+            if self.sink.has_stopped() {
+                return;
+            }
             let key = sparse_keys.get(offset as usize).copied().unwrap_or(lowest as i32 + offset as i32);
             let item_spot = Spot { row: first + offset, key, ..spot };
             keys.into_iter().for_each(|keys| self.put(Spot { series: keys, ..item_spot }, Kind::Number, key.into()));

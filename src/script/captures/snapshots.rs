@@ -198,7 +198,7 @@ impl Snapshots {
             // No rule is compiled for a layout that has once been too large, so its tables needn't be read.
             room: Some(room).filter(|_| !layout.series[0].kinds.has(Kind::Other)),
         };
-        let mut reading = Reading { layout, strings: &vm.schema.strings, unreadable, sink, objects: 0 };
+        let mut reading = Reading { layout, strings: &vm.schema.strings, unreadable, sink, tables: 0 };
         vm.stack.explore(table, |cursor| {
             cursor.keep(&snapshot.table);
             if reading.sink.reserve(0, 0, &Step::Items, Block { first: 0, count: 1 }) {
@@ -227,7 +227,7 @@ impl Snapshots {
         let room = Some(snapshot.patching_room());
         let widths = layout.levels.iter().map(|level| level.width).collect();
         let sink = Patching { patch, visits: &mut snapshot.visits, widths, room };
-        let mut reading = Reading { layout, strings: &vm.schema.strings, unreadable, sink, objects: 0 };
+        let mut reading = Reading { layout, strings: &vm.schema.strings, unreadable, sink, tables: 0 };
         if !vm.stack.explore(&snapshot.table, |root| reading.patch(root, &mut snapshot.changes)) {
             return false;
         }

@@ -15,9 +15,8 @@ use crate::{
 };
 
 const FORMS: [&str; 5] = ["line", "circle", "rect", "polygon", "tiles"];
-/// A preview's colliders are put in the world within one step, so there may be fewer than a host may add.
-const MOST_SEGMENTS: usize = 1 << 16;
-const MOST_TILES: usize = 1 << 22;
+/// The most tiles in all of a preview's maps together.
+const MOST_TILES: usize = 1 << 24;
 
 pub fn read(vm: &Vm, preview: &KeyTable) -> Read<Scenery> {
     let mut scenery = Scenery::default();
@@ -59,10 +58,6 @@ fn colliders(vm: &Vm, list: &KeyTable) -> Read<Vec<Collider>> {
         keys.only(vm, keys::OF_COLLIDER)?;
         let collider = collider(vm, &keys, FORMS[form], &mut tiles_left)?;
         trial.add(&collider, DVec2::ONE, &limits).map_err(|error| vm.diagnostic(keys.place, error.to_string()))?;
-        if trial.segments() > MOST_SEGMENTS {
-            let message = format!("the colliders would pass the limit of {MOST_SEGMENTS} segments for a preview");
-            return Err(vm.diagnostic(keys.place, message));
-        }
         all.push(collider);
     }
     Ok(all)

@@ -12,7 +12,7 @@ use crate::{
     diagnostic::{self, Cause},
     script::{
         sources::PRELUDE_NAME,
-        stack::{Arg, RawValue, Returned},
+        stack::{Arg, RawValue, Returned, spent_budget},
     },
 };
 
@@ -96,6 +96,8 @@ impl Vm {
     /// The diagnostic for a fault, with a hint where there is one. A fault with no place is reported at `fallback`.
     pub(in crate::script) fn explain(&self, fault: Fault, fallback: Place) -> Diagnostic {
         let place = fault.place.unwrap_or(fallback);
+        // A callback that runs out of time has only its message to say so with.
+        let is_overrun = spent_budget().is_some_and(|budget| fault.message.contains(&budget.message()));
         let hint = if fault.message.contains("readonly table") {
             Some("e.params and e.bounds are read-only; keep your own values in e.state".into())
         } else if fault.message.contains("stack overflow") {
@@ -110,7 +112,7 @@ impl Vm {
             None
         };
         self.diagnostic(place, hint.map_or(fault.message.clone(), |hint| format!("{}; {hint}", fault.message)))
-            .because(fault.cause)
+            .because(if is_overrun { Cause::TimeLimit } else { fault.cause })
     }
 
     /// Advice, if the function round `place` is a rule or `tick` with its parameters named out of order.
