@@ -263,7 +263,9 @@ impl CpuBackend {
             // SAFETY: the store is borrowed mutably, its spans lie within its columns and masks and apart from each
             // other, and if there are threads then none is queued twice.
             part.out_of_time = unsafe { linked.run(&shared, blocks, &mut part.buffers, supervision) }.err();
-            part.reports.put_in_order(&kernel.plan);
+            if part.out_of_time.is_none() {
+                part.reports.put_in_order(&kernel.plan);
+            }
             if size_of_val(&*part.buffers.scratch) > MOST_KEPT_SCRATCH {
                 part.buffers.scratch = Vec::new();
             }

@@ -47,7 +47,8 @@ impl Lower {
 
     fn note_store(&mut self, statement: &ast::Stmt, tables: Vec<StoredTable>) {
         // Finding where a statement ends goes through the functions within it, which is slow if they nest deeply.
-        if !tables.is_empty() && !(self.open.len() > USUAL_NESTING && (self.is_out_of_time)()) {
+        let has_given_up = self.open.len() > USUAL_NESTING && (self.is_out_of_time)();
+        if !tables.is_empty() && !has_given_up {
             self.chunk.stores.push(Store { statement: bytes(statement), tables });
         }
     }

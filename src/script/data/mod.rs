@@ -61,7 +61,7 @@ pub fn number_argument(value: &LuaValue, function: &str) -> Result<f64, String> 
 
 /// The `kind` of a table made by a function of `fx`.
 pub fn kind(value: &LuaValue) -> Option<String> {
-    Some(value.as_table()?.raw_get::<LuaValue>("kind").ok()?.as_string().map(start_of)?)
+    value.as_table()?.raw_get::<LuaValue>("kind").ok()?.as_string().map(start_of)
 }
 
 /// The start of a string, which is enough for a message, or to tell the string from a word that the runtime knows.
