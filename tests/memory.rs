@@ -20,6 +20,7 @@ fn memory_is_steady() {
         (config.limits.step_time, config.limits.load_time) = (Duration::MAX, Duration::MAX);
         a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing(&config);
         nor_does_one_that_is_split_over_threads_or_played_many_times(&config);
+        long_trails_at_the_particle_limit_take_no_memory_for_points_that_they_cannot_have(&config);
     }
 }
 
@@ -80,4 +81,17 @@ fn a_steady_effect_allocates_nothing_and_a_finished_one_keeps_nothing(config: &C
         assert_eq!(runtime.stats().instances, 0);
     }
     assert!(held[2] <= held[1] + 4096, "{held:?}");
+}
+
+fn long_trails_at_the_particle_limit_take_no_memory_for_points_that_they_cannot_have(config: &Config) {
+    let mut config = config.clone();
+    config.limits.particles = 40_000;
+    let mut runtime = Runtime::new(config);
+    let script = "return fx.emitter { burst = 10000, max_particles = 10000, lifetime = 9, speed = 90, trail = { duration = 5 } }";
+    let effect = runtime.load_str("trails.lua", script).unwrap();
+    let before = heap::usage().1;
+    runtime.play(effect, Play::at([0.0, 0.0])).unwrap();
+    (0..3).for_each(|_| runtime.step());
+    let taken = heap::usage().1 - before;
+    assert!(taken < 10 << 20, "{taken} bytes");
 }

@@ -5,7 +5,11 @@ use std::{collections::BTreeMap, fmt};
 use slotmap::{DefaultKey, SlotMap};
 
 use super::Runtime;
-use crate::{Error, ids::Ids, sim::SavedSimulation};
+use crate::{
+    Error,
+    ids::Ids,
+    sim::{self, SavedSimulation},
+};
 
 /// A runtime as it was at one moment, from [`Runtime::snapshot`]. It is in memory only, and is of use only to that runtime.
 pub struct Snapshot {
@@ -23,7 +27,7 @@ impl Runtime {
     pub fn snapshot(&mut self) -> Snapshot {
         Snapshot {
             ids: self.ids,
-            sim: super::enter(|| self.sim.save()),
+            sim: super::enter(|| sim::save(&mut self.sim)),
             places: self.places.clone(),
             unseeded: self.unseeded,
             group_time_scales: self.group_time_scales.clone(),
@@ -40,12 +44,12 @@ impl Runtime {
         if snapshot.ids != self.ids {
             return Err(Error::Invalid("the snapshot is another runtime's".into()));
         }
-        if let Some(key) = self.sim.outdated_effect(&snapshot.sim) {
+        if let Some(key) = sim::outdated_effect(&self.sim, &snapshot.sim) {
             let reloaded = self.effect(self.ids.id(key)).map(|effect| format!("{} has been reloaded", effect.path()));
             let change = reloaded.unwrap_or("an effect that was playing has been unloaded".into());
             return Err(Error::Invalid(format!("the snapshot is out of date: {change}")));
         }
-        super::enter(|| self.sim.restore(&snapshot.sim));
+        super::enter(|| sim::restore(&mut self.sim, &snapshot.sim));
         self.places.clone_from(&snapshot.places);
         self.unseeded = snapshot.unseeded;
         self.group_time_scales.clone_from(&snapshot.group_time_scales);

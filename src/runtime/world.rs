@@ -119,7 +119,8 @@ impl Runtime {
             return Err(Error::Invalid("the new origin must be finite".into()));
         }
         float_mode::with_default(|| {
-            self.sim.shift(-self.sim.world.units.to_pixels(new_origin.into()));
+            let by = -self.sim.world.units.to_pixels(new_origin.into());
+            crate::sim::shift(&mut self.sim, by);
             self.framing.view = self.framing.view.map(|view| view.moved(-new_origin.as_dvec2()));
         });
         Ok(())

@@ -46,6 +46,8 @@ mod snapshot;
 mod state;
 mod step;
 
+#[cfg(feature = "wgpu30")]
+pub use self::particles::device;
 #[cfg(feature = "cli")]
 pub use self::particles::emits_until;
 pub use self::{
@@ -53,9 +55,10 @@ pub use self::{
     draw::{DrawOrder, Drawing, Framing},
     inspect::Particle,
     loaded::Loaded,
-    particles::{ParticleKind, Placement, device},
+    particles::{ParticleKind, Placement},
     rehearsal::rehearse,
-    snapshot::SavedSimulation,
+    shift::shift,
+    snapshot::{SavedSimulation, outdated_effect, restore, save},
     state::{
         Instance, Message, Pose, RestingExtent, Setup, Status, Tier, Units, World, carry_attached, family_of,
         for_family, prefix_of,

@@ -10,19 +10,17 @@ use super::{
 };
 use crate::{effect::Origin, ir::column::X};
 
-impl Simulation {
-    pub fn shift(&mut self, by: DVec2) {
-        self.each_effect(bring_back);
-        let level = &mut *self.world.level.write();
-        level.colliders.shift(by);
-        level.shared.shift(by);
-        for instance in &mut self.instances {
-            instance.track.shift(by);
-            instance.paused_at.position += by;
-            instance.controls.bounds = instance.controls.bounds.moved(by);
-            instance.resting_extent = None;
-            shift_particles(instance, &mut self.effects[instance.effect], by);
-        }
+pub fn shift(simulation: &mut Simulation, by: DVec2) {
+    simulation.each_effect(bring_back);
+    let level = &mut *simulation.world.level.write();
+    level.colliders.shift(by);
+    level.shared.shift(by);
+    for instance in &mut simulation.instances {
+        instance.track.shift(by);
+        instance.paused_at.position += by;
+        instance.controls.bounds = instance.controls.bounds.moved(by);
+        instance.resting_extent = None;
+        shift_particles(instance, &mut simulation.effects[instance.effect], by);
     }
 }
 

@@ -51,57 +51,55 @@ impl SavedSimulation {
     }
 }
 
-impl Simulation {
-    pub fn save(&mut self) -> SavedSimulation {
-        self.each_effect(bring_back);
-        let mut handles = SecondaryMap::<DefaultKey, Vec<_>>::new();
-        for instance in &self.instances {
-            handles.entry(instance.effect).into_iter().for_each(|own| own.or_default().push(instance));
-        }
-        let save = |(key, loaded)| (key, save_effect(loaded, handles.get(key).map_or(&[], |own| own)));
-        SavedSimulation {
-            effects: self.effects.iter_mut().map(save).collect(),
-            instances: self.instances.clone(),
-            level: self.world.level.read().save(),
-            pace: self.pace,
-            steps: self.world.steps,
-            quality: (self.world.quality, self.world.quality_is_the_hosts),
-            serials: self.serials,
-            dropped_children: self.dropped_children,
-        }
+pub fn save(simulation: &mut Simulation) -> SavedSimulation {
+    simulation.each_effect(bring_back);
+    let mut handles = SecondaryMap::<DefaultKey, Vec<_>>::new();
+    for instance in &simulation.instances {
+        handles.entry(instance.effect).into_iter().for_each(|own| own.or_default().push(instance));
     }
+    let save = |(key, loaded)| (key, save_effect(loaded, handles.get(key).map_or(&[], |own| own)));
+    SavedSimulation {
+        effects: simulation.effects.iter_mut().map(save).collect(),
+        instances: simulation.instances.clone(),
+        level: simulation.world.level.read().save(),
+        pace: simulation.pace,
+        steps: simulation.world.steps,
+        quality: (simulation.world.quality, simulation.world.quality_is_the_hosts),
+        serials: simulation.serials,
+        dropped_children: simulation.dropped_children,
+    }
+}
 
-    /// An effect that had instances in a save, and has since been reloaded or unloaded.
-    pub fn outdated_effect(&self, saved: &SavedSimulation) -> Option<DefaultKey> {
-        let is_outdated = |&key: &DefaultKey| self.effects.get(key).is_none_or(|it| !saved.effects[key].is_of(it));
-        saved.instances.iter().map(|instance| instance.effect).find(is_outdated)
-    }
+/// An effect that had instances in a save, and has since been reloaded or unloaded.
+pub fn outdated_effect(simulation: &Simulation, saved: &SavedSimulation) -> Option<DefaultKey> {
+    let is_outdated = |&key: &DefaultKey| simulation.effects.get(key).is_none_or(|it| !saved.effects[key].is_of(it));
+    saved.instances.iter().map(|instance| instance.effect).find(is_outdated)
+}
 
-    /// No effect may be [outdated](Self::outdated_effect).
-    pub fn restore(&mut self, saved: &SavedSimulation) {
-        self.each_effect(|step| leave_gpu(step, false));
-        let has_copy = |key, loaded: &Loaded| saved.effects.get(key).is_some_and(|effect| effect.is_of(loaded));
-        for instance in std::mem::replace(&mut self.instances, saved.instances.clone()) {
-            let loaded = &mut self.effects[instance.effect];
-            loaded.script.captured.release(&instance.script.handle);
-            if !has_copy(instance.effect, loaded) {
-                loaded.clear(&instance, &mut self.budget);
-                loaded.free_span(&instance);
-            }
+/// No effect may be [outdated](outdated_effect).
+pub fn restore(simulation: &mut Simulation, saved: &SavedSimulation) {
+    simulation.each_effect(|step| leave_gpu(step, false));
+    let has_copy = |key, loaded: &Loaded| saved.effects.get(key).is_some_and(|effect| effect.is_of(loaded));
+    for instance in std::mem::replace(&mut simulation.instances, saved.instances.clone()) {
+        let loaded = &mut simulation.effects[instance.effect];
+        loaded.script.captured.release(&instance.script.handle);
+        if !has_copy(instance.effect, loaded) {
+            loaded.clear(&instance, &mut simulation.budget);
+            loaded.free_span(&instance);
         }
-        for (key, loaded) in &mut self.effects {
-            match has_copy(key, loaded) {
-                true => restore_effect(loaded, &saved.effects[key]),
-                false => loaded.scene = Scene::default(),
-            }
-        }
-        self.budget.recount(self.budget.live(), self.effects.values().map(Loaded::load).sum());
-        self.world.restore_level(&saved.level);
-        (self.world.quality, self.world.quality_is_the_hosts) = saved.quality;
-        (self.pace, self.world.steps) = (saved.pace, saved.steps);
-        (self.serials, self.dropped_children) = (saved.serials, saved.dropped_children);
-        (self.has_prewarming, self.has_new, self.is_reordered) = (true, true, true);
     }
+    for (key, loaded) in &mut simulation.effects {
+        match has_copy(key, loaded) {
+            true => restore_effect(loaded, &saved.effects[key]),
+            false => loaded.scene = Scene::default(),
+        }
+    }
+    simulation.budget.recount(simulation.budget.live(), simulation.effects.values().map(Loaded::load).sum());
+    simulation.world.restore_level(&saved.level);
+    (simulation.world.quality, simulation.world.quality_is_the_hosts) = saved.quality;
+    (simulation.pace, simulation.world.steps) = (saved.pace, saved.steps);
+    (simulation.serials, simulation.dropped_children) = (saved.serials, saved.dropped_children);
+    (simulation.has_prewarming, simulation.has_new, simulation.is_reordered) = (true, true, true);
 }
 
 impl SavedEffect {

@@ -181,7 +181,7 @@ impl Runner {
         for &number in &self.used {
             let column = self.columns[number];
             let [old, new] = [&self.before, &self.after].map(|slots| &slots[FIRST_ATTRIBUTE + number][..rows]);
-            if bytemuck::cast_slice::<_, u64>(old) == bytemuck::cast_slice(new) {
+            if bytemuck::cast_slice::<_, u64>(old) == bytemuck::cast_slice::<_, u64>(new) {
                 continue;
             }
             if column == AGE {

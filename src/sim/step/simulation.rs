@@ -6,6 +6,7 @@ use slotmap::{DefaultKey, SlotMap};
 
 use super::{
     deliver::Notice,
+    evict::{count_holdings, evict},
     preview::drive,
     record::move_and_record,
     update::{Allowance, Need, Pace},
@@ -163,7 +164,7 @@ impl Simulation {
         });
         self.deliver();
         if self.budget.excess() > 0 {
-            self.evict();
+            evict(self);
         }
         device::submit(self);
     }
@@ -185,7 +186,7 @@ impl Simulation {
             }
         }
         self.budget.freed = 0;
-        self.count_holdings();
+        count_holdings(self);
         let colliders = &mut self.world.level.write().colliders;
         if !colliders.is_empty() {
             colliders.begin_step(Some(timing).filter(|_| cast == Cast::All));

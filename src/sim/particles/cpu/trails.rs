@@ -91,6 +91,8 @@ pub struct Growth<'a> {
     spacing: f64,
     /// How many more points there may be among all its emitter's trails.
     room: usize,
+    /// The most points that a new trail may take the memory for at once: its share of the limit on particles.
+    most_reserved: usize,
     /// The instance's bends, by id and then in order of time.
     bends: &'a [Bend],
 }
@@ -105,12 +107,20 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
     let bends = &mut collision.bends;
     bends.sort_by_key(|bend| (bend.span, bend.id));
     let most_points = 2 * store.alive() + bends.len();
+    let most_reserved = MOST_RESERVED.min(step.world.limits.particles / store.alive().max(1));
     let growth_of = |span: SpanId| {
         let instance = step.instances.of(span);
         let room = step.budget.room_after_recount(instance.holder(), most_points, [load, load_now]);
         let [first, end] = [0, 1].map(|after| bends.partition_point(|bend| bend.span < span + after));
         let spacing = step.world.step / MOST_POINTS_PER_STEP;
-        Growth { duration: trail.duration, step: instance.step(), spacing, room, bends: &bends[first..end] }
+        Growth {
+            duration: trail.duration,
+            step: instance.step(),
+            spacing,
+            room,
+            most_reserved,
+            bends: &bends[first..end],
+        }
     };
 
     let queue = &mut step.work.details_queue;
@@ -194,11 +204,11 @@ impl TrailPool {
         }
     }
 
-    fn new_path(&mut self, id: u32, jumps: f32, length: usize) -> TrailPath {
+    fn new_path(&mut self, id: u32, jumps: f32, growth: Growth) -> TrailPath {
         let TrailPath { mut points, mut breaks, .. } = self.spare.pop().unwrap_or_default();
         breaks.clear();
         points.clear();
-        points.reserve(if length <= MOST_RESERVED { length } else { 0 });
+        points.reserve(Some(growth.length()).filter(|&length| length <= growth.most_reserved).unwrap_or(0));
         TrailPath { id, points, breaks, jumps, ..TrailPath::default() }
     }
 }
@@ -280,7 +290,7 @@ impl Trails {
             self.next +=
                 self.paths[self.next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
             if self.next == self.paths.len() && pool.grown + 2 <= growth.room {
-                let mut path = pool.new_path(id, jumps, growth.length());
+                let mut path = pool.new_path(id, jumps, growth);
                 path.push(pair(detail::POSITION) - pair(detail::MOVED), (self.now - growth.step) as f32);
                 pool.grown += 1;
                 let bends = growth.bends[growth.bends.partition_point(|bend| bend.id < id)..].iter();
