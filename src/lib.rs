@@ -33,7 +33,7 @@
 //! # Ok::<(), moonspark::Error>(())
 //! ```
 //!
-//! A [`Frame`] is plain data that any renderer can draw. The `wgpu30` module draws one into your own render pass.
+//! A [`Frame`] is plain data that any renderer can draw. The `wgpu30` and `opengl` modules draw a frame for you.
 //! What scripts `print` goes to the [`log`](https://docs.rs/log) crate, at level info with the target
 //! `moonspark::print`.
 //!
@@ -41,6 +41,7 @@
 //! |---|---|---|
 //! | `luau` | the Lua VM; required | yes |
 //! | `wgpu30` | the renderer, and simulation on the GPU | yes |
+//! | `opengl` | a renderer for OpenGL | no |
 //! | `watch` | reloading when a file in a [`Folder`] is saved | yes |
 //! | `cli` | the `moonspark` command | yes |
 //! | `capi` | the C interface, in the shared library | no |
@@ -81,7 +82,7 @@ mod meter;
 mod neighbors;
 mod param;
 mod random;
-#[cfg(feature = "wgpu30")]
+#[cfg(any(feature = "opengl", feature = "wgpu30"))]
 mod render;
 mod runtime;
 mod script;
@@ -117,7 +118,37 @@ mod words;
 pub mod wgpu30 {
     pub use wgpu;
 
-    pub use crate::render::{Bloom, Renderer, Simulator, Target, View, orthographic};
+    pub use crate::render::{
+        orthographic,
+        wgpu30::{Bloom, Passes, Renderer, Simulator, Target, View},
+    };
+}
+
+/// Draws a [`Frame`] with OpenGL 3.3 or OpenGL ES 3.0, into the host's context and its bound framebuffer.
+///
+/// ```no_run
+/// use moonspark::opengl::{Renderer, View, glow, orthographic};
+///
+/// # fn host(gl: std::sync::Arc<glow::Context>, frame: moonspark::Frame) -> Result<(), moonspark::Error> {
+/// // SAFETY: the context is current.
+/// unsafe {
+///     let mut renderer = Renderer::new(gl)?;
+///     // Once a frame:
+///     renderer.prepare(&frame);
+///     renderer.draw(&View::new(orthographic([0.0, 0.0], [1280.0, 720.0])), ..);
+///     // At the end:
+///     renderer.destroy();
+/// }
+/// # Ok(()) }
+/// ```
+#[cfg(feature = "opengl")]
+pub mod opengl {
+    pub use glow;
+
+    pub use crate::render::{
+        opengl::{Renderer, View},
+        orthographic,
+    };
 }
 
 #[cfg(feature = "cli")]

@@ -1,4 +1,4 @@
-//! What to draw. Sprites, vertices, indices and pixels are lent as they are, with no copy.
+//! What to draw, for a host with a renderer of its own. Sprites, vertices, indices and pixels are lent as they are, with no copy.
 
 use std::{ffi::c_char, mem::MaybeUninit, ptr};
 
@@ -7,7 +7,7 @@ use super::{
     arena::Arena,
     instances::moonspark_instance,
     pointers::output,
-    runtime::moonspark_runtime,
+    runtime::{Host, moonspark_runtime},
     status::{guard, moonspark_status},
 };
 use crate::{Batch, Blend, DrawOrder, Filter, Frame, Geometry, Image, Runtime, ShaderInput, Shading, Sprite, Vertex};
@@ -86,7 +86,7 @@ pub struct moonspark_shading {
     pub wgsl: *const c_char,
     /// GLSL 3.30 or GLSL ES 3.00, with no #version or precision.
     pub glsl: *const c_char,
-    /// Whether it needs a copy of what has been drawn under its batch's layer.
+    /// Whether it needs a copy of all that has been drawn before its batch.
     pub reads_scene: bool,
     /// Up to four images, which repeat.
     pub maps: *const *const moonspark_image,
@@ -111,6 +111,8 @@ pub struct moonspark_batch {
     pub instance: moonspark_instance,
     /// Its own shader, or NULL. A renderer that ignores this draws the plain geometry.
     pub shading: *const moonspark_shading,
+    /// The emitter's `glow`: how many times over its light is blurred and added. A renderer may ignore this.
+    pub glow: f32,
 }
 
 /// One picture's worth of geometry. Don't follow the pointer of an array whose count is 0.
@@ -136,6 +138,12 @@ pub struct moonspark_frame {
     /// The params and outside values that shaders read: `uniform_count` vectors of four floats, and at most 2^20.
     pub uniforms: *const f32,
     pub uniform_count: usize,
+    /// The ids of the images and shaders of earlier frames that no effect or texture holds any more. Free your textures and
+    /// programs for them. Each is listed once, in the first frame after it has gone.
+    pub dead_images: *const u64,
+    pub dead_image_count: usize,
+    pub dead_shaders: *const u64,
+    pub dead_shader_count: usize,
 }
 
 fn image(image: &Image) -> moonspark_image {
@@ -183,10 +191,32 @@ fn batch(arena: &mut Arena, batch: &Batch, image: *const moonspark_image) -> moo
     let (first, count) = (range.start, range.end - range.start);
     let instance = batch.instance.map(Into::into).unwrap_or_default();
     let shading = batch.shading.as_ref().map_or(ptr::null(), |own| shading(arena, own));
-    moonspark_batch { geometry, first, count, layer: batch.layer, blend, filter, image, instance, shading }
+    moonspark_batch {
+        geometry,
+        first,
+        count,
+        layer: batch.layer,
+        blend,
+        filter,
+        image,
+        instance,
+        shading,
+        glow: batch.glow,
+    }
 }
 
-fn describe(arena: &mut Arena, frame: &Frame) -> moonspark_frame {
+/// The ids of the images, and of the shaders, that have died since the host's last frame.
+fn find_dead(Host { frame, lent_images, lent_shaders, .. }: &mut Host) -> [Vec<u64>; 2] {
+    let lent = frame.batches().iter().map(|batch| (&batch.image, &batch.shading, true));
+    for (image, shading, is_lent) in lent.chain(frame.preloads.items.iter().map(|it| (&it.image, &it.shading, false))) {
+        let maps = shading.iter().flat_map(|shading| shading.maps.iter());
+        maps.chain([image]).for_each(|image| lent_images.note(image.id(), image, is_lent));
+        shading.iter().for_each(|Shading { shader, .. }| lent_shaders.note(shader.id(), shader, is_lent));
+    }
+    [lent_images.take_dead(), lent_shaders.take_dead()]
+}
+
+fn describe(arena: &mut Arena, frame: &Frame, [dead_images, dead_shaders]: [Vec<u64>; 2]) -> moonspark_frame {
     let images = arena.array(frame.batches().iter().map(|batch| image(&batch.image)).collect());
     let batches =
         frame.batches().iter().enumerate().map(|(index, each)| batch(arena, each, images.wrapping_add(index)));
@@ -206,6 +236,10 @@ fn describe(arena: &mut Arena, frame: &Frame) -> moonspark_frame {
         vertex_input_count: frame.vertex_inputs().len(),
         uniforms: frame.uniforms().as_ptr().cast(),
         uniform_count: frame.uniforms().len(),
+        dead_image_count: dead_images.len(),
+        dead_images: arena.array(dead_images),
+        dead_shader_count: dead_shaders.len(),
+        dead_shaders: arena.array(dead_shaders),
     }
 }
 
@@ -219,7 +253,8 @@ fn lend(
         runtime.with(|host| {
             write(&host.runtime, &mut host.frame);
             host.lent.frame = Arena::default();
-            let described = describe(&mut host.lent.frame, &host.frame);
+            let dead = find_dead(host);
+            let described = describe(&mut host.lent.frame, &host.frame, dead);
             *frame = host.lent.frame.one(described);
             Ok(())
         })
@@ -259,6 +294,19 @@ pub extern "C" fn moonspark_set_view(
     runtime.try_call(|runtime| runtime.set_view([x1, y1], [x2, y2]))
 }
 
+/// Gives e.bounds, by two opposite corners, to every instance that has no bounds of its own, now and later. Call it as the
+/// camera moves, so that rain and snow fill the screen.
+#[unsafe(no_mangle)]
+pub extern "C" fn moonspark_set_default_bounds(
+    runtime: moonspark_runtime,
+    x1: f32,
+    y1: f32,
+    x2: f32,
+    y2: f32,
+) -> moonspark_status {
+    runtime.try_call(|runtime| runtime.set_default_bounds([x1, y1], [x2, y2]))
+}
+
 /// Makes everything count as in view again, as it does at first.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_clear_view(runtime: moonspark_runtime) -> moonspark_status {
@@ -272,7 +320,8 @@ pub extern "C" fn moonspark_set_order_by_emitter(runtime: moonspark_runtime, by_
     runtime.call(|runtime| runtime.set_draw_order(if by_emitter { DrawOrder::Emitter } else { DrawOrder::Played }))
 }
 
-/// Says whether you give shaders a copy of the scene. Until you do, frames leave out the batches that read it.
+/// Says whether a renderer of your own gives shaders a copy of the scene. Until it does, frames leave out the batches that
+/// read the scene, with a warning.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_set_scene_available(runtime: moonspark_runtime, is_available: bool) -> moonspark_status {
     runtime.call(|runtime| runtime.set_scene_available(is_available))

@@ -30,7 +30,8 @@ pub struct moonspark_play_options {
     pub rotation: f32,
     /// Default 1.
     pub scale: f32,
-    /// The script's e.bounds, as x and y of two opposite corners. Default 0, 0 to 1280, 720 pixels.
+    /// The script's e.bounds, as x and y of two opposite corners. By default, those of moonspark_set_default_bounds, or
+    /// 0, 0 to 1280, 720 pixels.
     pub bounds: [f32; 4],
     /// Added to every emitter's layer.
     pub layer_offset: i32,

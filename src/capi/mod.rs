@@ -7,6 +7,7 @@
 
 mod arena;
 mod config;
+mod lifetimes;
 #[cfg(windows)]
 mod pinning;
 mod pointers;
@@ -28,6 +29,8 @@ mod world;
 
 mod events;
 mod value;
+
+mod opengl;
 
 mod frame;
 mod logging;

@@ -18,13 +18,15 @@ use super::{
     arena::Arena,
     config::{self, moonspark_config},
     effects::Loading,
+    lifetimes::Lifetimes,
+    opengl::Drawing,
     pointers::output,
     status::{
         Failure, Outcome, guard, invalid,
         moonspark_status::{self, *},
     },
 };
-use crate::{Config, Event, Frame, Limits, Runtime, Snapshot, Texture};
+use crate::{Config, Event, Frame, Image, Limits, Runtime, Shader, Snapshot, Texture};
 
 /// Names a runtime, which loads effects, plays instances of them, and says what to draw.
 #[repr(C)]
@@ -45,6 +47,10 @@ pub(super) struct Host {
     pub events: VecDeque<Event>,
     pub frame: Frame,
     pub lent: Lent,
+    pub lent_images: Lifetimes<Image>,
+    pub lent_shaders: Lifetimes<Shader>,
+    /// Set from moonspark_gl_create to moonspark_gl_destroy.
+    pub drawing: Option<Drawing>,
 }
 
 /// What was last given out by each function that gives out pointers.
@@ -80,6 +86,9 @@ impl Entry {
             events: VecDeque::new(),
             frame: Frame::new(),
             lent: Lent::default(),
+            lent_images: Lifetimes::default(),
+            lent_shaders: Lifetimes::default(),
+            drawing: None,
         };
         Self { host: Mutex::new(host), loading }
     }

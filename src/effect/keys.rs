@@ -158,6 +158,7 @@ table! {
         ScaleX           "scale_x"            Both    RangeOrCurve  Finite,       1.0;
         ScaleY           "scale_y"            Both    RangeOrCurve  Finite,       1.0;
         Additive         "additive"           Both    RangeOrCurve  Finite,       0.0;
+        Glow             "glow"               Both    Number        NotNegative,  0.0, example: Some("1");
         Shape            "shape"              Emitter Shape         Finite,       0.0, example: Some("fx.circle(20)");
     }
     settings {
@@ -344,11 +345,11 @@ impl Keys {
         self.0[key.first_slot()]
     }
 
-    /// The intensity that is drawn.
+    /// The `intensity` or the `glow` that is drawn.
     #[inline]
-    pub fn intensity(&self) -> f32 {
-        let intensity = self.one(Key::Intensity) as f32;
-        if intensity < GREATEST_INTENSITY { intensity } else { GREATEST_INTENSITY }
+    pub fn brightness(&self, key: Key) -> f32 {
+        let brightness = self.one(key) as f32;
+        if brightness < GREATEST_INTENSITY { brightness } else { GREATEST_INTENSITY }
     }
 
     /// Sets a key from the numbers that its function returned.

@@ -2,12 +2,12 @@
 
 use glam::{DVec2, Vec2};
 
-use super::{Frame, Geometry, Sprite};
+use super::{Frame, GLOW_REACH, Geometry, Sprite};
 use crate::level::Rect;
 
 impl Sprite {
     /// Half the width and height of the upright rectangle that it just fits in.
-    pub(super) fn reach(&self) -> Vec2 {
+    pub(crate) fn reach(&self) -> Vec2 {
         let turn = Vec2::from_angle(self.rotation).abs();
         let half = Vec2::from(self.size).abs() / 2.0;
         Vec2::new(half.dot(turn), half.x * turn.y + half.y * turn.x)
@@ -37,11 +37,13 @@ impl Frame {
     /// It must be being filled, with its sprites written.
     pub(crate) fn cull_sprites(&mut self, view: Rect) {
         let [centre, half] = [view.centre(), (view.max - view.min) / 2.0].map(|pair| pair.as_vec2());
-        self.retain_sprites(|sprite| sprite.overlaps(centre, half));
+        let glowing_half = half + GLOW_REACH * self.script_pixel;
+        self.retain_sprites(|sprite, glows| sprite.overlaps(centre, if glows { glowing_half } else { half }));
     }
 
-    /// Leaves out all sprites but those that it `keeps`. It must be being filled, with its sprites written.
-    pub(crate) fn retain_sprites(&mut self, keeps: impl Fn(&Sprite) -> bool) {
+    /// Leaves out all sprites but those that it `keeps`, which is told whether each glows. The frame must be being filled,
+    /// with its sprites written.
+    pub(crate) fn retain_sprites(&mut self, keeps: impl Fn(&Sprite, bool) -> bool) {
         let mut batches = std::mem::take(&mut self.batches);
         let count = self.batch_count;
         let mut inputs = std::mem::take(&mut self.sprite_inputs);
@@ -50,6 +52,8 @@ impl Frame {
         let mut kept_batches = 0;
         for number in 0..count {
             let is_shaded = batches[number].shading.is_some();
+            let glows = batches[number].glow > 0.0;
+            let keeps = |sprite: &Sprite| keeps(sprite, glows);
             if let Geometry::Sprites(range) = &mut batches[number].geometry {
                 let first = kept_sprites;
                 if is_shaded {

@@ -11,10 +11,11 @@
 //!
 //! A frame holds its own images and shaders, and nothing of Lua or of the runtime. It can so go to a render thread, and a
 //! renderer that has lost its device needs nothing but the next frame. `shading` has what a pixel rule's shader reads,
-//! `culling` leaves out what is not in view, and `coverage` measures what is.
+//! `culling` leaves out what is not in view, `coverage` measures what is, and `preloads` lists what later frames may draw.
 
 mod coverage;
 mod culling;
+mod preloads;
 mod resident;
 mod shading;
 
@@ -24,14 +25,18 @@ use bytemuck::{Pod, Zeroable};
 
 pub(crate) use self::{
     coverage::{FREE_SHARE, Screen, THINNEST},
+    preloads::{Preload, Preloads},
     resident::{Buffer, Handle, Packed},
-    shading::{MOST_MAPS, MOST_UNIFORMS},
+    shading::{MOST_MAPS, MOST_UNIFORMS, SceneRead},
 };
 pub use self::{
     resident::ResidentSprites,
     shading::{Shader, ShaderInput, Shading},
 };
 use crate::{Image, InstanceId};
+
+/// A glow spreads over no more than this many of a script's pixels.
+pub(crate) const GLOW_REACH: f32 = 68.0;
 
 /// One textured rectangle, in the host's units.
 ///
@@ -135,11 +140,15 @@ pub struct Batch {
     pub instance: Option<InstanceId>,
     /// Its own shader, if it has one. A renderer that ignores this draws the plain geometry.
     pub shading: Option<Shading>,
+    /// The emitter's `glow`: how many times over its light is blurred and added. A renderer may ignore this.
+    pub glow: f32,
+    /// Set if its shader reads the scene.
+    pub(crate) scene: Option<SceneRead>,
 }
 
 impl Batch {
     #[inline]
-    fn material(&self) -> Material<'_> {
+    pub(crate) fn material(&self) -> Material<'_> {
         Material {
             layer: self.layer,
             image: &self.image,
@@ -147,6 +156,8 @@ impl Batch {
             filter: self.filter,
             instance: self.instance,
             shading: self.shading.as_ref(),
+            glow: self.glow,
+            scene: self.scene,
         }
     }
 
@@ -182,6 +193,8 @@ pub(crate) struct Material<'a> {
     pub filter: Filter,
     pub instance: Option<InstanceId>,
     pub shading: Option<&'a Shading>,
+    pub glow: f32,
+    pub scene: Option<SceneRead>,
 }
 
 impl PartialEq for Material<'_> {
@@ -190,6 +203,7 @@ impl PartialEq for Material<'_> {
         (self.layer, self.blend, self.filter, self.instance) == (other.layer, other.blend, other.filter, other.instance)
             && Arc::ptr_eq(self.image, other.image)
             && self.shading == other.shading
+            && (self.glow, self.scene) == (other.glow, other.scene)
     }
 }
 
@@ -216,7 +230,13 @@ pub struct Frame {
     /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
     batch_count: usize,
+    /// Whether the host's own renderer is kept from the batches that read the scene, and the batches that it then gets.
+    withholds: bool,
+    offered: Vec<Batch>,
     alone: AloneBatches,
+    /// The vertices that belong to joins of strips, in order.
+    pub(crate) joins: Vec<JoinPair>,
+    pub(crate) preloads: Arc<Preloads>,
     pub(crate) packed: Vec<Packed>,
     pub(crate) sprite_inputs: shading::Inputs,
     pub(crate) vertex_inputs: shading::Inputs,
@@ -224,6 +244,15 @@ pub struct Frame {
     pub(crate) uniforms: Vec<f32>,
     /// The host's units in one of a script's pixels.
     pub(crate) script_pixel: f32,
+}
+
+/// A pair of vertices at a corner of a strip. It doesn't lie straight across, and so doesn't show these two numbers.
+#[derive(Clone, Copy)]
+pub(crate) struct JoinPair {
+    /// Its number among all pairs.
+    pub pair: usize,
+    pub width: f32,
+    pub middle_v: f32,
 }
 
 /// Finds the batches of each instance that is drawn alone.
@@ -239,7 +268,7 @@ impl AloneBatches {
     }
 
     /// Their places among all batches, in order.
-    pub fn of(&self, instance: InstanceId) -> impl Iterator<Item = usize> {
+    pub fn of(&self, instance: InstanceId) -> impl Iterator<Item = usize> + Clone {
         let first = self.0.partition_point(|entry| entry.0 < instance);
         self.0[first..].iter().take_while(move |entry| entry.0 == instance).map(|entry| entry.1)
     }
@@ -263,14 +292,29 @@ impl Frame {
         Self::default()
     }
 
-    /// The batches, in drawing order. Layers never decrease.
+    /// The batches, in drawing order. Layers never decrease. Batches that [read the scene](Shader::reads_scene) are left
+    /// out, with a warning, until you say that [you can draw them](crate::Runtime::set_scene_available).
     pub fn batches(&self) -> &[Batch] {
+        if self.withholds {
+            let withheld = self.batches.iter().filter(|batch| batch.scene.is_some()).flat_map(|batch| &batch.shading);
+            let remedy = "a renderer of your own must copy the scene, and say so with set_scene_available";
+            withheld.for_each(|shading| shading.shader.warn_of_missing_scene(remedy));
+        }
+        self.offered()
+    }
+
+    fn offered(&self) -> &[Batch] {
+        if self.withholds { &self.offered } else { &self.batches }
+    }
+
+    /// The batches, with those that read the scene.
+    pub(crate) fn all_batches(&self) -> &[Batch] {
         &self.batches
     }
 
-    /// Those of an instance that is [drawn alone](crate::Instance::set_drawn_alone), in drawing order.
+    /// The batches of an instance that is [drawn alone](crate::Instance::set_drawn_alone), in drawing order.
     pub fn batches_of(&self, instance: InstanceId) -> impl Iterator<Item = &Batch> {
-        self.alone.of(instance).map(|place| &self.batches[place])
+        self.alone.of(instance).map(|place| &self.offered()[place])
     }
 
     /// Every batch's sprites, but for those that are [resident](Geometry::Resident).
@@ -304,14 +348,22 @@ impl Frame {
         self.uniforms.as_chunks().0
     }
 
-    /// Replaces what it holds with what `add` adds.
-    pub(crate) fn refill(&mut self, add: impl FnOnce(&mut Self)) {
+    /// Replaces what it holds with what `add` adds. `has_scene` says whether a renderer of the host's own can draw the
+    /// batches that read the scene.
+    pub(crate) fn refill(&mut self, has_scene: bool, add: impl FnOnce(&mut Self)) {
         [self.sprite_count, self.vertex_count, self.index_count, self.batch_count] = [0; 4];
         [self.sprite_inputs.count, self.vertex_inputs.count] = [0; 2];
         self.uniforms.clear();
+        self.joins.clear();
         add(self);
         self.batches.truncate(self.batch_count);
-        self.alone.find(self.batches.iter().map(|batch| batch.instance));
+        self.withholds = !has_scene && self.batches.iter().any(|batch| batch.scene.is_some());
+        self.offered.clear();
+        if self.withholds {
+            self.offered.extend(self.batches.iter().filter(|batch| batch.scene.is_none()).cloned());
+        }
+        let offered = if self.withholds { &self.offered } else { &self.batches };
+        self.alone.find(offered.iter().map(|batch| batch.instance));
     }
 
     /// Adds `count` sprites to the batches, and gives the place of the first. They are yet to be written.
@@ -367,7 +419,7 @@ impl Frame {
         if self.batches[..self.batch_count].last_mut().is_some_and(|last| last.absorb(&geometry, material)) {
             return;
         }
-        let Material { layer, image, blend, filter, instance, shading } = material;
+        let Material { layer, image, blend, filter, instance, shading, glow, scene } = material;
         let new = |geometry| Batch {
             geometry,
             layer,
@@ -376,11 +428,13 @@ impl Frame {
             filter,
             instance,
             shading: shading.cloned(),
+            glow,
+            scene,
         };
         match self.batches.get_mut(self.batch_count) {
             Some(old) if Arc::ptr_eq(&old.image, image) && old.shading.is_none() && shading.is_none() => {
-                (old.geometry, old.layer, old.blend, old.filter, old.instance) =
-                    (geometry, layer, blend, filter, instance)
+                (old.geometry, old.layer, old.blend, old.filter, old.instance, old.glow) =
+                    (geometry, layer, blend, filter, instance, glow)
             }
             Some(old) => *old = new(geometry),
             None => self.batches.push(new(geometry)),

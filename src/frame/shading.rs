@@ -3,7 +3,10 @@
 use std::{
     fmt,
     hash::{BuildHasher, RandomState},
-    sync::{Arc, LazyLock},
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use bytemuck::{Pod, Zeroable};
@@ -35,7 +38,7 @@ pub struct ShaderInput {
     pub frame: f32,
     /// For a vertex, from 0 at the head of its strip to 1 at the tail.
     pub u: f32,
-    /// For a vertex, 0 or 1, for the side of its strip.
+    /// For a vertex, from 0 at one edge of its strip to 1 at the other.
     pub v: f32,
     /// For a vertex, the script's pixels from the head of its strip.
     pub distance: f32,
@@ -54,13 +57,27 @@ pub struct Shader {
     wgsl: String,
     glsl: String,
     reads_scene: bool,
+    /// The name of its emitter, and whether the host has been told that the emitter lacks the scene.
+    owner: String,
+    has_warned: AtomicBool,
 }
 
 impl Shader {
-    pub(crate) fn new(wgsl: String, glsl: String, reads_scene: bool) -> Self {
+    pub(crate) fn new(wgsl: String, glsl: String, reads_scene: bool, owner: String) -> Self {
         // Its keys are secret, so that no rule can be made to pass for another.
         static HASHING: LazyLock<RandomState> = LazyLock::new(RandomState::new);
-        Self { id: HASHING.hash_one(&wgsl).max(1), wgsl: wgsl + "\0", glsl: glsl + "\0", reads_scene }
+        let id = HASHING.hash_one(&wgsl).max(1);
+        Self { id, wgsl: wgsl + "\0", glsl: glsl + "\0", reads_scene, owner, has_warned: AtomicBool::new(false) }
+    }
+
+    /// Tells the host, once, that the shader's emitter is left out for want of the scene.
+    pub(crate) fn warn_of_missing_scene(&self, remedy: &str) {
+        if !self.has_warned.swap(true, Relaxed) {
+            log::warn!(
+                "the emitter '{}' is left out, because its pixel rule reads the scene: {remedy}",
+                self.owner.escape_debug()
+            );
+        }
     }
 
     #[cfg(feature = "capi")]
@@ -83,7 +100,7 @@ impl Shader {
         self.glsl.trim_end_matches('\0')
     }
 
-    /// Whether it needs a copy of what has been drawn under its batch's layer.
+    /// Whether it needs a copy of all that has been drawn before its batch.
     pub fn reads_scene(&self) -> bool {
         self.reads_scene
     }
@@ -111,6 +128,15 @@ impl PartialEq for Shading {
     fn eq(&self, other: &Self) -> bool {
         self.shader.id == other.shader.id && self.maps.iter().map(Arc::as_ptr).eq(other.maps.iter().map(Arc::as_ptr))
     }
+}
+
+/// How a batch reads the scene.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct SceneRead {
+    /// It differs for each emitter of each instance, so that each has a batch of its own and sees the ones before it.
+    pub turn: usize,
+    /// No pixel reads further than this along either axis, in the host's units. It may be infinite.
+    pub reach: f32,
 }
 
 /// The inputs of a frame's sprites or vertices. Only those of shaded batches are written.

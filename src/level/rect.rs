@@ -16,6 +16,7 @@ impl Default for Rect {
 
 impl Rect {
     pub const EMPTY: Self = Self { min: DVec2::INFINITY, max: DVec2::NEG_INFINITY };
+    pub const EVERYTHING: Self = Self { min: DVec2::NEG_INFINITY, max: DVec2::INFINITY };
 
     #[inline]
     pub fn between(corner: DVec2, opposite: DVec2) -> Self {
@@ -60,6 +61,11 @@ impl Rect {
     #[inline]
     pub fn contains(self, point: DVec2) -> bool {
         self.overlaps(Self::at(point))
+    }
+
+    #[inline]
+    pub fn encloses(self, other: Self) -> bool {
+        (self.min.cmple(other.min) & other.max.cmple(self.max)).all()
     }
 
     #[inline]

@@ -96,7 +96,8 @@ impl Play {
         Self { scale, ..self }
     }
 
-    /// Gives `e.bounds` by two opposite corners. Without it a script sees 0, 0 to 1280, 720 pixels.
+    /// Gives `e.bounds` by two opposite corners. Without it a script sees
+    /// [the default bounds](crate::Runtime::set_default_bounds).
     pub fn bounds(self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) -> Self {
         Self { bounds: Some([corner.into(), opposite.into()]), ..self }
     }

@@ -71,8 +71,9 @@ impl Runtime {
         let instance =
             self.sim.play(self.ids.key(effect), Schema::ROOT, pose, seed, play.driven).ok_or(Error::NotLoaded)?;
         instance.id = self.places.insert(number);
-        instance.controls.bounds =
-            play.bounds.map_or(instance.controls.bounds, |corners| units.rect_in_pixels(corners));
+        let bounds = play.bounds.map(|corners| units.rect_in_pixels(corners));
+        instance.controls.bounds = bounds.or(self.default_bounds).unwrap_or(instance.controls.bounds);
+        instance.controls.has_own_bounds = bounds.is_some();
         instance.controls.layer_offset = play.layer_offset;
         (instance.controls.group, instance.controls.group_time_scale) = (play.group, group_time_scale);
         instance.late_start = Some(play.time).filter(|&time| time > 0.0);
@@ -113,6 +114,12 @@ impl Instance<'_> {
     /// Changes it and all its children.
     fn change_all(&mut self, change: impl FnMut(&mut sim::Instance)) {
         for_family(&mut self.runtime.sim.instances, self.index, change);
+    }
+
+    /// The same, for a change that shows with no step.
+    fn change_picture(&mut self, change: impl FnMut(&mut sim::Instance)) {
+        self.runtime.revision += 1;
+        self.change_all(change);
     }
 
     /// The effect that it plays.
@@ -179,15 +186,15 @@ impl Instance<'_> {
 
     /// Leaves the instance out of frames, or puts it back. It plays on meanwhile.
     pub fn set_visible(&mut self, is_visible: bool) {
-        self.change_all(|member| member.controls.is_visible = is_visible);
+        self.change_picture(|member| member.controls.is_visible = is_visible);
     }
 
     /// Gives the instance batches of its own, so that the host can sort it among its own sprites.
     ///
-    /// [`Frame::batches_of`](crate::Frame::batches_of) lists them, and the wgpu renderer draws them only with `draw_instance`.
+    /// [`Frame::batches_of`](crate::Frame::batches_of) lists them, and the library's renderers draw them only with `draw_instance`.
     pub fn set_drawn_alone(&mut self, is_alone: bool) {
         let id = is_alone.then(|| self.runtime.ids.id(self.state().id));
-        self.change_all(|member| member.controls.drawn_alone = id);
+        self.change_picture(|member| member.controls.drawn_alone = id);
     }
 
     /// The least and the greatest corner of the upright rectangle round all that it draws now, whether or not it is
@@ -214,13 +221,13 @@ impl Instance<'_> {
         let corners = [corner.into(), opposite.into()];
         if finite(corners.as_flattened()) {
             let bounds = float_mode::with_default(|| self.runtime.sim.world.units.rect_in_pixels(corners));
-            self.change_all(|member| member.controls.bounds = bounds);
+            self.change_all(|member| (member.controls.bounds, member.controls.has_own_bounds) = (bounds, true));
         }
     }
 
     /// Sets the number that is added to the `layer` of each of the instance's emitters.
     pub fn set_layer_offset(&mut self, offset: i32) {
-        self.change_all(|member| member.controls.layer_offset = offset);
+        self.change_picture(|member| member.controls.layer_offset = offset);
     }
 
     /// Sets a param. The value outlasts reloads.
@@ -290,9 +297,9 @@ impl Instance<'_> {
     /// [`Error::Invalid`] if there is no such emitter, or the texture is too small to cut or past the limits on images.
     pub fn set_texture(&mut self, emitter: &str, texture: Option<&Texture>) -> Result<(), Error> {
         let emitter = self.loaded().effect.schema.emitter_or_beam(Schema::ROOT, emitter).map_err(Error::Invalid)?;
+        self.change_picture(|member| member.resting_extent = None);
         let sim::Simulation { instances, effects, world, .. } = &mut self.runtime.sim;
         let instance = &mut instances[self.index];
-        instance.resting_extent = None;
         let set = effects[instance.effect].set_texture(instance, emitter, texture, &world.limits);
         set.map_err(|problem| Error::Invalid(format!("the texture is unusable: {problem}")))
     }

@@ -76,6 +76,7 @@ impl Runtime {
             }
             self.sim.replace(key, new)
         })?;
+        self.revision += 1;
         self.events.push(Event::Reloaded { effect });
         Ok(())
     }
@@ -85,6 +86,7 @@ impl Runtime {
         let key = self.ids.key(effect);
         self.remove_where(|instance| instance.effect == key);
         self.dropped_events += self.sim.effects.remove(key).map_or(0, |loaded| loaded.state.quota.lost);
+        self.revision += 1;
         self.origins.remove(key);
         self.sources.retain(|source| self.origins.values().any(|origin| Arc::ptr_eq(&origin.files.source, source)));
     }

@@ -53,6 +53,7 @@ use crate::{
     EffectId, InstanceId, Source,
     backend::float_mode,
     ids::Ids,
+    level::Rect,
     sim::{Drawing, Framing, Setup, Simulation, Units, World},
 };
 
@@ -76,6 +77,10 @@ pub struct Runtime {
     group_time_scales: BTreeMap<u32, f64>,
     drawing: Mutex<Drawing>,
     framing: Framing,
+    /// The `e.bounds` of the instances that have none of their own, in pixels, if the host has chosen it.
+    default_bounds: Option<Rect>,
+    /// Rises with each change that alters the picture at once. Moving an instance doesn't count, nor does what waits for a step.
+    revision: u64,
 }
 
 /// Runs the body of a public function that may run or compile a script, whatever the host's stack and float mode are.
@@ -122,6 +127,8 @@ impl Runtime {
             group_time_scales: BTreeMap::new(),
             drawing: Mutex::default(),
             framing: Framing::default(),
+            default_bounds: None,
+            revision: 0,
             watchlist: Watchlist::default(),
         }
     }

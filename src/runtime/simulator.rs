@@ -1,7 +1,7 @@
 //! Simulating on the host's GPU.
 
 use super::Runtime;
-use crate::{gpu::Gpu, render::Simulator, sim::device};
+use crate::{gpu::Gpu, render::wgpu30::Simulator, sim::device};
 
 impl Runtime {
     /// Lets it put emitters on a GPU, where they can run and are large enough to gain; or with `None`, no longer.

@@ -50,6 +50,7 @@ impl Runtime {
             return Err(Error::Invalid(format!("the snapshot is out of date: {change}")));
         }
         super::enter(|| sim::restore(&mut self.sim, &snapshot.sim));
+        self.revision += 1;
         self.places.clone_from(&snapshot.places);
         self.unseeded = snapshot.unseeded;
         self.group_time_scales.clone_from(&snapshot.group_time_scales);

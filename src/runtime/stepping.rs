@@ -44,6 +44,7 @@ impl Runtime {
 
     /// Takes an update of `dt` seconds; or with `None`, one step.
     fn advance(&mut self, dt: Option<f64>) {
+        self.revision += 1;
         self.begin();
         let mut update = self.sim.begin_update(dt);
         while update.has_steps_left() {
@@ -81,6 +82,7 @@ impl Runtime {
 
     /// Takes an instance away without a report. It keeps its place in the order until the next sweep.
     pub(super) fn remove(&mut self, number: usize) {
+        self.revision += 1;
         self.sim.retire_family(number, Status::Finished);
         self.places.remove(self.sim.instances[number].id);
     }

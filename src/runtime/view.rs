@@ -8,6 +8,12 @@ use crate::{
     sim::{Instance, RestingExtent, Status, family_of, for_family},
 };
 
+fn checked_rect(corners: [[f32; 2]; 2], whose: &str) -> Result<Rect, Error> {
+    let [corner, opposite] = corners.map(|point| glam::Vec2::from(point).as_dvec2());
+    let rect = (corner.is_finite() && opposite.is_finite()).then(|| Rect::between(corner, opposite));
+    rect.ok_or_else(|| Error::Invalid(format!("{whose} corners must be finite")))
+}
+
 impl Runtime {
     /// Says what the camera sees, by two opposite corners. Sprites and strips that are wholly outside it are left out
     /// of frames. With several cameras, give a rectangle round them all, or write a frame for each.
@@ -15,17 +21,35 @@ impl Runtime {
     /// # Errors
     /// [`Error::Invalid`] if a number is not finite.
     pub fn set_view(&mut self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) -> Result<(), Error> {
-        let [corner, opposite] = [corner.into(), opposite.into()].map(|point| glam::Vec2::from(point).as_dvec2());
-        if !(corner.is_finite() && opposite.is_finite()) {
-            return Err(Error::Invalid("the view's corners must be finite".into()));
+        self.framing.view = Some(checked_rect([corner.into(), opposite.into()], "the view's")?);
+        self.revision += 1;
+        Ok(())
+    }
+
+    /// Gives `e.bounds` to every instance that has no bounds of its own, now and later. Call it as the camera moves, so that
+    /// rain and snow fill the screen. Until then, the default bounds are 0, 0 to 1280, 720 pixels.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if a number is not finite.
+    pub fn set_default_bounds(
+        &mut self,
+        corner: impl Into<[f32; 2]>,
+        opposite: impl Into<[f32; 2]>,
+    ) -> Result<(), Error> {
+        let corners = [corner.into(), opposite.into()];
+        checked_rect(corners, "the default bounds'")?;
+        let bounds = float_mode::with_default(|| self.sim.world.units.rect_in_pixels(corners));
+        self.default_bounds = Some(bounds);
+        for instance in self.sim.instances.iter_mut().filter(|instance| !instance.controls.has_own_bounds) {
+            instance.controls.bounds = bounds;
         }
-        self.framing.view = Some(Rect::between(corner, opposite));
         Ok(())
     }
 
     /// Makes everything count as in view again, as it does at first.
     pub fn clear_view(&mut self) {
-        self.framing.view = None;
+        (self.framing.view, self.framing.cameras) = (None, None);
+        self.revision += 1;
         self.sim.instances.iter_mut().for_each(|instance| instance.is_out_of_view = false);
     }
 
@@ -38,7 +62,7 @@ impl Runtime {
     /// Comes before each step. It measures an instance that isn't stepping only once, so that it then costs next to
     /// nothing to step or draw.
     pub(super) fn watch_the_view(&mut self) {
-        let Some(view) = self.framing.view else { return };
+        let Some(view) = self.framing.seen() else { return };
         let axes = self.sim.world.units.axes();
         for root in 0..self.sim.instances.len() {
             let instance = &self.sim.instances[root];

@@ -121,7 +121,11 @@ impl Runtime {
         float_mode::with_default(|| {
             let by = -self.sim.world.units.to_pixels(new_origin.into());
             crate::sim::shift(&mut self.sim, by);
-            self.framing.view = self.framing.view.map(|view| view.moved(-new_origin.as_dvec2()));
+            for seen in [&mut self.framing.view, &mut self.framing.cameras].into_iter().flatten() {
+                *seen = seen.moved(-new_origin.as_dvec2());
+            }
+            self.default_bounds = self.default_bounds.map(|bounds| bounds.moved(by));
+            self.revision += 1;
         });
         Ok(())
     }

@@ -81,7 +81,7 @@ fn perform(simulation: &mut Simulation, effect: DefaultKey) {
 
     let (mut drawing, mut frame) = (Drawing::default(), Frame::new());
     for lag in [0.0, 0.5] {
-        drawing.draw(simulation, Framing { has_scene: true, ..Framing::default() }, lag, &mut frame);
+        drawing.draw(simulation, Framing::default(), lag, &mut frame);
     }
     for number in 0..simulation.instances.len() {
         if simulation.instances[number].family.is_root() {

@@ -178,7 +178,10 @@ fn take_fixed_keys(state: &mut EmitterState, emitter: &Emitter, world: &World) {
         state.layer = emitter.keys.one(Key::Layer) as i32;
     }
     if !emitter.varies(Key::Intensity) {
-        state.intensity = emitter.keys.intensity();
+        state.intensity = emitter.keys.brightness(Key::Intensity);
+    }
+    if !emitter.varies(Key::Glow) {
+        state.glow = emitter.keys.brightness(Key::Glow);
     }
 }
 

@@ -13,6 +13,7 @@ mod pass;
 mod pixel;
 mod plan;
 mod probe;
+mod reach;
 mod row;
 mod writer;
 
@@ -20,5 +21,6 @@ pub use self::{
     pass::{LIBRARY, LIBRARY_OF_DOUBLES, PassNeeds, Surroundings},
     pixel::{PixelCost, PixelShader},
     probe::{Overrun, Probe},
+    reach::{Interval, SceneReach},
     row::{Row, RowInputs},
 };

@@ -4,6 +4,7 @@ use super::{
     language::{Language, Type, literal},
     plan::Plan,
     probe::Probe,
+    reach::SceneReach,
     row::Row,
     writer::{Stage, Writer},
 };
@@ -28,6 +29,7 @@ pub struct PixelShader {
     pub shader: Shader,
     pub row: Row,
     pub probe: Probe,
+    pub reach: SceneReach,
     pub cost: PixelCost,
 }
 
@@ -135,11 +137,11 @@ impl Stage for Pixel<'_> {
 }
 
 impl PixelShader {
-    /// The program exports red, green, blue and alpha.
+    /// The program exports red, green, blue and alpha. `owner` names the emitter in warnings.
     ///
     /// # Errors
     /// If it is too large.
-    pub fn new(program: &Program) -> Result<Self, String> {
+    pub fn new(program: &Program, owner: String) -> Result<Self, String> {
         let results = || program.exports.iter().chain(&program.loops).copied();
         let precision = Precision::of_pixel_rule(&program.graph, results());
         let plan = Plan::new(program, &precision, results())?;
@@ -171,9 +173,9 @@ impl PixelShader {
                 false => writer.source + &format!("    return {result};\n}}\n"),
             }
         });
-        let is_scene = |id| matches!(plan.graph.node(id), Node::Query(Query::Sample(Sampled::Scene), _));
-        let shader = Shader::new(wgsl, glsl, plan.varying().into_iter().any(is_scene));
-        Ok(Self { shader, probe: Probe::new(&plan, &row, most_passes), row, cost })
+        let reach = SceneReach::new(&plan);
+        let shader = Shader::new(wgsl, glsl, reach.reads_scene(), owner);
+        Ok(Self { shader, probe: Probe::new(&plan, &row, most_passes), reach, row, cost })
     }
 }
 

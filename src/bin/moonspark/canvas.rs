@@ -2,7 +2,7 @@
 
 use moonspark::{
     Frame,
-    wgpu30::{Bloom, Renderer, Target, View, orthographic, wgpu},
+    wgpu30::{Bloom, Passes, Renderer, Target, View, orthographic, wgpu},
 };
 
 use crate::gpu::Gpu;
@@ -26,8 +26,6 @@ pub struct Canvas {
     view: View,
     bloom: Bloom,
     scene: Option<wgpu::TextureView>,
-    /// The copy of it that pixel rules read. It is made when one first does.
-    copy: Option<wgpu::TextureView>,
 }
 
 pub fn begin_pass<'a>(
@@ -45,7 +43,7 @@ impl Canvas {
     pub fn new(gpu: &Gpu, output: wgpu::TextureFormat) -> Self {
         let (renderer, scene) = (Renderer::new(&gpu.device, &gpu.queue), Target::new(SCENE).linear(false));
         let (view, bloom) = (renderer.view(&gpu.device, scene), Bloom::new(&gpu.device, scene, Target::new(output)));
-        Self { renderer, view, bloom, scene: None, copy: None }
+        Self { renderer, view, bloom, scene: None }
     }
 
     pub fn draw(
@@ -58,7 +56,6 @@ impl Canvas {
     ) {
         let size = output.texture().size();
         self.scene.take_if(|scene| scene.texture().size() != size);
-        self.copy.take_if(|copy| copy.texture().size() != size);
         let texture =
             |usage| gpu.texture([size.width, size.height], SCENE, wgpu::TextureUsages::TEXTURE_BINDING | usage);
         let scene = self.scene.get_or_insert_with(|| texture(wgpu::TextureUsages::COPY_SRC));
@@ -67,20 +64,10 @@ impl Canvas {
         self.view.set_camera(&gpu.queue, orthographic(top_left, bottom_right));
         self.view.set_viewport_size(&gpu.queue, [size.width, size.height]);
         self.view.set_transparent(a < 1.0);
-        let mut load = wgpu::LoadOp::Clear(wgpu::Color { r: r * a, g: g * a, b: b * a, a });
-        let mut lowest = i32::MIN;
-        for layer in self.renderer.scene_layers() {
-            self.renderer.draw(&mut begin_pass(encoder, scene, load), &self.view, lowest..layer);
-            let copy = self.copy.get_or_insert_with(|| {
-                let copy = texture(wgpu::TextureUsages::COPY_DST);
-                self.view.set_scene(&gpu.device, Some(&copy));
-                copy
-            });
-            encoder.copy_texture_to_texture(scene.texture().as_image_copy(), copy.texture().as_image_copy(), size);
-            load = wgpu::LoadOp::Load;
-            lowest = layer;
-        }
-        self.renderer.draw(&mut begin_pass(encoder, scene, load), &self.view, lowest..);
+        begin_pass(encoder, scene, wgpu::LoadOp::Clear(wgpu::Color { r: r * a, g: g * a, b: b * a, a }));
+        let begin =
+            &mut |encoder: &mut wgpu::CommandEncoder| begin_pass(encoder, scene, wgpu::LoadOp::Load).forget_lifetime();
+        self.renderer.render(&self.view, .., Passes { encoder, target: scene.texture(), begin });
         self.bloom.set_strength(shot.bloom);
         self.bloom.set_pixel_ratio(size.width as f32 / (bottom_right[0] - top_left[0]));
         self.bloom.apply(&gpu.device, &gpu.queue, encoder, scene, output);

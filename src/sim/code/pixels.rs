@@ -11,10 +11,10 @@ use super::{
 };
 use crate::{
     Diagnostic, Shader, Shading,
-    backend::shader::{Overrun, PixelCost, PixelShader, Probe, Row},
+    backend::shader::{Overrun, PixelCost, PixelShader, Probe, Row, SceneReach},
     compile::{self, PRELUDE, PixelNotes, Place, Refusal, Surface},
     diagnostic::Cause,
-    effect::{KeySources, Part},
+    effect::{Emitter, KeySources, Part},
     ir::{Array, Changes, Id, LoopId, Uniforms},
     script::Vm,
 };
@@ -27,6 +27,7 @@ pub struct PixelProgram {
     shader: Arc<Shader>,
     pub row: Row,
     pub cost: PixelCost,
+    pub reach: SceneReach,
     pub look: ShadedLook,
     error: Option<Refusal>,
     warnings: Vec<Refusal>,
@@ -40,6 +41,12 @@ pub struct Captured {
     pub program: Arc<PixelProgram>,
     pub numbers: Vec<f64>,
     pub arrays: Vec<Arc<Array>>,
+}
+
+impl Captured {
+    fn shading(&self, emitter: &Emitter) -> Shading {
+        Shading { shader: self.program.shader.clone(), maps: emitter.maps.clone(), replaces: 0 }
+    }
 }
 
 /// How one part of one instance's emitter is shaded.
@@ -74,14 +81,14 @@ pub struct PixelRules {
     pub warnings: Vec<Diagnostic>,
 }
 
-fn compile(surface: &Surface, context: Option<compile::Context>) -> Outcome<PixelVariant> {
+fn compile(surface: &Surface, owner: String, context: Option<compile::Context>) -> Outcome<PixelVariant> {
     let mut program = surface.plain();
     let notes = context.map_or(Ok(PixelNotes::default()), |context| compile::pixel(context, &mut program, surface));
     let compiled = notes.and_then(|PixelNotes { readings, error, warnings, loop_places }| {
         let too_large = |reason| Refusal { place: Place::default(), reason };
-        let PixelShader { shader, row, probe, cost } = PixelShader::new(&program).map_err(too_large)?;
+        let PixelShader { shader, row, probe, reach, cost } = PixelShader::new(&program, owner).map_err(too_large)?;
         let look = ShadedLook::new(readings);
-        Ok(PixelProgram { shader: Arc::new(shader), row, cost, look, error, warnings, probe, loop_places })
+        Ok(PixelProgram { shader: Arc::new(shader), row, cost, reach, look, error, warnings, probe, loop_places })
     });
     let read: Vec<Id> = compiled.iter().flat_map(|it| it.row.captured().chain(it.probe.uniforms())).collect();
     let mut uniforms = Uniforms::new(&program.graph, program.guards.iter().map(|guard| guard.0).chain(read));
@@ -97,6 +104,11 @@ fn compile(surface: &Surface, context: Option<compile::Context>) -> Outcome<Pixe
 }
 
 impl PixelRules {
+    /// The shading of the variant that an instance selected last, if a part has any.
+    pub fn latest_shading(&self, emitter: &Emitter, part: Part) -> Option<Shading> {
+        Some(self.variants[part as usize].compiled()?.captured.shading(emitter))
+    }
+
     /// Brings an instance's parts up to date.
     ///
     /// # Errors
@@ -111,9 +123,7 @@ impl PixelRules {
                     captured.arrays.clone_from(&latest.arrays);
                 }
                 bound => {
-                    let shading =
-                        Shading { shader: latest.program.shader.clone(), maps: emitter.maps.clone(), replaces: 0 };
-                    *bound = Some(BoundPixels { shading, captured: latest.clone() });
+                    *bound = Some(BoundPixels { shading: latest.shading(emitter), captured: latest.clone() });
                     // An instance that is only being tried has not run its `start`.
                     let warnings = latest.program.warnings.iter().filter(|_| site.context.has_started());
                     warnings.for_each(|doubt| warn(&mut self.warnings, part, doubt, &site.script.vm));
@@ -131,7 +141,7 @@ fn select<'a>(
 ) -> Result<&'a Captured, Diagnostic> {
     let emitter = &site.effect.emitters[site.emitter];
     let function = emitter.pixels[part as usize];
-    let setup = site.setup;
+    let (setup, effect, index) = (site.setup, site.effect, site.emitter);
     let compile = |_: KeySources, context: Option<compile::Context>| {
         let trail = emitter.trail.as_ref().filter(|_| part == Part::Trails);
         let surface = Surface {
@@ -142,7 +152,7 @@ fn select<'a>(
             maps: emitter.map_names.clone(),
             axes: setup.units.axes().into(),
         };
-        compile(&surface, context)
+        compile(&surface, effect.schema.label(index), context)
     };
     let selected = variants.select(site, function, function.is_none(), compile);
     let vm = &site.script.vm;

@@ -9,6 +9,7 @@ use slotmap::{DefaultKey, SecondaryMap};
 use super::{
     fill::{Burden, FillLimiter},
     order::{Framing, Item, Ordering},
+    preloads::list_preloads,
     ribbon::Ribbon,
     sprite_order::{Reordering, SpriteSorter},
     strip::{KnotExtra, Knots, Style},
@@ -22,7 +23,7 @@ use crate::{
         Look, Order, Part,
         look::{Moment, shaded},
     },
-    frame::{Material, Screen},
+    frame::{GLOW_REACH, Material, SceneRead, Screen},
     level::Rect,
     sim::{
         code::{LookKernel, ShadedLook, input_of},
@@ -74,13 +75,14 @@ impl Drawing {
     pub fn draw(&mut self, simulation: &Simulation, framing: Framing, lag: f32, frame: &mut Frame) {
         self.ordering.take_visible(simulation, framing);
         frame.script_pixel = simulation.world.units.axes().x as f32;
-        frame.refill(|frame| {
+        list_preloads(simulation, frame);
+        frame.refill(framing.has_scene, |frame| {
             let backdrops = add_backdrops(simulation, frame);
             self.add_batches(simulation, framing, lag, frame);
             self.pack_sprites(simulation, frame);
             backdrops.enumerate().for_each(|(place, backdrop)| frame.sprites_mut()[place] = backdrop);
             self.fill.limit(simulation, frame);
-            framing.view.into_iter().for_each(|view| frame.cull_sprites(view));
+            framing.seen().into_iter().for_each(|view| frame.cull_sprites(view));
         });
     }
 
@@ -88,13 +90,8 @@ impl Drawing {
     pub fn extent(&mut self, simulation: &Simulation, instances: Range<usize>, lag: f32) -> Rect {
         self.ordering.take_some(simulation, instances);
         let mut frame = std::mem::take(&mut self.measured);
-        frame.refill(|frame| {
-            self.add_batches(
-                simulation,
-                Framing { has_scene: true, is_measuring: true, ..Framing::default() },
-                lag,
-                frame,
-            );
+        frame.refill(true, |frame| {
+            self.add_batches(simulation, Framing { is_measuring: true, ..Framing::default() }, lag, frame);
             self.pack_sprites(simulation, frame);
         });
         self.measured = frame;
@@ -103,9 +100,10 @@ impl Drawing {
 
     /// Goes through the order. Strips are written as they come, and sprites are given their places and queued.
     fn add_batches(&mut self, simulation: &Simulation, framing: Framing, lag: f32, frame: &mut Frame) {
-        let (world, view) = (&simulation.world, framing.view);
+        let world = &simulation.world;
+        let script_pixel = world.units.axes().x as f32;
         self.uniforms.begin_frame();
-        self.fill.begin_frame(Screen::new(view, world.units.axes().x as f32));
+        self.fill.begin_frame(Screen::new(framing.view, script_pixel));
         for (key, loaded) in &simulation.effects {
             if let Some(queues) = self.queues.entry(key) {
                 queues.or_default().resize_with(loaded.emitters.len(), Default::default);
@@ -132,17 +130,19 @@ impl Drawing {
                 filter: emitter.filter,
                 instance: instance.controls.drawn_alone,
                 shading: None,
+                glow: shown.state.glow,
+                scene: None,
             };
             let (mut shaded_look, mut common) = (&looks.unshaded, ShaderInput::default());
             let mut burden = Burden::PLAIN;
             if emitter.is_shaded && emitter.shades(part) {
-                let bound = run.code.pixels_of(instance.span, part);
-                let Some(bound) = bound.filter(|bound| framing.has_scene || !bound.shading.shader.reads_scene()) else {
-                    continue;
-                };
+                let Some(bound) = run.code.pixels_of(instance.span, part) else { continue };
                 let Some(row) = self.uniforms.add(&bound.captured, shown, moment, world, frame) else { continue };
                 (shaded_look, common) = (&bound.captured.program.look, row);
                 material.shading = Some(&bound.shading);
+                if bound.shading.shader.reads_scene() {
+                    material.scene = Some(SceneRead { turn: item, reach: self.uniforms.scene_reach(&bound.captured) });
+                }
                 burden = Burden::of_shader(bound.captured.program.cost, row.uniforms);
             }
             self.fill.begin_run(instance.effect, index, burden, frame);
@@ -156,6 +156,8 @@ impl Drawing {
                 continue;
             };
             let are_points = matches!(drawn, Drawn::Points(_));
+            let margin = if material.glow > 0.0 { GLOW_REACH * script_pixel } else { 0.0 };
+            let view = framing.seen().map(|seen| seen.grown(margin.into()));
             let subject = || Subject { world, view, shown, moment, store, are_points, shaded_look, common };
             if part == Part::Trails {
                 self.draw_trails(subject(), run.particles.trails_of(instance.span), material, frame);
@@ -285,6 +287,8 @@ fn add_backdrops<'a>(simulation: &'a Simulation, frame: &mut Frame) -> impl Iter
             filter: Filter::Nearest,
             instance: None,
             shading: None,
+            glow: 0.0,
+            scene: None,
         };
         frame.add_sprites(1, material);
     }

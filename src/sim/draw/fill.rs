@@ -184,7 +184,7 @@ impl FillLimiter {
         if is_any_near {
             self.measure_in_full(Kind::Pieces, simulation, frame);
             if self.measure_in_full(Kind::Sprites, simulation, frame) {
-                frame.retain_sprites(|sprite| sprite.region != LEFT_OUT);
+                frame.retain_sprites(|sprite, _| sprite.region != LEFT_OUT);
             }
             self.lower_passes(frame);
             for tally in self.tallies.values_mut() {

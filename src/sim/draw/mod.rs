@@ -6,7 +6,9 @@
 
 mod drawing;
 mod fill;
+mod joins;
 mod order;
+mod preloads;
 mod ribbon;
 mod sprite_order;
 mod strip;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use slotmap::DefaultKey;
 
-use crate::{effect::Part, level::Rect, sim::step::Simulation};
+use crate::{effect::Part, frame::GLOW_REACH, level::Rect, sim::step::Simulation};
 
 /// The order of what is drawn within one layer, for [`Runtime::set_draw_order`](crate::Runtime::set_draw_order).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,10 +24,19 @@ pub struct Framing {
     pub order: DrawOrder,
     /// The area that is seen, in the host's units.
     pub view: Option<Rect>,
-    /// Whether the host draws the batches that read the scene.
+    /// What the cameras of a renderer in the library show. It stands in for `view`, except in the limit on area, so that a
+    /// small target loses nothing.
+    pub cameras: Option<Rect>,
+    /// Whether the host's own renderer draws the batches that read the scene.
     pub has_scene: bool,
     /// Whether the frame is written only to find its extent, so that no limit on its area applies.
     pub is_measuring: bool,
+}
+
+impl Framing {
+    pub fn seen(&self) -> Option<Rect> {
+        self.view.or(self.cameras)
+    }
 }
 
 /// A part of one emitter of one instance. These sort into the order played.
@@ -51,8 +60,9 @@ impl Ordering {
     pub fn take_visible(&mut self, simulation: &Simulation, framing: Framing) {
         self.items.clear();
         let mut is_out_of_view = false;
+        let seen = framing.seen().map(|seen| seen.grown(f64::from(GLOW_REACH) * simulation.world.units.axes().x));
         for (number, instance) in simulation.instances.iter().enumerate() {
-            if let Some(view) = framing.view.filter(|_| instance.family.is_root()) {
+            if let Some(view) = seen.filter(|_| instance.family.is_root()) {
                 is_out_of_view = instance.extent_at_rest().is_some_and(|extent| !extent.overlaps(view));
             }
             if instance.controls.is_visible && !is_out_of_view {

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use glam::Vec2;
 
+use super::joins::{GENTLE, Joiner, Point, Rung, Station};
 use crate::{
     Frame, ShaderInput, Vertex,
-    frame::Material,
+    frame::{JoinPair, Material},
     level::Rect,
     store::{LANES, lanes},
 };
@@ -73,6 +74,8 @@ pub struct Knots {
     /// From each knot to the strip's edge, where it is mitred.
     reach_x: Padded<f32>,
     reach_y: Padded<f32>,
+    /// For a strip that has sharp corners.
+    joiner: Joiner,
 }
 
 #[derive(Clone, Copy)]
@@ -149,10 +152,7 @@ impl Knots {
                 && self.width[strip.clone()].iter().any(|&width| width != 0.0)
                 && style.view.is_none_or(|view| self.extent(strip.clone()).overlaps(view))
             {
-                let pairs = self.write(strip.clone(), style, frame);
-                if style.has_extras {
-                    self.write_extras(strip, pairs, style, frame);
-                }
+                self.write(strip, style, frame);
             }
         }
     }
@@ -216,9 +216,9 @@ impl Knots {
         Vec2::new(self.x[at], self.y[at])
     }
 
-    /// Finds how far the edge is from each knot. Gives how many bends are too sharp to mitre.
+    /// Finds how far the edge is from each knot. False if some bend may need a join instead.
     #[inline(always)]
-    fn mitre(&mut self, knots: Range<usize>, flip: f32) -> usize {
+    fn mitre(&mut self, knots: Range<usize>, flip: f32) -> bool {
         let count = knots.len();
         for along in [&mut self.along_x, &mut self.along_y] {
             [along[0], along[count]] = [along[1], along[count - 1]];
@@ -231,58 +231,56 @@ impl Knots {
             let cosine = lanes(|i| in_x[i] * out_x[i] + in_y[i] * out_y[i]);
             let scale = lanes(|i| 0.5 * flip * width[i].abs() / (1.0 + cosine[i]));
             let left = (count - first).min(LANES) as u32;
-            sharp = lanes(|i| sharp[i] + u32::from(((i as u32) < left) & (cosine[i] <= 0.0)));
+            sharp = lanes(|i| sharp[i] + u32::from(((i as u32) < left) & (cosine[i] < GENTLE)));
             self.reach_x.set_group(first, lanes(|i| -(in_y[i] + out_y[i]) * scale[i]));
             self.reach_y.set_group(first, lanes(|i| (in_x[i] + out_x[i]) * scale[i]));
         }
-        sharp.iter().sum::<u32>() as usize
+        sharp == [0; LANES]
     }
 
-    /// Whether the strip being drawn turns on the spot at one of its knots, with three pairs of vertices.
-    #[inline(always)]
-    fn is_sharp(&self, at: usize) -> bool {
-        self.along_x[at] * self.along_x[at + 1] + self.along_y[at] * self.along_y[at + 1] <= 0.0
-    }
-
-    /// Follows [`Self::write`], which made so many `pairs`.
+    /// Writes the intensities and inputs of the strip that was added last. `points` has its vertices, each with its knot.
     #[inline(never)]
-    fn write_extras(&self, knots: Range<usize>, pairs: usize, style: Style, frame: &mut Frame) {
+    fn write_extras(
+        &self,
+        knots: Range<usize>,
+        points: impl ExactSizeIterator<Item = (usize, Point)>,
+        style: Style,
+        frame: &mut Frame,
+    ) {
         let extras = &self.extras[knots];
         let length = self.distance[extras.len() - 1];
-        let (vertices, inputs) = frame.last_vertices(2 * pairs, style.material.shading.is_some());
-        let of_vertices =
-            (0..extras.len()).flat_map(|at| std::iter::repeat_n(at, if self.is_sharp(at) { 6 } else { 2 }));
-        vertices.iter_mut().zip(of_vertices.clone()).for_each(|(vertex, at)| vertex.intensity = extras[at].intensity);
-        for (number, (input, at)) in inputs.iter_mut().zip(of_vertices).enumerate() {
-            *input = ShaderInput {
-                frame: extras[0].input.frame,
-                u: self.distance[at] / length,
-                v: (number % 2) as f32,
-                distance: self.distance[at] * style.pixels_per_unit,
-                ..extras[at].input
-            };
+        let (vertices, inputs) = frame.last_vertices(points.len(), style.material.shading.is_some());
+        let mut inputs = inputs.iter_mut();
+        for (vertex, (at, Point { distance, v, .. })) in vertices.iter_mut().zip(points) {
+            vertex.intensity = extras[at].intensity;
+            if let Some(input) = inputs.next() {
+                let (u, distance) = (distance / length, distance * style.pixels_per_unit);
+                *input = ShaderInput { frame: extras[0].input.frame, u, v, distance, ..extras[at].input };
+            }
         }
     }
 
-    /// Gives how many pairs of vertices it has added.
     #[inline(always)]
-    fn write(&mut self, knots: Range<usize>, style: Style, frame: &mut Frame) -> usize {
+    fn write(&mut self, knots: Range<usize>, style: Style, frame: &mut Frame) {
         let count = knots.len();
-        let sharp = self.mitre(knots.clone(), style.flip);
+        let is_gentle = self.mitre(knots.clone(), style.flip);
         let mut length = 0.0;
         let mut travelled = 0.0;
         for distance in &mut self.distance[..count] {
             length = travelled;
             travelled += std::mem::replace(distance, length);
         }
+        if !is_gentle {
+            return self.write_joined(knots, style, frame);
+        }
         let [left, top, right, bottom] = style.material.image.regions()[style.region];
         let u_per_unit = (right - left) / length;
-        let Some(pairs) = frame.add_strip(count + 2 * sharp, style.material) else { return 0 };
+        let Some(pairs) = frame.add_strip(count, style.material) else { return };
 
         let [x, y] = [&self.x[knots.clone()], &self.y[knots.clone()]];
         let [reach_x, reach_y, distance] = [&self.reach_x[..count], &self.reach_y[..count], &self.distance[..count]];
         let color = &self.color[knots.clone()];
-        let pair = |at: usize, reach: Vec2| {
+        for (at, out) in pairs[..count].iter_mut().enumerate() {
             let u = left + distance[at] * u_per_unit;
             let vertex = |position, v| Vertex {
                 position,
@@ -290,28 +288,47 @@ impl Knots {
                 color: color[at].to_le_bytes(),
                 intensity: style.intensity,
             };
-            [vertex([x[at] - reach.x, y[at] - reach.y], top), vertex([x[at] + reach.x, y[at] + reach.y], bottom)]
-        };
-        if sharp == 0 {
-            for (at, out) in pairs[..count].iter_mut().enumerate() {
-                *out = pair(at, Vec2::new(reach_x[at], reach_y[at]));
-            }
-            return count;
+            let [near, far] = [[x[at] - reach_x[at], y[at] - reach_y[at]], [x[at] + reach_x[at], y[at] + reach_y[at]]];
+            *out = [vertex(near, top), vertex(far, bottom)];
         }
-        let mut out = pairs.iter_mut();
-        let mut add = |at: usize, reach: Vec2| out.next().into_iter().for_each(|out| *out = pair(at, reach));
-        for at in 0..count {
-            let [arriving, leaving] = [at, at + 1].map(|end| Vec2::new(self.along_x[end], self.along_y[end]));
-            if !self.is_sharp(at) {
-                add(at, Vec2::new(reach_x[at], reach_y[at]));
-                continue;
-            }
-            // A mitre would spike, so the strip turns on the spot instead.
-            let half_width = 0.5 * style.flip * self.width[knots.start + at].abs();
-            for direction in [arriving, (arriving + leaving).normalize_or(arriving.perp()), leaving] {
-                add(at, direction.perp() * half_width);
-            }
+        if style.has_extras {
+            let point = |at: usize, v: usize| (at, Point { position: Vec2::ZERO, distance: distance[at], v: v as f32 });
+            self.write_extras(knots, (0..2 * count).map(|vertex| point(vertex / 2, vertex % 2)), style, frame);
         }
-        count + 2 * sharp
+    }
+
+    #[inline(never)]
+    fn write_joined(&mut self, knots: Range<usize>, style: Style, frame: &mut Frame) {
+        self.joiner.stations.clear();
+        self.joiner.stations.extend(knots.clone().enumerate().map(|(at, knot)| Station {
+            position: Vec2::new(self.x[knot], self.y[knot]),
+            distance: self.distance[at],
+            directions: [at, at + 1].map(|end| Vec2::new(self.along_x[end], self.along_y[end])),
+            half_width: 0.5 * style.flip * self.width[knot].abs(),
+            mitre: Vec2::new(self.reach_x[at], self.reach_y[at]),
+        }));
+        self.joiner.join(style.pixels_per_unit.recip());
+        let rungs = &self.joiner.rungs;
+        let [left, top, right, bottom] = style.material.image.regions()[style.region];
+        let u_per_unit = (right - left) / self.distance[knots.len() - 1];
+        let first_pair = frame.vertices().len() / 2;
+        let Some(pairs) = frame.add_strip(rungs.len(), style.material) else { return };
+        for (out, Rung { knot, points, .. }) in pairs.iter_mut().zip(rungs) {
+            *out = points.map(|Point { position, distance, v }| Vertex {
+                position: position.into(),
+                uv: [left + distance * u_per_unit, top * (1.0 - v) + bottom * v],
+                color: self.color[knots.start + knot].to_le_bytes(),
+                intensity: style.intensity,
+            });
+        }
+        frame.joins.extend((first_pair..).zip(rungs).filter(|each| each.1.is_of_join).map(|(pair, rung)| JoinPair {
+            pair,
+            width: self.width[knots.start + rung.knot].abs(),
+            middle_v: 0.5 * (top + bottom),
+        }));
+        if style.has_extras {
+            let point = |vertex: usize| (rungs[vertex / 2].knot, rungs[vertex / 2].points[vertex % 2]);
+            self.write_extras(knots, (0..2 * rungs.len()).map(point), style, frame);
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{
     Frame, ShaderInput,
-    backend::shader::RowInputs,
+    backend::shader::{Interval, RowInputs},
     effect::look::Moment,
     frame::MOST_UNIFORMS,
     ir::Array,
@@ -19,7 +19,9 @@ const RECENT_ARRAYS: usize = 16;
 
 #[derive(Default)]
 pub struct UniformWriter {
+    /// The uniform values of the last row, by id.
     memory: Vec<f64>,
+    intervals: Vec<Interval>,
     /// By its address, where each array of this frame starts.
     written: Vec<(usize, usize)>,
     starts: Vec<usize>,
@@ -62,6 +64,11 @@ impl UniformWriter {
         row.write(inputs, &mut self.memory, uniforms);
         uniforms.resize(uniforms.len().next_multiple_of(4), 0.0);
         Some(ShaderInput { fade: moment.fade, uniforms: first as f32, ..ShaderInput::default() })
+    }
+
+    /// How far from its pixels the rule whose row was added last reads the scene, in the host's units.
+    pub fn scene_reach(&mut self, captured: &Captured) -> f32 {
+        captured.program.reach.greatest(&self.memory, &mut self.intervals) as f32
     }
 
     fn start_of(&mut self, array: &Arc<Array>, uniforms: &mut Vec<f32>) -> usize {

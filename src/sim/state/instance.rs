@@ -122,6 +122,8 @@ pub struct Controls {
     pub group: u32,
     pub group_time_scale: f64,
     pub bounds: Rect,
+    /// Otherwise its bounds follow the runtime's default.
+    pub has_own_bounds: bool,
     /// The instance's id, if it has batches of its own.
     pub drawn_alone: Option<InstanceId>,
 }
@@ -137,6 +139,7 @@ impl Default for Controls {
             group: 0,
             group_time_scale: 1.0,
             bounds: Rect::between([0.0, 0.0].into(), [1280.0, 720.0].into()),
+            has_own_bounds: false,
             drawn_alone: None,
         }
     }

@@ -212,7 +212,8 @@ fn take_inputs(step: &mut EmitterStep, number: usize) -> Result<(), Diagnostic> 
     let (KeyFunctions { keys, region, have_run_lua, .. }, state) = (&step.code.keys, &mut step.states[span]);
     state.first_newborn = state.next_id as u32;
     state.layer = keys.one(Key::Layer) as i32;
-    state.intensity = keys.intensity();
+    state.intensity = keys.brightness(Key::Intensity);
+    state.glow = keys.brightness(Key::Glow);
     if *have_run_lua {
         state.region.clone_from(region);
     }

@@ -4,7 +4,7 @@ use wgpu::{BindingResource, TextureFormat};
 
 use super::{
     Target,
-    device::{SAMPLER, TEXTURE, UNIFORM, bind, buffer, group_layout, pipeline_layout, shader},
+    device::{SAMPLER, TEXTURE, UNIFORM, bind, buffer, group_layout, pipeline_layout, shader, texture_view},
 };
 
 /// Halvings of the scene at one device pixel to a logical one. The last is blurred over about 64 pixels.
@@ -32,7 +32,7 @@ impl Bloom {
     /// A pass from a scene drawn as `scene` to a texture like `output`. Only their formats, and whether each is
     /// [linear](Target::linear), matter: both have one sample, so resolve the scene first.
     pub fn new(device: &wgpu::Device, scene: Target, output: Target) -> Self {
-        let module = shader(device, include_str!("bloom.wgsl"));
+        let module = shader(device, concat!(include_str!("../wgsl/srgb.wgsl"), include_str!("../wgsl/bloom.wgsl")));
         let layout = group_layout(device, &[TEXTURE, SAMPLER, UNIFORM]);
         let groups = pipeline_layout(device, [&layout, &layout]);
         let constants = &[("SCENE_LINEAR", f64::from(scene.linear)), ("OUTPUT_LINEAR", f64::from(output.linear))];
@@ -166,21 +166,8 @@ impl Bloom {
             }
             _ => {
                 let halving = |level: u32| {
-                    let texture = device.create_texture(&wgpu::TextureDescriptor {
-                        label: Some("moonspark bloom"),
-                        size: wgpu::Extent3d {
-                            width: size.width.div_ceil(1 << level),
-                            height: size.height.div_ceil(1 << level),
-                            depth_or_array_layers: 1,
-                        },
-                        mip_level_count: 1,
-                        sample_count: 1,
-                        dimension: wgpu::TextureDimension::D2,
-                        format: TextureFormat::Rgba16Float,
-                        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::RENDER_ATTACHMENT,
-                        view_formats: &[],
-                    });
-                    texture.create_view(&Default::default())
+                    let size = [size.width, size.height].map(|side| side.div_ceil(1 << level));
+                    texture_view(device, size, TextureFormat::Rgba16Float, wgpu::TextureUsages::RENDER_ATTACHMENT)
                 };
                 self.chain = std::iter::once(scene.clone()).chain((1..=self.levels()).map(halving)).map(link).collect();
             }

@@ -29,6 +29,26 @@ pub fn buffer(device: &wgpu::Device, usage: wgpu::BufferUsages, size: u64) -> wg
     device.create_buffer(&wgpu::BufferDescriptor { label: Some("moonspark"), size, usage, mapped_at_creation: false })
 }
 
+/// A texture with one level, which shaders can read.
+pub fn texture_view(
+    device: &wgpu::Device,
+    [width, height]: [u32; 2],
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> wgpu::TextureView {
+    let texture = device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("moonspark"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format,
+        usage: usage | wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    });
+    texture.create_view(&Default::default())
+}
+
 pub const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
     ty: wgpu::BufferBindingType::Uniform,
     has_dynamic_offset: false,
@@ -80,6 +100,6 @@ pub fn pipeline_layout<const N: usize>(
 }
 
 pub fn shader(device: &wgpu::Device, source: &str) -> wgpu::ShaderModule {
-    let source = wgpu::ShaderSource::Wgsl([include_str!("srgb.wgsl"), source].concat().into());
+    let source = wgpu::ShaderSource::Wgsl(source.into());
     device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some("moonspark"), source })
 }

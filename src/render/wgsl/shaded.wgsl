@@ -1,15 +1,11 @@
 // Sprites and strips that have a shader of their own. This follows draw.wgsl, and `moonspark_pixel` follows it.
 
-// Whether to give only the alpha of what a rule has moved from the scene.
-override MOVES_ALPHA: bool;
-
-@group(0) @binding(2) var scene: texture_2d<f32>;
+@group(0) @binding(1) var scene: texture_2d<f32>;
 @group(2) @binding(0) var map_sampler: sampler;
 @group(2) @binding(1) var map_0: texture_2d<f32>;
 @group(2) @binding(2) var map_1: texture_2d<f32>;
 @group(2) @binding(3) var map_2: texture_2d<f32>;
 @group(2) @binding(4) var map_3: texture_2d<f32>;
-// The renderer puts its width before this file, as UNIFORMS_WIDTH.
 @group(3) @binding(0) var uniforms: texture_2d<f32>;
 
 // How `uv` changes to the pixels on the right and below.
@@ -39,9 +35,9 @@ fn moonspark_map(uv: vec2f, number: i32) -> vec4f {
 
 // It is filtered here, since not every device can filter every format.
 fn moonspark_scene(offset: vec2f) -> vec4f {
-    let last = vec2f(textureDimensions(scene)) - 1.0;
+    let last = select(camera.scene_area.zw, vec2f(textureDimensions(scene)) - 1.0, all(camera.scene_area == vec4f(0.0)));
     let moved = (camera.clip_from_world * vec4f(offset, 0.0, 0.0)).xy * pixels_per_clip;
-    let place = clamp(centre - 0.5 + moved, vec2f(0.0), last);
+    let place = clamp(centre - 0.5 + moved, camera.scene_area.xy, last);
     let near = vec2i(place);
     let far = vec2i(min(floor(place) + 1.0, last));
     let share = fract(place);
@@ -65,7 +61,7 @@ fn shade(position: vec2f, places: vec4f, uv: vec2f, color: vec4f, inputs: mat4x4
     centre = position;
     pixels_per_clip = 1.0 / vec2f(dpdx(places.z), dpdy(places.w));
     let own = moonspark_pixel(uv, places.xy, color.rgb, inputs);
-    let drawn = premultiplied(vec4f(1.0), vec4f(min(own.rgb * color.a, vec3f(BRIGHTEST)), own.a * cover));
+    let drawn = premultiplied(vec4f(1.0), vec4f(min(own.rgb * color.a, vec3f(BRIGHTEST)), own.a * cover) * camera.tint);
     let alpha = drawn.a * (1.0 - inputs[2].z);
     return select(blended(vec4f(drawn.rgb, alpha)), vec4f(alpha * abs(scene_alpha)), MOVES_ALPHA);
 }
@@ -131,17 +127,18 @@ fn exact_if_level(between: vec4f, corner: vec4f) -> vec4f {
 
 @vertex
 fn shaded_strip(in: Vertex, inputs: Inputs) -> OnShadedStrip {
-    let position = camera.clip_from_world * vec4f(in.position, 0.0, 1.0);
+    let drawn = placed(in);
+    let position = camera.clip_from_world * vec4f(drawn.xy, 0.0, 1.0);
     return OnShadedStrip(
         position,
         vec4f(in.position, position.xy),
         vec4f(inputs.place.y, (inputs.place.z - 0.5) * in.across.x, in.across.x, inputs.place.w),
-        vec4f(in.color.rgb, in.intensity),
+        vec4f(in.color.rgb, drawn.z),
         inputs.first_numbers,
         inputs.last_numbers,
         inputs.blending,
         vec2f(inputs.blending.w, inputs.place.x),
-        vec4f(in.color.rgb, in.intensity),
+        vec4f(in.color.rgb, drawn.z),
         inputs.first_numbers,
         inputs.last_numbers,
         inputs.blending,

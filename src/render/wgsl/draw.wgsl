@@ -1,33 +1,12 @@
 // Sprites and strips. Textures hold premultiplied sRGB numbers.
 
-// The renderer puts the constant MAX_REGIONS before this file.
-
-// Whether the target holds linear light, and whether it holds floats.
-override LINEAR: bool;
-override FLOAT: bool;
-// The number of a `Blend`.
-override BLEND: u32;
-
 // A side of a sprite that is shorter than this many pixels has soft edges, or its light would vary as it moves.
 const TINY = 3.0;
 // The most texels of a sheet that one sample takes in.
 const WIDEST_SAMPLE = 8.0;
-// The most light that one fragment adds. Bloom makes nothing of more than a quarter of it.
-const MOST_ADDED = 1024.0;
-// The least that a float target is multiplied by. A pixel that has overflowed would become NaN with 0.
-const LEAST_FACTOR = 6.2e-5;
 // The largest number that every float format holds.
 const CEILING = 64512.0;
 
-struct Camera {
-    clip_from_world: mat4x4f,
-    // The target's pixels in a unit of clip space, or 0 if the host hasn't said.
-    pixels: vec2f,
-}
-
-@group(0) @binding(0) var<uniform> camera: Camera;
-// In x, the world's units in one of a script's pixels.
-@group(0) @binding(1) var<uniform> script_pixel: vec4f;
 @group(1) @binding(0) var image: texture_2d<f32>;
 @group(1) @binding(1) var image_sampler: sampler;
 @group(1) @binding(2) var<uniform> regions: array<vec4f, MAX_REGIONS>;
@@ -60,7 +39,7 @@ struct OnSprite {
 fn pixel_along(direction: vec2f, position: vec2f) -> f32 {
     let w = (camera.clip_from_world * vec4f(position, 0.0, 1.0)).w;
     let pixels = length((camera.clip_from_world * vec4f(direction, 0.0, 0.0)).xy * camera.pixels);
-    return select(abs(w) / max(pixels, 1e-20), script_pixel.x, camera.pixels.x == 0.0);
+    return select(abs(w) / max(pixels, 1e-20), camera.script_pixel, camera.pixels.x == 0.0);
 }
 
 // A corner of a sprite, as it is drawn.
@@ -91,7 +70,7 @@ fn corner_of(index: u32, in: Sprite) -> Corner {
 fn sprite(@builtin(vertex_index) index: u32, in: Sprite) -> OnSprite {
     let corner = corner_of(index, in);
     let position = camera.clip_from_world * vec4f(corner.world, 0.0, 1.0);
-    let color = vec4f(in.color.rgb * in.intensity, in.color.a);
+    let color = vec4f(in.color.rgb * in.intensity, in.color.a) * camera.tint;
     return OnSprite(position, corner.place, color, regions[in.region], corner.soft, means[in.region]);
 }
 
@@ -144,8 +123,20 @@ struct Vertex {
     @location(1) uv: vec2f,
     @location(2) color: vec4f,
     @location(3) intensity: f32,
-    // The strip's width here, and the `v` of its middle.
-    @location(4) across: vec2f,
+    // The strip's width here, the `v` of its middle, and the way from its middle to the vertex.
+    @location(4) across: vec4f,
+}
+
+// A vertex's place in the world, and its intensity. The glow's picture is so coarse that a strip would flicker as it crossed
+// rows of pixels, so there a strip is drawn a whole number of pixels wide, and fainter.
+fn placed(in: Vertex) -> vec3f {
+    if GLOW {
+        let pixel = pixel_along(vec2f(1.0, 0.0), in.position);
+        let width = max(in.across.x, 1e-3 * pixel);
+        let growth = max(ceil(width / pixel), 2.0) * pixel / width;
+        return vec3f(in.position + in.across.zw * (growth - 1.0), in.intensity / growth);
+    }
+    return vec3f(in.position, in.intensity);
 }
 
 struct OnStrip {
@@ -160,9 +151,10 @@ struct OnStrip {
 
 @vertex
 fn strip(in: Vertex) -> OnStrip {
-    let position = camera.clip_from_world * vec4f(in.position, 0.0, 1.0);
+    let drawn = placed(in);
+    let position = camera.clip_from_world * vec4f(drawn.xy, 0.0, 1.0);
     let place = vec3f(in.uv.x, (in.uv.y - in.across.y) * in.across.x, in.across.x);
-    return OnStrip(position, place, place, vec4f(in.color.rgb * in.intensity, in.color.a), in.across.y);
+    return OnStrip(position, place, place, vec4f(in.color.rgb * drawn.z, in.color.a) * camera.tint, in.across.y);
 }
 
 fn shade_strip(in: OnStrip) -> vec4f {
@@ -176,41 +168,9 @@ fn shade_strip(in: OnStrip) -> vec4f {
     return premultiplied(texel, in.color);
 }
 
-fn premultiplied(texel: vec4f, color: vec4f) -> vec4f {
-    if LINEAR {
-        let light = to_linear(max(texel.rgb / max(texel.a, 1e-5) * color.rgb, vec3f(0.0)));
-        return vec4f(min(light, vec3f(BRIGHTEST)), 1.0) * (texel.a * color.a);
-    }
-    return texel * vec4f(color.rgb, 1.0) * color.a;
-}
-
-// What to add. Its alpha dims what is under it by so little as can't be seen, which keeps the sum below BRIGHTEST.
-fn added(color: vec4f) -> vec4f {
-    let light = min(color.rgb, vec3f(MOST_ADDED));
-    return vec4f(light, select(0.0, max(light.r, max(light.g, light.b)) / BRIGHTEST, FLOAT));
-}
-
-// What to multiply by. Its alpha is the cover of black that darkens as much, which is all that a transparent target
-// can remember of it.
-fn factor(color: vec4f) -> vec4f {
-    let factor = clamp(color.rgb + 1.0 - color.a, vec3f(select(0.0, LEAST_FACTOR, FLOAT)), vec3f(MOST_ADDED));
-    return vec4f(factor, saturate(1.0 - (factor.r + factor.g + factor.b) / 3.0));
-}
-
-// What to give the blending that `pipelines.rs` sets up, for a premultiplied colour.
-fn blended(color: vec4f) -> vec4f {
-    switch BLEND {
-        case 1u: { return added(color); }
-        case 2u: { return factor(color); }
-        case 3u: { return saturate(color); }
-        case 4u: { return min(color, vec4f(MOST_ADDED)) + f32(FLOAT); }
-        default: { return color; }
-    }
-}
-
 @fragment
 fn sprite_fragment(in: OnSprite) -> @location(0) vec4f { return blended(shade_sprite(in)); }
 @fragment
 fn strip_fragment(in: OnStrip) -> @location(0) vec4f { return blended(shade_strip(in)); }
 @fragment
-fn ceiling_fragment() -> @location(0) vec4f { return vec4f(CEILING); }
+fn ceiling_fragment() -> @location(0) vec4f { return vec4f(vec3f(CEILING), 1.0); }

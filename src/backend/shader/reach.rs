@@ -1,0 +1,98 @@
+//! Bounds how far from its pixel a rule reads the scene, so that only the part that is read need be copied.
+//!
+//! The offsets are evaluated in interval arithmetic, with an instance's uniform values and the whole range of everything
+//! that varies from pixel to pixel.
+
+use super::plan::Plan;
+use crate::ir::{
+    Binary, Id, Node, Query, Ternary, Unary,
+    surface::{self, Sampled},
+};
+
+/// The least and the greatest that a value can be.
+pub type Interval = [f64; 2];
+
+const ANY: Interval = [f64::NEG_INFINITY, f64::INFINITY];
+const SHARE: Interval = [0.0, 1.0];
+
+/// The part of a pixel rule that decides its offsets into the scene.
+#[derive(Default)]
+pub struct SceneReach {
+    /// In order. `None` is a uniform value.
+    nodes: Vec<(Id, Option<Node>)>,
+    offsets: Vec<Id>,
+}
+
+impl SceneReach {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let graph = plan.graph;
+        let reads = plan.varying().into_iter().map(|id| graph.node(id));
+        let reads = reads.filter(|node| matches!(node, Node::Query(Query::Sample(Sampled::Scene), _)));
+        let offsets: Vec<Id> = reads.flat_map(|node| node.operands()[..2].to_vec()).collect();
+        let mut is_needed = vec![false; graph.size()];
+        offsets.iter().for_each(|id| is_needed[id.index()] = true);
+        let mut nodes = Vec::new();
+        for id in graph.ids().rev() {
+            if is_needed[id.index()] {
+                let node = Some(graph.node(id)).filter(|node| matches!(node, Node::Const(_)) || !graph.is_uniform(id));
+                if let Some(node @ (Node::Unary(..) | Node::Binary(..) | Node::Ternary(Ternary::Select, _))) = node {
+                    node.operands().iter().for_each(|operand| is_needed[operand.index()] = true);
+                }
+                nodes.push((id, node.cloned()));
+            }
+        }
+        nodes.reverse();
+        Self { nodes, offsets }
+    }
+
+    pub fn reads_scene(&self) -> bool {
+        !self.offsets.is_empty()
+    }
+
+    /// The greatest offset along either axis, which may be infinite. `uniforms` are by id, and `memory` is to work in.
+    pub fn greatest(&self, uniforms: &[f64], memory: &mut Vec<Interval>) -> f64 {
+        memory.resize(memory.len().max(self.nodes.last().map_or(0, |last| last.0.index() + 1)), ANY);
+        for (id, node) in &self.nodes {
+            let interval = match node {
+                Some(node) => evaluate(node, |operand| memory[operand.index()]),
+                None => [uniforms[id.index()]; 2],
+            };
+            memory[id.index()] = if interval[0] <= interval[1] { interval } else { ANY };
+        }
+        self.offsets.iter().map(|offset| magnitude(memory[offset.index()])[1]).fold(0.0, f64::max)
+    }
+}
+
+fn magnitude([low, high]: Interval) -> Interval {
+    [low.max(-high).max(0.0), high.max(-low)]
+}
+
+/// For an operation whose extremes are at the ends of its operands.
+fn at_ends(op: Binary, a: Interval, b: Interval) -> Interval {
+    let ends = [(a[0], b[0]), (a[0], b[1]), (a[1], b[0]), (a[1], b[1])].map(|(a, b)| op.apply(a, b));
+    let widened = |[low, high]: Interval, end: f64| if end.is_nan() { ANY } else { [low.min(end), high.max(end)] };
+    ends.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], widened)
+}
+
+fn evaluate(node: &Node, of: impl Fn(Id) -> Interval) -> Interval {
+    use {Binary::*, Unary::*};
+    match *node {
+        Node::Const(bits) => [f64::from_bits(bits); 2],
+        Node::Given(index, _) if matches!(index as usize, surface::U | surface::V) => SHARE,
+        Node::Given(index, _) if (surface::COLOR..surface::FRAME).contains(&(index as usize)) => SHARE,
+        Node::Unary(Not, _) | Node::Binary(Less | LessEqual | Equal | And | Or, _) => SHARE,
+        Node::Ternary(Ternary::Hash, _) => SHARE,
+        Node::Unary(Sin | Cos | Tanh, _) | Node::Ternary(Ternary::Noise, _) => [-1.0, 1.0],
+        Node::Unary(Neg, [a]) => [-of(a)[1], -of(a)[0]],
+        Node::Unary(Abs, [a]) => magnitude(of(a)),
+        Node::Unary(Sqrt, [a]) => of(a).map(|end| end.max(0.0).sqrt()),
+        Node::Unary(op @ (Floor | Ceil | Round | Trunc | Exp | Single), [a]) => of(a).map(|end| op.apply(end)),
+        Node::Binary(Mul, [a, b]) if a == b => magnitude(of(a)).map(|end| end * end),
+        Node::Binary(op @ (Add | Sub | Mul | Scale | Min | Max), [a, b]) => at_ends(op, of(a), of(b)),
+        Node::Binary(Div, [a, b]) if magnitude(of(b))[0] > 0.0 => at_ends(Div, of(a), of(b)),
+        Node::Binary(Pow, [a, b]) if of(a)[0] >= 0.0 => at_ends(Pow, of(a), of(b)),
+        Node::Binary(Mod, [_, b]) => [of(b)[0].min(0.0), of(b)[1].max(0.0)],
+        Node::Ternary(Ternary::Select, [_, a, b]) => [of(a)[0].min(of(b)[0]), of(a)[1].max(of(b)[1])],
+        _ => ANY,
+    }
+}

@@ -1,0 +1,28 @@
+//! What the loaded effects can draw, so that a renderer has its programs and textures before they are first needed.
+
+use std::sync::{Arc, Weak};
+
+use super::{Blend, Shading};
+use crate::Image;
+
+/// One way in which an emitter draws.
+pub(crate) struct Preload {
+    pub image: Arc<Image>,
+    pub blend: Blend,
+    pub shading: Option<Shading>,
+    pub is_strip: bool,
+    pub may_glow: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Preloads {
+    /// The version of each loaded effect. Preloads with the same versions are the same.
+    pub versions: Vec<Weak<()>>,
+    pub items: Vec<Preload>,
+}
+
+impl PartialEq for Preloads {
+    fn eq(&self, other: &Self) -> bool {
+        self.versions.iter().map(Weak::as_ptr).eq(other.versions.iter().map(Weak::as_ptr))
+    }
+}
