@@ -274,4 +274,8 @@ enum moonspark_status moonspark_get_stats(struct moonspark_runtime runtime, cons
 enum moonspark_status moonspark_get_effect_stats(struct moonspark_runtime runtime, struct moonspark_effect effect, const struct moonspark_effect_stats **stats);
 enum moonspark_status moonspark_emitter_at(struct moonspark_runtime runtime, struct moonspark_effect effect, size_t index, const struct moonspark_emitter_stats **stats);
 enum moonspark_status moonspark_warning_at(struct moonspark_runtime runtime, struct moonspark_effect effect, size_t index, const struct moonspark_warning **found);
+typedef void *(*moonspark_gl_loader)(const char *name);
+typedef struct moonspark_draw_options { size_t size; bool has_layers; int32_t lowest_layer; int32_t highest_layer; struct moonspark_instance instance; bool has_tint; float tint[4]; bool is_linear; bool has_blend; float blend; } moonspark_draw_options;
+enum moonspark_status moonspark_gl_create(struct moonspark_runtime runtime, moonspark_gl_loader loader);
+enum moonspark_status moonspark_gl_draw(struct moonspark_runtime runtime, const float *clip_from_world, const struct moonspark_draw_options *options);
 ]]

@@ -4,7 +4,7 @@ local ffi = require "ffi"
 local here = (...):match("(.*)%.")
 local library, values = require(here .. ".library"), require(here .. ".values")
 local Collider, Effect = require(here .. ".collider"), require(here .. ".effect")
-local Files, Renderer = require(here .. ".files"), require(here .. ".renderer")
+local Files, camera, context = require(here .. ".files"), require(here .. ".camera"), require(here .. ".context")
 
 local C = library.C
 
@@ -22,9 +22,7 @@ local C = library.C
 ---@field effects table<string, moonspark.Effect>
 ---@field instances table<string, moonspark.Instance>
 ---@field private files moonspark.Files
----@field private renderer moonspark.Renderer
----@field private isDrawable boolean whether the renderer has the present frame
----@field private hasScene boolean
+---@field private contextId integer?
 local Runtime = {}
 Runtime.__index = Runtime
 
@@ -48,9 +46,6 @@ function Runtime.new(settings)
     effects = {},
     instances = {},
     files = Files.new(handle),
-    renderer = Renderer.new(),
-    isDrawable = false,
-    hasScene = false,
   }, Runtime)
 end
 
@@ -58,7 +53,6 @@ end
 ---@param name string
 ---@param ... any
 function Runtime:change(name, ...)
-  self.isDrawable = false
   library.call(name, self.handle, ...)
 end
 
@@ -125,18 +119,23 @@ end
 ---@param lowest number
 ---@param highest number
 function Runtime:drawPart(instance, lowest, highest)
-  -- LÖVE can read a canvas, but not the window.
-  local hasScene = love.graphics.getCanvas() ~= nil
-  if hasScene ~= self.hasScene then
-    self.hasScene = hasScene
-    self:change("set_scene_available", hasScene)
+  love.graphics.flushBatch()
+  if self.contextId ~= context.id() then
+    library.call("gl_create", self.handle, context.loader)
+    self.contextId = context.id()
   end
-  if not self.isDrawable then
-    local frame = library.get("const moonspark_frame *", "get_frame", self.handle)
-    self.renderer:prepare(assert(frame, "the runtime has been released"))
-    self.isDrawable = true
-  end
-  self.renderer:draw(instance, lowest, highest)
+  local matrix = ffi.new("float[16]")
+  camera.writeMatrix(matrix)
+  library.call("gl_draw", self.handle, matrix, ffi.new("moonspark_draw_options", {
+    size = ffi.sizeof("moonspark_draw_options"),
+    has_layers = true,
+    lowest_layer = math.max(lowest, -2 ^ 31),
+    highest_layer = math.min(highest, 2 ^ 31 - 1),
+    instance = { instance },
+    has_tint = true,
+    tint = { love.graphics.getColor() },
+    is_linear = love.graphics.isGammaCorrect(),
+  }))
 end
 
 ---Draws all the layers, or those from one to another, with the present transform and colour.
