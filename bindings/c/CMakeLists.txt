@@ -1,7 +1,7 @@
 # Builds the OpenGL example against an installed Moonspark:
 #
 #   cmake -S bindings/c -B target/demo && cmake --build target/demo
-#   target/demo/demo examples/opengl/host.glsl scripts/stylised_fire.lua
+#   target/demo/demo scripts/shield.lua
 
 cmake_minimum_required(VERSION 3.16)
 project(demo C)

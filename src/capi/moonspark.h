@@ -229,7 +229,8 @@ typedef struct moonspark_play_options {
     float rotation;
     // Default 1.
     float scale;
-    // The script's e.bounds, as x and y of two opposite corners. Default 0, 0 to 1280, 720 pixels.
+    // The script's e.bounds, as x and y of two opposite corners. By default, those of moonspark_set_default_bounds, or
+    // 0, 0 to 1280, 720 pixels.
     float bounds[4];
     // Added to every emitter's layer.
     int32_t layer_offset;
@@ -335,6 +336,30 @@ typedef struct moonspark_event {
     const char *message;
 } moonspark_event;
 
+// Gives the address of a function of OpenGL, as SDL_GL_GetProcAddress, glfwGetProcAddress and eglGetProcAddress do.
+typedef void *(*moonspark_gl_loader)(const char *name);
+
+// What moonspark_gl_draw draws, and how. A field left at zero takes its default.
+typedef struct moonspark_draw_options {
+    // sizeof(moonspark_draw_options).
+    size_t size;
+    // Whether to draw only the layers from `lowest_layer` to `highest_layer`. Otherwise all are drawn.
+    bool has_layers;
+    int32_t lowest_layer;
+    int32_t highest_layer;
+    // An instance that is drawn alone, to draw in place of the others.
+    struct moonspark_instance instance;
+    // Whether to multiply every colour by `tint`, which is sRGB red, green, blue and alpha.
+    bool has_tint;
+    float tint[4];
+    // Says that the target holds linear light, as a float target may. An sRGB target is known to.
+    bool is_linear;
+    // Whether to draw `blend` of the way from the step before the last (0) to the last (1), for a host that calls
+    // moonspark_step.
+    bool has_blend;
+    float blend;
+} moonspark_draw_options;
+
 // A part of an image, from 0, 0 at the top left to 1, 1.
 typedef struct moonspark_region {
     float left;
@@ -368,7 +393,7 @@ typedef struct moonspark_shading {
     const char *wgsl;
     // GLSL 3.30 or GLSL ES 3.00, with no #version or precision.
     const char *glsl;
-    // Whether it needs a copy of what has been drawn under its batch's layer.
+    // Whether it needs a copy of all that has been drawn before its batch.
     bool reads_scene;
     // Up to four images, which repeat.
     const struct moonspark_image *const *maps;
@@ -391,6 +416,8 @@ typedef struct moonspark_batch {
     struct moonspark_instance instance;
     // Its own shader, or NULL. A renderer that ignores this draws the plain geometry.
     const struct moonspark_shading *shading;
+    // The emitter's `glow`: how many times over its light is blurred and added. A renderer may ignore this.
+    float glow;
 } moonspark_batch;
 
 // One textured rectangle, in the host's units.
@@ -443,7 +470,7 @@ typedef struct moonspark_shader_input {
     float frame;
     // For a vertex, from 0 at the head of its strip to 1 at the tail.
     float u;
-    // For a vertex, 0 or 1, for the side of its strip.
+    // For a vertex, from 0 at one edge of its strip to 1 at the other.
     float v;
     // For a vertex, the script's pixels from the head of its strip.
     float distance;
@@ -470,6 +497,12 @@ typedef struct moonspark_frame {
     // The params and outside values that shaders read: `uniform_count` vectors of four floats, and at most 2^20.
     const float *uniforms;
     size_t uniform_count;
+    // The ids of the images and shaders of earlier frames that no effect or texture holds any more. Free your textures and
+    // programs for them. Each is listed once, in the first frame after it has gone.
+    const uint64_t *dead_images;
+    size_t dead_image_count;
+    const uint64_t *dead_shaders;
+    size_t dead_shader_count;
 } moonspark_frame;
 
 // Takes a line of the log, which is valid until it returns. It must not throw or longjmp.
@@ -908,6 +941,31 @@ enum moonspark_status moonspark_poll(struct moonspark_runtime runtime, const str
 // The item of a map that has `key`. NULL if it has none, or if `map` is NULL or not a map, so calls can nest.
 const struct moonspark_value *moonspark_field(const struct moonspark_value *map, const char *key);
 
+// Gives a runtime a renderer for the current context, which must be OpenGL 3.3 or OpenGL ES 3.0, or later. That context
+// must be current in each call of a moonspark_gl_ function. If the context is lost or replaced, call this again: the old
+// renderer is forgotten, and nothing is called in its context.
+enum moonspark_status moonspark_gl_create(struct moonspark_runtime runtime,
+                                          moonspark_gl_loader loader);
+
+// Draws the effects into the bound framebuffer and viewport, and leaves all of OpenGL's state as it was. The output is
+// premultiplied. Your scissor, stencil and depth tests apply, and depth is not written.
+//
+// `clip_from_world` is a matrix of 16 floats, by columns. With NULL, a unit is a pixel of the viewport, from its top left.
+// `options` may be NULL. What no camera shows is left out, and counts as out of view unless you call moonspark_set_view.
+//
+// The first draw after an update uploads the picture, and later draws use it again. So an instance that you move after
+// that draw is shown in its new place after the next update.
+enum moonspark_status moonspark_gl_draw(struct moonspark_runtime runtime,
+                                        const float *clip_from_world,
+                                        const struct moonspark_draw_options *options);
+
+// Gives how many draw calls the present picture has taken so far.
+enum moonspark_status moonspark_gl_get_draw_calls(struct moonspark_runtime runtime, size_t *count);
+
+// Frees the renderer's textures, buffers and programs. Call it before moonspark_destroy, which calls no OpenGL, unless the
+// context is about to go too. Harmless if there is no renderer.
+enum moonspark_status moonspark_gl_destroy(struct moonspark_runtime runtime);
+
 // Gives everything there is to draw now. It and its images stay valid and unchanged, through updates and unloads,
 // until the runtime's next frame is asked for.
 enum moonspark_status moonspark_get_frame(struct moonspark_runtime runtime, const struct moonspark_frame **frame);
@@ -921,6 +979,14 @@ enum moonspark_status moonspark_get_frame_at(struct moonspark_runtime runtime,
 // Says what the camera sees, by two opposite corners. Sprites and strips wholly outside it are left out of frames.
 enum moonspark_status moonspark_set_view(struct moonspark_runtime runtime, float x1, float y1, float x2, float y2);
 
+// Gives e.bounds, by two opposite corners, to every instance that has no bounds of its own, now and later. Call it as the
+// camera moves, so that rain and snow fill the screen.
+enum moonspark_status moonspark_set_default_bounds(struct moonspark_runtime runtime,
+                                                   float x1,
+                                                   float y1,
+                                                   float x2,
+                                                   float y2);
+
 // Makes everything count as in view again, as it does at first.
 enum moonspark_status moonspark_clear_view(struct moonspark_runtime runtime);
 
@@ -928,8 +994,10 @@ enum moonspark_status moonspark_clear_view(struct moonspark_runtime runtime);
 // instances of an effect share their batches. By default each instance is drawn whole, in the order played.
 enum moonspark_status moonspark_set_order_by_emitter(struct moonspark_runtime runtime, bool by_emitter);
 
-// Says whether you give shaders a copy of the scene. Until you do, frames leave out the batches that read it.
-enum moonspark_status moonspark_set_scene_available(struct moonspark_runtime runtime, bool is_available);
+// Says whether a renderer of your own gives shaders a copy of the scene. Until it does, frames leave out the batches that
+// read the scene, with a warning.
+enum moonspark_status moonspark_set_scene_available(struct moonspark_runtime runtime,
+                                                    bool is_available);
 
 // Sends the log of every runtime to `callback`, with `user`; or with NULL, as at first, nowhere. Calls to it may
 // come from any thread but never from two at once. When this returns, the one before will not be called again.

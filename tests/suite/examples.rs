@@ -302,7 +302,7 @@ mod opengl {
     use super::*;
     use crate::{
         capi::{c_program, run},
-        support::{moonspark, repository},
+        support::moonspark,
     };
 
     /// It holds still, and uses each function of the shaders' library and each of a host's.
@@ -352,7 +352,7 @@ mod opengl {
         let flags = run(Command::new("pkg-config").args(["--cflags", "--libs", "sdl2", "gl"]));
         let mut program =
             c_program("examples/opengl/main.c", &flags.split_whitespace().collect::<Vec<_>>(), folder.path());
-        program.arg(repository("examples/opengl/host.glsl")).arg("effect.lua").env("SDL_VIDEODRIVER", "x11");
+        program.arg("effect.lua").env("SDL_VIDEODRIVER", "x11");
         Shown::new(&mut program).until("it draws the same, but for a few edges", |picture| {
             picture.iter().zip(wanted.iter()).filter(|(got, wanted)| got.abs_diff(**wanted) > 6).count() < 1000
         });

@@ -86,7 +86,7 @@ fn the_demo_is_built_by_cmake_and_draws() {
     )
     .unwrap();
     let (display, mut demo) = (Display::new([960, 540]), Command::new(folder.path().join("demo")));
-    display.attach(&mut demo).arg(repository("examples/opengl/host.glsl")).arg(script).env_remove("LD_LIBRARY_PATH");
+    display.attach(&mut demo).arg(script).env_remove("LD_LIBRARY_PATH");
     let _demo = Running(demo.spawn().unwrap());
     eventually("it draws", || display.screenshot().get_pixel(480, 270).0 == [0, 255, 0]);
 }

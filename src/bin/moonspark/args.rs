@@ -104,6 +104,19 @@ pub struct CommonArgs {
     /// Run every rule on one tier; with simd or gpu, what can't run there is an error
     #[arg(long)]
     pub tier: Option<Tier>,
+    #[command(flatten)]
+    pub presentation: Presentation,
+}
+
+// How much like a game a command plays and draws an effect.
+#[derive(Args, Clone, Copy, PartialEq)]
+pub struct Presentation {
+    /// Play as a game would: without the preview's drive, bloom, backdrop, colliders and shared values
+    #[arg(long)]
+    pub no_preview: bool,
+    /// Blend in linear light, as a host with an sRGB target does
+    #[arg(long)]
+    pub linear: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -5,12 +5,10 @@ use moonspark::{
     wgpu30::{Bloom, Passes, Renderer, Target, View, orthographic, wgpu},
 };
 
-use crate::gpu::Gpu;
+use crate::{args::Presentation, gpu::Gpu};
 
 /// The background of a script that names none.
 pub const BACKGROUND: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
-/// It holds sRGB numbers, so that effects blend as they do in most 2D engines, with room above white for bloom.
-const SCENE: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
 /// How to show a frame.
 #[derive(Clone, Copy)]
@@ -19,31 +17,52 @@ pub struct Shot {
     pub corners: [[f32; 2]; 2],
     pub background: [f64; 4],
     pub bloom: f32,
+    pub presentation: Presentation,
 }
 
 pub struct Canvas {
     renderer: Renderer,
-    view: View,
-    bloom: Bloom,
-    scene: Option<wgpu::TextureView>,
+    output: Target,
+    scene: Option<Scene>,
 }
 
-pub fn begin_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
+/// What effects are drawn to, before bloom.
+struct Scene {
+    presentation: Presentation,
+    view: View,
+    bloom: Bloom,
+    texture: Option<wgpu::TextureView>,
+}
+
+/// A game's target has bytes, so light that piles up stops at white. A preview's has room above white, for bloom.
+fn scene_format(Presentation { no_preview, linear }: Presentation) -> wgpu::TextureFormat {
+    match (no_preview, linear) {
+        (false, _) => wgpu::TextureFormat::Rgba16Float,
+        (true, false) => wgpu::TextureFormat::Rgba8Unorm,
+        (true, true) => wgpu::TextureFormat::Rgba8UnormSrgb,
+    }
+}
+
+/// The premultiplied colour that a scene is cleared to.
+fn clear_color([r, g, b, a]: [f64; 4], is_linear: bool) -> wgpu::Color {
+    let encode = |srgb: f64| if is_linear { egui::ecolor::linear_from_gamma(srgb as f32).into() } else { srgb };
+    wgpu::Color { r: encode(r) * a, g: encode(g) * a, b: encode(b) * a, a }
+}
+
+pub fn begin_pass(
+    encoder: &mut wgpu::CommandEncoder,
     view: &wgpu::TextureView,
     load: wgpu::LoadOp<wgpu::Color>,
-) -> wgpu::RenderPass<'a> {
+) -> wgpu::RenderPass<'static> {
     let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
     let color_attachments =
         &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
-    encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() })
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() }).forget_lifetime()
 }
 
 impl Canvas {
     pub fn new(gpu: &Gpu, output: wgpu::TextureFormat) -> Self {
-        let (renderer, scene) = (Renderer::new(&gpu.device, &gpu.queue), Target::new(SCENE).linear(false));
-        let (view, bloom) = (renderer.view(&gpu.device, scene), Bloom::new(&gpu.device, scene, Target::new(output)));
-        Self { renderer, view, bloom, scene: None }
+        Self { renderer: Renderer::new(&gpu.device, &gpu.queue), output: Target::new(output), scene: None }
     }
 
     pub fn draw(
@@ -51,25 +70,29 @@ impl Canvas {
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         frame: &Frame,
-        shot: Shot,
+        Shot { corners: [top_left, bottom_right], background, bloom: strength, presentation }: Shot,
         output: &wgpu::TextureView,
     ) {
-        let size = output.texture().size();
-        self.scene.take_if(|scene| scene.texture().size() != size);
-        let texture =
-            |usage| gpu.texture([size.width, size.height], SCENE, wgpu::TextureUsages::TEXTURE_BINDING | usage);
-        let scene = self.scene.get_or_insert_with(|| texture(wgpu::TextureUsages::COPY_SRC));
-        let ([top_left, bottom_right], [r, g, b, a]) = (shot.corners, shot.background);
+        let (format, size) = (scene_format(presentation), output.texture().size());
+        self.scene.take_if(|scene| scene.presentation != presentation);
+        let Scene { view, bloom, texture, .. } = self.scene.get_or_insert_with(|| {
+            let target = Target::new(format).linear(presentation.linear);
+            let (view, bloom) = (self.renderer.view(&gpu.device, target), Bloom::new(&gpu.device, target, self.output));
+            Scene { presentation, view, bloom, texture: None }
+        });
+        texture.take_if(|texture| texture.texture().size() != size);
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_SRC;
+        let scene = &*texture.get_or_insert_with(|| gpu.texture([size.width, size.height], format, usage));
+
         self.renderer.prepare(&gpu.device, &gpu.queue, encoder, frame);
-        self.view.set_camera(&gpu.queue, orthographic(top_left, bottom_right));
-        self.view.set_viewport_size(&gpu.queue, [size.width, size.height]);
-        self.view.set_transparent(a < 1.0);
-        begin_pass(encoder, scene, wgpu::LoadOp::Clear(wgpu::Color { r: r * a, g: g * a, b: b * a, a }));
-        let begin =
-            &mut |encoder: &mut wgpu::CommandEncoder| begin_pass(encoder, scene, wgpu::LoadOp::Load).forget_lifetime();
-        self.renderer.render(&self.view, .., Passes { encoder, target: scene.texture(), begin });
-        self.bloom.set_strength(shot.bloom);
-        self.bloom.set_pixel_ratio(size.width as f32 / (bottom_right[0] - top_left[0]));
-        self.bloom.apply(&gpu.device, &gpu.queue, encoder, scene, output);
+        view.set_camera(&gpu.queue, orthographic(top_left, bottom_right));
+        view.set_viewport_size(&gpu.queue, [size.width, size.height]);
+        view.set_transparent(background[3] < 1.0);
+        begin_pass(encoder, scene, wgpu::LoadOp::Clear(clear_color(background, presentation.linear)));
+        let begin = &mut |encoder: &mut wgpu::CommandEncoder| begin_pass(encoder, scene, wgpu::LoadOp::Load);
+        self.renderer.render(view, .., Passes { encoder, target: scene.texture(), begin });
+        bloom.set_strength(if presentation.no_preview { 0.0 } else { strength });
+        bloom.set_pixel_ratio(size.width as f32 / (bottom_right[0] - top_left[0]));
+        bloom.apply(&gpu.device, &gpu.queue, encoder, scene, output);
     }
 }

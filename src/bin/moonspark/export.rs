@@ -222,6 +222,7 @@ impl Export<'_> {
             corners: [[0.0; 2], self.args.shared.size.map(|side| side as f32)],
             background,
             bloom: preview.bloom,
+            presentation: self.args.shared.presentation,
         };
         let mut crossfade =
             Crossfade::new(count, if self.args.loops { looping::overlap(count, self.args.time) } else { 0 });

@@ -6,7 +6,7 @@ use anyhow::Result;
 use moonspark::{Config, EffectId, Error, Event, InstanceId, ParamKind, Play, Runtime, Tier, Value};
 
 use crate::{
-    args::{self, CommonArgs, Usage},
+    args::{self, CommonArgs, Presentation, Usage},
     catalog::Catalog,
     gpu::Gpu,
 };
@@ -61,6 +61,12 @@ impl CommonArgs {
     }
 }
 
+impl Presentation {
+    pub fn apply(self, play: Play) -> Play {
+        if self.no_preview { play } else { play.driven() }
+    }
+}
+
 /// Items with commas between, or just one.
 fn list(text: &str, item: fn(&str) -> Option<Value>) -> Option<Value> {
     let mut items = text.split(',').map(|part| item(part.trim())).collect::<Option<Vec<Value>>>()?;
@@ -104,7 +110,8 @@ pub fn play(
     strict: bool,
 ) -> Result<InstanceId> {
     let size = shared.size.map(|side| side as f32);
-    let start = Play::at(size.map(|side| side / 2.0)).bounds([0.0; 2], size).driven();
+    let start = Play::at(size.map(|side| side / 2.0)).bounds([0.0; 2], size);
+    let start = shared.presentation.apply(start);
     let id = runtime.play(effect, seed.map_or(start, |seed| start.seed(seed)))?;
     for (name, value) in shared.settings(runtime, effect, strict) {
         let set = runtime.instance(id).map_or(Ok(()), |mut instance| instance.set(&name, value));

@@ -137,11 +137,7 @@ impl Screen {
                 pixels_per_point: ui.pixels_per_point,
             };
             let uploads = self.painter.update_buffers(device, queue, &mut encoder, &shapes, &screen);
-            self.painter.render(
-                &mut canvas::begin_pass(&mut encoder, &view, wgpu::LoadOp::Load).forget_lifetime(),
-                &shapes,
-                &screen,
-            );
+            self.painter.render(&mut canvas::begin_pass(&mut encoder, &view, wgpu::LoadOp::Load), &shapes, &screen);
             queue.submit(uploads.into_iter().chain([encoder.finish()]));
             self.window.pre_present_notify();
             queue.present(texture);

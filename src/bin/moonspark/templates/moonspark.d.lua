@@ -154,8 +154,10 @@
 ---@field color? fx.Color|fx.Range|fx.Gradient|fx.Param|fun(e: fx.Instance): number, number, number, number?
 ---Opacity, from 0 to 1. Default 1.
 ---@field alpha? fx.Curve|fx.Ranged
----Multiplies the drawn colour; above 1 it blooms more. Default 1.
+---Multiplies the drawn colour. Default 1.
 ---@field intensity? fx.Curve|fx.Number
+---How many times over its light is blurred and added, as a halo. Default 0.
+---@field glow? fx.Number
 ---Which image of a list or sheet, from 0. It is rounded down, and wraps. Default 0.
 ---@field frame? fx.Curve|fx.Ranged
 ---A whole number; higher layers are drawn on top, across all instances. Default 0.

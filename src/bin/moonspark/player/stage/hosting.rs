@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use moonspark::{Value, tools};
 
 use super::Stage;
+use crate::args::Presentation;
 
 #[derive(Default)]
 pub struct Settings {
@@ -96,6 +97,16 @@ impl Stage {
         if std::mem::replace(&mut self.hosting, hosting) != hosting {
             self.apply_hosting();
             self.replay_if_paused();
+        }
+    }
+
+    pub fn presentation(&self) -> Presentation {
+        self.shared.presentation
+    }
+
+    pub fn set_presentation(&mut self, presentation: Presentation) {
+        if std::mem::replace(&mut self.shared.presentation, presentation).no_preview != presentation.no_preview {
+            if self.paused { self.rewind() } else { self.restart() }
         }
     }
 

@@ -210,8 +210,8 @@ impl Stage {
         }
         self.runtime.take_events();
         let [corner, opposite] = self.bounds();
-        self.instance =
-            self.runtime.play(effect, Play::at(self.centre).bounds(corner, opposite).driven().seed(self.seed)).ok();
+        let play = Play::at(self.centre).bounds(corner, opposite).seed(self.seed);
+        self.instance = self.runtime.play(effect, self.shared.presentation.apply(play)).ok();
         (self.steps, self.finished) = (0, None);
         self.time_stepping = Duration::ZERO;
         self.owes_replay = false;

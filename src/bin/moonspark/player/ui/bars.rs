@@ -52,7 +52,8 @@ impl Interface {
 
         let mut bloom = shot.bloom;
         if ui
-            .add(
+            .add_enabled(
+                !shot.presentation.no_preview,
                 DragValue::new(&mut bloom)
                     .prefix("Bloom ")
                     .range(0.0..=3.0)
@@ -64,6 +65,11 @@ impl Interface {
         {
             self.bloom = Some(bloom);
         }
+        let mut presentation = shot.presentation;
+        ui.toggle_value(&mut presentation.no_preview, "No preview")
+            .on_hover_text("Plays as a game would: no drive, bloom, backdrop, colliders or shared values");
+        ui.toggle_value(&mut presentation.linear, "Linear").on_hover_text("Blends in linear light, as Bevy does");
+        stage.set_presentation(presentation);
         let mut percent = 100.0 * self.camera.zoom();
         let percents = 100.0 * Camera::ZOOMS.start()..=100.0 * Camera::ZOOMS.end();
         if ui

@@ -43,7 +43,12 @@ impl Interface {
         let preview = stage.current().map(|effect| effect.preview()).unwrap_or_default();
         let [r, g, b, _] = self.background.or(preview.background).unwrap_or(BACKGROUND);
         let corners = [Pos2::ZERO, stage.size.into()].map(|corner| self.camera.to_world(corner));
-        Shot { corners, background: [r, g, b, 1.0], bloom: self.bloom.unwrap_or(preview.bloom) }
+        Shot {
+            corners,
+            background: [r, g, b, 1.0],
+            bloom: self.bloom.unwrap_or(preview.bloom),
+            presentation: stage.presentation(),
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, stage: &mut Stage) {
