@@ -12,6 +12,7 @@ use super::{
     pointers::{array, text},
     runtime::moonspark_runtime,
     status::{Outcome, guard, invalid, moonspark_status},
+    thread_callbacks::ThreadCallbacks,
 };
 use crate::{Memory, Source};
 
@@ -32,6 +33,21 @@ struct Reader {
     user: usize,
 }
 
+impl Reader {
+    fn new(callback: moonspark_read_callback, user: *mut c_void) -> Self {
+        Self { callback, user: user.expose_provenance() }
+    }
+
+    /// What the callback gives for a path. `None` if there is no callback, or it has no such path.
+    fn ask(self, path: &str) -> Option<Vec<u8>> {
+        let mut file = moonspark_file { bytes: Vec::new() };
+        let user = std::ptr::with_exposed_provenance_mut(self.user);
+        // SAFETY: the host has given a function of this type, with what it needs, for as long as it is set.
+        let exists = unsafe { self.callback?(user, c_string(path).as_ptr(), &raw mut file) };
+        exists.then_some(file.bytes)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct HostFiles {
     memory: Memory,
@@ -42,14 +58,9 @@ pub(super) struct HostFiles {
 
 impl Source for HostFiles {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let Reader { callback, user } = *self.reader.lock();
-        self.memory.read(path).or_else(|missing| {
-            let mut file = moonspark_file { bytes: Vec::new() };
-            let user = std::ptr::with_exposed_provenance_mut(user);
-            // SAFETY: the host has given a function of this type, with what it needs, for as long as it is set.
-            let exists = callback.is_some_and(|read| unsafe { read(user, c_string(path).as_ptr(), &raw mut file) });
-            if exists { Ok(file.bytes) } else { Err(missing) }
-        })
+        let own = ThreadCallbacks::current();
+        let reader = if own.read.is_some() { Reader::new(own.read, own.user) } else { *self.reader.lock() };
+        self.memory.read(path).or_else(|missing| reader.ask(path).ok_or(missing))
     }
 
     fn changed(&self) -> Vec<String> {
@@ -59,7 +70,13 @@ impl Source for HostFiles {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        self.memory.list(folder)
+        let own = ThreadCallbacks::current();
+        let listed = Reader::new(own.list, own.user).ask(folder).unwrap_or_default();
+        let mut names = self.memory.list(folder);
+        names.extend(String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned));
+        names.sort();
+        names.dedup();
+        names
     }
 }
 
@@ -115,7 +132,7 @@ pub extern "C" fn moonspark_set_read_callback(
     callback: moonspark_read_callback,
     user: *mut c_void,
 ) -> moonspark_status {
-    guard(|| change(runtime, |files| *files.reader.lock() = Reader { callback, user: user.expose_provenance() }))
+    guard(|| change(runtime, |files| *files.reader.lock() = Reader::new(callback, user)))
 }
 
 /// Says that one of the read callback's files has changed. The effects that use it reload in the next update.

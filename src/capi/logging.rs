@@ -12,7 +12,8 @@ use parking_lot::ReentrantMutex;
 use self::moonspark_log_level::*;
 use super::{
     arena::c_string,
-    status::{guard, invalid, moonspark_status},
+    status::{Outcome, guard, invalid, moonspark_status},
+    thread_callbacks::ThreadCallbacks,
 };
 
 /// What a line of the log is.
@@ -40,7 +41,9 @@ impl Log for Logger {
 
     fn log(&self, record: &Record<'_>) {
         let listener = self.0.lock();
-        if let (Some(callback), user) = listener.get()
+        let own = ThreadCallbacks::current();
+        let chosen = if own.log.is_some() { (own.log, own.user.expose_provenance()) } else { listener.get() };
+        if let (Some(callback), user) = chosen
             && self.enabled(record.metadata())
         {
             let level = if record.level() <= Level::Warn { MOONSPARK_LOG_WARNING } else { MOONSPARK_LOG_INFO };
@@ -53,16 +56,19 @@ impl Log for Logger {
     fn flush(&self) {}
 }
 
+/// Makes the `log` crate's records come here.
+pub(super) fn install() -> Outcome {
+    static INSTALLED: LazyLock<bool> =
+        LazyLock::new(|| log::set_logger(&LOGGER).map(|()| log::set_max_level(LevelFilter::Info)).is_ok());
+    if *INSTALLED { Ok(()) } else { Err(invalid("the library is linked into a Rust program that has its own logger")) }
+}
+
 /// Sends the log of every runtime to `callback`, with `user`; or with NULL, as at first, nowhere. Calls to it may
 /// come from any thread but never from two at once. When this returns, the one before will not be called again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn moonspark_set_log(callback: moonspark_log_callback, user: *mut c_void) -> moonspark_status {
-    static INSTALLED: LazyLock<bool> =
-        LazyLock::new(|| log::set_logger(&LOGGER).map(|()| log::set_max_level(LevelFilter::Info)).is_ok());
     guard(|| {
-        if !*INSTALLED {
-            return Err(invalid("the library is linked into a Rust program that has its own logger"));
-        }
+        install()?;
         LOGGER.0.lock().set((callback, user.expose_provenance()));
         Ok(())
     })

@@ -36,3 +36,4 @@ mod frame;
 mod logging;
 mod snapshots;
 mod stats;
+mod thread_callbacks;

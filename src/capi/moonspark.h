@@ -1036,6 +1036,17 @@ enum moonspark_status moonspark_warning_at(struct moonspark_runtime runtime,
                                            size_t index,
                                            const struct moonspark_warning **found);
 
+// Gives the calling thread callbacks of its own, for a language whose functions belong to one thread, such as Lua. They
+// are called only beneath this thread's calls, for any runtime, and each may be NULL.
+//
+// `log` and `read` take the place of the callbacks of moonspark_set_log and moonspark_set_read_callback. `list` is like
+// `read`, but is asked for a folder ("" is the top), and appends each name in the folder with a NUL after it. With `list`, a
+// path matches in another letter case as it does on disk, and the error for a misspelt path suggests a name.
+enum moonspark_status moonspark_set_thread_callbacks(moonspark_log_callback log,
+                                                     moonspark_read_callback read,
+                                                     moonspark_read_callback list,
+                                                     void *user);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
