@@ -1,43 +1,55 @@
--- The demo: `make love` in the repository. Move the mouse, click, and edit effects/sparkler.lua while it plays.
+-- The demo, a small platformer: `make love` in the repository. Edit any script in `effects` while it plays.
 
-local moonspark = require "moonspark"
+local Game = require "demo.game"
 
-local LEDGES = { { 120, 420, 240, 20 }, { 440, 330, 240, 20 }, { 0, 580, 800, 20 } }
-local SHAKE_SECONDS = 0.25
+local HELP = "Arrows run, Space jumps, X dashes through crates.   R rewinds, P pauses, L is low resolution, F is full screen."
+local LOW_RESOLUTION_HEIGHT = 180
 
-local effects = moonspark.newRuntime()
-local sparkler = effects:newEffect("effects/sparkler.lua"):play(400, 200)
--- An effect can bend the scene only if that is in a canvas.
-local scene = love.graphics.newCanvas()
-local shake = 0
+local game = Game.new()
+---@type love.Canvas?
+local lowResolution
 
-for _, ledge in ipairs(LEDGES) do effects:newCollider("rectangle", ledge) end
-
----@param name string
-function effects.onSignal(_, name)
-  if name == "bang" then shake = SHAKE_SECONDS end
+local function newLowResolutionCanvas()
+  local width, height = love.graphics.getDimensions()
+  local canvas = love.graphics.newCanvas(math.ceil(LOW_RESOLUTION_HEIGHT * width / height), LOW_RESOLUTION_HEIGHT, { dpiscale = 1 })
+  canvas:setFilter("nearest")
+  return canvas
 end
 
----@param x number
----@param y number
-function love.mousemoved(x, y) sparkler:moveTo(x, y) end
+local keys = {
+  space = function() game.hero:jump() end,
+  up = function() game.hero:jump() end,
+  x = function() game.hero:dash() end,
+  r = function() game:rewind() end,
+  p = function() game:setPaused(not game.isPaused) end,
+  l = function() lowResolution = not lowResolution and newLowResolutionCanvas() or nil end,
+  f = function() love.window.setFullscreen(not love.window.getFullscreen()) end,
+  escape = love.event.quit,
+}
 
-function love.mousepressed() sparkler:send("bang") end
+---@param key love.KeyConstant
+function love.keypressed(key)
+  if keys[key] then keys[key]() end
+end
+
+function love.resize() lowResolution = lowResolution and newLowResolutionCanvas() end
 
 ---@param dt number
 function love.update(dt)
-  shake = math.max(0, shake - dt)
-  effects:update(dt)
+  local steering = (love.keyboard.isDown("right") and 1 or 0) - (love.keyboard.isDown("left") and 1 or 0)
+  game:update(math.min(dt, 1 / 30), steering)
 end
 
 function love.draw()
-  scene:renderTo(function()
-    love.graphics.clear(0.06, 0.07, 0.12)
-    love.graphics.setColor(0.25, 0.28, 0.38)
-    for _, ledge in ipairs(LEDGES) do love.graphics.rectangle("fill", unpack(ledge)) end
-    love.graphics.setColor(1, 1, 1)
-    effects:draw()
-  end)
-  love.graphics.draw(scene, 0, 24 * shake * math.sin(90 * shake))
-  love.graphics.print(("Move the mouse, and click. %d particles."):format(effects:getCount()), 10, 10)
+  if lowResolution then
+    love.graphics.setCanvas(lowResolution)
+    game:draw(lowResolution:getDimensions())
+    love.graphics.setCanvas()
+    love.graphics.draw(lowResolution, 0, 0, 0, love.graphics.getHeight() / LOW_RESOLUTION_HEIGHT)
+  else
+    game:draw(love.graphics.getDimensions())
+  end
+  local effects = game.effects
+  love.graphics.print(HELP, 12, 10)
+  love.graphics.print(("%d gems   %d particles   %d draws"):format(game.score, effects:getCount(), effects:getDrawCalls()), 12, 28)
 end

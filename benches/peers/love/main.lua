@@ -1,4 +1,5 @@
 -- LÖVE's side of the benchmarks. `love . NAME N` runs one of `benchmarks`, and prints milliseconds, then particles.
+-- `love . NAME N nojit` does so with LuaJIT's compiler off, as LÖVE has it on ARM.
 
 ---@param warmup integer
 ---@param runs integer
@@ -99,6 +100,7 @@ end
 
 ---@param args string[]
 function love.load(args)
+  if args[3] == "nojit" then jit.off() end
   print(benchmarks[args[1]](args[2]))
   love.event.quit()
 end

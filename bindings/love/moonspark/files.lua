@@ -1,28 +1,32 @@
--- Gives a runtime its files from love.filesystem, and notices when they change.
+-- Gives the library its files from love.filesystem and prints its log, on each thread that requires this module. It also
+-- notices when a file that a runtime has read changes.
 
 local ffi = require "ffi"
 local library = require((...):match("(.*)%.") .. ".library")
 
+local C = library.C
+
 local SECONDS_BETWEEN_LOOKS = 0.25
--- A file's time is in whole seconds, so one this young may change again and keep it.
+-- A file's time is in whole seconds, so a file this young may change again and keep its time.
 local SETTLING_SECONDS = 2
 
 ---@class moonspark.Version
 ---@field time number|false false if there is no such file
 ---@field bytes string? kept only while the file is too young for its time to be trusted
 
+---The files that one runtime has asked for.
 ---@class moonspark.Files
----@field private runtime ffi.cdata*
----@field private versions table<string, moonspark.Version> of all that the runtime has asked for
+---@field versions table<string, moonspark.Version>
 ---@field private nextLook number
 local Files = {}
 Files.__index = Files
 
+local info = {}
+
 ---@param path string
 ---@return number|false
 local function timeOf(path)
-  local info = love.filesystem.getInfo(path)
-  return info ~= nil and info.type ~= "directory" and (info.modtime or 0)
+  return love.filesystem.getInfo(path, info) ~= nil and info.type ~= "directory" and (info.modtime or 0)
 end
 
 ---@param path string
@@ -34,41 +38,61 @@ local function read(path)
   return { time = time, bytes = isYoung and bytes or nil }, bytes
 end
 
----@type moonspark.Files[]
-local byNumber = setmetatable({}, { __mode = "v" })
-local count = 0
-
--- LuaJIT never frees a callback, so all runtimes share this one.
-local onRead = ffi.cast("moonspark_read_callback", function(number, name, file)
-  local path = ffi.string(name)
-  local version, bytes = read(path)
-  local versions = byNumber[tonumber(ffi.cast("intptr_t", number))].versions
-  -- A change that has yet to be noticed may concern other effects too.
-  versions[path] = versions[path] or version
-  return bytes ~= nil and library.C.moonspark_file_append(file, bytes, #bytes) == library.C.MOONSPARK_OK
-end)
-
----@param runtime ffi.cdata*
 ---@return moonspark.Files
-function Files.new(runtime)
-  count = count + 1
-  local self = setmetatable({ runtime = runtime, versions = {}, nextLook = 0 }, Files)
-  byNumber[count] = self
-  library.call("set_read_callback", runtime, onRead, ffi.cast("void *", count))
-  return self
+function Files.new() return setmetatable({ versions = {}, nextLook = 0 }, Files) end
+
+-- The files of the runtime that the library is working for.
+local current = Files.new()
+
+---Call this before each call of the library that may read files.
+function Files:makeCurrent() current = self end
+
+---@param path string
+---@param version moonspark.Version
+function Files:remember(path, version)
+  -- The older version is kept, since a change that has yet to be noticed may concern other effects too.
+  self.versions[path] = self.versions[path] or version
 end
 
----Tells the runtime of those that have changed.
-function Files:look()
-  if love.timer.getTime() < self.nextLook then return end
-  self.nextLook = love.timer.getTime() + SECONDS_BETWEEN_LOOKS
+---Tells a runtime of the files that have changed.
+---@param runtime ffi.cdata*
+function Files:look(runtime)
+  local now = love.timer and love.timer.getTime() or os.time()
+  if now < self.nextLook then return end
+  self.nextLook = now + SECONDS_BETWEEN_LOOKS
   for path, known in pairs(self.versions) do
     if known.bytes or timeOf(path) ~= known.time then
       local version, bytes = read(path)
       self.versions[path] = version
-      if not known.bytes or bytes ~= known.bytes then library.call("file_changed", self.runtime, path) end
+      if not known.bytes or bytes ~= known.bytes then library.call(C.moonspark_file_changed, runtime, path) end
     end
   end
 end
+
+---@param path string
+---@return string?
+local function contentsOf(path)
+  local version, bytes = read(path)
+  current:remember(path, version)
+  return bytes
+end
+
+---@param folder string
+---@return string
+local function namesIn(folder) return table.concat(love.filesystem.getDirectoryItems(folder), "\0") end
+
+---An error must not unwind through the library, so each callback catches its own.
+---@param answer fun(path: string): string?
+---@return function
+local function readCallback(answer)
+  return function(_, path, file)
+    local isFine, bytes = pcall(answer, ffi.string(path))
+    return isFine and bytes ~= nil and library.try(C.moonspark_file_append, file, bytes, #bytes) == C.MOONSPARK_OK
+  end
+end
+
+local function onLog(_, _, message) pcall(print, ffi.string(message)) end
+
+library.call(C.moonspark_set_thread_callbacks, onLog, readCallback(contentsOf), readCallback(namesIn), nil)
 
 return Files

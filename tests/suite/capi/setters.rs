@@ -14,6 +14,13 @@ const RUST: &str = "src/runtime/instance.rs";
 const NOTICE: &str = "by `MOONSPARK_BLESS=1 cargo test --all-features setters`. Don't edit it.";
 /// The setters for which LÖVE has a name of its own.
 const LOVE_NAMES: [(&str, &str); 2] = [("teleport", "setPosition"), ("set_flip", "setFlipped")];
+/// Each plain type of Rust, its type for LuaLS, and the function of the binding's `check` module that guards it.
+const LOVE_TYPES: [(&str, &str, &str); 4] = [
+    ("f32", "number", "number"),
+    ("i32", "integer", "integer"),
+    ("u32", "integer", "count"),
+    ("bool", "boolean", "boolean"),
+];
 
 struct Setter {
     name: String,
@@ -97,21 +104,24 @@ impl Setter {
             LOVE_NAMES.iter().find(|it| it.0 == self.name).map_or(self.name.to_lower_camel_case(), |it| it.1.into());
         let mut lua: String = self.doc.iter().map(|line| format!("---{line}\n")).collect();
         let mut names = Vec::new();
-        let mut values = vec![format!("\"{}\"", self.name)];
+        let mut values = vec![format!("C.moonspark_{}", self.name)];
+        let mut checks = String::new();
         for Argument { in_c, is_optional, .. } in &self.arguments {
             for (name, kind) in &in_c[usize::from(*is_optional)..] {
                 let name = name.to_lower_camel_case();
-                let kind = [("f32", "number"), ("i32", "integer"), ("u32", "integer"), ("bool", "boolean")]
-                    .iter()
-                    .find(|it| it.0 == *kind)
-                    .unwrap()
-                    .1;
+                let &(_, kind, check) = LOVE_TYPES.iter().find(|it| it.0 == *kind).unwrap();
+                let check = format!("check.{check}({name}, \"{method}'s {name}\")");
+                checks += &if *is_optional {
+                    format!("  if {name} ~= nil then {check} end\n")
+                } else {
+                    format!("  {check}\n")
+                };
                 lua += &format!("---@param {name} {kind}{}\n", if *is_optional { "?" } else { "" });
                 values.push(if *is_optional { format!("{name} ~= nil, {name} or 0") } else { name.clone() });
                 names.push(name);
             }
         }
-        format!("\n{lua}function Instance:{method}({}) self:call({}) end\n", list(names), list(values))
+        format!("\n{lua}function Instance:{method}({})\n{checks}  self:call({})\nend\n", list(names), list(values))
     }
 }
 
@@ -144,7 +154,10 @@ fn the_setters_of_c_are_those_of_rust() {
 fn the_setters_of_love_are_those_of_rust() {
     let methods: String = setters().iter().map(Setter::in_love).collect();
     let module = format!(
-        "-- Generated from {RUST} {NOTICE}\n\n---@class moonspark.Instance\nlocal Instance = {{}}\n{methods}\nreturn Instance\n"
+        "-- Generated from {RUST} {NOTICE}\n\n\
+         local here = (...):match(\"(.*)%.\")\n\
+         local C, check = require(here .. \".library\").C, require(here .. \".check\")\n\n\
+         ---@class moonspark.Instance\nlocal Instance = {{}}\n{methods}\nreturn Instance\n"
     );
     assert_generated("bindings/love/moonspark/setters.lua", &module);
 }
