@@ -61,6 +61,7 @@ return fx.effect {
     shape = fx.ellipse(70, 30), direction = UP, spread = 2.3, speed = fx.range(120, 1000), drag = 4.6, gravity = { 0, -330 },
     lifetime = fx.range(1.3, 2.3), size = fx.range(130, 220), scale = fx.curve { { 0, 0.25 }, { 0.14, 1 }, { 1, 1.25 }, ease = "out" },
     color = fx.gradient("#30242c", "#544c56", "#8c8790"), attrs = { heat = 0 }, pixel = puff,
+    glow = function(e) return 0.15 * fx.smoothstep(0.7, 0.2, e.time) end, -- the fire glows, and its smoke doesn't
     spawn = function(p) p.heat = 1.75 - fx.length(p.vx, p.vy) / 800 end,
   },
 
@@ -77,7 +78,7 @@ return fx.effect {
 
   fx.emitter {
     name = "sparks", burst = 70, direction = UP, spread = 2.9, speed = fx.range(500, 1700), drag = 2.2, gravity = { 0, 600 },
-    lifetime = fx.range(0.3, 1), size = fx.curve(6, 2), color = "#ffd070", intensity = fx.curve(2.5, 1),
+    lifetime = fx.range(0.3, 1), size = fx.curve(6, 2), color = "#ffd070", intensity = fx.curve(2.5, 1), glow = 1,
     trail = { duration = 0.05, width = fx.curve(1, 0), color = fx.gradient("#ffffff", "#ff5010") },
   },
 

@@ -33,7 +33,7 @@ return fx.effect {
     name = "flames", rate = function(e) return 330 * e.params.fuel end, lifetime = fx.range(0.5, 1.15),
     shape = fx.box(100, 14), direction = UP, spread = 0.5, speed = fx.range(20, 70), gravity = { 0, -500 }, drag = 1,
     texture = "smoke", size = fx.range(28, 56), scale = fx.curve(0.7, 1, 0.6, 0.15), align = "velocity", blend = "add",
-    color = fx.gradient("#ffb050", "#ff7818", "#f04008", "#901808"), alpha = fx.curve(0.08, 0.22, 0.3, 0.4, 0),
+    color = fx.gradient("#ffb050", "#ff7818", "#f04008", "#901808"), alpha = fx.curve(0.08, 0.22, 0.3, 0.4, 0), glow = 0.3,
     update = function(p, dt, e)
       draught(p, dt, e, 240)
       p.vx = p.vx + (e.x - p.x) * 8 * dt -- drawn in from the sides, so that the fire comes to a point
@@ -55,7 +55,7 @@ return fx.effect {
   events = { click = function(e) e:emit("embers", 120) end },
 
   preview = {
-    background = "#08070c", bloom = 0.6,
+    background = "#08070c",
     drive = function(host) host:move_to(host.bounds.right / 2, 0.76 * host.bounds.bottom) end,
   },
 }

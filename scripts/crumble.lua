@@ -1,7 +1,7 @@
 -- A pixel-art sprite that crumbles into its own colours, once. A game gives its own with `set_texture` and `set_mask`.
-local SPRITE, PIXELS, ZOOM = "images/ogre.png", 24, 14
+local SPRITE, PIXELS, ZOOM = "images/ogre.png", 24, 12
 local GRAIN = ZOOM / 2
-local WAIT, SWEEP = 0.45, 1.1 -- seconds
+local WAIT, SWEEP = 0.05, 1.5 -- seconds
 
 -- When one of the sprite's pixels breaks off, from the top left to the bottom right.
 local function breaks_at(column, row)

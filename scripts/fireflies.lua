@@ -1,5 +1,7 @@
 -- Fireflies that wander the whole screen, blinking. Speeds are in pixels a frame at 60 Hz, and lives in frames.
+local fit = require "lib.fit"
 local meadow = require "lib.meadow"
+local preview = require "lib.preview"
 
 local FRAME = 1 / 60
 local GLOW_WIDTH = 6 -- in radii: the image is a disc of 1.5 radii, blurred by half a radius
@@ -23,15 +25,16 @@ end
 
 return fx.effect {
   params = {
-    count = { default = 20, min = 0, max = 300 },
+    count = { default = 80, min = 0, max = 300 },
     color = "#9acd32",
-    brightness = { default = 1, min = 0.5, max = 4 },
-    flicker = { default = 1, min = 0, max = 1 }, -- at 1 they blink seven times a second or more
+    brightness = { default = 2.6, min = 0.5, max = 4 },
+    flicker = { default = 0.03, min = 0, max = 1 }, -- at 1 they blink seven times a second or more
     speed = { default = 1.4, min = 0, max = 5 },
     wander = { default = 0.5, min = 0, max = 2 },
     life = { default = 10000, min = 60, max = 20000 },
     margin = { default = 20, min = 0, max = 100 },
     meadow = false,
+    fit = true,
   },
 
   meadow.sky,
@@ -44,12 +47,12 @@ return fx.effect {
     speed = function(e) return e.params.speed / FRAME end,
     color = function(e) return fx.rgb(e.params.color) end,
     intensity = function(e) return e.params.brightness end,
-    texture = "images/firefly.png", size = fx.range(5 * GLOW_WIDTH, 6 * GLOW_WIDTH), blend = "add",
+    texture = "images/firefly.png", size = fx.range(5 * GLOW_WIDTH, 6 * GLOW_WIDTH), blend = "add", glow = 1.8,
     attrs = { fade = 0 },
 
     spawn = function(p, e)
       p.x, p.y = fx.random(e.bounds.left, e.bounds.right), fx.random(e.bounds.top, e.bounds.bottom)
-      p.fade = -fx.random(0.3, 0.42)
+      p.fade, p.size = -fx.random(0.3, 0.42), p.size * fit(e)
       -- The first generation starts at staggered ages, so that it doesn't all die together.
       if p.id < e.params.count then p.age = p.lifetime * p.id / e.params.count end
     end,
@@ -63,14 +66,5 @@ return fx.effect {
     end,
   },
 
-  preview = {
-    background = "#040812", bloom = 3,
-    drive = function(host, t)
-      if t > 0 then return end
-      host:set("meadow", true)
-      host:set("count", math.ceil((host.bounds.right - host.bounds.left) / 16))
-      host:set("flicker", 0.03)
-      host:set("brightness", 3.6)
-    end,
-  },
+  preview = { background = "#040812", shared = preview.STAND_INS },
 }

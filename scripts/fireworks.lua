@@ -9,7 +9,7 @@ return fx.effect {
 
   fx.emitter {
     name = "rockets", rate = function(e) return e.params.launches end, lifetime = CLIMB,
-    size = 7, color = "#ffd8a0", intensity = 2.5, blend = "add", attrs = { aimed = false },
+    size = 7, color = "#ffd8a0", intensity = 2.5, glow = 2, blend = "add", attrs = { aimed = false },
     trail = { duration = 0.25, width = fx.curve(0.5, 0), alpha = fx.curve(0.5, 0) },
     -- Born at its target, then put on the ground with the velocity that gets it back there.
     spawn = function(p, e)
@@ -40,7 +40,7 @@ return fx.effect {
 
   fx.emitter {
     name = "stars", lifetime = fx.range(1.3, 1.8), drag = 2.2, gravity = function(e) return 0, height(e) / 8 end,
-    size = 6, alpha = fx.curve(1, 1, 0.8, 0.1), intensity = 1.8, blend = "add",
+    size = 6, alpha = fx.curve(1, 1, 0.8, 0.1), intensity = 1.8, glow = 0.7, blend = "add",
     trail = { duration = 0.55, width = fx.curve(0.7, 0.2), alpha = fx.curve(0.7, 0) },
     spawn = function(p)
       local seen = math.sqrt(1 - math.random() ^ 2) -- a sphere of stars, seen from the side
@@ -51,11 +51,11 @@ return fx.effect {
 
   fx.emitter {
     name = "crackle", lifetime = fx.range(0.2, 0.7), speed = fx.range(10, 60), drag = 2, gravity = { 0, 60 },
-    texture = "star", size = fx.range(7, 15), scale = fx.curve(1, 0.3), color = "#ffd090", intensity = 2, blend = "add",
+    texture = "star", size = fx.range(7, 15), scale = fx.curve(1, 0.3), color = "#ffd090", intensity = 2, glow = 2, blend = "add",
     update = function(p) p.alpha = math.random() ^ 2 end,
   },
 
   events = { click = function(e, at) e:emit("rockets", 1, { x = at.x, y = at.y, aimed = true }) end },
 
-  preview = { background = "#040510", bloom = 2 },
+  preview = { background = "#040510" },
 }

@@ -1,4 +1,6 @@
--- A flock at dusk. Each bird steers by its neighbours, keeps clear of the level, and flees the game's shared `hawk`.
+-- A flock at dusk. Each bird steers by its neighbours, keeps clear of the level, and flees a hawk: the game's shared
+-- `hawk`, or else an unseen hawk that circles the instance.
+local fit = require "lib.fit"
 local level = require "lib.level"
 
 local SIGHT, ELBOW_ROOM = 42, 15
@@ -19,24 +21,27 @@ local function steer_by_neighbors(p, dt, e)
   p.vy += (e.params.cohesion * y / count + e.params.alignment * (vy / count - p.vy) + 420 * apart_y) * dt
 end
 
+local function hawk(e)
+  if e.shared.hawk then return e.shared.hawk.x, e.shared.hawk.y end
+  return e.x + 480 * math.sin(0.7 * e.time - 1.4), e.y + 110 * math.sin(1.9 * e.time - 3.8)
+end
+
 local function keep_clear(p, dt, e)
   local distance, nx, ny = e:nearest(p.x, p.y, CLEARANCE)
   if distance then
     local urge = 1500 * (1 - distance / CLEARANCE) * dt
     p.vx, p.vy = p.vx + nx * urge, p.vy + ny * urge
   end
-  local hawk = e.shared.hawk
-  if hawk then
-    local away_x, away_y = fx.normalize(p.x - hawk.x, p.y - hawk.y)
-    local urge = 1400 * fx.smoothstep(FEAR, 0, fx.length(p.x - hawk.x, p.y - hawk.y)) * dt
-    p.vx, p.vy = p.vx + away_x * urge, p.vy + away_y * urge
-  end
+  local hawk_x, hawk_y = hawk(e)
+  local away_x, away_y = fx.normalize(p.x - hawk_x, p.y - hawk_y)
+  local urge = 1400 * fx.smoothstep(FEAR, 0, fx.length(p.x - hawk_x, p.y - hawk_y)) * dt
+  p.vx, p.vy = p.vx + away_x * urge, p.vy + away_y * urge
 end
 
 return fx.effect {
   params = {
     birds = { default = 1100, min = 1, max = 5000 }, speed = { default = 190, min = 20, max = 500 },
-    cohesion = { default = 3, min = 0, max = 20 }, alignment = { default = 4, min = 0, max = 12 }, scenery = false,
+    cohesion = { default = 3, min = 0, max = 20 }, alignment = { default = 4, min = 0, max = 12 }, scenery = false, fit = true,
   },
   prewarm = 2,
 
@@ -45,14 +50,16 @@ return fx.effect {
   fx.emitter {
     name = "birds", population = function(e) return e.params.birds end, lifetime = math.huge,
     shape = fx.box(800, 240), speed = 150, neighbors = { radius = SIGHT, max = 12 }, collide = { radius = 2, bounce = 0.5 },
-    texture = "disc", align = "velocity", size = fx.range(6, 10), color = fx.range("#14101f", "#38284a"),
+    texture = "disc", align = "velocity", size = fx.range(6, 10), color = fx.range("#14101f", "#7c64ac"),
+
+    spawn = function(p, e) p.size *= math.sqrt(fit(e)) end,
 
     update = function(p, dt, e)
       steer_by_neighbors(p, dt, e)
       keep_clear(p, dt, e)
       local curl_x, curl_y = fx.curl(p.x / 420, p.y / 420, e.time / 6)
-      p.vx += (0.45 * (e.x - p.x) + 70 * curl_x) * dt
-      p.vy += (2.6 * (e.y - p.y) + 70 * curl_y) * dt
+      p.vx += (0.45 / fit(e) ^ 2 * (e.x - p.x) + 70 * curl_x) * dt
+      p.vy += (2.6 / fit(e) ^ 2 * (e.y - p.y) + 70 * curl_y) * dt
       local speed = fx.length(p.vx, p.vy)
       local keep = math.lerp(1, e.params.speed / math.max(speed, 1), math.min(4 * dt, 1))
       p.vx, p.vy = p.vx * keep, p.vy * keep
@@ -60,12 +67,5 @@ return fx.effect {
     end,
   },
 
-  preview = {
-    background = "#d08868", colliders = level.colliders(street),
-    drive = function(host, t)
-      host:set("scenery", true)
-      host:move_to(700, 240)
-      host:share("hawk", { x = 700 + 480 * math.sin(0.7 * t), y = 220 + 110 * math.sin(1.9 * t) })
-    end,
-  },
+  preview = level.preview(street, { background = "#d08868", drive = function(host) host:move_to(700, 240) end }),
 }

@@ -1,24 +1,26 @@
 -- Lightning that finds the ground. It feels for the level with a fan of rays, and takes the shortest. Click to aim it.
+-- It comes from the top of the bounds, and with nothing in its way it strikes their bottom.
 local every = require "lib.every"
 local level = require "lib.level"
 
-local RAYS, FAN, REACH = 15, 1.1, 900
+local RAYS, FAN, REACH, STRAY = 15, 1.1, 900, 80
 local FLASH = 0.45
 local street = level.street()
 
 local function strike(e, x)
-  local best = { x = x, y = e.y + REACH, nx = 0, ny = -1, length = REACH }
+  local sky = e.bounds.top
+  local best = { x = x + fx.random(-STRAY, STRAY), y = e.bounds.bottom, nx = 0, ny = -1, length = math.huge }
   for ray = 1, RAYS do
     local dx, dy = fx.polar(REACH, math.pi / 2 + FAN * ((ray - math.random()) / RAYS - 0.5))
-    local hit_x, hit_y, nx, ny = e:raycast(x, e.y, x + dx, e.y + dy)
-    local length = hit_x and fx.length(hit_x - x, hit_y - e.y)
+    local hit_x, hit_y, nx, ny = e:raycast(x, sky, x + dx, sky + dy)
+    local length = hit_x and fx.length(hit_x - x, hit_y - sky)
     if length and length < best.length then best = { x = hit_x, y = hit_y, nx = nx, ny = ny, length = length } end
   end
-  e.state.bolt = { time = e.time, from = x, x = best.x, y = best.y }
+  e.state.bolt = { time = e.time, from = x, sky = sky, x = best.x, y = best.y }
   local x_outside, y_outside = best.x + best.nx, best.y + best.ny
   e:emit("sparks", 90, { x = x_outside, y = y_outside, direction = math.atan2(best.ny, best.nx) })
   e:emit("flashes", 1, { x = best.x, y = best.y, size = 420 })
-  e:emit("flashes", 1, { x = x, y = e.y, size = 1500, alpha = 0.5 })
+  e:emit("flashes", 1, { x = x, y = sky, size = 1500, alpha = 0.5 })
   e:signal("thunder", { x = best.x, y = best.y })
 end
 
@@ -29,11 +31,14 @@ end
 
 return fx.effect {
   params = { interval = { default = 0.6, min = 0.1, max = 5 }, width = { default = 900, min = 0, max = 2000 }, scenery = false },
+  prewarm = 0.25,
 
   level.scenery(street),
 
   tick = function(e, dt)
-    if every(e.params.interval, e, dt) > 0 then strike(e, e.x + e.params.width * fx.random(-0.5, 0.5)) end
+    if every(e.params.interval, e, dt) == 0 then return end
+    local width = math.min(e.params.width, 0.7 * (e.bounds.right - e.bounds.left))
+    strike(e, e.x + width * fx.random(-0.5, 0.5))
   end,
   events = { click = function(e, at) strike(e, at.x) end },
 
@@ -43,10 +48,10 @@ return fx.effect {
 
   fx.beam {
     name = "bolt", space = "world", strands = 3, nodes = 40, spline = "line", density = 1,
-    draw = "ribbon", color = "#b0c0ff", intensity = 2.5, blend = "add",
+    draw = "ribbon", color = "#8098ff", intensity = 2.2, glow = 1.2, blend = "add",
     from = function(e)
       local bolt = lit_bolt(e)
-      if bolt then return bolt.from, e.y end
+      if bolt then return bolt.from, bolt.sky end
     end,
     to = function(e)
       local bolt = lit_bolt(e)
@@ -66,14 +71,8 @@ return fx.effect {
   fx.emitter {
     name = "sparks", lifetime = fx.range(0.4, 1.3), speed = fx.range(80, 460), spread = 2.8, gravity = { 0, 900 },
     collide = { bounce = 0.45, friction = 0.2 }, texture = "line", align = "velocity", size = fx.curve(18, 10, 0),
-    color = fx.gradient("#ffffff", "#a0b8ff", "#ff9040"), intensity = 2, blend = "add",
+    color = fx.gradient("#ffffff", "#a0b8ff", "#ff9040"), intensity = 2, glow = 0.6, blend = "add",
   },
 
-  preview = {
-    background = "#070914", bloom = 2, colliders = level.colliders(street),
-    drive = function(host)
-      host:set("scenery", true)
-      host:move_to(700, 0)
-    end,
-  },
+  preview = level.preview(street, { background = "#070914" }),
 }

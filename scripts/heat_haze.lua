@@ -34,19 +34,20 @@ return fx.effect {
   fx.emitter {
     name = "drops", rate = 9, lifetime = 0.9, shape = fx.line(-WIDTH / 2.6, 6, WIDTH / 2.6, 6), direction = UP, spread = 0.7,
     speed = fx.range(160, 400), gravity = { 0, 900 }, texture = "disc", size = fx.range(6, 13), align = "velocity", scale_x = 1.4,
-    color = fx.gradient("#ffe070", "#ff7820", "#c02818"), intensity = fx.curve(1.6, 1),
+    color = fx.gradient("#ffe070", "#ff7820", "#c02818"), intensity = fx.curve(1.6, 1), glow = 1.5,
     update = function(p, dt, e)
       if p.y > e.y + 12 then p:kill() end
     end,
   },
 
   fx.emitter {
-    name = "pool", space = "local", burst = 1, lifetime = math.huge, size = WIDTH, scale_y = 0.19, pivot = { 0.5, 0.13 }, pixel = lava,
+    name = "pool", space = "local", burst = 1, lifetime = math.huge, size = WIDTH, scale_y = 0.19, pivot = { 0.5, 0.13 },
+    glow = 0.2, pixel = lava,
   },
 
   fx.emitter {
     name = "embers", rate = 16, lifetime = fx.range(1.5, 3), shape = fx.line(-WIDTH / 2.4, 0, WIDTH / 2.4, 0), direction = UP,
-    speed = fx.range(50, 130), size = fx.range(4, 7), scale = fx.curve(1, 1, 0), color = "#ffa030", intensity = 2,
+    speed = fx.range(50, 130), size = fx.range(4, 7), scale = fx.curve(1, 1, 0), color = "#ffa030", intensity = 2, glow = 2,
     update = function(p, dt, e) p.vx += 160 * fx.noise(p.y / 60, p.id) * dt end,
   },
 

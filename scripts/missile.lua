@@ -1,15 +1,18 @@
--- Homing missiles. Each ends in neon_explosion.lua, played as a child where it hits the level. Click to aim.
+-- Homing missiles. Each ends in neon_explosion.lua, played as a child where it hits the level or the bottom of
+-- the bounds. Click to aim.
+local fit = require "lib.fit"
 local level = require "lib.level"
 
 local SPEED, TURN = 620, 2.6
+local WIDEST_LEFT = 3 -- under half a turn, so that a missile with its target dead astern always turns right
 local street = level.street()
 
-local function explode(p)
-  p:play("boom", { params = { explosion_count = 220, explosion_speed = 11, explosion_life = 90, spark_size = 36 } })
+local function explode(p, e)
+  p:play("boom", { params = { explosion_count = 220, explosion_speed = 11, explosion_life = 90, spark_size = 36, fit = e.params.fit } })
 end
 
 return fx.effect {
-  params = { rate = { default = 2.5, min = 0, max = 20 }, scenery = false },
+  params = { rate = { default = 2.5, min = 0, max = 20 }, scenery = false, fit = true },
   children = { boom = "neon_explosion.lua" },
   prewarm = 2.2,
 
@@ -23,17 +26,18 @@ return fx.effect {
   fx.emitter {
     name = "missiles", rate = function(e) return e.params.rate end, lifetime = 3, essential = true,
     direction = -0.9, spread = 0.7, speed = SPEED, collide = { radius = 4, kill = true }, attrs = { aim = 0 },
-    texture = "line", align = "velocity", size = 34, color = "#fff0d0", intensity = 2, blend = "add",
+    texture = "line", align = "velocity", size = 34, color = "#fff0d0", intensity = 2, glow = 2, blend = "add",
     trail = { duration = 0.14, width = fx.curve(0.3, 0), alpha = fx.curve(1, 0) },
 
-    spawn = function(p, e) p.aim, p.scale_y = e.x + fx.random(350, 1000), 1.6 end,
+    spawn = function(p, e) p.aim, p.scale_y = math.lerp(e.x, e.bounds.right, fx.random(0.3, 0.88)), 1.6 end,
 
     update = function(p, dt, e)
       local target = e.state.target or { x = p.aim, y = e.bounds.bottom }
       local heading = math.atan2(p.vy, p.vx)
-      local turn = (math.atan2(target.y - p.y, target.x - p.x) - heading + math.pi) % (2 * math.pi) - math.pi
-      p.vx, p.vy = fx.polar(SPEED, heading + math.clamp(turn, -TURN * dt, TURN * dt) * math.min(2 * p.age, 1))
+      local turn = (math.atan2(target.y - p.y, target.x - p.x) - heading + WIDEST_LEFT) % (2 * math.pi) - WIDEST_LEFT
+      p.vx, p.vy = fx.polar(SPEED * fit(e), heading + math.clamp(turn, -TURN * dt, TURN * dt) * math.min(2 * p.age, 1))
       p:emit("smoke", 90 * dt * e.quality)
+      if fx.bounce(p, -math.huge, -math.huge, math.huge, e.bounds.bottom) then p:kill() end
     end,
 
     on_death = explode,
@@ -41,11 +45,5 @@ return fx.effect {
 
   events = { click = function(e, at) e.state.target = at end },
 
-  preview = {
-    background = "#080714", bloom = 2.5, colliders = level.colliders(street),
-    drive = function(host)
-      host:set("scenery", true)
-      host:move_to(150, 420)
-    end,
-  },
+  preview = level.preview(street, { background = "#080714", drive = function(host) host:move_to(150, 420) end }),
 }

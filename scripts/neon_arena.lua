@@ -2,6 +2,7 @@
 local every = require "lib.every"
 local exhaust = require "lib.exhaust"
 local explosion = require "lib.explosion"
+local fit = require "lib.fit"
 local grid = require "lib.grid"
 local impact = require "lib.impact"
 local spark = require "lib.spark"
@@ -13,9 +14,8 @@ local params = spark.params(explosion.params, impact.params, exhaust.params, {
   ship_speed = { default = 8, min = 0, max = 16 },
   shot_interval = { default = 0.18, min = 0, max = 1 },
   explosion_interval = { default = 0.45, min = 0, max = 3 },
+  explosion_count = { default = 205, min = 1, max = 2000 },
 })
--- The preview shrinks these in a small window.
-local SCALED = { "spark_size", "ship_speed", "explosion_speed", "impact_speed", "exhaust_speed" }
 
 local function explode(e, x, y)
   explosion.emit(e, x, y)
@@ -29,7 +29,7 @@ local function fly(e, dt, ship)
   local goal_y = e.y + 0.28 * (b.bottom - b.top) * math.sin(2.2 * e.time)
   local off = (math.atan2(goal_y - ship.y, goal_x - ship.x) - ship.heading + math.pi) % (2 * math.pi) - math.pi
   ship.heading = ship.heading + math.clamp(off, -TURN_RATE * dt, TURN_RATE * dt)
-  ship.vx, ship.vy = fx.polar(e.params.ship_speed / spark.FRAME, ship.heading)
+  ship.vx, ship.vy = fx.polar(e.params.ship_speed * fit(e) / spark.FRAME, ship.heading)
   ship.x, ship.y = ship.x + ship.vx * dt, ship.y + ship.vy * dt
 end
 
@@ -50,7 +50,7 @@ return fx.effect {
 
   fx.emitter {
     name = "bullets", lifetime = 10,
-    texture = "line", align = "velocity", size = 32, color = "#ffd040", intensity = 1.8, blend = "add",
+    texture = "line", align = "velocity", size = 32, color = "#ffd040", intensity = 1.8, glow = 2, blend = "add",
     update = function(p, dt, e)
       local b = e.bounds
       if fx.bounce(p, b.left, b.top, b.right, b.bottom) then
@@ -62,7 +62,7 @@ return fx.effect {
 
   fx.emitter {
     name = "ship", burst = 1, lifetime = math.huge,
-    texture = "images/ship.png", size = 56, color = "#50e0ff", intensity = 1.6, blend = "add",
+    texture = "images/ship.png", size = 56, color = "#50e0ff", intensity = 1.6, glow = 1.5, blend = "add",
     update = function(p, dt, e)
       local ship = e.state.ship
       p.x, p.y, p.rotation = ship.x, ship.y, ship.heading
@@ -86,13 +86,5 @@ return fx.effect {
 
   events = { click = function(e, at) explode(e, at.x, at.y) end },
 
-  preview = {
-    background = "#04030c", bloom = 2,
-    drive = function(host, t)
-      if t > 0 then return end
-      host:set("explosion_count", 205)
-      local fit = math.min((host.bounds.bottom - host.bounds.top) / 720, 1)
-      for _, name in ipairs(SCALED) do host:set(name, fit * params[name].default) end
-    end,
-  },
+  preview = { background = "#04030c" },
 }

@@ -1,18 +1,18 @@
--- A neon shooter's engine flame. Move the instance with the ship: it burns only while moving.
+-- A neon shooter's engine flame. Move the instance with the ship: it burns away from the way that it last moved.
 local exhaust = require "lib.exhaust"
 local spark = require "lib.spark"
 
 local SHIP_SPEED = 8 / spark.FRAME
 
 return fx.effect {
-  params = spark.params(exhaust.params),
+  params = spark.params(exhaust.params, { fit = false }),
 
-  spark.emitter(),
+  spark.emitter { glow = 0.5 },
 
   tick = function(e, dt) exhaust.emit(e, dt, e) end,
 
   preview = {
-    background = "#04030c", bloom = 1.5,
+    background = "#04030c",
     -- A figure of eight made of two circles, so that the speed never changes.
     drive = function(host, t)
       local b = host.bounds

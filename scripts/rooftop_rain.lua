@@ -1,8 +1,14 @@
--- Rain that lands on the level: it splashes where it strikes, and runs down slopes. The game shares the `wind`.
+-- Rain that lands on the level: it splashes where it strikes, and runs down slopes. It lands on the
+-- bottom of the bounds too. The wind comes in gusts, unless the game shares a `wind`.
 local level = require "lib.level"
 
 local FALL_SPEED = 1000
 local street = level.street()
+
+local function splash(p, nx, ny)
+  p:emit("spray", 3, { direction = math.atan2(ny, nx) })
+  p:emit("glints", 1, { rotation = math.atan2(nx, -ny), scale_y = 0.3 })
+end
 
 return fx.effect {
   params = { amount = { default = 0.7, min = 0, max = 3 }, scenery = false },
@@ -11,23 +17,25 @@ return fx.effect {
   level.scenery(street),
 
   fx.emitter {
-    name = "drops", lifetime = 2, collide = { kill = true },
+    name = "drops", collide = { kill = true },
     rate = function(e) return e.params.amount * (e.bounds.right - e.bounds.left) end,
     texture = "line", align = "velocity", pivot = { 1, 0.5 }, color = "#b0ccf0", alpha = fx.range(0.15, 0.55),
     size = fx.range(26, 52), blend = "add",
 
     spawn = function(p, e)
-      local b, wind = e.bounds, e.shared.wind or 0
+      local b, wind = e.bounds, e.shared.wind or 180 + 220 * math.sin(0.5 * e.time - 0.75)
       local drift = wind / FALL_SPEED * (b.bottom - b.top)
       p.x, p.y = fx.random(b.left - math.max(drift, 0), b.right - math.min(drift, 0)), b.top
       p.vx, p.vy, p.scale_y = wind, FALL_SPEED * fx.random(0.8, 1.1), 0.4
+      p.lifetime = math.max(b.bottom - b.top, 1) / p.vy
     end,
 
     on_collide = function(p, hit)
-      p:emit("spray", 3, { direction = math.atan2(hit.ny, hit.nx) })
-      p:emit("glints", 1, { rotation = math.atan2(hit.nx, -hit.ny), scale_y = 0.3 })
+      splash(p, hit.nx, hit.ny)
       if math.abs(hit.nx) > 0.3 and hit.ny < 0 then p:emit("runoff", 0.5) end
     end,
+
+    on_death = function(p) if p.t == 1 then splash(p, 0, -1) end end,
   },
 
   fx.emitter {
@@ -46,11 +54,5 @@ return fx.effect {
     trail = { duration = 0.08, width = fx.curve(0.6, 0) },
   },
 
-  preview = {
-    background = "#0a101c", colliders = level.colliders(street), shared = { wind = 180 },
-    drive = function(host, t)
-      host:set("scenery", true)
-      host:share("wind", 180 + 220 * math.sin(0.5 * t))
-    end,
-  },
+  preview = level.preview(street, { background = "#0a101c" }),
 }

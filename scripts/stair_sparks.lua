@@ -1,4 +1,5 @@
 -- A grinder's sparks, which bounce down whatever is in their way and shatter when they hit hard. Drag to move it.
+-- The bottom of the bounds is a floor too.
 local level = require "lib.level"
 
 local SHATTER_SPEED = 420
@@ -20,7 +21,9 @@ return fx.effect {
     direction = -0.35, spread = 0.7, speed = fx.range(90, 430), gravity = { 0, 900 }, drag = 0.25,
     collide = { radius = 1.5, bounce = function(e) return e.params.bounce * 0.6, e.params.bounce end, friction = 0.12 },
     size = fx.range(3, 6), color = fx.gradient("#fffbe0", "#ffc040", "#ff6018", "#80140000"), intensity = 2.2, blend = "add",
-    trail = { duration = 0.06, width = fx.curve(0.7, 0) },
+    glow = 0.8, trail = { duration = 0.06, width = fx.curve(0.7, 0) },
+
+    update = function(p, dt, e) fx.bounce(p, -math.huge, -math.huge, math.huge, e.bounds.bottom, e.params.bounce) end,
 
     on_collide = function(p, hit)
       if hit.speed > SHATTER_SPEED then p:emit("chips", 1.5, { direction = math.atan2(hit.ny, hit.nx) }) end
@@ -37,11 +40,8 @@ return fx.effect {
     texture = "glow", size = fx.range(90, 150), color = "#ffa850", alpha = 0.6, intensity = 1.5, blend = "add",
   },
 
-  preview = {
-    background = "#09080d", bloom = 1.6, colliders = level.colliders(stairs),
-    drive = function(host, t)
-      host:set("scenery", true)
-      host:move_to(340, 190, 0.25 * math.sin(1.3 * t))
-    end,
-  },
+  preview = level.preview(stairs, {
+    background = "#09080d",
+    drive = function(host, t) host:move_to(340, 190, 0.25 * math.sin(1.3 * t)) end,
+  }),
 }

@@ -1,6 +1,16 @@
 -- A cartoon fire. The flame is one sprite: rising noise eats into a teardrop, and its heat is cut into flat bands.
+local fit = require "lib.fit"
+
 local UP = -math.pi / 2
 local BANDS = fx.gradient { { 0, "#c8202c" }, { 0.1, "#ff5a1c" }, { 0.3, "#ffa428" }, { 0.54, "#ffe464" }, { 0.76, "#fffce8" }, ease = "step" }
+
+-- Fits a newborn of world space to the bounds.
+local function shrink(p, e)
+  p.x, p.y = math.lerp(e.x, p.x, fit(e)), math.lerp(e.y, p.y, fit(e))
+  p.vx, p.vy, p.size = p.vx * fit(e), p.vy * fit(e), p.size * fit(e)
+end
+
+local function shrink_in_place(p, e) p.size *= fit(e) end
 
 local function banded(heat, softness)
   if heat < 0 then return end
@@ -24,38 +34,42 @@ local function wisp(s, p)
 end
 
 return fx.effect {
-  params = { speed = { default = 1, min = 0.2, max = 3 }, wind = { default = 0.08, min = -0.5, max = 0.5 } },
+  params = { speed = { default = 1, min = 0.2, max = 3 }, wind = { default = 0.08, min = -0.5, max = 0.5 }, fit = true },
   prewarm = 2,
 
   fx.emitter {
-    name = "glow", rate = 8, lifetime = fx.range(0.4, 0.8), shape = fx.line(0, -110, 0, -60),
-    texture = "dot", size = fx.range(700, 900), color = "#e03820", alpha = fx.curve { 0, 0.11, 0, ease = "smooth" }, blend = "screen",
+    name = "glow", rate = 8, lifetime = fx.range(0.4, 0.8), shape = fx.line(0, -90, 0, -50), spawn = shrink,
+    texture = "dot", size = fx.range(600, 760), color = "#e03820", alpha = fx.curve { 0, 0.11, 0, ease = "smooth" }, blend = "screen",
   },
 
   fx.emitter {
-    name = "wisps", rate = 9, lifetime = fx.range(0.6, 1), shape = fx.polygon { -90, -120, 90, -120, 0, -290 },
-    direction = UP, spread = 0.4, speed = fx.range(170, 270), gravity = function(e) return 900 * e.params.wind, -80 end,
-    size = fx.range(34, 62), scale_y = 1.8, pixel = wisp,
+    name = "wisps", rate = 9, lifetime = fx.range(0.6, 1), shape = fx.polygon { -72, -96, 72, -96, 0, -200 },
+    direction = UP, spread = 0.4, speed = fx.range(130, 210), gravity = function(e) return 700 * e.params.wind, -60 end,
+    size = fx.range(28, 50), scale_y = 1.8, spawn = shrink, pixel = wisp,
   },
 
   fx.emitter {
     name = "flame", space = "local", burst = 1, lifetime = math.huge,
-    size = 400, scale_y = 1.3, pivot = { 0.5, 0.95 }, intensity = 1.12, pixel = flame,
+    size = 330, scale_y = 1.14, pivot = { 0.5, 0.95 }, glow = 0.1, spawn = shrink_in_place, pixel = flame,
   },
 
-  fx.emitter { name = "logs", space = "local", burst = 1, lifetime = math.huge, texture = "images/logs.png", size = 300, pivot = { 0.5, 0.4 } },
+  fx.emitter {
+    name = "logs", space = "local", burst = 1, lifetime = math.huge,
+    texture = "images/logs.png", size = 250, pivot = { 0.5, 0.4 }, spawn = shrink_in_place,
+  },
 
   fx.emitter {
-    name = "embers", rate = 14, lifetime = fx.range(1, 2), shape = fx.ellipse(220, 80), direction = UP, spread = 0.7, speed = fx.range(160, 330),
-    texture = "square", size = fx.range(5, 9), scale = fx.curve(1, 1, 0), spin = fx.range(-5, 5), color = "#ffb838", intensity = 1.6,
+    name = "embers", rate = 14, lifetime = fx.range(1, 2), shape = fx.ellipse(180, 64), direction = UP, spread = 0.7,
+    speed = fx.range(160, 330), texture = "square", size = fx.range(5, 9), scale = fx.curve(1, 1, 0), spin = fx.range(-5, 5),
+    color = "#ffb838", intensity = 1.6, glow = 1.5, spawn = shrink,
     update = function(p, dt, e) p.vx += (400 * fx.noise(p.y / 70, p.id) + 500 * e.params.wind) * dt end,
   },
 
   preview = {
-    background = "#181026", bloom = 0.7,
+    background = "#181026",
     drive = function(host)
       local b = host.bounds
-      host:move_to((b.left + b.right) / 2, math.lerp(b.top, b.bottom, 0.83))
+      host:move_to((b.left + b.right) / 2, math.lerp(b.top, b.bottom, 0.75))
     end,
   },
 }

@@ -1,5 +1,6 @@
 -- A ship's flame: a middle stream, and two that weave across it. Speeds are in pixels a frame, and lives in frames.
 local every = require "./every"
+local fit = require "./fit"
 local spark = require "./spark"
 local M = {}
 
@@ -14,6 +15,7 @@ M.params = {
   exhaust_life = { default = 60, min = 10, max = 200 },
   exhaust_sway = { default = 0.6, min = 0, max = 2 },
   exhaust_sway_rate = { default = 10, min = 0, max = 30 },
+  exhaust_idle = { default = 8, min = 0, max = 20 }, -- the speed that it gains at rest; at 0, it goes out
 }
 
 local function puff(e, stream, x, y, vx, vy)
@@ -25,25 +27,29 @@ local function puff(e, stream, x, y, vx, vy)
     frame = spark.LINE, r = DIM, g = DIM, b = DIM,
   }
   e:emit("sparks", 1, values)
-  values.frame, values.size, values.scale_y = spark.GLOW, GLOW_SIZE * e.params.spark_size, GLOW_THICKNESS
+  values.frame, values.size, values.scale_y = spark.GLOW, GLOW_SIZE * e.params.spark_size * fit(e), GLOW_THICKNESS
   values.r, values.g, values.b = r * DIM, g * DIM, b * DIM
   e:emit("sparks", 1, values)
 end
 
 -- Call it each step. `ship` is anything with x, y, vx and vy, such as `e` itself.
 function M.emit(e, dt, ship)
-  if ship.vx == 0 and ship.vy == 0 then return end
-  local back_x, back_y = fx.normalize(-ship.vx, -ship.vy)
+  local is_at_rest = ship.vx == 0 and ship.vy == 0
+  if is_at_rest and e.params.exhaust_idle <= 0 then return end
+  if not is_at_rest then e.state.heading = math.atan2(ship.vy, ship.vx) end
+  local back_x, back_y = fx.polar(-fit(e), e.state.heading or e.rotation)
   local vx, vy = back_x * e.params.exhaust_speed, back_y * e.params.exhaust_speed
+  local idle = is_at_rest and e.params.exhaust_idle or 0
+  local stream_x, stream_y = vx + back_x * idle, vy + back_y * idle
   -- A long step holds several frames; each puffs from where the ship then was.
   for frame = every(spark.FRAME, e, dt) - 1, 0, -1 do
     local ago = frame * spark.FRAME
     local x = ship.x - ship.vx * ago + back_x * e.params.exhaust_offset
     local y = ship.y - ship.vy * ago + back_y * e.params.exhaust_offset
     local sway = e.params.exhaust_sway * math.sin(e.params.exhaust_sway_rate * (e.time - ago))
-    puff(e, MIDDLE, x, y, vx, vy)
-    puff(e, SIDE, x, y, vx - vy * sway, vy + vx * sway)
-    puff(e, SIDE, x, y, vx + vy * sway, vy - vx * sway)
+    puff(e, MIDDLE, x, y, stream_x, stream_y)
+    puff(e, SIDE, x, y, stream_x - vy * sway, stream_y + vx * sway)
+    puff(e, SIDE, x, y, stream_x + vy * sway, stream_y - vx * sway)
   end
 end
 

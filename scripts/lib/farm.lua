@@ -5,7 +5,7 @@ local GROUND = 230 -- pixels below the middle of the picture
 
 function M.preview(height)
   return {
-    backdrop = "images/farm.png", background = "#4a92d6", bloom = 0.7,
+    backdrop = "images/farm.png", background = "#4a92d6",
     drive = function(host)
       local b = host.bounds
       host:move_to((b.left + b.right) / 2, (b.top + b.bottom) / 2 + GROUND - height)

@@ -1,4 +1,5 @@
 -- The spray where a bullet lands. Speeds are in pixels a frame, and lives in frames.
+local fit = require "./fit"
 local spark = require "./spark"
 local M = {}
 
@@ -13,7 +14,7 @@ M.params = {
 
 -- For `spark.emitter`: a spark that is emitted with no values of its own is an impact's.
 M.keys = {
-  speed = function(e) return SLOWEST / spark.FRAME, e.params.impact_speed / spark.FRAME end,
+  speed = function(e) return SLOWEST / spark.FRAME, e.params.impact_speed * fit(e) / spark.FRAME end,
   lifetime = function(e) return e.params.impact_life * spark.FRAME end,
   color = function(e) return fx.rgb(e.params.impact_color) end,
 }

@@ -1,4 +1,5 @@
--- The stand-in for a game's character in the aura's preview: a knight who rests, walks on, and turns.
+-- The stand-in for a game's character in the aura: a knight who, in the preview, rests, walks on, and turns.
+local preview = require "./preview"
 local M = {}
 
 local WIDTH, TOUR_RADIUS = 288, 36
@@ -6,7 +7,14 @@ local REST, WALK = 1.6, 0.8 -- seconds
 local SWORDS = { "images/sword_right.png", "images/sword_left.png" }
 local HAND = { n = 1, ne = 1, e = 1, se = 1, s = 1, sw = 2, w = 2, nw = 2 }
 local TOUR = { "se", "s", "sw", "w", "nw", "n", "ne", "e" }
-local LOOKS = { { "ice", "#3080ff" }, { "spark", "#ffb840" }, { "smoke", "#b070ff" }, { "plain", "#60ff90" } }
+
+-- How the character stands: the last `turn` event if there was one, or else the params of the same names.
+function M.pose(e) return e.state.pose or e.params end
+
+function M.weapon_layer(e) return math.floor(M.pose(e).weapon_layer) end
+
+local SWORD_MASKS = { fx.mask(SWORDS[1]), fx.mask(SWORDS[2]) }
+function M.sword_mask(e) return SWORD_MASKS[HAND[M.pose(e).facing]] end
 
 local function part(name, texture, layer, frame)
   return fx.emitter {
@@ -14,7 +22,7 @@ local function part(name, texture, layer, frame)
     population = function(e) return e.params.stand_in and 1 or 0 end,
     texture = texture, size = WIDTH, filter = "nearest",
     update = function(p, dt, e)
-      p.frame = frame[e.params.facing] - 1
+      p.frame = frame[M.pose(e).facing] - 1
       if not e.params.stand_in then p:kill() end
     end,
   }
@@ -27,23 +35,15 @@ function M.body(facings)
   return part("knight", { "images/knight.png", columns = #facings, rows = 1 }, 0, column)
 end
 
-M.sword = part("sword", SWORDS, function(e) return math.floor(e.params.weapon_layer) end, HAND)
+M.sword = part("sword", SWORDS, M.weapon_layer, HAND)
 
 function M.drive(host, t)
-  if t == 0 then
-    host:set("stand_in", true)
-    host:set("weapon_count", 7)
-    host:set("size", 44)
-  end
   local leg = math.floor(t / (REST + WALK))
-  local facing, look = TOUR[leg % #TOUR + 1], LOOKS[leg % #LOOKS + 1]
-  host:set("facing", facing)
-  host:set("kind", look[1])
-  host:set("color", look[2])
-  local turned_away = facing:sub(1, 1) == "n"
-  host:set("weapon_layer", turned_away and -1 or 0)
-  host:set("armour_count", turned_away and 9 or 80) -- from behind the knight, few get out to be seen
-  host:set_mask("weapon", SWORDS[HAND[facing]])
+  if preview.is_due(REST + WALK, t) then
+    local facing = TOUR[leg % #TOUR + 1]
+    local is_turned_away = facing:sub(1, 1) == "n"
+    host:send("turn", { facing = facing, weapon_layer = is_turned_away and -1 or 0 })
+  end
 
   -- Each leg of the tour is one side of an octagon.
   local walked = math.max(t % (REST + WALK) - REST, 0) / WALK

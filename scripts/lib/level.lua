@@ -1,11 +1,12 @@
 -- Stands in for a game's level in a preview: blocks that are both drawn and solid. A game brings its own colliders.
 -- A block is { x, y, width, height } by its centre, with an optional `angle`, `color`, and `ghost` if it isn't solid.
+local preview = require "./preview"
 local M = {}
 
 local STONE = "#1c2436"
 
-function M.colliders(blocks)
-  local colliders = {}
+local function colliders(blocks)
+  local polygons = {}
   for _, block in ipairs(blocks) do
     local corners = {}
     for _, side in ipairs { { -1, -1 }, { 1, -1 }, { 1, 1 }, { -1, 1 } } do
@@ -13,12 +14,12 @@ function M.colliders(blocks)
       table.insert(corners, block[1] + x)
       table.insert(corners, block[2] + y)
     end
-    if not block.ghost then table.insert(colliders, { polygon = corners }) end
+    if not block.ghost then table.insert(polygons, { polygon = corners }) end
   end
-  return colliders
+  return polygons
 end
 
--- Draws the blocks while the boolean param `scenery` is on.
+-- Draws the blocks in a preview, or while the boolean param `scenery` is on.
 function M.scenery(blocks)
   local looks = {}
   for i, block in ipairs(blocks) do
@@ -27,7 +28,7 @@ function M.scenery(blocks)
   end
   return fx.emitter {
     name = "scenery", essential = true, lifetime = math.huge, texture = "square", filter = "nearest", size = 1, layer = -1,
-    population = function(e) return e.params.scenery and #looks or 0 end,
+    population = function(e) return preview.shows(e, "scenery") and #looks or 0 end,
     spawn = function(p)
       local look = looks[p.index + 1]
       p.x, p.y, p.rotation = look.x, look.y, look.angle
@@ -35,6 +36,12 @@ function M.scenery(blocks)
       p.r, p.g, p.b = look.r, look.g, look.b
     end,
   }
+end
+
+-- A preview in which the blocks are solid and drawn.
+function M.preview(blocks, keys)
+  keys.colliders, keys.shared = colliders(blocks), preview.STAND_INS
+  return keys
 end
 
 -- A street of houses, on ground that starts at y = 660.

@@ -1,14 +1,15 @@
--- Scenery for the fireflies' preview: grass against the last of the light, shown while the param `meadow` is on.
+-- Scenery for the fireflies' preview: grass against the last of the light, also shown while the param `meadow` is on.
+local preview = require "./preview"
 local M = {}
 
 local BLADES = 420
 
 local function scenery(count, keys, place)
   keys.lifetime, keys.layer = math.huge, -1
-  keys.population = function(e) return e.params.meadow and count or 0 end
+  keys.population = function(e) return preview.shows(e, "meadow") and count or 0 end
   keys.update = function(p, dt, e)
     place(p, e, e.bounds)
-    if not e.params.meadow then p:kill() end
+    if not preview.shows(e, "meadow") then p:kill() end
   end
   return fx.emitter(keys)
 end

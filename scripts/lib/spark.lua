@@ -1,5 +1,6 @@
 -- The neon effects' sparks: one pool, and one rule that fades, stretches, bounces and slows them.
 -- They bounce off the game's colliders too.
+local fit = require "./fit"
 local M = {}
 
 M.FRAME = 1 / 60 -- the neon numbers are per frame at 60 Hz
@@ -38,6 +39,7 @@ function M.params(...)
     spark_size = { default = 56, min = 8, max = 120 },
     damping = { default = 0.96, min = 0.85, max = 1 },
     brightness = { default = 1.6, min = 0.5, max = 4 },
+    fit = true,
   }, ...)
 end
 
@@ -45,8 +47,8 @@ end
 function M.emitter(...)
   return fx.emitter(merge({
     name = "sparks", max_particles = POOL,
-    texture = { "images/streak.png", "glow" }, blend = "add",
-    size = function(e) return e.params.spark_size end,
+    texture = { "images/streak.png", "glow" }, blend = "add", glow = 1,
+    size = function(e) return e.params.spark_size * fit(e) end,
     intensity = function(e) return e.params.brightness end,
     update = update, collide = { bounce = 1 },
   }, ...))

@@ -31,10 +31,27 @@ fn scripts() -> BTreeSet<String> {
 }
 
 #[test]
+fn previews_have_no_bloom_and_their_drives_only_move_and_send() {
+    for folder in ["scripts", "scripts/lib"] {
+        for name in stems(folder, "lua") {
+            let text = fs::read_to_string(repository(&format!("{folder}/{name}.lua"))).unwrap();
+            for word in ["bloom =", "host:set", "host:share"] {
+                assert!(!text.contains(word), "{folder}/{name}.lua has `{word}`");
+            }
+        }
+    }
+}
+
+#[test]
 fn every_script_passes_check_with_no_warning_and_only_compiled_rules() {
+    assert_check_is_clean(&[]);
+    assert_check_is_clean(&["--no-preview"]);
+}
+
+fn assert_check_is_clean(options: &[&str]) {
     let files: Vec<_> = scripts().iter().map(|name| format!("{name}.lua")).collect();
     let mut check = moonspark(&repository("scripts"));
-    let output = check.args(["check", "--json", "--budget", "60"]).args(&files).output().unwrap();
+    let output = check.args(["check", "--json", "--budget", "60"]).args(options).args(&files).output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success(), "{text}{}", String::from_utf8_lossy(&output.stderr));
     assert_eq!(text.lines().count(), files.len());

@@ -10,14 +10,40 @@ use moonspark::{EmitterStats, Play, Runtime, Value};
 
 use crate::support::{CENTRE, Row, Scene, config, repository};
 
-/// A shipped script, without its preview, at `step_rate` steps a second.
+/// The params that give an effect its reference numbers, where the gallery's defaults are chosen for their looks.
+fn reference_params(name: &str) -> Vec<(&'static str, Value)> {
+    let numbers: &[(&str, f64)] = match name {
+        "aura" => &[("armour_count", 8.0), ("front_share", 1.0), ("weapon_count", 4.0), ("size", 14.0)],
+        "fireflies" => &[("count", 20.0), ("flicker", 1.0), ("brightness", 1.0)],
+        "fountain" => &[("gravity", 50.0), ("vx_min", -70.0), ("vx_max", 70.0), ("vy_min", -150.0), ("vy_max", -90.0)],
+        "lightning" => &[("node_radius", 48.0), ("node_speed", 320.0)],
+        "neon_arena" => &[("explosion_count", 120.0)],
+        "neon_exhaust" => &[("exhaust_idle", 0.0)],
+        "plasma_ball" => &[("node_radius", 14.0), ("node_speed", 90.0)],
+        _ => &[],
+    };
+    let others = match name {
+        "aura" => vec![("stand_in", false.into()), ("facing", "s".into())],
+        _ => vec![("fit", false.into())],
+    };
+    numbers.iter().map(|&(param, number)| (param, number.into())).chain(others).collect()
+}
+
+/// A shipped script with its reference params, and without its preview.
+fn reference(name: &str) -> Scene {
+    at_rate(name, 60.0)
+}
+
+/// A [`reference`] effect at `step_rate` steps a second.
 fn at_rate(name: &str, step_rate: f64) -> Scene {
     let mut config = config();
     config.step_rate = step_rate;
     let mut runtime = Runtime::new(config);
     let effect = runtime.load(repository(&format!("scripts/{name}.lua"))).unwrap();
     let id = runtime.play(effect, Play::at(CENTRE).seed(0)).unwrap();
-    Scene { runtime, effect, id, files: Default::default(), events: Vec::new() }
+    let mut scene = Scene { runtime, effect, id, files: Default::default(), events: Vec::new() };
+    reference_params(name).into_iter().for_each(|(param, value)| set(&mut scene, param, value));
+    scene
 }
 
 fn set(scene: &mut Scene, param: &str, value: impl Into<Value>) {

@@ -62,6 +62,21 @@ fn every_script_matches_its_snapshot() {
     assert_eq!(stems("tests/snapshots", "png"), scripts(), "a snapshot has no script");
 }
 
+#[test]
+fn every_script_shows_something_in_a_small_game_with_no_preview() {
+    const GREY: u8 = 0x33;
+    let folder = tempfile::tempdir().unwrap();
+    let options = "--no-preview --size 480x270 --background #333333 --time 0.5 --budget 60".split(' ');
+    let output = moonspark(&repository("")).args(["render", "scripts", "-o"]).arg(folder.path()).args(options).output();
+    assert!(output.as_ref().unwrap().status.success(), "{output:?}");
+    for name in scripts() {
+        let picture = read(&folder.path().join(format!("{name}.png")));
+        let plain_to_see =
+            picture.pixels().filter(|pixel| pixel.0.iter().any(|level| level.abs_diff(GREY) > 24)).count();
+        assert!(plain_to_see > 1000, "{name} shows only {plain_to_see} pixels");
+    }
+}
+
 /// The gallery's campfire, with a piece of its script replaced.
 fn campfire_with(piece: &str, replacement: &str) -> RgbImage {
     let folder = tempfile::tempdir().unwrap();

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, f64::consts::PI};
 
 use moonspark::ParticleKind;
 
-use super::{assert_uniform, set, step_pairs};
+use super::{assert_uniform, reference, set, step_pairs};
 use crate::support::{CENTRE, Row, Scene, assert_near};
 
 const NODES: usize = 5;
@@ -15,7 +15,7 @@ fn of_kind(scene: &mut Scene, kind: ParticleKind) -> Vec<Row> {
 
 /// A scene with `density` dots between two nodes, after its first step.
 fn sparse(name: &str, density: u32) -> Scene {
-    let mut scene = Scene::shipped(name);
+    let mut scene = reference(name);
     set(&mut scene, "density", density);
     scene.run(1);
     scene
@@ -119,5 +119,17 @@ fn the_plasma_ball_arcs_from_its_centre_to_points_that_wander_round_a_circle() {
             assert_near(strand[NODES + 1]["x"].hypot(strand[NODES + 1]["y"]), 200.0, 1e-2);
         }
         assert_ne!(early[NODES + 1]["x"], late[NODES + 1]["x"]);
+    }
+}
+
+#[test]
+fn the_plasma_ball_shrinks_with_low_bounds_only_while_it_is_to_fit_them() {
+    for (fit, radius) in [(true, 100.0), (false, 200.0)] {
+        let mut scene = sparse("plasma_ball", 1);
+        set(&mut scene, "radius", 200);
+        set(&mut scene, "fit", fit);
+        scene.instance().set_bounds([0.0, 0.0], [640.0, 360.0]);
+        let end = &of_kind(scene.run(1), ParticleKind::Point)[NODES + 1];
+        assert_near(end["x"].hypot(end["y"]), radius, 1e-2);
     }
 }

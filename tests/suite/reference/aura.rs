@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use moonspark::{Mask, Value};
 
-use super::{assert_color, assert_uniform, at_rate, set};
+use super::{assert_color, assert_uniform, at_rate, reference, set};
 use crate::support::{CENTRE, Row, Scene, assert_near};
 
 const FACINGS: [(&str, [f64; 2]); 8] = [
@@ -57,7 +57,7 @@ fn only_aura_particles_show_in_five_batches_a_second_at_any_step_rate() {
 
 #[test]
 fn particles_are_born_on_the_mask_of_the_frame_that_is_showing() {
-    let mut scene = Scene::shipped("aura");
+    let mut scene = reference("aura");
     for (x, y) in [(0, 8), (7, 2)] {
         scene.instance().set_mask("armour", &speck(x, y)).unwrap();
         scene.instance().set_mask("weapon", &speck(y, x)).unwrap();
@@ -75,7 +75,7 @@ fn particles_are_born_on_the_mask_of_the_frame_that_is_showing() {
 #[test]
 fn a_batch_drifts_away_from_each_facing() {
     for (facing, ahead) in FACINGS {
-        let mut scene = Scene::shipped("aura");
+        let mut scene = reference("aura");
         set(&mut scene, "facing", facing);
         let batches = batches(&mut scene, 0.0);
         let furthest = if ahead.contains(&0.0) { 40.0 } else { 26.0 };
@@ -93,7 +93,7 @@ fn a_batch_drifts_away_from_each_facing() {
 #[test]
 fn the_drift_takes_twice_as_long_standing_as_moving() {
     for (pixels_a_step, low, high) in [(0.0, 20.0, 30.0), (2.0, 10.0, 15.0)] {
-        let batches = batches(&mut Scene::shipped("aura"), pixels_a_step);
+        let batches = batches(&mut reference("aura"), pixels_a_step);
         assert_uniform(batches.iter().map(|particle| particle["lifetime"] / UNIT), low, high);
     }
 }
@@ -101,7 +101,7 @@ fn the_drift_takes_twice_as_long_standing_as_moving() {
 #[test]
 fn particles_fade_as_they_drift_and_undulate_only_when_riding() {
     for riding in [false, true] {
-        let mut scene = Scene::shipped("aura");
+        let mut scene = reference("aura");
         set(&mut scene, "riding", riding);
         scene.instance().set_mask("armour", &speck(4, 4)).unwrap();
         let (mut left, mut right) = (0.0_f64, 0.0_f64);
@@ -118,7 +118,7 @@ fn particles_fade_as_they_drift_and_undulate_only_when_riding() {
 #[test]
 fn each_kind_has_three_images_of_its_own_in_one_tint() {
     for (row, kind) in (0..).zip(["plain", "smoke", "ice", "spark"]) {
-        let mut scene = Scene::shipped("aura");
+        let mut scene = reference("aura");
         set(&mut scene, "kind", kind);
         set(&mut scene, "color", Value::Color([1.0, 0.0, 0.0, 1.0]));
         let particles = scene.run(59).rows();
@@ -137,7 +137,7 @@ fn layers(scene: &mut Scene, silent: &str) -> BTreeSet<i32> {
 #[test]
 fn armour_particles_are_in_front_only_when_facing_northward() {
     for (facing, _) in FACINGS {
-        let mut scene = Scene::shipped("aura");
+        let mut scene = reference("aura");
         set(&mut scene, "facing", facing);
         let layer = if ["n", "ne", "nw"].contains(&facing) { 0 } else { -1 };
         assert_eq!(layers(&mut scene, "weapon"), [layer].into(), "facing {facing}");
@@ -147,9 +147,18 @@ fn armour_particles_are_in_front_only_when_facing_northward() {
 #[test]
 fn weapon_particles_are_at_the_weapons_depth_for_every_facing() {
     for ((facing, _), layer) in FACINGS.into_iter().zip([-2, 1, 0, -1].into_iter().cycle()) {
-        let mut scene = Scene::shipped("aura");
+        let mut scene = reference("aura");
         set(&mut scene, "facing", facing);
         set(&mut scene, "weapon_layer", layer);
         assert_eq!(layers(&mut scene, "armour"), [layer].into(), "facing {facing}");
+    }
+}
+
+#[test]
+fn a_turn_event_stands_in_for_the_facing_and_the_weapons_layer() {
+    for (silent, layer) in [("weapon", 0), ("armour", 2)] {
+        let mut scene = reference("aura");
+        scene.instance().send("turn", Value::map([("facing", Value::from("n")), ("weapon_layer", 2.0.into())]));
+        assert_eq!(layers(&mut scene, silent), [layer].into());
     }
 }

@@ -2,8 +2,8 @@
 
 use std::f64::consts::PI;
 
-use super::{assert_color, assert_uniform, at_rate, set, speed, step_pairs};
-use crate::support::{Row, Scene, assert_near};
+use super::{assert_color, assert_uniform, at_rate, reference, set, speed, step_pairs};
+use crate::support::{Row, assert_near};
 
 /// The image is six radii wide.
 fn radius(fly: &Row) -> f64 {
@@ -12,7 +12,7 @@ fn radius(fly: &Row) -> f64 {
 
 #[test]
 fn twenty_yellow_green_glows_start_at_evenly_staggered_ages() {
-    let flies = Scene::shipped("fireflies").run(1).rows();
+    let flies = reference("fireflies").run(1).rows();
     assert_eq!(flies.len(), 20);
     for fly in flies {
         assert_color(&fly, [154, 205, 50], 1.0);
@@ -22,7 +22,7 @@ fn twenty_yellow_green_glows_start_at_evenly_staggered_ages() {
 
 #[test]
 fn they_are_born_anywhere_with_their_own_heading_radius_life_and_opacity_step() {
-    let mut scene = Scene::shipped("fireflies");
+    let mut scene = reference("fireflies");
     set(&mut scene, "count", 1000);
     set(&mut scene, "speed", 0.001);
     let flies = scene.run(1).rows();
@@ -37,7 +37,7 @@ fn they_are_born_anywhere_with_their_own_heading_radius_life_and_opacity_step() 
 
 #[test]
 fn each_death_is_replaced_by_a_newborn() {
-    let mut scene = Scene::shipped("fireflies");
+    let mut scene = reference("fireflies");
     set(&mut scene, "life", 100);
     let mut newest = scene.run(1).rows().last().unwrap().id;
     for _ in 0..200 {
@@ -54,8 +54,7 @@ fn each_death_is_replaced_by_a_newborn() {
 #[test]
 fn opacity_bounces_between_nothing_and_the_life_left_at_the_flicker_rate() {
     for flicker in [1.0, 0.1] {
-        let mut scene = Scene::shipped("fireflies");
-        assert_eq!(scene.instance().get("flicker"), Some(1.0.into()));
+        let mut scene = reference("fireflies");
         set(&mut scene, "flicker", flicker);
         scene.run(1);
         let mut blinks = 0;
@@ -78,7 +77,7 @@ fn opacity_bounces_between_nothing_and_the_life_left_at_the_flicker_rate() {
 
 #[test]
 fn the_radius_loses_its_share_of_the_life_each_frame() {
-    let mut scene = Scene::shipped("fireflies");
+    let mut scene = reference("fireflies");
     let (early, late) = (scene.run(1).rows(), scene.run(240).rows());
     assert_eq!(late.len(), 20);
     for (early, late) in early.iter().zip(&late) {
@@ -105,7 +104,7 @@ fn they_fly_at_1_4_pixels_a_frame_and_wander_as_far_at_any_step_rate() {
 
 #[test]
 fn they_turn_back_20_pixels_outside_a_screen_that_changes_size() {
-    let mut scene = Scene::shipped("fireflies");
+    let mut scene = reference("fireflies");
     scene.run(1).instance().set_bounds([600.0, 340.0], [660.0, 380.0]);
     let mut edges_met = [false; 4];
     for fly in (0..300).flat_map(|_| scene.run(1).rows()) {

@@ -2,7 +2,7 @@
 
 use moonspark::{Blend, Value};
 
-use super::{assert_uniform, at_rate, set, stats};
+use super::{assert_uniform, at_rate, reference, set, stats};
 use crate::support::{CENTRE, Row, Scene, assert_near};
 
 fn param(scene: &mut Scene, name: &str) -> f64 {
@@ -29,7 +29,7 @@ fn one_sprite_is_born_every_50_ms_at_any_step_rate() {
 #[test]
 fn sprites_leave_one_point_with_velocities_in_a_box_under_gravity_and_wind() {
     for wind in [0.0, 30.0] {
-        let mut scene = Scene::shipped("fountain");
+        let mut scene = reference("fountain");
         assert_eq!(param(&mut scene, "wind"), 0.0);
         set(&mut scene, "wind", wind);
         let stars = sample(&mut scene);
@@ -46,7 +46,7 @@ fn sprites_leave_one_point_with_velocities_in_a_box_under_gravity_and_wind() {
 
 #[test]
 fn a_sprite_is_opaque_until_its_fade_starts_and_gone_when_it_ends() {
-    let mut scene = Scene::shipped("fountain");
+    let mut scene = reference("fountain");
     let stars = sample(&mut scene);
     for (attribute, range) in [("fade_start", "fade_start"), ("lifetime", "fade_end")] {
         let [low, high] = ["min", "max"].map(|end| param(&mut scene, &format!("{range}_{end}")));
@@ -61,7 +61,7 @@ fn a_sprite_is_opaque_until_its_fade_starts_and_gone_when_it_ends() {
 
 #[test]
 fn a_sprite_spins_and_goes_from_its_start_scale_and_colour_to_its_end_ones() {
-    let mut scene = Scene::shipped("fountain");
+    let mut scene = reference("fountain");
     set(&mut scene, "start_scale", 1);
     set(&mut scene, "end_scale", 3);
     set(&mut scene, "start_color", Value::Color([1.0, 0.5, 0.0, 1.0]));
@@ -80,11 +80,11 @@ fn a_sprite_spins_and_goes_from_its_start_scale_and_colour_to_its_end_ones() {
 
 #[test]
 fn the_pool_holds_60_and_never_replaces_a_live_sprite() {
-    let mut scene = Scene::shipped("fountain");
+    let mut scene = reference("fountain");
     let usual = stats(scene.run(600), "stars");
     assert_eq!((usual.limit, usual.dropped), (Some(60), 0));
 
-    let mut crowded = Scene::shipped("fountain");
+    let mut crowded = reference("fountain");
     set(&mut crowded, "interval", 0.01);
     assert_eq!((0..120).map(|_| crowded.run(1).rows().len()).max(), Some(60));
     let full = stats(&crowded, "stars");

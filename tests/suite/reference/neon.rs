@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use moonspark::{Blend, Event, Play, Value};
 
-use super::{assert_color, assert_uniform, at_rate, set, speed, stats, step_pairs};
+use super::{assert_color, assert_uniform, at_rate, reference, set, speed, stats, step_pairs};
 use crate::support::{CENTRE, Row, Scene, assert_near, rows};
 
 /// What is left of a spark's velocity after a frame.
@@ -51,7 +51,7 @@ fn fly(scene: &mut Scene, steps: u32, step_rate: f64) {
 
 #[test]
 fn an_explosion_throws_120_thick_sparks_mostly_near_18_pixels_a_frame() {
-    let explosions = many(&mut Scene::shipped("neon_explosion"), 20);
+    let explosions = many(&mut reference("neon_explosion"), 20);
     assert!(explosions.iter().all(|sparks| sparks.len() == 120));
     let sparks = explosions.concat();
     assert_uniform(sparks.iter().map(|spark| 1.0 / (1.0 - speed(spark) / KEPT / 18.0)), 1.0, 10.0);
@@ -67,7 +67,7 @@ fn an_explosion_throws_120_thick_sparks_mostly_near_18_pixels_a_frame() {
 #[test]
 fn an_explosion_mixes_two_half_saturated_hues_within_a_third_of_a_turn() {
     let (mut firsts, mut gaps) = (Vec::new(), Vec::new());
-    for sparks in many(&mut Scene::shipped("neon_explosion"), 200) {
+    for sparks in many(&mut reference("neon_explosion"), 200) {
         let mut colors: Vec<_> = sparks.iter().map(rgb).collect();
         // Mixes lie on a line, so any channel that varies puts them in order along it.
         let varies = |channel: usize| (colors[0][channel] - colors[1][channel]).abs();
@@ -92,7 +92,7 @@ fn an_explosion_mixes_two_half_saturated_hues_within_a_third_of_a_turn() {
 
 #[test]
 fn an_explosion_signals_one_sound_at_half_volume_and_a_varied_pitch() {
-    let mut scene = Scene::shipped("neon_explosion");
+    let mut scene = reference("neon_explosion");
     many(&mut scene, 100);
     let signals = scene.run(5).signals();
     let number = |args: &Value, key| args.get(key).and_then(Value::as_number).unwrap();
@@ -103,7 +103,7 @@ fn an_explosion_signals_one_sound_at_half_volume_and_a_varied_pitch() {
 
 #[test]
 fn an_impact_throws_30_light_blue_sparks_at_1_to_10_pixels_a_frame() {
-    let impacts = many(&mut Scene::shipped("neon_impact"), 50);
+    let impacts = many(&mut reference("neon_impact"), 50);
     assert!(impacts.iter().all(|sparks| sparks.len() == 30));
     let sparks = impacts.concat();
     assert_uniform(sparks.iter().map(|spark| speed(spark) / KEPT), 1.0, 10.0);
@@ -114,7 +114,7 @@ fn an_impact_throws_30_light_blue_sparks_at_1_to_10_pixels_a_frame() {
 #[test]
 fn the_one_shots_finish_by_themselves_with_their_last_spark() {
     for (name, count, frames) in [("neon_explosion", 120, 190), ("neon_impact", 30, 50)] {
-        let mut scene = Scene::shipped(name);
+        let mut scene = reference(name);
         assert_eq!(scene.run(frames - 1).rows().len(), count);
         assert!(scene.frame().batches().iter().all(|batch| batch.blend == Blend::Add));
         let finishes = scene.run(2).events.iter().filter(|event| matches!(event, Event::Finished { .. }));
@@ -124,7 +124,7 @@ fn the_one_shots_finish_by_themselves_with_their_last_spark() {
 
 #[test]
 fn a_spark_fades_stretches_turns_bounces_and_slows_by_the_rule() {
-    let mut scene = Scene::shipped("neon_explosion");
+    let mut scene = reference("neon_explosion");
     let (low, high) = ([540.0, 280.0], [760.0, 450.0]);
     scene.instance().set_bounds(low, high);
     scene.run(1);
@@ -152,7 +152,7 @@ fn a_spark_fades_stretches_turns_bounces_and_slows_by_the_rule() {
 
 #[test]
 fn a_spark_stops_dead_below_1e_11_pixels_a_frame() {
-    let mut scene = Scene::shipped("neon_impact");
+    let mut scene = reference("neon_impact");
     set(&mut scene, "impact_life", 1000);
     scene.run(600);
     for _ in 0..100 {
@@ -187,7 +187,7 @@ fn the_exhaust_emits_6_sparks_a_frame_at_any_step_rate_and_only_while_moving() {
 
 #[test]
 fn the_exhaust_is_a_middle_stream_and_two_waves_that_cross() {
-    let mut scene = Scene::shipped("neon_exhaust");
+    let mut scene = reference("neon_exhaust");
     let mut scatters = [Vec::new(), Vec::new(), Vec::new()];
     for frame in 1..=150 {
         fly(&mut scene, 1, 60.0);
@@ -214,7 +214,7 @@ fn the_exhaust_is_a_middle_stream_and_two_waves_that_cross() {
 
 #[test]
 fn the_arena_overwrites_the_oldest_of_20480_sparks() {
-    let mut scene = Scene::shipped("neon_arena");
+    let mut scene = reference("neon_arena");
     let newest = scene.run(1).of("sparks").last().unwrap().id;
     for _ in 0..200 {
         scene.instance().send("click", Value::map([("x", 300.0), ("y", 200.0)]));
@@ -228,7 +228,7 @@ fn the_arena_overwrites_the_oldest_of_20480_sparks() {
 
 #[test]
 fn the_arena_explodes_on_a_timer_and_where_it_is_clicked() {
-    let mut scene = Scene::shipped("neon_arena");
+    let mut scene = reference("neon_arena");
     set(&mut scene, "explosion_interval", 0.5);
     assert_eq!(scene.run(120).signals().len(), 4);
 
@@ -242,7 +242,7 @@ fn the_arena_explodes_on_a_timer_and_where_it_is_clicked() {
 
 #[test]
 fn a_bullet_that_leaves_the_arena_makes_an_impact_at_the_edge() {
-    let mut scene = Scene::shipped("neon_arena");
+    let mut scene = reference("neon_arena");
     set(&mut scene, "explosion_interval", 0);
     scene.run(1);
     let mut impacts = 0;
@@ -265,9 +265,31 @@ fn a_bullet_that_leaves_the_arena_makes_an_impact_at_the_edge() {
 
 #[test]
 fn the_arenas_ship_flies_8_pixels_a_frame() {
-    let mut scene = Scene::shipped("neon_arena");
+    let mut scene = reference("neon_arena");
     for _ in 0..10 {
         let (old, new) = step_pairs(scene.run(7), "ship").remove(0);
         assert_near((new["x"] - old["x"]).hypot(new["y"] - old["y"]), 8.0, 1e-2);
+    }
+}
+
+#[test]
+fn an_idling_exhaust_burns_away_from_the_way_that_it_last_moved() {
+    let mut scene = reference("neon_exhaust");
+    set(&mut scene, "exhaust_idle", 8);
+    assert!(scene.run(10).rows().iter().all(|spark| spark["vx"] < 0.0));
+    scene.instance().move_to([CENTRE[0], CENTRE[1] - 8.0]);
+    let sparks = scene.run(70).rows();
+    assert!(sparks.len() > 300 && sparks.iter().all(|spark| spark["vy"] > 0.0));
+}
+
+#[test]
+fn a_one_shot_plays_on_for_as_long_as_clicks_keep_coming() {
+    for (name, count) in [("neon_explosion", 120), ("neon_impact", 30)] {
+        let mut scene = reference(name);
+        for _ in 0..4 {
+            scene.run(10).instance().send("click", Value::map([("x", 300.0), ("y", 200.0)]));
+        }
+        assert_eq!(scene.run(1).rows().len(), 5 * count, "{name}");
+        assert!(scene.run(200).events.iter().any(|event| matches!(event, Event::Finished { .. })), "{name}");
     }
 }

@@ -24,7 +24,8 @@ return fx.effect {
     -- Look. Curves and gradients run from birth to death.
     texture = "glow",
     blend = "add",
-    intensity = 1.6,
+    intensity = 1.4,
+    glow = 1.5,
     size = fx.range(8, 24),
     alpha = fx.curve(0, 1, 1, 1, 0),
     color = fx.gradient("#80ffe0", "#30a0ff", "#9040ff", "#ff3080"),
@@ -47,5 +48,5 @@ return fx.effect {
   },
 
   -- How the moonspark command shows it. A game ignores this.
-  preview = { background = "#080a18", bloom = 0.5 },
+  preview = { background = "#080a18" },
 }
