@@ -2,7 +2,7 @@
 BUILD := g++
 DRAW := $(BUILD) mesa-vulkan-drivers libvulkan1
 WINDOW := $(DRAW) libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
-HOSTS := xvfb binutils pkg-config libsdl2-dev libgl-dev libgl1-mesa-dri
+HOSTS := xvfb binutils pkg-config libsdl2-dev libgl-dev libgl1-mesa-dri libegl1 libegl-mesa0
 # From its own folder, so that rustup takes the toolchain that Bevy needs.
 BEVY := cd bindings/bevy && CARGO_TARGET_DIR=../../target/bevy cargo
 MOONSPARK := cargo run --release --quiet --
@@ -22,6 +22,7 @@ run:
 
 include bindings/c/install.mk
 include tests/platforms/cross.mk
+include bindings/c/dist.mk
 
 love:
 	@.ci/install $(BUILD) love
@@ -53,7 +54,7 @@ lint:
 	rustfmt --check --edition 2024 tests/fuzz/*.rs bindings/bevy/src/lib.rs bindings/bevy/examples/*.rs bindings/bevy/tests/*.rs
 	cargo clippy --all-targets -- -D warnings
 	cargo clippy --all-targets --all-features -- -D warnings
-	for features in luau luau,capi luau,watch luau,wgpu30; do \
+	for features in luau luau,capi luau,watch luau,wgpu30 luau,opengl; do \
 	  cargo clippy --lib --examples --no-default-features --features $$features -- -D warnings || exit 1; \
 	done
 	cargo rustc --lib --profile check --no-default-features --features luau -- -C panic=abort 2>&1 | grep "moonspark can't be built"

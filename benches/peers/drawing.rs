@@ -45,12 +45,25 @@ impl Screen {
         Some(Self { adapter: adapter.get_info().name, device, queue, renderer, view, target })
     }
 
-    fn draw(&mut self, frame: Option<&Frame>) {
+    pub fn prepare(&mut self, frame: &Frame) -> wgpu::CommandEncoder {
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        if let Some(frame) = frame {
-            self.renderer.prepare(&self.device, &self.queue, &mut encoder, frame);
-        }
+        self.renderer.prepare(&self.device, &self.queue, &mut encoder, frame);
+        encoder
+    }
+
+    fn draw(&mut self, frame: Option<&Frame>) {
+        let encoder = match frame {
+            Some(frame) => self.prepare(frame),
+            None => self.device.create_command_encoder(&Default::default()),
+        };
         self.submit(encoder, |pass| self.renderer.draw(pass, &self.view, ..));
+    }
+
+    /// Draws a frame through a camera, which it then keeps.
+    pub fn draw_calls(&mut self, frame: &Frame, clip_from_world: [[f32; 4]; 4]) -> usize {
+        self.view.set_camera(&self.queue, clip_from_world);
+        self.draw(Some(frame));
+        self.renderer.draw_calls()
     }
 
     /// Adds a pass that `draw` fills, and waits for the picture.

@@ -10,6 +10,7 @@ mod gallery;
 #[path = "../../tests/heap/mod.rs"]
 mod heap;
 mod scaling;
+mod sharing;
 mod steady;
 mod world;
 
@@ -291,6 +292,9 @@ fn main() {
         let (mut screen, frame) = (drawing::Screen::software(), SPECKS.run().frame);
         table.compare("drawing, against LÖVE", || love(&["specks"]), || screen.time(&frame, 10, true));
         println!("\nMoonspark drew on {}.", screen.adapter);
+    }
+    if wanted("sharing") {
+        sharing::sharing();
     }
     if wanted("love") {
         in_love();

@@ -319,6 +319,43 @@ static void a_batch_has_its_shader_maps_inputs_and_uniforms(void) {
     CHECK(step()->batches[2]->shading->reads_scene);
 }
 
+static void a_frame_lists_the_images_and_shaders_that_have_died(void) {
+    const char *script = "return fx.emitter { burst = 1, lifetime = 9, texture = { 'ring', 'star' }, glow = 2, pixel = function() return 1, 0, 0 end }";
+    play(script);
+    const moonspark_batch *batch = step()->batches[0];
+    uint64_t image = batch->image->id, shader = batch->shading->id;
+    CHECK(batch->glow == 2);
+    // Another effect that uses them keeps them alive, though it isn't playing.
+    moonspark_effect first = effect;
+    load(script);
+    OK(moonspark_unload(rt, first));
+    const moonspark_frame *frame = step();
+    CHECK(frame->batch_count == 0 && frame->dead_image_count == 0 && frame->dead_shader_count == 0);
+    OK(moonspark_unload(rt, effect));
+    frame = step();
+    CHECK(frame->dead_image_count == 1 && frame->dead_images[0] == image);
+    CHECK(frame->dead_shader_count == 1 && frame->dead_shaders[0] == shader);
+    frame = step();
+    CHECK(frame->dead_image_count == 0 && frame->dead_shader_count == 0);
+}
+
+static void *find_no_function(const char *name) {
+    (void)name;
+    return NULL;
+}
+
+static void drawing_with_no_context_is_an_error(void) {
+    size_t count;
+    FAILS(moonspark_gl_create(rt, NULL), MOONSPARK_INVALID, "loader is NULL");
+    FAILS(moonspark_gl_create(rt, find_no_function), MOONSPARK_INVALID, "no OpenGL context");
+    FAILS(moonspark_gl_draw(rt, NULL, NULL), MOONSPARK_INVALID, "moonspark_gl_create");
+    FAILS(moonspark_gl_get_draw_calls(rt, &count), MOONSPARK_INVALID, "moonspark_gl_create");
+    const float matrix[16] = {NAN};
+    FAILS(moonspark_gl_draw(rt, matrix, NULL), MOONSPARK_INVALID, "finite");
+    FAILS(moonspark_set_default_bounds(rt, 0, 0, INFINITY, 1), MOONSPARK_INVALID, "finite");
+    OK(moonspark_gl_destroy(rt));
+}
+
 static void arguments_reach_a_script_and_come_back(void) {
     play("return fx.effect { fx.emitter {}, events = { ping = function(e, args) e:signal('pong', args) end,"
          "  odd = function(e) e:signal('a\\0b') end } }");

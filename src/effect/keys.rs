@@ -158,7 +158,7 @@ table! {
         ScaleX           "scale_x"            Both    RangeOrCurve  Finite,       1.0;
         ScaleY           "scale_y"            Both    RangeOrCurve  Finite,       1.0;
         Additive         "additive"           Both    RangeOrCurve  Finite,       0.0;
-        Glow             "glow"               Both    Number        NotNegative,  0.0, example: Some("1");
+        Glow             "glow"               Both    Number        NotNegative,  0.0;
         Shape            "shape"              Emitter Shape         Finite,       0.0, example: Some("fx.circle(20)");
     }
     settings {

@@ -18,16 +18,20 @@ mod culling;
 mod preloads;
 mod resident;
 mod shading;
+mod withheld;
 
 use std::{fmt, ops::Range, sync::Arc};
 
 use bytemuck::{Pod, Zeroable};
 
+#[cfg(any(feature = "opengl", feature = "wgpu30"))]
+pub(crate) use self::withheld::WholeFrame;
+use self::withheld::Withheld;
 pub(crate) use self::{
     coverage::{FREE_SHARE, Screen, THINNEST},
     preloads::{Preload, Preloads},
     resident::{Buffer, Handle, Packed},
-    shading::{MOST_MAPS, MOST_UNIFORMS, SceneRead},
+    shading::{MOST_MAPS, MOST_UNIFORMS},
 };
 pub use self::{
     resident::ResidentSprites,
@@ -142,8 +146,10 @@ pub struct Batch {
     pub shading: Option<Shading>,
     /// The emitter's `glow`: how many times over its light is blurred and added. A renderer may ignore this.
     pub glow: f32,
-    /// Set if its shader reads the scene.
-    pub(crate) scene: Option<SceneRead>,
+    /// If its shader reads the scene, how far from a pixel along either axis, in the host's units. It may be infinite.
+    pub(crate) scene_reach: Option<f32>,
+    /// It rises before and after each emitter that reads the scene, so that the emitter has a batch of its own.
+    pub(crate) turn: usize,
 }
 
 impl Batch {
@@ -157,7 +163,8 @@ impl Batch {
             instance: self.instance,
             shading: self.shading.as_ref(),
             glow: self.glow,
-            scene: self.scene,
+            scene_reach: self.scene_reach,
+            turn: self.turn,
         }
     }
 
@@ -194,7 +201,8 @@ pub(crate) struct Material<'a> {
     pub instance: Option<InstanceId>,
     pub shading: Option<&'a Shading>,
     pub glow: f32,
-    pub scene: Option<SceneRead>,
+    pub scene_reach: Option<f32>,
+    pub turn: usize,
 }
 
 impl PartialEq for Material<'_> {
@@ -203,7 +211,7 @@ impl PartialEq for Material<'_> {
         (self.layer, self.blend, self.filter, self.instance) == (other.layer, other.blend, other.filter, other.instance)
             && Arc::ptr_eq(self.image, other.image)
             && self.shading == other.shading
-            && (self.glow, self.scene) == (other.glow, other.scene)
+            && (self.glow, self.turn) == (other.glow, other.turn)
     }
 }
 
@@ -230,9 +238,7 @@ pub struct Frame {
     /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
     batch_count: usize,
-    /// Whether the host's own renderer is kept from the batches that read the scene, and the batches that it then gets.
-    withholds: bool,
-    offered: Vec<Batch>,
+    withheld: Withheld,
     alone: AloneBatches,
     /// The vertices that belong to joins of strips, in order.
     pub(crate) joins: Vec<JoinPair>,
@@ -295,52 +301,45 @@ impl Frame {
     /// The batches, in drawing order. Layers never decrease. Batches that [read the scene](Shader::reads_scene) are left
     /// out, with a warning, until you say that [you can draw them](crate::Runtime::set_scene_available).
     pub fn batches(&self) -> &[Batch] {
-        if self.withholds {
-            let withheld = self.batches.iter().filter(|batch| batch.scene.is_some()).flat_map(|batch| &batch.shading);
-            let remedy = "a renderer of your own must copy the scene, and say so with set_scene_available";
-            withheld.for_each(|shading| shading.shader.warn_of_missing_scene(remedy));
-        }
-        self.offered()
-    }
-
-    fn offered(&self) -> &[Batch] {
-        if self.withholds { &self.offered } else { &self.batches }
-    }
-
-    /// The batches, with those that read the scene.
-    pub(crate) fn all_batches(&self) -> &[Batch] {
-        &self.batches
+        let (offered, withheld) = self.batches.split_at(self.batches.len() - self.withheld.batches);
+        let remedy = "a renderer of your own must copy the scene, and say so with set_scene_available";
+        withheld.iter().flat_map(|batch| &batch.shading).for_each(|it| it.shader.warn_of_missing_scene(remedy));
+        offered
     }
 
     /// The batches of an instance that is [drawn alone](crate::Instance::set_drawn_alone), in drawing order.
     pub fn batches_of(&self, instance: InstanceId) -> impl Iterator<Item = &Batch> {
-        self.alone.of(instance).map(|place| &self.offered()[place])
+        self.alone.of(instance).map(|place| &self.batches[place])
+    }
+
+    fn all_sprites(&self) -> &[Sprite] {
+        bytemuck::cast_slice(&self.words[self.first..][..self.sprite_count * WORDS])
     }
 
     /// Every batch's sprites, but for those that are [resident](Geometry::Resident).
     pub fn sprites(&self) -> &[Sprite] {
-        bytemuck::cast_slice(&self.words[self.first..][..self.sprite_count * WORDS])
+        &self.all_sprites()[..self.sprite_count - self.withheld.sprites]
     }
 
     /// Every strip's vertices, in pairs that lie across it.
     pub fn vertices(&self) -> &[Vertex] {
-        &self.vertices[..self.vertex_count]
+        &self.vertices[..self.vertex_count - self.withheld.vertices]
     }
 
     /// Indices into [`Frame::vertices`].
     pub fn indices(&self) -> &[u32] {
-        &self.indices[..self.index_count]
+        &self.indices[..self.index_count - self.withheld.indices]
     }
 
     /// For each sprite of a batch that has [shading](Batch::shading), at the same place as in [`Frame::sprites`], what its
     /// shader reads. Those of other sprites mean nothing, and may be missing from the end.
     pub fn sprite_inputs(&self) -> &[ShaderInput] {
-        self.sprite_inputs.all()
+        self.sprite_inputs.up_to(self.sprites().len())
     }
 
     /// The same for [`Frame::vertices`].
     pub fn vertex_inputs(&self) -> &[ShaderInput] {
-        self.vertex_inputs.all()
+        self.vertex_inputs.up_to(self.vertices().len())
     }
 
     /// The params and outside values that shaders read, for every instance. There are at most 2²⁰ fours.
@@ -348,22 +347,20 @@ impl Frame {
         self.uniforms.as_chunks().0
     }
 
-    /// Replaces what it holds with what `add` adds. `has_scene` says whether a renderer of the host's own can draw the
-    /// batches that read the scene.
+    /// Replaces what it holds with what `add` adds. Unless the host `has_scene`, the batches that read the scene must be
+    /// added last, and are [withheld](Withheld).
     pub(crate) fn refill(&mut self, has_scene: bool, add: impl FnOnce(&mut Self)) {
+        self.withheld.clear();
         [self.sprite_count, self.vertex_count, self.index_count, self.batch_count] = [0; 4];
         [self.sprite_inputs.count, self.vertex_inputs.count] = [0; 2];
         self.uniforms.clear();
         self.joins.clear();
         add(self);
         self.batches.truncate(self.batch_count);
-        self.withholds = !has_scene && self.batches.iter().any(|batch| batch.scene.is_some());
-        self.offered.clear();
-        if self.withholds {
-            self.offered.extend(self.batches.iter().filter(|batch| batch.scene.is_none()).cloned());
+        if !has_scene {
+            self.withhold();
         }
-        let offered = if self.withholds { &self.offered } else { &self.batches };
-        self.alone.find(offered.iter().map(|batch| batch.instance));
+        self.alone.find(self.batches[..self.batch_count - self.withheld.batches].iter().map(|batch| batch.instance));
     }
 
     /// Adds `count` sprites to the batches, and gives the place of the first. They are yet to be written.
@@ -419,7 +416,7 @@ impl Frame {
         if self.batches[..self.batch_count].last_mut().is_some_and(|last| last.absorb(&geometry, material)) {
             return;
         }
-        let Material { layer, image, blend, filter, instance, shading, glow, scene } = material;
+        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn } = material;
         let new = |geometry| Batch {
             geometry,
             layer,
@@ -429,12 +426,13 @@ impl Frame {
             instance,
             shading: shading.cloned(),
             glow,
-            scene,
+            scene_reach,
+            turn,
         };
         match self.batches.get_mut(self.batch_count) {
             Some(old) if Arc::ptr_eq(&old.image, image) && old.shading.is_none() && shading.is_none() => {
-                (old.geometry, old.layer, old.blend, old.filter, old.instance, old.glow) =
-                    (geometry, layer, blend, filter, instance, glow)
+                (old.geometry, old.layer, old.blend, old.filter, old.instance, old.glow, old.turn) =
+                    (geometry, layer, blend, filter, instance, glow, turn)
             }
             Some(old) => *old = new(geometry),
             None => self.batches.push(new(geometry)),

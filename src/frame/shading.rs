@@ -130,15 +130,6 @@ impl PartialEq for Shading {
     }
 }
 
-/// How a batch reads the scene.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct SceneRead {
-    /// It differs for each emitter of each instance, so that each has a batch of its own and sees the ones before it.
-    pub turn: usize,
-    /// No pixel reads further than this along either axis, in the host's units. It may be infinite.
-    pub reach: f32,
-}
-
 /// The inputs of a frame's sprites or vertices. Only those of shaded batches are written.
 #[derive(Clone, Default)]
 pub(crate) struct Inputs {
@@ -148,8 +139,8 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
-    pub fn all(&self) -> &[ShaderInput] {
-        &self.items[..self.count]
+    pub fn up_to(&self, end: usize) -> &[ShaderInput] {
+        &self.items[..self.count.min(end)]
     }
 
     /// Those at some places, for the caller to write.

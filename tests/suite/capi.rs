@@ -125,6 +125,8 @@ cases! {
     each_param_gives_its_kind,
     a_shaded_strip_has_inputs_for_its_vertices,
     births_fall_on_a_mask,
+    a_frame_lists_the_images_and_shaders_that_have_died,
+    drawing_with_no_context_is_an_error,
     a_batch_has_its_shader_maps_inputs_and_uniforms,
     arguments_reach_a_script_and_come_back,
     malformed_arguments_are_refused,

@@ -10,6 +10,7 @@ mod children;
 mod cli;
 mod collision;
 mod docs;
+mod drawing;
 mod editor;
 mod emission;
 mod examples;

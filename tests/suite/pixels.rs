@@ -57,6 +57,7 @@ pub fn draw_as(
     let mut view = renderer
         .view(&gpu.device, if depth { target.depth(Depth32Float, wgpu::CompareFunction::Less) } else { target });
     view.set_camera(&gpu.queue, orthographic([0.0; 2], [64.0; 2]));
+    view.set_viewport_size(&gpu.queue, SIZE);
     renderer.prepare(&gpu.device, &gpu.queue, &mut encoder, frame);
     let (output, sampled) = (gpu.texture(SIZE, format, 1), (samples > 1).then(|| gpu.texture(SIZE, format, samples)));
     let depth = depth.then(|| gpu.texture(SIZE, Depth32Float, samples));

@@ -14,7 +14,7 @@ fn shader_ids(frame: &Frame) -> Vec<u64> {
     frame.batches().iter().map(|batch| batch.shading.as_ref().map_or(0, |shading| shading.shader.id())).collect()
 }
 
-fn save(scene: &mut Scene, script: &str) -> Result<(), moonspark::Error> {
+pub fn save(scene: &mut Scene, script: &str) -> Result<(), moonspark::Error> {
     scene.files.insert("main.lua", script.as_bytes());
     scene.runtime.reload(scene.effect)
 }

@@ -17,7 +17,7 @@ fn length(frame: &Frame) -> f32 {
 
 fn bouncing(keys: &str) -> String {
     format!(
-        "return fx.effect {{ fx.emitter {{ burst = 1, lifetime = 9, size = 0.02, trail = {{ duration = 1 }}, {keys} }},
+        "return fx.effect {{ fx.emitter {{ burst = 1, lifetime = 9, size = 0.002, trail = {{ duration = 1 }}, {keys} }},
            preview = {{ colliders = {{ {{ line = {{ -9999, 400, 9999, 400 }} }}, {{ line = {{ -9999, 300, 9999, 300 }} }} }} }} }}"
     )
 }

@@ -20,6 +20,8 @@ pub struct Camera {
     pub clip_from_world: [[f32; 4]; 4],
     /// Whether a target's first row of pixels is at the top of clip space, as in wgpu; and not at the bottom, as in OpenGL.
     pub has_rows_from_top: bool,
+    /// Whether the shaders are told the size of the viewport.
+    pub knows_viewport: bool,
 }
 
 /// The shaders' `Camera`.
@@ -64,6 +66,11 @@ impl Camera {
     fn projection(&self) -> DMat3 {
         let [x, y, _, w] = self.clip_from_world.map(|[x, y, _, w]| DVec3::from([x, y, w].map(f64::from)));
         DMat3::from_cols(x, y, w)
+    }
+
+    /// Whether a vertex shader can tell how large a pixel is, all over a sprite.
+    pub fn is_even(&self) -> bool {
+        self.knows_viewport && self.clip_from_world[0][3] == 0.0 && self.clip_from_world[1][3] == 0.0
     }
 
     /// The upright rectangle round all that it shows.

@@ -11,7 +11,11 @@ use std::{
 use glam::{Vec2, Vec4};
 
 use super::{Selection, occupancy::Occupancy, program::Look};
-use crate::{Batch, Blend, Frame, Geometry, InstanceId, Sprite, frame::AloneBatches, level::Rect};
+use crate::{
+    Batch, Blend, Frame, Geometry, InstanceId, Sprite,
+    frame::{AloneBatches, WholeFrame},
+    level::Rect,
+};
 
 /// How many of the latest groups a batch may join.
 const MOST_CANDIDATES: usize = 64;
@@ -44,9 +48,9 @@ impl Group {
         self.batch.layer
     }
 
-    pub(super) fn look(&self) -> Look {
+    pub(super) fn look(&self, has_even_camera: bool) -> Look {
         let is_strip = matches!(self.batch.geometry, Geometry::Strips(_));
-        Look::new(is_strip, self.batch.blend, self.batch.shading.as_ref())
+        Look::new(is_strip, self.batch.blend, &self.batch.image, self.batch.shading.as_ref(), has_even_camera)
     }
 
     /// The place of a sprite's input, as it is uploaded.
@@ -67,7 +71,7 @@ impl Group {
     /// Whether the picture is the same whichever is drawn first, even where they overlap.
     fn commutes_with(&self, batch: &Batch) -> bool {
         let own = &self.batch;
-        let reads_scene = own.scene.is_some() || batch.scene.is_some();
+        let reads_scene = own.scene_reach.is_some() || batch.scene_reach.is_some();
         own.instance != batch.instance || own.blend == batch.blend && own.blend != Blend::Alpha && !reads_scene
     }
 }
@@ -91,7 +95,8 @@ impl Groups {
     pub fn build(&mut self, frame: &Frame) {
         self.script_pixel = frame.script_pixel;
         self.clear();
-        for layer in frame.all_batches().chunk_by(|a, b| a.layer == b.layer) {
+        let frame = &frame.whole();
+        for layer in frame.batches.chunk_by(|a, b| a.layer == b.layer) {
             self.add_layer(layer, frame);
         }
         let (mut next_sprite, mut next_index, mut next_input) = (0, 0, 0);
@@ -126,11 +131,11 @@ impl Groups {
         self.glowing.extend((0..self.all.len()).filter(|&number| glows(&self.all[number])));
     }
 
-    fn add_layer(&mut self, batches: &[Batch], frame: &Frame) {
+    fn add_layer(&mut self, batches: &[Batch], frame: &WholeFrame) {
         self.extents.clear();
         self.extents.extend(batches.iter().map(|batch| extent_of(batch, frame)));
         // A batch is affected by what it reads, as well as by what it covers.
-        let touched = |batch: &Batch, extent: Rect| extent.grown(batch.scene.map_or(0.0, |read| read.reach.into()));
+        let touched = |batch: &Batch, extent: Rect| extent.grown(batch.scene_reach.map_or(0.0, f64::from));
         let may_share = batches.len() > 1;
         if may_share {
             self.occupancy.reset(batches.iter().zip(&self.extents).map(|(batch, &extent)| touched(batch, extent)));
@@ -141,7 +146,7 @@ impl Groups {
             let candidates = first.max(self.all.len().saturating_sub(MOST_CANDIDATES))..self.all.len();
             let joined = candidates.rev().find(|&number| self.all[number].can_draw(batch)).filter(|&number| {
                 // A rule that reads the scene must also see the earlier batches of the group itself.
-                let passed = number + usize::from(batch.scene.is_none());
+                let passed = number + usize::from(batch.scene_reach.is_none());
                 let matters = |later: usize| !self.all[later].commutes_with(batch);
                 !(passed..self.all.len()).any(matters) || !self.occupancy.is_covered_from(area, passed, matters)
             });
@@ -161,9 +166,7 @@ impl Groups {
             let (group, range) = (&mut self.all[number], batch.geometry.range().clone());
             group.parts.push(Part { source: range.start, range, extent, glow: batch.glow });
             group.extent = group.extent.union(extent);
-            if let Some((all, own)) = group.batch.scene.as_mut().zip(batch.scene) {
-                all.reach = all.reach.max(own.reach);
-            }
+            group.batch.scene_reach = group.batch.scene_reach.zip(batch.scene_reach).map(|(all, own)| all.max(own));
             if may_share {
                 self.occupancy.add(area, number);
             }
@@ -221,7 +224,7 @@ impl Group {
     }
 }
 
-fn extent_of(batch: &Batch, frame: &Frame) -> Rect {
+fn extent_of(batch: &Batch, frame: &WholeFrame) -> Rect {
     // The greatest x and y, and then the least, negated. One `max` then widens all four.
     let around = |centre: [f32; 2], reach: Vec2| {
         Vec4::new(centre[0], centre[1], -centre[0], -centre[1]) + Vec4::new(reach.x, reach.y, reach.x, reach.y)
@@ -238,12 +241,12 @@ fn extent_of(batch: &Batch, frame: &Frame) -> Rect {
     let Range { start, end } = *batch.geometry.range();
     let [start, end] = [start as usize, end as usize];
     let ends = match batch.geometry {
-        Geometry::Sprites(_) => frame.sprites()[start..end].iter().fold(Vec4::NEG_INFINITY, with_sprite),
+        Geometry::Sprites(_) => frame.sprites[start..end].iter().fold(Vec4::NEG_INFINITY, with_sprite),
         Geometry::Strips(_) => {
-            let indices = &frame.indices()[start..end];
+            let indices = &frame.indices[start..end];
             // Vertices come in pairs, in the order of their indices.
             let last = indices.iter().rev().take(2).max().map_or(0, |&last| last as usize | 1);
-            let vertices = frame.vertices()[indices[0] as usize..=last].iter();
+            let vertices = frame.vertices[indices[0] as usize..=last].iter();
             vertices.fold(Vec4::NEG_INFINITY, |ends, vertex| ends.max(around(vertex.position, Vec2::ZERO)))
         }
         Geometry::Resident(_) => return Rect::EVERYTHING,

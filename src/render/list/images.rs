@@ -22,7 +22,8 @@ impl<'a> ImageBlocks<'a> {
     /// `levels` are the image's [`mipmaps`].
     pub fn new(image: &'a Image, levels: &[Pixels]) -> Self {
         let regions = image.regions();
-        let material = |filter| [filter == Filter::Linear, regions.len() > 1, false, false].map(f32::from);
+        let [width, height] = [levels[0].width(), levels[0].height()].map(|side| side as f32);
+        let material = |filter| [f32::from(filter == Filter::Linear), f32::from(regions.len() > 1), width, height];
         let means = regions.iter().map(|&region| mean(&levels[levels.len() - 1], region)).collect();
         Self { regions, means, materials: [Filter::Linear, Filter::Nearest].map(material) }
     }

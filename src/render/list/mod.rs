@@ -146,17 +146,19 @@ impl DrawList {
             return;
         }
         let batch = &group.batch;
-        match (batch.shading.as_ref().zip(batch.scene), request.scene) {
+        match (batch.shading.as_ref().zip(batch.scene_reach), request.scene) {
             (Some((shading, _)), SceneAccess::Missing(remedy)) => return shading.shader.warn_of_missing_scene(remedy),
-            (Some((_, read)), SceneAccess::Copied { area, is_viewport }) => {
+            (Some((_, reach)), SceneAccess::Copied { area, is_viewport }) => {
                 let camera = Some(&request.camera).filter(|_| is_viewport);
-                let copied = mirror.update(group.extent.grown(read.reach.into()), area, camera);
+                let copied = mirror.update(group.extent.grown(reach.into()), area, camera);
                 self.for_target.extend(copied.map(Command::CopyScene));
             }
             _ => {}
         }
         mirror.note_drawn(group.extent);
-        for program in Program::for_target(group.look(), request.encoding, request.is_transparent) {
+        for program in
+            Program::for_target(group.look(request.camera.is_even()), request.encoding, request.is_transparent)
+        {
             let draw = Draw { program, group: number, range: 0..0, filter: batch.filter, constant: 1.0 };
             let parts = group.parts.iter().filter(|part| part.extent.overlaps(seen));
             parts.for_each(|part| {
@@ -184,7 +186,7 @@ impl DrawList {
         }
         self.for_glow.push(Command::Begin(Picture::Unblurred));
         for (number, group) in groups {
-            let program = Program::for_glow(group.look());
+            let program = Program::for_glow(group.look(true));
             // A gap may be drawn only if it is all out of view, and not if it merely doesn't glow.
             let gap = if group.parts.iter().all(|part| part.glow == group.batch.glow) { WIDEST_GAP } else { 0 };
             for part in parts_of(group) {

@@ -1,7 +1,7 @@
 //! Describes each program that draws: its shaders, its vertex attributes and its blending.
 
 use super::staging::Across;
-use crate::{Blend, ShaderInput, Shading, Sprite, Vertex, frame::Preload};
+use crate::{Blend, Image, ShaderInput, Shading, Sprite, Vertex, frame::Preload};
 
 /// What a target's numbers mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,15 +43,18 @@ pub(super) struct Look {
     blend: Blend,
     shader: Option<u64>,
     reads_scene: bool,
+    is_even: bool,
 }
 
 impl Look {
-    pub fn new(is_strip: bool, blend: Blend, shading: Option<&Shading>) -> Self {
+    /// `has_even_camera` is [`Camera::is_even`](super::Camera::is_even).
+    pub fn new(is_strip: bool, blend: Blend, image: &Image, shading: Option<&Shading>, has_even_camera: bool) -> Self {
         Self {
             shape: if is_strip { Shape::Strips } else { Shape::Sprites },
             blend,
             shader: shading.map(|shading| shading.shader.id()),
             reads_scene: shading.is_some_and(|shading| shading.shader.reads_scene()),
+            is_even: has_even_camera && !is_strip && shading.is_none() && image.regions().len() == 1,
         }
     }
 }
@@ -65,6 +68,8 @@ pub struct Program {
     blend: Blend,
     role: Role,
     encoding: Encoding,
+    /// Whether it draws *even* sprites, as `draw.wgsl` defines them.
+    is_even: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -157,31 +162,40 @@ const OF_PICTURES: Encoding = Encoding { is_linear: false, is_float: true };
 impl Program {
     /// The programs that draw a group on the host's target, in order.
     pub(super) fn for_target(look: Look, encoding: Encoding, is_transparent: bool) -> impl Iterator<Item = Self> {
-        let Look { shape, blend, shader, reads_scene } = look;
+        let Look { shape, blend, shader, reads_scene, is_even } = look;
         let moves_alpha = reads_scene && is_transparent && blend == Blend::Alpha;
         let roles = if moves_alpha { &[Role::MovingColor, Role::MovingAlpha][..] } else { &[Role::Color] };
         let needs_ceiling = encoding.is_float && (moves_alpha || matches!(blend, Blend::Multiply | Blend::Light));
-        let ceiling = Self { shape, shader: None, blend: Blend::Multiply, role: Role::Ceiling, encoding };
+        let ceiling =
+            Self { shape, shader: None, blend: Blend::Multiply, role: Role::Ceiling, encoding, is_even: false };
         roles
             .iter()
-            .map(move |&role| Self { shape, shader, blend, role, encoding })
+            .map(move |&role| Self { shape, shader, blend, role, encoding, is_even })
             .chain(needs_ceiling.then_some(ceiling))
     }
 
     /// The program that draws a group into the glow's picture.
-    pub(super) fn for_glow(Look { shape, shader, .. }: Look) -> Self {
-        Self { shape, shader, blend: Blend::Add, role: Role::Glow, encoding: OF_PICTURES }
+    pub(super) fn for_glow(Look { shape, shader, is_even, .. }: Look) -> Self {
+        Self { shape, shader, blend: Blend::Add, role: Role::Glow, encoding: OF_PICTURES, is_even }
     }
 
     /// The two blurs, and the program that adds the glow to the target.
     pub(super) fn of_glow_passes(encoding: Encoding) -> [Self; 3] {
-        [(Role::BlurAcross, OF_PICTURES), (Role::BlurDown, OF_PICTURES), (Role::Color, encoding)]
-            .map(|(role, encoding)| Self { shape: Shape::Picture, shader: None, blend: Blend::Add, role, encoding })
+        [(Role::BlurAcross, OF_PICTURES), (Role::BlurDown, OF_PICTURES), (Role::Color, encoding)].map(
+            |(role, encoding)| Self {
+                shape: Shape::Picture,
+                shader: None,
+                blend: Blend::Add,
+                role,
+                encoding,
+                is_even: false,
+            },
+        )
     }
 
-    /// All the programs that an emitter can need for a target.
+    /// All the programs that an emitter can need for a target, under an even camera.
     pub fn for_preload(preload: &Preload, encoding: Encoding, is_transparent: bool) -> impl Iterator<Item = Self> {
-        let look = Look::new(preload.is_strip, preload.blend, preload.shading.as_ref());
+        let look = Look::new(preload.is_strip, preload.blend, &preload.image, preload.shading.as_ref(), true);
         let glows = preload.may_glow.then(|| Self::of_glow_passes(encoding).into_iter().chain([Self::for_glow(look)]));
         Self::for_target(look, encoding, is_transparent).chain(glows.into_iter().flatten())
     }
@@ -195,6 +209,7 @@ impl Program {
     /// The names of its vertex and fragment shaders.
     pub fn entry_points(&self) -> [&'static str; 2] {
         let [vertex, fragment] = match (self.shape, self.shader, self.role) {
+            _ if self.is_even => ["even_sprite", "even_sprite_fragment"],
             (Shape::Sprites, None, _) => ["sprite", "sprite_fragment"],
             (Shape::Sprites, Some(_), _) => ["shaded_sprite", "shaded_sprite_fragment"],
             (Shape::Strips, None, _) => ["strip", "strip_fragment"],

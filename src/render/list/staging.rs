@@ -44,22 +44,23 @@ pub struct Uploads<'a> {
 
 impl Staging {
     pub fn lay_out<'a>(&'a mut self, frame: &'a Frame, groups: &Groups) -> Uploads<'a> {
+        let (joins, frame) = (&frame.joins, frame.whole());
         self.across.clear();
-        self.across.extend(frame.vertices().as_chunks().0.iter().map(Across::of));
-        for join in &frame.joins {
+        self.across.extend(frame.vertices.as_chunks().0.iter().map(Across::of));
+        for join in joins {
             self.across[join.pair].iter_mut().for_each(|it| (it.width, it.middle_v) = (join.width, join.middle_v));
         }
         let of_sprites = groups.all.iter().filter(|group| matches!(group.batch.geometry, Geometry::Sprites(_)));
         let of_strips = groups.all.iter().filter(|group| matches!(group.batch.geometry, Geometry::Strips(_)));
         let shaded = of_sprites.clone().filter(|group| group.batch.shading.is_some());
         let streams = [
-            bytemuck::cast_slice(gather(frame.sprites(), of_sprites, &mut self.sprites)),
-            bytemuck::cast_slice(gather(frame.sprite_inputs(), shaded, &mut self.sprite_inputs)),
-            bytemuck::cast_slice(frame.vertices()),
+            bytemuck::cast_slice(gather(frame.sprites, of_sprites, &mut self.sprites)),
+            bytemuck::cast_slice(gather(frame.sprite_inputs, shaded, &mut self.sprite_inputs)),
+            bytemuck::cast_slice(frame.vertices),
             bytemuck::cast_slice(&self.across),
-            bytemuck::cast_slice(frame.vertex_inputs()),
+            bytemuck::cast_slice(frame.vertex_inputs),
         ];
-        Uploads { streams, indices: gather(frame.indices(), of_strips, &mut self.indices) }
+        Uploads { streams, indices: gather(frame.indices, of_strips, &mut self.indices) }
     }
 }
 

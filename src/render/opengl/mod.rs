@@ -49,7 +49,7 @@ impl View {
     }
 
     pub(crate) fn camera(&self) -> Camera {
-        Camera { clip_from_world: self.clip_from_world, has_rows_from_top: false }
+        Camera { clip_from_world: self.clip_from_world, has_rows_from_top: false, knows_viewport: true }
     }
 }
 

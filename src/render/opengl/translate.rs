@@ -47,7 +47,9 @@ fn translate(mut module: naga::Module, entry: &naga::EntryPoint) -> String {
     let writer = glsl::Writer::new(&mut text, &module, &info, &options, &pipeline, Default::default());
     let reflection = writer.and_then(|mut writer| writer.write()).expect("the shaders need no more than GLSL ES 3.00");
 
-    let name_of = |global: naga::Handle<naga::GlobalVariable>| module.global_variables[global].name.as_deref().expect("WGSL names every global");
+    let name_of = |global: naga::Handle<naga::GlobalVariable>| {
+        module.global_variables[global].name.as_deref().expect("WGSL names every global")
+    };
     for (&global, generated) in &reflection.uniforms {
         text = text.replace(generated, &format!("{}_of_{:?}", name_of(global), entry.stage));
     }

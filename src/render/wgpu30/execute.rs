@@ -151,7 +151,7 @@ impl Renderer {
             pass.set_vertex_buffer(slot, buffer.slice(u64::from(first) * stream.stride as u64..));
         }
         pass.set_pipeline(&self.shaders.pipeline(program, bindings.target));
-        pass.set_bind_group(0, if batch.scene.is_some() { bindings.scene } else { bindings.camera }, &[]);
+        pass.set_bind_group(0, if batch.scene_reach.is_some() { bindings.scene } else { bindings.camera }, &[]);
         pass.set_bind_group(1, self.textures.group(&batch.image, draw.filter), &[]);
         if let Some(shading) = batch.shading.as_ref().filter(|_| program.shader.is_some()) {
             pass.set_bind_group(2, self.textures.maps(&batch.image, shading, draw.filter), &[]);

@@ -194,7 +194,8 @@ impl Renderer {
     /// The prepared frame's layers that [read the scene](View::set_scene), in order.
     pub fn scene_layers(&self) -> impl Iterator<Item = i32> {
         let mut last = None;
-        let layers = self.groups.all.iter().filter(|group| group.batch.scene.is_some()).map(|group| group.layer());
+        let layers =
+            self.groups.all.iter().filter(|group| group.batch.scene_reach.is_some()).map(|group| group.layer());
         layers.filter(move |&layer| last.replace(layer) != Some(layer))
     }
 

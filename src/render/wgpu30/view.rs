@@ -125,8 +125,9 @@ impl View {
         self.hidden_layers.extend(layers);
     }
 
-    /// Says how many pixels wide and high its viewport is, so that sprites of under 3 keep a steady light at any zoom, and
-    /// only a part of the scene need be copied. Until then, the target's pixels are taken to be no larger than a script's.
+    /// Says how many pixels wide and high its viewport is, and must be called again when that changes. Sprites of under 3
+    /// then keep a steady light at any zoom, drawing is faster, and only a part of the scene need be copied.
+    /// Until then, the target's pixels are taken to be no larger than a script's.
     pub fn set_viewport_size(&mut self, queue: &wgpu::Queue, size: [u32; 2]) {
         self.viewport_size = size;
         self.write_camera(queue, self.state.lock().script_pixel);
@@ -152,7 +153,11 @@ impl View {
 
     pub(super) fn request(&self, selection: Selection, scene: SceneAccess) -> Request<'_> {
         Request {
-            camera: Camera { clip_from_world: self.clip_from_world, has_rows_from_top: true },
+            camera: Camera {
+                clip_from_world: self.clip_from_world,
+                has_rows_from_top: true,
+                knows_viewport: !self.viewport_size.contains(&0),
+            },
             encoding: self.target.encoding(),
             is_transparent: self.is_transparent,
             scene,

@@ -1,6 +1,7 @@
 // Sprites and strips. Textures hold premultiplied sRGB numbers.
 
 // A side of a sprite that is shorter than this many pixels has soft edges, or its light would vary as it moves.
+// In the glow's coarse picture, every side has.
 const TINY = 3.0;
 // The most texels of a sheet that one sample takes in.
 const WIDEST_SAMPLE = 8.0;
@@ -12,7 +13,7 @@ const CEILING = 64512.0;
 @group(1) @binding(2) var<uniform> regions: array<vec4f, MAX_REGIONS>;
 // The mean texel of each region.
 @group(1) @binding(3) var<uniform> means: array<vec4f, MAX_REGIONS>;
-// x is 1 for the linear filter, and y is 1 for a sheet or list.
+// x is 1 for the linear filter, y is 1 for a sheet or list, and z and w are the size of the image.
 @group(1) @binding(4) var<uniform> material: vec4f;
 
 struct Sprite {
@@ -47,6 +48,8 @@ struct Corner {
     world: vec2f,
     place: vec2f,
     soft: vec2f,
+    // The direction of the sprite's top edge.
+    across: vec2f,
 }
 
 fn corner_of(index: u32, in: Sprite) -> Corner {
@@ -58,12 +61,12 @@ fn corner_of(index: u32, in: Sprite) -> Corner {
     let pixel = vec2f(pixel_along(across, in.position), pixel_along(down, in.position));
     let side = abs(in.size);
     let is_visible = all(side > 1e-3 * pixel);
-    let soft = (side < 0.999 * TINY * pixel) & vec2(is_visible && material.x == 1.0);
+    let soft = ((side < 0.999 * TINY * pixel) | vec2(GLOW)) & vec2(is_visible && material.x == 1.0);
     let diagonal = sqrt(2.0) * pixel;
     let growth = select(vec2f(1.0), (max(side, diagonal) + diagonal) / max(side, vec2f(1e-30)), soft);
     let corner = (vec2f(f32(index & 1u), f32((index >> 1u) & 1u)) - 0.5) * growth;
     let offset = corner * in.size;
-    return Corner(in.position + (offset.x * across + offset.y * down), corner + 0.5, vec2f(soft));
+    return Corner(in.position + (offset.x * across + offset.y * down), corner + 0.5, vec2f(soft), across);
 }
 
 @vertex
@@ -118,6 +121,47 @@ fn shade_sprite(in: OnSprite) -> vec4f {
     return premultiplied(texel, in.color);
 }
 
+// A sprite is *even* if it shows a whole image, through an orthographic camera whose viewport is known. Every pixel of it
+// then takes in as much of the image, so its mipmap and its soft edges are worked out once, and not for each pixel.
+struct OnEvenSprite {
+    @builtin(position) position: vec4f,
+    // As in `OnSprite`; and then the way from its middle, in pixels, along each axis whose edges are soft.
+    @location(0) places: vec4f,
+    @location(1) @interpolate(flat, either) color: vec4f,
+    // How far from its middle its cover comes to 0, along each axis; and its mipmap level.
+    @location(2) @interpolate(flat, either) sampling: vec3f,
+}
+
+@vertex
+fn even_sprite(@builtin(vertex_index) index: u32, in: Sprite) -> OnEvenSprite {
+    let corner = corner_of(index, in);
+    let position = camera.clip_from_world * vec4f(corner.world, 0.0, 1.0);
+    // Its sides in pixels, and then how the place changes to the next pixels.
+    let top = (camera.clip_from_world * vec4f(corner.across * in.size.x, 0.0, 0.0)).xy * camera.pixels;
+    let left = (camera.clip_from_world * vec4f(vec2f(-corner.across.y, corner.across.x) * in.size.y, 0.0, 0.0)).xy * camera.pixels;
+    let scale = abs(position.w) / max(abs(top.x * left.y - top.y * left.x), 1e-20);
+    let right = abs(vec2f(left.y, top.y)) * scale;
+    let below = abs(vec2f(left.x, top.x)) * scale;
+
+    let is_soft = corner.soft == vec2f(1.0);
+    let level = log2(max(max(length(right * material.zw), length(below * material.zw)), 1e-9));
+    let footprint = max(right + below, vec2f(1e-20));
+    let drawn = select(vec2f(1.0), max(footprint, vec2f(1.0)), is_soft);
+    return OnEvenSprite(
+        position,
+        vec4f(corner.place, select(vec2f(0.0), (corner.place - 0.5) / footprint, is_soft)),
+        vec4f(in.color.rgb * in.intensity, in.color.a / (drawn.x * drawn.y)) * camera.tint,
+        // A tiny sprite takes texels that are no smaller than a pixel, or a sample would catch more or less of their light.
+        vec3f(select(vec2f(1.0), 0.5 * (drawn / footprint + 1.0), is_soft), select(level, ceil(level - 0.01), any(is_soft))),
+    );
+}
+
+fn shade_even_sprite(in: OnEvenSprite) -> vec4f {
+    let cover = saturate(in.sampling.xy - abs(in.places.zw));
+    let texel = textureSampleLevel(image, image_sampler, in.places.xy, in.sampling.z);
+    return premultiplied(texel, vec4f(in.color.rgb, in.color.a * cover.x * cover.y));
+}
+
 struct Vertex {
     @location(0) position: vec2f,
     @location(1) uv: vec2f,
@@ -170,6 +214,8 @@ fn shade_strip(in: OnStrip) -> vec4f {
 
 @fragment
 fn sprite_fragment(in: OnSprite) -> @location(0) vec4f { return blended(shade_sprite(in)); }
+@fragment
+fn even_sprite_fragment(in: OnEvenSprite) -> @location(0) vec4f { return blended(shade_even_sprite(in)); }
 @fragment
 fn strip_fragment(in: OnStrip) -> @location(0) vec4f { return blended(shade_strip(in)); }
 @fragment

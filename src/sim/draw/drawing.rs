@@ -23,7 +23,7 @@ use crate::{
         Look, Order, Part,
         look::{Moment, shaded},
     },
-    frame::{GLOW_REACH, Material, SceneRead, Screen},
+    frame::{GLOW_REACH, Material, Screen},
     level::Rect,
     sim::{
         code::{LookKernel, ShadedLook, input_of},
@@ -41,6 +41,8 @@ const LEAST_TRAVEL: f64 = 0.01;
 #[derive(Default)]
 pub struct Drawing {
     ordering: Ordering,
+    /// The items that read the scene, with their turns. They are written last for a host that has no scene.
+    deferred: Vec<(Item, usize)>,
     /// By effect and emitter: the sprites at the end of a step, and those at a moment before it.
     queues: SecondaryMap<DefaultKey, Vec<[Queue; 2]>>,
     launch: LaunchMemory,
@@ -91,7 +93,12 @@ impl Drawing {
         self.ordering.take_some(simulation, instances);
         let mut frame = std::mem::take(&mut self.measured);
         frame.refill(true, |frame| {
-            self.add_batches(simulation, Framing { is_measuring: true, ..Framing::default() }, lag, frame);
+            self.add_batches(
+                simulation,
+                Framing { has_scene: true, is_measuring: true, ..Framing::default() },
+                lag,
+                frame,
+            );
             self.pack_sprites(simulation, frame);
         });
         self.measured = frame;
@@ -109,8 +116,15 @@ impl Drawing {
                 queues.or_default().resize_with(loaded.emitters.len(), Default::default);
             }
         }
-        for item in 0..self.ordering.items.len() {
-            let Item { layer, instance, emitter, part, .. } = self.ordering.items[item];
+        let (mut next, mut turn, count) = (0, 0, self.ordering.items.len());
+        self.deferred.clear();
+        while next < count + self.deferred.len() {
+            let is_deferred = next >= count;
+            let item @ Item { layer, instance, emitter, part, .. } = match is_deferred {
+                true => self.deferred[next - count].0,
+                false => self.ordering.items[next],
+            };
+            next += 1;
             let (instance, index) = (&simulation.instances[instance as usize], emitter as usize);
             let loaded = &simulation.effects[instance.effect];
             let run = &loaded.emitters[index];
@@ -131,18 +145,27 @@ impl Drawing {
                 instance: instance.controls.drawn_alone,
                 shading: None,
                 glow: shown.state.glow,
-                scene: None,
+                scene_reach: None,
+                turn,
             };
             let (mut shaded_look, mut common) = (&looks.unshaded, ShaderInput::default());
             let mut burden = Burden::PLAIN;
             if emitter.is_shaded && emitter.shades(part) {
                 let Some(bound) = run.code.pixels_of(instance.span, part) else { continue };
+                let reads_scene = bound.shading.shader.reads_scene();
+                if is_deferred {
+                    material.turn = self.deferred[next - 1 - count].1;
+                } else if reads_scene {
+                    (material.turn, turn) = (turn + 1, turn + 2);
+                    if !framing.has_scene {
+                        self.deferred.push((item, material.turn));
+                        continue;
+                    }
+                }
                 let Some(row) = self.uniforms.add(&bound.captured, shown, moment, world, frame) else { continue };
                 (shaded_look, common) = (&bound.captured.program.look, row);
                 material.shading = Some(&bound.shading);
-                if bound.shading.shader.reads_scene() {
-                    material.scene = Some(SceneRead { turn: item, reach: self.uniforms.scene_reach(&bound.captured) });
-                }
+                material.scene_reach = reads_scene.then(|| self.uniforms.scene_reach(&bound.captured));
                 burden = Burden::of_shader(bound.captured.program.cost, row.uniforms);
             }
             self.fill.begin_run(instance.effect, index, burden, frame);
@@ -288,7 +311,8 @@ fn add_backdrops<'a>(simulation: &'a Simulation, frame: &mut Frame) -> impl Iter
             instance: None,
             shading: None,
             glow: 0.0,
-            scene: None,
+            scene_reach: None,
+            turn: 0,
         };
         frame.add_sprites(1, material);
     }

@@ -150,3 +150,28 @@ fn an_adapter_can_be_chosen_by_name() {
     let listed = log.split('"').nth(1).unwrap();
     assert_eq!(render(&listed.to_uppercase()).0, Some(0));
 }
+
+#[test]
+fn no_preview_plays_as_a_game_would_and_linear_blends_in_light() {
+    let script = "return fx.effect { fx.emitter { burst = 1, lifetime = 9, space = 'local', texture = 'square', size = 8, alpha = 0.5,
+        color = function(e) return 1, e.shared.green or 0, 0 end, intensity = function(e) return e.shared.bright or 1 end },
+      preview = { background = '#000080', bloom = 3, shared = { green = 1, bright = 9 }, drive = function(host) host:move_to(8, 8) end } }";
+    let folder = folder(&[("a.lua", script)]);
+    let picture = |flags: &str| {
+        lines(&folder, format!("render a.lua --size 64x64 -o a.png {flags}").trim());
+        image::open(folder.path().join("a.png")).unwrap().into_rgba8()
+    };
+    let previewed = picture("");
+    assert!(previewed[(8, 8)][1] == 255 && previewed[(14, 8)][0] > 9);
+    for (flags, wanted) in [("--no-preview", [128, 0, 64]), ("--no-preview --linear", [188, 0, 92])] {
+        let played = picture(flags);
+        assert!(
+            played[(32, 32)].0.iter().zip(wanted).all(|(got, wanted)| got.abs_diff(wanted) <= 1),
+            "{flags}: {:?}",
+            played[(32, 32)]
+        );
+        assert_eq!([played[(8, 8)].0, played[(38, 32)].0], [[0, 0, 128, 255]; 2], "{flags}");
+    }
+    assert_ne!(lines(&folder, "dump a.lua --no-preview"), lines(&folder, "dump a.lua"));
+    assert_eq!(run(&folder, "check a.lua --no-preview --linear").0, 0);
+}

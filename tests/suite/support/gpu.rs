@@ -20,7 +20,18 @@ impl Gpu {
 
     /// It has those of `features` that the adapter has.
     pub fn with(required_limits: wgpu::Limits, features: wgpu::Features) -> Self {
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        Self::of(wgpu::InstanceDescriptor::new_without_display_handle_from_env(), required_limits, features)
+    }
+
+    /// A device like that of [`Gpu::new`], on some of wgpu's back ends.
+    #[cfg(all(feature = "opengl", target_os = "linux"))]
+    pub fn on(backends: wgpu::Backends) -> Self {
+        let instance = wgpu::InstanceDescriptor { backends, ..wgpu::InstanceDescriptor::new_without_display_handle() };
+        Self::of(instance, wgpu::Limits::downlevel_webgl2_defaults(), wgpu::Features::empty())
+    }
+
+    fn of(instance: wgpu::InstanceDescriptor, required_limits: wgpu::Limits, features: wgpu::Features) -> Self {
+        let instance = wgpu::Instance::new(instance);
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()))
             .expect("a graphics adapter is needed; `make test` installs lavapipe");
         let required_features = features & adapter.features();

@@ -4,6 +4,8 @@ pub mod display;
 pub mod gpu;
 pub mod likeness;
 pub mod log;
+#[cfg(all(feature = "opengl", target_os = "linux"))]
+pub mod opengl;
 pub mod screen;
 pub mod tiers;
 pub mod window;
