@@ -282,10 +282,22 @@ impl Instance<'_> {
     /// # Errors
     /// [`Error::Invalid`] if there is no such emitter.
     pub fn set_mask(&mut self, emitter: &str, mask: &Mask) -> Result<(), Error> {
+        self.replace_mask(emitter, Some(mask.clone()))
+    }
+
+    /// Gives an emitter its own `shape` again, after [`Instance::set_mask`].
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such emitter.
+    pub fn clear_mask(&mut self, emitter: &str) -> Result<(), Error> {
+        self.replace_mask(emitter, None)
+    }
+
+    fn replace_mask(&mut self, emitter: &str, mask: Option<Mask>) -> Result<(), Error> {
         let emitter = self.loaded().effect.schema.emitter(Schema::ROOT, emitter).map_err(Error::Invalid)?;
         let sim::Simulation { instances, effects, .. } = &mut self.runtime.sim;
         let instance = &instances[self.index];
-        effects[instance.effect].set_mask(instance, emitter, mask.clone());
+        effects[instance.effect].set_mask(instance, emitter, mask);
         Ok(())
     }
 

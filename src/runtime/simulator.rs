@@ -17,6 +17,12 @@ impl Runtime {
         super::enter(|| device::change_device(&mut self.sim, gpu));
     }
 
+    /// Whether any emitter is on the simulator, so that stepping and writing a frame submit to its queue. A host that
+    /// renders on another thread must then keep them apart from that thread's drawing, and from configuring a surface.
+    pub fn is_using_gpu(&self) -> bool {
+        self.sim.effects.values().flat_map(|loaded| &loaded.emitters).any(|run| device::holds(&run.particles))
+    }
+
     /// Waits until the simulator has done all that it has been given, so that the statistics and errors are those of the
     /// last step. It is for tools and tests: a game has no need to stall.
     pub fn wait_for_gpu(&mut self) {

@@ -225,8 +225,8 @@ impl Loaded {
         placement_warnings((&self.effect, self.vm(), &self.residency))
     }
 
-    pub fn set_mask(&mut self, instance: &Instance, emitter: usize, mask: Mask) {
-        self.emitters[emitter].states[instance.span].mask = Some(Region::Mask(mask));
+    pub fn set_mask(&mut self, instance: &Instance, emitter: usize, mask: Option<Mask>) {
+        self.emitters[emitter].states[instance.span].mask = mask.map(Region::Mask);
     }
 
     pub fn set_texture(

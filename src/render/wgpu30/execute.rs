@@ -55,10 +55,7 @@ impl Renderer {
     ) {
         let size = [target.width(), target.height()];
         let access = match target.usage().contains(wgpu::TextureUsages::COPY_SRC) {
-            true => SceneAccess::Copied {
-                area: PixelRect { corner: [0; 2], size },
-                is_viewport: view.viewport_size == size,
-            },
+            true => view.access_to(size),
             false => SceneAccess::Missing("give the target the COPY_SRC usage"),
         };
         let state = &mut *view.state.lock();

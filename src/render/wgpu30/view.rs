@@ -10,7 +10,9 @@ use super::{
     device::{bind, buffer},
     glow::GlowPictures,
 };
-use crate::render::list::{Camera, CameraBlock, DrawList, Encoding, Request, SceneAccess, Selection, orthographic};
+use crate::render::list::{
+    Camera, CameraBlock, DrawList, Encoding, PixelRect, Request, SceneAccess, Selection, orthographic,
+};
 
 /// The attachments of the render pass that a [`View`] draws into.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,7 +63,9 @@ pub struct View {
     pub(super) target: Target,
     clip_from_world: [[f32; 4]; 4],
     /// Zeros until the host says.
-    pub(super) viewport_size: [u32; 2],
+    viewport_size: [u32; 2],
+    /// `None` until the host says.
+    viewport_corner: Option<[u32; 2]>,
     is_transparent: bool,
     hidden_layers: Vec<Range<i32>>,
     camera: wgpu::Buffer,
@@ -95,6 +99,7 @@ impl View {
             target,
             clip_from_world: orthographic([0.0, 0.0], [1280.0, 720.0]),
             viewport_size: [0; 2],
+            viewport_corner: None,
             is_transparent: false,
             hidden_layers: Vec::new(),
             camera_layout: layouts.camera.clone(),
@@ -128,8 +133,28 @@ impl View {
     /// Says how many pixels wide and high its viewport is, so that sprites of under 3 keep a steady light at any zoom, and
     /// only a part of the scene need be copied. Until then, the target's pixels are taken to be no larger than a script's.
     pub fn set_viewport_size(&mut self, queue: &wgpu::Queue, size: [u32; 2]) {
-        self.viewport_size = size;
+        (self.viewport_corner, self.viewport_size) = (None, size);
         self.write_camera(queue, self.state.lock().script_pixel);
+    }
+
+    /// Like [`View::set_viewport_size`], for a viewport that is only a part of the target, as in a split screen. `corner` is
+    /// its top left pixel. Pixel rules then read nothing of the scene outside the viewport.
+    pub fn set_viewport(&mut self, queue: &wgpu::Queue, corner: [u32; 2], size: [u32; 2]) {
+        (self.viewport_corner, self.viewport_size) = (Some(corner), size);
+        self.write_camera(queue, self.state.lock().script_pixel);
+    }
+
+    /// What may be copied from a target of some size, for the rules that read the scene.
+    pub(super) fn access_to(&self, target_size: [u32; 2]) -> SceneAccess {
+        let size = self.viewport_size;
+        let fits = |corner: &[u32; 2]| (0..2).all(|axis| corner[axis].saturating_add(size[axis]) <= target_size[axis]);
+        match self.viewport_corner.filter(fits) {
+            Some(corner) => SceneAccess::Copied { area: PixelRect { corner, size }, is_viewport: true },
+            None => SceneAccess::Copied {
+                area: PixelRect { corner: [0; 2], size: target_size },
+                is_viewport: size == target_size,
+            },
+        }
     }
 
     /// Sets the matrix from the host's world to clip space, by columns. Set it before you draw with the view, and once for
@@ -142,7 +167,11 @@ impl View {
     }
 
     pub(super) fn write_camera(&self, queue: &wgpu::Queue, script_pixel: f32) {
-        let block = CameraBlock::new(self.clip_from_world, self.viewport_size, script_pixel);
+        let mut block = CameraBlock::new(self.clip_from_world, self.viewport_size, script_pixel);
+        if let Some(corner) = self.viewport_corner {
+            let ([x, y], [width, height]) = (corner.map(|it| it as f32), self.viewport_size.map(|it| it as f32));
+            block.scene_area = [x, y, x + width - 1.0, y + height - 1.0];
+        }
         queue.write_buffer(&self.camera, 0, bytemuck::bytes_of(&block));
     }
 

@@ -66,7 +66,7 @@ fn obey(simulation: &mut Simulation, number: usize, command: Command) -> Result<
             let size = args.size(limits).unwrap_or_default();
             instance.post(Message::Event(name, args), size, limits);
         }
-        Command::SetMask(emitter, mask) => loaded.set_mask(instance, emitter, mask),
+        Command::SetMask(emitter, mask) => loaded.set_mask(instance, emitter, Some(mask)),
         Command::Stop => {
             instance.post(Message::Stop, 0, limits);
             for_family(instances, number, |member| member.controls.is_told_to_stop = true);

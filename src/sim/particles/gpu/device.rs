@@ -54,6 +54,12 @@ pub fn collect(effects: &mut impl Effects, waits: bool) {
     effects.deliver();
 }
 
+/// Whether an emitter's particles are on the device.
+#[cfg(feature = "wgpu30")]
+pub fn holds(particles: &impl super::Movable) -> bool {
+    particles.on_gpu().is_some()
+}
+
 /// Changes the device. The particles on the old device come back to the CPU, unless it has failed.
 #[cfg_attr(not(feature = "wgpu30"), expect(dead_code, reason = "only wgpu gives a device"))]
 pub fn change_device(effects: &mut impl Effects, gpu: Option<crate::gpu::Gpu>) {
