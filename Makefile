@@ -50,7 +50,7 @@ test-bevy: bevy-toolchain
 lint:
 	@.ci/install $(BUILD)
 	cargo fmt --check
-	rustfmt --check --edition 2024 tests/fuzz/*.rs bindings/bevy/src/lib.rs bindings/bevy/examples/*.rs bindings/bevy/tests/*.rs
+	rustfmt --check --edition 2024 tests/fuzz/*.rs bindings/bevy/src/lib.rs bindings/bevy/examples/*.rs bindings/bevy/tests/suite/main.rs
 	cargo clippy --all-targets -- -D warnings
 	cargo clippy --all-targets --all-features -- -D warnings
 	for features in luau luau,capi luau,watch luau,wgpu30; do \

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use moonspark::{Error, Instance, InstanceId, Value};
 
-use crate::EffectAsset;
+use crate::{EffectAsset, time::Pace};
 
 /// Plays an effect once its asset has loaded. It follows the entity's transform and visibility, and is drawn among sprites
 /// by its z. Removing it takes its particles away; inserting another starts afresh.
@@ -12,7 +12,10 @@ use crate::EffectAsset;
 pub struct ParticleEffect {
     pub(crate) asset: Handle<EffectAsset>,
     pub(crate) despawns: bool,
+    pub(crate) seed: Option<u64>,
     pub(crate) instance: Option<InstanceId>,
+    /// The pace that the instance was last given.
+    pub(crate) pace: Pace,
     requests: Vec<Request>,
 }
 
@@ -25,9 +28,9 @@ enum Request {
 }
 
 impl ParticleEffect {
-    /// One with its script's own params.
+    /// An effect with its script's default params.
     pub fn new(asset: Handle<EffectAsset>) -> Self {
-        Self { asset, despawns: false, instance: None, requests: Vec::new() }
+        Self { asset, despawns: false, seed: None, instance: None, pace: Pace::NORMAL, requests: Vec::new() }
     }
 
     /// Starts it with a param set.
@@ -37,16 +40,34 @@ impl ParticleEffect {
         self
     }
 
+    /// Starts it with a param set to a colour, of any colour space.
+    #[must_use]
+    pub fn with_color(mut self, param: &str, color: impl Into<Color>) -> Self {
+        self.set_color(param, color);
+        self
+    }
+
+    /// Starts it with a seed, so that it plays the same way each time.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
     /// Has its entity despawned once it has played out.
     #[must_use]
     pub fn despawn_when_finished(self) -> Self {
         Self { despawns: true, ..self }
     }
 
-    /// Sets a param. One that the script lacks, or a value that it can't take, is an [`EffectError`](crate::EffectError).
+    /// Sets a param. An unknown param, or a value that the param can't take, is an [`EffectError`](crate::EffectError).
     pub fn set(&mut self, param: &str, value: impl Into<Value>) {
         self.requests.retain(|request| !matches!(request, Request::Set { param: earlier, .. } if earlier == param));
         self.requests.push(Request::Set { param: param.into(), value: value.into() });
+    }
+
+    /// Sets a param to a colour, of any colour space. Scripts see sRGB.
+    pub fn set_color(&mut self, param: &str, color: impl Into<Color>) {
+        self.set(param, Value::Color(color.into().to_srgba().to_f32_array().map(f64::from)));
     }
 
     /// Calls one of the script's `events` in the next step.
@@ -64,7 +85,7 @@ impl ParticleEffect {
         self.instance
     }
 
-    /// Carries out what has been asked, and gives the failures. With no instance, that is forgotten.
+    /// Carries out the waiting requests, and gives the failures. With no instance, the requests are dropped.
     pub(crate) fn serve(&mut self, instance: Option<&mut Instance>) -> Vec<Error> {
         let requests = self.requests.drain(..);
         let Some(instance) = instance else { return Vec::new() };

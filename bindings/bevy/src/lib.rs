@@ -3,20 +3,38 @@
 #![forbid(unsafe_code)]
 
 mod asset;
+mod colliders;
 mod component;
 mod drawing;
+mod effects;
+mod loading;
+mod masks;
 mod messages;
+mod planes;
 mod playing;
+mod simulator;
+mod stepping;
+mod teleport;
+mod time;
 
-use bevy::{camera::visibility::VisibilitySystems, prelude::*};
+use bevy::{
+    asset::AssetEventSystems,
+    camera::{CameraUpdateSystems, visibility::VisibilitySystems},
+    prelude::*,
+};
 pub use moonspark;
-use moonspark::{Config, Runtime};
+use moonspark::Config;
 
 pub use self::{
     asset::EffectAsset,
+    colliders::EffectCollider,
     component::ParticleEffect,
+    effects::Effects,
+    masks::EffectMask,
     messages::{EffectError, EffectFinished, EffectSignal},
-    playing::Effects,
+    simulator::GpuSimulation,
+    teleport::Teleport,
+    time::{EffectTimeScale, RealTime},
 };
 
 /// Loads, plays and draws effects. Add it after Bevy's own plugins.
@@ -33,7 +51,7 @@ impl MoonsparkPlugin {
     }
 }
 
-/// The systems that step effects, in [`PostUpdate`] once transforms and visibility are known.
+/// The systems that step effects, in [`PostUpdate`] once transforms, visibility and cameras are known.
 #[derive(SystemSet, Clone, Debug, PartialEq, Eq, Hash)]
 pub struct EffectSystems;
 
@@ -41,19 +59,41 @@ impl Plugin for MoonsparkPlugin {
     fn build(&self, app: &mut App) {
         let mut config = self.config.clone();
         config.y_up = true;
-        let runtime = Runtime::new(config);
-        let systems = (playing::load, playing::remove, playing::follow, playing::step).chain().in_set(EffectSystems);
-        app.init_asset::<EffectAsset>()
-            .register_asset_loader(asset::EffectLoader(runtime.loader()))
-            .insert_resource(Effects::new(runtime))
+        let mut effects = Effects::new(config);
+        asset::register(app, effects.runtime().loader());
+
+        // A server may have no images.
+        let has_images = resource_exists::<Assets<Image>>.and_then(resource_exists::<Assets<TextureAtlasLayout>>);
+        let systems = (
+            simulator::lend_device,
+            loading::follow_assets,
+            playing::remove,
+            playing::follow_camera,
+            masks::choose.run_if(has_images),
+            playing::start,
+            playing::follow,
+            time::follow,
+            masks::apply,
+            planes::assign,
+            colliders::follow,
+            stepping::step,
+            (stepping::report, teleport::clear),
+        );
+        let order = EffectSystems
+            .after(TransformSystems::Propagate)
+            .after(VisibilitySystems::VisibilityPropagate)
+            .after(CameraUpdateSystems)
+            .after(AssetEventSystems);
+        app.insert_resource(effects)
+            .init_resource::<GpuSimulation>()
+            .register_type::<Teleport>()
+            .register_type::<EffectTimeScale>()
+            .register_type::<RealTime>()
             .add_message::<EffectSignal>()
             .add_message::<EffectFinished>()
             .add_message::<EffectError>()
-            .configure_sets(
-                PostUpdate,
-                EffectSystems.after(TransformSystems::Propagate).after(VisibilitySystems::VisibilityPropagate),
-            )
-            .add_systems(PostUpdate, systems)
+            .configure_sets(PostUpdate, order)
+            .add_systems(PostUpdate, systems.chain().in_set(EffectSystems))
             .add_plugins(drawing::plugin);
     }
 }

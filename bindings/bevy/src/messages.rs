@@ -7,7 +7,7 @@ use moonspark::{Error, Value};
 #[derive(Message, Debug)]
 #[non_exhaustive]
 pub struct EffectSignal {
-    /// The one whose effect did.
+    /// The entity whose effect sent the signal.
     pub entity: Entity,
     /// The signal's name.
     pub name: String,
@@ -19,15 +19,15 @@ pub struct EffectSignal {
 #[derive(Message, Debug)]
 #[non_exhaustive]
 pub struct EffectFinished {
-    /// The one that has it, or had.
+    /// The effect's entity, which may have been despawned.
     pub entity: Entity,
 }
 
-/// A script failed, or was asked for what it lacks. It has been logged.
+/// A script failed, or a component asked for something impossible. The error has been logged.
 #[derive(Message, Debug)]
 #[non_exhaustive]
 pub struct EffectError {
-    /// `None` if the script failed to load. An earlier version then plays on.
+    /// The entity of the effect or collider. `None` if a script failed to load; an earlier version then plays on.
     pub entity: Option<Entity>,
     /// Where and why.
     pub error: Error,

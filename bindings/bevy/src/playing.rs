@@ -1,88 +1,9 @@
-//! Keeps the runtime in step with assets and entities.
+//! Starts and removes instances, and moves them with their entities.
 
-use std::{collections::HashMap, sync::Arc};
+use bevy::prelude::*;
+use moonspark::Play;
 
-use bevy::{platform::cell::SyncCell, prelude::*};
-use moonspark::{EffectId, Event, Frame, InstanceId, Memory, Play, Runtime};
-
-use crate::{EffectAsset, EffectError, EffectFinished, EffectSignal, ParticleEffect};
-
-/// The runtime that plays every [`ParticleEffect`].
-#[derive(Resource)]
-pub struct Effects {
-    runtime: SyncCell<Runtime>,
-    loaded: HashMap<AssetId<EffectAsset>, Loaded>,
-    entities: HashMap<InstanceId, Entity>,
-    instances: HashMap<Entity, InstanceId>,
-    pub(crate) frame: Frame,
-}
-
-#[derive(Default)]
-struct Loaded {
-    files: Arc<Memory>,
-    /// `None` until a version has loaded.
-    effect: Option<EffectId>,
-}
-
-impl Effects {
-    pub(crate) fn new(runtime: Runtime) -> Self {
-        Self {
-            runtime: SyncCell::new(runtime),
-            loaded: default(),
-            entities: default(),
-            instances: default(),
-            frame: default(),
-        }
-    }
-
-    /// For colliders, shared values, statistics, and whatever else a [`ParticleEffect`] doesn't offer.
-    pub fn runtime(&mut self) -> &mut Runtime {
-        self.runtime.get()
-    }
-
-    fn remove(&mut self, entity: Entity) {
-        let Some(id) = self.instances.remove(&entity) else { return };
-        self.entities.remove(&id);
-        if let Some(instance) = self.runtime().instance(id) {
-            instance.remove();
-        }
-    }
-}
-
-pub fn load(
-    mut effects: ResMut<Effects>,
-    mut changes: MessageReader<AssetEvent<EffectAsset>>,
-    assets: Res<Assets<EffectAsset>>,
-    mut errors: MessageWriter<EffectError>,
-) {
-    let Effects { runtime, loaded, .. } = &mut *effects;
-    for change in changes.read() {
-        match *change {
-            AssetEvent::Added { id } | AssetEvent::Modified { id } => {
-                let Some(asset) = assets.get(id) else { continue };
-                let loaded = loaded.entry(id).or_default();
-                // The runtime reloads an effect whose files are inserted again.
-                asset.files.iter().for_each(|(path, bytes)| loaded.files.insert(path, bytes.clone()));
-                if loaded.effect.is_none() {
-                    match runtime.get().load_from(loaded.files.clone(), "", &asset.script) {
-                        Ok(effect) => loaded.effect = Some(effect),
-                        Err(error) => drop(errors.write(EffectError::logged(None, error))),
-                    }
-                }
-            }
-            AssetEvent::Removed { id } => {
-                if let Some(effect) = loaded.remove(&id).and_then(|loaded| loaded.effect) {
-                    runtime.get().unload(effect);
-                }
-            }
-            _ => {}
-        }
-    }
-}
-
-pub fn remove(mut effects: ResMut<Effects>, mut removed: RemovedComponents<ParticleEffect>) {
-    removed.read().for_each(|entity| effects.remove(entity));
-}
+use crate::{EffectError, EffectMask, Effects, ParticleEffect, teleport::Teleports};
 
 /// The part of a transform that an instance can have.
 struct Pose {
@@ -105,85 +26,70 @@ impl Pose {
     }
 }
 
-/// What the active 2D camera of the lowest order sees.
-fn bounds(cameras: &Query<(&Camera, &Projection, &GlobalTransform), With<Camera2d>>) -> Option<Rect> {
-    let active = cameras.iter().filter(|(camera, ..)| camera.is_active);
-    let (_, Projection::Orthographic(projection), transform) = active.min_by_key(|(camera, ..)| camera.order)? else {
-        return None;
-    };
-    let [a, b] = [projection.area.min, projection.area.max].map(|corner| transform.transform_point(corner.extend(0.0)));
-    Some(Rect::from_corners(a.xy(), b.xy()))
+pub fn remove(mut effects: ResMut<Effects>, mut removed: RemovedComponents<ParticleEffect>) {
+    removed.read().for_each(|entity| effects.remove(entity));
 }
 
-/// Starts the effects that are ready, and passes on their entities' changes.
+/// Makes `e.bounds` what the active 2D camera of the lowest order sees.
+pub fn follow_camera(
+    mut effects: ResMut<Effects>,
+    cameras: Query<(&Camera, &Projection, &GlobalTransform), With<Camera2d>>,
+) {
+    let first = cameras.iter().filter(|(camera, ..)| camera.is_active).min_by_key(|(camera, ..)| camera.order);
+    let Some((_, Projection::Orthographic(projection), transform)) = first else { return };
+    let Rect { min, max } = projection.area;
+    let corners = [min, min.with_x(max.x), min.with_y(max.y), max];
+    let corners = corners.map(|corner| transform.transform_point(corner.extend(0.0)).xy());
+    let bounds = corners.into_iter().fold(Rect::EMPTY, |bounds, corner| bounds.union_point(corner));
+    // A camera that is not finite leaves the bounds as they were.
+    _ = effects.runtime().set_default_bounds(bounds.min, bounds.max);
+}
+
+/// Starts each new effect whose script and mask have loaded.
+pub fn start(
+    mut effects: ResMut<Effects>,
+    mut players: Query<(Entity, &mut ParticleEffect, &GlobalTransform, Option<&EffectMask>)>,
+) {
+    for (entity, mut player, transform, mask) in players.iter_mut().filter(|(_, player, ..)| player.instance.is_none())
+    {
+        // The component may have replaced another.
+        effects.remove(entity);
+        let Some(effect) = effects.loaded.get(&player.asset.id()).map(|loaded| loaded.id) else { continue };
+        if mask.is_some_and(EffectMask::is_loading) {
+            continue;
+        }
+        let pose = Pose::of(transform);
+        let play = Play::at(pose.position).rotation(pose.rotation).scale(pose.scale);
+        let play = player.seed.map_or(play, |seed| play.seed(seed));
+        // That fails only while the transform is not finite.
+        let Ok(instance) = effects.runtime().play(effect, play) else { continue };
+        player.bypass_change_detection().instance = Some(instance);
+        effects.link(entity, instance);
+    }
+}
+
+/// Gives each instance its entity's requests, transform and visibility.
 pub fn follow(
     mut effects: ResMut<Effects>,
     mut players: Query<(Entity, &mut ParticleEffect, &GlobalTransform, &InheritedVisibility)>,
-    cameras: Query<(&Camera, &Projection, &GlobalTransform), With<Camera2d>>,
+    teleports: Teleports,
     mut errors: MessageWriter<EffectError>,
 ) {
-    let bounds = bounds(&cameras);
     for (entity, mut player, transform, visibility) in &mut players {
-        let (player, pose) = (player.bypass_change_detection(), Pose::of(transform));
-        if player.instance.is_none() {
-            effects.remove(entity);
-            let Some(effect) = effects.loaded.get(&player.asset.id()).and_then(|loaded| loaded.effect) else {
-                continue;
-            };
-            let play = Play::at(pose.position).rotation(pose.rotation).scale(pose.scale);
-            // That fails only while the transform is not finite.
-            let Ok(id) = effects.runtime().play(effect, play) else { continue };
-            player.instance = Some(id);
-            effects.entities.insert(id, entity);
-            effects.instances.insert(entity, id);
-        }
-        let mut instance = player.instance.and_then(|id| effects.runtime().instance(id));
-        let failures = player.serve(instance.as_mut());
+        let Some(id) = player.instance else { continue };
+        let mut instance = effects.runtime().instance(id);
+        let failures = player.bypass_change_detection().serve(instance.as_mut());
         errors.write_batch(failures.into_iter().map(|error| EffectError::logged(Some(entity), error)));
         let Some(mut instance) = instance else { continue };
-        instance.move_to(pose.position);
+        let pose = Pose::of(transform);
         instance.set_rotation(pose.rotation);
         instance.set_scale(pose.scale);
         instance.set_flip(pose.is_flipped);
         instance.set_visible(visibility.get());
-        instance.set_drawn_alone(true);
-        if let Some(bounds) = bounds {
-            instance.set_bounds(bounds.min, bounds.max);
-        }
-    }
-}
-
-pub fn step(
-    mut commands: Commands,
-    mut effects: ResMut<Effects>,
-    time: Res<Time>,
-    players: Query<&ParticleEffect>,
-    mut signals: MessageWriter<EffectSignal>,
-    mut finishes: MessageWriter<EffectFinished>,
-    mut errors: MessageWriter<EffectError>,
-) {
-    let Effects { runtime, entities, instances, frame, .. } = &mut *effects;
-    let runtime = runtime.get();
-    runtime.update(time.delta_secs_f64());
-    runtime.write_frame(frame);
-    for event in runtime.take_events() {
-        match event {
-            Event::Signal { instance, name, args, .. } => {
-                signals.write_batch(entities.get(&instance).map(|&entity| EffectSignal { entity, name, args }));
-            }
-            Event::Finished { instance, .. } => {
-                let Some(entity) = entities.remove(&instance) else { continue };
-                instances.remove(&entity);
-                finishes.write(EffectFinished { entity });
-                if players.get(entity).is_ok_and(|player| player.despawns) {
-                    commands.entity(entity).try_despawn();
-                }
-            }
-            Event::Error { instance, error, .. } => {
-                let entity = instance.and_then(|instance| entities.get(&instance).copied());
-                errors.write(EffectError::logged(entity, error.into()));
-            }
-            _ => {}
+        if teleports.contains(entity) {
+            instance.teleport(pose.position);
+        } else {
+            instance.move_to(pose.position);
         }
     }
 }
