@@ -28,7 +28,8 @@ impl SceneReach {
         let graph = plan.graph;
         let reads = plan.varying().into_iter().map(|id| graph.node(id));
         let reads = reads.filter(|node| matches!(node, Node::Query(Query::Sample(Sampled::Scene), _)));
-        let offsets: Vec<Id> = reads.flat_map(|node| node.operands()[..2].to_vec()).collect();
+        // A query's first operand is its condition.
+        let offsets: Vec<Id> = reads.flat_map(|node| node.operands()[1..].to_vec()).collect();
         let mut is_needed = vec![false; graph.size()];
         offsets.iter().for_each(|id| is_needed[id.index()] = true);
         let mut nodes = Vec::new();

@@ -38,12 +38,17 @@ fn all_that_a_rule_can_reach_is_copied() {
         "local x = 0 for i = 1, e.params.far do x += s.u * 2 end return s:scene(x, 0)",
     ];
     let mut host = Host::new();
-    for rule in rules {
+    // Each rule is turned, to look right, down, left and up.
+    let turns =
+        [("x, y", [228.0, 128.0]), ("y, x", [128.0, 228.0]), ("-x, y", [28.0, 128.0]), ("y, -x", [128.0, 28.0])];
+    for (rule, (offset, place)) in rules.into_iter().flat_map(|rule| turns.map(|turn| (rule, turn))) {
+        let rule =
+            format!("local function look(x, y) return s:scene({offset}) end {}", rule.replace("s:scene", "look"));
         host.background = wgpu::Color::BLUE;
-        host.render(&frame(&[(&lens("return s:scene(1e9 * s.u, 0)"), [60.0; 2])]));
+        host.render(&frame(&[(&lens("return s:scene(1e9 * s.u, 0)"), [128.0; 2])]));
         host.background = wgpu::Color::BLACK;
-        let picture = host.render(&frame(&[(&square("#ff0000"), [160.0, 60.0]), (&lens(rule), [60.0; 2])]));
-        assert_eq!(picture[(60, 60)].0, [255, 0, 0, 255], "{rule}");
+        let picture = host.render(&frame(&[(&square("#ff0000"), place), (&lens(&rule), [128.0; 2])]));
+        assert_eq!(picture[(128, 128)].0, [255, 0, 0, 255], "{rule}");
         assert!(picture.pixels().all(|pixel| pixel[2] == 0), "{rule}");
     }
 }
@@ -72,4 +77,22 @@ fn a_host_that_cannot_give_the_scene_is_warned_once_by_the_emitters_name() {
     }
     let served = logged(|| red_light(&host.render(&frame(&[(&script, [99.0; 2])]))));
     assert!(served.result > 0.0 && served.lines.is_empty());
+}
+
+#[test]
+fn in_a_split_screen_a_rule_reads_nothing_outside_its_viewport() {
+    let mut host = Host::new();
+    host.background = wgpu::Color::BLUE;
+    host.look_at([0.0; 2], [128.0, 256.0]);
+    host.view.set_viewport(&host.gpu.queue, [128, 0], [128, 256]);
+    let frame = frame(&[(&square("#ff0000"), [0.0, 99.0]), (&lens("return s:scene(-120, 0)"), [80.0, 99.0])]);
+    let picture = host.picture(&frame, |host, encoder| {
+        let begin = &mut |encoder: &mut wgpu::CommandEncoder| {
+            let mut pass = host.begin(encoder, wgpu::LoadOp::Load);
+            pass.set_viewport(128.0, 0.0, 128.0, 256.0, 0.0, 1.0);
+            pass
+        };
+        host.renderer.render(&host.view, .., Passes { encoder, target: host.target.texture(), begin });
+    });
+    assert_eq!([picture[(208, 99)].0, picture[(88, 99)].0], [[255, 0, 0, 255], [0, 0, 255, 255]]);
 }
