@@ -2,7 +2,7 @@
 BUILD := g++
 DRAW := $(BUILD) mesa-vulkan-drivers libvulkan1
 WINDOW := $(DRAW) libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1
-HOSTS := xvfb binutils pkg-config libsdl2-dev libgl-dev libgl1-mesa-dri libegl1 libegl-mesa0
+HOSTS := xvfb binutils pkg-config libsdl2-dev libgl-dev libgl1-mesa-dri libegl-dev libegl-mesa0
 # From its own folder, so that rustup takes the toolchain that Bevy needs.
 BEVY := cd bindings/bevy && CARGO_TARGET_DIR=../../target/bevy cargo
 MOONSPARK := cargo run --release --quiet --

@@ -12,6 +12,9 @@ use crate::{
 
 /// The aura's names for the ship's facings.
 const FACINGS: [&str; 8] = ["e", "se", "s", "sw", "w", "nw", "n", "ne"];
+/// The aura's defaults suit a large knight.
+const AURA_FOR_A_SHIP: [(&str, f64); 4] =
+    [("size", 14.0), ("armour_count", 8.0), ("front_share", 1.0), ("weapon_count", 4.0)];
 
 pub struct Effects {
     pub runtime: Runtime,
@@ -67,6 +70,8 @@ impl Effects {
             aura.move_to(game.ship);
             // A save may have renamed any of these, which is no reason to end the game.
             let _ = aura.set("facing", FACINGS[game.facing]);
+            let _ = aura.set("stand_in", false);
+            AURA_FOR_A_SHIP.into_iter().for_each(|(param, value)| _ = aura.set(param, value));
             let _ = aura.set_mask("armour", hull);
             let _ = aura.set_mask("weapon", guns);
         }

@@ -189,6 +189,20 @@ pub unsafe extern "C" fn moonspark_set_mask_with_colors(
     })
 }
 
+/// Gives an emitter its own shape again, after moonspark_set_mask.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn moonspark_clear_mask(
+    runtime: moonspark_runtime,
+    instance: moonspark_instance,
+    emitter: *const c_char,
+) -> moonspark_status {
+    guard(|| {
+        // SAFETY: the host gives null or a string.
+        let emitter = unsafe { text(emitter, "emitter") }?;
+        runtime.with(|host| Ok(host.instance(instance)?.clear_mask(emitter)?))
+    })
+}
+
 /// Takes an instance away at once, with its particles and with no report.
 #[unsafe(no_mangle)]
 pub extern "C" fn moonspark_remove(runtime: moonspark_runtime, instance: moonspark_instance) -> moonspark_status {

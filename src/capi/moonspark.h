@@ -711,6 +711,11 @@ enum moonspark_status moonspark_set_mask_with_colors(struct moonspark_runtime ru
                                                      uint32_t height,
                                                      const uint8_t *rgba);
 
+// Gives an emitter its own shape again, after moonspark_set_mask.
+enum moonspark_status moonspark_clear_mask(struct moonspark_runtime runtime,
+                                           struct moonspark_instance instance,
+                                           const char *emitter);
+
 // Takes an instance away at once, with its particles and with no report.
 enum moonspark_status moonspark_remove(struct moonspark_runtime runtime, struct moonspark_instance instance);
 

@@ -297,6 +297,12 @@ static void births_fall_on_a_mask(void) {
     FAILS(moonspark_set_mask(rt, instance, "glow", UINT32_MAX, 2, pixels), MOONSPARK_INVALID, "too large");
     const moonspark_sprite *sprite = step()->sprites;
     CHECK(sprite->position[0] == 101.5 && sprite->position[1] == 200.5);
+
+    OK(moonspark_play(rt, effect, 100, 200, NULL, &instance));
+    OK(moonspark_set_mask(rt, instance, "glow", 4, 2, pixels));
+    OK(moonspark_clear_mask(rt, instance, "glow"));
+    FAILS(moonspark_clear_mask(rt, instance, "gloom"), MOONSPARK_INVALID, "gloom");
+    CHECK(step()->sprites[1].position[0] == 100);
 }
 
 static void a_batch_has_its_shader_maps_inputs_and_uniforms(void) {
@@ -839,6 +845,29 @@ static bool read_packed(void *user, const char *path, moonspark_file *file) {
 static void *prepare_packed(void *prepared) {
     OK(moonspark_prepare_memory(rt, "pack", "a.lua", prepared));
     return NULL;
+}
+
+static bool list_packed(void *user, const char *folder, moonspark_file *names) {
+    (void)user;
+    const char *name = *folder ? "a.lua" : "pack";
+    return !moonspark_file_append(names, name, strlen(name) + 1);
+}
+
+static void *fail_to_prepare(void *prepared) {
+    FAILS(moonspark_prepare_memory(rt, "pack", "a.lua", prepared), MOONSPARK_SCRIPT, "can't find");
+    return NULL;
+}
+
+static void a_threads_own_callbacks_serve_no_other_thread(void) {
+    const char *keys = "{ population = 2 }";
+    OK(moonspark_set_thread_callbacks(NULL, read_packed, list_packed, &keys));
+    OK(moonspark_load_memory(rt, "pack", "A.lua", &effect));
+    OK(moonspark_play(rt, effect, 0, 0, NULL, NULL));
+    CHECK(step()->sprite_count == 2);
+    moonspark_prepared prepared;
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, fail_to_prepare, &prepared) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
 }
 
 static void files_come_from_a_callback_and_load_on_another_thread(void) {

@@ -91,6 +91,12 @@ fn the_library_stays_loaded_once_it_has_been_used() {
     run(&mut c_program("tests/suite/capi/unloading.c", &["-Wl,--as-needed"], tempfile::tempdir().unwrap().path()));
 }
 
+#[test]
+fn the_options_of_a_draw_take_effect() {
+    let flags = ["-Wl,--no-as-needed", "-lEGL", "-lGL"];
+    run(&mut c_program("tests/suite/capi/opengl.c", &flags, tempfile::tempdir().unwrap().path()));
+}
+
 /// The cases are static, so one that is missing from `all` is unused, and fails to compile.
 fn run_case(name: &str, all: &str) {
     let case = format!("-DCASE={name}");
@@ -140,6 +146,7 @@ cases! {
     a_priority_and_a_prewarm_budget_take_effect,
     statistics_warnings_and_params_can_be_read,
     files_come_from_a_callback_and_load_on_another_thread,
+    a_threads_own_callbacks_serve_no_other_thread,
     the_log_reaches_a_callback,
     a_callback_cannot_disturb_the_call_it_is_in,
     null_pointers_and_bad_text_are_errors,

@@ -138,6 +138,8 @@ fn a_mask_can_change_every_step(tier: Tier) {
         scene.run(1).rows().iter().map(|p| [p["x"], p["y"]]).collect::<Vec<_>>(),
         [[-0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]
     );
+    scene.instance().clear_mask("main").unwrap();
+    assert_eq!(scene.run(1).rows().iter().map(|p| [p["x"], p["y"]]).skip(3).collect::<Vec<_>>(), [[0.0, 0.0]]);
 }
 
 fn finishing_is_reported_once_when_nothing_is_left_or_to_come(tier: Tier) {

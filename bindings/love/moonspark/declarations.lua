@@ -235,6 +235,7 @@ int moonspark_play(struct moonspark_runtime runtime, struct moonspark_effect eff
 int moonspark_get_extent(struct moonspark_runtime runtime, struct moonspark_instance instance, struct moonspark_extent *extent);
 int moonspark_set_mask(struct moonspark_runtime runtime, struct moonspark_instance instance, const char *emitter, uint32_t width, uint32_t height, const uint8_t *rgba);
 int moonspark_set_mask_with_colors(struct moonspark_runtime runtime, struct moonspark_instance instance, const char *emitter, uint32_t width, uint32_t height, const uint8_t *rgba);
+int moonspark_clear_mask(struct moonspark_runtime runtime, struct moonspark_instance instance, const char *emitter);
 int moonspark_remove(struct moonspark_runtime runtime, struct moonspark_instance instance);
 int moonspark_get_time(struct moonspark_runtime runtime, struct moonspark_instance instance, double *seconds);
 int moonspark_remove_all(struct moonspark_runtime runtime);

@@ -86,12 +86,16 @@ end
 
 ---Makes an emitter's births fall on the pixels whose alpha is above 0, centred on the instance, in place of its shape.
 ---@param emitter string
----@param image love.ImageData
+---@param image love.ImageData? nil for the emitter's own shape again
 ---@param hasColors boolean? whether each birth takes its pixel's colour too
 function Instance:setMask(emitter, image, hasColors)
   check.text(emitter, "an emitter's name")
   if hasColors ~= nil then check.boolean(hasColors, "setMask's hasColors") end
-  self:call(hasColors and C.moonspark_set_mask_with_colors or C.moonspark_set_mask, emitter, pixels.of(image, "setMask's image"))
+  if image == nil then
+    self:call(C.moonspark_clear_mask, emitter)
+  else
+    self:call(hasColors and C.moonspark_set_mask_with_colors or C.moonspark_set_mask, emitter, pixels.of(image, "setMask's image"))
+  end
 end
 
 ---Makes an emitter draw a texture in place of its own. It is cut into the emitter's columns and rows.

@@ -11,19 +11,19 @@ pub const BYTES: TextureFormat = [RGBA8, RGBA, UNSIGNED_BYTE];
 pub const HALF_FLOATS: TextureFormat = [RGBA16F, RGBA, HALF_FLOAT];
 
 pub struct Target {
-    pub viewport: [i32; 4],
-    pub encoding: Encoding,
+    pub(super) viewport: [i32; 4],
+    pub(super) encoding: Encoding,
     /// Whether it is a texture with alpha, which the host may lay over something else.
-    pub is_transparent: bool,
+    pub(super) is_transparent: bool,
     /// The buffer that is drawn to, for `read_buffer`.
-    pub buffer: u32,
+    pub(super) buffer: u32,
     /// The format of a texture that it can be copied to. A multisampled target allows no format but its own.
-    pub format: Option<TextureFormat>,
+    pub(super) format: Option<TextureFormat>,
 }
 
 impl Target {
     /// `None` if there is nothing to draw to. `is_linear` is the host's word.
-    pub unsafe fn bound(gl: &Context, is_linear: bool) -> Option<Self> {
+    pub(super) unsafe fn bound(gl: &Context, is_linear: bool) -> Option<Self> {
         let mut viewport = [0; 4];
         gl.get_parameter_i32_slice(VIEWPORT, &mut viewport);
         let (buffer, is_embedded) = (gl.get_parameter_i32(DRAW_BUFFER0) as u32, gl.version().is_embedded);
@@ -63,7 +63,7 @@ impl Target {
     }
 
     /// The part of the viewport that can have pixels.
-    pub fn area(&self) -> PixelRect {
+    pub(super) fn area(&self) -> PixelRect {
         let [x, y, width, height] = self.viewport;
         PixelRect {
             corner: [x, y].map(|it| it.max(0) as u32),

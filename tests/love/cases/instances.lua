@@ -71,6 +71,11 @@ function cases.births_fall_on_a_mask_of_any_format(runtime)
     shows(drawn(runtime), 12, 12, hasColors and support.GREEN or { 1, 1, 1 })
     shows(drawn(runtime), 32, 32, support.GREY)
   end
+  local instance = effect:play(32, 32)
+  instance:setMask("main", love.image.newImageData(4, 4))
+  instance:setMask("main", nil)
+  runtime:update(0.05)
+  shows(drawn(runtime), 32, 32, { 1, 1, 1 })
 end
 
 function cases.an_emitter_draws_the_games_texture_and_then_its_own(runtime)

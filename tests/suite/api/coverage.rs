@@ -110,7 +110,7 @@ fn every_public_item_of_the_crate_is_used_by_a_test() {
         // Parsing is slow, so it is kept for the files that name the type.
         sources.retain(|path| mentions(&fs::read_to_string(path).unwrap(), &[" "], name));
         for member in sources.iter().flat_map(|path| items(path)).flat_map(|item| members(&item, name)) {
-            let is_used = mentions(&tests, &[".", &format!("{name}::")], &member.to_string());
+            let is_used = mentions(&tests, &[".", &format!("{name}::"), &format!("{name} {{ ")], &member.to_string());
             unused.extend((!is_used).then(|| format!("{name}::{member}")));
             count += 1;
         }

@@ -19,6 +19,7 @@ fn a_glow_adds_the_emitters_light_so_many_times_over_some_tens_of_pixels() {
     {
         let picture =
             host.in_one_pass(&frame(&[(&square(keys), MIDDLE)]), |host, pass| host.renderer.draw(pass, &host.view, ..));
+        assert_eq!(frame(&[(&square(keys), MIDDLE)]).batches()[0].glow, 3.0);
         // Bytes lose the faintest light.
         assert_near(red_light(&picture) / red_light(&plain), 3.9, 0.2);
         let [near, far, beyond] = [16, 30, 90].map(|away| picture[(128 + away, 128)][0]);

@@ -88,10 +88,17 @@ fn plain_srgb_transparent_and_multisampled_targets_show_what_wgpu_does() {
 }
 
 #[test]
-fn a_viewport_a_scissor_a_tint_and_a_choice_of_layers_apply() {
+fn a_camera_linear_light_a_tint_a_viewport_and_a_scissor_apply() {
     let (mut runtime, instances) = playing_with(config(), &[(EVERYTHING, [128.0; 2])]);
     let mut screen = GlScreen::new(Api::Core, SIZE, glow::RGBA8, 0);
     let wanted = screen.draw(&frame_of(&runtime), whole_view(), BLACK);
+    let mut moved = whole_view();
+    moved.clip_from_world[3][0] += 9.0;
+    assert_eq!(red_light(&screen.draw(&frame_of(&runtime), moved, BLACK)), 0.0);
+    let mut linear = whole_view();
+    linear.is_linear = true;
+    let grey = frame(&[(&format!("return fx.emitter {{ {STILL}, texture = 'square', color = '#808080' }}"), [9.0; 2])]);
+    assert_eq!(screen.draw(&grey, linear, BLACK)[(9, 9)].0, [55, 55, 55, 255]);
     let mut tinted = whole_view();
     tinted.tint = [0.0, 1.0, 1.0, 1.0];
     assert_eq!(red_light(&screen.draw(&frame_of(&runtime), tinted, BLACK)), 0.0);

@@ -33,6 +33,9 @@ fn only_a_real_gpu_is_used_unasked_and_scripts_can_tell() {
     assert_eq!(placements(scene.run(1)), [if is_real { Placement::Gpu } else { Placement::NoGpu }]);
     assert_eq!(*scene.signals()[0].1, is_real.into());
     assert_eq!(scene.rows()[0]["size"], if is_real { 1.0 } else { 2.0 });
+    assert_eq!(scene.runtime.is_using_gpu(), is_real);
+    scene.runtime.set_simulator(Some(Simulator::new(&gpu.device, &gpu.queue).least_particles(1)));
+    assert!(scene.run(1).runtime.is_using_gpu());
 }
 
 #[test]

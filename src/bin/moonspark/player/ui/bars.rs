@@ -65,11 +65,6 @@ impl Interface {
         {
             self.bloom = Some(bloom);
         }
-        let mut presentation = shot.presentation;
-        ui.toggle_value(&mut presentation.no_preview, "No preview")
-            .on_hover_text("Plays as a game would: no drive, bloom, backdrop, colliders or shared values");
-        ui.toggle_value(&mut presentation.linear, "Linear").on_hover_text("Blends in linear light, as Bevy does");
-        stage.set_presentation(presentation);
         let mut percent = 100.0 * self.camera.zoom();
         let percents = 100.0 * Camera::ZOOMS.start()..=100.0 * Camera::ZOOMS.end();
         if ui
@@ -121,6 +116,11 @@ pub fn transport(ui: &mut Ui, stage: &mut Stage) {
     stage.set_hosting(hosting);
     ui.label(note("Speed"));
     ui.add(factor(&mut stage.speed).range(0.05..=4.0)).on_hover_text("Plays the same steps faster or slower");
+    let mut presentation = stage.presentation();
+    ui.toggle_value(&mut presentation.no_preview, "No preview")
+        .on_hover_text("Plays as a game would: no drive, bloom, backdrop, colliders or shared values");
+    ui.toggle_value(&mut presentation.linear, "Linear").on_hover_text("Blends in linear light, as Bevy does");
+    stage.set_presentation(presentation);
     ui.separator();
 
     if ui.available_size_before_wrap().x < LEAST_ROOM_FOR_TIMELINE {
