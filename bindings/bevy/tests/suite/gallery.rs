@@ -15,7 +15,7 @@ use bevy_moonspark::moonspark::{
 
 use crate::game::*;
 
-const SIZE: UVec2 = UVec2::new(1280, 720);
+const SIZE: UVec2 = UVec2::new(640, 360);
 const EXTENT: wgpu::Extent3d = wgpu::Extent3d { width: SIZE.x, height: SIZE.y, depth_or_array_layers: 1 };
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 const SEED: u64 = 3;
@@ -103,13 +103,15 @@ fn advance(game: &mut Game, updates: usize) {
     game.app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO));
 }
 
-/// The camera shows 0, 0 to 1280, 720 of a script's pixels, as the reference does.
+/// The camera shows the same part of a script's pixels as the reference does.
 fn game_over(backdrop: &Picture, centre: Vec2) -> Game {
     let mut game = Game::with_assets(GALLERY, SIZE.into());
+    advance(&mut game, 0);
     let (camera, usage) = (game.camera, RenderAssetUsages::default());
     let image =
         game.world().add_asset(Image::new(EXTENT, wgpu::TextureDimension::D2, backdrop.rgba.clone(), FORMAT, usage));
-    game.entity(camera).insert(at(centre.x, -centre.y, 0.0));
+    // Multisampling would smooth the edges that the reference leaves hard.
+    game.entity(camera).insert((at(centre.x, -centre.y, 0.0), Msaa::Off));
     game.spawn((Sprite::from_image(image), at(centre.x, -centre.y, -1.0)));
     game.shows(&[([3, 3], backdrop.at([3, 3]))]);
     advance(&mut game, 1);
@@ -125,11 +127,12 @@ fn every_effect_looks_as_the_library_draws_it() {
     let mut names: Vec<_> = names.filter(|name| name.ends_with(".lua")).collect();
     names.sort();
     assert!(names.len() >= 24);
-    let click = Value::map([("x", 800.0), ("y", 300.0)]);
+    let click = Value::map([("x", 400.0), ("y", 150.0)]);
     let mut faults = Vec::new();
     // Its steps keep in time with the game's, since it takes the same updates.
     let mut runtime = Runtime::new(config());
     lift_budgets(&mut runtime);
+    runtime.set_default_bounds(Vec2::ZERO, SIZE.as_vec2()).unwrap();
     runtime.update(UPDATE.as_secs_f64());
     for name in names {
         let mut effect = game.load(&name).with_seed(SEED);
@@ -149,15 +152,14 @@ fn every_effect_looks_as_the_library_draws_it() {
             let [difference, covered] = [&seen, &backdrop].map(|picture| picture.difference(&wanted));
             println!("{name}: {:.3}% differs, of {:.3}% that it covers", 100.0 * difference, 100.0 * covered);
             most_covered = most_covered.max(covered);
-            // A small effect could be missing altogether, and still differ in under 2% of the picture.
-            if difference >= 0.02 || difference > 0.25 * covered {
+            if difference > 0.02 * covered {
                 let [seen, wanted] = [(seen, "bevy"), (wanted, "library")]
                     .map(|(picture, host)| picture.save(&format!("{name}-{updates}-{host}")));
                 faults.push(format!("{:.2}% of {seen} differs from {wanted}", 100.0 * difference));
             }
         }
         if most_covered == 0.0 {
-            println!("{name} draws nothing");
+            faults.push(format!("{name} draws nothing"));
         }
         game.entity(entity).despawn();
         runtime.unload(effect);
