@@ -74,6 +74,26 @@ fn pellets(colliders: &[Collider], side: f32) -> f64 {
     time(&mut runtime, 200, 120)
 }
 
+/// 100,000 pellets among 500 crates, which swing from side to side unless they are still.
+fn crates(are_moving: bool) -> f64 {
+    let (mut runtime, mut frame) = (runtime(), Frame::new());
+    let corners = (0..500u16).map(|number| Vec2::new(f32::from(number % 25) * 160.0, f32::from(number / 25) * 200.0));
+    let ids: Vec<_> = corners.map(|at| runtime.add_collider(&Collider::rect(at, at + 32.0)).unwrap()).collect();
+    let id = play(&mut runtime, "pellets", Play::at([0.0; 2]).bounds([0.0; 2], [SIDE; 2]));
+    runtime.instance(id).unwrap().set("collides", true).unwrap();
+    let mut run = |steps: std::ops::Range<u16>| {
+        for step in steps {
+            for (phase, &id) in (0u16..).zip(&ids).filter(|_| are_moving) {
+                runtime.move_collider(id, [60.0 * (f32::from(step) / 20.0 + f32::from(phase)).sin(), 0.0]).unwrap();
+            }
+            runtime.step();
+            runtime.write_frame(&mut frame);
+        }
+    };
+    run(0..200);
+    milliseconds(|| run(200..320)) / 120.0
+}
+
 fn flock(birds: u32) -> f64 {
     let mut runtime = runtime();
     let id = play(&mut runtime, "flock", Play::at([0.0; 2]));
@@ -145,6 +165,7 @@ pub fn world() {
     row("100,000 among 1,000 segments", "no collision", &mut || pellets(&few, SIDE), &mut free);
     row("100,000 on 256 × 256 tiles", "no collision", &mut || pellets(&map, SIDE), &mut free);
     row("10,000 segments over ten times the area", "1,000", &mut || pellets(&many, wide), &mut || pellets(&few, SIDE));
+    row("100,000 among 500 moving crates", "still crates", &mut || crates(true), &mut || crates(false));
     row("a flock of 10,000", "LuaJIT on a grid", &mut || flock(10_000), &mut || peer("luajit", &["flock.lua"], 1e4));
     row("a flock of 100,000", "10,000", &mut || flock(100_000), &mut || flock(10_000));
     row("200 campfires paused out of view", "200 in view", &mut || campfires(false), &mut || campfires(true));

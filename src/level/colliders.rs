@@ -23,6 +23,9 @@ use crate::{
 const PIXELS_PER_SEGMENT: f64 = 64.0;
 /// A collider that goes further than this in a step, in pixels, jumps there.
 const FASTEST: f64 = 256.0;
+/// A collider stays among the [movers](super::movers) for this many steps after it has moved, in case the host moves it less
+/// often than the runtime steps.
+const STEPS_TO_SETTLE: u8 = 8;
 /// The grid's space may get this far from the world's, in pixels. Any further would cost a GPU precision, so everything is
 /// then listed again.
 const FURTHEST_ORIGIN: f64 = 2.0 * FURTHEST;
@@ -56,6 +59,8 @@ pub(super) struct Body {
     had_moved: Option<DVec2>,
     /// How it is listed in the grid, if it is yet.
     pub listed: Option<Listing>,
+    /// Above 0 while it is a mover.
+    steps_to_settle: u8,
     jumps: bool,
     is_changing: bool,
 }
@@ -86,6 +91,8 @@ pub struct Colliders {
     groups: Vec<Group>,
     /// Those that are to be listed again in the next step.
     changing: Vec<DefaultKey>,
+    /// The colliders that have yet to settle. Some may have been removed.
+    movers: Vec<DefaultKey>,
     segments: usize,
     /// These two only grow, so that the grid is seldom made again. The bounds are in the grid's space.
     listed_bounds: Rect,
@@ -127,8 +134,17 @@ impl Body {
     }
 
     fn each_surface(&self, key: DefaultKey, mut visit: impl FnMut(Surface)) {
-        if self.listed.is_some() {
-            self.shape.each_edge(|edge| self.surface(key, edge).into_iter().for_each(&mut visit));
+        self.shape.each_edge(|edge| self.surface(key, edge).into_iter().for_each(&mut visit));
+    }
+
+    /// Whether the grid's own buckets list its surfaces.
+    fn is_fixed(&self) -> bool {
+        self.listed.is_some() && self.steps_to_settle == 0
+    }
+
+    fn each_fixed_surface(&self, key: DefaultKey, visit: impl FnMut(Surface)) {
+        if self.is_fixed() {
+            self.each_surface(key, visit);
         }
     }
 
@@ -140,12 +156,12 @@ impl Body {
 
     /// Adds it to the grid as its listing says.
     fn list(&self, key: DefaultKey, grid: &mut Grid, meter: &Meter) {
-        self.each_surface(key, |surface| grid.add(surface, meter));
+        self.each_fixed_surface(key, |surface| grid.add(surface, meter));
         self.solid_bounds().into_iter().for_each(|bounds| grid.add_solid(key, bounds, meter));
     }
 
     fn unlist(&self, key: DefaultKey, grid: &mut Grid) {
-        self.each_surface(key, |surface| grid.remove(surface));
+        self.each_fixed_surface(key, |surface| grid.remove(surface));
         self.solid_bounds().into_iter().for_each(|bounds| grid.remove_solid(key, bounds));
     }
 }
@@ -183,6 +199,7 @@ impl Colliders {
             anchor,
             had_moved: None,
             listed: None,
+            steps_to_settle: 0,
             jumps: true,
             is_changing: true,
         };
@@ -235,7 +252,7 @@ impl Colliders {
         }
         let mut buckets = Vec::new();
         for (key, body) in &removed {
-            body.each_surface(*key, |surface| self.grid.find_surface(surface, &mut buckets));
+            body.each_fixed_surface(*key, |surface| self.grid.find_surface(surface, &mut buckets));
             body.solid_bounds().into_iter().for_each(|bounds| self.grid.find_solid(bounds, &mut buckets));
         }
         self.grid.retain(buckets, |key| self.bodies.contains_key(key));
@@ -293,8 +310,9 @@ impl Colliders {
         }
         let (square, meter) = (tiles.square(tile), Meter::new(None));
         Arc::make_mut(&mut self.version);
-        old.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.remove(surface));
-        new.into_iter().filter_map(|edge| body.surface(key, edge)).for_each(|surface| self.grid.add(surface, &meter));
+        let fixed = |edge: Edge| body.surface(key, edge).filter(|_| body.is_fixed());
+        old.into_iter().filter_map(fixed).for_each(|surface| self.grid.remove(surface));
+        new.into_iter().filter_map(fixed).for_each(|surface| self.grid.add(surface, &meter));
         body.segments = body.segments + new_cost - old_cost;
         self.segments = self.segments + new_cost - old_cost;
         if let Some(listing) = body.listed.filter(|_| is_solid) {
@@ -379,10 +397,17 @@ impl Colliders {
         self.changing.retain(|&key| self.bodies.contains_key(key));
         let waiting: Vec<_> =
             self.changing.extract_if(.., |key| timing.is_none() && !self.bodies[*key].jumps).collect();
-        for &key in &self.changing {
+        if timing.is_some() {
+            self.settle_movers();
+        }
+        if !self.changing.is_empty() {
             Arc::make_mut(&mut self.version);
+        }
+        for &key in &self.changing {
             let body = &mut self.bodies[key];
             body.unlist(key, &mut self.grid);
+            self.movers.extend(body.is_fixed().then_some(key));
+            body.steps_to_settle = if body.listed.is_some() { STEPS_TO_SETTLE } else { 0 };
             if body.jumps {
                 (body.anchor, body.had_moved) = (body.latest, None);
             }
@@ -416,10 +441,30 @@ impl Colliders {
         }
     }
 
+    /// Counts a step for each mover that is at rest, and lists as fixed the movers that have rested for long enough.
+    fn settle_movers(&mut self) {
+        self.movers.retain(|&key| {
+            let Some(body) = self.bodies.get_mut(key) else { return false };
+            body.steps_to_settle -= u8::from(!body.is_changing);
+            if body.is_fixed() {
+                Arc::make_mut(&mut self.version);
+                body.each_surface(key, |surface| self.grid.add(surface, &Meter::new(None)));
+            }
+            !body.is_fixed()
+        });
+    }
+
     /// Follows [`Self::begin_step`].
     #[inline(always)]
     pub fn refresh_clearances(&mut self, meter: &Meter) {
+        self.grid.lift_movers();
         self.grid.refresh_clearances(meter);
+        // Of two surfaces that a path meets at once, the first listed is hit. That must not depend on their history.
+        self.movers.sort_unstable();
+        for (&key, body) in self.movers.iter().filter_map(|key| Some((key, self.bodies.get(*key)?))) {
+            body.each_surface(key, |surface| self.grid.movers.surfaces.push(surface));
+        }
+        self.grid.lay_movers();
     }
 
     /// The host's next moves start from where it has each now.
@@ -439,7 +484,7 @@ impl Colliders {
 
     fn with_grid(&self, grid: Grid) -> Self {
         let (bodies, groups, changing) = (self.bodies.clone(), self.groups.clone(), self.changing.clone());
-        Self { bodies, grid, groups, changing, version: Arc::default(), ..*self }
+        Self { bodies, grid, groups, changing, movers: self.movers.clone(), version: Arc::default(), ..*self }
     }
 
     /// Goes back to a copy. Only the colliders and the tiles that differ are listed again.
@@ -447,8 +492,8 @@ impl Colliders {
         let (meter, limits) = (Meter::new(None), Limits { collider_segments: usize::MAX, ..Limits::default() });
         let mut kept = SecondaryMap::new();
         for (key, wanted) in &saved.bodies {
-            let is_alike =
-                |body: &&Body| (body.listed, body.group, body.tag) == (wanted.listed, wanted.group, wanted.tag);
+            let listing = |body: &Body| (body.listed, body.is_fixed(), body.group, body.tag);
+            let is_alike = |body: &&Body| listing(body) == listing(wanted);
             let Some(shape) = self.bodies.get(key).filter(is_alike).map(|body| body.shape.clone()) else { continue };
             let changes = if Arc::ptr_eq(&shape, &wanted.shape) {
                 Some(Vec::new())

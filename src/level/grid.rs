@@ -2,7 +2,8 @@
 //!
 //! Space is cut into *cells*, which share the *buckets* of a grid that wraps round, so a level may be any size. A bucket
 //! lists the edges within [`MARGIN`] of its cells. It also has the *clearance* of each of 8 × 8 finer squares, by which
-//! most particles are found to be near nothing in one load. A tree would take many times as long as that.
+//! most particles are found to be near nothing in one load. A tree would take many times as long as that. The edges of moving
+//! colliders are [listed apart](super::movers).
 //!
 //! The grid has a space of its own, in which surfaces are listed. Shifting the world's origin only moves that space.
 
@@ -12,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::{
     edge::Edge,
+    movers::Movers,
     occupancy::{Occupancy, fold},
     rect::Rect,
 };
@@ -20,17 +22,20 @@ use crate::{meter::Meter, store::LANES};
 pub const CELL: f64 = 32.0;
 pub const MARGIN: f64 = 16.0;
 /// The finer squares along a cell's side, and the steps in a pixel that their clearance is counted in.
-const SQUARES: usize = 8;
-const STEPS: f32 = 8.0;
+pub const SQUARES: usize = 8;
+pub const STEPS: f32 = 8.0;
 const SQUARE: f32 = CELL as f32 / SQUARES as f32;
-const CLEAR: [u8; SQUARES * SQUARES] = [(MARGIN as f32 * STEPS) as u8; SQUARES * SQUARES];
+const CLEAR: Clearances = [(MARGIN as f32 * STEPS) as u8; SQUARES * SQUARES];
 const BUCKETS: std::ops::RangeInclusive<usize> = 1 << 12..=1 << 18;
 /// A solid that covers more cells than this is listed once, and not in each.
 const MOST_COVERED: f64 = 256.0;
 /// Up to this many surfaces, the nearest is found sooner by trying each than by searching the cells.
-const FEW_SURFACES: usize = 8;
+pub const FEW_SURFACES: usize = 8;
 /// What listing a surface in a cell counts for on a meter, as does working out its clearances there.
 const WORK_PER_LISTING: usize = 16;
+
+/// For each square of a bucket, row by row, the steps within which there is no surface.
+pub type Clearances = [u8; SQUARES * SQUARES];
 
 /// An edge of a collider, where the collider is in this step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,9 +80,10 @@ pub struct Grid {
     origin_fraction: Vec2,
     buckets: Vec<Bucket>,
     pub occupancy: Occupancy,
-    /// All the surfaces, unless there have been more than [`FEW_SURFACES`].
+    pub movers: Movers,
+    /// All the fixed surfaces, unless there have been more than [`FEW_SURFACES`].
     pub few: Option<Vec<Surface>>,
-    clearances: Vec<[u8; SQUARES * SQUARES]>,
+    pub(super) clearances: Vec<Clearances>,
     large_solids: Vec<DefaultKey>,
     /// The buckets whose clearances are out of date.
     stale: Vec<usize>,
@@ -118,6 +124,7 @@ impl Grid {
             origin_square: UVec2::ZERO,
             origin_fraction: Vec2::ZERO,
             occupancy: Occupancy::new(size),
+            movers: Movers::default(),
             few: Some(Vec::new()),
             buckets: vec![Bucket::default(); count],
             clearances: vec![CLEAR; count],
@@ -158,7 +165,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn bucket_of(&self, cell: IVec2) -> usize {
+    pub fn bucket_of(&self, cell: IVec2) -> usize {
         let wrapped = cell.as_uvec2() & (self.size - 1);
         (wrapped.y * self.size.x + wrapped.x) as usize
     }
@@ -171,20 +178,19 @@ impl Grid {
     /// Calls `change` with each cell that a surface is listed in, and the number of the cell's bucket.
     fn change_cells(&mut self, surface: &Surface, meter: &Meter, mut change: impl FnMut(&mut Self, usize, IVec2)) {
         let edge = &surface.edge;
-        let margin = MARGIN + f64::from(surface.drift.length());
         let half = DVec2::splat(CELL / 2.0);
-        let bounds = edge.bounds().grown(margin + half.x);
+        let bounds = edge.bounds().grown(MARGIN + half.x);
         let is_near = |cell: &IVec2| {
             let centre = cell.as_dvec2() * CELL + half;
             let offset = edge.offset_of(centre);
             let to_corner = if edge.radius > 0.0 { half.length() } else { offset.normalize_or_zero().abs().dot(half) };
-            bounds.contains(centre) && (offset.length() - edge.radius).abs() <= margin + to_corner
+            bounds.contains(centre) && (offset.length() - edge.radius).abs() <= MARGIN + to_corner
         };
         let pieces = (edge.span() / CELL).ceil().max(1.0) as u32;
         let mut cells = std::mem::take(&mut self.cells);
         for piece in (0..pieces).take_while(|_| meter.spend(WORK_PER_LISTING)) {
             let middle = edge.at((f64::from(piece) + 0.5) / f64::from(pieces));
-            cells.extend(cells_in(Rect::at(middle).grown(margin + half.x)).filter(is_near));
+            cells.extend(cells_in(Rect::at(middle).grown(MARGIN + half.x)).filter(is_near));
         }
         if !meter.has_run_out() {
             cells.sort_unstable_by_key(|cell| [cell.y, cell.x]);
@@ -200,7 +206,7 @@ impl Grid {
         self.cells = cells;
     }
 
-    /// Lists a surface. If the meter runs out, the grid is left unusable.
+    /// Lists a surface that is not moving. If the meter runs out, the grid is left unusable.
     pub fn add(&mut self, surface: Surface, meter: &Meter) {
         self.few.take_if(|few| few.len() == FEW_SURFACES);
         if let Some(few) = &mut self.few {
@@ -270,35 +276,39 @@ impl Grid {
         }
     }
 
-    /// Brings the clearances and the occupancy up to date. If the meter runs out, the grid is left unusable.
+    /// Brings the clearances and the occupancy up to date. The movers must have been lifted. If the meter runs out, the grid
+    /// is left unusable.
     #[inline(always)]
     pub fn refresh_clearances(&mut self, meter: &Meter) {
         /// From a square's centre to its corner, with some to spare for rounding.
         const SLACK: f32 = 0.72 * SQUARE;
-        for index in self.stale.drain(..) {
+        while let Some(index) = self.stale.pop() {
             let bucket = &mut self.buckets[index];
             bucket.is_stale = false;
             // Of two surfaces that a path meets at once, the first listed is hit. That must not depend on their history.
             bucket.surfaces.sort_unstable_by_key(|(cell, surface)| (surface.rank(), cell.to_array()));
             let mut least = [MARGIN as f32; SQUARES * SQUARES];
-            let mut groups = 0;
-            for (cell, Surface { edge, drift, group, .. }) in &bucket.surfaces {
+            for (cell, Surface { edge, .. }) in &bucket.surfaces {
                 if !meter.spend(WORK_PER_LISTING) {
                     return;
                 }
-                groups |= group;
-                let slack = SLACK + drift.length();
                 for (square, least) in least.iter_mut().enumerate() {
                     let within = DVec2::new((square % SQUARES) as f64, (square / SQUARES) as f64) + 0.5;
                     let centre = cell.as_dvec2() * CELL + within * f64::from(SQUARE);
-                    let clearance = (edge.offset_of(centre).length() - edge.radius).abs() as f32 - slack;
+                    let clearance = (edge.offset_of(centre).length() - edge.radius).abs() as f32 - SLACK;
                     *least = if clearance < *least { clearance } else { *least };
                 }
             }
             self.clearances[index] = least.map(|clearance| (clearance * STEPS) as u8);
-            let cell = UVec2::new(index as u32 % self.size.x, index as u32 / self.size.x);
-            self.occupancy.set(cell.as_ivec2(), fold(groups));
+            self.recount_occupancy(index);
         }
+    }
+
+    /// Gives a bucket the occupancy of its fixed surfaces.
+    pub(super) fn recount_occupancy(&mut self, index: usize) {
+        let groups = self.buckets[index].surfaces.iter().fold(0, |groups, (_, surface)| groups | surface.group);
+        let cell = UVec2::new(index as u32 % self.size.x, index as u32 / self.size.x);
+        self.occupancy.set(cell.as_ivec2(), fold(groups));
     }
 
     /// For each point of the world, a distance within which there is no surface. It is at most [`MARGIN`].

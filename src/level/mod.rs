@@ -8,7 +8,7 @@
 //! | files | job |
 //! |---|---|
 //! | `collider`, `shape`, `edge` | A collider as described, once checked, and as edges. |
-//! | `colliders`, `grid` | All the colliders, how they move, and their edges by cell. |
+//! | `colliders`, `grid`, `movers` | All the colliders and how they move; the fixed edges by cell; and the moving edges. |
 //! | `occupancy`, `search` | Which parts of the grid are empty; and going through the edges near a place. |
 //! | `sweep`, `queries` | The first surface along a path; rays and distances for scripts. |
 //! | `flight`, `wedge`, `skin` | Bouncing, sliding and resting, and the distance that keeps rounding from crossing a surface. |
@@ -21,6 +21,7 @@ mod edge;
 mod field;
 mod flight;
 mod grid;
+mod movers;
 mod occupancy;
 pub(crate) mod packed;
 mod queries;

@@ -53,6 +53,7 @@ impl Occupancy {
     }
 
     /// Notes that a cell lists a surface of some folded groups.
+    #[inline(always)]
     pub fn add(&mut self, cell: IVec2, groups: u32) {
         for level in 0..=self.top() {
             let index = self.index(level, cell >> level);

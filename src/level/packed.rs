@@ -166,8 +166,11 @@ impl Colliders {
         let solids = self.pack_solids(&mut words);
         let mut buckets = vec![PackedBucket::default(); self.grid.buckets().len()];
         let listings = added(&mut words, |words| {
-            for (packed, bucket) in buckets.iter_mut().zip(self.grid.buckets()) {
-                let listings = bucket.surfaces.iter().map(|(cell, surface)| Listing::new(*cell, surface));
+            for (number, (packed, bucket)) in buckets.iter_mut().zip(self.grid.buckets()).enumerate() {
+                let fixed = bucket.surfaces.iter().map(|(cell, surface)| Listing::new(*cell, surface));
+                let parts = self.grid.movers.parts_in(number);
+                let listings =
+                    fixed.chain(parts.flat_map(|(cell, part)| part.iter().map(move |it| Listing::new(cell, it))));
                 packed.listings = added(words, |words| listings.for_each(|listing| listing.write(words)));
             }
         });

@@ -63,6 +63,7 @@ impl Rect {
         self.overlaps(Self::at(point))
     }
 
+    #[cfg(any(feature = "opengl", feature = "wgpu30"))]
     #[inline]
     pub fn encloses(self, other: Self) -> bool {
         (self.min.cmple(other.min) & other.max.cmple(self.max)).all()

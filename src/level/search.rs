@@ -5,7 +5,7 @@ use slotmap::DefaultKey;
 
 use super::{
     colliders::Groups,
-    grid::{Bucket, CELL, Grid, MARGIN, Surface, cell_of, count_cells},
+    grid::{CELL, FEW_SURFACES, Grid, MARGIN, Surface, cell_of, count_cells},
     occupancy::{QUARTERS, fold},
     rect::Rect,
 };
@@ -53,7 +53,7 @@ impl<V: FnMut(&Surface) -> f64> Outward<'_, V> {
             if level > 0 {
                 self.search(level - 1, block << 1);
             } else {
-                let bucket = self.grid.bucket(block);
+                let bucket = self.grid.bucket_of(block);
                 self.grid.visit_bucket(bucket, Some(block), self.meter, |surface| self.reach = (self.visit)(surface));
             }
         }
@@ -63,8 +63,8 @@ impl<V: FnMut(&Surface) -> f64> Outward<'_, V> {
 impl Grid {
     /// Calls `visit` with the surfaces that a bucket lists for one `cell`, or for all of its cells.
     #[inline(always)]
-    fn visit_bucket(&self, bucket: &Bucket, cell: Option<IVec2>, meter: &Meter, mut visit: impl FnMut(&Surface)) {
-        for listings in bucket.surfaces.chunks(LISTINGS_AT_A_TIME) {
+    fn visit_bucket(&self, bucket: usize, cell: Option<IVec2>, meter: &Meter, mut visit: impl FnMut(&Surface)) {
+        for listings in self.buckets()[bucket].surfaces.chunks(LISTINGS_AT_A_TIME) {
             if !meter.spend(listings.len()) {
                 return;
             }
@@ -74,6 +74,14 @@ impl Grid {
                 }
             }
         }
+        for (listed_in, surfaces) in self.movers.parts_in(bucket) {
+            if !meter.spend(surfaces.len()) {
+                return;
+            }
+            for surface in if cell.is_none_or(|cell| cell == listed_in) { surfaces } else { &[] } {
+                visit(&surface.moved(self.origin));
+            }
+        }
     }
 
     /// Calls `visit` with every surface of some groups, some more than once, and with others.
@@ -81,7 +89,7 @@ impl Grid {
     fn visit_all(&self, groups: Groups, meter: &Meter, visit: &mut dyn FnMut(&Surface)) {
         if meter.spend(self.buckets().len() / 64) {
             let occupied = self.occupancy.buckets_with(fold(groups.0)).take_while(|_| !meter.has_run_out());
-            occupied.for_each(|number| self.visit_bucket(&self.buckets()[number], None, meter, &mut *visit));
+            occupied.for_each(|number| self.visit_bucket(number, None, meter, &mut *visit));
         }
     }
 
@@ -99,7 +107,7 @@ impl Grid {
             }
             for x in first.x..last.x + 1 {
                 let cell = IVec2::new(x, y);
-                self.visit_bucket(self.bucket(cell), Some(cell), meter, &mut visit);
+                self.visit_bucket(self.bucket_of(cell), Some(cell), meter, &mut visit);
             }
         }
     }
@@ -108,7 +116,7 @@ impl Grid {
     #[inline(always)]
     pub fn at(&self, point: DVec2, meter: &Meter, visit: impl FnMut(&Surface)) {
         let cell = cell_of(point - self.origin);
-        self.visit_bucket(self.bucket(cell), Some(cell), meter, visit);
+        self.visit_bucket(self.bucket_of(cell), Some(cell), meter, visit);
     }
 
     /// Calls `visit` with the nearest surface of some groups within `reach` of a point, and with as few others as it
@@ -120,8 +128,8 @@ impl Grid {
         meter: &Meter,
         mut visit: impl FnMut(&Surface) -> f64,
     ) {
-        if let Some(few) = &self.few {
-            return few.iter().for_each(|surface| _ = visit(&surface.moved(self.origin)));
+        if let Some(few) = self.few.as_ref().filter(|_| self.movers.surfaces.len() <= FEW_SURFACES) {
+            return few.iter().chain(&self.movers.surfaces).for_each(|surface| _ = visit(&surface.moved(self.origin)));
         }
         let area_within = |reach: f64| {
             let square = Rect::at(point).grown((reach - MARGIN).max(0.0) + DISTANCE_SLACK);

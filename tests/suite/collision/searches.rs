@@ -1,4 +1,4 @@
-//! Rays and distances across empty space, and colliders after the origin has been shifted.
+//! Rays and distances across empty space, and colliders after they have been moved or the origin has been shifted.
 
 use glam::{DVec2, Vec2};
 use moonspark::{Collider, Play, Tier};
@@ -8,6 +8,7 @@ use crate::support::{Row, Scene, assert_near, tiers::test_every_tier};
 
 test_every_tier!(
     far_surfaces_are_found_as_trying_every_segment_finds_them,
+    a_collider_that_has_just_moved_is_met_as_a_fixed_one_is,
     the_upper_or_else_the_left_of_two_equal_ways_out_is_taken,
     collisions_are_as_exact_after_any_shift_of_the_origin,
 );
@@ -56,9 +57,10 @@ fn far_surfaces_are_found_as_trying_every_segment_finds_them(tier: Tier) {
             let id = scene.runtime.add_collider(&line).unwrap();
             walls.extend((number % 2 == 0).then_some((id, [start, start + along].map(DVec2::from))));
         }
-        for round in 0..3 {
+        for round in 0..5 {
             let segments: Vec<_> = walls.iter().map(|wall| wall.1).collect();
-            let rows = scene.run(1).rows();
+            // In the last round, the walls that have moved are fixed again.
+            let rows = scene.run(if round == 4 { 9 } else { 1 }).rows();
             far_hits += rows.iter().filter(|p| p["gap"] > 100.0 && p["ray"] > 100.0).count();
             for p in rows {
                 let [gap, ray] = by_trying_all(&p, &segments);
@@ -67,7 +69,13 @@ fn far_surfaces_are_found_as_trying_every_segment_finds_them(tier: Tier) {
             }
             if round == 0 {
                 walls.drain(..count / 2).for_each(|wall| scene.runtime.remove_collider(wall.0).unwrap());
-            } else {
+            } else if round == 2 {
+                for (id, ends) in walls.iter_mut().step_by(2) {
+                    let offset = (Vec2::new(rng.random(), rng.random()) - 0.5) * 900.0;
+                    scene.runtime.move_collider(*id, offset).unwrap();
+                    *ends = ends.map(|end| end + offset.as_dvec2());
+                }
+            } else if round == 1 {
                 let origin = Vec2::new(1234.5, -777.25);
                 scene.runtime.shift_origin(origin).unwrap();
                 walls.iter_mut().for_each(|wall| wall.1 = wall.1.map(|end| end - origin.as_dvec2()));
@@ -75,6 +83,37 @@ fn far_surfaces_are_found_as_trying_every_segment_finds_them(tier: Tier) {
         }
     }
     assert!(far_hits > 100, "{far_hits}");
+}
+
+fn a_collider_that_has_just_moved_is_met_as_a_fixed_one_is(tier: Tier) {
+    let script = "return fx.emitter { burst = 3000, lifetime = 99, shape = fx.box(1200, 700), speed = fx.range(50, 2500),
+        attrs = { hits = 0 }, collide = { radius = fx.range(0, 9), bounce = 0 }, on_collide = function(p) p.hits += 1 end }";
+    let level = |by: Vec2| {
+        let at = |x: f32, y: f32| Vec2::new(x, y) + by;
+        let zigzag = (0..30).map(|number| at(500.0 + 9.0 * number as f32, 600.0 + 7.0 * (number % 2) as f32));
+        [
+            Collider::rect(at(100.0, 100.0), at(130.0, 140.0)),
+            Collider::rect(at(200.0, 40.0), at(700.0, 70.0)),
+            Collider::circle(at(200.0, 300.0), 20.0),
+            Collider::circle(at(1000.0, 300.0), 170.0),
+            Collider::line([at(60.0, 680.0), at(700.0, 190.0)]),
+            Collider::line(zigzag),
+            Collider::tiles(["#..##", "##..#", ".#.##"], 24.0, at(600.0, 380.0)),
+        ]
+    };
+    let [fixed, moved] = [Vec2::ZERO, Vec2::new(256.0, -128.0)].map(|by| {
+        let mut scene = Scene::on(tier, script);
+        scene.instance().remove();
+        let ids = level(by).map(|collider| scene.runtime.add_collider(&collider).unwrap());
+        scene.runtime.step();
+        ids.into_iter().for_each(|id| scene.runtime.teleport_collider(id, -by).unwrap());
+        scene.id = scene.runtime.play(scene.effect, Play::at([640.0, 360.0]).seed(1)).unwrap();
+        scene.run(12).rows()
+    });
+    assert!(fixed.iter().filter(|p| p["hits"] > 0.0).count() > 600);
+    for (fixed, moved) in fixed.iter().zip(&moved) {
+        ["x", "y", "hits"].into_iter().for_each(|name| assert_near(moved[name], fixed[name], 0.05));
+    }
 }
 
 fn the_upper_or_else_the_left_of_two_equal_ways_out_is_taken(tier: Tier) {
