@@ -6,6 +6,7 @@ use bytemuck::cast;
 use fearless_simd::{Level, f32x16, prelude::*};
 
 use super::{
+    prefetch::prefetch,
     routine::{Backend, Block, Buffers, FUEL, Header, Memory, RECORDS_PER_PAUSE, Routine, Supervisor},
     tape::{Apply, Mask, Mode, Op, Primitive, Question, Tape, Test},
 };
@@ -369,15 +370,6 @@ impl Interpreted {
                 _ => unreachable!("{op:?} is no access"),
             }
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch(_line: *const Lanes) {
-    // SAFETY: it reads nothing, and every x86-64 has it.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(_line.cast(), std::arch::x86_64::_MM_HINT_T1);
     }
 }
 

@@ -39,6 +39,7 @@ mod interp;
 mod kernel;
 mod launch;
 mod oracle;
+mod prefetch;
 mod queue;
 mod reports;
 mod routine;
@@ -55,6 +56,7 @@ pub use self::{
     kernel::{Kernel, Mode},
     launch::{Launch, LaunchMemory},
     oracle::{Asking, Oracle, OracleMemory},
+    prefetch::{prefetch, prefetch_start},
     queue::{Bindings, Queue},
     reports::{Record, Report},
     supervision::OutOfTime,

@@ -72,7 +72,7 @@ impl Frame {
                 }
             }
             let (earlier, [batch, ..]) = batches.split_at_mut(number) else { unreachable!("it is a batch") };
-            if !earlier[..kept_batches].last_mut().is_some_and(|last| last.absorb(&batch.geometry, batch.material())) {
+            if !earlier[..kept_batches].last_mut().is_some_and(|last| last.absorb(&batch.geometry, &batch.material())) {
                 batches.swap(kept_batches, number);
                 kept_batches += 1;
             }

@@ -170,8 +170,8 @@ impl Batch {
 
     /// Takes in the geometry that comes next, if it can be drawn in the same call.
     #[inline]
-    fn absorb(&mut self, next: &Geometry, material: Material) -> bool {
-        let is_alike = self.material() == material;
+    fn absorb(&mut self, next: &Geometry, material: &Material) -> bool {
+        let is_alike = self.material() == *material;
         match (&mut self.geometry, next) {
             (Geometry::Sprites(range), Geometry::Sprites(added))
             | (Geometry::Strips(range), Geometry::Strips(added))
@@ -254,6 +254,7 @@ pub struct Frame {
 
 /// A pair of vertices at a corner of a strip. It doesn't lie straight across, and so doesn't show these two numbers.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(any(feature = "opengl", feature = "wgpu30")), expect(dead_code, reason = "only a renderer reads it"))]
 pub(crate) struct JoinPair {
     /// Its number among all pairs.
     pub pair: usize,
@@ -368,7 +369,7 @@ impl Frame {
     pub(crate) fn add_sprites(&mut self, count: usize, material: Material) -> usize {
         let start = self.sprite_count;
         self.sprite_count += count;
-        self.add_batch(Geometry::Sprites(start as u32..self.sprite_count as u32), material);
+        self.add_batch(Geometry::Sprites(start as u32..self.sprite_count as u32), &material);
         start
     }
 
@@ -391,7 +392,7 @@ impl Frame {
     /// Adds a strip to the batches, and gives its `count` pairs of vertices for the caller to write. `None` if the
     /// indices would overflow.
     #[inline(always)]
-    pub(crate) fn add_strip(&mut self, count: usize, material: Material) -> Option<&mut [[Vertex; 2]]> {
+    pub(crate) fn add_strip(&mut self, count: usize, material: &Material) -> Option<&mut [[Vertex; 2]]> {
         const QUAD: [u32; 6] = [0, 1, 2, 1, 3, 2];
         let vertices = self.vertex_count..self.vertex_count + 2 * count;
         let indices = self.index_count..self.index_count + QUAD.len() * count.checked_sub(1)?;
@@ -409,14 +410,14 @@ impl Frame {
     }
 
     #[inline]
-    fn add_batch(&mut self, geometry: Geometry, material: Material) {
+    fn add_batch(&mut self, geometry: Geometry, material: &Material) {
         if geometry.range().is_empty() {
             return;
         }
         if self.batches[..self.batch_count].last_mut().is_some_and(|last| last.absorb(&geometry, material)) {
             return;
         }
-        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn } = material;
+        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn } = *material;
         let new = |geometry| Batch {
             geometry,
             layer,

@@ -6,6 +6,7 @@ use super::{Blend, Shading};
 use crate::Image;
 
 /// One way in which an emitter draws.
+#[cfg_attr(not(any(feature = "opengl", feature = "wgpu30")), expect(dead_code, reason = "only a renderer reads it"))]
 pub(crate) struct Preload {
     pub image: Arc<Image>,
     pub blend: Blend,
@@ -18,6 +19,10 @@ pub(crate) struct Preload {
 pub(crate) struct Preloads {
     /// The version of each loaded effect. Preloads with the same versions are the same.
     pub versions: Vec<Weak<()>>,
+    #[cfg_attr(
+        not(any(feature = "opengl", feature = "wgpu30")),
+        expect(dead_code, reason = "only a renderer reads it")
+    )]
     pub items: Vec<Preload>,
 }
 

@@ -51,6 +51,6 @@ pub(crate) struct Packed {
 impl Frame {
     /// Adds to the batches some sprites that are yet to be packed.
     pub(crate) fn add_resident(&mut self, sprites: ResidentSprites, material: Material) {
-        self.add_batch(Geometry::Resident(sprites), material);
+        self.add_batch(Geometry::Resident(sprites), &material);
     }
 }

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use smallvec::SmallVec;
+
 use super::body::{Body, Kind, Value};
 
 /// Registers that one instruction may need beyond those of the loop's own values.
@@ -12,7 +14,7 @@ const MOST_AT_ONCE: usize = 6;
 pub struct Registers<'a> {
     body: &'a Body,
     /// By value: the positions of the instructions still to read it, the next one last.
-    uses: Vec<Vec<usize>>,
+    uses: Vec<SmallVec<[usize; 4]>>,
     /// By register.
     pub held: Vec<Option<Value>>,
     /// A bit for each register that the current instruction needs.
@@ -29,7 +31,7 @@ pub struct Registers<'a> {
 impl<'a> Registers<'a> {
     /// For the instructions in `order`, with `count` registers.
     pub fn new(body: &'a Body, order: impl DoubleEndedIterator<Item = Value>, count: usize) -> Self {
-        let mut uses = vec![Vec::new(); body.instructions.len()];
+        let mut uses = vec![SmallVec::new(); body.instructions.len()];
         for (value, position) in order.rev().zip((0..usize::MAX).rev()) {
             body.instructions[value].args.iter().for_each(|&arg| uses[arg].push(position));
         }
@@ -129,11 +131,10 @@ impl<'a> Registers<'a> {
 
     /// A register for the current instruction to use as it likes. Whatever `held` has for it must be saved first.
     pub fn take(&mut self) -> usize {
-        let next_use = |&register: &usize| {
-            self.held[register].map_or((true, 0), |value| (false, self.uses[value][self.uses[value].len() - 1]))
-        };
-        let free = (0..self.held.len()).rev().filter(|register| (self.pinned | self.resident) >> register & 1 == 0);
-        let register = free.max_by_key(next_use).expect("no instruction needs every register");
+        let next_use = |&register: &usize| self.held[register].and_then(|value| self.uses[value].last());
+        let free = (0..self.held.len()).filter(|register| (self.pinned | self.resident) >> register & 1 == 0);
+        let empty = free.clone().find(|&register| self.held[register].is_none());
+        let register = empty.or_else(|| free.rev().max_by_key(next_use)).expect("no instruction needs every register");
         self.pinned |= 1 << register;
         register
     }

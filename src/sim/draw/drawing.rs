@@ -13,7 +13,7 @@ use super::{
     ribbon::Ribbon,
     sprite_order::{Reordering, SpriteSorter},
     strip::{KnotExtra, Knots, Style},
-    trails::{TrailLook, draw_trails},
+    trails::{TrailDrawer, TrailLook},
     uniforms::UniformWriter,
 };
 use crate::{
@@ -53,6 +53,7 @@ pub struct Drawing {
     sorter: SpriteSorter,
     fill: FillLimiter,
     ribbon: Ribbon,
+    trails: TrailDrawer,
     knots: Knots,
     /// A frame that is written only to find its extent.
     measured: Frame,
@@ -230,7 +231,7 @@ impl Drawing {
         let look = TrailLook { trail: &trail.for_instance(&shown.instance.params), moment: *moment, style, common };
         world.cpu.vectorize(
             #[inline(always)]
-            || draw_trails(trails, &look, &mut self.knots, frame),
+            || self.trails.draw(trails, &look, &mut self.knots, frame),
         );
     }
 
@@ -267,7 +268,7 @@ impl Drawing {
         }
         world.cpu.vectorize(
             #[inline(always)]
-            || self.ribbon.draw(are_points, style, &mut self.knots, frame),
+            || self.ribbon.draw(are_points, moment.intensity, &style, &mut self.knots, frame),
         );
     }
 
@@ -290,9 +291,9 @@ impl Drawing {
 
 impl Subject<'_> {
     fn style<'a>(&self, material: Material<'a>) -> Style<'a> {
-        let (intensity, has_extras, view) = (self.moment.intensity, material.shading.is_some(), self.view);
+        let (has_extras, view) = (material.shading.is_some(), self.view);
         let [pixels_per_unit, flip] = [self.world.units.pixels_per_unit, self.world.units.flip].map(|it| it as f32);
-        Style { material, region: 0, intensity, has_extras, pixels_per_unit, flip, view }
+        Style { material, has_extras, pixels_per_unit, flip, view }
     }
 }
 

@@ -8,6 +8,7 @@ mod drawing;
 mod fill;
 mod joins;
 mod order;
+mod padded;
 mod preloads;
 mod ribbon;
 mod sprite_order;

@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::strip::{Head, Knots, Style};
+use super::strip::{Head, Knots, Strip, Style};
 use crate::{
     Frame,
     backend::Record,
@@ -109,11 +109,13 @@ impl Ribbon {
 
     /// An emitter's ribbon has its newest particle at its head, and a beam's starts at `from`.
     #[inline(always)]
-    pub fn draw(&self, are_points: bool, style: Style, knots: &mut Knots, frame: &mut Frame) {
-        for (index, piece) in self.pieces.iter().enumerate() {
-            let range = piece.start..self.pieces.get(index + 1).map_or(self.count, |next| next.start);
-            let head = if are_points { Head::First } else { Head::Last };
-            knots.draw(range, head, Style { region: piece.frames[head as usize] as usize, ..style }, frame);
-        }
+    pub fn draw(&self, are_points: bool, intensity: f32, style: &Style, knots: &mut Knots, frame: &mut Frame) {
+        let head = if are_points { Head::First } else { Head::Last };
+        knots.strips.extend(self.pieces.iter().enumerate().map(|(index, piece)| Strip {
+            knots: piece.start..self.pieces.get(index + 1).map_or(self.count, |next| next.start),
+            region: piece.frames[head as usize] as usize,
+            intensity,
+        }));
+        knots.draw(head, style, frame);
     }
 }

@@ -1,10 +1,16 @@
 //! Turns lines of points into triangles, for ribbons and trails.
+//!
+//! A trail may have only a few *knots*, so strips are not worked out one by one. The knots of many strips are laid end to end,
+//! and are measured and mitred together, a group at a time. Only writing the vertices goes strip by strip.
 
 use std::ops::Range;
 
 use glam::Vec2;
 
-use super::joins::{GENTLE, Joiner, Point, Rung, Station};
+use super::{
+    joins::{GENTLE, Joiner, Point, Rung, Station},
+    padded::Padded,
+};
 use crate::{
     Frame, ShaderInput, Vertex,
     frame::{JoinPair, Material},
@@ -17,43 +23,19 @@ const LARGEST: f32 = 1e15;
 /// Knots closer than this, in pixels, are one.
 const GRAIN: f32 = 0.01;
 
-/// Numbers that can be read and written a whole group at a time, from any of the first `len`.
-#[derive(Default)]
-pub struct Padded<T>(Vec<T>);
-
-impl<T: Copy + Default> Padded<T> {
-    #[inline(always)]
-    fn reserve(&mut self, len: usize) {
-        if self.0.len() < len + 2 * LANES {
-            self.0.resize(2 * len + 2 * LANES, T::default());
-        }
-    }
-
-    #[inline(always)]
-    pub fn group(&self, first: usize) -> [T; LANES] {
-        *self.0[first..].first_chunk().expect("it is padded")
-    }
-
-    #[inline(always)]
-    pub fn set_group(&mut self, first: usize, values: [T; LANES]) {
-        *self.0[first..].first_chunk_mut().expect("it is padded") = values;
-    }
-}
-
-impl<T> std::ops::Deref for Padded<T> {
-    type Target = [T];
-
-    #[inline(always)]
-    fn deref(&self) -> &[T] {
-        &self.0
-    }
-}
-
-impl<T> std::ops::DerefMut for Padded<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.0
-    }
+/// What is found out about a knot, as bits.
+mod flag {
+    /// It is beyond a side of the view, or has no width. A strip whose knots all share one of these bits is not drawn.
+    pub const LEFT: u32 = 1;
+    pub const ABOVE: u32 = 1 << 1;
+    pub const RIGHT: u32 = 1 << 2;
+    pub const BELOW: u32 = 1 << 3;
+    pub const NO_WIDTH: u32 = 1 << 4;
+    pub const UNSEEN: u32 = LEFT | ABOVE | RIGHT | BELOW | NO_WIDTH;
+    /// Its bend may need a join, in place of a mitre.
+    pub const SHARP: u32 = 1 << 5;
+    /// It is too large to draw, or too close to the next knot.
+    pub const UNSOUND: u32 = 1 << 6;
 }
 
 /// The points that strips go through.
@@ -66,22 +48,35 @@ pub struct Knots {
     pub color: Padded<u32>,
     /// One for each knot, if the style [has extras](Style::has_extras).
     pub extras: Vec<KnotExtra>,
-    /// For the strip being drawn: the direction in which it comes to each knot, and goes on from the last.
+    /// The strips that are yet to be drawn, in the order of their knots.
+    pub strips: Vec<Strip>,
+    /// These three describe the segment that comes to each knot. `is_linked` is 0 at the start of a strip, which has none.
+    is_linked: Padded<u32>,
     along_x: Padded<f32>,
     along_y: Padded<f32>,
-    /// The length of each segment, and then the length up to each knot.
+    /// The length of the segment after each knot, and then the length of its strip up to the knot.
     distance: Padded<f32>,
     /// From each knot to the strip's edge, where it is mitred.
     reach_x: Padded<f32>,
     reach_y: Padded<f32>,
-    /// For a strip that has sharp corners.
+    flags: Padded<u32>,
+    /// Memory for splitting strips, and for joining the strips that have sharp corners.
+    spare_strips: Vec<Strip>,
     joiner: Joiner,
+}
+
+#[derive(Clone)]
+pub struct Strip {
+    pub knots: Range<usize>,
+    /// Which of the image's regions to show.
+    pub region: usize,
+    pub intensity: f32,
 }
 
 #[derive(Clone, Copy)]
 pub struct KnotExtra {
     pub input: ShaderInput,
-    /// It replaces the style's intensity.
+    /// It replaces the strip's intensity.
     pub intensity: f32,
 }
 
@@ -89,9 +84,6 @@ pub struct KnotExtra {
 #[derive(Clone, Copy)]
 pub struct Style<'a> {
     pub material: Material<'a>,
-    /// Which of the image's regions to show.
-    pub region: usize,
-    pub intensity: f32,
     pub has_extras: bool,
     pub pixels_per_unit: f32,
     /// −1 in a y-up frame, else 1.
@@ -111,93 +103,136 @@ impl Knots {
     /// Makes room for `count` knots.
     #[inline(always)]
     pub fn reserve(&mut self, count: usize) {
-        let Self { x, y, width, color, along_x, along_y, distance, reach_x, reach_y, .. } = self;
+        let Self { x, y, width, color, is_linked, along_x, along_y, distance, reach_x, reach_y, flags, .. } = self;
         if x.len() < count + 2 * LANES {
-            color.reserve(count);
+            [color, is_linked, flags].into_iter().for_each(|each| each.reserve(count));
             [x, y, width, along_x, along_y, distance, reach_x, reach_y]
                 .into_iter()
                 .for_each(|each| each.reserve(count));
         }
     }
 
+    /// Draws the strips, and forgets them.
     #[inline(always)]
-    fn put_head_first(&mut self, knots: Range<usize>, head: Head, has_extras: bool) {
-        if head == Head::Last {
+    pub fn draw(&mut self, head: Head, style: &Style, frame: &mut Frame) {
+        let count = self.strips.last().map_or(0, |last| last.knots.end);
+        let grain = GRAIN / style.pixels_per_unit;
+        for is_repaired in [false, true] {
+            self.put_heads_first(head, style.has_extras);
+            self.measure(count);
+            if self.mitre(count, grain, style) || is_repaired {
+                break;
+            }
+            self.repair(head, grain, style.has_extras);
+        }
+        let mut strips = std::mem::take(&mut self.strips);
+        for strip in strips.drain(..).filter(|strip| strip.knots.len() > 1) {
+            self.write(strip, style, frame);
+        }
+        self.strips = strips;
+    }
+
+    #[inline(always)]
+    fn put_heads_first(&mut self, head: Head, has_extras: bool) {
+        for Strip { knots, .. } in self.strips.iter().filter(|_| head == Head::Last) {
             if has_extras {
                 self.extras[knots.clone()].reverse();
             }
             self.x[knots.clone()].reverse();
             self.y[knots.clone()].reverse();
             self.width[knots.clone()].reverse();
-            self.color[knots].reverse();
+            self.color[knots.clone()].reverse();
         }
     }
 
-    /// Draws a strip through some of the knots.
+    /// Finds the length and the direction of the segment after each of the first `count` knots.
     #[inline(always)]
-    pub fn draw(&mut self, mut knots: Range<usize>, head: Head, style: Style, frame: &mut Frame) {
-        let grain = GRAIN / style.pixels_per_unit;
-        while knots.len() > 1 {
-            let mut strip = knots.clone();
-            knots.start = knots.end;
-            self.put_head_first(strip.clone(), head, style.has_extras);
-            if !self.measure(strip.clone(), grain) {
-                // Where several knots are in one place, the first to be given is kept.
-                self.put_head_first(strip.clone(), head, style.has_extras);
-                (strip, knots.start) = self.first_sound_strip(strip, grain, style.has_extras);
-                self.put_head_first(strip.clone(), head, style.has_extras);
-                self.measure(strip.clone(), grain);
-            }
-            if strip.len() > 1
-                && self.width[strip.clone()].iter().any(|&width| width != 0.0)
-                && style.view.is_none_or(|view| self.extent(strip.clone()).overlaps(view))
-            {
-                self.write(strip, style, frame);
-            }
+    fn measure(&mut self, count: usize) {
+        let mut end = 0;
+        for Strip { knots, .. } in &self.strips {
+            self.is_linked.fill_from(end..knots.start + 1, 0);
+            self.is_linked.fill_from(knots.start + 1..knots.end, u32::MAX);
+            end = knots.end;
         }
-    }
-
-    /// No mitre reaches as far as a whole width from its knot.
-    #[inline(never)]
-    fn extent(&self, knots: Range<usize>) -> Rect {
-        let around = |at: usize| Rect::at(self.position(at).into()).grown(self.width[at].abs().into());
-        knots.map(around).fold(Rect::EMPTY, Rect::union)
-    }
-
-    /// Finds each segment's length and direction. False if some knots are too close together, or too large to draw.
-    #[inline(always)]
-    fn measure(&mut self, knots: Range<usize>, grain: f32) -> bool {
-        let mut faults = [0u32; LANES];
-        for first in knots.clone().step_by(LANES) {
-            let [x, y, width] = [self.x.group(first), self.y.group(first), self.width.group(first)];
+        self.is_linked.fill_from(end..count + LANES + 1, 0);
+        for first in (0..count).step_by(LANES) {
+            let [x, y] = [self.x.group(first), self.y.group(first)];
             let [next_x, next_y] = [self.x.group(first + 1), self.y.group(first + 1)];
             let [dx, dy] = [lanes(|i| next_x[i] - x[i]), lanes(|i| next_y[i] - y[i])];
-            let squared = lanes(|i| dx[i] * dx[i] + dy[i] * dy[i]);
-            let length = lanes(|i| squared[i].sqrt());
+            let length = lanes(|i| (dx[i] * dx[i] + dy[i] * dy[i]).sqrt());
             let inverse = lanes(|i| length[i].recip());
-            let left = (knots.end - first).min(LANES + 1) as u32;
-            faults = lanes(|i| {
-                let is_sane = (x[i].abs() < LARGEST) & (y[i].abs() < LARGEST) & (width[i].abs() < LARGEST);
-                let is_too_close = squared[i] <= grain * grain;
-                faults[i] | u32::from(((i as u32) < left) & !is_sane | ((i as u32 + 1) < left) & is_too_close)
-            });
-            let at = first - knots.start;
-            self.along_x.set_group(at + 1, lanes(|i| dx[i] * inverse[i]));
-            self.along_y.set_group(at + 1, lanes(|i| dy[i] * inverse[i]));
-            self.distance.set_group(at, length);
+            self.along_x.set_group(first + 1, lanes(|i| dx[i] * inverse[i]));
+            self.along_y.set_group(first + 1, lanes(|i| dy[i] * inverse[i]));
+            self.distance.set_group(first, length);
         }
-        faults == [0; LANES]
     }
 
-    /// Drops each knot that is too close to the one kept before it, up to the first that is too large. Gives where
-    /// the kept knots now are, and where the rest start.
+    /// Finds how far the edge is from each knot, and the knot's flags. False if some knot is unsound.
+    #[inline(always)]
+    fn mitre(&mut self, count: usize, grain: f32, style: &Style) -> bool {
+        let view = style.view.unwrap_or(Rect::EVERYTHING);
+        let [least, greatest] = [view.min.as_vec2(), view.max.as_vec2()];
+        let mut all_flags = [0; LANES];
+        for first in (0..count).step_by(LANES) {
+            let [comes, goes] = [self.is_linked.group(first), self.is_linked.group(first + 1)];
+            let [in_x, out_x] = directions(&self.along_x, first, &comes, &goes);
+            let [in_y, out_y] = directions(&self.along_y, first, &comes, &goes);
+            let [x, y, width] = [self.x.group(first), self.y.group(first), self.width.group(first)];
+            let (width, length) = (lanes(|i| width[i].abs()), self.distance.group(first));
+            let cosine = lanes(|i| in_x[i] * out_x[i] + in_y[i] * out_y[i]);
+            let scale = lanes(|i| 0.5 * style.flip * width[i] / (1.0 + cosine[i]));
+            self.reach_x.set_group(first, lanes(|i| -(in_y[i] + out_y[i]) * scale[i]));
+            self.reach_y.set_group(first, lanes(|i| (in_x[i] + out_x[i]) * scale[i]));
+            let flags = lanes(
+                #[inline(always)]
+                |i| {
+                    let bit = |holds: bool, flag: u32| u32::from(holds).wrapping_neg() & flag;
+                    let is_sane = (x[i].abs() < LARGEST) & (y[i].abs() < LARGEST) & (width[i] < LARGEST);
+                    // No mitre reaches as far as a whole width from its knot.
+                    bit(x[i] + width[i] < least.x, flag::LEFT)
+                        | bit(y[i] + width[i] < least.y, flag::ABOVE)
+                        | bit(x[i] - width[i] > greatest.x, flag::RIGHT)
+                        | bit(y[i] - width[i] > greatest.y, flag::BELOW)
+                        | bit(width[i] == 0.0, flag::NO_WIDTH)
+                        | bit(cosine[i] < GENTLE, flag::SHARP)
+                        | bit(!is_sane, flag::UNSOUND) & (comes[i] | goes[i])
+                        | bit(length[i] <= grain, flag::UNSOUND) & goes[i]
+                },
+            );
+            self.flags.set_group(first, flags);
+            all_flags = lanes(|i| all_flags[i] | flags[i]);
+        }
+        all_flags.into_iter().fold(0, |all, flags| all | flags) & flag::UNSOUND == 0
+    }
+
+    /// Replaces each strip that has unsound knots by its sound parts, and puts the heads back where they were given.
     #[inline(never)]
-    fn first_sound_strip(&mut self, knots: Range<usize>, grain: f32, has_extras: bool) -> (Range<usize>, usize) {
+    fn repair(&mut self, head: Head, grain: f32, has_extras: bool) {
+        // Where several knots are in one place, the first to be given is kept.
+        self.put_heads_first(head, has_extras);
+        let mut strips = std::mem::replace(&mut self.strips, std::mem::take(&mut self.spare_strips));
+        for strip in strips.drain(..) {
+            if self.flags[strip.knots.clone()].iter().all(|flags| flags & flag::UNSOUND == 0) {
+                self.strips.push(strip);
+                continue;
+            }
+            let mut rest = strip.knots.clone();
+            while rest.len() > 1 {
+                let knots = self.take_sound_knots(&mut rest, grain, has_extras);
+                self.strips.extend((knots.len() > 1).then_some(Strip { knots, ..strip }));
+            }
+        }
+        self.spare_strips = strips;
+    }
+
+    /// Takes knots up to the first that is too large, and drops each that is too close to the knot kept before it. Gives
+    /// where the kept knots now are.
+    fn take_sound_knots(&mut self, knots: &mut Range<usize>, grain: f32, has_extras: bool) -> Range<usize> {
         let mut kept = knots.start..knots.start;
-        for at in knots.clone() {
+        for at in knots {
             let position = self.position(at);
             if !(position.abs().cmplt(Vec2::splat(LARGEST)).all() && self.width[at].abs() < LARGEST) {
-                return (kept, at + 1);
+                break;
             }
             if kept.is_empty() || self.position(kept.end - 1).distance_squared(position) > grain * grain {
                 [self.x[kept.end], self.y[kept.end], self.width[kept.end]] = [position.x, position.y, self.width[at]];
@@ -208,34 +243,12 @@ impl Knots {
                 kept.end += 1;
             }
         }
-        (kept, knots.end)
+        kept
     }
 
     #[inline(always)]
     fn position(&self, at: usize) -> Vec2 {
         Vec2::new(self.x[at], self.y[at])
-    }
-
-    /// Finds how far the edge is from each knot. False if some bend may need a join instead.
-    #[inline(always)]
-    fn mitre(&mut self, knots: Range<usize>, flip: f32) -> bool {
-        let count = knots.len();
-        for along in [&mut self.along_x, &mut self.along_y] {
-            [along[0], along[count]] = [along[1], along[count - 1]];
-        }
-        let mut sharp = [0u32; LANES];
-        for first in (0..count).step_by(LANES) {
-            let [in_x, in_y] = [self.along_x.group(first), self.along_y.group(first)];
-            let [out_x, out_y] = [self.along_x.group(first + 1), self.along_y.group(first + 1)];
-            let width = self.width.group(knots.start + first);
-            let cosine = lanes(|i| in_x[i] * out_x[i] + in_y[i] * out_y[i]);
-            let scale = lanes(|i| 0.5 * flip * width[i].abs() / (1.0 + cosine[i]));
-            let left = (count - first).min(LANES) as u32;
-            sharp = lanes(|i| sharp[i] + u32::from(((i as u32) < left) & (cosine[i] < GENTLE)));
-            self.reach_x.set_group(first, lanes(|i| -(in_y[i] + out_y[i]) * scale[i]));
-            self.reach_y.set_group(first, lanes(|i| (in_x[i] + out_x[i]) * scale[i]));
-        }
-        sharp == [0; LANES]
     }
 
     /// Writes the intensities and inputs of the strip that was added last. `points` has its vertices, each with its knot.
@@ -244,11 +257,11 @@ impl Knots {
         &self,
         knots: Range<usize>,
         points: impl ExactSizeIterator<Item = (usize, Point)>,
-        style: Style,
+        style: &Style,
         frame: &mut Frame,
     ) {
+        let length = self.distance[knots.end - 1];
         let extras = &self.extras[knots];
-        let length = self.distance[extras.len() - 1];
         let (vertices, inputs) = frame.last_vertices(points.len(), style.material.shading.is_some());
         let mut inputs = inputs.iter_mut();
         for (vertex, (at, Point { distance, v, .. })) in vertices.iter_mut().zip(points) {
@@ -261,32 +274,34 @@ impl Knots {
     }
 
     #[inline(always)]
-    fn write(&mut self, knots: Range<usize>, style: Style, frame: &mut Frame) {
-        let count = knots.len();
-        let is_gentle = self.mitre(knots.clone(), style.flip);
-        let mut length = 0.0;
-        let mut travelled = 0.0;
-        for distance in &mut self.distance[..count] {
+    fn write(&mut self, strip: Strip, style: &Style, frame: &mut Frame) {
+        let (knots, count) = (strip.knots.clone(), strip.knots.len());
+        let (mut length, mut travelled, mut in_all, mut in_any) = (0.0, 0.0, u32::MAX, 0);
+        for (distance, &flags) in self.distance[knots.clone()].iter_mut().zip(&self.flags[knots.clone()]) {
             length = travelled;
             travelled += std::mem::replace(distance, length);
+            (in_all, in_any) = (in_all & flags, in_any | flags);
         }
-        if !is_gentle {
-            return self.write_joined(knots, style, frame);
+        if in_all & flag::UNSEEN != 0 {
+            return;
         }
-        let [left, top, right, bottom] = style.material.image.regions()[style.region];
+        if in_any & flag::SHARP != 0 {
+            return self.write_joined(strip, style, frame);
+        }
+        let [left, top, right, bottom] = style.material.image.regions()[strip.region];
         let u_per_unit = (right - left) / length;
-        let Some(pairs) = frame.add_strip(count, style.material) else { return };
+        let Some(pairs) = frame.add_strip(count, &style.material) else { return };
 
-        let [x, y] = [&self.x[knots.clone()], &self.y[knots.clone()]];
-        let [reach_x, reach_y, distance] = [&self.reach_x[..count], &self.reach_y[..count], &self.distance[..count]];
-        let color = &self.color[knots.clone()];
+        let [x, y] = [&self.x[knots.start..][..count], &self.y[knots.start..][..count]];
+        let [reach_x, reach_y] = [&self.reach_x[knots.start..][..count], &self.reach_y[knots.start..][..count]];
+        let (distance, color) = (&self.distance[knots.start..][..count], &self.color[knots.start..][..count]);
         for (at, out) in pairs[..count].iter_mut().enumerate() {
             let u = left + distance[at] * u_per_unit;
             let vertex = |position, v| Vertex {
                 position,
                 uv: [u, v],
                 color: color[at].to_le_bytes(),
-                intensity: style.intensity,
+                intensity: strip.intensity,
             };
             let [near, far] = [[x[at] - reach_x[at], y[at] - reach_y[at]], [x[at] + reach_x[at], y[at] + reach_y[at]]];
             *out = [vertex(near, top), vertex(far, bottom)];
@@ -298,27 +313,30 @@ impl Knots {
     }
 
     #[inline(never)]
-    fn write_joined(&mut self, knots: Range<usize>, style: Style, frame: &mut Frame) {
+    fn write_joined(&mut self, Strip { knots, region, intensity }: Strip, style: &Style, frame: &mut Frame) {
         self.joiner.stations.clear();
-        self.joiner.stations.extend(knots.clone().enumerate().map(|(at, knot)| Station {
-            position: Vec2::new(self.x[knot], self.y[knot]),
-            distance: self.distance[at],
-            directions: [at, at + 1].map(|end| Vec2::new(self.along_x[end], self.along_y[end])),
-            half_width: 0.5 * style.flip * self.width[knot].abs(),
-            mitre: Vec2::new(self.reach_x[at], self.reach_y[at]),
+        self.joiner.stations.extend(knots.clone().map(|at| {
+            Station {
+                position: Vec2::new(self.x[at], self.y[at]),
+                distance: self.distance[at],
+                directions: [at.max(knots.start + 1), (at + 1).min(knots.end - 1)]
+                    .map(|end| Vec2::new(self.along_x[end], self.along_y[end])),
+                half_width: 0.5 * style.flip * self.width[at].abs(),
+                mitre: Vec2::new(self.reach_x[at], self.reach_y[at]),
+            }
         }));
         self.joiner.join(style.pixels_per_unit.recip());
         let rungs = &self.joiner.rungs;
-        let [left, top, right, bottom] = style.material.image.regions()[style.region];
-        let u_per_unit = (right - left) / self.distance[knots.len() - 1];
+        let [left, top, right, bottom] = style.material.image.regions()[region];
+        let u_per_unit = (right - left) / self.distance[knots.end - 1];
         let first_pair = frame.vertices().len() / 2;
-        let Some(pairs) = frame.add_strip(rungs.len(), style.material) else { return };
+        let Some(pairs) = frame.add_strip(rungs.len(), &style.material) else { return };
         for (out, Rung { knot, points, .. }) in pairs.iter_mut().zip(rungs) {
             *out = points.map(|Point { position, distance, v }| Vertex {
                 position: position.into(),
                 uv: [left + distance * u_per_unit, top * (1.0 - v) + bottom * v],
                 color: self.color[knots.start + knot].to_le_bytes(),
-                intensity: style.intensity,
+                intensity,
             });
         }
         frame.joins.extend((first_pair..).zip(rungs).filter(|each| each.1.is_of_join).map(|(pair, rung)| JoinPair {
@@ -331,4 +349,13 @@ impl Knots {
             self.write_extras(knots, (0..2 * rungs.len()).map(point), style, frame);
         }
     }
+}
+
+/// Along one axis, the directions in which strips come to a group of knots and leave it. A strip's end has its one segment's
+/// direction for both.
+#[inline(always)]
+fn directions(along: &Padded<f32>, first: usize, comes: &[u32; LANES], goes: &[u32; LANES]) -> [[f32; LANES]; 2] {
+    let [before, after] = [along.group(first), along.group(first + 1)];
+    let pick = |mask: u32, own: f32, other: f32| f32::from_bits(own.to_bits() & mask | other.to_bits() & !mask);
+    [lanes(|i| pick(comes[i], before[i], after[i])), lanes(|i| pick(goes[i], after[i], before[i]))]
 }

@@ -2,13 +2,20 @@
 
 use std::ops::RangeInclusive;
 
-use super::strip::{Head, KnotExtra, Knots, Style};
+use super::{
+    padded::Padded,
+    strip::{Head, KnotExtra, Knots, Strip, Style},
+};
 use crate::{
     Frame, ShaderInput,
+    backend::prefetch_start,
     effect::{Trail, look::Moment},
     sim::particles::{TrailPath, Trails},
     store::{LANES, lanes},
 };
+
+/// Knots are drawn once this many have been laid, so that they stay in the nearest cache.
+const KNOTS_AT_A_TIME: usize = 256;
 
 /// How one instance's trails are drawn.
 pub struct TrailLook<'a> {
@@ -30,20 +37,129 @@ struct Stretch {
     covered: f32,
 }
 
-#[inline(always)]
-pub fn draw_trails(trails: &Trails, look: &TrailLook, knots: &mut Knots, frame: &mut Frame) {
-    let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
-    for path in &trails.paths {
-        let len = path.points.len();
-        let covered = (drawn - path.points[len - 1].time).min(look.trail.duration as f32);
-        let mut first = 0;
-        for last in path.breaks.iter().rev().map(|added| (path.added - added).min(len - 1)).chain([len - 1]) {
-            if let Some(stretch) = shown_stretch(path, first..=last, drawn, covered) {
-                let count = lay_knots(path, stretch, look, knots);
-                let style = Style { intensity: look.style.intensity * path.brightening, ..look.style };
-                knots.draw(0..count, Head::First, style, frame);
+/// What is known of each knot until it is painted. Meanwhile the knots have their particle's width and colour, and are in their
+/// emitter's space.
+#[derive(Default)]
+pub struct TrailDrawer {
+    count: usize,
+    /// Its seconds before the moment drawn, and the seconds that its whole trail covers.
+    age: Padded<f32>,
+    covered: Padded<f32>,
+    /// Its particle's red, green, blue and alpha. The first three are set only for a trail that has a gradient.
+    color: [Padded<f32>; 4],
+}
+
+impl TrailDrawer {
+    #[inline(always)]
+    pub fn draw(&mut self, trails: &Trails, look: &TrailLook, knots: &mut Knots, frame: &mut Frame) {
+        let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
+        knots.extras.clear();
+        for (number, path) in trails.paths.iter().enumerate() {
+            if let Some((newer, older)) = trails.path_ahead_of(number).map(|ahead| ahead.points.as_slices()) {
+                [newer, older].into_iter().for_each(prefetch_start);
             }
-            first = first.max(last + 1);
+            let len = path.points.len();
+            let covered = (drawn - path.points[len - 1].time).min(look.trail.duration as f32);
+            let mut first = 0;
+            for last in path.breaks.iter().rev().map(|added| (path.added - added).min(len - 1)).chain([len - 1]) {
+                if let Some(stretch) = shown_stretch(path, first..=last, drawn, covered) {
+                    self.lay(path, stretch, look, knots);
+                }
+                first = first.max(last + 1);
+            }
+            if self.count >= KNOTS_AT_A_TIME || number + 1 == trails.paths.len() {
+                self.paint(look, knots);
+                knots.draw(Head::First, &look.style, frame);
+                knots.extras.clear();
+                self.count = 0;
+            }
+        }
+    }
+
+    /// Adds the knots and the strip for a stretch.
+    #[inline(always)]
+    fn lay(&mut self, path: &TrailPath, stretch: Stretch, look: &TrailLook, knots: &mut Knots) {
+        let Stretch { first, last, drawn, covered } = stretch;
+        let count = last - first + 1;
+        let places = self.count..self.count + count;
+        self.count = places.end;
+        knots.reserve(places.end);
+        if self.age.len() < knots.x.len() {
+            self.color
+                .iter_mut()
+                .chain([&mut self.age, &mut self.covered])
+                .for_each(|each| each.reserve(knots.x.len()));
+        }
+        let [xs, ys, ages] =
+            [&mut knots.x[places.clone()], &mut knots.y[places.clone()], &mut self.age[places.clone()]];
+        let (newer, older) = path.points.as_slices();
+        for (at, ((x, y), age)) in (first..).zip(xs.iter_mut().zip(ys.iter_mut()).zip(ages.iter_mut())) {
+            let (slice, at) = if at < newer.len() { (newer, at) } else { (older, at - newer.len()) };
+            [*x, *y, *age] = [slice[at].position.x, slice[at].position.y, drawn - slice[at].time];
+        }
+        // An end is moved to where its segment leaves the time shown. A segment of no time is left whole.
+        let cut = |end: usize, next: usize, time: f32| {
+            let [end, next] = [path.points[end], path.points[next]];
+            let share = (time - end.time) / (next.time - end.time);
+            end.position + (next.position - end.position) * if share > 0.0 && share <= 1.0 { share } else { 0.0 }
+        };
+        // A living particle is drawn along the straight line of its step, whatever its bends, and the head stays on it.
+        let has_particle = path.breaks.last().is_none_or(|&added| path.added - added > first);
+        [xs[0], ys[0]] = match path.moved.filter(|_| has_particle) {
+            Some(moved) => (path.points[0].position - moved * look.moment.lag).into(),
+            None => cut(first, first + 1, drawn).into(),
+        };
+        [xs[count - 1], ys[count - 1]] = cut(last, last - 1, drawn - covered).into();
+
+        self.covered.fill_from(places.clone(), covered);
+        self.color[3].fill_from(places.clone(), path.color[3]);
+        knots.width.fill_from(places.clone(), path.width);
+        if look.trail.color.is_some() {
+            for channel in 0..3 {
+                self.color[channel].fill_from(places.clone(), path.color[channel]);
+            }
+        } else {
+            let level = |channel: usize| (path.color[channel] * 255.0 + 0.5) as u8;
+            knots.color.fill_from(places.clone(), u32::from_le_bytes([level(0), level(1), level(2), 0]));
+        }
+        let intensity = look.moment.intensity * path.brightening;
+        if look.style.has_extras {
+            let ShaderInput { numbers, additive, .. } = path.input;
+            knots
+                .extras
+                .resize(places.end, KnotExtra { input: ShaderInput { numbers, additive, ..look.common }, intensity });
+        }
+        knots.strips.push(Strip { knots: places, region: 0, intensity });
+    }
+
+    /// Places the knots in the frame, and applies the trail's keys to them.
+    #[inline(always)]
+    fn paint(&self, look: &TrailLook, knots: &mut Knots) {
+        let Moment { placement, fade, .. } = look.moment;
+        let [[xx, xy], [yx, yy], [shift_x, shift_y]] = placement.matrix;
+        for at in (0..self.count).step_by(LANES) {
+            let [x, y] = [knots.x.group(at), knots.y.group(at)];
+            knots.x.set_group(at, lanes(|i| x[i] * xx + y[i] * yx + shift_x));
+            knots.y.set_group(at, lanes(|i| x[i] * xy + y[i] * yy + shift_y));
+            let [age, covered] = [self.age.group(at), self.covered.group(at)];
+            let along = lanes(|i| (age[i] / covered[i]).clamp(0.0, 1.0));
+            let [width, mut alpha] = [look.trail.width.at(&along), look.trail.alpha.at(&along)];
+            let mut rgb = knots.color.group(at);
+            if let Some(gradient) = &look.trail.color {
+                rgb = [0; LANES];
+                for (channel, curve) in gradient[..3].iter().enumerate() {
+                    let [own, tint] = [self.color[channel].group(at), curve.at(&along)];
+                    rgb = lanes(|i| rgb[i] | (byte(own[i] * tint[i]) & 0xff) << (8 * channel));
+                }
+                let tint = gradient[3].at(&along);
+                alpha = lanes(|i| alpha[i] * tint[i]);
+            }
+            let [own_width, own_alpha] = [knots.width.group(at), self.color[3].group(at)];
+            for (i, extra) in knots.extras.iter_mut().skip(at).take(LANES).enumerate() {
+                extra.input.alpha = (own_alpha[i] * alpha[i]).clamp(0.0, 1.0);
+            }
+            knots.width.set_group(at, lanes(|i| own_width[i] * placement.zoom * width[i]));
+            knots.color.set_group(at, lanes(|i| rgb[i] | byte(own_alpha[i] * fade * alpha[i]) << 24));
         }
     }
 }
@@ -59,73 +175,6 @@ fn shown_stretch(path: &TrailPath, points: RangeInclusive<usize>, drawn: f32, co
         last -= 1;
     }
     (first < last && covered > 0.0).then_some(Stretch { first, last, drawn, covered })
-}
-
-/// Makes the knots for a stretch. Gives how many there are.
-#[inline(always)]
-fn lay_knots(
-    path: &TrailPath,
-    Stretch { first, last, drawn, covered }: Stretch,
-    look: &TrailLook,
-    knots: &mut Knots,
-) -> usize {
-    let count = last - first + 1;
-    knots.reserve(path.points.len());
-    // The widths hold the times, until the times are replaced below.
-    let (xs, ys, times) = (&mut knots.x[..count], &mut knots.y[..count], &mut knots.width[..count]);
-    path.points.range(first..=last).enumerate().for_each(|(at, point)| {
-        [xs[at], ys[at], times[at]] = [point.position.x, point.position.y, point.time];
-    });
-    // The share of an end's segment that is outside the time shown. It is 0 for a segment of no time.
-    let beyond = |end: usize, next: usize, time: f32| {
-        let share = (time - knots.width[end]) / (knots.width[next] - knots.width[end]);
-        if share > 0.0 && share <= 1.0 { share } else { 0.0 }
-    };
-    let [head_cut, tail_cut] = [beyond(0, 1, drawn), beyond(count - 1, count - 2, drawn - covered)];
-    // A living particle is drawn along the straight line of its step, whatever its bends, and the head stays on it.
-    let has_particle = path.breaks.last().is_none_or(|&added| path.added - added > first);
-    let moved = path.moved.filter(|_| has_particle);
-    for (axis, out) in [&mut knots.x, &mut knots.y].into_iter().enumerate() {
-        let tail = out[count - 1] + (out[count - 2] - out[count - 1]) * tail_cut;
-        let on_path = out[0] + (out[1] - out[0]) * head_cut;
-        out[0] = moved.map_or(on_path, |moved| path.points[0].position[axis] - moved[axis] * look.moment.lag);
-        out[count - 1] = tail;
-    }
-
-    let Moment { placement, fade, .. } = look.moment;
-    let [[xx, xy], [yx, yy], [shift_x, shift_y]] = placement.matrix;
-    let [r, g, b] = [0, 1, 2].map(|channel| (path.color[channel] * 255.0 + 0.5) as u8);
-    let rgb = u32::from_le_bytes([r, g, b, 0]);
-    knots.extras.clear();
-    for at in (0..count).step_by(LANES) {
-        let [x, y] = [knots.x.group(at), knots.y.group(at)];
-        knots.x.set_group(at, lanes(|i| x[i] * xx + y[i] * yx + shift_x));
-        knots.y.set_group(at, lanes(|i| x[i] * xy + y[i] * yy + shift_y));
-        let times = knots.width.group(at);
-        let along = lanes(|i| ((drawn - times[i]) / covered).clamp(0.0, 1.0));
-        let [width, mut alpha] = [look.trail.width.at(&along), look.trail.alpha.at(&along)];
-        let mut rgb = [rgb; LANES];
-        if let Some(gradient) = &look.trail.color {
-            let tints = gradient.each_ref().map(|channel| channel.at(&along));
-            let tinted =
-                |channel: usize, i: usize| (byte(path.color[channel] * tints[channel][i]) & 0xff) << (8 * channel);
-            rgb = lanes(|i| tinted(0, i) | tinted(1, i) | tinted(2, i));
-            alpha = lanes(|i| alpha[i] * tints[3][i]);
-        }
-        if look.style.has_extras {
-            knots.extras.extend(alpha.map(|alpha| knot_extra(path, alpha, look)));
-        }
-        knots.width.set_group(at, lanes(|i| path.width * placement.zoom * width[i]));
-        knots.color.set_group(at, lanes(|i| rgb[i] | byte(path.color[3] * fade * alpha[i]) << 24));
-    }
-    count
-}
-
-/// `alpha` is what the trail's keys multiply the particle's by, at a knot.
-fn knot_extra(path: &TrailPath, alpha: f32, look: &TrailLook) -> KnotExtra {
-    let ShaderInput { numbers, additive, .. } = path.input;
-    let input = ShaderInput { numbers, additive, alpha: (path.color[3] * alpha).clamp(0.0, 1.0), ..look.common };
-    KnotExtra { input, intensity: look.style.intensity * path.brightening }
 }
 
 /// A share from 0 to 1 as a byte, in the low bits. Unlike `as`, this vectorises.

@@ -7,7 +7,7 @@ use glam::Vec2;
 use super::particles::CpuParticles;
 use crate::{
     ShaderInput,
-    backend::Record,
+    backend::{Record, prefetch},
     effect::{Part, Pass, look::detail},
     ir::column::{ID, JUMPS},
     sim::{code::input_of, particles::common::EmitterStep, state::plain_moment},
@@ -20,6 +20,9 @@ const MOST_RESERVED: usize = 1024;
 const MOST_POINTS_PER_STEP: f64 = 8.0;
 /// Points are dated in floats, so their clock is set back once it is this many seconds past twice a trail's duration.
 const SECONDS_PER_REWIND: f64 = 16.0;
+
+/// Each path's points have their own memory, which is asked for this many paths before it is needed.
+const PATHS_AHEAD: usize = 6;
 
 /// One instance's trails, in birth order.
 #[derive(Clone, Default)]
@@ -274,6 +277,12 @@ impl Trails {
         }
     }
 
+    /// The path whose points to prefetch, while working on the path of some number.
+    #[inline(always)]
+    pub fn path_ahead_of(&self, number: usize) -> Option<&TrailPath> {
+        self.paths.get(number + PATHS_AHEAD)
+    }
+
     fn path_of(&mut self, id: u32) -> Option<&mut TrailPath> {
         let place = self.paths.partition_point(|path| (id.wrapping_sub(path.id) as i32) > 0);
         self.paths.get_mut(place).filter(|path| path.id == id)
@@ -298,6 +307,9 @@ impl Trails {
                     .take_while(|bend| bend.id == id)
                     .for_each(|bend| path.bend(bend, self.now, growth, &mut pool.grown));
                 self.paths.push(path);
+            }
+            if let Some(TrailPath { points, .. }) = self.path_ahead_of(self.next) {
+                [points.front(), points.back()].into_iter().flatten().for_each(|point| prefetch(point));
             }
             let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
             path.extend(pair(detail::POSITION), self.now as f32, horizon, growth, &mut pool.grown);
