@@ -129,11 +129,11 @@ fn love(args: &[&str]) -> f64 {
 fn in_love() {
     // Cargo builds the shared library beside this program.
     let library = format!("LD_LIBRARY_PATH={}", std::env::current_exe().unwrap().parent().unwrap().display());
-    println!("\n| particles | LÖVE's own | the binding | times faster |\n|---|---|---|---|");
-    for count in [1e3, 1e4, 1e5] {
-        let time = |by| peer("env", &[&library, "xvfb-run", "-a", "love", "love", by, &count.to_string()], count);
+    println!("\n| particles | LuaJIT's compiler | LÖVE's own | the binding | times faster |\n|---|---|---|---|---|");
+    for (count, jit) in [1e3, 1e4, 1e5].into_iter().flat_map(|count| [(count, "jit"), (count, "nojit")]) {
+        let time = |by| peer("env", &[&library, "xvfb-run", "-a", "love", "love", by, &count.to_string(), jit], count);
         let Medians { theirs, ours, ratio } = Medians::of(|| time("own"), || time("binding"));
-        println!("| {count} | {theirs:.2} ms | {ours:.2} ms | {ratio:.2} |");
+        println!("| {count} | {jit} | {theirs:.2} ms | {ours:.2} ms | {ratio:.2} |");
     }
 }
 

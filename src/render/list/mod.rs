@@ -15,10 +15,12 @@ mod staging;
 
 use std::ops::{Bound, Range, RangeBounds};
 
+#[cfg(feature = "wgpu30")]
+pub use self::glow::GlowBlock;
 use self::scene::SceneMirror;
 pub use self::{
     camera::{Camera, CameraBlock, PixelRect, orthographic},
-    glow::{GlowBlock, GlowPlan, Picture},
+    glow::{GlowPlan, Picture},
     groups::{Group, Groups},
     images::{ImageBlocks, mipmaps},
     program::{Attribute, Blending, Encoding, Equation, Factor, Format, Program, Shape, Source, Stream},
