@@ -23,6 +23,8 @@ pub struct Screen {
     pub corner: Option<Vec2>,
     pub size: Vec2,
     diagonal: f32,
+    /// The share of the screen that a unit of area is.
+    share_per_area: f32,
 }
 
 impl Screen {
@@ -31,7 +33,8 @@ impl Screen {
         let size = view.map_or((USUAL_SCREEN * script_pixel).as_dvec2(), |view| view.max - view.min);
         // The products of sides then stay finite, and above 0.
         let size = size.clamp(DVec2::splat(1e-15), DVec2::splat(1e15)).as_vec2();
-        Self { corner: view.map(|view| view.min.as_vec2()), size, diagonal: size.length() }
+        let (corner, share_per_area) = (view.map(|view| view.min.as_vec2()), size.element_product().recip());
+        Self { corner, size, diagonal: size.length(), share_per_area }
     }
 
     /// The share of the screen that an upright rectangle covers.
@@ -41,14 +44,14 @@ impl Screen {
             Some(corner) => (greatest - corner).min(self.size) - (least - corner).max(Vec2::ZERO),
             None => (greatest - least).min(self.size),
         };
-        (clipped.max(Vec2::ZERO) / self.size).element_product()
+        clipped.max(Vec2::ZERO).element_product() * self.share_per_area
     }
 
     /// No less than the share of the screen that a sprite covers. A share of up to `slight` is not worked out closely.
-    #[inline]
+    #[inline(always)]
     pub fn share_of_sprite(&self, sprite: &Sprite, slight: f32) -> f32 {
         let sides = Vec2::from(sprite.size).abs().min(Vec2::splat(self.diagonal));
-        let share = (sides.max(Vec2::splat(self.diagonal * THINNEST)) / self.size).element_product();
+        let share = sides.max(Vec2::splat(self.diagonal * THINNEST)).element_product() * self.share_per_area;
         if share <= slight || self.corner.is_none() {
             return share.min(1.0);
         }
@@ -58,17 +61,20 @@ impl Screen {
 
     /// The same for a piece of one of a frame's strips, by its number among all pieces.
     #[inline]
-    pub fn share_of_piece(&self, frame: &Frame, piece: usize) -> f32 {
+    pub fn share_of_piece(&self, frame: &Frame, piece: usize, slight: f32) -> f32 {
         let first = frame.indices[piece * PIECE] as usize;
         let [a, b, c, d] = std::array::from_fn(|corner| Vec2::from(frame.vertices[first + corner].position));
+        let of_bounds = self.share_of_bounds(a.min(b).min(c.min(d)), a.max(b).max(c.max(d)));
+        if of_bounds <= slight {
+            return of_bounds;
+        }
         // Of a long triangle, no more is seen than its height times the screen's diagonal.
         let seen = |[a, b, c]: [Vec2; 3]| {
             let twice_area = (b - a).perp_dot(c - a).abs();
             let longest = a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a)).sqrt();
             twice_area * (self.diagonal / longest).min(0.5)
         };
-        let share = (seen([a, b, c]) + seen([b, c, d])) / self.size.element_product();
-        share.min(self.share_of_bounds(a.min(b).min(c.min(d)), a.max(b).max(c.max(d))))
+        ((seen([a, b, c]) + seen([b, c, d])) * self.share_per_area).min(of_bounds)
     }
 }
 

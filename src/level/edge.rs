@@ -91,7 +91,11 @@ impl Edge {
         let side = 1f64.copysign(height);
         let above = height * side - reach;
         let descent = -self.direction.perp_dot(path) * side;
-        if above > descent && above > 0.0 {
+        // The path may stay to one side of the segment, or beyond one end.
+        let [first, travel] = [relative, path].map(|vector| vector.dot(self.direction));
+        let is_before = (first < -reach) & (first + travel < -reach);
+        let is_after = (first > self.length + reach) & (first + travel > self.length + reach);
+        if (above > descent) & (above > 0.0) | is_before | is_after {
             return None;
         }
         let share = if above > 0.0 { above / descent } else { 0.0 };

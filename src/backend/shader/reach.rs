@@ -36,8 +36,14 @@ impl SceneReach {
         for id in graph.ids().rev() {
             if is_needed[id.index()] {
                 let node = Some(graph.node(id)).filter(|node| matches!(node, Node::Const(_)) || !graph.is_uniform(id));
-                if let Some(node @ (Node::Unary(..) | Node::Binary(..) | Node::Ternary(Ternary::Select, _))) = node {
-                    node.operands().iter().for_each(|operand| is_needed[operand.index()] = true);
+                // Some operations, such as a sine, have bounds that need no operand. A positive interval makes any other read
+                // all the operands that it can.
+                let mark = |operand: Id| {
+                    is_needed[operand.index()] = true;
+                    [1.0, 2.0]
+                };
+                if let Some(node) = node {
+                    evaluate(node, mark);
                 }
                 nodes.push((id, node.cloned()));
             }
@@ -69,13 +75,15 @@ fn magnitude([low, high]: Interval) -> Interval {
 }
 
 /// For an operation whose extremes are at the ends of its operands.
-fn at_ends(op: Binary, a: Interval, b: Interval) -> Interval {
-    let ends = [(a[0], b[0]), (a[0], b[1]), (a[1], b[0]), (a[1], b[1])].map(|(a, b)| op.apply(a, b));
+#[inline(always)]
+fn at_ends(a: Interval, b: Interval, op: impl Fn(f64, f64) -> f64) -> Interval {
+    let ends = [op(a[0], b[0]), op(a[0], b[1]), op(a[1], b[0]), op(a[1], b[1])];
     let widened = |[low, high]: Interval, end: f64| if end.is_nan() { ANY } else { [low.min(end), high.max(end)] };
     ends.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], widened)
 }
 
-fn evaluate(node: &Node, of: impl Fn(Id) -> Interval) -> Interval {
+#[inline(always)]
+fn evaluate(node: &Node, mut of: impl FnMut(Id) -> Interval) -> Interval {
     use {Binary::*, Unary::*};
     match *node {
         Node::Const(bits) => [f64::from_bits(bits); 2],
@@ -89,9 +97,12 @@ fn evaluate(node: &Node, of: impl Fn(Id) -> Interval) -> Interval {
         Node::Unary(Sqrt, [a]) => of(a).map(|end| end.max(0.0).sqrt()),
         Node::Unary(op @ (Floor | Ceil | Round | Trunc | Exp | Single), [a]) => of(a).map(|end| op.apply(end)),
         Node::Binary(Mul, [a, b]) if a == b => magnitude(of(a)).map(|end| end * end),
-        Node::Binary(op @ (Add | Sub | Mul | Scale | Min | Max), [a, b]) => at_ends(op, of(a), of(b)),
-        Node::Binary(Div, [a, b]) if magnitude(of(b))[0] > 0.0 => at_ends(Div, of(a), of(b)),
-        Node::Binary(Pow, [a, b]) if of(a)[0] >= 0.0 => at_ends(Pow, of(a), of(b)),
+        Node::Binary(Add, [a, b]) => [of(a)[0] + of(b)[0], of(a)[1] + of(b)[1]],
+        Node::Binary(Sub, [a, b]) => [of(a)[0] - of(b)[1], of(a)[1] - of(b)[0]],
+        Node::Binary(Mul | Scale, [a, b]) => at_ends(of(a), of(b), |a, b| a * b),
+        Node::Binary(op @ (Min | Max), [a, b]) => at_ends(of(a), of(b), |a, b| op.apply(a, b)),
+        Node::Binary(Div, [a, b]) if magnitude(of(b))[0] > 0.0 => at_ends(of(a), of(b), |a, b| a / b),
+        Node::Binary(Pow, [a, b]) if of(a)[0] >= 0.0 => at_ends(of(a), of(b), |a, b| Pow.apply(a, b)),
         Node::Binary(Mod, [_, b]) => [of(b)[0].min(0.0), of(b)[1].max(0.0)],
         Node::Ternary(Ternary::Select, [_, a, b]) => [of(a)[0].min(of(b)[0]), of(a)[1].max(of(b)[1])],
         _ => ANY,

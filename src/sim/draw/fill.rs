@@ -13,6 +13,7 @@ use std::{
     ops::Range,
 };
 
+use glam::DVec2;
 use slotmap::{DefaultKey, SecondaryMap};
 
 use crate::{
@@ -118,11 +119,11 @@ impl Kind {
     }
 
     /// A shape's share of the screen, and its fill.
-    #[inline]
+    #[inline(always)]
     fn measure(self, shape: usize, weight: f32, screen: &Screen, frame: &Frame) -> [f32; 2] {
         let share = match self {
             Self::Sprites => screen.share_of_sprite(&frame.sprites()[shape], FREE_SHARE / weight),
-            Self::Pieces => screen.share_of_piece(frame, shape),
+            Self::Pieces => screen.share_of_piece(frame, shape, FREE_SHARE / weight),
         };
         [share, (share * weight - FREE_SHARE).max(0.0)]
     }
@@ -222,13 +223,25 @@ impl FillLimiter {
     }
 
     /// Goes through the shapes of the effects that are near their limits, in order. True if any shape doesn't fit.
+    #[inline(always)]
     fn measure_in_full(&mut self, kind: Kind, simulation: &Simulation, frame: &mut Frame) -> bool {
         let mut has_left_out = false;
         for (run, shapes) in with_shapes(&self.runs, kind, kind.count(frame)) {
             let tally = &mut self.tallies[run.effect];
-            let (mut left_out, mut covered) = (0, 0.0);
-            for shape in if tally.is_near { shapes } else { 0..0 } {
-                let [share, fill] = kind.measure(shape, run.burden.weight, &self.screen, frame).map(f64::from);
+            if !tally.is_near {
+                continue;
+            }
+            let measure = |shape: usize, frame: &Frame| {
+                let [share, fill] = kind.measure(shape, run.burden.weight, &self.screen, frame);
+                DVec2::new(share.into(), fill.into())
+            };
+            // A run nearly always fits whole, and adding it up is quicker than trying each of its shapes.
+            let whole: DVec2 = shapes.clone().map(|shape| measure(shape, frame)).sum();
+            let fits_whole = tally.filled + whole.y <= tally.allowance.into();
+            let (mut left_out, mut covered) = (0, if fits_whole { whole.x } else { 0.0 });
+            tally.filled += if fits_whole { whole.y } else { 0.0 };
+            for shape in if fits_whole { 0..0 } else { shapes } {
+                let DVec2 { x: share, y: fill } = measure(shape, frame);
                 if tally.filled + fill <= tally.allowance.into() {
                     tally.filled += fill;
                     covered += share;

@@ -14,7 +14,10 @@ use crate::{
     compile::Names,
     effect::Emitter,
     ir::column::LIFETIME,
-    sim::state::{EmitterState, ParticleBudget, Shown, World, last_scheduled_birth},
+    sim::{
+        code::Passes,
+        state::{EmitterState, ParticleBudget, Shown, World, last_scheduled_birth},
+    },
     store::{SpanId, Store},
 };
 
@@ -261,17 +264,22 @@ impl Particles {
     }
 }
 
-/// Works out what one emitter of an instance needs to queue on the CPU, if anything. An emitter on the GPU is recorded
-/// there instead, unless it has to fall back to the CPU.
+/// Works out the `plan` of what one emitter of an instance needs to queue on the CPU. False if it needs nothing. An emitter
+/// on the GPU is recorded there instead, unless it has to fall back to the CPU.
 #[inline(always)]
-pub fn plan_emitter(step: &mut Step, number: usize, index: usize) -> Result<Option<Plan>, Diagnostic> {
+pub fn plan_emitter(step: &mut Step, number: usize, index: usize, plan: &mut Plan) -> Result<bool, Diagnostic> {
     loop {
         match step.emitter(index) {
-            (mut step, Particles::Cpu(cpu)) => return Ok(Some(cpu.plan(&mut step, number))),
-            (mut step, Particles::Beam(beam)) => return plan_beam(&mut step, beam, number),
+            (mut step, Particles::Cpu(cpu)) => {
+                *plan = cpu.plan(&mut step, number);
+                return Ok(plan.passes != Passes::NONE);
+            }
+            (mut step, Particles::Beam(beam)) => {
+                return Ok(plan_beam(&mut step, beam, number)?.map(|planned| *plan = planned).is_some());
+            }
             (_, Particles::Gpu(_)) => {
                 if record_on_gpu(step, number, index, flush)? {
-                    return Ok(None);
+                    return Ok(false);
                 }
             }
         }

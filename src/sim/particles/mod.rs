@@ -10,7 +10,7 @@ mod gpu;
 mod kinds;
 
 pub use self::{
-    common::{EmitterRun, EmitterStep, Workspace, age_of, is_departing},
+    common::{EmitterRun, EmitterStep, Plan, Workspace, age_of, is_departing},
     cpu::{Migration, TrailPath, Trails},
     gpu::{
         GpuDrawing, GpuFill, GpuSprites, Placement, TierState, bring_back, device, forget_span, leave_gpu,

@@ -37,7 +37,8 @@ impl Schedule {
     /// Calls `fire` with the count of each burst whose time falls in an instance's step, in order.
     #[inline]
     pub fn bursts(&self, instance: &Instance, until: f64, mut fire: impl FnMut(Option<f64>)) {
-        if self.bursts.is_empty() {
+        let is_past = |last: &(f64, _)| !self.loops && instance.start_time() - INSTANT - self.delay > last.0;
+        if self.bursts.last().is_none_or(is_past) {
             return;
         }
         // Each edge is computed the same way by both steps that share it, so no burst fires twice or never.

@@ -9,7 +9,7 @@ use crate::{
     sim::{
         code::{Caller, KeyFunctions},
         loaded::compile_rules,
-        particles::{EmitterRun, EmitterStep, Particles, Step, flush, plan_emitter},
+        particles::{EmitterRun, EmitterStep, Particles, Plan, Step, flush, plan_emitter},
         state::{INSTANT, Instance, Message, Timeline, follow_parent},
     },
     timing::Timing,
@@ -168,7 +168,11 @@ fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
 #[inline(always)]
 fn record_emitter(step: &mut Step, number: usize, index: usize) -> Result<(), Diagnostic> {
     take_inputs(&mut step.emitter(index).0, number)?;
-    let Some(plan) = plan_emitter(step, number, index)? else { return Ok(()) };
+    // A plan is large, and copying it out of a result stalls the processor.
+    let mut plan = Plan::default();
+    if !plan_emitter(step, number, index, &mut plan)? {
+        return Ok(());
+    }
 
     let lua_follows = step.effect_state.has_trapped;
     let can_join = step.emitter(index).0.select(number, plan.passes)?;
