@@ -154,6 +154,23 @@ impl Curve {
         self.ramps.iter().fold(start, |sum, ramp| sum + ramp.rise.abs())
     }
 
+    /// About the most that it changes for each unit of `t`.
+    pub fn steepest(&self) -> f32 {
+        self.ramps.iter().map(|ramp| (ramp.rise * ramp.slope).abs()).fold(0.0, f32::max)
+    }
+
+    /// The longest span of `t`, between 0 and 1, over which a straight line stays about within `tolerance` of it.
+    pub fn longest_chord(&self, tolerance: f32) -> f32 {
+        let of_ramp = |&Ramp { from, slope, rise }: &Ramp| {
+            let has_corner = from > 0.0 || (1.0 - from) * slope > 1.001;
+            let at_corner = if has_corner { 4.0 * tolerance / (rise * slope).abs() } else { 1.0 };
+            // No ease has a second derivative of more than 6.
+            let on_ease = (8.0 * tolerance / (6.0 * rise.abs())).sqrt() / slope;
+            if self.ease == Ease::Linear { at_corner } else { at_corner.min(on_ease) }
+        };
+        self.ramps.iter().map(of_ramp).fold(1.0, f32::min)
+    }
+
     /// Its value at each of `ts`.
     #[inline(always)]
     pub fn at<const N: usize>(&self, ts: &[f32; N]) -> [f32; N] {

@@ -27,6 +27,9 @@ const WORK_PER_PART: usize = 40_000;
 /// What a loop is taken to multiply a tape's work by.
 const USUAL_PASSES: usize = 8;
 const PARTS_PER_THREAD: usize = 8;
+/// The sprites that take as long to pack as a launch takes to start, and the fewest whose queues are worth sharing out.
+const SPRITES_PER_LAUNCH: usize = 300;
+const SPRITES_WORTH_SHARING: usize = 40_000;
 /// Each part keeps its scratch memory for the next launch, unless a huge rule has made that memory more bytes than this.
 const MOST_KEPT_SCRATCH: usize = 4 << 20;
 
@@ -54,6 +57,19 @@ pub struct LaunchMemory {
     launches: u64,
     pub(super) to_compact: Vec<Range<usize>>,
 }
+
+/// Memory that packing sprites reuses.
+#[derive(Default)]
+pub struct PackMemory {
+    /// One for each thread.
+    launches: Vec<LaunchMemory>,
+    places: Vec<Range<usize>>,
+}
+
+struct SpritesStart(*mut Sprite);
+
+// SAFETY: the threads of a call that has borrowed the sprites write to different sprites.
+unsafe impl Sync for SpritesStart {}
 
 #[repr(transparent)]
 struct ColumnStart(*mut Lanes);
@@ -293,27 +309,55 @@ impl CpuBackend {
         _ = unsafe { linked.run(&shared, &mut memory.blocks, &mut memory.parts[0].buffers, supervision) };
     }
 
-    /// Writes a sprite for each live particle of a queue, from each segment's first sprite on.
+    /// Writes a sprite for each live particle of some queues, from each segment's first sprite on.
     ///
     /// # Panics
-    /// If the segments' sprites are out of order, overlap or don't fit.
-    pub fn pack(&self, queue: &Queue, store: &Store, memory: &mut LaunchMemory, sprites: &mut [Sprite]) {
+    /// If the segments' sprites overlap or don't fit, or are out of order within a queue.
+    pub fn pack<'a>(
+        &self,
+        queues: impl DoubleEndedIterator<Item = (&'a Queue, &'a Store)> + ExactSizeIterator + Clone + Send,
+        PackMemory { launches, places }: &mut PackMemory,
+        sprites: &mut [Sprite],
+    ) {
+        let places_of = |(queue, store): (&'a Queue, &'a Store)| {
+            let segments = queue.segments.iter().map(|segment| (segment.first_sprite as usize, segment.span as usize));
+            segments.map(move |(first, span)| first..first + store.span(span).alive())
+        };
+        let count = sprites.len().min(u32::MAX as usize);
+        let check = |end: usize, places: Range<usize>| {
+            assert!(end <= places.start && places.end <= count, "two segments' sprites overlap, or they don't fit");
+            places.end
+        };
+        let is_large = self.threads.count() > 1
+            && queues.len() > 1
+            && count + queues.len() * SPRITES_PER_LAUNCH >= SPRITES_WORTH_SHARING;
+        if is_large {
+            places.clear();
+            places.extend(queues.clone().flat_map(places_of));
+            places.sort_by_key(|places| places.start);
+            places.iter().cloned().fold(0, check);
+        }
+        let sprites = SpritesStart(sprites.as_mut_ptr());
+        self.threads.run_jobs(is_large, queues, launches, |memory, _, (queue, store)| {
+            places_of((queue, store)).fold(0, check);
+            // SAFETY: the segments' sprites fit, and are apart from each other and from those of any other thread.
+            unsafe { self.pack_queue(queue, store, memory, &sprites) };
+        });
+    }
+
+    /// # Safety
+    /// Each segment's sprites are this call's to write.
+    unsafe fn pack_queue(&self, queue: &Queue, store: &Store, memory: &mut LaunchMemory, sprites: &SpritesStart) {
         let Some(kernel) = &queue.kernel else { return };
         let mut linked = kernel.linked_for(&store.columns);
         let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, &self.backends));
         assert!(
             kernel.plan.mode == Mode::Sprites && !linked.writes && kernel.plan.exports.len() * 4 == size_of::<Sprite>()
         );
-        let end = queue.segments.iter().fold(0, |end, segment| {
-            assert!(end <= segment.first_sprite as usize, "two segments' sprites overlap");
-            segment.first_sprite as usize + store.span(segment.span as usize).alive()
-        });
-        assert!(end <= sprites.len().min(u32::MAX as usize), "the sprites don't fit");
-
         let groups = memory.plan(queue, Mode::Sprites, store, linked);
         memory.columns_to_read(store, linked);
         let selected = store.masks().live.as_ptr().cast_mut();
-        let shared = Memory { selected, sprites: sprites.as_mut_ptr(), ..memory.memory(kernel, queue) };
+        let shared = Memory { selected, sprites: sprites.0, ..memory.memory(kernel, queue) };
         self.share(memory, groups * (linked.work + 2 * size_of::<Sprite>()), |blocks, part| {
             // SAFETY: as for `read`. A span has as many live bits as it counts, so the blocks' sprites are apart.
             _ = unsafe { linked.run(&shared, blocks, &mut part.buffers, Supervision::new(None, None, linked, |_| ())) };

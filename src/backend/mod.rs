@@ -54,7 +54,7 @@ mod x86;
 pub use self::{
     cpu::CpuBackend,
     kernel::{Kernel, Mode},
-    launch::{Launch, LaunchMemory},
+    launch::{Launch, LaunchMemory, PackMemory},
     oracle::{Asking, Oracle, OracleMemory},
     prefetch::{prefetch, prefetch_start},
     queue::{Bindings, Queue},

@@ -1,6 +1,6 @@
 //! What a back end is, and what it is handed.
 
-use super::tape::Tape;
+use super::{interp::View, tape::Tape};
 use crate::{Sprite, ir::LoopId, store::Lanes};
 
 /// A way to run tapes.
@@ -46,6 +46,7 @@ pub struct Buffers {
     pub scratch: Vec<Lanes>,
     pub records: Vec<Lanes>,
     pub exchange: Vec<Lanes>,
+    pub views: Vec<View>,
 }
 
 /// What a routine turns to in the middle of a loop, or with a question.

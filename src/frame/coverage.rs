@@ -62,8 +62,8 @@ impl Screen {
     /// The same for a piece of one of a frame's strips, by its number among all pieces.
     #[inline]
     pub fn share_of_piece(&self, frame: &Frame, piece: usize, slight: f32) -> f32 {
-        let first = frame.indices[piece * PIECE] as usize;
-        let [a, b, c, d] = std::array::from_fn(|corner| Vec2::from(frame.vertices[first + corner].position));
+        let first = frame.strips.indices[piece * PIECE] as usize;
+        let [a, b, c, d] = std::array::from_fn(|corner| Vec2::from(frame.strips.vertices[first + corner].position));
         let of_bounds = self.share_of_bounds(a.min(b).min(c.min(d)), a.max(b).max(c.max(d)));
         if of_bounds <= slight {
             return of_bounds;
@@ -82,12 +82,12 @@ impl Frame {
     /// How many sprites it has so far, and how many pieces of strips.
     #[inline]
     pub(crate) fn shape_counts(&self) -> [usize; 2] {
-        [self.sprite_count, self.index_count / PIECE]
+        [self.sprite_count, self.strips.index_count / PIECE]
     }
 
     /// Makes a piece of a strip cover nothing, by putting all its triangles' corners at one vertex.
     pub(crate) fn collapse_piece(&mut self, piece: usize) {
-        let indices = &mut self.indices[piece * PIECE..][..PIECE];
+        let indices = &mut self.strips.indices[piece * PIECE..][..PIECE];
         indices.fill(indices[0]);
     }
 }

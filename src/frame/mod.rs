@@ -18,6 +18,7 @@ mod culling;
 mod preloads;
 mod resident;
 mod shading;
+mod strips;
 mod withheld;
 
 use std::{fmt, ops::Range, sync::Arc};
@@ -32,6 +33,7 @@ pub(crate) use self::{
     preloads::{Preload, Preloads},
     resident::{Buffer, Handle, Packed},
     shading::{MOST_MAPS, MOST_UNIFORMS},
+    strips::{JoinPair, StripCopy, StripMark, Strips},
 };
 pub use self::{
     resident::ResidentSprites,
@@ -229,37 +231,20 @@ pub struct Frame {
     words: Vec<u32>,
     first: usize,
     sprite_count: usize,
-    /// These are longer than their counts too.
-    vertices: Vec<Vertex>,
-    vertex_count: usize,
-    indices: Vec<u32>,
-    index_count: usize,
+    pub(crate) strips: Strips,
     /// While it is being filled, those from `batch_count` on are left from the last time. Taking one over saves counting
     /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
     batch_count: usize,
     withheld: Withheld,
     alone: AloneBatches,
-    /// The vertices that belong to joins of strips, in order.
-    pub(crate) joins: Vec<JoinPair>,
     pub(crate) preloads: Arc<Preloads>,
     pub(crate) packed: Vec<Packed>,
     pub(crate) sprite_inputs: shading::Inputs,
-    pub(crate) vertex_inputs: shading::Inputs,
     /// A whole number of fours.
     pub(crate) uniforms: Vec<f32>,
     /// The host's units in one of a script's pixels.
     pub(crate) script_pixel: f32,
-}
-
-/// A pair of vertices at a corner of a strip. It doesn't lie straight across, and so doesn't show these two numbers.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(any(feature = "opengl", feature = "wgpu30")), expect(dead_code, reason = "only a renderer reads it"))]
-pub(crate) struct JoinPair {
-    /// Its number among all pairs.
-    pub pair: usize,
-    pub width: f32,
-    pub middle_v: f32,
 }
 
 /// Finds the batches of each instance that is drawn alone.
@@ -324,12 +309,12 @@ impl Frame {
 
     /// Every strip's vertices, in pairs that lie across it.
     pub fn vertices(&self) -> &[Vertex] {
-        &self.vertices[..self.vertex_count - self.withheld.vertices]
+        &self.strips.vertices[..self.strips.vertex_count - self.withheld.vertices]
     }
 
     /// Indices into [`Frame::vertices`].
     pub fn indices(&self) -> &[u32] {
-        &self.indices[..self.index_count - self.withheld.indices]
+        &self.strips.indices[..self.strips.index_count - self.withheld.indices]
     }
 
     /// For each sprite of a batch that has [shading](Batch::shading), at the same place as in [`Frame::sprites`], what its
@@ -340,7 +325,7 @@ impl Frame {
 
     /// The same for [`Frame::vertices`].
     pub fn vertex_inputs(&self) -> &[ShaderInput] {
-        self.vertex_inputs.up_to(self.vertices().len())
+        self.strips.inputs.up_to(self.vertices().len())
     }
 
     /// The params and outside values that shaders read, for every instance. There are at most 2²⁰ fours.
@@ -352,10 +337,9 @@ impl Frame {
     /// added last, and are [withheld](Withheld).
     pub(crate) fn refill(&mut self, has_scene: bool, add: impl FnOnce(&mut Self)) {
         self.withheld.clear();
-        [self.sprite_count, self.vertex_count, self.index_count, self.batch_count] = [0; 4];
-        [self.sprite_inputs.count, self.vertex_inputs.count] = [0; 2];
+        [self.sprite_count, self.sprite_inputs.count, self.batch_count] = [0; 3];
         self.uniforms.clear();
-        self.joins.clear();
+        self.strips.clear();
         add(self);
         self.batches.truncate(self.batch_count);
         if !has_scene {
@@ -366,10 +350,10 @@ impl Frame {
 
     /// Adds `count` sprites to the batches, and gives the place of the first. They are yet to be written.
     #[inline]
-    pub(crate) fn add_sprites(&mut self, count: usize, material: Material) -> usize {
+    pub(crate) fn add_sprites(&mut self, count: usize, material: &Material) -> usize {
         let start = self.sprite_count;
         self.sprite_count += count;
-        self.add_batch(Geometry::Sprites(start as u32..self.sprite_count as u32), &material);
+        self.add_batch(Geometry::Sprites(start as u32..self.sprite_count as u32), material);
         start
     }
 
@@ -383,30 +367,9 @@ impl Frame {
         bytemuck::cast_slice_mut(&mut self.words[self.first..][..words])
     }
 
-    /// The last `count` vertices that were added, and their inputs if they are `shaded`.
-    pub(crate) fn last_vertices(&mut self, count: usize, is_shaded: bool) -> (&mut [Vertex], &mut [ShaderInput]) {
-        let places = self.vertex_count - count..self.vertex_count;
-        (&mut self.vertices[places.clone()], if is_shaded { self.vertex_inputs.at(places) } else { &mut [] })
-    }
-
-    /// Adds a strip to the batches, and gives its `count` pairs of vertices for the caller to write. `None` if the
-    /// indices would overflow.
-    #[inline(always)]
-    pub(crate) fn add_strip(&mut self, count: usize, material: &Material) -> Option<&mut [[Vertex; 2]]> {
-        const QUAD: [u32; 6] = [0, 1, 2, 1, 3, 2];
-        let vertices = self.vertex_count..self.vertex_count + 2 * count;
-        let indices = self.index_count..self.index_count + QUAD.len() * count.checked_sub(1)?;
-        let range = u32::try_from(indices.start).ok()?..u32::try_from(indices.end).ok()?;
-        [self.vertex_count, self.index_count] = [vertices.end, indices.end];
-        self.add_batch(Geometry::Strips(range), material);
-        if self.indices.len() < indices.end || self.vertices.len() < vertices.end {
-            self.indices.resize(self.indices.len().max(indices.end), 0);
-            self.vertices.resize(self.vertices.len().max(vertices.end), Vertex::default());
-        }
-        for (first, quad) in (vertices.start as u32..).step_by(2).zip(self.indices[indices].as_chunks_mut().0) {
-            *quad = QUAD.map(|corner| first + corner);
-        }
-        Some(self.vertices[vertices].as_chunks_mut().0)
+    /// Adds to the batches the strips that have been added since a mark.
+    pub(crate) fn add_strips_since(&mut self, start: StripMark, material: &Material) {
+        self.add_batch(Geometry::Strips(start.indices as u32..self.strips.index_count as u32), material);
     }
 
     #[inline]

@@ -47,8 +47,8 @@ impl Frame {
             match batch.geometry {
                 Geometry::Sprites(_) => self.withheld.sprites = self.sprite_count - first,
                 Geometry::Strips(_) => {
-                    self.withheld.indices = self.index_count - first;
-                    self.withheld.vertices = self.vertex_count - self.indices[first] as usize;
+                    self.withheld.indices = self.strips.index_count - first;
+                    self.withheld.vertices = self.strips.vertex_count - self.strips.indices[first] as usize;
                 }
                 Geometry::Resident(_) => {}
             }
@@ -67,9 +67,9 @@ impl Frame {
             batches: if self.withheld.batches > 0 { &self.withheld.in_order } else { &self.batches },
             sprites: self.all_sprites(),
             sprite_inputs: self.sprite_inputs.up_to(self.sprite_count),
-            vertices: &self.vertices[..self.vertex_count],
-            vertex_inputs: self.vertex_inputs.up_to(self.vertex_count),
-            indices: &self.indices[..self.index_count],
+            vertices: &self.strips.vertices[..self.strips.vertex_count],
+            vertex_inputs: self.strips.inputs.up_to(self.strips.vertex_count),
+            indices: &self.strips.indices[..self.strips.index_count],
         }
     }
 }

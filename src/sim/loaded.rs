@@ -1,6 +1,6 @@
 //! One version of an effect, with the particles of all its instances.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use slotmap::DefaultKey;
 
@@ -24,6 +24,7 @@ use crate::{
     random,
     script::{Environment, InstanceContext, ScriptState, Vm},
     source::Files,
+    threads::OwnedItems,
 };
 
 pub struct Loaded {
@@ -34,6 +35,8 @@ pub struct Loaded {
     pub state: EffectState,
     pub emitters: Vec<EmitterRun<Particles>>,
     pub(super) spans: Spans,
+    /// As a step begins, the numbers of its instances.
+    pub(super) roster: Vec<Range<usize>>,
     residency: TierState,
     pub(super) scene: Scene,
     /// The scopes with a pixel rule that would fail, unless `start` or `tick` sets what it reads.
@@ -59,6 +62,7 @@ impl Loaded {
             script: Script::new(vm, &effect, limits),
             state: EffectState::new(&effect, limits),
             spans: Spans::default(),
+            roster: Vec::new(),
             residency: TierState::default(),
             scene: Scene::default(),
             doubted_scopes: Vec::new(),
@@ -82,7 +86,7 @@ impl Loaded {
     pub(super) fn step<'a>(
         &'a mut self,
         key: DefaultKey,
-        instances: &'a mut [Instance],
+        instances: OwnedItems<'a, Instance>,
         world: &'a World,
         budget: &'a mut ParticleBudget,
         work: &'a mut Workspace,

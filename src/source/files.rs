@@ -7,6 +7,7 @@ use relative_path::RelativePath;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Source;
+use crate::threads::on_host_thread;
 use crate::diagnostic;
 
 /// A script that looks for more files than this is probing, and further paths are not followed for changes.
@@ -57,7 +58,7 @@ impl Files {
     }
 
     pub fn describe(&self, path: &str) -> String {
-        self.source.describe(&join(&self.root, path))
+        on_host_thread(|| self.source.describe(&join(&self.root, path)))
     }
 
     /// Reads the first of `paths` that exists, exactly or else in another letter case or Unicode form. Gives its real
@@ -73,7 +74,7 @@ impl Files {
                 }
                 touched.insert(fold(&full));
                 drop(touched);
-                match self.source.read(&full) {
+                match on_host_thread(|| self.source.read(&full)) {
                     Ok(bytes) => return Ok(Some((path, bytes))),
                     Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                     Err(error) => return Err(format!("can't read '{path}': {error}")),
@@ -90,7 +91,7 @@ impl Files {
         }
         let path = &paths[0];
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let names = self.source.list(&join(&self.root, folder));
+        let names = on_host_thread(|| self.source.list(&join(&self.root, folder)));
         let extension = |name: &str| name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
         let is_script = |name: &str| extension(name).is_some_and(|extension| extension.starts_with("lua"));
         let alike = names.iter().map(String::as_str).filter(|other| is_script(other) == is_script(name));
@@ -104,7 +105,7 @@ impl Files {
     fn respell(&self, path: &str) -> Result<Option<String>, String> {
         let mut found = String::new();
         for part in path.split('/') {
-            let mut names = self.source.list(&join(&self.root, &found));
+            let mut names = on_host_thread(|| self.source.list(&join(&self.root, &found)));
             names.retain(|name| fold(name) == fold(part));
             if names.iter().any(|name| name.nfc().eq(part.nfc())) {
                 names.retain(|name| name.nfc().eq(part.nfc()));

@@ -70,7 +70,7 @@ fn culling_compacting_and_packing_keep_the_living_in_order() {
         for misalignment in [0, 3] {
             let mut memory = vec![0u32; misalignment + wanted.len() * 8];
             let packed: &mut [Sprite] = bytemuck::cast_slice_mut(&mut memory[misalignment..]);
-            cpu.pack(&to_draw, &store, &mut LaunchMemory::default(), packed);
+            cpu.pack([(&to_draw, &store)].into_iter(), &mut Default::default(), packed);
             assert!(*packed == *wanted, "on {name}");
             cpu.compact(&mut store, &[0, 1, 2, 3, 4, 5], &mut LaunchMemory::default());
             assert!((0..lengths.len()).all(|span| store.span(span).places().len() == store.span(span).alive()));
@@ -159,7 +159,7 @@ fn pack_at(first_sprites: [usize; 2], room: usize) {
     let mut queue = queue_of(sprites(), Mode::Sprites, &store, |_| [0]);
     (0..2).for_each(|segment| queue.set_first_sprite(segment, first_sprites[segment]));
     let mut packed = vec![bytemuck::Zeroable::zeroed(); room];
-    CpuBackend::new(1, true).pack(&queue, &store, &mut LaunchMemory::default(), &mut packed);
+    CpuBackend::new(1, true).pack([(&queue, &store)].into_iter(), &mut Default::default(), &mut packed);
 }
 
 #[test]

@@ -89,7 +89,7 @@ impl Routine for MachineCode {
         supervisor: &mut dyn Supervisor,
     ) -> usize {
         assert!(!blocks.is_empty());
-        let Buffers { scratch, records, exchange } = buffers;
+        let Buffers { scratch, records, exchange, .. } = buffers;
         exchange.resize(self.exchange_size, Lanes::default());
         scratch.resize(scratch.len().max(self.spills + Set::Avx512.registers()), Lanes::default());
         let [scratch, records] = [scratch, records].map(|buffer| buffer.as_mut_ptr());

@@ -44,7 +44,7 @@ pub struct Uploads<'a> {
 
 impl Staging {
     pub fn lay_out<'a>(&'a mut self, frame: &'a Frame, groups: &Groups) -> Uploads<'a> {
-        let (joins, frame) = (&frame.joins, frame.whole());
+        let (joins, frame) = (&frame.strips.joins, frame.whole());
         self.across.clear();
         self.across.extend(frame.vertices.as_chunks().0.iter().map(Across::of));
         for join in joins {

@@ -32,6 +32,7 @@ use crate::{
     Limits,
     compile::{Place, Schema},
     effect::{Outbox, SignalQuota},
+    threads::on_host_thread,
 };
 
 pub struct CallbackState {
@@ -78,14 +79,16 @@ impl CallbackState {
         let limit = self.limits.prints_per_second;
         self.printed = self.printed.saturating_add(1);
         if self.printed - 1 == limit {
-            log::warn!(target: "moonspark::print", "print passed the limit of {limit} lines a second (prints_per_second); the rest are dropped");
+            let warning = format!("print passed the limit of {limit} lines a second (prints_per_second)");
+            on_host_thread(|| log::warn!(target: "moonspark::print", "{warning}; the rest are dropped"));
         }
         self.printed <= limit
     }
 
     pub fn print(&self, place: Place, line: &[u8]) {
         let line = String::from_utf8_lossy(&line[..line.len().min(8192)]);
-        log::info!(target: "moonspark::print", "{}", self.sources.diagnostic(place, &line));
+        let message = self.sources.diagnostic(place, &line);
+        on_host_thread(|| log::info!(target: "moonspark::print", "{message}"));
     }
 
     /// Adds a command, unless there are too many. It is an error for the commands to take too much memory.

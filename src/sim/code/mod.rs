@@ -16,7 +16,7 @@ mod variants;
 pub use self::{
     emitter::{EmitterCode, pass_key, pass_time},
     keys::KeyFunctions,
-    looks::{Details, LookKernel, Looks, ShadedLook, input_of},
+    looks::{Details, Looks, ShadedLook, input_of},
     pixels::BoundPixels,
     pixels::Captured,
     programs::{PassProgram, PassState, Programs, Traits, tier_warning},

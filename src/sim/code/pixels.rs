@@ -17,6 +17,7 @@ use crate::{
     effect::{Emitter, KeySources, Part},
     ir::{Array, Changes, Id, LoopId, Uniforms},
     script::Vm,
+    threads::on_host_thread,
 };
 
 /// The most words in the tables that one rule reads.
@@ -182,7 +183,7 @@ fn warn(warnings: &mut Vec<Diagnostic>, part: Part, doubt: &Refusal, vm: &Vm) {
     let message = format!("{} draws nothing for a pixel that comes here, since {}", part.rule_name(), doubt.reason);
     let warning = vm.diagnostic(doubt.place, message);
     if warnings.len() < MOST_WARNINGS && !warnings.contains(&warning) && !vm.is_muted() {
-        log::warn!(target: "moonspark::tier", "warning: {warning}");
+        on_host_thread(|| log::warn!(target: "moonspark::tier", "warning: {warning}"));
         warnings.push(warning);
     }
 }

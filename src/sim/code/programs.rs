@@ -11,6 +11,7 @@ use crate::{
     ir::{Changes, Id, LoopId, Node, Program, Uniforms, column, given},
     script::{Runner, Vm},
     sim::state::Tier,
+    threads::on_host_thread,
 };
 
 /// Words that a pass is given: the clock and a random key, or for a rebase, the clock and the old forces.
@@ -255,7 +256,8 @@ impl Fallbacks {
             && self.reasons.iter().all(|known| known.place != reason.place)
             && !vm.is_muted()
         {
-            log::warn!(target: "moonspark::tier", "warning: {}", tier_warning(rule, reason, vm));
+            let warning = tier_warning(rule, reason, vm);
+            on_host_thread(|| log::warn!(target: "moonspark::tier", "warning: {warning}"));
             self.reasons.push(reason.clone());
         }
     }

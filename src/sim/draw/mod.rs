@@ -1,7 +1,7 @@
 //! Writes a frame from a simulation, which it only reads.
 //!
 //! [`order`] lists what is drawn, and [`drawing`] goes through that list. Sprites are queued and then packed all at
-//! once. [Ribbons](ribbon) and [`trails`] become [strips](strip) of triangles as they come. Last, [`fill`] leaves out what
+//! once. [Ribbons](ribbon) and [`trails`] are the [`strip_items`], which become [strips](strip) of triangles. Last, [`fill`] leaves out what
 //! an effect has no allowance of area for.
 
 mod drawing;
@@ -13,6 +13,8 @@ mod preloads;
 mod ribbon;
 mod sprite_order;
 mod strip;
+mod strip_items;
+mod subject;
 mod trails;
 mod uniforms;
 

@@ -48,6 +48,9 @@ pub struct Item {
     pub part: Part,
     effect: DefaultKey,
     is_alone: bool,
+    /// How many sprites or knots it has, and that number again if it is strips with no shader.
+    pub count: u32,
+    pub plain_knots: u32,
 }
 
 #[derive(Default)]
@@ -74,7 +77,7 @@ impl Ordering {
             DrawOrder::Played => self.items.sort_unstable(),
             // An instance that is drawn alone would split a batch of the others in two.
             DrawOrder::Emitter => {
-                self.items.sort_unstable_by_key(|&Item { layer, instance, emitter, part, effect, is_alone }| {
+                self.items.sort_unstable_by_key(|&Item { layer, instance, emitter, part, effect, is_alone, .. }| {
                     (layer, is_alone.then_some(instance), emitter, part, effect, instance)
                 })
             }
@@ -90,21 +93,31 @@ impl Ordering {
     #[inline(always)]
     fn add(&mut self, simulation: &Simulation, number: usize) {
         let instance = &simulation.instances[number];
-        let emitters = &simulation.effects[instance.effect].emitters;
-        for emitter in instance.emitters.clone().filter(|_| instance.is_showing()) {
-            let state = &emitters[emitter].states[instance.span];
-            let item = Item {
-                layer: state.layer.saturating_add(instance.controls.layer_offset),
+        let loaded = &simulation.effects[instance.effect];
+        for index in instance.emitters.clone().filter(|_| instance.is_showing()) {
+            let run = &loaded.emitters[index];
+            let points = run.particles.trails_of(instance.span).map_or(0, |trails| trails.points);
+            let alive = run.particles.drawn().count(instance.span);
+            if points + alive == 0 || run.is_hidden {
+                continue;
+            }
+            let emitter = &loaded.effect.emitters[index];
+            let item = |part: Part, count: usize, is_strips: bool| Item {
+                layer: run.states[instance.span].layer.saturating_add(instance.controls.layer_offset),
                 instance: number as u32,
-                emitter: emitter as u32,
-                part: Part::Particles,
+                emitter: index as u32,
+                part,
                 effect: instance.effect,
                 is_alone: instance.controls.drawn_alone.is_some(),
+                count: count as u32,
+                plain_knots: if is_strips && !(emitter.is_shaded && emitter.shades(part)) { count as u32 } else { 0 },
             };
-            if emitters[emitter].particles.trails_of(instance.span).is_some() {
-                self.items.push(Item { part: Part::Trails, ..item });
+            if points > 0 {
+                self.items.push(item(Part::Trails, points, true));
             }
-            self.items.push(item);
+            if alive > 0 {
+                self.items.push(item(Part::Particles, alive, emitter.ribbon));
+            }
         }
     }
 }

@@ -4,9 +4,9 @@ use glam::Vec2;
 
 use super::strip::{Head, Knots, Strip, Style};
 use crate::{
-    Frame,
     backend::Record,
     effect::look::knot,
+    frame::Strips,
     store::{LANES, mask_where, set_bits},
 };
 
@@ -109,13 +109,13 @@ impl Ribbon {
 
     /// An emitter's ribbon has its newest particle at its head, and a beam's starts at `from`.
     #[inline(always)]
-    pub fn draw(&self, are_points: bool, intensity: f32, style: &Style, knots: &mut Knots, frame: &mut Frame) {
+    pub fn draw(&self, are_points: bool, intensity: f32, style: &Style, knots: &mut Knots, out: &mut Strips) {
         let head = if are_points { Head::First } else { Head::Last };
         knots.strips.extend(self.pieces.iter().enumerate().map(|(index, piece)| Strip {
             knots: piece.start..self.pieces.get(index + 1).map_or(self.count, |next| next.start),
             region: piece.frames[head as usize] as usize,
             intensity,
         }));
-        knots.draw(head, style, frame);
+        knots.draw(head, style, out);
     }
 }

@@ -12,8 +12,8 @@ use super::{
     padded::Padded,
 };
 use crate::{
-    Frame, ShaderInput, Vertex,
-    frame::{JoinPair, Material},
+    Image, ShaderInput, Vertex,
+    frame::{JoinPair, Strips},
     level::Rect,
     store::{LANES, lanes},
 };
@@ -83,7 +83,8 @@ pub struct KnotExtra {
 /// How strips are drawn.
 #[derive(Clone, Copy)]
 pub struct Style<'a> {
-    pub material: Material<'a>,
+    pub image: &'a Image,
+    pub is_shaded: bool,
     pub has_extras: bool,
     pub pixels_per_unit: f32,
     /// −1 in a y-up frame, else 1.
@@ -114,7 +115,7 @@ impl Knots {
 
     /// Draws the strips, and forgets them.
     #[inline(always)]
-    pub fn draw(&mut self, head: Head, style: &Style, frame: &mut Frame) {
+    pub fn draw(&mut self, head: Head, style: &Style, out: &mut Strips) {
         let count = self.strips.last().map_or(0, |last| last.knots.end);
         let grain = GRAIN / style.pixels_per_unit;
         for is_repaired in [false, true] {
@@ -127,7 +128,7 @@ impl Knots {
         }
         let mut strips = std::mem::take(&mut self.strips);
         for strip in strips.drain(..).filter(|strip| strip.knots.len() > 1) {
-            self.write(strip, style, frame);
+            self.write(strip, style, out);
         }
         self.strips = strips;
     }
@@ -258,11 +259,11 @@ impl Knots {
         knots: Range<usize>,
         points: impl ExactSizeIterator<Item = (usize, Point)>,
         style: &Style,
-        frame: &mut Frame,
+        out: &mut Strips,
     ) {
         let length = self.distance[knots.end - 1];
         let extras = &self.extras[knots];
-        let (vertices, inputs) = frame.last_vertices(points.len(), style.material.shading.is_some());
+        let (vertices, inputs) = out.last_vertices(points.len(), style.is_shaded);
         let mut inputs = inputs.iter_mut();
         for (vertex, (at, Point { distance, v, .. })) in vertices.iter_mut().zip(points) {
             vertex.intensity = extras[at].intensity;
@@ -274,7 +275,7 @@ impl Knots {
     }
 
     #[inline(always)]
-    fn write(&mut self, strip: Strip, style: &Style, frame: &mut Frame) {
+    fn write(&mut self, strip: Strip, style: &Style, out: &mut Strips) {
         let (knots, count) = (strip.knots.clone(), strip.knots.len());
         let (mut length, mut travelled, mut in_all, mut in_any) = (0.0, 0.0, u32::MAX, 0);
         for (distance, &flags) in self.distance[knots.clone()].iter_mut().zip(&self.flags[knots.clone()]) {
@@ -286,16 +287,16 @@ impl Knots {
             return;
         }
         if in_any & flag::SHARP != 0 {
-            return self.write_joined(strip, style, frame);
+            return self.write_joined(strip, style, out);
         }
-        let [left, top, right, bottom] = style.material.image.regions()[strip.region];
+        let [left, top, right, bottom] = style.image.regions()[strip.region];
         let u_per_unit = (right - left) / length;
-        let Some(pairs) = frame.add_strip(count, &style.material) else { return };
+        let Some(pairs) = out.add(count) else { return };
 
         let [x, y] = [&self.x[knots.start..][..count], &self.y[knots.start..][..count]];
         let [reach_x, reach_y] = [&self.reach_x[knots.start..][..count], &self.reach_y[knots.start..][..count]];
         let (distance, color) = (&self.distance[knots.start..][..count], &self.color[knots.start..][..count]);
-        for (at, out) in pairs[..count].iter_mut().enumerate() {
+        for (at, pair) in pairs[..count].iter_mut().enumerate() {
             let u = left + distance[at] * u_per_unit;
             let vertex = |position, v| Vertex {
                 position,
@@ -304,16 +305,16 @@ impl Knots {
                 intensity: strip.intensity,
             };
             let [near, far] = [[x[at] - reach_x[at], y[at] - reach_y[at]], [x[at] + reach_x[at], y[at] + reach_y[at]]];
-            *out = [vertex(near, top), vertex(far, bottom)];
+            *pair = [vertex(near, top), vertex(far, bottom)];
         }
         if style.has_extras {
             let point = |at: usize, v: usize| (at, Point { position: Vec2::ZERO, distance: distance[at], v: v as f32 });
-            self.write_extras(knots, (0..2 * count).map(|vertex| point(vertex / 2, vertex % 2)), style, frame);
+            self.write_extras(knots, (0..2 * count).map(|vertex| point(vertex / 2, vertex % 2)), style, out);
         }
     }
 
     #[inline(never)]
-    fn write_joined(&mut self, Strip { knots, region, intensity }: Strip, style: &Style, frame: &mut Frame) {
+    fn write_joined(&mut self, Strip { knots, region, intensity }: Strip, style: &Style, out: &mut Strips) {
         self.joiner.stations.clear();
         self.joiner.stations.extend(knots.clone().map(|at| {
             Station {
@@ -327,26 +328,26 @@ impl Knots {
         }));
         self.joiner.join(style.pixels_per_unit.recip());
         let rungs = &self.joiner.rungs;
-        let [left, top, right, bottom] = style.material.image.regions()[region];
+        let [left, top, right, bottom] = style.image.regions()[region];
         let u_per_unit = (right - left) / self.distance[knots.end - 1];
-        let first_pair = frame.vertices().len() / 2;
-        let Some(pairs) = frame.add_strip(rungs.len(), &style.material) else { return };
-        for (out, Rung { knot, points, .. }) in pairs.iter_mut().zip(rungs) {
-            *out = points.map(|Point { position, distance, v }| Vertex {
+        let first_pair = out.end().vertices / 2;
+        let Some(pairs) = out.add(rungs.len()) else { return };
+        for (pair, Rung { knot, points, .. }) in pairs.iter_mut().zip(rungs) {
+            *pair = points.map(|Point { position, distance, v }| Vertex {
                 position: position.into(),
                 uv: [left + distance * u_per_unit, top * (1.0 - v) + bottom * v],
                 color: self.color[knots.start + knot].to_le_bytes(),
                 intensity,
             });
         }
-        frame.joins.extend((first_pair..).zip(rungs).filter(|each| each.1.is_of_join).map(|(pair, rung)| JoinPair {
+        out.joins.extend((first_pair..).zip(rungs).filter(|each| each.1.is_of_join).map(|(pair, rung)| JoinPair {
             pair,
             width: self.width[knots.start + rung.knot].abs(),
             middle_v: 0.5 * (top + bottom),
         }));
         if style.has_extras {
             let point = |vertex: usize| (rungs[vertex / 2].knot, rungs[vertex / 2].points[vertex % 2]);
-            self.write_extras(knots, (0..2 * rungs.len()).map(point), style, frame);
+            self.write_extras(knots, (0..2 * rungs.len()).map(point), style, out);
         }
     }
 }

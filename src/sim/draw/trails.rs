@@ -7,9 +7,10 @@ use super::{
     strip::{Head, KnotExtra, Knots, Strip, Style},
 };
 use crate::{
-    Frame, ShaderInput,
+    ShaderInput,
     backend::prefetch_start,
     effect::{Trail, look::Moment},
+    frame::Strips,
     sim::particles::{TrailPath, Trails},
     store::{LANES, lanes},
 };
@@ -51,7 +52,7 @@ pub struct TrailDrawer {
 
 impl TrailDrawer {
     #[inline(always)]
-    pub fn draw(&mut self, trails: &Trails, look: &TrailLook, knots: &mut Knots, frame: &mut Frame) {
+    pub fn draw(&mut self, trails: &Trails, look: &TrailLook, knots: &mut Knots, out: &mut Strips) {
         let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
         knots.extras.clear();
         for (number, path) in trails.paths.iter().enumerate() {
@@ -69,7 +70,7 @@ impl TrailDrawer {
             }
             if self.count >= KNOTS_AT_A_TIME || number + 1 == trails.paths.len() {
                 self.paint(look, knots);
-                knots.draw(Head::First, &look.style, frame);
+                knots.draw(Head::First, &look.style, out);
                 knots.extras.clear();
                 self.count = 0;
             }

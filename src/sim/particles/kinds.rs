@@ -16,7 +16,7 @@ use crate::{
     ir::column::LIFETIME,
     sim::{
         code::Passes,
-        state::{EmitterState, ParticleBudget, Shown, World, last_scheduled_birth},
+        state::{EmitterState, Instance, ParticleBudget, Shown, World, last_scheduled_birth},
     },
     store::{SpanId, Store},
 };
@@ -148,6 +148,12 @@ impl Particles {
             }
             Self::Gpu(gpu) => gpu.evict(span, count),
         }
+    }
+
+    /// Whether an instance, which is being recorded, is sure to have no particles before this step or after it.
+    #[inline(always)]
+    pub fn is_idle(&self, instance: &Instance) -> bool {
+        self.on_cpu().is_some_and(|cpu| cpu.is_idle(instance))
     }
 
     /// Carries out a [plan](plan_emitter) whose passes have been queued.

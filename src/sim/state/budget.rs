@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 
 use slotmap::DefaultKey;
 
+use super::shares::Shares;
 use crate::Limits;
 
 /// An effect's births in one step are limited by its `step_time`, at about what a birth takes in fresh memory. The
@@ -30,6 +31,7 @@ struct Holding {
 }
 
 /// The only owner of the live count, which covers particles, beam points, trail points and claimed births.
+#[derive(Default)]
 pub struct ParticleBudget {
     limit: usize,
     most_births: usize,
@@ -43,6 +45,9 @@ pub struct ParticleBudget {
     last_used: usize,
     /// The births that all holders have claimed since they were last counted.
     births: usize,
+    /// If it is only one effect's share: what has the whole, and the effect's place in the order. Its holdings are then
+    /// only what the effect has added.
+    pub(super) share_of: Option<(Shares, usize)>,
 }
 
 impl Holding {
@@ -54,15 +59,25 @@ impl Holding {
 impl ParticleBudget {
     pub fn new(limits: &Limits) -> Self {
         let most_births = (limits.step_time.as_nanos() / NANOSECONDS_PER_BIRTH).max(LEAST_BIRTHS_ALLOWED);
-        Self {
-            limit: limits.particles,
-            most_births: most_births.try_into().unwrap_or(usize::MAX),
-            live: 0,
-            freed: 0,
-            has_priorities: false,
-            holdings: Vec::new(),
-            last_used: 0,
-            births: 0,
+        Self { limit: limits.particles, most_births: most_births.try_into().unwrap_or(usize::MAX), ..Self::default() }
+    }
+
+    /// Makes it one of so many equal shares of the room that is free in `whole`.
+    pub(super) fn become_share(&mut self, whole: &Self, count: usize) {
+        let free = whole.limit.saturating_sub(whole.live + whole.freed);
+        self.holdings.clear();
+        let (limit, holdings) = (whole.live + free / count.max(1), std::mem::take(&mut self.holdings));
+        *self = Self { limit, most_births: whole.most_births, live: whole.live, holdings, ..Self::default() };
+    }
+
+    /// Takes in what has changed in a share since it was `fresh`.
+    pub(super) fn settle(&mut self, share: &Self, fresh: &Self) {
+        self.live = self.live + share.live - fresh.live;
+        self.freed += share.freed;
+        self.births += share.births;
+        for added in &share.holdings {
+            let holding = self.holding(added.holder);
+            (holding.held, holding.births) = (holding.held + added.held, holding.births + added.births);
         }
     }
 
@@ -123,18 +138,25 @@ impl ParticleBudget {
     /// How many more particles and points a holder may have. If `wanted` are free, the answer leaves out what could be
     /// borrowed besides.
     #[inline]
-    pub fn room(&self, holder: Holder, wanted: usize) -> usize {
+    pub fn room(&mut self, holder: Holder, wanted: usize) -> usize {
         self.room_after_recount(holder, wanted, [0, 0])
     }
 
     /// The [room](Self::room) that there would be after a [recount](Self::recount).
     #[inline]
-    pub fn room_after_recount(&self, holder: Holder, wanted: usize, [before, now]: [usize; 2]) -> usize {
+    pub fn room_after_recount(&mut self, holder: Holder, wanted: usize, recount @ [before, now]: [usize; 2]) -> usize {
         let taken = (self.live + self.freed + now).saturating_sub(before);
         match self.limit.checked_sub(taken) {
             Some(free) if free >= wanted => free,
+            _ if self.share_of.is_some() => self.room_in_whole(holder, wanted, recount),
             _ => self.limit.saturating_add(self.borrowable(holder)).saturating_sub(taken),
         }
+    }
+
+    #[cold]
+    fn room_in_whole(&mut self, holder: Holder, wanted: usize, recount: [usize; 2]) -> usize {
+        self.share_of.take().into_iter().for_each(|(shares, place)| shares.take_whole(place, self));
+        self.room_after_recount(holder, wanted, recount)
     }
 
     /// All that lower priorities hold, and half of the lead that any equal has, which would make the two level.

@@ -1,6 +1,6 @@
 //! What one effect keeps for all its instances and emitters, besides code and particles.
 
-use std::ops::Deref;
+use std::ops::Index;
 
 use slotmap::DefaultKey;
 
@@ -15,6 +15,7 @@ use crate::{
     diagnostic::Cause,
     effect::{Effect, SignalQuota},
     store::SpanId,
+    threads::OwnedItems,
 };
 
 pub struct EffectState {
@@ -85,25 +86,25 @@ impl Spans {
 
 /// The instances as one effect's step sees them, by their numbers in the order of play. It may change only its own.
 pub struct OwnInstances<'a> {
-    all: &'a mut [Instance],
+    all: OwnedItems<'a, Instance>,
     spans: &'a mut Spans,
     effect: DefaultKey,
 }
 
 impl<'a> OwnInstances<'a> {
     #[inline(always)]
-    pub fn new(all: &'a mut [Instance], spans: &'a mut Spans, effect: DefaultKey) -> Self {
+    pub fn new(all: OwnedItems<'a, Instance>, spans: &'a mut Spans, effect: DefaultKey) -> Self {
         Self { all, spans, effect }
     }
 
     #[inline(always)]
     pub fn reborrow(&mut self) -> OwnInstances<'_> {
-        OwnInstances::new(self.all, self.spans, self.effect)
+        OwnInstances::new(self.all.reborrow(), self.spans, self.effect)
     }
 
     /// The effect's own instances, with their numbers.
     pub fn own(&mut self) -> impl Iterator<Item = (usize, &mut Instance)> {
-        self.all.iter_mut().enumerate().filter(|(_, instance)| instance.effect == self.effect)
+        self.all.iter_mut().filter(|(_, instance)| instance.effect == self.effect)
     }
 
     /// Notes an instance's number as it is recorded, so that it can be found by its span until the step ends.
@@ -127,13 +128,19 @@ impl<'a> OwnInstances<'a> {
         debug_assert!(self.all[number].effect == self.effect, "the instance belongs to another effect");
         &mut self.all[number]
     }
+
+    /// `None` past the last instance, and perhaps for an instance of another effect.
+    #[inline(always)]
+    pub fn get(&self, number: usize) -> Option<&Instance> {
+        self.all.get(number)
+    }
 }
 
-impl Deref for OwnInstances<'_> {
-    type Target = [Instance];
+impl Index<usize> for OwnInstances<'_> {
+    type Output = Instance;
 
     #[inline(always)]
-    fn deref(&self) -> &[Instance] {
-        self.all
+    fn index(&self, number: usize) -> &Instance {
+        &self.all[number]
     }
 }

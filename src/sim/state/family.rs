@@ -60,19 +60,26 @@ impl Family {
     }
 }
 
-/// The number of the instance with this serial number, which is in `member`'s family and comes no later.
-fn find(instances: &[Instance], member: usize, serial: u64) -> usize {
-    let wanted = Order { own: serial, ..instances[member].family.order };
-    instances[..member].partition_point(|instance| instance.family.order < wanted)
+/// The number of the instance with this serial number, which is in `member`'s family and comes no later. `instance` need
+/// give only the members of that family.
+fn find<'a>(instance: impl Fn(usize) -> Option<&'a Instance>, member: usize, serial: u64) -> usize {
+    let order = |number| instance(number).map(|it| it.family.order);
+    let wanted = order(member).map(|order| Order { own: serial, ..order });
+    let (mut first, mut last) = (0, member);
+    while first < last {
+        let middle = first.midpoint(last);
+        (first, last) = if order(middle) < wanted { (middle + 1, last) } else { (first, middle) };
+    }
+    first
 }
 
 pub fn parent_of(instances: &[Instance], number: usize) -> Option<usize> {
-    instances[number].family.link.as_ref().map(|link| find(instances, number, link.parent))
+    instances[number].family.link.as_ref().map(|link| find(|at| instances.get(at), number, link.parent))
 }
 
 pub fn root_of(instances: &[Instance], number: usize) -> usize {
     let family = &instances[number].family;
-    if family.is_root() { number } else { find(instances, number, family.order.root) }
+    if family.is_root() { number } else { find(|at| instances.get(at), number, family.order.root) }
 }
 
 pub fn family_of(instances: &[Instance], root: usize) -> Range<usize> {
@@ -94,7 +101,7 @@ pub fn for_family(instances: &mut [Instance], root: usize, change: impl FnMut(&m
 /// Shows the children that are attached under a root where the host has just put it.
 pub fn carry_attached(instances: &mut [Instance], root: usize) {
     for number in family_of(instances, root).skip(1) {
-        if let Some((parent, offset)) = attachment(instances, number) {
+        if let Some((parent, offset)) = attachment(|at| instances.get(at), number) {
             instances[number].track.latest = instances[parent].track.latest.carrying(offset);
             instances[number].moves_by_steps = instances[parent].moves_by_steps;
         }
@@ -102,16 +109,15 @@ pub fn carry_attached(instances: &mut [Instance], root: usize) {
 }
 
 /// The parent that a playing instance follows, and its pose from there.
-fn attachment(instances: &[Instance], number: usize) -> Option<(usize, Pose)> {
-    let instance = &instances[number];
-    let offset = instance.family.link.as_ref()?.attachment.filter(|_| instance.status == Status::Playing)?;
-    Some((parent_of(instances, number)?, offset))
+fn attachment<'a>(instance: impl Fn(usize) -> Option<&'a Instance>, number: usize) -> Option<(usize, Pose)> {
+    let link = instance(number).filter(|it| it.status == Status::Playing)?.family.link.as_ref()?;
+    link.attachment.map(|offset| (find(instance, number, link.parent), offset))
 }
 
 /// Makes a child follow its parent in this step, and stop with it. False if the child isn't attached.
 #[inline(never)]
 pub fn follow_parent(instances: &mut OwnInstances, number: usize, limits: &Limits) -> bool {
-    let attachment = attachment(instances, number);
+    let attachment = attachment(|at| instances.get(at), number);
     let mut must_stop = instances[number].controls.is_told_to_stop;
     if let Some((parent, offset)) = attachment {
         let Instance { track, moves_by_steps, stopped, .. } = instances[parent];

@@ -10,6 +10,7 @@ mod moment;
 mod overfill;
 mod scene;
 mod schedule;
+mod shares;
 mod timeline;
 mod track;
 mod usage;
@@ -27,6 +28,7 @@ pub use self::{
     moment::{Shown, plain_moment},
     scene::Scene,
     schedule::{Stream, last_scheduled_birth},
+    shares::Shares,
     timeline::Timeline,
     track::{Pose, Track},
     world::{INSTANT, Setup, Tier, Units, World},

@@ -10,6 +10,8 @@ pub struct Usage {
     /// All the time that the effect has taken, and that total as its last step began.
     pub total: Duration,
     total_before_step: Duration,
+    /// What the step before its last took.
+    pub step_before: Duration,
     /// The steps that the effect has taken, and the steps that it has sat out because it was slowed.
     steps: u64,
     pub skipped_steps: u64,
@@ -25,6 +27,7 @@ pub struct Usage {
 
 impl Usage {
     pub fn begin_step(&mut self) {
+        self.step_before = self.last_step();
         self.total_before_step = self.total;
         self.is_timed = self.steps.is_multiple_of(STEPS_PER_TIMING);
         self.steps += 1;

@@ -36,10 +36,10 @@ impl Simulation {
     /// Delivers for each instance that is listed, and halts the effects that have run out of time. Nothing may be
     /// queued.
     pub(super) fn deliver(&mut self) {
-        let mut listed = std::mem::take(&mut self.work.listed);
+        let mut listed = std::mem::take(&mut self.workspaces[0].listed);
         listed.sort_unstable();
         listed.drain(..).for_each(|number| self.deliver_one(number));
-        self.work.listed = listed;
+        self.workspaces[0].listed = listed;
         while let Some(loaded) = self.effects.values_mut().find(|loaded| loaded.state.overrun.is_some()) {
             let culprit = &self.instances[loaded.state.last_recorded.expect("an instance has run out of time")];
             self.notices.extend(loaded.state.overrun.take().map(|error| Notice::of(culprit, News::Error(error))));

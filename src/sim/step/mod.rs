@@ -1,11 +1,12 @@
 //! A host's [`update`] is some steps of all instances. [`Simulation::step`] lists the phases of a step.
 //!
-//! New instances [`prewarm`]. Each instance is [recorded](record), after its [`preview`]'s `drive` if it has one. Each
-//! effect's queues then run, and last the step [delivers](deliver) signals and errors and starts [`children`]. At the
-//! limit on particles, it then has some to [`evict`].
+//! New instances [`prewarm`], and each [`preview`]'s `drive` runs. The [`effects`] then step, each on any thread: an
+//! effect's instances are [recorded](record), and its queues run. Last, the step [delivers](deliver) signals and errors
+//! and starts [`children`]. At the limit on particles, it then has some to [`evict`].
 
 mod children;
 mod deliver;
+mod effects;
 mod evict;
 mod preview;
 mod prewarm;

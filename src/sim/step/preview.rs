@@ -14,10 +14,10 @@ use crate::{
     },
 };
 
-/// Runs `drive` for an instance, and does what it commands. False if that is an error, which has been noted.
-pub fn drive(simulation: &mut Simulation, number: usize) -> bool {
+/// Runs `drive` for an instance, and does what it commands. An error is noted as the instance's.
+pub fn drive(simulation: &mut Simulation, number: usize) {
     let effect = simulation.instances[number].effect;
-    let Some(function) = simulation.effects[effect].effect.drive else { return true };
+    let Some(function) = simulation.effects[effect].effect.drive else { return };
     let mut commands = std::mem::take(&mut simulation.commands);
     let result = call(&mut simulation.step_of(effect), number, function, &mut commands).and_then(|()| {
         let obeyed = commands.drain(..).try_for_each(|command| obey(simulation, number, command));
@@ -26,7 +26,7 @@ pub fn drive(simulation: &mut Simulation, number: usize) -> bool {
         obeyed.map_err(|error| vm.diagnostic(vm.place(function), error.to_string()))
     });
     simulation.commands = commands;
-    result.map_err(|error| simulation.step_of(effect).fail(number, 0, error)).is_ok()
+    result.unwrap_or_else(|error| simulation.step_of(effect).fail(number, 0, error));
 }
 
 fn call(step: &mut Step, number: usize, function: FunctionId, commands: &mut Vec<Command>) -> Result<(), Diagnostic> {

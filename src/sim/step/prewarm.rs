@@ -1,12 +1,10 @@
 //! Makes new instances ready for their first step, and takes the steps that they start with: those of the script's
 //! `prewarm`, or those up to the time that the host has asked for.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use super::{
-    preview::drive,
-    record::record,
-    simulation::{Simulation, charge},
+    effects::charge, preview::drive, record::record, simulation::Simulation,
 };
 use crate::{
     clock::Stopwatch,
@@ -84,7 +82,8 @@ impl Simulation {
 
         let mut left = self.prewarm_left(root);
         while left > 0 {
-            prewarm_once(&mut self.step_of(effect), root, left);
+            let family = family_of(&self.instances, root);
+            prewarm_once(&mut self.step_of(effect), family, left);
             self.budget.freed = freed;
             self.budget.forget_births();
             self.deliver();
@@ -129,13 +128,12 @@ impl Simulation {
 }
 
 /// Steps the members of a family that have `left` steps to take. A child that prewarms so catches up with its parent.
-fn prewarm_once(step: &mut Step, root: usize, left: u64) {
-    let family = family_of(&step.instances, root);
+fn prewarm_once(step: &mut Step, family: Range<usize>, left: u64) {
     for number in family.clone() {
         if step.instances[number].prewarm_left == left && step.effect_state.overrun.is_none() {
             step.effect_state.last_recorded = Some(number);
             step.instances.get_mut(number).script.outbox.muted = true;
-            if number != root {
+            if number != family.start {
                 follow_parent(&mut step.instances, number, &step.world.limits);
             }
             record(step, number);

@@ -167,6 +167,12 @@ fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
 
 #[inline(always)]
 fn record_emitter(step: &mut Step, number: usize, index: usize) -> Result<(), Diagnostic> {
+    let (run, emitter, instance) = (&mut step.emitters[index], &step.effect.emitters[index], &step.instances[number]);
+    // Functions are called even so, since they may raise errors or change variables.
+    if run.particles.is_idle(instance) && !emitter.has_varying_keys() && !emitter.is_shaded {
+        run.states[instance.span].torn = true;
+        return Ok(());
+    }
     take_inputs(&mut step.emitter(index).0, number)?;
     // A plan is large, and copying it out of a result stalls the processor.
     let mut plan = Plan::default();

@@ -6,13 +6,11 @@ use slotmap::{DefaultKey, SlotMap};
 
 use super::{
     deliver::Notice,
+    effects::{drive_previews, step_effects},
     evict::{count_holdings, evict},
-    preview::drive,
-    record::move_and_record,
     update::{Allowance, Need, Pace},
 };
 use crate::{
-    clock::Stopwatch,
     meter::Meter,
     script::Command,
     sim::{
@@ -20,15 +18,12 @@ use crate::{
         particles::{
             Particles, Step, Workspace,
             device::{self, Effects},
-            flush,
         },
-        state::{EffectState, Family, Instance, ParticleBudget, Pose, World},
+        state::{Family, Instance, ParticleBudget, Pose, Shares, World},
     },
+    threads::OwnedItems,
     timing::Timing,
 };
-
-/// Instances of an effect that are recorded between looks at its time limit.
-const INSTANCES_PER_CHECK: usize = 64;
 
 /// Who takes a step.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +63,11 @@ pub struct Simulation {
     /// Children that have been started in this step, and memory for putting them in order.
     pub(super) newcomers: Vec<Instance>,
     pub(super) displaced: Vec<Instance>,
-    pub(super) work: Workspace,
+    /// One for each thread that has stepped an effect. The first is the host's thread's.
+    pub(super) workspaces: Vec<Workspace>,
+    /// Memory for sharing out the budget among effects, and for the place of each instance's effect in their order.
+    pub(super) shares: Shares,
+    pub(super) owners: Vec<u32>,
     /// Memory for what a preview's `drive` commands.
     pub(super) commands: Vec<Command>,
     /// Memory for choosing which effects to slow.
@@ -94,7 +93,9 @@ impl Simulation {
             serials: 0,
             newcomers: Vec::new(),
             displaced: Vec::new(),
-            work: Workspace::default(),
+            workspaces: vec![Workspace::default()],
+            shares: Shares::default(),
+            owners: Vec::new(),
             commands: Vec::new(),
             needs: Vec::new(),
         }
@@ -153,15 +154,8 @@ impl Simulation {
         if self.has_prewarming {
             self.prewarm();
         }
-        let mut stopwatch = Stopwatch::start();
-        self.record(timing, cast, &mut stopwatch);
-        self.each_effect(|step| {
-            if step.effect_state.last_recorded.is_some() {
-                step.effect_state.time_budget.resume(stopwatch);
-                flush(step);
-                charge(step, &mut stopwatch);
-            }
-        });
+        drive_previews(self, cast);
+        step_effects(self, timing, cast);
         self.deliver();
         if self.budget.excess() > 0 {
             evict(self);
@@ -201,52 +195,8 @@ impl Simulation {
     }
 
     pub(in crate::sim) fn step_of(&mut self, effect: DefaultKey) -> Step<'_> {
-        self.effects[effect].step(effect, &mut self.instances, &self.world, &mut self.budget, &mut self.work)
-    }
-
-    /// Records the cast, in the order played. Each effect is charged from one lap of `stopwatch` to the next.
-    fn record(&mut self, timing: Timing, cast: Cast, stopwatch: &mut Stopwatch) {
-        let takes_step = |it: &Instance, state: &EffectState| {
-            let is_cast = match cast {
-                Cast::All => it.is_showing() && it.paused.is_none() && !(it.is_held | state.usage.is_slowed),
-                Cast::New { .. } => it.awaits_first_step(),
-            };
-            is_cast && state.overrun.is_none()
-        };
-        let mut next = 0;
-        while let Some(instance) = self.instances.get(next) {
-            if cast != Cast::All && !instance.awaits_first_step() {
-                next += 1;
-                continue;
-            }
-            let (effect, first) = (instance.effect, next);
-            let loaded = &mut self.effects[effect];
-            loaded.state.time_budget.resume(*stopwatch);
-            // A preview's `drive` may change the world, so it runs outside the effect's step, and starts a new lap.
-            let has_drive = loaded.effect.drive.is_some();
-            if has_drive && instance.driven && !instance.is_early && takes_step(instance, &loaded.state) {
-                self.instances[next].driven_steps += 1;
-                next += usize::from(!drive(self, next));
-            }
-            let mut step = self.step_of(effect);
-            while let Some(instance) = step.instances.get(next)
-                && instance.effect == effect
-                && next < first + INSTANCES_PER_CHECK
-                && !(instance.driven && has_drive && next > first)
-            {
-                if takes_step(instance, step.effect_state) {
-                    let instance = step.instances.get_mut(next);
-                    if std::mem::replace(&mut instance.is_early, cast == Cast::New { is_early: true }) {
-                        instance.last_step = step.world.steps;
-                    } else {
-                        step.effect_state.last_recorded = Some(next);
-                        move_and_record(&mut step, next, timing);
-                    }
-                }
-                next += 1;
-            }
-            charge(&mut step, stopwatch);
-        }
+        let instances = OwnedItems::all(&mut self.instances);
+        self.effects[effect].step(effect, instances, &self.world, &mut self.budget, &mut self.workspaces[0])
     }
 }
 
@@ -259,20 +209,12 @@ impl Effects for Simulation {
 
     fn each_effect(&mut self, mut work: impl FnMut(&mut Step)) {
         for (key, loaded) in &mut self.effects {
-            work(&mut loaded.step(key, &mut self.instances, &self.world, &mut self.budget, &mut self.work));
+            let instances = OwnedItems::all(&mut self.instances);
+            work(&mut loaded.step(key, instances, &self.world, &mut self.budget, &mut self.workspaces[0]));
         }
     }
 
     fn deliver(&mut self) {
         Self::deliver(self);
-    }
-}
-
-/// Charges an effect for the time since its time budget resumed, and starts the next lap.
-pub fn charge(Step { effect, script, effect_state: state, .. }: &mut Step, stopwatch: &mut Stopwatch) {
-    state.usage.total += stopwatch.lap();
-    state.time_budget.pause(*stopwatch);
-    if state.time_budget.ran_out() && state.last_recorded.is_some() && script.vm.has_functions() {
-        state.overrun.get_or_insert_with(|| script.vm.out_of_time(effect.place, &state.time_budget));
     }
 }

@@ -61,7 +61,7 @@ pub struct EmitterStep<'a> {
     pub counts: &'a mut Counts,
 }
 
-/// Scratch memory that every effect uses in its turn.
+/// Scratch memory for the effects that one thread steps.
 #[derive(Default)]
 pub struct Workspace {
     pub launch: LaunchMemory,

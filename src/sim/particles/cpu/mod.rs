@@ -13,6 +13,7 @@ mod deaths;
 mod neighbors;
 mod particles;
 mod reload;
+mod simplify;
 mod spawn;
 mod trails;
 mod update;

@@ -17,8 +17,8 @@ use crate::{
     neighbors::{Arrival, Neighborhood},
     sim::{
         code::Passes,
-        particles::common::{EmitterStep, PassTarget, Plan, SpawnBuffer, changed_forces, new_store},
-        state::EmitterState,
+        particles::common::{Births, EmitterStep, PassTarget, Plan, SpawnBuffer, changed_forces, new_store},
+        state::{EmitterState, Instance, last_scheduled_birth},
     },
     store::{SavedStore, SpanId, Store},
 };
@@ -29,6 +29,8 @@ pub struct CpuParticles {
     /// Whether the store has ever held a particle.
     pub store_is_used: bool,
     pub spawn: SpawnBuffer,
+    /// The time after which only `emit` calls give births.
+    pub last_birth: f64,
     /// Places that have been claimed for births that are yet to join the store.
     pub unborn: usize,
     /// The departing particles of all spans. They are live in the store, and count for nothing else.
@@ -61,6 +63,7 @@ impl CpuParticles {
         Self {
             store: new_store(emitter, names, spans),
             spawn: SpawnBuffer::new(emitter, names),
+            last_birth: last_scheduled_birth(emitter),
             contacts: new_store(emitter, names, 1),
             neighborhood: emitter.moves_first().then(Box::default),
             ..Self::default()
@@ -121,6 +124,20 @@ impl CpuParticles {
         }
     }
 
+    /// Whether an instance, which is being recorded, is sure to have no births in this step.
+    #[inline(always)]
+    fn is_past_births(&self, instance: &Instance) -> bool {
+        instance.script.outbox.due == 0 && instance.start_time() > self.last_birth
+    }
+
+    /// Whether it also has nothing to update.
+    #[inline(always)]
+    pub fn is_idle(&self, instance: &Instance) -> bool {
+        self.is_past_births(instance)
+            && self.store.span(instance.span).alive() == 0
+            && self.trails_of(instance.span).is_none_or(|trails| trails.points == 0)
+    }
+
     /// Counts an instance's births, and chooses the passes that have anything to run on.
     #[inline(always)]
     pub fn plan(&mut self, step: &mut EmitterStep, number: usize) -> Plan {
@@ -128,7 +145,12 @@ impl CpuParticles {
         if step.states[span].departing > 0 {
             remove_departing(self, span, &mut step.states[span]);
         }
-        let births = count_births(step, &mut self.store, number);
+        let births = if self.is_past_births(&step.instances[number]) {
+            step.states[span].torn = true;
+            Births::default()
+        } else {
+            count_births(step, &mut self.store, number)
+        };
         let has_births = births.count > 0;
         let has_old = self.store.span(span).alive() > 0;
         let new_forces = changed_forces(emitter, &step.instances[number], &step.code.keys.keys, &step.states[span]);

@@ -4,13 +4,16 @@ use std::collections::VecDeque;
 
 use glam::Vec2;
 
-use super::particles::CpuParticles;
+use super::{
+    particles::CpuParticles,
+    simplify::{Door, Tolerance},
+};
 use crate::{
     ShaderInput,
     backend::{Record, prefetch},
     effect::{Part, Pass, look::detail},
     ir::column::{ID, JUMPS},
-    sim::{code::input_of, particles::common::EmitterStep, state::plain_moment},
+    sim::{code::input_of, particles::common::EmitterStep, state::{Instance, plain_moment}},
     store::{Columns, LANES, SpanId, set_bits},
 };
 
@@ -33,6 +36,7 @@ pub struct Trails {
     next: usize,
     /// The end of the last step, in seconds on the clock that dates their points.
     pub now: f64,
+    tolerance: Tolerance,
 }
 
 /// Where a particle struck a surface, part of the way through a step.
@@ -67,8 +71,10 @@ pub struct TrailPoint {
 #[derive(Clone, Default)]
 pub struct TrailPath {
     id: u32,
-    /// A point for each step and each bend, the newest first.
+    /// The newest first. There is a point for each bend, and for each step that no [chord](super::simplify) stands for.
     pub points: VecDeque<TrailPoint>,
+    /// For the chord between the two newest points.
+    door: Door,
     /// How many points it has ever had; and for each teleport, how many it had had by the first point after it.
     pub added: usize,
     pub breaks: Vec<usize>,
@@ -98,6 +104,7 @@ pub struct Growth<'a> {
     most_reserved: usize,
     /// The instance's bends, by id and then in order of time.
     bends: &'a [Bend],
+    tolerance: Tolerance,
 }
 
 /// Adds this step's point to each trail. `load` is what the emitter counts for in the particle budget.
@@ -111,7 +118,7 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
     bends.sort_by_key(|bend| (bend.span, bend.id));
     let most_points = 2 * store.alive() + bends.len();
     let most_reserved = MOST_RESERVED.min(step.world.limits.particles / store.alive().max(1));
-    let growth_of = |span: SpanId| {
+    let mut growth_of = |span: SpanId, tolerance: Tolerance| {
         let instance = step.instances.of(span);
         let room = step.budget.room_after_recount(instance.holder(), most_points, [load, load_now]);
         let [first, end] = [0, 1].map(|after| bends.partition_point(|bend| bend.span < span + after));
@@ -123,19 +130,26 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
             room,
             most_reserved,
             bends: &bends[first..end],
+            tolerance,
         }
     };
 
     let queue = &mut step.work.details_queue;
     trail_pool.grown = 0;
-    queue.spans().for_each(|span| trails[span].get_or_insert_default().begin_step(growth_of(span), trail_pool));
+    for span in queue.spans() {
+        let Instance { params, track, .. } = step.instances.of(span);
+        let tolerance = Tolerance::new(&trail.for_instance(params), track.to.scale as f32, step.emitter.local);
+        trails[span].get_or_insert_default().begin_step(growth_of(span, tolerance), trail_pool);
+    }
     step.world.cpu.read(queue, store, &mut step.work.launch, |record| {
         let span = queue.span(record.segment);
         if let Some(trails) = &mut trails[span] {
-            trails.follow(record, &store.columns, trail_pool, growth_of(span));
+            trails.follow(record, &store.columns, trail_pool, growth_of(span, trails.tolerance));
         }
     });
-    queue.spans().for_each(|span| trails[span].iter_mut().for_each(|it| it.end_step(trail_pool, growth_of(span))));
+    for span in queue.spans() {
+        trails[span].iter_mut().for_each(|trails| trails.end_step(trail_pool, growth_of(span, trails.tolerance)));
+    }
     queue.clear();
     bends.clear();
 
@@ -240,11 +254,23 @@ impl TrailPath {
     /// Adds a point. At the runtime's limit a trail stops growing, but keeps up with its particle.
     #[inline(always)]
     fn extend(&mut self, point: Vec2, time: f32, horizon: f32, growth: Growth, grown: &mut usize) {
-        let points = &self.points;
-        if !self.ends_at_bend && points.len() > 1 && points[0].time - points[1].time < growth.spacing as f32 {
-            self.points.pop_front();
-            self.added -= 1;
-        } else if self.tail_is_before(horizon) || *grown >= growth.room {
+        let tolerance = &growth.tolerance;
+        if let Some(&start) = self.points.get(1).filter(|_| !self.ends_at_bend) {
+            let (offset, seconds) = (point - start.position, time - start.time);
+            // A trail's curves are squeezed into what it covers so far, but a very young trail is too short to show them.
+            let duration = growth.duration as f32;
+            let covered = (time - self.points[self.points.len() - 1].time).max(0.5 * duration).min(duration);
+            let is_straight = tolerance.allows(seconds, covered, self.width) & self.door.admit(offset, seconds, tolerance);
+            if is_straight || self.points[0].time - start.time < growth.spacing as f32 {
+                self.points[0] = TrailPoint { position: point, time };
+                if !is_straight {
+                    self.door = Door::open(offset, seconds, tolerance);
+                }
+                return;
+            }
+        }
+        self.door = Door::open(point - self.points[0].position, time - self.points[0].time, tolerance);
+        if self.tail_is_before(horizon) || *grown >= growth.room {
             self.points.pop_back();
         } else {
             *grown += 1;
@@ -269,6 +295,7 @@ impl Trails {
             self.paths.iter_mut().flat_map(|path| &mut path.points).for_each(|point| point.time -= back as f32);
         }
         self.now += growth.step;
+        self.tolerance = growth.tolerance;
         self.next = 0;
         self.paths.iter_mut().for_each(|path| path.moved = None);
         let now = self.now;
@@ -312,9 +339,15 @@ impl Trails {
                 [points.front(), points.back()].into_iter().flatten().for_each(|point| prefetch(point));
             }
             let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
+            // The points on both sides of a teleport are kept.
+            let has_jumped = std::mem::replace(&mut path.jumps, jumps) != jumps;
+            if has_jumped {
+                path.door = Door::default();
+            }
             path.extend(pair(detail::POSITION), self.now as f32, horizon, growth, &mut pool.grown);
             path.trim(horizon);
-            if std::mem::replace(&mut path.jumps, jumps) != jumps {
+            if has_jumped {
+                path.door = Door::default();
                 path.breaks.retain(|&added| path.added - added < path.points.len());
                 path.breaks.push(path.added);
             }
@@ -358,6 +391,7 @@ impl Trails {
     pub fn transform(&mut self, change: impl Fn(Vec2) -> Vec2) {
         for path in &mut self.paths {
             let head = path.points[0].position;
+            path.door = Door::default();
             path.moved = path.moved.map(|moved| change(head) - change(head - moved));
             path.points.iter_mut().for_each(|point| point.position = change(point.position));
         }

@@ -55,7 +55,6 @@ pub fn collect(effects: &mut impl Effects, waits: bool) {
 }
 
 /// Whether an emitter's particles are on the device.
-#[cfg(feature = "wgpu30")]
 pub fn holds(particles: &impl super::Movable) -> bool {
     particles.on_gpu().is_some()
 }

@@ -58,7 +58,7 @@ fn encode(step: &mut EffectStep<impl Movable>) {
 /// `prewarm`.
 fn prewarming_family(step: &EffectStep<impl Movable>) -> Option<u64> {
     let number = step.effect_state.last_recorded.filter(|&number| step.instances[number].prewarm_left > 0)?;
-    let root = step.instances[..=number].iter().rfind(|instance| instance.family.is_root())?;
+    let root = (0..=number).map(|at| &step.instances[at]).rfind(|instance| instance.family.is_root())?;
     root.late_start.is_none().then_some(root.family.order.root)
 }
 

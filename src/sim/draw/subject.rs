@@ -1,0 +1,90 @@
+//! One item of the drawing order, with all that drawing it needs to know.
+
+use super::order::{Framing, Item};
+use crate::{
+    ShaderInput,
+    backend::{LaunchMemory, Queue, Record},
+    effect::{Part, look::Moment},
+    frame::Material,
+    sim::{
+        code::ShadedLook,
+        particles::{EmitterRun, Particles},
+        state::Shown,
+        step::Simulation,
+    },
+    store::{Store, set_bits},
+};
+
+/// What is the same for all of a frame.
+#[derive(Clone, Copy)]
+pub struct Exposure<'a> {
+    pub simulation: &'a Simulation,
+    pub framing: Framing,
+    /// The share of the last step to go back by, for instances that took it.
+    pub lag: f32,
+}
+
+/// A part of one emitter of one instance.
+pub struct Subject<'a> {
+    pub exposure: &'a Exposure<'a>,
+    pub run: &'a EmitterRun<Particles>,
+    pub part: Part,
+    pub shown: Shown<'a>,
+    pub moment: Moment,
+    pub material: Material<'a>,
+    /// What gives the inputs of its shader, and the part that all those inputs share.
+    pub shaded_look: &'a ShadedLook,
+    pub common: ShaderInput,
+}
+
+/// Memory for reading the particles of one instance at a time.
+#[derive(Default)]
+pub struct Reader {
+    pub queue: Queue,
+    pub launch: LaunchMemory,
+}
+
+impl<'a> Subject<'a> {
+    /// It has no shader yet.
+    #[inline(always)]
+    pub fn new(exposure: &'a Exposure<'a>, &Item { layer, instance, emitter, part, .. }: &Item) -> Self {
+        let Exposure { simulation, lag, .. } = *exposure;
+        let (instance, index) = (&simulation.instances[instance as usize], emitter as usize);
+        let loaded = &simulation.effects[instance.effect];
+        let (run, shown) = (&loaded.emitters[index], loaded.shown(instance, index));
+        let lag = instance.paused.unwrap_or(if instance.last_step == simulation.world.steps { lag } else { 0.0 });
+        let Shown { emitter, state, .. } = shown;
+        let material = Material {
+            layer,
+            image: match emitter.trail.as_ref().filter(|_| part == Part::Trails) {
+                Some(trail) => &trail.image,
+                None => state.texture.as_ref().map_or(&emitter.image, |texture| &texture.image),
+            },
+            blend: emitter.blend,
+            filter: emitter.filter,
+            instance: instance.controls.drawn_alone,
+            shading: None,
+            glow: state.glow,
+            scene_reach: None,
+            turn: 0,
+        };
+        let (moment, shaded_look) = (shown.moment(lag, simulation.world.units), &run.code.looks.unshaded);
+        Self { exposure, run, part, shown, moment, material, shaded_look, common: ShaderInput::default() }
+    }
+
+    #[inline]
+    pub fn has_shader(&self) -> bool {
+        self.shown.emitter.is_shaded && self.shown.emitter.shades(self.part)
+    }
+
+    /// Calls `visit` with what is [`shaded`](crate::effect::look::shaded) for each particle, as a record and a lane.
+    #[inline(never)]
+    pub fn read_shaded(&self, store: &Store, reader: &mut Reader, mut visit: impl FnMut(&Record, usize)) {
+        let Self { shown, moment, shaded_look, .. } = self;
+        shaded_look.kernel(shown.emitter, moment.lag != 0.0).enqueue(&mut reader.queue, shown.instance, moment);
+        self.exposure.simulation.world.cpu.read(&reader.queue, store, &mut reader.launch, |record| {
+            set_bits(record.mask).for_each(|lane| visit(&record, lane));
+        });
+        reader.queue.clear();
+    }
+}

@@ -1,0 +1,83 @@
+//! Decides which of a trail's points can be left out, because the chord between their neighbours stands for them.
+//!
+//! A trail's newest point replaces the point before it for as long as two things hold. The chord must pass close to each point
+//! that it has replaced, at that point's time. And the trail's curves, which are read only at points, must be nearly
+//! straight along the chord.
+
+use glam::Vec2;
+
+use crate::effect::Trail;
+
+/// How many pixels a chord may be to one side of a point, and ahead of it or behind it.
+const ACROSS: f32 = 0.125;
+const ALONG: f32 = 0.5;
+/// How far a chord may be from one of the trail's curves.
+const OFF_CURVE: f32 = 1.0 / 64.0;
+/// The most pixels by which the width may change along a chord. A tapering piece's two triangles move the middle of the
+/// texture by a quarter of that change.
+const MOST_TAPER: f32 = 1.0;
+/// A trail has at least this many pieces; and with a gradient, which may be blended in another colour space, this many.
+const LEAST_PIECES: f32 = 4.0;
+const LEAST_PIECES_OF_GRADIENT: f32 = 8.0;
+
+/// What one instance's trails allow of a chord.
+#[derive(Clone, Copy, Default)]
+pub struct Tolerance {
+    /// The size of a pixel in the emitter's space.
+    pixel: f32,
+    /// The greatest share of a trail that a chord may cover, and what tapering lowers that to for a width of 1.
+    share: f32,
+    share_at_unit_width: f32,
+}
+
+impl Tolerance {
+    /// `scale` is the instance's. It scales the points themselves only if they are `is_local`.
+    pub fn new(trail: &Trail, scale: f32, is_local: bool) -> Self {
+        let curves = [&trail.width, &trail.alpha].into_iter().chain(trail.color.iter().flatten());
+        let pieces = if trail.color.is_some() { LEAST_PIECES_OF_GRADIENT } else { LEAST_PIECES };
+        Self {
+            pixel: if is_local { scale.abs().max(1.0).recip() } else { 1.0 },
+            share: curves.map(|curve| curve.longest_chord(OFF_CURVE)).fold(pieces.recip(), f32::min),
+            share_at_unit_width: MOST_TAPER / (trail.width.steepest() * scale.abs()),
+        }
+    }
+
+    /// Whether a chord of so many `seconds` suits a trail that covers so many, behind a particle of some width.
+    #[inline(always)]
+    pub fn allows(&self, seconds: f32, covered: f32, width: f32) -> bool {
+        (seconds <= self.share * covered) & (seconds * width <= self.share_at_unit_width * covered)
+    }
+}
+
+/// The velocities at which a chord may leave its first point. This is the "swinging door" of data compression.
+#[derive(Clone, Copy, Default)]
+pub struct Door {
+    /// What turns a vector so that x is along the chord's first step.
+    turn: Vec2,
+    /// No velocity lies strictly between the default bounds, so the default door is shut.
+    least: Vec2,
+    greatest: Vec2,
+}
+
+impl Door {
+    /// For a chord that so far goes by `offset` in so many `seconds`.
+    #[inline(always)]
+    pub fn open(offset: Vec2, seconds: f32, tolerance: &Tolerance) -> Self {
+        let turn = offset.normalize_or(Vec2::X) * Vec2::new(1.0, -1.0);
+        let mut door = Self { turn, least: Vec2::NEG_INFINITY, greatest: Vec2::INFINITY };
+        if door.admit(offset, seconds, tolerance) { door } else { Self::default() }
+    }
+
+    /// Whether the chord can be made to go by `offset` in so many `seconds`. Later chords must pass close to that end.
+    #[inline(always)]
+    pub fn admit(&mut self, offset: Vec2, seconds: f32, tolerance: &Tolerance) -> bool {
+        let (offset, rate) = (self.turn.rotate(offset), seconds.recip());
+        let is_admitted = ((offset * rate).cmpgt(self.least) & (offset * rate).cmplt(self.greatest)).all();
+        // A chord that has hardly moved has no direction to speak of.
+        let slack = Vec2::new(ALONG, ACROSS) * tolerance.pixel;
+        let slack = slack.min(Vec2::splat(slack.y + 0.1 * offset.x.abs()));
+        self.least = self.least.max((offset - slack) * rate);
+        self.greatest = self.greatest.min((offset + slack) * rate);
+        is_admitted
+    }
+}
