@@ -240,7 +240,7 @@ impl CpuBackend {
         memory: &mut LaunchMemory,
     ) -> Result<(), OutOfTime> {
         memory.parts_used = 0;
-        let Some(kernel) = &queue.kernel else { return Ok(()) };
+        let Some(kernel) = queue.kernel() else { return Ok(()) };
         let mode = kernel.plan.mode;
         let mut linked = kernel.linked_for(&store.columns);
         let linked = linked.get_or_insert_with(|| {
@@ -296,7 +296,7 @@ impl CpuBackend {
 
     /// Runs a queue whose kernel only reads, and hands over the exports of each group that has a live particle.
     pub fn read(&self, queue: &Queue, store: &Store, memory: &mut LaunchMemory, visit: impl FnMut(Record)) {
-        let Some(kernel) = &queue.kernel else { return };
+        let Some(kernel) = queue.kernel() else { return };
         let mut linked = kernel.linked_for(&store.columns);
         let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, &self.backends));
         assert!(kernel.plan.mode == Mode::Living && !linked.writes);
@@ -348,7 +348,7 @@ impl CpuBackend {
     /// # Safety
     /// Each segment's sprites are this call's to write.
     unsafe fn pack_queue(&self, queue: &Queue, store: &Store, memory: &mut LaunchMemory, sprites: &SpritesStart) {
-        let Some(kernel) = &queue.kernel else { return };
+        let Some(kernel) = queue.kernel() else { return };
         let mut linked = kernel.linked_for(&store.columns);
         let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, &self.backends));
         assert!(

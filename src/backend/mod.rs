@@ -56,7 +56,6 @@ pub use self::{
     kernel::{Kernel, Mode},
     launch::{Launch, LaunchMemory, PackMemory},
     oracle::{Asking, Oracle, OracleMemory},
-    prefetch::{prefetch, prefetch_start},
     queue::{Bindings, Queue},
     reports::{Record, Report},
     supervision::OutOfTime,

@@ -82,8 +82,8 @@ pub(super) struct Segment {
 
 #[derive(Default)]
 pub struct Queue {
-    /// These two are set while it has segments.
-    pub(super) kernel: Option<Arc<Kernel>>,
+    /// These two are set while it has segments, unless there are no lookups. The kernel may be [kept](Self::clear_segments).
+    kernel: Option<Arc<Kernel>>,
     pub(super) lookups: Option<Arc<[u32]>>,
     pub(super) arrays: Vec<QueuedArrays>,
     pub(super) segments: Vec<Segment>,
@@ -113,7 +113,7 @@ impl Queue {
 
     /// `None` while it is empty.
     pub fn kernel(&self) -> Option<&Arc<Kernel>> {
-        self.kernel.as_ref()
+        self.kernel.as_ref().filter(|_| !self.is_empty())
     }
 
     pub fn lookups(&self) -> &[u32] {
@@ -122,7 +122,7 @@ impl Queue {
 
     /// One for each of its kernel's arrays.
     pub fn arrays(&self) -> &[QueuedArrays] {
-        &self.arrays[..self.kernel.as_ref().map_or(0, |kernel| kernel.plan.arrays.len())]
+        &self.arrays[..self.kernel().map_or(0, |kernel| kernel.plan.arrays.len())]
     }
 
     /// A segment's row, and then the uniform operands of its actions as floats.
@@ -137,7 +137,7 @@ impl Queue {
     /// Whether a segment with these bindings can join those that are waiting. They share a kernel and its lookups.
     #[inline]
     pub fn accepts(&self, bindings: &Bindings) -> bool {
-        self.kernel.as_ref().is_none_or(|kernel| Arc::ptr_eq(kernel, &bindings.kernel))
+        self.kernel().is_none_or(|kernel| Arc::ptr_eq(kernel, &bindings.kernel))
             && self.lookups.as_ref().is_none_or(|lookups| Arc::ptr_eq(lookups, &bindings.lookups))
             && self.arrays.iter().zip(&bindings.arrays).all(|(queued, array)| queued.accepts(array))
     }
@@ -150,8 +150,10 @@ impl Queue {
     pub fn push<const GIVEN: usize>(&mut self, span: SpanId, given: [u32; GIVEN], bindings: &Bindings) -> usize {
         assert!(self.accepts(bindings));
         if self.is_empty() {
-            self.kernel = Some(bindings.kernel.clone());
-            self.lookups = Some(bindings.lookups.clone());
+            if self.kernel.as_ref().is_none_or(|kept| !Arc::ptr_eq(kept, &bindings.kernel)) {
+                self.kernel = Some(bindings.kernel.clone());
+            }
+            self.lookups = (!bindings.lookups.is_empty()).then(|| bindings.lookups.clone());
             self.arrays.resize_with(self.arrays.len().max(bindings.arrays.len()), QueuedArrays::default);
         }
         self.segments.push(Segment { span: span as u32, first_sprite: 0 });
@@ -176,6 +178,12 @@ impl Queue {
 
     pub fn clear(&mut self) {
         self.kernel = None;
+        self.clear_segments();
+    }
+
+    /// Empties it, but holds on to the kernel. Counting references stalls the processor, and the next segments are likely
+    /// to have the same kernel.
+    pub fn clear_segments(&mut self) {
         self.lookups = None;
         self.arrays.iter_mut().for_each(QueuedArrays::clear);
         self.segments.clear();

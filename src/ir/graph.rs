@@ -244,6 +244,14 @@ impl Graph {
         if let Node::Const(bits) = self.node(id) { Some(f64::from_bits(*bits)) } else { None }
     }
 
+    /// Frees the memory that only adding nodes needs. A node that is added after this is not merged with an equal node.
+    pub fn seal(&mut self) {
+        self.known = HashMap::default();
+        self.nodes.shrink_to_fit();
+        self.samples.shrink_to_fit();
+        self.scopes.shrink_to_fit();
+    }
+
     fn intern(&mut self, node: Node, sample: Option<f64>) -> Id {
         let result = self.check(&node);
         let scope = match node {

@@ -7,7 +7,9 @@
 //! Whether a param or a captured value is large is decided by its present value. The program is guarded on that answer,
 //! so a rule pays for wide arithmetic only once some number needs it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::{
     graph::{Graph, Id, Node},
@@ -208,7 +210,7 @@ impl Rule<'_> {
     /// Among the values that lead to the consumers, those that take their size from one of `seeds` or from a uniform
     /// value that passes `test`. One guard covers all the uniform values that can change, so they add only one variant.
     fn find_large(&mut self, consumers: &[Consumer], seeds: &[Id], test: fn(&mut Graph, Id) -> Id) -> BTreeSet<Id> {
-        let mut users: HashMap<Id, Vec<Id>> = HashMap::new();
+        let mut users: HashMap<Id, Vec<Id>> = HashMap::default();
         let mut reached = BTreeSet::new();
         let mut open: Vec<Id> = consumers.iter().map(|consumer| consumer.operand).collect();
         while let Some(id) = open.pop() {

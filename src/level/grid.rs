@@ -15,6 +15,7 @@ use super::{
     edge::Edge,
     movers::Movers,
     occupancy::{Occupancy, fold},
+    outlines::Outlines,
     rect::Rect,
 };
 use crate::{meter::Meter, store::LANES};
@@ -67,7 +68,8 @@ impl Surface {
 pub struct Bucket {
     pub surfaces: Vec<(IVec2, Surface)>,
     pub solids: SmallVec<[DefaultKey; 2]>,
-    is_stale: bool,
+    /// Whether its clearances and outlines are out of date.
+    pub is_stale: bool,
 }
 
 pub struct Grid {
@@ -84,6 +86,7 @@ pub struct Grid {
     /// All the fixed surfaces, unless there have been more than [`FEW_SURFACES`].
     pub few: Option<Vec<Surface>>,
     pub(super) clearances: Vec<Clearances>,
+    pub(super) outlines: Vec<Outlines>,
     large_solids: Vec<DefaultKey>,
     /// The buckets whose clearances are out of date.
     stale: Vec<usize>,
@@ -128,6 +131,7 @@ impl Grid {
             few: Some(Vec::new()),
             buckets: vec![Bucket::default(); count],
             clearances: vec![CLEAR; count],
+            outlines: vec![Outlines::default(); count],
             large_solids: Vec::new(),
             stale: Vec::new(),
             cells: Vec::new(),
@@ -299,6 +303,7 @@ impl Grid {
                     *least = if clearance < *least { clearance } else { *least };
                 }
             }
+            self.outlines[index] = Outlines::new(&bucket.surfaces);
             self.clearances[index] = least.map(|clearance| (clearance * STEPS) as u8);
             self.recount_occupancy(index);
         }
@@ -311,9 +316,9 @@ impl Grid {
         self.occupancy.set(cell.as_ivec2(), fold(groups));
     }
 
-    /// For each point of the world, a distance within which there is no surface. It is at most [`MARGIN`].
+    /// The number of the square that each point of the world is in.
     #[inline(always)]
-    pub fn clearances(&self, xs: &[f32; LANES], ys: &[f32; LANES]) -> [f32; LANES] {
+    pub fn squares(&self, xs: &[f32; LANES], ys: &[f32; LANES]) -> [u32; LANES] {
         /// Adding this leaves a whole number in a float's low bits.
         const TO_BITS: f32 = (3 << 22) as f32;
         let (whole, fraction) = (self.origin_square, self.origin_fraction + 0.5);
@@ -329,16 +334,15 @@ impl Grid {
             let bucket = ((y / side) & down) << row_shift | (x / side) & across;
             indices[lane] = bucket * side * side + y % side * side + x % side;
         }
+        indices
+    }
+
+    /// Replaces the number of each square by its clearance, in steps. Most of these loads miss the nearest cache, and in a
+    /// loop of their own they wait together.
+    #[inline(never)]
+    pub fn look_up_clearances(&self, squares: &mut [u32]) {
         let steps = self.clearances.as_flattened();
         let last = steps.len() - 1;
-        let mut bytes = [0; LANES];
-        for lane in 0..LANES {
-            bytes[lane] = steps[indices[lane] as usize & last];
-        }
-        let mut clearances = [0.0; LANES];
-        for lane in 0..LANES {
-            clearances[lane] = f32::from(bytes[lane]) * (1.0 / STEPS);
-        }
-        clearances
+        squares.iter_mut().for_each(|square| *square = steps[*square as usize & last].into());
     }
 }

@@ -23,6 +23,7 @@ mod flight;
 mod grid;
 mod movers;
 mod occupancy;
+mod outlines;
 pub(crate) mod packed;
 mod queries;
 mod rect;
@@ -41,6 +42,7 @@ pub use self::{collider::Collider, field::Field};
 pub(crate) use self::{
     colliders::{Colliders, Groups},
     flight::{Flight, Hit, MOST_CONTACTS, STEPS_AT_REST, Surroundings},
+    queries::Discs,
     rect::Rect,
     shared::{Shared, SharedValue},
     sweep::Sweep,

@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::{
     colliders::{Body, Colliders, Groups, Listing},
-    grid::{MARGIN, Surface},
+    grid::{MARGIN, STEPS, Surface},
     skin::{ROUNDINGS_ON_SURFACE, beside, margin, rounding, skin},
     sweep::{SKINS_IN_TOUCH, Sweep},
 };
@@ -19,6 +19,14 @@ const RAY_WIDTH: f64 = 1e-6;
 pub const FURTHEST_QUERY: f64 = 1e10;
 /// How far beyond a surface to look, to tell whether another solid covers that surface.
 pub const SOLID_PROBE: f64 = 1e-3;
+
+/// A disc in the world for each lane of a group.
+#[derive(Clone, Copy, Default)]
+pub struct Discs {
+    pub xs: [f32; LANES],
+    pub ys: [f32; LANES],
+    pub radii: [f32; LANES],
+}
 
 pub struct RayHit {
     pub point: DVec2,
@@ -61,10 +69,22 @@ pub struct Touched {
 }
 
 impl Colliders {
-    /// The lanes in which a disc may touch a surface, or be in a solid that has just appeared. NaN counts.
+    /// For each of some groups of discs, the lanes in which a disc may touch a surface, or be in a solid that has just
+    /// appeared. NaN counts.
     #[inline(always)]
-    pub fn may_touch(&self, xs: &[f32; LANES], ys: &[f32; LANES], radii: &[f32; LANES]) -> u16 {
-        let clearances = self.grid.clearances(xs, ys);
+    pub fn may_touch<const MOST: usize>(&self, groups: &[Discs], lanes: &mut [u16; MOST]) {
+        let mut squares = [[0; LANES]; MOST];
+        for (squares, Discs { xs, ys, .. }) in squares.iter_mut().zip(groups) {
+            *squares = self.grid.squares(xs, ys);
+        }
+        self.grid.look_up_clearances(squares[..groups.len()].as_flattened_mut());
+        for ((lanes, discs), clearances) in lanes.iter_mut().zip(groups).zip(&squares) {
+            *lanes = self.not_clear(discs, clearances);
+        }
+    }
+
+    #[inline(always)]
+    fn not_clear(&self, Discs { xs, ys, radii }: &Discs, clearances: &[u32; LANES]) -> u16 {
         let [bounds, appeared] = [self.bounds, self.appeared].map(|rect| [rect.min, rect.max].map(|at| at.as_vec2()));
         !mask_where(
             #[inline(always)]
@@ -75,7 +95,7 @@ impl Colliders {
                 let is_beyond = |[min, max]: [glam::Vec2; 2]| {
                     (x + radius < min.x) | (y + radius < min.y) | (x - radius > max.x) | (y - radius > max.y)
                 };
-                is_beyond(bounds) | (radius < clearances[lane]) & is_beyond(appeared)
+                is_beyond(bounds) | (radius * STEPS < clearances[lane] as i32 as f32) & is_beyond(appeared)
             },
         )
     }

@@ -5,11 +5,12 @@ use slotmap::DefaultKey;
 
 use super::{
     colliders::Groups,
-    grid::{CELL, FEW_SURFACES, Grid, MARGIN, Surface, cell_of, count_cells},
+    grid::{Bucket, CELL, FEW_SURFACES, Grid, MARGIN, Surface, cell_of, count_cells},
     occupancy::{QUARTERS, fold},
+    outlines::Outlines,
     rect::Rect,
 };
-use crate::meter::Meter;
+use crate::{meter::Meter, store::set_bits};
 
 /// The most listings that are looked at without asking the meter.
 const LISTINGS_AT_A_TIME: usize = 256;
@@ -74,6 +75,11 @@ impl Grid {
                 }
             }
         }
+        self.visit_movers(bucket, cell, meter, visit);
+    }
+
+    #[inline(always)]
+    fn visit_movers(&self, bucket: usize, cell: Option<IVec2>, meter: &Meter, mut visit: impl FnMut(&Surface)) {
         for (listed_in, surfaces) in self.movers.parts_in(bucket) {
             if !meter.spend(surfaces.len()) {
                 return;
@@ -117,6 +123,32 @@ impl Grid {
     pub fn at(&self, point: DVec2, meter: &Meter, visit: impl FnMut(&Surface)) {
         let cell = cell_of(point - self.origin);
         self.visit_bucket(self.bucket_of(cell), Some(cell), meter, visit);
+    }
+
+    /// Calls `visit` with each surface that is in an area within [`MARGIN`] of its own centre, and with few others.
+    #[inline(always)]
+    pub fn within(&self, area: Rect, meter: &Meter, mut visit: impl FnMut(&Surface)) {
+        let cell = cell_of(area.centre() - self.origin);
+        let number = self.bucket_of(cell);
+        let Bucket { surfaces, is_stale, .. } = &self.buckets()[number];
+        if *is_stale || surfaces.len() > Outlines::MOST {
+            return self.visit_crowded(number, cell, meter, &mut visit);
+        }
+        let mut chosen = ((1u32 << surfaces.len()) - 1) as u16;
+        if surfaces.len() > 1 {
+            chosen &= self.outlines[number].overlapping(area.moved(-self.origin), cell);
+        }
+        for at in set_bits(chosen).take_while(|_| meter.spend(1)) {
+            if surfaces[at].0 == cell {
+                visit(&surfaces[at].1.moved(self.origin));
+            }
+        }
+        self.visit_movers(number, Some(cell), meter, visit);
+    }
+
+    #[inline(never)]
+    fn visit_crowded(&self, bucket: usize, cell: IVec2, meter: &Meter, visit: &mut dyn FnMut(&Surface)) {
+        self.visit_bucket(bucket, Some(cell), meter, visit);
     }
 
     /// Calls `visit` with the nearest surface of some groups within `reach` of a point, and with as few others as it
@@ -165,13 +197,12 @@ impl Grid {
         (to_border / stride.abs()).min_element() as u32
     }
 
-    /// Reads a little of the first and last surfaces that are listed at a point.
+    /// Reads a little of what a search at a point will read.
     #[inline(always)]
     pub fn touch(&self, point: DVec2) -> u64 {
-        let surfaces = &self.bucket(cell_of(point - self.origin)).surfaces;
-        let read =
-            |listed: Option<&(IVec2, Surface)>| listed.map_or(0, |it| it.0.x as u64 ^ it.1.edge.from.x.to_bits());
-        read(surfaces.first()) ^ read(surfaces.last())
+        let number = self.bucket_of(cell_of(point - self.origin));
+        let first = self.buckets()[number].surfaces.first();
+        first.map_or(0, |it| it.0.x as u64 ^ it.1.edge.from.x.to_bits()) ^ self.outlines[number].touch()
     }
 
     /// Whether it is quicker to go through all buckets than through this many cells.

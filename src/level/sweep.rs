@@ -120,8 +120,8 @@ impl Colliders {
             },
         );
         if path.abs().element_sum() / 2.0 + reach <= MARGIN {
-            self.grid.at(
-                start + path / 2.0,
+            self.grid.within(
+                Rect::between(start, start + path).grown(reach),
                 meter,
                 #[inline(always)]
                 |surface| consider(surface, &mut first),

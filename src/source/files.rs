@@ -7,8 +7,8 @@ use relative_path::RelativePath;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Source;
-use crate::threads::on_host_thread;
 use crate::diagnostic;
+use crate::threads::on_host_thread;
 
 /// A script that looks for more files than this is probing, and further paths are not followed for changes.
 const MOST_PATHS: usize = 4096;

@@ -57,8 +57,8 @@ struct Machine<'a> {
     memory: &'a Memory,
     /// By slot.
     views: &'a mut [View],
-    /// It has room for all the program's registers.
-    scratch: *mut Lanes,
+    /// Where the scratch memory would start if the constants were registers too.
+    slots_start: *mut Lanes,
     output: Output<'a>,
 }
 
@@ -69,14 +69,20 @@ impl Machine<'_> {
         unsafe { *self.views.get_unchecked(slot as usize) }
     }
 
+    #[inline(always)]
+    fn register(&self, slot: Slot) -> *mut Lanes {
+        self.slots_start.wrapping_add(slot as usize * REGISTER)
+    }
+
     /// Gives a register its next value's place.
     #[inline(always)]
     fn result(&mut self, slot: Slot, args: [View; 4], count: usize, is_uniform: bool) -> Operands {
-        let start = (slot as usize - self.program.constants.len()) * REGISTER;
         // SAFETY: only a register gets a result, and no batch is empty or too long.
-        let (operands, view) = unsafe { Operands::new(args, self.scratch.add(start), count, is_uniform) };
-        self.views[slot as usize] = view;
-        operands
+        unsafe {
+            let (operands, view) = Operands::new(args, self.register(slot), count, is_uniform);
+            *self.views.get_unchecked_mut(slot as usize) = view;
+            operands
+        }
     }
 
     /// `None` if it has been told to give up.
@@ -86,9 +92,16 @@ impl Machine<'_> {
         let is_one_segment = groups[0].segment == groups[count - 1].segment;
         let is_unbroken = is_one_segment && count == BATCH && groups[count - 1].index == groups[0].index + BATCH - 1;
         let mut next = 0;
-        while let Some(&Operation { op, out, args: [a, b, c, d], target, is_in_place }) = program.operations.get(next) {
+        while let Some(&Operation { ref op, out, args: ref slots, target, is_in_place }) = program.operations.get(next)
+        {
             next += 1;
-            let args = [self.view(a), self.view(b), self.view(c), self.view(d)];
+            if let Op::Primitive(primitive) = *op {
+                let args = [self.view(slots[0]), self.view(slots[1]), self.view(slots[2]), self.view(slots[2])];
+                let is_uniform = args[0].is_uniform() & args[1].is_uniform() & args[2].is_uniform();
+                primitive.apply(Primitive::can_fuse(simd.level()), self.result(out, args, count, is_uniform));
+                continue;
+            }
+            let args = [self.view(slots[0]), self.view(slots[1]), self.view(slots[2]), self.view(slots[3])];
             let is_uniform = args[0].is_uniform() & args[1].is_uniform() & args[2].is_uniform() & args[3].is_uniform();
             macro_rules! result {
                 () => {
@@ -96,11 +109,12 @@ impl Machine<'_> {
                 };
             }
             // SAFETY, for the three: the contract covers each group's columns and row. Other indices have been clamped.
-            let column = |slot: u32, group: &Group| unsafe { memory.columns.add(slot as usize).read().add(group.index) };
-            let row_word = |start: u32, offset: u32| unsafe { memory.rows.add(start as usize + offset as usize).read() };
+            let column =
+                |slot: u32, group: &Group| unsafe { memory.columns.add(slot as usize).read().add(group.index) };
+            let row_word =
+                |start: u32, offset: u32| unsafe { memory.rows.add(start as usize + offset as usize).read() };
             let table = |number: u32| unsafe { memory.tables.add(number as usize).read() };
-            match op {
-                Op::Primitive(primitive) => primitive.apply(Primitive::can_fuse(simd.level()), result!()),
+            match *op {
                 // Each gets a loop of its own.
                 Op::Select(Test::Equal) => result!().select(simd, Test::Equal),
                 Op::Select(Test::Less) => result!().select(simd, Test::Less),
@@ -120,12 +134,22 @@ impl Machine<'_> {
                         unsafe { column(slot, &groups[at]).read() }
                     },
                 ),
+                Op::Store(slot) if is_unbroken => {
+                    // SAFETY: the batch's groups follow each other in the column, and are this thread's to write.
+                    let (stored, _) = unsafe { Operands::new(args, column(slot, &groups[0]), BATCH, false) };
+                    match program.holds_floats[slot as usize] {
+                        true => stored.map_words(flush),
+                        false => stored.map_words(|word| word),
+                    }
+                }
                 Op::Store(slot) => {
-                    let holds_floats = program.holds_floats[slot as usize];
+                    let (holds_floats, start) = (program.holds_floats[slot as usize], column(slot, &Group::default()));
                     for (at, group) in groups.iter().enumerate() {
                         let lanes = args[0].get(at);
                         // SAFETY: the group is within the column, and is this thread's to write.
-                        unsafe { column(slot, group).write(if holds_floats { flush(lanes) } else { lanes }) };
+                        unsafe {
+                            start.add(group.index).write(if holds_floats { Lanes(lanes.0.map(flush)) } else { lanes })
+                        };
                     }
                 }
                 Op::Row(offset) => self.result(out, args, count, is_one_segment).map(
@@ -169,7 +193,7 @@ impl Machine<'_> {
                         }
                     }
                 }
-                Op::Constant(_) | Op::Export(_) | Op::Argument(_) | Op::Operand(_) | Op::Keep | Op::Resume => {}
+                _ => unreachable!("{op:?} is no operation"),
             }
         }
         Some(())
@@ -181,9 +205,9 @@ impl Machine<'_> {
             let exchange = &mut *self.output.exchange;
             exchange.iter_mut().zip(given).for_each(|(word, &slot)| *word = self.views[slot as usize].get(at));
             self.output.supervisor.ask(question as usize, group.selected, exchange).then_some(())?;
-            for (&slot, &answer) in self.program.answers.iter().zip(&exchange[Question::GIVEN..]) {
+            for (&slot, &answer) in self.program.answers.iter().zip(&self.output.exchange[Question::GIVEN..]) {
                 // SAFETY: the slot is a register's, and a view of its batch.
-                unsafe { self.scratch.add((slot as usize - self.program.constants.len()) * REGISTER + at).write(answer) };
+                unsafe { self.register(slot).add(at).write(answer) };
             }
         }
         Some(())
@@ -256,14 +280,11 @@ fn transpose<S: Simd>(simd: S, fields: [Lanes; 8]) -> [Sprite; LANES] {
     cast(words)
 }
 
-/// Makes denormal floats zero, as machine code does. A velocity that decays would otherwise stay one for a long time,
+/// Makes a denormal float zero, as machine code does. A velocity that decays would otherwise stay one for a long time,
 /// and on some processors each costs a hundred cycles.
 #[inline(always)]
-fn flush(mut lanes: Lanes) -> Lanes {
-    for word in &mut lanes.0 {
-        *word &= if *word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX };
-    }
-    lanes
+fn flush(word: u32) -> u32 {
+    word & if word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX }
 }
 
 /// What a routine is writing, and how far it has got.
@@ -325,7 +346,8 @@ impl Routine for Interpreted {
         }
         let record_size = program.record_size;
         let output = Output { blocks, records, record_size, recorded: 0, exchange, supervisor, fuel: FUEL };
-        let mut machine = Machine { program, memory, views, scratch, output };
+        let slots_start = scratch.wrapping_sub(program.constants.len() * REGISTER);
+        let mut machine = Machine { program, memory, views, slots_start, output };
         let run_batch = |machine: &mut Machine, groups: &mut [Group]| {
             dispatch!(self.level, simd => {
                 let has_finished = machine.interpret(simd, groups).is_some();

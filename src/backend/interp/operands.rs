@@ -8,8 +8,8 @@ use crate::{
     store::Lanes,
 };
 
-/// Groups in a batch. At 1 KiB a register, a typical rule's registers stay in the L1 cache.
-pub const BATCH: usize = 16;
+/// Groups in a batch. At 2 KiB a register, a typical rule's registers stay in the L1 cache.
+pub const BATCH: usize = 32;
 /// Groups of scratch memory for a register. The last holds a value that is the same for the whole batch, which is so not
 /// overwritten while a result takes its register. That group also spreads the registers over the cache's sets.
 pub const REGISTER: usize = BATCH + 1;
@@ -66,7 +66,7 @@ impl Operands {
     /// A result that `is_uniform` is worked out once. Gives with them where the result will be.
     ///
     /// # Safety
-    /// `register` is a register's scratch memory, and `count` is from 1 to [`BATCH`].
+    /// `register` has room for `count` groups, or for a register's if `is_uniform`; and `count` is from 1 to [`BATCH`].
     #[inline(always)]
     pub unsafe fn new(args: [View; 4], register: *mut Lanes, count: usize, is_uniform: bool) -> (Self, View) {
         // SAFETY: by this function's contract.
@@ -85,7 +85,9 @@ impl Operands {
         for group in 0..self.count {
             // SAFETY: there is room for the result, and each view has moved on by fewer than a batch of groups.
             unsafe {
-                self.out.add(group).write(function(group, [a.start.read(), b.start.read(), c.start.read(), d.start.read()]));
+                self.out
+                    .add(group)
+                    .write(function(group, [a.start.read(), b.start.read(), c.start.read(), d.start.read()]));
                 for view in [&mut a, &mut b, &mut c, &mut d] {
                     view.start = view.start.byte_add(view.stride);
                 }

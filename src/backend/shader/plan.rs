@@ -1,6 +1,6 @@
 //! Finds what a shader needs of its program, and whether a device can be trusted with it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{exactness, nan};
 use crate::{
@@ -58,7 +58,7 @@ impl<'a> Plan<'a> {
             actions: &program.actions,
             precision,
             has_true_doubles: false,
-            nodes: HashMap::new(),
+            nodes: HashMap::default(),
             uniforms: Vec::new(),
             may_be_nan: nan::possible(graph),
             must_be_exact: exactness::needed(program, &is_needed),

@@ -4,7 +4,9 @@
 //! they go on. It knows a pixel's `u` and `v`, but not its particle or the images. A loop that depends on those is left
 //! after one pass, so an overrun that is found is a real one.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::{plan::Plan, row::Row};
 use crate::{
@@ -51,7 +53,7 @@ impl Probe {
         }
 
         let needed = || graph.ids().filter(|id| is_needed[id.index()]);
-        let mut scopes: HashMap<Scope, Vec<(Id, Node)>> = HashMap::new();
+        let mut scopes: HashMap<Scope, Vec<(Id, Node)>> = HashMap::default();
         for id in needed().filter(|&id| !graph.is_uniform(id)) {
             scopes.entry(graph.scope(id)).or_default().push((id, graph.node(id).clone()));
         }

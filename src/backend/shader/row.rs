@@ -1,6 +1,8 @@
 //! The numbers that a shader reads for one instance, and how they are worked out.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::plan::Plan;
 use crate::{

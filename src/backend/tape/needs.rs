@@ -1,6 +1,6 @@
 //! Finds which nodes are needed, and which only on one side of a select.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::ir::{Graph, Id, Node, Ternary};
 
@@ -26,7 +26,7 @@ impl Needs {
     pub fn new(graph: &Graph, roots: impl Iterator<Item = Id>) -> Self {
         let always = Arm { within: ALWAYS, when: Id::TRUE, wanted: true };
         let mut needs = Self { uses: vec![0; graph.size()], arm: vec![ALWAYS; graph.size()], arms: vec![always] };
-        let mut known: HashMap<Arm, usize> = HashMap::new();
+        let mut known: HashMap<Arm, usize> = HashMap::default();
         let mut depths = vec![0];
         roots.for_each(|root| needs.add(root, ALWAYS));
         for id in graph.ids().rev() {

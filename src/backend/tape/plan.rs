@@ -75,6 +75,7 @@ fn place_in(list: &mut Vec<Id>, id: Id) -> usize {
 impl Plan {
     pub fn new(mut program: Program, mode: Mode, given: usize) -> Self {
         let own_row = (mode == Mode::Packed).then(|| program.graph.column(column::ROW));
+        program.graph.seal();
         let graph = &program.graph;
         let mut exports = program.exports.clone();
         let mut doubles = Vec::new();

@@ -1,6 +1,8 @@
 //! Leaves out the instructions that lead to no effect, and says what each loop takes from outside.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::instruction::{Instruction, Op, Value};
 
@@ -46,8 +48,9 @@ fn push(instruction: Instruction, kept: &mut Vec<Instruction>, loops: &mut [Open
 fn needed(all: &[Instruction]) -> Vec<bool> {
     let assignments = all.iter().enumerate().filter(|each| each.1.op == Op::Assign);
     let assignments: HashMap<Value, Value> = assignments.map(|(value, each)| (each.arg(0), value)).collect();
-    let need = |root: Value, needed: &mut [bool]| {
-        let mut open = vec![root];
+    let mut open = Vec::new();
+    let mut need = |root: Value, needed: &mut [bool]| {
+        open.push(root);
         while let Some(value) = open.pop() {
             if !std::mem::replace(&mut needed[value], true) {
                 open.extend(all[value].args());

@@ -3,6 +3,7 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use super::{
@@ -28,23 +29,21 @@ fn latency(kind: Kind) -> usize {
     }
 }
 
-/// The column that an instruction touches, as a bit that others may share, and whether it writes there.
-fn access(kind: Kind) -> (u64, bool) {
+/// The column that an instruction touches, and whether it writes there.
+fn access(kind: Kind) -> Option<(u32, bool)> {
     match kind {
-        Kind::Load(slot) => (1 << (slot % 64), false),
-        Kind::Store(slot) => (1 << (slot % 64), true),
-        _ => (0, false),
+        Kind::Load(slot) => Some((slot, false)),
+        Kind::Store(slot) => Some((slot, true)),
+        _ => None,
     }
 }
 
 /// What decides when one instruction can be placed. Times count instructions.
 #[derive(Clone, Copy, Default)]
 struct Needs {
-    is_fixed: bool,
-    /// Its [`access`].
-    memory: u64,
-    writes: bool,
-    /// How many of its operands are yet to be placed, and when the others are ready.
+    /// Its place in the loop as it was given.
+    position: usize,
+    /// How many of the instructions that it must follow are yet to be placed, and when the others are ready.
     unplaced: usize,
     ready: usize,
     /// The longest chain that it starts.
@@ -55,51 +54,66 @@ struct Needs {
 pub fn interleave(body: &Body, within: &mut [Value], registers: usize) {
     let instructions = &body.instructions;
     let mut needs = vec![Needs::default(); instructions.len()];
-    // By value: its reads still to come, and the instructions that read it.
+    // By value: its reads still to come, and the instructions that must follow it.
     let mut reads = vec![0; instructions.len()];
-    let mut readers = vec![SmallVec::<[Value; 4]>::new(); instructions.len()];
-    for &value in within.iter().rev() {
+    let mut followers = vec![SmallVec::<[Value; 2]>::new(); instructions.len()];
+    let mut later_accesses: HashMap<u32, SmallVec<[(Value, bool); 4]>> = HashMap::default();
+    for (position, &value) in within.iter().enumerate().rev() {
         let Instruction { kind, args, .. } = &instructions[value];
-        let (memory, writes) = access(*kind);
         let unplaced = args.iter().filter(|&&arg| !instructions[arg].invariant).count();
         let chain = needs[value].chain + latency(*kind) * PER_CYCLE;
-        needs[value] = Needs { is_fixed: kind.is_fixed(), memory, writes, unplaced, ready: 0, chain };
+        needs[value] = Needs { position, unplaced, ready: 0, chain };
         for &arg in args {
             (needs[arg].chain, reads[arg]) = (needs[arg].chain.max(chain), reads[arg] + 1);
-            readers[arg].push(value);
+            followers[arg].push(value);
+        }
+        if let Some((column, writes)) = access(*kind) {
+            let later = later_accesses.entry(column).or_default();
+            for &(other, _) in later.iter().filter(|other| writes || other.1) {
+                needs[other].unplaced += 1;
+                followers[value].push(other);
+            }
+            later.push((value, writes));
         }
     }
+
+    // The instructions that are chosen among come before `end`. Those of them that wait for no other are `candidates`.
+    let given = within.to_vec();
+    let is_fixed = |position: usize| instructions[given[position]].kind.is_fixed();
+    let (mut candidates, mut end) = (Vec::new(), 0);
     let (mut now, mut alive) = (0, 0);
-    for place in 0..within.len() {
+    for (placed, place) in within.iter_mut().enumerate() {
+        while end < given.len().min(placed + WINDOW) && (end == placed || !is_fixed(end) && !is_fixed(end - 1)) {
+            candidates.extend((needs[given[end]].unplaced == 0).then_some(given[end]));
+            end += 1;
+        }
         let alive_after = |value: Value| {
             let args = &instructions[value].args;
             let is_last = |at: usize| args[at..].iter().filter(|&&arg| arg == args[at]).count() == reads[args[at]];
             let ended = (0..args.len()).filter(|&at| !instructions[args[at]].invariant && is_last(at)).count();
             alive + usize::from(reads[value] > 0) - ended
         };
-        // What the instructions that it would pass read, and write.
-        let mut passed = [0; 2];
-        let mut best = (usize::MAX, Reverse(0), 0);
-        for (distance, &value) in within[place..].iter().take(WINDOW).enumerate() {
-            let Needs { is_fixed, memory, writes, unplaced, ready, chain } = needs[value];
-            if is_fixed {
-                break;
-            }
-            let clashes = memory & if writes { passed[0] | passed[1] } else { passed[1] } != 0;
-            passed[usize::from(writes)] |= memory;
-            let choice = (ready.max(now), Reverse(chain), distance);
-            if unplaced == 0 && choice < best && (distance == 0 || !clashes && alive_after(value) <= registers) {
-                best = choice;
+        // The candidates are in the order given, so the first is the first instruction that is left.
+        let rank = |value: Value| (needs[value].ready.max(now), Reverse(needs[value].chain));
+        let mut best = (rank(candidates[0]), 0);
+        for (at, &value) in candidates.iter().enumerate().skip(1) {
+            if rank(value) < best.0 && (alive < registers || alive_after(value) <= registers) {
+                best = (rank(value), at);
             }
         }
-        let distance = best.2;
-        within[place..=place + distance].rotate_right(1);
+        let value = candidates.remove(best.1);
+        *place = value;
 
-        let value = within[place];
         (alive, now) = (alive_after(value), needs[value].ready.max(now) + 1);
-        for &reader in &readers[value] {
-            needs[reader].unplaced -= 1;
-            needs[reader].ready = needs[reader].ready.max(now - 1 + latency(instructions[value].kind) * PER_CYCLE);
+        for &follower in &followers[value] {
+            let Needs { position, unplaced, ready, .. } = &mut needs[follower];
+            (*unplaced, *ready) =
+                (*unplaced - 1, (now - 1 + latency(instructions[value].kind) * PER_CYCLE).max(*ready));
+            if let (0, position) = (*unplaced, *position)
+                && position < end
+            {
+                candidates.insert(candidates.partition_point(|&other| needs[other].position < position), follower);
+            }
         }
         instructions[value].args.iter().for_each(|&arg| reads[arg] -= 1);
     }

@@ -17,6 +17,8 @@ pub struct Registers<'a> {
     uses: Vec<SmallVec<[usize; 4]>>,
     /// By register.
     pub held: Vec<Option<Value>>,
+    /// By value: the register that it was last put in, which may hold another value by now.
+    last_put: Vec<u8>,
     /// A bit for each register that the current instruction needs.
     pinned: u32,
     /// A bit for each that holds one value all through the loop.
@@ -36,7 +38,17 @@ impl<'a> Registers<'a> {
             body.instructions[value].args.iter().for_each(|&arg| uses[arg].push(position));
         }
         let homes = vec![None; uses.len()];
-        Self { body, uses, held: vec![None; count], pinned: 0, resident: 0, homes, spare_homes: Vec::new(), memory: 0 }
+        Self {
+            body,
+            last_put: vec![0; uses.len()],
+            uses,
+            held: vec![None; count],
+            pinned: 0,
+            resident: 0,
+            homes,
+            spare_homes: Vec::new(),
+            memory: 0,
+        }
     }
 
     /// Chooses the invariants that the loop over groups reads most, as many as its own values leave registers for,
@@ -98,7 +110,12 @@ impl<'a> Registers<'a> {
     }
 
     pub fn find(&self, value: Value) -> Option<usize> {
-        self.held.iter().position(|&held| held == Some(value))
+        Some(self.last_put[value].into()).filter(|&register: &usize| self.held[register] == Some(value))
+    }
+
+    /// Notes that a register holds a value, which no other register does.
+    pub fn put(&mut self, value: Value, register: usize) {
+        (self.held[register], self.last_put[value]) = (Some(value), register as u8);
     }
 
     pub fn home(&self, value: Value) -> Option<usize> {
@@ -145,7 +162,7 @@ impl<'a> Registers<'a> {
         for &arg in args {
             self.uses[arg].pop();
             if self.uses[arg].is_empty() {
-                self.held.iter_mut().for_each(|held| _ = held.take_if(|held| *held == arg));
+                self.find(arg).into_iter().for_each(|register| self.held[register] = None);
                 self.spare_homes.extend(self.homes[arg].filter(|_| !self.body.instructions[arg].invariant));
             }
         }

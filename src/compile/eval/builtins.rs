@@ -1,10 +1,11 @@
 //! The built-in functions that are compiled from a definition in Lua, in `builtins.lua`.
 
 use std::{
-    collections::HashMap,
     rc::Rc,
     sync::{Arc, LazyLock},
 };
+
+use foldhash::HashMap;
 
 use crate::compile::interface::BUILTINS;
 use crate::compile::syntax::{Chunk, Expr, Function, StmtKind, Variable};

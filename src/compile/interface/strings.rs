@@ -1,7 +1,6 @@
 //! Numbers for strings, so that an attribute or an array can hold one.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use crate::compile::syntax::Name;

@@ -4,7 +4,7 @@
 //! through one such operation, it is replaced by the operation's identity. The next value is then the particle's own
 //! share, and the shares are folded in, in order, afterwards.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Location, Outside, writes::written};
 use crate::compile::builder::{Builder, Flow};
@@ -122,7 +122,7 @@ fn operation(graph: &Graph, loops: &[Id], depends: &[bool], next: Id) -> Option<
     let variables: HashMap<Id, Variable> = variables.map(|variable| (variable.carried, variable)).collect();
     let depends = |id: Id| depends[id.index()];
     let mut found = None;
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let mut open = vec![next];
     while let Some(id) = open.pop() {
         if !seen.insert(id) {

@@ -3,7 +3,9 @@
 //! Lines keep their numbers. The result starts by taking four values: the *probe*, the set of *watched* tables, the
 //! function to *touch* one with, and the globals. `watched ^ value` gives `value`, and checks the time limit.
 
-use std::{collections::HashSet, fmt::Write as _, ops::Range};
+use std::{fmt::Write as _, ops::Range};
+
+use foldhash::HashSet;
 
 use super::{Chunk, Function, Name};
 

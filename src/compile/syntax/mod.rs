@@ -8,7 +8,9 @@ pub mod plain;
 mod stores;
 pub mod strings;
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use self::instrument::Store;
 pub use self::{depth::too_deep, instrument::may_redirect_stores, plain::plain_spelling};

@@ -18,7 +18,9 @@ mod templates;
 mod versions;
 mod visits;
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 #[cfg(test)]
 pub use self::reading::VALUES_READ;

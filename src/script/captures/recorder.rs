@@ -1,7 +1,6 @@
 //! Reads the VM for the compiler, and remembers what it found.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use mlua::{Table, Value};
 
 use super::{
@@ -37,7 +36,7 @@ pub struct Recorder<'a> {
 impl CapturedValues {
     /// Starts recording what is read of `function`, for the instance that has `handle`.
     pub fn record<'a>(&'a mut self, vm: &'a mut Vm, function: FunctionId, handle: &'a Handle) -> Recorder<'a> {
-        Recorder { all: self, vm, handle, function, captures: Captures::new(), seen: HashMap::new() }
+        Recorder { all: self, vm, handle, function, captures: Captures::new(), seen: HashMap::default() }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Keeps the arrays that have been made from tables, and reads a table again only once it has been touched.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use slotmap::{DefaultKey, SlotMap};
 use smallvec::{SmallVec, smallvec};
 

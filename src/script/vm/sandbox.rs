@@ -1,10 +1,8 @@
 //! Builds a VM with only what scripts may use.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, LazyLock},
-};
+use std::sync::{Arc, LazyLock};
 
+use foldhash::HashMap;
 use mlua::{Function, Lua, LuaOptions, StdLib, Table, Value};
 use parking_lot::Mutex;
 
@@ -95,7 +93,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         environment: environment.clone(),
     };
     // A named function is kept alive even if a script drops it, or else another function could be given its address.
-    let mut names = HashMap::new();
+    let mut names = HashMap::default();
     let kept = lua.create_table()?;
     let mut name_all = |table: &Table, prefix: &str| {
         table.for_each(|name: String, value: Value| {
@@ -163,7 +161,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         move |lua| watchdog.interrupt(lua, &state)
     });
     stack::filter_interrupts(&mut stack);
-    drop((0..SPARE_HANDLES).map(|_| internals.host.raw_get("now")).collect::<mlua::Result<Vec<Table>>>()?);
+    drop((0..SPARE_HANDLES).map(|_| lua.globals()).collect::<Vec<_>>());
     lua.set_memory_limit(memory.max(1))?;
     Ok(Vm {
         lua,

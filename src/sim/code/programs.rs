@@ -86,12 +86,12 @@ impl PassState {
     /// Adds a segment for the selected program.
     #[inline(always)]
     pub fn enqueue<const WORDS: usize>(&mut self, span: usize, given: impl FnOnce(&Traits) -> [u32; WORDS]) {
-        let (program, queue) = self.selected();
-        let traits = queue.is_empty().then(|| program.traits.clone());
-        queue.push(span, given(&program.traits), &program.bindings);
-        if traits.is_some() {
-            self.traits = traits;
+        let variants = if self.uses_vm { &mut self.for_vm } else { &mut self.variants };
+        let program = variants.current().expect("a refused variant is never selected");
+        if self.queue.is_empty() && self.traits.as_ref().is_none_or(|last| !Arc::ptr_eq(last, &program.traits)) {
+            self.traits = Some(program.traits.clone());
         }
+        self.queue.push(span, given(&program.traits), &program.bindings);
     }
 }
 
@@ -102,7 +102,7 @@ impl Programs {
     }
 
     pub fn clear_queues(&mut self) {
-        self.passes.iter_mut().filter(|pass| !pass.queue.is_empty()).for_each(|pass| pass.queue.clear());
+        self.passes.iter_mut().filter(|pass| !pass.queue.is_empty()).for_each(|pass| pass.queue.clear_segments());
     }
 
     /// Selects the program for a pass at `site`, and sets its inputs.

@@ -8,7 +8,6 @@ use super::{
 };
 use crate::{
     ShaderInput,
-    backend::prefetch_start,
     effect::{Trail, look::Moment},
     frame::Strips,
     sim::particles::{TrailPath, Trails},
@@ -56,13 +55,10 @@ impl TrailDrawer {
         let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
         knots.extras.clear();
         for (number, path) in trails.paths.iter().enumerate() {
-            if let Some((newer, older)) = trails.path_ahead_of(number).map(|ahead| ahead.points.as_slices()) {
-                [newer, older].into_iter().for_each(prefetch_start);
-            }
             let len = path.points.len();
             let covered = (drawn - path.points[len - 1].time).min(look.trail.duration as f32);
             let mut first = 0;
-            for last in path.breaks.iter().rev().map(|added| (path.added - added).min(len - 1)).chain([len - 1]) {
+            for last in path.breaks().iter().rev().map(|added| (path.added - added).min(len - 1)).chain([len - 1]) {
                 if let Some(stretch) = shown_stretch(path, first..=last, drawn, covered) {
                     self.lay(path, stretch, look, knots);
                 }
@@ -93,24 +89,23 @@ impl TrailDrawer {
         }
         let [xs, ys, ages] =
             [&mut knots.x[places.clone()], &mut knots.y[places.clone()], &mut self.age[places.clone()]];
-        let (newer, older) = path.points.as_slices();
-        for (at, ((x, y), age)) in (first..).zip(xs.iter_mut().zip(ys.iter_mut()).zip(ages.iter_mut())) {
-            let (slice, at) = if at < newer.len() { (newer, at) } else { (older, at - newer.len()) };
-            [*x, *y, *age] = [slice[at].position.x, slice[at].position.y, drawn - slice[at].time];
+        let points = &path.points[first..][..count];
+        for (at, point) in points.iter().enumerate() {
+            [xs[at], ys[at], ages[at]] = [point.position.x, point.position.y, drawn - point.time];
         }
         // An end is moved to where its segment leaves the time shown. A segment of no time is left whole.
         let cut = |end: usize, next: usize, time: f32| {
-            let [end, next] = [path.points[end], path.points[next]];
+            let [end, next] = [points[end], points[next]];
             let share = (time - end.time) / (next.time - end.time);
             end.position + (next.position - end.position) * if share > 0.0 && share <= 1.0 { share } else { 0.0 }
         };
         // A living particle is drawn along the straight line of its step, whatever its bends, and the head stays on it.
-        let has_particle = path.breaks.last().is_none_or(|&added| path.added - added > first);
+        let has_particle = path.breaks().last().is_none_or(|&added| path.added - added > first);
         [xs[0], ys[0]] = match path.moved.filter(|_| has_particle) {
             Some(moved) => (path.points[0].position - moved * look.moment.lag).into(),
-            None => cut(first, first + 1, drawn).into(),
+            None => cut(0, 1, drawn).into(),
         };
-        [xs[count - 1], ys[count - 1]] = cut(last, last - 1, drawn - covered).into();
+        [xs[count - 1], ys[count - 1]] = cut(count - 1, count - 2, drawn - covered).into();
 
         self.covered.fill_from(places.clone(), covered);
         self.color[3].fill_from(places.clone(), path.color[3]);
@@ -125,7 +120,7 @@ impl TrailDrawer {
         }
         let intensity = look.moment.intensity * path.brightening;
         if look.style.has_extras {
-            let ShaderInput { numbers, additive, .. } = path.input;
+            let ShaderInput { numbers, additive, .. } = path.input();
             knots
                 .extras
                 .resize(places.end, KnotExtra { input: ShaderInput { numbers, additive, ..look.common }, intensity });

@@ -3,9 +3,7 @@
 
 use std::{ops::Range, time::Duration};
 
-use super::{
-    effects::charge, preview::drive, record::record, simulation::Simulation,
-};
+use super::{effects::charge, preview::drive, record::record, simulation::Simulation};
 use crate::{
     clock::Stopwatch,
     sim::{

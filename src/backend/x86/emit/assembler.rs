@@ -214,7 +214,7 @@ impl Assembler<'_> {
         self.registers.pin(value).unwrap_or_else(|| {
             let register = self.spare();
             self.copy(value, register);
-            self.registers.held[register] = Some(value);
+            self.registers.put(value, register);
             register
         })
     }

@@ -171,7 +171,7 @@ impl Assembler<'_> {
             self.effect(value, instruction.kind, &instruction.args);
         }
         self.registers.finish(&instruction.args);
-        result.into_iter().for_each(|register| self.registers.held[register] = Some(value));
+        result.into_iter().for_each(|register| self.registers.put(value, register));
     }
 
     fn end_lives(&mut self) {

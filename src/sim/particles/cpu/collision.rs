@@ -15,7 +15,7 @@ use crate::{
     compile::Rule,
     effect::{Emitter, Pass, look::detail},
     ir::{Clock, Column, column::*},
-    level::{Colliders, Flight, Groups, Hit, STEPS_AT_REST, Surroundings},
+    level::{Colliders, Discs, Flight, Groups, Hit, STEPS_AT_REST, Surroundings},
     meter::Meter,
     sim::particles::common::{EmitterStep, age_of, pair, set_pair},
     store::{Columns, LANES, Lanes, SpanId, Store, lanes, mask_where, set_bits},
@@ -35,7 +35,8 @@ pub struct CollisionMemory {
     pub bends: Vec<Bend>,
     /// By group, half of each drawn width.
     radii: Vec<(usize, Lanes)>,
-    broad_phases: [BroadPhase; GROUPS_AT_A_TIME],
+    /// What holds the paths of the groups that are being looked through.
+    discs: [Discs; GROUPS_AT_A_TIME],
     candidates: Vec<Candidate>,
 }
 
@@ -52,15 +53,6 @@ pub struct CollisionContext<'a> {
     /// Whether solids may have come over any of the particles unnoticed.
     has_jumped: bool,
     first_newborn: u32,
-}
-
-/// The middles of a group's paths, and the lanes that may touch something or start inside a solid.
-#[derive(Clone, Copy, Default)]
-struct BroadPhase {
-    xs: [f32; LANES],
-    ys: [f32; LANES],
-    near: u16,
-    arrivals: u16,
 }
 
 /// A particle that may touch something.
@@ -175,25 +167,25 @@ impl<'a> CollisionContext<'a> {
     /// Flies each of its particles that may touch something, until time runs out.
     #[inline(always)]
     fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory) {
-        let CollisionMemory { waiting, bends, broad_phases, candidates, .. } = memory;
+        let CollisionMemory { waiting, bends, discs, candidates, .. } = memory;
         candidates.resize(GROUPS_AT_A_TIME * LANES, Candidate::default());
         let span = store.span(self.span);
         let has_rule = [Rule::OnDeath, Rule::OnCollide].iter().any(|&rule| self.emitter.rule(rule).is_some());
         let has_ended = span.ended() > 0 && has_rule;
         for first in span.groups().step_by(GROUPS_AT_A_TIME) {
             let groups = first..span.groups().end.min(first + GROUPS_AT_A_TIME);
-            for (group, broad) in groups.clone().zip(broad_phases.iter_mut()) {
+            for (group, discs) in groups.clone().zip(discs.iter_mut()) {
+                *discs = self.discs(&store.columns, group);
+            }
+            let mut near = [0; GROUPS_AT_A_TIME];
+            self.among.colliders.may_touch(&discs[..groups.len()], &mut near);
+            let mut count = 0;
+            for ((group, discs), near) in groups.zip(discs.iter()).zip(near) {
                 let present = store.masks().live[group] | if has_ended { store.masks().ended[group] } else { 0 };
                 let arrivals = self.arrivals(&store.columns, group);
-                let [xs, ys, reach] = self.discs(&store.columns, group);
-                let near = present & (arrivals | self.among.colliders.may_touch(&xs, &ys, &reach));
-                *broad = BroadPhase { xs, ys, near, arrivals };
-            }
-            let mut count = 0;
-            for (group, broad) in groups.zip(broad_phases.iter()) {
-                for lane in set_bits(broad.near) {
-                    let middle = Vec2::new(broad.xs[lane], broad.ys[lane]);
-                    let is_arriving = broad.arrivals >> lane & 1 != 0;
+                for lane in set_bits(present & (near | arrivals)) {
+                    let middle = Vec2::new(discs.xs[lane], discs.ys[lane]);
+                    let is_arriving = arrivals >> lane & 1 != 0;
                     candidates[count] = Candidate { place: (group * LANES + lane) as u32, middle, is_arriving };
                     count += 1;
                 }
@@ -219,15 +211,15 @@ impl<'a> CollisionContext<'a> {
         if self.has_jumped { u16::MAX } else { mask_where(|i| ids[i].wrapping_sub(self.first_newborn) < 1 << 31) }
     }
 
-    /// The x, y and radius of a disc in the world that holds each particle's path.
+    /// The discs that hold the particles' paths.
     #[inline(always)]
-    fn discs(&self, columns: &Columns, group: usize) -> [[f32; LANES]; 3] {
+    fn discs(&self, columns: &Columns, group: usize) -> Discs {
         let [from_x, from_y] = points(columns, PREVIOUS_X, group, self.local.as_ref().map(|space| &space.from));
         let [to_x, to_y] = points(columns, X, group, self.local.as_ref().map(|space| &space.to));
         let radii = *group_of(columns, RADIUS, group).floats();
         let [across, down] = [lanes(|i| 0.5 * (to_x[i] - from_x[i])), lanes(|i| 0.5 * (to_y[i] - from_y[i]))];
         let reach = lanes(|i| (across[i] * across[i] + down[i] * down[i]).sqrt() + radii[i] * self.scale);
-        [lanes(|i| from_x[i] + across[i]), lanes(|i| from_y[i] + down[i]), reach]
+        Discs { xs: lanes(|i| from_x[i] + across[i]), ys: lanes(|i| from_y[i] + down[i]), radii: reach }
     }
 
     #[inline(always)]

@@ -1,8 +1,7 @@
 //! Where each particle has been, for as long as its trail lasts.
 
-use std::collections::VecDeque;
-
 use glam::Vec2;
+use smallvec::SmallVec;
 
 use super::{
     particles::CpuParticles,
@@ -10,10 +9,14 @@ use super::{
 };
 use crate::{
     ShaderInput,
-    backend::{Record, prefetch},
+    backend::Record,
     effect::{Part, Pass, look::detail},
     ir::column::{ID, JUMPS},
-    sim::{code::input_of, particles::common::EmitterStep, state::{Instance, plain_moment}},
+    sim::{
+        code::input_of,
+        particles::common::EmitterStep,
+        state::{Instance, plain_moment},
+    },
     store::{Columns, LANES, SpanId, set_bits},
 };
 
@@ -24,8 +27,8 @@ const MOST_POINTS_PER_STEP: f64 = 8.0;
 /// Points are dated in floats, so their clock is set back once it is this many seconds past twice a trail's duration.
 const SECONDS_PER_REWIND: f64 = 16.0;
 
-/// Each path's points have their own memory, which is asked for this many paths before it is needed.
-const PATHS_AHEAD: usize = 6;
+/// Most trails have no more points than this. A path holds them in itself, so that paths are read in one sweep of memory.
+const USUAL_POINTS: usize = 10;
 
 /// One instance's trails, in birth order.
 #[derive(Clone, Default)]
@@ -72,12 +75,11 @@ pub struct TrailPoint {
 pub struct TrailPath {
     id: u32,
     /// The newest first. There is a point for each bend, and for each step that no [chord](super::simplify) stands for.
-    pub points: VecDeque<TrailPoint>,
+    pub points: SmallVec<[TrailPoint; USUAL_POINTS]>,
     /// For the chord between the two newest points.
     door: Door,
-    /// How many points it has ever had; and for each teleport, how many it had had by the first point after it.
+    /// How many points it has ever had.
     pub added: usize,
-    pub breaks: Vec<usize>,
     /// Its particle's count of teleports.
     jumps: f32,
     /// How far its particle moved in the last step. `None` if the particle was dead by then.
@@ -88,7 +90,15 @@ pub struct TrailPath {
     pub color: [f32; 4],
     /// What its curve multiplied the intensity by.
     pub brightening: f32,
-    pub input: ShaderInput,
+    extras: Option<Box<PathExtras>>,
+}
+
+/// What few trails need.
+#[derive(Clone, Default)]
+struct PathExtras {
+    /// For each teleport, how many points the path had ever had by the first point after it.
+    breaks: Vec<usize>,
+    input: ShaderInput,
 }
 
 /// How one instance's trails grow in this step.
@@ -221,19 +231,32 @@ impl TrailPool {
         }
     }
 
-    fn new_path(&mut self, id: u32, jumps: f32, growth: Growth) -> TrailPath {
-        let TrailPath { mut points, mut breaks, .. } = self.spare.pop().unwrap_or_default();
-        breaks.clear();
+    fn new_path(&mut self, id: u32, jumps: f32) -> TrailPath {
+        let TrailPath { mut points, mut extras, .. } = self.spare.pop().unwrap_or_default();
         points.clear();
-        points.reserve(Some(growth.length()).filter(|&length| length <= growth.most_reserved).unwrap_or(0));
-        TrailPath { id, points, breaks, jumps, ..TrailPath::default() }
+        extras.iter_mut().for_each(|extras| (_, extras.input) = (extras.breaks.clear(), ShaderInput::default()));
+        TrailPath { id, points, extras, jumps, ..TrailPath::default() }
     }
 }
 
 impl TrailPath {
+    /// For each teleport, what [`Self::added`] was by the first point after it.
+    #[inline(always)]
+    pub fn breaks(&self) -> &[usize] {
+        self.extras.as_ref().map_or(&[], |extras| &extras.breaks)
+    }
+
+    /// What a shader last read of its particle.
+    pub fn input(&self) -> ShaderInput {
+        self.extras.as_ref().map(|extras| extras.input).unwrap_or_default()
+    }
+
     #[inline]
-    fn push(&mut self, position: Vec2, time: f32) {
-        self.points.push_front(TrailPoint { position, time });
+    fn push(&mut self, position: Vec2, time: f32, growth: Growth) {
+        if self.points.len() == self.points.capacity() && growth.length() <= growth.most_reserved {
+            self.points.reserve(growth.length().saturating_sub(self.points.len()));
+        }
+        self.points.insert(0, TrailPoint { position, time });
         self.added += 1;
     }
 
@@ -241,7 +264,7 @@ impl TrailPath {
     #[inline]
     fn trim(&mut self, horizon: f32) {
         while self.tail_is_before(horizon) {
-            self.points.pop_back();
+            self.points.pop();
         }
     }
 
@@ -260,7 +283,8 @@ impl TrailPath {
             // A trail's curves are squeezed into what it covers so far, but a very young trail is too short to show them.
             let duration = growth.duration as f32;
             let covered = (time - self.points[self.points.len() - 1].time).max(0.5 * duration).min(duration);
-            let is_straight = tolerance.allows(seconds, covered, self.width) & self.door.admit(offset, seconds, tolerance);
+            let is_straight =
+                tolerance.allows(seconds, covered, self.width) & self.door.admit(offset, seconds, tolerance);
             if is_straight || self.points[0].time - start.time < growth.spacing as f32 {
                 self.points[0] = TrailPoint { position: point, time };
                 if !is_straight {
@@ -271,11 +295,11 @@ impl TrailPath {
         }
         self.door = Door::open(point - self.points[0].position, time - self.points[0].time, tolerance);
         if self.tail_is_before(horizon) || *grown >= growth.room {
-            self.points.pop_back();
+            self.points.pop();
         } else {
             *grown += 1;
         }
-        self.push(point, time);
+        self.push(point, time, growth);
         self.ends_at_bend = false;
     }
 
@@ -304,12 +328,6 @@ impl Trails {
         }
     }
 
-    /// The path whose points to prefetch, while working on the path of some number.
-    #[inline(always)]
-    pub fn path_ahead_of(&self, number: usize) -> Option<&TrailPath> {
-        self.paths.get(number + PATHS_AHEAD)
-    }
-
     fn path_of(&mut self, id: u32) -> Option<&mut TrailPath> {
         let place = self.paths.partition_point(|path| (id.wrapping_sub(path.id) as i32) > 0);
         self.paths.get_mut(place).filter(|path| path.id == id)
@@ -326,17 +344,14 @@ impl Trails {
             self.next +=
                 self.paths[self.next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
             if self.next == self.paths.len() && pool.grown + 2 <= growth.room {
-                let mut path = pool.new_path(id, jumps, growth);
-                path.push(pair(detail::POSITION) - pair(detail::MOVED), (self.now - growth.step) as f32);
+                let mut path = pool.new_path(id, jumps);
+                path.push(pair(detail::POSITION) - pair(detail::MOVED), (self.now - growth.step) as f32, growth);
                 pool.grown += 1;
                 let bends = growth.bends[growth.bends.partition_point(|bend| bend.id < id)..].iter();
                 bends
                     .take_while(|bend| bend.id == id)
                     .for_each(|bend| path.bend(bend, self.now, growth, &mut pool.grown));
                 self.paths.push(path);
-            }
-            if let Some(TrailPath { points, .. }) = self.path_ahead_of(self.next) {
-                [points.front(), points.back()].into_iter().flatten().for_each(|point| prefetch(point));
             }
             let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
             // The points on both sides of a teleport are kept.
@@ -348,8 +363,9 @@ impl Trails {
             path.trim(horizon);
             if has_jumped {
                 path.door = Door::default();
-                path.breaks.retain(|&added| path.added - added < path.points.len());
-                path.breaks.push(path.added);
+                let breaks = &mut path.extras.get_or_insert_default().breaks;
+                breaks.retain(|&added| path.added - added < path.points.len());
+                breaks.push(path.added);
             }
             path.moved = Some(pair(detail::MOVED));
             path.width = read(detail::SIZE).abs();
@@ -363,7 +379,7 @@ impl Trails {
         for lane in set_bits(record.mask) {
             let id = columns.word(ID, record.group * LANES + lane);
             if let Some(path) = self.path_of(id) {
-                path.input = input_of(&record, lane, ShaderInput::default());
+                path.extras.get_or_insert_default().input = input_of(&record, lane, ShaderInput::default());
             }
         }
     }
