@@ -9,3 +9,9 @@ pub fn prefetch<T>(_address: *const T) {
         std::arch::x86_64::_mm_prefetch(_address.cast(), std::arch::x86_64::_MM_HINT_T1);
     }
 }
+
+/// The same for all the cache lines of some items.
+#[inline(always)]
+pub fn prefetch_all<T>(items: &[T]) {
+    (0..size_of_val(items)).step_by(64).for_each(|offset| prefetch(items.as_ptr().wrapping_byte_add(offset)));
+}

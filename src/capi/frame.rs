@@ -1,6 +1,6 @@
 //! What to draw, for a host with a renderer of its own. Sprites, vertices, indices and pixels are lent as they are, with no copy.
 
-use std::{ffi::c_char, mem::MaybeUninit, ptr};
+use std::{ffi::c_char, mem::MaybeUninit, ptr, sync::Arc};
 
 use self::{moonspark_blend::*, moonspark_filter::*, moonspark_geometry::*};
 use super::{
@@ -217,9 +217,15 @@ fn find_dead(Host { frame, lent_images, lent_shaders, .. }: &mut Host) -> [Vec<u
 }
 
 fn describe(arena: &mut Arena, frame: &Frame, [dead_images, dead_shaders]: [Vec<u64>; 2]) -> moonspark_frame {
-    let images = arena.array(frame.batches().iter().map(|batch| image(&batch.image)).collect());
-    let batches =
-        frame.batches().iter().enumerate().map(|(index, each)| batch(arena, each, images.wrapping_add(index)));
+    // Most batches have an image that an earlier batch has.
+    let mut recent = [(ptr::null(), ptr::null()); 64];
+    let batches = frame.batches().iter().map(|each| {
+        let (known, described) = &mut recent[each.image.id() as usize % 64];
+        if *known != Arc::as_ptr(&each.image) {
+            (*known, *described) = (Arc::as_ptr(&each.image), arena.one(image(&each.image)));
+        }
+        batch(arena, each, *described)
+    });
     let batches = batches.collect();
     moonspark_frame {
         batches: arena.each(batches),

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     backend::{
+        prefetch::prefetch_all,
         routine::{Backend, Block, Buffers, FUEL, Memory, RECORDS_PER_PAUSE, Routine, Supervisor},
         tape::Tape,
     },
@@ -64,6 +65,7 @@ impl Backend for X86 {
         MAPPED.fetch_add(code.len(), Relaxed);
         Some(Box::new(MachineCode {
             code,
+            length: function.bytes.len(),
             constants: body.constants,
             spills: function.spills,
             record_size: tape.record_size(),
@@ -74,6 +76,8 @@ impl Backend for X86 {
 
 struct MachineCode {
     code: Mmap,
+    /// The bytes of the mapping that are used.
+    length: usize,
     constants: Vec<Lanes>,
     spills: usize,
     record_size: usize,
@@ -89,6 +93,9 @@ impl Routine for MachineCode {
         supervisor: &mut dyn Supervisor,
     ) -> usize {
         assert!(!blocks.is_empty());
+        // A game runs each kernel once in a frame, by when the kernel has left the cache.
+        prefetch_all(&self.code[..self.length]);
+        prefetch_all(&self.constants);
         let Buffers { scratch, records, exchange, .. } = buffers;
         exchange.resize(self.exchange_size, Lanes::default());
         scratch.resize(scratch.len().max(self.spills + Set::Avx512.registers()), Lanes::default());

@@ -54,7 +54,8 @@ impl TrailDrawer {
     pub fn draw(&mut self, trails: &Trails, look: &TrailLook, knots: &mut Knots, out: &mut Strips) {
         let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
         knots.extras.clear();
-        for (number, path) in trails.paths.iter().enumerate() {
+        let mut paths = trails.paths.iter().filter(|path| path.points.len() > 1).peekable();
+        while let Some(path) = paths.next() {
             let len = path.points.len();
             let covered = (drawn - path.points[len - 1].time).min(look.trail.duration as f32);
             let mut first = 0;
@@ -64,7 +65,7 @@ impl TrailDrawer {
                 }
                 first = first.max(last + 1);
             }
-            if self.count >= KNOTS_AT_A_TIME || number + 1 == trails.paths.len() {
+            if self.count >= KNOTS_AT_A_TIME || paths.peek().is_none() {
                 self.paint(look, knots);
                 knots.draw(Head::First, &look.style, out);
                 knots.extras.clear();

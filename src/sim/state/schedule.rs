@@ -84,8 +84,11 @@ impl Stream {
         }
         let passed = (to - from - INSTANT) * rate - *due;
         // `ceil` is a call on the baseline instruction set, and most steps have one birth or none.
-        let count = if passed <= 1.0 { f64::from(passed > 0.0) } else { passed.ceil() };
-        let stream = Self { count: count as u64, rate, due: *due, from };
+        let (count, whole) = match passed <= 1.0 {
+            true => (f64::from(passed > 0.0), u64::from(passed > 0.0)),
+            false => (passed.ceil(), passed.ceil() as u64),
+        };
+        let stream = Self { count: whole, rate, due: *due, from };
         // At a huge rate the subtraction loses whole births to rounding; none of that may be carried over.
         *due = lesser(greater(*due + count - (to - from) * rate, greater(-INSTANT * rate, -1e9)), 1.0);
         stream

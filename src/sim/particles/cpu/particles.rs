@@ -127,14 +127,14 @@ impl CpuParticles {
     /// Whether an instance, which is being recorded, is sure to have no births in this step.
     #[inline(always)]
     fn is_past_births(&self, instance: &Instance) -> bool {
-        instance.script.outbox.due == 0 && instance.start_time() > self.last_birth
+        self.last_birth < f64::INFINITY && instance.script.outbox.due == 0 && instance.start_time() > self.last_birth
     }
 
     /// Whether it also has nothing to update.
     #[inline(always)]
     pub fn is_idle(&self, instance: &Instance) -> bool {
-        self.is_past_births(instance)
-            && self.store.span(instance.span).alive() == 0
+        self.store.span(instance.span).alive() == 0
+            && self.is_past_births(instance)
             && self.trails_of(instance.span).is_none_or(|trails| trails.points == 0)
     }
 

@@ -4,7 +4,7 @@
 //! that it has replaced, at that point's time. And the trail's curves, which are read only at points, must be nearly
 //! straight along the chord.
 
-use glam::Vec2;
+use glam::{Vec2, Vec4, Vec4Swizzles};
 
 use crate::effect::Trail;
 
@@ -52,32 +52,30 @@ impl Tolerance {
 /// The velocities at which a chord may leave its first point. This is the "swinging door" of data compression.
 #[derive(Clone, Copy, Default)]
 pub struct Door {
-    /// What turns a vector so that x is along the chord's first step.
-    turn: Vec2,
-    /// No velocity lies strictly between the default bounds, so the default door is shut.
-    least: Vec2,
-    greatest: Vec2,
+    /// The direction of the chord's first step.
+    direction: Vec2,
+    /// What the velocity must stay below: forward, to one side, backward and to the other side. No velocity is below 0 in all
+    /// four, so the default door is shut.
+    bounds: [f32; 4],
 }
 
 impl Door {
     /// For a chord that so far goes by `offset` in so many `seconds`.
     #[inline(always)]
     pub fn open(offset: Vec2, seconds: f32, tolerance: &Tolerance) -> Self {
-        let turn = offset.normalize_or(Vec2::X) * Vec2::new(1.0, -1.0);
-        let mut door = Self { turn, least: Vec2::NEG_INFINITY, greatest: Vec2::INFINITY };
+        let mut door = Self { direction: offset.normalize_or(Vec2::X), bounds: [f32::INFINITY; 4] };
         if door.admit(offset, seconds, tolerance) { door } else { Self::default() }
     }
 
     /// Whether the chord can be made to go by `offset` in so many `seconds`. Later chords must pass close to that end.
     #[inline(always)]
     pub fn admit(&mut self, offset: Vec2, seconds: f32, tolerance: &Tolerance) -> bool {
-        let (offset, rate) = (self.turn.rotate(offset), seconds.recip());
-        let is_admitted = ((offset * rate).cmpgt(self.least) & (offset * rate).cmplt(self.greatest)).all();
+        let [along, across] = [self.direction.dot(offset), self.direction.perp_dot(offset)];
+        let (offsets, bounds) = (Vec4::new(along, across, -along, -across), Vec4::from(self.bounds));
         // A chord that has hardly moved has no direction to speak of.
-        let slack = Vec2::new(ALONG, ACROSS) * tolerance.pixel;
-        let slack = slack.min(Vec2::splat(slack.y + 0.1 * offset.x.abs()));
-        self.least = self.least.max((offset - slack) * rate);
-        self.greatest = self.greatest.min((offset + slack) * rate);
-        is_admitted
+        let slack = Vec4::new(ALONG, ACROSS, ALONG, ACROSS) * tolerance.pixel;
+        let slack = slack.min(slack.yyyy() + 0.1 * offsets.xxxx().abs());
+        self.bounds = bounds.min((offsets + slack) / seconds).into();
+        offsets.cmplt(bounds * seconds).all()
     }
 }

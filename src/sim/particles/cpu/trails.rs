@@ -33,6 +33,7 @@ const USUAL_POINTS: usize = 10;
 /// One instance's trails, in birth order.
 #[derive(Clone, Default)]
 pub struct Trails {
+    /// A path that has run out may stay for a while, with no points.
     pub paths: Vec<TrailPath>,
     pub points: usize,
     /// During a step, the first path whose particle may be yet to come.
@@ -84,6 +85,8 @@ pub struct TrailPath {
     jumps: f32,
     /// How far its particle moved in the last step. `None` if the particle was dead by then.
     pub moved: Option<Vec2>,
+    /// During a step, whether its particle has been found alive.
+    is_followed: bool,
     ends_at_bend: bool,
     /// How its particle was last drawn.
     pub width: f32,
@@ -226,7 +229,7 @@ impl TrailPool {
     }
 
     fn keep(&mut self, path: TrailPath) {
-        if path.points.capacity() <= MOST_RESERVED {
+        if (path.points.spilled() || path.extras.is_some()) && path.points.capacity() <= MOST_RESERVED {
             self.spare.push(path);
         }
     }
@@ -321,7 +324,6 @@ impl Trails {
         self.now += growth.step;
         self.tolerance = growth.tolerance;
         self.next = 0;
-        self.paths.iter_mut().for_each(|path| path.moved = None);
         let now = self.now;
         for bend in growth.bends {
             self.path_of(bend.id).into_iter().for_each(|path| path.bend(bend, now, growth, grown));
@@ -330,7 +332,7 @@ impl Trails {
 
     fn path_of(&mut self, id: u32) -> Option<&mut TrailPath> {
         let place = self.paths.partition_point(|path| (id.wrapping_sub(path.id) as i32) > 0);
-        self.paths.get_mut(place).filter(|path| path.id == id)
+        self.paths.get_mut(place).filter(|path| path.id == id && !path.points.is_empty())
     }
 
     /// Adds this step's point for a group of particles, given their [`detail`]s. The groups come in order.
@@ -353,7 +355,10 @@ impl Trails {
                     .for_each(|bend| path.bend(bend, self.now, growth, &mut pool.grown));
                 self.paths.push(path);
             }
-            let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id) else { continue };
+            let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id && !path.points.is_empty())
+            else {
+                continue;
+            };
             // The points on both sides of a teleport are kept.
             let has_jumped = std::mem::replace(&mut path.jumps, jumps) != jumps;
             if has_jumped {
@@ -367,7 +372,7 @@ impl Trails {
                 breaks.retain(|&added| path.added - added < path.points.len());
                 breaks.push(path.added);
             }
-            path.moved = Some(pair(detail::MOVED));
+            (path.moved, path.is_followed) = (Some(pair(detail::MOVED)), true);
             path.width = read(detail::SIZE).abs();
             path.color = std::array::from_fn(|channel| read(detail::COLOR + channel));
             path.brightening = read(detail::INTENSITY);
@@ -388,24 +393,26 @@ impl Trails {
     pub fn end_step(&mut self, pool: &mut TrailPool, growth: Growth) {
         pool.points -= std::mem::take(&mut self.points);
         let horizon = growth.horizon(self.now);
-        self.paths.retain_mut(|path| {
-            if path.moved.is_none() {
+        let mut ended = 0;
+        for path in &mut self.paths {
+            if !std::mem::take(&mut path.is_followed) {
+                path.moved = None;
                 path.trim(horizon);
+                path.points.truncate(if path.points.len() > 1 { usize::MAX } else { 0 });
+                ended += usize::from(path.points.is_empty());
             }
-            let lasts = path.points.len() > 1 || path.moved.is_some();
-            if lasts {
-                self.points += path.points.len()
-            } else {
-                pool.keep(std::mem::take(path))
-            }
-            lasts
-        });
+            self.points += path.points.len();
+        }
+        // Paths are large, so the gaps among them are closed only now and then.
+        if ended > self.paths.len() / 8 {
+            self.paths.extract_if(.., |path| path.points.is_empty()).for_each(|path| pool.keep(path));
+        }
         pool.points += self.points;
     }
 
     /// Moves every point, as when the emitter's space changes.
     pub fn transform(&mut self, change: impl Fn(Vec2) -> Vec2) {
-        for path in &mut self.paths {
+        for path in self.paths.iter_mut().filter(|path| !path.points.is_empty()) {
             let head = path.points[0].position;
             path.door = Door::default();
             path.moved = path.moved.map(|moved| change(head) - change(head - moved));
