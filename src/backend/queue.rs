@@ -18,6 +18,8 @@ pub struct Bindings {
     lookups: Arc<[u32]>,
     lookup_inputs: Changes,
     arrays: Vec<Arc<Array>>,
+    /// Whether a segment has nothing of its own but its given words.
+    is_bare: bool,
 }
 
 impl Bindings {
@@ -34,6 +36,7 @@ impl Bindings {
             arrays: uniforms.arrays().cloned().collect(),
             lookups: plan.lookups.iter().map(|&part| item(&uniforms, part)).collect(),
             lookup_inputs: uniforms.inputs_of(&items),
+            is_bare: plan.row_width() == plan.given && plan.doubles.is_empty(),
             kernel: Arc::new(kernel),
         };
         bindings.refresh(&uniforms, Changes::ALL);
@@ -142,32 +145,40 @@ impl Queue {
             && self.arrays.iter().zip(&bindings.arrays).all(|(queued, array)| queued.accepts(array))
     }
 
-    /// Adds a segment, and gives its number.
-    ///
-    /// # Panics
-    /// Unless it [accepts](Self::accepts) the bindings.
+    /// Adds a segment, and gives its number. It must [accept](Self::accepts) the bindings.
     #[inline(always)]
     pub fn push<const GIVEN: usize>(&mut self, span: SpanId, given: [u32; GIVEN], bindings: &Bindings) -> usize {
-        assert!(self.accepts(bindings));
-        if self.is_empty() {
-            if self.kernel.as_ref().is_none_or(|kept| !Arc::ptr_eq(kept, &bindings.kernel)) {
-                self.kernel = Some(bindings.kernel.clone());
-            }
-            self.lookups = (!bindings.lookups.is_empty()).then(|| bindings.lookups.clone());
-            self.arrays.resize_with(self.arrays.len().max(bindings.arrays.len()), QueuedArrays::default);
+        debug_assert!(self.accepts(bindings));
+        let number = self.segments.len();
+        if number == 0 {
+            self.begin(bindings);
         }
         self.segments.push(Segment { span: span as u32, first_sprite: 0 });
         self.rows.extend_from_slice(&given);
-        if !bindings.row.is_empty() {
-            self.rows.extend_from_slice(&bindings.row);
+        if !bindings.is_bare {
+            self.push_values(bindings);
         }
+        number
+    }
+
+    #[inline(never)]
+    fn begin(&mut self, bindings: &Bindings) {
+        if self.kernel.as_ref().is_none_or(|kept| !Arc::ptr_eq(kept, &bindings.kernel)) {
+            self.kernel = Some(bindings.kernel.clone());
+        }
+        self.lookups = (!bindings.lookups.is_empty()).then(|| bindings.lookups.clone());
+        self.arrays.resize_with(self.arrays.len().max(bindings.arrays.len()), QueuedArrays::default);
+    }
+
+    #[inline(never)]
+    fn push_values(&mut self, bindings: &Bindings) {
+        self.rows.extend_from_slice(&bindings.row);
         for (queued, array) in self.arrays.iter_mut().zip(&bindings.arrays) {
             self.rows.extend_from_slice(&[queued.add(array), array.width]);
         }
         if !bindings.doubles.is_empty() {
             self.doubles.extend_from_slice(&bindings.doubles);
         }
-        self.segments.len() - 1
     }
 
     /// Says where in the frame a segment's sprites go.

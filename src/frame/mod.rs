@@ -171,7 +171,7 @@ impl Batch {
     }
 
     /// Takes in the geometry that comes next, if it can be drawn in the same call.
-    #[inline]
+    #[inline(always)]
     fn absorb(&mut self, next: &Geometry, material: &Material) -> bool {
         let is_alike = self.material() == *material;
         match (&mut self.geometry, next) {
@@ -349,7 +349,7 @@ impl Frame {
     }
 
     /// Adds `count` sprites to the batches, and gives the place of the first. They are yet to be written.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_sprites(&mut self, count: usize, material: &Material) -> usize {
         let start = self.sprite_count;
         self.sprite_count += count;
@@ -372,7 +372,7 @@ impl Frame {
         self.add_batch(Geometry::Strips(start.indices as u32..self.strips.index_count as u32), material);
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_batch(&mut self, geometry: Geometry, material: &Material) {
         if geometry.range().is_empty() {
             return;
@@ -380,7 +380,12 @@ impl Frame {
         if self.batches[..self.batch_count].last_mut().is_some_and(|last| last.absorb(&geometry, material)) {
             return;
         }
-        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn } = *material;
+        self.start_batch(geometry, *material);
+    }
+
+    #[inline(never)]
+    fn start_batch(&mut self, geometry: Geometry, material: Material) {
+        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn } = material;
         let new = |geometry| Batch {
             geometry,
             layer,
@@ -393,6 +398,12 @@ impl Frame {
             scene_reach,
             turn,
         };
+        // When an earlier instance ends, each batch comes a few places sooner than it did.
+        let left = &mut self.batches[self.batch_count..];
+        if let Some(alike @ 1..) = left.iter().take(4).position(|old| Arc::ptr_eq(&old.image, image)) {
+            let (first, later) = left.split_at_mut(alike);
+            std::mem::swap(&mut first[0].image, &mut later[0].image);
+        }
         match self.batches.get_mut(self.batch_count) {
             Some(old) if Arc::ptr_eq(&old.image, image) && old.shading.is_none() && shading.is_none() => {
                 (old.geometry, old.layer, old.blend, old.filter, old.instance, old.glow, old.turn) =

@@ -40,14 +40,19 @@ impl LookKernel {
     pub fn enqueue(&self, queue: &mut Queue, instance: &Instance, moment: &Moment) -> usize {
         match &self.with_params {
             None => queue.push(instance.span, moment.words(), &self.bindings),
-            Some(last) => Self::push_with_params(&mut last.lock(), queue, instance, moment),
+            Some(last) => Self::push_with_params(&mut last.lock(), queue, instance, moment.words()),
         }
     }
 
     #[inline(never)]
-    fn push_with_params(last: &mut (Bindings, Uniforms), queue: &mut Queue, instance: &Instance, at: &Moment) -> usize {
+    fn push_with_params(
+        last: &mut (Bindings, Uniforms),
+        queue: &mut Queue,
+        instance: &Instance,
+        words: [u32; Moment::WORDS],
+    ) -> usize {
         set_params(&mut last.0, &mut last.1, &instance.params);
-        queue.push(instance.span, at.words(), &last.0)
+        queue.push(instance.span, words, &last.0)
     }
 }
 

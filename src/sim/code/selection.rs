@@ -5,7 +5,8 @@ use super::script::Reads;
 use crate::{
     effect::Pass,
     ir::Fields,
-    script::{InstanceContext, Vm},
+    script::Vm,
+    sim::state::{Instance, World},
 };
 
 /// A set of passes.
@@ -61,18 +62,22 @@ impl Selection {
 
     /// Takes the next instance's inputs. True if any input that is read has changed.
     #[inline(always)]
-    pub fn take_inputs(&mut self, context: &InstanceContext, vm: &Vm, reads: &Reads, runs_lua: bool) -> bool {
+    pub fn take_inputs(&mut self, instance: &Instance, world: &World, vm: &Vm, reads: &Reads, runs_lua: bool) -> bool {
         let is_volatile = reads.volatile || runs_lua;
         let epoch = if is_volatile { vm.epoch() } else { vm.touched_at() };
-        let handle = if is_volatile { context.script.handle.serial() } else { 0 };
+        let handle = if is_volatile { instance.script.handle.serial() } else { 0 };
         let differ = |a: f64, b: f64| a.to_bits() != b.to_bits();
+        let any_field_differs = || {
+            let fields = instance.fields(world);
+            reads.fields.iter().any(|&field| differ(self.fields[field], fields[field]))
+        };
         let has_changed = self.epoch != epoch
             || self.handle != handle
-            || reads.fields.iter().any(|&field| differ(self.fields[field], context.fields[field]))
-            || self.params.iter().zip(context.params).any(|(&a, &b)| differ(a, b));
+            || !reads.fields.is_empty() && any_field_differs()
+            || !self.params.is_empty() && self.params.iter().zip(&instance.params).any(|(&a, &b)| differ(a, b));
         if has_changed {
-            self.fields = context.fields;
-            context.params.clone_into(&mut self.params);
+            self.fields = instance.fields(world);
+            instance.params[..].clone_into(&mut self.params);
             self.epoch = epoch;
             self.handle = handle;
             self.current = Passes::NONE;

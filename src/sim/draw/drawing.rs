@@ -7,7 +7,7 @@ use slotmap::{DefaultKey, SecondaryMap};
 
 use super::{
     fill::{Burden, FillLimiter},
-    order::{Framing, Item, Ordering},
+    order::{Framing, Ordering},
     preloads::list_preloads,
     sprite_order::{Reordering, SpriteSorter},
     strip_items::StripItems,
@@ -32,8 +32,8 @@ use crate::{
 #[derive(Default)]
 pub struct Drawing {
     ordering: Ordering,
-    /// The items that read the scene, with their turns. They are written last for a host that has no scene.
-    deferred: Vec<(Item, usize)>,
+    /// The numbers of the items that read the scene, with their turns. They are written last for a host that has no scene.
+    deferred: Vec<(usize, usize)>,
     /// By effect and emitter: the sprites at the end of a step, and those at a moment before it.
     queues: SecondaryMap<DefaultKey, Vec<[Queue; 2]>>,
     /// Where the queues that have sprites are.
@@ -94,11 +94,13 @@ impl Drawing {
         self.deferred.clear();
         for number in 0.. {
             let (item, deferred_turn) = match number < count {
-                true => (self.ordering.items[number], None),
-                false if let Some(&(item, turn)) = self.deferred.get(number - count) => (item, Some(turn)),
+                true => (&self.ordering.items[number], None),
+                false if let Some(&(place, turn)) = self.deferred.get(number - count) => {
+                    (&self.ordering.items[place], Some(turn))
+                }
                 false => break,
             };
-            let mut subject = Subject::new(exposure, &item);
+            let mut subject = Subject::new(exposure, item);
             let Subject { run, shown: shown @ Shown { instance, emitter, .. }, .. } = subject;
             let (index, alive) = (item.emitter as usize, item.count as usize);
             subject.material.turn = deferred_turn.unwrap_or(turn);
@@ -109,45 +111,46 @@ impl Drawing {
                 if reads_scene && deferred_turn.is_none() {
                     (subject.material.turn, turn) = (turn + 1, turn + 2);
                     if !framing.has_scene {
-                        self.deferred.push((item, subject.material.turn));
+                        self.deferred.push((number, subject.material.turn));
                         continue;
                     }
                 }
                 let captured = &bound.captured;
-                let Some(row) = self.uniforms.add(captured, shown, &subject.moment, world, frame) else { continue };
+                let Some(row) = self.uniforms.add(captured, shown, &{ subject.moment }, world, frame) else { continue };
                 (subject.shaded_look, subject.common) = (&captured.program.look, row);
                 subject.material.shading = Some(&bound.shading);
                 subject.material.scene_reach = reads_scene.then(|| self.uniforms.scene_reach(captured));
                 burden = Burden::of_shader(captured.program.cost, row.uniforms);
             }
-            self.fill.begin_run(instance.effect, index, burden, frame);
+            self.fill.begin_run(item.effect, index, burden, frame);
             if item.part == Part::Trails || emitter.ribbon {
-                self.strips.add(number, &subject, frame);
+                self.strips.add(number, &{ subject }, frame);
                 continue;
             }
-            let Subject { ref moment, ref material, shaded_look, ref common, .. } = subject;
+            let Subject { moment, material, shaded_look, common, .. } = subject;
             let (looks, is_shaded) = (&run.code.looks, material.shading.is_some());
             let (Drawn::Particles(store) | Drawn::Points(store)) = run.particles.drawn() else {
-                let shading = is_shaded.then_some((shaded_look, *common));
+                let shading = is_shaded.then_some((shaded_look, common));
                 let allowance =
                     if framing.is_measuring { f32::INFINITY } else { self.fill.allowance(simulation, instance.effect) };
                 let fill = GpuFill { screen: self.fill.screen, weight: burden.weight, allowance };
-                let sprites = GpuSprites { shown, emitter: index, moment, count: alive, looks, shading, fill };
-                self.on_gpu.add(sprites, *material, world, frame);
+                let sprites =
+                    GpuSprites { shown, emitter: index, moment: &{ moment }, count: alive, looks, shading, fill };
+                self.on_gpu.add(sprites, material, world, frame);
                 continue;
             };
             let is_blended = moment.lag != 0.0;
-            let queue = &mut self.queues[instance.effect][index][usize::from(is_blended)];
-            let segment = looks.drawn(emitter, world, is_blended).enqueue(queue, instance, moment);
+            let queue = &mut self.queues[item.effect][index][usize::from(is_blended)];
+            let segment = looks.drawn(emitter, world, is_blended).enqueue(queue, instance, &moment);
             if segment == 0 {
-                self.waiting.push((instance.effect, index, is_blended.into()));
+                self.waiting.push((item.effect, index, is_blended.into()));
             }
-            let first = frame.add_sprites(alive, material);
+            let first = frame.add_sprites(alive, &material);
             queue.set_first_sprite(segment, first);
             if is_shaded {
                 let mut inputs = frame.sprite_inputs.at(first..first + alive).iter_mut();
-                subject.read_shaded(store, &mut self.reader, |record, lane| {
-                    inputs.next().into_iter().for_each(|input| *input = input_of(record, lane, *common));
+                { subject }.read_shaded(store, &mut self.reader, |record, lane| {
+                    inputs.next().into_iter().for_each(|input| *input = input_of(record, lane, common));
                 });
             }
             if emitter.look.order != Order::Newest {

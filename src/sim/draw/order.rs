@@ -46,7 +46,7 @@ pub struct Item {
     pub instance: u32,
     pub emitter: u32,
     pub part: Part,
-    effect: DefaultKey,
+    pub effect: DefaultKey,
     is_alone: bool,
     /// How many sprites or knots it has, and that number again if it is strips with no shader.
     pub count: u32,

@@ -24,7 +24,9 @@ pub struct Exposure<'a> {
     pub lag: f32,
 }
 
-/// A part of one emitter of one instance.
+/// A part of one emitter of one instance. The loop over items lends only copies of it and of its parts, and so can keep the
+/// original in registers.
+#[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub exposure: &'a Exposure<'a>,
     pub run: &'a EmitterRun<Particles>,
@@ -47,10 +49,10 @@ pub struct Reader {
 impl<'a> Subject<'a> {
     /// It has no shader yet.
     #[inline(always)]
-    pub fn new(exposure: &'a Exposure<'a>, &Item { layer, instance, emitter, part, .. }: &Item) -> Self {
+    pub fn new(exposure: &'a Exposure<'a>, &Item { layer, instance, emitter, part, effect, .. }: &Item) -> Self {
         let Exposure { simulation, lag, .. } = *exposure;
         let (instance, index) = (&simulation.instances[instance as usize], emitter as usize);
-        let loaded = &simulation.effects[instance.effect];
+        let loaded = &simulation.effects[effect];
         let (run, shown) = (&loaded.emitters[index], loaded.shown(instance, index));
         let lag = instance.paused.unwrap_or(if instance.last_step == simulation.world.steps { lag } else { 0.0 });
         let Shown { emitter, state, .. } = shown;

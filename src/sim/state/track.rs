@@ -162,7 +162,8 @@ impl Track {
         if self.latest != self.anchor || self.predicted != DVec2::ZERO {
             self.place_end(timing);
         }
-        self.velocity = (self.to.position - self.from.position) / step;
+        let travel = self.to.position - self.from.position;
+        self.velocity = if travel == DVec2::ZERO { travel } else { travel / step };
         if self.teleported {
             self.from = self.to;
             self.velocity = DVec2::ZERO;

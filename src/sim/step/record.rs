@@ -7,7 +7,7 @@ use crate::{
     Diagnostic,
     effect::{Allowances, Key},
     sim::{
-        code::{Caller, KeyFunctions},
+        code::{Caller, KeyFunctions, Script},
         loaded::compile_rules,
         particles::{EmitterRun, EmitterStep, Particles, Plan, Step, flush, plan_emitter},
         state::{INSTANT, Instance, Message, Timeline, follow_parent},
@@ -210,9 +210,8 @@ fn take_inputs(step: &mut EmitterStep, number: usize) -> Result<(), Diagnostic> 
     let instance = &step.instances[number];
     let (span, flip) = (instance.span, instance.track.to.facing < 0.0);
     step.code.allow(Allowances { far: false, flip, time_scale: instance.step() != step.world.step });
-    let has_changed = step.with_caller(number, |code, Caller { context, script, emitter, .. }| {
-        code.selection.take_inputs(context, &script.vm, &script.reads[*emitter], code.keys.have_run_lua)
-    });
+    let (Script { vm, reads, .. }, runs_lua) = (&step.script, step.code.keys.have_run_lua);
+    let has_changed = step.code.selection.take_inputs(instance, step.world, vm, &reads[step.index], runs_lua);
     if has_changed && step.emitter.has_varying_keys() {
         step.with_caller(number, |code, caller| code.call_keys(caller))?;
     }
