@@ -7,6 +7,7 @@ mod drawing;
 #[cfg(target_arch = "x86_64")]
 mod fused;
 mod gallery;
+mod game;
 #[path = "../../tests/heap/mod.rs"]
 mod heap;
 mod scaling;
@@ -279,6 +280,9 @@ fn main() {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let (wanted, mut table) =
         (|part: &str| words.is_empty() || words.iter().any(|word| word == part), Table::default());
+    if wanted("game") {
+        game::game();
+    }
     if wanted("gallery") {
         gallery::gallery();
     }

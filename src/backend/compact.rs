@@ -8,7 +8,7 @@ use super::{cpu::CpuBackend, launch::LaunchMemory};
 use crate::store::{LANES, Lanes, SpanId, Store};
 
 /// Fewest groups whose columns are worth sharing among threads.
-const WORTH_SHARING: usize = 256;
+const WORTH_SHARING: usize = 4096;
 
 impl CpuBackend {
     /// Moves the living to the start of each of some spans, in order.

@@ -5,6 +5,10 @@ use fearless_simd::Level;
 use super::{interp::Interpreter, routine::Backend};
 use crate::threads::ThreadPool;
 
+/// About the instructions that the interpreter runs on a group in a quarter of a millisecond. A shorter launch gains less from
+/// another thread than it loses to waking that thread, and to moving particles between the cores' caches.
+const WORTH_SHARING: usize = 200_000;
+
 pub struct CpuBackend {
     pub(super) level: Level,
     /// Whether to use AVX-512 where the level doesn't say so. That level asks for later additions to it as well, so the
@@ -14,6 +18,8 @@ pub struct CpuBackend {
     /// The best first.
     pub(super) backends: Vec<Box<dyn Backend>>,
     pub threads: ThreadPool,
+    /// The least work, in instructions on a group, for which another thread is woken.
+    pub(super) worth_sharing: usize,
 }
 
 impl CpuBackend {
@@ -28,6 +34,7 @@ impl CpuBackend {
         let is_allowed = |x86: &super::x86::X86| machine_code && (may_be_wide || !x86.is_wide());
         if let Some(x86) = super::x86::X86::supported().into_iter().rfind(is_allowed) {
             cpu.wide = x86.is_wide();
+            cpu.worth_sharing *= if cpu.wide { 8 } else { 4 };
             cpu.backends.insert(0, Box::new(x86));
         }
         cpu
@@ -46,6 +53,7 @@ impl CpuBackend {
             wide: false,
             backends: vec![Box::new(Interpreter(level))],
             threads: ThreadPool::new(threads),
+            worth_sharing: WORTH_SHARING,
         }
     }
 

@@ -223,7 +223,8 @@ impl Linked {
 impl CpuBackend {
     /// Calls `run` on each thread's share of the blocks.
     fn share(&self, memory: &mut LaunchMemory, work: usize, run: impl Fn(&mut [Block], &mut Part) + Sync) {
-        let most = if self.threads.count() > 1 { self.threads.count() * PARTS_PER_THREAD } else { 1 };
+        let is_shared = self.threads.count() > 1 && work >= self.worth_sharing;
+        let most = if is_shared { self.threads.count() * PARTS_PER_THREAD } else { 1 };
         let size = memory.blocks.len().div_ceil((work / WORK_PER_PART).clamp(1, most)).max(1);
         memory.parts_used = memory.blocks.len().div_ceil(size);
         memory.parts.resize_with(memory.parts.len().max(memory.parts_used), Part::default);

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Fewest runs whose columns are worth sharing among threads.
-const RUNS_WORTH_SHARING: usize = 256;
+const RUNS_WORTH_SHARING: usize = 8192;
 
 enum Values {
     /// The one word that every particle has had.

@@ -48,5 +48,6 @@ mod shared;
 mod snapshots;
 mod steady;
 mod support;
+mod threads;
 mod trails;
 mod view;

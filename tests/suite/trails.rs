@@ -72,3 +72,41 @@ fn a_trail_keeps_its_length_at_any_time_scale_and_across_a_change() {
         }
     }
 }
+
+#[test]
+fn a_trail_has_few_vertices_on_a_straight_path_and_stays_close_to_a_bent_one() {
+    let comet = |keys: &str| {
+        let script = format!("return fx.emitter {{ burst = 1, lifetime = 9, size = 0.002, direction = 0, {keys} }}");
+        spine(&Scene::new(&script).run(150).frame())
+    };
+    assert!(comet("speed = 300, trail = { duration = 1 }").len() <= 7);
+    for radius in [20.0, 400.0] {
+        let circling = format!("p.x, p.y = {radius} * math.cos(p.age), {radius} * math.sin(p.age)");
+        let points = comet(&format!("trail = {{ duration = 2 }}, update = function(p) {circling} end"));
+        assert!(points.len() < 60, "{} points", points.len());
+        let centre = (points[0] - radius * Vec2::from_angle(2.5)).round();
+        for ends in points.windows(2) {
+            assert_near(ends[0].midpoint(ends[1]).distance(centre), radius.into(), 0.14);
+        }
+    }
+}
+
+#[test]
+fn a_straight_trail_still_shows_the_shape_of_its_curves() {
+    for (curve, quarter, half) in [("fx.curve(0, 1, 0)", 0.5, 1.0), ("fx.curve { 1, 0, ease = 'in' }", 0.9375, 0.75)] {
+        let script = format!(
+            "return fx.emitter {{ burst = 1, lifetime = 9, size = 2, direction = 0, speed = 120,
+               trail = {{ duration = 2, alpha = {curve} }} }}"
+        );
+        let frame = Scene::new(&script).run(200).frame();
+        let alpha_at = |along: f32| {
+            let x = frame.vertices()[0].position[0] - 240.0 * along;
+            let after = frame.vertices().iter().position(|vertex| vertex.position[0] < x).unwrap();
+            let [from, to] = [after - 1, after].map(|at| frame.vertices()[at]);
+            let share = (x - from.position[0]) / (to.position[0] - from.position[0]);
+            (f32::from(from.color[3]) * (1.0 - share) + f32::from(to.color[3]) * share) / 255.0
+        };
+        assert_near(alpha_at(0.25), quarter, 0.025);
+        assert_near(alpha_at(0.5), half, 0.025);
+    }
+}
