@@ -221,8 +221,9 @@ fn no_strip_crosses_a_teleport_or_a_pause_in_emission() {
            if t > 0.1 and t < 0.12 then host:teleport(500 + 60 * t, 0) else host:move_to((t > 0.1 and 500 or 0) + 60 * t, 0) end end }",
         "fx.emitter { rate = function(e) return math.abs(e.time - 0.15) > 0.05 and 60 or 0 end, draw = 'ribbon' },
            preview = { drive = function(host, t) host:move_to(60 * t, 0) end }",
-        "fx.emitter { burst = 2, direction = 0, speed = 60, trail = { duration = 1 },
-           update = function(p) if p.x > 645 and p.x < 700 then p:teleport(900 + 99 * p.id, p.y) end end }",
+        // It zigzags, so that its trail keeps the point of every step.
+        "fx.emitter { burst = 2, direction = 0, speed = 60, trail = { duration = 1, width = 0.001 },
+           update = function(p, dt, e) p.y = math.round(e.time * 60) % 2 if p.x > 645 and p.x < 700 then p:teleport(900 + 99 * p.id, p.y) end end }",
     ];
     for gap in gaps {
         assert_near(longest_edge(Scene::new(&format!("return fx.effect {{ {gap} }}")).run(20)), 1.0, 0.01);

@@ -180,7 +180,7 @@ fn floods_stay_within_the_limits_and_are_counted() {
     let floods = [
         "fx.emitter { rate = 1e30, max_particles = 1e18 }",
         "fx.emitter { burst = 1, max_particles = 1e9, update = function(p) p:emit('main', math.huge) end }",
-        "fx.emitter { burst = 300, speed = 9, lifetime = 99, trail = { duration = math.huge } }",
+        "fx.emitter { burst = 300, lifetime = 99, trail = { duration = math.huge }, update = function(p) p.x += fx.random(-9, 9) end }",
         "fx.beam { from = { 0, 0 }, to = { 1, 1 }, density = function(e) return e.time * 1e4 end }",
         "fx.emitter { burst = 900, update = function(p, dt, e) for _ = 1, 99 do e:signal('a') e:emit('main', 1) end end }",
     ];

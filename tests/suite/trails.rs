@@ -110,3 +110,11 @@ fn a_straight_trail_still_shows_the_shape_of_its_curves() {
         assert_near(alpha_at(0.5), half, 0.025);
     }
 }
+
+#[test]
+fn a_first_frame_whose_only_trail_does_not_show_yet_is_empty() {
+    let mut scene = Scene::new("return fx.emitter { burst = 1, speed = 60, trail = { duration = 1 } }");
+    let mut frame = moonspark::Frame::new();
+    scene.run(1).runtime.write_frame_at(&mut frame, 0.0);
+    assert!(frame.indices().is_empty());
+}

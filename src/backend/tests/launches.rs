@@ -163,7 +163,7 @@ fn pack_at(first_sprites: [usize; 2], room: usize) {
 }
 
 #[test]
-#[should_panic = "the sprites don't fit"]
+#[should_panic = "they don't fit"]
 fn sprites_that_do_not_fit_are_refused() {
     pack_at([0, 10], 19);
 }

@@ -65,7 +65,7 @@ impl TrailDrawer {
                 }
                 first = first.max(last + 1);
             }
-            if self.count >= KNOTS_AT_A_TIME || paths.peek().is_none() {
+            if self.count >= KNOTS_AT_A_TIME || self.count > 0 && paths.peek().is_none() {
                 self.paint(look, knots);
                 knots.draw(Head::First, &look.style, out);
                 knots.extras.clear();
