@@ -26,12 +26,11 @@ pub const EARLY: f64 = 1e-6;
 pub struct Curve {
     pub start: f32,
     pub ramps: SmallVec<[Ramp; 8]>,
-    pub ease: Ease,
     /// If this is set, the rest means nothing: each instance has [its own](Self::for_instance).
     pub param: Option<CurveSlots>,
 }
 
-/// Where a curve is among an instance's params. Its ease and its count of keys come first. Each key is then a time and a
+/// Where a curve is among an instance's params. Its count of keys comes first. Each key is then a time, an ease and a
 /// value for each channel, and the last is repeated to fill the room. With no capacity, there are only the values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CurveSlots {
@@ -46,28 +45,28 @@ impl CurveSlots {
         self.time(self.capacity) - self.first
     }
 
-    pub fn ease(self) -> usize {
+    pub fn count(self) -> usize {
         self.first
     }
 
-    pub fn count(self) -> usize {
-        self.first + 1
+    pub fn time(self, key: usize) -> usize {
+        self.first + 1 + key * (2 + self.channels)
     }
 
-    pub fn time(self, key: usize) -> usize {
-        self.first + 2 + key * (1 + self.channels)
+    pub fn ease(self, key: usize) -> usize {
+        self.time(key) + 1
     }
 
     pub fn value(self, key: usize) -> usize {
-        self.channel + if self.capacity == 0 { self.first } else { self.time(key) + 1 }
+        self.channel + if self.capacity == 0 { self.first } else { self.time(key) + 2 }
     }
 
-    pub fn ease_in(self, params: &[f64]) -> Ease {
-        Ease::CHOICES[params[self.ease()] as usize].1
+    pub fn ease_in(self, key: usize, params: &[f64]) -> Ease {
+        Ease::CHOICES[params[self.ease(key)] as usize].1
     }
 }
 
-/// How a curve goes from each key to the next.
+/// How a curve goes from a key to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Ease {
     #[default]
@@ -112,6 +111,7 @@ pub struct Ramp {
     pub from: f32,
     pub slope: f32,
     pub rise: f32,
+    pub ease: Ease,
 }
 
 impl Curve {
@@ -119,19 +119,21 @@ impl Curve {
         Self { start: value, ..Self::default() }
     }
 
-    /// `keys` are `(t, value)` in order of `t`. Two keys at one `t` make a step.
-    pub fn new(keys: &[(f64, f64)], ease: Ease) -> Self {
-        let ramp = |pair: &[(f64, f64)]| {
+    /// `keys` are `(t, value, ease)` in order of `t`. Two keys at one `t` make a step.
+    pub fn new(keys: &[(f64, f64, Ease)]) -> Self {
+        let ramp = |pair: &[(f64, f64, Ease)]| {
+            let ease = pair[0].2;
             let [from, to] = if ease == Ease::Step { [pair[1].0 - EARLY; 2] } else { [pair[0].0, pair[1].0] };
             Ramp {
                 from: from as f32,
                 slope: (1.0 / (to - from)).min(UPRIGHT) as f32,
                 rise: (pair[1].1 - pair[0].1) as f32,
+                ease,
             }
         };
         let ramps = keys.windows(2).map(ramp).filter(|ramp| ramp.rise != 0.0).collect();
         let start = keys.first().map_or(1.0, |key| key.1 as f32);
-        Self { start, ramps, ease, param: None }
+        Self { start, ramps, param: None }
     }
 
     pub fn of_param(slots: CurveSlots) -> Self {
@@ -144,8 +146,9 @@ impl Curve {
         if slots.capacity == 0 {
             return Cow::Owned(Self::constant(params[slots.value(0)] as f32));
         }
-        let keys = (0..slots.capacity).map(|key| (params[slots.time(key)], params[slots.value(key)]));
-        Cow::Owned(Self::new(&keys.collect::<SmallVec<[_; 8]>>(), slots.ease_in(params)))
+        let keys = (0..slots.capacity)
+            .map(|key| (params[slots.time(key)], params[slots.value(key)], slots.ease_in(key, params)));
+        Cow::Owned(Self::new(&keys.collect::<SmallVec<[_; 8]>>()))
     }
 
     /// No value of it is further than this from 0.
@@ -161,12 +164,12 @@ impl Curve {
 
     /// The longest span of `t`, between 0 and 1, over which a straight line stays about within `tolerance` of it.
     pub fn longest_chord(&self, tolerance: f32) -> f32 {
-        let of_ramp = |&Ramp { from, slope, rise }: &Ramp| {
+        let of_ramp = |&Ramp { from, slope, rise, ease }: &Ramp| {
             let has_corner = from > 0.0 || (1.0 - from) * slope > 1.001;
             let at_corner = if has_corner { 4.0 * tolerance / (rise * slope).abs() } else { 1.0 };
             // No ease has a second derivative of more than 6.
             let on_ease = (8.0 * tolerance / (6.0 * rise.abs())).sqrt() / slope;
-            if self.ease == Ease::Linear { at_corner } else { at_corner.min(on_ease) }
+            if ease == Ease::Linear { at_corner } else { at_corner.min(on_ease) }
         };
         self.ramps.iter().map(of_ramp).fold(1.0, f32::min)
     }
@@ -177,7 +180,7 @@ impl Curve {
         let mut sums = [self.start; N];
         for ramp in &self.ramps {
             for (sum, t) in sums.iter_mut().zip(ts) {
-                *sum += ramp.rise * self.ease.apply(((t - ramp.from) * ramp.slope).clamp(0.0, 1.0), |number| number);
+                *sum += ramp.rise * ramp.ease.apply(((t - ramp.from) * ramp.slope).clamp(0.0, 1.0), |number| number);
             }
         }
         sums
@@ -206,7 +209,8 @@ mod tests {
 
     #[test]
     fn curves_join_their_keys_and_are_flat_beyond() {
-        let curve = Curve::new(&[(0.25, 2.0), (0.5, 4.0), (0.5, 0.0), (1.0, 1.0)], Ease::Linear);
+        let keys = [(0.25, 2.0), (0.5, 4.0), (0.5, 0.0), (1.0, 1.0)];
+        let curve = Curve::new(&keys.map(|(t, value)| (t, value, Ease::Linear)));
         assert_eq!(curve.at(&[0.0, 0.375, 0.75, 9.0]), [2.0, 3.0, 0.5, 1.0]);
     }
 

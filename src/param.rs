@@ -56,8 +56,8 @@ pub enum ParamKind {
     Range,
     /// A list of two colours, or one colour for both ends.
     ColorRange,
-    /// A list of evenly spaced numbers; or a map of `values`, their `times` in order, and perhaps the name of an `ease`.
-    /// It is read back as that map. It can have 8 keys, or as many as its default has.
+    /// A list of evenly spaced numbers; or a map of `values`, their `times` in order, and perhaps an `ease`: one
+    /// name, or a list with a name for each key. It is read back as that map. It can have 8 keys, or as many as its default has.
     Curve,
     /// The same with colours.
     Gradient,
@@ -144,8 +144,8 @@ impl Param {
                 let keys = 0..numbers[slots.count()] as usize;
                 let times = list(&mut keys.clone().map(|key| slots.time(key)));
                 let values = |channel| list(&mut keys.clone().map(|key| CurveSlots { channel, ..slots }.value(key)));
-                let ease = Some(slots.ease_in(numbers)).filter(|&ease| ease != Ease::Linear);
-                let ease = ease.map(|ease| ("ease", ease.name().into()));
+                let ease = Keyframes::decode(slots, numbers).ease();
+                let ease = (ease.as_text() != Some(Ease::Linear.name())).then_some(("ease", ease));
                 let fields = channels.iter().copied().zip((0..).map(values));
                 Value::map(fields.chain([("kind", kind.into()), ("times", times)]).chain(ease))
             }

@@ -56,7 +56,7 @@ impl Game {
             let (sine, cosine) = (*frames as f32 / 30.0 + number as f32).sin_cos();
             let place = [640.0 + 150.0 * cosine, 360.0 + 150.0 * sine];
             match id.and_then(|id| runtime.instance(id)) {
-                Some(mut instance) => _ = instance.move_to(place),
+                Some(mut instance) => instance.move_to(place),
                 None => *id = Some(runtime.play(*effect, Play::at(place)).unwrap()),
             }
         }

@@ -41,6 +41,9 @@ pub enum moonspark_shape_kind {
     MOONSPARK_SHAPE_POLYGON = 4,
     /// x and y of the top left, and the width of a tile. The tiles are in `rows`.
     MOONSPARK_SHAPE_TILES = 5,
+    /// A line that stops only what comes from its left side, as seen going along the line on the screen. For a line from
+    /// left to right, that is from above.
+    MOONSPARK_SHAPE_ONE_WAY_LINE = 6,
 }
 
 /// Describes a collider. All but a line are solid inside.
@@ -64,7 +67,8 @@ pub struct moonspark_shape {
 /// # Safety
 /// `shape` and the pointers in it follow the header's rules.
 unsafe fn read(shape: *const moonspark_shape) -> Outcome<Collider> {
-    const KINDS: [moonspark_shape_kind; 5] = [
+    const KINDS: [moonspark_shape_kind; 6] = [
+        MOONSPARK_SHAPE_ONE_WAY_LINE,
         MOONSPARK_SHAPE_LINE,
         MOONSPARK_SHAPE_CIRCLE,
         MOONSPARK_SHAPE_RECT,
@@ -79,6 +83,7 @@ unsafe fn read(shape: *const moonspark_shape) -> Outcome<Collider> {
     let numbers = unsafe { array(shape.numbers, shape.number_count, "shape->numbers") }?;
     let collider = match (kind, numbers, numbers.as_chunks::<2>()) {
         (MOONSPARK_SHAPE_LINE, _, (points, [])) => Collider::line(points.iter().copied()),
+        (MOONSPARK_SHAPE_ONE_WAY_LINE, _, (points, [])) => Collider::line(points.iter().copied()).one_way(),
         (MOONSPARK_SHAPE_POLYGON, _, (points, [])) => Collider::polygon(points.iter().copied()),
         (MOONSPARK_SHAPE_CIRCLE, &[x, y, radius], _) => Collider::circle([x, y], radius),
         (MOONSPARK_SHAPE_RECT, &[x1, y1, x2, y2], _) => Collider::rect([x1, y1], [x2, y2]),

@@ -34,7 +34,7 @@ pub struct moonspark_config {
     pub limit_count: usize,
     /// Steps in a second, from 1 to 10,000. Default 60.
     pub step_rate: f64,
-    /// Threads for busy emitters; 1 starts none. Default: one for each core, up to 8.
+    /// Threads that share out the work; 1 starts none. Default: one for each core, up to 8.
     pub threads: u32,
     /// A script's pixels in one of the host's units. It converts places and the frame, but not params or
     /// arguments. Default 1.

@@ -183,7 +183,7 @@ typedef struct moonspark_config {
     size_t limit_count;
     // Steps in a second, from 1 to 10,000. Default 60.
     double step_rate;
-    // Threads for busy emitters; 1 starts none. Default: one for each core, up to 8.
+    // Threads that share out the work; 1 starts none. Default: one for each core, up to 8.
     uint32_t threads;
     // A script's pixels in one of the host's units. It converts places and the frame, but not params or
     // arguments. Default 1.

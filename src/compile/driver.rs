@@ -161,7 +161,7 @@ pub fn pixel(mut context: Context, program: &mut Program, surface: &Surface) -> 
         let start = Start::without_particle(program, Some(Rule::Pixel), strategy);
         let (mut ir, mut tables, api) = context.parts(program, start);
         let mut inputs = PixelInputs::new(api, &surface);
-        let args = [Host::Surface, Host::Particle, Host::Instance].map(Val::Host);
+        let args = inputs.arguments();
         let returned = Evaluator::new(api, &mut tables, Some(&mut inputs)).run(&mut ir, args.into());
         let color = returned.and_then(|values| api::returned_color(&mut ir, &values));
         let readings = inputs.into_readings();

@@ -5,6 +5,7 @@ use std::{borrow::Cow, sync::Arc};
 use super::{
     keys::{Key, Keys},
     param_key::ParamKey,
+    schedule::Schedule,
     shape::Region,
 };
 use crate::{
@@ -12,6 +13,7 @@ use crate::{
     compile::{Place, Rule, Schema},
     curve::Curve,
     image::Sheet,
+    ir::surface::Reading,
     level::SharedValue,
     neighbors::Neighbors,
 };
@@ -30,6 +32,8 @@ pub struct Effect {
     pub preview: Preview,
     pub scenery: Scenery,
     pub drive: Option<FunctionId>,
+    /// Whether any of the definitions has a `frame_rate`.
+    pub has_frame_rate: bool,
     /// Where the script made it.
     pub place: Place,
 }
@@ -46,6 +50,10 @@ pub struct Definition {
     pub duration: f64,
     pub fade_out: Option<f64>,
     pub prewarm: f64,
+    /// How many times a second its picture changes.
+    pub frame_rate: Option<f64>,
+    /// Whether any emitter's `delay` is a range or a param.
+    pub has_varying_delays: bool,
 }
 
 /// What a `preview` has in place of a game's world.
@@ -103,6 +111,10 @@ pub struct Emitter {
     pub ribbon: bool,
     pub trail: Option<Trail>,
     pub beam: Option<Beam>,
+    pub shadow: Option<Shadow>,
+    /// Set if it is a canvas, which has no particles; and the number of the canvas that it is drawn into.
+    pub canvas: Option<Canvas>,
+    pub drawn_into: Option<usize>,
     pub collision: Option<Collision>,
     pub neighbors: Option<Neighbors>,
     /// Whether the runtime's quality leaves it alone.
@@ -114,6 +126,8 @@ pub struct Emitter {
     pub maps: Arc<[Arc<Image>]>,
     /// Whether it [shades](Self::shades) any part.
     pub is_shaded: bool,
+    /// False if it is a canvas or is in one, or has `shadow` or `behind`. It may then be drawn in several places of the order.
+    pub is_plainly_placed: bool,
 }
 
 /// A key that the script has given.
@@ -148,6 +162,30 @@ pub enum Order {
     Newest,
     Oldest,
     Lowest,
+    /// The sprite for which a number of its particle is highest.
+    By(Reading),
+}
+
+/// The dark sprite that lies on the ground under each particle.
+pub struct Shadow {
+    pub alpha: f32,
+    pub scale: f32,
+    /// `None` for one below the emitter's lowest.
+    pub layer: Option<i32>,
+    pub image: Arc<Image>,
+}
+
+/// A picture of the view that some emitters are drawn into, and that is then drawn through a pixel rule.
+#[derive(Clone, Copy)]
+pub struct Canvas {
+    /// The width of one of its pixels in the world. `None` if they are the target's.
+    pub cell: Option<f64>,
+}
+
+impl Canvas {
+    /// The most in an effect and its children. Each is a pass over the whole view.
+    pub const MOST: usize = 8;
+    pub const LARGEST_CELL: f64 = 1e6;
 }
 
 /// The keys of `collide` that are not numbers.
@@ -174,21 +212,15 @@ pub struct Look {
     /// Each frame's width, and each frame's height, for a `size` of 1.
     pub frames: [Vec<f32>; 2],
     pub pivot: [f32; 2],
+    /// These two are for an `align` of `"velocity"` and of `"ground"`.
     pub aligned: bool,
+    pub lies_flat: bool,
+    /// The layer of the particles that are further up the screen than their instance.
+    pub behind: Option<i32>,
     pub blends_frames: bool,
     pub order: Order,
     /// The pixels between the points of a grid.
     pub snap: Option<f64>,
-}
-
-pub struct Schedule {
-    /// Times within the duration, in order, each with its count, or `None` to take [`Key::Burst`].
-    pub bursts: Vec<(f64, Option<f64>)>,
-    pub delay: f64,
-    pub duration: f64,
-    pub loops: bool,
-    /// Multiplies `rate` over the duration.
-    pub rate: Option<Curve>,
 }
 
 #[derive(Clone)]
@@ -244,7 +276,7 @@ impl Emitter {
         let adds = self.blend == Blend::Alpha && (self.varies(Key::Additive) || self.keys[Key::Additive] != [0.0; 2]);
         let has_need = match part {
             Part::Trails => self.trail.is_some() && adds,
-            Part::Particles => adds || self.look.blends_frames,
+            Part::Particles => adds || self.look.blends_frames || self.canvas.is_some(),
         };
         has_need || self.pixels[part as usize].is_some()
     }

@@ -62,9 +62,20 @@ pub enum Owner {
     Beam,
     /// Both an emitter and a beam.
     Both,
+    /// A canvas also has [some keys](OF_CANVAS_TOO) of an emitter.
+    Canvas,
+    Shadow,
     Collide,
     Trail,
     Neighbors,
+}
+
+/// The meanings of `align`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Align {
+    None,
+    Velocity,
+    Ground,
 }
 
 /// A row of the table.
@@ -130,7 +141,7 @@ table! {
     numeric {
         Rate             "rate"               Emitter NumberOrCurve NotNegative,  0.0;
         RateOverDistance "rate_over_distance" Emitter Number        NotNegative,  0.0;
-        Burst            "burst"              Emitter Number        NotNegative,  0.0, offered: Some(WholeFrom(0));
+        Burst            "burst"              Emitter Range         NotNegative,  0.0, offered: Some(WholeFrom(0));
         Population       "population"         Emitter Number        Count,        0.0, offered: Some(WholeFrom(0));
         Lifetime         "lifetime"           Emitter Range         Span,         1.0;
         Speed            "speed"              Emitter Range         Finite,       0.0;
@@ -159,6 +170,8 @@ table! {
         ScaleY           "scale_y"            Both    RangeOrCurve  Finite,       1.0;
         Additive         "additive"           Both    RangeOrCurve  Finite,       0.0;
         Glow             "glow"               Both    Number        NotNegative,  0.0;
+        Z                "z"                  Both    Range         Finite,       0.0;
+        Tilt             "tilt"               Both    Number        Finite,       1.0;
         Shape            "shape"              Emitter Shape         Finite,       0.0, example: Some("fx.circle(20)");
     }
     settings {
@@ -168,7 +181,8 @@ table! {
         TEXTURE         "texture"       Both      Choice, words: &BUILTIN_NAMES;
         FILTER          "filter"        Both      Choice<Filter> ["linear" Filter::Linear, "nearest" Filter::Nearest];
         PIVOT           "pivot"         Both      Pair, default: 0.5;
-        ALIGN           "align"         Both      Choice<bool> ["velocity" true, "none" false], default: 1.0;
+        ALIGN           "align"         Both      Choice<Align> ["velocity" Align::Velocity, "none" Align::None,
+                                                  "ground" Align::Ground], default: 1.0;
         MONOCHROME      "monochrome"    Both      Flag;
         BLEND           "blend"         Both      Choice<Blend> ["alpha" Blend::Alpha, "add" Blend::Add,
                                                   "multiply" Blend::Multiply, "screen" Blend::Screen, "light" Blend::Light];
@@ -176,13 +190,15 @@ table! {
         ORDER           "order"         Both      Choice<Order> ["newest_in_front" Order::Newest,
                                                   "oldest_in_front" Order::Oldest, "lowest_in_front" Order::Lowest];
         SNAP            "snap"          Both      Number, bound: NotNegative;
+        SHADOW          "shadow"        Both      Other, inner: Some(Owner::Shadow), example: Some("{ alpha = 0.4 }");
+        BEHIND          "behind"        Both      Number, bound: Whole, example: Some("-1");
         FRAME_BLEND     "frame_blend"   Both      Flag;
         PIXEL           "pixel"         Both      Other;
         MAPS            "maps"          Both      Other;
         ATTRS           "attrs"         Both      Other;
         SPAWN           "spawn"         Both      Other;
         UPDATE          "update"        Both      Other;
-        DELAY           "delay"         Emitter   Number, bound: NotNegative;
+        DELAY           "delay"         Emitter   Range, bound: NotNegative;
         DURATION        "duration"      Emitter   Number, bound: Count, default: f64::INFINITY,
                                                   example: Some("1"), offered: Some(Span);
         LOOP            "loop"          Emitter   Flag;
@@ -205,6 +221,11 @@ table! {
         TRAIL_COLOR     "color"         Trail     ColorOrGradient, default: 1.0;
         TRAIL_TEXTURE   "texture"       Trail     Choice, words: &BUILTIN_NAMES;
         TRAIL_PIXEL     "pixel"         Trail     Other;
+        SHADOW_ALPHA    "alpha"         Shadow    Number, bound: NotNegative, default: 0.5;
+        SHADOW_SCALE    "scale"         Shadow    Number, bound: NotNegative, default: 1.5;
+        SHADOW_LAYER    "layer"         Shadow    Number, bound: Whole, example: Some("-1");
+        SHADOW_TEXTURE  "texture"       Shadow    Choice, words: &BUILTIN_NAMES;
+        CELL            "cell"          Canvas    Number, bound: Span, example: Some("4");
         NEIGHBOR_RADIUS "radius"        Neighbors Number, bound: Span, default: REQUIRED, example: Some("20");
         NEIGHBOR_MAX    "max"           Neighbors Number, bound: WholeFrom(1), default: 32.0;
     }
@@ -212,13 +233,17 @@ table! {
 
 // The keys of a script's other tables. The editor doesn't offer these, so only their readers need more than the names.
 pub const OF_EFFECT: &[&str] =
-    &["params", "start", "tick", "events", "duration", "fade_out", "prewarm", "children", "preview"];
+    &["params", "start", "tick", "events", "duration", "fade_out", "prewarm", "frame_rate", "children", "preview"];
+pub const OF_BEHAVIOR: &[&str] =
+    &["name", "params", "attrs", "spawn", "update", "on_collide", "on_death", "point", "pixel"];
+const OF_CANVAS_TOO: &[&str] = &["name", "layer", "blend", "glow", "pixel", "maps"];
 pub const OF_PREVIEW: &[&str] = &["background", "bloom", "drive", "colliders", "shared", "backdrop"];
-pub const OF_COLLIDER: &[&str] = &["line", "circle", "rect", "polygon", "tiles", "cell", "at", "group", "tag"];
+pub const OF_COLLIDER: &[&str] =
+    &["line", "circle", "rect", "polygon", "tiles", "cell", "at", "one_way", "group", "tag"];
 pub const OF_FIELD: &[&str] = &["columns", "rows", "rect", "values"];
 pub const OF_PARAM: &[&str] = &["default", "min", "max", "choices", "kind"];
 pub const OF_MASK: &[&str] = &["color"];
-pub const OF_SHEET: &[&str] = &["columns", "rows"];
+pub const OF_SHEET: &[&str] = &["columns", "rows", "tag"];
 pub const OF_BURST: &[&str] = &["time", "count"];
 
 impl Spec {
@@ -230,8 +255,11 @@ impl Spec {
 impl Owner {
     /// The rows of the keys that may be written in this table.
     pub(crate) fn specs(self) -> impl Iterator<Item = &'static Spec> {
-        let shares_keys = matches!(self, Self::Emitter | Self::Beam);
-        TABLE.iter().filter(move |spec| spec.owner == self || spec.owner == Self::Both && shares_keys)
+        let shares = move |spec: &Spec| match self {
+            Self::Canvas => OF_CANVAS_TOO.contains(&spec.name),
+            _ => matches!(self, Self::Emitter | Self::Beam),
+        };
+        TABLE.iter().filter(move |spec| spec.owner == self || spec.owner == Self::Both && shares(spec))
     }
 
     /// The names of the keys that may be written in this table.
@@ -247,7 +275,8 @@ impl Owner {
 
 impl Key {
     /// The keys that give a newborn its look, with the columns that each sets.
-    pub const OF_LOOK: [(Key, &[Column]); 10] = [
+    pub const OF_LOOK: [(Key, &[Column]); 11] = [
+        (Key::Z, &[column::Z]),
         (Key::Size, &[column::SIZE]),
         (Key::Scale, &[column::SCALE_X, column::SCALE_Y]),
         (Key::Rotation, &[column::ROTATION]),

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::{
     curves::follow,
-    description::{Emitter, Look},
+    description::{Emitter, Look, Order},
     keys::{GREATEST_INTENSITY, Key},
     motion::{Flight, Forces, GivenForces, heading},
     residual::MANY_RADIANS,
@@ -101,6 +101,8 @@ impl Moment {
 pub enum Output<'a> {
     /// The words of a [`Sprite`](crate::Sprite).
     Sprites,
+    /// Those in [`placed`].
+    Placed,
     /// Those in [`knot`].
     Knots,
     /// Those in [`detail`].
@@ -115,6 +117,17 @@ pub mod shaded {
     pub const ADDITIVE: usize = ALPHA + 1;
     pub const FRAME: usize = ALPHA + 2;
     pub const INTENSITY: usize = ALPHA + 3;
+}
+
+/// The exports of a sprite that is looked at before it is drawn. They start with the words of a [`Sprite`](crate::Sprite).
+pub mod placed {
+    /// As a float.
+    pub const FRAME: usize = 7;
+    /// The x and y of its pivot, and the y of the ground under the pivot.
+    pub const PIVOT: usize = 8;
+    pub const GROUND: usize = 10;
+    /// What the emitter's `order` goes by.
+    pub const RANK: usize = 11;
 }
 
 /// The exports of a ribbon's points.
@@ -170,6 +183,10 @@ struct Stepped<'a> {
 #[derive(Clone, Copy)]
 struct Drawn<'a> {
     position: [Term<'a>; 2],
+    /// Where its pivot is, the y of the ground under the pivot, and its `z`.
+    pivot: [Term<'a>; 2],
+    ground: Term<'a>,
+    height: Term<'a>,
     size: [Term<'a>; 2],
     rotation: Term<'a>,
     /// Each from 0 to 1, before `fade_out`.
@@ -210,6 +227,14 @@ impl Painting<'_> {
         let intensity = p.given(word::INTENSITY) * brightening;
         match self.output {
             Output::Sprites => vec![x, y, width, height, rotation, bytes, intensity, p.node(Node::Integer([frame.id]))],
+            Output::Placed => {
+                let rank = match self.emitter.look.order {
+                    Order::By(reading) => drawn.read(p, reading),
+                    _ => drawn.ground * self.axes[1].signum(),
+                };
+                let [pivot_x, pivot_y, ground] = [drawn.pivot[0], drawn.pivot[1], drawn.ground].map(sane);
+                vec![x, y, width, height, rotation, bytes, intensity, frame, pivot_x, pivot_y, ground, rank]
+            }
             Output::Knots => vec![x, y, width, bytes, frame, p.column(STRAND), p.column(JUMPS), drawn.until_birth],
             Output::Details => {
                 let Stepped { flight, moved, turned, .. } = stepped;
@@ -265,7 +290,7 @@ impl Painting<'_> {
         let mut angle = self.angle(p, rotation);
         let mut size = [SCALE_X, SCALE_Y].map(|scale| p.column(SIZE) * p.column(scale));
         let seconds_back = if self.blended { p.given(word::LAG) * p.given(word::STEP) } else { age.of(0.0) };
-        let mut until_birth = age.of(0.0);
+        let (mut until_birth, mut height) = (age.of(0.0), p.column(Z));
         if self.blended {
             // A newborn goes back no further than its birth. Until then it rides with its instance, so that it is not
             // seen ahead of what emits it.
@@ -276,6 +301,9 @@ impl Painting<'_> {
             }
             let back = (seconds_back / stepped.moving_for.min(p.given(word::STEP))).saturate();
             position = [0, 1].map(|axis| position[axis] - stepped.moved[axis] * back);
+            if self.emitter.rule(Rule::Update).is_some() && self.emitter.beam.is_none() {
+                height = height - p.column(MOVED_Z) * back;
+            }
             size = [0, 1].map(|axis| size[axis] - p.column(GREW_X + axis) * p.given(word::LAG));
             [rotation, angle] = [rotation, angle].map(|it| it - shortest(stepped.turned) * back);
             age = age - seconds_back;
@@ -310,8 +338,10 @@ impl Painting<'_> {
             rotation = rotation * p.given(word::FACING) + p.given(word::TURN);
         }
         let rotation = sane(rotation * flip);
-        let mut position = self.in_frame(p, position);
-        if self.output == Output::Sprites {
+        let [x, ground] = self.in_frame(p, position);
+        let pivot = [x, ground - height * self.unit_of_height(p)];
+        let mut position = pivot;
+        if self.makes_sprites() {
             let [across, down] = [0, 1].map(|axis| size[axis] * (0.5 - f64::from(look.pivot[axis])));
             let [sin, cos] = [Unary::Sin, Unary::Cos].map(|op| rotation.unary(op));
             position = [position[0] + across * cos - down * sin, position[1] + across * sin + down * cos];
@@ -322,7 +352,21 @@ impl Painting<'_> {
 
         let own = [p.column(R), p.column(G), p.column(B), p.column(ALPHA) * follow(&look.alpha, t)];
         let color = [0, 1, 2, 3].map(|channel| (own[channel] * follow(&look.gradient[channel], t)).saturate());
-        Drawn { position: position.map(sane), size, rotation, color, frame, flight, age, t, seconds_back, until_birth }
+        Drawn {
+            position: position.map(sane),
+            pivot,
+            ground,
+            height,
+            size,
+            rotation,
+            color,
+            frame,
+            flight,
+            age,
+            t,
+            seconds_back,
+            until_birth,
+        }
     }
 
     /// The angle that a particle's `rotation` is drawn at. Where a float is too coarse for it to turn smoothly, the
@@ -347,12 +391,25 @@ impl Painting<'_> {
     /// What multiplies widths and heights. A negative one mirrors.
     fn zoom<'a>(&self, p: Terms<'a>) -> [Term<'a>; 2] {
         let mut zoom = [p.given(word::ZOOM), p.given(word::HEIGHT_ZOOM) * self.axes[1].signum()];
-        if self.output == Output::Sprites {
+        if self.makes_sprites() {
             // Mirroring its height leaves one that is aligned pointing along its velocity.
             let axis = usize::from(self.emitter.look.aligned && !self.emitter.local);
             zoom[axis] = zoom[axis] * if self.emitter.local { p.given(word::FACING) } else { p.column(FACING) };
         }
         zoom
+    }
+
+    fn makes_sprites(&self) -> bool {
+        matches!(self.output, Output::Sprites | Output::Placed)
+    }
+
+    /// How far down the frame a `z` of −1 is drawn. Local space is scaled, but its height is never turned.
+    fn unit_of_height<'a>(&self, p: Terms<'a>) -> Term<'a> {
+        if !self.emitter.local {
+            return p.constant(self.axes[1]);
+        }
+        let [x, y] = [0, 1].map(|row| p.given(word::MATRIX + row));
+        (x * x + y * y).unary(Unary::Sqrt) * self.axes[1].signum()
     }
 
     fn in_frame<'a>(&self, p: Terms<'a>, [x, y]: [Term<'a>; 2]) -> [Term<'a>; 2] {
@@ -370,6 +427,8 @@ impl<'a> Drawn<'a> {
             Reading::Column(column @ (X | Y)) => self.flight.position[column - X],
             Reading::Column(column @ (VX | VY)) => self.flight.velocity[column - VX],
             Reading::Column(ROTATION) => self.flight.rotation,
+            Reading::Column(Z) => self.height,
+            Reading::Side(axis) => self.size[axis].abs(),
             Reading::Column(AGE) => self.age.of(0.0).max(self.age),
             Reading::AgeResidual => {
                 let rounded = p.node(Node::Unary(Unary::Single, [self.age.id]));

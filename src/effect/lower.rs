@@ -351,6 +351,8 @@ impl Lowering<'_> {
                 _ => graph.select(p.teleported, Id::ZERO, whole),
             };
         }
+        let raised = if p.values[Z] == before.values[Z] { Id::ZERO } else { graph.sub(p.values[Z], before.values[Z]) };
+        p.values[MOVED_Z] = graph.select(p.teleported, Id::ZERO, raised);
         for (scale, change) in [(SCALE_X, GREW_X), (SCALE_Y, GREW_Y)] {
             let [now, then] = [&*p, before].map(|p| [p.values[SIZE], p.values[scale]]);
             p.values[change] = if now == then || self.is_first {

@@ -33,13 +33,14 @@ mod newborn;
 mod outbox;
 pub mod param_key;
 mod residual;
+mod schedule;
 mod shape;
 mod sources;
 
 pub use self::{
     child_play::{ChildPlay, MOST_CHILDREN},
     description::{
-        Beam, Collision, Definition, Effect, Emitter, FunctionId, Look, Order, Part, Preview, Scenery, Schedule,
+        Beam, Canvas, Collision, Definition, Effect, Emitter, FunctionId, Look, Order, Part, Preview, Scenery, Shadow,
         Spline, Trail, WrittenKey,
     },
     keys::{Key, Keys},
@@ -47,6 +48,7 @@ pub use self::{
     motion::Forces,
     outbox::{Emit, EmitValue, Origin, Outbox, Path, SignalQuota},
     residual::{FAR, MANY_RADIANS},
+    schedule::{Amount, Schedule},
     shape::{Figure, Polygon, Region},
     sources::{Allowances, KeySources},
 };

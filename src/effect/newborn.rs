@@ -28,7 +28,9 @@ impl KeySources<'_> {
         let shape = self.shape(graph, p);
         let facing = if self.emitter.local { Id::ONE } else { self.facing(graph) };
         let mirrored = [graph.mul(shape.point[0], facing), shape.point[1]];
-        let offset = rotate(graph, mirrored, aim);
+        let tilt = self.key(graph, Key::Tilt, 0);
+        let mut offset = rotate(graph, mirrored, aim);
+        offset[1] = graph.mul(offset[1], tilt);
 
         let direction = if self.emitter.outward { shape.outward } else { self.between(graph, Key::Direction, 0, 1) };
         let is_aimed = is_given(graph, p.values[DIRECTION]);
@@ -44,7 +46,8 @@ impl KeySources<'_> {
         let heading = mirror(graph, heading, facing);
         let heading = graph.add(heading, aim);
         let speed = graph.scale(speed, zoom);
-        let velocity = rotate(graph, [speed, Id::ZERO], heading);
+        let mut velocity = rotate(graph, [speed, Id::ZERO], heading);
+        velocity[1] = graph.mul(velocity[1], tilt);
         let inherited = self.inherited_velocity(graph);
         for axis in 0..2 {
             p.values[X + axis] = graph.scale_add(offset[axis], zoom, p.values[X + axis]);
@@ -65,6 +68,8 @@ impl KeySources<'_> {
         for (column, key) in ranges {
             p.values[column] = self.between(graph, key, 0, 1);
         }
+        let height = self.between(graph, Key::Z, 0, 1);
+        p.values[Z] = graph.scale(height, zoom);
         let scale = self.between(graph, Key::Scale, 0, 1);
         let scale = given_or(graph, p.values[SCALE], scale);
         p.values[SCALE_X..=SCALE_Y].iter_mut().for_each(|own| *own = graph.mul(*own, scale));

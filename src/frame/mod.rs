@@ -11,8 +11,9 @@
 //!
 //! A frame holds its own images and shaders, and nothing of Lua or of the runtime. It can so go to a render thread, and a
 //! renderer that has lost its device needs nothing but the next frame. `shading` has what a pixel rule's shader reads,
-//! `culling` leaves out what is not in view, `coverage` measures what is, and `preloads` lists what later frames may draw.
+//! `canvas` has what only the library's renderers draw, `culling` leaves out what is not in view, `coverage` measures what is, and `preloads` lists what later frames may draw.
 
+mod canvas;
 mod coverage;
 mod culling;
 mod preloads;
@@ -29,6 +30,7 @@ use bytemuck::{Pod, Zeroable};
 pub(crate) use self::withheld::WholeFrame;
 use self::withheld::Withheld;
 pub(crate) use self::{
+    canvas::{Canvas, CanvasRole, MOST_CANVASES},
     coverage::{FREE_SHARE, Screen, THINNEST},
     preloads::{Preload, Preloads},
     resident::{Buffer, Handle, Packed},
@@ -150,11 +152,18 @@ pub struct Batch {
     pub glow: f32,
     /// If its shader reads the scene, how far from a pixel along either axis, in the host's units. It may be infinite.
     pub(crate) scene_reach: Option<f32>,
-    /// It rises before and after each emitter that reads the scene, so that the emitter has a batch of its own.
+    /// It rises before and after each emitter that reads the scene, and at each border of a canvas.
     pub(crate) turn: usize,
+    pub(crate) canvas: CanvasRole,
 }
 
 impl Batch {
+    fn new(geometry: Geometry, material: &Material) -> Self {
+        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn, canvas } = *material;
+        let (image, shading) = (image.clone(), shading.cloned());
+        Self { geometry, layer, image, blend, filter, instance, shading, glow, scene_reach, turn, canvas }
+    }
+
     #[inline]
     pub(crate) fn material(&self) -> Material<'_> {
         Material {
@@ -167,6 +176,7 @@ impl Batch {
             glow: self.glow,
             scene_reach: self.scene_reach,
             turn: self.turn,
+            canvas: self.canvas,
         }
     }
 
@@ -205,6 +215,7 @@ pub(crate) struct Material<'a> {
     pub glow: f32,
     pub scene_reach: Option<f32>,
     pub turn: usize,
+    pub canvas: CanvasRole,
 }
 
 impl PartialEq for Material<'_> {
@@ -236,6 +247,7 @@ pub struct Frame {
     /// references to its image, which stalls the processor.
     batches: Vec<Batch>,
     batch_count: usize,
+    pub(crate) canvases: Vec<Canvas>,
     withheld: Withheld,
     alone: AloneBatches,
     pub(crate) preloads: Arc<Preloads>,
@@ -339,12 +351,14 @@ impl Frame {
         self.withheld.clear();
         [self.sprite_count, self.sprite_inputs.count, self.batch_count] = [0; 3];
         self.uniforms.clear();
+        self.canvases.clear();
         self.strips.clear();
         add(self);
         self.batches.truncate(self.batch_count);
         if !has_scene {
             self.withhold();
         }
+        self.put_canvases_in_order();
         self.alone.find(self.batches[..self.batch_count - self.withheld.batches].iter().map(|batch| batch.instance));
     }
 
@@ -385,19 +399,8 @@ impl Frame {
 
     #[inline(never)]
     fn start_batch(&mut self, geometry: Geometry, material: Material) {
-        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn } = material;
-        let new = |geometry| Batch {
-            geometry,
-            layer,
-            image: image.clone(),
-            blend,
-            filter,
-            instance,
-            shading: shading.cloned(),
-            glow,
-            scene_reach,
-            turn,
-        };
+        let Material { layer, image, blend, filter, instance, shading, glow, turn, canvas, .. } = material;
+        let new = |geometry| Batch::new(geometry, &material);
         // When an earlier instance ends, each batch comes a few places sooner than it did.
         let left = &mut self.batches[self.batch_count..];
         if let Some(alike @ 1..) = left.iter().take(4).position(|old| Arc::ptr_eq(&old.image, image)) {
@@ -406,8 +409,8 @@ impl Frame {
         }
         match self.batches.get_mut(self.batch_count) {
             Some(old) if Arc::ptr_eq(&old.image, image) && old.shading.is_none() && shading.is_none() => {
-                (old.geometry, old.layer, old.blend, old.filter, old.instance, old.glow, old.turn) =
-                    (geometry, layer, blend, filter, instance, glow, turn)
+                (old.geometry, old.layer, old.blend, old.filter, old.instance, old.glow, old.turn, old.canvas) =
+                    (geometry, layer, blend, filter, instance, glow, turn, canvas)
             }
             Some(old) => *old = new(geometry),
             None => self.batches.push(new(geometry)),

@@ -13,6 +13,7 @@ pub(crate) struct Preload {
     pub shading: Option<Shading>,
     pub is_strip: bool,
     pub may_glow: bool,
+    pub is_in_canvas: bool,
 }
 
 #[derive(Default)]

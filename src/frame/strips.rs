@@ -101,6 +101,18 @@ impl Strips {
         Some(place)
     }
 
+    /// Adds all of another list's strips, and gives their vertices, and their inputs if they are shaded.
+    pub fn append(&mut self, from: &Self, is_shaded: bool) -> Option<(&mut [Vertex], &mut [ShaderInput])> {
+        let all = StripMark::default()..from.end();
+        let place = self.reserve(from, &all)?;
+        let (vertices, indices) =
+            (&mut self.vertices[place.vertices..self.vertex_count], &mut self.indices[place.indices..self.index_count]);
+        StripCopy { from, start: all.start, vertices, indices, first_vertex: place.vertices }.make();
+        let (vertices, inputs) = self.last_vertices(from.vertex_count, is_shaded);
+        inputs.copy_from_slice(from.inputs.up_to(inputs.len()));
+        Some((vertices, inputs))
+    }
+
     /// Takes what has been [reserved](Self::reserve), in order. The copies can be made on any threads.
     pub fn copies<'a>(
         &'a mut self,

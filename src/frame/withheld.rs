@@ -12,7 +12,7 @@ pub(super) struct Withheld {
     pub sprites: usize,
     pub vertices: usize,
     pub indices: usize,
-    /// If any are withheld, all of the frame's batches in drawing order.
+    /// If any are withheld or there are canvases, all of the frame's batches and canvases in drawing order.
     in_order: Vec<Batch>,
 }
 
@@ -61,10 +61,20 @@ impl Frame {
         self.withheld.in_order.extend(offered.cloned());
     }
 
+    pub(super) fn put_canvases_in_order(&mut self) {
+        let in_order = &mut self.withheld.in_order;
+        if in_order.is_empty() && !self.canvases.is_empty() {
+            in_order.extend_from_slice(&self.batches);
+        }
+        for canvas in &self.canvases {
+            in_order.insert(in_order.partition_point(|batch| batch.turn < canvas.batch.turn), canvas.batch.clone());
+        }
+    }
+
     #[cfg(any(feature = "opengl", feature = "wgpu30"))]
     pub(crate) fn whole(&self) -> WholeFrame<'_> {
         WholeFrame {
-            batches: if self.withheld.batches > 0 { &self.withheld.in_order } else { &self.batches },
+            batches: if self.withheld.in_order.is_empty() { &self.batches } else { &self.withheld.in_order },
             sprites: self.all_sprites(),
             sprite_inputs: self.sprite_inputs.up_to(self.sprite_count),
             vertices: &self.strips.vertices[..self.strips.vertex_count],

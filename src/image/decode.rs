@@ -12,7 +12,7 @@ const BYTES_PER_CHECK: usize = 8 << 10;
 const MOST_SCANNED_PIXELS: u64 = 1 << 30;
 
 /// Gives the error for a time limit that has passed.
-type CheckTime = fn() -> Result<(), String>;
+pub type CheckTime = fn() -> Result<(), String>;
 
 /// Decodes a PNG or JPEG, whatever its file is called, checking its size before its pixels are read.
 pub fn decode(bytes: &[u8], allowance: &Allowance, check_time: CheckTime) -> Result<Pixels, String> {

@@ -8,6 +8,7 @@
 //! | `builtin` | Paints the textures that have names, such as `"dot"`. |
 //! | `decode` | Reads a PNG or JPEG file, within the limits on size and time. |
 //! | `atlas` | Packs the frames of a list or a sheet, with padding between them. |
+//! | `atlas_file` | Takes the frames out of an atlas from Aseprite or TexturePacker. |
 //! | `pool` | Lets effects share an image that they made from the same bytes. |
 //! | `texture` | A host's own pixels, to draw in place of an emitter's. |
 //! | `mask` | The opaque pixels of an image, as a shape for births. |
@@ -15,6 +16,7 @@
 //! Files come from mods, so a file's size is checked against the effect's allowance before its pixels are decoded.
 
 mod atlas;
+mod atlas_file;
 mod builtin;
 mod decode;
 mod mask;
@@ -30,6 +32,7 @@ pub(crate) use ::image::RgbaImage as Pixels;
 
 pub(crate) use self::{
     atlas::{MAX_REGIONS, split_sheet},
+    atlas_file::AtlasFile,
     builtin::{BUILTIN_NAMES, band, builtin, builtin_height},
     decode::decode,
     pool::ImagePool,

@@ -20,66 +20,70 @@ pub const G: Column = 12;
 pub const B: Column = 13;
 pub const ALPHA: Column = 14;
 pub const FRAME: Column = 15;
+/// Its height above the ground.
+pub const Z: Column = 16;
 
 /// The names of the columns above, which rules read and write.
-pub const ATTRIBUTES: [&str; 16] = [
+pub const ATTRIBUTES: [&str; 17] = [
     "x", "y", "vx", "vy", "age", "lifetime", "size", "scale_x", "scale_y", "rotation", "spin", "r", "g", "b", "alpha",
-    "frame",
+    "frame", "z",
 ];
-/// What `p` has besides. `attrs` may repeat none of these names, but may hide any that is not listed.
+/// What `p` has besides. `attrs` may repeat none of these names or those above, but may hide `z` and any that is not listed.
 pub const READ_ONLY: [&str; 3] = ["t", "id", "index"];
 pub const READ_ONLY_IN_BEAMS: [&str; 2] = ["u", "strand"];
 pub const METHODS: [&str; 3] = ["kill", "teleport", "emit"];
 
 /// A step number.
-pub const BORN: Column = 16;
+pub const BORN: Column = 17;
 /// The low bits of the birth number.
-pub const ID: Column = 17;
+pub const ID: Column = 18;
 /// How far the last step moved, turned and resized it, for drawing between steps.
-pub const MOVED_X: Column = 18;
-pub const MOVED_Y: Column = 19;
-pub const TURNED: Column = 20;
-pub const GREW_X: Column = 21;
-pub const GREW_Y: Column = 22;
+pub const MOVED_X: Column = 19;
+pub const MOVED_Y: Column = 20;
+pub const TURNED: Column = 21;
+pub const GREW_X: Column = 22;
+pub const GREW_Y: Column = 23;
 /// How many times it has teleported.
-pub const JUMPS: Column = 23;
+pub const JUMPS: Column = 24;
 /// A beam's strand, or the unbroken piece of a ribbon.
-pub const STRAND: Column = 24;
-pub const U: Column = 25;
+pub const STRAND: Column = 25;
+pub const U: Column = 26;
 /// Under analytic motion, the number of the step in which it dies.
-pub const DIES: Column = 26;
+pub const DIES: Column = 27;
 /// The age at which it set off. Under analytic motion, its position, velocity and rotation are those at this age.
-pub const START_AGE: Column = 27;
+pub const START_AGE: Column = 28;
 /// Where a beam's point or a colliding particle was as the step began, or NaN if it has not travelled from there.
-pub const PREVIOUS_X: Column = 28;
-pub const PREVIOUS_Y: Column = 29;
+pub const PREVIOUS_X: Column = 29;
+pub const PREVIOUS_Y: Column = 30;
 /// With `align`, the last velocity that it had before it was still.
-pub const HEADING_X: Column = 30;
-pub const HEADING_Y: Column = 31;
+pub const HEADING_X: Column = 31;
+pub const HEADING_Y: Column = 32;
 /// Far from the origin, the part of its position that rounding has left out.
-pub const RESIDUAL_X: Column = 32;
-pub const RESIDUAL_Y: Column = 33;
+pub const RESIDUAL_X: Column = 33;
+pub const RESIDUAL_Y: Column = 34;
 /// 1 if it has died, and is only drawn until what it emitted is born.
-pub const DEPARTING: Column = 34;
+pub const DEPARTING: Column = 35;
 /// −1 if its instance was flipped at its birth, and otherwise 1.
-pub const FACING: Column = 35;
+pub const FACING: Column = 36;
 /// The keys of `collide`.
-pub const RADIUS: Column = 36;
-pub const BOUNCE: Column = 37;
-pub const FRICTION: Column = 38;
+pub const RADIUS: Column = 37;
+pub const BOUNCE: Column = 38;
+pub const FRICTION: Column = 39;
 /// The number of a step soon after the last in which it rested on a collider.
-pub const RESTS_UNTIL: Column = 39;
+pub const RESTS_UNTIL: Column = 40;
 /// Its row in this step's neighbourhood.
-pub const NEIGHBOR_ROW: Column = 40;
+pub const NEIGHBOR_ROW: Column = 41;
 /// The key of that name.
-pub const ADDITIVE: Column = 41;
+pub const ADDITIVE: Column = 42;
 /// After many turns, the part of its rotation that rounding has left out.
-pub const RESIDUAL_ROTATION: Column = 42;
+pub const RESIDUAL_ROTATION: Column = 43;
 /// 1 while it is held still inside a solid that has closed on it.
-pub const SQUEEZED: Column = 43;
+pub const SQUEEZED: Column = 44;
+/// How far the last step raised it.
+pub const MOVED_Z: Column = 45;
 
 /// The columns from here to [`FIRST_ATTR`] are only in a buffer of newborns or of contacts.
-pub const FIRST_TRANSIENT: Column = SQUEEZED + 1;
+pub const FIRST_TRANSIENT: Column = MOVED_Z + 1;
 /// The number of its instance's row of uniforms.
 pub const ROW: Column = FIRST_TRANSIENT;
 /// Seconds from the start of the step to the birth.

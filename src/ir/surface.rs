@@ -18,6 +18,10 @@ pub const FIRST_READING: usize = 10;
 
 pub const MOST_READINGS: usize = 8;
 
+/// How `u` and `v` change to the next pixel on the right, and to the next below. The same four follow for `x` and `y`.
+pub const UV_SLOPES: usize = FIRST_READING + MOST_READINGS;
+pub const WORLD_SLOPES: usize = UV_SLOPES + 4;
+
 /// A number of the particle's that it reads, as that is at the moment drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reading {
@@ -26,6 +30,8 @@ pub enum Reading {
     AgeResidual,
     ShareOfLife,
     Id,
+    /// Its drawn size along an axis, in the host's units.
+    Side(usize),
 }
 
 /// Each answers with premultiplied red, green, blue and alpha.

@@ -18,6 +18,7 @@ pub struct Collider {
     pub(crate) form: Form,
     pub(crate) group: String,
     pub(crate) tag: f32,
+    pub(crate) is_one_way: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,10 +36,10 @@ fn point(point: impl Into<[f32; 2]>) -> DVec2 {
 
 impl Collider {
     fn new(form: Form) -> Self {
-        Self { form, group: "default".into(), tag: 0.0 }
+        Self { form, group: "default".into(), tag: 0.0, is_one_way: false }
     }
 
-    /// A chain of segments through two or more points. It is solid from both sides.
+    /// A chain of segments through two or more points. It is solid from both sides, unless it is [one-way](Self::one_way).
     pub fn line(points: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
         Self::new(Form::Line(points.into_iter().map(point).collect()))
     }
@@ -64,6 +65,12 @@ impl Collider {
         let row = |row: &str| row.chars().map(|tile| !matches!(tile, '.' | ' ')).collect();
         let rows = rows.into_iter().map(|text| row(text.as_ref())).collect();
         Self::new(Form::Tiles { rows, cell: cell.into(), at: point(top_left) })
+    }
+
+    /// Makes a line stop only what comes from its left side, as seen going along the line on the screen. For a line from left to
+    /// right, that is from above. Any other shape is refused when it is added.
+    pub fn one_way(self) -> Self {
+        Self { is_one_way: true, ..self }
     }
 
     /// Puts it in a group, which scripts can choose by name. The default is `"default"`.

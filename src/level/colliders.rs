@@ -130,6 +130,7 @@ impl Body {
             group: self.group(),
             tag: self.tag,
             is_solid: self.shape.is_solid(),
+            is_one_way: self.shape.is_one_way,
         })
     }
 
@@ -176,7 +177,7 @@ impl Colliders {
         if !collider.tag.is_finite() {
             return Err("a collider's tag must be a finite number".into());
         }
-        Shape::new(&collider.form, axes)
+        Shape::new(collider, axes)
     }
 
     /// `axes` are the pixels in one of its units, along each.

@@ -49,6 +49,8 @@ pub struct Surface {
     pub group: u64,
     pub tag: f32,
     pub is_solid: bool,
+    /// Whether it stops only what comes from its edge's outward side.
+    pub is_one_way: bool,
 }
 
 impl Surface {

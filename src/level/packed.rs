@@ -59,6 +59,7 @@ shared_struct! {
         group: UVec2,
         tag: f32,
         is_solid: bool,
+        is_one_way: bool,
     }
 
     /// A circle fills its bounds. The words of a polygon or a map of tiles follow this: see `Shape::pack`.
@@ -135,6 +136,7 @@ impl Listing {
             group: halves(surface.group),
             tag: surface.tag,
             is_solid: surface.is_solid,
+            is_one_way: surface.is_one_way,
         }
     }
 }

@@ -141,8 +141,9 @@ impl Colliders {
             return Some(RayHit { point: from, normal: back, tag: solid.tag });
         }
         let sweep = Sweep { path, ..Sweep::of_point(from, from, groups, 0.0) };
+        let faces_ray = |surface: &Surface| !surface.is_one_way || surface.edge.outward().dot(path) < 0.0;
         let (Surface { edge, tag, .. }, entry) =
-            self.first_along(&sweep, meter, |it| it.edge.entry(from, path, RAY_WIDTH))?;
+            self.first_along(&sweep, meter, |it| it.edge.entry(from, path, RAY_WIDTH).filter(|_| faces_ray(it)))?;
         // A joint is hit as one of its segments.
         let face = edge.outward() * 1f64.copysign(edge.outward().dot(back));
         let normal = if edge.radius > 0.0 { entry.normal } else { face };

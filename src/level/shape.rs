@@ -3,7 +3,7 @@
 use glam::{DVec2, IVec2};
 
 use super::{
-    collider::Form,
+    collider::{Collider, Form},
     edge::Edge,
     packed::{POLYGON, Solid, TILES},
     rect::Rect,
@@ -22,6 +22,7 @@ const MOST_BANDS: usize = 64;
 #[derive(Clone)]
 pub struct Shape {
     pub bounds: Rect,
+    pub is_one_way: bool,
     kind: Kind,
 }
 
@@ -54,7 +55,7 @@ fn bounds_of(points: &[DVec2]) -> Rect {
 
 impl Shape {
     /// `axes` are the pixels in one of the form's units, along each.
-    pub fn new(form: &Form, axes: DVec2) -> Result<Self, String> {
+    pub fn new(Collider { form, is_one_way, .. }: &Collider, axes: DVec2) -> Result<Self, String> {
         let name = match form {
             Form::Line(_) => "line",
             Form::Circle { .. } => "circle",
@@ -62,6 +63,10 @@ impl Shape {
             Form::Polygon(_) => "polygon",
             Form::Tiles { .. } => "map of tiles",
         };
+        let is_one_way = *is_one_way;
+        if is_one_way && !matches!(form, Form::Line(_)) {
+            return Err(format!("only a line can be one-way, and this is a {name}"));
+        }
         let place = |point: &DVec2| match (*point * axes).abs().cmple(DVec2::splat(FURTHEST)).all() {
             true => Ok(*point * axes),
             false => Err(format!("a {name} needs finite coordinates, within {FURTHEST:e} pixels of 0")),
@@ -77,12 +82,12 @@ impl Shape {
         Ok(match form {
             Form::Line(points) => {
                 let points = places(points, 2)?;
-                Self { bounds: bounds_of(&points), kind: Kind::Line(points) }
+                Self { bounds: bounds_of(&points), is_one_way, kind: Kind::Line(points) }
             }
             Form::Circle { centre, radius } => {
                 let centre = place(centre)?;
                 let radius = length(*radius, "radius")?;
-                Self { bounds: Rect::at(centre).grown(radius), kind: Kind::Circle { centre, radius } }
+                Self { bounds: Rect::at(centre).grown(radius), is_one_way, kind: Kind::Circle { centre, radius } }
             }
             Form::Rect(corners) => {
                 let Rect { min, max } = bounds_of(&places(corners, 2)?);
@@ -93,7 +98,7 @@ impl Shape {
                 let tiles = Tiles::new(rows, length(*cell, "cell")?, place(at)?)?;
                 let far_corner = tiles.at + tiles.size.as_dvec2() * tiles.cell;
                 place(&(far_corner / axes))?;
-                Self { bounds: Rect::between(tiles.at, far_corner), kind: Kind::Tiles(tiles) }
+                Self { bounds: Rect::between(tiles.at, far_corner), is_one_way, kind: Kind::Tiles(tiles) }
             }
         })
     }
@@ -111,7 +116,7 @@ impl Shape {
             let [first, last] = [side[0].x.min(side[1].x), side[0].x.max(side[1].x)].map(|x| band(x, bounds, count));
             bands[first..=last].iter_mut().for_each(|band| band.push(number));
         }
-        Self { bounds, kind: Kind::Polygon { points, bands } }
+        Self { bounds, is_one_way: false, kind: Kind::Polygon { points, bands } }
     }
 
     pub fn is_solid(&self) -> bool {

@@ -90,6 +90,9 @@ impl Sweep {
         }
         let skin = self.least_skin + margin(start + path * share.max(0.0), normal);
         let descent = -path.dot(normal);
+        if surface.is_one_way && !(normal.dot(edge.outward()) > 0.0 && descent > 0.0) {
+            return None;
+        }
         let out_of_reach = if share < 0.0 { share } else { descent * share };
         let penetrates = out_of_reach - descent <= (skin / 2.0 - reach).min(0.0);
         Some(Approach { normal, skin, gap: out_of_reach + reach - skin, descent, penetrates })

@@ -11,7 +11,8 @@ pub struct Keyframes {
     pub times: Vec<f64>,
     /// A number for each, or a colour.
     values: Vec<Vec<f64>>,
-    ease: Ease,
+    /// For each key, how the curve goes from there to the next.
+    eases: Vec<Ease>,
 }
 
 fn list(value: Option<&Value>) -> Option<&[Value]> {
@@ -39,10 +40,14 @@ impl Keyframes {
         let evenly = || (0..values.len()).map(|key| key as f64 / (values.len() - 1).max(1) as f64).collect();
         let times: Vec<f64> = if value.get("times").is_some() { numbers(value.get("times"))? } else { evenly() };
         let named = |name: &Value| Ease::CHOICES.into_iter().find(|choice| name.as_text() == Some(choice.0));
-        let ease = value.get("ease").map_or(Some(Ease::Linear), |name| Some(named(name)?.1))?;
-        let is_whole = !times.is_empty() && times.len() == values.len() && times.is_sorted();
+        let eases: Vec<Ease> = match value.get("ease") {
+            Some(Value::List(names)) => names.iter().map(|name| Some(named(name)?.1)).collect::<Option<_>>()?,
+            Some(name) => vec![named(name)?.1; times.len()],
+            None => vec![Ease::Linear; times.len()],
+        };
+        let is_whole = !times.is_empty() && [values.len(), eases.len()] == [times.len(); 2] && times.is_sorted();
         let fits = times.iter().chain(values.iter().flatten()).all(|&number| (number as f32).is_finite());
-        (is_whole && fits).then_some(Self { times, values, ease })
+        (is_whole && fits).then_some(Self { times, values, eases })
     }
 
     pub fn to_value(&self) -> Value {
@@ -50,8 +55,18 @@ impl Keyframes {
         Value::map([
             ("times", Value::List(self.times.iter().map(|&time| time.into()).collect())),
             ("values", Value::List(self.values.iter().map(value).collect())),
-            ("ease", self.ease.name().into()),
+            ("ease", self.ease()),
         ])
+    }
+
+    /// The name of the ease, or a list of names if the keys differ.
+    pub fn ease(&self) -> Value {
+        let is_shared = self.eases.iter().all(|&ease| ease == self.eases[0]);
+        if is_shared {
+            self.eases[0].name().into()
+        } else {
+            Value::List(self.eases.iter().map(|it| it.name().into()).collect())
+        }
     }
 
     /// As [`CurveSlots`] lays them out. `None` if there are too many.
@@ -59,16 +74,18 @@ impl Keyframes {
         let count = self.times.len();
         let keys = (0..capacity).map(|key| key.min(count - 1));
         // Adding 0 makes −0 into 0, from which there would otherwise be a step backwards.
-        let numbers = keys.flat_map(|key| [self.times[key] + 0.0].into_iter().chain(self.values[key].iter().copied()));
-        (count <= capacity).then(|| [self.ease as usize as f64, count as f64].into_iter().chain(numbers).collect())
+        let numbers = keys.flat_map(|key| {
+            [self.times[key] + 0.0, self.eases[key] as usize as f64].into_iter().chain(self.values[key].iter().copied())
+        });
+        (count <= capacity).then(|| [count as f64].into_iter().chain(numbers).collect())
     }
 
     pub fn decode(slots: CurveSlots, numbers: &[f64]) -> Self {
         let keys = 0..numbers[slots.count()] as usize;
         Self {
             times: keys.clone().map(|key| numbers[slots.time(key)]).collect(),
-            values: keys.map(|key| numbers[slots.value(key)..][..slots.channels].to_vec()).collect(),
-            ease: slots.ease_in(numbers),
+            values: keys.clone().map(|key| numbers[slots.value(key)..][..slots.channels].to_vec()).collect(),
+            eases: keys.map(|key| slots.ease_in(key, numbers)).collect(),
         }
     }
 }

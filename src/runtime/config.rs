@@ -15,7 +15,7 @@ use crate::{Limits, Tier};
 pub struct Config {
     /// Steps in a second, from 1 to 10,000. Default 60.
     pub step_rate: f64,
-    /// Threads for emitters with many particles, over all their instances. 1 starts none; the default, 0, is one for
+    /// Threads that share out the effects, and a large emitter's particles. 1 starts none; the default, 0, is one for
     /// each core, up to 8. Each stays busy for 0.2 ms after its work, in case more follows.
     pub threads: usize,
     /// Decides the seeds of instances, and the draws that scripts make while loading. Default: a new one each run.

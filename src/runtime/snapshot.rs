@@ -15,6 +15,7 @@ use crate::{
 pub struct Snapshot {
     ids: Ids,
     sim: SavedSimulation,
+    held: sim::HeldPictures,
     places: SlotMap<DefaultKey, usize>,
     unseeded: u64,
     group_time_scales: BTreeMap<u32, f64>,
@@ -28,6 +29,7 @@ impl Runtime {
         Snapshot {
             ids: self.ids,
             sim: super::enter(|| sim::save(&mut self.sim)),
+            held: self.drawing.get_mut().held.clone(),
             places: self.places.clone(),
             unseeded: self.unseeded,
             group_time_scales: self.group_time_scales.clone(),
@@ -51,6 +53,7 @@ impl Runtime {
         }
         super::enter(|| sim::restore(&mut self.sim, &snapshot.sim));
         self.revision += 1;
+        self.drawing.get_mut().held.clone_from(&snapshot.held);
         self.places.clone_from(&snapshot.places);
         self.unseeded = snapshot.unseeded;
         self.group_time_scales.clone_from(&snapshot.group_time_scales);

@@ -50,6 +50,7 @@ impl Runtime {
         while update.has_steps_left() {
             self.watch_the_view();
             self.sim.take_step(&mut update);
+            self.drawing.get_mut().hold_pictures(&self.sim);
             self.take_notices();
         }
         self.sim.end_update(update);

@@ -121,6 +121,7 @@ impl Runtime {
         float_mode::with_default(|| {
             let by = -self.sim.world.units.to_pixels(new_origin.into());
             crate::sim::shift(&mut self.sim, by);
+            self.drawing.get_mut().held = Default::default();
             for seen in [&mut self.framing.view, &mut self.framing.cameras].into_iter().flatten() {
                 *seen = seen.moved(-new_origin.as_dvec2());
             }

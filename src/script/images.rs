@@ -6,10 +6,12 @@ use std::{
     sync::Arc,
 };
 
+use relative_path::RelativePath;
+
 use super::stack::spent_budget;
 use crate::{
     Image, Limits, Mask, diagnostic,
-    image::{self, Allowance, BUILTIN_NAMES, ImagePool, Pixels},
+    image::{self, Allowance, AtlasFile, BUILTIN_NAMES, ImagePool, Pixels},
     source::{Files, folder_of},
 };
 
@@ -20,7 +22,20 @@ pub struct TextureRequest {
     pub names: Vec<String>,
     /// Columns and rows.
     pub grid: [u32; 2],
+    /// The animation to take from an atlas.
+    pub tag: Option<String>,
     pub monochrome: bool,
+}
+
+pub fn is_atlas(path: &str) -> bool {
+    path.to_lowercase().ends_with(".json")
+}
+
+impl TextureRequest {
+    /// The path of its atlas, if that is all that it is made from.
+    pub fn atlas(&self) -> Option<&str> {
+        if let ([only], [1, 1]) = (&self.names[..], self.grid) { is_atlas(only).then_some(only) } else { None }
+    }
 }
 
 /// Textures, by their request and the folder that its paths start from. Each has a hash of what it was made from.
@@ -36,7 +51,11 @@ pub struct ImageCache {
     /// During a reload, the textures of the version that is being replaced.
     previous: Textures,
     masks: HashMap<String, Mask>,
+    /// What each result of `fx.path` stands for. A module may hand its paths to effects in several folders.
+    anchored: HashMap<String, String>,
 }
+
+const MOST_ANCHORED: usize = 4096;
 
 /// Fails if the time is up for the script that has asked for an image.
 fn check_time() -> Result<(), String> {
@@ -53,20 +72,60 @@ impl ImageCache {
     ) -> Self {
         let previous = previous.map(|library| library.textures.clone()).unwrap_or_default();
         let (folder, allowance) = (folder_of(script).to_owned(), Allowance::new(limits));
-        Self { files, folder, pool, allowance, textures: HashMap::new(), previous, masks: HashMap::new() }
+        Self {
+            files,
+            folder,
+            pool,
+            allowance,
+            textures: HashMap::new(),
+            previous,
+            masks: HashMap::new(),
+            anchored: HashMap::new(),
+        }
     }
 
     pub fn forget_previous(&mut self) {
         self.previous = HashMap::new();
     }
 
+    /// How a script writes a path that is given from the root.
+    pub fn path_to(&mut self, path: String) -> Result<String, String> {
+        let mut written = RelativePath::new(&self.folder).relative(&path).into_string();
+        if image::builtin(&written).is_some() || self.anchored.get(&written).is_some_and(|other| *other != path) {
+            written.insert_str(0, "./");
+            while self.anchored.get(&written).is_some_and(|other| *other != path) {
+                written.insert_str(0, "./");
+            }
+        }
+        if self.anchored.len() == MOST_ANCHORED && !self.anchored.contains_key(&written) {
+            return Err(format!("fx.path has been given more than the limit of {MOST_ANCHORED} names"));
+        }
+        self.anchored.insert(written.clone(), path);
+        Ok(written)
+    }
+
+    /// The path from the root for what a script has `written`.
+    pub fn resolve(&self, folder: &str, written: &str) -> Result<String, String> {
+        self.anchored.get(written).cloned().map_or_else(|| Files::resolve(folder, written), Ok)
+    }
+
     fn read(&self, written: &str) -> Result<Vec<u8>, String> {
         check_time()?;
-        Ok(self.files.read(&[Files::resolve(&self.folder, written)?])?.1)
+        Ok(self.files.read(&[self.resolve(&self.folder, written)?])?.1)
+    }
+
+    /// An atlas's description, and the bytes of its image.
+    fn read_atlas(&self, written: &str) -> Result<(AtlasFile, Vec<u8>), String> {
+        let (path, bytes) = self.files.read(&[self.resolve(&self.folder, written)?])?;
+        let unusable = |problem| format!("can't use '{written}': {problem}");
+        let atlas = AtlasFile::parse(&bytes).map_err(unusable)?;
+        check_time()?;
+        let image = Files::resolve(folder_of(&path), &atlas.image_name(&path)).and_then(|it| self.files.read(&[it]));
+        Ok((atlas, image.map_err(unusable)?.1))
     }
 
     pub fn mask(&mut self, written: &str) -> Result<Mask, String> {
-        let path = Files::resolve(&self.folder, written)?;
+        let path = self.resolve(&self.folder, written)?;
         if let Some(mask) = self.masks.get(&path) {
             return Ok(mask.clone());
         }
@@ -78,7 +137,10 @@ impl ImageCache {
 
     /// A built-in or an image file, as a single frame. An error ends a sentence that starts with a key's name.
     pub fn whole(&mut self, name: String) -> Result<Arc<Image>, String> {
-        let request = TextureRequest { names: vec![name], grid: [1, 1], monochrome: false };
+        if is_atlas(&name) {
+            return Err("must be one image, and not an atlas".into());
+        }
+        let request = TextureRequest { names: vec![name], grid: [1, 1], tag: None, monochrome: false };
         self.texture(&request).map_err(|problem| format!("is unusable: {problem}"))
     }
 
@@ -123,7 +185,10 @@ impl ImageCache {
     /// A hash of everything that decides a texture's pixels.
     fn hash(&self, request: &TextureRequest) -> Result<u64, String> {
         let mut hasher = self.pool.hasher();
-        (request.grid, request.monochrome).hash(&mut hasher);
+        (request.grid, &request.tag, request.monochrome).hash(&mut hasher);
+        if let Some(atlas) = request.atlas() {
+            self.read_atlas(atlas)?.1.hash(&mut hasher);
+        }
         for name in &request.names {
             let unknown = |problem| match name.contains(['.', '/', '\\']) {
                 true => problem,
@@ -140,6 +205,12 @@ impl ImageCache {
     fn frames(&self, request: &TextureRequest) -> Result<Vec<Pixels>, String> {
         // The frames are charged to a copy, since only the atlas made of them is kept.
         let (mut frames, mut allowance) = (Vec::new(), self.allowance.clone());
+        if let Some(name) = request.atlas() {
+            let (atlas, image) = self.read_atlas(name)?;
+            let frames = image::decode(&image, &allowance, check_time)
+                .and_then(|pixels| atlas.frames(&pixels, request.tag.as_deref(), &mut allowance, check_time));
+            return frames.map_err(|problem| format!("can't use '{name}': {problem}"));
+        }
         for name in &request.names {
             let unusable = |problem| format!("can't use '{name}': {problem}");
             let pixels = match image::builtin(name) {

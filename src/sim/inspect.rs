@@ -60,20 +60,28 @@ impl<'a> Particle<'a> {
     /// The built-in attributes, by the names that rules use. A node or point also has `u` and `strand`.
     pub fn attributes(&self) -> impl Iterator<Item = (&'static str, f32)> {
         let of_beams = [(column::U, "u"), (column::STRAND, "strand")].into_iter().filter(|_| self.names.is_beam);
-        column::ATTRIBUTES.into_iter().enumerate().chain(of_beams).map(|(column, name)| (name, self.column(column)))
+        let count = column::ATTRIBUTES.len() - usize::from(self.names.hides_z());
+        column::ATTRIBUTES
+            .into_iter()
+            .take(count)
+            .enumerate()
+            .chain(of_beams)
+            .map(|(column, name)| (name, self.column(column)))
     }
 
     /// The script's own `attrs`, each a number, a boolean or a string.
     pub fn attrs(&self) -> impl Iterator<Item = (&'a str, Value)> {
-        self.names.attributes().skip(column::ATTRIBUTES.len()).map(|Attribute { name, column, kind }| {
-            let stored = self.column(column);
-            let value = match kind {
-                AttributeKind::Number => stored.into(),
-                AttributeKind::Bool => Value::Bool(stored != 0.0),
-                AttributeKind::Text => Value::Text(self.strings.text(stored as u32).to_string()),
-            };
-            (name, value)
-        })
+        self.names.attributes().filter(|attribute| attribute.column >= column::FIRST_ATTR).map(
+            |Attribute { name, column, kind }| {
+                let stored = self.column(column);
+                let value = match kind {
+                    AttributeKind::Number => stored.into(),
+                    AttributeKind::Bool => Value::Bool(stored != 0.0),
+                    AttributeKind::Text => Value::Text(self.strings.text(stored as u32).to_string()),
+                };
+                (name, value)
+            },
+        )
     }
 
     /// Where it is in the world, in pixels, whichever space it is in.

@@ -168,6 +168,7 @@ impl Loaded {
         instance.scope = scope;
         instance.emitters = self.effect.schema.scopes[scope].emitters.clone();
         instance.params = definition.defaults[..].into();
+        instance.delays = Box::default();
         let given_duration = instance.family.link.as_ref().and_then(|link| link.duration);
         instance.duration = definition.duration.min(given_duration.unwrap_or(f64::INFINITY));
         let waits = definition.tick.is_some() || !definition.events.is_empty() && instance.family.is_root();

@@ -52,7 +52,7 @@ pub use self::particles::device;
 pub use self::particles::emits_until;
 pub use self::{
     code::tier_warning,
-    draw::{DrawOrder, Drawing, Framing},
+    draw::{DrawOrder, Drawing, Framing, HeldPictures},
     inspect::Particle,
     loaded::Loaded,
     particles::{ParticleKind, Placement},

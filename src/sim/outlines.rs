@@ -46,7 +46,12 @@ impl Loaded {
             }
             None => of_figure(&self.current_keys(index)[Key::Shape]),
         };
-        lines.iter_mut().flatten().for_each(|point| *point = instance.track.to.to_world(*point));
+        let (pose, tilt) = (instance.track.to, DVec2::new(1.0, self.current_keys(index).one(Key::Tilt)));
+        let in_world = |point: DVec2| match self.effect.emitters[index].local {
+            true => pose.to_world(point * tilt),
+            false => pose.position + (pose.to_world(point) - pose.position) * tilt,
+        };
+        lines.iter_mut().flatten().for_each(|point| *point = in_world(*point));
         lines
     }
 

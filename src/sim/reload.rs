@@ -5,7 +5,7 @@ use slotmap::DefaultKey;
 use super::{
     loaded::Loaded,
     particles::{EmitterRun, Migration, Step, bring_back},
-    state::{EmitterState, HostTexture, Instance, Status, Timeline, Track, World, parent_of},
+    state::{EmitterState, HostTexture, Instance, Status, Timeline, Track, World, parent_of, settle_delays},
     step::Simulation,
 };
 use crate::{
@@ -101,6 +101,9 @@ fn migrate_instance(instance: &mut Instance, scope: usize, old: &Loaded, new: &L
         // A setting that the new version can't take is kept, for a later version that can.
         let param = new.effect.schema.scopes[scope].param(&setting.name);
         let _ = param.and_then(|param| param.write(&setting.value, &mut instance.params));
+    }
+    if new.effect.definitions[scope].has_varying_delays {
+        settle_delays(instance, &new.effect);
     }
     migrate_emits(&mut instance.script.outbox, scope, old, new);
     instance.lost_the_endless = false;

@@ -52,7 +52,7 @@ fn spans_keep_their_particles_in_order_however_they_grow_move_and_die() {
             assert_eq!(living_ids(&store, span), *wanted);
             assert_eq!(store.span(span).alive(), wanted.len());
         }
-        assert_eq!(store.alive(), model.iter().map(Vec::len).sum());
+        assert_eq!(store.alive(), model.iter().map(Vec::len).sum::<usize>());
     }
 }
 

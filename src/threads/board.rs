@@ -89,7 +89,9 @@ impl Board {
         if left_at > Stopwatch::start() {
             left_at.take_over();
         }
-        panic.or(own.err()).into_iter().for_each(|panic| resume_unwind(panic));
+        if let Some(panic) = panic.or(own.err()) {
+            resume_unwind(panic);
+        }
     }
 
     /// Works on an open task until none of that task is left to start. False if there is no such task.

@@ -74,7 +74,7 @@ fn every_lua_example_runs_on_its_own_tier_and_in_the_vm() {
 
 #[test]
 fn examples_in_the_manual_give_no_warning() {
-    let pages = ["tutorial", "scripts", "fast-rules", "coming-from"];
+    let pages = ["tutorial", "scripts", "behaviors", "fast-rules", "coming-from"];
     for (place, script) in pages.iter().flat_map(|page| examples(&format!("docs/{page}.md"))) {
         let scene = play(config(), &place, &script);
         let warnings = scene.runtime.effect(scene.effect).unwrap().warnings();
@@ -109,13 +109,17 @@ fn in_spawn(keys: &str) -> Names {
 fn api() -> Vec<(&'static str, &'static [&'static str], Names)> {
     let beam = "fx.beam { from = { 0, 0 }, to = { 1, 0 }";
     let of_point = &choices(&format!("return {beam}, point = function(p) p.x = p.? end }}")) | &["index".into()].into();
-    let functions = &["Values for keys", "Shapes", "Randomness", "Arithmetic and colour"];
+    let functions =
+        &["Values for keys", "Shapes", "Randomness", "Arithmetic and colour", "behaviors: Motion", "behaviors: Look"];
     vec![
         ("fx", functions, keys_of("fx")),
         ("fx.EffectKeys", &["Effect"], choices("return fx.effect { ? = 1 }")),
         ("fx.ParamKeys", &["Params"], choices("return fx.effect { params = { a = { ? = 1 } } }")),
         ("fx.PreviewKeys", &["Preview"], choices("return fx.effect { preview = { ? = 1 } }")),
-        ("fx.EmitterKeys", &["Emitter", "Look"], choices("return fx.emitter { ? = 1 }")),
+        ("fx.EmitterKeys", &["Emitter", "Look", "Height and the ground"], choices("return fx.emitter { ? = 1 }")),
+        ("fx.CanvasKeys", &["Canvases"], choices("return fx.canvas { ? = 1 }")),
+        ("fx.ShadowKeys", &["Shadows"], choices("return fx.emitter { shadow = { ? = 1 } }")),
+        ("fx.BehaviorKeys", &[], choices("return fx.emitter { fx.behavior { ? = 1 } {} }")),
         ("fx.BurstKeys", &["Bursts"], choices("return fx.emitter { burst = { { ? = 1 } } }")),
         ("fx.SheetKeys", &["Textures"], choices("return fx.emitter { texture = { 'dot', ? = 1 } }")),
         ("fx.TrailKeys", &["Trails"], choices("return fx.emitter { trail = { ? = 1 } }")),
@@ -135,7 +139,7 @@ fn api() -> Vec<(&'static str, &'static [&'static str], Names)> {
             choices("return fx.effect { preview = { colliders = { { circle = { 0, 0, 1 }, ? = 1 } } } }"),
         ),
         ("fx.FieldKeys", &[], choices("return fx.effect { preview = { shared = { a = fx.field { ? = 1 } } } }")),
-        ("fx.BeamKeys", &["Beam", "Look"], choices("return fx.beam { ? = 1 }")),
+        ("fx.BeamKeys", &["Beam", "Look", "Height and the ground"], choices("return fx.beam { ? = 1 }")),
         ("fx.Particle", &["Particle"], in_spawn("fx.emitter { burst = 1")),
         ("fx.Node", &["Particle", "Nodes and points"], in_spawn(beam)),
         ("fx.Point", &["Particle", "Nodes and points"], of_point),
@@ -178,8 +182,11 @@ fn definitions() -> BTreeMap<String, BTreeMap<String, String>> {
     classes
 }
 
-/// The cells of each row of the tables under a heading, up to the next heading of any level.
+/// The cells of each row of the tables under a heading, up to the next heading of any level. The heading may be on the page
+/// about behaviors instead.
 fn rows(page: &str, heading: &str) -> Vec<Vec<String>> {
+    let (page, heading) =
+        heading.strip_prefix("behaviors: ").map_or((page, heading), |rest| ("docs/behaviors.md", rest));
     let text = read(page);
     let mut lines = text.lines().skip_while(|line| !line.starts_with('#') || line.trim_matches(['#', ' ']) != heading);
     assert!(lines.next().is_some(), "{page} has no heading '{heading}'");
@@ -194,9 +201,11 @@ fn first_column(page: &str, heading: &str) -> Vec<String> {
 }
 
 /// Each part of the table of keys, with its class in the definitions and its headings in the reference.
-const KEY_TABLES: [(Owner, &str, &[&str]); 5] = [
-    (Owner::Emitter, "fx.EmitterKeys", &["Emitter", "Look"]),
-    (Owner::Beam, "fx.BeamKeys", &["Beam", "Look"]),
+const KEY_TABLES: [(Owner, &str, &[&str]); 7] = [
+    (Owner::Canvas, "fx.CanvasKeys", &["Canvases"]),
+    (Owner::Shadow, "fx.ShadowKeys", &["Shadows"]),
+    (Owner::Emitter, "fx.EmitterKeys", &["Emitter", "Look", "Height and the ground"]),
+    (Owner::Beam, "fx.BeamKeys", &["Beam", "Look", "Height and the ground"]),
     (Owner::Trail, "fx.TrailKeys", &["Trails"]),
     (Owner::Collide, "fx.CollideKeys", &["Collision"]),
     (Owner::Neighbors, "fx.NeighborKeys", &["Neighbours"]),
@@ -271,7 +280,7 @@ fn the_script_reference_has_exactly_the_names_of_the_api() {
     let (page, math) = ("docs/scripts.md", keys_of("math"));
     for (class, headings, real) in api() {
         if headings.is_empty() {
-            let text = read(page);
+            let text = read(page) + &read("docs/behaviors.md");
             real.iter().for_each(|name| assert!(text.contains(&format!("`{name}`")), "{page} lacks {class}'s {name}"));
             continue;
         }
@@ -284,6 +293,23 @@ fn the_script_reference_has_exactly_the_names_of_the_api() {
             }
         }
         assert_same(&format!("{headings:?} in {page}"), &written, &real);
+    }
+}
+
+#[test]
+fn the_manual_and_the_definitions_have_exactly_the_params_of_each_built_in_behavior() {
+    let definitions = read(DEFINITIONS);
+    let rows = ["Motion", "Look"].into_iter().flat_map(|heading| rows("docs/behaviors.md", heading).split_off(2));
+    let rows: Vec<_> = rows.collect();
+    assert_eq!(rows.len(), fs::read_dir(repository("src/script/lua/behaviors")).unwrap().count());
+    for row in rows {
+        let name = row[0].trim_matches('`');
+        let real = choices(&format!("return fx.emitter {{ {name} {{ ? = 1 }} }}"));
+        let written = row[1].split('`').skip(1).step_by(2).filter(|code| !code.starts_with('{'));
+        assert_same(name, &written.map(str::to_owned).collect(), &real);
+        let (before, _) = definitions.split_once(&format!("function {name}(")).unwrap();
+        let declared = before.rsplit_once("values? {").unwrap().1.split(' ').filter_map(|word| word.strip_suffix("?:"));
+        assert_same(name, &declared.map(str::to_owned).collect(), &real);
     }
 }
 

@@ -16,6 +16,7 @@ pub struct EffectCollider {
     shape: Shape,
     group: Option<String>,
     tag: f32,
+    is_one_way: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +30,7 @@ enum Shape {
 
 impl EffectCollider {
     fn new(shape: Shape) -> Self {
-        Self { shape, group: None, tag: 0.0 }
+        Self { shape, group: None, tag: 0.0, is_one_way: false }
     }
 
     /// A solid rectangle, centred on the entity.
@@ -58,6 +59,12 @@ impl EffectCollider {
         Self::new(Shape::Tiles { rows: rows.into_iter().map(Into::into).collect(), cell })
     }
 
+    /// Makes a line stop only what comes from its left side, as seen going along the line on the screen. For a line from left to
+    /// right, that is from above.
+    pub fn one_way(self) -> Self {
+        Self { is_one_way: true, ..self }
+    }
+
     /// Puts it in a group, which scripts can choose by name. The default is `"default"`.
     pub fn group(self, name: &str) -> Self {
         Self { group: Some(name.to_owned()), ..self }
@@ -82,6 +89,7 @@ impl EffectCollider {
             Shape::Polygon(points) => Collider::polygon(points.iter().map(place)),
             Shape::Tiles { rows, cell } => Collider::tiles(rows, cell * scale, position),
         };
+        let collider = if self.is_one_way { collider.one_way() } else { collider };
         self.group.iter().fold(collider.tag(self.tag), |collider, group| collider.group(group))
     }
 }

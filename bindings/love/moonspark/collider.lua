@@ -18,10 +18,12 @@ local KINDS = {
 ---@class moonspark.Shape
 ---@field [integer] number as love.graphics takes them; for tiles, x and y of the top left and a tile's width
 ---@field rows string[]? for tiles; "." and a space are empty
+---@field oneWay boolean? for a line: it stops only what comes from its left, which is above for a line to the right
 ---@field group string?
 ---@field tag number?
 
-local checkShape = check.options("newCollider", { rows = check.table, group = check.text, tag = check.number }, true)
+local OPTIONS = { rows = check.table, oneWay = check.boolean, group = check.text, tag = check.number }
+local checkShape = check.options("newCollider", OPTIONS, true)
 
 ---@class moonspark.Collider
 ---@field private runtime moonspark.Runtime
@@ -43,6 +45,10 @@ function Collider.new(runtime, kind, shape)
   for index, text in ipairs(texts) do
     check.text(text, "each row of tiles")
     rows[index - 1] = text
+  end
+  if shape.oneWay then
+    if kind ~= "line" then check.fail('oneWay needs a collider of the kind "line"') end
+    number = C.MOONSPARK_SHAPE_ONE_WAY_LINE
   end
   if kind == "rectangle" then
     if #shape ~= 4 then check.fail("a rectangle must be four numbers: { x, y, width, height }") end

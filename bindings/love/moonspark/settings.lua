@@ -6,7 +6,7 @@ local check = require((...):match("(.*)%.") .. ".check")
 ---@class moonspark.Settings
 ---@field seed integer? decides every random draw; by default each run differs
 ---@field stepRate number? steps in a second; by default 60
----@field threads integer? for busy emitters; by default one for each core, up to 8
+---@field threads integer? that share out the work; by default one for each core, up to 8
 ---@field limits table<string, number>? by the names that errors give, such as `particles` and `step_time`
 ---@field pixelsPerUnit number? a script's pixels in one of the game's units
 ---@field yUp boolean? whether the game's y grows upward

@@ -108,11 +108,15 @@ impl Machine<'_> {
                     self.result(out, args, count, is_uniform)
                 };
             }
-            // SAFETY, for the three: the contract covers each group's columns and row. Other indices have been clamped.
-            let column =
-                |slot: u32, group: &Group| unsafe { memory.columns.add(slot as usize).read().add(group.index) };
-            let row_word =
-                |start: u32, offset: u32| unsafe { memory.rows.add(start as usize + offset as usize).read() };
+            let column = |slot: u32, group: &Group| {
+                // SAFETY: the contract covers each group's columns.
+                unsafe { memory.columns.add(slot as usize).read().add(group.index) }
+            };
+            let row_word = |start: u32, offset: u32| {
+                // SAFETY: the contract covers each group's row. An index into the row has been clamped.
+                unsafe { memory.rows.add(start as usize + offset as usize).read() }
+            };
+            // SAFETY: the contract covers each of the tape's tables.
             let table = |number: u32| unsafe { memory.tables.add(number as usize).read() };
             match *op {
                 // Each gets a loop of its own.

@@ -48,8 +48,8 @@ struct Pixel<'a>(&'a Row);
 /// The columns of `inputs` are the fours of a [`ShaderInput`](crate::ShaderInput).
 fn given(index: usize) -> String {
     const OF_SURFACE: [&str; surface::FIRST_READING] = [
-        "uv.x",
-        "uv.y",
+        "clamp(uv.x, 0.0, 1.0)",
+        "clamp(uv.y, 0.0, 1.0)",
         "inputs[3].w",
         "position.x",
         "position.y",
@@ -60,6 +60,7 @@ fn given(index: usize) -> String {
         "inputs[3].x",
     ];
     match index.checked_sub(surface::FIRST_READING) {
+        _ if let Some(slope) = index.checked_sub(surface::UV_SLOPES) => format!("slopes{}[{}]", slope / 4, slope % 4),
         Some(number) => format!("inputs[{}][{}]", number / 4, number % 4),
         None => OF_SURFACE[index].into(),
     }
@@ -78,6 +79,21 @@ fn read_row(writer: &mut Writer, row: &Row) {
     fours.dedup();
     for four in fours {
         writer.define(1, Type::Four, format_args!("u{four}"), &format!("moonspark_uniforms(row + {four})"));
+    }
+}
+
+/// Takes the derivatives, if the rule needs them. That must come before any branch.
+fn take_slopes(writer: &mut Writer) {
+    if writer.plan.count(|node| matches!(*node, Node::Given(index, _) if index as usize >= surface::UV_SLOPES)) > 0 {
+        let [right, below] = if writer.language == Language::Wgsl { ["dpdx", "dpdy"] } else { ["dFdx", "dFdy"] };
+        for (number, of) in ["uv", "position"].into_iter().enumerate() {
+            writer.define(
+                1,
+                Type::Four,
+                format_args!("slopes{number}"),
+                &format!("vec4({right}({of}), {below}({of}))"),
+            );
+        }
     }
 }
 
@@ -157,6 +173,7 @@ impl PixelShader {
         let [wgsl, glsl] = [Language::Wgsl, Language::Glsl].map(|language| {
             let source = [language.library(), heading(language)].concat();
             let mut writer = Writer { plan: &plan, stage: &Pixel(&row), language, source };
+            take_slopes(&mut writer);
             read_row(&mut writer, &row);
             writer.line(1, format_args!("ms_begin(inputs[2].w, {passes});"));
             if is_enclosed {

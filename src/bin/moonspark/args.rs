@@ -92,7 +92,7 @@ pub struct CommonArgs {
     /// Set a param; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
-    /// Threads for busy emitters [default: one for each core, up to 8]
+    /// Threads that share out the work [default: one for each core, up to 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub threads: Option<u16>,
     /// The folder that the script may read from [default: the script's own]
@@ -135,7 +135,7 @@ pub struct Play {
     pub shared: CommonArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Render {
     /// A script or a folder of scripts [default: the built-in gallery]
     #[arg(value_name = "SCRIPT|DIR")]
@@ -152,9 +152,12 @@ pub struct Render {
     /// Frames a second [default: 25 for a GIF, 30 for numbered frames]
     #[arg(long, value_name = "F", value_parser = frame_rate)]
     pub fps: Option<f64>,
-    /// Make a flipbook of this many frames, each of --size, evenly spaced up to --time
-    #[arg(long, value_name = "COLUMNSxROWS", value_parser = grid, conflicts_with_all = ["fps", "format"])]
+    /// Make a flipbook of this many frames, each of --size, evenly spaced up to --time or else at --fps
+    #[arg(long, value_name = "COLUMNSxROWS", value_parser = grid, conflicts_with = "format")]
     pub sheet: Option<[u32; 2]>,
+    /// Trim the frames of a sheet, and describe them in a .json file beside it
+    #[arg(long, requires = "sheet")]
+    pub atlas: bool,
     /// Start once the effect is steady, and fade the end into the start, so that it repeats with no seam
     #[arg(long = "loop")]
     pub loops: bool,

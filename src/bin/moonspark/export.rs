@@ -1,5 +1,6 @@
 //! `moonspark render`.
 
+mod atlas;
 mod camera;
 mod looping;
 mod overwriting;
@@ -31,6 +32,8 @@ const FASTEST_GIF: f64 = 50.0;
 const LARGEST_SHEET: u32 = 16384;
 
 pub fn run(args: &Render) -> Result<()> {
+    let length = args.sheet.zip(args.fps).map(|([columns, rows], fps)| f64::from(columns) * f64::from(rows) / fps);
+    let args = &Render { time: length.unwrap_or(args.time), ..args.clone() };
     let catalog = Catalog::open(args.path.as_deref(), args.shared.root.as_deref())?;
     let size = args.shared.size.map(|side| ((f64::from(side) * args.scale).round() as u32).max(1));
     if let Some(grid) = args.sheet.filter(|grid| (0..2).any(|i| grid[i].saturating_mul(size[i]) > LARGEST_SHEET)) {
@@ -86,6 +89,7 @@ impl Job {
         let count = if is_numbered { frame_count(self.format, args) } else { 1 };
         (0..count)
             .map(move |index| numbered(&self.output, index).filter(|_| is_numbered).unwrap_or(self.output.clone()))
+            .chain(args.atlas.then(|| atlas::path_beside(&self.output)))
     }
 }
 
@@ -174,6 +178,16 @@ impl Export<'_> {
         let (time, [width, height]) = (self.args.time, self.camera.size);
         let count = frame_count(format, self.args);
         match (format, self.args.sheet) {
+            (_, Some([columns, rows])) if self.args.atlas => {
+                let mut frames = Vec::new();
+                self.record((columns * rows) as usize, |_, picture| {
+                    frames.push(atlas::Trimmed::new(&picture));
+                    Ok(())
+                })?;
+                let (sheet, json) = atlas::pack(&frames, columns as usize, time, output);
+                save_png(output, &sheet)?;
+                save(&atlas::path_beside(output), json.as_bytes())?;
+            }
             (_, Some([columns, rows])) => {
                 let mut sheet = RgbaImage::new(columns * width, rows * height);
                 self.record((columns * rows) as usize, |index, picture| {

@@ -76,7 +76,7 @@ impl Sightings {
     /// `time` is how long the instance has played.
     pub fn unseen(&self, effect: Effect, time: f64) -> Vec<Unseen> {
         let emitters = effect.emitters().into_iter().zip(effect.emitter_sources()).enumerate();
-        let unseen = emitters.filter_map(|(emitter, (stats, source))| {
+        let unseen = emitters.filter(|(_, (_, source))| !source.is_canvas).filter_map(|(emitter, (stats, source))| {
             let has_stopped_for_good = stats.live == 0 && !source.has_birth_keys && !source.may_be_prompted;
             let progress = self.0.get(&stats.name).copied().filter(|_| !has_stopped_for_good).unwrap_or_default();
             let Cause { key, reason, is_mistake } = cause(progress, &stats, &source, time)?;

@@ -16,7 +16,7 @@ use super::interface::{Access, Attribute, AttributeKind, Key, Names, Root, Rule,
 use super::tables::Tables;
 use super::values::{Host, Member, Val};
 use crate::ir::{Binary, Field, Id, Input, Inputs, Node, column};
-use crate::{Limits, ParamKind, Value};
+use crate::{Limits, ParamKind, Value, curve::CurveSlots};
 
 /// The fields of a colour.
 pub const CHANNELS: [&str; 4] = ["r", "g", "b", "a"];
@@ -109,7 +109,7 @@ impl<'a> Api<'a> {
             (Host::Instance, _) if let Some(input) = among(&Field::OF_E) => Ok(Val::Num(self.input(ir, input))),
             (Host::Instance, _) => method(ir, tables, Root::InstanceMethods, name),
             (Host::Bounds, _) if let Some(input) = among(&Field::OF_BOUNDS) => Ok(Val::Num(self.input(ir, input))),
-            (Host::Bounds | Host::Surface, _) => ir.trap(),
+            (Host::Bounds | Host::Surface(_), _) => ir.trap(),
             (Host::Color(slot), _) => {
                 let channel = CHANNELS.iter().position(|channel| *channel == name);
                 Ok(channel.map_or(Val::Nil, |channel| Val::Num(self.param_slot(ir, slot + channel))))
@@ -150,7 +150,9 @@ impl<'a> Api<'a> {
                 ir.choose(number, &choices)
             }
             _ => {
-                for slot in param.curve_slots().into_iter().flat_map(|slots| [slots.ease(), slots.count()]) {
+                let shape =
+                    |slots: CurveSlots| (0..slots.capacity).map(move |key| slots.ease(key)).chain([slots.count()]);
+                for slot in param.curve_slots().into_iter().flat_map(shape) {
                     let input = self.param_slot(ir, slot);
                     ir.specialise(input, "a param")?;
                 }

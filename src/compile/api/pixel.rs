@@ -1,12 +1,15 @@
 //! The arguments and the result of a pixel rule. It is given `s`, and may read only a few numbers of `p`.
 
-use super::{Api, Surface, surface::TexturePlace};
+use super::{
+    Api, Surface,
+    surface::{Moved, TexturePlace},
+};
 use crate::compile::builder::{Builder, Flow};
 use crate::compile::values::{Host, Val, arg};
 use crate::compile::{interface::AttributeKind, outside::Outside};
 use crate::diagnostic::unknown;
 use crate::ir::surface::{self, MOST_READINGS, Reading};
-use crate::ir::{Field, Id, column};
+use crate::ir::{Binary, Field, Id, column};
 
 /// The fields of `s`, each with its place among the words that the shader is given.
 const FIELDS: [(&str, usize); 9] = [
@@ -20,9 +23,16 @@ const FIELDS: [(&str, usize); 9] = [
     ("b", surface::COLOR + 2),
     ("alpha", surface::COLOR + 3),
 ];
+/// The other fields of `s`, which are worked out.
+const DERIVED: [&str; 6] = ["width", "height", "du", "dv", "frame", "cell"];
 /// The methods of `s`, with their arguments.
-const METHODS: [(&str, &[&str]); 3] =
-    [("texture", &["u", "v", "frame"]), ("sample", &["name", "u", "v"]), ("scene", &["dx", "dy"])];
+const METHODS: [(&str, &[&str]); 5] = [
+    ("texture", &["u", "v", "frame"]),
+    ("sample", &["name", "u", "v"]),
+    ("scene", &["dx", "dy"]),
+    ("below", &["u", "v"]),
+    ("turn", &["x", "y"]),
+];
 /// The methods of `p` and `e`, which a pixel rule may not call.
 const OTHER_METHODS: [&str; 9] =
     ["kill", "teleport", "emit", "play", "neighbors", "signal", "stop", "raycast", "nearest"];
@@ -32,6 +42,16 @@ pub struct PixelInputs<'a> {
     api: Api<'a>,
     surface: &'a Surface,
     readings: Vec<Reading>,
+    /// By the number of each [`Host::Surface`].
+    views: Vec<View>,
+}
+
+/// One `s`. Each pixel rule in a chain of behaviors has its own, for each place that the next rule asks it about.
+#[derive(Clone, Default)]
+struct View {
+    moved: Moved,
+    /// The function that is its `s:below`. `None` for the first rule.
+    below: Option<Val>,
 }
 
 /// Red, green, blue and alpha, for whatever a pixel rule returns.
@@ -57,7 +77,13 @@ pub fn returned_color(ir: &mut Builder, values: &[Val]) -> Flow<Vec<Val>> {
 
 impl<'a> PixelInputs<'a> {
     pub fn new(api: Api<'a>, surface: &'a Surface) -> Self {
-        Self { api, surface, readings: Vec::new() }
+        Self { api, surface, readings: Vec::new(), views: vec![View::default()] }
+    }
+
+    /// The rule's `s`, `p` and `e`.
+    pub fn arguments(&self) -> [Val; 3] {
+        let particle = if self.surface.is_canvas { Val::Nil } else { Val::Host(Host::Particle) };
+        [Val::Host(Host::Surface(0)), particle, Val::Host(Host::Instance)]
     }
 
     /// The numbers of `p` that the rule reads, in the order that the shader is given them.
@@ -71,7 +97,7 @@ impl<'a> PixelInputs<'a> {
         let names = self.api.names();
         let of_e = fields_of(&Field::OF_E).chain(["bounds", "params", "state", "shared"]);
         let problem = match host {
-            Host::Surface => return self.surface_field(ir, name).map(Some),
+            Host::Surface(view) => return self.surface_field(ir, view, name).map(Some),
             Host::Particle | Host::Instance if OTHER_METHODS.contains(&name) && names.attribute(name).is_none() => {
                 format!("it calls {}:{name}, which is for other rules", if host == Host::Particle { "p" } else { "e" })
             }
@@ -86,13 +112,46 @@ impl<'a> PixelInputs<'a> {
         ir.refuse(problem)
     }
 
-    fn surface_field(&self, ir: &mut Builder, name: &str) -> Flow<Val> {
-        let methods = METHODS.iter().map(|method| method.0);
-        match FIELDS.iter().find(|field| field.0 == name) {
-            Some(&(_, given)) => Ok(Val::Num(self.surface.field(ir.graph(), given))),
-            None if methods.clone().any(|method| method == name) => Ok(Val::Native(format!("s:{name}").into())),
-            None => ir.refuse(unknown("field of s", name, FIELDS.iter().map(|field| field.0).chain(methods))),
+    fn surface_field(&mut self, ir: &mut Builder, view: usize, name: &str) -> Flow<Val> {
+        let (surface, View { moved, below }) = (self.surface, &self.views[view]);
+        let (methods, axis) = (METHODS.iter().map(|method| method.0), usize::from(matches!(name, "height" | "dv")));
+        Ok(Val::Num(match name {
+            _ if let Some(&(_, given)) = FIELDS.iter().find(|field| field.0 == name) => {
+                surface.field(ir.graph(), given, *moved)
+            }
+            "width" | "height" if let Some(size) = surface.size(ir.graph(), axis) => size,
+            "width" | "height" => {
+                let size = self.read(ir, Reading::Side(axis))?;
+                ir.graph().with(Binary::Div, size, surface.axes[0])
+            }
+            "du" | "dv" => surface.pixel(ir.graph(), axis),
+            "frame" => surface.frame(ir.graph()),
+            "cell" => ir.graph().constant(surface.cell),
+            "below" if let Some(below) = below => return Ok(below.clone()),
+            _ if methods.clone().any(|method| method == name) => return Ok(Val::Native(format!("s:{name}").into())),
+            _ => {
+                let known = FIELDS.iter().map(|field| field.0).chain(DERIVED).chain(methods);
+                return ir.refuse(unknown("field of s", name, known));
+            }
+        }))
+    }
+
+    /// The primitive `view(s, u, v, below)` of `compose.lua`. It gives another `s`, whether that is on the surface, `p` and `e`.
+    fn view(&mut self, ir: &mut Builder, args: &[Val]) -> Flow<Vec<Val>> {
+        let &Val::Host(Host::Surface(from)) = arg(args, 0) else {
+            return ir.refuse("it must be called with a colon, as in s:below(...)");
+        };
+        let mut given = Moved::default();
+        for (axis, uv) in [1, 2].map(|at| arg(args, at)).into_iter().enumerate().filter(|uv| !matches!(uv.1, Val::Nil))
+        {
+            let own = self.surface.field(ir.graph(), axis, self.views[from].moved);
+            given[axis] = Some(ir.each(uv, |ir, uv| if matches!(uv, Val::Nil) { Ok(own) } else { ir.as_number(uv) })?);
         }
+        let moved = [0, 1].map(|axis| given[axis].or(self.views[from].moved[axis]));
+        self.views.push(View { moved, below: Some(arg(args, 3).clone()).filter(|below| !matches!(below, Val::Nil)) });
+        let [_, particle, instance] = self.arguments();
+        let is_inside = Val::Bool(self.surface.has(ir.graph(), given));
+        Ok(vec![Val::Host(Host::Surface(self.views.len() - 1)), is_inside, particle, instance])
     }
 
     fn particle_field(&mut self, ir: &mut Builder, name: &str) -> Flow<Val> {
@@ -127,23 +186,31 @@ impl<'a> PixelInputs<'a> {
             return ir.refuse(format!("it reads more than the limit of {MOST_READINGS} different numbers of p"));
         }
         self.readings.extend((number == self.readings.len()).then_some(reading));
-        Ok(self.surface.field(ir.graph(), surface::FIRST_READING + number))
+        Ok(self.surface.field(ir.graph(), surface::FIRST_READING + number, Moved::default()))
     }
 
     /// A call of a native function. `None` if the function is the same as in other rules.
-    pub fn call(&self, ir: &mut Builder, outside: &mut Outside, name: &str, args: &[Val]) -> Flow<Option<Vec<Val>>> {
+    pub fn call(
+        &mut self,
+        ir: &mut Builder,
+        outside: &mut Outside,
+        name: &str,
+        args: &[Val],
+    ) -> Flow<Option<Vec<Val>>> {
         match (name, args) {
             ("draw", _) => ir.refuse("it draws a random number; use fx.hash")?,
             ("field", _) => ir.refuse("it reads a shared field; read that in update, and keep it in attrs")?,
+            ("view", _) => return self.view(ir, args).map(Some),
             ("print", _) => ir.refuse("it calls print")?,
             ("error", [Val::Text(message), ..]) => ir.hint(|| message.to_string()),
-            (_, [Val::Host(Host::Surface), args @ ..]) if let Some(method) = name.strip_prefix("s:") => {
+            (_, [Val::Host(Host::Surface(view)), args @ ..]) if let Some(method) = name.strip_prefix("s:") => {
                 let wanted = METHODS.iter().find(|known| known.0 == method).expect("it is a method of s").1;
                 if args.iter().skip(wanted.len()).any(|surplus| !matches!(surplus, Val::Nil)) {
                     let [most, given] = [wanted.len(), args.len()];
                     return ir.refuse(format!("{name}({}) takes {most} arguments, not {given}", wanted.join(", ")));
                 }
-                return self.sample_each(ir, outside, method, [0, 1, 2].map(|at| arg(args, at)), 0).map(Some);
+                let call = (method, self.views[*view].moved);
+                return self.sample_each(ir, outside, call, [0, 1, 2].map(|at| arg(args, at)), 0).map(Some);
             }
             _ if name.starts_with("s:") => ir.refuse(format!("it must be called with a colon, as in {name}(...)"))?,
             _ => {}
@@ -156,28 +223,39 @@ impl<'a> PixelInputs<'a> {
         &self,
         ir: &mut Builder,
         outside: &mut Outside,
-        method: &str,
+        call: (&str, Moved),
         args: [&Val; 3],
         from: usize,
     ) -> Flow<Vec<Val>> {
-        let Some(next) = args.get(from) else { return self.sample(ir, method, args) };
+        let Some(next) = args.get(from) else { return self.sample(ir, call, args) };
         let next = outside.text_cases(ir, next)?;
         ir.each(&next, |ir, case| {
             let args = std::array::from_fn(|at| if at == from { case } else { args[at] });
-            self.sample_each(ir, outside, method, args, from + 1)
+            self.sample_each(ir, outside, call, args, from + 1)
         })
     }
 
-    fn sample(&self, ir: &mut Builder, method: &str, args: [&Val; 3]) -> Flow<Vec<Val>> {
+    fn sample(&self, ir: &mut Builder, (method, moved): (&str, Moved), args: [&Val; 3]) -> Flow<Vec<Val>> {
         let optional = |arg: &&Val| if matches!(arg, Val::Nil) { Ok(None) } else { ir.as_number(arg).map(Some) };
         let numbers = args[usize::from(method == "sample")..].iter().map(optional).collect::<Flow<Vec<_>>>()?;
-        let (when, graph, uv) = (ir.reached(), ir.graph(), [numbers[0], numbers[1]]);
+        let (when, graph, uv) = (ir.reached(), ir.graph(), [0, 1].map(|axis| numbers[axis].or(moved[axis])));
+        let offset = [0, 1].map(|axis| numbers[axis].unwrap_or(Id::ZERO));
         let channels: Vec<Id> = match (method, args[0]) {
             ("texture", _) => self.surface.texture(graph, TexturePlace { uv, frame: numbers[2] }).into(),
-            ("scene", _) => self.surface.scene(graph, when, uv.map(|offset| offset.unwrap_or(Id::ZERO))).into(),
+            ("scene", _) => {
+                // The offset is from the place that the rule is asked about.
+                let offset = [0, 1].map(|axis| {
+                    let [there, here] =
+                        [moved, Moved::default()].map(|it| self.surface.field(graph, surface::X + axis, it));
+                    let way = if there == here { Id::ZERO } else { graph.sub(there, here) };
+                    graph.add(offset[axis], way)
+                });
+                self.surface.scene(graph, when, offset).into()
+            }
+            ("below", _) => self.surface.tinted(graph, uv).into(),
+            ("turn", _) => self.surface.turn(graph, offset).into(),
             (_, Val::Text(name)) if let Some(map) = self.surface.maps.iter().position(|known| **known == **name) => {
-                let axis = |axis: usize| uv[axis].unwrap_or_else(|| self.surface.field(graph, axis));
-                let uv = [surface::U, surface::V].map(axis);
+                let uv = [surface::U, surface::V].map(|axis| self.surface.field(graph, axis, uv));
                 Surface::map(graph, map, uv).into()
             }
             (_, Val::Text(name)) => ir.refuse(unknown("map", name, self.surface.maps.iter().map(String::as_str)))?,

@@ -8,7 +8,7 @@ use crate::ir::{Binary, Id, Particle};
 
 impl Evaluator<'_, '_> {
     pub(super) fn native(&mut self, ir: &mut Builder, name: &str, args: &[Val]) -> Flow<Vec<Val>> {
-        if let Some(pixel) = &self.pixel
+        if let Some(pixel) = &mut self.pixel
             && let Some(values) = pixel.call(ir, self.tables.outside(), name, args)?
         {
             return Ok(values);

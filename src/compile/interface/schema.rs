@@ -35,12 +35,13 @@ pub struct Child {
     pub scope: usize,
 }
 
-/// The names of an emitter or beam.
+/// The names of an emitter, a beam or a canvas.
 #[derive(Debug)]
 pub struct Names {
     pub name: String,
     pub attrs: Vec<Attr>,
     pub is_beam: bool,
+    pub is_canvas: bool,
     pub has_neighbors: bool,
     pub scope: usize,
 }
@@ -120,7 +121,7 @@ impl Schema {
     }
 
     pub fn emitter_or_beam(&self, scope: usize, name: &str) -> Result<usize, String> {
-        let own = self.scopes[scope].emitters.clone();
+        let own = self.scopes[scope].emitters.clone().filter(|&index| !self.emitters[index].is_canvas);
         let unknown = || diagnostic::unknown("emitter", name, own.clone().map(|index| &*self.emitters[index].name));
         own.clone().find(|&index| self.emitters[index].name == name).ok_or_else(unknown)
     }
@@ -149,9 +150,15 @@ impl Names {
         column::FIRST_ATTR + self.attrs.len()
     }
 
+    /// Whether one of the `attrs` hides the built-in `z`.
+    pub fn hides_z(&self) -> bool {
+        self.attrs.iter().any(|attr| attr.name == column::ATTRIBUTES[column::Z])
+    }
+
     /// Every attribute that a rule can write.
     pub fn attributes(&self) -> impl Iterator<Item = Attribute<'_>> + Clone {
         let built_in = column::ATTRIBUTES.into_iter().zip(0..).map(|(name, column)| Attribute::number(name, column));
+        let built_in = built_in.take(column::ATTRIBUTES.len() - usize::from(self.hides_z()));
         let own = self.attrs.iter().zip(column::FIRST_ATTR..);
         built_in.chain(own.map(|(attr, column)| Attribute { name: &attr.name, column, kind: attr.kind }))
     }

@@ -284,7 +284,7 @@ impl Lower {
 
     fn arguments(&mut self, args: &ast::FunctionArgs, callee: &str, line: u32) -> Vec<Expr> {
         let outer = self.fx_call;
-        if matches!(callee, "fx.effect" | "fx.emitter" | "fx.beam") {
+        if matches!(callee, "fx.effect" | "fx.emitter" | "fx.beam" | "fx.canvas" | "fx.behavior") {
             self.fx_call = Some((line, 0));
         }
         let args = match args {

@@ -61,8 +61,8 @@ pub struct Formatted {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Host {
     Particle,
-    /// A pixel rule's `s`.
-    Surface,
+    /// A pixel rule's `s`, by its number among those of a chain of rules.
+    Surface(usize),
     Instance,
     Bounds,
     Params,

@@ -245,7 +245,8 @@ fn counted_meeting(sweep: Sweep, listing: u32) -> Meeting {
         return never;
     }
     if sweep.purpose == RAY {
-        return Meeting(meeting.share, meeting.normal, listing);
+        let faces_ray = !surface.is_one_way || dot(outward_of(surface), path) < 0.0;
+        return Meeting(select(FAR_OFF, meeting.share, faces_ray), meeting.normal, listing);
     }
 
     let share = meeting.share;
@@ -256,6 +257,9 @@ fn counted_meeting(sweep: Sweep, listing: u32) -> Meeting {
     }
     let skin = sweep.least_skin + margin_at(sweep.start + path * max(share, 0.0), normal);
     let descent = -dot(path, normal);
+    if surface.is_one_way && !(dot(normal, outward_of(surface)) > 0.0 && descent > 0.0) {
+        return never;
+    }
     let out_of_reach = select(descent * share, share, share < 0.0);
     let penetrates = out_of_reach - descent <= min(skin / 2.0 - reach, 0.0);
     let gap = out_of_reach + reach - skin;

@@ -73,6 +73,13 @@ impl Camera {
         self.knows_viewport && self.clip_from_world[0][3] == 0.0 && self.clip_from_world[1][3] == 0.0
     }
 
+    /// The world's units in a pixel of a viewport of some size, along each of the world's axes. `None` unless the camera is even.
+    pub fn pixel(&self, viewport_size: [u32; 2]) -> Option<DVec2> {
+        let (projection, half) = (self.projection(), DVec2::from(viewport_size.map(f64::from)) / 2.0);
+        let pixels = [projection.x_axis, projection.y_axis].map(|axis| (axis.truncate() * half).length());
+        self.is_even().then(|| projection.z_axis.z.abs() / DVec2::from(pixels))
+    }
+
     /// The upright rectangle round all that it shows.
     pub fn area(&self) -> Rect {
         project(self.projection().inverse(), Rect::between(DVec2::NEG_ONE, DVec2::ONE))

@@ -13,7 +13,7 @@ use glam::{Vec2, Vec4};
 use super::{Selection, occupancy::Occupancy, program::Look};
 use crate::{
     Batch, Blend, Frame, Geometry, InstanceId, Sprite,
-    frame::{AloneBatches, WholeFrame},
+    frame::{AloneBatches, Canvas, CanvasRole, WholeFrame},
     level::Rect,
 };
 
@@ -63,7 +63,8 @@ impl Group {
         matches!(
             (&own.geometry, &batch.geometry),
             (Geometry::Sprites(_), Geometry::Sprites(_)) | (Geometry::Strips(_), Geometry::Strips(_))
-        ) && (own.blend, own.filter, own.instance) == (batch.blend, batch.filter, batch.instance)
+        ) && (own.blend, own.filter, own.instance, own.canvas)
+            == (batch.blend, batch.filter, batch.instance, batch.canvas)
             && Arc::ptr_eq(&own.image, &batch.image)
             && own.shading == batch.shading
     }
@@ -80,6 +81,7 @@ impl Group {
 pub struct Groups {
     /// In drawing order.
     pub all: Vec<Group>,
+    pub canvases: Vec<Canvas>,
     /// The world's units in one of a script's pixels.
     pub script_pixel: f32,
     alone: AloneBatches,
@@ -95,6 +97,7 @@ impl Groups {
     pub fn build(&mut self, frame: &Frame) {
         self.script_pixel = frame.script_pixel;
         self.clear();
+        self.canvases.extend_from_slice(&frame.canvases);
         let frame = &frame.whole();
         for layer in frame.batches.chunk_by(|a, b| a.layer == b.layer) {
             self.add_layer(layer, frame);
@@ -121,6 +124,7 @@ impl Groups {
 
     /// Lets go of the batches' images and shaders. It must be built again before it is drawn.
     pub fn clear(&mut self) {
+        self.canvases.clear();
         self.spare_parts.extend(self.all.drain(..).map(|group| group.parts));
     }
 
@@ -204,7 +208,7 @@ impl Groups {
                 continue;
             };
             for mut held in earlier.all.extract_if(.., |old| old.can_stand_in_for(shading)) {
-                (held.is_held, held.batch.layer) = (true, group.layer());
+                (held.is_held, held.batch.layer, held.batch.canvas) = (true, group.layer(), group.batch.canvas);
                 self.all.push(held);
             }
         }
@@ -218,9 +222,11 @@ impl Group {
         self.batch.shading.as_ref().map(|shading| shading.shader.id())
     }
 
-    /// Resident sprites have been overwritten by the next frame, so they can't be drawn as they were.
+    /// Resident sprites and canvases are overwritten by the next frame, so they can't be drawn as they were.
     pub fn can_stand_in_for(&self, shading: &crate::Shading) -> bool {
-        self.shader_id() == Some(shading.replaces) && !matches!(self.batch.geometry, Geometry::Resident(_))
+        self.shader_id() == Some(shading.replaces)
+            && !matches!(self.batch.geometry, Geometry::Resident(_))
+            && !matches!(self.batch.canvas, CanvasRole::Picture(_))
     }
 }
 
@@ -241,6 +247,7 @@ fn extent_of(batch: &Batch, frame: &WholeFrame) -> Rect {
     let Range { start, end } = *batch.geometry.range();
     let [start, end] = [start as usize, end as usize];
     let ends = match batch.geometry {
+        _ if matches!(batch.canvas, CanvasRole::Picture(_)) => return Rect::EVERYTHING,
         Geometry::Sprites(_) => frame.sprites[start..end].iter().fold(Vec4::NEG_INFINITY, with_sprite),
         Geometry::Strips(_) => {
             let indices = &frame.indices[start..end];

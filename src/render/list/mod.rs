@@ -2,9 +2,10 @@
 //!
 //! Once a frame, [`Groups`] puts together the batches that can share a draw, and [`Staging`] lays out the geometry to match.
 //! Then for each camera and each [`Selection`], [`DrawList::plan`] leaves out what is not in view, and adds the copies of the
-//! scene and the passes of the glow.
+//! scene, and the passes of the canvases and the glow.
 
 mod camera;
+mod canvas;
 mod glow;
 mod groups;
 mod images;
@@ -20,13 +21,18 @@ pub use self::glow::GlowBlock;
 use self::scene::SceneMirror;
 pub use self::{
     camera::{Camera, CameraBlock, PixelRect, orthographic},
+    canvas::CanvasPlan,
     glow::{GlowPlan, Picture},
     groups::{Group, Groups},
     images::{ImageBlocks, mipmaps},
     program::{Attribute, Blending, Encoding, Equation, Factor, Format, Program, Shape, Source, Stream},
     staging::{Staging, UNIFORMS_WIDTH, Uploads},
 };
-use crate::{Filter, InstanceId, frame::GLOW_REACH, level::Rect};
+use crate::{
+    Filter, InstanceId,
+    frame::{CanvasRole, GLOW_REACH},
+    level::Rect,
+};
 
 /// Fewer sprites or indices than this that are out of view cost less to draw than the second draw that would skip them.
 const WIDEST_GAP: u32 = 8192;
@@ -59,6 +65,9 @@ pub enum SceneAccess {
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub camera: Camera,
+    /// In pixels, or zeros if it is not known; and the longest side that a texture may have.
+    pub viewport_size: [u32; 2],
+    pub longest_side: u32,
     pub encoding: Encoding,
     /// Whether the target's alpha matters.
     pub is_transparent: bool,
@@ -90,7 +99,10 @@ pub struct Draw {
 
 #[derive(Default)]
 pub struct DrawList {
-    /// Set if there are commands `for_glow`. They come first, and use the plan's camera and a black scene.
+    /// The canvases are drawn first, each with its own camera and a black scene.
+    pub canvases: Vec<CanvasPlan>,
+    pub for_canvases: Vec<Command>,
+    /// Set if there are commands `for_glow`. They come next, and use the plan's camera and a black scene.
     pub glow: Option<GlowPlan>,
     pub for_glow: Vec<Command>,
     pub for_target: Vec<Command>,
@@ -136,15 +148,41 @@ impl DrawList {
                 self.glow.iter().for_each(|glow| mirror.note_drawn(glow.area));
             }
         }
+        self.add_canvases(groups, request);
+    }
+
+    /// Plans each canvas whose picture is drawn, on the target or in the glow. One that can't be shown is left out.
+    fn add_canvases(&mut self, groups: &Groups, request: &Request) {
+        self.canvases.clear();
+        self.for_canvases.clear();
+        for canvas in &groups.canvases {
+            let CanvasRole::Picture(number) = canvas.batch.canvas else { continue };
+            let draws_it = |command: &Command| matches!(command, Command::Draw(draw) if groups.all[draw.group].batch.canvas == canvas.batch.canvas);
+            if !self.for_target.iter().chain(&self.for_glow).any(draws_it) {
+                continue;
+            }
+            let members =
+                groups.all.iter().enumerate().filter(|(_, group)| group.batch.canvas == CanvasRole::Member(number));
+            let extent = members.clone().fold(Rect::EMPTY, |all, (_, group)| all.union(group.extent));
+            let Some(plan) = CanvasPlan::new(number, canvas, extent, groups.script_pixel, request) else {
+                [&mut self.for_target, &mut self.for_glow].into_iter().for_each(|list| list.retain(|it| !draws_it(it)));
+                continue;
+            };
+            let first = self.for_canvases.len();
+            for (number, group) in members {
+                push_group(&mut self.for_canvases, (number, group), Program::for_canvas(group.look(true)), plan.area);
+            }
+            self.canvases.push(CanvasPlan { commands: first..self.for_canvases.len(), ..plan });
+        }
     }
 
     pub fn draw_count(&self) -> usize {
-        let commands = self.for_glow.iter().chain(&self.for_target);
+        let commands = self.for_canvases.iter().chain(&self.for_glow).chain(&self.for_target);
         commands.filter(|command| matches!(command, Command::Draw(_) | Command::Cover(..))).count()
     }
 
     fn add_group(&mut self, number: usize, group: &Group, seen: Rect, request: &Request, mirror: &mut SceneMirror) {
-        if !group.extent.overlaps(seen) {
+        if !group.extent.overlaps(seen) || matches!(group.batch.canvas, CanvasRole::Member(_)) {
             return;
         }
         let batch = &group.batch;
@@ -158,15 +196,13 @@ impl DrawList {
             _ => {}
         }
         mirror.note_drawn(group.extent);
-        for program in
-            Program::for_target(group.look(request.camera.is_even()), request.encoding, request.is_transparent)
-        {
-            let draw = Draw { program, group: number, range: 0..0, filter: batch.filter, constant: 1.0 };
-            let parts = group.parts.iter().filter(|part| part.extent.overlaps(seen));
-            parts.for_each(|part| {
-                push_draw(&mut self.for_target, Draw { range: part.range.clone(), ..draw }, WIDEST_GAP)
-            });
-        }
+        let look = group.look(request.camera.is_even());
+        push_group(
+            &mut self.for_target,
+            (number, group),
+            Program::for_target(look, request.encoding, request.is_transparent),
+            seen,
+        );
     }
 
     /// `seen` is the area from which light can spread into view.
@@ -208,6 +244,20 @@ impl DrawList {
             Command::Cover(down, Picture::Across),
         ]);
         self.for_target.push(Command::Cover(add, Picture::Blurred));
+    }
+}
+
+/// Draws the parts of a group that are `seen`, with each program in turn.
+fn push_group(
+    commands: &mut Vec<Command>,
+    (number, group): (usize, &Group),
+    programs: impl Iterator<Item = Program>,
+    seen: Rect,
+) {
+    for program in programs {
+        let draw = Draw { program, group: number, range: 0..0, filter: group.batch.filter, constant: 1.0 };
+        let parts = group.parts.iter().filter(|part| part.extent.overlaps(seen));
+        parts.for_each(|part| push_draw(commands, Draw { range: part.range.clone(), ..draw }, WIDEST_GAP));
     }
 }
 

@@ -70,6 +70,7 @@ pub struct Program {
     encoding: Encoding,
     /// Whether it draws *even* sprites, as `draw.wgsl` defines them.
     is_even: bool,
+    is_for_canvas: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -156,7 +157,7 @@ const STRIP_STREAMS: &[Stream] = &[
     Stream { source: Source::VertexInputs, stride: size_of::<ShaderInput>(), attributes: INPUTS },
 ];
 
-/// The pictures of the glow hold sRGB numbers, as floats.
+/// Canvases and the pictures of the glow hold sRGB numbers, as floats.
 const OF_PICTURES: Encoding = Encoding { is_linear: false, is_float: true };
 
 impl Program {
@@ -166,17 +167,37 @@ impl Program {
         let moves_alpha = reads_scene && is_transparent && blend == Blend::Alpha;
         let roles = if moves_alpha { &[Role::MovingColor, Role::MovingAlpha][..] } else { &[Role::Color] };
         let needs_ceiling = encoding.is_float && (moves_alpha || matches!(blend, Blend::Multiply | Blend::Light));
-        let ceiling =
-            Self { shape, shader: None, blend: Blend::Multiply, role: Role::Ceiling, encoding, is_even: false };
+        let ceiling = Self {
+            shape,
+            shader: None,
+            blend: Blend::Multiply,
+            role: Role::Ceiling,
+            encoding,
+            is_even: false,
+            is_for_canvas: false,
+        };
         roles
             .iter()
-            .map(move |&role| Self { shape, shader, blend, role, encoding, is_even })
+            .map(move |&role| Self { shape, shader, blend, role, encoding, is_even, is_for_canvas: false })
             .chain(needs_ceiling.then_some(ceiling))
+    }
+
+    /// The programs that draw a group into a canvas, in order.
+    pub(super) fn for_canvas(look: Look) -> impl Iterator<Item = Self> {
+        Self::for_target(look, OF_PICTURES, false).map(|program| Self { is_for_canvas: true, ..program })
     }
 
     /// The program that draws a group into the glow's picture.
     pub(super) fn for_glow(Look { shape, shader, is_even, .. }: Look) -> Self {
-        Self { shape, shader, blend: Blend::Add, role: Role::Glow, encoding: OF_PICTURES, is_even }
+        Self {
+            shape,
+            shader,
+            blend: Blend::Add,
+            role: Role::Glow,
+            encoding: OF_PICTURES,
+            is_even,
+            is_for_canvas: false,
+        }
     }
 
     /// The two blurs, and the program that adds the glow to the target.
@@ -189,6 +210,7 @@ impl Program {
                 role,
                 encoding,
                 is_even: false,
+                is_for_canvas: false,
             },
         )
     }
@@ -197,13 +219,15 @@ impl Program {
     pub fn for_preload(preload: &Preload, encoding: Encoding, is_transparent: bool) -> impl Iterator<Item = Self> {
         let look = Look::new(preload.is_strip, preload.blend, &preload.image, preload.shading.as_ref(), true);
         let glows = preload.may_glow.then(|| Self::of_glow_passes(encoding).into_iter().chain([Self::for_glow(look)]));
-        Self::for_target(look, encoding, is_transparent).chain(glows.into_iter().flatten())
+        let on_target = (!preload.is_in_canvas).then(|| Self::for_target(look, encoding, is_transparent));
+        let in_canvas = preload.is_in_canvas.then(|| Self::for_canvas(look));
+        on_target.into_iter().flatten().chain(in_canvas.into_iter().flatten()).chain(glows.into_iter().flatten())
     }
 
-    /// Whether it draws to a picture of the glow, and not to the host's target.
+    /// Whether it draws to a canvas or a picture of the glow, and not to the host's target.
     #[cfg(feature = "wgpu30")]
     pub fn is_for_picture(&self) -> bool {
-        matches!(self.role, Role::Glow | Role::BlurAcross | Role::BlurDown)
+        self.is_for_canvas || matches!(self.role, Role::Glow | Role::BlurAcross | Role::BlurDown)
     }
 
     /// The names of its vertex and fragment shaders.

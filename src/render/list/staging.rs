@@ -70,8 +70,8 @@ fn gather<'a, 'g, T: Copy>(
     groups: impl Iterator<Item = &'g Group> + Clone,
     copy: &'a mut Vec<T>,
 ) -> &'a [T] {
-    let ranges =
-        groups.flat_map(|group| &group.parts).map(|part| part.source as usize..part.source as usize + part.range.len());
+    let parts = groups.flat_map(|group| &group.parts).filter(|part| !part.range.is_empty());
+    let ranges = parts.map(|part| part.source as usize..part.source as usize + part.range.len());
     if let Some(end) = ranges.clone().try_fold(0, |end, range| (range.start == end).then_some(range.end)) {
         return &items[..end];
     }

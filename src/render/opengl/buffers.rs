@@ -3,6 +3,7 @@
 use glow::*;
 
 use super::{
+    canvas::CanvasPicture,
     programs::Block,
     target::TextureFormat,
     textures::{new_texture, set_level},
@@ -74,17 +75,21 @@ impl Buffers {
     }
 
     /// Makes some streams the only attributes of the vertex array, which must be bound. Each stream starts from its `first`
-    /// item, because OpenGL 3.3 can't start from an instance other than 0.
+    /// item, because OpenGL 3.3 can't start from an instance other than 0. A `canvas` has streams of its own.
     pub unsafe fn set_attributes(
         &mut self,
         gl: &Context,
         streams: &[Stream],
         divisor: u32,
         first: impl Fn(&Stream) -> u32,
+        canvas: Option<&CanvasPicture>,
     ) {
         let mut enabled = 0;
         for stream in streams {
-            gl.bind_buffer(ARRAY_BUFFER, Some(self.streams[stream.source as usize]));
+            gl.bind_buffer(
+                ARRAY_BUFFER,
+                Some(canvas.map_or(self.streams[stream.source as usize], |it| it.buffer(stream.source))),
+            );
             for &Attribute { location, format, offset } in stream.attributes {
                 let [stride, offset] =
                     [stream.stride, first(stream) as usize * stream.stride + offset].map(|it| it as i32);

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     Filter, Geometry,
+    frame::CanvasRole,
     render::list::{self, Blending, CameraBlock, Command, Draw, Equation, Factor, Picture, PixelRect, Shape, Source},
 };
 
@@ -18,6 +19,15 @@ impl Renderer {
     pub(super) unsafe fn execute(&mut self, view: &View, target: &Target, host: &HostState) {
         let (gl, list) = (&*self.gl.clone(), std::mem::take(&mut self.list));
         gl.bind_vertex_array(Some(self.buffers.vertex_array));
+        for plan in &list.canvases {
+            host.set_for_own_target(gl);
+            if self.canvases.begin(gl, plan).is_some() {
+                self.buffers.set_block(gl, Block::Camera, &plan.camera);
+                list.for_canvases[plan.commands.clone()]
+                    .iter()
+                    .for_each(|it| _ = self.run(gl, it, self.textures.no_scene));
+            }
+        }
         let glow = list.glow.as_ref().filter(|plan| self.glow.fit(gl, plan));
         if let Some(plan) = glow {
             host.set_for_own_target(gl);
@@ -82,7 +92,7 @@ impl Renderer {
                 for (unit, picture) in [(Unit::Image, picture), (Unit::SceneOrUnblurred, Picture::Unblurred)] {
                     self.textures.bind(gl, unit, self.glow.0[picture as usize].texture, Filter::Linear);
                 }
-                self.buffers.set_attributes(gl, &[], 0, |_| 0);
+                self.buffers.set_attributes(gl, &[], 0, |_| 0, None);
                 gl.draw_arrays(TRIANGLE_STRIP, 0, 4);
             }
             Command::Draw(ref draw) => self.run_draw(gl, draw, scene)?,
@@ -100,13 +110,19 @@ impl Renderer {
             return None;
         }
         self.textures.bind_images(gl, &batch.image, batch.shading.as_ref().map(|shading| &*shading.maps), filter)?;
+        let canvas =
+            if let CanvasRole::Picture(number) = batch.canvas { Some(self.canvases.get(number)?) } else { None };
+        if let Some(canvas) = canvas {
+            self.textures.bind(gl, Unit::Image, canvas.offscreen.texture, filter);
+            gl.bind_buffer_base(UNIFORM_BUFFER, Block::Regions as u32, Some(canvas.regions));
+        }
         if program.shader.is_some() {
             self.textures.bind(gl, Unit::SceneOrUnblurred, scene, Filter::Nearest);
             self.textures.bind(gl, Unit::Uniforms, self.buffers.uniforms, Filter::Nearest);
         }
         gl.blend_color(constant, constant, constant, constant);
         if program.shape == Shape::Strips {
-            self.buffers.set_attributes(gl, program.streams(), 0, |_| 0);
+            self.buffers.set_attributes(gl, program.streams(), 0, |_| 0, None);
             gl.draw_elements(
                 TRIANGLES,
                 range.len() as i32,
@@ -114,11 +130,13 @@ impl Renderer {
                 (range.start as usize * size_of::<u32>()) as i32,
             );
         } else {
-            let first = |stream: &list::Stream| {
-                if stream.source == Source::Sprites { range.start } else { group.input_of(range.start) }
+            let first = |stream: &list::Stream| match stream.source {
+                _ if canvas.is_some() => 0,
+                Source::Sprites => range.start,
+                _ => group.input_of(range.start),
             };
-            self.buffers.set_attributes(gl, program.streams(), 1, first);
-            gl.draw_arrays_instanced(TRIANGLE_STRIP, 0, 4, range.len() as i32);
+            self.buffers.set_attributes(gl, program.streams(), 1, first, canvas);
+            gl.draw_arrays_instanced(TRIANGLE_STRIP, 0, 4, if canvas.is_some() { 1 } else { range.len() as i32 });
         }
         Some(())
     }

@@ -8,6 +8,7 @@
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn, reason = "each call of OpenGL needs only what the function itself needs")]
 
 mod buffers;
+mod canvas;
 mod execute;
 mod offscreen;
 mod programs;
@@ -21,6 +22,7 @@ use glow::HasContext;
 
 use self::{
     buffers::Buffers,
+    canvas::CanvasPictures,
     offscreen::{GlowPictures, Offscreen},
     programs::Programs,
     state::HostState,
@@ -62,6 +64,7 @@ pub struct Renderer {
     textures: Textures,
     buffers: Buffers,
     glow: GlowPictures,
+    canvases: CanvasPictures,
     /// A copy of the target, once a rule has read it.
     scene: Option<Offscreen>,
     groups: Groups,
@@ -100,6 +103,7 @@ impl Renderer {
             textures: objects.0.map_err(failed)?,
             buffers: objects.1.map_err(failed)?,
             glow: GlowPictures::default(),
+            canvases: CanvasPictures::default(),
             scene: None,
             groups: Groups::default(),
             staging: Staging::default(),
@@ -136,6 +140,7 @@ impl Renderer {
         }
         self.textures.forget_unused(gl);
         self.programs.forget_unused(gl);
+        self.canvases.forget_unused(gl);
         host.restore(gl);
     }
 
@@ -171,7 +176,16 @@ impl Renderer {
         let Target { encoding, is_transparent, .. } = target;
         self.list.plan(
             &self.groups,
-            &Request { camera: view.camera(), encoding, is_transparent, scene, selection, hidden_layers: &[] },
+            &Request {
+                camera: view.camera(),
+                viewport_size: [2, 3].map(|side| target.viewport[side] as u32),
+                longest_side: self.textures.longest_side,
+                encoding,
+                is_transparent,
+                scene,
+                selection,
+                hidden_layers: &[],
+            },
         );
         let needs_preloading = !self.preloaded_for.contains(&(encoding, is_transparent));
         if !needs_preloading && self.list.for_target.is_empty() {
@@ -203,6 +217,7 @@ impl Renderer {
         self.textures.delete(gl);
         self.buffers.delete(gl);
         self.glow.delete(gl);
+        self.canvases.delete(gl);
         self.scene.into_iter().for_each(|scene| scene.delete(gl));
     }
 }

@@ -1,4 +1,4 @@
-//! Textures that are drawn or copied to: the scene, and the pictures of the glow.
+//! Textures that are drawn or copied to: the scene, canvases and the pictures of the glow.
 
 use glow::*;
 
@@ -29,6 +29,11 @@ impl Offscreen {
         Some(new)
     }
 
+    /// OpenGL ES needs an extension to draw to floats. Bytes give the same picture up to white, with bands where it is faint.
+    pub unsafe fn for_picture(gl: &Context, size: [u32; 2]) -> Option<Self> {
+        Self::new(gl, size, HALF_FLOATS).or_else(|| Self::new(gl, size, BYTES))
+    }
+
     pub unsafe fn delete(self, gl: &Context) {
         gl.delete_framebuffer(self.framebuffer);
         gl.delete_texture(self.texture);
@@ -44,11 +49,7 @@ impl GlowPictures {
     pub unsafe fn fit(&mut self, gl: &Context, plan: &GlowPlan) -> bool {
         if let Some(size) = plan.new_texture_size(self.0.first().map_or([0; 2], |picture| picture.size)) {
             self.0.drain(..).for_each(|picture| picture.delete(gl));
-            // OpenGL ES needs an extension to draw to floats. Bytes give the same glow, with bands where it is faint.
-            self.0.extend(
-                (0..3)
-                    .filter_map(|_| Offscreen::new(gl, size, HALF_FLOATS).or_else(|| Offscreen::new(gl, size, BYTES))),
-            );
+            self.0.extend((0..3).filter_map(|_| Offscreen::for_picture(gl, size)));
         }
         self.0.len() == 3
     }

@@ -20,7 +20,7 @@ pub struct Textures {
     repeating_samplers: [Sampler; 2],
     /// One black pixel, for a rule that has no scene to read.
     pub no_scene: Texture,
-    longest_side: u32,
+    pub longest_side: u32,
     /// By id and version.
     uploaded: HashMap<(u64, u64), Uploaded>,
 }

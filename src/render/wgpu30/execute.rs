@@ -4,12 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{
     Renderer, Target, View,
+    canvas::CanvasPicture,
     device::texture_view,
     glow::GlowPictures,
     view::{Scene, ViewState},
 };
 use crate::{
     Geometry,
+    frame::CanvasRole,
     render::list::{Command, Draw, PixelRect, SceneAccess, Selection, Shape, Source},
 };
 
@@ -31,6 +33,7 @@ struct Bindings<'a> {
     /// The camera with the scene, for the groups that read it.
     scene: &'a wgpu::BindGroup,
     glow: Option<&'a GlowPictures>,
+    canvases: &'a [CanvasPicture],
 }
 
 impl Renderer {
@@ -43,7 +46,7 @@ impl Renderer {
         self.record(
             pass,
             &state.list.for_target,
-            Bindings { target: view.target, camera: &view.camera_group, scene, glow },
+            Bindings { target: view.target, camera: &view.camera_group, scene, glow, canvases: &state.canvases },
         );
     }
 
@@ -72,7 +75,13 @@ impl Renderer {
                 encoder.copy_texture_to_texture(from, to, wgpu::Extent3d { width, height, depth_or_array_layers: 1 });
             } else {
                 let scene = state.scene.as_ref().map_or(&view.camera_group, |scene| &scene.group);
-                let bindings = Bindings { target: view.target, camera: &view.camera_group, scene, glow };
+                let bindings = Bindings {
+                    target: view.target,
+                    camera: &view.camera_group,
+                    scene,
+                    glow,
+                    canvases: &state.canvases,
+                };
                 self.record(&mut begin(encoder), commands, bindings);
             }
         }
@@ -83,13 +92,14 @@ impl Renderer {
         Scene { group: view.group_with(&self.device, &copy), texture: copy.texture().clone() }
     }
 
-    /// Makes the view's draw list, and blurs its glow. Gives the place of the glow among the view's, if there is one.
+    /// Makes the view's draw list, draws its canvases and blurs its glow. Gives the place of the glow among the view's, if there is one.
     fn plan(&self, view: &View, state: &mut ViewState, selection: Selection, scene: SceneAccess) -> Option<usize> {
         state.list.plan(&self.groups, &view.request(selection, scene));
         self.draw_calls.fetch_add(state.list.draw_count(), Relaxed);
         if std::mem::replace(&mut state.script_pixel, self.groups.script_pixel) != self.groups.script_pixel {
             view.write_camera(&self.queue, state.script_pixel);
         }
+        self.draw_canvases(view.target, state);
         state.glows.retain(|glow| !glow.is_forgotten(self.frames));
         let plan = state.list.glow.as_ref()?;
         let place = GlowPictures::choose(&mut state.glows, selection.instance(), self);
@@ -99,14 +109,41 @@ impl Renderer {
         // The host's encoder is busy with its pass, and may be submitted at any time after this.
         let mut encoder =
             self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("moonspark glow") });
-        let bindings =
-            Bindings { target: view.target, camera: &glow.camera_group, scene: &glow.camera_group, glow: Some(glow) };
+        let bindings = Bindings {
+            target: view.target,
+            camera: &glow.camera_group,
+            scene: &glow.camera_group,
+            glow: Some(glow),
+            canvases: &state.canvases,
+        };
         for commands in state.list.for_glow.chunk_by(|_, next| !matches!(next, Command::Begin(_))) {
             let [Command::Begin(picture), draws @ ..] = commands else { unreachable!("a picture is begun first") };
             self.record(&mut glow.begin(&mut encoder, *picture, plan.size), draws, bindings);
         }
         self.queue.submit([encoder.finish()]);
         Some(place)
+    }
+
+    fn draw_canvases(&self, target: Target, ViewState { list, canvases, .. }: &mut ViewState) {
+        canvases.retain(|picture| !picture.is_forgotten(self.frames));
+        if list.canvases.is_empty() {
+            return;
+        }
+        list.canvases.iter().for_each(|plan| CanvasPicture::take_plan(canvases, plan, self));
+        let mut encoder =
+            self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("moonspark canvases") });
+        for (plan, picture) in
+            list.canvases.iter().filter_map(|plan| Some((plan, canvases.iter().find(|it| it.number == plan.number)?)))
+        {
+            let camera = &picture.camera_group;
+            let bindings = Bindings { target, camera, scene: camera, glow: None, canvases: &[] };
+            self.record(
+                &mut picture.begin(&mut encoder, plan.size),
+                &list.for_canvases[plan.commands.clone()],
+                bindings,
+            );
+        }
+        self.queue.submit([encoder.finish()]);
     }
 
     fn record(&self, pass: &mut wgpu::RenderPass<'_>, commands: &[Command], bindings: Bindings) {
@@ -130,10 +167,14 @@ impl Renderer {
         let batch = &group.batch;
         let held = self.held_buffers.iter().find(|held| group.is_held && group.shader_id() == Some(held.0));
         let buffers = held.map_or(&self.buffers, |held| &held.1);
-        let mut range = draw.range.clone();
+        let (mut range, canvas) = match batch.canvas {
+            CanvasRole::Picture(number) => (0..1, Some(bindings.canvases.iter().find(|it| it.number == number)?)),
+            _ => (draw.range.clone(), None),
+        };
         for (slot, stream) in (0..).zip(program.streams()) {
             // An offset in the buffer, because not every back end can start from an instance other than 0.
             let (buffer, first) = match (&batch.geometry, stream.source) {
+                (_, source) if let Some(canvas) = canvas => (canvas.buffer(source), 0),
                 (Geometry::Resident(sprites), source) => {
                     (self.resident[sprites.buffer].as_ref()?.buffer(source)?, range.start)
                 }
@@ -149,7 +190,8 @@ impl Renderer {
         }
         pass.set_pipeline(&self.shaders.pipeline(program, bindings.target));
         pass.set_bind_group(0, if batch.scene_reach.is_some() { bindings.scene } else { bindings.camera }, &[]);
-        pass.set_bind_group(1, self.textures.group(&batch.image, draw.filter), &[]);
+        let image = canvas.map_or_else(|| self.textures.group(&batch.image, draw.filter), |it| it.group(draw.filter));
+        pass.set_bind_group(1, image, &[]);
         if let Some(shading) = batch.shading.as_ref().filter(|_| program.shader.is_some()) {
             pass.set_bind_group(2, self.textures.maps(&batch.image, shading, draw.filter), &[]);
             pass.set_bind_group(3, &buffers.uniforms_group, &[]);

@@ -13,7 +13,7 @@ use crate::{
 
 pub const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 /// Pictures that have not been used for this many frames are freed.
-const FRAMES_KEPT: u64 = 600;
+pub const FRAMES_KEPT: u64 = 600;
 
 /// One glow of one view. The host's pass reads it later, so each glow of a frame needs pictures of its own.
 pub struct GlowPictures {
@@ -76,13 +76,20 @@ impl GlowPictures {
         picture: Picture,
         used: [u32; 2],
     ) -> wgpu::RenderPass<'a> {
-        let view = &self.pictures[picture as usize].0;
-        let attachment =
-            wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() };
-        let color_attachments = &[Some(attachment)];
-        let mut pass =
-            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
-        pass.set_viewport(0.0, 0.0, used[0] as f32, used[1] as f32, 0.0, 1.0);
-        pass
+        begin_pass(encoder, &self.pictures[picture as usize].0, used)
     }
+}
+
+/// Clears a texture, and begins a pass on the part that is `used`.
+pub fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    view: &wgpu::TextureView,
+    used: [u32; 2],
+) -> wgpu::RenderPass<'a> {
+    let attachment =
+        wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops: Default::default() };
+    let color_attachments = &[Some(attachment)];
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+    pass.set_viewport(0.0, 0.0, used[0] as f32, used[1] as f32, 0.0, 1.0);
+    pass
 }

@@ -14,6 +14,7 @@
 
 mod bloom;
 mod buffers;
+mod canvas;
 mod device;
 mod execute;
 mod glow;
@@ -211,7 +212,7 @@ impl Renderer {
     ///
     /// A pass can't be copied from, so the emitters that read the scene need [`Renderer::render`] or [`View::set_scene`].
     /// Otherwise they are left out, with a warning. Instances that are [drawn alone](crate::Instance::set_drawn_alone) are
-    /// left out too. If anything glows, this submits the passes that blur the glow.
+    /// left out too. This submits passes of its own, to draw canvases and to blur the glow.
     ///
     /// This changes the pass's pipeline, its vertex and index buffers, and its first two bind groups, or
     /// four for a batch that has a shader of its own.

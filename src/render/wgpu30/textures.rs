@@ -112,6 +112,18 @@ impl Textures {
         });
     }
 
+    /// The group that reads a texture as an image. `blocks` are its regions, its means and its material.
+    pub fn image_group(
+        &self,
+        device: &wgpu::Device,
+        view: &wgpu::TextureView,
+        filter: Filter,
+        blocks: [&wgpu::Buffer; 3],
+    ) -> wgpu::BindGroup {
+        let sampled = [TextureView(view), Sampler(&self.samplers[filter as usize])];
+        bind(device, &self.layout, sampled.into_iter().chain(blocks.map(wgpu::Buffer::as_entire_binding)))
+    }
+
     fn new_image(&self, device: &wgpu::Device, queue: &wgpu::Queue, image: &Arc<Image>) -> Uploaded {
         let uniform = |rows: &[[f32; 4]], bytes: usize| {
             let buffer = buffer(device, wgpu::BufferUsages::UNIFORM, bytes as u64);
@@ -122,14 +134,9 @@ impl Textures {
         let view = texture(device, queue, &levels).create_view(&Default::default());
         let blocks = ImageBlocks::new(image, &levels);
         let [regions, means] = [blocks.regions, &blocks.means].map(|rows| uniform(rows, ImageBlocks::LIST_BYTES));
-        let groups = std::array::from_fn(|filter| {
-            let material = uniform(&[blocks.materials[filter]], size_of::<[f32; 4]>());
-            let uniforms = [&regions, &means, &material].map(wgpu::Buffer::as_entire_binding);
-            bind(
-                device,
-                &self.layout,
-                [TextureView(&view), Sampler(&self.samplers[filter])].into_iter().chain(uniforms),
-            )
+        let groups = [Filter::Linear, Filter::Nearest].map(|filter| {
+            let material = uniform(&[blocks.materials[filter as usize]], size_of::<[f32; 4]>());
+            self.image_group(device, &view, filter, [&regions, &means, &material])
         });
         Uploaded { image: Arc::downgrade(image), groups, view }
     }

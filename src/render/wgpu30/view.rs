@@ -7,6 +7,7 @@ use wgpu::{BindingResource::TextureView, TextureFormat};
 
 use super::{
     Renderer,
+    canvas::CanvasPicture,
     device::{bind, buffer},
     glow::GlowPictures,
 };
@@ -66,6 +67,8 @@ pub struct View {
     viewport_size: [u32; 2],
     /// `None` until the host says.
     viewport_corner: Option<[u32; 2]>,
+    /// The longest side that the device lets a texture have.
+    longest_side: u32,
     is_transparent: bool,
     hidden_layers: Vec<Range<i32>>,
     camera: wgpu::Buffer,
@@ -84,6 +87,7 @@ pub(super) struct ViewState {
     pub script_pixel: f32,
     pub scene: Option<Scene>,
     pub glows: Vec<GlowPictures>,
+    pub canvases: Vec<CanvasPicture>,
 }
 
 /// The renderer's own copy of a target.
@@ -100,6 +104,7 @@ impl View {
             clip_from_world: orthographic([0.0, 0.0], [1280.0, 720.0]),
             viewport_size: [0; 2],
             viewport_corner: None,
+            longest_side: device.limits().max_texture_dimension_2d,
             is_transparent: false,
             hidden_layers: Vec::new(),
             camera_layout: layouts.camera.clone(),
@@ -187,6 +192,8 @@ impl View {
                 has_rows_from_top: true,
                 knows_viewport: !self.viewport_size.contains(&0),
             },
+            viewport_size: self.viewport_size,
+            longest_side: self.longest_side,
             encoding: self.target.encoding(),
             is_transparent: self.is_transparent,
             scene,

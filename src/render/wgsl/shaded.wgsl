@@ -99,7 +99,7 @@ fn shaded_sprite_fragment(in: OnShadedSprite) -> @location(0) vec4f {
     uv_slopes = mat2x2f(dpdx(in.place), dpdy(in.place));
     let cover = cover_of(in.place, abs(uv_slopes[0]) + abs(uv_slopes[1]), in.others.yz);
     let inputs = mat4x4f(in.first_numbers, in.last_numbers, in.blending, vec4f(in.others.x, 0.0, 0.0, 0.0));
-    return shade(in.position.xy, in.places, saturate(in.place), in.color, inputs, cover);
+    return shade(in.position.xy, in.places, in.place, in.color, inputs, cover);
 }
 
 struct OnShadedStrip {
@@ -156,5 +156,5 @@ fn shaded_strip_fragment(in: OnShadedStrip) -> @location(0) vec4f {
         vec4f(exact_if_level(in.blending, in.corner_blending).xyz, in.others.x),
         place,
     );
-    return shade(in.position.xy, in.places, saturate(uv), exact_if_level(in.color, in.corner_color), inputs, 1.0);
+    return shade(in.position.xy, in.places, uv, exact_if_level(in.color, in.corner_color), inputs, 1.0);
 }

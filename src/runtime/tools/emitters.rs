@@ -42,6 +42,8 @@ pub struct EmitterSource {
     pub location: Location,
     /// Whether it is a beam.
     pub is_beam: bool,
+    /// Whether it is a canvas, which has no particles.
+    pub is_canvas: bool,
     /// In no order.
     pub keys: Vec<WrittenKey>,
     /// Whether any key of its own could give it a birth.
@@ -111,12 +113,13 @@ impl Effect<'_> {
                 name: printable(&names.name, usize::MAX),
                 location: self.location(emitter.place),
                 is_beam: names.is_beam,
+                is_canvas: names.is_canvas,
                 keys: emitter.written.iter().map(written).collect(),
                 has_birth_keys: emits_until(emitter) > f64::NEG_INFINITY,
                 may_be_prompted: calls_emit
                     || names.scope != Schema::ROOT
                     || takes_input && (names.is_beam || counts_vary.contains(&true)),
-                starts_at: schedule.delay + schedule.bursts.first().map_or(0.0, |burst| burst.0),
+                starts_at: schedule.delay.most() + schedule.bursts.first().map_or(0.0, |burst| burst.0),
                 may_act: loaded.may_act(index),
                 recycles: emitter.recycles,
                 population: if names.is_beam { 0.0 } else { loaded.current_keys(index).one(Key::Population) },

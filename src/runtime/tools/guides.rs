@@ -71,6 +71,8 @@ mod tests {
         let scripts = [
             (Owner::Emitter, "fx.emitter { duration = 1, KEY }"),
             (Owner::Beam, "fx.beam { from = { 0, 0 }, to = { 9, 9 }, KEY }"),
+            (Owner::Canvas, "fx.canvas { KEY }"),
+            (Owner::Shadow, "fx.emitter { shadow = { KEY } }"),
             (Owner::Trail, "fx.emitter { trail = { duration = 1, KEY } }"),
             (Owner::Collide, "fx.emitter { collide = { KEY } }"),
             (Owner::Neighbors, "fx.emitter { neighbors = { radius = 9, KEY } }"),
@@ -93,7 +95,9 @@ mod tests {
 
     #[test]
     fn every_key_is_offered_but_those_that_are_functions_or_the_scripts_own_names() {
-        for table in [Owner::Emitter, Owner::Beam, Owner::Trail, Owner::Collide, Owner::Neighbors] {
+        for table in
+            [Owner::Emitter, Owner::Beam, Owner::Canvas, Owner::Shadow, Owner::Trail, Owner::Collide, Owner::Neighbors]
+        {
             let others = [&Rule::ALL.map(Rule::name)[..], &["pixel", "name", "attrs", "maps"]].concat();
             let wanted = table.names().into_iter().filter(|name| !others.contains(name));
             assert!(guides(table).iter().map(|guide| guide.name).eq(wanted));

@@ -1,4 +1,4 @@
-//! `fx.effect`, `fx.emitter` and `fx.beam`, which only mark a table of keys for the reader.
+//! `fx.effect`, `fx.emitter`, `fx.beam`, `fx.canvas` and behaviors, which only mark a table of keys for the reader.
 
 use mlua::{AnyUserData, Lua, Table, Value};
 
@@ -8,20 +8,23 @@ use crate::{
     script::{data::describe, sources::messages},
 };
 
-/// Marks a table as made by `fx.effect`, `fx.emitter` or `fx.beam`, and holds the line of that call.
+/// Marks a table as made by one of those functions, and holds the line of that call.
 struct Declared(&'static str, Place);
 
 /// Most entries in one table of keys.
 pub const MOST_ENTRIES: usize = 4096;
 
 const MARK: &str = "declared";
+const BEHAVIOR: &str = "behavior";
+/// The kind of a table of values that a behavior has been given.
+const VALUES: &str = "values";
 
 /// Returns a marked copy of `keys`. The copy is read when the script has returned, so the script may still change it.
 pub fn declare(lua: &Lua, state: &mut CallbackState, kind: &'static str, keys: Value) -> Result<Table, String> {
     let Value::Table(keys) = keys else {
         return Err(format!("fx.{kind} takes a table of keys, as in fx.{kind} {{ ... }}, not {}", describe(&keys)));
     };
-    state.has_declared = true;
+    state.has_declared |= ![BEHAVIOR, VALUES].contains(&kind);
     let copy = || {
         let copy = lua.create_table()?;
         // Keys inherited through `__index` tables count too, nearest last.
@@ -43,4 +46,23 @@ pub fn declare(lua: &Lua, state: &mut CallbackState, kind: &'static str, keys: V
 pub fn declaration(table: &Table) -> Option<(&'static str, Place)> {
     let Declared(kind, place) = *table.metatable()?.raw_get::<AnyUserData>(MARK).ok()?.borrow().ok()?;
     Some((kind, place))
+}
+
+/// Returns a marked copy of the `values` that a behavior is given. `behavior` is what `fx.behavior` has marked.
+pub fn declare_values(lua: &Lua, state: &mut CallbackState, values: Value, behavior: Table) -> Result<Table, String> {
+    if !values.is_table() {
+        return Err(format!(
+            "a behavior takes a table of values, as in fx.wave {{ amplitude = 5 }}, not {}",
+            describe(&values)
+        ));
+    }
+    let copy = declare(lua, state, VALUES, values)?;
+    let tied = copy.metatable().expect("it is marked").raw_set(BEHAVIOR, behavior);
+    tied.map(|()| copy).map_err(|error| messages::plain(&error, &state.limits))
+}
+
+/// What `fx.behavior` has marked, if a table holds the values for a behavior.
+pub fn behavior_of(values: &Table) -> Option<Table> {
+    declaration(values).filter(|declared| declared.0 == VALUES)?;
+    values.metatable()?.raw_get::<Table>(BEHAVIOR).ok().filter(|behavior| declaration(behavior).is_some())
 }

@@ -18,7 +18,7 @@ use std::{
 use rand::rngs::Xoshiro256PlusPlus;
 
 pub use self::{
-    declare::{MOST_ENTRIES, declaration},
+    declare::{MOST_ENTRIES, behavior_of, declaration},
     emit::EmitNames,
     preview::Command,
     watchdog::Watchdog,

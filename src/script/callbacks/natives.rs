@@ -6,7 +6,11 @@ use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table, Value as LuaValue, Variadic};
 use parking_lot::Mutex;
 use rand::RngExt;
 
-use super::{CallbackState, Command, EmitNames, Watchdog, declare::declare, emit, preview, world};
+use super::{
+    CallbackState, Command, EmitNames, Watchdog,
+    declare::{declare, declare_values},
+    emit, preview, world,
+};
 use crate::{
     diagnostic,
     effect::{ChildPlay, Origin},
@@ -15,7 +19,7 @@ use crate::{
     script::{
         data::{self, SEALED, SharedTable, describe, name as text, number_argument as number},
         row,
-        sources::{Fault, Hooks, messages},
+        sources::{BUILT_INS, Fault, Hooks, messages},
         stack::{Args, RawValue, Stack},
     },
     source::{Files, folder_of},
@@ -92,9 +96,21 @@ pub fn table(
         let stream = random::stream(state.lock().rule_key, args.get(1).number()? as u32);
         Some(Some(random::draw(stream, args.get(2).number()? as u32).into()))
     })?;
-    for kind in ["effect", "emitter", "beam"] {
+    for kind in ["effect", "emitter", "beam", "canvas", "behavior"] {
         natives.add(kind, move |lua, state, keys: LuaValue| declare(lua, state, kind, keys))?;
     }
+    natives.add("use", |lua, state, (values, behavior)| declare_values(lua, state, values, behavior))?;
+    natives.table.set("BUILT_INS", lua.create_sequence_from(BUILT_INS.iter().map(|built_in| built_in.0))?)?;
+    natives.add("built_in", {
+        let hooks = hooks.clone();
+        move |lua, state, number| {
+            state.sources.open_built_in(lua, &hooks, number, &state.limits).map_err(|fault| fault.message)
+        }
+    })?;
+    natives.add("path", |lua, state, name: LuaValue| {
+        let caller = state.sources.caller(lua).map_or("", |place| &state.sources.loaded[place.file].path);
+        state.images.path_to(Files::resolve(folder_of(caller), &text(&name, "fx.path")?)?)
+    })?;
     natives.add("emit", |_, state, (name, _, values): (_, LuaValue, _)| {
         emit::explain(&state.schema, state.scope, &name, &values)
     })?;

@@ -115,10 +115,14 @@ pub fn curve(value: &Value, list: &str, bound: Bound) -> Problem<Curve> {
             .map(|at| number(&list.raw_get(at).unwrap_or_default(), bound))
             .collect::<Problem<Vec<f64>>>()
     };
-    let keys: Vec<_> = read("times", Bound::Finite)?.into_iter().zip(read(list, bound)?).collect();
-    let ease = value.as_table().and_then(|table| table.raw_get::<Option<Value>>("ease").ok()).flatten();
-    let ease = ease.map(|ease| choice(&ease, &Ease::CHOICES.map(|choice| choice.0))).transpose()?;
-    Ok(Curve::new(&keys, ease.map_or(Ease::Linear, |index| Ease::CHOICES[index].1)))
+    let eases = value.as_table().and_then(|table| table.raw_get::<Value>("ease").ok()).unwrap_or_default();
+    let key = |((time, value), number): ((f64, f64), usize)| {
+        let ease = eases.as_table().map_or(eases.clone(), |eases| eases.raw_get(number).unwrap_or_default());
+        let ease = (!ease.is_nil()).then(|| choice(&ease, &Ease::CHOICES.map(|choice| choice.0))).transpose()?;
+        Ok((time, value, ease.map_or(Ease::Linear, |index| Ease::CHOICES[index].1)))
+    };
+    let keys = read("times", Bound::Finite)?.into_iter().zip(read(list, bound)?).zip(1..);
+    Ok(Curve::new(&keys.map(key).collect::<Problem<Vec<_>>>()?))
 }
 
 /// The curves of an `fx.gradient`'s red, green, blue and alpha.

@@ -107,6 +107,9 @@ function primitives.neighbors(p)
   return next_neighbor[p], native.count_neighbors(read(now.rows, now.row + NEIGHBOR_ROW))
 end
 
+-- Only the compiler of pixel rules gives this a meaning.
+function primitives.view() end
+
 function primitives.signal(e, name, args)
   check_self(e, now.e, "e", "signal")
   native.signal(name, args)

@@ -7,7 +7,7 @@ local abs, atan2, ceil, cos, floor = math.abs, math.atan2, math.ceil, math.cos, 
 local max, min, sin, sqrt = math.max, math.min, math.sin, math.sqrt
 local error, ipairs, pairs, setmetatable, tostring, type = error, ipairs, pairs, setmetatable, tostring, type
 
-local fx = { effect = native.effect, emitter = native.emitter, beam = native.beam }
+local fx = { effect = native.effect, emitter = native.emitter, beam = native.beam, canvas = native.canvas, path = native.path }
 
 local function expect(ok, message)
   if not ok then error(message, 0) end
@@ -142,8 +142,12 @@ local function expect_no_other_field(list, allowed, where)
   end
 end
 
--- The times and values of keys, and their ease. They are the arguments, or else the items of one table, which has an
--- `ease` if they are not placed.
+local function expect_ease(ease)
+  expect(ease == nil or ease == "step" or EASES[ease], '\'ease\' must be "linear", "smooth", "in", "out" or "step"')
+end
+
+-- The times and values of keys, and their ease, which is a list if any key has its own. The keys are the arguments, or
+-- else the items of one table, which has an `ease` if they are not placed.
 local function keys(usage, is_table, ...)
   local list, times, values = { ... }, {}, {}
   if is_table then
@@ -152,13 +156,16 @@ local function keys(usage, is_table, ...)
     expect_no_other_field(list, "ease", "in a curve or gradient, which takes only its keys and 'ease'")
   end
   local ease = is_table and list.ease or nil
-  expect(ease == nil or ease == "step" or EASES[ease], '\'ease\' must be "linear", "smooth", "in", "out" or "step"')
+  local eases, has_own = {}, false
+  expect_ease(ease)
   expect(#list > 0, usage)
   local placed = is_table and (ease == nil or type(list[1]) == "table" and #list[1] == 2)
   for i, key in ipairs(list) do
     if placed then
       expect(type(key) == "table" and type(key[1]) == "number" and #key == 2, usage)
-      expect_no_other_field(key, nil, "in a key of a curve or gradient, which is { time, value }; an 'ease' goes after the keys")
+      expect_no_other_field(key, "ease", "in a key of a curve or gradient, which is { time, value } and perhaps an 'ease'")
+      expect_ease(key.ease)
+      eases[i], has_own = key.ease or ease or "linear", has_own or key.ease ~= nil
       expect(i == 1 or key[1] >= times[i - 1], "the keys of a curve or gradient must be in order of time")
       -- From 0 to -0 would be a step backwards.
       times[i], values[i] = key[1] == 0 and 0 or key[1], key[2]
@@ -166,12 +173,13 @@ local function keys(usage, is_table, ...)
       times[i], values[i] = (i - 1) / max(#list - 1, 1), key
     end
   end
-  return times, values, ease
+  return times, values, if has_own then eases else ease
 end
 
-local function sample(times, values, t, ease)
+local function sample(times, values, t, eases)
   local sum = values[1]
   for i = 2, #times do
+    local ease = if type(eases) == "table" then eases[i - 1] else eases
     local share = min(max(0, (t - times[i - 1]) * (1 / (times[i] - times[i - 1]))), 1)
     if ease == "step" then
       share = t >= times[i] and 1 or 0
@@ -226,6 +234,22 @@ for _, kind in ipairs { "range", "circle", "ring", "box", "line", "ellipse", "po
   end
 end
 
+-- Behaviors
+
+function fx.behavior(definition)
+  definition = native.behavior(definition)
+  return function(values) return native.use(values or {}, definition) end
+end
+
+local built_ins = {}
+for number, name in ipairs(native.BUILT_INS) do
+  fx[name] = function(values)
+    local file, body = native.built_in(number - 1)
+    built_ins[file] = built_ins[file] or body()
+    return built_ins[file](values)
+  end
+end
+
 -- Methods
 
 local function emit_some(source, name, count, values)
@@ -259,6 +283,7 @@ return {
   make_field = make_field,
   metatables = { curve = Curve, gradient = Gradient },
   bit = make_bit(),
+  compose = make_compose(native, rgba),
   math = {
     random = random,
     noise = fx.noise,

@@ -206,7 +206,9 @@ impl Runner {
         let new = |column: Column| if is_used(column) { &self.after[FIRST_ATTRIBUTE + column] } else { old(column) };
         // A newborn had no look before its first `update` gave it one.
         let turned = (!batch.newborn).then_some((ROTATION, TURNED));
-        for (column, change) in [(X, MOVED_X), (Y, MOVED_Y)].into_iter().chain(turned).filter(|it| is_used(it.0)) {
+        let raised = (self.columns[Z] == Z).then_some((Z, MOVED_Z));
+        let changes = [(X, MOVED_X), (Y, MOVED_Y)].into_iter().chain(turned).chain(raised);
+        for (column, change) in changes.filter(|it| is_used(it.0)) {
             let [old, new] = [old(column), new(column)];
             batch.add(change, |row| new[row] as f32 - old[row] as f32);
         }
@@ -237,8 +239,7 @@ impl Runner {
                 batch.columns.set(PREVIOUS_X, place, f32::NAN);
             }
             batch.columns.set(JUMPS, place, batch.columns.get(JUMPS, place) + 1.0);
-            batch.columns.set(MOVED_X, place, 0.0);
-            batch.columns.set(MOVED_Y, place, 0.0);
+            [MOVED_X, MOVED_Y, MOVED_Z].into_iter().for_each(|change| batch.columns.set(change, place, 0.0));
         }
     }
 }

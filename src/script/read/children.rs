@@ -7,7 +7,7 @@ use crate::{
     Diagnostic,
     compile::{Child, Place},
     script::{Vm, data::describe, stack::Slot},
-    source::{Files, folder_of},
+    source::folder_of,
 };
 
 const MOST_MEMBERS: usize = 256;
@@ -103,7 +103,9 @@ pub fn read(vm: &mut Vm, family: &mut Vec<Member>, keys: &KeyTable, parent: &Mem
 fn open(vm: &Vm, children: &KeyTable, name: &str, value: &Value, folder: &str) -> Read<usize> {
     let unusable = |problem: String| children.error(vm, name, format!("is unusable: {problem}"));
     let wrong = |_| children.error(vm, name, values::not("the path of a script, or an effect", value));
-    let path = Files::resolve(folder, &values::text(value).map_err(wrong)?).map_err(unusable)?;
+    let written = values::text(value).map_err(wrong)?;
+    let path = vm.state.lock().images.resolve(folder, &written);
+    let path = path.map_err(unusable)?;
     let paths = ["", ".lua", ".luau"].map(|ending| format!("{path}{ending}"));
     let has_ending = [".lua", ".luau"].iter().any(|ending| path.to_lowercase().ends_with(ending));
     let opened = {

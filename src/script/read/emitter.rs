@@ -1,17 +1,21 @@
-//! Reads an emitter or a beam.
+//! Reads the keys of an emitter, a beam or a canvas.
 
 use std::f64::consts::TAU;
 
 use mlua::Value;
 
-use super::{KeyTable, Read, look, param_keys, values};
+use super::{
+    KeyTable, Read,
+    behaviors::{Behaviors, Holder},
+    look, param_keys, schedule, values,
+};
 use crate::{
-    Param,
+    Filter, Param,
     compile::{Attr, AttributeKind, Names, Rule, Schema},
     curve::Curve,
     effect::{
-        Beam, Collision, Emitter, Key, Keys, Look, Part, Schedule,
-        keys::{self, Bound, Form, Owner, Spec},
+        Beam, Canvas, Collision, Emitter, Key, Keys, Look, Part,
+        keys::{self, Align, Bound, Form, Owner, Spec},
     },
     ir::column,
     neighbors::{MOST_NEIGHBORS, Neighbors},
@@ -19,22 +23,31 @@ use crate::{
     script::{Vm, data},
 };
 
-/// The shortest `duration` that may loop, in seconds.
-const SHORTEST_LOOP: f64 = 0.001;
-const MOST_BURSTS: usize = 1024;
-
-/// Reads an emitter or a beam of the scope that is about to be added to `schema`.
-pub fn read(vm: &mut Vm, keys: &KeyTable, is_beam: bool, schema: &Schema, params: &[Param]) -> Read<(Names, Emitter)> {
-    keys.only(vm, &if is_beam { Owner::Beam } else { Owner::Emitter }.names())?;
+/// Reads an emitter, a beam or a canvas of the scope that is about to be added to `schema`. Its names have been checked, and
+/// `listed` are the behaviors in its list.
+pub fn read(
+    vm: &mut Vm,
+    keys: &KeyTable,
+    (owner, listed): (Owner, &[Value]),
+    schema: &Schema,
+    params: &[Param],
+) -> Read<(Names, Emitter)> {
+    let (is_beam, is_canvas) = (owner == Owner::Beam, owner == Owner::Canvas);
     let name = keys.with(vm, "name", values::text)?.unwrap_or("main".into());
+    let (name_key, local) =
+        (random::name_key(&name), keys.choice(vm, if is_beam { keys::BEAM_SPACE } else { keys::SPACE })?);
+    let behaviors = Behaviors::read(vm, keys, listed, Holder { owner, name_key, is_local: local, params })?;
+    let attrs = attrs(vm, keys, &behaviors, is_beam, schema)?;
+    let cell = keys.number(vm, "cell", Bound::Span)?.map(|cell| cell.min(Canvas::LARGEST_CELL));
+    let names = Names { name, attrs, is_beam, is_canvas, has_neighbors: false, scope: schema.scopes.len() };
     let ribbon = keys.choice(vm, keys::DRAW)?;
     let monochrome = keys.flag(vm, keys::MONOCHROME)?;
     let texture = look::texture(vm, keys, ribbon, monochrome)?;
     let one = Curve::constant(1.0);
-    let (map_names, maps) = look::maps(vm, keys)?;
+    let (map_names, maps) = look::maps(vm, keys, &behaviors)?;
     let folder = vm.state.lock().images.folder.clone();
     let mut emitter = Emitter {
-        name_key: random::name_key(&name),
+        name_key,
         place: keys.place,
         strip_place: if is_beam { keys.place } else { keys.place_of(vm, if ribbon { "draw" } else { "trail" }) },
         keys: Keys::default(),
@@ -42,10 +55,10 @@ pub fn read(vm: &mut Vm, keys: &KeyTable, is_beam: bool, schema: &Schema, params
         param_keys: Vec::new(),
         written: keys.written(vm),
         rules: [None; _],
-        schedule: schedule(vm, keys)?,
+        schedule: schedule::read(vm, keys, params)?,
         max_particles: keys.amount(vm, keys::MAX_PARTICLES)? as usize,
         recycles: keys.choice(vm, keys::OVERFLOW)?,
-        local: keys.choice(vm, if is_beam { keys::BEAM_SPACE } else { keys::SPACE })?,
+        local,
         region: None,
         folder,
         drag: None,
@@ -62,26 +75,32 @@ pub fn read(vm: &mut Vm, keys: &KeyTable, is_beam: bool, schema: &Schema, params
             gradient: [(); 4].map(|()| one.clone()),
             frame: Curve::constant(0.0),
             frames: [0, 1].map(|axis| texture.frames.iter().map(|frame| frame[axis]).collect()),
-            aligned: keys.choice(vm, keys::ALIGN)?,
+            aligned: keys.choice(vm, keys::ALIGN)? == Align::Velocity,
+            lies_flat: keys.choice(vm, keys::ALIGN)? == Align::Ground,
+            behind: keys.number(vm, "behind", Bound::Whole)?.map(|layer| layer as i32),
             blends_frames: keys.flag(vm, keys::FRAME_BLEND)? && texture.frames.len() > 1,
-            order: keys.choice(vm, keys::ORDER)?,
+            order: look::order(vm, keys, &names)?,
             snap: Some(keys.amount(vm, keys::SNAP)?).filter(|&grid| grid > 0.0),
         },
         image: texture.image,
         sheet: texture.sheet,
         natural_size: keys.get("size").is_nil().then(|| texture.width.unwrap_or(Key::Size.spec().default as f32)),
         blend: keys.choice(vm, keys::BLEND)?,
-        filter: keys.choice(vm, keys::FILTER)?,
+        filter: if cell.is_some() { Filter::Nearest } else { keys.choice(vm, keys::FILTER)? },
         ribbon,
         trail: look::trail(vm, keys, monochrome, params)?,
         beam: is_beam.then(|| beam(vm, keys)).transpose()?,
+        shadow: look::shadow(vm, keys)?,
+        canvas: is_canvas.then_some(Canvas { cell }),
+        drawn_into: None,
         collision: None,
         neighbors: neighbors(vm, keys)?,
         is_essential: keys.flag(vm, keys::ESSENTIAL)?,
-        pixels: look::pixel_rules(vm, keys)?,
+        pixels: look::pixel_rules(vm, keys, &behaviors)?,
         map_names,
         maps: maps.into(),
         is_shaded: false,
+        is_plainly_placed: true,
     };
     texture.width.into_iter().for_each(|width| emitter.keys[Key::Size].fill(width.into()));
     if is_beam {
@@ -92,20 +111,24 @@ pub fn read(vm: &mut Vm, keys: &KeyTable, is_beam: bool, schema: &Schema, params
     for &key in keys::NUMERIC {
         numeric(vm, keys, key, &mut emitter, params)?;
     }
-    for key in ["delay", "duration"].into_iter().filter(|key| !keys.get(key).is_nil()) {
-        keys.warn_of_draw(vm, key, "it can't be an fx.range either, so draw in start and emit from tick");
+    for rule in Rule::ALL.into_iter().filter(|&rule| is_beam || rule != Rule::Point) {
+        emitter.rules[rule as usize] = behaviors.rule(vm, keys, rule.name())?;
     }
-    for rule in Rule::ALL {
-        emitter.rules[rule as usize] = keys.function(vm, rule.name())?;
+    let of_sprites = [
+        ("shadow", emitter.shadow.is_some()),
+        ("behind", emitter.look.behind.is_some()),
+        ("align", emitter.look.lies_flat),
+    ];
+    if let Some((key, _)) = of_sprites.into_iter().find(|key| key.1 && ribbon) {
+        return Err(keys.error(vm, key, "is for sprites, but this draws a ribbon"));
     }
     emitter.collision = collision(vm, keys, &mut emitter, params)?;
     if emitter.schedule.rate.is_some() && emitter.schedule.duration.is_infinite() {
         return Err(keys.error(vm, "rate", "is a curve, so the emitter needs a duration for it to run over"));
     }
+    emitter.is_plainly_placed = !is_canvas && emitter.shadow.is_none() && emitter.look.behind.is_none();
     emitter.is_shaded = Part::ALL.into_iter().any(|part| emitter.shades(part));
-    let attrs = attrs(vm, keys, is_beam, schema)?;
-    let has_neighbors = emitter.neighbors.is_some();
-    Ok((Names { name, attrs, is_beam, has_neighbors, scope: schema.scopes.len() }, emitter))
+    Ok((Names { has_neighbors: emitter.neighbors.is_some(), ..names }, emitter))
 }
 
 fn collision(vm: &mut Vm, keys: &KeyTable, emitter: &mut Emitter, params: &[Param]) -> Read<Option<Collision>> {
@@ -210,40 +233,6 @@ fn set_curve(emitter: &mut Emitter, key: Key, curve: Curve) {
     }
 }
 
-fn schedule(vm: &Vm, keys: &KeyTable) -> Read<Schedule> {
-    let duration = keys.amount(vm, keys::DURATION)?;
-    let loops = keys.flag(vm, keys::LOOP)? && duration.is_finite();
-    if loops && duration < SHORTEST_LOOP {
-        return Err(keys.error(vm, "duration", "must be at least 0.001 (1 ms) to loop"));
-    }
-    let mut bursts = match keys.get("burst") {
-        Value::Nil => Vec::new(),
-        ref value @ Value::Table(ref list) if data::kind(value).is_none() => burst_list(vm, keys, list)?,
-        _ => vec![(0.0, None)],
-    };
-    bursts.retain(|&(time, _)| time < duration || time == 0.0);
-    bursts.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let delay = keys.amount(vm, keys::DELAY)?;
-    Ok(Schedule { bursts, delay, duration, loops, rate: None })
-}
-
-fn burst_list(vm: &Vm, keys: &KeyTable, list: &mlua::Table) -> Read<Vec<(f64, Option<f64>)>> {
-    let wrong =
-        || keys.error(vm, "burst", format!("must be a count or a list of up to {MOST_BURSTS} {{ time =, count = }}"));
-    let items = keys.within(vm, "burst", list.clone(), 1).items(vm, &[]).map_err(|_| wrong())?;
-    let mut previous = None;
-    let burst = |item: &Value| {
-        let table = item.as_table().filter(|_| items.len() <= MOST_BURSTS).ok_or_else(wrong)?;
-        let burst = keys.within(vm, "burst", table.clone(), 2).after(vm, previous.take(), "count");
-        burst.only(vm, keys::OF_BURST)?;
-        let time = burst.number(vm, "time", Bound::NotNegative)?.unwrap_or_default();
-        let count = burst.number(vm, "count", Bound::NotNegative)?.ok_or_else(wrong)?;
-        previous = Some(burst);
-        Ok((time, Some(count)))
-    };
-    items.iter().map(burst).collect()
-}
-
 fn beam(vm: &mut Vm, keys: &KeyTable) -> Read<Beam> {
     let mut ends = [None; 2];
     for (end, name) in ends.iter_mut().zip(["from", "to"]) {
@@ -268,34 +257,53 @@ fn beam(vm: &mut Vm, keys: &KeyTable) -> Read<Beam> {
     Ok(Beam { strands: strands as usize, nodes: nodes as usize, ends })
 }
 
-/// Reads `attrs`. `schema` holds the emitters that come before this emitter.
-fn attrs(vm: &mut Vm, emitter: &KeyTable, is_beam: bool, schema: &Schema) -> Read<Vec<Attr>> {
-    let Some(table) = emitter.table(vm, "attrs", "{ name = default }")? else { return Ok(Vec::new()) };
-    let (names, limit) = (table.names(vm, "attribute")?, vm.state.lock().limits.attrs);
-    if names.len() > limit {
-        return Err(emitter.error(vm, "attrs", format!("has more than the limit of {limit} entries (attrs)")));
-    }
-    names.iter().for_each(|name| table.warn_of_draw(vm, name, "set it in spawn, or give emit an fx.range"));
-    let of_beams = column::READ_ONLY_IN_BEAMS.iter().filter(|_| is_beam);
-    let taken: Vec<&str> =
-        column::ATTRIBUTES.iter().chain(&column::READ_ONLY).chain(&column::METHODS).chain(of_beams).copied().collect();
-    let attr = |name: String| {
-        let (kind, default) = match table.get(&name) {
-            _ if taken.contains(&name.as_str()) => Err("is built in, so attrs can't declare it".into()),
-            _ if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
-                Err("must be a name of letters, digits and _".into())
+/// Reads the emitter's `attrs`, and then its behaviors'. `schema` holds the emitters that come before this emitter.
+fn attrs(vm: &mut Vm, emitter: &KeyTable, behaviors: &Behaviors, is_beam: bool, schema: &Schema) -> Read<Vec<Attr>> {
+    let (mut all, limit) = (Vec::<Attr>::new(), vm.state.lock().limits.attrs);
+    let own = emitter.table(vm, "attrs", "{ name = default }")?;
+    for table in own.into_iter().chain(behaviors.attrs(vm)?) {
+        for name in table.names(vm, "attribute")? {
+            let known = all.iter().find(|known| known.name == name).map(|known| known.kind);
+            if known.is_none() && all.len() == limit {
+                return Err(emitter.error(vm, "attrs", format!("has more than the limit of {limit} entries (attrs)")));
             }
-            Value::Boolean(holds) => Ok((AttributeKind::Bool, holds.into())),
-            Value::String(text) if let Ok(text) = text.to_str() => {
-                schema.strings.hold(schema.emitters.len(), &text).map(|number| (AttributeKind::Text, number as f32))
+            table.warn_of_draw(vm, &name, "set it in spawn, or give emit an fx.range");
+            let attr =
+                attr(&table, name.clone(), is_beam, schema).map_err(|problem| table.error(vm, &name, problem))?;
+            match known {
+                None => all.push(attr),
+                Some(kind) if kind == attr.kind => {}
+                Some(kind) => {
+                    let [here, there] = [attr.kind, kind].map(AttributeKind::name);
+                    return Err(table.error(
+                        vm,
+                        &name,
+                        format!("is a {here} here, but earlier attrs make it a {there}"),
+                    ));
+                }
             }
-            value if let Some(number) = data::number(&value).filter(|number| !number.is_nan()) => {
-                Ok((AttributeKind::Number, number as f32))
-            }
-            value => Err(values::not("a number, a boolean or a string", &value)),
         }
-        .map_err(|problem: String| table.error(vm, &name, problem))?;
-        Ok(Attr { name, kind, default })
-    };
-    names.into_iter().map(attr).collect()
+    }
+    Ok(all)
+}
+
+fn attr(table: &KeyTable, name: String, is_beam: bool, schema: &Schema) -> Result<Attr, String> {
+    let of_beams = column::READ_ONLY_IN_BEAMS.iter().filter(|_| is_beam);
+    let mut taken =
+        column::ATTRIBUTES[..column::Z].iter().chain(&column::READ_ONLY).chain(&column::METHODS).chain(of_beams);
+    let (kind, default) = match table.get(&name) {
+        _ if taken.any(|taken| *taken == name) => Err("is built in, so attrs can't declare it".into()),
+        _ if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_') => {
+            Err("must be a name of letters, digits and _".into())
+        }
+        Value::Boolean(holds) => Ok((AttributeKind::Bool, holds.into())),
+        Value::String(text) if let Ok(text) = text.to_str() => {
+            schema.strings.hold(schema.emitters.len(), &text).map(|number| (AttributeKind::Text, number as f32))
+        }
+        value if let Some(number) = data::number(&value).filter(|number| !number.is_nan()) => {
+            Ok((AttributeKind::Number, number as f32))
+        }
+        value => Err(values::not("a number, a boolean or a string", &value)),
+    }?;
+    Ok(Attr { name, kind, default })
 }

@@ -2,43 +2,53 @@
 //!
 //! Each error names the line where the key was written, which [`KeyTable`] finds in the script's syntax.
 
+mod behavior_params;
+mod behaviors;
+mod canvas;
 mod children;
 mod emitter;
 mod look;
 mod param_keys;
 mod params;
 mod scenery;
+mod schedule;
 mod table;
 mod written;
 
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
-use mlua::{Table, Value};
+use mlua::Value;
 
 #[cfg(feature = "cli")]
 pub use self::children::is_module;
 use self::{children::Member, table::KeyTable};
 use super::{
     callbacks::declaration,
-    data::{describe, kind, values},
+    data::{describe, values},
     vm::{Probed, Vm},
 };
 use crate::{
     Diagnostic, Param, ParamKind,
-    compile::{Place, Schema, Scope},
+    compile::{Names, Place, Schema, Scope},
     diagnostic,
     effect::{
-        Definition, Effect, FunctionId, Preview,
-        keys::{self, Bound},
+        Definition, Effect, Emitter, FunctionId, Preview,
+        keys::{self, Bound, Owner},
     },
 };
 
 type Read<T> = Result<T, Diagnostic>;
 
-/// The kind and the keys of what `fx.effect`, `fx.emitter` or `fx.beam` made.
+/// The kind and the keys of what `fx.effect`, `fx.emitter`, `fx.beam` or `fx.canvas` made.
 fn declared(value: &Value) -> Option<(&'static str, KeyTable)> {
+    declared_as(value, &["effect", "emitter", "beam", "canvas"])
+}
+
+/// The same, if the value was made by one of some functions of `fx`.
+fn declared_as(value: &Value, kinds: &[&str]) -> Option<(&'static str, KeyTable)> {
     let table = value.as_table()?;
-    declaration(table).map(|(kind, place)| (kind, KeyTable::new(table.clone(), place)))
+    let (kind, place) = declaration(table).filter(|declared| kinds.contains(&declared.0))?;
+    Some((kind, KeyTable::new(table.clone(), place)))
 }
 
 /// Runs the script in a file, and reads its effect and every child effect that can be played from it.
@@ -53,8 +63,7 @@ pub fn effect(vm: &mut Vm, file: usize) -> Read<Effect> {
         let is_root = reading.schema.scopes.is_empty();
         let mut parts = vec![member.value.clone()];
         if kind == "effect" {
-            parts.clear();
-            flatten(vm, &keys, keys.items(vm, keys::OF_EFFECT)?, &mut parts, &mut 0)?;
+            parts = keys.flattened_items(vm, keys::OF_EFFECT)?;
             definition = own_keys(vm, &keys)?;
             if is_root {
                 preview(vm, &keys, &mut reading.effect)?;
@@ -68,32 +77,14 @@ pub fn effect(vm: &mut Vm, file: usize) -> Read<Effect> {
         }
         vm.state.lock().images.folder.clone_from(&member.folder);
         scope.emitters = reading.emitters(vm, &parts, keys.place, &scope.params)?;
+        let own = &reading.effect.emitters[scope.emitters.clone()];
+        definition.has_varying_delays = own.iter().any(|emitter| !emitter.schedule.delay.is_fixed());
+        reading.effect.has_frame_rate |= definition.frame_rate.is_some();
         reading.schema.scopes.push(scope);
         reading.effect.definitions.push(definition);
     }
     vm.state.lock().images.folder.clone_from(&family[0].folder);
     Ok(Effect { schema: Arc::new(reading.schema), ..reading.effect })
-}
-
-/// Adds the items of an effect's list to `parts`. An item that is itself a list is replaced by its own items.
-fn flatten(vm: &Vm, effect: &KeyTable, items: Vec<Value>, parts: &mut Vec<Value>, lists: &mut usize) -> Read<()> {
-    /// This limit ends the reading of a list that holds itself.
-    const MOST_LISTS: usize = 256;
-    for item in items {
-        let is_list = |table: &&Table| table.raw_len() > 0 || table.is_empty();
-        let Some(list) = item.as_table().filter(is_list).filter(|_| declared(&item).is_none() && kind(&item).is_none())
-        else {
-            parts.push(item);
-            continue;
-        };
-        *lists += 1;
-        if *lists > MOST_LISTS {
-            let message = format!("the list in fx.effect has more than the limit of {MOST_LISTS} lists within it");
-            return Err(vm.diagnostic(effect.place, message));
-        }
-        flatten(vm, effect, KeyTable::new(list.clone(), effect.place).list(vm)?, parts, lists)?;
-    }
-    Ok(())
 }
 
 struct Reading {
@@ -125,33 +116,57 @@ impl Reading {
         Ok(())
     }
 
-    /// Reads the emitters and beams of the `fx.effect` at `place`, and returns their numbers.
+    /// Reads the emitters, beams and canvases of the `fx.effect` at `place`, and returns their numbers.
     fn emitters(&mut self, vm: &mut Vm, parts: &[Value], place: Place, params: &[Param]) -> Read<Range<usize>> {
         let first = self.schema.emitters.len();
+        for part in parts {
+            match declared_as(part, &["canvas"]) {
+                Some((_, keys)) => canvas::read(vm, self, &keys, first, params)?,
+                None => self.add_emitter(vm, part, place, first, params)?,
+            }
+        }
+        Ok(first..self.schema.emitters.len())
+    }
+
+    /// Reads an item of the list at `place`, which must be an emitter or a beam. `first` is the effect's first emitter.
+    fn add_emitter(&mut self, vm: &mut Vm, item: &Value, place: Place, first: usize, params: &[Param]) -> Read<()> {
+        let Some((kind, keys)) = declared_as(item, &["emitter", "beam"]) else {
+            let message = match declared_as(item, &["canvas"]) {
+                Some(_) => "a canvas can't hold another canvas".into(),
+                None if behaviors::is_behavior(item) => "a behavior goes in an emitter, a beam or a canvas".into(),
+                None => {
+                    format!("the list here holds fx.emitter {{ ... }} and fx.beam {{ ... }}, not {}", describe(item))
+                }
+            };
+            return Err(vm.diagnostic(place, message));
+        };
+        self.check_room(vm, place)?;
+        let owner = if kind == "beam" { Owner::Beam } else { Owner::Emitter };
+        let listed = keys.flattened_items(vm, &owner.names())?;
+        let read = emitter::read(vm, &keys, (owner, &listed), &self.schema, params)?;
+        self.add(vm, &keys, read, first)
+    }
+
+    /// Fails unless there is room for one more emitter.
+    fn check_room(&self, vm: &Vm, place: Place) -> Read<()> {
         let limit = vm.state.lock().limits.emitters;
-        if first + parts.len() > limit {
+        if self.schema.emitters.len() >= limit {
             let whole =
                 if self.schema.scopes.is_empty() { "the effect has" } else { "the effect and its children have" };
             return Err(vm.diagnostic(place, format!("{whole} more than the limit of {limit} emitters (emitters)")));
         }
-        for part in parts {
-            let Some((kind @ ("emitter" | "beam"), keys)) = declared(part) else {
-                let message = format!(
-                    "the list in fx.effect holds fx.emitter {{ ... }} and fx.beam {{ ... }}, not {}",
-                    describe(part)
-                );
-                return Err(vm.diagnostic(place, message));
-            };
-            let (names, emitter) = emitter::read(vm, &keys, kind == "beam", &self.schema, params)?;
-            if self.schema.emitters[first..].iter().any(|other| other.name == names.name) {
-                let problem = format!("must be unique, but two emitters are called \"{}\"", names.name);
-                return Err(keys.error(vm, "name", problem));
-            }
-            vm.check_time(keys.place)?;
-            self.schema.emitters.push(names);
-            self.effect.emitters.push(emitter);
+        Ok(())
+    }
+
+    fn add(&mut self, vm: &Vm, keys: &KeyTable, (names, emitter): (Names, Emitter), first: usize) -> Read<()> {
+        if self.schema.emitters[first..].iter().any(|other| other.name == names.name) {
+            let problem = format!("must be unique, but two emitters are called \"{}\"", names.name);
+            return Err(keys.error(vm, "name", problem));
         }
-        Ok(first..self.schema.emitters.len())
+        vm.check_time(keys.place)?;
+        self.schema.emitters.push(names);
+        self.effect.emitters.push(emitter);
+        Ok(())
     }
 }
 
@@ -162,6 +177,7 @@ fn own_keys(vm: &mut Vm, keys: &KeyTable) -> Read<Definition> {
         duration: keys.number(vm, "duration", Bound::Count)?.unwrap_or(f64::INFINITY),
         fade_out: keys.number(vm, "fade_out", Bound::NotNegative)?,
         prewarm: keys.number(vm, "prewarm", Bound::Count)?.unwrap_or_default(),
+        frame_rate: keys.number(vm, "frame_rate", Bound::Span)?.filter(|rate| rate.is_finite()),
         ..Definition::default()
     };
     let limit = vm.state.lock().limits.prewarm;

@@ -23,16 +23,12 @@ const PLAIN_OR_DESCRIBED: &str = "a number, a boolean, a \"#rrggbb\" color, a ra
 pub fn read(vm: &Vm, effect: &KeyTable) -> Read<(Vec<Param>, Vec<f64>)> {
     let (mut params, mut numbers) = (Vec::new(), Vec::new());
     let Some(table) = effect.table(vm, "params", "{ name = default }")? else { return Ok((params, numbers)) };
-    let names = table.names_as_written(vm, "param")?;
-    if names.len() > MOST_PARAMS {
-        return Err(effect.error(vm, "params", format!("has more than the limit of {MOST_PARAMS} entries")));
-    }
-    for name in names {
+    for name in names(vm, effect, &table)? {
         let (kind, default) = match table.get(&name) {
-            ref value @ LuaValue::Table(ref keys) if keys.raw_len() == 0 && !is_keyframed(value) => {
+            ref value @ LuaValue::Table(ref keys) if is_described(value) => {
                 described(vm, &table.within(vm, &name, keys.clone(), 1))?
             }
-            value => plain(vm, &value, PLAIN_OR_DESCRIBED).map_err(|problem| table.error(vm, &name, problem))?,
+            _ => plain_param(vm, &table, &name)?,
         };
         let keys = if let Some(Value::List(times)) = default.get("times") { times.len() } else { 0 };
         let param = Param { name, kind, default, slot: numbers.len(), capacity: keys.max(LEAST_CAPACITY) };
@@ -42,6 +38,25 @@ pub fn read(vm: &Vm, effect: &KeyTable) -> Read<(Vec<Param>, Vec<f64>)> {
         params.push(param);
     }
     Ok((params, numbers))
+}
+
+/// The names in the `params` of an effect or a behavior.
+pub fn names(vm: &Vm, owner: &KeyTable, params: &KeyTable) -> Read<Vec<String>> {
+    let names = params.names_as_written(vm, "param")?;
+    if names.len() > MOST_PARAMS {
+        return Err(owner.error(vm, "params", format!("has more than the limit of {MOST_PARAMS} entries")));
+    }
+    Ok(names)
+}
+
+/// Whether an entry of `params` is a table of keys, and not just a default.
+pub fn is_described(value: &LuaValue) -> bool {
+    value.as_table().is_some_and(|keys| keys.raw_len() == 0) && !is_keyframed(value)
+}
+
+/// An entry of `params` that is just a default.
+pub fn plain_param(vm: &Vm, params: &KeyTable, name: &str) -> Read<(ParamKind, Value)> {
+    plain(vm, &params.get(name), PLAIN_OR_DESCRIBED).map_err(|problem| params.error(vm, name, problem))
 }
 
 fn is_keyframed(value: &LuaValue) -> bool {
@@ -92,7 +107,7 @@ fn plain(vm: &Vm, value: &LuaValue, wanted: &str) -> Result<(ParamKind, Value), 
     }
 }
 
-fn choice(value: &LuaValue) -> Result<Value, String> {
+pub fn choice(value: &LuaValue) -> Result<Value, String> {
     match value {
         LuaValue::Boolean(holds) => Ok(Value::Bool(*holds)),
         LuaValue::String(_) => Ok(Value::Text(values::text(value)?)),
@@ -102,7 +117,7 @@ fn choice(value: &LuaValue) -> Result<Value, String> {
     }
 }
 
-fn described(vm: &Vm, keys: &KeyTable) -> Read<(ParamKind, Value)> {
+pub fn described(vm: &Vm, keys: &KeyTable) -> Read<(ParamKind, Value)> {
     keys.only(vm, keys::OF_PARAM)?;
     let missing = || keys.error(vm, "default", "is missing from this param");
     if keys.with(vm, "kind", |kind| values::choice(kind, &["pair"]))?.is_some() {

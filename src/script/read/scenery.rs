@@ -108,6 +108,8 @@ fn collider(vm: &Vm, keys: &KeyTable, form: &str, tiles_left: &mut usize) -> Rea
         }
     };
     let collider = read().map_err(|problem| keys.error(vm, form, problem))?;
+    let is_one_way = |value: &Value| value.as_boolean().ok_or_else(|| values::not("true or false", value));
+    let collider = if keys.with(vm, "one_way", is_one_way)? == Some(true) { collider.one_way() } else { collider };
     let group = keys.with(vm, "group", values::text)?.unwrap_or("default".into());
     Ok(collider.group(&group).tag(keys.number(vm, "tag", Bound::Finite)?.unwrap_or_default() as f32))
 }

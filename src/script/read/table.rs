@@ -1,6 +1,6 @@
 //! A table of keys, which knows the line of each.
 
-use mlua::{Table, Value};
+use mlua::{Function, Table, Value};
 
 use super::{Read, values};
 use crate::{
@@ -13,21 +13,21 @@ use crate::{
     },
     script::{
         Vm,
-        callbacks::MOST_ENTRIES,
+        callbacks::{MOST_ENTRIES, declaration},
         data::{self, describe},
-        stack::Slot,
-        vm::ScriptFunction,
     },
 };
 
 /// Most names whose places are looked for, to put them in order.
 const MOST_SORTED: usize = 256;
+/// This limit ends the reading of a list that holds itself.
+const MOST_LISTS: usize = 256;
 
 #[derive(Clone)]
 pub struct KeyTable {
     table: Table,
-    /// The call of `fx` that it is part of.
-    call: Place,
+    /// The call of `fx` that it is part of. `None` for a behavior's values, whose call can't be told by its name.
+    call: Option<Place>,
     /// How many tables lie between that call and this one.
     depth: u32,
     /// Where it starts.
@@ -45,7 +45,12 @@ struct Found {
 
 impl KeyTable {
     pub fn new(table: Table, call: Place) -> Self {
-        Self { table, call, depth: 0, place: call }
+        Self { table, call: Some(call), depth: 0, place: call }
+    }
+
+    /// The same table, for one that may be written within any call of `fx`, or within none.
+    pub fn of_any_call(self) -> Self {
+        Self { call: None, ..self }
     }
 
     /// The table that is nested `levels` deep in this table, under `key`.
@@ -71,6 +76,27 @@ impl KeyTable {
         Self { table, call: self.call, depth: self.depth + 1, place }
     }
 
+    /// The items of its list part, once its names are found to be among `known`. An item that is itself a list is replaced by
+    /// its own items.
+    pub fn flattened_items(&self, vm: &Vm, known: &[&str]) -> Read<Vec<Value>> {
+        let (mut flat, mut lists) = (Vec::new(), 0);
+        let mut waiting: Vec<Value> = self.items(vm, known)?.into_iter().rev().collect();
+        while let Some(item) = waiting.pop() {
+            let is_list = |table: &&Table| (table.raw_len() > 0 || table.is_empty()) && declaration(table).is_none();
+            let Some(list) = item.as_table().filter(is_list).filter(|_| data::kind(&item).is_none()) else {
+                flat.push(item);
+                continue;
+            };
+            lists += 1;
+            if lists > MOST_LISTS {
+                let message = format!("the list here has more than the limit of {MOST_LISTS} lists within it");
+                return Err(vm.diagnostic(self.place, message));
+            }
+            waiting.extend(Self::new(list.clone(), self.place).list(vm)?.into_iter().rev());
+        }
+        Ok(flat)
+    }
+
     pub fn get(&self, key: &str) -> Value {
         self.table.raw_get(key).unwrap_or_default()
     }
@@ -78,15 +104,19 @@ impl KeyTable {
     /// Where `key` was given its value. A table doesn't record that, so this takes the likeliest of the places that
     /// assign to the name.
     fn site(&self, vm: &Vm, key: &str) -> Found {
+        if self.call.is_none() && self.get(key).is_nil() {
+            return Found { place: self.place, order: 0, draws: None };
+        }
         let sources = &vm.state.lock().sources;
         let is_literal = sources.line(self.place).contains('{');
         let unlikeliness = |file: usize, site: &Site| {
             let (here, after) = (file == self.place.file, site.line >= self.place.line);
-            let rank = match site.call {
-                Some((line, depth)) if here && line == self.call.line && after && depth == self.depth => 0,
-                Some(_) => return None,
-                None if here && after == is_literal => 1,
-                None => 3 - u8::from(here),
+            let rank = match (site.call, self.call) {
+                (_, None) if here && after && is_literal => 0,
+                (Some((line, depth)), Some(call)) if here && line == call.line && after && depth == self.depth => 0,
+                (Some(_), _) => return None,
+                (None, _) if here && after == is_literal => 1,
+                (None, _) => 3 - u8::from(here),
             };
             Some((rank, site.line.abs_diff(self.place.line)))
         };
@@ -144,10 +174,9 @@ impl KeyTable {
     }
 
     /// The items of a list that has no names.
-    pub fn list(&self, vm: &Vm) -> Read<Vec<Value>> {
+    fn list(&self, vm: &Vm) -> Read<Vec<Value>> {
         let (names, items) = self.entries(vm)?;
-        let problem =
-            |name| format!("a list within fx.effect's holds only emitters and beams, but this has the key '{name}'");
+        let problem = |name| format!("a list within a list holds only items, but this has the key '{name}'");
         names.first().map_or(Ok(items), |name| Err(vm.diagnostic(self.place, problem(name))))
     }
 
@@ -165,7 +194,10 @@ impl KeyTable {
             ("fx.emitter", Owner::Emitter.names()),
             ("fx.beam", Owner::Beam.names()),
         ];
-        let message = match owners.iter().find(|owner| self.depth == 0 && owner.1.contains(&name.as_str())) {
+        let message = match owners
+            .iter()
+            .find(|owner| self.depth == 0 && self.call.is_some() && owner.1.contains(&name.as_str()))
+        {
             Some((owner, _)) => format!("unknown key '{name}' here; it is a key of {owner}"),
             None => diagnostic::unknown("key", name, known.iter().copied()),
         };
@@ -247,12 +279,12 @@ impl KeyTable {
         Ok(self.with(vm, key, read)?.map(|table| self.within(vm, key, table, 1)))
     }
 
+    pub fn lua_function(&self, vm: &Vm, key: &str) -> Read<Option<Function>> {
+        self.with(vm, key, |value| value.as_function().cloned().ok_or_else(|| values::not("a function", value)))
+    }
+
     pub fn function(&self, vm: &mut Vm, key: &str) -> Read<Option<FunctionId>> {
-        let read = |value: &Value| value.as_function().cloned().ok_or_else(|| values::not("a function", value));
-        let Some(function) = self.with(vm, key, read)? else { return Ok(None) };
-        let place = self.site(vm, key).place;
-        let slot = Slot::new(&vm.lua, function).map_err(|error| vm.failed(&error, place))?;
-        vm.functions.push(ScriptFunction { slot, place });
-        Ok(Some(FunctionId(vm.functions.len() - 1)))
+        let Some(function) = self.lua_function(vm, key)? else { return Ok(None) };
+        vm.keep_function(function, self.site(vm, key).place).map(Some)
     }
 }

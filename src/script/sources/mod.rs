@@ -1,5 +1,6 @@
 //! Finds, parses and compiles an effect's Lua files, and maps Lua's stack frames to lines in those files.
 
+mod built_ins;
 pub mod messages;
 
 use std::sync::{Arc, LazyLock};
@@ -9,7 +10,8 @@ use mlua::{
     chunk::{ChunkMode, Compiler},
 };
 
-pub use self::messages::Fault;
+use self::built_ins::BuiltInUse;
+pub use self::{built_ins::BUILT_INS, messages::Fault};
 use super::stack::{Barrier, spent_budget};
 use crate::{
     Diagnostic, Limits,
@@ -32,6 +34,8 @@ pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
     let source = concat!(
         "local function make_bit()\n",
         include_str!("../lua/bit.lua"),
+        "end\nlocal function make_compose(...)\n",
+        include_str!("../lua/compose.lua"),
         "end\n",
         include_str!("../lua/prelude.lua")
     );
@@ -49,6 +53,8 @@ pub struct File {
     /// The number that its first function reports when probed.
     first_function: usize,
     pub body: Option<Function>,
+    /// Set if the file is a copy of a built-in behavior.
+    built_in: Option<BuiltInUse>,
 }
 
 pub struct Sources {
@@ -120,8 +126,7 @@ impl Hooks {
 
 impl Sources {
     pub fn new(files: Files) -> Self {
-        let prelude =
-            File { path: "[fx]".into(), text: String::new(), syntax: PRELUDE.0.clone(), first_function: 0, body: None };
+        let prelude = File { syntax: PRELUDE.0.clone(), ..File::new("[fx]".into(), String::new()) };
         Self { files, loaded: vec![prelude] }
     }
 
@@ -151,12 +156,7 @@ impl Sources {
             let limit = diagnostic::bytes(limits.source_bytes);
             return Err(unplaced(format!("'{path}' is larger than the limit of {limit} (source_bytes)")));
         }
-        if bytes.len() + self.loaded.iter().map(|file| file.text.len() + 1024).sum::<usize>() > limits.lua_memory / 4 {
-            let limit = diagnostic::bytes(limits.lua_memory / 4);
-            return Err(unplaced(format!(
-                "the effect's scripts together are larger than the limit of {limit} (lua_memory)"
-            )));
-        }
+        self.check_room(bytes.len(), limits)?;
         let mut text = decode_script(&bytes);
         if text.contains('\0') {
             return Err(unplaced(format!("'{path}': this is not a text file; save it as UTF-8")));
@@ -174,8 +174,44 @@ impl Sources {
                 "'{path}' is empty; a script ends by returning its effect, as in: return fx.emitter {{ rate = 10 }}"
             )));
         }
+        self.add(lua, hooks, File::new(path, text), limits)
+    }
+
+    /// Loads the copy of one of the [`BUILT_INS`] that belongs to the line which is calling it, unless that copy is loaded
+    /// already. Returns the copy's number and body.
+    pub fn open_built_in(
+        &mut self,
+        lua: &Lua,
+        hooks: &Hooks,
+        number: usize,
+        limits: &Limits,
+    ) -> Result<(usize, Function), Fault> {
+        let built_in = Some(BuiltInUse { number, place: self.caller(lua).unwrap_or_default() });
+        let mut known = self.loaded.iter().enumerate().filter(|(_, file)| file.built_in == built_in);
+        if let Some(known) = known.find_map(|(index, file)| Some((index, file.body.clone()?))) {
+            return Ok(known);
+        }
+        let (name, text) = BUILT_INS[number];
+        self.check_room(text.len(), limits)?;
+        let path = format!("[fx.{name} {}]", self.loaded.len());
+        self.add(lua, hooks, File { built_in, ..File::new(path, text.replace('\r', "")) }, limits)
+    }
+
+    /// Fails unless there is room for one more file of this many bytes.
+    fn check_room(&self, bytes: usize, limits: &Limits) -> Result<(), Fault> {
+        if bytes + self.loaded.iter().map(|file| file.text.len() + 1024).sum::<usize>() > limits.lua_memory / 4 {
+            let limit = diagnostic::bytes(limits.lua_memory / 4);
+            let message = format!("the effect's scripts together are larger than the limit of {limit} (lua_memory)");
+            return Err(Fault::unplaced(message));
+        }
+        Ok(())
+    }
+
+    /// Compiles a file, and gives its number and body.
+    fn add(&mut self, lua: &Lua, hooks: &Hooks, file: File, limits: &Limits) -> Result<(usize, Function), Fault> {
+        let unplaced = Fault::unplaced;
         let first_function = self.loaded.last().map_or(0, |file| file.first_function + file.syntax.functions.len());
-        self.loaded.push(File { path, text, syntax: Arc::default(), first_function, body: None });
+        self.loaded.push(File { first_function, ..file });
         let index = self.loaded.len() - 1;
         let file = &mut self.loaded[index];
         let at = |(line, message)| Fault::at(Some(Place { file: index, line }), message);
@@ -248,6 +284,9 @@ impl Sources {
     }
 
     pub fn diagnostic(&self, place: Place, message: &str) -> Diagnostic {
+        if let Some(BuiltInUse { number, place }) = self.loaded[place.file].built_in {
+            return self.diagnostic(place, &format!("{message} (in fx.{})", BUILT_INS[number].0));
+        }
         // An error in the runtime's own Lua, with no script on the stack, is put down to the main script.
         let (file, line) = match place.file {
             compile::PRELUDE => (&self.loaded[1.min(self.loaded.len() - 1)], None),
@@ -258,6 +297,10 @@ impl Sources {
 }
 
 impl File {
+    fn new(path: String, text: String) -> Self {
+        Self { path, text, syntax: Arc::default(), first_function: 0, body: None, built_in: None }
+    }
+
     /// Checks and parses the text. Gives its compiled code and whether that is instrumented, or a line and message.
     /// The code is left uninstrumented if the time runs out.
     fn translate(&mut self, limits: &Limits) -> Result<(Vec<u8>, bool), (u32, String)> {

@@ -76,6 +76,8 @@ pub(super) struct Internals {
     pub instance_methods: Table,
     /// The metatables of curves and gradients, by kind.
     pub metatables: Table,
+    /// The table that `compose.lua` returns.
+    pub compose: Table,
     /// `e.shared`.
     pub shared: Slot,
     /// Scratch space for one value, such as an event's arguments.
@@ -93,6 +95,13 @@ impl Vm {
     /// The line where a function's key was given.
     pub fn place(&self, function: FunctionId) -> Place {
         self.functions[function.0].place
+    }
+
+    /// Numbers one of the script's functions. `place` is the line of the key that it was given to.
+    pub(super) fn keep_function(&mut self, function: Function, place: Place) -> Result<FunctionId, Diagnostic> {
+        let slot = Slot::new(&self.lua, function).map_err(|error| self.failed(&error, place))?;
+        self.functions.push(ScriptFunction { slot, place });
+        Ok(FunctionId(self.functions.len() - 1))
     }
 
     pub fn diagnostic(&self, place: Place, message: impl AsRef<str>) -> Diagnostic {

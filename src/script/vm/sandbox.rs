@@ -111,8 +111,9 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     let host_body = own_chunk(&lua, "=[host]", &CODE[1], &environment)?;
     let host: Table = host_body.call(&native)?;
     let primitives: Table = host.get("primitives")?;
-    for name in ["hash", "noise", "parse_color", "field", "effect", "emitter", "beam"] {
-        primitives.set(name, native.get::<Function>(name)?)?;
+    let declaring = ["effect", "emitter", "beam", "canvas", "behavior", "use", "built_in", "BUILT_INS", "path"];
+    for name in ["hash", "noise", "parse_color", "field"].into_iter().chain(declaring) {
+        primitives.set(name, native.get::<Value>(name)?)?;
     }
     guard_raw_readers(&lua, &environment, &shared.table, &host.get("complete_shared")?)?;
     name_all(&globals, "")?;
@@ -154,6 +155,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         particle_methods: prelude.get("particle")?,
         instance_methods: prelude.get("instance")?,
         metatables: prelude.get("metatables")?,
+        compose: prelude.get("compose")?,
     };
     lua.set_interrupt({
         let watchdog = watchdog.clone();

@@ -73,6 +73,8 @@ pub type Details = [f32; detail::INTENSITY + 1];
 pub struct Looks {
     /// A kernel for the end of a step, and a kernel for a moment before it.
     drawn: [OnceLock<LookKernel>; 2],
+    /// The kernel for sprites that are looked at before they are drawn.
+    placed: OnceLock<LookKernel>,
     /// Inspecting a beam reads two stores with this kernel, which is then linked again for each.
     details: OnceLock<LookKernel>,
     /// The kernels for a ribbon with no shader, whose intensity has a curve.
@@ -105,6 +107,11 @@ impl Looks {
     pub fn drawn(&self, emitter: &Emitter, world: &World, blended: bool) -> &LookKernel {
         let output = || if emitter.ribbon { Output::Knots } else { Output::Sprites };
         self.drawn[usize::from(blended)].get_or_init(|| LookKernel::new(emitter, output(), blended, world.units))
+    }
+
+    /// The kernel that exports what is [`placed`](crate::effect::look::placed), at any moment.
+    pub fn placed(&self, emitter: &Emitter, world: &World) -> &LookKernel {
+        self.placed.get_or_init(|| LookKernel::new(emitter, Output::Placed, true, world.units))
     }
 
     /// The kernel that exports [`detail`]s, in pixels.

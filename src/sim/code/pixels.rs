@@ -152,6 +152,8 @@ fn select<'a>(
             blends_frames: trail.is_none() && emitter.look.blends_frames,
             maps: emitter.map_names.clone(),
             axes: setup.units.axes().into(),
+            is_canvas: emitter.canvas.is_some(),
+            cell: emitter.canvas.and_then(|canvas| canvas.cell).unwrap_or_default(),
         };
         compile(&surface, effect.schema.label(index), context)
     };

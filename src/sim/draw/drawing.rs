@@ -3,22 +3,26 @@
 
 use std::ops::Range;
 
+use glam::Vec2;
 use slotmap::{DefaultKey, SecondaryMap};
 
 use super::{
+    arranged::{Arranger, StagedSprites},
     fill::{Burden, FillLimiter},
-    order::{Framing, Ordering},
+    held::{HeldItem, HeldPictures},
+    order::{Framing, Item, Ordering},
     preloads::list_preloads,
     sprite_order::{Reordering, SpriteSorter},
     strip_items::StripItems,
-    subject::{Exposure, Reader, Subject},
+    subject::{Exposure, Reader, Subject, lag_of},
+    turns::Turns,
     uniforms::UniformWriter,
 };
 use crate::{
-    Blend, Filter, Frame, Sprite,
+    Blend, Filter, Frame, Geometry, ShaderInput, Sprite,
     backend::{PackMemory, Queue},
-    effect::{Look, Order, Part},
-    frame::{Material, Screen},
+    effect::{Look, Order, Part, look::Moment},
+    frame::{CanvasRole, Material, Screen},
     level::Rect,
     sim::{
         code::input_of,
@@ -32,8 +36,7 @@ use crate::{
 #[derive(Default)]
 pub struct Drawing {
     ordering: Ordering,
-    /// The numbers of the items that read the scene, with their turns. They are written last for a host that has no scene.
-    deferred: Vec<(usize, usize)>,
+    turns: Turns,
     /// By effect and emitter: the sprites at the end of a step, and those at a moment before it.
     queues: SecondaryMap<DefaultKey, Vec<[Queue; 2]>>,
     /// Where the queues that have sprites are.
@@ -43,6 +46,10 @@ pub struct Drawing {
     uniforms: UniformWriter,
     on_gpu: GpuDrawing,
     sorter: SpriteSorter,
+    arranger: Arranger,
+    staged: StagedSprites,
+    /// Unlike the rest, these last from frame to frame.
+    pub held: HeldPictures,
     fill: FillLimiter,
     strips: StripItems,
     /// A frame that is written only to find its extent.
@@ -52,7 +59,8 @@ pub struct Drawing {
 impl Drawing {
     /// `lag` is the share of the last step to go back by, for instances that took it.
     pub fn draw(&mut self, simulation: &Simulation, framing: Framing, lag: f32, frame: &mut Frame) {
-        self.ordering.take_visible(simulation, framing);
+        self.hold_pictures(simulation);
+        self.ordering.take_visible(simulation, framing, &self.held, lag);
         frame.script_pixel = simulation.world.units.axes().x as f32;
         list_preloads(simulation, frame);
         frame.refill(framing.has_scene, |frame| {
@@ -78,6 +86,88 @@ impl Drawing {
         GpuDrawing::extent(&self.measured, &simulation.world, self.measured.extent())
     }
 
+    /// Takes the pictures that are due, of the effects that have a `frame_rate`. It must follow each step.
+    pub fn hold_pictures(&mut self, simulation: &Simulation) {
+        let mut held = std::mem::take(&mut self.held);
+        held.update(simulation, |instances, lag| {
+            let framing = Framing { has_scene: true, is_measuring: true, is_holding: true, ..Framing::default() };
+            let (exposure, holder) = (&Exposure { simulation, framing, lag }, instances.start);
+            self.ordering.take_some(simulation, instances);
+            self.ordering.items.clone().into_iter().filter_map(|item| self.hold(exposure, item, holder)).collect()
+        });
+        self.held = held;
+    }
+
+    /// Writes one item to a frame of its own. `holder` is the number of the instance whose picture it is part of.
+    fn hold(&mut self, exposure: &Exposure, item: Item, holder: usize) -> Option<HeldItem> {
+        let mut frame = Frame::new();
+        self.ordering.items.splice(.., [item]);
+        frame.refill(true, |frame| {
+            self.add_batches(exposure, frame);
+            self.pack_sprites(exposure.simulation, frame);
+        });
+        let batch = frame.batches().first().or(frame.canvases.first().map(|canvas| &canvas.batch))?.clone();
+        let Subject { run, shown: shown @ Shown { instance, emitter, .. }, moment, .. } = Subject::new(exposure, &item);
+        let bound = batch.shading.as_ref().and(run.code.pixels_of(instance.span, item.part));
+        let fields = shown.fields(moment.lag, &exposure.simulation.world);
+        let is_attached = instance.family.link.as_ref().is_some_and(|link| link.attachment.is_some());
+        Some(HeldItem {
+            item: Item { layer: item.layer.saturating_sub(instance.controls.layer_offset), ..item },
+            row: bound.map(|bound| (bound.captured.clone(), fields, instance.params.clone())),
+            follows_instance: emitter.local && (item.instance as usize == holder || is_attached),
+            batch,
+            frame,
+        })
+    }
+
+    /// Copies an item from the picture that is held of its instance.
+    #[inline(never)]
+    fn add_held(&mut self, exposure: &Exposure, number: usize, turn: (usize, bool), frame: &mut Frame) -> Option<()> {
+        let Exposure { simulation, framing, lag } = *exposure;
+        let item = &self.ordering.items[number];
+        let (instance, units) = (&simulation.instances[item.instance as usize], simulation.world.units);
+        let picture = self.held.of(instance, simulation, lag)?;
+        let HeldItem { batch, frame: held, row, follows_instance, .. } = &picture.items[item.held as usize - 1];
+        let (mut turn, is_deferred) = turn;
+        if batch.scene_reach.is_some() && !is_deferred {
+            turn = self.turns.for_scene(number, framing.has_scene)?;
+        }
+        let (mut burden, mut uniforms) = (Burden::PLAIN, 0.0);
+        if let Some((captured, fields, params)) = row {
+            uniforms = self.uniforms.add(captured, (fields, params), 1.0, frame)?.uniforms;
+            burden = Burden::of_shader(captured.program.cost, uniforms);
+        }
+        let drawn_alone = instance.controls.drawn_alone;
+        let material =
+            &Material { layer: item.layer, instance: drawn_alone, turn, canvas: item.canvas, ..batch.material() };
+        if let Some(canvas) = held.canvases.first() {
+            FillLimiter::limit_canvas(burden, simulation, frame);
+            frame.add_canvas(material, ShaderInput { uniforms, ..canvas.input }, canvas.cell, canvas.down);
+            return Some(());
+        }
+
+        self.fill.begin_run(item.effect, item.emitter as usize, burden, frame);
+        let travel = (instance.pose(lag_of(instance, simulation, lag)).position - picture.position) * units.axes();
+        let moved =
+            |place: [f32; 2]| if *follows_instance { (Vec2::from(place) + travel.as_vec2()).into() } else { place };
+        if let Geometry::Strips(_) = batch.geometry {
+            let start = frame.strips.end();
+            let (vertices, inputs) = frame.strips.append(&held.strips, row.is_some())?;
+            vertices.iter_mut().for_each(|vertex| vertex.position = moved(vertex.position));
+            inputs.iter_mut().for_each(|input| input.uniforms = uniforms);
+            frame.add_strips_since(start, material);
+        } else {
+            let sprites = held.sprites().iter().map(|sprite| Sprite { position: moved(sprite.position), ..*sprite });
+            let places = self.staged.add(sprites, material, frame);
+            let inputs = frame.sprite_inputs.at(if row.is_some() { places } else { 0..0 });
+            inputs
+                .iter_mut()
+                .zip(held.sprite_inputs())
+                .for_each(|(input, held)| *input = ShaderInput { uniforms, ..*held });
+        }
+        Some(())
+    }
+
     /// Goes through the order. Strips are written, and sprites are given their places and queued.
     fn add_batches(&mut self, exposure: &Exposure, frame: &mut Frame) {
         let Exposure { simulation, framing, .. } = *exposure;
@@ -90,41 +180,51 @@ impl Drawing {
                 queues.or_default().resize_with(loaded.emitters.len(), Default::default);
             }
         }
-        let (mut turn, count) = (0, self.ordering.items.len());
-        self.deferred.clear();
-        for number in 0.. {
-            let (item, deferred_turn) = match number < count {
-                true => (&self.ordering.items[number], None),
-                false if let Some(&(place, turn)) = self.deferred.get(number - count) => {
-                    (&self.ordering.items[place], Some(turn))
-                }
+        let count = self.ordering.items.len();
+        self.turns.begin_frame();
+        for next in 0.. {
+            let (number, turn, is_deferred) = match next < count {
+                true => (next, self.turns.next(self.ordering.items[next].canvas), false),
+                false if let Some(&(number, turn)) = self.turns.deferred.get(next - count) => (number, turn, true),
                 false => break,
             };
+            let item = &self.ordering.items[number];
+            if item.held > 0 {
+                self.add_held(exposure, number, (turn, is_deferred), frame);
+                continue;
+            }
             let mut subject = Subject::new(exposure, item);
             let Subject { run, shown: shown @ Shown { instance, emitter, .. }, .. } = subject;
             let (index, alive) = (item.emitter as usize, item.count as usize);
-            subject.material.turn = deferred_turn.unwrap_or(turn);
+            subject.material.turn = turn;
             let mut burden = Burden::PLAIN;
             if subject.has_shader() {
                 let Some(bound) = run.code.pixels_of(instance.span, item.part) else { continue };
                 let reads_scene = bound.shading.shader.reads_scene();
-                if reads_scene && deferred_turn.is_none() {
-                    (subject.material.turn, turn) = (turn + 1, turn + 2);
-                    if !framing.has_scene {
-                        self.deferred.push((number, subject.material.turn));
-                        continue;
-                    }
+                if reads_scene && !is_deferred {
+                    let Some(turn) = self.turns.for_scene(number, framing.has_scene) else { continue };
+                    subject.material.turn = turn;
                 }
-                let captured = &bound.captured;
-                let Some(row) = self.uniforms.add(captured, shown, &{ subject.moment }, world, frame) else { continue };
+                let (captured, Moment { lag, fade, .. }) = (&bound.captured, subject.moment);
+                let inputs = (&shown.fields(lag, world), &instance.params[..]);
+                let Some(row) = self.uniforms.add(captured, inputs, fade, frame) else { continue };
                 (subject.shaded_look, subject.common) = (&captured.program.look, row);
                 subject.material.shading = Some(&bound.shading);
                 subject.material.scene_reach = reads_scene.then(|| self.uniforms.scene_reach(captured));
                 burden = Burden::of_shader(captured.program.cost, row.uniforms);
+                if let Some(canvas) = emitter.canvas {
+                    FillLimiter::limit_canvas(burden, simulation, frame);
+                    frame.add_canvas(&{ subject.material }, row, canvas.cell, world.units.flip);
+                    continue;
+                }
             }
             self.fill.begin_run(item.effect, index, burden, frame);
             if item.part == Part::Trails || emitter.ribbon {
                 self.strips.add(number, &{ subject }, frame);
+                continue;
+            }
+            if subject.needs_arranging() {
+                self.arranger.add(&{ subject }, &mut self.reader, &mut self.staged, frame);
                 continue;
             }
             let Subject { moment, material, shaded_look, common, .. } = subject;
@@ -169,6 +269,7 @@ impl Drawing {
         });
         simulation.world.cpu.pack(queues, &mut self.packing, frame.sprites_mut());
         self.waiting.drain(..).for_each(|(effect, index, which)| self.queues[effect][index][which].clear());
+        self.staged.write(frame);
         self.on_gpu.pack(&simulation.world, frame, particles);
         self.sorter.sort(simulation.world.units.flip as f32, frame);
     }
@@ -191,6 +292,7 @@ fn add_backdrops<'a>(simulation: &'a Simulation, frame: &mut Frame) -> impl Iter
             glow: 0.0,
             scene_reach: None,
             turn: 0,
+            canvas: CanvasRole::None,
         };
         frame.add_sprites(1, &material);
     }

@@ -19,6 +19,7 @@ use slotmap::{DefaultKey, SecondaryMap};
 use crate::{
     Frame,
     backend::shader::PixelCost,
+    effect::Canvas,
     frame::{FREE_SHARE, Screen},
     random,
     sim::step::Simulation,
@@ -156,6 +157,15 @@ impl FillLimiter {
             }
         }
         self.tallies[effect].allowance
+    }
+
+    /// Lowers the limit on passes of a canvas's shader, which covers the whole screen. Each canvas has an equal share of the limit.
+    pub fn limit_canvas(burden: Burden, simulation: &Simulation, frame: &mut Frame) {
+        if let Some((work, place)) = burden.loops {
+            let allowance = simulation.world.limits.fill as f32 / Canvas::MOST as f32;
+            frame.uniforms[place] =
+                frame.uniforms[place].min((allowance * WORK_PER_PIXEL / work).max(USUAL_PASSES).floor());
+        }
     }
 
     fn tally(&mut self, effect: DefaultKey) -> &mut Tally {

@@ -3,9 +3,15 @@
 //! [`order`] lists what is drawn, and [`drawing`] goes through that list. Sprites are queued and then packed all at
 //! once. [Ribbons](ribbon) and [`trails`] are the [`strip_items`], which become [strips](strip) of triangles. Last, [`fill`] leaves out what
 //! an effect has no allowance of area for.
+//!
+//! Three things take a longer way: sprites that must be [`arranged`] one by one, the members of [`canvases`], and pictures
+//! that are [`held`] for a `frame_rate`.
 
+mod arranged;
+mod canvases;
 mod drawing;
 mod fill;
+mod held;
 mod joins;
 mod order;
 mod padded;
@@ -16,9 +22,11 @@ mod strip;
 mod strip_items;
 mod subject;
 mod trails;
+mod turns;
 mod uniforms;
 
 pub use self::{
     drawing::Drawing,
+    held::HeldPictures,
     order::{DrawOrder, Framing},
 };

@@ -4,7 +4,13 @@ use std::ops::Range;
 
 use slotmap::DefaultKey;
 
-use crate::{effect::Part, frame::GLOW_REACH, level::Rect, sim::step::Simulation};
+use super::{canvases::CanvasItems, held::HeldPictures};
+use crate::{
+    effect::{Emitter, Part},
+    frame::{CanvasRole, GLOW_REACH},
+    level::Rect,
+    sim::{state::family_of, step::Simulation},
+};
 
 /// The order of what is drawn within one layer, for [`Runtime::set_draw_order`](crate::Runtime::set_draw_order).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +37,8 @@ pub struct Framing {
     pub has_scene: bool,
     /// Whether the frame is written only to find its extent, so that no limit on its area applies.
     pub is_measuring: bool,
+    /// Whether the frame is to be held, so that its sprites can't be left on a GPU.
+    pub is_holding: bool,
 }
 
 impl Framing {
@@ -39,52 +47,95 @@ impl Framing {
     }
 }
 
+/// What an item draws of its part.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Shadows,
+    /// For an emitter with `behind`: what is further up the screen than its instance, and the rest.
+    Behind,
+    InFront,
+    Whole,
+    /// The picture of a canvas.
+    Canvas,
+}
+
+impl Role {
+    /// Whether it draws what is behind its instance. `None` if it draws both sides.
+    pub fn side(self) -> Option<bool> {
+        matches!(self, Self::Behind | Self::InFront).then_some(self == Self::Behind)
+    }
+}
+
 /// A part of one emitter of one instance. These sort into the order played.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Item {
     pub layer: i32,
     pub instance: u32,
+    /// If the instance's picture is held, the item's place in that picture, counted from 1. Otherwise 0.
+    pub held: u32,
     pub emitter: u32,
+    pub role: Role,
     pub part: Part,
     pub effect: DefaultKey,
-    is_alone: bool,
+    pub is_alone: bool,
+    pub canvas: CanvasRole,
     /// How many sprites or knots it has, and that number again if it is strips with no shader.
     pub count: u32,
     pub plain_knots: u32,
 }
 
+impl DrawOrder {
+    fn rank(self, item: &Item) -> impl Ord + use<> {
+        // An instance that is drawn alone would split a batch of the others in two.
+        let by_emitter = (item.is_alone.then_some(item.instance), item.emitter, item.role, item.part, item.effect);
+        (item.layer, (self == Self::Emitter).then_some(by_emitter), *item)
+    }
+}
+
 #[derive(Default)]
 pub struct Ordering {
     pub items: Vec<Item>,
+    has_canvases: bool,
+    canvases: CanvasItems,
 }
 
 impl Ordering {
-    /// Takes every instance that may be seen.
-    pub fn take_visible(&mut self, simulation: &Simulation, framing: Framing) {
+    /// Takes every instance that may be seen. `lag` is the frame's.
+    pub fn take_visible(&mut self, simulation: &Simulation, framing: Framing, held: &HeldPictures, lag: f32) {
         self.items.clear();
-        let mut is_out_of_view = false;
+        self.has_canvases = false;
+        let (mut is_out_of_view, mut held_until) = (false, 0);
         let seen = framing.seen().map(|seen| seen.grown(f64::from(GLOW_REACH) * simulation.world.units.axes().x));
         for (number, instance) in simulation.instances.iter().enumerate() {
             if let Some(view) = seen.filter(|_| instance.family.is_root()) {
                 is_out_of_view = instance.extent_at_rest().is_some_and(|extent| !extent.overlaps(view));
             }
-            if instance.controls.is_visible && !is_out_of_view {
-                self.add(simulation, number);
+            if !instance.controls.is_visible || is_out_of_view || number < held_until {
+                continue;
+            }
+            match held.of(instance, simulation, lag) {
+                None => self.add(simulation, number),
+                Some(picture) => {
+                    self.add_held(simulation, number, picture.items.iter().map(|held| held.item));
+                    held_until =
+                        if instance.family.is_root() { family_of(&simulation.instances, number).end } else { 0 };
+                }
             }
         }
+        if self.has_canvases {
+            self.canvases.take_members(&mut self.items, simulation);
+        }
         match framing.order {
-            DrawOrder::Played if self.items.is_sorted_by_key(|item| item.layer) => {}
+            DrawOrder::Played if !self.has_canvases && self.items.is_sorted_by_key(|item| item.layer) => {}
             DrawOrder::Played => self.items.sort_unstable(),
-            // An instance that is drawn alone would split a batch of the others in two.
-            DrawOrder::Emitter => {
-                self.items.sort_unstable_by_key(|&Item { layer, instance, emitter, part, effect, is_alone, .. }| {
-                    (layer, is_alone.then_some(instance), emitter, part, effect, instance)
-                })
-            }
+            DrawOrder::Emitter => self.items.sort_unstable_by_key(|item| DrawOrder::Emitter.rank(item)),
+        }
+        if self.has_canvases {
+            self.canvases.put_members(&mut self.items, simulation, |item| framing.order.rank(item));
         }
     }
 
-    /// Takes some instances, in no order.
+    /// Takes some instances as they are now, in the order played and not by layer.
     pub fn take_some(&mut self, simulation: &Simulation, instances: Range<usize>) {
         self.items.clear();
         instances.for_each(|number| self.add(simulation, number));
@@ -95,29 +146,69 @@ impl Ordering {
         let instance = &simulation.instances[number];
         let loaded = &simulation.effects[instance.effect];
         for index in instance.emitters.clone().filter(|_| instance.is_showing()) {
-            let run = &loaded.emitters[index];
+            let (run, emitter) = (&loaded.emitters[index], &loaded.effect.emitters[index]);
             let points = run.particles.trails_of(instance.span).map_or(0, |trails| trails.points);
             let alive = run.particles.drawn().count(instance.span);
-            if points + alive == 0 || run.is_hidden {
+            if points + alive == 0 && emitter.is_plainly_placed || run.is_hidden {
                 continue;
             }
-            let emitter = &loaded.effect.emitters[index];
             let item = |part: Part, count: usize, is_strips: bool| Item {
                 layer: run.states[instance.span].layer.saturating_add(instance.controls.layer_offset),
                 instance: number as u32,
+                held: 0,
                 emitter: index as u32,
+                role: Role::Whole,
                 part,
                 effect: instance.effect,
                 is_alone: instance.controls.drawn_alone.is_some(),
+                canvas: CanvasRole::None,
                 count: count as u32,
                 plain_knots: if is_strips && !(emitter.is_shaded && emitter.shades(part)) { count as u32 } else { 0 },
             };
+            let [trails, particles] = [item(Part::Trails, points, true), item(Part::Particles, alive, emitter.ribbon)];
+            if !emitter.is_plainly_placed {
+                self.add_in_roles(emitter, [trails, particles], instance.controls.layer_offset);
+                continue;
+            }
             if points > 0 {
-                self.items.push(item(Part::Trails, points, true));
+                self.items.push(trails);
             }
             if alive > 0 {
-                self.items.push(item(Part::Particles, alive, emitter.ribbon));
+                self.items.push(particles);
             }
+        }
+    }
+
+    #[inline(never)]
+    fn add_in_roles(&mut self, emitter: &Emitter, parts @ [_, particles]: [Item; 2], layer_offset: i32) {
+        self.has_canvases |= emitter.canvas.is_some() || emitter.drawn_into.is_some();
+        self.items.extend(emitter.canvas.map(|_| Item { role: Role::Canvas, ..particles }));
+        let behind = emitter.look.behind.map(|layer| layer.saturating_add(layer_offset));
+        if let Some(shadow) = emitter.shadow.as_ref().filter(|_| particles.count > 0) {
+            let below = behind.map_or(particles.layer, |behind| behind.min(particles.layer)).saturating_sub(1);
+            let layer = shadow.layer.map_or(below, |layer| layer.saturating_add(layer_offset));
+            self.items.push(Item { layer, role: Role::Shadows, ..particles });
+        }
+        let parts = parts.into_iter().filter(|item| item.count > 0);
+        self.items.extend(
+            behind.into_iter().flat_map(|layer| parts.clone().map(move |it| Item { layer, role: Role::Behind, ..it })),
+        );
+        self.items.extend(
+            parts.map(|item| Item { role: if behind.is_some() { Role::InFront } else { Role::Whole }, ..item }),
+        );
+    }
+
+    /// Adds the items of the picture that is held for an instance.
+    #[inline(never)]
+    fn add_held(&mut self, simulation: &Simulation, number: usize, items: impl Iterator<Item = Item>) {
+        let controls = &simulation.instances[number].controls;
+        for (held, item) in (1..).zip(items) {
+            let loaded = &simulation.effects[item.effect];
+            let emitter = &loaded.effect.emitters[item.emitter as usize];
+            self.has_canvases |= emitter.canvas.is_some() || emitter.drawn_into.is_some();
+            let (layer, is_alone) = (item.layer.saturating_add(controls.layer_offset), controls.drawn_alone.is_some());
+            let item = Item { layer, instance: number as u32, held, is_alone, plain_knots: 0, ..item };
+            self.items.extend((!loaded.emitters[item.emitter as usize].is_hidden).then_some(item));
         }
     }
 }

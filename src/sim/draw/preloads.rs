@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use crate::{
-    Frame,
+    Blend, Frame,
     effect::{Key, Part},
     frame::{Preload, Preloads},
     sim::{loaded::Loaded, step::Simulation},
@@ -21,12 +21,23 @@ pub fn list_preloads(simulation: &Simulation, frame: &mut Frame) {
 fn preloads_of(loaded: &Loaded) -> impl Iterator<Item = Preload> {
     loaded.effect.emitters.iter().zip(&loaded.emitters).flat_map(|(emitter, run)| {
         let trails = emitter.trail.iter().map(|trail| (Part::Trails, &trail.image));
-        trails.chain([(Part::Particles, &emitter.image)]).map(|(part, image)| Preload {
+        let is_in_canvas = emitter.drawn_into.is_some();
+        let shadows = emitter.shadow.iter().map(move |shadow| Preload {
+            image: shadow.image.clone(),
+            blend: Blend::Alpha,
+            shading: None,
+            is_strip: false,
+            may_glow: false,
+            is_in_canvas,
+        });
+        let parts = trails.chain([(Part::Particles, &emitter.image)]).map(move |(part, image)| Preload {
             image: image.clone(),
             blend: emitter.blend,
             shading: run.code.pixels.latest_shading(emitter, part),
-            is_strip: emitter.ribbon || part == Part::Trails,
+            is_strip: emitter.ribbon || emitter.look.lies_flat || part == Part::Trails,
             may_glow: emitter.may_be_above_zero(Key::Glow),
-        })
+            is_in_canvas,
+        });
+        parts.chain(shadows)
     })
 }

@@ -1,4 +1,4 @@
-//! Puts an emitter's sprites in the order that it asks for. They are packed in birth order.
+//! Puts sprites that have been packed in birth order in an order that needs nothing of their particles.
 
 use std::ops::Range;
 

@@ -126,7 +126,13 @@ impl StripDrawer {
         let Subject { exposure, run, shown, moment, common, .. } = *subject;
         let trails = run.particles.trails_of(shown.instance.span);
         let Some((trail, trails)) = shown.emitter.trail.as_ref().zip(trails) else { return };
-        let look = TrailLook { trail: &trail.for_instance(&shown.instance.params), moment, style, common };
+        let look = TrailLook {
+            trail: &trail.for_instance(&shown.instance.params),
+            moment,
+            style,
+            common,
+            is_behind: subject.role.side(),
+        };
         exposure.simulation.world.cpu.vectorize(
             #[inline(always)]
             || self.trails.draw(trails, &look, &mut self.knots, out),

@@ -1,15 +1,15 @@
 //! One item of the drawing order, with all that drawing it needs to know.
 
-use super::order::{Framing, Item};
+use super::order::{Framing, Item, Role};
 use crate::{
-    ShaderInput,
+    Blend, ShaderInput,
     backend::{LaunchMemory, Queue, Record},
-    effect::{Part, look::Moment},
+    effect::{Order, Part, look::Moment},
     frame::Material,
     sim::{
         code::ShadedLook,
         particles::{EmitterRun, Particles},
-        state::Shown,
+        state::{Instance, Shown},
         step::Simulation,
     },
     store::{Store, set_bits},
@@ -31,6 +31,7 @@ pub struct Subject<'a> {
     pub exposure: &'a Exposure<'a>,
     pub run: &'a EmitterRun<Particles>,
     pub part: Part,
+    pub role: Role,
     pub shown: Shown<'a>,
     pub moment: Moment,
     pub material: Material<'a>,
@@ -46,17 +47,26 @@ pub struct Reader {
     pub launch: LaunchMemory,
 }
 
+/// The share of its last step that an instance is drawn behind by, in a frame that has some `lag`.
+#[inline(always)]
+pub fn lag_of(instance: &Instance, simulation: &Simulation, lag: f32) -> f32 {
+    instance.paused.unwrap_or(if instance.last_step == simulation.world.steps { lag } else { 0.0 })
+}
+
 impl<'a> Subject<'a> {
     /// It has no shader yet.
     #[inline(always)]
-    pub fn new(exposure: &'a Exposure<'a>, &Item { layer, instance, emitter, part, effect, .. }: &Item) -> Self {
+    pub fn new(
+        exposure: &'a Exposure<'a>,
+        &Item { layer, instance, emitter, role, part, effect, canvas, .. }: &Item,
+    ) -> Self {
         let Exposure { simulation, lag, .. } = *exposure;
         let (instance, index) = (&simulation.instances[instance as usize], emitter as usize);
         let loaded = &simulation.effects[effect];
         let (run, shown) = (&loaded.emitters[index], loaded.shown(instance, index));
-        let lag = instance.paused.unwrap_or(if instance.last_step == simulation.world.steps { lag } else { 0.0 });
+        let lag = lag_of(instance, simulation, lag);
         let Shown { emitter, state, .. } = shown;
-        let material = Material {
+        let mut material = Material {
             layer,
             image: match emitter.trail.as_ref().filter(|_| part == Part::Trails) {
                 Some(trail) => &trail.image,
@@ -69,14 +79,32 @@ impl<'a> Subject<'a> {
             glow: state.glow,
             scene_reach: None,
             turn: 0,
+            canvas,
         };
+        if role == Role::Shadows
+            && let Some(shadow) = &emitter.shadow
+        {
+            material = Material { image: &shadow.image, blend: Blend::Alpha, glow: 0.0, ..material };
+        }
         let (moment, shaded_look) = (shown.moment(lag, simulation.world.units), &run.code.looks.unshaded);
-        Self { exposure, run, part, shown, moment, material, shaded_look, common: ShaderInput::default() }
+        Self { exposure, run, part, role, shown, moment, material, shaded_look, common: ShaderInput::default() }
     }
 
     #[inline]
     pub fn has_shader(&self) -> bool {
-        self.shown.emitter.is_shaded && self.shown.emitter.shades(self.part)
+        self.shown.emitter.is_shaded && self.shown.emitter.shades(self.part) && self.role != Role::Shadows
+    }
+
+    /// Whether its sprites must be [arranged](super::arranged).
+    #[inline(always)]
+    pub fn needs_arranging(&self) -> bool {
+        let look = &self.shown.emitter.look;
+        let is_ranked = match look.order {
+            Order::Newest | Order::Oldest => false,
+            Order::Lowest => self.run.particles.have_heights(),
+            Order::By(_) => true,
+        };
+        self.role != Role::Whole || look.lies_flat || is_ranked || self.exposure.framing.is_holding
     }
 
     /// Calls `visit` with what is [`shaded`](crate::effect::look::shaded) for each particle, as a record and a lane.

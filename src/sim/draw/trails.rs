@@ -24,6 +24,8 @@ pub struct TrailLook<'a> {
     pub style: Style<'a>,
     /// What the inputs of all their vertices share.
     pub common: ShaderInput,
+    /// Set if only the trails that are behind their instance are drawn, or only the others.
+    pub is_behind: Option<bool>,
 }
 
 /// An unbroken part of a path, as it is drawn.
@@ -54,7 +56,9 @@ impl TrailDrawer {
     pub fn draw(&mut self, trails: &Trails, look: &TrailLook, knots: &mut Knots, out: &mut Strips) {
         let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
         knots.extras.clear();
-        let mut paths = trails.paths.iter().filter(|path| path.points.len() > 1).peekable();
+        let is_drawn =
+            |path: &&TrailPath| path.points.len() > 1 && look.is_behind.is_none_or(|it| it == path.is_behind);
+        let mut paths = trails.paths.iter().filter(is_drawn).peekable();
         while let Some(path) = paths.next() {
             let len = path.points.len();
             let covered = (drawn - path.points[len - 1].time).min(look.trail.duration as f32);

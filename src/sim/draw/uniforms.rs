@@ -5,13 +5,9 @@ use std::sync::Arc;
 use crate::{
     Frame, ShaderInput,
     backend::shader::{Interval, RowInputs},
-    effect::look::Moment,
     frame::MOST_UNIFORMS,
-    ir::Array,
-    sim::{
-        code::Captured,
-        state::{Shown, World},
-    },
+    ir::{Array, Fields},
+    sim::code::Captured,
 };
 
 /// Arrays that are looked through to find an array that is in the frame already.
@@ -37,9 +33,8 @@ impl UniformWriter {
     pub fn add(
         &mut self,
         captured: &Captured,
-        shown: Shown,
-        moment: &Moment,
-        world: &World,
+        (fields, params): (&Fields, &[f64]),
+        fade: f32,
         frame: &mut Frame,
     ) -> Option<ShaderInput> {
         let uniforms = &mut frame.uniforms;
@@ -54,16 +49,11 @@ impl UniformWriter {
             self.starts.push(start);
         }
         let first = uniforms.len() / 4;
-        let inputs = RowInputs {
-            fields: &shown.fields(moment.lag, world),
-            params: &shown.instance.params,
-            captured: &captured.numbers,
-            arrays: &captured.arrays,
-            starts: &self.starts,
-        };
+        let inputs =
+            RowInputs { fields, params, captured: &captured.numbers, arrays: &captured.arrays, starts: &self.starts };
         row.write(inputs, &mut self.memory, uniforms);
         uniforms.resize(uniforms.len().next_multiple_of(4), 0.0);
-        Some(ShaderInput { fade: moment.fade, uniforms: first as f32, ..ShaderInput::default() })
+        Some(ShaderInput { fade, uniforms: first as f32, ..ShaderInput::default() })
     }
 
     /// How far from its pixels the rule whose row was added last reads the scene, in the host's units.

@@ -13,7 +13,7 @@ use crate::{
     clock::Stopwatch,
     compile::Names,
     effect::Emitter,
-    ir::column::LIFETIME,
+    ir::column::{LIFETIME, Z},
     sim::{
         code::Passes,
         state::{EmitterState, Instance, ParticleBudget, Shown, World, last_scheduled_birth},
@@ -72,7 +72,7 @@ impl Drawn<'_> {
 
 /// The time up to which an emitter may emit again unasked.
 pub fn emits_until(emitter: &Emitter) -> f64 {
-    if emitter.beam.is_some() { f64::INFINITY } else { last_scheduled_birth(emitter) }
+    if emitter.beam.is_some() { f64::INFINITY } else { last_scheduled_birth(emitter, emitter.schedule.delay.most()) }
 }
 
 impl Particles {
@@ -186,6 +186,25 @@ impl Particles {
             Self::Cpu(cpu) => Drawn::Particles(&cpu.store),
             Self::Beam(beam) => Drawn::Points(&beam.points),
             Self::Gpu(gpu) => Drawn::OnGpu(gpu),
+        }
+    }
+
+    /// Calls `read` with the store that has what an instance draws. Particles that are on a GPU are waited for.
+    pub fn with_drawn_store(&self, shown: Shown, world: &World, read: impl FnOnce(&Store)) {
+        match self.drawn() {
+            Drawn::Particles(store) | Drawn::Points(store) => read(store),
+            Drawn::OnGpu(gpu) if let Some((store, _)) = gpu.read(shown.instance.span, shown.state, world) => {
+                read(&store)
+            }
+            Drawn::OnGpu(_) => {}
+        }
+    }
+
+    /// Whether the particles may differ in `z`.
+    pub fn have_heights(&self) -> bool {
+        match self.drawn() {
+            Drawn::Particles(store) | Drawn::Points(store) => store.columns.constant(Z).is_none(),
+            Drawn::OnGpu(gpu) => gpu.constant(Z).is_none(),
         }
     }
 

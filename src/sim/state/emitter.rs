@@ -25,10 +25,11 @@ pub struct Counts {
 /// One emitter of one instance.
 #[derive(Clone, Default)]
 pub struct EmitterState {
-    /// The `layer`, `intensity` and `glow` keys, as of the last step.
+    /// The `layer`, `intensity`, `glow` and `tilt` keys, as of the last step.
     pub layer: i32,
     pub intensity: f32,
     pub glow: f32,
+    pub tilt: f32,
     /// Under analytic motion: the forces since the particles set off, and whether the next step must rebase the
     /// particles even if the forces stay the same.
     pub forces: Forces,

@@ -88,6 +88,8 @@ pub struct Instance {
     pub track: Track,
     pub(in crate::sim) seed: u64,
     pub params: SmallVec<[f64; 4]>,
+    /// The `delay` of each of its emitters. It is empty unless some delay is a range or a param.
+    pub(in crate::sim) delays: Box<[f64]>,
     pub(in crate::sim) inbox: Vec<Message>,
     pub(in crate::sim) script: ScriptState,
     pub family: Family,

@@ -6,7 +6,7 @@ use super::{
     emitter::EmitterState,
     instance::Instance,
     track::Pose,
-    world::{Units, World},
+    world::{INSTANT, Units, World},
 };
 use crate::{
     effect::{
@@ -39,6 +39,25 @@ pub fn plain_moment(instance: &Instance, state: &EmitterState) -> Moment {
             zoom: state.texture.as_ref().map_or(1.0, |texture| texture.zoom),
             ..Placement::IDENTITY
         },
+    }
+}
+
+/// The number of the last beat of a `frame_rate`, at a time on an instance's clock.
+pub fn beat_at(time: f64, frame_rate: f64) -> f64 {
+    ((time + INSTANT) * frame_rate).floor()
+}
+
+impl Instance {
+    /// Where it is drawn. `lag` is the share of the last step to go back by.
+    #[inline(always)]
+    pub fn pose(&self, lag: f32) -> Pose {
+        let track = &self.track;
+        // A preview's moves come once a step, not once a frame, so they are blended like the particles.
+        match self.moves_by_steps {
+            true if lag == 0.0 => track.to,
+            true => track.to.back_towards(track.from, lag.into()),
+            false => track.latest,
+        }
     }
 }
 
@@ -75,14 +94,8 @@ impl Shown<'_> {
     }
 
     #[inline(always)]
-    fn pose(&self, lag: f32) -> Pose {
-        let track = &self.instance.track;
-        // A preview's moves come once a step, not once a frame, so they are blended like the particles.
-        match self.instance.moves_by_steps {
-            true if lag == 0.0 => track.to,
-            true => track.to.back_towards(track.from, lag.into()),
-            false => track.latest,
-        }
+    pub fn pose(&self, lag: f32) -> Pose {
+        self.instance.pose(lag)
     }
 
     /// The fields of `e`, with its time and place as they are drawn.

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::{instance::Instance, world::INSTANT};
-use crate::effect::{Emitter, Key, Schedule};
+use crate::{
+    effect::{Amount, Effect, Emitter, Key, Schedule},
+    random,
+};
 
 /// `f64::min` and `max` take several instructions to deal with NaN, which no time is.
 #[inline(always)]
@@ -17,13 +20,29 @@ fn greater(a: f64, b: f64) -> f64 {
 }
 
 impl Schedule {
+    /// As it is for one instance of the emitter of some number.
+    #[inline(always)]
+    pub fn of(&self, instance: &Instance, emitter: usize) -> Timetable<'_> {
+        let drawn = instance.delays.get(emitter - instance.emitters.start);
+        Timetable { schedule: self, delay: drawn.copied().unwrap_or(self.delay.ends[0]) }
+    }
+}
+
+/// A schedule, with the delay that one instance has.
+#[derive(Clone, Copy)]
+pub struct Timetable<'a> {
+    schedule: &'a Schedule,
+    delay: f64,
+}
+
+impl Timetable<'_> {
     fn end(&self) -> f64 {
-        if self.loops { f64::INFINITY } else { self.delay + self.duration }
+        if self.schedule.loops { f64::INFINITY } else { self.delay + self.schedule.duration }
     }
 
     /// How far through its duration the emitter is at a time, from 0 to 1.
     pub fn phase(&self, time: f64) -> f32 {
-        ((time - self.delay) / self.duration).rem_euclid(1.0) as f32
+        ((time - self.delay) / self.schedule.duration).rem_euclid(1.0) as f32
     }
 
     /// The part of a step in which the emitter emits, in seconds from the step's start.
@@ -36,33 +55,50 @@ impl Schedule {
 
     /// Calls `fire` with the count of each burst whose time falls in an instance's step, in order.
     #[inline]
-    pub fn bursts(&self, instance: &Instance, until: f64, mut fire: impl FnMut(Option<f64>)) {
-        let is_past = |last: &(f64, _)| !self.loops && instance.start_time() - INSTANT - self.delay > last.0;
-        if self.bursts.last().is_none_or(is_past) {
+    pub fn bursts(&self, instance: &Instance, until: f64, mut fire: impl FnMut(Option<Amount>)) {
+        let Schedule { ref bursts, loops, duration, .. } = *self.schedule;
+        let is_past = |last: &(f64, _)| !loops && instance.start_time() - INSTANT - self.delay > last.0;
+        if bursts.last().is_none_or(is_past) {
             return;
         }
         // Each edge is computed the same way by both steps that share it, so no burst fires twice or never.
         let edge = |time: f64| time.min(until) - INSTANT - self.delay;
         let [from, to] = [instance.start_time(), instance.time()].map(edge);
-        let round = |time: f64| if self.loops { (time / self.duration).floor().max(0.0) as u64 } else { 0 };
+        let round = |time: f64| if loops { (time / duration).floor().max(0.0) as u64 } else { 0 };
         for round in round(from)..=round(to) {
-            let began = if self.loops { round as f64 * self.duration } else { 0.0 };
-            let due = self.bursts.iter().filter(|burst| (from..to).contains(&(began + burst.0)));
+            let began = if loops { round as f64 * duration } else { 0.0 };
+            let due = bursts.iter().filter(|burst| (from..to).contains(&(began + burst.0)));
             due.for_each(|burst| fire(burst.1));
         }
     }
 }
 
-/// The time up to which an emitter's keys may give births.
-pub fn last_scheduled_birth(emitter: &Emitter) -> f64 {
+/// The time up to which an emitter's keys may give births, after some `delay`.
+pub fn last_scheduled_birth(emitter: &Emitter, delay: f64) -> f64 {
     let schedule = &emitter.schedule;
     let flows = [Key::Rate, Key::RateOverDistance, Key::Population].iter().any(|&key| emitter.may_be_above_zero(key));
     let last_burst = match schedule.bursts.last() {
         Some(_) if schedule.loops => f64::INFINITY,
-        Some(last) => schedule.delay + last.0 + INSTANT,
+        Some(last) => delay + last.0 + INSTANT,
         None => f64::NEG_INFINITY,
     };
-    if flows { greater(last_burst, schedule.end() - INSTANT) } else { last_burst }
+    if flows { greater(last_burst, Timetable { schedule, delay }.end() - INSTANT) } else { last_burst }
+}
+
+/// Draws the delays of an instance's emitters, or takes them from its params. They then hold for as long as it plays.
+#[inline(never)]
+pub fn settle_delays(instance: &mut Instance, effect: &Effect) {
+    let emitters = &effect.emitters[instance.emitters.clone()];
+    let delay = |emitter: &Emitter| {
+        let draw = || random::draw(random::stream(random::combine(instance.seed, emitter.name_key), u32::MAX), 0);
+        emitter.schedule.delay.value(&instance.params, draw)
+    };
+    instance.delays = emitters.iter().map(delay).collect();
+    if instance.lasts_until < f64::INFINITY {
+        let last_births =
+            emitters.iter().zip(&instance.delays).map(|(emitter, &delay)| last_scheduled_birth(emitter, delay));
+        instance.lasts_until = last_births.fold(f64::NEG_INFINITY, f64::max);
+    }
 }
 
 /// Evenly spaced births within a step.

@@ -6,7 +6,7 @@ use slotmap::DefaultKey;
 use super::simulation::Simulation;
 use crate::{
     Diagnostic, Value,
-    sim::state::{INSTANT, Instance, Status, root_of},
+    sim::state::{INSTANT, Instance, Status, beat_at, root_of},
 };
 
 /// Something for the host, from one of its instances or a descendant of that instance.
@@ -107,6 +107,13 @@ impl Simulation {
             _ => {}
         }
         let instance = &self.instances[number];
+        // A picture that is held lasts until its beat is over.
+        let is_within_beat = |rate| beat_at(instance.start_time(), rate) == beat_at(now, rate);
+        if instance.steps > 0
+            && instance.definition(&self.effects[effect].effect).frame_rate.is_some_and(is_within_beat)
+        {
+            return false;
+        }
         let mut own = self.effects[effect].emitters[instance.emitters.clone()].iter();
         own.all(|run| run.particles.is_empty(span, &run.states[span])) && instance.script.outbox.emits.is_empty()
     }

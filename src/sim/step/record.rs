@@ -10,7 +10,7 @@ use crate::{
         code::{Caller, KeyFunctions, Script},
         loaded::compile_rules,
         particles::{EmitterRun, EmitterStep, Particles, Plan, Step, flush, plan_emitter},
-        state::{INSTANT, Instance, Message, Timeline, follow_parent},
+        state::{INSTANT, Instance, Message, Timeline, follow_parent, settle_delays},
     },
     timing::Timing,
 };
@@ -116,6 +116,9 @@ fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
     let is_first = instance.steps == 1;
     let [start, dt] = [instance.start_time(), instance.step()];
     let definition = instance.definition(effect);
+    if is_first && definition.has_varying_delays {
+        settle_delays(instance, effect);
+    }
     let is_warm = effect_state.is_warm[instance.scope];
     let is_playing = instance.stopped.is_none();
     // What the host sent waits for the first step after prewarming.
@@ -223,6 +226,7 @@ fn take_inputs(step: &mut EmitterStep, number: usize) -> Result<(), Diagnostic> 
     state.layer = keys.one(Key::Layer) as i32;
     state.intensity = keys.brightness(Key::Intensity);
     state.glow = keys.brightness(Key::Glow);
+    state.tilt = keys.one(Key::Tilt) as f32;
     if *have_run_lua {
         state.region.clone_from(region);
     }

@@ -9,6 +9,8 @@ pub struct Keyframe {
     pub time: f64,
     /// A number or a colour.
     pub value: Literal,
+    /// Its own ease, in place of the curve's.
+    pub ease: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,7 +28,34 @@ fn evenly(key: usize, count: usize) -> f64 {
     key as f64 / (count - 1).max(1) as f64
 }
 
+/// A table's `ease`, and its list part. `None` if it has any other name.
+fn ease_and_items(entries: &[Entry]) -> Option<(Option<String>, Vec<&Literal>)> {
+    let (named, items): (Vec<&Entry>, Vec<&Entry>) = entries.iter().partition(|entry| entry.name.is_some());
+    let ease = match named[..] {
+        [] => None,
+        [Entry { name: Some(name), value: Literal::Text(ease) }] if name == "ease" => Some(ease.clone()),
+        _ => return None,
+    };
+    Some((ease, items.into_iter().map(|entry| &entry.value).collect()))
+}
+
+fn ease_entry(ease: &str) -> Entry {
+    Entry { name: Some("ease".into()), value: Literal::Text(ease.into()) }
+}
+
+impl Keyframe {
+    pub fn to_literal(&self) -> Literal {
+        let items = [Literal::Number(self.time), self.value.clone()].map(|value| Entry { name: None, value });
+        Literal::Table(items.into_iter().chain(self.ease.as_deref().map(ease_entry)).collect())
+    }
+}
+
 impl Keyframes {
+    /// The name of the ease from a key to the next.
+    pub fn ease_of<'a>(&'a self, key: &'a Keyframe) -> &'a str {
+        key.ease.as_deref().or(self.ease.as_deref()).unwrap_or(Ease::Linear.name())
+    }
+
     pub fn of(literal: &Literal) -> Option<Self> {
         let Literal::Call { function, args } = literal else { return None };
         let is_gradient = Some(function == "gradient").filter(|&is_gradient| is_gradient || function == "curve")?;
@@ -36,19 +65,17 @@ impl Keyframes {
             [table @ Literal::Table(entries)] if !is_value(&table) => entries.clone(),
             _ => args.iter().map(|value| Entry { name: None, value: value.clone() }).collect(),
         };
-        let (named, items): (Vec<&Entry>, Vec<&Entry>) = entries.iter().partition(|entry| entry.name.is_some());
-        let ease = match named[..] {
-            [] => None,
-            [Entry { name: Some(name), value: Literal::Text(ease) }] if name == "ease" => Some(ease.clone()),
-            _ => return None,
-        };
-        let is_placed = !is_value(&&items.first()?.value);
-        let key = |(number, item): (usize, &&Entry)| {
-            let (time, value) = match item.value.items().as_deref() {
-                Some(&[time, value]) if is_placed => (time.as_number()?, value),
-                _ => (evenly(number, items.len()), Some(&item.value).filter(|_| !is_placed)?),
+        let (ease, items) = ease_and_items(&entries)?;
+        let is_placed = !is_value(items.first()?);
+        let key = |(number, item): (usize, &&Literal)| {
+            let (time, value, ease) = match item {
+                Literal::Table(entries) if is_placed => match ease_and_items(entries)? {
+                    (ease, items) if let [time, value] = items[..] => (time.as_number()?, value, ease),
+                    _ => return None,
+                },
+                _ => (evenly(number, items.len()), Some(*item).filter(|_| !is_placed)?, None),
             };
-            Some(Keyframe { time, value: Some(value).filter(is_value)?.clone() })
+            Some(Keyframe { time, value: Some(value).filter(is_value)?.clone(), ease })
         };
         let keys: Vec<Keyframe> = items.iter().enumerate().map(key).collect::<Option<_>>()?;
         let leads_with_ease = entries[0].name.is_some();
@@ -60,9 +87,9 @@ impl Keyframes {
         let function = if self.is_gradient { "gradient" } else { "curve" };
         let is_even = self.keys.iter().enumerate().all(|(number, key)| key.time == evenly(number, self.keys.len()));
         let is_placed = self.is_placed || !is_even;
-        let item = |Keyframe { time, value }: &Keyframe| {
-            let time = if self.is_placed { *time } else { (time * 1e3).round() / 1e3 };
-            if is_placed { Literal::list([Literal::Number(time), value.clone()]) } else { value.clone() }
+        let item = |key: &Keyframe| {
+            let time = if self.is_placed { key.time } else { (key.time * 1e3).round() / 1e3 };
+            if is_placed { Keyframe { time, ..key.clone() }.to_literal() } else { key.value.clone() }
         };
         if !is_placed && self.ease.is_none() {
             return Literal::call(function, self.keys.iter().map(item));
@@ -70,18 +97,19 @@ impl Keyframes {
         let mut entries: Vec<Entry> = self.keys.iter().map(|key| Entry { name: None, value: item(key) }).collect();
         if let Some(ease) = &self.ease {
             let place = if self.leads_with_ease { 0 } else { entries.len() };
-            entries.insert(place, Entry { name: Some("ease".into()), value: Literal::Text(ease.clone()) });
+            entries.insert(place, ease_entry(ease));
         }
         Literal::call(function, [Literal::Table(entries)])
     }
 
     /// One for each channel. A curve has its number in all four.
     pub fn curves(&self) -> [Curve; 4] {
-        let ease = Ease::CHOICES.into_iter().find(|choice| Some(choice.0) == self.ease.as_deref());
+        let ease = |key| Ease::CHOICES.into_iter().find(|choice| choice.0 == self.ease_of(key)).unwrap_or_default().1;
         let parts = |value: &Literal| value.as_color().unwrap_or([value.as_number().unwrap_or_default(); 4]);
         [0, 1, 2, 3].map(|channel| {
-            let keys: Vec<(f64, f64)> = self.keys.iter().map(|key| (key.time, parts(&key.value)[channel])).collect();
-            Curve::new(&keys, ease.map_or(Ease::Linear, |choice| choice.1))
+            Curve::new(
+                &self.keys.iter().map(|key| (key.time, parts(&key.value)[channel], ease(key))).collect::<Vec<_>>(),
+            )
         })
     }
 

@@ -78,7 +78,9 @@ impl Visitor for Outliner<'_> {
     fn visit_function_call(&mut self, call: &ast::FunctionCall) {
         let (root, args) = match call_of_fx(call) {
             Some((function, args)) if function == "effect" => (Root::Effect(0), args),
-            Some((function, args)) if function == "emitter" || function == "beam" => (Root::Emitter(None, 0), args),
+            Some((function, args)) if ["emitter", "beam", "canvas"].contains(&&*function) => {
+                (Root::Emitter(None, 0), args)
+            }
             _ => return,
         };
         let first = if let FunctionArgs::Parentheses { arguments, .. } = args { arguments.iter().next() } else { None };

@@ -77,7 +77,7 @@ impl Range {
         self.written("fx.range", unit)
     }
 
-    /// As a draw in a rule.
+    /// As a draw in a function.
     pub fn draw(self, unit: Unit) -> String {
         self.written("fx.random", unit)
     }

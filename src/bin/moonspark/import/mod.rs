@@ -1,5 +1,6 @@
 //! `moonspark import`: turns another tool's effect into a script.
 
+mod behavior;
 mod designer;
 mod gdx;
 mod images;

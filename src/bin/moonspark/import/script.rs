@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeSet, fmt};
 
-use super::lua::{self, Range, Unit};
+use super::{
+    behavior::{Behavior, DEFINITIONS},
+    lua::{self, Range, Unit},
+};
 
 /// The shortest life, in seconds, that is written. A script can't have none.
 pub const LEAST_LIFETIME: f64 = 0.001;
@@ -20,11 +23,9 @@ pub struct Tick {
 #[derive(Default)]
 pub struct Emitter {
     keys: Vec<String>,
-    attrs: Vec<String>,
+    behaviors: Vec<Behavior>,
     /// Entries of the script's table `curves`.
     pub curves: Vec<String>,
-    pub spawn: Vec<String>,
-    pub update: Vec<String>,
     pub tick: Option<Tick>,
     /// The time by which it has surely stopped emitting. None if it goes on for ever.
     pub end: Option<f64>,
@@ -42,37 +43,14 @@ impl Emitter {
         }
     }
 
-    /// Gives each particle an attribute at birth, and says how a rule reads it.
-    pub fn attr(&mut self, name: &str, value: impl fmt::Display) -> String {
-        self.attrs.push(format!("{name} = 0"));
-        self.spawn.push(format!("p.{name} = {value}"));
-        format!("p.{name}")
-    }
-
-    /// How a rule reads a value that each particle draws once.
-    pub fn drawn_once(&mut self, name: &str, range: Range, unit: Unit) -> String {
-        if range.is_fixed() { unit(range.low) } else { self.attr(name, range.draw(unit)) }
-    }
-
-    /// Adds a line that must hold from birth on.
-    pub fn always(&mut self, line: String) {
-        self.spawn.push(line.clone());
-        self.update.push(line);
+    pub fn add(&mut self, behavior: Behavior) {
+        self.behaviors.push(behavior);
     }
 
     fn write(&self, f: &mut fmt::Formatter, indent: &str) -> fmt::Result {
         writeln!(f, "fx.emitter {{")?;
         self.keys.iter().try_for_each(|key| writeln!(f, "{indent}  {key},"))?;
-        if !self.attrs.is_empty() {
-            writeln!(f, "{indent}  attrs = {{ {} }},", self.attrs.join(", "))?;
-        }
-        for (head, lines) in [("spawn = function(p, e)", &self.spawn), ("update = function(p, dt, e)", &self.update)] {
-            if !lines.is_empty() {
-                writeln!(f, "\n{indent}  {head}")?;
-                lines.iter().try_for_each(|line| writeln!(f, "{indent}    {line}"))?;
-                writeln!(f, "{indent}  end,")?;
-            }
-        }
+        self.behaviors.iter().try_for_each(|behavior| writeln!(f, "{indent}  {behavior},"))?;
         write!(f, "{indent}}}")
     }
 }
@@ -86,6 +64,9 @@ pub struct Script<'a> {
 impl fmt::Display for Script<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "-- Imported from {}.\n", lua::text(self.origin))?;
+        let is_used =
+            |name: &str| self.emitters.iter().flat_map(|it| &it.behaviors).any(|behavior| behavior.name == name);
+        DEFINITIONS.iter().filter(|(name, _)| is_used(name)).try_for_each(|(_, lua)| writeln!(f, "{lua}"))?;
         let curves: Vec<_> = self.emitters.iter().flat_map(|emitter| &emitter.curves).collect();
         if !curves.is_empty() {
             writeln!(f, "local curves = {{")?;

@@ -16,6 +16,10 @@
 ---@alias fx.ParamValue number|boolean|fx.Color|fx.Range|fx.Curve|fx.Gradient
 ---A built-in texture, or the path of a PNG or JPEG from the main script's folder.
 ---@alias fx.Image "dot"|"glow"|"disc"|"square"|"ring"|"star"|"smoke"|"line"|string
+---A behavior's number. A range is drawn for each particle, and a curve runs over its life.
+---@alias fx.Amount fx.Curve|fx.Ranged
+---A behavior's colour, likewise.
+---@alias fx.Tint fx.Color|fx.Range|fx.Gradient|fx.Param|fun(e: fx.Instance): number, number, number, number?
 ---@alias fx.Spline "catmull_rom"|"line"|"bezier"
 ---A rule for each pixel. It gives red, green, blue and perhaps alpha, or nothing to draw nothing.
 ---@alias fx.PixelRule fun(s: fx.Pixel, p: fx.Particle, e: fx.Instance): number?, number?, number?, number?
@@ -25,6 +29,8 @@
 ---@class fx.Effect
 ---@class fx.Emitter
 ---@class fx.Beam
+---@class fx.Canvas
+---@class fx.Behavior
 ---@class fx.Range
 ---@class fx.Param
 ---@class fx.Shape
@@ -51,8 +57,8 @@
 
 ---The keys of `fx.effect`.
 ---@class fx.EffectKeys
----Its emitters and beams, in the order they are stepped and drawn. A list among them is flattened.
----@field [integer] fx.Emitter|fx.Beam|table|false
+---Its emitters, beams and canvases, in the order they are stepped and drawn. A list among them is flattened.
+---@field [integer] fx.Emitter|fx.Beam|fx.Canvas|table|false
 ---Values that the host sets on each instance, with their defaults. Read them from `e.params`.
 ---@field params? table<string, fx.ParamValue|fx.ParamKeys>
 ---Called in an instance's first step.
@@ -67,6 +73,8 @@
 ---@field fade_out? number
 ---Seconds to simulate before the first frame. Default 0.
 ---@field prewarm? number
+---How many times a second its picture changes. Default: in every frame.
+---@field frame_rate? number
 ---Other effects that this one can play, each by its path from this script's folder or as a value.
 ---@field children? table<string, string|fx.Effect|fx.Emitter|fx.Beam>
 ---How the `moonspark` command shows the effect.
@@ -82,8 +90,59 @@
 ---@field max? number
 ---The only values it may have.
 ---@field choices? (string|number|boolean)[]
----Says that its default, { x, y }, is a pair.
----@field kind? "pair"
+---"pair" for a default of { x, y }. Only a behavior's param can be of the other kinds.
+---@field kind? "pair"|"string"|"image"|"colors"
+
+---The keys of `fx.behavior`. Each rule's last argument, `b`, has the params, and `b.space` is its emitter's space.
+---@class fx.BehaviorKeys
+---What messages call it.
+---@field name? string
+---The values that it can be given, with their defaults.
+---@field params? table<string, fx.ParamValue|fx.ParamKeys>
+---Attributes that join the emitter's.
+---@field attrs? table<string, number|boolean|string>
+---Run on each newborn.
+---@field spawn? fun(p: fx.Particle, e: fx.Instance, b: table)
+---Run on each particle in each step.
+---@field update? fun(p: fx.Particle, dt: number, e: fx.Instance, b: table)
+---Run on each particle that strikes a surface.
+---@field on_collide? fun(p: fx.Particle, hit: fx.Hit, e: fx.Instance, b: table)
+---Run on each particle that dies.
+---@field on_death? fun(p: fx.Particle, e: fx.Instance, b: table)
+---Run on each point of a beam.
+---@field point? fun(p: fx.Point, e: fx.Instance, b: table)
+---Gives each pixel's colour. `s:below()` is what the behaviors before it would draw.
+---@field pixel? fun(s: fx.Pixel, p: fx.Particle?, e: fx.Instance, b: table): number?, number?, number?, number?
+
+---The keys of `fx.canvas`.
+---@class fx.CanvasKeys
+---The emitters and beams that are drawn into it, and the behaviors that it is drawn through.
+---@field [integer] fx.Emitter|fx.Beam|fx.Behavior|table|false
+---What tools call it. Default "canvas".
+---@field name? string
+---The layer that its picture is drawn in. Default 0.
+---@field layer? fx.Number
+---How its picture meets what is behind. Default "alpha".
+---@field blend? "alpha"|"add"|"screen"|"light"|"multiply"
+---How many times over its picture is blurred and added, as a halo. Default 0.
+---@field glow? fx.Number
+---Gives each pixel's colour. It has no particle.
+---@field pixel? fun(s: fx.Pixel, p: nil, e: fx.Instance): number?, number?, number?, number?
+---Up to four images for `s:sample`, by name.
+---@field maps? table<string, fx.Image>
+---The width of one of its pixels in the world. Default: its pixels are the screen's.
+---@field cell? number
+
+---A dark sprite on the ground under each particle.
+---@class fx.ShadowKeys
+---Multiplies the particle's alpha. Default 0.5.
+---@field alpha? number
+---Multiplies the particle's width. Default 1.5.
+---@field scale? number
+---Default: one below the emitter's lowest.
+---@field layer? integer
+---Default "dot".
+---@field texture? fx.Image
 
 ---How the `moonspark` command shows an effect. A game ignores it.
 ---@class fx.PreviewKeys
@@ -116,6 +175,8 @@
 ---@field cell? number
 ---The top left of the tiles. Default { 0, 0 }.
 ---@field at? number[]
+---Makes a line stop only what comes from its left, which is above for a line to the right.
+---@field one_way? boolean
 ---The name that `with`, `raycast` and `nearest` choose it by. Default "default".
 ---@field group? string
 ---A number to tell it by. Default 0.
@@ -134,6 +195,8 @@
 
 ---The keys that emitters and beams share.
 ---@class fx.LookKeys
+---Its behaviors, in the order that their rules run. A list among them is flattened.
+---@field [integer] fx.Behavior|table|false
 ---Identifies it to `emit` and across reloads; unique in the effect. Default "main".
 ---@field name? string
 ---"local" moves, turns and scales with the instance. Default "world" for an emitter, "local" for a beam.
@@ -168,16 +231,24 @@
 ---@field filter? "linear"|"nearest"
 ---The point of the image that is on the particle, from { 0, 0 } at top left to { 1, 1 }. Default { 0.5, 0.5 }.
 ---@field pivot? number[]
----"velocity" turns the image to face the way it moves. Default "none".
----@field align? "velocity"|"none"
+---"velocity" turns the image to face the way it moves, and "ground" lays it flat. Default "none".
+---@field align? "velocity"|"none"|"ground"
+---How far up the screen it is drawn, at birth. Default 0.
+---@field z? fx.Ranged
+---Multiplies the y of `shape`, of the velocity at birth and of what lies flat. Default 1.
+---@field tilt? fx.Number
+---A dark, flat sprite on the ground under each particle.
+---@field shadow? boolean|fx.ShadowKeys
+---The layer of the particles that are further up the screen than the instance.
+---@field behind? integer
 ---Keeps only the texture's brightness, so that `color` alone decides the hue. Default false.
 ---@field monochrome? boolean
 ---"add" and "screen" brighten what is behind, "light" lights it up, and "multiply" darkens it. Default "alpha".
 ---@field blend? "alpha"|"add"|"screen"|"light"|"multiply"
 ---With "alpha", the share by which it adds in place of covering, from 0 to 1. Default 0.
 ---@field additive? fx.Curve|fx.Ranged
----Which of its sprites is in front. Default "newest_in_front".
----@field order? "newest_in_front"|"oldest_in_front"|"lowest_in_front"
+---Which of its sprites is in front, or the attribute whose highest is. Default "newest_in_front".
+---@field order? "newest_in_front"|"oldest_in_front"|"lowest_in_front"|string
 ---Fades from each frame to the next. Default false.
 ---@field frame_blend? boolean
 ---Puts each sprite's top left on a grid of this many pixels.
@@ -198,11 +269,11 @@
 ---Births for each pixel that the instance travels. Default 0.
 ---@field rate_over_distance? fx.Number
 ---A number of births at once when emission starts, or a list of timed bursts.
----@field burst? fx.BurstKeys[]|fx.Number
+---@field burst? fx.BurstKeys[]|fx.Ranged
 ---Keeps at least this many alive. Default 0.
 ---@field population? fx.Number
 ---Seconds before emission starts. Default 0.
----@field delay? number
+---@field delay? number|fx.Range|fx.Param
 ---Seconds that emission lasts. Default: no end.
 ---@field duration? number
 ---Repeats `duration` and its bursts. Default false.
@@ -286,7 +357,7 @@
 ---Seconds after the emitter's `delay`. Default 0.
 ---@field time? number
 ---How many are born.
----@field count number
+---@field count number|fx.Range|fx.Param
 
 ---A list of images, or a sheet to cut into frames.
 ---@class fx.SheetKeys
@@ -296,6 +367,8 @@
 ---@field columns? integer
 ---Frames down the sheet. Default 1.
 ---@field rows? integer
+---For an atlas: the animation to take from it. Default: all its frames.
+---@field tag? string
 
 ---A strip behind each particle.
 ---@class fx.TrailKeys
@@ -337,6 +410,8 @@
 
 ---A particle. It is valid only until the rule returns.
 ---@class fx.Particle
+---Its height: how far up the screen it is drawn from `x`, `y`.
+---@field z number
 ---Position across, in the emitter's space.
 ---@field x number
 ---Position down, in the emitter's space.
@@ -422,7 +497,31 @@ function Particle:neighbors() end
 ---@field b number
 ---The alpha that the particle is drawn with, before `fade_out`.
 ---@field alpha number
+---The width that the sprite is drawn with, or a strip's length.
+---@field width number
+---The height that the sprite is drawn with, or a strip's width.
+---@field height number
+---How much `u` changes across one pixel of the target.
+---@field du number
+---How much `v` changes across one pixel of the target.
+---@field dv number
+---The frame that is shown, from 0.
+---@field frame integer
+---A canvas's `cell`, or else 0.
+---@field cell number
 local Pixel = {}
+
+---What the behaviors before this rule would draw at a place. For the first rule, the texture times the colour.
+---@param u? number Default: the pixel's own.
+---@param v? number Default: the pixel's own.
+---@return number r, number g, number b, number a
+function Pixel:below(u, v) end
+
+---A direction in the texture as a direction in the world, once the sprite is turned and mirrored.
+---@param x number
+---@param y number
+---@return number x, number y
+function Pixel:turn(x, y) end
 
 ---The colour of the texture. It is transparent outside 0 to 1, except that `u` repeats on a strip.
 ---@param u? number Default: the pixel's own.
@@ -438,7 +537,7 @@ function Pixel:texture(u, v, frame) end
 ---@return number r, number g, number b, number a
 function Pixel:sample(name, u, v) end
 
----The colour that lower layers and the host have drawn, so many pixels away.
+---The colour of all that was drawn before this emitter, so many pixels away.
 ---@param dx? number
 ---@param dy? number
 ---@return number r, number g, number b
@@ -627,6 +726,101 @@ function fx.emitter(keys) end
 ---@return fx.Beam
 function fx.beam(keys) end
 
+---A picture that emitters are drawn into together, and that is then drawn through its pixel rules.
+---@param keys fx.CanvasKeys
+---@return fx.Canvas
+function fx.canvas(keys) end
+
+---A reusable piece of an emitter. Call the result with a table of values for its params.
+---@param keys fx.BehaviorKeys
+---@return fun(values?: table): fx.Behavior
+function fx.behavior(keys) end
+
+---The path of a file that is beside the script or module which calls this.
+---@param name string
+---@return string
+function fx.path(name) end
+
+---Accelerates particles towards `at`, by `strength` px/s². A negative strength repels.
+---@param values? { strength?: fx.Amount, at?: fx.Pair }
+---@return fx.Behavior
+function fx.attract(values) end
+
+---Accelerates particles clockwise round `at`, by `strength` px/s².
+---@param values? { strength?: fx.Amount, at?: fx.Pair }
+---@return fx.Behavior
+function fx.vortex(values) end
+
+---Accelerates particles along a swirling flow.
+---@param values? { strength?: fx.Amount, size?: fx.Amount, speed?: fx.Amount }
+---@return fx.Behavior
+function fx.turbulence(values) end
+
+---Swings particles across their direction of travel.
+---@param values? { amplitude?: fx.Amount, frequency?: fx.Amount, phase?: fx.Amount }
+---@return fx.Behavior
+function fx.wave(values) end
+
+---Varies each particle's alpha.
+---@param values? { amount?: fx.Amount, frequency?: fx.Amount }
+---@return fx.Behavior
+function fx.flicker(values) end
+
+---Points a sprite along its velocity, and lengthens it with speed.
+---@param values? { time?: fx.Amount }
+---@return fx.Behavior
+function fx.stretch(values) end
+
+---Brings what leaves `e.bounds` in at the other side.
+---@param values? { margin?: fx.Amount }
+---@return fx.Behavior
+function fx.wrap(values) end
+
+---Throws a particle up in `z`. It falls, bounces and comes to rest.
+---@param values? { speed?: fx.Amount, gravity?: fx.Amount, bounce?: fx.Amount, friction?: fx.Amount, emit?: string, count?: fx.Amount }
+---@return fx.Behavior
+function fx.toss(values) end
+
+---Erodes the picture by noise, with a coloured edge.
+---@param values? { amount?: fx.Amount, detail?: fx.Amount, edge?: fx.Amount, color?: fx.Tint, intensity?: fx.Amount }
+---@return fx.Behavior
+function fx.dissolve(values) end
+
+---Slides the picture along, and repeats it.
+---@param values? { speed?: fx.Pair, tiles?: fx.Pair }
+---@return fx.Behavior
+function fx.scroll(values) end
+
+---Bends the picture into part of a ring.
+---@param values? { angle?: fx.Amount, thickness?: fx.Amount, taper?: fx.Amount }
+---@return fx.Behavior
+function fx.arc(values) end
+
+---Bends the scene behind the picture.
+---@param values? { strength?: fx.Amount, size?: fx.Amount, speed?: fx.Amount, lens?: fx.Amount, tint?: fx.Amount }
+---@return fx.Behavior
+function fx.refract(values) end
+
+---Shades the picture by one light.
+---@param values? { normals?: fx.Image, columns?: integer, rows?: integer, at?: fx.Pair, shared?: string, height?: fx.Amount, reach?: fx.Amount, color?: fx.Tint, intensity?: fx.Amount, ambient?: fx.Tint }
+---@return fx.Behavior
+function fx.lit(values) end
+
+---Makes the picture opaque where its alpha is above `level`, and clear elsewhere.
+---@param values? { level?: fx.Amount }
+---@return fx.Behavior
+function fx.threshold(values) end
+
+---Draws a border round the picture.
+---@param values? { width?: fx.Amount, color?: fx.Tint }
+---@return fx.Behavior
+function fx.outline(values) end
+
+---Takes each colour to the nearest of a list.
+---@param values? { colors?: fx.Color[] }
+---@return fx.Behavior
+function fx.palette(values) end
+
 ---For a key: each particle takes its own value between `a` and `b` at birth.
 ---@param a number|fx.Color
 ---@param b number|fx.Color
@@ -634,7 +828,7 @@ function fx.beam(keys) end
 function fx.range(a, b) end
 
 ---Straight lines through evenly spaced values, or through `{ { t, value }, ... }`. Give it to a key, or call it with t.
----A table may have an `ease`: "linear", "smooth", "in", "out" or "step".
+---A table, or one of its keys, may have an `ease`: "linear", "smooth", "in", "out" or "step".
 ---@param ... number
 ---@return fx.Curve
 ---@overload fun(keys: table): fx.Curve

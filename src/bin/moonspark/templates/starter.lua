@@ -1,6 +1,16 @@
 -- Play this with `moonspark NAME.lua`. Then change a number and save: the running effect follows.
 -- Units are pixels, seconds and radians. y grows downward, so -math.pi / 2 is up.
 
+-- A behavior of your own. Its rule runs for each particle p at every step. e is the playing effect, and b has the params.
+local orbit = fx.behavior {
+  name = "orbit",
+  params = { speed = 1 },
+  update = function(p, dt, e, b)
+    local x, y = fx.rotate(p.x - e.x, p.y - e.y, b.speed * (1 - p.t) * dt)
+    p.x, p.y = e.x + x, e.y + y
+  end,
+}
+
 return fx.effect {
   -- A game sets these; the player gives each a control.
   params = {
@@ -31,13 +41,10 @@ return fx.effect {
     color = fx.gradient("#80ffe0", "#30a0ff", "#9040ff", "#ff3080"),
     trail = { duration = 0.3, width = fx.curve(0.2, 0), alpha = 0.6 },
 
-    -- A rule: it runs for each particle p at every step. e is the playing effect.
-    update = function(p, dt, e)
-      -- Circle the centre, more slowly with age, and twinkle.
-      local x, y = fx.rotate(p.x - e.x, p.y - e.y, e.params.swirl * (1 - p.t) * dt)
-      p.x, p.y = e.x + x, e.y + y
-      p.alpha = 0.75 + 0.25 * math.sin(p.age * 12 + p.id)
-    end,
+    -- Behaviors. Try fx.attract {}, fx.wave {} or fx.dissolve {} too.
+    fx.turbulence { strength = fx.curve(0, 200) },
+    fx.flicker { amount = 0.5 },
+    orbit { speed = fx.param "swirl" },
   },
 
   -- A game sends events; the player sends click.

@@ -154,7 +154,8 @@ impl PointBuilder<'_> {
         self.fill(BORN, nodes.columns.word(BORN, places.start));
         self.fill(AGE, nodes.columns.word(AGE, places.start));
         let additive = Attribute { name: "", column: ADDITIVE, kind: AttributeKind::Number };
-        let blended = names.attributes().filter(|attribute| attribute.column >= SIZE).chain([additive]);
+        let hidden_z = names.hides_z().then_some(Attribute { column: Z, ..additive });
+        let blended = names.attributes().filter(|attribute| attribute.column >= SIZE).chain([additive]).chain(hidden_z);
         for Attribute { column, kind, .. } in blended {
             let first = nodes.columns.word(column, places.start);
             if nodes.columns.constant(column).is_some()

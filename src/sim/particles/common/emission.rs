@@ -1,7 +1,7 @@
 //! Works out the births that an instance's keys and `emit` calls ask for in a step, wherever its particles are.
 
 use crate::{
-    effect::{Emit, Emitter, Forces, Key, Keys},
+    effect::{Amount, Emit, Emitter, Forces, Key, Keys},
     ir::Phase,
     random,
     sim::{
@@ -68,10 +68,12 @@ impl<'a> Emitting<'a> {
     /// Calls `each` with the count of each burst.
     #[inline]
     pub fn bursts(&self, keys: &Keys, emitter_key: u64, mut each: impl FnMut(u64)) {
-        let mut fired = 0;
-        self.emitter.schedule.bursts(self.instance, self.until, |count| {
-            let count = count.unwrap_or(keys.one(Key::Burst));
+        let (mut fired, mut due) = (0, 0);
+        self.emitter.schedule.of(self.instance, self.index).bursts(self.instance, self.until, |count| {
+            let count = count.unwrap_or(Amount { ends: [0, 1].map(|end| keys[Key::Burst][end]), slots: None });
             let key = Phase::Placement.key(random::combine(emitter_key, self.instance.steps));
+            let count = count.value(&self.instance.params, || random::draw(random::stream(key, u32::MAX - 1), due));
+            due = due.wrapping_add(1);
             let draw = random::draw(random::stream(key, u32::MAX), fired);
             let count = (count as u64).saturating_add(u64::from(f64::from(draw) < count.fract()));
             fired += u32::from(count > 0);
@@ -91,14 +93,15 @@ impl<'a> Emitting<'a> {
     pub fn flow(&self, keys: &Keys, due: &mut [f64; 2]) -> Births {
         let Self { emitter, instance, step, .. } = *self;
         let mut flow = Births::default();
-        let Some(window) = emitter.schedule.window(instance.start_time(), step, self.until) else { return flow };
+        let timetable = emitter.schedule.of(instance, self.index);
+        let Some(window) = timetable.window(instance.start_time(), step, self.until) else { return flow };
         if keys.one(Key::Population) > 0.0 {
             flow.population = self.reduced(keys.one(Key::Population) as u64).min(emitter.max_particles as u64);
         }
         let [mut rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
         if let Some(curve) = &emitter.schedule.rate {
             let middle = instance.start_time() + 0.5 * (window.start + window.end);
-            rate *= f64::from(curve.for_instance(&instance.params).at(&[emitter.schedule.phase(middle)])[0]);
+            rate *= f64::from(curve.for_instance(&instance.params).at(&[timetable.phase(middle)])[0]);
         }
         flow.streams[0] = Stream::new(rate, window.clone(), &mut due[0]);
         if per_pixel > 0.0 {

@@ -63,7 +63,7 @@ impl CpuParticles {
         Self {
             store: new_store(emitter, names, spans),
             spawn: SpawnBuffer::new(emitter, names),
-            last_birth: last_scheduled_birth(emitter),
+            last_birth: last_scheduled_birth(emitter, emitter.schedule.delay.bound()),
             contacts: new_store(emitter, names, 1),
             neighborhood: emitter.moves_first().then(Box::default),
             ..Self::default()

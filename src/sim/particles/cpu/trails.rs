@@ -1,6 +1,6 @@
 //! Where each particle has been, for as long as its trail lasts.
 
-use glam::Vec2;
+use glam::{DVec2, Vec2};
 use smallvec::SmallVec;
 
 use super::{
@@ -11,11 +11,11 @@ use crate::{
     ShaderInput,
     backend::Record,
     effect::{Part, Pass, look::detail},
-    ir::column::{ID, JUMPS},
+    ir::column::{ID, JUMPS, MOVED_Z, Z},
     sim::{
         code::input_of,
         particles::common::EmitterStep,
-        state::{Instance, plain_moment},
+        state::{Instance, Pose, plain_moment},
     },
     store::{Columns, LANES, SpanId, set_bits},
 };
@@ -41,6 +41,9 @@ pub struct Trails {
     /// The end of the last step, in seconds on the clock that dates their points.
     pub now: f64,
     tolerance: Tolerance,
+    /// In the emitter's space: where the instance is, and the direction that is up the screen.
+    origin: Vec2,
+    up: Vec2,
 }
 
 /// Where a particle struck a surface, part of the way through a step.
@@ -88,6 +91,9 @@ pub struct TrailPath {
     /// During a step, whether its particle has been found alive.
     is_followed: bool,
     ends_at_bend: bool,
+    /// Whether its particle was last further up the screen than its instance, and that particle's `z`.
+    pub is_behind: bool,
+    height: f32,
     /// How its particle was last drawn.
     pub width: f32,
     pub color: [f32; 4],
@@ -152,7 +158,15 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
     for span in queue.spans() {
         let Instance { params, track, .. } = step.instances.of(span);
         let tolerance = Tolerance::new(&trail.for_instance(params), track.to.scale as f32, step.emitter.local);
-        trails[span].get_or_insert_default().begin_step(growth_of(span, tolerance), trail_pool);
+        let own = trails[span].get_or_insert_default();
+        (own.origin, own.up) = match step.emitter.local {
+            true => (
+                Vec2::ZERO,
+                Pose { position: DVec2::ZERO, ..track.to }.to_local(DVec2::NEG_Y).normalize_or_zero().as_vec2(),
+            ),
+            false => (track.to.position.as_vec2(), Vec2::NEG_Y),
+        };
+        own.begin_step(growth_of(span, tolerance), trail_pool);
     }
     step.world.cpu.read(queue, store, &mut step.work.launch, |record| {
         let span = queue.span(record.segment);
@@ -306,9 +320,9 @@ impl TrailPath {
         self.ends_at_bend = false;
     }
 
-    fn bend(&mut self, bend: &Bend, now: f64, growth: Growth, grown: &mut usize) {
+    fn bend(&mut self, bend: &Bend, up: Vec2, now: f64, growth: Growth, grown: &mut usize) {
         let time = (now as f32 - bend.seconds_left).max(self.points[0].time);
-        self.extend(bend.point, time, growth.horizon(now), growth, grown);
+        self.extend(bend.point + up * self.height, time, growth.horizon(now), growth, grown);
         self.ends_at_bend = true;
     }
 }
@@ -324,9 +338,9 @@ impl Trails {
         self.now += growth.step;
         self.tolerance = growth.tolerance;
         self.next = 0;
-        let now = self.now;
+        let (now, up) = (self.now, self.up);
         for bend in growth.bends {
-            self.path_of(bend.id).into_iter().for_each(|path| path.bend(bend, now, growth, grown));
+            self.path_of(bend.id).into_iter().for_each(|path| path.bend(bend, up, now, growth, grown));
         }
     }
 
@@ -338,21 +352,27 @@ impl Trails {
     /// Adds this step's point for a group of particles, given their [`detail`]s. The groups come in order.
     pub fn follow(&mut self, record: Record, columns: &Columns, pool: &mut TrailPool, growth: Growth) {
         let horizon = growth.horizon(self.now);
+        let is_grounded = [Z, MOVED_Z].map(|column| columns.constant(column)) == [Some(0); 2];
         for lane in set_bits(record.mask) {
             let read = |export: usize| record.exports[export].floats()[lane];
             let pair = |first: usize| Vec2::new(read(first), read(first + 1));
             let id = columns.word(ID, record.group * LANES + lane);
             let jumps = columns.get(JUMPS, record.group * LANES + lane);
+            let [height, raised] =
+                [Z, MOVED_Z].map(|it| if is_grounded { 0.0 } else { columns.get(it, record.group * LANES + lane) });
+            let [height, raised] = [height, raised].map(|it| if it.is_finite() { it } else { 0.0 });
+            let [position, moved] = [pair(detail::POSITION) + self.up * height, pair(detail::MOVED) + self.up * raised];
             self.next +=
                 self.paths[self.next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
             if self.next == self.paths.len() && pool.grown + 2 <= growth.room {
                 let mut path = pool.new_path(id, jumps);
-                path.push(pair(detail::POSITION) - pair(detail::MOVED), (self.now - growth.step) as f32, growth);
+                path.height = height;
+                path.push(position - moved, (self.now - growth.step) as f32, growth);
                 pool.grown += 1;
                 let bends = growth.bends[growth.bends.partition_point(|bend| bend.id < id)..].iter();
                 bends
                     .take_while(|bend| bend.id == id)
-                    .for_each(|bend| path.bend(bend, self.now, growth, &mut pool.grown));
+                    .for_each(|bend| path.bend(bend, self.up, self.now, growth, &mut pool.grown));
                 self.paths.push(path);
             }
             let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id && !path.points.is_empty())
@@ -364,7 +384,7 @@ impl Trails {
             if has_jumped {
                 path.door = Door::default();
             }
-            path.extend(pair(detail::POSITION), self.now as f32, horizon, growth, &mut pool.grown);
+            path.extend(position, self.now as f32, horizon, growth, &mut pool.grown);
             path.trim(horizon);
             if has_jumped {
                 path.door = Door::default();
@@ -372,7 +392,8 @@ impl Trails {
                 breaks.retain(|&added| path.added - added < path.points.len());
                 breaks.push(path.added);
             }
-            (path.moved, path.is_followed) = (Some(pair(detail::MOVED)), true);
+            (path.moved, path.is_followed) = (Some(moved), true);
+            (path.height, path.is_behind) = (height, (pair(detail::POSITION) - self.origin).dot(self.up) > 0.0);
             path.width = read(detail::SIZE).abs();
             path.color = std::array::from_fn(|channel| read(detail::COLOR + channel));
             path.brightening = read(detail::INTENSITY);

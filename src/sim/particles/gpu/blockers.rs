@@ -3,8 +3,9 @@
 use super::{particles::Movable, placement::Placement};
 use crate::{
     compile::{PRELUDE, Refusal, Request, Rule},
-    effect::{Effect, Meaning, Pass},
+    effect::{Effect, Meaning, Order, Pass},
     gpu::{EmitLink, Residency},
+    ir::column::Z,
     script::Vm,
     sim::{
         code::PassProgram,
@@ -76,6 +77,12 @@ impl<'a, P: Movable> Placer<'a, P> {
         if let Some((_, what)) = strips.into_iter().find(|strip| strip.0) {
             return Some(Refusal { place: emitter.strip_place, reason: format!("it {what}") });
         }
+        if let Some(what) = self.drawing_on_the_cpu(index).filter(|_| !is_forced) {
+            return Some(Refusal {
+                place: emitter.place,
+                reason: format!("{what}, so its sprites are made on the CPU"),
+            });
+        }
         let refusals = Rule::ALL.into_iter().zip(&self.emitters[index].code.programs.refusals);
         let mut refused = refusals.filter_map(|(rule, refusal)| Some((rule, refusal.as_ref()?)));
         if let Some((rule, Refusal { place, reason })) = refused.next() {
@@ -101,6 +108,24 @@ impl<'a, P: Movable> Placer<'a, P> {
             let place = if place.file == PRELUDE { own_place } else { place };
             Some(Refusal { place, reason: format!("{} {reason}", rule.name()) })
         })
+    }
+
+    /// Why an emitter's particles would have to be read back for each frame.
+    fn drawing_on_the_cpu(&self, index: usize) -> Option<&'static str> {
+        let (emitter, particles) = (&self.effect.emitters[index], &self.emitters[index].particles);
+        let heights = particles
+            .on_gpu()
+            .map(|gpu| gpu.constant(Z))
+            .or_else(|| Some(particles.on_cpu()?.store.columns.constant(Z)));
+        let reasons = [
+            (emitter.shadow.is_some(), "it has shadows"),
+            (emitter.look.behind.is_some(), "it has behind"),
+            (emitter.look.lies_flat, "it lies on the ground"),
+            (matches!(emitter.look.order, Order::By(_)), "it is in order of an attribute"),
+            (emitter.look.order == Order::Lowest && heights == Some(None), "it has heights and is lowest_in_front"),
+            (self.effect.has_frame_rate, "its effect has a frame_rate"),
+        ];
+        reasons.into_iter().find(|reason| reason.0).map(|reason| reason.1)
     }
 
     /// The `emit` calls in an emitter's rules as they are compiled now, but for the calls that have been noted.

@@ -105,7 +105,8 @@ pub fn place_emitters(step: &mut EffectStep<impl Movable>, failure: Option<&str>
         bring_back(step);
     }
     for (index, emitter) in step.effect.emitters.iter().enumerate() {
-        let is_large = expected_particles(&step.emitters[index], emitter).is_some_and(|expected| expected >= least);
+        let expected = expected_particles(&step.emitters[index], emitter).filter(|_| emitter.canvas.is_none());
+        let is_large = expected.is_some_and(|expected| expected >= least);
         if is_large && !step.residency.blockers.contains_key(&index) && Placer::of(step).blocker(index).is_none() {
             match failure.or(is_drawn_elsewhere.then_some(DRAWN_ELSEWHERE)) {
                 Some(reason) => block(step, Blocker::of_device(step.effect, index, reason)),

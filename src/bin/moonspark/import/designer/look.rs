@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::{Change, Engine, Settings, blend};
 use crate::import::{
     Import,
+    behavior::Behavior,
     images::Texture,
     lua::{self, Range},
     quoted,
@@ -51,7 +52,7 @@ fn size(settings: &Settings, emitter: &mut Emitter) -> Result<()> {
         Some([start, end]) if start == end => emitter.set("size", lua::number(start)),
         Some(ends) => emitter.set("size", lua::call("fx.curve", ends)),
         None if size.end.is_none() && size.start.low >= least => emitter.set("size", size.start.key(lua::number)),
-        None => size.start_and_drive(emitter, "size"),
+        None => emitter.add(size.of_attribute("size")),
     }
     Ok(())
 }
@@ -61,12 +62,12 @@ fn rotation(settings: &Settings, emitter: &mut Emitter) -> Result<()> {
     let rotation = Change::new(settings.range("rotationStart")?, Some(settings.range("rotationEnd")?), lua::degrees);
     emitter.set_unless_zero("rotation", rotation.start, lua::degrees);
     if let Some(end) = rotation.end {
-        emitter.spawn.push(format!("p.spin = ({} - p.rotation) / p.lifetime", rotation.draw(end)));
+        emitter.add(Behavior::new("turn_to").with("angle", end.key(lua::degrees)));
     }
     if settings.engine == Engine::Cocos && settings.is_on("rotationIsDir") && settings.number("emitterType")? == 0.0 {
         // The direction is the file's own, even where `yCoordFlipped` reverses the travel.
-        let sign = if settings.number_or("yCoordFlipped", 1.0)? < 0.0 { "-" } else { "" };
-        emitter.spawn.push(format!("p.rotation = math.atan2({sign}p.vy, {sign}p.vx)"));
+        let is_reversed = settings.number_or("yCoordFlipped", 1.0)? < 0.0;
+        emitter.add(Behavior::new("face_velocity").with_if(is_reversed, "reversed", true));
     }
     Ok(())
 }
@@ -79,7 +80,7 @@ fn color(settings: &Settings, emitter: &mut Emitter, uses_alpha: bool) -> Result
     };
     let alpha = if uses_alpha { change("Alpha")? } else { Change::new(Range::between(1.0, 1.0), None, lua::number) };
     let parts = [change("Red")?, change("Green")?, change("Blue")?, alpha];
-    // A part that differs among particles is left to the rules.
+    // A part that differs among particles is left to a behavior.
     let [start, end] = [0, 1].map(|end| lua::color(parts.map(|part| part.fixed_ends().map_or(1.0, |ends| ends[end]))));
     if start != end {
         emitter.set("color", format!("fx.gradient({start}, {end})"));
@@ -88,7 +89,7 @@ fn color(settings: &Settings, emitter: &mut Emitter, uses_alpha: bool) -> Result
     }
     for (part, attribute) in parts.into_iter().zip(["r", "g", "b", "alpha"]) {
         if part.fixed_ends().is_none() {
-            part.start_and_drive(emitter, attribute);
+            emitter.add(part.of_attribute(attribute));
         }
     }
     Ok(())

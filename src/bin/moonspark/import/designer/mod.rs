@@ -12,6 +12,7 @@ use self::settings::Engine;
 pub use self::settings::Settings;
 use super::{
     Import,
+    behavior::Behavior,
     lua::{self, Range, Unit},
     script::{Emitter, LEAST_LIFETIME, ONE_FRAME},
 };
@@ -55,7 +56,7 @@ fn births(settings: &Settings, emitter: &mut Emitter, import: &mut Import) -> Re
         emitter.set(key, lua::number(value));
         // In cocos2d-x, an unseen particle keeps its place for the frame.
         if share_unseen > 0.0 {
-            emitter.spawn.push(format!("if math.random() < {} then p:kill() end", lua::number(share_unseen)));
+            emitter.add(Behavior::new("unseen").with("share", lua::number(share_unseen)));
         }
     }
     emitter.set("max_particles", most);
@@ -100,28 +101,20 @@ impl Change {
         ends.iter().all(|range| range.is_fixed()).then(|| ends.map(|range| range.low))
     }
 
-    fn draw(self, range: Range) -> String {
-        let (limited, drawn) = (self.limited(range), range.draw(self.unit));
-        match [limited.low != range.low, limited.high != range.high] {
-            _ if limited.is_fixed() => limited.draw(self.unit),
-            [false, false] => drawn,
-            [true, false] => format!("math.max({drawn}, {})", lua::number(limited.low)),
-            _ => format!("math.clamp({drawn}, {}, {})", lua::number(self.limits.low), lua::number(self.limits.high)),
-        }
-    }
-
-    /// Has the rules move one of a particle's attributes in this way, once that has its start.
-    fn drive(self, emitter: &mut Emitter, attribute: &str) {
-        if let Some(end) = self.end {
-            let rate = format!("({} - p.{attribute}) / p.lifetime", self.draw(end));
-            let rate = emitter.attr(&format!("{attribute}_rate"), rate);
-            emitter.update.push(format!("p.{attribute} = p.{attribute} + {rate} * dt"));
-        }
-    }
-
-    fn start_and_drive(self, emitter: &mut Emitter, attribute: &str) {
-        emitter.spawn.push(format!("p.{attribute} = {}", self.draw(self.start)));
-        self.drive(emitter, attribute);
+    /// The behavior that gives one of a particle's attributes its start, and moves it in this way.
+    fn of_attribute(self, attribute: &str) -> Behavior {
+        let behavior = match self.end {
+            Some(end) => Behavior::setting("change", attribute)
+                .with("from", self.start.key(self.unit))
+                .with("to", end.key(self.unit)),
+            None => Behavior::setting("at_birth", attribute).with("value", self.start.key(self.unit)),
+        };
+        let (Range { low, high }, end) = (self.limits, self.end.unwrap_or(self.start));
+        behavior.with_if(self.start.low.min(end.low) < low, "least", low).with_if(
+            self.start.high.max(end.high) > high,
+            "most",
+            high,
+        )
     }
 }
 

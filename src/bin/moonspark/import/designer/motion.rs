@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use super::{Change, Engine, Settings};
 use crate::import::{
     Import,
+    behavior::Behavior,
     lua::{self, Range},
     script::Emitter,
 };
@@ -55,39 +56,21 @@ fn gravity_mode(settings: &Settings, emitter: &mut Emitter, signs: Signs) -> Res
     let radial = settings.range_by("radialAcceleration", "radialAccelVariance")?.times(signs.travel);
     let tangential = settings.range_by("tangentialAcceleration", "tangentialAccelVariance")?;
     let tangential = tangential.times(signs.travel * signs.y);
-    if radial.is_zero() && tangential.is_zero() {
-        return Ok(());
+    if !(radial.is_zero() && tangential.is_zero()) {
+        let accelerate = Behavior::new("accelerate").with_range("radial", radial, lua::number);
+        emitter.add(accelerate.with_range("tangential", tangential, lua::number));
     }
-    let [x, y] = birthplace(emitter);
-    let radial = emitter.drawn_once("radial", radial, lua::number);
-    let tangential = emitter.drawn_once("tangential", tangential, lua::number);
-    emitter.update.extend([
-        format!("local out_x, out_y = fx.normalize(p.x - {x}, p.y - {y})"),
-        format!("p.vx = p.vx + (out_x * {radial} - out_y * {tangential}) * dt"),
-        format!("p.vy = p.vy + (out_y * {radial} + out_x * {tangential}) * dt"),
-    ]);
     Ok(())
 }
 
 fn radius_mode(settings: &Settings, emitter: &mut Emitter, signs: Signs) -> Result<()> {
-    let [x, y] = match settings.engine {
-        Engine::Starling => ["e.x", "e.y"].map(String::from),
-        Engine::Cocos => birthplace(emitter),
-    };
     let y_sign = signs.y * signs.travel;
-    let angle = emitter.drawn_once("angle", settings.range("angle")?.times(y_sign), lua::degrees);
-    let turning =
-        emitter.drawn_once("turning", settings.radius_mode_range("rotatePerSecond")?.times(y_sign), lua::degrees);
+    let orbit = Behavior::new("orbit")
+        .with_range("angle", settings.range("angle")?.times(y_sign), lua::degrees)
+        .with_range("turning", settings.radius_mode_range("rotatePerSecond")?.times(y_sign), lua::degrees)
+        .with_if(settings.engine == Engine::Starling, "follows", true);
     let end = settings.unless_as_at_start(settings.radius_mode_range("minRadius")?);
-    let radius = Change::new(settings.radius_mode_range("maxRadius")?, end, lua::number);
-    emitter.attr("radius", radius.draw(radius.start));
-    radius.drive(emitter, "radius");
-    emitter.always(format!("local x, y = fx.polar(p.radius, {angle} + {turning} * p.age)"));
-    emitter.always(format!("p.x, p.y = {x} - x, {y} - y"));
+    emitter.add(Change::new(settings.radius_mode_range("maxRadius")?, end, lua::number).of_attribute("radius"));
+    emitter.add(orbit);
     Ok(())
-}
-
-/// Where the instance was when a particle was born.
-fn birthplace(emitter: &mut Emitter) -> [String; 2] {
-    [emitter.attr("centre_x", "e.x"), emitter.attr("centre_y", "e.y")]
 }

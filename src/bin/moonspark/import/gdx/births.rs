@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::{Conversion, Scaled, Span, cycle::SECONDS_IN_A_MILLISECOND};
 use crate::import::{
+    behavior::Behavior,
     lua::{self, Range},
     quoted,
     script::LEAST_LIFETIME,
@@ -33,19 +34,25 @@ impl Conversion<'_> {
             self.emitter.set("lifetime", range.map(|life| life.max(LEAST_LIFETIME)).key(lua::number));
             return Ok(());
         }
-        let lifetime = life.at_least(LEAST_LIFETIME, self.value_over(span, "life", &life, lua::number));
-        match is_per_birth {
-            true => self.emitter.spawn.push(format!("p.lifetime = {lifetime}")),
-            false => self.emitter.set("lifetime", format!("function(e) return {lifetime} end")),
+        if is_per_birth {
+            self.set_at_birth("lifetime", (&life, span), LEAST_LIFETIME);
+        } else {
+            let lifetime = life.at_least(LEAST_LIFETIME, self.value_in_cycle("life", &life, lua::number));
+            self.emitter.set("lifetime", format!("function(e) return {lifetime} end"));
         }
         Ok(())
+    }
+
+    fn set_at_birth(&mut self, attribute: &str, (value, span): (&Scaled, Span), least: f64) {
+        let behavior = self.with_value(Behavior::setting("at_birth", attribute), span, attribute, value, lua::number);
+        self.emitter.add(behavior.with_if(value.can_be_below(least), "least", lua::number(least)));
     }
 
     fn life_offset(&mut self) -> Result<bool> {
         let (offset, span) = self.time("Life Offset")?;
         if !offset.is_zero() {
-            let age = offset.at_least(0.0, self.value_over(span, "life_offset", &offset, lua::number));
-            self.emitter.spawn.push(format!("p.age = math.min({age}, p.lifetime - {LEAST_LIFETIME})"));
+            self.set_at_birth("age", (&offset, span), 0.0);
+            self.emitter.add(Behavior::new("within_life"));
         }
         Ok(!offset.is_zero())
     }
@@ -61,11 +68,9 @@ impl Conversion<'_> {
     }
 
     fn shape(&mut self) -> Result<()> {
-        for (title, axis, sign) in [("X Offset", "x", 1.0), ("Y Offset", "y", self.y_sign)] {
-            let offset = self.sections.low(title)?;
-            if !offset.is_zero() {
-                self.emitter.spawn.push(format!("p.{axis} = p.{axis} + {}", offset.times(sign).draw(lua::number)));
-            }
+        let [x, y] = [self.sections.low("X Offset")?, self.sections.low("Y Offset")?.times(self.y_sign)];
+        if !(x.is_zero() && y.is_zero()) {
+            self.emitter.add(Behavior::new("offset").with_range("x", x, lua::number).with_range("y", y, lua::number));
         }
         let section = self.sections.get("Spawn Shape")?;
         let kind = section.text("shape").unwrap_or("point").to_lowercase();
@@ -77,9 +82,11 @@ impl Conversion<'_> {
         // A negative side fills the same area as a positive, but points a line or an edge the other way.
         let is_filled = kind != "line" && !self.is_on_edge()?;
         let [width, height] = [("width", &sides[0]), ("height", &height)].map(|(name, side)| {
-            let length = self.value_over(Span::Cycle, name, side, lua::number);
+            let length = self.value_in_cycle(name, side, lua::number);
             if is_filled && side.can_be_below(0.0) { format!("math.abs({length})") } else { length }
         });
+        let is_steady = sides.iter().all(|side| side.steady().is_some_and(Range::is_fixed));
+        let as_key = |value: String| if is_steady { value } else { format!("function(e) return {value} end") };
         let shape = match &*kind {
             "line" => format!("fx.line(0, 0, {width}, {height})"),
             "square" => format!("fx.box({width}, {height})"),
@@ -91,15 +98,13 @@ impl Conversion<'_> {
                     Some("bottom") => [0.0, 179.0],
                     _ => [0.0, 360.0],
                 };
-                let around = self.emitter.attr("around", Range { low, high }.times(self.y_sign).draw(lua::degrees));
-                self.emitter.spawn.push(format!("p.x = p.x + math.cos({around}) * {width} / 2"));
-                self.emitter.spawn.push(format!("p.y = p.y + math.sin({around}) * {height} / 2"));
+                let edge = Behavior::new("on_edge").with("width", as_key(width)).with("height", as_key(height));
+                self.emitter.add(edge.with("angle", Range { low, high }.times(self.y_sign).key(lua::degrees)));
                 return Ok(());
             }
             other => bail!("Spawn Shape is {}, which is not known", quoted(other)),
         };
-        let is_steady = sides.iter().all(|side| side.steady().is_some_and(Range::is_fixed));
-        self.emitter.set("shape", if is_steady { shape } else { format!("function(e) return {shape} end") });
+        self.emitter.set("shape", as_key(shape));
         Ok(())
     }
 }

@@ -5,7 +5,7 @@
 
 use anyhow::Result;
 
-use super::{Conversion, Scaled, Sections, Span};
+use super::{Conversion, Scaled, Sections};
 use crate::import::{
     lua::{self, Range},
     script::{ONE_FRAME, Tick},
@@ -144,7 +144,7 @@ impl Conversion<'_> {
         let while_emitting = |value: &str| format!("function(e) return {state}.is_emitting and {value} or 0 end");
 
         let emission = self.cycle.emission.clone();
-        let rate = self.value_over(Span::Cycle, "rate", &emission, lua::number);
+        let rate = self.value_in_cycle("rate", &emission, lua::number);
         self.emitter.set("rate", while_emitting(&emission.at_least(0.0, rate)));
 
         // The first particle counts towards the minimum, and `population` is counted before the births of `rate`.

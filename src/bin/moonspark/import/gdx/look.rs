@@ -3,8 +3,9 @@
 use anyhow::Result;
 use image::RgbaImage;
 
-use super::{Conversion, Scaled};
+use super::{Conversion, Scaled, Span};
 use crate::import::{
+    behavior::Behavior,
     images::Texture,
     lua::{self, Range},
     quoted,
@@ -33,9 +34,9 @@ impl Conversion<'_> {
             // A negative scale mirrors the sprite, and a size can't be negative.
             None if width.can_be_below(0.0) => {
                 self.emitter.set("size", 1);
-                let scale = self.over_life("scale", &width, lua::number);
-                self.emitter.always(format!("p.scale_x = {scale}"));
-                self.emitter.always("p.scale_y = p.scale_x".into());
+                let both = Behavior::setting("timeline", "scale_x").with("also", lua::text("scale_y"));
+                let timeline = self.with_value(both, Span::Life, "scale", &width, lua::number);
+                self.emitter.add(timeline);
             }
             None => self.look_key("size", &width),
         }
@@ -91,7 +92,7 @@ impl Conversion<'_> {
         })
     }
 
-    /// Sets a key that is also an attribute, or has the rules set that.
+    /// Sets a key that is also an attribute, or has a behavior set that.
     fn look_key(&mut self, key: &str, value: &Scaled) {
         match value.steady() {
             Some(range) => self.emitter.set(key, range.key(lua::number)),
@@ -99,12 +100,9 @@ impl Conversion<'_> {
             // A key's curve multiplies the attribute.
             None if value.low.is_zero() => {
                 self.emitter.set(key, value.curve_of_shares());
-                self.emitter.spawn.push(format!("p.{key} = {}", value.high.draw(lua::number)));
+                self.emitter.add(Behavior::setting("at_birth", key).with("value", value.high.key(lua::number)));
             }
-            None => {
-                let now = self.over_life(key, value, lua::number);
-                self.emitter.always(format!("p.{key} = {now}"));
-            }
+            None => self.follow(key, value, lua::number),
         }
     }
 

@@ -16,6 +16,7 @@ use self::{
 };
 use super::{
     Import,
+    behavior::Behavior,
     lua::{self, Range, Unit},
     quoted,
     script::Emitter,
@@ -74,7 +75,7 @@ impl<'a> Conversion<'a> {
         let moves = this.motion()?;
         if starts_late_in_life && moves {
             // libGDX covers the whole of a life offset at the velocity that the particle has at its end.
-            this.emitter.spawn.push("p.x, p.y = p.x + p.vx * p.age, p.y + p.vy * p.age".into());
+            this.emitter.add(Behavior::new("catch_up"));
         }
         this.look()?;
         this.keep_cycle();
@@ -91,16 +92,39 @@ impl<'a> Conversion<'a> {
         format!("curves.{name}{}", self.suffix)
     }
 
-    /// How a rule reads a value whose timeline is the particle's life.
-    fn over_life(&mut self, name: &str, value: &Scaled, unit: Unit) -> String {
-        self.value_over(Span::Life, name, value, unit)
+    /// Gives a behavior that sets an attribute its `value`, `high` and `share`.
+    fn with_value(&mut self, behavior: Behavior, span: Span, name: &str, value: &Scaled, unit: Unit) -> Behavior {
+        let share = match (span, value.steady()) {
+            (Span::Cycle, _) => return behavior.with("value", self.function_of_cycle(name, value, unit)),
+            (_, Some(range)) => return behavior.with("value", range.key(unit)),
+            (Span::Life, _) if !value.is_random() => return behavior.with("value", value.curve(Range::middle, unit)),
+            (Span::Life, _) => value.curve_of_shares(),
+            (Span::Birth, _) => {
+                let curve = self.named_curve(name, &value.curve_of_shares());
+                format!("function(e) return {curve}({}) end", self.cycle.progress())
+            }
+        };
+        let behavior = behavior.with_range("value", value.low, unit).with_range("high", value.high, unit);
+        behavior.with("share", share).with_if(value.is_relative, "relative", true)
     }
 
-    /// How a function reads a number that is drawn once in each span.
-    fn drawn_for(&mut self, span: Span, name: &str, range: Range, unit: Unit) -> String {
-        match (span, &self.cycle.state) {
-            (Span::Life, _) => self.emitter.drawn_once(name, range, unit),
-            (Span::Cycle, Some(state)) if !range.is_fixed() => {
+    /// Has an attribute follow a value whose timeline is the particle's life.
+    fn follow(&mut self, attribute: &str, value: &Scaled, unit: Unit) {
+        let behavior = Behavior::setting(if value.steady().is_some() { "at_birth" } else { "timeline" }, attribute);
+        let behavior = self.with_value(behavior, Span::Life, attribute, value, unit);
+        self.emitter.add(behavior);
+    }
+
+    /// A value that all the births of a cycle share, as a number or a `function(e)`.
+    fn function_of_cycle(&mut self, name: &str, value: &Scaled, unit: Unit) -> String {
+        let now = self.value_in_cycle(name, value, unit);
+        if value.steady().is_some_and(Range::is_fixed) { now } else { format!("function(e) return {now} end") }
+    }
+
+    /// How a function reads a number that is drawn once in each cycle.
+    fn drawn_in_cycle(&mut self, name: &str, range: Range, unit: Unit) -> String {
+        match &self.cycle.state {
+            Some(state) if !range.is_fixed() => {
                 self.cycle.draws.push(format!("{name} = {}", range.draw(unit)));
                 format!("{state}.{name}")
             }
@@ -108,21 +132,18 @@ impl<'a> Conversion<'a> {
         }
     }
 
-    /// How a function reads a value.
-    fn value_over(&mut self, span: Span, name: &str, value: &Scaled, unit: Unit) -> String {
-        let (own_name, time) = match span {
-            Span::Life => (format!("own_{name}"), "p.t".into()),
-            Span::Cycle | Span::Birth => (name.into(), self.cycle.progress()),
-        };
+    /// How a function reads a value that all the births of a cycle share.
+    fn value_in_cycle(&mut self, name: &str, value: &Scaled, unit: Unit) -> String {
         if let Some(range) = value.steady() {
-            return self.drawn_for(span, &own_name, range, unit);
+            return self.drawn_in_cycle(name, range, unit);
         }
+        let time = self.cycle.progress();
         if !value.is_random() {
             return format!("{}({time})", self.named_curve(name, &value.curve(Range::middle, unit)));
         }
         let share = format!("{}({time})", self.named_curve(name, &value.curve_of_shares()));
-        let low = self.drawn_for(span, &format!("{name}_low"), value.low, unit);
-        let high = self.drawn_for(span, &format!("{name}_high"), value.high, unit);
+        let low = self.drawn_in_cycle(&format!("{name}_low"), value.low, unit);
+        let high = self.drawn_in_cycle(&format!("{name}_high"), value.high, unit);
         match value.low.is_zero() {
             true => format!("{high} * {share}"),
             false if value.is_relative => format!("({low} + {high} * {share})"),

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Conversion, Scaled};
-use crate::import::lua;
+use super::{Conversion, Scaled, Span};
+use crate::import::{behavior::Behavior, lua};
 
 impl Conversion<'_> {
     /// Says whether particles move.
@@ -28,41 +28,38 @@ impl Conversion<'_> {
                 false => moves || rotation.times.len() == 1,
             };
 
-        let mut heading = None;
-        let needs_rules = goes_outward || is_aligned || !drift.iter().all(Scaled::is_zero);
-        if let Some((speed, angle)) = speed.steady().zip(angle.steady()).filter(|_| !needs_rules) {
+        let needs_behaviors = goes_outward || is_aligned || !drift.iter().all(Scaled::is_zero);
+        if let Some((speed, angle)) = speed.steady().zip(angle.steady()).filter(|_| !needs_behaviors) {
             if !speed.is_zero() {
                 self.emitter.set("direction", angle.key(lua::degrees));
                 self.emitter.set("speed", speed.key(lua::number));
             }
         } else {
-            let direction =
-                if goes_outward { "p.around".into() } else { self.over_life("angle", &angle, lua::degrees) };
-            if moves {
-                self.steer(&speed, &direction, &drift);
+            if !goes_outward && (moves || is_aligned) {
+                self.follow("heading", &angle, lua::degrees);
             }
-            heading = Some(direction).filter(|_| is_aligned);
+            if moves {
+                let parts = ["pace", "wind", "fall"].into_iter().zip([&speed, &drift[0], &drift[1]]);
+                parts.filter(|part| !part.1.is_zero()).for_each(|(name, value)| self.follow(name, value, lua::number));
+                self.emitter.add(Behavior::new("steer"));
+            }
         }
 
-        match (rotation.steady(), heading) {
-            (Some(range), None) => self.emitter.set_unless_zero("rotation", range, lua::degrees),
-            (_, heading) => {
-                let own = (!rotation.is_zero()).then(|| self.over_life("rotation", &rotation, lua::degrees));
-                let terms: Vec<_> = heading.into_iter().chain(own).collect();
-                self.emitter.always(format!("p.rotation = {}", terms.join(" + ")));
-            }
+        if let Some(range) = rotation.steady().filter(|_| !is_aligned) {
+            self.emitter.set_unless_zero("rotation", range, lua::degrees);
+        } else {
+            let timeline = self.with_value(
+                Behavior::setting("timeline", "rotation"),
+                Span::Life,
+                "rotation",
+                &rotation,
+                lua::degrees,
+            );
+            self.emitter.add(timeline);
+        }
+        if is_aligned {
+            self.emitter.add(Behavior::new("aligned"));
         }
         Ok(moves)
-    }
-
-    fn steer(&mut self, speed: &Scaled, direction: &str, [wind, gravity]: &[Scaled; 2]) {
-        let speed = self.over_life("speed", speed, lua::number);
-        let mut lines = vec![format!("p.vx, p.vy = fx.polar({speed}, {direction})")];
-        for (name, drift, part) in [("wind", wind, "vx"), ("gravity", gravity, "vy")] {
-            if !drift.is_zero() {
-                lines.push(format!("p.{part} = p.{part} + {}", self.over_life(name, drift, lua::number)));
-            }
-        }
-        lines.into_iter().for_each(|line| self.emitter.always(line));
     }
 }

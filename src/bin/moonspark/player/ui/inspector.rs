@@ -161,7 +161,13 @@ fn emitter(ui: &mut Ui, stage: &mut Stage, editing: &Editing, card: EmitterCard)
     state.show_body_unindented(ui, |ui| {
         name_module(ui, stage, &source.location.file);
         let written = key.as_ref().zip(rooted.and_then(|rooted| rooted.node.fields()));
-        let table = Some(if source.is_beam { Owner::Beam } else { Owner::Emitter });
+        let table = Some(if source.is_canvas {
+            Owner::Canvas
+        } else if source.is_beam {
+            Owner::Beam
+        } else {
+            Owner::Emitter
+        });
         Keys { editing, source, table, prefix: "", written }.show(ui);
         statistics(ui, stats);
         ui.add_space(4.0);

@@ -9,7 +9,7 @@ use super::{
     theme::note,
 };
 use crate::{
-    editor::{Entry, Held, Keyframes, Literal},
+    editor::{Entry, Held, Keyframe, Keyframes, Literal},
     player::stage::Stage,
 };
 
@@ -79,8 +79,17 @@ fn to_literal(value: &Value, kind: &ParamKind) -> Literal {
         Value::List(_) => Literal::call("range", items(Some(value))),
         Value::Map(_) => {
             let keys = items(value.get("times")).into_iter().zip(items(value.get("values")));
-            let keys = keys.map(|(time, value)| Entry { name: None, value: Literal::list([time, value]) });
-            let ease = value.get("ease").filter(|ease| ease.as_text() != Some("linear"));
+            let mut eases = items(value.get("ease")).into_iter();
+            let keys = keys.map(|(time, value)| {
+                let ease = eases.next().and_then(|ease| if let Literal::Text(name) = ease { Some(name) } else { None });
+                let key = Keyframe {
+                    time: time.as_number().unwrap_or_default(),
+                    value,
+                    ease: ease.filter(|it| it != "linear"),
+                };
+                Entry { name: None, value: key.to_literal() }
+            });
+            let ease = value.get("ease").filter(|ease| ease.as_text().is_some_and(|name| name != "linear"));
             let ease = ease.map(|ease| Entry { name: Some("ease".into()), value: to_literal(ease, kind) });
             let function = if *kind == ParamKind::Gradient { "gradient" } else { "curve" };
             Literal::call(function, [Literal::Table(keys.chain(ease).collect())])
@@ -92,10 +101,10 @@ fn to_literal(value: &Value, kind: &ParamKind) -> Literal {
 fn to_value(literal: &Literal) -> Value {
     let list = |items: &mut dyn Iterator<Item = &Literal>| Value::List(items.map(to_value).collect());
     match literal {
-        _ if let Some(Keyframes { keys, ease, .. }) = Keyframes::of(literal) => Value::map([
-            ("times", Value::List(keys.iter().map(|key| key.time.into()).collect())),
-            ("values", list(&mut keys.iter().map(|key| &key.value))),
-            ("ease", ease.as_deref().unwrap_or("linear").into()),
+        _ if let Some(curve) = Keyframes::of(literal) => Value::map([
+            ("times", Value::List(curve.keys.iter().map(|key| key.time.into()).collect())),
+            ("values", list(&mut curve.keys.iter().map(|key| &key.value))),
+            ("ease", Value::List(curve.keys.iter().map(|key| curve.ease_of(key).into()).collect())),
         ]),
         Literal::Number(number) => Value::Number(*number),
         Literal::Bool(holds) => Value::Bool(*holds),

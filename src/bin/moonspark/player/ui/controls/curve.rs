@@ -46,7 +46,8 @@ pub fn curve(ui: &mut Ui, keys: &mut Keyframes, hints: Hints) {
     }
     removed.into_iter().for_each(|number| track.remove(number));
     if let Some(pointer) = background.interact_pointer_pos().filter(|_| background.double_clicked()) {
-        track.selected = track.keys.insert(Keyframe { time: track.time_at(pointer.x), value: value_at(pointer) });
+        track.selected =
+            track.keys.insert(Keyframe { time: track.time_at(pointer.x), value: value_at(pointer), ease: None });
     }
     background.on_hover_text(HELP);
 

@@ -35,7 +35,7 @@ pub fn gradient(ui: &mut Ui, keys: &mut Keyframes) {
     if let Some(pointer) = background.interact_pointer_pos().filter(|_| background.double_clicked()) {
         let time = track.time_at(pointer.x);
         let value = track.keys.keys[0].value.with_color(color_at(time as f32));
-        track.selected = track.keys.insert(Keyframe { time, value });
+        track.selected = track.keys.insert(Keyframe { time, value, ease: None });
     }
     background.on_hover_text(HELP);
     track.finish(ui, color);
