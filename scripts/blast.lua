@@ -1,5 +1,5 @@
 -- An explosion on the ground, which goes off once and finishes: a fireball that cools to smoke and dissolves, debris,
--- light, and a shock wave that bends the scene.
+-- light, and a shock wave that bends the scene. With `on_ground` off it raises no dust, and its debris falls freely.
 local farm = require "lib.farm"
 
 local UP = -math.pi / 2
@@ -40,6 +40,8 @@ local function grow(from, to)
 end
 
 return fx.effect {
+  params = { on_ground = true },
+
   fx.emitter {
     name = "light", burst = 1, lifetime = 0.9, size = 1400, blend = "light",
     color = "#ff7018", alpha = fx.curve { 0.6, 0, ease = "out" },
@@ -51,7 +53,8 @@ return fx.effect {
   },
 
   fx.emitter {
-    name = "dust", burst = 26, lifetime = fx.range(1, 1.7), drag = 3.4, attrs = { heat = -1 },
+    name = "dust", burst = function(e) return e.params.on_ground and 26 or 0 end,
+    lifetime = fx.range(1, 1.7), drag = 3.4, attrs = { heat = -1 },
     size = fx.range(60, 110), scale = grow(0.4, 1.2), color = fx.range("#b89c78", "#d0b890"), pixel = puff,
     spawn = function(p) p.vx, p.vy = fx.random(250, 1250) * (p.index % 2 * 2 - 1), fx.random(-130, -30) end,
   },
@@ -72,7 +75,8 @@ return fx.effect {
     color = fx.range("#3a2c28", "#7a5638"),
     update = function(p, dt, e)
       if p.id < 7 and p.age < 0.7 then p:emit("trails", 2, { on_path = true, scale = 1.9 - 2 * p.age }) end
-      if fx.bounce(p, -math.huge, -math.huge, math.huge, e.y + 8 * e.scale, 0.35) then p.vx, p.spin = 0.5 * p.vx, 0.3 * p.spin end
+      local ground = e.params.on_ground and e.y + 8 * e.scale or math.huge
+      if fx.bounce(p, -math.huge, -math.huge, math.huge, ground, 0.35) then p.vx, p.spin = 0.5 * p.vx, 0.3 * p.spin end
     end,
   },
 

@@ -1,9 +1,9 @@
 -- A campfire with smoke and embers. Click to stir it.
 local UP = -math.pi / 2
 
-local function draught(p, dt, e, swirl)
-  local x, y = fx.curl(p.x / 70, p.y / 70 + 1.5 * e.time, 0.5 * e.time)
-  p.vx, p.vy = p.vx + (x * swirl + e.params.wind) * dt, p.vy + y * swirl * dt
+-- For `gravity`: the wind, and so much lift.
+local function draught(lift)
+  return function(e) return e.params.wind, -lift end
 end
 
 return fx.effect {
@@ -13,10 +13,10 @@ return fx.effect {
   fx.emitter {
     name = "smoke", rate = function(e) return 14 * e.params.fuel end, lifetime = fx.range(3, 4.5),
     shape = fx.line(-20, -90, 20, -90), direction = UP, spread = 0.4, speed = fx.range(70, 100),
-    gravity = { 0, -45 }, drag = 0.6, rotation = fx.range(0, 2 * math.pi), spin = fx.range(-0.6, 0.6),
+    gravity = draught(45), drag = 0.6, rotation = fx.range(0, 2 * math.pi), spin = fx.range(-0.6, 0.6),
     texture = "smoke", size = fx.range(130, 190), scale = fx.curve(0.4, 1, 1.4),
     color = fx.gradient("#a05830", "#504c54", "#343844"), alpha = fx.curve { { 0, 0 }, { 0.2, 0.3 }, { 1, 0 } },
-    update = function(p, dt, e) draught(p, dt, e, 20) end,
+    fx.turbulence { strength = 20, size = 70, speed = 1.5 },
   },
 
   fx.emitter {
@@ -31,25 +31,20 @@ return fx.effect {
 
   fx.emitter {
     name = "flames", rate = function(e) return 330 * e.params.fuel end, lifetime = fx.range(0.5, 1.15),
-    shape = fx.box(100, 14), direction = UP, spread = 0.5, speed = fx.range(20, 70), gravity = { 0, -500 }, drag = 1,
+    shape = fx.box(100, 14), direction = UP, spread = 0.5, speed = fx.range(20, 70), gravity = draught(120), drag = 1,
     texture = "smoke", size = fx.range(28, 56), scale = fx.curve(0.7, 1, 0.6, 0.15), align = "velocity", blend = "add",
     color = fx.gradient("#ffb050", "#ff7818", "#f04008", "#901808"), alpha = fx.curve(0.08, 0.22, 0.3, 0.4, 0), glow = 0.3,
-    update = function(p, dt, e)
-      draught(p, dt, e, 240)
-      p.vx = p.vx + (e.x - p.x) * 8 * dt -- drawn in from the sides, so that the fire comes to a point
-      p.scale_x = p.scale_y * (1 + 1.6 * p.t)
-    end,
+    scale_x = fx.curve(1, 2.6),
+    fx.turbulence { strength = 240, size = 70, speed = 1.5 },
+    fx.attract { strength = 520, at = { 0, -170 } }, -- so that the fire comes to a point
   },
 
   fx.emitter {
     name = "embers", rate = function(e) return 34 * e.params.fuel end, lifetime = fx.range(1, 3),
-    shape = fx.box(70, 20), direction = UP, spread = 1, speed = fx.range(90, 260), gravity = { 0, -90 }, drag = 1,
+    shape = fx.box(70, 20), direction = UP, spread = 1, speed = fx.range(90, 260), gravity = draught(90), drag = 1,
     size = fx.range(2.5, 5), color = fx.gradient("#ffd080", "#ff7020", "#c02808"), alpha = fx.curve(1, 1, 0),
     intensity = 3, blend = "add",
-    update = function(p, dt, e)
-      draught(p, dt, e, 320)
-      p.alpha = 0.65 + 0.35 * math.sin(18 * p.age + p.id)
-    end,
+    fx.turbulence { strength = 320, size = 70, speed = 1.5 }, fx.flicker { frequency = 5 },
   },
 
   events = { click = function(e) e:emit("embers", 120) end },

@@ -52,7 +52,7 @@ return fx.effect {
   fx.emitter {
     name = "crackle", lifetime = fx.range(0.2, 0.7), speed = fx.range(10, 60), drag = 2, gravity = { 0, 60 },
     texture = "star", size = fx.range(7, 15), scale = fx.curve(1, 0.3), color = "#ffd090", intensity = 2, glow = 2, blend = "add",
-    update = function(p) p.alpha = math.random() ^ 2 end,
+    fx.flicker { amount = 1, frequency = 30 },
   },
 
   events = { click = function(e, at) e:emit("rockets", 1, { x = at.x, y = at.y, aimed = true }) end },

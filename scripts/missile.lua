@@ -1,4 +1,4 @@
--- Homing missiles. Each ends in neon_explosion.lua, played as a child where it hits the level or the bottom of
+-- Homing missiles. Each ends in blast.lua, played small as a child where it hits the level or the bottom of
 -- the bounds. Click to aim.
 local fit = require "lib.fit"
 local level = require "lib.level"
@@ -7,20 +7,16 @@ local SPEED, TURN = 620, 2.6
 local WIDEST_LEFT = 3 -- under half a turn, so that a missile with its target dead astern always turns right
 local street = level.street()
 
-local function explode(p, e)
-  p:play("boom", { params = { explosion_count = 220, explosion_speed = 11, explosion_life = 90, spark_size = 36, fit = e.params.fit } })
-end
-
 return fx.effect {
-  params = { rate = { default = 2.5, min = 0, max = 20 }, scenery = false, fit = true },
-  children = { boom = "neon_explosion.lua" },
+  params = { rate = { default = 1.5, min = 0, max = 20 }, scenery = false, fit = true },
+  children = { boom = "blast.lua" },
   prewarm = 2.2,
 
   level.scenery(street),
 
   fx.emitter {
     name = "smoke", lifetime = fx.range(0.7, 1.2), speed = fx.range(0, 18), rotation = fx.range(0, 6), gravity = { 0, -18 },
-    texture = "smoke", size = fx.curve(12, 46), color = fx.gradient("#ffb060", "#686078", "#484058"), alpha = fx.curve(0.6, 0.25, 0),
+    texture = "smoke", size = fx.curve(12, 46), color = fx.gradient("#ffb060", "#a8a0b0", "#787088"), alpha = fx.curve(0.6, 0.25, 0),
   },
 
   fx.emitter {
@@ -36,14 +32,14 @@ return fx.effect {
       local heading = math.atan2(p.vy, p.vx)
       local turn = (math.atan2(target.y - p.y, target.x - p.x) - heading + WIDEST_LEFT) % (2 * math.pi) - WIDEST_LEFT
       p.vx, p.vy = fx.polar(SPEED * fit(e), heading + math.clamp(turn, -TURN * dt, TURN * dt) * math.min(2 * p.age, 1))
-      p:emit("smoke", 90 * dt * e.quality)
+      p:emit("smoke", 120 * dt * e.quality, { on_path = true })
       if fx.bounce(p, -math.huge, -math.huge, math.huge, e.bounds.bottom) then p:kill() end
     end,
 
-    on_death = explode,
+    on_death = function(p, e) p:play("boom", { rotation = 0, scale = 0.4 * fit(e), params = { on_ground = false } }) end,
   },
 
   events = { click = function(e, at) e.state.target = at end },
 
-  preview = level.preview(street, { background = "#080714", drive = function(host) host:move_to(150, 420) end }),
+  preview = level.preview(street, { background = "#2a2848", drive = function(host) host:move_to(150, 420) end }),
 }

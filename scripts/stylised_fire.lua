@@ -61,8 +61,8 @@ return fx.effect {
   fx.emitter {
     name = "embers", rate = 14, lifetime = fx.range(1, 2), shape = fx.ellipse(180, 64), direction = UP, spread = 0.7,
     speed = fx.range(160, 330), texture = "square", size = fx.range(5, 9), scale = fx.curve(1, 1, 0), spin = fx.range(-5, 5),
-    color = "#ffb838", intensity = 1.6, glow = 1.5, spawn = shrink,
-    update = function(p, dt, e) p.vx += (400 * fx.noise(p.y / 70, p.id) + 500 * e.params.wind) * dt end,
+    color = "#ffb838", intensity = 1.6, glow = 1.5, spawn = shrink, gravity = function(e) return 500 * e.params.wind, 0 end,
+    fx.turbulence { strength = 150, size = 70 },
   },
 
   preview = {

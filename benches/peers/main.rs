@@ -204,6 +204,16 @@ fn cliffs() {
     }
 }
 
+/// What behaviors cost, over the same lines in an emitter's own rule.
+fn behaviors() {
+    println!("\n| particles | own rule | behaviors | times the cost |\n|---|---|---|---|");
+    for (name, work) in [("100,000 in one instance", FOUNTAIN), ("50 in each of 2,000 instances", SWARM)] {
+        let time = |script| Work { script, ..work }.time();
+        let Medians { theirs, ours, ratio } = Medians::of(|| time("behaviors"), || time("own_rules"));
+        println!("| {name} | {ours:.2} ms | {theirs:.2} ms | {ratio:.2} |");
+    }
+}
+
 fn on_a_gpu() {
     let Some(mut screen) = drawing::Screen::gpu() else { return println!("\nThere is no GPU to draw on.") };
     println!("\n| on {} | upload and draw | draw alone |\n|---|---|---|", screen.adapter);
@@ -312,6 +322,9 @@ fn main() {
     if wanted("cliffs") {
         cliffs();
         scaling::scaling();
+    }
+    if wanted("behaviors") {
+        behaviors();
     }
     if wanted("world") {
         world::world();

@@ -154,6 +154,9 @@ typedef enum moonspark_shape_kind {
     MOONSPARK_SHAPE_POLYGON = 4,
     // x and y of the top left, and the width of a tile. The tiles are in `rows`.
     MOONSPARK_SHAPE_TILES = 5,
+    // A line that stops only what comes from its left side, as seen going along the line on the screen. For a line from
+    // left to right, that is from above.
+    MOONSPARK_SHAPE_ONE_WAY_LINE = 6,
 } moonspark_shape_kind;
 
 // Takes the bytes of a file from the read callback.

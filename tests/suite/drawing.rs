@@ -1,7 +1,11 @@
 //! What the draw list does for every host: shared draws, culling, the scene, glow and joins.
 
+mod canvases;
+mod frame_rate;
 mod glow;
+mod height;
 mod joins;
+mod looks;
 #[cfg(all(feature = "opengl", target_os = "linux"))]
 mod opengl;
 mod scene;

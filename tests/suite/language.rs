@@ -135,7 +135,7 @@ fn a_list_may_have_another_length_in_every_step() {
 #[test]
 fn a_curve_or_gradient_refuses_what_it_would_ignore() {
     let cases = [
-        ("fx.curve { { 0, 1 }, { 1, 0, ease = 'out' } }", "unknown key 'ease' in a key"),
+        ("fx.curve { { 0, 1 }, { 1, 0, easing = 'out' } }", "unknown key 'easing' in a key"),
         ("fx.gradient { { 0, '#fff', alpha = 0.5 }, { 1, '#f00' } }", "unknown key 'alpha' in a key"),
         ("fx.curve { { 0, 1 }, { 1, 0 }, easing = 'out' }", "unknown key 'easing' in a curve"),
         ("fx.curve { 0, 1, ease = 'in', loop = true }", "unknown key 'loop' in a curve"),

@@ -2,7 +2,9 @@
 
 mod analytic;
 mod api;
+mod atlases;
 mod batching;
+mod behaviors;
 #[cfg(feature = "capi")]
 mod capi;
 mod changing_tables;
@@ -31,6 +33,7 @@ mod machine_code;
 mod motion;
 mod neighbors;
 mod on_gpu;
+mod one_way;
 mod params;
 mod pixel_rules;
 mod pixels;
@@ -43,6 +46,7 @@ mod reload;
 mod rules;
 mod runaways;
 mod sampling;
+mod schedules;
 mod shading;
 mod shared;
 mod snapshots;

@@ -24,6 +24,7 @@ fn reference_params(name: &str) -> Vec<(&'static str, Value)> {
     };
     let others = match name {
         "aura" => vec![("stand_in", false.into()), ("facing", "s".into())],
+        "neon_impact" => vec![("fit", false.into()), ("flash", false.into())],
         _ => vec![("fit", false.into())],
     };
     numbers.iter().map(|&(param, number)| (param, number.into())).chain(others).collect()

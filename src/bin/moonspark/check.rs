@@ -26,6 +26,8 @@ struct Report {
     warnings: Vec<Diagnostic>,
     emitters: Vec<EmitterStats>,
     unseen: Vec<Unseen>,
+    /// The numbers of the `emitters` that are canvases, which simulate nothing.
+    canvases: Vec<usize>,
 }
 
 pub fn run(args: &Check) -> Result<()> {
@@ -77,13 +79,14 @@ fn examine(catalog: &Catalog, name: &str, shared: &CommonArgs) -> Result<Report>
     let effect = session.runtime.effect(session.effect).ok_or(Error::NotLoaded)?;
     let unseen = if played.is_ok() { sightings.unseen(effect, SECONDS) } else { Vec::new() };
     let (emitters, mut warnings) = (effect.emitters(), effect.warnings());
+    let canvases = (0..).zip(effect.emitter_sources()).filter(|(_, it)| it.is_canvas).map(|it| it.0).collect();
     // An emitter whose particles are not finite gets its warning as a loss.
     let finite = unseen.iter().filter(|unseen| emitters[unseen.emitter].invalid == 0);
     warnings.extend(finite.filter_map(|unseen| unseen.warning.clone()));
     let played = played.and_then(|()| logger::muted(|| losses.play_until_full(&mut session)));
     warnings.extend(losses.warnings(&session));
     let error = played.err().map(|error| fault(error.into())).transpose()?;
-    Ok(Report { error, warnings, emitters, unseen })
+    Ok(Report { error, warnings, emitters, unseen, canvases })
 }
 
 pub fn tier_name(tier: Tier) -> &'static str {
@@ -146,7 +149,9 @@ impl Report {
             writeln!(out, "  {:<width$}  {emitter}.{}", tier_name(rule.tier), rule.name)?;
         }
         for (number, emitter) in self.emitters.iter().enumerate() {
-            writeln!(out, "  {} is {}", emitter.name, emitter.placement)?;
+            if !self.canvases.contains(&number) {
+                writeln!(out, "  {} is {}", emitter.name, emitter.placement)?;
+            }
             self.why_unseen(number)
                 .iter()
                 .try_for_each(|why| writeln!(out, "  {} draws nothing: {why}", emitter.name))?;

@@ -77,8 +77,15 @@ impl Builder<'_> {
         mut args: Vec<Val>,
         body: impl FnOnce(&mut Self, &Function) -> Flow<()>,
     ) -> Flow<Vec<Val>> {
-        if self.frames.len() == DEEPEST_CALL || self.frames.iter().any(|frame| frame.address == address) {
+        // A behavior that is listed twice calls its own rule, through the runtime's `s:below`. So a script's function may come again
+        // after one of the runtime's. Real recursion by such a way repeats the runtime's function too.
+        let is_the_runtimes = matches!(closure.file, PRELUDE | BUILTINS);
+        let mut callers = self.frames.iter().rev().take_while(|frame| is_the_runtimes || frame.is_in_script());
+        if callers.any(|frame| frame.address == address) {
             return self.refuse("it calls a function that is recursive");
+        }
+        if self.frames.len() == DEEPEST_CALL {
+            return self.refuse(format!("its calls are recursive, or nest more than {DEEPEST_CALL} deep"));
         }
         let (syntax, caller, locals) = (closure.syntax.clone(), self.place, self.new_object());
         let (varargs, conditions) = (args.split_off(syntax.params.min(args.len())), self.conditions.len());

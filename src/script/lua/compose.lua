@@ -60,9 +60,13 @@ local function reader(form, given, is_param, salt, is_beam, complaint)
   end
 end
 
--- The function of `p` and `e` that gives a behavior's `b`. `readers` is nil if all the values are `fixed`.
-local function values_of(name, fixed, readers)
-  local function unknown(_, param) error("the behavior '" .. name .. "' has no param '" .. tostring(param) .. "'", 0) end
+-- The function of `p` and `e` that gives a behavior's `b`. `names` has the name of each param under that name, and
+-- `readers` is nil if all the values are `fixed`.
+local function values_of(name, names, fixed, readers)
+  local function unknown(_, param)
+    if not names[param] then error("the behavior '" .. name .. "' has no param '" .. tostring(param) .. "'", 0) end
+    return nil
+  end
   freeze(setmetatable(fixed, { __index = unknown }))
   if not readers then return function() return fixed end end
   local Values = {

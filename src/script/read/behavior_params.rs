@@ -155,9 +155,7 @@ impl Form {
                 let shown = choices.iter().map(|it| data::describe(&data::to_lua(&vm.lua, it).unwrap_or_default()));
                 return Err(values::not(&shown.collect::<Vec<_>>().join(" or "), &value));
             }
-            (Self::Text | Self::Image, _) if matches!(value, Value::Nil | Value::Boolean(false)) => {
-                Value::Boolean(false)
-            }
+            (Self::Text | Self::Image, _) if matches!(value, Value::Nil | Value::Boolean(false)) => Value::Nil,
             (Self::Text, _) if value.is_string() => value,
             (Self::Text, _) => return Err(values::not("a string", &value)),
             (Self::Image, _) => {

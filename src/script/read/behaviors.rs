@@ -127,9 +127,9 @@ impl Behaviors {
             }
         }
         let readers = (!readers.is_empty()).then(|| vm.lua.create_table_from(readers)).transpose();
-        let tables = readers.and_then(|readers| Ok((vm.lua.create_table_from(fixed)?, readers)));
-        let (fixed, readers) = tables.map_err(|error| vm.failed(&error, given.place))?;
-        let values = compose(vm, "values_of", (name, fixed, readers), given.place)?;
+        let names = vm.lua.create_table_from(params.iter().map(|param| (&*param.name, &*param.name)));
+        let tables = readers.and_then(|readers| Ok((name, names?, vm.lua.create_table_from(fixed)?, readers)));
+        let values = compose(vm, "values_of", tables.map_err(|error| vm.failed(&error, given.place))?, given.place)?;
         self.listed.push(Listed { definition, place: given.place, values });
         Ok(())
     }

@@ -13,6 +13,8 @@ macro_rules! files {
 pub const BUILT_INS: &[(&str, &str)] = files![
     "attract",
     "vortex",
+    "orbit",
+    "spin_drag",
     "turbulence",
     "wave",
     "flicker",

@@ -29,6 +29,13 @@ function cases.events_signals_and_colliders_reach_both_ways(runtime)
   assert(finished == instance and not instance:isActive())
 end
 
+function cases.a_one_way_line_stops_only_what_comes_from_above(runtime)
+  runtime:newCollider("line", { 0, 100, 64, 100, oneWay = true })
+  same(support.probe(runtime, "select(2, e:raycast(32, 0, 32, 500))")(), 100, 0.1)
+  same(support.probe(runtime, "select(2, e:raycast(32, 500, 32, 0))")(), nil)
+  support.fails("oneWay", runtime.newCollider, runtime, "circle", { 0, 0, 1, oneWay = true })
+end
+
 function cases.colliders_of_every_kind_move_and_go(runtime)
   local floor = support.probe(runtime, "select(2, e:raycast(32, 0, 32, 500))")
   for kind, shape in pairs {

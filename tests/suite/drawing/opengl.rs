@@ -13,7 +13,7 @@ use crate::support::{
 };
 
 const BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
-/// It has every kind of draw: sprites, strips, maps, a glow, a product, and a rule that reads the scene.
+/// It has every kind of draw: sprites, strips, maps, a glow, a product, canvases, and a rule that reads the scene.
 const EVERYTHING: &str = "local function still(name, keys)
       keys.name, keys.burst, keys.lifetime, keys.shape = name, 9, 99, fx.box(180, 180)
       return fx.emitter(keys)
@@ -24,6 +24,8 @@ const EVERYTHING: &str = "local function still(name, keys)
       still('ribbon', { size = 9, draw = 'ribbon', color = '#ff8040', blend = 'screen', glow = 0.5 }),
       still('shade', { size = 40, texture = 'disc', color = '#40ff80', blend = 'multiply' }),
       still('mapped', { size = 30, maps = { a = 'star' }, glow = 1, pixel = function(s) return s:sample('a', 2 * s.u, s.v) end }),
+      fx.canvas { name = 'soft', still('drops', { size = 30, color = '#c02040' }), fx.outline {} },
+      fx.canvas { name = 'coarse', cell = 4, blend = 'add', glow = 0.5, still('blocks', { size = 20, color = '#2040c0' }) },
       still('lens', { size = 40, pixel = function(s) local r, g, b = s:scene(12 * s.v, -9) return b, r, g end }) }";
 
 fn whole_view() -> GlView {

@@ -55,7 +55,11 @@ impl Playback {
     fn keep_particles(&mut self, step: u64, rows: &[Row]) {
         for rows in rows.chunk_by(|a, b| a.emitter == b.emitter && a.kind == b.kind) {
             let title = format!("step {step} {} {:?}", rows[0].emitter, rows[0].kind);
-            self.groups.push(Group { title, rows: rows.to_vec() });
+            // Children of one kind share a group.
+            match self.groups.iter_mut().find(|group| group.title == title) {
+                Some(group) => group.rows.extend_from_slice(rows),
+                None => self.groups.push(Group { title, rows: rows.to_vec() }),
+            }
         }
     }
 }

@@ -79,9 +79,9 @@ fn the_births_of_a_cycle_share_a_life_an_emission_and_a_shape() {
     for cycle in births.chunk_by(|a, b| a.0 / 60 == b.0 / 60) {
         let life = cycle[0].1["lifetime"];
         cycle.iter().for_each(|(_, row)| assert_has(row, &[("lifetime", life)], 0.0));
-        let width = |row: &Row| 2.0 * row["x"] / row["around"].cos();
+        let width = |row: &Row| 2.0 * row["x"] / row["heading"].cos();
         let widths: Vec<_> =
-            cycle.iter().filter(|(_, row)| row["around"].cos() > 0.5).map(|(_, row)| width(row)).collect();
+            cycle.iter().filter(|(_, row)| row["heading"].cos() > 0.5).map(|(_, row)| width(row)).collect();
         assert!(widths.iter().all(|width| (width - widths[0]).abs() < 0.1), "{widths:?}");
         drawn.push([life * 1000.0, cycle.len() as f64, widths[0]]);
     }

@@ -4,7 +4,7 @@ use glam::DVec2;
 use image::ImageFormat;
 
 use super::{DT, Imported, assert_has, picture};
-use crate::files::png;
+use crate::{files::png, support::Row};
 
 /// A value, with its shares evenly spaced in time.
 pub fn scaled(low: [f64; 2], high: [f64; 2], shares: &[f64]) -> String {
@@ -115,7 +115,8 @@ fn each_particle_keeps_its_own_low_and_high() {
         let alpha = young["drawn.alpha"] * (2.0 - old["age"]) / (2.0 - young["age"]);
         assert_has(old, &[("drawn.width", young["drawn.width"] + 50.0), ("drawn.alpha", alpha)], 0.01);
     }
-    assert!(young.len() == 10 && young[0]["size_low"] != young[1]["size_low"]);
+    let low = |row: &Row| row["size"] - 50.0 * row["age"];
+    assert!(young.len() == 10 && (low(&young[0]) - low(&young[1])).abs() > 0.01);
 }
 
 #[test]

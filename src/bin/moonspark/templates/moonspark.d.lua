@@ -751,6 +751,16 @@ function fx.attract(values) end
 ---@return fx.Behavior
 function fx.vortex(values) end
 
+---Carries particles clockwise round `at`, at `speed` radians a second. Give it the emitter's `tilt`.
+---@param values? { speed?: fx.Amount, at?: fx.Pair, tilt?: fx.Amount }
+---@return fx.Behavior
+function fx.orbit(values) end
+
+---Slows a particle's spin, as the key `drag` slows its motion.
+---@param values? { drag?: fx.Amount }
+---@return fx.Behavior
+function fx.spin_drag(values) end
+
 ---Accelerates particles along a swirling flow.
 ---@param values? { strength?: fx.Amount, size?: fx.Amount, speed?: fx.Amount }
 ---@return fx.Behavior

@@ -11,8 +11,10 @@ return fx.behavior {
       local _, _, _, there = s:below(s.u + x * du, s.v + y * dv)
       near = math.max(near, there)
     end
-    local color = b.color
-    local border = (near - alpha) * color.a
+    -- A soft picture is solid from a tenth of the sprite's alpha on, so that its border is a line too.
+    local color, full = b.color, math.max(s.alpha, near, 1e-6)
+    local function solid(opacity) return math.clamp(8 * (opacity / full - 0.1), 0, 1) end
+    local border = math.min(math.max(near - alpha, full * (solid(near) - solid(alpha))), 1 - alpha) * color.a
     local share = border / math.max(alpha + border, 1e-6)
     return math.lerp(red, color.r, share), math.lerp(green, color.g, share), math.lerp(blue, color.b, share), alpha + border
   end,

@@ -18,7 +18,8 @@ return fx.behavior {
     if p.z > 0 or p.vz > 0 then
       p.z += (p.vz - gravity * dt / 2) * dt
       p.vz -= gravity * dt
-      if p.z <= 0 then
+      -- Round numbers put a landing at the very end of a step, where rounding would otherwise decide the step.
+      if p.z < 0.01 and p.vz < 0 then
         -- Its speed on the ground follows from its energy, so a bounce gains no height.
         local rebound = b.bounce * math.sqrt(math.max(p.vz * p.vz + 2 * gravity * p.z, 0))
         p.z, p.vz, keep = 0, if rebound > gravity / 30 then rebound else 0, 1 - b.friction
