@@ -74,7 +74,7 @@ return fx.effect {
     texture = "square", size = fx.range(6, 15), scale_y = fx.range(0.5, 1), scale = fx.curve { { 0.85, 1 }, { 1, 0 } },
     color = fx.range("#3a2c28", "#7a5638"),
     update = function(p, dt, e)
-      if p.id < 7 and p.age < 0.7 then p:emit("trails", 2, { on_path = true, scale = 1.9 - 2 * p.age }) end
+      if p.id < 7 and p.age < 0.69 then p:emit("trails", 2, { on_path = true, scale = 1.9 - 2 * p.age }) end
       local ground = e.params.on_ground and e.y + 8 * e.scale or math.huge
       if fx.bounce(p, -math.huge, -math.huge, math.huge, ground, 0.35) then p.vx, p.spin = 0.5 * p.vx, 0.3 * p.spin end
     end,
