@@ -44,7 +44,7 @@ return fx.effect {
     shape = fx.box(70, 20), direction = UP, spread = 1, speed = fx.range(90, 260), gravity = draught(90), drag = 1,
     size = fx.range(2.5, 5), color = fx.gradient("#ffd080", "#ff7020", "#c02808"), alpha = fx.curve(1, 1, 0),
     intensity = 3, blend = "add",
-    fx.turbulence { strength = 320, size = 70, speed = 1.5 }, fx.flicker { frequency = 5 },
+    fx.turbulence { strength = 260, size = 110 }, fx.flicker { frequency = 5 },
   },
 
   events = { click = function(e) e:emit("embers", 120) end },

@@ -9,9 +9,9 @@ return fx.effect {
   prewarm = 5,
 
   fx.emitter {
-    name = "smoke", rate = 14, lifetime = fx.range(4, 5.5), shape = fx.line(-50, -70, 50, -70), direction = UP, spread = 0.6,
+    name = "smoke", rate = 9, lifetime = fx.range(4, 5.5), shape = fx.line(-50, -70, 50, -70), direction = UP, spread = 0.6,
     speed = fx.range(70, 130), gravity = wind, drag = 0.7, rotation = fx.range(0, 2 * math.pi), spin = fx.range(-0.5, 0.5),
-    texture = "smoke", size = fx.range(170, 270), scale = fx.curve { 0.3, 1.4, ease = "out" }, order = "oldest_in_front",
+    texture = "smoke", size = fx.range(180, 250), scale = fx.curve { 0.3, 1.4, ease = "out" }, order = "oldest_in_front",
     color = fx.range("#78747c", "#98949c"), alpha = fx.curve { { 0, 0 }, { 0.1, 1 }, { 0.5, 0.8 }, { 1, 0.15 } },
     fx.turbulence { strength = 30, size = 200 },
     fx.threshold { level = 0.16 },

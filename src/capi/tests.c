@@ -726,6 +726,14 @@ static void colliders_are_added_moved_dug_and_removed(void) {
     FAILS(moonspark_add_collider(rt, NULL, NULL), MOONSPARK_INVALID, "no kind of shape");
 }
 
+static void a_one_way_line_is_passed_from_below(void) {
+    play("return fx.emitter { burst = 1, lifetime = 99, direction = -math.pi / 2, speed = 1500, gravity = { 0, 9000 }, collide = true }");
+    const float ends[] = {0, 150, 200, 150};
+    moonspark_shape shape = {.size = sizeof shape, .kind = MOONSPARK_SHAPE_ONE_WAY_LINE, .numbers = ends, .number_count = 4};
+    OK(moonspark_add_collider(rt, &shape, NULL));
+    NEAR(steps(40)->sprites[0].position[1], 150);
+}
+
 static void shared_values_fields_and_quality_reach_a_script(void) {
     play("return fx.emitter { burst = 10, update = function(p, dt, e) p.size = (e.shared.a or 0) + e.shared.b(p.x, 0) end }");
     const float rect[] = {0, 0, 200, 10}, values[] = {10, 20};

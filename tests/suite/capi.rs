@@ -140,6 +140,7 @@ cases! {
     a_script_on_disk_loads_and_reloads,
     no_thread_outlives_the_last_runtime,
     colliders_are_added_moved_dug_and_removed,
+    a_one_way_line_is_passed_from_below,
     shared_values_fields_and_quality_reach_a_script,
     an_instance_is_flipped_slowed_and_given_a_texture,
     a_view_and_an_order_shape_the_frame,

@@ -9,7 +9,7 @@ typedef enum moonspark_filter { MOONSPARK_FILTER_LINEAR = 0, MOONSPARK_FILTER_NE
 typedef enum moonspark_log_level { MOONSPARK_LOG_WARNING = 1, MOONSPARK_LOG_INFO = 2, } moonspark_log_level;
 typedef enum moonspark_value_kind { MOONSPARK_VALUE_NIL = 0, MOONSPARK_VALUE_BOOL = 1, MOONSPARK_VALUE_NUMBER = 2, MOONSPARK_VALUE_TEXT = 3, MOONSPARK_VALUE_COLOR = 4, MOONSPARK_VALUE_LIST = 5, MOONSPARK_VALUE_MAP = 6, } moonspark_value_kind;
 typedef enum moonspark_param_kind { MOONSPARK_PARAM_NUMBER = 0, MOONSPARK_PARAM_BOOL = 1, MOONSPARK_PARAM_COLOR = 2, MOONSPARK_PARAM_CHOICE = 3, MOONSPARK_PARAM_PAIR = 4, MOONSPARK_PARAM_RANGE = 5, MOONSPARK_PARAM_COLOR_RANGE = 6, MOONSPARK_PARAM_CURVE = 7, MOONSPARK_PARAM_GRADIENT = 8, } moonspark_param_kind;
-typedef enum moonspark_shape_kind { MOONSPARK_SHAPE_LINE = 1, MOONSPARK_SHAPE_CIRCLE = 2, MOONSPARK_SHAPE_RECT = 3, MOONSPARK_SHAPE_POLYGON = 4, MOONSPARK_SHAPE_TILES = 5, } moonspark_shape_kind;
+typedef enum moonspark_shape_kind { MOONSPARK_SHAPE_LINE = 1, MOONSPARK_SHAPE_CIRCLE = 2, MOONSPARK_SHAPE_RECT = 3, MOONSPARK_SHAPE_POLYGON = 4, MOONSPARK_SHAPE_TILES = 5, MOONSPARK_SHAPE_ONE_WAY_LINE = 6, } moonspark_shape_kind;
 typedef struct moonspark_file moonspark_file;
 typedef struct moonspark_limit { const char *name;
 double value;

@@ -7,7 +7,8 @@ use crate::support::gpu::Gpu;
 
 const EXACT_DIVISION: &str = "fn ms_divide(a: f32, b: f32) -> f32 { return a / b; }";
 
-/// Calls a rule for each pixel of a target, with a whole number `s.x`, a whole divisor `s.v`, and their product `s.u`.
+/// Calls a rule for each pixel of a target, with a whole number `s.x`, a whole divisor in `s.v`, and their product in `s.u`.
+/// Those two are in 4,096ths, since they are kept from 0 to 1.
 const HOST: &str = "
 fn moonspark_uniforms(index: i32) -> vec4f { return vec4f(0.0); }
 
@@ -19,13 +20,16 @@ fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 @fragment
 fn pixel(@builtin(position) place: vec4f) -> @location(0) vec4f {
     let whole = ceil(place.xy);
-    return moonspark_pixel(vec2f(whole.x * whole.y, whole.y), whole, vec3f(1.0), mat4x4f(place, place, place, place));
+    return moonspark_pixel(vec2f(whole.x * whole.y, whole.y) / 4096.0, whole, vec3f(1.0), mat4x4f(place, place, place, place));
 }";
 
 /// How many pixels a condition fails for, when each of the GPU's own quotients is off by some units of the last place.
 fn failures(gpu: &Gpu, condition: &str, error: i32) -> usize {
-    let frame =
-        scene_of(&square("", &format!("local a, b, n = s.u, s.v, s.x return {condition} and 1 or 0, 0, 0"))).frame();
+    let frame = scene_of(&square(
+        "",
+        &format!("local a, b, n = 4096 * s.u, 4096 * s.v, s.x return {condition} and 1 or 0, 0, 0"),
+    ))
+    .frame();
     let source = frame.batches()[0].shading.as_ref().unwrap().shader.wgsl();
     assert!(source.contains(EXACT_DIVISION));
     let inexact = format!(

@@ -103,7 +103,8 @@ fn an_explosion_signals_one_sound_at_half_volume_and_a_varied_pitch() {
 
 #[test]
 fn an_impact_throws_30_light_blue_sparks_at_1_to_10_pixels_a_frame() {
-    let impacts = many(&mut reference("neon_impact"), 50);
+    let mut impacts = many(&mut reference("neon_impact"), 50);
+    impacts.iter_mut().for_each(|rows| rows.retain(|row| row.emitter == "sparks"));
     assert!(impacts.iter().all(|sparks| sparks.len() == 30));
     let sparks = impacts.concat();
     assert_uniform(sparks.iter().map(|spark| speed(spark) / KEPT), 1.0, 10.0);
