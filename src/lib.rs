@@ -81,6 +81,7 @@ mod limits;
 mod meter;
 mod neighbors;
 mod param;
+mod prefetch;
 mod random;
 #[cfg(any(feature = "opengl", feature = "wgpu30"))]
 mod render;

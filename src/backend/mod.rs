@@ -39,7 +39,6 @@ mod interp;
 mod kernel;
 mod launch;
 mod oracle;
-mod prefetch;
 mod queue;
 mod reports;
 mod routine;

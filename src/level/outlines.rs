@@ -38,11 +38,6 @@ impl Outlines {
         Self(sides)
     }
 
-    #[inline(always)]
-    pub fn touch(&self) -> u64 {
-        self.0[0][0].into()
-    }
-
     /// A bit for each surface of a cell that may be in an area, and for others.
     #[inline(always)]
     pub fn overlapping(&self, area: Rect, cell: IVec2) -> u16 {

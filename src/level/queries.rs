@@ -102,8 +102,8 @@ impl Colliders {
 
     /// Brings the surfaces near some points into the cache.
     #[inline(always)]
-    pub fn prefetch(&self, points: impl Iterator<Item = glam::Vec2>) {
-        std::hint::black_box(points.fold(0, |sum, point| sum ^ self.grid.touch(point.as_dvec2())));
+    pub fn prefetch(&self, points: impl Iterator<Item = glam::Vec2> + Clone) {
+        self.grid.prefetch(points.map(|point| point.as_dvec2()));
     }
 
     /// A surface that is as near to a point as a resting particle of no radius would be.

@@ -10,7 +10,11 @@ use super::{
     outlines::Outlines,
     rect::Rect,
 };
-use crate::{meter::Meter, store::set_bits};
+use crate::{
+    meter::Meter,
+    prefetch::{prefetch, prefetch_all},
+    store::set_bits,
+};
 
 /// The most listings that are looked at without asking the meter.
 const LISTINGS_AT_A_TIME: usize = 256;
@@ -197,12 +201,20 @@ impl Grid {
         (to_border / stride.abs()).min_element() as u32
     }
 
-    /// Reads a little of what a search at a point will read.
+    /// Starts to fetch what searches at some points will read: first all their buckets, and then what those list.
     #[inline(always)]
-    pub fn touch(&self, point: DVec2) -> u64 {
-        let number = self.bucket_of(cell_of(point - self.origin));
-        let first = self.buckets()[number].surfaces.first();
-        first.map_or(0, |it| it.0.x as u64 ^ it.1.edge.from.x.to_bits()) ^ self.outlines[number].touch()
+    pub fn prefetch(&self, points: impl Iterator<Item = DVec2> + Clone) {
+        /// With more surfaces than this, a search reads few of them.
+        const MOST_SURFACES: usize = 2;
+        let numbers = points.map(|point| self.bucket_of(cell_of(point - self.origin)));
+        numbers.clone().for_each(|number| prefetch(&self.buckets()[number]));
+        for number in numbers {
+            let surfaces = &self.buckets()[number].surfaces;
+            prefetch_all(&surfaces[..surfaces.len().min(MOST_SURFACES)]);
+            if surfaces.len() > 1 {
+                prefetch(&self.outlines[number]);
+            }
+        }
     }
 
     /// Whether it is quicker to go through all buckets than through this many cells.

@@ -107,6 +107,15 @@ impl<'a> Particle<'a> {
 }
 
 impl Loaded {
+    /// How many steps within an instance's trails have no point of their own.
+    pub fn spared_trail_points(&self, instance: &Instance) -> usize {
+        let of_emitter = |index: usize| {
+            let trails = self.emitters[index].particles.trails_of(instance.span)?;
+            Some(trails.spared_points(self.effect.emitters[index].trail.as_ref()?.duration, instance.step()))
+        };
+        instance.emitters.clone().filter_map(of_emitter).sum()
+    }
+
     /// Calls `visit` on each live particle, node and point of an instance. `prefix` goes before its emitters' names,
     /// and `is_wanted` is asked about each emitter by its number.
     pub fn inspect(

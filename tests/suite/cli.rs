@@ -50,6 +50,14 @@ fn lines(folder: &TempDir, words: &str) -> Vec<Value> {
 }
 
 #[test]
+fn bench_counts_a_straight_trail_for_each_of_its_steps() {
+    let folder =
+        folder(&[("a.lua", "return fx.emitter { burst = 1, lifetime = 9, speed = 60, trail = { duration = 1 } }")]);
+    let report = &lines(&folder, "bench a.lua --json --steps 10")[0];
+    assert!((61.0..=64.0).contains(&report["particles"].as_f64().unwrap()), "{report}");
+}
+
+#[test]
 fn dump_prints_signals_and_particles_alike_at_any_frame_rate() {
     let folder = folder(&[("a.lua", MOVER)]);
     let command = "dump a.lua --steps 7 --every 3 --set tint=ff0000 --set n=2 --size 10x10";

@@ -17,13 +17,13 @@ use self::{
     program::{Operation, Program, Slot},
 };
 use super::{
-    prefetch::prefetch,
     routine::{Backend, Block, Buffers, FUEL, Header, Memory, RECORDS_PER_PAUSE, Routine, Supervisor, Table},
     tape::{Apply, Mask, Mode, Op, Primitive, Question, Tape, Test},
 };
 use crate::{
     Sprite,
     ir::LoopId,
+    prefetch::prefetch,
     store::{LANES, Lanes},
 };
 

@@ -12,10 +12,10 @@ use super::{
 };
 use crate::{
     backend::{
-        prefetch::prefetch_all,
         routine::{Backend, Block, Buffers, FUEL, Memory, RECORDS_PER_PAUSE, Routine, Supervisor},
         tape::Tape,
     },
+    prefetch::prefetch_all,
     store::Lanes,
 };
 

@@ -28,7 +28,7 @@ pub fn run(args: &Bench) -> Result<()> {
         session.runtime.wait_for_gpu();
         let both = start.elapsed().as_secs_f64() * 1e3;
         if step >= args.warmup.into() {
-            particles += session.runtime.stats().particles as f64;
+            particles += (session.runtime.stats().particles + session.runtime.spared_trail_points()) as f64;
             (step_ms, frame_ms, worst_ms) =
                 (step_ms + stepped * share, frame_ms + (both - stepped) * share, worst_ms.max(both));
         }

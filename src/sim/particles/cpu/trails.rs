@@ -328,6 +328,16 @@ impl TrailPath {
 }
 
 impl Trails {
+    /// How many steps within the trails' `duration` have no point of their own, since a chord stands for them.
+    pub fn spared_points(&self, duration: f64, step: f64) -> usize {
+        let horizon = (self.now - step - duration) as f32;
+        let spared = |path: &TrailPath| {
+            let covered = path.points.first()?.time - path.points.last()?.time.max(horizon);
+            Some(((covered / step as f32).round() as usize + 1).saturating_sub(path.points.len()))
+        };
+        self.paths.iter().filter_map(spared).sum()
+    }
+
     /// Adds this step's bends to the trails that there are. A particle that has died at a bend ends its trail there.
     pub fn begin_step(&mut self, growth: Growth, TrailPool { grown, .. }: &mut TrailPool) {
         if self.now > 2.0 * growth.duration + SECONDS_PER_REWIND {

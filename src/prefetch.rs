@@ -1,4 +1,8 @@
 //! Asks for memory before it is needed.
+//!
+//! A game's frame touches far more memory than the nearest caches hold, so particles, surfaces and even machine code are cold
+//! when their turn comes. Loads that are started early are waited for together, and not one after another.
+#![allow(unsafe_code)]
 
 /// Starts to bring the cache line at an address into the cache. The address need not be valid.
 #[inline(always)]
