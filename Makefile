@@ -92,7 +92,7 @@ fuzz:
 # The README's pictures.
 pictures:
 	@.ci/install $(DRAW)
-	for name in neon_arena laser shield stylised_fire heat_haze fireworks; do \
+	for name in neon_arena laser shield stylised_fire spell waterfall lit_smoke heat_haze fireworks; do \
 	  $(MOONSPARK) render scripts/$$name.lua -o docs/images/$$name.png --scale 0.225 || exit 1; \
 	done
 	$(MOONSPARK) render scripts/blast.lua -o docs/images/blast.gif --time 2.4 --scale 0.5

@@ -306,8 +306,9 @@ impl Store {
             span.room = room as u32;
             self.top += room;
         }
-        // With several spans, the slack at the top is where those that outgrow their room go.
-        let slack = if self.spans.len() > 1 { self.top / 4 } else { 0 };
+        // The slack at the top is where spans that outgrow their room go. A span that is most of the store is repacked instead.
+        let largest = self.spans.iter().map(|span| span.room as usize).max().unwrap_or(0);
+        let slack = (self.top / 4).min(self.top - largest);
         let fits = (self.top + slack..=4 * self.top).contains(&self.columns.groups());
         let groups = if fits { self.columns.groups() } else { self.top + 2 * slack };
         self.columns.rearrange(groups, &self.moves, &mut self.spare);

@@ -57,6 +57,14 @@ fn spans_keep_their_particles_in_order_however_they_grow_move_and_die() {
 }
 
 #[test]
+fn an_idle_span_adds_no_slack_to_a_large_span() {
+    let mut store = empty(2);
+    store.grow(0, 1);
+    store.grow(1, 1_000_000);
+    assert!(store.columns.groups() * LANES < 1_260_000);
+}
+
+#[test]
 fn a_column_is_stored_only_once_it_varies() {
     let mut newborns = empty(1);
     newborns.grow(0, 2);
