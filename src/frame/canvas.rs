@@ -18,7 +18,6 @@ pub(crate) enum CanvasRole {
 }
 
 #[derive(Clone)]
-#[cfg_attr(not(any(feature = "opengl", feature = "wgpu30")), expect(dead_code, reason = "only a renderer reads it"))]
 pub(crate) struct Canvas {
     pub batch: Batch,
     /// All but the numbers, which are to be the picture's width and height in a script's pixels.

@@ -118,12 +118,6 @@ impl Runtime {
         }
     }
 
-    /// How many more points trails would have if each kept a point for every step that it covers. It visits every trail.
-    #[doc(hidden)]
-    pub fn spared_trail_points(&self) -> usize {
-        self.sim.instances.iter().map(|instance| self.sim.effects[instance.effect].spared_trail_points(instance)).sum()
-    }
-
     /// Describes an effect's current version, unless it has been unloaded.
     pub fn effect(&self, id: EffectId) -> Option<Effect<'_>> {
         Some(Effect {

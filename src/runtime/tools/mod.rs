@@ -2,6 +2,7 @@
 
 mod emitters;
 mod guides;
+mod trails;
 
 use std::sync::Arc;
 
