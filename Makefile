@@ -54,7 +54,7 @@ lint:
 	rustfmt --check --edition 2024 tests/fuzz/*.rs bindings/bevy/src/lib.rs bindings/bevy/examples/*.rs bindings/bevy/tests/suite/main.rs
 	cargo clippy --all-targets -- -D warnings
 	cargo clippy --all-targets --all-features -- -D warnings
-	for features in luau luau,capi luau,watch luau,wgpu30 luau,opengl; do \
+	for features in luau luau,capi luau,watch luau,wgpu30 luau,opengl editor; do \
 	  cargo clippy --lib --examples --no-default-features --features $$features -- -D warnings || exit 1; \
 	done
 	cargo rustc --lib --profile check --no-default-features --features luau -- -C panic=abort 2>&1 | grep "moonspark can't be built"

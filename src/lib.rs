@@ -64,11 +64,17 @@ mod backend;
 mod call_stack;
 #[cfg(feature = "capi")]
 mod capi;
+#[cfg(feature = "editor")]
+#[doc(hidden)]
+pub mod catalog;
 mod clock;
 mod compile;
 #[allow(missing_docs, reason = "its types are public only in `tools`")]
 mod curve;
 mod diagnostic;
+#[cfg(feature = "editor")]
+#[doc(hidden)]
+pub mod editor;
 mod effect;
 mod frame;
 #[cfg_attr(not(feature = "wgpu30"), allow(dead_code, unused_imports, reason = "nothing can give it a device"))]
@@ -152,7 +158,7 @@ pub mod opengl {
     };
 }
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 #[doc(hidden)]
 pub use crate::runtime::tools;
 

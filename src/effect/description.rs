@@ -85,7 +85,7 @@ pub struct Emitter {
     pub functions: Vec<(Key, FunctionId)>,
     pub param_keys: Vec<ParamKey>,
     /// For the editor. It is empty in a build with none.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the editor reads it"))]
+    #[cfg_attr(not(feature = "editor"), expect(dead_code, reason = "only the editor reads it"))]
     pub written: Vec<WrittenKey>,
     pub rules: [Option<FunctionId>; Rule::ALL.len()],
     pub schedule: Schedule,
@@ -131,7 +131,7 @@ pub struct Emitter {
 }
 
 /// A key that the script has given.
-#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the editor reads it"))]
+#[cfg_attr(not(feature = "editor"), expect(dead_code, reason = "only the editor reads it"))]
 pub struct WrittenKey {
     /// After that of its table and a dot, if it is within another key.
     pub name: String,

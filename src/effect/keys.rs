@@ -80,7 +80,7 @@ pub enum Align {
 
 /// A row of the table.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the editor reads some fields"))]
+#[cfg_attr(not(feature = "editor"), expect(dead_code, reason = "only the editor reads some fields"))]
 pub struct Spec {
     pub name: &'static str,
     pub owner: Owner,

@@ -64,7 +64,7 @@ pub enum Region {
 }
 
 pub struct Polygon {
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "editor")]
     pub corners: Vec<DVec2>,
     triangles: Vec<[DVec2; 3]>,
     /// The area of each, with those before it.
@@ -91,7 +91,7 @@ impl Polygon {
             totals.push(total);
         }
         (total > 0.0).then(|| Self {
-            #[cfg(feature = "cli")]
+            #[cfg(feature = "editor")]
             corners: corners.iter().map(|&corner| corner.into()).collect(),
             triangles,
             totals,

@@ -120,6 +120,14 @@ impl AtlasFile {
         }
     }
 
+    /// How many frames it has in all, under an empty name, and then how many each animation has.
+    #[cfg(feature = "editor")]
+    pub fn lengths(&self) -> Vec<(String, usize)> {
+        let names = self.meta.frame_tags.iter().map(|tag| &tag.name).chain(self.animations.keys()).take(MAX_REGIONS);
+        let animations = names.filter_map(|name| Some((name.clone(), self.animation(name).ok()?.len())));
+        [(String::new(), self.frames.len())].into_iter().chain(animations).collect()
+    }
+
     /// The numbers of an animation's frames, in the order that they play.
     fn animation(&self, name: &str) -> Result<Vec<usize>, String> {
         if let Some(Tag { from, to, direction, .. }) = self.meta.frame_tags.iter().find(|tag| tag.name == name) {

@@ -63,7 +63,7 @@ impl Mask {
         Self { bits: Arc::new(Bits { width, height, totals: totals.collect(), words, colors }), gives_colors: false }
     }
 
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "editor")]
     pub(crate) fn size(&self) -> glam::DVec2 {
         glam::UVec2::new(self.bits.width, self.bits.height).into()
     }

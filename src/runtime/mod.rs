@@ -25,7 +25,7 @@ mod simulator;
 mod snapshot;
 mod stats;
 mod stepping;
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 pub mod tools;
 mod view;
 mod world;

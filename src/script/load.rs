@@ -54,7 +54,7 @@ impl Vm {
     }
 
     /// Runs the script at `path` only to see whether it is a module, which returns no effect.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "editor")]
     pub fn is_module(files: &Files, path: &str, environment: Environment) -> Result<bool, Diagnostic> {
         let budget = Budget::new(environment.limits.load_time, Activity::Loading);
         let (mut vm, file) = Self::open(files, path, environment, None, budget)?;

@@ -53,8 +53,6 @@ mod vm;
 
 #[cfg(test)]
 pub use self::captures::VALUES_READ;
-#[cfg(feature = "cli")]
-pub use self::sources::with_syntax_tree;
 pub use self::{
     callbacks::Command,
     calls::{InstanceContext, ScriptState},
@@ -63,4 +61,9 @@ pub use self::{
     lua_tier::{Batch, Runner},
     variables::{SavedVariables, Variables},
     vm::Vm,
+};
+#[cfg(feature = "editor")]
+pub use self::{
+    images::is_atlas,
+    sources::{BUILT_INS, with_syntax_tree},
 };

@@ -108,7 +108,7 @@ impl<'a> Particle<'a> {
 
 impl Loaded {
     /// How many steps within an instance's trails have no point of their own.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "editor")]
     pub fn spared_trail_points(&self, instance: &Instance) -> usize {
         let of_emitter = |index: usize| {
             let trails = self.emitters[index].particles.trails_of(instance.span)?;

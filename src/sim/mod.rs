@@ -35,7 +35,7 @@ mod code;
 mod draw;
 mod inspect;
 mod loaded;
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 mod outlines;
 mod outlook;
 mod particles;
@@ -48,7 +48,7 @@ mod step;
 
 #[cfg(feature = "wgpu30")]
 pub use self::particles::device;
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 pub use self::particles::emits_until;
 pub use self::{
     code::tier_warning,

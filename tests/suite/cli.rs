@@ -5,6 +5,7 @@ mod drawing;
 mod folders;
 mod losses;
 mod overwriting;
+mod packs;
 
 use std::{fs, path::MAIN_SEPARATOR};
 

@@ -12,7 +12,7 @@ use moonspark::{
 
 use crate::support::{Scene, config, moonspark, repository};
 
-const DEFINITIONS: &str = "src/bin/moonspark/templates/moonspark.d.lua";
+const DEFINITIONS: &str = "src/script/lua/moonspark.d.lua";
 /// Too unlike any real name to get a suggestion, so the error lists them all.
 const STRANGER: &str = "qqqqqqqqqq";
 

@@ -8,8 +8,8 @@ use crate::support::{
 };
 
 /// In a window of 1280 by 720: the middle of the stage, and the first param's control.
-const MIDDLE: [u32; 2] = [815, 302];
-const PARAM: [u32; 2] = [120, 103];
+const MIDDLE: [u32; 2] = [815, 285];
+const PARAM: [u32; 2] = [112, 103];
 
 /// A square whose rule gives it `rgb` until the param is on. A second, white, swings above it.
 fn script(rgb: &str) -> String {
@@ -30,7 +30,7 @@ fn open(path: &str, script: &str, scale: u32) -> Window {
 /// The row of pixels that the white square swings along.
 fn swing(window: &Window) -> Vec<[u8; 3]> {
     let picture = window.display.screenshot();
-    (780..940).map(|x| picture[(x * window.scale, 258 * window.scale)].0).collect()
+    (780..940).map(|x| picture[(x * window.scale, 243 * window.scale)].0).collect()
 }
 
 fn shows_an_error(window: &Window) -> bool {

@@ -1,9 +1,15 @@
 //! The command line.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum, ValueHint, error::ErrorKind};
-use moonspark::tools::printable;
+use moonspark::{
+    catalog::{Options, Presentation, typed_color},
+    tools::printable,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -14,11 +20,6 @@ Examples:
   moonspark render sparks.lua -o sparks.gif --time 2 --size 480x270
 
 Exit status: 0 for success, 1 for a fault in a script or file, 2 for bad usage.";
-
-/// A mistake in the arguments that could only be seen once a script was loaded.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Usage(pub String);
 
 /// Plays, checks and exports particle effects written in Lua.
 #[derive(Parser)]
@@ -60,13 +61,29 @@ Examples:
     New {
         /// The effect's name: NAME.lua is written
         name: PathBuf,
+        /// Leave the effect empty, to build it by mouse
+        #[arg(long)]
+        empty: bool,
     },
+    /// Gather an effect and the files that it reads into a zip, which every command opens
+    #[command(after_help = "Example:\n  moonspark pack fire.lua -o fire.zip && moonspark fire.zip")]
+    Pack(Pack),
     /// Turn a Particle Designer or libGDX effect into a script
     #[command(after_help = "Example:\n  moonspark import fire.pex -o effects/fire.lua")]
     Import(Import),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(moonspark completions bash)")]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Pack {
+    pub script: PathBuf,
+    /// The .zip file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub shared: CommonArgs,
 }
 
 #[derive(Args)]
@@ -104,19 +121,30 @@ pub struct CommonArgs {
     /// Run every rule on one tier; with simd or gpu, what can't run there is an error
     #[arg(long)]
     pub tier: Option<Tier>,
-    #[command(flatten)]
-    pub presentation: Presentation,
-}
-
-// How much like a game a command plays and draws an effect.
-#[derive(Args, Clone, Copy, PartialEq)]
-pub struct Presentation {
     /// Play as a game would: without the preview's drive, bloom, backdrop, colliders and shared values
     #[arg(long)]
     pub no_preview: bool,
     /// Blend in linear light, as a host with an sRGB target does
     #[arg(long)]
     pub linear: bool,
+}
+
+impl CommonArgs {
+    pub fn options(&self) -> Options {
+        Options {
+            size: self.size,
+            seed: self.seed.unwrap_or(0),
+            set: self.set.clone(),
+            threads: self.threads.unwrap_or(0).into(),
+            budget: self.budget.map(Duration::from_secs_f64),
+            tier: self.tier.map(|tier| match tier {
+                Tier::Lua => moonspark::Tier::Lua,
+                Tier::Simd => moonspark::Tier::Simd,
+                Tier::Gpu => moonspark::Tier::Gpu,
+            }),
+            presentation: Presentation { no_preview: self.no_preview, linear: self.linear },
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -128,7 +156,7 @@ pub enum Tier {
 
 #[derive(Args)]
 pub struct Play {
-    /// A script or a folder of scripts [default: the built-in gallery]
+    /// A script, a folder of scripts or a pack [default: the built-in gallery]
     #[arg(value_name = "SCRIPT|DIR")]
     pub path: Option<PathBuf>,
     #[command(flatten)]
@@ -137,7 +165,7 @@ pub struct Play {
 
 #[derive(Args, Clone)]
 pub struct Render {
-    /// A script or a folder of scripts [default: the built-in gallery]
+    /// A script, a folder of scripts or a pack [default: the built-in gallery]
     #[arg(value_name = "SCRIPT|DIR")]
     pub path: Option<PathBuf>,
     /// A .png or .gif file; a name with %d or %04d for numbered frames; or, for several effects, a folder
@@ -286,11 +314,6 @@ fn frame_rate(text: &str) -> Result<f64, &'static str> {
     number(text, 0.001..=100_000.0, "expected frames a second, from 0.001 to 100000")
 }
 
-/// A colour, with or without the `#` that a shell takes for a comment.
-pub fn color(text: &str) -> Option<[f64; 4]> {
-    moonspark::parse_color(&format!("#{}", text.trim_start_matches('#')))
-}
-
 fn background(text: &str) -> Result<[f64; 4], &'static str> {
-    if text == "transparent" { Ok([0.0; 4]) } else { color(text).ok_or("expected #rrggbb or transparent") }
+    if text == "transparent" { Ok([0.0; 4]) } else { typed_color(text).ok_or("expected #rrggbb or transparent") }
 }

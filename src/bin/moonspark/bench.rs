@@ -3,19 +3,15 @@
 use std::{io::Write, time::Instant};
 
 use anyhow::Result;
-use moonspark::Frame;
+use moonspark::{Frame, catalog::Catalog};
 
-use crate::{
-    args::Bench,
-    catalog::Catalog,
-    session::{self, Session},
-};
+use crate::{args::Bench, session::Session};
 
 pub fn run(args: &Bench) -> Result<()> {
     let (catalog, name) = Catalog::single(&args.script, args.shared.root.as_deref())?;
     let mut session = Session::start(&catalog, &name, &args.shared)?;
     for _ in 1..args.instances {
-        session::play(&mut session.runtime, session.effect, &args.shared, None, true)?;
+        args.shared.options().play(&mut session.runtime, session.effect, None, true)?;
     }
     let mut frame = Frame::new();
     let (mut particles, mut step_ms, mut frame_ms, mut worst_ms) = (0.0, 0.0, 0.0, 0f64);

@@ -2,23 +2,12 @@
 
 use moonspark::{
     Frame,
+    catalog::Presentation,
+    editor::Shot,
     wgpu30::{Bloom, Passes, Renderer, Target, View, orthographic, wgpu},
 };
 
-use crate::{args::Presentation, gpu::Gpu};
-
-/// The background of a script that names none.
-pub const BACKGROUND: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
-
-/// How to show a frame.
-#[derive(Clone, Copy)]
-pub struct Shot {
-    /// The top left and bottom right of what is seen.
-    pub corners: [[f32; 2]; 2],
-    pub background: [f64; 4],
-    pub bloom: f32,
-    pub presentation: Presentation,
-}
+use crate::gpu::Gpu;
 
 pub struct Canvas {
     renderer: Renderer,

@@ -5,17 +5,19 @@ mod losses;
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
-use moonspark::{Diagnostic, EmitterStats, Error, Placement, RuleStats, Tier};
+use moonspark::{
+    Diagnostic, EmitterStats, Error, Placement, RuleStats,
+    catalog::{Catalog, RATE, muted},
+    tools::{Sightings, Unseen, tier_name},
+};
 use serde_json::json;
 
 use self::losses::Losses;
 use crate::{
     args::{Check, CommonArgs},
-    catalog::Catalog,
     json, logger,
-    session::{RATE, Session},
+    session::Session,
     streams,
-    unseen::{Sightings, Unseen},
 };
 
 const SECONDS: f64 = 2.0;
@@ -34,7 +36,7 @@ pub fn run(args: &Check) -> Result<()> {
     let mut out = streams::Report;
     let mut checked = 0;
     let mut failed = 0;
-    let runtime = args.shared.runtime(args.shared.seed.unwrap_or(0));
+    let runtime = args.shared.options().runtime();
     for path in &args.scripts {
         let catalog = Catalog::open(Some(path), args.shared.root.as_deref())?;
         let names = catalog.names(&runtime);
@@ -83,19 +85,10 @@ fn examine(catalog: &Catalog, name: &str, shared: &CommonArgs) -> Result<Report>
     // An emitter whose particles are not finite gets its warning as a loss.
     let finite = unseen.iter().filter(|unseen| emitters[unseen.emitter].invalid == 0);
     warnings.extend(finite.filter_map(|unseen| unseen.warning.clone()));
-    let played = played.and_then(|()| logger::muted(|| losses.play_until_full(&mut session)));
+    let played = played.and_then(|()| muted(|| losses.play_until_full(&mut session)));
     warnings.extend(losses.warnings(&session));
     let error = played.err().map(|error| fault(error.into())).transpose()?;
     Ok(Report { error, warnings, emitters, unseen, canvases })
-}
-
-pub fn tier_name(tier: Tier) -> &'static str {
-    match tier {
-        Tier::Lua => "lua",
-        Tier::Shader => "shader",
-        Tier::Gpu => "gpu",
-        _ => "simd",
-    }
 }
 
 impl Report {

@@ -3,15 +3,14 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
-use moonspark::{Particle, ParticleKind, Value};
+use moonspark::{
+    Particle, ParticleKind,
+    catalog::{Catalog, RATE},
+    tools::to_json,
+};
 use serde_json::json;
 
-use crate::{
-    args::Dump,
-    catalog::Catalog,
-    json,
-    session::{RATE, Session},
-};
+use crate::{args::Dump, json, session::Session};
 
 pub fn run(args: &Dump) -> Result<()> {
     let (catalog, name) = Catalog::single(&args.script, args.shared.root.as_deref())?;
@@ -51,18 +50,6 @@ pub fn run(args: &Dump) -> Result<()> {
         }
     }
     Ok(out.flush()?)
-}
-
-pub fn to_json(value: &Value) -> serde_json::Value {
-    match value {
-        Value::Bool(holds) => json!(holds),
-        Value::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => json!(*number as i64),
-        Value::Number(number) => json!(number),
-        Value::Text(text) => json!(text),
-        Value::List(items) => items.iter().map(to_json).collect(),
-        Value::Map(fields) => fields.iter().map(|(key, field)| (key.clone(), to_json(field))).collect(),
-        _ => serde_json::Value::Null,
-    }
 }
 
 /// Writes `"name":value` after `separator`. A float is written as briefly as reads back the same, or as null.

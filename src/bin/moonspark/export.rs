@@ -16,15 +16,18 @@ use std::{
 use anyhow::{Context, Result, bail};
 use image::{Delay, RgbaImage, codecs::gif};
 use indicatif::{ProgressBar, ProgressStyle};
-use moonspark::{Frame, tools};
+use moonspark::{
+    Frame,
+    catalog::{Catalog, RATE, Usage, stem},
+    editor::{BACKGROUND, Shot},
+    tools::{self},
+};
 
 use self::{camera::Camera, looping::Crossfade};
 use crate::{
-    args::{Format, Render, Usage},
-    canvas::{BACKGROUND, Shot},
-    catalog::{self, Catalog},
+    args::{Format, Render},
     logger,
-    session::{RATE, Session},
+    session::Session,
 };
 
 /// Viewers slow down a GIF whose frames are shorter than 20 ms.
@@ -115,7 +118,7 @@ fn plan(catalog: &Catalog, args: &Render) -> Result<Vec<Job>, Usage> {
         };
         Job { script, format, output }
     };
-    Ok(catalog.names(&args.shared.runtime(args.shared.seed.unwrap_or(0))).into_iter().map(job).collect())
+    Ok(catalog.names(&args.shared.options().runtime()).into_iter().map(job).collect())
 }
 
 /// How many pictures `--time` and `--fps` ask for.
@@ -126,7 +129,7 @@ fn frame_count(format: Format, args: &Render) -> usize {
 
 /// A script's name without its ending; or if another's picture has that in any letter case, with it.
 fn unused_name(script: &str, taken: &mut HashSet<String>) -> String {
-    let plain = [catalog::stem(script), script].map(str::to_owned);
+    let plain = [stem(script), script].map(str::to_owned);
     let mut names = plain.into_iter().chain((2..).map(|number| format!("{script}.{number}")));
     names.find(|name| taken.insert(name.to_lowercase())).expect("there is no end to the names")
 }
@@ -236,7 +239,7 @@ impl Export<'_> {
             corners: [[0.0; 2], self.args.shared.size.map(|side| side as f32)],
             background,
             bloom: preview.bloom,
-            presentation: self.args.shared.presentation,
+            presentation: self.args.shared.options().presentation,
         };
         let mut crossfade =
             Crossfade::new(count, if self.args.loops { looping::overlap(count, self.args.time) } else { 0 });

@@ -1,18 +1,9 @@
 //! Sends the log to stderr, and keeps what scripts print for the player to show.
 
-use std::{cell::Cell, collections::VecDeque, fmt, io::Write};
+use std::{fmt, io::Write};
 
 use log::LevelFilter;
-use moonspark::{Diagnostic, tools::printable};
-use parking_lot::Mutex;
-
-const LINES_KEPT: usize = 200;
-
-pub static PRINTED: Mutex<VecDeque<String>> = Mutex::new(VecDeque::new());
-
-thread_local! {
-    static IS_MUTED: Cell<bool> = const { Cell::new(false) };
-}
+use moonspark::{Diagnostic, catalog::is_log_muted, editor::keep_printed, tools::printable};
 
 /// A command that lists an effect's warnings itself has no need to log those about tiers.
 pub fn install(logs_tiers: bool) {
@@ -20,32 +11,16 @@ pub fn install(logs_tiers: bool) {
         .filter_module("moonspark", LevelFilter::Info)
         .filter_module("moonspark::tier", if logs_tiers { LevelFilter::Info } else { LevelFilter::Off })
         .format(|out, record| {
-            if IS_MUTED.get() {
+            if is_log_muted() {
                 return Ok(());
             }
             let text = record.args().to_string();
             if record.target() == "moonspark::print" {
-                keep(text.clone());
+                keep_printed(text.clone());
             }
             text.lines().try_for_each(|line| writeln!(out, "{}", printable(line, usize::MAX)))
         })
         .init();
-}
-
-/// Drops what is logged during `work`, for a script that is run only to find something out about it.
-pub fn muted<T>(work: impl FnOnce() -> T) -> T {
-    let was_muted = IS_MUTED.replace(true);
-    let result = work();
-    IS_MUTED.set(was_muted);
-    result
-}
-
-fn keep(line: String) {
-    let mut printed = PRINTED.lock();
-    if printed.len() == LINES_KEPT {
-        printed.pop_front();
-    }
-    printed.push_back(line);
 }
 
 /// Writes one line to stderr, with no control codes. Unlike `eprintln!`, it doesn't panic if stderr is closed.

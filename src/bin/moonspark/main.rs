@@ -1,37 +1,34 @@
-//! The `moonspark` command. It uses the library's public API, and its hidden `tools`.
+//! The `moonspark` command. It uses the library's public API, and its hidden `tools`, `catalog` and `editor`.
 //!
 //! `args` describes the subcommands, and most have a module of the same name; `render` is in `export`. Those that run a script
-//! share `session`, which sets up a runtime from the shared options, and `catalog`, which finds the effects of a folder or
-//! of the gallery. `player` is the window. `editor` changes the literals in a script's bytes, and knows nothing of the window.
+//! find it through the library's `Catalog`, and play it in a `session`. `player` is the window round the library's editor.
 
 #![forbid(unsafe_code)]
 
 mod args;
 mod bench;
 mod canvas;
-mod catalog;
 mod check;
 mod dump;
-mod editor;
 mod export;
 mod file_finder;
 mod gpu;
 mod import;
-mod inputs;
 mod json;
 mod logger;
 mod new;
+mod pack;
 mod player;
-mod recorder;
+mod replace;
 mod session;
 mod streams;
-mod unseen;
 
 use std::{io, path::Path, process::ExitCode};
 
 use clap::CommandFactory;
+use moonspark::catalog::Usage;
 
-use crate::args::{Cli, Command, Usage};
+use crate::args::{Cli, Command};
 
 fn main() -> ExitCode {
     let cli = args::parse();
@@ -43,7 +40,8 @@ fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Import(args) => import::run(&args),
-        Command::New { name } => new::run(&name),
+        Command::Pack(args) => pack::run(&args),
+        Command::New { name, empty } => new::run(&name, empty),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "moonspark", &mut script);

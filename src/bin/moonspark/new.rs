@@ -7,17 +7,19 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use moonspark::tools::is_control_code;
+use moonspark::{
+    catalog::Usage,
+    editor::{DEFINITIONS, EMPTY_EFFECT},
+    tools::is_control_code,
+};
 
-use crate::{args::Usage, file_finder::FileFinder};
+use crate::file_finder::FileFinder;
 
 /// What an editor needs beside the script.
-const SUPPORT: [(&str, &str); 2] = [
-    (".luarc.json", include_str!("templates/luarc.json")),
-    ("moonspark.d.lua", include_str!("templates/moonspark.d.lua")),
-];
+const SUPPORT: [(&str, &str); 2] =
+    [(".luarc.json", include_str!("templates/luarc.json")), ("moonspark.d.lua", DEFINITIONS)];
 
-pub fn run(name: &Path) -> Result<()> {
+pub fn run(name: &Path, is_empty: bool) -> Result<()> {
     let Some((folder, file)) = name.parent().zip(name.file_name().and_then(|file| file.to_str())) else {
         bail!(Usage(format!("'{}' is not a name for an effect", name.display())));
     };
@@ -26,7 +28,7 @@ pub fn run(name: &Path) -> Result<()> {
     crate::make_folder(folder).with_context(|| format!("can't make {}", folder.display()))?;
     let starter = include_str!("templates/starter.lua").replace("NAME.lua", &file.replace(is_control_code, ""));
     let existing = FileFinder::default().find(&script);
-    if existing.is_some() || !create(&script, &starter)? {
+    if existing.is_some() || !create(&script, if is_empty { EMPTY_EFFECT } else { &starter })? {
         bail!("{} is already there, and was left as it is", existing.unwrap_or(script).display());
     }
     let mut out = crate::streams::Report;

@@ -1,6 +1,6 @@
 //! What an editor may offer for each key.
 
-use crate::effect::keys::{Bound, Form, Owner, Spec};
+use crate::effect::keys::{Bound, DELAY, Form, Key, NUMERIC, Owner, Spec};
 
 /// One key that can be written as a literal.
 #[derive(Clone, Debug)]
@@ -17,6 +17,10 @@ pub struct Guide {
     pub takes_range: bool,
     /// Whether it takes `fx.curve`, or if it is a colour, `fx.gradient`.
     pub takes_curve: bool,
+    /// Whether it takes `fx.param`.
+    pub takes_param: bool,
+    /// Whether its numbers are in radians, or in radians a second.
+    pub is_angle: bool,
     /// The least number that is sure to be accepted.
     pub least: f64,
     /// Whether its numbers are whole.
@@ -38,6 +42,7 @@ fn guide(spec: &Spec) -> Option<Guide> {
         Form::Color | Form::ColorOrGradient => format!("'#{}'", format!("{:02x}", (default * 255.0) as u8).repeat(3)),
         _ => default.to_string(),
     };
+    let is_numeric = NUMERIC.iter().any(|key| key.spec().name == name && key.spec().owner == spec.owner);
     let bound = spec.offered.unwrap_or(spec.bound);
     Some(Guide {
         name,
@@ -46,6 +51,11 @@ fn guide(spec: &Spec) -> Option<Guide> {
         words: if form == Form::Choice { &[] } else { words },
         takes_range: matches!(form, Form::Range | Form::RangeOrCurve | Form::Color),
         takes_curve: matches!(form, Form::NumberOrCurve | Form::RangeOrCurve | Form::Color | Form::ColorOrGradient),
+        takes_param: match spec.owner {
+            Owner::Trail => matches!(form, Form::NumberOrCurve | Form::ColorOrGradient),
+            _ => name == DELAY.spec.name || is_numeric && !matches!(form, Form::Shape | Form::Choice),
+        },
+        is_angle: [Key::Direction, Key::Spread, Key::Rotation, Key::Spin].iter().any(|key| key.spec().name == name),
         least: match bound {
             Bound::Finite | Bound::Whole => f64::NEG_INFINITY,
             Bound::NotNegative | Bound::Count => 0.0,
@@ -78,15 +88,21 @@ mod tests {
             (Owner::Neighbors, "fx.emitter { neighbors = { radius = 9, KEY } }"),
         ];
         for (table, script) in scripts {
-            for Guide { name, start, choices, words, takes_range, takes_curve, least, .. } in guides(table) {
+            for Guide { name, start, choices, words, takes_range, takes_curve, takes_param, least, .. } in guides(table)
+            {
                 let mut values: Vec<String> = choices.iter().chain(words).map(|choice| format!("'{choice}'")).collect();
                 values.extend(takes_range.then(|| format!("fx.range({start}, {start})")));
                 values.extend(
                     takes_curve.then(|| format!("fx.{}({start})", if name == "color" { "gradient" } else { "curve" })),
                 );
                 values.extend(least.is_finite().then(|| least.to_string()));
+                values.extend(takes_param.then(|| "fx.param 'it'".into()));
+                let kind = if start.starts_with('{') { "'pair'" } else { "nil" };
+                let params =
+                    if takes_param { format!("it = {{ default = {start}, kind = {kind} }}") } else { String::new() };
                 for value in values.iter().chain([&start]) {
-                    let script = format!("return {}", script.replace("KEY", &format!("{name} = {value}")));
+                    let emitter = script.replace("KEY", &format!("{name} = {value}"));
+                    let script = format!("return fx.effect {{ params = {{ {params} }}, {emitter} }}");
                     Runtime::default().load_str("a.lua", &script).unwrap_or_else(|error| panic!("{script}: {error}"));
                 }
             }

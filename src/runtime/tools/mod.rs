@@ -1,18 +1,20 @@
-//! What the `moonspark` command needs of the library beyond its API. It is no part of that, and changes with the command.
+//! What the command and the editor need of the runtime beyond its API. It is no part of that API, and changes with them.
 
 mod emitters;
 mod guides;
 mod trails;
+mod unseen;
 
 use std::sync::Arc;
 
 pub use self::{
     emitters::{EmitterSource, Location, WrittenKey},
     guides::{Guide, guides},
+    unseen::{Sightings, Unseen},
 };
 use super::{Instance, Runtime};
 use crate::{
-    EffectId, Error, Particle, Source,
+    EffectId, Error, Particle, Source, Tier, Value,
     script::{Environment, Vm},
     sim::{Setup, family_of},
     source::{self, Files},
@@ -74,14 +76,38 @@ pub fn origin(instance: &Instance) -> ([f32; 2], f32) {
     (pose.position.as_vec2().into(), pose.rotation as f32)
 }
 
-/// Lines round the shapes of an instance's emitters that are not hidden, and its children's, in pixels.
-pub fn shape_outlines(instance: &Instance) -> Vec<Vec<[f32; 2]>> {
+/// Lines round the shapes of an instance's emitters that are not hidden, and its children's, in pixels. `is_wanted` is
+/// given each emitter's number.
+pub fn shape_outlines(instance: &Instance, is_wanted: impl Fn(usize) -> bool) -> Vec<Vec<[f32; 2]>> {
     let loaded = instance.loaded();
     let all = &instance.runtime.sim.instances;
     let mut lines = Vec::new();
     for member in all[family_of(all, instance.index)].iter().filter(|member| member.is_showing()) {
-        let shown = member.emitters.clone().filter(|&index| !loaded.emitters[index].is_hidden);
+        let shown = member.emitters.clone().filter(|&index| is_wanted(index) && !loaded.emitters[index].is_hidden);
         lines.extend(shown.flat_map(|index| loaded.outline(member, index)));
     }
     lines.iter().map(|line| line.iter().map(|point| point.as_vec2().into()).collect()).collect()
+}
+
+/// Plain data as JSON. A whole number has no fraction.
+pub fn to_json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Bool(holds) => serde_json::json!(holds),
+        Value::Number(number) if number.fract() == 0.0 && number.abs() < 1e15 => serde_json::json!(*number as i64),
+        Value::Number(number) => serde_json::json!(number),
+        Value::Text(text) => serde_json::json!(text),
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Map(fields) => fields.iter().map(|(key, field)| (key.clone(), to_json(field))).collect(),
+        _ => serde_json::Value::Null,
+    }
+}
+
+/// What the command and the editor call a tier.
+pub fn tier_name(tier: Tier) -> &'static str {
+    match tier {
+        Tier::Lua => "lua",
+        Tier::Shader => "shader",
+        Tier::Gpu => "gpu",
+        _ => "simd",
+    }
 }

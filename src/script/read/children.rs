@@ -53,7 +53,7 @@ fn no_effect(vm: &Vm, file: usize, value: &Value) -> Diagnostic {
 
 /// Runs a file, and says whether it returns something other than an effect. It is an error for the file to make an
 /// effect or an emitter and return nothing.
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 pub fn is_module(vm: &mut Vm, file: usize) -> Read<bool> {
     let value = run(vm, file, false)?;
     if value.is_nil() && vm.state.lock().has_declared {

@@ -19,7 +19,7 @@ use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use mlua::Value;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 pub use self::children::is_module;
 use self::{children::Member, table::KeyTable};
 use super::{

@@ -153,7 +153,7 @@ impl KeyTable {
     }
 
     /// Its names in order, and its list part.
-    fn entries(&self, vm: &Vm) -> Read<(Vec<String>, Vec<Value>)> {
+    pub fn entries(&self, vm: &Vm) -> Read<(Vec<String>, Vec<Value>)> {
         vm.check_time(self.place)?;
         let (mut names, mut items) = (Vec::new(), Vec::new());
         for (key, value) in self.table.pairs::<Value, Value>().flatten() {

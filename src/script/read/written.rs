@@ -13,7 +13,10 @@ const MOST_ITEMS: usize = 8;
 impl KeyTable {
     pub fn written(&self, vm: &Vm) -> Vec<WrittenKey> {
         let mut all = Vec::new();
-        for name in self.names(vm, "key").into_iter().flatten().filter(|_| cfg!(feature = "cli")) {
+        // Its list part holds behaviors, which are no keys.
+        let mut names = self.entries(vm).ok().filter(|_| cfg!(feature = "editor")).unwrap_or_default().0;
+        names.sort();
+        for name in names {
             if let (Some(_), Value::Table(table)) = (Owner::within(&name), self.get(&name)) {
                 let inner = self.within(vm, &name, table, 1);
                 let keys = inner.names(vm, "key").into_iter().flatten().take(2 * MOST_ITEMS);

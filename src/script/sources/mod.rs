@@ -89,7 +89,7 @@ fn on_parser_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
 /// Calls `read` with the syntax tree of a script, unless the script has a syntax error or is nested too deeply.
 ///
 /// `text` has the file's own line endings. Each token of the tree starts at the same byte as it does in `text`.
-#[cfg(feature = "cli")]
+#[cfg(feature = "editor")]
 pub fn with_syntax_tree(text: &str, read: impl FnOnce(&full_moon::ast::Ast)) {
     let text = text.replace("\r\n", "\n ").replace('\r', "\n");
     let source = syntax::plain_spelling(&text.strip_prefix("#!").map_or(text.clone(), |rest| format!("--{rest}")));

@@ -109,7 +109,7 @@ impl Vm {
     }
 
     /// The path of each of the script's files within its source, and its text, by number. The first is the prelude.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "editor")]
     pub fn with_files<T>(&self, read: impl FnOnce(&[super::sources::File]) -> T) -> T {
         read(&self.state.lock().sources.loaded)
     }

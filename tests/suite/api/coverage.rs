@@ -71,7 +71,9 @@ fn exports(items: &[Item]) -> Vec<Vec<String>> {
         |attribute: &syn::Attribute| attribute.path().is_ident("doc") && attribute.meta.require_list().is_ok();
     let of_item = |item: &Item| match item {
         Item::Use(it) if is_public(&it.vis) && !it.attrs.iter().any(is_hidden) => paths(&it.tree),
-        Item::Mod(it) if is_public(&it.vis) => exports(&it.content.as_ref().unwrap().1),
+        Item::Mod(it) if is_public(&it.vis) && !it.attrs.iter().any(is_hidden) => {
+            exports(&it.content.as_ref().unwrap().1)
+        }
         _ => Vec::new(),
     };
     items.iter().flat_map(of_item).collect()

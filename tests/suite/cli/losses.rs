@@ -13,6 +13,7 @@ fn each_kind_of_loss_is_one_warning_at_its_line() {
     let emitters = [
         ("burst = 20000", 1, "recycled 10000 particles"),
         ("burst = 30,\nmax_particles = 10", 2, "recycled 20 particles"),
+        ("burst = 30, fx.flicker {},\nmax_particles = 10", 2, "recycled 20 particles"),
         (
             "burst = 30, overflow = 'drop',\nmax_particles = 10",
             2,

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod controls;
 pub mod display;
 pub mod gpu;
 pub mod likeness;

@@ -20,12 +20,16 @@ pub struct Window {
 }
 
 impl Window {
+    /// The file in its folder where the player lists its controls.
+    pub const LISTING: &str = ".controls";
+
     /// Runs the command with `args` in a new folder, once `a.lua` there holds `script`.
     pub fn open(display: Display, scale: u32, args: &str, script: impl AsRef<[u8]>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("a.lua"), script).unwrap();
         let mut command = moonspark(folder.path());
         command.args(args.split(' ')).args(["--budget", "60"]).env("WINIT_X11_SCALE_FACTOR", scale.to_string());
+        command.env("MOONSPARK_CONTROLS", folder.path().join(Self::LISTING));
         command.stderr(fs::File::create(folder.path().join("log")).unwrap());
         Self { player: Running(display.attach(&mut command).spawn().unwrap()), display, folder, scale }
     }
@@ -37,6 +41,14 @@ impl Window {
     /// Empty if there is no such file.
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.folder.path().join(name)).unwrap_or_default()
+    }
+
+    /// Writes a picture of the window under `target/tmp`, for a person to look at.
+    pub fn keep_screenshot(&self, name: &str) {
+        if !std::thread::panicking() {
+            self.settle();
+        }
+        self.display.screenshot().save(format!("{}/window-{name}.png", env!("CARGO_TARGET_TMPDIR"))).unwrap();
     }
 
     pub fn color_at(&self, [x, y]: [u32; 2]) -> [u8; 3] {
@@ -84,6 +96,9 @@ impl Window {
 
 impl Drop for Window {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.keep_screenshot(std::thread::current().name().unwrap_or_default().rsplit(':').next().unwrap());
+        }
         // Shown if the test fails.
         println!("{:?}\n{}", self.player.0.try_wait(), self.read("log"));
     }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use moonspark::{
     Diagnostic, EmitterStats, Error, Limits,
+    catalog::RATE,
     tools::{self, EmitterSource},
 };
 
-use crate::session::{RATE, Session};
+use crate::session::Session;
 
 /// An emitter that is filling up is followed for this many more seconds at most, and this many steps of particles.
 const LONGEST_FILLING: u32 = 30;

@@ -2,13 +2,9 @@
 
 use anyhow::{Result, bail};
 use image::RgbaImage;
-use moonspark::{Frame, wgpu30::wgpu};
+use moonspark::{Frame, catalog::Usage, editor::Shot, wgpu30::wgpu};
 
-use crate::{
-    args::Usage,
-    canvas::{Canvas, Shot},
-    gpu::Gpu,
-};
+use crate::{canvas::Canvas, gpu::Gpu};
 
 const OUTPUT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 

@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 use image::RgbaImage;
+use moonspark::catalog::RATE;
 
-use crate::session::{RATE, Session};
+use crate::session::Session;
 
 /// Seconds that the fade takes at most, and that an effect is given to become steady.
 const LONGEST_FADE: f64 = 1.0;

@@ -6,9 +6,10 @@ use std::{
 };
 
 use anyhow::{Result, bail};
+use moonspark::catalog::{Catalog, Inputs};
 
 use super::{Job, looping};
-use crate::{args::Render, catalog::Catalog, file_finder::FileFinder, inputs::Inputs};
+use crate::{args::Render, file_finder::FileFinder};
 
 /// # Errors
 /// If a job would write to a file that one of the effects reads, or that a script near the effects or the output reads.
@@ -24,7 +25,7 @@ pub fn refuse_inputs(catalog: &Catalog, args: &Render, jobs: &[Job]) -> Result<(
     let mut refuse = |catalog: &Catalog, scripts: Vec<String>| {
         let Some(root) = &catalog.root else { return Ok(()) };
         for script in scripts {
-            for input in Inputs::of(catalog, &script, &args.shared, Some(seconds)).paths {
+            for input in Inputs::of(catalog, &script, &args.shared.options(), Some(seconds)).paths {
                 if let Some(output) = finder.identify(&root.join(&input)).and_then(|file| replaced.get(&file)) {
                     bail!(
                         "can't write {}: {} reads that file, as '{input}'. Nothing was written; give -o another name",

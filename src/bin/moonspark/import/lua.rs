@@ -1,17 +1,17 @@
 //! Values, written as Lua.
 
-use crate::editor::Literal;
+use moonspark::editor::{lua_color, lua_number, lua_text};
 
 pub fn number(value: f64) -> String {
-    Literal::Number((value * 1e4).round() / 1e4).to_string()
+    lua_number((value * 1e4).round() / 1e4)
 }
 
 pub fn text(value: &str) -> String {
-    Literal::Text(value.into()).to_string()
+    lua_text(value)
 }
 
 pub fn color(rgba: [f64; 4]) -> String {
-    Literal::Text(String::new()).with_color(rgba.map(|part| part.clamp(0.0, 1.0))).to_string()
+    lua_color(rgba.map(|part| part.clamp(0.0, 1.0)))
 }
 
 pub fn call(function: &str, args: impl IntoIterator<Item = f64>) -> String {

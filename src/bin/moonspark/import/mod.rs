@@ -16,10 +16,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use moonspark::catalog::Usage;
 use moonspark::{Memory, Runtime};
 
 use self::{designer::Settings, images::Images, script::Script};
-use crate::args::{self, Usage};
+use crate::args;
 
 /// The most that is read of any file, and unpacked of an embedded one.
 const MOST_BYTES: u64 = 16 << 20;

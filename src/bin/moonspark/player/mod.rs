@@ -1,17 +1,23 @@
-//! `moonspark play`: the window and its events.
+//! `moonspark play`: the window round the editor, and its events.
 
+mod automation;
+mod desktop;
 mod panics;
 mod screen;
-mod stage;
-mod ui;
 
 use std::{
+    hash::{BuildHasher, RandomState},
+    path::Path,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use moonspark::Frame;
+use moonspark::{
+    Folder, Frame,
+    catalog::{Catalog, Options},
+    editor::Editor,
+};
 use winit::{
     application::ApplicationHandler,
     dpi::LogicalSize,
@@ -20,12 +26,8 @@ use winit::{
     window::{Window, WindowId},
 };
 
-use self::{screen::Screen, stage::Stage, ui::Interface};
-use crate::{
-    args::Play,
-    catalog::{self, Catalog},
-    logger, streams,
-};
+use self::{desktop::Desktop, screen::Screen};
+use crate::{args::Play, logger, streams};
 
 /// Least time between frames, for a surface that doesn't wait for the display.
 const SHORTEST_FRAME: Duration = Duration::from_millis(4);
@@ -37,8 +39,9 @@ const MONITOR_SHARE: f32 = 0.9;
 const MOST_FAILURES: u32 = 20;
 
 struct Player {
-    stage: Stage,
-    interface: Interface,
+    editor: Editor,
+    /// The size of window to open, in logical pixels.
+    size: [f32; 2],
     window: Option<Arc<Window>>,
     /// It is made again after a failure, as when the device is lost.
     screen: Option<Screen>,
@@ -57,7 +60,9 @@ pub fn run(args: Play) -> Result<()> {
             path.display()
         );
     }
-    let stage = Stage::new(Catalog::open(args.path.as_deref(), args.shared.root.as_deref())?, args.shared)?;
+    let seed = args.shared.seed.unwrap_or_else(|| RandomState::new().hash_one(0));
+    let catalog = Catalog::open(args.path.as_deref(), args.shared.root.as_deref())?;
+    let editor = Editor::new(catalog, Options { seed, ..args.shared.options() }, Box::new(Desktop))?;
     let missing = |cause: String| {
         anyhow!(
             "can't open a window: there is no display, or its libraries are missing ({cause}). On Debian or Ubuntu: \
@@ -74,8 +79,8 @@ pub fn run(args: Play) -> Result<()> {
         .map_err(|error| missing(cause(error)))?;
     let (now, frame, title) = (Instant::now(), Frame::new(), String::new());
     let mut player = Player {
-        stage,
-        interface: Interface::default(),
+        editor,
+        size: args.shared.size.map(|side| side as f32),
         window: None,
         screen: None,
         failures: 0,
@@ -86,7 +91,7 @@ pub fn run(args: Play) -> Result<()> {
         failure: None,
     };
     let outcome = event_loop.run_app(&mut player);
-    player.keep_unsaved_edits();
+    player.close_editor();
     outcome?;
     player.failure.map_or(Ok(()), Err)
 }
@@ -100,24 +105,20 @@ fn event_loop() -> Result<EventLoop<()>, winit::error::EventLoopError> {
 }
 
 impl Player {
-    /// For when the player ends with no chance to ask about its edits.
-    fn keep_unsaved_edits(&mut self) {
-        if std::mem::replace(&mut self.interface.saving.has_quit, true) {
-            return;
-        }
-        for (key, edit) in self.stage.workspace.unsaved() {
-            logger::say(format_args!("moonspark: not saved in {}: {} = {}", key.file, key.address, edit.value));
-        }
-        for written in self.stage.workspace.write_recovery_files() {
-            match written {
-                Ok(path) => logger::say(format_args!("moonspark: the edited script is in {}", path.display())),
-                Err(error) => crate::report(&error),
-            }
+    /// Keeps any edits that the player has had no chance to ask about.
+    fn close_editor(&mut self) {
+        let edited = self.editor.close();
+        desktop::write_recovery_files(self.editor.catalog().root.as_deref(), edited);
+    }
+
+    fn drop_file(&mut self, path: &Path) {
+        if let Some((folder, name)) = path.parent().zip(path.file_name()) {
+            self.editor.drop_file(&Folder::new(folder), &name.to_string_lossy());
         }
     }
 
     fn open(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
-        let mut size = self.stage.size;
+        let mut size = self.size;
         if let Some(monitor) = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next()) {
             let room: [f32; 2] = monitor.size().to_logical::<f32>(monitor.scale_factor()).into();
             for (side, room) in size.iter_mut().zip(room).filter(|(side, room)| **side > *room && *room > 1.0) {
@@ -143,35 +144,33 @@ impl Player {
     /// Simulates on the screen's device, and lets go of any other.
     fn take_device(&mut self) {
         self.frame = Frame::new();
-        self.stage.runtime.set_simulator(self.screen.as_ref().map(|screen| screen.gpu.simulator()));
+        self.editor.runtime().set_simulator(self.screen.as_ref().map(|screen| screen.gpu.simulator()));
     }
 
     fn advance(&mut self) {
         let now = Instant::now();
-        self.stage.advance(now.duration_since(std::mem::replace(&mut self.last_frame, now)).as_secs_f64());
+        self.editor.advance(now.duration_since(std::mem::replace(&mut self.last_frame, now)).as_secs_f64());
     }
 
     fn redraw(&mut self) -> Result<()> {
         let Some(screen) = &mut self.screen else { return Ok(()) };
         if let Some(size) = screen.logical_size() {
-            self.stage.resize(size);
+            self.editor.resize(size);
         }
-        let mark = if self.stage.workspace.unsaved().is_empty() { "" } else { "*" };
-        let title = format!("{}{mark} - Moonspark", catalog::stem(&self.stage.name));
+        let title = format!("{} - Moonspark", self.editor.title());
         if title != self.title {
             screen.window.set_title(&title);
             self.title = title;
         }
         self.advance();
-        let Self { screen: Some(screen), stage, interface, frame, .. } = self else { return Ok(()) };
-        let ui = screen.lay_out(|ui| interface.show(ui, stage));
-        stage.take_edits();
-        stage.write_frame(frame);
-        let shown = screen.present(frame, interface.shot(stage), ui)?;
+        let Self { screen: Some(screen), editor, frame, .. } = self else { return Ok(()) };
+        let ui = screen.lay_out(|ui| editor.show(ui));
+        let shot = editor.write_frame(frame);
+        let shown = screen.present(frame, shot, ui)?;
         if shown && std::mem::take(&mut self.failures) > 0 {
             logger::say(format_args!("moonspark: the graphics device was opened again"));
         }
-        self.next_frame = self.last_frame + if shown && !stage.is_still() { SHORTEST_FRAME } else { IDLE };
+        self.next_frame = self.last_frame + if shown && !editor.is_still() { SHORTEST_FRAME } else { IDLE };
         Ok(())
     }
 
@@ -205,15 +204,18 @@ impl ApplicationHandler for Player {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match event {
             WindowEvent::Destroyed => event_loop.exit(),
-            WindowEvent::CloseRequested => self.interface.saving.quit(&self.stage),
+            WindowEvent::CloseRequested => self.editor.ask_to_quit(),
             _ if event_loop.exiting() => {}
             WindowEvent::RedrawRequested => self.attempt(event_loop, Self::redraw),
             _ => self.attempt(event_loop, |player| {
+                if let WindowEvent::DroppedFile(path) = &event {
+                    player.drop_file(path);
+                }
                 player.screen.iter_mut().for_each(|screen| screen.notice(&event));
                 Ok(())
             }),
         }
-        if self.interface.saving.has_quit {
+        if self.editor.has_quit() {
             event_loop.exit();
         }
     }
@@ -236,10 +238,9 @@ impl ApplicationHandler for Player {
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         // When macOS quits the player, from the Dock or at logout, the process ends as soon as this returns.
-        self.keep_unsaved_edits();
+        self.close_editor();
         // The surface and the device must go before the connection to the display does.
         self.screen = None;
-        self.stage.close();
         self.take_device();
         self.window = None;
     }

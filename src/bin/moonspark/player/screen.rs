@@ -3,11 +3,16 @@
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
-use moonspark::{Frame, wgpu30::wgpu};
+use moonspark::{
+    Frame,
+    editor::{Editor, Shot},
+    wgpu30::wgpu,
+};
 use winit::{event::WindowEvent, event_loop::OwnedDisplayHandle, window::Window};
 
+use super::automation::Listing;
 use crate::{
-    canvas::{self, Canvas, Shot},
+    canvas::{self, Canvas},
     gpu::Gpu,
 };
 
@@ -21,6 +26,7 @@ pub struct Screen {
     canvas: Canvas,
     input: egui_winit::State,
     painter: egui_wgpu::Renderer,
+    listing: Option<Listing>,
     /// Why the device can no longer be used, once it can't.
     failure: Arc<OnceLock<String>>,
     pub window: Arc<Window>,
@@ -48,11 +54,10 @@ impl Screen {
             .find(|format| plain.contains(format))
             .unwrap_or(config.format);
         config.present_mode = wgpu::PresentMode::AutoVsync;
-        let context = egui::Context::default();
-        super::ui::theme::apply(&context);
-        context.options_mut(|options| options.zoom_with_keyboard = false);
+        let context = Editor::context();
         let side = gpu.device.limits().max_texture_dimension_2d as usize;
         Ok(Self {
+            listing: Listing::start(&context),
             canvas: Canvas::new(&gpu, config.format),
             input: egui_winit::State::new(
                 context,
@@ -88,6 +93,7 @@ impl Screen {
     pub fn lay_out(&mut self, contents: impl FnMut(&mut egui::Ui)) -> egui::FullOutput {
         let input = self.input.take_egui_input(&self.window);
         let mut output = self.input.egui_ctx().run_ui(input, contents);
+        self.listing.iter_mut().for_each(|listing| listing.write(self.input.egui_ctx(), &output));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         output
     }

@@ -2,7 +2,7 @@
 return fx.behavior {
   name = "orbit",
   params = {
-    speed = { default = 2, min = -20, max = 20 },
+    speed = { default = 2, min = -6 * math.pi, max = 6 * math.pi },
     at = { default = { 0, 0 }, kind = "pair" },
     tilt = { default = 1, min = 0.05, max = 1 },
   },

@@ -329,7 +329,7 @@ impl TrailPath {
 
 impl Trails {
     /// How many steps within the trails' `duration` have no point of their own, since a chord stands for them.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "editor")]
     pub fn spared_points(&self, duration: f64, step: f64) -> usize {
         let horizon = (self.now - step - duration) as f32;
         let spared = |path: &TrailPath| {
