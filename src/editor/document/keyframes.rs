@@ -58,8 +58,9 @@ impl Keyframes {
     pub fn of(literal: &Literal) -> Option<Self> {
         let Literal::Call { function, args } = literal else { return None };
         let is_gradient = Some(function == "gradient").filter(|&is_gradient| is_gradient || function == "curve")?;
-        let is_value =
-            |value: &&Literal| if is_gradient { value.as_color().is_some() } else { value.as_number().is_some() };
+        let is_value = |value: &&Literal| {
+            if is_gradient { value.as_color().is_some() } else { value.as_number().is_some_and(f64::is_finite) }
+        };
         let entries = match &args[..] {
             [table @ Literal::Table(entries)] if !is_value(&table) => entries.clone(),
             _ => args.iter().map(|value| Entry { name: None, value: value.clone() }).collect(),

@@ -202,6 +202,20 @@ impl Outliner<'_> {
         words.take(MOST_COMPUTED_TEXT).collect::<String>().trim_end().into()
     }
 
+    /// The tokens of a call that come before a place, without the comments between them.
+    fn tokens_before(&self, call: &ast::FunctionCall, place: usize) -> String {
+        let mut tokens: Vec<&TokenReference> = call.tokens().filter(|&token| start(token).0 < place).collect();
+        tokens.sort_by_key(|&token| start(token).0);
+        let mut text = String::new();
+        for token in tokens.into_iter().map(|token| &self.text[self.span(token)]) {
+            let is_apart = [text.chars().next_back(), token.chars().next()]
+                .into_iter()
+                .all(|letter| letter.is_some_and(|letter| letter.is_alphanumeric() || "_'\"".contains(letter)));
+            text.extend([if is_apart { " " } else { "" }, token]);
+        }
+        text
+    }
+
     fn bind(&mut self, variable: &TokenReference, string: &TokenReference) {
         let node = self.node_of(plain(string).map(Form::Plain), string);
         self.bound_strings.push((variable.token().to_string(), node, start(string).1));
@@ -321,7 +335,7 @@ impl Outliner<'_> {
         };
         let span = self.span(call);
         let invocation = Invocation {
-            callee: self.brief(span.start..start(written).0),
+            callee: self.tokens_before(call, start(written).0),
             args: self.arguments(written)?,
             condition: condition.map(|condition| self.brief(self.span(condition))),
             start: span.start,

@@ -71,6 +71,7 @@ impl Document {
     pub fn effect(&mut self) -> Result<Address> {
         let script = self.script().clone();
         let outline = &script.outline;
+        outline.first_statement.context("the script has a syntax error")?;
         if let Some(effect) = outline.returned_effect() {
             return Ok(Address::of(effect));
         }

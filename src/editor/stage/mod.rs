@@ -5,7 +5,7 @@ mod editing;
 mod files;
 mod hosting;
 #[cfg(test)]
-mod memory;
+pub mod memory;
 mod outdated;
 mod review;
 mod scene;

@@ -20,6 +20,8 @@ mod picking;
 mod rows;
 mod saving;
 mod sharing;
+#[cfg(test)]
+mod tests;
 mod textures;
 mod theme;
 mod timeline;

@@ -132,7 +132,7 @@ pub fn control(ui: &mut Ui, editing: &Editing, row: ValueRow) -> Option<Literal>
     let mut new = old.clone();
     if has_sheet {
         let button = ui.button("Sheet").on_hover_text("Cut the picture into frames");
-        let popup = Popup::menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+        let popup = Popup::from_toggle_button_response(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
         let is_emitters = row.key.address.path.len() == 1;
         let frame = row.key.address.split().filter(|_| is_emitters).map(|(table, _)| table.join("frame"));
         let frame = frame.map(|address| Key { file: row.key.file.clone(), address });

@@ -107,16 +107,21 @@ impl Timeline {
         let area = ui.max_rect();
         let zoom = if ui.rect_contains_pointer(area) { ui.input(|input| input.zoom_delta()) } else { 1.0 };
         self.is_zoomed |= zoom != 1.0;
+        // The tracks are in the effect's own time, which has run for `prewarm` before the first frame.
+        let prewarm = stage.current().map_or(0.0, |effect| effect.prewarm());
+        let pace = f64::from(stage.hosting().time_scale).max(f64::EPSILON);
         if !self.is_zoomed && !ui.input(|input| input.pointer.any_down()) {
-            self.span =
-                (1.2 * schedules.iter().map(Schedule::extent).fold(1.5, f64::max)).ceil().min(LONGEST_FIT) as f32;
+            let extent = schedules.iter().map(Schedule::extent).fold(prewarm + 1.5, f64::max);
+            self.span = (1.2 * extent).ceil().min(prewarm + LONGEST_FIT) as f32;
         }
         self.span = SPANS.clamp(self.span / zoom);
         let left = area.left() + NAME_WIDTH + MARGINS[0];
         let scale = Scale { across: Rangef::new(left, (area.right() - MARGINS[1]).max(left + 1.0)), span: self.span };
 
         ui.spacing_mut().item_spacing.y = 2.0;
-        ruler(ui, stage, scale);
+        if let Some(time) = ruler(ui, scale, prewarm).filter(|_| pace > f64::EPSILON) {
+            stage.seek((time - prewarm) / pace);
+        }
         let mut has_changed = false;
         ScrollArea::vertical().id_salt("tracks").auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
             for (emitter, schedule) in emitters.into_iter().zip(&schedules) {
@@ -125,7 +130,7 @@ impl Timeline {
                 has_changed |= track.show(selected == Some(&emitter.stats.name));
             }
         });
-        let now = stage.timeline().0;
+        let now = prewarm + pace * stage.timeline().0;
         if now as f32 <= self.span {
             ui.painter().vline(scale.x(now), area.y_range(), Stroke::new(1.0, Color32::WHITE));
         }
@@ -136,15 +141,14 @@ impl Timeline {
     }
 }
 
-fn ruler(ui: &mut Ui, stage: &mut Stage, scale: Scale) {
+/// Gives the time that it is dragged to.
+fn ruler(ui: &mut Ui, scale: Scale, prewarm: f64) -> Option<f64> {
     let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), TRACK), Sense::hover());
     let strip = Rect::from_x_y_ranges(scale.across, rect.y_range());
     let response = ui.interact(strip, ui.scope_id().with("ruler"), Sense::click_and_drag());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Slider, true, "Ruler"));
-    if let Some(pointer) = response.interact_pointer_pos() {
-        stage.seek(scale.seconds(scale.across.clamp(pointer.x)));
-    }
-    response.on_hover_text("Drag to scrub. Ctrl and the wheel zoom.");
+    ui.painter().rect_filled(strip.with_max_x(scale.x(prewarm)), 0.0, theme::SUNKEN);
+    let response = response.on_hover_text("Drag to scrub. Ctrl and the wheel zoom. A dark part is prewarmed.");
     let font = FontId::proportional(11.0);
     ui.painter().text(rect.left_center(), Align2::LEFT_CENTER, "TIMELINE", font.clone(), theme::FAINT);
     let has_room = |step: &f64| scale.across.span() * *step as f32 / scale.span >= 45.0;
@@ -154,6 +158,7 @@ fn ruler(ui: &mut Ui, stage: &mut Stage, scale: Scale) {
         let place = pos2(scale.x(seconds) + 3.0, rect.center().y);
         ui.painter().text(place, Align2::LEFT_CENTER, format!("{} s", snapped(seconds)), font.clone(), theme::FAINT);
     }
+    response.interact_pointer_pos().map(|pointer| scale.seconds(scale.across.clamp(pointer.x)))
 }
 
 struct Track<'a> {

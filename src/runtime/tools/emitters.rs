@@ -87,6 +87,12 @@ impl Effect<'_> {
         self.location(self.loaded.effect.place)
     }
 
+    /// Its `prewarm`, in seconds.
+    #[doc(hidden)]
+    pub fn prewarm(&self) -> f64 {
+        self.loaded.effect.definitions[0].prewarm
+    }
+
     /// In the order of [`Effect::emitters`].
     #[doc(hidden)]
     pub fn emitter_sources(&self) -> Vec<EmitterSource> {

@@ -194,7 +194,7 @@ proptest! {
     ) {
         let emitter = |name| format!("fx.emitter~{{~name = '{name}'~,~fx.wave~{{}}~;~false and ~fx.flicker {{}}~{comma}~}}");
         let head = "-- Déjà vu.\nreturn fx.effect { start = function(e) e:emit('smoke', 1) end";
-        let script = format!("{head}~,~{}~,~{}~{comma}~}} -- The end.", emitter("smoke"), emitter("b"));
+        let script = format!("{head}~,~{}~,~{}~{comma}~}} -- The end.\n", emitter("smoke"), emitter("b"));
         let text: String = script.split('~').zip(gaps.into_iter().chain([""])).flat_map(<[_; 2]>::from).collect();
         act_and_undo(saved.encode(&text.replace('\n', ending)), &actions, |model, bytes| {
             let script = Script::new(bytes);

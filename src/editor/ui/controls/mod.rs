@@ -142,6 +142,10 @@ pub fn beside(ui: &mut Ui, literal: &Literal, hints: Hints) -> Option<Literal> {
                 match number {
                     0 if !is_range => drop(ui.label(note(function))),
                     1 if is_range => drop(ui.label(note("to"))),
+                    2 if function == "line" => {
+                        ui.end_row();
+                        ui.label(note("    to"));
+                    }
                     _ => {}
                 }
                 edit_part(ui, arg, hints);

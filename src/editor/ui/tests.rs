@@ -1,0 +1,65 @@
+//! The controls, laid out with no window.
+
+use super::{Interface, Tool, context, editing::Editing};
+use crate::{
+    Memory,
+    catalog::{Catalog, Options},
+    editor::stage::{Stage, memory::InMemory},
+};
+
+fn stage_of(catalog: Catalog, platform: InMemory) -> Stage {
+    let options = Options { budget: Some(std::time::Duration::from_secs(60)), ..Options::default() };
+    Stage::new(catalog, options, Box::new(platform)).unwrap()
+}
+
+/// Opens each emitter in turn, with each tool. Gives how many emitters there were.
+fn look_at_all(stage: &mut Stage) -> usize {
+    let (context, mut interface) = (context(), Interface::default());
+    let window = egui::Rect::from_min_size(egui::Pos2::ZERO, stage.size.into());
+    let names: Vec<String> = Editing::of(stage).emitters.into_iter().map(|emitter| emitter.stats.name).collect();
+    for name in [None].into_iter().chain(names.iter().cloned().map(Some)) {
+        (interface.tool, interface.selection.name) = (name.is_none().then_some(Tool::Move), name);
+        let input = egui::RawInput { screen_rect: Some(window), ..Default::default() };
+        context.run_ui(input, |ui| interface.show(ui, stage)).textures_delta.clear();
+    }
+    assert_eq!((stage.workspace.history(), &stage.error), ([false; 2], &None), "{}", stage.name);
+    names.len()
+}
+
+#[test]
+fn looking_at_the_gallery_changes_nothing() {
+    let mut stage = stage_of(Catalog::open(None, None).unwrap(), InMemory::default());
+    for name in stage.names.clone() {
+        stage.open(name);
+        assert!(look_at_all(&mut stage) > 0);
+    }
+}
+
+#[test]
+fn nor_does_looking_at_odd_values() {
+    let script = "local WILD, NONE = fx.curve(0, math.huge), fx.range()
+        local odd = fx.behavior { params = { at = 3, emit = true, pick = { choices = { 1, 'a' } }, [('x'):rep(2)] = 1 } }
+        return fx.effect {
+          fx.emitter { name = 'a', speed = 1, direction = 1e30, spread = -9, tilt = 0, shape = fx.circle(1e30), odd {}, fx.wave() },
+          fx.emitter { name = 'b', burst = {}, delay = 1e30, duration = 0, shape = fx.polygon { 0, 0, 9, 0, 0, 9 }, ['size'] = 1 },
+          fx.emitter { name = 'c', duration = 0.001, loop = true, burst = { { count = 1 } }, texture = { 'dot', 'star' }, { odd {} } },
+          preview = { colliders = { { tiles = { '#' }, cell = 9 }, { circle = { 1e6, 0, 1 } } } },
+        }";
+    let folder = InMemory::default();
+    folder.files.insert("a.lua", script);
+    assert_eq!(look_at_all(&mut stage_of(folder.catalog(None), folder)), 3);
+}
+
+#[test]
+fn a_dropped_picture_becomes_the_open_emitters_texture() {
+    let folder = InMemory::default();
+    folder.files.insert("a.lua", "return fx.emitter { rate = 1 }");
+    let (mut stage, mut interface, outside) =
+        (stage_of(folder.catalog(None), folder), Interface::default(), Memory::new());
+    outside.insert("l'été \"1\".png", &include_bytes!("../../../scripts/images/star.png")[..]);
+    interface.selection.name = Some("main".into());
+    interface.drop_file(&mut stage, &outside, "l'été \"1\".png");
+    stage.take_edits();
+    let wanted = r#"return fx.emitter { rate = 1, texture = "images/l'été \"1\".png" }"#;
+    assert_eq!((stage.workspace.script("a.lua").text(), &stage.error), (wanted, &None));
+}
