@@ -13,7 +13,11 @@ use full_moon::{
 use relative_path::RelativePath;
 
 use super::{Catalog, Options, RATE, is_image, is_script, muting::muted, recorder::Recorder};
-use crate::{Error, source::Files, tools};
+use crate::{
+    Error,
+    source::{Files, folder_of},
+    tools,
+};
 
 /// How long a preview is played to see which masks it reads, beyond the time that a command asks for.
 const LOOKAHEAD_SECONDS: f64 = 10.0;
@@ -29,8 +33,8 @@ pub struct Inputs {
 impl Inputs {
     /// Loads the effect. Given `seconds`, an effect that may set masks is also played for that long and a little more.
     ///
-    /// Every image that its scripts name counts too, since the effect may fail before it reads the image, or read the
-    /// image only after an event.
+    /// Every image and module that its scripts name counts too, since the effect may fail before it reads the file, or
+    /// read the file only after an event.
     pub fn of(catalog: &Catalog, name: &str, options: &Options, seconds: Option<f64>) -> Self {
         let (recorder, script) = (Recorder::new(&catalog.source), catalog.path(name));
         let mut runtime = options.runtime();
@@ -38,12 +42,20 @@ impl Inputs {
 
         let mut paths = BTreeSet::new();
         let mut sets_masks = false;
-        for file in recorder.paths().iter().filter(|&path| *path == script || is_script(path)) {
-            let text = crate::decode_script(&catalog.source.read(file).unwrap_or_default());
+        let finder = Files::new(catalog.source.clone(), "").expect("the top is within the source");
+        let mut scripts: Vec<String> =
+            recorder.paths().into_iter().filter(|it| *it == script || is_script(it)).collect();
+        while let Some(file) = scripts.pop() {
+            if !paths.insert(file.clone()) {
+                continue;
+            }
+            let text = crate::decode_script(&catalog.source.read(&file).unwrap_or_default());
             sets_masks |= text.contains("set_mask");
-            for image in images_named_in(&text) {
+            for (text, is_required) in strings_in(&text) {
                 // A module's paths start from the main script's folder, and a child's from the child's own.
-                paths.extend([&script, file].map(|from| beside(from, &image)));
+                paths.extend([&script, &file].map(|from| beside(from, &text)).into_iter().filter(|_| is_image(&text)));
+                let tried = is_required.then(|| Files::module_paths(&text, folder_of(&file), None).ok()).flatten();
+                scripts.extend(tried.and_then(|tried| finder.find(&tried).ok()?).map(|(path, _)| path));
             }
         }
         if let (Ok(effect), Some(seconds), true) = (&loaded, seconds, sets_masks) {
@@ -73,17 +85,23 @@ impl Inputs {
     }
 }
 
-/// The strings in a script that end as an image's name does.
-fn images_named_in(script: &str) -> Vec<String> {
+/// The strings in a script, each with whether it is given to `require`.
+fn strings_in(script: &str) -> Vec<(String, bool)> {
     // The lexer goes on after an error, such as an unfinished string.
     let mut lexer = Lexer::new_lazy(&tools::plain_spelling(script), LuaVersion::luau());
-    let texts = std::iter::from_fn(|| lexer.process_next()).filter_map(|result| match &result {
-        LexerResult::Ok(token) if let TokenType::StringLiteral { literal, .. } = token.token_type() => {
-            tools::literals::text(literal)
+    let (mut strings, mut follows_require) = (Vec::new(), false);
+    while let Some(result) = lexer.process_next() {
+        let LexerResult::Ok(token) = result else { continue };
+        match token.token_type() {
+            TokenType::Identifier { identifier } => follows_require = identifier.as_str() == "require",
+            TokenType::StringLiteral { literal, .. } => {
+                let is_required = std::mem::take(&mut follows_require);
+                strings.extend(tools::literals::text(literal).map(|text| (text, is_required)));
+            }
+            _ => {}
         }
-        _ => None,
-    });
-    texts.filter(|text| is_image(text)).collect()
+    }
+    strings
 }
 
 /// The path that `written` means in the folder of `script`.

@@ -55,12 +55,13 @@ fn check_size(size: u128, files: usize) -> Result<()> {
 }
 
 impl Catalog {
-    /// The bytes of a pack of the effect called `name`.
+    /// The bytes of a pack of the effect called `name`. It has any masks that the preview sets in its first
+    /// `seconds`, and a little longer.
     ///
     /// # Errors
     /// If the effect doesn't load, or its files pass a pack's limits.
-    pub fn pack(&self, name: &str, options: &Options) -> Result<Vec<u8>> {
-        let mut inputs = Inputs::of(self, name, options, Some(0.0));
+    pub fn pack(&self, name: &str, options: &Options, seconds: f64) -> Result<Vec<u8>> {
+        let mut inputs = Inputs::of(self, name, options, Some(seconds));
         inputs.error.take().map_or(Ok(()), Err)?;
         let files = inputs.read(self)?;
         let size = files.values().map(|file| file.len() as u128).sum();

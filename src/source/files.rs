@@ -57,6 +57,21 @@ impl Files {
         Ok(path.into_string())
     }
 
+    /// The paths that `require(name)` tries, in order, from a file in `folder`. A child effect also looks in its own folder.
+    pub fn module_paths(name: &str, folder: &str, child_folder: Option<&str>) -> Result<Vec<String>, String> {
+        let name = name.replace('\\', "/");
+        let is_relative = name.starts_with("./") || name.starts_with("../");
+        let stem = name.strip_suffix(".lua").or(name.strip_suffix(".luau")).unwrap_or(&name);
+        let stem = if stem.contains('/') { stem.to_owned() } else { stem.replace('.', "/") };
+        let mut paths = Vec::new();
+        for folder in if is_relative { [Some(folder), None] } else { [Some(""), child_folder] }.into_iter().flatten() {
+            let stem = Self::resolve(folder, &stem)?;
+            let endings = [".lua", ".luau", "/init.lua"];
+            paths.extend(endings.map(|ending| format!("{stem}{ending}").trim_start_matches('/').to_owned()));
+        }
+        Ok(paths)
+    }
+
     pub fn describe(&self, path: &str) -> String {
         on_host_thread(|| self.source.describe(&join(&self.root, path)))
     }

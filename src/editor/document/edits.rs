@@ -10,7 +10,7 @@ use super::{
     Address, Entry, Held, Literal, Script, Step,
     encoded::{Piece, Splice},
     layout::Layout,
-    merge::{Hunk, merge},
+    merge::{Hunk, differences, merge},
     rewrite::rewrite,
 };
 
@@ -71,11 +71,13 @@ pub struct Document {
     pub(super) saved: Arc<Script>,
     /// In the order made. After the last patch, no edit is within another.
     edits: Vec<Arc<Edit>>,
+    /// Whether a patch has moved or copied text since this was last cleared.
+    pub(super) has_moved_text: bool,
 }
 
 impl Document {
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { saved: Script::new(bytes), edits: Vec::new() }
+        Self { saved: Script::new(bytes), edits: Vec::new(), has_moved_text: false }
     }
 
     /// With the edits.
@@ -111,23 +113,38 @@ impl Document {
                 return self.set(&outer, Held::Literal(whole));
             }
         }
-        let before = self.edits.get(first).map_or(self.script(), |edit| &edit.input).outline.held(address);
-        let is_edit = value != before && matches!(value, Held::Literal(_) | Held::Absent);
         let mut open = self.edits.split_off(first);
-        open.retain(|edit| {
-            edit.address().and_then(|own| own.within(address)).is_none_or(|path| is_edit && path.is_empty())
-        });
+        open.retain(|edit| edit.address().and_then(|own| own.within(address)).is_none_or(<[Step]>::is_empty));
         let same = open.iter().position(|edit| edit.address() == Some(address));
         let later = open.split_off(same.unwrap_or(open.len()));
         self.extend(open);
-        if is_edit {
+        let before = self.script().outline.held(address);
+        if value != before && matches!(value, Held::Literal(_) | Held::Absent) {
             let base = match later.first().map(|edit| &edit.change) {
                 Some(Change::Value { base, .. }) => base.clone(),
                 _ => before,
             };
             self.push(Change::Value { address: address.clone(), value, base });
         }
-        self.extend(later.into_iter().skip(1));
+        // One value may have two addresses, as in a local table that has a `name`. The newer edit of the value stands.
+        for edit in later.into_iter().skip(1) {
+            let had_conflict = edit.conflict.is_some();
+            self.extend([edit]);
+            self.edits.pop_if(|edit| edit.conflict.is_some() && !had_conflict);
+        }
+    }
+
+    /// What a key had before its edits, if it differs from that now and can be given that again.
+    pub(super) fn before_edits(&self, address: &Address) -> Option<Held> {
+        let first_open = self.first_open();
+        // A patch may have renumbered the items of a list.
+        let is_numbered = address.path.iter().any(|step| !matches!(step, Step::Name(_)));
+        let reaches_it = |own: &Address| own.within(address).or(address.within(own)).is_some();
+        let mut edits = self.edits.iter().enumerate().skip(if is_numbered { first_open } else { 0 });
+        let (number, edit) = edits.find(|(_, edit)| edit.address().is_some_and(reaches_it))?;
+        let held = edit.input.outline.held(address);
+        let may_be_written = number >= first_open || !matches!(held, Held::Computed(_));
+        (may_be_written && held != self.script().outline.held(address)).then_some(held)
     }
 
     /// Changes the text by the splices that `lay_out` makes. `label` says what is done, for the list of unsaved changes.
@@ -136,6 +153,7 @@ impl Document {
         let mut layout = Layout::new(&before);
         lay_out(&mut layout);
         let splices = layout.finish();
+        self.has_moved_text |= splices.iter().any(|splice| matches!(splice.piece, Piece::Copy(_)));
         let hunks = splices.iter().map(|splice| Hunk { span: splice.span.clone(), text: splice.text(before.text()) });
         let (hunks, after) = (hunks.collect(), Script::of(before.file.spliced(&splices)));
         self.push(Change::Patch { label, before, hunks, after });
@@ -143,8 +161,12 @@ impl Document {
     }
 
     /// Makes the change that led from `before` to `after`, to a script that may have moved on since.
-    pub(super) fn repeat(&mut self, label: &str, before: Arc<Script>, after: Arc<Script>) {
-        let hunks = vec![Hunk::between(before.text(), after.text())];
+    ///
+    /// A change that moves text is one hunk. Line by line, it would keep the lines that two emitters have in common where
+    /// they are, and someone else's change to such a line would go to the wrong emitter.
+    pub(super) fn repeat(&mut self, label: &str, [before, after]: [Arc<Script>; 2], moves_text: bool) {
+        let (old, new) = (before.text(), after.text());
+        let hunks = if moves_text { vec![Hunk::between(old, new)] } else { differences(old, new) };
         self.push(Change::Patch { label: label.into(), before, hunks, after });
         self.forget_edits_that_cancel();
     }

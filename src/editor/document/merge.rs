@@ -12,13 +12,17 @@ pub struct Hunk {
 }
 
 impl Hunk {
-    /// One hunk that turns `old` into `new`, without the start and the end that the two share.
+    /// One hunk that turns `old` into `new`, without the start and the end that the two share. It covers whole words and
+    /// numbers, so that two changes to one number overlap.
     pub fn between(old: &str, new: &str) -> Self {
         fn shared(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
             old.zip(new).take_while(|(old, new)| old == new).map(|(old, _)| old.len_utf8()).sum()
         }
         let start = shared(old.chars(), new.chars());
         let end = shared(old[start..].chars().rev(), new[start..].chars().rev());
+        let is_in_word = |letter: char| letter.is_alphanumeric() || "_.#-".contains(letter);
+        let start = old[..start].trim_end_matches(is_in_word).len();
+        let end = old[old.len() - end..].trim_start_matches(is_in_word).len();
         Self { span: start..old.len() - end, text: new[start..new.len() - end].into() }
     }
 
@@ -28,7 +32,7 @@ impl Hunk {
 }
 
 /// The hunks that turn `old` into `new`: one for each line that differs, or for each run of lines that came or went.
-fn differences(old: &str, new: &str) -> Vec<Hunk> {
+pub fn differences(old: &str, new: &str) -> Vec<Hunk> {
     let [old, new] = [old, new].map(|text| text.split_inclusive(['\n', '\r']).collect::<Vec<_>>());
     let mut hunks = Vec::new();
     let mut start = 0;

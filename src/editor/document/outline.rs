@@ -18,6 +18,8 @@ pub struct Outline {
     pub mentions: Vec<(Node, u32)>,
     /// How many times each identifier is written.
     pub identifiers: HashMap<String, usize>,
+    /// How many locals, parameters and loop variables have each name.
+    pub declarations: HashMap<String, usize>,
     /// Where the first statement starts. `None` if the file has none, or has a syntax error.
     pub first_statement: Option<usize>,
 }
@@ -93,6 +95,12 @@ pub enum Held {
 }
 
 impl Field {
+    /// Whether it gives several items, which it does only while it is the last field of its table.
+    pub fn is_spread(&self) -> bool {
+        let unpacks = self.value.invocation().is_some_and(|call| ["unpack", "table.unpack"].contains(&&*call.callee));
+        self.name.is_none() && (unpacks || matches!(&self.value.form, Form::Computed(text) if text == "..."))
+    }
+
     /// Where it ends, with its separator.
     pub fn end(&self) -> usize {
         self.separator.as_ref().map_or(self.value.span.end, |separator| separator.end)
@@ -198,9 +206,11 @@ impl Outline {
         only(self.roots.iter().filter(|rooted| matches!(&rooted.root, Root::Local(own, _) if own == name)))
     }
 
-    /// The local that a node is the name of.
+    /// The file-level local that a node is the name of, unless another variable has that name too.
     pub fn local_named_by(&self, node: &Node) -> Option<&Rooted> {
-        if let Form::Computed(name) = &node.form { self.local(name) } else { None }
+        let Form::Computed(name) = &node.form else { return None };
+        let is_declared_once = self.declarations.get(name).is_none_or(|&count| count == 1);
+        self.local(name).filter(|local| is_declared_once && local.node.span.end <= node.span.start)
     }
 
     /// The value of the local that a node names, or else the node itself.
@@ -244,8 +254,8 @@ impl Outline {
         named
             .clone()
             .find(is_here)
-            .or_else(only_named)
             .or_else(|| only(nameless.clone().filter(is_here)))
+            .or_else(only_named)
             .or_else(only_nameless)
     }
 

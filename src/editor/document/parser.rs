@@ -30,6 +30,8 @@ struct Outliner<'a> {
     /// The variables that are given to `emit` as a name, and the strings that any variable is given by `local` or `for`.
     naming_variables: HashSet<String>,
     bound_strings: Vec<(String, Node, u32)>,
+    /// Each loop variable, with a name that is written in its loop's header.
+    loops: Vec<(String, String)>,
     outline: Outline,
 }
 
@@ -48,7 +50,9 @@ pub fn outline(text: &str) -> Outline {
         outliner.outline.first_statement = block.start_position().map(|position| position.bytes());
         outliner.visit_ast(tree);
     });
-    let Outliner { mut outline, naming_variables, bound_strings, .. } = outliner;
+    let Outliner { mut outline, mut naming_variables, bound_strings, mut loops, .. } = outliner;
+    loops.retain(|(variable, _)| naming_variables.contains(variable));
+    naming_variables.extend(loops.into_iter().map(|(_, list)| list));
     let mut seen = HashMap::new();
     for Rooted { root, .. } in &mut outline.roots {
         let count = seen.entry(root.clone()).or_insert(0);
@@ -153,35 +157,57 @@ impl Visitor for Outliner<'_> {
     }
 
     fn visit_method_call(&mut self, call: &ast::MethodCall) {
-        match first_argument(call.args()).filter(|_| NAMING_METHODS.contains(&&*call.name().token().to_string())) {
-            Some(name @ Expression::String(_)) => self.outline.mentions.push((self.node(name), start(name).1)),
-            Some(Expression::Var(ast::Var::Name(name))) => _ = self.naming_variables.insert(name.token().to_string()),
-            _ => {}
-        }
+        let is_naming = NAMING_METHODS.contains(&&*call.name().token().to_string());
+        first_argument(call.args()).filter(|_| is_naming).into_iter().for_each(|name| self.add_mention(name));
     }
 
     /// A behavior is given an emitter's name as `emit = "dust"`.
     fn visit_field(&mut self, field: &ast::Field) {
-        if let ast::Field::NameKey { key, value: name, .. } = field
-            && matches!(**name, Expression::String(_))
+        if let ast::Field::NameKey { key, value, .. } = field
             && key.token().to_string() == "emit"
         {
-            self.outline.mentions.push((self.node(name), start(name).1));
+            self.add_mention(value);
         }
     }
 
     fn visit_local_assignment(&mut self, locals: &ast::LocalAssignment) {
+        locals.names().iter().for_each(|name| self.declare(name));
         for (name, value) in locals.names().iter().zip(locals.expressions()) {
-            if let Expression::String(token) = value {
-                self.bind(name, token);
+            let items = if let Expression::TableConstructor(table) = value { Some(table.fields()) } else { None };
+            let items = items
+                .into_iter()
+                .flatten()
+                .filter_map(|it| if let ast::Field::NoKey(item) = it { Some(item) } else { None });
+            for string in items.chain([value]) {
+                if let Expression::String(token) = string {
+                    self.bind(name, token);
+                }
             }
         }
     }
 
     fn visit_generic_for(&mut self, statement: &ast::GenericFor) {
+        statement.names().iter().for_each(|name| self.declare(name));
         let Some(name) = statement.names().iter().last() else { return };
-        let is_string = |token: &&TokenReference| matches!(token.token_type(), TokenType::StringLiteral { .. });
-        statement.expressions().tokens().filter(is_string).for_each(|token| self.bind(name, token));
+        for token in statement.expressions().tokens() {
+            match token.token_type() {
+                TokenType::StringLiteral { .. } => self.bind(name, token),
+                TokenType::Identifier { identifier } => {
+                    self.loops.push((name.token().to_string(), identifier.to_string()))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn visit_numeric_for(&mut self, statement: &ast::NumericFor) {
+        self.declare(statement.index_variable());
+    }
+
+    fn visit_parameter(&mut self, parameter: &ast::Parameter) {
+        if let ast::Parameter::Name(name) = parameter {
+            self.declare(name);
+        }
     }
 }
 
@@ -214,6 +240,19 @@ impl Outliner<'_> {
             text.extend([if is_apart { " " } else { "" }, token]);
         }
         text
+    }
+
+    fn declare(&mut self, name: &TokenReference) {
+        *self.outline.declarations.entry(name.token().to_string()).or_default() += 1;
+    }
+
+    /// Notes an expression that gives an emitter's name.
+    fn add_mention(&mut self, name: &Expression) {
+        match name {
+            Expression::String(_) => self.outline.mentions.push((self.node(name), start(name).1)),
+            Expression::Var(ast::Var::Name(variable)) => _ = self.naming_variables.insert(variable.token().to_string()),
+            _ => {}
+        }
     }
 
     fn bind(&mut self, variable: &TokenReference, string: &TokenReference) {

@@ -41,8 +41,11 @@ impl Outline {
     pub fn neighbour(&self, slot: &Slot, is_later: bool) -> Option<usize> {
         let fields = self.fields(&slot.table);
         let is_in_effect = matches!(slot.table.root, Root::Effect(_));
-        let sort = |field: &Field| field.name.is_none().then(|| is_in_effect || self.is_emitter(&field.value));
-        let is_alike = |index: &usize| sort(&fields[*index]) == fields.get(slot.index).and_then(sort);
+        let sort = |field: &Field| {
+            (field.name.is_none() && !field.is_spread()).then(|| is_in_effect || self.is_emitter(&field.value))
+        };
+        let is_alike =
+            |index: &usize| sort(&fields[*index]).is_some_and(|it| Some(it) == fields.get(slot.index).and_then(sort));
         if is_later { (slot.index + 1..fields.len()).find(is_alike) } else { (0..slot.index).rfind(is_alike) }
     }
 
@@ -184,19 +187,18 @@ impl Document {
         let fields = script.outline.listed(&slot)?.1;
         let table = script.outline.node(holder).and_then(Node::table).context(NOT_LISTED)?;
         let (field, index) = (&fields[slot.index], script.outline.index_for_emitter(holder));
+        let effect = script.outline.effect_of(emitter).and_then(|effect| script.outline.node(&Address::of(&effect)));
+        if table.span.start < field.start && effect.is_none_or(|effect| !effect.span.contains(&table.span.start)) {
+            bail!("the canvas is written in a local, above locals that the emitter may need");
+        }
         let label = format!("move {} into {holder}", Address::of(emitter));
         self.patch(label, |layout| {
-            // Only comments above the emitter move with it, so a comment beside it stays where it is.
-            let (start, has_comment_beside) = match layout.own_comments(field) {
-                Some([above, beside]) if script.text()[beside.clone()].trim().is_empty() => (above.start, false),
-                comments => (field.start, comments.is_some()),
-            };
+            // The comments above the emitter move with it. A comment beside it stays where it is.
+            let comments = layout.own_comments(field);
+            let start = comments.as_ref().map_or(field.start, |[above, _]| above.start);
+            let has_comment_beside = comments.is_some_and(|[_, beside]| !script.text()[beside].trim().is_empty());
             layout.insert(table, index, Content::Copy(start..field.value.span.end), Spacing::Paragraph);
-            if has_comment_beside {
-                layout.splice(field.start..field.end(), "")
-            } else {
-                layout.delete(fields, slot.index)
-            }
+            if has_comment_beside { layout.splice(start..field.end(), "") } else { layout.delete(fields, slot.index) }
         });
         Ok(())
     }

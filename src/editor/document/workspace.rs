@@ -61,21 +61,26 @@ struct Memento {
     document: Document,
     /// The script that the step led to.
     result: Arc<Script>,
+    moves_text: bool,
 }
 
 impl State {
     /// Gives the step that leads back again.
-    fn restore(&mut self, Memento { file, document: wanted, result }: Memento, label: &str) -> Option<Memento> {
+    fn restore(
+        &mut self,
+        Memento { file, document: wanted, result, moves_text }: Memento,
+        label: &str,
+    ) -> Option<Memento> {
         let document = self.documents.get_mut(&file)?;
         let before = document.clone();
         if Arc::ptr_eq(&wanted.saved, &document.saved) {
             *document = wanted;
         } else {
             // The file has been saved since, here or elsewhere, so the step is taken as a new edit.
-            document.repeat(label, result, wanted.script().clone());
+            document.repeat(label, [result, wanted.script().clone()], moves_text);
         }
         (self.has_edits_to_load, self.gesture) = (true, None);
-        Some(Memento { result: document.script().clone(), file, document: before })
+        Some(Memento { result: document.script().clone(), file, document: before, moves_text })
     }
 }
 
@@ -112,12 +117,12 @@ impl Workspace {
         let state = &mut *self.state.lock();
         let mut document = state.documents[file].clone();
         let outcome = change(&mut document)?;
-        let result = document.script().clone();
+        let (result, moves_text) = (document.script().clone(), std::mem::take(&mut document.has_moved_text));
         let before = state.documents.insert(file.into(), document).expect("it has been opened");
         let goes_on = gesture.is_some() && state.gesture.as_ref() == gesture;
         match state.undoing.last_mut().filter(|_| goes_on) {
             Some(step) => step.result = result,
-            None => state.undoing.push(Memento { file: file.into(), document: before, result }),
+            None => state.undoing.push(Memento { file: file.into(), document: before, result, moves_text }),
         }
         (state.gesture, state.has_edits_to_load) = (gesture.cloned(), true);
         state.redoing.clear();
@@ -142,10 +147,7 @@ impl Workspace {
 
     /// What the saved file has for a key, if the edits have made the key differ from that.
     pub fn saved_if_changed(&self, key: &Key) -> Option<Held> {
-        let state = self.state.lock();
-        let document = state.documents.get(&key.file).filter(|document| !document.edits().is_empty())?;
-        let saved = document.saved.outline.held(&key.address);
-        (saved != document.script().outline.held(&key.address)).then_some(saved)
+        self.state.lock().documents.get(&key.file)?.before_edits(&key.address)
     }
 
     /// Gives a key what its file has.

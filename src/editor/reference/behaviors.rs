@@ -2,13 +2,12 @@
 
 use std::sync::{Arc, LazyLock};
 
-use relative_path::RelativePath;
-
 use super::manual;
 use crate::{
     Source, catalog,
     editor::document::{Field, Invocation, Literal, Node, Outline, Root, Script, Workspace},
     script::BUILT_INS,
+    source::{Files, folder_of},
 };
 
 /// How many locals and modules are followed to find where a behavior is defined.
@@ -149,11 +148,7 @@ impl Finder<'_> {
     }
 
     fn module(&self, name: &str) -> Option<(String, Arc<Script>)> {
-        let stem = match name.starts_with('.') {
-            true => RelativePath::new(self.file).join("..").join_normalized(name).into_string(),
-            false => name.replace('.', "/"),
-        };
-        let paths = [".lua", ".luau", "/init.lua"].map(|ending| format!("{stem}{ending}"));
+        let paths = Files::module_paths(name, folder_of(self.file), None).ok()?;
         let opened = paths.into_iter().map(|path| (self.workspace.script(&path), path));
         opened.filter(|(script, _)| script.outline.returned.is_some()).map(|(script, path)| (path, script)).next()
     }

@@ -25,6 +25,8 @@ use crate::{
 
 /// The folder, beside the script, that dropped pictures go to.
 const IMAGES: &str = "images";
+/// The most seconds that an effect plays before a loop of it is recorded.
+const LONGEST_SETTLING: f64 = 30.0;
 
 impl Stage {
     /// Whether the effects are in a folder, and so can be saved where they are.
@@ -136,12 +138,13 @@ impl Stage {
     /// Writes a pack of the effect, with its unsaved edits.
     pub fn write_pack(&self, path: &Path) -> Result<()> {
         let (folder, name) = path.parent().zip(path.file_name()).context("that is not a name for a file")?;
-        let pack = self.catalog.pack(&self.name, &self.options)?;
+        let pack = self.catalog.pack(&self.name, &self.options, 0.0)?;
         self.platform.create_files(folder, &[(name.to_string_lossy().into_owned(), pack)].into())
     }
 
     /// Starts to record the effect, with its unsaved edits.
     pub fn export(&self, export: &Export) -> Result<Box<dyn Exporting>> {
-        self.platform.export(self.catalog.pack(&self.name, &self.options)?, export)
+        let seconds = export.seconds + if export.loops { LONGEST_SETTLING } else { 0.0 };
+        self.platform.export(self.catalog.pack(&self.name, &export.options, seconds)?, export)
     }
 }

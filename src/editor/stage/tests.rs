@@ -218,7 +218,7 @@ fn a_dropped_file_is_copied_in_once_and_replaces_nothing() {
 #[test]
 fn a_file_that_is_dropped_on_a_pack_goes_with_the_copy_that_is_saved() {
     let Playing { stage, folder } = Playing::new(SCRIPT);
-    let pack = std::io::Cursor::new(stage.catalog.pack("a.lua", &stage.options).unwrap());
+    let pack = std::io::Cursor::new(stage.catalog.pack("a.lua", &stage.options, 0.0).unwrap());
     let mut stage =
         Stage::new(Catalog::unpack("a.zip", pack).unwrap(), stage.options, Box::new(folder.clone())).unwrap();
     let outside = Memory::new();

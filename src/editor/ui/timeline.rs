@@ -189,8 +189,11 @@ impl Track<'_> {
         Some(snapped(self.ui.data(|data| data.get_temp::<f64>(part.id))? + moved))
     }
 
-    fn set(&self, setting: &Setting, new: Option<Literal>) {
-        if let Some(key) = setting.key.as_ref().filter(|_| new != setting.literal) {
+    /// With no new value, the key is removed. A local can't be removed, so it is given `default`.
+    fn set(&self, setting: &Setting, new: Option<Literal>, default: f64) {
+        let Some(key) = &setting.key else { return };
+        let new = new.or(key.address.path.is_empty().then_some(Literal::Number(default)));
+        if new != setting.literal {
             self.editing.workspace.set(key, new.map_or(Held::Absent, Held::Literal));
         }
     }
@@ -213,6 +216,7 @@ impl Track<'_> {
             self.set(
                 &schedule.delay,
                 if width > 0.0 { Some(range) } else { (delay > 0.0).then_some(Literal::Number(delay)) },
+                0.0,
             );
         }
         let tip = self.part("Duration", scale.x(end) - GRIP / 2.0..=scale.x(end) + GRIP);
@@ -222,7 +226,7 @@ impl Track<'_> {
             let needs_it = self.emitter.source.has_key("loop")
                 || self.emitter.setting("rate").number().is_none() && self.emitter.source.has_key("rate");
             let is_endless = schedule.start + length > scale.span.into() && !needs_it;
-            self.set(&schedule.duration, (!is_endless).then_some(Literal::Number(length.max(0.01))));
+            self.set(&schedule.duration, (!is_endless).then_some(Literal::Number(length.max(0.01))), f64::INFINITY);
         }
         if [&whole, &bar].iter().any(|part| part.clicked() || part.drag_started()) && !is_selected {
             self.editing.select(Some(name.clone()));
@@ -284,7 +288,7 @@ impl Track<'_> {
                 [(0.0, count)] => Some(count.clone()),
                 _ => Some(Literal::list(bursts.iter().map(timed))),
             };
-            self.set(&schedule.burst, literal);
+            self.set(&schedule.burst, literal, 0.0);
         }
         is_finished
     }

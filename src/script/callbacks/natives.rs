@@ -186,18 +186,9 @@ fn module(
 ) -> Result<(Option<usize>, Option<mlua::Function>), Fault> {
     let unplaced = Fault::unplaced;
     let CallbackState { sources, limits, child_folder, .. } = state;
-    let name = text(name, "require").map_err(unplaced)?.replace('\\', "/");
-    let relative = name.starts_with("./") || name.starts_with("../");
-    let caller = sources.caller(lua).filter(|_| relative);
-    let folder = caller.map_or("", |place| folder_of(&sources.loaded[place.file].path));
-    let stem = name.strip_suffix(".lua").or(name.strip_suffix(".luau")).unwrap_or(&name);
-    let stem = if stem.contains('/') { stem.to_owned() } else { stem.replace('.', "/") };
-    let mut paths = Vec::new();
-    for folder in [folder].into_iter().chain(child_folder.as_deref().filter(|_| !relative)) {
-        let stem = Files::resolve(folder, &stem).map_err(unplaced)?;
-        let endings = [".lua", ".luau", "/init.lua"];
-        paths.extend(endings.map(|ending| format!("{stem}{ending}").trim_start_matches('/').to_owned()));
-    }
+    let name = text(name, "require").map_err(unplaced)?;
+    let folder = sources.caller(lua).map_or("", |place| folder_of(&sources.loaded[place.file].path));
+    let paths = Files::module_paths(&name, folder, child_folder.as_deref()).map_err(unplaced)?;
     if name == "bit" && !sources.has_any(&paths) {
         return Ok((None, None));
     }

@@ -8,6 +8,7 @@ use super::{folder, run};
 
 const EFFECT: &str = "local size = require 'lib.size'
     return fx.effect { children = { boom = 'boom.lua' }, start = function(e) e:play('boom') end,
+      events = { late = function() require('./late') end },
       fx.emitter { rate = 30, speed = 50, size = size, texture = 'Dot.PNG' } }";
 const PLAIN: &[u8] = b"return fx.emitter { burst = 1, lifetime = 9 }";
 
@@ -23,14 +24,20 @@ fn zip_of(files: &[(&str, &[u8])]) -> Vec<u8> {
 #[test]
 fn a_pack_holds_just_what_the_effect_reads_and_every_command_opens_it() {
     let boom = "return fx.emitter { burst = 3, lifetime = 9 }";
-    let folder =
-        folder(&[("fx/é.lua", EFFECT), ("fx/boom.lua", boom), ("fx/other.lua", boom), ("lib/size.lua", "return 9")]);
+    let folder = folder(&[
+        ("fx/é.lua", EFFECT),
+        ("fx/boom.lua", boom),
+        ("fx/other.lua", boom),
+        ("fx/late.lua", "return require 'lib.later'"),
+        ("lib/later.lua", "return 1"),
+        ("lib/size.lua", "return 9"),
+    ]);
     image::RgbaImage::from_pixel(2, 2, [255; 4].into()).save(folder.path().join("fx/dot.png")).unwrap();
     assert_eq!(run(&folder, "pack fx/é.lua --root . -o out/a.ZIP").0, 0);
     let pack = fs::read(folder.path().join("out/a.ZIP")).unwrap();
     let names: Vec<String> =
         ZipArchive::new(std::io::Cursor::new(&pack)).unwrap().file_names().map(|it| it.unwrap().into()).collect();
-    assert_eq!(names, ["fx/boom.lua", "fx/dot.png", "fx/é.lua", "lib/size.lua"]);
+    assert_eq!(names, ["fx/boom.lua", "fx/dot.png", "fx/late.lua", "fx/é.lua", "lib/later.lua", "lib/size.lua"]);
 
     assert_eq!(run(&folder, "dump out/a.ZIP"), run(&folder, "dump fx/é.lua --root ."));
     for words in [

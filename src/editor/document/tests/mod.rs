@@ -401,3 +401,36 @@ fn a_drag_is_one_step_to_undo_and_undoing_goes_back_past_a_save() {
     (0..3).for_each(|_| workspace.redo());
     assert_eq!((editing.played(), workspace.unsaved().len()), (last, 0));
 }
+
+#[test]
+fn undoing_after_a_save_elsewhere_keeps_their_other_lines_and_never_mixes_two_numbers() {
+    let script = |size: u32, spin: u32, rate: u32| {
+        format!("return fx.emitter {{\n  name = 'a',\n  size = {size},\n  spin = {spin},\n  rate = {rate},\n}}")
+    };
+    let undone = |theirs: String| {
+        let editing = Editing::of(script(100, 1, 7));
+        let both = |document: &mut Document| {
+            ["size", "rate"].into_iter().for_each(|name| document.set(&key_of("a", name), held("10")));
+            Ok(())
+        };
+        editing.workspace.edit("a.lua", both).unwrap();
+        editing.save();
+        editing.write(&theirs);
+        editing.played();
+        editing.workspace.undo();
+        editing.save()
+    };
+    assert_eq!(undone(script(10, 2, 10)), script(100, 2, 7));
+    assert!(undone(script(15, 1, 10)).ends_with("choose which to keep"));
+}
+
+#[test]
+fn a_value_that_has_two_addresses_takes_the_latest_edit_of_either() {
+    let editing = Editing::of("local keys = { name = 'a', size = 3 } return fx.emitter(keys)");
+    let local = Key { address: Address::of(&Root::Local("keys".into(), 0)).join("size"), ..editing.size.clone() };
+    for (key, size) in [(&editing.size, "5"), (&local, "3"), (&local, "7"), (&editing.size, "8")] {
+        editing.workspace.set(key, held(size));
+        assert!(editing.played().contains(&format!("size = {size}")));
+    }
+    assert!(editing.save().contains("size = 8"));
+}

@@ -243,12 +243,13 @@ fn a_second_emitter_puts_a_lone_emitter_in_an_effect() {
 
 #[test]
 fn a_rename_follows_every_way_of_asking_for_the_emitter_and_nothing_else() {
-    let script = "local FIRST, IMAGE = '@', 'ring'
+    let script = "local FIRST, IMAGE, ALL, DUST = '@', 'ring', { 'flash', '@' }, '@'
         local child = fx.effect { fx.emitter { name = 'ring' }, start = function(e) e:emit('ring', 1) end }
         return fx.effect {
-          fx.emitter { name = '@', texture = 'ring', fx.toss { emit = '@' }, on_death = function(p) p:emit('@', 1) end },
+          fx.emitter { name = '@', texture = 'ring', fx.toss { emit = '@' }, fx.toss { emit = DUST }, on_death = function(p) p:emit('@', 1) end },
           start = function(e)
             for _, name in ipairs { 'flash', '@' } do e:emit(name, 1) end
+            for _, each in ipairs(ALL) do e:emit(each, 1) end
             if e.params.mode == 'ring' then e:emit(FIRST, 1) end
           end,
           preview = { drive = function(host) host:set_mask('@', 'ring') end },
@@ -310,4 +311,41 @@ fn a_change_of_structure_merges_with_a_save_elsewhere_unless_both_touch_the_same
         settle(&editing.workspace, &editing.workspace.unsaved()[0]);
         assert_eq!(editing.save(), effect([wanted[0].clone(), wanted[1].clone(), emitter("c", 7)]));
     }
+}
+
+#[test]
+fn nothing_is_put_where_it_would_hide_other_items() {
+    let spread = changed("return fx.effect { table.unpack(list) }", |it| {
+        let preview = it.effect()?.join("preview");
+        it.set(&preview, held("{}"));
+        Ok(())
+    });
+    assert_eq!(spread, "return fx.effect { preview = {}, table.unpack(list) }");
+    let locals = "local c = fx.canvas { name = 'c' } local a = fx.emitter { name = 'a' } return fx.effect { c, a }";
+    assert!(changed(locals, |it| it.move_into(&root("a"), &Address::of(&root("c")))).starts_with("the canvas is"));
+}
+
+#[test]
+fn a_key_is_not_taken_for_a_local_or_a_table_that_only_shares_a_name() {
+    let script = Script::new(
+        "local size, spin = 40, 2
+        local row = { name = 'a' }
+        return function(size) return fx.emitter { name = row.name, size = size, spin = spin } end",
+    );
+    let table = &script.outline.emitter("a", 3).unwrap().node;
+    let value = |name| script.outline.resolve(&table.field(name).unwrap().value).literal();
+    assert_eq!([value("size"), value("spin")], [None, Literal::parse("2")]);
+}
+
+#[test]
+fn a_behavior_that_takes_the_place_of_another_is_not_marked_as_edited() {
+    let editing = Editing::of("return fx.emitter { name = 'a', fx.wave { phase = 1 }, fx.wave { phase = 2 } }");
+    let table = Key { file: "a.lua".into(), address: Address::of(&root("a")) };
+    let phase = table.join(Step::Call("fx.wave".into(), 0)).join("phase");
+    editing.workspace.set(&phase, held("3"));
+    editing.workspace.edit("a.lua", |it| it.delete(&Slot { table: table.address.clone(), index: 1 }, "")).unwrap();
+    assert_eq!(editing.workspace.saved_if_changed(&phase), None);
+    editing.workspace.set(&phase, held("4"));
+    editing.workspace.revert(&phase);
+    assert_eq!(editing.played(), "return fx.emitter { name = 'a', fx.wave { phase = 2 } }");
 }
