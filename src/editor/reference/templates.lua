@@ -118,17 +118,15 @@ return fx.effect {
     fx.toss { speed = fx.range(300, 600), gravity = 1400 },
   },
 
-  -- Two waving bands of light between two ends.
+  -- A glowing band of light between two ends.
   fx.beam {
     name = "ray",
     from = { -200, 0 },
     to = { 200, 0 },
-    strands = 2,
     size = fx.curve(4, 16, 4),
     color = "#60c0ff",
     glow = 2,
     blend = "add",
     draw = "ribbon",
-    fx.wave { amplitude = 14 },
   },
 }
