@@ -53,6 +53,11 @@ pub struct Export {
     pub loops: bool,
 }
 
+impl Export {
+    /// The most seconds that an effect is given to become steady, before a loop of it is recorded.
+    pub const LONGEST_SETTLING: u32 = 30;
+}
+
 /// What sort of file an [`Export`] makes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ExportKind {

@@ -95,12 +95,6 @@ pub enum Held {
 }
 
 impl Field {
-    /// Whether it gives several items, which it does only while it is the last field of its table.
-    pub fn is_spread(&self) -> bool {
-        let unpacks = self.value.invocation().is_some_and(|call| ["unpack", "table.unpack"].contains(&&*call.callee));
-        self.name.is_none() && (unpacks || matches!(&self.value.form, Form::Computed(text) if text == "..."))
-    }
-
     /// Where it ends, with its separator.
     pub fn end(&self) -> usize {
         self.separator.as_ref().map_or(self.value.span.end, |separator| separator.end)
@@ -223,6 +217,25 @@ impl Outline {
         let table = self.resolve(node).table()?;
         let is_table = |rooted: &&Rooted| matches!(rooted.root, Root::Emitter(..) | Root::Effect(_));
         Some(&self.roots.iter().filter(is_table).find(|rooted| rooted.node.span == table.span)?.root)
+    }
+
+    /// How many of a table's fields may have a field put after them. That is all of them, unless the last is a call that may
+    /// return several items: Lua keeps only the first result of a call that is not last.
+    pub fn movable_fields(&self, table: &Node) -> usize {
+        let fields = table.fields().unwrap_or_default();
+        let is_in_effect = matches!(self.root_of(table), Some(Root::Effect(_)));
+        let is_behavior = |call: &Invocation| {
+            let local = call.callee.split('.').next().and_then(|name| self.local(name)?.node.invocation());
+            let is_defined = local.is_some_and(|it| it.callee == "fx.behavior" || it.required().is_some());
+            !is_in_effect && is_defined && matches!(&call.args[..], [Node { form: Form::Table(_), .. }])
+        };
+        let may_give_several = |last: &Field| match &last.value.form {
+            Form::Invocation(call, _) => {
+                call.condition.is_none() && !call.callee.starts_with("fx.") && !is_behavior(call)
+            }
+            form => matches!(form, Form::Computed(text) if text == "..."),
+        };
+        fields.len() - usize::from(fields.last().is_some_and(|last| last.name.is_none() && may_give_several(last)))
     }
 
     /// Where an emitter is listed: in an effect, or in a canvas.

@@ -39,11 +39,10 @@ impl Outline {
     /// The index of the item that comes just before or after a slot's, if there is such an item of the same sort. A
     /// canvas lists both emitters and behaviors.
     pub fn neighbour(&self, slot: &Slot, is_later: bool) -> Option<usize> {
-        let fields = self.fields(&slot.table);
+        let table = self.node(&slot.table)?;
+        let fields = Some(&table.fields()?[..self.movable_fields(table)]).filter(|fields| slot.index < fields.len())?;
         let is_in_effect = matches!(slot.table.root, Root::Effect(_));
-        let sort = |field: &Field| {
-            (field.name.is_none() && !field.is_spread()).then(|| is_in_effect || self.is_emitter(&field.value))
-        };
+        let sort = |field: &Field| field.name.is_none().then(|| is_in_effect || self.is_emitter(&field.value));
         let is_alike =
             |index: &usize| sort(&fields[*index]).is_some_and(|it| Some(it) == fields.get(slot.index).and_then(sort));
         if is_later { (slot.index + 1..fields.len()).find(is_alike) } else { (0..slot.index).rfind(is_alike) }

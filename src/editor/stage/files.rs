@@ -25,8 +25,6 @@ use crate::{
 
 /// The folder, beside the script, that dropped pictures go to.
 const IMAGES: &str = "images";
-/// The most seconds that an effect plays before a loop of it is recorded.
-const LONGEST_SETTLING: f64 = 30.0;
 
 impl Stage {
     /// Whether the effects are in a folder, and so can be saved where they are.
@@ -144,7 +142,7 @@ impl Stage {
 
     /// Starts to record the effect, with its unsaved edits.
     pub fn export(&self, export: &Export) -> Result<Box<dyn Exporting>> {
-        let seconds = export.seconds + if export.loops { LONGEST_SETTLING } else { 0.0 };
+        let seconds = export.seconds + if export.loops { Export::LONGEST_SETTLING.into() } else { 0.0 };
         self.platform.export(self.catalog.pack(&self.name, &export.options, seconds)?, export)
     }
 }

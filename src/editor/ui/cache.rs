@@ -29,7 +29,5 @@ pub fn while_shown<T: Send + Sync + 'static>(ui: &Ui, key: impl Hash + Debug, fi
 
 /// Comes at the end of each frame.
 pub fn sweep(context: &Context) {
-    // A texture locks the context as it is dropped, so the values must outlive the lock.
-    let _dropped: Vec<_> =
-        with_kept(context, |kept| kept.0.extract_if(|_, entry| !std::mem::take(&mut entry.0)).collect());
+    with_kept(context, |kept| kept.0.retain(|_, (was_asked_for, _)| std::mem::take(was_asked_for)));
 }

@@ -131,7 +131,8 @@ impl<'a> ValueRow<'a> {
         };
         let forms = Forms::of(self, editing);
         let marked = [self.key, edited].into_iter().find(|key| editing.is_unsaved(key));
-        let tooltip = format!("{}\n{place}", self.help).trim().into();
+        let units = if hints.is_angle { " The control is in degrees." } else { "" };
+        let tooltip = format!("{}{units}\n{place}", self.help).trim().into();
         let row = Row { name, is_marked: marked.is_some(), tooltip, menu: forms.icon() };
         ui.push_id(self.key, |ui| {
             if self.line.is_none() {

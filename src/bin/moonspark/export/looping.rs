@@ -4,15 +4,14 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 use image::RgbaImage;
-use moonspark::catalog::RATE;
+use moonspark::{catalog::RATE, editor::Export};
 
 use crate::session::Session;
 
-/// Seconds that the fade takes at most, and that an effect is given to become steady.
+/// Seconds that the fade takes at most.
 const LONGEST_FADE: f64 = 1.0;
-const LONGEST_SETTLING: u32 = 30;
 /// The most seconds that a loop plays beyond its own length.
-pub const LONGEST_EXTRA: f64 = LONGEST_FADE + LONGEST_SETTLING as f64;
+pub const LONGEST_EXTRA: f64 = LONGEST_FADE + Export::LONGEST_SETTLING as f64;
 /// An effect is steady once it has no more than this many times the particles that it had a second before.
 const STEADY_GROWTH: f64 = 1.02;
 
@@ -28,7 +27,7 @@ pub fn check_playing(session: &mut Session) -> Result<(), Unsteady> {
 /// Plays until the count of particles has stopped growing.
 pub fn settle(session: &mut Session) -> Result<()> {
     let mut earlier = 0;
-    for _ in 0..LONGEST_SETTLING {
+    for _ in 0..Export::LONGEST_SETTLING {
         let mut most = 0;
         for _ in 0..RATE as u32 {
             session.step()?;

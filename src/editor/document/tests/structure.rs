@@ -321,6 +321,23 @@ fn nothing_is_put_where_it_would_hide_other_items() {
         Ok(())
     });
     assert_eq!(spread, "return fx.effect { preview = {}, table.unpack(list) }");
+    let helper = "local function both(keys) return fx.wave(keys), fx.flicker {} end
+        local sway, pair = fx.behavior {}, require 'pair'\n";
+    let lists = [
+        ("fx.effect { fx.beam {}, pair {} }", "fx.effect { fx.beam {}, new, pair {} }"),
+        ("fx.emitter { fx.toss {}, both {} }", "fx.emitter { fx.toss {}, new, both {} }"),
+        ("fx.emitter { fx.toss {}, sway {} }", "fx.emitter { fx.toss {}, sway {}, new }"),
+    ];
+    for (before, after) in lists {
+        let added = changed(&format!("{helper}return {before}"), |it| {
+            let outline = &it.script().outline;
+            let table = Address::of(outline.root_of(outline.returned.as_ref().unwrap()).unwrap());
+            let may_pass_last = outline.neighbour(&Slot { table: table.clone(), index: 0 }, true).is_some();
+            assert_eq!(may_pass_last, after.ends_with("new }"));
+            it.add_item(&table, "new".into(), "")
+        });
+        assert_eq!(added, format!("{helper}return {after}"));
+    }
     let locals = "local c = fx.canvas { name = 'c' } local a = fx.emitter { name = 'a' } return fx.effect { c, a }";
     assert!(changed(locals, |it| it.move_into(&root("a"), &Address::of(&root("c")))).starts_with("the canvas is"));
 }
