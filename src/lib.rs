@@ -52,8 +52,9 @@
 #[cfg(not(feature = "luau"))]
 compile_error!("moonspark needs a Lua flavour: enable the `luau` feature");
 
-// Luau raises a script's error as a C++ exception, which aborts the process at a Rust frame that can't unwind.
-#[cfg(panic = "abort")]
+// Luau raises a script's error as a C++ exception, which aborts the process at a Rust frame that can't unwind. In
+// WebAssembly the exception passes through such a frame.
+#[cfg(all(panic = "abort", not(target_family = "wasm")))]
 compile_error!(
     "moonspark can't be built with `panic = \"abort\"`: Luau's errors unwind through Rust's frames, so a script's \
      error could end the program. Remove that setting from your Cargo profile. To go on aborting at a panic, call \

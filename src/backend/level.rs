@@ -22,6 +22,11 @@ macro_rules! dispatch {
                 #[inline(always)]
                 || $body,
             ),
+            #[cfg(all(target_family = "wasm", target_feature = "simd128"))]
+            Level::WasmSimd128(token @ $simd) => token.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
             _ => {
                 let $simd = fearless_simd::Fallback::new();
                 $body

@@ -1,11 +1,8 @@
 //! The time for which a thread has run. It stands still while the thread is suspended, blocked or waiting for a core.
 
-use std::{
-    cell::Cell,
-    time::{Duration, Instant},
-};
+use std::{cell::Cell, time::Duration};
 
-use cpu_time::ThreadTime;
+use web_time::Instant;
 
 /// Asking the system for a thread's processor time is a system call, so for this long after an answer the wall clock
 /// stands in.
@@ -39,11 +36,23 @@ pub fn now() -> Duration {
 
 #[cold]
 fn ask(wall: Instant) -> Reading {
-    let processor = ThreadTime::now().as_duration();
+    let processor = processor_time();
     let advanced = |last: Reading| last.running + (wall - last.wall).min(processor - last.processor + RESOLUTION);
     let reading = Reading { wall, processor, running: LAST.get().map_or(Duration::ZERO, advanced) };
     LAST.set(Some(reading));
     reading
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn processor_time() -> Duration {
+    cpu_time::ThreadTime::now().as_duration()
+}
+
+/// A browser has only the wall clock.
+#[cfg(target_family = "wasm")]
+fn processor_time() -> Duration {
+    static START: std::sync::LazyLock<Instant> = std::sync::LazyLock::new(Instant::now);
+    START.elapsed()
 }
 
 /// Makes this thread's running time go on from `running`.

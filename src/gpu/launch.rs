@@ -19,8 +19,8 @@ use crate::{
 
 /// One particle's loops may make this many passes in a step, unless all particles together could then run more
 /// instructions than [`MOST_WORK`].
-const FUEL: std::ops::RangeInclusive<usize> = 64..=8192;
-const MOST_WORK: usize = 1 << 36;
+const FUEL: std::ops::RangeInclusive<u64> = 64..=8192;
+const MOST_WORK: u64 = 1 << 36;
 /// Looking at one collider or neighbour counts as a pass, of about this many instructions.
 const WORK_PER_LOOK: usize = 40;
 /// The most that a look at a collider can take, with the test of a path against it.
@@ -94,7 +94,7 @@ impl Gpu {
 fn fuel(recipe: Recipe, segments: &[Segment]) -> u32 {
     let work = recipe.stages.iter().map(|stage| stage.needs().work_in_loops).fold(WORK_PER_LOOK, usize::max);
     let particles: usize = segments.iter().map(|segment| segment.count).sum();
-    (MOST_WORK / work / particles.max(1)).clamp(*FUEL.start(), *FUEL.end()) as u32
+    (MOST_WORK / work as u64 / particles.max(1) as u64).clamp(*FUEL.start(), *FUEL.end()) as u32
 }
 
 /// The work of one pass of a kernel's loops or searches, or 0 if it has none.

@@ -91,7 +91,7 @@ impl Vm {
             rule_key: 0,
             commands: Vec::new(),
             command_bytes: 0,
-            printing: std::time::Instant::now(),
+            printing: web_time::Instant::now(),
             printed: 0,
             is_muted: false,
             fault: None,

@@ -111,6 +111,7 @@ impl HostState {
     pub unsafe fn restore(&self, gl: &Context) {
         gl.use_program(self.program);
         gl.bind_vertex_array(self.vertex_array);
+        #[cfg(not(target_family = "wasm"))]
         for (index, [name, start, size]) in (0..).zip(self.blocks) {
             match std::num::NonZero::new(name as u32).map(NativeBuffer) {
                 buffer @ Some(_) if size > 0 => {

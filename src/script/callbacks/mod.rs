@@ -10,12 +10,10 @@ mod preview;
 mod watchdog;
 mod world;
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
 use rand::rngs::Xoshiro256PlusPlus;
+use web_time::Instant;
 
 pub use self::{
     declare::{MOST_ENTRIES, behavior_of, declaration},

@@ -83,7 +83,10 @@ pub fn own_compiler() -> Compiler {
 
 /// Runs `work` on a stack that is deep enough to parse a file of this many bytes.
 fn on_parser_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
-    stacker::grow(PARSER_STACK.saturating_add(bytes.saturating_mul(PARSER_STACK_PER_BYTE)).min(MOST_PARSER_STACK), work)
+    crate::call_stack::with_room(
+        PARSER_STACK.saturating_add(bytes.saturating_mul(PARSER_STACK_PER_BYTE)).min(MOST_PARSER_STACK),
+        work,
+    )
 }
 
 /// Calls `read` with the syntax tree of a script, unless the script has a syntax error or is nested too deeply.

@@ -1,14 +1,10 @@
-//! Gives work that recurses a call stack that is deep enough, whatever stack the host's thread has.
+//! Moves work to a larger call stack.
 //!
-//! A script decides how deeply Lua's library, the compiler and the copying of values recurse, and a job system's thread
-//! may have only 256 KiB. Work that finds too little room moves to a *spare* stack, which each thread maps once and
-//! keeps. Work that runs out of room there too gets a further stack, which is mapped for that call alone.
+//! A job system's thread may have only 256 KiB. Work that finds too little room moves to a *spare* stack, which each thread maps
+//! once and keeps. Work that needs more than the spare stack has gets a further stack, which is mapped for that call alone.
 
 use std::cell::Cell;
 
-/// The room for a call from the host. Luau can't move to another stack in the middle of a call, and stops its nested C
-/// calls at 200, so this is what those take, with a margin.
-const ROOM_FOR_LUA: usize = 768 << 10;
 const NEW_STACK: usize = 4 << 20;
 
 thread_local! {
@@ -16,17 +12,14 @@ thread_local! {
     static SPARE_IN_USE: Cell<Option<[usize; 2]>> = const { Cell::new(None) };
 }
 
-/// Runs the body of a public function that may run or compile a script.
-#[inline]
-pub fn with_room_for_lua<T>(work: impl FnOnce() -> T) -> T {
-    with_room(ROOM_FOR_LUA, work)
-}
-
 /// Runs `work` on a stack that has at least so many `bytes` free.
 #[inline]
 pub fn with_room<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     if room() >= bytes {
         return work();
+    }
+    if bytes > NEW_STACK {
+        return stacker::grow(bytes, work);
     }
     let (mut work, mut result) = (Some(work), None);
     on_another_stack(&mut || result = work.take().map(|work| work()));
@@ -84,6 +77,8 @@ mod tests {
     use std::{hint::black_box, thread::Builder};
 
     use super::*;
+    #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
+    use crate::call_stack::with_room_for_lua;
 
     fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
         Builder::new().stack_size(128 << 10).spawn(test).unwrap().join().unwrap();
