@@ -6,6 +6,8 @@
 
 use std::time::Duration;
 
+use crate::Error;
+
 /// What one effect, or all of them together, may use. An error for passing a limit names its field.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -86,5 +88,49 @@ impl Default for Limits {
             field_bytes: 256 << 20,
             gpu_bytes: 1 << 30,
         }
+    }
+}
+
+type Setter = fn(&mut Limits, f64);
+
+const SETTERS: [(&str, Setter); 20] = [
+    ("source_bytes", |limits, n| limits.source_bytes = n as usize),
+    ("lua_memory", |limits, n| limits.lua_memory = n as usize),
+    ("image_bytes", |limits, n| limits.image_bytes = n as usize),
+    ("argument_bytes", |limits, n| limits.argument_bytes = n as usize),
+    ("load_time", |limits, n| limits.load_time = Duration::from_secs_f64(n)),
+    ("step_time", |limits, n| limits.step_time = Duration::from_secs_f64(n)),
+    ("prewarm", |limits, n| limits.prewarm = Duration::from_secs_f64(n)),
+    ("nesting", |limits, n| limits.nesting = n as usize),
+    ("emitters", |limits, n| limits.emitters = n as usize),
+    ("attrs", |limits, n| limits.attrs = n as usize),
+    ("particles", |limits, n| limits.particles = n as usize),
+    ("fill", |limits, n| limits.fill = n as usize),
+    ("image_side", |limits, n| limits.image_side = n as u32),
+    ("loop_passes", |limits, n| limits.loop_passes = n as usize),
+    ("queued_events", |limits, n| limits.queued_events = n as usize),
+    ("emit_calls", |limits, n| limits.emit_calls = n as usize),
+    ("prints_per_second", |limits, n| limits.prints_per_second = n as u32),
+    ("collider_segments", |limits, n| limits.collider_segments = n as usize),
+    ("shared_bytes", |limits, n| limits.shared_bytes = n as usize),
+    ("field_bytes", |limits, n| limits.field_bytes = n as usize),
+];
+
+impl Limits {
+    /// Sets a limit by its field's name, in bytes, seconds or a count, as for a host in another language. `gpu_bytes` is not
+    /// among the names, since only a Rust host can give the runtime a GPU.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] if there is no such limit, or the value is not from 0 to 1e15.
+    pub fn set(&mut self, name: &str, value: f64) -> Result<(), Error> {
+        let Some((_, set)) = SETTERS.iter().find(|limit| limit.0 == name) else {
+            let choices = SETTERS.map(|limit| limit.0).join(", ");
+            return Err(Error::Invalid(format!("unknown limit '{name}'; the choices are {choices}")));
+        };
+        if !(0.0..=1e15).contains(&value) {
+            return Err(Error::Invalid(format!("the limit '{name}' must be from 0 to 1e15, not {value}")));
+        }
+        set(self, value);
+        Ok(())
     }
 }

@@ -1,12 +1,12 @@
 //! A runtime's settings.
 
-use std::{ffi::c_char, mem::offset_of, time::Duration};
+use std::{ffi::c_char, mem::offset_of};
 
 use super::{
     pointers::{array, options, text},
-    status::{Outcome, invalid},
+    status::Outcome,
 };
-use crate::{Config, Limits};
+use crate::Config;
 
 /// A change to one limit on what scripts may use. An error for passing a limit gives its name.
 ///
@@ -50,43 +50,6 @@ pub struct moonspark_config {
     pub no_machine_code: bool,
 }
 
-type Setter = fn(&mut Limits, f64);
-
-const LIMITS: [(&str, Setter); 20] = [
-    ("source_bytes", |limits, n| limits.source_bytes = n as usize),
-    ("lua_memory", |limits, n| limits.lua_memory = n as usize),
-    ("image_bytes", |limits, n| limits.image_bytes = n as usize),
-    ("argument_bytes", |limits, n| limits.argument_bytes = n as usize),
-    ("load_time", |limits, n| limits.load_time = Duration::from_secs_f64(n)),
-    ("step_time", |limits, n| limits.step_time = Duration::from_secs_f64(n)),
-    ("prewarm", |limits, n| limits.prewarm = Duration::from_secs_f64(n)),
-    ("nesting", |limits, n| limits.nesting = n as usize),
-    ("emitters", |limits, n| limits.emitters = n as usize),
-    ("attrs", |limits, n| limits.attrs = n as usize),
-    ("particles", |limits, n| limits.particles = n as usize),
-    ("fill", |limits, n| limits.fill = n as usize),
-    ("image_side", |limits, n| limits.image_side = n as u32),
-    ("loop_passes", |limits, n| limits.loop_passes = n as usize),
-    ("queued_events", |limits, n| limits.queued_events = n as usize),
-    ("emit_calls", |limits, n| limits.emit_calls = n as usize),
-    ("prints_per_second", |limits, n| limits.prints_per_second = n as u32),
-    ("collider_segments", |limits, n| limits.collider_segments = n as usize),
-    ("shared_bytes", |limits, n| limits.shared_bytes = n as usize),
-    ("field_bytes", |limits, n| limits.field_bytes = n as usize),
-];
-
-fn set_limit(limits: &mut Limits, name: &str, value: f64) -> Outcome {
-    let Some((_, set)) = LIMITS.iter().find(|limit| limit.0 == name) else {
-        let choices = LIMITS.map(|limit| limit.0).join(", ");
-        return Err(invalid(format!("unknown limit '{name}'; the choices are {choices}")));
-    };
-    if !(0.0..=1e15).contains(&value) {
-        return Err(invalid(format!("the limit '{name}' must be from 0 to 1e15, not {value}")));
-    }
-    set(limits, value);
-    Ok(())
-}
-
 /// # Safety
 /// `given` and the pointers in it follow the header's rules.
 pub(super) unsafe fn read(given: *const moonspark_config) -> Outcome<Config> {
@@ -105,7 +68,7 @@ pub(super) unsafe fn read(given: *const moonspark_config) -> Outcome<Config> {
     // SAFETY: the host gives null or an array of that length.
     for limit in unsafe { array(given.limits, given.limit_count, "config->limits") }? {
         // SAFETY: the host gives null or a string.
-        set_limit(&mut config.limits, unsafe { text(limit.name, "a limit's name") }?, limit.value)?;
+        config.limits.set(unsafe { text(limit.name, "a limit's name") }?, limit.value)?;
     }
     Ok(config)
 }

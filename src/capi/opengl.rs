@@ -15,8 +15,7 @@ use super::{
     status::{Outcome, guard, invalid, moonspark_status},
 };
 use crate::{
-    Frame, InstanceId, Runtime,
-    level::Rect,
+    InstanceId, Runtime,
     opengl::{Renderer, View, orthographic},
 };
 
@@ -45,43 +44,10 @@ pub struct moonspark_draw_options {
     pub blend: f32,
 }
 
-/// A runtime's renderer, and the frame that it has prepared.
+/// A runtime's renderer, and its context.
 pub(super) struct Drawing {
     gl: Arc<glow::Context>,
     renderer: Renderer,
-    frame: Frame,
-    /// The runtime's revision and the blend that the frame was written for.
-    written_for: Option<(u64, Option<f32>)>,
-    /// The area that the frame has everything of.
-    complete: Rect,
-    /// What the first camera to draw the frame showed, and what all of them have.
-    first_camera: Rect,
-    cameras: Rect,
-}
-
-impl Drawing {
-    /// Makes sure that the renderer has the present picture, for all that a camera shows.
-    ///
-    /// # Safety
-    /// The context is current.
-    unsafe fn prepare(&mut self, runtime: &mut Runtime, camera: Rect, blend: Option<f32>) {
-        let wanted = Some((runtime.revision(), blend));
-        let is_new_picture = self.written_for != wanted;
-        if is_new_picture || !self.complete.encloses(camera) {
-            // A host that had one camera in the last picture is given a frame for that camera alone.
-            let has_one_camera = is_new_picture && self.first_camera.encloses(self.cameras);
-            let culled_to = Some(camera).filter(|&camera| has_one_camera && camera != Rect::EVERYTHING);
-            runtime.write_frame_for(culled_to, blend, &mut self.frame);
-            // SAFETY: the caller's promise.
-            unsafe { self.renderer.prepare(&self.frame) };
-            (self.written_for, self.complete) = (wanted, culled_to.unwrap_or(Rect::EVERYTHING));
-        }
-        if is_new_picture {
-            (self.first_camera, self.cameras) = (camera, camera);
-        }
-        self.cameras = self.cameras.union(camera);
-        runtime.set_cameras(self.cameras);
-    }
 }
 
 impl Host {
@@ -121,9 +87,7 @@ pub unsafe extern "C" fn moonspark_gl_create(
             let gl = Arc::new(unsafe { load(loader) }?);
             // SAFETY: `load` has found the context to be current.
             let renderer = unsafe { Renderer::new(gl.clone()) }?;
-            let [complete, first_camera, cameras] = [Rect::EMPTY; 3];
-            host.drawing =
-                Some(Drawing { gl, renderer, frame: Frame::new(), written_for: None, complete, first_camera, cameras });
+            host.drawing = Some(Drawing { gl, renderer });
             Ok(())
         })
     })
@@ -163,7 +127,7 @@ pub unsafe extern "C" fn moonspark_gl_draw(
                 if options.has_tint {
                     view.tint = options.tint;
                 }
-                drawing.prepare(runtime, view.camera().area(), options.has_blend.then_some(options.blend));
+                drawing.renderer.prepare_from(runtime, &view, options.has_blend.then_some(options.blend));
                 match options.instance.id {
                     0 if options.has_layers => {
                         drawing.renderer.draw(&view, options.lowest_layer..=options.highest_layer)

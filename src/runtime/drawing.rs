@@ -40,13 +40,13 @@ impl Runtime {
     }
 
     /// A frame that was written at another revision is out of date.
-    #[cfg(feature = "capi")]
+    #[cfg(feature = "opengl")]
     pub(crate) fn revision(&self) -> u64 {
         self.revision
     }
 
     /// Says what all cameras showed in the last picture, for the instances that pause out of view.
-    #[cfg(feature = "capi")]
+    #[cfg(feature = "opengl")]
     pub(crate) fn set_cameras(&mut self, area: Rect) {
         self.framing.cameras = Some(area);
     }

@@ -70,11 +70,28 @@ impl Renderer {
         if let Some(scene) = &self.scene {
             host.set_for_own_target(gl);
             gl.bind_framebuffer(DRAW_FRAMEBUFFER, Some(scene.framebuffer));
-            gl.bind_framebuffer(READ_FRAMEBUFFER, host.draw_framebuffer);
+            host.bindings.bind_target(gl, READ_FRAMEBUFFER);
             let read_buffer = gl.get_parameter_i32(READ_BUFFER) as u32;
             gl.read_buffer(target.buffer);
             let [[x, y], [width, height]] = [area.corner, area.size].map(|pair| pair.map(|it| it as i32));
-            gl.blit_framebuffer(x, y, x + width, y + height, x, y, x + width, y + height, COLOR_BUFFER_BIT, NEAREST);
+            if target.is_canvas {
+                // A browser may hide a format of its own behind an antialiased canvas, and then refuses a blit.
+                self.textures.bind(gl, Unit::SceneOrUnblurred, scene.texture, Filter::Nearest);
+                gl.copy_tex_sub_image_2d(TEXTURE_2D, 0, x, y, x, y, width, height);
+            } else {
+                gl.blit_framebuffer(
+                    x,
+                    y,
+                    x + width,
+                    y + height,
+                    x,
+                    y,
+                    x + width,
+                    y + height,
+                    COLOR_BUFFER_BIT,
+                    NEAREST,
+                );
+            }
             gl.read_buffer(read_buffer);
         }
         host.set_for_hosts_target(gl);

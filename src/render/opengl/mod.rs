@@ -1,4 +1,4 @@
-//! The back end for OpenGL 3.3 and OpenGL ES 3.0.
+//! The back end for OpenGL 3.3, OpenGL ES 3.0 and WebGL 2.
 //!
 //! It draws into whatever framebuffer and viewport the host has bound, and finds out for itself what that target is. Each
 //! call leaves every piece of the context's state as it found it, so a host that remembers its own state stays right.
@@ -7,23 +7,33 @@
 
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn, reason = "each call of OpenGL needs only what the function itself needs")]
 
+#[cfg(not(target_family = "wasm"))]
+mod bindings;
 mod buffers;
 mod canvas;
 mod execute;
 mod offscreen;
+mod picture;
 mod programs;
 mod state;
 mod target;
 mod textures;
+#[cfg(target_family = "wasm")]
+mod webgl;
 
 use std::{ops::RangeBounds, sync::Arc};
 
 use glow::HasContext;
 
+#[cfg(not(target_family = "wasm"))]
+use self::bindings::{Bindings, Host};
+#[cfg(target_family = "wasm")]
+use self::webgl::{Bindings, Host};
 use self::{
     buffers::Buffers,
     canvas::CanvasPictures,
     offscreen::{GlowPictures, Offscreen},
+    picture::Picture,
     programs::Programs,
     state::HostState,
     target::Target,
@@ -50,7 +60,15 @@ impl View {
         Self { clip_from_world, tint: [1.0; 4], is_linear: false }
     }
 
-    pub(crate) fn camera(&self) -> Camera {
+    /// The least and the greatest corner of the upright rectangle round all that it shows of the world. `None` if there is no
+    /// end to that, or if the matrix flattens the world.
+    pub fn area(&self) -> Option<[[f32; 2]; 2]> {
+        let area = self.camera().area();
+        let corners = [area.min, area.max].map(|corner| corner.as_vec2());
+        corners.iter().all(|corner| corner.is_finite()).then(|| corners.map(Into::into))
+    }
+
+    fn camera(&self) -> Camera {
         Camera { clip_from_world: self.clip_from_world, has_rows_from_top: false, knows_viewport: true }
     }
 }
@@ -60,6 +78,9 @@ impl View {
 /// Dropping it calls no OpenGL, since its context may have gone. Use [`Renderer::destroy`] to free its objects.
 pub struct Renderer {
     gl: Arc<glow::Context>,
+    host: Host,
+    /// Set while the prepared frame is from [`Renderer::prepare_from`].
+    picture: Option<Box<Picture>>,
     programs: Programs,
     textures: Textures,
     buffers: Buffers,
@@ -87,7 +108,12 @@ impl Renderer {
     ///
     /// # Safety
     /// The context must be current, here and in each later call.
+    #[cfg(not(target_family = "wasm"))]
     pub unsafe fn new(gl: Arc<glow::Context>) -> Result<Self, Error> {
+        Self::for_host(gl, Host)
+    }
+
+    unsafe fn for_host(gl: Arc<glow::Context>, host: Host) -> Result<Self, Error> {
         let glow::Version { major, minor, is_embedded, .. } = *gl.version();
         if (major, minor) < if is_embedded { (3, 0) } else { (3, 3) } {
             let kind = if is_embedded { "OpenGL ES" } else { "OpenGL" };
@@ -95,10 +121,12 @@ impl Renderer {
                 "drawing needs OpenGL 3.3 or OpenGL ES 3.0, but the context is {kind} {major}.{minor}"
             )));
         }
-        let host = HostState::take(&gl);
+        let state = HostState::take(&gl, &host);
         let objects = (Textures::new(&gl), Buffers::new(&gl));
-        host.restore(&gl);
+        state.restore(&gl);
         Ok(Self {
+            host,
+            picture: None,
             programs: Programs::default(),
             textures: objects.0.map_err(failed)?,
             buffers: objects.1.map_err(failed)?,
@@ -122,8 +150,8 @@ impl Renderer {
     /// The context must be current.
     pub unsafe fn prepare(&mut self, frame: &Frame) {
         let gl = &*self.gl;
-        let host = HostState::take(gl);
-        self.draw_calls = 0;
+        let host = HostState::take(gl, &self.host);
+        (self.picture, self.draw_calls) = (None, 0);
         self.groups.build(frame);
         self.buffers.write(gl, self.staging.lay_out(frame, &self.groups), frame.uniforms());
         let is_new = self.preloads != frame.preloads;
@@ -191,7 +219,7 @@ impl Renderer {
         if !needs_preloading && self.list.for_target.is_empty() {
             return;
         }
-        let host = HostState::take(gl);
+        let host = HostState::take(gl, &self.host);
         if needs_preloading {
             self.preloaded_for.push((encoding, is_transparent));
             let programs = self.preloads.items.iter().flat_map(|it| Program::for_preload(it, encoding, is_transparent));

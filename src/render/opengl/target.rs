@@ -13,8 +13,10 @@ pub const HALF_FLOATS: TextureFormat = [RGBA16F, RGBA, HALF_FLOAT];
 pub struct Target {
     pub(super) viewport: [i32; 4],
     pub(super) encoding: Encoding,
-    /// Whether it is a texture with alpha, which the host may lay over something else.
+    /// Whether it is a texture or a page's canvas with alpha, which may be laid over something else.
     pub(super) is_transparent: bool,
+    /// Whether it is a page's canvas.
+    pub(super) is_canvas: bool,
     /// The buffer that is drawn to, for `read_buffer`.
     pub(super) buffer: u32,
     /// The format of a texture that it can be copied to. A multisampled target allows no format but its own.
@@ -27,7 +29,7 @@ impl Target {
         let mut viewport = [0; 4];
         gl.get_parameter_i32_slice(VIEWPORT, &mut viewport);
         let (buffer, is_embedded) = (gl.get_parameter_i32(DRAW_BUFFER0) as u32, gl.version().is_embedded);
-        let is_window = gl.get_parameter_framebuffer(DRAW_FRAMEBUFFER_BINDING).is_none();
+        let is_window = !(COLOR_ATTACHMENT0..=COLOR_ATTACHMENT31).contains(&buffer);
         let attachment = match buffer {
             NONE => return None,
             BACK if !is_embedded => BACK_LEFT,
@@ -59,7 +61,9 @@ impl Target {
             _ => None,
         };
         let encoding = Encoding { is_linear: is_linear || is_srgb, is_float };
-        Some(Self { viewport, encoding, is_transparent: !is_window && bits[2] > 0, buffer, format })
+        let is_canvas = is_window && cfg!(target_family = "wasm");
+        let is_transparent = (is_canvas || !is_window) && bits[2] > 0;
+        Some(Self { viewport, encoding, is_transparent, is_canvas, buffer, format })
     }
 
     /// The part of the viewport that can have pixels.

@@ -1,22 +1,34 @@
-//! A WebAssembly module of Moonspark.
+//! The WebAssembly module of the npm package: a thin layer over [`moonspark::Runtime`] for the TypeScript in `../src`.
+//!
+//! TypeScript checks the arguments, fetches the files and calls the game's listeners. No function here calls the game's own
+//! code, so nothing can re-enter the module or throw through it. Events and log lines wait until TypeScript takes them, and a
+//! failure is returned as a value.
 
-use moonspark::{Config, Frame, Play, Runtime};
+#![cfg(target_family = "wasm")]
+#![warn(clippy::undocumented_unsafe_blocks)]
+
+mod drawing;
+mod effects;
+mod events;
+mod instances;
+mod logging;
+mod outcome;
+mod reports;
+mod runtime;
+mod store;
+mod values;
+mod world;
+
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(start)]
 fn start() {
     moonspark_web_support::start();
+    logging::install();
 }
 
-/// Plays a script for some frames, and counts its sprites.
+/// The red, green, blue and alpha of a colour as a script would write it.
 #[wasm_bindgen]
-pub fn count_sprites(script: &str, frames: u32) -> Result<usize, JsError> {
-    let (mut runtime, mut frame) = (Runtime::new(Config::default()), Frame::new());
-    let effect = runtime.load_str("script.lua", script)?;
-    runtime.play(effect, Play::at([0.0, 0.0]))?;
-    for _ in 0..frames {
-        runtime.update(1.0 / 60.0);
-        runtime.write_frame(&mut frame);
-    }
-    Ok(frame.sprites().len())
+pub fn parse_color(text: &str) -> Option<Vec<f64>> {
+    moonspark::parse_color(text).map(Vec::from)
 }

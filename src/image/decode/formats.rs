@@ -1,25 +1,23 @@
-//! Decodes image files, which come from strangers.
+//! Decodes PNG and JPEG files.
 
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom};
 
 use ::image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 
-use super::{Allowance, Pixels};
+use super::{CheckTime, NOT_AN_IMAGE};
+use crate::image::{Allowance, Pixels};
 
 /// The time is checked after this much of a file. A PNG may expand a thousandfold.
 const BYTES_PER_CHECK: usize = 8 << 10;
 /// A JPEG's decoder can't be stopped, and goes over the whole image for each scan. This bounds scans times pixels.
 const MOST_SCANNED_PIXELS: u64 = 1 << 30;
 
-/// Gives the error for a time limit that has passed.
-pub type CheckTime = fn() -> Result<(), String>;
-
 /// Decodes a PNG or JPEG, whatever its file is called, checking its size before its pixels are read.
 pub fn decode(bytes: &[u8], allowance: &Allowance, check_time: CheckTime) -> Result<Pixels, String> {
     let (format, scans) = match ::image::guess_format(bytes) {
         Ok(ImageFormat::Png) => (ImageFormat::Png, 1),
         Ok(ImageFormat::Jpeg) => (ImageFormat::Jpeg, count_jpeg_scans(bytes).ok_or("the file is cut short")?),
-        _ => return Err("it is not a PNG or JPEG image".into()),
+        _ => return Err(NOT_AN_IMAGE.into()),
     };
     let failed = |error: ::image::ImageError| {
         check_time().err().unwrap_or_else(|| format!("the file is damaged or cut short ({error})"))
