@@ -82,6 +82,9 @@ mod frame;
 mod gpu;
 mod ids;
 mod image;
+#[cfg(feature = "editor")]
+#[doc(hidden)]
+pub mod import;
 mod ir;
 mod level;
 mod limits;
@@ -90,6 +93,9 @@ mod neighbors;
 mod param;
 mod prefetch;
 mod random;
+#[cfg(feature = "editor")]
+#[doc(hidden)]
+pub mod recording;
 #[cfg(any(feature = "opengl", feature = "wgpu30"))]
 mod render;
 mod runtime;

@@ -10,6 +10,7 @@ mod muting;
 mod options;
 mod pack;
 mod recorder;
+mod session;
 
 use std::{
     collections::VecDeque,
@@ -25,6 +26,7 @@ pub use self::{
     inputs::Inputs,
     muting::{is_log_muted, muted},
     options::{Options, Presentation, RATE, typed_color},
+    session::Session,
 };
 use crate::{EffectId, Folder, Memory, Runtime, Source};
 

@@ -5,11 +5,11 @@ use std::{io::Write, time::Instant};
 use anyhow::Result;
 use moonspark::{Frame, catalog::Catalog};
 
-use crate::{args::Bench, session::Session};
+use crate::{args::Bench, session};
 
 pub fn run(args: &Bench) -> Result<()> {
     let (catalog, name) = Catalog::single(&args.script, args.shared.root.as_deref())?;
-    let mut session = Session::start(&catalog, &name, &args.shared)?;
+    let mut session = session::start(&catalog, &name, &args.shared)?;
     for _ in 1..args.instances {
         args.shared.options().play(&mut session.runtime, session.effect, None, true)?;
     }

@@ -15,9 +15,7 @@ use serde_json::json;
 use self::losses::Losses;
 use crate::{
     args::{Check, CommonArgs},
-    json, logger,
-    session::Session,
-    streams,
+    json, logger, session, streams,
 };
 
 const SECONDS: f64 = 2.0;
@@ -65,7 +63,7 @@ fn examine(catalog: &Catalog, name: &str, shared: &CommonArgs) -> Result<Report>
         Error::Script(diagnostic) => Ok(diagnostic),
         other => Err(anyhow::Error::from(other)),
     };
-    let mut session = match Session::start(catalog, name, shared) {
+    let mut session = match session::start(catalog, name, shared) {
         Ok(session) => session,
         Err(error) => return Ok(Report { error: Some(fault(error)?), ..Report::default() }),
     };

@@ -10,11 +10,11 @@ use moonspark::{
 };
 use serde_json::json;
 
-use crate::{args::Dump, json, session::Session};
+use crate::{args::Dump, json, session};
 
 pub fn run(args: &Dump) -> Result<()> {
     let (catalog, name) = Catalog::single(&args.script, args.shared.root.as_deref())?;
-    let mut session = Session::start(&catalog, &name, &args.shared)?;
+    let mut session = session::start(&catalog, &name, &args.shared)?;
     let mut out = BufWriter::new(io::stdout().lock());
     let (every, mut done) = (args.every.unwrap_or(args.steps), 0);
     // With `--fps`: the seconds fed so far, and what is left of the current frame.

@@ -2,7 +2,6 @@
 
 mod atlas;
 mod camera;
-mod looping;
 mod overwriting;
 
 use std::{
@@ -14,48 +13,43 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use image::{Delay, RgbaImage, codecs::gif};
+use image::RgbaImage;
 use indicatif::{ProgressBar, ProgressStyle};
 use moonspark::{
-    Frame,
-    catalog::{Catalog, RATE, Usage, stem},
-    editor::{BACKGROUND, Shot},
-    tools::{self},
+    catalog::{Catalog, Session, Usage, stem},
+    recording::{self, Gif, Plan, Recording, Sheet, Unsteady},
 };
 
-use self::{camera::Camera, looping::Crossfade};
+use self::camera::Camera;
 use crate::{
     args::{Format, Render},
-    logger,
-    session::Session,
+    logger, session,
 };
-
-/// Viewers slow down a GIF whose frames are shorter than 20 ms.
-const FASTEST_GIF: f64 = 50.0;
-const LARGEST_SHEET: u32 = 16384;
 
 pub fn run(args: &Render) -> Result<()> {
     let length = args.sheet.zip(args.fps).map(|([columns, rows], fps)| f64::from(columns) * f64::from(rows) / fps);
     let args = &Render { time: length.unwrap_or(args.time), ..args.clone() };
     let catalog = Catalog::open(args.path.as_deref(), args.shared.root.as_deref())?;
-    let size = args.shared.size.map(|side| ((f64::from(side) * args.scale).round() as u32).max(1));
-    if let Some(grid) = args.sheet.filter(|grid| (0..2).any(|i| grid[i].saturating_mul(size[i]) > LARGEST_SHEET)) {
+    let size = recording::picture_size(args.shared.size, args.scale);
+    if let Some(grid) = args.sheet.filter(|&grid| !Sheet::fits(grid, size)) {
         bail!(Usage(format!(
-            "a sheet of {}x{} frames would be over {LARGEST_SHEET} pixels a side; give a smaller --size",
-            grid[0], grid[1]
+            "a sheet of {}x{} frames would be over {} pixels a side; give a smaller --size",
+            grid[0],
+            grid[1],
+            Sheet::LONGEST_SIDE
         )));
     }
     let jobs = plan(&catalog, args)?;
     overwriting::refuse_inputs(&catalog, args, &jobs)?;
     let mut camera = None;
     let mut export = |job: &Job| -> Result<()> {
-        let mut session = Session::start(&catalog, &job.script, &args.shared)?;
+        let mut session = session::start(&catalog, &job.script, &args.shared)?;
         let camera = match &mut camera {
             Some(camera) => camera,
             none => none.insert(Camera::new(size)?),
         };
         session.runtime.set_simulator(Some(camera.gpu.simulator()));
-        Export { args, session, camera, steps: 0, frame: Frame::new() }.write(job.format, &job.output)
+        Export { args, session, camera }.write(job.format, &job.output)
     };
     if catalog.is_single() {
         return export(&jobs[0]);
@@ -63,7 +57,7 @@ pub fn run(args: &Render) -> Result<()> {
     let mut failed = 0;
     for job in &jobs {
         match export(job) {
-            Err(error) if error.is::<moonspark::Error>() || error.is::<looping::Unsteady>() => {
+            Err(error) if error.is::<moonspark::Error>() || error.is::<Unsteady>() => {
                 crate::report(&error);
                 failed += 1;
             }
@@ -123,7 +117,7 @@ fn plan(catalog: &Catalog, args: &Render) -> Result<Vec<Job>, Usage> {
 
 /// How many pictures `--time` and `--fps` ask for.
 fn frame_count(format: Format, args: &Render) -> usize {
-    let fps = args.fps.unwrap_or(if format == Format::Gif { 25.0 } else { 30.0 });
+    let fps = args.fps.unwrap_or(if format == Format::Gif { Gif::USUAL_RATE } else { 30.0 });
     ((args.time * fps).round() as usize).max(1)
 }
 
@@ -161,8 +155,8 @@ fn check_format(format: Format, args: &Render) -> Result<(), Usage> {
             Err(Usage("--loop is for a GIF, numbered frames or a sheet".into()))
         }
         _ if args.loops && args.time == 0.0 => Err(Usage("--loop needs a --time above 0".into())),
-        Format::Gif if args.fps > Some(FASTEST_GIF) => {
-            Err(Usage(format!("a GIF shows at most {FASTEST_GIF} frames a second")))
+        Format::Gif if args.fps > Some(Gif::FASTEST) => {
+            Err(Usage(format!("a GIF shows at most {} frames a second", Gif::FASTEST)))
         }
         _ => Ok(()),
     }
@@ -172,13 +166,11 @@ struct Export<'a> {
     args: &'a Render,
     session: Session,
     camera: &'a mut Camera,
-    steps: u64,
-    frame: Frame,
 }
 
 impl Export<'_> {
-    fn write(mut self, format: Format, output: &Path) -> Result<()> {
-        let (time, [width, height]) = (self.args.time, self.camera.size);
+    fn write(self, format: Format, output: &Path) -> Result<()> {
+        let (time, size) = (self.args.time, self.camera.size);
         let count = frame_count(format, self.args);
         match (format, self.args.sheet) {
             (_, Some([columns, rows])) if self.args.atlas => {
@@ -192,34 +184,21 @@ impl Export<'_> {
                 save(&atlas::path_beside(output), json.as_bytes())?;
             }
             (_, Some([columns, rows])) => {
-                let mut sheet = RgbaImage::new(columns * width, rows * height);
-                self.record((columns * rows) as usize, |index, picture| {
-                    let (column, row) = (index as u32 % columns, index as u32 / columns);
-                    image::imageops::replace(&mut sheet, &picture, (column * width).into(), (row * height).into());
+                let mut sheet = Sheet::new([columns, rows], size);
+                self.record((columns * rows) as usize, |_, picture| {
+                    sheet.add(&picture);
                     Ok(())
                 })?;
-                save_png(output, &sheet)?;
+                save_png(output, &sheet.pixels)?;
             }
             (Format::Png, _) => self.record(1, |_, picture| save_png(output, &picture))?,
             (Format::Frames, _) => {
                 self.record(count, |index, picture| save_png(&numbered(output, index).unwrap_or_default(), &picture))?
             }
             (Format::Gif, _) => {
-                let mut bytes = Vec::new();
-                let mut encoder = gif::GifEncoder::new_with_speed(&mut bytes, 10);
-                encoder.set_repeat(gif::Repeat::Infinite)?;
-                // A GIF counts in hundredths of a second. Rounding each frame's end keeps the whole in time.
-                let shortest = (100.0 / FASTEST_GIF) as usize;
-                let length = ((time * 100.0).round() as usize).max(shortest);
-                let count = count.min(length / shortest);
-                let end = |index: usize| ((index * length + count / 2) / count) as u32;
-                self.record(count, |index, mut picture| {
-                    picture.pixels_mut().for_each(|pixel| pixel[3] = if pixel[3] < 128 { 0 } else { 255 });
-                    let delay = Delay::from_numer_denom_ms(10 * (end(index + 1) - end(index)), 1);
-                    Ok(encoder.encode_frame(image::Frame::from_parts(picture, 0, 0, delay))?)
-                })?;
-                drop(encoder);
-                save(output, &bytes)?;
+                let mut gif = Gif::new(size, time, count)?;
+                self.record(gif.count(), |_, picture| gif.add(picture))?;
+                save(output, &gif.finish()?)?;
             }
         }
         logger::say(format_args!("wrote {}", output.display()));
@@ -227,42 +206,18 @@ impl Export<'_> {
     }
 
     /// Takes `count` evenly spaced pictures, over `--time`. Unless they loop, the last is at that time.
-    fn record(&mut self, count: usize, mut keep: impl FnMut(usize, RgbaImage) -> Result<()>) -> Result<()> {
-        let preview =
-            self.session.runtime.effect(self.session.effect).map(|effect| effect.preview()).unwrap_or_default();
-        let asked = self.args.background.or(self.args.sheet.map(|_| [0.0; 4]));
-        if asked.is_some_and(|[.., alpha]| alpha < 1.0) {
-            tools::hide_backdrop(&mut self.session.runtime, self.session.effect);
-        }
-        let background = asked.or(preview.background).unwrap_or(BACKGROUND);
-        let shot = Shot {
-            corners: [[0.0; 2], self.args.shared.size.map(|side| side as f32)],
-            background,
-            bloom: preview.bloom,
-            presentation: self.args.shared.options().presentation,
-        };
-        let mut crossfade =
-            Crossfade::new(count, if self.args.loops { looping::overlap(count, self.args.time) } else { 0 });
-        let taken = count + crossfade.overlap;
-        let spacing = self.args.time * RATE / count as f64;
-        let mut progress = Progress::new((spacing * taken as f64).ceil() as u64);
-        if self.args.loops {
-            looping::settle(&mut self.session)?;
-        }
-        for index in 0..taken {
-            let moment = self.args.time * RATE * (index + 1) as f64 / count as f64;
-            while self.steps == 0 || (self.steps as f64) < moment - 1e-6 {
-                self.session.step()?;
-                self.steps += 1;
-                progress.show(self.steps);
+    fn record(self, count: usize, mut keep: impl FnMut(usize, RgbaImage) -> Result<()>) -> Result<()> {
+        let Self { args, session, camera } = self;
+        let background = args.background.or(args.sheet.map(|_| Sheet::BACKGROUND));
+        let plan = Plan { count, seconds: args.time, loops: args.loops, background };
+        let mut recording = Recording::new(session, &args.shared.options(), plan);
+        let (mut progress, mut kept) = (Progress::new(recording.progress()[1]), 0);
+        while !recording.is_done() {
+            if let Some(picture) = recording.advance(|frame, shot| camera.take(frame, shot))? {
+                keep(kept, picture)?;
+                kept += 1;
             }
-            self.session.runtime.write_frame_at(&mut self.frame, (1.0 - (self.steps as f64 - moment)) as f32);
-            if self.args.loops {
-                looping::check_playing(&mut self.session)?;
-            }
-            if let Some(picture) = crossfade.add(self.camera.take(&self.frame, shot)?) {
-                keep(index - crossfade.overlap, picture)?;
-            }
+            progress.show(recording.progress()[0]);
         }
         Ok(())
     }
@@ -293,14 +248,7 @@ impl Progress {
 }
 
 fn save_png(path: &Path, picture: &RgbaImage) -> Result<()> {
-    use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-    let mut bytes = Vec::new();
-    picture.write_with_encoder(PngEncoder::new_with_quality(
-        &mut bytes,
-        CompressionType::Default,
-        FilterType::Adaptive,
-    ))?;
-    save(path, &bytes)
+    save(path, &recording::png(picture)?)
 }
 
 fn save(path: &Path, bytes: &[u8]) -> Result<()> {

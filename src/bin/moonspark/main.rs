@@ -1,4 +1,4 @@
-//! The `moonspark` command. It uses the library's public API, and its hidden `tools`, `catalog` and `editor`.
+//! The `moonspark` command. It uses the library's public API, and its hidden `tools`, `catalog`, `editor`, `import` and `recording`.
 //!
 //! `args` describes the subcommands, and most have a module of the same name; `render` is in `export`. Those that run a script
 //! find it through the library's `Catalog`, and play it in a `session`. `player` is the window round the library's editor.

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use moonspark::{
     Diagnostic, EmitterStats, Error, Limits,
     catalog::RATE,
+    catalog::Session,
     tools::{self, EmitterSource},
 };
-
-use crate::session::Session;
 
 /// An emitter that is filling up is followed for this many more seconds at most, and this many steps of particles.
 const LONGEST_FILLING: u32 = 30;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use image::RgbaImage;
-use moonspark::{Frame, catalog::Usage, editor::Shot, wgpu30::wgpu};
+use moonspark::{Frame, catalog::Usage, editor::Shot, recording::straighten, wgpu30::wgpu};
 
 use crate::{canvas::Canvas, gpu::Gpu};
 
@@ -52,11 +52,7 @@ impl Camera {
         device.poll(wgpu::PollType::wait_indefinitely())?;
         let bytes = buffer.get_mapped_range(..)?;
         Ok(RgbaImage::from_fn(width, height, |x, y| {
-            let [r, g, b, a] = std::array::from_fn(|channel| u32::from(bytes[(y * row + 4 * x) as usize + channel]));
-            // Added light has colour but no alpha. Straight alpha can show it only as the least cover that holds it.
-            let a = a.max(r).max(g).max(b);
-            let straight = |channel: u32| (channel * 255 + a / 2).checked_div(a).unwrap_or(0) as u8;
-            [straight(r), straight(g), straight(b), a as u8].into()
+            straighten(std::array::from_fn(|channel| bytes[(y * row + 4 * x) as usize + channel])).into()
         }))
     }
 }

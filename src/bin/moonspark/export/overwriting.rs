@@ -6,9 +6,12 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use moonspark::catalog::{Catalog, Inputs};
+use moonspark::{
+    catalog::{Catalog, Inputs},
+    recording,
+};
 
-use super::{Job, looping};
+use super::Job;
 use crate::{args::Render, file_finder::FileFinder};
 
 /// # Errors
@@ -21,7 +24,7 @@ pub fn refuse_inputs(catalog: &Catalog, args: &Render, jobs: &[Job]) -> Result<(
         return Ok(());
     }
     let existing: Vec<PathBuf> = replaced.values().filter_map(|output| finder.find(output)).collect();
-    let seconds = args.time + if args.loops { looping::LONGEST_EXTRA } else { 0.0 };
+    let seconds = args.time + if args.loops { recording::LONGEST_EXTRA } else { 0.0 };
     let mut refuse = |catalog: &Catalog, scripts: Vec<String>| {
         let Some(root) = &catalog.root else { return Ok(()) };
         for script in scripts {

@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 
 use anyhow::Result;
 use image::RgbaImage;
-use moonspark::{catalog::RATE, editor::Export};
 
-use crate::session::Session;
+use crate::{
+    catalog::{RATE, Session},
+    editor::Export,
+};
 
 /// Seconds that the fade takes at most.
 const LONGEST_FADE: f64 = 1.0;
@@ -15,6 +17,7 @@ pub const LONGEST_EXTRA: f64 = LONGEST_FADE + Export::LONGEST_SETTLING as f64;
 /// An effect is steady once it has no more than this many times the particles that it had a second before.
 const STEADY_GROWTH: f64 = 1.02;
 
+/// The error for a loop of an effect that finishes.
 #[derive(Debug, thiserror::Error)]
 #[error("{0} comes to an end, so it can't loop; --loop is for an effect that plays on")]
 pub struct Unsteady(String);
@@ -25,20 +28,28 @@ pub fn check_playing(session: &mut Session) -> Result<(), Unsteady> {
 }
 
 /// Plays until the count of particles has stopped growing.
-pub fn settle(session: &mut Session) -> Result<()> {
-    let mut earlier = 0;
-    for _ in 0..Export::LONGEST_SETTLING {
-        let mut most = 0;
-        for _ in 0..RATE as u32 {
-            session.step()?;
-            most = most.max(session.runtime.stats().particles);
+#[derive(Default)]
+pub struct Settling {
+    steps: u32,
+    /// The most particles in this second, and in the second before.
+    most: usize,
+    earlier: usize,
+}
+
+impl Settling {
+    /// Takes a step, and says whether the effect has now settled.
+    pub fn step(&mut self, session: &mut Session) -> Result<bool> {
+        session.step()?;
+        self.steps += 1;
+        self.most = self.most.max(session.runtime.stats().particles);
+        if !self.steps.is_multiple_of(RATE as u32) {
+            return Ok(false);
         }
         check_playing(session)?;
-        if most > 0 && most as f64 <= std::mem::replace(&mut earlier, most) as f64 * STEADY_GROWTH {
-            break;
-        }
+        let most = std::mem::take(&mut self.most);
+        let is_steady = most > 0 && most as f64 <= std::mem::replace(&mut self.earlier, most) as f64 * STEADY_GROWTH;
+        Ok(is_steady || self.steps == Export::LONGEST_SETTLING * RATE as u32)
     }
-    Ok(())
 }
 
 /// How many of a loop's pictures are faded.

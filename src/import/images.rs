@@ -1,17 +1,13 @@
 //! Finds an effect's images, and names the PNG files that they become.
 
-use std::{
-    fs::{self, File},
-    io::Cursor,
-    path::{Path, PathBuf},
-};
+use std::{io::Cursor, path::Path, rc::Rc};
 
 use anyhow::{Context, Result};
 use base64::{Engine, engine::general_purpose::STANDARD_PAD_INDIFFERENT};
 use flate2::read::{GzDecoder, ZlibDecoder};
 use image::{ImageFormat, ImageReader, RgbaImage};
 
-use super::{lua, read_all};
+use super::{Files, lua, read_all};
 
 /// The value of a `texture` key.
 pub struct Texture {
@@ -37,18 +33,17 @@ pub struct ImageFile {
 }
 
 pub struct Images {
-    from: PathBuf,
-    to: PathBuf,
+    folders: Rc<dyn Files>,
     files: Vec<ImageFile>,
 }
 
 impl Images {
-    pub fn new(from: &Path, to: &Path) -> Self {
-        Self { from: from.into(), to: to.into(), files: Vec::new() }
+    pub fn new(folders: Rc<dyn Files>) -> Self {
+        Self { folders, files: Vec::new() }
     }
 
-    pub fn files(&self) -> &[ImageFile] {
-        &self.files
+    pub fn into_files(self) -> Vec<ImageFile> {
+        self.files
     }
 
     pub fn add_file(&mut self, path: &str) -> Result<Texture> {
@@ -58,11 +53,10 @@ impl Images {
     /// A path is often one on its author's machine, so only its last part is looked for, in any letter case.
     pub fn read(&self, path: &str) -> Result<RgbaImage> {
         let wanted = file_name(path);
-        let is_alike =
-            |entry: &fs::DirEntry| entry.file_name().to_string_lossy().to_lowercase() == wanted.to_lowercase();
-        let alike = fs::read_dir(&self.from)?.flatten().filter(is_alike);
-        let found = alike.max_by_key(|entry| entry.file_name() == wanted).context("it is not beside the effect")?;
-        decode(&read_all(File::open(found.path())?)?)
+        let names = self.folders.names_beside_effect()?.into_iter();
+        let alike = names.filter(|name| name.to_lowercase() == wanted.to_lowercase());
+        let found = alike.max_by_key(|name| name == wanted).context("it is not beside the effect")?;
+        decode(&read_all(self.folders.open_beside_effect(&found)?)?)
     }
 
     /// From base 64 of an image file, which may be packed with gzip or zlib.
@@ -83,11 +77,10 @@ impl Images {
         let stem = plain_stem(path);
         let mut name = format!("{stem}.png");
         for number in 2.. {
-            let place = self.to.join(&name);
-            let is_new = crate::file_finder::FileFinder::default().find(&place).is_none();
+            let is_new = !self.folders.is_taken(&name);
             match self.files.iter().find(|file| file.name.eq_ignore_ascii_case(&name)) {
                 Some(file) if file.name == name && file.png == png => break,
-                None if is_new || holds(&place, image) => {
+                None if is_new || self.is_already_there(&name, image) => {
                     self.files.push(ImageFile { name: name.clone(), png, is_new });
                     break;
                 }
@@ -95,6 +88,11 @@ impl Images {
             }
         }
         Ok(Texture { lua: lua::text(&name), aspect: f64::from(image.width()) / f64::from(image.height()) })
+    }
+
+    fn is_already_there(&self, name: &str, image: &RgbaImage) -> bool {
+        let found = self.folders.open_taken(name).and_then(|file| decode(&read_all(file).ok()?).ok());
+        found.is_some_and(|found| found == *image)
     }
 }
 
@@ -108,14 +106,9 @@ fn plain_stem(path: &str) -> String {
     stem.chars().take(60).map(|letter| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' }).collect()
 }
 
-fn holds(file: &Path, image: &RgbaImage) -> bool {
-    let found = || decode(&read_all(File::open(file)?)?);
-    !file.is_symlink() && file.is_file() && found().is_ok_and(|found| found == *image)
-}
-
 fn decode(bytes: &[u8]) -> Result<RgbaImage> {
     let mut limits = image::Limits::default();
-    limits.max_image_width = Some(moonspark::Limits::default().image_side);
+    limits.max_image_width = Some(crate::Limits::default().image_side);
     limits.max_image_height = limits.max_image_width;
     let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     reader.limits(limits);

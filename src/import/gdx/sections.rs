@@ -23,7 +23,7 @@ pub struct Sections<'a> {
 
 pub fn parse(text: &str) -> Result<Vec<Sections<'_>>> {
     let title_of = |line: &str| Some(line.trim().strip_prefix("- ")?.strip_suffix(" -")?.trim().to_lowercase());
-    let most = moonspark::Limits::default().emitters;
+    let most = crate::Limits::default().emitters;
     let mut emitters: Vec<Sections> = Vec::new();
     let (mut title, mut name) = (String::new(), "");
     let mut lines = text.lines().map(str::trim).peekable();

@@ -45,7 +45,7 @@ impl Settings {
     }
 
     pub fn from_plist(bytes: &[u8]) -> Result<Self> {
-        let text = (!bytes.starts_with(b"bplist")).then(|| moonspark::decode_script(bytes));
+        let text = (!bytes.starts_with(b"bplist")).then(|| crate::decode_script(bytes));
         let bytes = match text.as_deref().map(str::trim_start) {
             Some(text) if text.starts_with('<') => return Self::new(Engine::Cocos, read_xml_plist(text)?),
             text => text.map_or(bytes, str::as_bytes),

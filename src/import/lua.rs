@@ -1,6 +1,6 @@
 //! Values, written as Lua.
 
-use moonspark::editor::{lua_color, lua_number, lua_text};
+use crate::editor::{lua_color, lua_number, lua_text};
 
 pub fn number(value: f64) -> String {
     lua_number((value * 1e4).round() / 1e4)
