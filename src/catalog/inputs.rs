@@ -69,7 +69,10 @@ impl Inputs {
     }
 
     /// The files that exist, by their real paths. A path that leaves the root is left out, as the effect can't read it.
-    pub(crate) fn read(&self, catalog: &Catalog) -> Result<BTreeMap<String, Vec<u8>>> {
+    ///
+    /// # Errors
+    /// If a file exists, and can't be read.
+    pub fn read(&self, catalog: &Catalog) -> Result<BTreeMap<String, Vec<u8>>> {
         let finder = Files::new(catalog.source.clone(), "").map_err(Error::Invalid)?;
         let mut files = BTreeMap::new();
         for path in self.paths.iter().filter_map(|path| Files::resolve("", path).ok()) {

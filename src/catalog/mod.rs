@@ -4,6 +4,7 @@
 //! effects from modules, `inputs` finds the files that an effect reads, and `pack` puts those files in a zip. [`Options`] say
 //! how an effect is then played.
 
+mod gallery;
 mod inputs;
 mod modules;
 mod muting;
@@ -19,7 +20,6 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use include_dir::{Dir, include_dir};
 
 use self::modules::Modules;
 pub use self::{
@@ -30,7 +30,6 @@ pub use self::{
 };
 use crate::{EffectId, Folder, Memory, Runtime, Source};
 
-static GALLERY: Dir = include_dir!("$CARGO_MANIFEST_DIR/scripts");
 /// What the gallery opens with.
 const FIRST: &str = "neon_arena.lua";
 
@@ -54,11 +53,6 @@ pub struct Catalog {
     modules: Modules,
 }
 
-fn copy(dir: &Dir, memory: &Memory) {
-    dir.files().for_each(|file| memory.insert(&file.path().to_string_lossy().replace('\\', "/"), file.contents()));
-    dir.dirs().for_each(|dir| copy(dir, memory));
-}
-
 impl Catalog {
     pub(crate) fn new(source: impl Source, root: Option<PathBuf>, folder: String, only: Option<String>) -> Self {
         let source: Arc<dyn Source> = Arc::new(source);
@@ -72,7 +66,7 @@ impl Catalog {
     pub fn open(path: Option<&Path>, root: Option<&Path>) -> Result<Self> {
         let Some(path) = path else {
             let memory = Memory::new();
-            copy(&GALLERY, &memory);
+            gallery::files().for_each(|(path, bytes)| memory.insert(&path, bytes));
             return Ok(Self::new(memory, None, String::new(), None));
         };
         if is_pack(path) && !path.is_dir() {
@@ -119,6 +113,11 @@ impl Catalog {
     /// Makes a catalog of one script into a catalog of that script's folder.
     pub(crate) fn include_folder(&mut self) {
         self.only = None;
+    }
+
+    /// The files that its effects may read.
+    pub fn source(&self) -> &Arc<dyn Source> {
+        &self.source
     }
 
     /// Whether it is of one script.
@@ -189,6 +188,11 @@ pub fn is_script(name: &str) -> bool {
 /// A script's file name without its ending.
 pub fn stem(name: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// A path's folder, which is empty or ends in `/`, and its file name.
+pub fn split_path(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
 
 /// The paths in a source, with the shallowest first. Hidden files and folders are left out.

@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use zip::{CompressionMethod, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use super::{Catalog, Inputs, Options};
+use super::{Catalog, Inputs, Options, split_path};
 use crate::{
     Memory, Source,
     diagnostic::{bytes, printable},
@@ -83,10 +83,7 @@ impl Catalog {
         let (files, script) = read_zip(zip).with_context(|| format!("can't open {name}"))?;
         let unpacked = Unpacked { files: Memory::new(), name: name.into() };
         files.into_iter().for_each(|(path, file)| unpacked.files.insert(&path, file));
-        let (folder, only) = match script.as_deref() {
-            Some(script) => script.split_at(script.rfind('/').map_or(0, |slash| slash + 1)),
-            None => ("", ""),
-        };
+        let (folder, only) = split_path(script.as_deref().unwrap_or_default());
         let mut catalog = Self::new(unpacked, None, folder.into(), script.is_some().then(|| only.into()));
         match &catalog.names(&Options::default().runtime())[..] {
             [] => bail!("can't open {name}: there is no effect's script at its top"),

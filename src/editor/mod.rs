@@ -10,8 +10,11 @@
 //! The editor opens no window, draws nothing and writes no file. A program gives [`Editor`] an egui `Ui` and the time that has
 //! passed, and draws the [`Frame`] that it gets back under egui's shapes. Files are read through a [`Catalog`], and
 //! everything that is written goes through the program's [`Platform`]. Messages go to the `log` crate.
+//! `page` has what the playground needs beyond that, since it has a code pane and menus of its own.
 
 mod document;
+mod listing;
+mod page;
 mod platform;
 mod reference;
 mod stage;
@@ -23,12 +26,16 @@ use anyhow::Result;
 
 pub use self::{
     document::{lua_color, lua_number, lua_text},
+    listing::list_controls,
+    page::Status,
     platform::{Export, ExportKind, Exporting, Platform},
-    reference::{DEFINITIONS, EMPTY_EFFECT},
+    reference::{DEFINITIONS, EMPTY_EFFECT, definitions::API},
     stage::keep_printed,
-    ui::{BACKGROUND, Shot},
+    ui::{BACKGROUND, Panels, Product, Shot, apply_theme},
 };
 use self::{stage::Stage, ui::Interface};
+#[cfg(feature = "opengl")]
+pub use crate::render::bloom_levels::BloomLevels;
 use crate::{
     Frame, Runtime, Source,
     catalog::{self, Catalog, Options},

@@ -71,4 +71,9 @@ pub enum ExportKind {
 pub trait Exporting {
     /// `None` until the export has ended.
     fn outcome(&mut self) -> Option<Result<()>>;
+
+    /// The share of the work that is done, if that is known.
+    fn progress(&self) -> Option<f32> {
+        None
+    }
 }

@@ -11,6 +11,8 @@
 //!
 //! The shaders in `wgsl/` are the only source. The build translates them to GLSL, so a host on OpenGL ships no translator.
 
+#[cfg(any(feature = "wgpu30", feature = "editor"))]
+pub mod bloom_levels;
 mod list;
 #[cfg(feature = "opengl")]
 pub mod opengl;

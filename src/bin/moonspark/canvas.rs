@@ -32,12 +32,6 @@ fn scene_format(Presentation { no_preview, linear }: Presentation) -> wgpu::Text
     }
 }
 
-/// The premultiplied colour that a scene is cleared to.
-fn clear_color([r, g, b, a]: [f64; 4], is_linear: bool) -> wgpu::Color {
-    let encode = |srgb: f64| if is_linear { egui::ecolor::linear_from_gamma(srgb as f32).into() } else { srgb };
-    wgpu::Color { r: encode(r) * a, g: encode(g) * a, b: encode(b) * a, a }
-}
-
 pub fn begin_pass(
     encoder: &mut wgpu::CommandEncoder,
     view: &wgpu::TextureView,
@@ -59,9 +53,10 @@ impl Canvas {
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         frame: &Frame,
-        Shot { corners: [top_left, bottom_right], background, bloom: strength, presentation }: Shot,
+        shot: Shot,
         output: &wgpu::TextureView,
     ) {
+        let Shot { corners: [top_left, bottom_right], background, presentation, .. } = shot;
         let (format, size) = (scene_format(presentation), output.texture().size());
         self.scene.take_if(|scene| scene.presentation != presentation);
         let Scene { view, bloom, texture, .. } = self.scene.get_or_insert_with(|| {
@@ -77,10 +72,11 @@ impl Canvas {
         view.set_camera(&gpu.queue, orthographic(top_left, bottom_right));
         view.set_viewport_size(&gpu.queue, [size.width, size.height]);
         view.set_transparent(background[3] < 1.0);
-        begin_pass(encoder, scene, wgpu::LoadOp::Clear(clear_color(background, presentation.linear)));
+        let [r, g, b, a] = shot.clear_color();
+        begin_pass(encoder, scene, wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a }));
         let begin = &mut |encoder: &mut wgpu::CommandEncoder| begin_pass(encoder, scene, wgpu::LoadOp::Load);
         self.renderer.render(view, .., Passes { encoder, target: scene.texture(), begin });
-        bloom.set_strength(if presentation.no_preview { 0.0 } else { strength });
+        bloom.set_strength(shot.drawn_bloom());
         bloom.set_pixel_ratio(size.width as f32 / (bottom_right[0] - top_left[0]));
         bloom.apply(&gpu.device, &gpu.queue, encoder, scene, output);
     }

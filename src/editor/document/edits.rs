@@ -14,6 +14,9 @@ use super::{
     rewrite::rewrite,
 };
 
+/// The label of a patch that was typed.
+const TYPING: &str = "typing";
+
 #[derive(Clone)]
 pub enum Change {
     /// `value` is a literal, or says that the key is removed. `base` is what the script had when the edit was made.
@@ -158,6 +161,14 @@ impl Document {
         let (hunks, after) = (hunks.collect(), Script::of(before.file.spliced(&splices)));
         self.push(Change::Patch { label, before, hunks, after });
         self.forget_edits_that_cancel();
+    }
+
+    /// Replaces the whole text, which is given with line feeds. The file keeps its line endings, and becomes UTF-8.
+    /// Typing that follows typing is one patch.
+    pub(super) fn retype(&mut self, text: &str) {
+        let after = Script::new(text.replace('\n', Layout::new(self.script()).line_ending()));
+        self.edits.pop_if(|edit| matches!(&edit.change, Change::Patch { label, .. } if label == TYPING));
+        self.repeat(TYPING, [self.script().clone(), after], false);
     }
 
     /// Makes the change that led from `before` to `after`, to a script that may have moved on since.

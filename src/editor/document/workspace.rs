@@ -1,6 +1,10 @@
 //! The documents that are being edited, with their history. To the runtime it is a source of files.
 
-use std::{collections::BTreeMap, io, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    sync::Arc,
+};
 
 use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
@@ -41,7 +45,7 @@ pub struct Unsaved {
 pub struct Workspace {
     source: Arc<dyn Source>,
     /// The files that have been dropped on an effect that has no folder to copy them to.
-    pub added: Memory,
+    added: Memory,
     state: Mutex<State>,
 }
 
@@ -52,7 +56,19 @@ struct State {
     redoing: Vec<Memento>,
     /// The key that the drag or the typing which is under way has changed.
     gesture: Option<Key>,
+    /// The file that the last step to undo has retyped, if that is what the step did.
+    retyped: Option<String>,
     has_edits_to_load: bool,
+    /// The files that have been edited or added since they were last taken.
+    touched: BTreeSet<String>,
+}
+
+/// What a change is a part of. The changes of one gesture are one step to undo.
+#[derive(Clone, Copy)]
+enum Gesture<'a> {
+    Single,
+    OfKey(&'a Key),
+    Typing { goes_on: bool },
 }
 
 /// One step of the history: what puts a document back as it was.
@@ -79,7 +95,8 @@ impl State {
             // The file has been saved since, here or elsewhere, so the step is taken as a new edit.
             document.repeat(label, [result, wanted.script().clone()], moves_text);
         }
-        (self.has_edits_to_load, self.gesture) = (true, None);
+        (self.has_edits_to_load, self.gesture, self.retyped) = (true, None, None);
+        self.touched.insert(file.clone());
         Some(Memento { result: document.script().clone(), file, document: before, moves_text })
     }
 }
@@ -104,37 +121,59 @@ impl Workspace {
 
     /// Makes some changes to a file, as one step to undo. If they fail, the file is left as it was.
     pub fn edit<T>(&self, file: &str, change: impl FnOnce(&mut Document) -> Result<T>) -> Result<T> {
-        self.edit_in(None, file, change)
+        self.edit_in(Gesture::Single, file, change)
     }
 
-    fn edit_in<T>(
-        &self,
-        gesture: Option<&Key>,
-        file: &str,
-        change: impl FnOnce(&mut Document) -> Result<T>,
-    ) -> Result<T> {
+    fn edit_in<T>(&self, gesture: Gesture, file: &str, change: impl FnOnce(&mut Document) -> Result<T>) -> Result<T> {
         self.script(file);
         let state = &mut *self.state.lock();
         let mut document = state.documents[file].clone();
         let outcome = change(&mut document)?;
         let (result, moves_text) = (document.script().clone(), std::mem::take(&mut document.has_moved_text));
         let before = state.documents.insert(file.into(), document).expect("it has been opened");
-        let goes_on = gesture.is_some() && state.gesture.as_ref() == gesture;
+        let goes_on = match gesture {
+            Gesture::Single => false,
+            Gesture::OfKey(key) => state.gesture.as_ref() == Some(key),
+            Gesture::Typing { goes_on } => goes_on && state.retyped.as_deref() == Some(file),
+        };
         match state.undoing.last_mut().filter(|_| goes_on) {
             Some(step) => step.result = result,
             None => state.undoing.push(Memento { file: file.into(), document: before, result, moves_text }),
         }
-        (state.gesture, state.has_edits_to_load) = (gesture.cloned(), true);
+        state.gesture = if let Gesture::OfKey(key) = gesture { Some(key.clone()) } else { None };
+        state.retyped = matches!(gesture, Gesture::Typing { .. }).then(|| file.into());
+        state.has_edits_to_load = true;
+        state.touched.insert(file.into());
         state.redoing.clear();
         Ok(outcome)
     }
 
     /// Changes to one key are one step to undo, until the [gesture ends](Self::end_gesture).
     pub fn set(&self, key: &Key, value: Held) {
-        _ = self.edit_in(Some(key), &key.file, |document| {
+        _ = self.edit_in(Gesture::OfKey(key), &key.file, |document| {
             document.set(&key.address, value);
             Ok(())
         });
+    }
+
+    /// Replaces a file's text with what has been typed, which has line feeds. If the typing `goes_on`, it joins the last
+    /// step to undo, provided that was typing in the same file.
+    pub fn retype(&self, file: &str, text: &str, goes_on: bool) {
+        _ = self.edit_in(Gesture::Typing { goes_on }, file, |document| {
+            document.retype(text);
+            Ok(())
+        });
+    }
+
+    /// Holds a new file, for an effect that has no folder to copy it to.
+    pub fn add(&self, path: &str, bytes: Vec<u8>) {
+        self.added.insert(path, bytes);
+        self.state.lock().touched.insert(path.into());
+    }
+
+    /// The files that have been edited or added since the last call.
+    pub fn take_touched(&self) -> BTreeSet<String> {
+        std::mem::take(&mut self.state.lock().touched)
     }
 
     pub fn is_in_gesture(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use super::DEFINITIONS;
+use super::definitions::API;
 use crate::{
     compile::Rule,
     effect::keys::{OF_EFFECT, Owner},
@@ -26,20 +26,8 @@ static KEYS: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
 
 /// The comment above each field and function of the definitions, by its class and its name. Functions are in `fx`.
 static HELP: LazyLock<HashMap<(&str, &str), String>> = LazyLock::new(|| {
-    let (mut all, mut class, mut words) = (HashMap::new(), "", "");
-    let first_word = |text: &'static str| text.split([' ', '?', ':', '(']).next().unwrap_or_default();
-    for line in DEFINITIONS.lines() {
-        if let Some(rest) = line.strip_prefix("---@class fx.") {
-            class = first_word(rest);
-        } else if let Some(rest) = line.strip_prefix("---@field ") {
-            all.insert((class, first_word(rest)), words.replace('`', ""));
-        } else if let Some(rest) = line.strip_prefix("function fx.") {
-            all.insert(("fx", first_word(rest)), words.replace('`', ""));
-        } else if let Some(rest) = line.strip_prefix("---").filter(|rest| !rest.starts_with('@')) {
-            words = rest;
-        }
-    }
-    all
+    let members = API.classes.iter().flat_map(|(name, class)| class.members.iter().map(move |member| (name, member)));
+    members.map(|(class, it)| ((class.trim_start_matches("fx."), it.name), it.help.replace('`', ""))).collect()
 });
 
 /// The group of one of an emitter's keys. `own` is the group that is named for the emitter's sort, which has the keys that

@@ -1,6 +1,7 @@
 //! What can be added to a script, and the words that explain it.
 
 pub mod behaviors;
+pub mod definitions;
 pub mod manual;
 pub mod pictures;
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{TEMPLATES, behaviors::Finder, manual};
+use super::{TEMPLATES, behaviors::Finder, definitions::API, manual};
 use crate::{
     Memory, Play, Runtime, catalog,
     editor::document::Workspace,
@@ -21,6 +21,18 @@ fn every_key_has_its_help_and_its_place_in_the_manual() {
     }
     let groups = ["rate", "size", "tilt"].map(|key| manual::group_of(key, "Emitter"));
     assert_eq!(groups, manual::groups("Emitter"));
+}
+
+#[test]
+fn the_api_has_the_types_of_keys_functions_and_methods() {
+    let member = |class: &str, name| API.classes[class].members.iter().find(|member| member.name == name).unwrap();
+    assert_eq!(member("fx.EmitterKeys", "overflow").annotation, r#""recycle"|"drop""#);
+    assert_eq!(API.classes["fx.EmitterKeys"].parent, Some("fx.LookKeys"));
+    assert_eq!(member("fx", "emitter").annotation, "fun(keys: fx.EmitterKeys): fx.Emitter");
+    let set_mask = member("fx.Host", "set_mask");
+    assert_eq!(set_mask.annotation, "fun(emitter: string, path: string, options?: { color: boolean })");
+    assert!(set_mask.is_method && set_mask.help.starts_with("Gives an emitter"));
+    assert_eq!(API.aliases["fx.Amount"], "fx.Curve|fx.Ranged");
 }
 
 #[test]

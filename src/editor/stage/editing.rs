@@ -49,16 +49,9 @@ impl Stage {
     pub fn take_edits(&mut self) {
         if self.workspace.take_edited() {
             let before = self.definition();
-            match self.effect.map(|effect| self.runtime.reload(effect)) {
-                None => self.open(self.name.clone()),
-                Some(Err(Error::Script(error))) => self.fail(error),
-                Some(_) => {
-                    // It is no save, so it is not logged as one.
-                    self.runtime.take_events();
-                    self.error = None;
-                    self.outdated.add(&before, &self.definition());
-                    self.show_edit();
-                }
+            if self.reload() {
+                self.outdated.add(&before, &self.definition());
+                self.show_edit();
             }
         }
         if !self.workspace.is_in_gesture() && (self.owes_replay || self.keeps_outdated_particles()) {
@@ -67,6 +60,28 @@ impl Stage {
         if self.effect.is_some() && !self.has_caught_up() {
             self.catch_up();
         }
+    }
+
+    /// Loads the files as they are now, in the way that a save is loaded: a playing effect keeps its particles.
+    pub fn reload_in_place(&mut self) {
+        self.workspace.take_edited();
+        if self.reload() {
+            self.after_reload();
+        }
+    }
+
+    /// Whether an effect that was playing has been reloaded. It is no save, so it is not logged as one.
+    fn reload(&mut self) -> bool {
+        match self.effect.map(|effect| self.runtime.reload(effect)) {
+            None => self.open(self.name.clone()),
+            Some(Err(Error::Script(error))) => self.fail(error),
+            Some(_) => {
+                self.runtime.take_events();
+                self.error = None;
+                return true;
+            }
+        }
+        false
     }
 
     fn definition(&self) -> Definition {

@@ -65,7 +65,7 @@ impl Stage {
     /// Writes new files under the root. With no root, they are held until a copy is saved.
     fn add_files(&self, files: BTreeMap<String, Vec<u8>>) -> Result<()> {
         let Some(root) = &self.catalog.root else {
-            files.into_iter().for_each(|(path, bytes)| self.workspace.added.insert(&path, bytes));
+            files.into_iter().for_each(|(path, bytes)| self.workspace.add(&path, bytes));
             return Ok(());
         };
         self.platform.create_files(root, &files)
@@ -136,8 +136,11 @@ impl Stage {
     /// Writes a pack of the effect, with its unsaved edits.
     pub fn write_pack(&self, path: &Path) -> Result<()> {
         let (folder, name) = path.parent().zip(path.file_name()).context("that is not a name for a file")?;
-        let pack = self.catalog.pack(&self.name, &self.options, 0.0)?;
-        self.platform.create_files(folder, &[(name.to_string_lossy().into_owned(), pack)].into())
+        self.platform.create_files(folder, &[(name.to_string_lossy().into_owned(), self.pack()?)].into())
+    }
+
+    pub fn pack(&self) -> Result<Vec<u8>> {
+        self.catalog.pack(&self.name, &self.options, 0.0)
     }
 
     /// Starts to record the effect, with its unsaved edits.

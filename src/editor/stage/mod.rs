@@ -12,14 +12,11 @@ mod scene;
 #[cfg(test)]
 mod tests;
 
-use std::{
-    collections::VecDeque,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use parking_lot::Mutex;
+use web_time::Instant;
 
 pub use self::review::Review;
 use self::{
@@ -198,6 +195,13 @@ impl Stage {
 
     pub fn current(&self) -> Option<Effect<'_>> {
         self.runtime.effect(self.effect?)
+    }
+
+    /// The effect's own warnings, and those about emitters that draw nothing.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = self.current().map(|effect| effect.warnings()).unwrap_or_default();
+        warnings.extend(self.unseen().into_iter().filter_map(|unseen| unseen.warning));
+        warnings
     }
 
     /// The emitters that have drawn nothing, once they have had the time to.

@@ -246,3 +246,38 @@ fn a_moving_camera_takes_the_bounds_the_instance_and_the_character_with_it() {
     stage.set_scene(super::Scene::default());
     assert_eq!((stage.runtime.stats().instances, stage.bounds()), (1, [[0.0; 2], [1280.0, 720.0]]));
 }
+
+#[test]
+fn typing_keeps_the_particles_and_the_line_endings() {
+    let mut playing = Playing::new(&SCRIPT.replace('\n', "\r\n"));
+    let (instance, typed) = (playing.stage.instance, SCRIPT.replace("PULL = 1", "PULL = 2"));
+    for text in ["return fx.effect {\n", &typed] {
+        playing.stage.workspace.retype("a.lua", text, true);
+        playing.stage.reload_in_place();
+        assert_eq!(playing.stage.error.is_none(), text == typed);
+    }
+    playing.stage.take_edits();
+    playing.stage.step();
+    assert_eq!((playing.stage.instance, playing.of_birds("rotation")), (instance, vec![2.0; 3]));
+    assert_eq!(playing.stage.workspace.script("a.lua").text(), typed.replace('\n', "\r\n"));
+}
+
+#[test]
+fn typing_and_drags_are_undone_in_the_order_that_they_were_made() {
+    let workspace = Playing::new(SCRIPT).stage.workspace;
+    let text = || workspace.script("a.lua").text().to_owned();
+    let mut versions = vec![text()];
+    for (word, goes_on) in [("-- a", false), ("b", true)] {
+        workspace.retype("a.lua", &(text() + word), goes_on);
+    }
+    versions.push(text());
+    workspace.set(&Key { file: "a.lua".into(), address: local("SIZE") }, Held::Literal(Literal::Number(7.0)));
+    versions.push(text());
+    workspace.retype("a.lua", &(text() + "c"), true);
+    assert_eq!(text(), SCRIPT.replace("SIZE = 5", "SIZE = 7") + "-- abc");
+    for version in versions.iter().rev() {
+        workspace.undo();
+        assert_eq!(text(), *version);
+    }
+    assert_eq!((workspace.history(), workspace.take_touched()), ([false, true], ["a.lua".to_owned()].into()));
+}

@@ -30,6 +30,9 @@ const HELP: [[&str; 2]; 12] = [
     ["Wheel", "Zoom"],
 ];
 
+/// The rows of [`HELP`] that a page leaves out.
+const DESKTOP_ONLY: [&str; 3] = ["Arrows", "Ctrl+S, Ctrl+Z", "Q"];
+
 impl Interface {
     pub(super) fn toolbar(&mut self, ui: &mut Ui, stage: &mut Stage) {
         let shot = self.shot(stage);
@@ -104,7 +107,9 @@ impl Interface {
         }
         Popup::menu(&ui.button("Help")).close_behavior(PopupCloseBehavior::CloseOnClick).show(|ui| {
             egui::Grid::new("help").show(ui, |ui| {
-                for [input, meaning] in HELP {
+                for [input, meaning] in
+                    HELP.into_iter().filter(|row| self.panels.is_none() || !DESKTOP_ONLY.contains(&row[0]))
+                {
                     ui.strong(input);
                     ui.label(meaning);
                     ui.end_row();

@@ -4,11 +4,14 @@ use egui::{Button, Context, Event, Key, Modal, RichText, TextEdit, Ui};
 
 use super::theme;
 
+const WIDTH: f32 = 340.0;
+const MARGIN: i8 = 16;
+
 /// Gives what `contents` gives, and whether the user has dismissed the dialog.
 pub fn show<T>(context: &Context, contents: impl FnOnce(&mut Ui) -> T) -> (T, bool) {
-    let frame = egui::Frame::popup(&context.global_style()).inner_margin(16);
+    let frame = egui::Frame::popup(&context.global_style()).inner_margin(MARGIN);
     let shown = Modal::new(egui::Id::unique("question")).frame(frame).show(context, |ui| {
-        ui.set_width(340.0);
+        ui.set_width(WIDTH.min(context.content_rect().width() - 3.0 * f32::from(MARGIN)).max(1.0));
         ui.spacing_mut().item_spacing = [8.0, 10.0].into();
         contents(ui)
     });

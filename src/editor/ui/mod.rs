@@ -15,6 +15,7 @@ mod header;
 mod inspector;
 mod keys;
 mod messages;
+mod page;
 mod params;
 mod picking;
 mod rows;
@@ -27,9 +28,8 @@ mod theme;
 mod timeline;
 mod viewport;
 
-use egui::{Key, Modifiers, Panel, Pos2, ScrollArea, Ui};
+use egui::{Key, Modifiers, Panel, Pos2, Rect, ScrollArea, Ui, Vec2};
 
-pub use self::theme::context;
 use self::{
     camera::Camera,
     colliders::Tool,
@@ -42,6 +42,11 @@ use self::{
     sharing::{Ending, Sharing},
     timeline::Timeline,
     viewport::Outlines,
+};
+pub use self::{
+    page::Panels,
+    sharing::Product,
+    theme::{apply_theme, context},
 };
 use super::{document::Literal, reference::pictures, stage::Stage};
 use crate::{
@@ -68,8 +73,28 @@ pub struct Shot {
     pub presentation: Presentation,
 }
 
+impl Shot {
+    /// The premultiplied colour that the scene is cleared to, in the encoding that it is blended in.
+    pub fn clear_color(&self) -> [f64; 4] {
+        let [r, g, b, a] = self.background;
+        let encode = |srgb: f64| {
+            if self.presentation.linear { egui::ecolor::linear_from_gamma(srgb as f32).into() } else { srgb }
+        };
+        [encode(r) * a, encode(g) * a, encode(b) * a, a]
+    }
+
+    /// The strength of the bloom that is drawn.
+    pub fn drawn_bloom(&self) -> f32 {
+        if self.presentation.no_preview { 0.0 } else { self.bloom }
+    }
+}
+
 #[derive(Default)]
 pub struct Interface {
+    /// What is shown in a web page. `None` on the desktop.
+    pub panels: Option<Panels>,
+    /// The size of the canvas in a web page. On the desktop, the window has the size of the effect's bounds.
+    canvas_size: Option<Vec2>,
     is_hidden: bool,
     pub saving: Saving,
     sharing: Option<Sharing>,
@@ -93,7 +118,7 @@ impl Interface {
     pub fn shot(&self, stage: &Stage) -> Shot {
         let preview = stage.current().map(|effect| effect.preview()).unwrap_or_default();
         let [r, g, b, _] = self.background.or(preview.background).unwrap_or(BACKGROUND);
-        let corners = [Pos2::ZERO, stage.size.into()].map(|corner| self.camera.to_world(corner));
+        let corners = [Pos2::ZERO, self.window_size(stage).to_pos2()].map(|corner| self.camera.to_world(corner));
         Shot {
             corners,
             background: [r, g, b, 1.0],
@@ -102,8 +127,25 @@ impl Interface {
         }
     }
 
+    fn window_size(&self, stage: &Stage) -> Vec2 {
+        self.canvas_size.unwrap_or(stage.size.into())
+    }
+
+    pub fn stage_area(&self) -> Rect {
+        self.camera.area
+    }
+
+    pub fn is_asking(&self) -> bool {
+        self.saving.is_asking() || self.sharing.is_some()
+    }
+
+    pub fn ask_to_make(&mut self, product: Product, stage: &Stage) {
+        self.sharing = Some(Sharing::new(product, stage, self.panels.is_some()));
+    }
+
     pub fn show(&mut self, ui: &mut Ui, stage: &mut Stage) {
-        if !self.saving.is_asking() && self.sharing.is_none() {
+        self.canvas_size = self.panels.map(|_| ui.max_rect().size());
+        if !self.is_asking() {
             self.keyboard(ui, stage);
         }
         if stage.workspace.has_edits_to_load() {
@@ -119,9 +161,13 @@ impl Interface {
         }
         self.notice.take_if(|_| ui.input(|input| input.pointer.any_pressed()));
         self.saving.follow(stage, &editing.unsaved);
-        if !self.is_hidden {
-            self.side_panel(ui, stage, editing);
-            self.bars(ui, stage, editing);
+        match self.panels {
+            _ if self.is_hidden => {}
+            Some(panels) => self.page_panels(ui, stage, editing, panels),
+            None => {
+                self.side_panel(ui, stage, editing);
+                self.bars(ui, stage, editing, TRACKS_HEIGHT);
+            }
         }
         egui::CentralPanel::no_frame().show(ui, |ui| self.viewport(ui, stage, editing));
 
@@ -148,33 +194,44 @@ impl Interface {
 
     fn side_panel(&mut self, ui: &mut Ui, stage: &mut Stage, editing: &Editing) {
         let width = PANEL_WIDTH.min(0.45 * stage.size[0]);
-        let frame = theme::panel().inner_margin(egui::Margin { left: 8, right: 2, top: 6, bottom: 6 });
-        Panel::left("controls").frame(frame).resizable(false).exact_size(width).show(ui, |ui| {
+        Panel::left("controls").frame(theme::scrolling_panel()).resizable(false).exact_size(width).show(ui, |ui| {
             let open = stage.name.clone();
             let margin = egui::Frame::new().inner_margin(egui::Margin { right: 6, ..egui::Margin::ZERO });
             match margin.show(ui, |ui| header::header(ui, stage, editing)).inner {
                 Some(Command::Save) => self.saving.save(stage),
-                Some(Command::Make(product)) => self.sharing = Some(Sharing::new(product, stage)),
+                Some(Command::Make(product)) => self.ask_to_make(product, stage),
                 None => {}
             }
             ui.separator();
-            let unseen = stage.unseen();
-            let body = ScrollArea::vertical().id_salt(&open).auto_shrink(false);
             if stage.name == open {
-                body.scroll_bar_visibility(egui::scroll_area::ScrollBarVisibility::AlwaysVisible)
-                    .show(ui, |ui| inspector::inspector(ui, stage, editing, &mut self.selection, &unseen));
+                self.inspector(ui, stage, editing);
             }
         });
     }
 
-    fn bars(&mut self, ui: &mut Ui, stage: &mut Stage, editing: &Editing) {
+    fn inspector(&mut self, ui: &mut Ui, stage: &mut Stage, editing: &Editing) {
+        let unseen = stage.unseen();
+        let body = ScrollArea::vertical().id_salt(&stage.name).auto_shrink(false);
+        body.scroll_bar_visibility(egui::scroll_area::ScrollBarVisibility::AlwaysVisible)
+            .show(ui, |ui| inspector::inspector(ui, stage, editing, &mut self.selection, &unseen));
+    }
+
+    fn bars(&mut self, ui: &mut Ui, stage: &mut Stage, editing: &Editing, tracks_height: f32) {
         Panel::top("toolbar").frame(theme::panel()).show(ui, |ui| ui.horizontal_wrapped(|ui| self.toolbar(ui, stage)));
-        let tracks = Panel::bottom("tracks").frame(theme::panel()).resizable(true).default_size(TRACKS_HEIGHT);
-        tracks.size_range(0.05 * stage.size[1]..=0.5 * stage.size[1]).show(ui, |ui| {
-            let (left, right) = ui.max_rect().split_left_right_at_fraction(0.64);
+        let tracks = Panel::bottom("tracks").frame(theme::panel()).resizable(true).default_size(tracks_height);
+        let height = self.window_size(stage).y;
+        tracks.size_range(0.05 * height..=0.5 * height).show(ui, |ui| {
+            let (timeline, logs) = if self.panels == Some(Panels::Timeline) {
+                ui.max_rect().split_top_bottom_at_fraction(0.64)
+            } else {
+                let (left, right) = ui.max_rect().split_left_right_at_fraction(0.64);
+                (left, right.with_min_x(right.left() + 8.0))
+            };
             let part = |rect| egui::UiBuilder::new().max_rect(rect);
-            ui.scope_builder(part(left), |ui| self.timeline.show(ui, stage, editing, self.selection.name.as_deref()));
-            ui.scope_builder(part(right.with_min_x(right.left() + 8.0)), |ui| self.logs(ui, stage));
+            ui.scope_builder(part(timeline), |ui| {
+                self.timeline.show(ui, stage, editing, self.selection.name.as_deref())
+            });
+            ui.scope_builder(part(logs), |ui| self.logs(ui, stage));
         });
         Panel::bottom("transport")
             .frame(theme::panel())
@@ -188,8 +245,7 @@ impl Interface {
             self.picked.take_if(|_| !is_open);
             return;
         }
-        let mut warnings = stage.current().map(|effect| effect.warnings()).unwrap_or_default();
-        warnings.extend(stage.unseen().into_iter().filter_map(|unseen| unseen.warning));
+        let warnings = stage.warnings();
         if stage.signals.is_empty() {
             return messages::messages(ui, &warnings);
         }
@@ -216,10 +272,11 @@ impl Interface {
 
     fn keyboard(&mut self, ui: &mut Ui, stage: &mut Stage) {
         let pressed_with = |modifiers, key| ui.input_mut(|input| input.consume_key(modifiers, key));
-        if pressed_with(Modifiers::COMMAND, Key::S) {
+        let is_on_desktop = self.panels.is_none();
+        if is_on_desktop && pressed_with(Modifiers::COMMAND, Key::S) {
             self.saving.save(stage);
         }
-        if pressed_with(Modifiers::COMMAND, Key::Q) {
+        if is_on_desktop && pressed_with(Modifiers::COMMAND, Key::Q) {
             self.saving.quit(stage);
         }
         if ui.ctx().text_edit_focused() {
@@ -254,7 +311,7 @@ impl Interface {
         if pressed(Key::Num1) {
             self.camera.zoom_at(self.camera.area.center(), 1.0);
         }
-        if pressed(Key::Q) {
+        if is_on_desktop && pressed(Key::Q) {
             self.saving.quit(stage);
         }
     }

@@ -3,25 +3,31 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use egui::{Context, DragValue, Grid, TextEdit, Ui};
+use egui::{Context, DragValue, Grid, ProgressBar, TextEdit, Ui};
 
 use super::{dialog, theme};
 use crate::{
     catalog,
     editor::{Export, ExportKind, Exporting, stage::Stage},
+    recording,
 };
 
+/// A file that the editor makes.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Product {
+    /// The script of an empty effect.
     Effect,
+    /// An animated GIF.
     Gif,
+    /// A flipbook.
     Sheet,
+    /// A zip of the script and the files that it reads.
     Pack,
 }
 
 impl Product {
     /// Each with its item of the File menu.
-    pub const ALL: [(Self, &str); 4] = [
+    pub(super) const ALL: [(Self, &str); 4] = [
         (Self::Effect, "New effect"),
         (Self::Gif, "Export a GIF"),
         (Self::Sheet, "Export a sheet"),
@@ -40,6 +46,8 @@ impl Product {
 
 pub struct Sharing {
     product: Product,
+    /// Whether the file goes to a browser's downloads, and so has no folder.
+    is_download: bool,
     /// The file's name, as it is typed.
     name: String,
     export: Export,
@@ -55,7 +63,7 @@ pub enum Ending {
 }
 
 impl Sharing {
-    pub fn new(product: Product, stage: &Stage) -> Self {
+    pub fn new(product: Product, stage: &Stage, is_download: bool) -> Self {
         let mut options = stage.options();
         let (kind, scale) =
             if product == Product::Sheet { (ExportKind::Sheet([8, 4]), 0.25) } else { (ExportKind::Gif, 0.5) };
@@ -65,7 +73,8 @@ impl Sharing {
         let stem = if product == Product::Effect { "untitled" } else { catalog::stem(&stage.name) };
         let suffix = if product == Product::Sheet { "_sheet" } else { "" };
         let export = Export { path: PathBuf::new(), kind, options, seconds: 2.0, scale, loops: false };
-        Self { product, name: format!("{stem}{suffix}.{}", product.ending()), export, under_way: None, failure: None }
+        let name = format!("{stem}{suffix}.{}", product.ending());
+        Self { product, is_download, name, export, under_way: None, failure: None }
     }
 
     /// A name is taken from the script's folder; or if there is none, from the current folder.
@@ -73,8 +82,11 @@ impl Sharing {
         let folder =
             stage.catalog.root.as_ref().map_or(Path::new(".").into(), |root| root.join(stage.catalog.path("")));
         let (name, ending) = (self.name.trim(), format!(".{}", self.product.ending()));
-        let path =
-            folder.join(if name.to_lowercase().ends_with(&ending) { name.into() } else { format!("{name}{ending}") });
+        let name = if name.to_lowercase().ends_with(&ending) { name.into() } else { format!("{name}{ending}") };
+        if self.is_download {
+            return name.into();
+        }
+        let path = folder.join(name);
         std::path::absolute(&path).unwrap_or(path)
     }
 
@@ -84,6 +96,10 @@ impl Sharing {
             let outcome = match self.under_way.as_mut() {
                 Some(exporting) => {
                     ui.horizontal(|ui| (ui.spinner(), ui.label("Recording…")));
+                    exporting
+                        .progress()
+                        .into_iter()
+                        .for_each(|share| _ = ui.add(ProgressBar::new(share).show_percentage()));
                     dialog::answers(ui, &[], None);
                     exporting.outcome().inspect(|_| self.under_way = None)
                 }
@@ -94,7 +110,8 @@ impl Sharing {
             outcome?.ok()?;
             let written = (self.product != Product::Effect).then(|| self.path(stage));
             written.iter().for_each(|path| log::info!("wrote {}", path.display()));
-            Some(Ending::Made(written.map(|path| format!("Wrote {}", path.display()))))
+            let verb = if self.is_download { "Downloaded" } else { "Wrote" };
+            Some(Ending::Made(written.map(|path| format!("{verb} {}", path.display()))))
         });
         ending.or(is_dismissed.then_some(Ending::Cancelled))
     }
@@ -107,14 +124,15 @@ impl Sharing {
             Product::Gif | Product::Sheet => self.settings(ui),
         }
         dialog::name_field(ui, TextEdit::singleline(&mut self.name));
-        if self.product != Product::Effect {
+        if self.product != Product::Effect && !self.is_download {
             ui.label(theme::note(self.path(stage).display().to_string()));
         }
-        dialog::answers(
-            ui,
-            &[if self.product == Product::Effect { "Create" } else { "Write" }],
-            self.failure.as_deref(),
-        )?;
+        let label = match self.product {
+            Product::Effect => "Create",
+            _ if self.is_download => "Download",
+            _ => "Write",
+        };
+        dialog::answers(ui, &[label], self.failure.as_deref())?;
         self.export.path = self.path(stage);
         match self.product {
             Product::Effect => Some(stage.new_effect(&self.name)),
@@ -124,7 +142,7 @@ impl Sharing {
     }
 
     fn start(&mut self, stage: &Stage) -> Result<()> {
-        ensure!(!self.name.contains('%'), "a name with % in it would make numbered frames");
+        ensure!(self.is_download || !self.name.contains('%'), "a name with % in it would make numbered frames");
         self.under_way = Some(stage.export(&self.export)?);
         Ok(())
     }
@@ -147,7 +165,7 @@ impl Sharing {
             row(ui, "Area", &mut |ui| pair(ui, &mut options.size, 8192));
             row(ui, "Scale", &mut |ui| {
                 ui.add(DragValue::new(scale).range(0.02..=4.0).speed(0.005).suffix("×"));
-                let [width, height] = options.size.map(|side| (f64::from(side) * *scale).round().max(1.0));
+                let [width, height] = recording::picture_size(options.size, *scale);
                 ui.label(theme::note(format!("{width} × {height} px a frame")));
             });
             if let ExportKind::Sheet(grid) = kind {

@@ -1,6 +1,6 @@
 //! The controls, laid out with no window.
 
-use super::{Interface, Tool, context, editing::Editing};
+use super::{Interface, Panels, Tool, context, editing::Editing};
 use crate::{
     Memory,
     catalog::{Catalog, Options},
@@ -32,6 +32,21 @@ fn looking_at_the_gallery_changes_nothing() {
     for name in stage.names.clone() {
         stage.open(name);
         assert!(look_at_all(&mut stage) > 0);
+    }
+}
+
+#[test]
+fn a_page_leaves_room_for_the_stage_and_keeps_the_bounds() {
+    let mut stage = stage_of(Catalog::over_gallery([], "campfire.lua"), InMemory::default());
+    let screens = [Panels::None, Panels::Inspector, Panels::Timeline].map(|panels| (panels, [390.0, 700.0]));
+    for (panels, size) in screens.into_iter().chain([(Panels::All, [900.0, 560.0])]) {
+        let (context, mut interface) = (context(), Interface { panels: Some(panels), ..Interface::default() });
+        let window = egui::Rect::from_min_size(egui::Pos2::ZERO, size.into());
+        let input = egui::RawInput { screen_rect: Some(window), ..Default::default() };
+        context.run_ui(input, |ui| interface.show(ui, &mut stage)).textures_delta.clear();
+        let area = interface.stage_area();
+        assert!(window.contains_rect(area) && area.width() >= 390.0 && area.height() >= 200.0, "{area:?}");
+        assert_eq!((area == window, stage.size), (panels == Panels::None, [1280.0, 720.0]));
     }
 }
 

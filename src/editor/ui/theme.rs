@@ -25,6 +25,12 @@ pub const ICON: f32 = 18.0;
 
 pub fn context() -> Context {
     let context = Context::default();
+    apply_theme(&context);
+    context
+}
+
+/// Gives the editor's look to a context that a program has made for itself.
+pub fn apply_theme(context: &Context) {
     context.options_mut(|options| options.zoom_with_keyboard = false);
     context.set_theme(egui::Theme::Dark);
     context.all_styles_mut(|style| {
@@ -59,11 +65,15 @@ pub fn context() -> Context {
             widget.corner_radius = 3.into();
         }
     });
-    context
 }
 
 pub fn panel() -> Frame {
     Frame::new().fill(PANEL).inner_margin(Margin::symmetric(8, 6))
+}
+
+/// A panel with a scroll bar along its right edge.
+pub fn scrolling_panel() -> Frame {
+    panel().inner_margin(Margin { left: 8, right: 2, top: 6, bottom: 6 })
 }
 
 pub fn note(text: impl Into<String>) -> RichText {
@@ -79,7 +89,7 @@ pub fn revert_button(ui: &mut Ui) -> Response {
     ui.painter().line((0..13).map(on_arc).collect(), Stroke::new(1.5, color));
     let head = [vec2(-2.2, 2.4), vec2(-1.8, -3.0), vec2(3.0, 1.8)].map(|corner| on_arc(0) + corner);
     ui.painter().add(egui::Shape::convex_polygon(head.into(), color, Stroke::NONE));
-    response.on_hover_text("Not saved. Click to revert.")
+    response.on_hover_text("Edited. Click to revert.")
 }
 
 /// Small text that is cut short to fit a width. It is painted in the colour that the painter is given.

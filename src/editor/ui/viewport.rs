@@ -3,7 +3,7 @@
 use egui::{Color32, Painter, PointerButton, Rect, Sense, Shape, Stroke, StrokeKind, Ui, Vec2};
 
 use super::{
-    Interface,
+    Interface, Panels,
     colliders::{self, COLLIDER},
     editing::Editing,
     handles::{self, SHAPE},
@@ -50,7 +50,7 @@ impl Interface {
                 self.camera.look_at(picked.position);
             }
         }
-        if self.is_hidden {
+        if self.is_hidden || self.panels == Some(Panels::None) {
             return;
         }
         self.paint_outlines(&ui.painter_at(self.camera.area), stage);

@@ -6,9 +6,7 @@ use super::{
     Target,
     device::{SAMPLER, TEXTURE, UNIFORM, bind, buffer, group_layout, pipeline_layout, shader, texture_view},
 };
-
-/// Halvings of the scene at one device pixel to a logical one. The last is blurred over about 64 pixels.
-const LEVELS: f64 = 5.0;
+use crate::render::bloom_levels::BloomLevels;
 
 /// Makes what is brighter than white glow. Draw the scene to a float texture, then [`apply`](Bloom::apply) this to
 /// copy it to the screen.
@@ -22,8 +20,7 @@ pub struct Bloom {
     spread: wgpu::RenderPipeline,
     finish: wgpu::RenderPipeline,
     strength: f32,
-    /// Halvings from device pixels to logical ones. It need not be whole.
-    octaves: f64,
+    levels: BloomLevels,
     /// The scene last seen, then each halving of it.
     chain: Vec<(wgpu::TextureView, wgpu::BindGroup)>,
 }
@@ -83,29 +80,19 @@ impl Bloom {
             settings: buffer(device, wgpu::BufferUsages::UNIFORM, 16),
             layout,
             strength: 1.0,
-            octaves: 0.0,
+            levels: BloomLevels::default(),
             chain: Vec::new(),
         }
     }
 
     /// Sets how much glow is added; the default is 1. At 0 the scene is only copied.
     pub fn set_strength(&mut self, strength: f32) {
-        self.strength = if strength > 0.0 { strength.min(1e3) } else { 0.0 };
+        self.strength = strength;
     }
 
     /// Sets the device pixels in a logical one, so that the glow reaches as far on a HiDPI screen. Default 1.
     pub fn set_pixel_ratio(&mut self, ratio: f32) {
-        self.octaves = if ratio.is_nan() { 0.0 } else { f64::from(ratio.clamp(1.0 / 16.0, 16.0)).log2() };
-    }
-
-    fn levels(&self) -> u32 {
-        (LEVELS + self.octaves).ceil() as u32
-    }
-
-    /// The share of the glow that is blurred by more than `level` halvings. The glow is spread evenly over the
-    /// halvings of logical pixels, and where those fall between levels, two share one.
-    fn share_beyond(&self, level: usize) -> f64 {
-        if level == 0 { 1.0 } else { ((LEVELS + self.octaves - level as f64) / LEVELS).clamp(0.0, 1.0) }
+        self.levels = BloomLevels::new(ratio);
     }
 
     /// Records passes that replace `output` with `scene` plus its glow. `scene` needs the `TEXTURE_BINDING` usage.
@@ -118,7 +105,7 @@ impl Bloom {
         output: &wgpu::TextureView,
     ) {
         self.fit(device, scene);
-        queue.write_buffer(&self.settings, 0, bytemuck::bytes_of(&[self.strength * 2.0; 4]));
+        queue.write_buffer(&self.settings, 0, bytemuck::bytes_of(&BloomLevels::settings(self.strength)));
         let mut pass = |pipeline: &wgpu::RenderPipeline, sources: [usize; 2], view: &wgpu::TextureView, load| {
             let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
             let color_attachments =
@@ -129,7 +116,7 @@ impl Bloom {
                 ..Default::default()
             });
             pass.set_pipeline(pipeline);
-            let share = self.share_beyond(sources[0].max(1) - 1) / self.share_beyond(sources[0].max(2) - 2);
+            let share = self.levels.weight(sources[0]);
             pass.set_blend_constant(wgpu::Color { r: share, g: share, b: share, a: share });
             (0..).zip(sources).for_each(|(group, source)| pass.set_bind_group(group, &self.chain[source].1, &[]));
             pass.draw(0..3, 0..1);
@@ -158,18 +145,18 @@ impl Bloom {
             (view, group)
         };
         let size = scene.texture().size();
+        let sizes = self.levels.sizes([size.width, size.height]);
         match self.chain.first() {
-            Some((known, _)) if self.chain.len() == self.levels() as usize + 1 && known.texture().size() == size => {
+            Some((known, _)) if self.chain.len() == sizes.len() + 1 && known.texture().size() == size => {
                 if known != scene {
                     self.chain[0] = link(scene.clone());
                 }
             }
             _ => {
-                let halving = |level: u32| {
-                    let size = [size.width, size.height].map(|side| side.div_ceil(1 << level));
+                let halving = |size| {
                     texture_view(device, size, TextureFormat::Rgba16Float, wgpu::TextureUsages::RENDER_ATTACHMENT)
                 };
-                self.chain = std::iter::once(scene.clone()).chain((1..=self.levels()).map(halving)).map(link).collect();
+                self.chain = std::iter::once(scene.clone()).chain(sizes.map(halving)).map(link).collect();
             }
         }
     }

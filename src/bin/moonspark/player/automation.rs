@@ -2,8 +2,9 @@
 
 use std::{fs, path::PathBuf};
 
-use egui::{Context, FullOutput, accesskit::Node};
-use serde_json::{Value, json};
+use egui::{Context, FullOutput};
+use moonspark::editor::list_controls;
+use serde_json::json;
 
 /// Names the file to write.
 const VARIABLE: &str = "MOONSPARK_CONTROLS";
@@ -23,9 +24,8 @@ impl Listing {
 
     /// Replaces the file with the controls of one frame.
     pub fn write(&mut self, context: &Context, output: &FullOutput) {
-        let Some(tree) = &output.platform_output.accesskit_update else { return };
+        let Some(controls) = list_controls(output) else { return };
         self.frames += 1;
-        let controls: Vec<Value> = tree.nodes.iter().filter_map(|(_, node)| describe(node)).collect();
         let pointer = context.input(|input| input.pointer.latest_pos()).map(|place| [place.x, place.y]);
         let listing = json!({ "frame": self.frames, "pointer": pointer, "controls": controls });
         let copy = self.path.with_extension("new");
@@ -33,13 +33,4 @@ impl Listing {
             crate::logger::say(format_args!("moonspark: can't write {}: {error}", self.path.display()));
         }
     }
-}
-
-fn describe(node: &Node) -> Option<Value> {
-    let area = node.bounds().filter(|_| !matches!(node.role(), egui::Role::GenericContainer | egui::Role::TextRun))?;
-    Some(json!({
-        "role": format!("{:?}", node.role()),
-        "name": node.label().or(node.value()).unwrap_or_default(),
-        "area": [area.x0, area.y0, area.x1, area.y1],
-    }))
 }
