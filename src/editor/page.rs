@@ -1,14 +1,11 @@
 //! What a web page asks of the editor. The page has the code pane, the list of effects and the menus, and keeps the files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::{Editor, Panels, Product};
-use crate::{
-    Diagnostic, Source,
-    catalog::{Inputs, Options},
-};
+use crate::{Diagnostic, Source, catalog::Inputs};
 
 /// How the effect stands.
 #[derive(Clone, PartialEq)]
@@ -46,9 +43,21 @@ impl Editor {
         self.stage.workspace.take_touched()
     }
 
-    /// The paths that the effect reads, or looks for in vain.
-    pub fn inputs(&self) -> BTreeSet<String> {
-        Inputs::of(&self.stage.catalog, &self.stage.name, &Options::default(), None).paths
+    fn inputs(&self) -> Inputs {
+        Inputs::of(&self.stage.catalog, &self.stage.name, &self.stage.options(), None)
+    }
+
+    /// The files that the effect reads, with their edits.
+    ///
+    /// # Errors
+    /// If a file exists, and can't be read.
+    pub fn read_inputs(&self) -> Result<BTreeMap<String, Vec<u8>>> {
+        self.inputs().read(&self.stage.catalog)
+    }
+
+    /// The paths at which the effect looks for a file in vain.
+    pub fn missing_inputs(&self) -> BTreeSet<String> {
+        self.inputs().paths.into_iter().filter(|path| !self.stage.has_file(path)).collect()
     }
 
     /// Gives a script the text that has been typed, which has line feeds. A playing effect keeps its particles.

@@ -71,7 +71,7 @@ impl Stage {
         self.platform.create_files(root, &files)
     }
 
-    fn has_file(&self, path: &str) -> bool {
+    pub fn has_file(&self, path: &str) -> bool {
         let name = fold(path.rsplit('/').next().unwrap_or(path));
         self.workspace.list(folder_of(path)).iter().any(|other| fold(other) == name)
     }
