@@ -29,6 +29,7 @@ impl Session {
 
     /// The signals since the last call, each with its step and arguments; or the script's error.
     pub fn take_signals(&mut self) -> Result<Vec<(u64, String, Value)>, Error> {
+        #[cfg(feature = "wgpu30")]
         self.runtime.wait_for_gpu();
         let signal = |event| match event {
             Event::Signal { step, name, args, .. } => Some(Ok((step, name, args))),
