@@ -175,8 +175,12 @@ impl<'a> Layout<'a> {
 
     /// Adds a field to a table, so that it has this index. It gets its own line if the field after it starts a line.
     pub fn insert(&mut self, table: &Node, index: usize, content: Content, spacing: Spacing) {
+        self.insert_exactly(table, index.min(self.script.outline.movable_fields(table, &|_| false)), content, spacing);
+    }
+
+    /// As [`Self::insert`], for a caller that has seen to it that a last call with several results stays last.
+    pub fn insert_exactly(&mut self, table: &Node, index: usize, content: Content, spacing: Spacing) {
         let (fields, ending) = (table.fields().unwrap_or_default(), self.line_ending());
-        let index = index.min(self.script.outline.movable_fields(table));
         let (previous, next) = (fields[..index].last(), fields.get(index));
         let (inside, brace) = (table.span.start + 1, table.span.end - 1);
         let after_previous = previous.map_or(inside, Field::end);

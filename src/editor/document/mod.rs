@@ -31,7 +31,7 @@ pub use self::{
     edits::Document,
     keyframes::{Keyframe, Keyframes},
     literal::{Entry, Literal, lua_color, lua_number, lua_text},
-    outline::{Field, Form, Held, Invocation, Node, Outline, Slot},
+    outline::{Field, Form, Held, Invocation, IsBehavior, Node, Outline, Slot},
     script::Script,
     structure::{lua_name, unused_name},
     workspace::{Key, Unsaved, Workspace},

@@ -75,6 +75,9 @@ pub struct Field {
     pub separator: Option<Range<usize>>,
 }
 
+/// Whether the text before a call's arguments names a behavior that a module defines. An outline is of one file, and can't tell.
+pub type IsBehavior<'a> = &'a dyn Fn(&str) -> bool;
+
 /// A field's place in a table.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Slot {
@@ -221,12 +224,14 @@ impl Outline {
 
     /// How many of a table's fields may have a field put after them. That is all of them, unless the last is a call that may
     /// return several items: Lua keeps only the first result of a call that is not last.
-    pub fn movable_fields(&self, table: &Node) -> usize {
+    pub fn movable_fields(&self, table: &Node, is_modules_behavior: IsBehavior) -> usize {
         let fields = table.fields().unwrap_or_default();
         let is_in_effect = matches!(self.root_of(table), Some(Root::Effect(_)));
         let is_behavior = |call: &Invocation| {
             let local = call.callee.split('.').next().and_then(|name| self.local(name)?.node.invocation());
-            let is_defined = local.is_some_and(|it| it.callee == "fx.behavior" || it.required().is_some());
+            let is_defined = local.is_some_and(|it| {
+                it.callee == "fx.behavior" || it.required().is_some() && is_modules_behavior(&call.callee)
+            });
             !is_in_effect && is_defined && matches!(&call.args[..], [Node { form: Form::Table(_), .. }])
         };
         let may_give_several = |last: &Field| match &last.value.form {

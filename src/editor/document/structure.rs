@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::{
-    Address, Document, Field, Invocation, Literal, Node, Outline, Root, Script, Slot,
+    Address, Document, Field, Invocation, IsBehavior, Literal, Node, Outline, Root, Script, Slot,
     layout::{Content, Layout, Spacing},
 };
 
@@ -38,9 +38,10 @@ impl Outline {
 
     /// The index of the item that comes just before or after a slot's, if there is such an item of the same sort. A
     /// canvas lists both emitters and behaviors.
-    pub fn neighbour(&self, slot: &Slot, is_later: bool) -> Option<usize> {
+    pub fn neighbour(&self, slot: &Slot, is_later: bool, is_behavior: IsBehavior) -> Option<usize> {
         let table = self.node(&slot.table)?;
-        let fields = Some(&table.fields()?[..self.movable_fields(table)]).filter(|fields| slot.index < fields.len())?;
+        let fields = Some(&table.fields()?[..self.movable_fields(table, is_behavior)])
+            .filter(|fields| slot.index < fields.len())?;
         let is_in_effect = matches!(slot.table.root, Root::Effect(_));
         let sort = |field: &Field| field.name.is_none().then(|| is_in_effect || self.is_emitter(&field.value));
         let is_alike =
@@ -171,10 +172,10 @@ impl Document {
     }
 
     /// Exchanges an item with its [neighbour](Outline::neighbour).
-    pub fn reorder(&mut self, slot: &Slot, is_later: bool, name: &str) -> Result<()> {
+    pub fn reorder(&mut self, slot: &Slot, is_later: bool, name: &str, is_behavior: IsBehavior) -> Result<()> {
         let script = self.script().clone();
         let fields = script.outline.listed(slot)?.1;
-        let other = script.outline.neighbour(slot, is_later).context("it is at the end of its list")?;
+        let other = script.outline.neighbour(slot, is_later, is_behavior).context("it is at the end of its list")?;
         self.patch(format!("move {name}"), |layout| layout.swap(&fields[slot.index], &fields[other]));
         Ok(())
     }
@@ -203,12 +204,15 @@ impl Document {
     }
 
     /// Adds some Lua to the end of a table's list.
-    pub fn add_item(&mut self, table: &Address, lua: String, name: &str) -> Result<()> {
+    pub fn add_item(&mut self, table: &Address, lua: String, name: &str, is_behavior: IsBehavior) -> Result<()> {
         let script = self.script().clone();
         let node = script.outline.node(table).and_then(Node::table).context(NOT_LISTED)?;
         let fields = node.fields().unwrap_or_default();
         let index = fields.iter().rposition(|field| field.name.is_none()).map_or(fields.len(), |last| last + 1);
-        self.patch(format!("add {name}"), |layout| layout.insert(node, index, Content::Lua(lua), Spacing::OwnLine));
+        let index = index.min(script.outline.movable_fields(node, is_behavior));
+        self.patch(format!("add {name}"), |layout| {
+            layout.insert_exactly(node, index, Content::Lua(lua), Spacing::OwnLine)
+        });
         Ok(())
     }
 

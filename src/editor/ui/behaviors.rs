@@ -97,10 +97,11 @@ fn offers(ui: &mut Ui, editing: &Editing, emitter: &Emitter, table: &Key) {
                 Some((&*param.name, Literal::Number(numbers.iter().sum::<f64>() / numbers.len() as f64)))
             });
             let values = Literal::table(varying);
+            let is_behavior = editing.behavior_test(&table.file);
             editing.edit("add a behavior", &table.file, |document| {
                 let local = offer.module.as_ref().map(|module| document.require(module, &table.address)).transpose()?;
                 let lua = format!("{}{} {values}", local.unwrap_or_default(), offer.callee);
-                document.add_item(&table.address, lua, &offer.name())
+                document.add_item(&table.address, lua, &offer.name(), &is_behavior)
             });
         }
     }

@@ -75,7 +75,7 @@ impl Tool {
             }
             let is_written = document.script().outline.node(&list).is_some_and(|it| matches!(it.form, Form::Table(_)));
             ensure!(is_written, "the script computes its colliders");
-            document.add_item(&list, collider.to_string(), "a collider")
+            document.add_item(&list, collider.to_string(), "a collider", &|_| false)
         });
     }
 }

@@ -8,6 +8,7 @@ use crate::{
     EmitterStats, Param,
     editor::{
         document::{Address, Document, Held, Key, Literal, Root, Script, Unsaved, Workspace},
+        reference::behaviors::Finder,
         stage::Stage,
     },
     tools::{EmitterSource, Owner},
@@ -138,6 +139,17 @@ impl Editing {
     /// Whether a key differs from what its saved file has, and can be given that again.
     pub fn is_unsaved(&self, key: &Key) -> bool {
         !self.unsaved.is_empty() && self.workspace.saved_if_changed(key).is_some_and(|saved| saved != Held::Nowhere)
+    }
+
+    /// Says whether a function that one of a file's tables calls last is a behavior. The modules are read now, since the workspace is
+    /// locked during an edit.
+    pub fn behavior_test(&self, file: &str) -> impl Fn(&str) -> bool + use<> {
+        let (finder, script) = (Finder { workspace: &self.workspace, file }, self.workspace.script(file));
+        let last_items =
+            script.outline.roots.iter().filter_map(|rooted| rooted.node.fields()?.last()?.value.invocation());
+        let behaviors: Vec<String> =
+            last_items.filter(|call| finder.called(&call.callee).is_some()).map(|call| call.callee.clone()).collect();
+        move |callee| behaviors.iter().any(|behavior| behavior == callee)
     }
 
     pub fn set(&self, key: &Key, literal: Option<Literal>) {

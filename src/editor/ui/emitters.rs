@@ -115,9 +115,10 @@ fn header(ui: &mut Ui, stage: &mut Stage, editing: &Editing, emitter: &Emitter, 
 
 /// The items of a menu that move an item of a list. `file` has the list.
 pub fn reorder_items(ui: &mut Ui, editing: &Editing, (file, outline): (&str, &Outline), slot: &Slot, name: &str) {
+    let is_behavior = editing.behavior_test(file);
     for (label, is_later) in [("Move up", false), ("Move down", true)] {
-        if ui.add_enabled(outline.neighbour(slot, is_later).is_some(), Button::new(label)).clicked() {
-            editing.edit("move it", file, |document| document.reorder(slot, is_later, name));
+        if ui.add_enabled(outline.neighbour(slot, is_later, &is_behavior).is_some(), Button::new(label)).clicked() {
+            editing.edit("move it", file, |document| document.reorder(slot, is_later, name, &is_behavior));
         }
     }
 }

@@ -66,6 +66,23 @@ fn nor_does_looking_at_odd_values() {
 }
 
 #[test]
+fn a_modules_function_is_not_taken_for_a_behavior() {
+    let folder = InMemory::default();
+    let module = "return { one = fx.behavior {}, two = function(keys) return fx.wave(keys), fx.flicker {} end }";
+    folder.files.insert("kit.lua", module);
+    let emitters = "fx.emitter { name = 'a', kit.one {} }, fx.emitter { name = 'b', kit.two {} }";
+    folder.files.insert("a.lua", format!("local kit = require 'kit' return fx.effect {{ {emitters} }}"));
+    let editing = Editing::of(&stage_of(folder.catalog(Some("a.lua")), folder));
+    let is_behavior = editing.behavior_test("a.lua");
+    for table in editing.emitters.iter().filter_map(|emitter| emitter.key.as_ref()) {
+        editing
+            .edit("add", "a.lua", |document| document.add_item(&table.address, "fx.toss {}".into(), "", &is_behavior));
+    }
+    let text = editing.workspace.script("a.lua").text().to_owned();
+    assert!(text.contains("'a', kit.one {}, fx.toss {} }") && text.contains("'b', fx.toss {}, kit.two {} }"), "{text}");
+}
+
+#[test]
 fn a_dropped_picture_becomes_the_open_emitters_texture() {
     let folder = InMemory::default();
     folder.files.insert("a.lua", "return fx.emitter { rate = 1 }");

@@ -103,7 +103,7 @@ impl Model {
                 self.emitters[at].name = new;
             }
             Action::MoveDown if at + 1 < self.emitters.len() => {
-                edit(&|it| it.reorder(&script.outline.slot_of(&root).unwrap(), true, &name));
+                edit(&|it| it.reorder(&script.outline.slot_of(&root).unwrap(), true, &name, &|_| true));
                 self.emitters.swap(at, at + 1);
             }
             Action::Delete => {
@@ -111,7 +111,7 @@ impl Model {
                 self.emitters.remove(at);
             }
             Action::AddBehavior(name) => {
-                edit(&|it| it.add_item(&table, format!("fx.{name} {{}}"), name));
+                edit(&|it| it.add_item(&table, format!("fx.{name} {{}}"), name, &|_| true));
                 self.emitters[at].behaviors.push((name, true));
             }
             Action::SwitchBehavior(n) if n < count => {
@@ -119,7 +119,7 @@ impl Model {
                 edit(&|it| it.switch(&behavior(n), self.emitters[at].behaviors[n].1, ""));
             }
             Action::MoveBehaviorDown(n) if n + 1 < count => {
-                edit(&|it| it.reorder(&behavior(n), true, ""));
+                edit(&|it| it.reorder(&behavior(n), true, "", &|_| true));
                 self.emitters[at].behaviors.swap(n, n + 1);
             }
             Action::RemoveBehavior(n) if n < count => {
@@ -284,8 +284,9 @@ fn an_emitter_moves_into_a_canvas_and_out_again_and_a_copy_of_a_canvas_has_new_n
 fn a_local_comes_and_goes_with_the_item_that_uses_it() {
     let table = Address::of(&root("a"));
     let plain = "-- A.\n\n-- B.\nreturn fx.emitter { name = 'a' }";
-    let with =
-        changed(plain, |it| it.require("lib.end", &table).and_then(|name| it.add_item(&table, name + " {}", "")));
+    let with = changed(plain, |it| {
+        it.require("lib.end", &table).and_then(|name| it.add_item(&table, name + " {}", "", &|_| true))
+    });
     assert_eq!(with, "-- A.\nlocal _end = require \"lib.end\"\n\n-- B.\nreturn fx.emitter { name = 'a', _end {} }");
     assert_eq!(changed(&with, |it| it.delete(&Slot { table: table.clone(), index: 1 }, "")), plain);
     let listed = "local a = fx.emitter { name = 'a' }\nreturn fx.effect { a, fx.beam {} }";
@@ -299,7 +300,7 @@ fn a_change_of_structure_merges_with_a_save_elsewhere_unless_both_touch_the_same
     let swapped = |theirs: [u32; 3]| {
         let editing = Editing::of(effect(["a", "b", "c"].map(|name| emitter(name, 1))));
         let slot = Slot { table: Address::of(&Root::Effect(0)), index: 0 };
-        editing.workspace.edit("a.lua", |it| it.reorder(&slot, true, "a")).unwrap();
+        editing.workspace.edit("a.lua", |it| it.reorder(&slot, true, "a", &|_| true)).unwrap();
         editing.write(&effect([emitter("a", theirs[0]), emitter("b", theirs[1]), emitter("c", theirs[2])]));
         editing
     };
@@ -327,14 +328,18 @@ fn nothing_is_put_where_it_would_hide_other_items() {
         ("fx.effect { fx.beam {}, pair {} }", "fx.effect { fx.beam {}, new, pair {} }"),
         ("fx.emitter { fx.toss {}, both {} }", "fx.emitter { fx.toss {}, new, both {} }"),
         ("fx.emitter { fx.toss {}, sway {} }", "fx.emitter { fx.toss {}, sway {}, new }"),
+        ("fx.emitter { fx.toss {}, pair {} }", "fx.emitter { fx.toss {}, new, pair {} }"),
+        ("fx.emitter { fx.toss {}, pair.one {} }", "fx.emitter { fx.toss {}, pair.one {}, new }"),
     ];
+    let is_behavior = |callee: &str| callee == "pair.one";
     for (before, after) in lists {
         let added = changed(&format!("{helper}return {before}"), |it| {
             let outline = &it.script().outline;
             let table = Address::of(outline.root_of(outline.returned.as_ref().unwrap()).unwrap());
-            let may_pass_last = outline.neighbour(&Slot { table: table.clone(), index: 0 }, true).is_some();
+            let may_pass_last =
+                outline.neighbour(&Slot { table: table.clone(), index: 0 }, true, &is_behavior).is_some();
             assert_eq!(may_pass_last, after.ends_with("new }"));
-            it.add_item(&table, "new".into(), "")
+            it.add_item(&table, "new".into(), "", &is_behavior)
         });
         assert_eq!(added, format!("{helper}return {after}"));
     }
