@@ -222,7 +222,8 @@ impl Interface {
         let height = self.window_size(stage).y;
         tracks.size_range(0.05 * height..=0.5 * height).show(ui, |ui| {
             let (timeline, logs) = if self.panels == Some(Panels::Timeline) {
-                ui.max_rect().split_top_bottom_at_fraction(0.64)
+                let (upper, lower) = ui.max_rect().split_top_bottom_at_fraction(0.64);
+                (upper, lower.with_min_y(lower.top() + 8.0))
             } else {
                 let (left, right) = ui.max_rect().split_left_right_at_fraction(0.64);
                 (left, right.with_min_x(right.left() + 8.0))
@@ -233,9 +234,13 @@ impl Interface {
             });
             ui.scope_builder(part(logs), |ui| self.logs(ui, stage));
         });
-        Panel::bottom("transport")
-            .frame(theme::panel())
-            .show(ui, |ui| ui.horizontal_wrapped(|ui| bars::transport(ui, stage)));
+        Panel::bottom("transport").frame(theme::panel()).show(ui, |ui| {
+            if self.panels.is_some() {
+                // A narrow bar would otherwise break a label between its words.
+                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+            }
+            ui.horizontal_wrapped(|ui| bars::transport(ui, stage))
+        });
     }
 
     /// The picked particle, or else the messages and any signals.

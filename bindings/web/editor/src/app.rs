@@ -20,6 +20,9 @@ const IDLE: Duration = Duration::from_millis(500);
 /// The most pixels that the effect is drawn with for one of the page's. More would cost a phone much, and show little.
 const MOST_PIXEL_RATIO: f32 = 2.0;
 
+/// How much larger the controls are on a narrow screen, which is likely to be worked by touch.
+const TOUCH_ZOOM: f32 = 1.15;
+
 /// What eframe's frames and the page's calls both work on. It outlives a lost context.
 pub struct State {
     /// `None` until the page opens an effect.
@@ -44,6 +47,7 @@ pub struct App {
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let State { editor: Some(editor), panels, frame, shot, .. } = &mut *self.state.borrow_mut() else { return };
+        ui.ctx().set_zoom_factor(if *panels == Panels::All { 1.0 } else { TOUCH_ZOOM });
         let now = Instant::now();
         editor.advance(now.duration_since(std::mem::replace(&mut self.last_frame, now)).as_secs_f64());
         let (window, painter) = (ui.max_rect(), ui.painter().clone());

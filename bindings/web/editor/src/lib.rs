@@ -17,7 +17,10 @@ mod playground;
 
 use wasm_bindgen::prelude::*;
 
-pub use self::{opening::find_effects, playground::Playground};
+pub use self::{
+    opening::{find_effects, is_importable},
+    playground::Playground,
+};
 
 #[wasm_bindgen(start)]
 fn start() {

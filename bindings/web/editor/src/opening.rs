@@ -40,7 +40,7 @@ impl Found {
 }
 
 /// The effects that one of some dropped files holds. The others may be its modules and images. A file that is no effect,
-/// such as a module or an image, gives none.
+/// such as a module or an image, gives none. `flips_y` is for an import, as the command's `--flip-y` is.
 ///
 /// # Errors
 /// If the file is a pack that can't be opened, or another tool's effect that can't be imported.
@@ -48,10 +48,11 @@ impl Found {
 pub fn find_effects(
     name: &str,
     #[wasm_bindgen(unchecked_param_type = "Files")] dropped: &Map,
+    flips_y: bool,
 ) -> Result<Vec<Found>, JsError> {
     let found = match name {
         _ if catalog::is_pack(Path::new(name)) => unpack(name, &files::from_js(dropped)),
-        _ if import::is_importable(name) => convert(name, files::from_js(dropped)).map(|found| vec![found]),
+        _ if import::is_importable(name) => convert(name, files::from_js(dropped), flips_y).map(|found| vec![found]),
         _ if catalog::is_script(name) => Ok(gather(name, files::from_js(dropped)).into_iter().collect()),
         _ => Ok(Vec::new()),
     };
@@ -69,6 +70,12 @@ fn unpack(name: &str, dropped: &Files) -> Result<Vec<Found>> {
         Ok(Found { script: catalog.path(&name), warnings: Vec::new(), files: inputs.read(&catalog)? })
     };
     catalog.names(&options.runtime()).into_iter().map(found).collect()
+}
+
+/// Whether a file is another tool's effect, by its name.
+#[wasm_bindgen(js_name = isImportable)]
+pub fn is_importable(name: &str) -> bool {
+    import::is_importable(name)
 }
 
 struct Dropped {
@@ -94,8 +101,8 @@ impl import::Files for Dropped {
     }
 }
 
-fn convert(name: &str, dropped: Files) -> Result<Found> {
-    let imported = import::import(Dropped { effect: name.into(), files: dropped }, false);
+fn convert(name: &str, dropped: Files, flips_y: bool) -> Result<Found> {
+    let imported = import::import(Dropped { effect: name.into(), files: dropped }, flips_y);
     let Imported { script: text, new_images, warnings } = imported.with_context(|| format!("can't import {name}"))?;
     let script = format!("{}.lua", catalog::stem(name));
     let files = new_images.into_iter().chain([(script.clone(), text.into_bytes())]).collect();

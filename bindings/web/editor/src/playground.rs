@@ -193,9 +193,11 @@ impl Playground {
         })
     }
 
-    /// The last frame's controls as JSON, if they are being listed.
+    /// The last frame's controls as JSON, if they are being listed, with the page's pixels in one unit of their areas.
     pub fn controls(&self) -> String {
-        json!(self.state.borrow().controls.as_deref().unwrap_or_default()).to_string()
+        let State { controls, context, .. } = &*self.state.borrow();
+        let zoom = context.as_ref().map_or(1.0, eframe::egui::Context::zoom_factor);
+        json!({ "controls": controls.as_deref().unwrap_or_default(), "zoom": zoom }).to_string()
     }
 
     /// A small PNG of the effect as it is now, unless it can't be drawn.

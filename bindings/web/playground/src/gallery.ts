@@ -51,7 +51,9 @@ function ownTile(work: Summary, onDelete: (work: Summary) => void): HTMLElement 
   const picture = work.thumbnail && URL.createObjectURL(new Blob([work.thumbnail], { type: "image/png" }));
   const made = tile(`#work=${work.id}`, work.name, picture);
   const label = `Delete ${work.name}`;
-  made.append(element("button", { className: "icon", ariaLabel: label, title: label, onclick: () => onDelete(work) }, "×"));
+  made.append(
+    element("button", { className: "icon", ariaLabel: label, title: label, onclick: () => onDelete(work) }, "×"),
+  );
   return made;
 }
 

@@ -17,7 +17,8 @@ export class Layout {
   #view: View = "gallery";
 
   constructor() {
-    for (const button of byId("views").querySelectorAll("button")) button.onclick = () => this.show(button.value as View);
+    for (const button of byId("views").querySelectorAll("button"))
+      button.onclick = () => this.show(button.value as View);
     narrow.addEventListener("change", () => this.onChange());
     for (const part of ["code", "gallery"]) {
       const button = byId(`toggle-${part}`);

@@ -78,7 +78,7 @@ export class Library {
   async #writeAll(): Promise<void> {
     try {
       // Changes that come during a write replace the set of paths, and so bring another write.
-      for (let next; (next = [...this.#unstored][0]); ) {
+      for (let next; (next = [...this.#unstored][0]);) {
         const [work, paths] = next;
         if (!(await database.writeWork(work, paths))) {
           const { name } = work;

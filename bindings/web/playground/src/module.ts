@@ -36,5 +36,7 @@ export async function instantiate(module: WebAssembly.Module): Promise<Instance>
 /** Whether an uncaught error has passed through the module, which leaves the module in no state to go on. */
 export function isFromModule({ error, filename }: ErrorEvent): boolean {
   const stack = error instanceof Error ? (error.stack ?? "") : "";
-  return error instanceof WebAssembly.RuntimeError || /wasm-function/.test(stack) || (filename + stack).includes(folder);
+  return (
+    error instanceof WebAssembly.RuntimeError || /wasm-function/.test(stack) || (filename + stack).includes(folder)
+  );
 }

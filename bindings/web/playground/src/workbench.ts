@@ -86,7 +86,10 @@ export class Workbench {
   }
 
   offerToPlay(): void {
-    this.#offerRestart("This effect has not been started", "The page was closed by force while it was starting last time.");
+    this.#offerRestart(
+      "This effect has not been started",
+      "The page was closed by force while it was starting last time.",
+    );
   }
 
   /** Calls the module, once it has all that has been typed. Gives `undefined` if it is not running. */

@@ -25,7 +25,10 @@ test("a dropped image or atlas becomes the open emitter's texture", async ({ pla
   await playground.expectColor([0, 255, 0]);
 
   const atlas = { frames: [{ frame: { x: 0, y: 0, w: 2, h: 2 } }], meta: { image: "blue.png" } };
-  await playground.drop(playground.code, { "a.json": JSON.stringify(atlas), "blue.png": png(2, 2, () => [0, 0, 255, 255]) });
+  await playground.drop(playground.code, {
+    "a.json": JSON.stringify(atlas),
+    "blue.png": png(2, 2, () => [0, 0, 255, 255]),
+  });
   await expect(playground.code).toContainText('texture = "images/a.json"');
   await playground.expectColor([0, 0, 255]);
 
@@ -157,7 +160,14 @@ test("a GIF has the effect's motion, and can be cancelled", async ({ playground 
     }
     return { frames, reds };
   }, bytes.toString("base64"));
-  expect({ name, ...found }).toEqual({ name: "mine.gif", frames: 50, reds: [[255, 0], [0, 255]] });
+  expect({ name, ...found }).toEqual({
+    name: "mine.gif",
+    frames: 50,
+    reds: [
+      [255, 0],
+      [0, 255],
+    ],
+  });
 });
 
 test("a sheet, with its bloom, is what the command renders", async ({ playground }) => {

@@ -31,7 +31,7 @@ test.describe("a panic", () => {
 
 async function loseContext({ canvas }: Playground): Promise<void> {
   const old = await canvas.elementHandle();
-  await old!.evaluate(async (lost: HTMLCanvasElement) => {
+  await old.evaluate(async (lost: HTMLCanvasElement) => {
     const heard = new Promise((resolve) => lost.addEventListener("webglcontextlost", resolve));
     lost.getContext("webgl2")!.getExtension("WEBGL_lose_context")!.loseContext();
     await heard;
@@ -54,7 +54,9 @@ test("a browser that gives no new context gets a message, and a way to try again
   await playground.page.evaluate(() => {
     const working = Object.getOwnPropertyDescriptor(HTMLCanvasElement.prototype, "getContext")!;
     const refuseOnce = () => (Object.defineProperty(HTMLCanvasElement.prototype, "getContext", working), null);
-    addEventListener("webglcontextlost", () => (HTMLCanvasElement.prototype.getContext = refuseOnce), { capture: true });
+    addEventListener("webglcontextlost", () => (HTMLCanvasElement.prototype.getContext = refuseOnce), {
+      capture: true,
+    });
   });
   await loseContext(playground);
   await expect(playground.page.getByRole("alert")).toContainText("The browser has stopped drawing");

@@ -5,7 +5,7 @@
 mod bloom;
 mod surface;
 
-use std::sync::Arc;
+use std::{cell::Cell, rc::Rc, sync::Arc};
 
 use anyhow::Result;
 use moonspark::{
@@ -37,6 +37,8 @@ pub struct Canvas {
     bloom: Bloom,
     /// What effects are drawn to, before bloom.
     scene: Option<Surface>,
+    /// The scene's framebuffer, which the renderer binds again after it has drawn to its own.
+    framebuffer: Rc<Cell<Option<glow::Framebuffer>>>,
 }
 
 /// A game's target has bytes, so light that piles up stops at white. A preview's has room above white, for bloom.
@@ -50,9 +52,12 @@ fn scene_format(Presentation { no_preview, linear }: Presentation) -> u32 {
 
 impl Canvas {
     pub fn new(gl: Arc<glow::Context>) -> Result<Self> {
+        let framebuffer = Rc::new(Cell::new(None));
+        let (context, bound) = (gl.clone(), framebuffer.clone());
         // SAFETY: a WebGL context is always current.
-        let renderer = unsafe { Renderer::new(gl.clone()) }?;
-        Ok(Self { renderer: Some(renderer), bloom: Bloom::new(gl.clone())?, scene: None, gl })
+        let bind_scene = move |binding| unsafe { context.bind_framebuffer(binding, bound.get()) };
+        let renderer = Renderer::for_webgl(gl.clone(), bind_scene, false)?;
+        Ok(Self { renderer: Some(renderer), bloom: Bloom::new(gl.clone())?, scene: None, framebuffer, gl })
     }
 
     pub fn is_of(&self, gl: &Arc<glow::Context>) -> bool {
@@ -61,8 +66,9 @@ impl Canvas {
 
     /// Draws a frame at a size in pixels, and stretches it over the target.
     pub fn draw(&mut self, frame: &Frame, shot: Shot, size: [u32; 2], target: Target) -> Result<()> {
-        let Self { gl, renderer: Some(renderer), bloom, scene } = self else { return Ok(()) };
+        let Self { gl, renderer: Some(renderer), bloom, scene, framebuffer } = self else { return Ok(()) };
         let scene = Surface::fit(scene, gl, size, scene_format(shot.presentation))?;
+        framebuffer.set(scene.target().framebuffer);
         let mut view = View::new(orthographic(shot.corners[0], shot.corners[1]));
         view.is_linear = shot.presentation.linear;
         let [r, g, b, a] = shot.clear_color().map(|channel| channel as f32);
@@ -74,6 +80,8 @@ impl Canvas {
             gl.clear(glow::COLOR_BUFFER_BIT);
             renderer.prepare(frame);
             renderer.draw(&view, ..);
+            // The renderer leaves its samplers bound, and they would override the filters of the bloom's and egui's textures.
+            (0..Renderer::TEXTURE_UNITS as u32).for_each(|unit| gl.bind_sampler(unit, None));
         }
         bloom.apply(scene, shot, target)
     }

@@ -50,7 +50,12 @@ export function typeOf(path: string, variables: Map<string, string>): string {
 }
 
 class Reader {
-  readonly #file: Scope = { closer: "end", type: "", commas: 0, variables: new Map(Object.entries({ fx: "fx", math: "math" })) };
+  readonly #file: Scope = {
+    closer: "end",
+    type: "",
+    commas: 0,
+    variables: new Map(Object.entries({ fx: "fx", math: "math" })),
+  };
   readonly #scopes: Scope[] = [];
   #previous = "";
   #awaitsParams = false;

@@ -37,7 +37,8 @@ export class CodePane {
         { key: "Mod-Shift-z", run: () => run("redo") },
       ]),
       EditorView.domEventHandlers({
-        beforeinput: ({ inputType }) => inputType.startsWith("history") && run(inputType === "historyUndo" ? "undo" : "redo"),
+        beforeinput: ({ inputType }) =>
+          inputType.startsWith("history") && run(inputType === "historyUndo" ? "undo" : "redo"),
       }),
       EditorView.updateListener.of(({ transactions, state }) => {
         const isTyped = transactions.some((it) => it.docChanged && !it.annotation(followed));
@@ -120,14 +121,20 @@ export class CodePane {
   /** A script whose text is not known can't be typed over. */
   #load(path: string): void {
     [this.path, this.#marked] = [path, ""];
-    this.#view.setState(this.#states.get(path) ?? EditorState.create({ extensions: [setup, EditorState.readOnly.of(true)] }));
+    this.#view.setState(
+      this.#states.get(path) ?? EditorState.create({ extensions: [setup, EditorState.readOnly.of(true)] }),
+    );
     this.#view.dispatch({ effects: EditorView.scrollIntoView(this.#view.state.selection.main.head, { y: "center" }) });
     this.#showTabs();
   }
 
   #showTabs(): void {
     const tab = (path: string) =>
-      element("button", { role: "tab", ariaSelected: String(path === this.path), onclick: () => this.#switchTo(path) }, path);
+      element(
+        "button",
+        { role: "tab", ariaSelected: String(path === this.path), onclick: () => this.#switchTo(path) },
+        path,
+      );
     byId("tabs").replaceChildren(...[...new Set([this.#mainPath, ...this.#states.keys()])].map(tab));
   }
 }
