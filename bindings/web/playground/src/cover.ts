@@ -1,13 +1,13 @@
 // The panel that covers the stage while the editor loads, or when it can't run.
 
-import { byId } from "./dom.ts";
+import { type Action, byId } from "./dom.ts";
 
 export interface Message {
   title: string;
   text: string;
   /** The technical cause. */
   detail?: string;
-  action?: { label: string; run: () => void };
+  action?: Action;
 }
 
 const megabytes = (bytes: number) => (bytes / 1e6).toFixed(1);

@@ -1,5 +1,11 @@
 // Finds and makes the page's elements. Strings always become text, and never markup.
 
+/** What a button says and does. */
+export interface Action {
+  label: string;
+  run: () => void;
+}
+
 /** The element of index.html that has this id. */
 export function byId<Type extends HTMLElement = HTMLElement>(id: string): Type {
   const found = document.getElementById(id);

@@ -1,7 +1,9 @@
 // Takes the files that the user drops on the page, or chooses.
 
+import type { Found } from "../wasm/moonspark.js";
 import { byId, messageOf } from "./dom.ts";
-import { warn } from "./notices.ts";
+import type { Navigation } from "./navigation.ts";
+import { tell, warn } from "./notices.ts";
 import { draft, type Files, type Work } from "./work.ts";
 import type { Workbench } from "./workbench.ts";
 
@@ -27,8 +29,7 @@ export function listenForFiles(onFiles: (files: File[]) => void): void {
   }
 }
 
-/** Gives a new work for each effect among the files. If there is no effect among them, they are added to the open work. */
-export async function takeFiles(chosen: File[], workbench: Workbench): Promise<Work[]> {
+async function read(chosen: File[]): Promise<Files> {
   if (chosen.reduce((size, file) => size + file.size, 0) > MOST_BYTES) {
     throw new Error(`These files come to more than the limit of ${MOST_BYTES >> 20} MiB.`);
   }
@@ -39,24 +40,41 @@ export async function takeFiles(chosen: File[], workbench: Workbench): Promise<W
     });
     files.set(file.name, new Uint8Array(bytes));
   }
-  if (workbench.call(() => true) === undefined) throw new Error("Start the editor again before you add files.");
+  return files;
+}
 
+/** Opens each effect among the files as a new work. If there is no effect among them, they are added to the open work. */
+export async function takeFiles(chosen: File[], workbench: Workbench, navigation: Navigation): Promise<void> {
+  const files = await read(chosen);
+  await workbench.startEngine();
   const works: Work[] = [];
   let hasFailed = false;
   for (const name of files.keys()) {
     try {
-      workbench.call((_, instance) => {
-        for (const found of instance.findEffects(name, files)) {
-          works.push(draft(found.script, found.files));
-          if (found.warnings.length > 0) warn(found.warnings.map((warning) => `${name}: ${warning}`).join("\n"));
-          found.free();
-        }
+      const isImport = workbench.call((_, instance) => instance.isImportable(name));
+      works.push(...findWorks(workbench, name, files, false));
+      if (!isImport) continue;
+      const run = () => void navigation.add(findWorks(workbench, name, files, true));
+      tell(`Imported ${name}. If it is upside down, it was made for an engine whose y goes the other way.`, {
+        label: "Flip y",
+        run,
       });
     } catch (error) {
       warn(`${messageOf(error).replace(/^can't/, "Can't")}.`);
       hasFailed = true;
     }
   }
-  if (works.length === 0 && !hasFailed) workbench.change((playground) => playground.addFiles(files));
-  return works;
+  if (works.length > 0 || hasFailed) return navigation.add(works);
+  if (!workbench.isEditing) throw new Error("Start the effect before you add files to it.");
+  workbench.change((playground) => playground.addFiles(files));
+}
+
+function findWorks(workbench: Workbench, name: string, files: Files, flipsY: boolean): Work[] {
+  const toWork = (found: Found) => {
+    const { script, files, warnings } = found;
+    found.free();
+    if (warnings.length > 0) warn(warnings.map((warning) => `${name}: ${warning}`).join("\n"));
+    return draft(script, files);
+  };
+  return workbench.call((_, instance) => instance.findEffects(name, files, flipsY).map(toWork)) ?? [];
 }

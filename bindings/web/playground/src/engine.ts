@@ -16,6 +16,12 @@ const CALM_MILLISECONDS = 10_000;
 /** With `?controls` in the address, the canvas lists the editor's controls for a program that moves the mouse. */
 const listsControls = new URLSearchParams(location.search).has("controls");
 
+/** When Chromium emulates a phone, it reports a canvas's size in the wrong pixels, and the editor would be magnified. */
+function matchPixelRatio(canvas: HTMLCanvasElement): void {
+  const [width, height] = [canvas.clientWidth * devicePixelRatio, canvas.clientHeight * devicePixelRatio];
+  if (Math.abs(canvas.width - width) > 2 * devicePixelRatio) Object.assign(canvas, { width, height });
+}
+
 export class Engine {
   readonly #instance: Instance;
   readonly #playground: Playground;
@@ -26,7 +32,9 @@ export class Engine {
 
   static async start(module: WebAssembly.Module, events: EngineEvents): Promise<Engine> {
     const engine = new Engine(await instantiate(module), events);
-    await engine.#attach();
+    // A crash would leave the module's promise unsettled.
+    const crashed = new Promise((resolve) => engine.#alive.signal.addEventListener("abort", resolve));
+    await Promise.race([engine.#attach(), crashed]);
     return engine;
   }
 
@@ -77,6 +85,7 @@ export class Engine {
       await this.#playground.attach(canvas, listsControls);
       this.#canvas = canvas;
       canvas.addEventListener("webglcontextlost", () => this.#replaceContext(), { signal: this.#alive.signal });
+      new ResizeObserver(() => matchPixelRatio(canvas)).observe(canvas);
       // The editor takes the focus when it starts.
       if (focused instanceof HTMLElement && focused.isContentEditable) focused.focus();
     } catch (error) {

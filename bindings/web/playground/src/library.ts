@@ -52,6 +52,10 @@ export class Library {
     this.onChange();
   }
 
+  hasThumbnail(id: string): boolean {
+    return this.#stored.some((summary) => summary.id === id && summary.thumbnail);
+  }
+
   async setThumbnail(id: string, thumbnail: Uint8Array<ArrayBuffer>): Promise<void> {
     // A work is whole without its picture, so a failure needs no message.
     await database.writeThumbnail(id, thumbnail).catch(() => {});

@@ -31,9 +31,9 @@ export class Navigation {
 
   /** Opens the work that the address names, or else the latest work, or else the gallery's first effect. */
   async start(): Promise<void> {
-    await this.#library.refresh();
     const plays = !wasKilledWhileStarting();
     await this.#inTurn(async () => {
+      await this.#library.refresh();
       for (const fragment of [location.hash, "", FIRST_FRAGMENT]) if (await this.#open(fragment, plays)) break;
     });
   }

@@ -1,8 +1,9 @@
 // Short messages at the foot of the page.
 
-import { byId, element } from "./dom.ts";
+import { type Action, byId, element } from "./dom.ts";
 
 const NEWS_MILLISECONDS = 6000;
+const OFFER_MILLISECONDS = 30_000;
 const MOST_SHOWN = 4;
 
 function show(text: string, className: string, role: string): HTMLElement {
@@ -15,10 +16,14 @@ function show(text: string, className: string, role: string): HTMLElement {
   return notice;
 }
 
-/** Shows news for a few seconds. */
-export function tell(text: string): void {
+/** Shows news for a few seconds, or for longer if it offers an action. */
+export function tell(text: string, action?: Action): void {
   const notice = show(text, "news", "status");
-  setTimeout(() => notice.remove(), NEWS_MILLISECONDS);
+  if (action) {
+    const button = element("button", { onclick: () => (notice.remove(), action.run()) }, action.label);
+    notice.lastElementChild?.before(button);
+  }
+  setTimeout(() => notice.remove(), action ? OFFER_MILLISECONDS : NEWS_MILLISECONDS);
 }
 
 /** Shows a failure or a warning until it is dismissed. */

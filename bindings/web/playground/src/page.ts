@@ -60,7 +60,7 @@ export async function startPage(module: WebAssembly.Module): Promise<void> {
       void attempt(command);
     };
   }
-  listenForFiles((files) => void attempt(async () => navigation.add(await takeFiles(files, workbench))));
+  listenForFiles((files) => void attempt(() => takeFiles(files, workbench, navigation)));
 
   const name = byId<HTMLInputElement>("name");
   name.onchange = () => {

@@ -8,7 +8,8 @@ import type { Workbench } from "./workbench.ts";
 export async function share(workbench: Workbench): Promise<void> {
   const inputs = workbench.call((playground) => playground.inputs());
   const { work } = workbench;
-  const files = new Map([...work.files].filter(([path]) => inputs?.has(path) ?? true));
+  // While the editor is not running, what the effect reads is not known.
+  const files = new Map([...work.files].filter(([path]) => !inputs?.size || inputs.has(path)));
   const address = new URL(`#script=${await packWork({ ...work, files })}`, location.href);
   address.search = "";
 

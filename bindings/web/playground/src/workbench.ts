@@ -36,6 +36,7 @@ export class Workbench {
   /** Typing that the module has not been given yet. */
   #typed?: { path: string; text: string; goesOn: boolean; timer: Timer };
   #typedAt = -Infinity;
+  #status = STOPPED;
   #statusAt = -Infinity;
   #settling?: Timer;
 
@@ -49,6 +50,11 @@ export class Workbench {
     });
     // A control must not be worked on a script that is out of date.
     for (const type of ["pointerdown", "focusout"]) addEventListener(type, () => this.#sendTyping(), { capture: true });
+  }
+
+  /** Whether the editor has the open work. It does not after a crash, until it is started again. */
+  get isEditing(): boolean {
+    return this.#engine?.call((playground) => playground.status()) !== undefined;
   }
 
   /** Starts the module, unless it is running. */
@@ -146,18 +152,18 @@ export class Workbench {
   #showStatus(): void {
     this.#statusAt = performance.now();
     const json = this.#engine?.call((playground) => playground.status());
-    const status = json ? (JSON.parse(json) as Status) : STOPPED;
-    showStatus(status, (problem) => this.pane.goTo(problem));
+    this.#status = json ? (JSON.parse(json) as Status) : STOPPED;
+    showStatus(this.#status, (problem) => this.pane.goTo(problem));
     // Lines may have moved in typing that the module has not seen.
-    if (!this.#typed) this.pane.showProblems(status);
+    if (!this.#typed) this.pane.showProblems(this.#status);
   }
 
   #settleLater(): void {
     clearTimeout(this.#settling);
     this.#settling = setTimeout(() => {
-      if (this.#typed) return;
-      if (this.work.id === undefined) return;
+      if (this.#typed || this.work.id === undefined) return;
       this.#listScripts();
+      if (this.#status.particles === 0 && this.#library.hasThumbnail(this.work.id)) return;
       const thumbnail = this.#engine?.call((playground) => playground.thumbnail(...THUMBNAIL_SIZE));
       if (thumbnail) void this.#library.setThumbnail(this.work.id, thumbnail);
     }, SETTLE_MILLISECONDS);

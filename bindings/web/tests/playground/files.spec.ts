@@ -39,7 +39,7 @@ test("a dropped image or atlas becomes the open emitter's texture", async ({ pla
 
 test("a module that the effect is missing goes where the effect looks for it", async ({ playground }) => {
   await playground.visitWith(SQUARES.replace('"#ff0000"', 'require "parts.tint"'));
-  await expect(playground.page.locator("#problem")).toContainText("parts.tint");
+  await expect(playground.page.locator("#problem")).toContainText("can't find 'parts/tint.lua'");
   await playground.drop(playground.code, { "tint.lua": 'return "#0000ff"' });
   await playground.expectColor([0, 0, 255]);
   await expect(playground.page.getByRole("tab", { name: "parts/tint.lua" })).toBeVisible();
@@ -135,6 +135,13 @@ test("each format is imported as the command imports it", async ({ playground })
     expect(pack).toHaveLength(2);
     for (const [path, bytes] of pack) expect(Buffer.from(bytes)).toEqual(readFileSync(scratch(`${index}/${path}`)));
   }
+  await playground.choose({
+    "up.pex": IMPORTS["spray.pex"].replace("<speed", '<angle value="90"/><speed'),
+    "leaf.png": GREEN,
+  });
+  await expect(playground.code).toContainText(/direction = math/);
+  await playground.button("Flip y").last().click();
+  await expect(playground.code).toContainText(/direction = (-math|math.rad\(-)/);
   await playground.choose({ "alone.pex": IMPORTS["spray.pex"] });
   await expect(playground.notice(/alone\.pex: .*leaf\.png/)).toBeVisible();
   await playground.choose({ "bad.pex": IMPORTS["spray.pex"].replace('"100"', '"fast"') });

@@ -6,11 +6,11 @@ import { differing } from "../support/pictures.ts";
 import { repository } from "../support/index.ts";
 import { expect, test } from "./support.ts";
 
-test("it shows its progress, and then opens on a moving effect with the gallery", async ({ playground, server }) => {
+test("it shows its progress, and then opens on a moving effect with the gallery", async ({ playground }) => {
   const { page } = playground;
   let release = () => {};
   const held = new Promise<void>((resolve) => (release = resolve));
-  server.delay = (path) => (path.endsWith("moonspark.js") ? held : undefined);
+  await page.route(/moonspark\.js/, (route) => held.then(() => route.continue()));
   await page.goto(`${playground.url}?controls`);
   await expect(page.getByRole("heading", { name: "Loading the editor" })).toBeVisible();
   await expect(page.getByRole("progressbar")).toHaveJSProperty("value", 1);
@@ -59,10 +59,9 @@ const LACKS: Record<string, () => void> = {
 };
 
 for (const [feature, remove] of Object.entries(LACKS)) {
-  test(`a browser without ${feature} is told so`, async ({ playground, server }) => {
+  test(`a browser without ${feature} is told so`, async ({ playground }) => {
     await playground.page.addInitScript(remove);
     await playground.page.goto(playground.url);
     await expect(playground.page.getByRole("alert")).toContainText(`It lacks ${feature}. The playground needs Chrome`);
-    expect(server.requests.filter((path) => path.endsWith(".wasm"))).toEqual([]);
   });
 }

@@ -2,7 +2,7 @@
 
 import { expect, SQUARES, test } from "./support.ts";
 
-test.use({ viewport: { width: 390, height: 760 }, isMobile: true, hasTouch: true });
+test.use({ viewport: { width: 390, height: 760 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true });
 
 test("each view fits the screen, and a control answers a tap", async ({ playground }) => {
   const { page } = playground;

@@ -6,10 +6,9 @@ import { join } from "node:path";
 
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { PNG } from "pngjs";
-import { build } from "vite";
+import { build, preview } from "vite";
 
 import { repository } from "../support/index.ts";
-import { serve, type Server } from "../support/server.ts";
 
 export { expect };
 
@@ -95,7 +94,7 @@ export class Playground {
   }
 
   async download(start: () => Promise<void>): Promise<{ name: string; bytes: Buffer }> {
-    const [download] = await Promise.all([this.page.waitForEvent("download", { timeout: 120_000 }), start()]);
+    const [download] = await Promise.all([this.page.waitForEvent("download", { timeout: 90_000 }), start()]);
     return { name: download.suggestedFilename(), bytes: readFileSync(await download.path()) };
   }
 
@@ -123,7 +122,9 @@ export class Playground {
   }
 
   async controls(): Promise<Control[]> {
-    return JSON.parse((await this.canvas.getAttribute("data-controls")) ?? "[]") as Control[];
+    const json = (await this.canvas.getAttribute("data-controls")) ?? '{ "controls": [] }';
+    const { controls, zoom } = JSON.parse(json) as { controls: Control[]; zoom: number };
+    return controls.map((it) => ({ ...it, area: it.area.map((edge) => Math.round(edge * zoom)) as Control["area"] }));
   }
 
   /** All the words that the editor shows on its canvas. */
@@ -131,11 +132,16 @@ export class Playground {
     return (await this.controls()).map((control) => control.name).join("\n");
   }
 
-  /** Where one of the editor's controls is on the page, once the editor shows it. */
+  /** Where one of the editor's controls is on the page, once it has stopped moving. */
   async area(name: string): Promise<{ x: number; y: number; width: number; height: number }> {
     let found: Control | undefined;
-    const find = async () => (found = (await this.controls()).find((control) => control.name === name));
-    await expect.poll(find, { message: `the control ${name}` }).toBeDefined();
+    const isSettled = async () => {
+      const before = found;
+      await this.frames();
+      found = (await this.controls()).find((control) => control.name === name);
+      return found !== undefined && String(found.area) === String(before?.area);
+    };
+    await expect.poll(isSettled, { message: `the control ${name}`, intervals: [50] }).toBe(true);
     const [[left, top, right, bottom], canvas] = [found!.area, (await this.canvas.boundingBox())!];
     return { x: canvas.x + left, y: canvas.y + top, width: right - left, height: bottom - top };
   }
@@ -177,7 +183,6 @@ export class Playground {
 }
 
 interface Fixtures {
-  server: Server;
   /** The uncaught errors that the test means to cause. Any other fails it, as does a misuse of WebGL. */
   expectedErrors: RegExp | undefined;
   playground: Playground;
@@ -188,26 +193,24 @@ export const test = base.extend<Fixtures, { site: string }>({
     // eslint-disable-next-line no-empty-pattern -- Playwright reads the names of fixtures from this pattern.
     async ({}, use) => {
       const outDir = mkdtempSync(join(tmpdir(), "playground-"));
-      await build({ root: repository("bindings/web/playground"), logLevel: "error", build: { outDir } });
-      await use(outDir);
+      const config = { root: repository("bindings/web/playground"), logLevel: "error", build: { outDir } } as const;
+      await build(config);
+      const server = await preview({ ...config, base: FOLDER, preview: { host: "127.0.0.1", port: 0 } });
+      await use(server.resolvedUrls!.local[0]!);
+      await server.close();
       rmSync(outDir, { recursive: true });
     },
     { scope: "worker" },
   ],
   viewport: { width: 1280, height: 720 },
   expectedErrors: [undefined, { option: true }],
-  server: async ({ site }, use) => {
-    const server = await serve({ [FOLDER]: site });
-    await use(server);
-    await server.close();
-  },
-  playground: async ({ page, server, expectedErrors }, use) => {
+  playground: async ({ page, site, expectedErrors }, use) => {
     const problems: string[] = [];
     page.on("pageerror", (error) => problems.push(error.message));
     page.on("console", (message) => {
       if (/INVALID_|panicked|Content Security Policy/.test(message.text())) problems.push(message.text());
     });
-    await use(new Playground(page, new URL(FOLDER, server.url).href));
+    await use(new Playground(page, site));
     expect(problems.filter((problem) => !expectedErrors?.test(problem))).toEqual([]);
   },
 });

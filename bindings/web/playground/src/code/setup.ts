@@ -52,6 +52,7 @@ export const setup: Extension = [
   highlightSpecialChars(),
   highlightSelectionMatches(),
   drawSelection(),
+  EditorView.lineWrapping,
   indentOnInput(),
   bracketMatching(),
   closeBrackets(),
