@@ -11,10 +11,13 @@ test.describe("a panic", () => {
     const { page } = playground;
     await playground.visitWith();
     await playground.expectColor([255, 0, 0]);
-    // The clock's library panics if the time is not a number.
-    await page.evaluate(() => (performance.now = () => NaN));
+    // egui's painter panics if the browser gives it no texture, and the control of `texture` needs one for its thumbnail.
+    await playground.canvas.evaluate((canvas: HTMLCanvasElement) => {
+      Object.assign(canvas.getContext("webgl2")!, { createTexture: () => null });
+    });
+    await playground.replaceText(SQUARES.replace('"square"', '"star"'));
     await expect(page.getByRole("alert")).toContainText(/The editor has stopped.*panicked/s);
-    await page.evaluate(() => Reflect.deleteProperty(performance, "now"));
+    await expect(playground.code).toContainText('"star"');
 
     await playground.replaceText(BLUE_SQUARES);
     await playground.expectStored();
