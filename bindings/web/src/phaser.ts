@@ -56,7 +56,7 @@ function aim(object: Phaser.GameObjects.Extern, context: DrawingContext, transfo
   context.beginDraw();
   toClip.setTransform(2 / context.width, 0, 0, -2 / context.height, -1, 1).multiply(transform);
   for (let part = 0; part < 3; part++) tinted.tint[part] = ((object.tintTopLeft >>> (16 - 8 * part)) & 255) / 255;
-  tinted.tint[3] = object.alpha;
+  tinted.tint[3] = object.alphaTopLeft;
 }
 
 /**

@@ -122,20 +122,22 @@ export class Runtime {
   /** Takes the steps that fit in so many seconds, or at most 0.25, and then calls the listeners. */
   update(seconds: number): void {
     check.number(seconds, "update's seconds");
-    this.#begin().update(seconds);
+    this.#begin()?.update(seconds);
     this.#session.deliverEvents();
   }
 
   /** Like `update`, but takes exactly one step, for a game with a fixed step of its own. */
   step(): void {
-    this.#begin().step();
+    this.#begin()?.step();
     this.#session.deliverEvents();
   }
 
-  #begin(): wasm.Core {
+  /** `undefined` if a listener has disposed of the runtime. */
+  #begin(): wasm.Core | undefined {
+    void this.#core;
     this.#session.events.emit("update", undefined);
     this.#session.drawing.beginPicture();
-    return this.#core;
+    return this.#session.liveCore;
   }
 
   /** For a game that calls `step`: draws show the moment from the step before the last (0) to the last (1). */

@@ -46,20 +46,22 @@ export class Session {
 
   /** Comes after each update or step. */
   deliverEvents(): void {
-    const events = this.core.take_events();
+    const events = this.liveCore?.take_events();
     this.deliverLog();
-    if (events) {
-      // A listener may remove an instance whose events are still to come, so all are looked up first.
-      const instances = events.map((event) =>
-        "instance" in event ? this.instances.get(event.instance ?? 0n) : undefined,
-      );
-      for (const event of events) if (event.type === "finish") this.instances.delete(event.instance);
-      events.forEach((event, index) => this.#deliver(event, instances[index]));
-    }
+    if (events) this.#deliverAll(events);
     if (this.hasRemovedMany) {
       this.hasRemovedMany = false;
       for (const [id, instance] of this.instances) if (!instance.isActive) this.instances.delete(id);
     }
+  }
+
+  #deliverAll(events: wasm.CoreEvent[]): void {
+    // A listener may remove an instance whose events are still to come, so all are looked up first.
+    const instances = events.map((event) =>
+      "instance" in event ? this.instances.get(event.instance ?? 0n) : undefined,
+    );
+    for (const event of events) if (event.type === "finish") this.instances.delete(event.instance);
+    events.forEach((event, index) => this.#deliver(event, instances[index]));
   }
 
   #deliver(event: wasm.CoreEvent, instance: Instance | undefined): void {

@@ -2,7 +2,7 @@
 
 import { isAbsolute, posix, relative, resolve } from "node:path";
 
-import { normalizePath, type Plugin, type ResolvedConfig } from "vite";
+import { normalizePath, type EnvironmentModuleNode, type Plugin, type ResolvedConfig, type ViteDevServer } from "vite";
 
 import { filesOf } from "./adapters/disk.ts";
 import { fold, isArt, isScript } from "./files/paths.ts";
@@ -17,6 +17,10 @@ export interface PluginOptions {
 
 const CLIENT = "virtual:moonspark-saves";
 const announce = (detail: string) => `dispatchEvent(new CustomEvent("${SAVE_EVENT}", { detail: ${detail} }))`;
+
+function isImportedScript(id: string): boolean {
+  return isScript(id) && !id.includes("?") && !id.startsWith("\0");
+}
 
 /** A file's path from a folder, or `undefined` if it is not in the folder. */
 function within(folder: string, file: string): string | undefined {
@@ -43,8 +47,11 @@ export default bundle;
 
 export default function moonspark(options: PluginOptions = {}): Plugin {
   let config: ResolvedConfig;
+  let server: ViteDevServer | undefined;
   /** For each imported script, the files that it has looked for, and the folders that it includes, all folded. */
   const inputs = new Map<string, string[]>();
+  /** Every file that has been in a bundle. */
+  const bundled = new Set<string>();
 
   return {
     name: "moonspark",
@@ -52,16 +59,20 @@ export default function moonspark(options: PluginOptions = {}): Plugin {
     // Bundling the package ahead of time would part it from its WebAssembly module.
     config: () => ({ optimizeDeps: { exclude: ["moonspark"] } }),
     configResolved: (resolved) => void (config = resolved),
+    configureServer: (started) => void (server = started),
 
     resolveId: (id) => (id === CLIENT ? `\0${CLIENT}` : undefined),
-    load: (id) =>
-      id === `\0${CLIENT}` ? `import.meta.hot?.on("${SAVE_EVENT}", (url) => ${announce("url")});` : undefined,
-    transformIndexHtml(_html, { server }) {
+    load(id) {
+      if (id === `\0${CLIENT}`) return `import.meta.hot?.on("${SAVE_EVENT}", (url) => ${announce("url")});`;
+      // The bundler would refuse a script that is not UTF-8. The server reads it itself, after checking that it may.
+      if (config.command === "build" && isImportedScript(id)) return "";
+    },
+    transformIndexHtml() {
       return server && [{ tag: "script", attrs: { type: "module", src: `${config.base}@id/__x00__${CLIENT}` } }];
     },
 
     async transform(_code, id) {
-      if (!isScript(id) || id.includes("?") || id.startsWith("\0")) return;
+      if (!isImportedScript(id)) return;
       const chosen = normalizePath(resolve(config.root, options.root ?? posix.dirname(id)));
       const root = within(chosen, id) === undefined ? posix.dirname(id) : chosen;
       const script = posix.relative(root, id);
@@ -71,7 +82,10 @@ export default function moonspark(options: PluginOptions = {}): Plugin {
         id,
         [...sought, ...folders].map((path) => fold(posix.resolve(root, path))),
       );
-      if (config.command === "build") for (const path of found) this.addWatchFile(posix.join(root, path));
+      for (const path of found) bundled.add(posix.join(root, path));
+      // The server watches only the project's root by itself.
+      if (within(config.root, root) === undefined)
+        server?.watcher.add([...found, ...sought, ...folders].map((path) => posix.join(root, path)));
       return { code: bundleCode(root, script, found), map: { mappings: "" }, moduleType: "js" };
     },
 
@@ -85,7 +99,10 @@ export default function moonspark(options: PluginOptions = {}): Plugin {
       const isInput = (input: string) => `${fold(file)}/`.startsWith(`${input}/`);
       const scripts = [...inputs].filter(([, paths]) => paths.some(isInput));
       const bundles = scripts.flatMap(([id]) => this.environment.moduleGraph.getModuleById(id) ?? []);
-      return bundles.length > 0 ? [...new Set([...modules, ...bundles])] : undefined;
+      if (bundles.length === 0 && !bundled.has(file)) return;
+      // Vite would load the page again for a module that nothing imports any more. Only the game's own imports stay.
+      const isTheGames = (importer: EnvironmentModuleNode) => importer.file !== file && !inputs.has(importer.id ?? "");
+      return [...new Set([...bundles, ...modules.filter((module) => [...module.importers].some(isTheGames))])];
     },
   };
 }

@@ -136,6 +136,8 @@ export class EffectFiles {
 
   #accept(outcome: ReturnType<Session["core"]["load"]>): bigint {
     this.#session.deliverLog();
+    const { advice } = this.#origin;
+    if (advice && typeof outcome === "object" && outcome.text.includes("can't find")) outcome.text += `\n${advice}`;
     return accept(outcome);
   }
 

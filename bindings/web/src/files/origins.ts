@@ -36,6 +36,8 @@ export interface Origin {
   isListed: boolean;
   /** Whether the effect is likely to need all of `names`. */
   needsAll?: boolean;
+  /** What an error adds when a file is missing. */
+  advice?: string;
   names(): string[];
   /** A file's bytes, or `undefined` if there is no such file. */
   read(path: string, isFresh: boolean): Promise<Bytes | undefined>;
@@ -57,6 +59,7 @@ function bundleOrigin(bundle: Bundle, site: Site): Origin {
     prefix: "",
     isListed: true,
     needsAll: true,
+    advice: "If the script computes that path, give its folder to the Vite plugin's `include`.",
     names: () => Object.keys(bundle.files),
     async read(path, isFresh) {
       return Object.hasOwn(bundle.files, path)

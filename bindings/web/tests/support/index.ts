@@ -1,6 +1,7 @@
 // Opens a page that has the built package, as `npm run build` leaves it in dist/.
 
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 
 import { test as base, expect, type Page } from "@playwright/test";
@@ -10,6 +11,15 @@ import { serve, type Server } from "./server.ts";
 
 export { expect };
 
+export const [GREY, RED, GREEN, BLUE, WHITE] = [
+  [102, 102, 102],
+  [255, 0, 0],
+  [0, 255, 0],
+  [0, 0, 255],
+  [255, 255, 255],
+];
+
+// These are defined in page.html.
 declare global {
   /** The package, in the page. */
   const moonspark: typeof Package;
@@ -17,26 +27,36 @@ declare global {
   function newContext(width: number, height: number, attributes?: WebGLContextAttributes): WebGL2RenderingContext;
   /** The red, green, blue and alpha at a place in the bound framebuffer, from the top left of the canvas. */
   function pixelAt(gl: WebGL2RenderingContext, x: number, y: number): number[];
+  /** A runtime with a fixed seed and no budgets, whose scripts have time enough on a busy machine. */
+  function newRuntime(settings?: Package.Settings): Promise<Package.Runtime>;
+  /** An emitter of one square, 32 wide, with some more keys. */
+  function square(keys?: string): string;
+  /** Plays a script at 32, 32, and updates once. */
+  function play(runtime: Package.Runtime, script: string, options?: Package.PlayOptions): Package.Instance;
+  /** Plays a script at 32, 32 that tells the value of some Lua. `ask` updates, and gives that value. */
+  function probe(
+    runtime: Package.Runtime,
+    lua: string,
+    options?: Package.PlayOptions,
+  ): { ask: () => unknown; instance: Package.Instance };
+  /** Clears to grey, draws, and gives the red, green and blue at a place. */
+  function drawn(gl: WebGL2RenderingContext, draw: () => void, x?: number, y?: number): number[];
+  /** Loads an effect in a runtime of its own, plays it at 32, 32, and gives the colour there. */
+  function colorOf(
+    source: Package.EffectSource,
+    options?: Package.LoadOptions,
+    settings?: Package.Settings,
+  ): Promise<number[]>;
+  /** Waits for so many of the page's frames. */
+  function nextFrames(count: number): Promise<void>;
   /** The name and message of what `action` throws or is rejected with. */
   function failureOf(action: () => unknown): Promise<string>;
 }
 
-const PAGE = `<!doctype html>
-<body style="margin: 0">
-<script type="module">
-  import * as moonspark from "/dist/index.js";
-  window.moonspark = moonspark;
-  window.newContext = (width, height, attributes) => {
-    const canvas = document.body.appendChild(Object.assign(document.createElement("canvas"), { width, height }));
-    return canvas.getContext("webgl2", { antialias: false, preserveDrawingBuffer: true, ...attributes });
-  };
-  window.pixelAt = (gl, x, y) => {
-    const pixel = new Uint8Array(4);
-    gl.readPixels(x, gl.drawingBufferHeight - 1 - y, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
-    return [...pixel];
-  };
-  window.failureOf = (action) => Promise.resolve().then(action).then(() => "no failure", String);
-</script>`;
+/** A script of one square, 32 wide, after some lines. `keys` may give it a texture or a colour. */
+export function squareScript(keys: string, lines = ""): string {
+  return `${lines}\nreturn fx.emitter { burst = 1, lifetime = 99, size = 32, ${keys} }`;
+}
 
 /** The whole path of a file, from the top of the repository. */
 export function repository(path: string): string {
@@ -55,7 +75,7 @@ export async function servePackage(): Promise<Server> {
     "/node_modules/": repository("bindings/web/node_modules"),
     "/scripts/": repository("scripts"),
   });
-  server.files["/index.html"] = PAGE;
+  server.files["/index.html"] = readFileSync(repository("bindings/web/tests/support/page.html"));
   return server;
 }
 

@@ -11,6 +11,11 @@ export function png(width: number, height: number, pixel: (x: number, y: number)
   return PNG.sync.write(image);
 }
 
+/** A PNG file of one opaque colour. */
+export function filled(color: number[], side = 4): Buffer {
+  return png(side, side, () => [...color, 255]);
+}
+
 export function pixelOf(image: PNG, x: number, y: number): number[] {
   return [...image.data.subarray(4 * (y * image.width + x)).subarray(0, 3)];
 }
