@@ -28,6 +28,15 @@ export async function createPlayer(canvas: HTMLCanvasElement, settings: PlayerSe
   }
 }
 
+/** Unless CSS sizes it, a canvas is as large as its pixels are many. This keeps its size when it is given more pixels. */
+function keepSize(canvas: HTMLCanvasElement): void {
+  // An earlier player has done this, and has since changed the number of pixels.
+  if (canvas.style.containIntrinsicSize) return;
+  const { width, height } = canvas;
+  if (getComputedStyle(canvas).aspectRatio.startsWith("auto")) canvas.style.aspectRatio = `${width} / ${height}`;
+  Object.assign(canvas.style, { contain: "size", containIntrinsicSize: `${width}px ${height}px` });
+}
+
 export class Player {
   readonly canvas: HTMLCanvasElement;
   readonly runtime: Runtime;
@@ -57,10 +66,7 @@ export class Player {
     this.#isYUp = settings.yUp ?? false;
     [this.#width, this.#height] = [canvas.width || 1, canvas.height || 1];
 
-    // Unless CSS sizes it, a canvas is as large as its pixels are many. This keeps its size when it is given more pixels.
-    if (getComputedStyle(canvas).aspectRatio.startsWith("auto"))
-      canvas.style.aspectRatio = `${this.#width} / ${this.#height}`;
-    Object.assign(canvas.style, { contain: "size", containIntrinsicSize: `${this.#width}px ${this.#height}px` });
+    keepSize(canvas);
     this.#measure();
     this.#resizes.observe(canvas);
     runtime.setContext(this.#gl, { keepsState: false, bounds: this.view });

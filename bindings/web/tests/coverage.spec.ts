@@ -2,6 +2,8 @@
 
 import { readFileSync } from "node:fs";
 
+import type { Page } from "@playwright/test";
+
 import { expect, repository, test } from "./support/index.ts";
 
 const read = (path: string) => readFileSync(repository(path), "utf8");
@@ -26,7 +28,7 @@ const LOVE_FILES = {
   Collider: ["collider"],
 };
 
-function membersOf(page: import("@playwright/test").Page) {
+function membersOf(page: Page) {
   return page.evaluate(async () => {
     const runtime = await newRuntime();
     const instance = play(runtime, `return ${square()}`);
@@ -79,7 +81,7 @@ test("the manual names every member that has a type", async ({ page }) => {
       (name) => name !== "constructor" && new RegExp(`^ +(get )?${name}[(<]`, "m").test(types),
     );
     expect(typed.length).toBeGreaterThan(3);
-    expect(typed.filter((name) => !new RegExp(`[\`.]${name}[\`(]`).test(manual))).toEqual([]);
+    expect(typed.filter((name) => !new RegExp(`(\`|\`await )${name}[\`(]`).test(manual))).toEqual([]);
   }
 });
 

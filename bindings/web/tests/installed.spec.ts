@@ -1,6 +1,6 @@
 // The package as `npm pack` makes it, installed in an empty project: with no bundler, and under Vite.
 
-import { execFileSync, execSync } from "node:child_process";
+import { execSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -116,13 +116,10 @@ test("its types hold under tsc --strict", () => {
       runtime.on("signal", ({ name }) => instance.send(name));
       instance.setTexture("main", runtime.createSnapshot());`,
   });
-  const check = () =>
-    execFileSync(process.execPath, [repository("bindings/web/node_modules/typescript/bin/tsc")], {
-      cwd: project,
-      encoding: "utf8",
-    });
-  const onlyTheMistake = /^game.ts\(6,\d+\): error .*'Snapshot'.*\n( .*\n)*$/;
-  expect(check).toThrow(expect.objectContaining({ stdout: expect.stringMatching(onlyTheMistake) }));
+  const tsc = repository("bindings/web/node_modules/typescript/bin/tsc");
+  const { stdout } = spawnSync(process.execPath, [tsc, "--pretty", "false"], { cwd: project, encoding: "utf8" });
+  // The last line is the only mistake.
+  expect(stdout.match(/.*error.*/g)).toEqual([expect.stringMatching(/^game.ts\(6,.*'Snapshot'/)]);
 });
 
 test("it runs under Vite with no plugin, served and built", async ({ page, server }) => {

@@ -10,7 +10,8 @@ test("disposing frees the module's memory and the context's objects", async ({ p
   );
   const { growth, made, kept } = await page.evaluate(async () => {
     const gl = newContext(16, 16);
-    const [objects, methods] = [new Set<unknown>(), gl as unknown as Record<string, (argument: unknown) => unknown>];
+    const objects = new Set<unknown>();
+    const methods = gl as unknown as Record<string, (argument: unknown) => unknown>;
     let made = 0;
     for (const kind of ["Buffer", "Texture", "Sampler", "Framebuffer", "VertexArray", "Program", "Shader"]) {
       const [create, remove] = [methods[`create${kind}`]!.bind(gl), methods[`delete${kind}`]!.bind(gl)];
@@ -85,14 +86,12 @@ test("the calls of a frame make next to no garbage", async ({ page }, info) => {
     const { head } = (await profiler.send("HeapProfiler.stopSampling")).profile;
     const ours = (node: typeof head, isOurs: boolean): number => {
       isOurs ||= node.callFrame.url.includes("/dist/");
-      if (process.env.DBG && isOurs && node.selfSize > 3000)
-        console.log(name, node.callFrame.functionName, node.selfSize / FRAMES);
       return node.children.reduce((sum, child) => sum + ours(child, isOurs), isOurs ? node.selfSize : 0);
     };
     bytes[name] = ours(head, false) / FRAMES;
   }
   await info.attach("bytes a frame", { body: JSON.stringify(bytes) });
-  if (process.env.DBG) console.log(bytes);
-  expect(bytes.simulating).toBeLessThan(200);
-  expect(bytes.drawing).toBeLessThan(2000);
+  // What is left is boxed numbers, and the arrays that WebGL takes and gives.
+  expect(bytes.simulating).toBeLessThan(150);
+  expect(bytes.drawing).toBeLessThan(1500);
 });

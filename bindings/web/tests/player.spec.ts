@@ -57,6 +57,16 @@ test.describe("on a dense screen", () => {
     expect([await colorAt(page, 44, 44), await colorAt(page, 52, 52)]).toEqual([RED, BLUE]);
   });
 
+  test("a canvas keeps its size under a second player", async ({ page }) => {
+    const game = await start(page);
+    await game.evaluate(async (game) => {
+      game.player.dispose();
+      game.player = await moonspark.createPlayer(game.player.canvas);
+      await nextFrames(3);
+    });
+    expect((await sizes(game)()).slice(0, 4)).toEqual([200, 100, 400, 200]);
+  });
+
   test("a canvas that CSS sizes follows the window, and so do the bounds", async ({ page }) => {
     const game = await start(page, "width: 100%");
     await expect.poll(sizes(game)).toEqual([400, 200, 800, 400, [0, 0, 400, 200]]);

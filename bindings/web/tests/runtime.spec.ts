@@ -228,7 +228,7 @@ test("a listener may throw, call the runtime or dispose of it", async ({ page, p
     const instance = effect.play(0, 0);
     runtime.on("signal", ({ name }) => {
       if (name === "throw") throw new Error("the game's own fault");
-      if (name === "nest") (instance.send("say", "nested"), runtime.step());
+      if (name === "nest" && instance.send("say", "nested")) runtime.step();
       if (name === "dispose") runtime.dispose();
     });
     runtime.on("signal", ({ name }) => heard.push(name));

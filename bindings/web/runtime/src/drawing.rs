@@ -44,7 +44,6 @@ pub struct Camera {
 #[wasm_bindgen]
 impl Camera {
     #[wasm_bindgen(constructor)]
-    #[expect(clippy::new_without_default, reason = "only JavaScript makes one")]
     pub fn new() -> Self {
         Self { view: View::new([[0.0; 4]; 4]), blend: None }
     }

@@ -2,7 +2,6 @@
 
 import { texture_units, uniform_blocks } from "../wasm/moonspark.js";
 
-/** A browser answers each of the questions here by itself, with no wait for its GPU process. */
 export class HostObjects {
   readonly #gl: WebGL2RenderingContext;
   #program: WebGLProgram | null = null;
