@@ -47,6 +47,10 @@ pub struct App {
 impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         let State { editor: Some(editor), panels, frame, shot, .. } = &mut *self.state.borrow_mut() else { return };
+        // The page may leave the canvas no room, as when a phone's keyboard is open.
+        if !ui.max_rect().is_positive() {
+            return;
+        }
         ui.ctx().set_zoom_factor(if *panels == Panels::All { 1.0 } else { TOUCH_ZOOM });
         let now = Instant::now();
         editor.advance(now.duration_since(std::mem::replace(&mut self.last_frame, now)).as_secs_f64());

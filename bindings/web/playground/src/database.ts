@@ -42,26 +42,26 @@ export async function readWork(id: string): Promise<Work | undefined> {
 }
 
 /**
- * Stores a work's changed files, or all its files if it is not stored yet. It stores nothing, and gives false, if another
- * tab has stored the work since this tab read it.
+ * Stores a work's changed files, or all its files if it is not stored yet. It gives the new summary. It stores
+ * nothing, and gives `undefined`, if another tab has stored the work since this tab read it.
  */
-export async function writeWork(work: Work & { id: string }, changedPaths: Set<string>): Promise<boolean> {
+export async function writeWork(work: Work & { id: string }, changedPaths: Set<string>): Promise<Summary | undefined> {
   const transaction = (await database()).transaction(["works", "files"], "readwrite");
   const write = async () => {
     const { id, revision, name, script } = work;
     const stored = await transaction.objectStore("works").get(id);
-    if (stored && stored.revision !== revision) return false;
+    if (stored && stored.revision !== revision) return undefined;
     const files = [...work.files].filter(([path]) => !stored || changedPaths.has(path));
     const summary = { ...stored, id, revision: revision + 1, name, script, changed: Date.now() };
     await Promise.all([
       ...files.map(([path, bytes]) => transaction.objectStore("files").put({ id, path, bytes })),
       transaction.objectStore("works").put(summary),
     ]);
-    return true;
+    return summary;
   };
-  const [isWritten] = await Promise.all([write(), transaction.done]);
-  if (isWritten) work.revision += 1;
-  return isWritten;
+  const [written] = await Promise.all([write(), transaction.done]);
+  if (written) work.revision = written.revision;
+  return written;
 }
 
 export async function writeThumbnail(id: string, thumbnail: Uint8Array<ArrayBuffer>): Promise<void> {

@@ -3,7 +3,7 @@
 import type { Playground } from "../wasm/moonspark.js";
 import { hideCover, showMessage } from "./cover.ts";
 import { byId, download, element, messageOf } from "./dom.ts";
-import { type Instance, instantiate, isFromModule } from "./module.ts";
+import { type Instance, instantiate, sourceOf } from "./module.ts";
 
 export interface EngineEvents {
   frameEnded(): void;
@@ -46,8 +46,12 @@ export class Engine {
       download,
       panicked: (message) => this.#crash(message),
     });
-    const onError = (event: ErrorEvent) => isFromModule(event) && this.#crash(event.message);
-    addEventListener("error", onError, { signal: this.#alive.signal });
+    addEventListener("error", (event) => {
+      const source = sourceOf(event);
+      // A module that has crashed can't remove its listeners, and each of them then throws.
+      if (source && event.message.includes("Module terminated")) event.preventDefault();
+      if (source === "latest") this.#crash(event.message);
+    });
   }
 
   get isAlive(): boolean {

@@ -84,12 +84,14 @@ export class Library {
       // Changes that come during a write replace the set of paths, and so bring another write.
       for (let next; (next = [...this.#unstored][0]);) {
         const [work, paths] = next;
-        if (!(await database.writeWork(work, paths))) {
+        const written = await database.writeWork(work, paths);
+        if (!written) {
           const { name } = work;
           warn(`${name} was changed in another tab too. This tab's version is kept as ${this.#makeNew(work).name}.`);
+          await this.refresh();
           continue;
         }
-        this.#stored = await database.readSummaries();
+        this.#stored = [written, ...this.#stored.filter(({ id }) => id !== written.id)];
         if (this.#unstored.get(work) === paths) this.#unstored.delete(work);
       }
       this.failure = undefined;

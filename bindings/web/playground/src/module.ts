@@ -28,15 +28,15 @@ export async function compileModule(onProgress: (loaded: number, total: number) 
 
 /** A new instance, with its own memory. The module's JavaScript holds one instance, so each is imported by its own URL. */
 export async function instantiate(module: WebAssembly.Module): Promise<Instance> {
-  const instance = (await import(/* @vite-ignore */ `${folder}moonspark.js?${instances++}`)) as Instance;
+  const instance = (await import(/* @vite-ignore */ `${folder}moonspark.js?${++instances}`)) as Instance;
   await instance.default({ module_or_path: module });
   return instance;
 }
 
-/** Whether an uncaught error has passed through the module, which leaves the module in no state to go on. */
-export function isFromModule({ error, filename }: ErrorEvent): boolean {
-  const stack = error instanceof Error ? (error.stack ?? "") : "";
-  return (
-    error instanceof WebAssembly.RuntimeError || /wasm-function/.test(stack) || (filename + stack).includes(folder)
-  );
+/** The instance that an uncaught error has passed through, if any. That leaves an instance in no state to go on. */
+export function sourceOf({ error, filename }: ErrorEvent): "latest" | "earlier" | undefined {
+  const trace = `${error instanceof Error ? error.stack : ""} ${filename}`;
+  const number = /\/moonspark\.js\?(\d+)/.exec(trace)?.[1];
+  if (number !== undefined) return Number(number) === instances ? "latest" : "earlier";
+  return error instanceof WebAssembly.RuntimeError || trace.includes("wasm-function") ? "latest" : undefined;
 }

@@ -29,21 +29,6 @@ test("it shows its progress, and then opens on a moving effect with the gallery"
   await expect(playground.ownEffects).toHaveCount(0);
 });
 
-test("every thumbnail opens its effect, with no error", async ({ playground }) => {
-  test.slow();
-  const { page } = playground;
-  await playground.visit();
-  for (const link of await page.getByRole("list", { name: "Gallery" }).getByRole("link").all()) {
-    await link.click();
-    const name = (await link.innerText()).replaceAll(" ", "_");
-    await expect(page.getByRole("tab", { selected: true })).toHaveText(`${name}.lua`);
-    await playground.frames();
-    await expect(page.locator("#particles")).toContainText("particle");
-    await expect(page.locator("#problem.error:visible")).toHaveCount(0);
-  }
-  await expect(playground.ownEffects).toHaveCount(0);
-});
-
 test("a module that fails to download can be tried again", async ({ playground }) => {
   await playground.page.route("**/*.wasm", (route) => route.fulfill({ status: 503 }), { times: 1 });
   await playground.page.goto(playground.url);

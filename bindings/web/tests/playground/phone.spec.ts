@@ -27,4 +27,26 @@ test("each view fits the screen, and a control answers a tap", async ({ playgrou
   await page.touchscreen.tap(mute.x + mute.width / 2, mute.y + mute.height / 2);
   await playground.expectColor([0, 0, 0]);
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+
+  // A keyboard may leave the stage no room at all.
+  await page.setViewportSize({ width: 390, height: 80 });
+  await playground.frames();
+  await page.setViewportSize({ width: 390, height: 760 });
+  await playground.press("M");
+  await playground.expectColor([255, 0, 0]);
+});
+
+test("every thumbnail opens its effect, with no error", async ({ playground }) => {
+  test.slow();
+  const { page } = playground;
+  await playground.visit();
+  for (const link of await page.getByRole("list", { name: "Gallery" }).getByRole("link").all()) {
+    await link.tap();
+    const name = (await link.innerText()).replaceAll(" ", "_");
+    await expect(page.getByRole("tab", { selected: true, includeHidden: true })).toHaveText(`${name}.lua`);
+    await playground.frames();
+    await expect(page.locator("#particles")).toContainText("particle");
+    expect(await page.locator("#problem.error:not([hidden])").allTextContents()).toEqual([]);
+  }
+  await expect(playground.ownEffects).toHaveCount(0);
 });

@@ -25,6 +25,7 @@ import {
 } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
+import { byId } from "../dom.ts";
 import { help } from "./help.ts";
 
 const highlighting = HighlightStyle.define([
@@ -60,7 +61,7 @@ export const setup: Extension = [
   syntaxHighlighting(highlighting),
   help,
   // Help may be wider than the pane.
-  tooltips({ parent: document.body }),
+  tooltips({ parent: byId("tooltips") }),
   EditorView.darkTheme.of(true),
   EditorView.contentAttributes.of({ "aria-label": "Script" }),
   keymap.of([
