@@ -40,8 +40,18 @@ impl CpuBackend {
         cpu
     }
 
+    /// `threads` is as for [`ThreadPool::new`].
+    #[cfg(target_family = "wasm")]
+    pub fn new(threads: usize, machine_code: bool) -> Self {
+        let mut cpu = Self::interpreting(Level::new(), threads);
+        if machine_code {
+            cpu.backends.insert(0, Box::new(super::wasm::Wasm));
+        }
+        cpu
+    }
+
     /// Other processors have only the interpreter.
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(not(any(target_arch = "x86_64", target_family = "wasm")))]
     pub fn new(threads: usize, _machine_code: bool) -> Self {
         Self::interpreting(Level::new(), threads)
     }

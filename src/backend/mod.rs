@@ -1,7 +1,7 @@
 //! Runs [programs](crate::ir::Program) on [stores](crate::store) of particles, a group of 16 particles at a time.
 //!
 //! ```text
-//! Program -> Kernel -> tape -> routine: x86-64 machine code, or the interpreter
+//! Program -> Kernel -> tape -> routine: x86-64 machine code, a WebAssembly module, or the interpreter
 //!                  \-> shader source, in WGSL or GLSL
 //! ```
 //!
@@ -33,12 +33,15 @@ mod level;
 
 mod arrays;
 mod compact;
+#[cfg(any(target_arch = "x86_64", target_family = "wasm"))]
+mod context;
 mod cpu;
 pub mod float_mode;
 mod interp;
 mod kernel;
 mod launch;
 mod oracle;
+mod program;
 mod queue;
 mod reports;
 mod routine;
@@ -47,6 +50,8 @@ mod supervision;
 mod tape;
 #[cfg(test)]
 mod tests;
+#[cfg(target_family = "wasm")]
+mod wasm;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

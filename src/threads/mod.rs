@@ -31,6 +31,8 @@ use crate::call_stack;
 
 /// Past this, memory is the limit and more threads only take cores from the game.
 const MOST_BY_DEFAULT: usize = 8;
+/// A WebAssembly module can't start a thread.
+const MOST: usize = if cfg!(target_family = "wasm") { 1 } else { 256 };
 
 thread_local! {
     /// On a helper: its pool's board, and the number of the job that it is doing.
@@ -49,7 +51,7 @@ impl ThreadPool {
     /// `count` includes the caller's thread. 0 means one for each core, up to a point.
     pub fn new(count: usize) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let count = if count == 0 { cores().min(MOST_BY_DEFAULT) } else { count.min(256) };
+        let count = if count == 0 { cores().min(MOST_BY_DEFAULT) } else { count.min(MOST) };
         Self { count, board: Arc::default(), helpers: OnceLock::new() }
     }
 

@@ -4,7 +4,6 @@
 //! value that is the same for the whole batch is worked out for one group only, and a column is read where it lies.
 
 mod operands;
-mod program;
 
 use std::hint::select_unpredictable;
 
@@ -12,11 +11,9 @@ use bytemuck::cast;
 use fearless_simd::{Level, f32x16, prelude::*};
 
 pub use self::operands::View;
-use self::{
-    operands::{BATCH, Operands, REGISTER, lanes_where},
-    program::{Operation, Program, Slot},
-};
+use self::operands::{BATCH, Operands, REGISTER, lanes_where};
 use super::{
+    program::{Operation, Program, Slot},
     routine::{Backend, Block, Buffers, FUEL, Header, Memory, RECORDS_PER_PAUSE, Routine, Supervisor, Table},
     tape::{Apply, Mask, Mode, Op, Primitive, Question, Tape, Test},
 };

@@ -20,7 +20,7 @@ mod prune;
 mod sharing;
 mod vector;
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_family = "wasm"))]
 pub use self::primitive::Rounding;
 pub use self::{
     instruction::{Mask, Op, Question, Tape, Test},

@@ -162,18 +162,21 @@ fn pack_at(first_sprites: [usize; 2], room: usize) {
     CpuBackend::new(1, true).pack([(&queue, &store)].into_iter(), &mut Default::default(), &mut packed);
 }
 
+#[cfg(panic = "unwind")]
 #[test]
 #[should_panic = "they don't fit"]
 fn sprites_that_do_not_fit_are_refused() {
     pack_at([0, 10], 19);
 }
 
+#[cfg(panic = "unwind")]
 #[test]
 #[should_panic = "sprites overlap"]
 fn sprites_that_overlap_are_refused() {
     pack_at([0, 9], 20);
 }
 
+#[cfg(panic = "unwind")]
 #[test]
 #[should_panic = "given other words"]
 fn a_row_that_is_too_short_is_refused() {
@@ -183,6 +186,7 @@ fn a_row_that_is_too_short_is_refused() {
     update(&CpuBackend::new(1, true), &queue, &mut store);
 }
 
+#[cfg(panic = "unwind")]
 #[test]
 #[should_panic = "queued twice"]
 fn a_span_that_two_threads_could_write_is_refused() {

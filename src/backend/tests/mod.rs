@@ -51,7 +51,13 @@ fn compilers(threads: usize) -> Vec<Candidate> {
     candidates
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(target_family = "wasm")]
+fn compilers(threads: usize) -> Vec<Candidate> {
+    let cpu = CpuBackend { backends: vec![Box::new(wasm::Wasm)], ..CpuBackend::interpreting(Level::new(), threads) };
+    vec![Candidate { name: "WebAssembly".into(), cpu }]
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_family = "wasm")))]
 fn compilers(_: usize) -> Vec<Candidate> {
     Vec::new()
 }

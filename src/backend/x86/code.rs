@@ -4,29 +4,19 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use memmap2::{Mmap, MmapMut};
 
-use super::{
-    codes::Set,
-    context::{Context, pause},
-    emit,
-    translate::translate,
-};
+use super::{codes::Set, context::Context, emit, translate::translate};
 use crate::{
     backend::{
-        routine::{Backend, Block, Buffers, FUEL, Memory, RECORDS_PER_PAUSE, Routine, Supervisor},
+        context::{CodeData, LONGEST_TAPE},
+        routine::{Backend, Block, Buffers, Memory, Routine, Supervisor},
         tape::Tape,
     },
     prefetch::prefetch_all,
-    store::Lanes,
 };
 
-/// A longer loop would be far from fitting the processor's cache of instructions, and gains little on the interpreter.
-const LONGEST_TAPE: usize = 8192;
 /// Bytes of code in the whole process. Each piece is a mapping, and a system allows only so many.
 const MOST_MAPPED: usize = 32 << 20;
 const PAGE: usize = 4096;
-/// Rounds to nearest with no exceptions, and takes denormals as zero. Each would otherwise cost a hundred cycles on
-/// some processors, and a decaying velocity makes them on every particle.
-const FLOAT_MODE: u32 = 0x9fc0;
 
 static MAPPED: AtomicUsize = AtomicUsize::new(0);
 
@@ -66,10 +56,8 @@ impl Backend for X86 {
         Some(Box::new(MachineCode {
             code,
             length: function.bytes.len(),
-            constants: body.constants,
             spills: function.spills,
-            record_size: tape.record_size(),
-            exchange_size: tape.exchange_size(),
+            data: CodeData::new(tape, body.constants, function.spills + Set::Avx512.registers()),
         }))
     }
 }
@@ -78,10 +66,9 @@ struct MachineCode {
     code: Mmap,
     /// The bytes of the mapping that are used.
     length: usize,
-    constants: Vec<Lanes>,
+    /// The groups of scratch memory that are for values. The room for saving registers comes after those groups.
     spills: usize,
-    record_size: usize,
-    exchange_size: usize,
+    data: CodeData,
 }
 
 impl Routine for MachineCode {
@@ -92,35 +79,10 @@ impl Routine for MachineCode {
         buffers: &mut Buffers,
         supervisor: &mut dyn Supervisor,
     ) -> usize {
-        assert!(!blocks.is_empty());
         // A game runs each kernel once in a frame, by when the kernel has left the cache.
         prefetch_all(&self.code[..self.length]);
-        prefetch_all(&self.constants);
-        let Buffers { scratch, records, exchange, .. } = buffers;
-        exchange.resize(self.exchange_size, Lanes::default());
-        scratch.resize(scratch.len().max(self.spills + Set::Avx512.registers()), Lanes::default());
-        let [scratch, records] = [scratch, records].map(|buffer| buffer.as_mut_ptr());
-        let blocks = blocks.as_mut_ptr_range();
-        let mut context = Context {
-            memory: *memory,
-            blocks: blocks.start,
-            blocks_end: blocks.end,
-            constants: self.constants.as_ptr(),
-            spills: scratch,
-            records,
-            mode: FLOAT_MODE,
-            saved_mode: 0,
-            discarded: Default::default(),
-            exchange: exchange.as_mut_ptr(),
-            exchange_size: self.exchange_size,
-            asking: 0,
-            fuel: FUEL,
-            first_record: records,
-            records_due: records.wrapping_add(RECORDS_PER_PAUSE * self.record_size),
-            saved: scratch.wrapping_add(self.spills),
-            pause,
-            supervisor,
-        };
+        let mut context: Context = self.data.context(memory, blocks, buffers, supervisor);
+        context.own.saved = context.scratch.wrapping_add(self.spills);
         // SAFETY: the mapping starts with a function of this type, in an instruction set that the processor has. It
         // touches the context's own memory and what this function's contract covers, and restores the float mode.
         unsafe {

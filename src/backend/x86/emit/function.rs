@@ -80,12 +80,12 @@ fn of_block(offset: usize) -> iced_x86::MemoryOperand {
 impl Assembler<'_> {
     fn enter(&mut self) {
         PRESERVED.iter().for_each(|&register| emit!(self, Push_r64, register));
-        emit!(self, VEX_Vstmxcsr_m32, field!(saved_mode));
-        emit!(self, VEX_Vldmxcsr_m32, field!(mode));
+        emit!(self, VEX_Vstmxcsr_m32, field!(own.saved_mode));
+        emit!(self, VEX_Vldmxcsr_m32, field!(own.mode));
         emit!(self, Mov_r64_rm64, BLOCK, field!(blocks));
         emit!(self, Mov_r64_rm64, COLUMNS, field!(memory.columns));
         emit!(self, Mov_r64_rm64, CONSTANTS, field!(constants));
-        emit!(self, Mov_r64_rm64, SPILLS, field!(spills));
+        emit!(self, Mov_r64_rm64, SPILLS, field!(scratch));
         emit!(self, Mov_r64_rm64, RECORD, field!(records));
     }
 
@@ -95,7 +95,7 @@ impl Assembler<'_> {
         self.encode(Instruction::with_branch(Jb_rel32_64, next_block as u64));
         let exit = self.bytes.len();
         emit!(self, Mov_rm64_r64, field!(records), RECORD);
-        emit!(self, VEX_Vldmxcsr_m32, field!(saved_mode));
+        emit!(self, VEX_Vldmxcsr_m32, field!(own.saved_mode));
         emit!(self, VEX_Vzeroupper);
         PRESERVED.iter().rev().for_each(|&register| emit!(self, Pop_r64, register));
         emit!(self, Retnq);

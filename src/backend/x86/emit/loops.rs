@@ -13,10 +13,11 @@ use iced_x86::{
 
 use super::assembler::*;
 use crate::{
+    backend::context::{NO_LOOP, QUESTION},
     backend::x86::{
         body::{Kind, Value},
         codes::Set,
-        context::{Context, NO_LOOP, QUESTION},
+        context::Context,
     },
     ir::LoopId,
 };
@@ -141,20 +142,20 @@ impl Assembler<'_> {
         }
         std::mem::take(&mut self.pauses).into_iter().for_each(|call| self.land(call));
         let saved = |register: usize| at(RAX, register * GROUP_BYTES);
-        emit!(self, Mov_r64_rm64, RAX, field!(saved));
+        emit!(self, Mov_r64_rm64, RAX, field!(own.saved));
         (0..self.set.registers()).for_each(|each| emit!(self, self.code(STORE), saved(each), self.name(each, false)));
         emit!(self, Mov_rm64_r64, field!(records), RECORD);
         CLOBBERED.iter().for_each(|&register| emit!(self, Push_r64, register));
-        emit!(self, VEX_Vldmxcsr_m32, field!(saved_mode));
+        emit!(self, VEX_Vldmxcsr_m32, field!(own.saved_mode));
         emit!(self, VEX_Vzeroupper);
         emit!(self, Mov_r32_rm32, ESI, ECX);
-        emit!(self, Call_rm64, field!(pause));
+        emit!(self, Call_rm64, field!(own.pause));
         CLOBBERED.iter().rev().for_each(|&register| emit!(self, Pop_r64, register));
-        emit!(self, VEX_Vldmxcsr_m32, field!(mode));
+        emit!(self, VEX_Vldmxcsr_m32, field!(own.mode));
         emit!(self, Mov_r64_rm64, RECORD, field!(records));
         emit!(self, Test_rm8_r8, AL, AL);
         let give_up = self.jump(Je_rel32_64);
-        emit!(self, Mov_r64_rm64, RAX, field!(saved));
+        emit!(self, Mov_r64_rm64, RAX, field!(own.saved));
         (0..self.set.registers()).for_each(|each| emit!(self, self.code(LOAD), self.name(each, false), saved(each)));
         emit!(self, Retnq);
         self.land(give_up);

@@ -1,4 +1,4 @@
-//! Turns a tape into the interpreter's operations, by giving each value a register and each jump its target.
+//! Turns a tape into operations for the interpreter or for WebAssembly, by giving each value a register and each jump its target.
 
 use crate::{
     backend::tape::{Mask, Mode, Op, Question, Tape},
@@ -6,7 +6,7 @@ use crate::{
     store::Lanes,
 };
 
-/// The number of a [view](super::operands::View). The constants come first, and then the registers.
+/// The number of a constant or a register. The constants come first, and then the registers.
 pub type Slot = u32;
 
 pub struct Operation {

@@ -1,0 +1,116 @@
+//! Wraps a tape's function in a module, has the browser compile that module, and calls the function.
+
+use js_sys::{Function, Object, Reflect, Uint8Array, WebAssembly};
+use parking_lot::Mutex;
+use wasm_bindgen::prelude::*;
+use wasm_encoder::{
+    CodeSection, EntityType, ExportKind, ExportSection, FunctionSection, ImportSection, MemoryType, TypeSection,
+    ValType::I32,
+};
+
+use super::{assembler::Context, function::function};
+use crate::backend::{
+    context::{CodeData, LONGEST_TAPE},
+    program::Program,
+    routine::{Backend, Block, Buffers, Memory, Routine, Supervisor},
+    tape::Tape,
+};
+
+/// Modules that are alive at once. Each reserves address space, and a browser allows only so much.
+const MOST_MODULES: u32 = 8192;
+/// Bytes of locals. Until a browser has optimised a function, they are all on its small call stack.
+const LARGEST_FRAME: usize = 32 << 10;
+
+/// The places in the runtime's table that have been added for modules.
+struct Places {
+    added: u32,
+    free: Vec<u32>,
+}
+
+static PLACES: Mutex<Places> = Mutex::new(Places { added: 0, free: Vec::new() });
+
+#[derive(Debug)]
+pub struct Wasm;
+
+impl Backend for Wasm {
+    fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
+        let mut places = PLACES.lock();
+        if tape.instructions.len() > LONGEST_TAPE || places.free.is_empty() && places.added == MOST_MODULES {
+            return None;
+        }
+        let program = Program::new(tape);
+        let run = instantiate(&module(&function(&program, LARGEST_FRAME)?)).ok()?;
+        let place = match places.free.pop() {
+            Some(place) => place,
+            None => table().grow(1).inspect(|_| places.added += 1).ok()?,
+        };
+        table().set(place, &run).expect("the table has this place");
+        Some(Box::new(Compiled { place, data: CodeData::new(tape, program.constants, program.exports.len()) }))
+    }
+}
+
+fn table() -> WebAssembly::Table {
+    wasm_bindgen::function_table().unchecked_into()
+}
+
+/// A module that imports the memory and [`pause`], which is its function 0, and exports `function`.
+fn module(function: &wasm_encoder::Function) -> Vec<u8> {
+    let mut types = TypeSection::new();
+    types.ty().function([I32, I32], [I32]);
+    types.ty().function([I32], []);
+    let memory = MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None };
+    let mut module = wasm_encoder::Module::new();
+    module
+        .section(&types)
+        .section(ImportSection::new().import("", "memory", memory).import("", "pause", EntityType::Function(0)))
+        .section(FunctionSection::new().function(1))
+        .section(ExportSection::new().export("run", ExportKind::Func, 1))
+        .section(CodeSection::new().function(function));
+    module.finish()
+}
+
+fn instantiate(bytes: &[u8]) -> Result<Function, JsValue> {
+    let (imports, runtime) = (Object::new(), Object::new());
+    Reflect::set(&runtime, &"memory".into(), &wasm_bindgen::memory())?;
+    // A pointer to a function is its place in the table.
+    Reflect::set(&runtime, &"pause".into(), &table().get((pause as *const ()).addr() as u32)?.into())?;
+    Reflect::set(&imports, &"".into(), &runtime)?;
+    let module = WebAssembly::Module::new(&Uint8Array::from(bytes))?;
+    Ok(Reflect::get(&WebAssembly::Instance::new(&module, &imports)?.exports(), &"run".into())?.unchecked_into())
+}
+
+/// # Safety
+/// As for [`Context::pause`].
+unsafe extern "C" fn pause(context: &mut Context, reason: u32) -> bool {
+    // SAFETY: by this function's contract.
+    unsafe { context.pause(reason) }
+}
+
+struct Compiled {
+    /// Where the function is in the runtime's table.
+    place: u32,
+    data: CodeData,
+}
+
+impl Routine for Compiled {
+    unsafe fn run(
+        &self,
+        memory: &Memory,
+        blocks: &mut [Block],
+        buffers: &mut Buffers,
+        supervisor: &mut dyn Supervisor,
+    ) -> usize {
+        let mut context = self.data.context(memory, blocks, buffers, supervisor);
+        // SAFETY: the table has a function of this type at this place. The function touches the context's own memory and
+        // what this function's contract covers.
+        unsafe { std::mem::transmute::<u32, unsafe extern "C" fn(&mut Context)>(self.place)(&mut context) };
+        context.filled()
+    }
+}
+
+impl Drop for Compiled {
+    fn drop(&mut self) {
+        table().set(self.place, JsValue::NULL.unchecked_ref()).expect("the table has this place");
+        PLACES.lock().free.push(self.place);
+    }
+}
