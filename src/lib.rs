@@ -61,6 +61,11 @@ compile_error!(
      `std::process::abort` from a hook that you give to `std::panic::set_hook`."
 );
 
+// In a browser, `#[test]` is wasm-bindgen's.
+#[cfg(all(test, target_family = "wasm"))]
+#[macro_use]
+extern crate moonspark_web_support;
+
 mod backend;
 mod call_stack;
 #[cfg(feature = "capi")]

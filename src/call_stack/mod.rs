@@ -7,7 +7,7 @@
 #[cfg_attr(not(target_family = "wasm"), path = "native.rs")]
 mod system;
 
-pub use self::system::with_room;
+pub use self::system::{DEEPEST_SYNTAX, try_with_room, with_room};
 
 /// The room for a call from the host. Luau can't move to another stack in the middle of a call, and stops its nested C
 /// calls at 200, so this is what those take, with a margin.

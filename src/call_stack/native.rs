@@ -5,6 +5,8 @@
 
 use std::cell::Cell;
 
+/// A syntax tree may be of any depth.
+pub const DEEPEST_SYNTAX: usize = usize::MAX;
 const NEW_STACK: usize = 4 << 20;
 
 thread_local! {
@@ -24,6 +26,12 @@ pub fn with_room<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
     let (mut work, mut result) = (Some(work), None);
     on_another_stack(&mut || result = work.take().map(|work| work()));
     result.expect("the work was called")
+}
+
+/// As [`with_room`], for recursion that nothing else bounds. `None` if there is no room, which happens only in a browser.
+#[inline]
+pub fn try_with_room<T>(bytes: usize, work: impl FnOnce() -> T) -> Option<T> {
+    Some(with_room(bytes, work))
 }
 
 /// The bytes that are free on the current stack, or 0 if the system doesn't say.

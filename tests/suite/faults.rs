@@ -284,6 +284,8 @@ fn limits_allow_what_they_say_and_not_one_more() {
     assert_eq!([100, 101].map(|levels| scene.instance().send("deep", value(levels))), [true, false]);
 }
 
+/// A browser has a limit on depth, which the package's own tests try.
+#[cfg(not(target_family = "wasm"))]
 #[test]
 fn the_deepest_expressions_load_and_run() {
     let chains = [("1", "+1"), ("t", ".t"), ("f", "()"), ("t", ":m()"), ("true", " and true")];
@@ -296,6 +298,7 @@ fn the_deepest_expressions_load_and_run() {
 }
 
 /// Windows gives a program's main thread no more.
+#[cfg(not(target_family = "wasm"))]
 #[test]
 fn all_of_these_pass_on_a_stack_of_one_mebibyte() {
     let mut others = crate::support::program(std::env::current_exe().unwrap());

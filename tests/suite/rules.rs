@@ -1,10 +1,11 @@
 //! Rules mean the same on both tiers.
 
+#[cfg(not(target_family = "wasm"))]
 mod precision;
 
 use moonspark::{Diagnostic, Play, Tier};
 
-use crate::support::{Row, Scene, assert_near, config, repository, rows};
+use crate::support::{Row, Scene, assert_near, config, rows};
 
 pub fn on_tier(tier: Option<Tier>, files: &[(&str, &[u8])], steps: u32) -> Result<Scene, Diagnostic> {
     let mut config = config();
@@ -35,16 +36,28 @@ pub fn on_both(script: &str, steps: u32) -> Scene {
     compiled
 }
 
+/// The path and the text of each file in `tests/rules`.
+#[cfg(not(target_family = "wasm"))]
+fn lua_files() -> Vec<(String, String)> {
+    let paths = crate::support::repository("tests/rules").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    paths.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
+}
+
+#[cfg(target_family = "wasm")]
+fn lua_files() -> Vec<(String, String)> {
+    static FOLDER: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/tests/rules");
+    FOLDER.files().map(|file| (file.path().display().to_string(), file.contents_utf8().unwrap().into())).collect()
+}
+
 /// Each file in `tests/rules` returns a function of a particle and its id. It asserts what it expects, and its first
 /// line may say that it stays in the VM, or fails.
 #[test]
 fn lua_files_give_their_result_on_both_tiers() {
     const MAIN: &str = "local case = require 'case'
         return fx.emitter { burst = 40, attrs = { out = 0 }, update = function(p) p.out = case(p, p.id) end }";
-    let paths: Vec<_> = repository("tests/rules").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(paths.len() > 10);
-    for path in paths {
-        let (case, what) = (std::fs::read_to_string(&path).unwrap(), path.display().to_string());
+    let cases = lua_files();
+    assert!(cases.len() > 10);
+    for (what, case) in cases {
         let files = [("main.lua", MAIN.as_bytes()), ("case.lua", case.as_bytes())];
         let results = [Some(Tier::Lua), None].map(|tier| on_tier(tier, &files, 2));
         let header = case.lines().next().unwrap();

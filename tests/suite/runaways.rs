@@ -1,11 +1,12 @@
 //! A short script can ask for vast work or memory, or for deep recursion. Each such script is refused, or is cheap.
 //! `tests/time_limits` has the scripts that only a clock can stop.
 
-use std::thread;
+#[cfg(not(target_family = "wasm"))]
+mod on_gpu;
 
-use moonspark::{Config, Placement, Tier, Value};
+use moonspark::{Config, Tier, Value};
 
-use crate::support::{Scene, assert_fails, config, gpu::Gpu, screen::Screen};
+use crate::support::{Scene, assert_fails, config};
 
 fn preview(setup: &str, keys: &str) -> String {
     format!("{setup} return fx.effect {{ preview = {{ {keys} }} }}")
@@ -138,6 +139,8 @@ fn a_long_function_in_a_store_loads() {
     assert_eq!(Scene::new(&script).run(1).rows()[0]["x"], 20_000.0);
 }
 
+/// A browser decodes images itself.
+#[cfg(not(target_family = "wasm"))]
 #[test]
 fn a_jpeg_with_too_many_scans_is_refused() {
     let mut file = Vec::new();
@@ -152,19 +155,6 @@ fn a_jpeg_with_too_many_scans_is_refused() {
     assert!(error.message().contains("17 scans, over the limit of 16"), "{error}");
 }
 
-/// Mesa's software driver would take hours over these loops if they were not put within a loop.
-#[test]
-fn a_pixel_rule_with_many_loops_in_a_row_is_drawn() {
-    let mut screen = Screen::new();
-    let [unrolled, looped] = ["24", "24 + s.v / 2"].map(|count| {
-        let mut scene = Scene::new(&pixel(&format!("v = 0 for k = 1, {count} do v += escape(s.u + k / 8) / 128 end")));
-        scene.instance().teleport([32.0; 2]);
-        screen.draw(&scene.run(2).frame())
-    });
-    assert!(looped[(32, 32)][0] > 0 && looped[(0, 32)] != looped[(63, 32)]);
-    assert!(unrolled.iter().zip(&*looped).all(|(a, b)| a.abs_diff(*b) <= 1));
-}
-
 #[test]
 fn a_pixel_rule_that_a_driver_would_be_slow_to_compile_is_refused() {
     let read = "v = shades[math.floor(v * 50) % 50 + 1] ";
@@ -175,31 +165,15 @@ fn a_pixel_rule_that_a_driver_would_be_slow_to_compile_is_refused() {
     }
 }
 
-#[test]
-fn a_rule_that_a_driver_would_be_slow_to_compile_stays_on_the_cpu() {
-    let gpu = Gpu::computing();
-    let growing = "local moves = {}
-        return fx.effect { tick = function() local n = #moves moves[n + 1] = function(p) p.x += n end end,
-          fx.emitter { name = 'a', update = function(p) for _, move in moves do move(p) end end } }";
-    let cases = [
-        (update("", &"p.x = e:raycast(p.x, 0, p.y, 9) or p.x + 1 ".repeat(7)), "calls of e:raycast and e:nearest"),
-        (update("", &"p:emit('main', p.x - 1e9) ".repeat(129)), "the limit is 128"),
-        (growing.into(), "compiled more than 8 times"),
-    ];
-    for (script, words) in cases {
-        let mut scene = Scene::new(&script);
-        scene.runtime.set_simulator(Some(gpu.simulator()));
-        scene.run(20);
-        let placement = scene.runtime.effect(scene.effect).unwrap().emitters().remove(0).placement;
-        assert!(matches!(&placement, Placement::Hindered(why) if why.message().contains(words)), "{placement}");
-    }
-}
-
-/// Runs `work` on a stack that is too small for Lua, and on a stack that is only just left to Lua.
+/// Runs `work` on a stack that is too small for Lua, and on a stack that is only just left to Lua. A browser has only its
+/// own stack.
 fn on_small_stacks(work: impl Fn() + Sync) {
+    if cfg!(target_family = "wasm") {
+        return work();
+    }
     for kibibytes in [256, 800] {
-        thread::scope(|scope| {
-            _ = thread::Builder::new().stack_size(kibibytes << 10).spawn_scoped(scope, &work).unwrap()
+        std::thread::scope(|scope| {
+            _ = std::thread::Builder::new().stack_size(kibibytes << 10).spawn_scoped(scope, &work).unwrap()
         });
     }
 }
@@ -239,7 +213,8 @@ fn the_deepest_scripts_and_values_play_reload_and_drop_on_a_small_stack() {
     let calls: String = (1..60).map(|n| format!("local function f{n}(p) if p.x then f{}(p) end end ", n - 1)).collect();
     let blocks =
         format!("{}p.y = 6 {}", "for _ = 0, p.id do ".repeat(6) + &"if p.x then ".repeat(80), "end ".repeat(86));
-    let sum = format!("{}1{}", "(".repeat(90), format!("{})", "+0".repeat(100)).repeat(90));
+    let links = if cfg!(target_family = "wasm") { 3 } else { 100 };
+    let sum = format!("{}1{}", "(".repeat(90), format!("{})", "+0".repeat(links)).repeat(90));
     let script = format!(
         "local function f0(p) p.x = 5 end {calls}
         return fx.effect {{ events = {{ deep = function(e, args) e:signal('deep', args) end }},
@@ -255,19 +230,5 @@ fn the_deepest_scripts_and_values_play_reload_and_drop_on_a_small_stack() {
             assert_eq!([row["x"], row["y"], row["size"]], [5.0, 6.0, 1.0]);
             assert_eq!((scene.signals(), scene.frame().sprites().len()), (vec![("deep", &deep)], 1));
         }
-    });
-}
-
-#[test]
-fn shaders_are_compiled_on_a_small_stack() {
-    let gpu = Gpu::computing();
-    let nested = format!("{}v = escape(v) / 9 {}", "for _ = 1, 1 + s.u / 2 do ".repeat(7), "end ".repeat(7));
-    let script = pixel(&nested).replace("burst = 1,", "burst = 1, update = function(p) p.vx = escape(p.age) end,");
-    let screen = parking_lot::Mutex::new(Screen::on(gpu, moonspark::wgpu30::wgpu::TextureFormat::Rgba8Unorm, 1));
-    on_small_stacks(|| {
-        let (mut screen, mut scene) = (screen.lock(), Scene::new(&script));
-        scene.runtime.set_simulator(Some(screen.gpu.simulator()));
-        scene.instance().teleport([32.0; 2]);
-        assert!(screen.draw(&scene.run(2).frame())[(32, 32)][0] > 0);
     });
 }

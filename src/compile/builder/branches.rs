@@ -1,7 +1,7 @@
 //! Control flow as data flow. Both sides of a branch run, each on its own copy of the state, and the copies merge
 //! through selects. A `break`, `continue` or `return` sets its copy aside until its target is reached.
 
-use super::{Builder, Flow, Stop, with_stack};
+use super::{Builder, Flow, Stop};
 use crate::compile::values::{Results, State, Val};
 use crate::ir::Id;
 
@@ -100,7 +100,7 @@ impl Builder<'_> {
         let before = self.state.clone();
         let mut side = |ir: &mut Self, condition: Id, holds: bool| {
             ir.conditions.push(condition);
-            let values = with_stack(|| arm(ir, holds));
+            let values = ir.with_stack(|ir| arm(ir, holds));
             ir.conditions.pop();
             unless_ended(values)
         };

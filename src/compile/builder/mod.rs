@@ -72,11 +72,6 @@ pub struct Builder<'a> {
     budget: Budget,
 }
 
-/// Runs `work`, on a new stack if the current stack is nearly full. A script decides how deep the compiler recurses.
-pub fn with_stack<T>(work: impl FnOnce() -> T) -> T {
-    crate::call_stack::with_room(256 << 10, work)
-}
-
 impl<'a> Builder<'a> {
     pub fn new(
         program: &'a mut Program,
@@ -179,6 +174,12 @@ impl<'a> Builder<'a> {
             self.program.guards.push((id, value));
         }
         Ok(value)
+    }
+
+    /// Runs `work`, on a new stack if the current stack is nearly full. A script decides how deep the compiler recurses.
+    pub fn with_stack<T>(&mut self, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        crate::call_stack::try_with_room(256 << 10, || work(self))
+            .unwrap_or_else(|| self.refuse("it nests too deeply for a browser's stack, with its calls inlined"))
     }
 
     fn is_too_large(&self) -> bool {

@@ -12,7 +12,7 @@ use crate::compile::syntax::{Chunk, Expr, Function, StmtKind, Variable};
 use crate::compile::values::{Closure, Val};
 
 static DEFINITIONS: LazyLock<HashMap<String, Arc<Function>>> = LazyLock::new(|| {
-    let parsed = crate::call_stack::with_room(16 << 20, || Chunk::parse(include_str!("builtins.lua"), || false));
+    let parsed = Chunk::parse_own(include_str!("builtins.lua"));
     let body = parsed.expect("the definitions parse").functions.pop().expect("a file has a body");
     let definition = |kind: &StmtKind| match kind {
         StmtKind::Assign(targets, values) if let [Expr::Function(function)] = &values[..] => {

@@ -3,7 +3,7 @@
 use std::slice::from_ref;
 
 use super::{Evaluator, UNCLEAR_ORDER};
-use crate::compile::builder::{Builder, Flow, with_stack};
+use crate::compile::builder::{Builder, Flow};
 use crate::compile::syntax::{Call, Expr, Operator, Variable};
 use crate::compile::{requests::concatenate, values::Val};
 use crate::ir::Id;
@@ -42,7 +42,7 @@ impl Evaluator<'_, '_> {
 
     pub(super) fn expr(&mut self, ir: &mut Builder, expr: &Expr) -> Flow<Val> {
         ir.spend(1)?;
-        with_stack(|| self.evaluate(ir, expr))
+        ir.with_stack(|ir| self.evaluate(ir, expr))
     }
 
     /// Where an expression is neither nil nor false.

@@ -1,7 +1,7 @@
 //! Statements, other than loops.
 
 use super::Evaluator;
-use crate::compile::builder::{Builder, Exit, Flow, with_stack};
+use crate::compile::builder::{Builder, Exit, Flow};
 use crate::compile::syntax::{Block, Expr, Stmt, StmtKind, Variable};
 use crate::compile::values::{UpvalueHome, Val};
 
@@ -14,7 +14,7 @@ enum Destination<'a> {
 
 impl Evaluator<'_, '_> {
     pub(super) fn statements(&mut self, ir: &mut Builder, block: &[Stmt]) -> Flow<()> {
-        with_stack(|| block.iter().try_for_each(|stmt| self.statement(ir, stmt)))
+        ir.with_stack(|ir| block.iter().try_for_each(|stmt| self.statement(ir, stmt)))
     }
 
     fn block(&mut self, ir: &mut Builder, block: &[Stmt]) -> Flow<()> {
@@ -102,7 +102,7 @@ impl Evaluator<'_, '_> {
         let [(when, block), rest @ ..] = arms else { return self.block(ir, otherwise) };
         let when = self.condition(ir, when)?;
         ir.branch(when, |ir, holds| {
-            with_stack(|| if holds { self.block(ir, block) } else { self.if_chain(ir, rest, otherwise) })
+            ir.with_stack(|ir| if holds { self.block(ir, block) } else { self.if_chain(ir, rest, otherwise) })
         })
     }
 }

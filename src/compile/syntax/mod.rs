@@ -13,7 +13,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use self::instrument::Store;
-pub use self::{depth::too_deep, instrument::may_redirect_stores, plain::plain_spelling};
+pub use self::{depth::with_room_to_parse, instrument::may_redirect_stores, plain::plain_spelling};
 use crate::ir::Binary;
 
 pub type Name = Arc<str>;
@@ -185,7 +185,13 @@ pub enum Operator {
 }
 
 impl Chunk {
-    /// Parses the [`plain_spelling`] of a source that Luau has accepted and [`too_deep`] has passed. The error is a line.
+    /// Parses Lua of the runtime's own.
+    pub fn parse_own(source: &str) -> Result<Self, u32> {
+        with_room_to_parse(source, &crate::Limits::default(), |_| Self::parse(source, || false))
+            .map_err(|error| error.0)?
+    }
+
+    /// Parses the [`plain_spelling`] of a source that Luau has accepted within [`with_room_to_parse`]. The error is a line.
     /// If the time runs out, the chunk is incomplete and must not be used.
     pub fn parse(source: &str, is_out_of_time: fn() -> bool) -> Result<Self, u32> {
         let first_line = |errors: Vec<full_moon::Error>| errors.first().map_or(1, |e| e.range().0.line() as u32);

@@ -143,11 +143,11 @@ impl Recorder<'_> {
 
     fn take_starts(&mut self, step: &Access) -> Option<()> {
         step.starts().try_for_each(|start| {
-            crate::call_stack::with_room(64 << 10, || match step {
+            crate::call_stack::try_with_room(64 << 10, || match step {
                 // Whether two variables are one doesn't depend on what they hold.
                 Access::SameVariable(..) => self.take_starts(&self.node(start).access.clone()),
                 _ => self.take(start).map(drop),
-            })
+            })?
         })
     }
 

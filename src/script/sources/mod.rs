@@ -17,17 +17,13 @@ use crate::{
     Diagnostic, Limits,
     compile::{
         self, Place,
-        syntax::{self, Chunk},
+        syntax::{self, Chunk, with_room_to_parse},
     },
     diagnostic,
     source::{Files, decode_script, fold},
 };
 
 pub const PRELUDE_NAME: &str = "=[fx]";
-/// Parsers recurse. Luau allows a chain of 1,000 operators in each level of brackets, so a long file can be very deep.
-const PARSER_STACK: usize = 16 << 20;
-const PARSER_STACK_PER_BYTE: usize = 2 << 10;
-const MOST_PARSER_STACK: usize = 512 << 20;
 
 /// The prelude's syntax and compiled code.
 pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
@@ -39,7 +35,7 @@ pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
         "end\n",
         include_str!("../lua/prelude.lua")
     );
-    let chunk = on_parser_stack(0, || Chunk::parse(source, || false)).expect("the prelude parses");
+    let chunk = Chunk::parse_own(source).expect("the prelude parses");
     let code = compile(&chunk.instrument(source, 0)).expect("the prelude compiles");
     (Arc::new(chunk), code)
 });
@@ -81,14 +77,6 @@ pub fn own_compiler() -> Compiler {
     Compiler::new().set_optimization_level(1).set_disabled_builtins(REPLACED)
 }
 
-/// Runs `work` on a stack that is deep enough to parse a file of this many bytes.
-fn on_parser_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
-    crate::call_stack::with_room(
-        PARSER_STACK.saturating_add(bytes.saturating_mul(PARSER_STACK_PER_BYTE)).min(MOST_PARSER_STACK),
-        work,
-    )
-}
-
 /// Calls `read` with the syntax tree of a script, unless the script has a syntax error or is nested too deeply.
 ///
 /// `text` has the file's own line endings. Each token of the tree starts at the same byte as it does in `text`.
@@ -96,9 +84,9 @@ fn on_parser_stack<T>(bytes: usize, work: impl FnOnce() -> T) -> T {
 pub fn with_syntax_tree(text: &str, read: impl FnOnce(&full_moon::ast::Ast)) {
     let text = text.replace("\r\n", "\n ").replace('\r', "\n");
     let source = syntax::plain_spelling(&text.strip_prefix("#!").map_or(text.clone(), |rest| format!("--{rest}")));
-    on_parser_stack(source.len(), || {
+    _ = with_room_to_parse(&source, &Limits::default(), |may_compile| {
         // Luau refuses a chain of operators that is long enough to overflow full_moon's stack.
-        if syntax::too_deep(&source, Limits::default().nesting).is_none() && compile(&source).is_ok() {
+        if may_compile && compile(&source).is_ok() {
             _ = full_moon::parse_fallible(&source, full_moon::LuaVersion::luau()).into_result().map(|tree| read(&tree));
         }
     });
@@ -218,7 +206,7 @@ impl Sources {
         let index = self.loaded.len() - 1;
         let file = &mut self.loaded[index];
         let at = |(line, message)| Fault::at(Some(Place { file: index, line }), message);
-        let (code, instrumented) = on_parser_stack(file.text.len(), || file.translate(limits)).map_err(at)?;
+        let (code, instrumented) = file.translate(limits).map_err(at)?;
         if let Some(budget) = spent_budget() {
             return Err(Fault { cause: diagnostic::Cause::TimeLimit, ..at((1, budget.message())) });
         }
@@ -308,14 +296,30 @@ impl File {
     /// The code is left uninstrumented if the time runs out.
     fn translate(&mut self, limits: &Limits) -> Result<(Vec<u8>, bool), (u32, String)> {
         let source = syntax::plain_spelling(&self.text);
-        if let Some(line) = syntax::too_deep(&source, limits.nesting) {
-            return Err((line, format!("this is nested deeper than the limit of {} levels (nesting)", limits.nesting)));
+        with_room_to_parse(&source, limits, |may_compile| match may_compile {
+            true => self.parse_and_compile(&source),
+            false => Err(self.first_syntax_error()),
+        })?
+    }
+
+    /// A stray character at the end keeps Luau from going on to compile the text.
+    fn first_syntax_error(&self) -> (u32, String) {
+        let error = compile(&format!("{}\n$", self.text)).expect_err("no Lua ends in a dollar sign");
+        match messages::syntax(&error, &self.text) {
+            (line, _) if line as usize > self.text.split('\n').count() => {
+                (1, "the file has a kind of string or number that Moonspark can't read in a browser".into())
+            }
+            error => error,
         }
+    }
+
+    /// `source` is the text in its plain spelling.
+    fn parse_and_compile(&mut self, source: &str) -> Result<(Vec<u8>, bool), (u32, String)> {
         let plain = compile(&self.text).map_err(|error| messages::syntax(&error, &self.text))?;
         let is_out_of_time = || spent_budget().is_some();
-        let chunk = (!is_out_of_time()).then(|| Chunk::parse(&source, is_out_of_time).ok()).flatten();
+        let chunk = (!is_out_of_time()).then(|| Chunk::parse(source, is_out_of_time).ok()).flatten();
         let instrumented = chunk.filter(|_| !is_out_of_time()).and_then(|mut chunk| {
-            let instrumented = |chunk: &Chunk| compile(&chunk.instrument(&source, self.first_function)).ok();
+            let instrumented = |chunk: &Chunk| compile(&chunk.instrument(source, self.first_function)).ok();
             // A checkpoint keeps Luau from folding constants, so a vast formula may no longer fit in its registers.
             let code = instrumented(&chunk).or_else(|| chunk.drop_checkpoints().then(|| instrumented(&chunk))?)?;
             self.syntax = Arc::new(chunk);

@@ -1,14 +1,19 @@
 //! What the tests share.
 
+#[cfg(not(target_family = "wasm"))]
 pub mod controls;
+#[cfg(not(target_family = "wasm"))]
 pub mod display;
+#[cfg(not(target_family = "wasm"))]
 pub mod gpu;
 pub mod likeness;
 pub mod log;
 #[cfg(all(feature = "opengl", target_os = "linux"))]
 pub mod opengl;
+#[cfg(not(target_family = "wasm"))]
 pub mod screen;
 pub mod tiers;
+#[cfg(not(target_family = "wasm"))]
 pub mod window;
 
 use std::{
@@ -45,6 +50,7 @@ pub fn program(path: impl AsRef<OsStr>) -> Command {
 }
 
 /// The `moonspark` command, to be run in `folder`.
+#[cfg(not(target_family = "wasm"))]
 pub fn moonspark(folder: &Path) -> Command {
     let mut command = program(env!("CARGO_BIN_EXE_moonspark"));
     command.current_dir(folder);
@@ -176,6 +182,7 @@ impl Scene {
         let seen = self.events.len();
         for _ in 0..steps {
             self.runtime.step();
+            #[cfg(not(target_family = "wasm"))]
             self.runtime.wait_for_gpu();
             self.events.extend(self.runtime.take_events());
         }

@@ -2,7 +2,7 @@
 
 use moonspark::{Config, Runtime, Tier};
 
-use super::{Scene, config, gpu::Gpu};
+use super::{Scene, config};
 
 /// Makes three tests of each named `fn(Tier)`.
 macro_rules! test_every_tier {
@@ -18,6 +18,7 @@ macro_rules! test_every_tier {
                 super::$name(moonspark::Tier::Simd);
             }
 
+            #[cfg(not(target_family = "wasm"))]
             #[test]
             fn on_the_gpu() {
                 super::$name(moonspark::Tier::Gpu);
@@ -31,9 +32,13 @@ pub(crate) use test_every_tier;
 /// An emitter that can't run on the tier is an error, so no test passes on another tier than it names.
 pub fn runtime_on(tier: Tier, mut config: Config) -> Runtime {
     config.tier = Some(tier);
-    let mut runtime = Runtime::new(config);
-    runtime.set_simulator((tier == Tier::Gpu).then(|| Gpu::computing().simulator()));
-    runtime
+    #[cfg(not(target_family = "wasm"))]
+    if tier == Tier::Gpu {
+        let mut runtime = Runtime::new(config);
+        runtime.set_simulator(Some(super::gpu::Gpu::computing().simulator()));
+        return runtime;
+    }
+    Runtime::new(config)
 }
 
 impl Scene {
