@@ -13,7 +13,9 @@ fn scene_with(change: impl FnOnce(&mut Config), script: &str) -> Scene {
 #[test]
 fn the_public_types_cross_threads() {
     fn shareable<T: Send + Sync>() {}
-    shareable::<(Runtime, Frame, Event, moonspark::Mask, moonspark::wgpu30::Renderer, moonspark::wgpu30::View)>();
+    shareable::<(Runtime, Frame, Event, moonspark::Mask)>();
+    #[cfg(not(target_family = "wasm"))]
+    shareable::<(moonspark::wgpu30::Renderer, moonspark::wgpu30::View)>();
 }
 
 #[test]
