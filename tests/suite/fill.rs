@@ -84,6 +84,18 @@ fn huge_sprites_are_found_among_many_small_and_the_small_are_kept() {
     assert_eq!((huge, frame.sprites().len() - huge), (256, 93_750));
 }
 
+#[test]
+fn many_instances_are_held_to_their_allowance_exactly_once_they_grow_past_it() {
+    let mut scene = Scene::new(
+        "return fx.emitter { burst = 400, lifetime = 9,
+           update = function(p) p.size = if p.id < (p.age < 0.1 and 16 or 48) then 1e5 else 2 end }",
+    );
+    (0..96).for_each(|_| _ = scene.runtime.play(scene.effect, Play::at(CENTRE)).unwrap());
+    let huge = |scene: &mut Scene| scene.frame().sprites().iter().filter(|sprite| sprite.size[0] > 2.0).count();
+    assert_eq!(huge(scene.run(2)), 97 * 16);
+    assert_eq!(huge(scene.run(10)), 13 * 256);
+}
+
 /// The pieces of strips that cover anything.
 fn pieces(frame: &Frame) -> usize {
     frame.indices().chunks(6).filter(|piece| piece[0] != piece[1]).count()

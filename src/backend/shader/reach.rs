@@ -14,13 +14,22 @@ pub type Interval = [f64; 2];
 
 const ANY: Interval = [f64::NEG_INFINITY, f64::INFINITY];
 const SHARE: Interval = [0.0, 1.0];
+const POSITIVE: Interval = [1.0, 2.0];
 
 /// The part of a pixel rule that decides its offsets into the scene.
 #[derive(Default)]
 pub struct SceneReach {
-    /// In order. `None` is a uniform value.
-    nodes: Vec<(Id, Option<Node>)>,
+    /// In order.
+    steps: Vec<(Id, Step)>,
     offsets: Vec<Id>,
+}
+
+/// How a value's interval is found.
+enum Step {
+    Uniform,
+    /// The interval depends on no uniform value.
+    Fixed(Interval),
+    Evaluated(Node),
 }
 
 impl SceneReach {
@@ -30,26 +39,43 @@ impl SceneReach {
         let reads = reads.filter(|node| matches!(node, Node::Query(Query::Sample(Sampled::Scene), _)));
         // A query's first operand is its condition.
         let offsets: Vec<Id> = reads.flat_map(|node| node.operands()[1..].to_vec()).collect();
+        // A bound that holds whatever the uniform values are is worked out here, and its operands then need no step.
+        let mut fixed: Vec<Option<Interval>> = Vec::new();
+        for id in graph.ids().take(offsets.iter().map(|id| id.index() + 1).max().unwrap_or(0)) {
+            let node = graph.node(id);
+            let mut is_fixed = matches!(node, Node::Const(_)) || !graph.is_uniform(id);
+            // Some operations, such as a sine, have bounds that need no operand. A positive interval makes any other read
+            // all the operands that it can.
+            let interval = is_fixed.then(|| {
+                evaluate(node, |operand| {
+                    is_fixed &= fixed[operand.index()].is_some();
+                    fixed[operand.index()].unwrap_or(POSITIVE)
+                })
+            });
+            fixed.push(interval.filter(|_| is_fixed).map(in_order));
+        }
         let mut is_needed = vec![false; graph.size()];
         offsets.iter().for_each(|id| is_needed[id.index()] = true);
-        let mut nodes = Vec::new();
+        let mut steps = Vec::new();
         for id in graph.ids().rev() {
-            if is_needed[id.index()] {
-                let node = Some(graph.node(id)).filter(|node| matches!(node, Node::Const(_)) || !graph.is_uniform(id));
-                // Some operations, such as a sine, have bounds that need no operand. A positive interval makes any other read
-                // all the operands that it can.
-                let mark = |operand: Id| {
-                    is_needed[operand.index()] = true;
-                    [1.0, 2.0]
-                };
-                if let Some(node) = node {
-                    evaluate(node, mark);
-                }
-                nodes.push((id, node.cloned()));
+            if !is_needed[id.index()] {
+                continue;
             }
+            let step = match fixed[id.index()] {
+                Some(interval) => Step::Fixed(interval),
+                None if graph.is_uniform(id) => Step::Uniform,
+                None => {
+                    evaluate(graph.node(id), |operand| {
+                        is_needed[operand.index()] = true;
+                        POSITIVE
+                    });
+                    Step::Evaluated(graph.node(id).clone())
+                }
+            };
+            steps.push((id, step));
         }
-        nodes.reverse();
-        Self { nodes, offsets }
+        steps.reverse();
+        Self { steps, offsets }
     }
 
     pub fn reads_scene(&self) -> bool {
@@ -58,16 +84,21 @@ impl SceneReach {
 
     /// The greatest offset along either axis, which may be infinite. `uniforms` are by id, and `memory` is to work in.
     pub fn greatest(&self, uniforms: &[f64], memory: &mut Vec<Interval>) -> f64 {
-        memory.resize(memory.len().max(self.nodes.last().map_or(0, |last| last.0.index() + 1)), ANY);
-        for (id, node) in &self.nodes {
-            let interval = match node {
-                Some(node) => evaluate(node, |operand| memory[operand.index()]),
-                None => [uniforms[id.index()]; 2],
+        memory.resize(memory.len().max(self.steps.last().map_or(0, |last| last.0.index() + 1)), ANY);
+        for (id, step) in &self.steps {
+            memory[id.index()] = match step {
+                Step::Uniform => in_order([uniforms[id.index()]; 2]),
+                Step::Fixed(interval) => *interval,
+                Step::Evaluated(node) => in_order(evaluate(node, |operand| memory[operand.index()])),
             };
-            memory[id.index()] = if interval[0] <= interval[1] { interval } else { ANY };
         }
         self.offsets.iter().map(|offset| magnitude(memory[offset.index()])[1]).fold(0.0, f64::max)
     }
+}
+
+/// An interval with a NaN may be anything.
+fn in_order(interval: Interval) -> Interval {
+    if interval[0] <= interval[1] { interval } else { ANY }
 }
 
 fn magnitude([low, high]: Interval) -> Interval {

@@ -10,7 +10,7 @@
 
 use std::{
     hash::{BuildHasher, RandomState},
-    ops::Range,
+    ops::{Range, RangeInclusive},
 };
 
 use glam::DVec2;
@@ -33,6 +33,12 @@ const WORK_PER_PIXEL: f32 = 512.0;
 const USUAL_PASSES: f32 = 8.0;
 /// An effect is measured in full once it seems to use this share of its allowance.
 const NEAR: f32 = 0.25;
+/// An effect with a large allowance is first sampled closely: each pick then stands for at most 1/128 of that allowance, for a shape of
+/// weight 1. It is measured in full only if those picks show it to use this share.
+const VERY_NEAR: f32 = 0.6;
+const PICKS_IN_ALLOWANCE: f32 = 128.0;
+/// Shorter stretches save nothing, since the picks then touch nearly all of the frame's memory.
+const CLOSE_STRETCHES: RangeInclusive<usize> = 8..=32;
 /// After an effect has passed its limit, it is measured in full for this many frames, whatever the picks suggest.
 const FRAMES_WATCHED: u32 = 600;
 /// One shape is picked from each stretch of the frame. A frame has about this many stretches, unless that would make them
@@ -89,6 +95,19 @@ struct Tally {
     allowance: f32,
 }
 
+impl Tally {
+    /// The length of the stretches for sampling the effect closely, if its allowance is large enough for that.
+    fn close_stretch(&self) -> Option<usize> {
+        let stretch = (self.allowance / PICKS_IN_ALLOWANCE) as usize;
+        (stretch >= *CLOSE_STRETCHES.start()).then_some(stretch.min(*CLOSE_STRETCHES.end()))
+    }
+
+    /// The fill above which the effect is measured in full.
+    fn worth_measuring(&self) -> f32 {
+        self.allowance * if self.close_stretch().is_some() { VERY_NEAR } else { NEAR }
+    }
+}
+
 #[derive(Default)]
 pub struct FillLimiter {
     pub screen: Screen,
@@ -127,6 +146,48 @@ impl Kind {
             Self::Pieces => screen.share_of_piece(frame, shape, FREE_SHARE / weight),
         };
         [share, (share * weight - FREE_SHARE).max(0.0)]
+    }
+}
+
+/// One random shape from each stretch of a frame.
+struct Picks<'a> {
+    dice: &'a mut u32,
+    stretch: usize,
+    /// The first shape of the current stretch, and the shape that is picked from that stretch.
+    first: usize,
+    picked: usize,
+}
+
+impl<'a> Picks<'a> {
+    fn new(dice: &'a mut Option<u32>, stretch: usize) -> Self {
+        let dice = dice.get_or_insert_with(|| RandomState::new().hash_one(0) as u32);
+        let mut picks = Self { dice, stretch, first: 0, picked: 0 };
+        picks.pick_from(0);
+        picks
+    }
+
+    fn pick_from(&mut self, first: usize) {
+        *self.dice = self.dice.wrapping_add(1);
+        let place = (u64::from(random::mix(*self.dice)) * self.stretch as u64) >> u32::BITS;
+        (self.first, self.picked) = (first, first + place as usize);
+    }
+
+    /// The fill that the picks suggest for some shapes, which come after any that it has been asked about.
+    #[inline(always)]
+    fn estimate(&mut self, kind: Kind, shapes: Range<usize>, weight: f32, screen: &Screen, frame: &Frame) -> f32 {
+        let fill = |shape| kind.measure(shape, weight, screen, frame)[1];
+        if weight > HEAVIEST_SAMPLED {
+            return shapes.map(fill).sum();
+        }
+        if self.first + self.stretch <= shapes.start {
+            self.pick_from(shapes.start);
+        }
+        let mut estimate = 0.0;
+        while self.picked < shapes.end {
+            estimate += if self.picked >= shapes.start { fill(self.picked) } else { 0.0 };
+            self.pick_from(self.first + self.stretch);
+        }
+        estimate * self.stretch as f32
     }
 }
 
@@ -188,7 +249,7 @@ impl FillLimiter {
             let Tally { estimate, is_near, .. } = self.tallies[key];
             if is_near || estimate > NEAR * limit {
                 let allowance = self.allowance(simulation, key);
-                self.tallies[key].is_near |= estimate > NEAR * allowance;
+                self.tallies[key].is_near |= estimate > NEAR * allowance && !self.is_well_within(key, frame);
                 is_any_near |= self.tallies[key].is_near;
             }
         }
@@ -200,36 +261,38 @@ impl FillLimiter {
             self.lower_passes(frame);
             for tally in self.tallies.values_mut() {
                 tally.frames_to_watch = tally.frames_to_watch.saturating_sub(1);
-                tally.is_near = tally.frames_to_watch > 0 || tally.filled as f32 > NEAR * tally.allowance;
+                tally.is_near = tally.frames_to_watch > 0 || tally.filled as f32 > tally.worth_measuring();
             }
         }
     }
 
     /// Picks one shape from each stretch of the frame, to stand for the stretch.
     fn estimate(&mut self, kind: Kind, stretch: usize, frame: &Frame) {
-        let dice = self.dice.get_or_insert_with(|| RandomState::new().hash_one(0) as u32);
-        let mut pick_from = |first: usize| {
-            *dice = dice.wrapping_add(1);
-            first + ((u64::from(random::mix(*dice)) * stretch as u64) >> u32::BITS) as usize
-        };
-        let (mut first, mut picked) = (0, pick_from(0));
+        let mut picks = Picks::new(&mut self.dice, stretch);
         for (run, shapes) in with_shapes(&self.runs, kind, kind.count(frame)) {
-            let Burden { weight, loops } = run.burden;
-            let fill = |shape| kind.measure(shape, weight, &self.screen, frame)[1];
-            let mut estimate = 0.0;
-            while picked < shapes.end {
-                estimate += if picked >= shapes.start { fill(picked) * stretch as f32 } else { 0.0 };
-                first += stretch;
-                picked = pick_from(first);
-            }
-            if loops.is_some() {
+            if run.burden.loops.is_some() {
                 self.tallies[run.effect].is_near = true;
-            } else if weight > HEAVIEST_SAMPLED {
-                self.tallies[run.effect].estimate += shapes.map(fill).sum::<f32>();
-            } else if estimate > 0.0 {
+                continue;
+            }
+            let estimate = picks.estimate(kind, shapes, run.burden.weight, &self.screen, frame);
+            if estimate > 0.0 {
                 self.tallies[run.effect].estimate += estimate;
             }
         }
+    }
+
+    /// Whether close picks show that an effect needs no measuring in full. Its allowance must be known.
+    fn is_well_within(&mut self, effect: DefaultKey, frame: &Frame) -> bool {
+        let tally = &self.tallies[effect];
+        let Some(stretch) = tally.close_stretch().filter(|_| !tally.is_near) else { return false };
+        let mut estimate = 0.0;
+        for kind in Kind::ALL {
+            let mut picks = Picks::new(&mut self.dice, stretch);
+            for (run, shapes) in with_shapes(&self.runs, kind, kind.count(frame)).filter(|it| it.0.effect == effect) {
+                estimate += picks.estimate(kind, shapes, run.burden.weight, &self.screen, frame);
+            }
+        }
+        estimate <= tally.worth_measuring()
     }
 
     /// Goes through the shapes of the effects that are near their limits, in order. True if any shape doesn't fit.
