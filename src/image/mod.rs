@@ -148,7 +148,7 @@ impl Allowance {
         if width.max(height) > self.side {
             return Err(format!("it is {width} × {height}, over the limit of {0} × {0} (image_side)", self.side));
         }
-        if self.used.saturating_add((width as usize * height as usize).saturating_mul(4)) > self.limit {
+        if self.used.saturating_add((width as usize).saturating_mul(height as usize).saturating_mul(4)) > self.limit {
             let limit = diagnostic::bytes(self.limit);
             return Err(format!("the effect's images pass the limit of {limit} decoded (image_bytes)"));
         }

@@ -20,7 +20,7 @@ impl Outside<'_> {
         ir.each(value, |ir, value| match *value {
             Val::Symbol(id, source) => {
                 let numbers = self.texts_from(ir, source)?;
-                ir.spend(numbers.len() * numbers.len() / 4)?;
+                ir.spend(numbers.len().saturating_pow(2) / 4)?;
                 let graph = ir.graph();
                 let case = |n: u32| (graph.with(Binary::Equal, id, n.into()), Val::Text(self.strings.text(n)));
                 let cases: Vec<_> = numbers.into_iter().map(case).collect();

@@ -115,7 +115,7 @@ impl Sink for Filling<'_> {
     fn reserve(&mut self, level: usize, _: u32, _: &Step, block: Block) -> bool {
         let (end, width) = (block.first + block.count, self.arrays[level].width as usize);
         self.room.take_if(|_| f64::from(end) >= LARGEST_WHOLE);
-        let has_room = self.take((end - self.rows[level]) as usize * width.max(1));
+        let has_room = self.take(((end - self.rows[level]) as usize).saturating_mul(width.max(1)));
         if has_room {
             self.rows[level] = end;
             self.arrays[level].words.resize(end as usize * width, 0);
