@@ -90,6 +90,7 @@ mod image;
 #[cfg(feature = "editor")]
 #[doc(hidden)]
 pub mod import;
+mod interner;
 mod ir;
 mod level;
 mod limits;

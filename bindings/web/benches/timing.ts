@@ -31,7 +31,7 @@ export function timeMoonspark(page: Page, work: Work): Promise<Cost> {
     const runtime = await moonspark.createRuntime({ seed: 0, machineCode, limits: { step_time: 20, load_time: 20 } });
     const gl = newContext(1280, 720);
     if (!uploads) gl.bufferData = gl.bufferSubData = () => undefined;
-    runtime.setContext(gl);
+    runtime.setContext(gl, { keepsState: false });
     runtime.setPrewarmBudget(Infinity);
     // Nothing is culled, as in the native command.
     runtime.setView([-1e6, -1e6, 1e6, 1e6]);

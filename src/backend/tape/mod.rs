@@ -17,11 +17,11 @@ mod plan;
 mod precision;
 mod primitive;
 mod prune;
+#[cfg(any(target_arch = "x86_64", target_family = "wasm"))]
+mod shape;
 mod sharing;
 mod vector;
 
-#[cfg(any(target_arch = "x86_64", target_family = "wasm"))]
-pub use self::primitive::Rounding;
 pub use self::{
     instruction::{Mask, Op, Question, Tape, Test},
     lower::lower,
@@ -29,3 +29,5 @@ pub use self::{
     precision::{Part, Precision},
     primitive::{Apply, Primitive},
 };
+#[cfg(any(target_arch = "x86_64", target_family = "wasm"))]
+pub use self::{primitive::Rounding, shape::Shape};

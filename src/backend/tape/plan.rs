@@ -9,7 +9,7 @@ use super::{
 use crate::ir::{Id, Node, Program, Reporting, column};
 
 /// Which particles a kernel runs on, and what becomes of its exports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {
     /// The living of each segment.
     Living,

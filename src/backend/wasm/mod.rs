@@ -4,8 +4,8 @@
 //! so the function goes through each group of 16 particles in *slices*. Each of the [program's](super::program) registers is a
 //! local, and the browser gives those the processor's registers.
 //!
-//! A script decides only which of a fixed set of instructions are used, and in what order. Its numbers stay in memory, so the
-//! module is the same after an edit of a number, and a browser can reuse the code that it has compiled.
+//! A script decides only which of a fixed set of instructions are used, and in what order. Its numbers stay in memory, so an
+//! edit of a number needs no new module.
 
 mod assembler;
 mod effects;

@@ -1,5 +1,7 @@
 //! Wraps a tape's function in a module, has the browser compile that module, and calls the function.
 
+use std::sync::Arc;
+
 use js_sys::{Function, Object, Reflect, Uint8Array, WebAssembly};
 use parking_lot::Mutex;
 use wasm_bindgen::prelude::*;
@@ -13,8 +15,9 @@ use crate::backend::{
     context::{CodeData, LONGEST_TAPE},
     program::Program,
     routine::{Backend, Block, Buffers, Memory, Routine, Supervisor},
-    tape::Tape,
+    tape::{Shape, Tape},
 };
+use crate::interner::{Interned, Interner};
 
 /// Modules that are alive at once. Each reserves address space, and a browser allows only so much.
 const MOST_MODULES: u32 = 8192;
@@ -28,24 +31,40 @@ struct Places {
 }
 
 static PLACES: Mutex<Places> = Mutex::new(Places { added: 0, free: Vec::new() });
+static CODE: Interner<Shape, Code> = Interner::new();
 
 #[derive(Debug)]
 pub struct Wasm;
 
 impl Backend for Wasm {
     fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
-        let mut places = PLACES.lock();
-        if tape.instructions.len() > LONGEST_TAPE || places.free.is_empty() && places.added == MOST_MODULES {
+        if tape.instructions.len() > LONGEST_TAPE {
             return None;
         }
-        let program = Program::new(tape);
-        let run = instantiate(&module(&function(&program, LARGEST_FRAME)?)).ok()?;
+        let code = CODE.get_or_make(tape.shape(), || Code::new(tape).ok_or(())).ok()?;
+        Some(Box::new(Compiled { code, data: CodeData::new(tape, tape.constants.clone(), tape.exports) }))
+    }
+}
+
+/// The function of all tapes of one shape.
+struct Code {
+    /// Where the function is in the runtime's table.
+    place: u32,
+}
+
+impl Code {
+    fn new(tape: &Tape) -> Option<Self> {
+        let mut places = PLACES.lock();
+        if places.free.is_empty() && places.added == MOST_MODULES {
+            return None;
+        }
+        let run = instantiate(&module(&function(&Program::new(tape), LARGEST_FRAME)?)).ok()?;
         let place = match places.free.pop() {
             Some(place) => place,
             None => table().grow(1).inspect(|_| places.added += 1).ok()?,
         };
         table().set(place, &run).expect("the table has this place");
-        Some(Box::new(Compiled { place, data: CodeData::new(tape, program.constants, program.exports.len()) }))
+        Some(Self { place })
     }
 }
 
@@ -87,8 +106,7 @@ unsafe extern "C" fn pause(context: &mut Context, reason: u32) -> bool {
 }
 
 struct Compiled {
-    /// Where the function is in the runtime's table.
-    place: u32,
+    code: Arc<Interned<Shape, Code>>,
     data: CodeData,
 }
 
@@ -103,12 +121,12 @@ impl Routine for Compiled {
         let mut context = self.data.context(memory, blocks, buffers, supervisor);
         // SAFETY: the table has a function of this type at this place. The function touches the context's own memory and
         // what this function's contract covers.
-        unsafe { std::mem::transmute::<u32, unsafe extern "C" fn(&mut Context)>(self.place)(&mut context) };
+        unsafe { std::mem::transmute::<u32, unsafe extern "C" fn(&mut Context)>(self.code.place)(&mut context) };
         context.filled()
     }
 }
 
-impl Drop for Compiled {
+impl Drop for Code {
     fn drop(&mut self) {
         table().set(self.place, JsValue::NULL.unchecked_ref()).expect("the table has this place");
         PLACES.lock().free.push(self.place);

@@ -121,12 +121,19 @@ pub struct Instruction {
 #[derive(Default)]
 pub struct Body {
     pub instructions: Vec<Instruction>,
+    /// The back end's own constants. They come after the tape's, whose values the code must not depend on.
     pub constants: Vec<Lanes>,
+    first_constant: usize,
     known_constants: HashMap<Lanes, usize>,
     sources: HashMap<Source, Value>,
 }
 
 impl Body {
+    /// An empty body, for a tape that has so many `constants`.
+    pub fn after(constants: usize) -> Self {
+        Self { first_constant: constants, ..Self::default() }
+    }
+
     pub fn add(&mut self, kind: Kind, args: &[Value]) -> Value {
         let invariant = kind.has_result()
             && !matches!(kind, Kind::Load(_) | Kind::Compress | Kind::Variable | Kind::Answer(_))
@@ -145,7 +152,7 @@ impl Body {
             self.constants.push(lanes);
             self.constants.len() - 1
         });
-        self.source(Source::Constant(index))
+        self.source(Source::Constant(self.first_constant + index))
     }
 
     pub fn plain(&mut self, codes: Codes, args: &[Value]) -> Value {

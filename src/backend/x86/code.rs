@@ -1,6 +1,9 @@
 //! Makes a tape's machine code, keeps it in executable memory, and calls it.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use memmap2::{Mmap, MmapMut};
 
@@ -9,9 +12,11 @@ use crate::{
     backend::{
         context::{CodeData, LONGEST_TAPE},
         routine::{Backend, Block, Buffers, Memory, Routine, Supervisor},
-        tape::Tape,
+        tape::{Shape, Tape},
     },
+    interner::{Interned, Interner},
     prefetch::prefetch_all,
+    store::Lanes,
 };
 
 /// Bytes of code in the whole process. Each piece is a mapping, and a system allows only so many.
@@ -19,6 +24,7 @@ const MOST_MAPPED: usize = 32 << 20;
 const PAGE: usize = 4096;
 
 static MAPPED: AtomicUsize = AtomicUsize::new(0);
+static CODE: Interner<(Set, Shape), Code> = Interner::new();
 
 /// There is one only for an instruction set that the processor has.
 #[derive(Debug)]
@@ -44,30 +50,44 @@ impl X86 {
 
 impl Backend for X86 {
     fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
-        if tape.instructions.len() > LONGEST_TAPE || MAPPED.load(Relaxed) >= MOST_MAPPED {
+        if tape.instructions.len() > LONGEST_TAPE {
             return None;
         }
-        let mut body = translate(tape, self.0);
-        let function = emit::function(tape, &mut body, self.0);
-        let mut code = MmapMut::map_anon(function.bytes.len().next_multiple_of(PAGE)).ok()?;
-        code[..function.bytes.len()].copy_from_slice(&function.bytes);
-        let code = code.make_exec().ok()?;
-        MAPPED.fetch_add(code.len(), Relaxed);
-        Some(Box::new(MachineCode {
-            code,
-            length: function.bytes.len(),
-            spills: function.spills,
-            data: CodeData::new(tape, body.constants, function.spills + Set::Avx512.registers()),
-        }))
+        let code = CODE.get_or_make((self.0, tape.shape()), || Code::new(tape, self.0).ok_or(())).ok()?;
+        let constants = [&tape.constants[..], &code.constants].concat();
+        let data = CodeData::new(tape, constants, code.spills + Set::Avx512.registers());
+        Some(Box::new(MachineCode { code, data }))
     }
 }
 
-struct MachineCode {
-    code: Mmap,
+/// The machine code of all tapes of one shape.
+struct Code {
+    mapping: Mmap,
     /// The bytes of the mapping that are used.
     length: usize,
     /// The groups of scratch memory that are for values. The room for saving registers comes after those groups.
     spills: usize,
+    /// The constants that come after a tape's own.
+    constants: Vec<Lanes>,
+}
+
+impl Code {
+    fn new(tape: &Tape, set: Set) -> Option<Self> {
+        if MAPPED.load(Relaxed) >= MOST_MAPPED {
+            return None;
+        }
+        let mut body = translate(tape, set);
+        let function = emit::function(tape, &mut body, set);
+        let mut mapping = MmapMut::map_anon(function.bytes.len().next_multiple_of(PAGE)).ok()?;
+        mapping[..function.bytes.len()].copy_from_slice(&function.bytes);
+        let mapping = mapping.make_exec().ok()?;
+        MAPPED.fetch_add(mapping.len(), Relaxed);
+        Some(Self { mapping, length: function.bytes.len(), spills: function.spills, constants: body.constants })
+    }
+}
+
+struct MachineCode {
+    code: Arc<Interned<(Set, Shape), Code>>,
     data: CodeData,
 }
 
@@ -80,20 +100,22 @@ impl Routine for MachineCode {
         supervisor: &mut dyn Supervisor,
     ) -> usize {
         // A game runs each kernel once in a frame, by when the kernel has left the cache.
-        prefetch_all(&self.code[..self.length]);
+        prefetch_all(&self.code.mapping[..self.code.length]);
         let mut context: Context = self.data.context(memory, blocks, buffers, supervisor);
-        context.own.saved = context.scratch.wrapping_add(self.spills);
+        context.own.saved = context.scratch.wrapping_add(self.code.spills);
         // SAFETY: the mapping starts with a function of this type, in an instruction set that the processor has. It
         // touches the context's own memory and what this function's contract covers, and restores the float mode.
         unsafe {
-            std::mem::transmute::<*const u8, unsafe extern "sysv64" fn(&mut Context)>(self.code.as_ptr())(&mut context)
+            std::mem::transmute::<*const u8, unsafe extern "sysv64" fn(&mut Context)>(self.code.mapping.as_ptr())(
+                &mut context,
+            )
         };
         context.filled()
     }
 }
 
-impl Drop for MachineCode {
+impl Drop for Code {
     fn drop(&mut self) {
-        MAPPED.fetch_sub(self.code.len(), Relaxed);
+        MAPPED.fetch_sub(self.mapping.len(), Relaxed);
     }
 }

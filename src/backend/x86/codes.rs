@@ -3,7 +3,7 @@
 use iced_x86::Code::{self, *};
 
 /// The instruction set that code is written in.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Set {
     Avx2,
     Avx512,

@@ -11,14 +11,14 @@ use crate::{
 };
 
 pub fn translate(tape: &Tape, set: Set) -> Body {
-    let mut body = Body::default();
+    let mut body = Body::after(tape.constants.len());
     let mut values: Vec<Value> = Vec::with_capacity(tape.instructions.len());
     let mut sprite = [0; 8];
     for instruction in &tape.instructions {
         let args: [Value; 4] = std::array::from_fn(|at| values.get(instruction.arg(at)).copied().unwrap_or_default());
         let args = &args[..instruction.op.arity()];
         values.push(match instruction.op {
-            Op::Constant(index) => body.constant(tape.constants[index as usize]),
+            Op::Constant(index) => body.source(Source::Constant(index as usize)),
             Op::Row(offset) => body.source(Source::Row(offset)),
             Op::Load(slot) => body.add(Kind::Load(slot), args),
             Op::Primitive(op) => primitive(&mut body, op, args),

@@ -65,23 +65,19 @@ struct Rewriter<'a> {
 
 impl Chunk {
     /// A chunk that takes those four values and returns the file's body. Its functions are numbered from `first`.
-    pub fn instrument(&self, source: &str, first: usize) -> String {
+    /// Without `has_checkpoints`, the time is not checked between operators.
+    pub fn instrument(&self, source: &str, first: usize, has_checkpoints: bool) -> String {
         let prefix = unused_prefix(source);
         let functions = self.functions.iter().enumerate().rev().skip(1);
         let probes = functions.map(|(index, function)| (function.body_start, Edit::Probe(first + index, function)));
         let stores = self.stores.iter().map(|store| (store.statement.start, Edit::Store(store)));
-        let mut edits: Vec<_> =
-            probes.chain(stores).chain(self.checkpoints.iter().map(|&at| (at, Edit::Checkpoint))).collect();
+        let checkpoints = self.checkpoints.iter().filter(|_| has_checkpoints).map(|&at| (at, Edit::Checkpoint));
+        let mut edits: Vec<_> = probes.chain(stores).chain(checkpoints).collect();
         edits.sort_by_key(|edit| edit.0);
         let out = format!("local {prefix}probe, {prefix}watched, {prefix}touch, {prefix}globals = ... ");
         let mut rewriter = Rewriter { chunk: self, source, prefix, edits, out: out + "return function(...) " };
         rewriter.copy(0..source.len(), 0);
         rewriter.out + "\nend"
-    }
-
-    /// Leaves the checks of the time out of what [`Self::instrument`] gives. False if there were none.
-    pub fn drop_checkpoints(&mut self) -> bool {
-        !std::mem::take(&mut self.checkpoints).is_empty()
     }
 }
 

@@ -20,6 +20,7 @@ use crate::{
         syntax::{self, Chunk, with_room_to_parse},
     },
     diagnostic,
+    interner::{Interned, Interner},
     source::{Files, decode_script, fold},
 };
 
@@ -36,9 +37,12 @@ pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
         include_str!("../lua/prelude.lua")
     );
     let chunk = Chunk::parse_own(source).expect("the prelude parses");
-    let code = compile(&chunk.instrument(source, 0)).expect("the prelude compiles");
+    let code = compile(&chunk.instrument(source, 0, true)).expect("the prelude compiles");
     (Arc::new(chunk), code)
 });
+
+/// The syntax of each text that is loaded, and so is known to be valid.
+static SYNTAX: Interner<String, Arc<Chunk>> = Interner::new();
 
 pub struct File {
     /// The path from the effect's root folder.
@@ -46,6 +50,8 @@ pub struct File {
     pub text: String,
     /// Empty if Luau accepts the file and our parser doesn't; its functions then run only in the VM.
     pub syntax: Arc<Chunk>,
+    /// Lets other files with the same text have that syntax without parsing.
+    shared_syntax: Option<Arc<Interned<String, Arc<Chunk>>>>,
     /// The number that its first function reports when probed.
     first_function: usize,
     pub body: Option<Function>,
@@ -289,7 +295,7 @@ impl Sources {
 
 impl File {
     fn new(path: String, text: String) -> Self {
-        Self { path, text, syntax: Arc::default(), first_function: 0, body: None, built_in: None }
+        Self { path, text, syntax: Arc::default(), shared_syntax: None, first_function: 0, body: None, built_in: None }
     }
 
     /// Checks and parses the text. Gives its compiled code and whether that is instrumented, or a line and message.
@@ -315,16 +321,25 @@ impl File {
 
     /// `source` is the text in its plain spelling.
     fn parse_and_compile(&mut self, source: &str) -> Result<(Vec<u8>, bool), (u32, String)> {
-        let plain = compile(&self.text).map_err(|error| messages::syntax(&error, &self.text))?;
+        let plain = || compile(&self.text).map_err(|error| messages::syntax(&error, &self.text));
         let is_out_of_time = || spent_budget().is_some();
-        let chunk = (!is_out_of_time()).then(|| Chunk::parse(source, is_out_of_time).ok()).flatten();
-        let instrumented = chunk.filter(|_| !is_out_of_time()).and_then(|mut chunk| {
-            let instrumented = |chunk: &Chunk| compile(&chunk.instrument(source, self.first_function)).ok();
-            // A checkpoint keeps Luau from folding constants, so a vast formula may no longer fit in its registers.
-            let code = instrumented(&chunk).or_else(|| chunk.drop_checkpoints().then(|| instrumented(&chunk))?)?;
-            self.syntax = Arc::new(chunk);
-            Some(code)
+        // With no syntax, the error is what to return instead.
+        let parsed = SYNTAX.get_or_make(self.text.clone(), || match plain() {
+            Ok(code) => {
+                let chunk = (!is_out_of_time()).then(|| Chunk::parse(source, is_out_of_time).ok()).flatten();
+                chunk.filter(|_| !is_out_of_time()).map(Arc::new).ok_or(Ok((code, false)))
+            }
+            Err(error) => Err(Err(error)),
         });
-        Ok(instrumented.map_or((plain, false), |code| (code, true)))
+        let chunk = match parsed {
+            Ok(chunk) => chunk,
+            Err(outcome) => return outcome,
+        };
+        // A checkpoint keeps Luau from folding constants, so a vast formula may no longer fit in its registers.
+        let instrumented =
+            |has_checkpoints| compile(&chunk.instrument(source, self.first_function, has_checkpoints)).ok();
+        let Some(code) = instrumented(true).or_else(|| instrumented(false)) else { return Ok((plain()?, false)) };
+        (self.syntax, self.shared_syntax) = (Arc::clone(&chunk), Some(chunk));
+        Ok((code, true))
     }
 }
