@@ -46,6 +46,7 @@ const FIXED: [&str; 5] = [
 ];
 
 pub struct Gpu {
+    _available: super::Available,
     device: Box<dyn Device>,
     pub abilities: Abilities,
     /// Tells it from every other.
@@ -115,6 +116,7 @@ impl Gpu {
     pub fn new(device: Box<dyn Device>, most_bytes: usize) -> Self {
         static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
         Self {
+            _available: super::Available::assume(),
             abilities: device.abilities(),
             device,
             id: NEXT_ID.fetch_add(1, Relaxed),

@@ -7,6 +7,7 @@
 //! The fixed code in `wgsl/` is a port of the CPU's. Each file that has a twin in `sim/particles/cpu/` has the twin's
 //! name.
 
+mod available;
 mod context;
 mod device;
 mod drawing;
@@ -25,6 +26,7 @@ mod timing;
 mod transfer;
 
 pub use self::{
+    available::Available,
     context::Gpu,
     device::{Abilities, Command, Commands, Device, LAUNCH_WORDS, PassTimer, Readback, STORAGE_BINDINGS},
     drawing::PackingJob,

@@ -4,7 +4,6 @@ use std::{collections::BTreeSet, io, sync::Arc};
 
 use parking_lot::Mutex;
 use relative_path::RelativePath;
-use unicode_normalization::UnicodeNormalization;
 
 use super::Source;
 use crate::diagnostic;
@@ -122,8 +121,8 @@ impl Files {
         for part in path.split('/') {
             let mut names = on_host_thread(|| self.source.list(&join(&self.root, &found)));
             names.retain(|name| fold(name) == fold(part));
-            if names.iter().any(|name| name.nfc().eq(part.nfc())) {
-                names.retain(|name| name.nfc().eq(part.nfc()));
+            if names.iter().any(|name| composed(name) == composed(part)) {
+                names.retain(|name| composed(name) == composed(part));
             }
             names.sort();
             let name = match &names[..] {
@@ -143,7 +142,18 @@ impl Files {
 
 /// A name in a form that is the same for all its letter cases, and however its accents are encoded.
 pub fn fold(name: &str) -> String {
-    name.to_lowercase().nfc().collect()
+    composed(&name.to_lowercase())
+}
+
+/// A text in Unicode's normal form C.
+#[cfg(not(target_family = "wasm"))]
+fn composed(text: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfc(text).collect()
+}
+
+#[cfg(target_family = "wasm")]
+fn composed(text: &str) -> String {
+    js_sys::JsString::from(text).normalize("NFC").into()
 }
 
 pub(super) fn join(folder: &str, name: &str) -> String {

@@ -13,7 +13,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use self::instrument::Store;
-pub use self::{depth::with_room_to_parse, instrument::may_redirect_stores, plain::plain_spelling};
+pub use self::{
+    depth::with_room_to_parse,
+    instrument::may_redirect_stores,
+    plain::{first_line_with, plain_spelling},
+};
 use crate::ir::Binary;
 
 pub type Name = Arc<str>;

@@ -44,6 +44,19 @@ pub fn plain_spelling(source: &str) -> String {
     String::from_utf8(bytes).expect("only whole tokens are replaced")
 }
 
+/// The line of the first token that has some character, other than a comment.
+pub fn first_line_with(source: &str, wanted: char) -> Option<u32> {
+    let source = plain_spelling(source);
+    let mut lexer = Lexer::new_lazy(&source, LuaVersion::luau());
+    while let Some(LexerResult::Ok(token) | LexerResult::Recovered(token, _)) = lexer.process_next() {
+        let text = source.get(token.start_position().bytes()..token.end_position().bytes());
+        if !token.token_type().is_trivia() && text.is_some_and(|text| text.contains(wanted)) {
+            return Some(token.start_position().line() as u32);
+        }
+    }
+    None
+}
+
 fn blank(bytes: &mut [u8], range: Range<usize>) {
     bytes[range].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
 }

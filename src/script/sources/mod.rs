@@ -21,7 +21,7 @@ use crate::{
     },
     diagnostic,
     interner::{Interned, Interner},
-    source::{Files, decode_script, fold},
+    source::{Files, decode_script, fold, text::READS_LEGACY_ENCODINGS},
 };
 
 pub const PRELUDE_NAME: &str = "=[fx]";
@@ -157,6 +157,12 @@ impl Sources {
         let mut text = decode_script(&bytes);
         if text.contains('\0') {
             return Err(unplaced(format!("'{path}': this is not a text file; save it as UTF-8")));
+        }
+        if !READS_LEGACY_ENCODINGS
+            && str::from_utf8(&bytes).is_err()
+            && let Some(line) = syntax::first_line_with(&text, char::REPLACEMENT_CHARACTER)
+        {
+            return Err(unplaced(format!("'{path}' is not UTF-8 at line {line}; save it as UTF-8 for the browser")));
         }
         if text.starts_with("#!") {
             text.replace_range(..2, "--");
@@ -339,7 +345,7 @@ impl File {
         let instrumented =
             |has_checkpoints| compile(&chunk.instrument(source, self.first_function, has_checkpoints)).ok();
         let Some(code) = instrumented(true).or_else(|| instrumented(false)) else { return Ok((plain()?, false)) };
-        (self.syntax, self.shared_syntax) = (Arc::clone(&chunk), Some(chunk));
+        (self.syntax, self.shared_syntax) = (Arc::<Chunk>::clone(&chunk), Some(chunk));
         Ok((code, true))
     }
 }

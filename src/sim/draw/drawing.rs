@@ -265,7 +265,7 @@ impl Drawing {
         let particles = |effect, index: usize| &simulation.effects[effect].emitters[index].particles;
         let queues = self.waiting.iter().map(|&(effect, index, which)| match particles(effect, index).drawn() {
             Drawn::Particles(store) | Drawn::Points(store) => (&self.queues[effect][index][which], store),
-            Drawn::OnGpu(_) => unreachable!("sprites on the GPU are queued there"),
+            Drawn::OnGpu(..) => unreachable!("sprites on the GPU are queued there"),
         });
         simulation.world.cpu.pack(queues, &mut self.packing, frame.sprites_mut());
         self.waiting.drain(..).for_each(|(effect, index, which)| self.queues[effect][index][which].clear());

@@ -13,6 +13,7 @@ use crate::{
     clock::Stopwatch,
     compile::Names,
     effect::Emitter,
+    gpu::Available,
     ir::column::{LIFETIME, Z},
     sim::{
         code::Passes,
@@ -25,7 +26,7 @@ use crate::{
 pub enum Particles {
     Cpu(CpuParticles),
     Beam(Box<BeamParticles>),
-    Gpu(Box<GpuParticles>),
+    Gpu(Box<GpuParticles>, Available),
 }
 
 /// A copy of an emitter's particles, from between two steps.
@@ -56,7 +57,7 @@ pub enum Drawn<'a> {
     Particles(&'a Store),
     /// The points of strands. Each strand starts at its first point, and a dead point breaks it.
     Points(&'a Store),
-    OnGpu(&'a GpuParticles),
+    OnGpu(&'a GpuParticles, Available),
 }
 
 impl Drawn<'_> {
@@ -65,7 +66,7 @@ impl Drawn<'_> {
     pub fn count(self, span: SpanId) -> usize {
         match self {
             Self::Particles(store) | Self::Points(store) => store.span(span).alive(),
-            Self::OnGpu(gpu) => gpu.places(span),
+            Self::OnGpu(gpu, _) => gpu.places(span),
         }
     }
 }
@@ -87,7 +88,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.store.add_span(span),
             Self::Beam(beam) => beam.add_span(span),
-            Self::Gpu(_) => {}
+            Self::Gpu(..) => {}
         }
     }
 
@@ -99,7 +100,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.clear(span, state, is_last),
             Self::Beam(beam) => beam.clear(span, is_last),
-            Self::Gpu(gpu) => gpu.clear(span),
+            Self::Gpu(gpu, _) => gpu.clear(span),
         }
     }
 
@@ -109,7 +110,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.load(),
             Self::Beam(beam) => beam.load(),
-            Self::Gpu(gpu) => gpu.estimate(),
+            Self::Gpu(gpu, _) => gpu.estimate(),
         }
     }
 
@@ -118,7 +119,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.living(span, state) + cpu.trails_of(span).map_or(0, |trails| trails.points),
             Self::Beam(beam) => beam.load_of(span),
-            Self::Gpu(gpu) => gpu.estimate_of(span),
+            Self::Gpu(gpu, _) => gpu.estimate_of(span),
         }
     }
 
@@ -132,7 +133,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.store.alive() - cpu.departing,
             Self::Beam(beam) => beam.points.alive(),
-            Self::Gpu(gpu) => gpu.counted(),
+            Self::Gpu(gpu, _) => gpu.counted(),
         }
     }
 
@@ -146,7 +147,7 @@ impl Particles {
                 beam.clear(span, false);
                 load
             }
-            Self::Gpu(gpu) => gpu.evict(span, count),
+            Self::Gpu(gpu, _) => gpu.evict(span, count),
         }
     }
 
@@ -162,7 +163,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.commit(&mut step, number, plan),
             Self::Beam(beam) => add_nodes(&mut step, beam, number, plan),
-            Self::Gpu(_) => unreachable!("an emitter on the GPU makes no plan"),
+            Self::Gpu(..) => unreachable!("an emitter on the GPU makes no plan"),
         }
     }
 
@@ -175,7 +176,7 @@ impl Particles {
                 step.run_upkeep(&mut cpu.store);
             }
             Self::Beam(beam) => beam.remove(step, span),
-            Self::Gpu(gpu) => step.code.upkeep.end_the_endless(span, gpu.constant(LIFETIME)),
+            Self::Gpu(gpu, _) => step.code.upkeep.end_the_endless(span, gpu.constant(LIFETIME)),
         }
         step.budget.recount(load, self.load());
     }
@@ -185,7 +186,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => Drawn::Particles(&cpu.store),
             Self::Beam(beam) => Drawn::Points(&beam.points),
-            Self::Gpu(gpu) => Drawn::OnGpu(gpu),
+            Self::Gpu(gpu, available) => Drawn::OnGpu(gpu, *available),
         }
     }
 
@@ -193,10 +194,10 @@ impl Particles {
     pub fn with_drawn_store(&self, shown: Shown, world: &World, read: impl FnOnce(&Store)) {
         match self.drawn() {
             Drawn::Particles(store) | Drawn::Points(store) => read(store),
-            Drawn::OnGpu(gpu) if let Some((store, _)) = gpu.read(shown.instance.span, shown.state, world) => {
+            Drawn::OnGpu(gpu, _) if let Some((store, _)) = gpu.read(shown.instance.span, shown.state, world) => {
                 read(&store)
             }
-            Drawn::OnGpu(_) => {}
+            Drawn::OnGpu(..) => {}
         }
     }
 
@@ -204,7 +205,7 @@ impl Particles {
     pub fn have_heights(&self) -> bool {
         match self.drawn() {
             Drawn::Particles(store) | Drawn::Points(store) => store.columns.constant(Z).is_none(),
-            Drawn::OnGpu(gpu) => gpu.constant(Z).is_none(),
+            Drawn::OnGpu(gpu, _) => gpu.constant(Z).is_none(),
         }
     }
 
@@ -224,7 +225,7 @@ impl Particles {
                 }
                 visit(ParticleKind::Point, &beam.points, None);
             }
-            Self::Gpu(gpu) => {
+            Self::Gpu(gpu, _) => {
                 let copy = gpu.read(shown.instance.span, shown.state, world);
                 copy.iter().for_each(|(store, next_id)| visit(ParticleKind::Particle, store, Some(*next_id)));
             }
@@ -239,7 +240,7 @@ impl Particles {
                 cpu.transform_trails(span, |point| (point.as_dvec2() + by).as_vec2());
             }
             Self::Beam(beam) => beam.shift(span, by),
-            Self::Gpu(_) => unreachable!("the particles have been brought back"),
+            Self::Gpu(..) => unreachable!("the particles have been brought back"),
         }
     }
 
@@ -247,7 +248,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => SavedParticles::Cpu(cpu.save()),
             Self::Beam(beam) => SavedParticles::Beam(beam.save()),
-            Self::Gpu(_) => unreachable!("the particles have been brought back"),
+            Self::Gpu(..) => unreachable!("the particles have been brought back"),
         }
     }
 
@@ -265,7 +266,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.spawn = SpawnBuffer::new(emitter, names),
             Self::Beam(beam) => beam.spawn = SpawnBuffer::new(emitter, names),
-            Self::Gpu(_) => {}
+            Self::Gpu(..) => {}
         }
     }
 
@@ -274,7 +275,7 @@ impl Particles {
         match self {
             Self::Cpu(cpu) => cpu.store_is_used = false,
             Self::Beam(beam) => (beam.nodes_are_used, beam.points_are_used) = (false, false),
-            Self::Gpu(_) => {}
+            Self::Gpu(..) => {}
         }
     }
 
@@ -302,7 +303,7 @@ pub fn plan_emitter(step: &mut Step, number: usize, index: usize, plan: &mut Pla
             (mut step, Particles::Beam(beam)) => {
                 return Ok(plan_beam(&mut step, beam, number)?.map(|planned| *plan = planned).is_some());
             }
-            (_, Particles::Gpu(_)) => {
+            (_, Particles::Gpu(..)) => {
                 if record_on_gpu(step, number, index, flush)? {
                     return Ok(false);
                 }
@@ -325,7 +326,7 @@ pub fn flush(step: &mut Step) {
             Particles::Cpu(cpu) => cpu.run_queues(step),
             Particles::Beam(beam) => beam.run_queues(step),
             // An effect's emitters on the GPU run together, below.
-            Particles::Gpu(_) => continue,
+            Particles::Gpu(..) => continue,
         }
         step.code.programs.clear_queues();
         step.budget.recount_after_deaths(load, particles.load());
@@ -342,11 +343,11 @@ impl Movable for Particles {
     }
 
     fn on_gpu(&self) -> Option<&GpuParticles> {
-        if let Self::Gpu(gpu) = self { Some(gpu) } else { None }
+        if let Self::Gpu(gpu, _) = self { Some(gpu) } else { None }
     }
 
     fn on_gpu_mut(&mut self) -> Option<&mut GpuParticles> {
-        if let Self::Gpu(gpu) = self { Some(gpu) } else { None }
+        if let Self::Gpu(gpu, _) = self { Some(gpu) } else { None }
     }
 
     fn move_to_cpu(&mut self, particles: CpuParticles) {
@@ -354,6 +355,6 @@ impl Movable for Particles {
     }
 
     fn move_to_gpu(&mut self, particles: GpuParticles) {
-        *self = Self::Gpu(Box::new(particles));
+        *self = Self::Gpu(Box::new(particles), Available::assume());
     }
 }

@@ -110,6 +110,7 @@ pub fn place_emitters(step: &mut EffectStep<impl Movable>, failure: Option<&str>
         if is_large && !step.residency.blockers.contains_key(&index) && Placer::of(step).blocker(index).is_none() {
             match failure.or(is_drawn_elsewhere.then_some(DRAWN_ELSEWHERE)) {
                 Some(reason) => block(step, Blocker::of_device(step.effect, index, reason)),
+                None if cfg!(not(feature = "wgpu30")) => unreachable!("with no device, there is a failure"),
                 None => send(step, &Placer::of(step).linked_emitters(index)),
             }
         }
