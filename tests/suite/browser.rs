@@ -14,7 +14,6 @@ mod host;
 mod motion;
 mod neighbors;
 mod one_way;
-mod reference;
 mod rules;
 mod runaways;
 mod schedules;

@@ -53,6 +53,7 @@ fn compilers(threads: usize) -> Vec<Candidate> {
 
 #[cfg(target_family = "wasm")]
 fn compilers(threads: usize) -> Vec<Candidate> {
+    moonspark_web_support::start_test();
     let cpu = CpuBackend { backends: vec![Box::new(wasm::Wasm)], ..CpuBackend::interpreting(Level::new(), threads) };
     vec![Candidate { name: "WebAssembly".into(), cpu }]
 }

@@ -59,6 +59,8 @@ pub fn moonspark(folder: &Path) -> Command {
 
 /// Seeded, and with time limits that a busy machine won't trip.
 pub fn config() -> Config {
+    #[cfg(target_family = "wasm")]
+    moonspark_web_support::start_test();
     let mut config = Config::default();
     config.seed = Some(0);
     (config.limits.step_time, config.limits.load_time) = (Duration::from_secs(60), Duration::from_secs(60));

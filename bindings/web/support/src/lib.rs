@@ -6,12 +6,17 @@
 
 mod allocator;
 mod system_calls;
+#[cfg(feature = "testing")]
+mod testing;
 
 use std::sync::Once;
 
 use wasm_bindgen::prelude::*;
 #[cfg(feature = "testing")]
 pub use wasm_bindgen_test::wasm_bindgen_test as test;
+
+#[cfg(feature = "testing")]
+pub use self::testing::start_test;
 
 #[wasm_bindgen]
 extern "C" {
@@ -34,13 +39,3 @@ pub fn start() {
         std::panic::set_hook(Box::new(|panic| error(&format!("moonspark: {panic}"))));
     });
 }
-
-/// Readies a module of tests, whose harness replaces the panic hook with its own.
-#[cfg(feature = "testing")]
-#[wasm_bindgen(start)]
-fn start_tests() {
-    start();
-}
-
-#[cfg(feature = "testing")]
-wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
