@@ -23,6 +23,7 @@ run:
 include bindings/c/install.mk
 include tests/platforms/cross.mk
 include bindings/c/dist.mk
+include bindings/web/web.mk
 
 love:
 	@.ci/install $(BUILD) love
@@ -48,7 +49,7 @@ test-install:
 test-bevy: bevy-toolchain
 	$(BEVY) test
 
-lint:
+lint: lint-web
 	@.ci/install $(BUILD)
 	cargo fmt --check
 	rustfmt --check --edition 2024 tests/fuzz/*.rs bindings/bevy/src/lib.rs bindings/bevy/examples/*.rs bindings/bevy/tests/suite/main.rs
@@ -79,6 +80,7 @@ random-gpu-rules:
 bench:
 	@.ci/install $(DRAW) love luajit xvfb xauth libgl1 libgl1-mesa-dri
 	cargo bench --features capi --bench peers
+	$(MAKE) bench-web
 
 soak:
 	@.ci/install $(BUILD)

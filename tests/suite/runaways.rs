@@ -132,6 +132,23 @@ fn checks_of_the_time_between_operators_change_no_result() {
     assert_eq!(straight, looped);
 }
 
+/// The parser's own way to find where such a chain starts takes twice as long for each link.
+#[test]
+fn a_long_chain_of_if_expressions_loads_wherever_it_stands() {
+    let chain = format!("{}7", "if p.y > 1 then 2 else ".repeat(80));
+    let operators = "p.y += 0 * p.vx ".repeat(31);
+    for body in [
+        format!("p.x = {chain}"),
+        format!("local x = {chain} p.x = x"),
+        format!("p.x = (({chain}) and p).y + 7"),
+        format!("{operators} p.x = 1 * ({chain}) ^ 1 + 0 * if p.y > 1 then 2 else {chain}"),
+        format!("local function pick() return {chain} end p.x = pick()"),
+    ] {
+        let mut scene = Scene::new(&update("", &format!("p.y = 0 {body}")));
+        assert_eq!(scene.run(1).rows()[0]["x"], 7.0, "{body}");
+    }
+}
+
 #[test]
 fn a_long_function_in_a_store_loads() {
     let stores = "t.n = t.n + 1 ".repeat(20_000);

@@ -21,7 +21,9 @@ function timeNative(name: string, instances: number): Cost {
 }
 
 test("the gallery", async ({ page }) => {
-  console.log("\n| effect | instances | particles | native | in the browser | times the cost |\n|---|---|---|---|---|---|");
+  console.log(
+    "\n| effect | instances | particles | native | in the browser | times the cost |\n|---|---|---|---|---|---|",
+  );
   const logarithms = [];
   for (const name of readdirSync(repository("scripts")).filter((name) => name.endsWith(".lua"))) {
     const { particles } = timeNative(name, 1);
@@ -36,7 +38,13 @@ test("the gallery", async ({ page }) => {
     const [native, inBrowser] = [0, 1].map((side) => median(rounds.map((round) => round[side]!)).toFixed(2));
     const ratio = median(rounds.map(([native, inBrowser]) => inBrowser / native));
     logarithms.push(Math.log(ratio));
-    const cells = [name.replace(".lua", ""), instances, Math.round(particles * instances), `${native} ms`, `${inBrowser} ms`];
+    const cells = [
+      name.replace(".lua", ""),
+      instances,
+      Math.round(particles * instances),
+      `${native} ms`,
+      `${inBrowser} ms`,
+    ];
     console.log(`| ${cells.join(" | ")} | ${ratio.toFixed(1)} |`);
   }
   const mean = Math.exp(logarithms.reduce((sum, each) => sum + each) / logarithms.length);

@@ -131,7 +131,7 @@ test("a script gives the same picture in any encoding and with any line ending",
   const variants = [
     Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`),
     Buffer.from(text.replaceAll("\n", "\r")),
-    Buffer.from(text, "latin1"),
+    Buffer.from(text.replace("vert é.png", "vert \\u{e9}.png"), "latin1"),
     Buffer.from(`\ufeff${text}`, "utf16le"),
     Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
   ];
@@ -139,6 +139,10 @@ test("a script gives the same picture in any encoding and with any line ending",
     server.files["/main.lua"] = variant;
     expect(await page.evaluate(() => colorOf("main.lua"))).toEqual(GREEN);
   }
+  server.files["/main.lua"] = Buffer.from(text, "latin1");
+  expect(await page.evaluate(() => failureOf(() => colorOf("main.lua")))).toMatch(
+    /not UTF-8 at line \d; save it as UTF-8/,
+  );
 });
 
 test("a reload fetches new files and keeps the particles, and a faulty version changes nothing", async ({

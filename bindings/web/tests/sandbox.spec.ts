@@ -16,7 +16,7 @@ function rule(body: string, setup = PRELUDE): string {
 async function outcomes(page: Page, scripts: string[], steps = 2): Promise<string[]> {
   const [last, ...rest] = await page.evaluate(
     async ([scripts, steps]) => {
-      const runtime = await moonspark.createRuntime({ limits: { load_time: 60, step_time: 60 } });
+      const runtime = await moonspark.createRuntime({ limits: { load_time: 10, step_time: 60 } });
       runtime.setContext(newContext(8, 8));
       runtime.on("log", () => undefined);
       let outcome = "";
@@ -54,32 +54,46 @@ function memory(page: Page): Promise<number> {
   }, "/dist/wasm/moonspark.js");
 }
 
-/** Statements whose syntax is about as deep as `count`. */
-const DEEP: ((count: number) => string)[] = [
-  ...[
-    ["x", " + x"],
-    ["x", " ^ x"],
-    ["'a'", " .. x"],
-    ["t", ".t"],
-    ["f", "()"],
-    ["f", "'a'"],
-    ["t", "['t']"],
-    ["p.x", " and p.y"],
-  ].map(([first, link]) => (count: number) => `if ${first}${link!.repeat(count)} then p.x = 5 end`),
-  (count) => `p.x = ${"- ".repeat(count)}p.y`,
-  (count) => `p.x = ${"if p.y > 1 then 2 else ".repeat(count / 2)}3`,
-  (count) => `if p.x == 1 then ${"p.y = 1 elseif p.x == 2 then ".repeat(count)} end`,
-  (count) => `type T = ${"Box<".repeat(count / 2)}number${" >".repeat(count / 2)}`,
-  (count) => `type T = ${"() -> ".repeat(count)}()`,
-  (count) => `local deep = ${"{ t and ".repeat(90)}x${" + x".repeat(count - 270)}${" }".repeat(90)}`,
-  (count) => `local deep = ${"function() return ".repeat(90)}x${" + x".repeat(count - 180)}${" end".repeat(90)}`,
+/** Makes a statement with a chain of some length; and the longest chain that fits both the limit and Luau's registers. */
+type Deep = [make: (count: number) => string, most: number];
+
+function chain(first: string, link: string, most: number): Deep {
+  return [(count) => `if ${first}${link.repeat(count)} then p.x = 5 end`, most];
+}
+
+const DEEP: Deep[] = [
+  chain("x", " + x", 380),
+  chain("x", " ^ x", 380),
+  chain("'a'", " .. x", 230),
+  chain("t", ".t", 380),
+  chain("f", "()", 380),
+  chain("f", "'a'", 380),
+  chain("t", "['t']", 230),
+  chain("x", " and x", 380),
+  [(count) => `p.x = ${"- ".repeat(count)}p.y`, 230],
+  [(count) => `p.x = ${"if x then 2 else ".repeat(count)}3`, 380],
+  [(count) => `if p.x == 1 then ${"p.y = 1 elseif p.x == 2 then ".repeat(count)} end`, 380],
+  [(count) => `type T = ${"Box<".repeat(count)}number${" >".repeat(count)}`, 190],
+  [(count) => `type T = ${"() -> ".repeat(count)}()`, 380],
+  [(count) => `local deep = ${"{ t and ".repeat(90)}x${" + x".repeat(count)}${" }".repeat(90)}`, 200],
+  [(count) => `local deep = ${"function() return ".repeat(90)}x${" + x".repeat(count)}${" end".repeat(90)}`, 290],
 ];
+const DEEPEST = DEEP.map(([make, most]) => make(most));
 
 test("syntax that is too deep for the stack is refused, and the deepest that is allowed plays", async ({ page }) => {
   const nestedChains = `p.x = ${"(".repeat(10)}x${`${" + x".repeat(900)})`.repeat(10)}`;
-  const tooDeep = [nestedChains, ...DEEP.flatMap((make) => [make(900), make(20_000)])];
-  for (const outcome of await outcomes(page, tooDeep.map((body) => rule(body)))) expect(outcome).toContain("(nesting)");
-  expect(await outcomes(page, DEEP.map((make) => rule(make(370))))).toEqual(DEEP.map(() => "plays"));
+  const tooDeep = [nestedChains, ...DEEP.flatMap(([make]) => [make(900), make(20_000)])];
+  for (const outcome of await outcomes(
+    page,
+    tooDeep.map((body) => rule(body)),
+  ))
+    expect(outcome).toContain("(nesting)");
+  expect(
+    await outcomes(
+      page,
+      DEEPEST.map((body) => rule(body)),
+    ),
+  ).toEqual(DEEP.map(() => "plays"));
 });
 
 test("a typing mistake in a long script is reported at its line", async ({ page }) => {
@@ -88,8 +102,12 @@ test("a typing mistake in a long script is reported at its line", async ({ page 
 });
 
 test("the deepest module loads at the bottom of the deepest recursion", async ({ page, server }) => {
-  const descents = ["string.gsub('a', 'a', again)", "assert(pcall(again))", "print(setmetatable({}, { __tostring = again }))"];
-  DEEP.forEach((make, number) => (server.files[`/deep${number}.lua`] = `${PRELUDE} return function(p) ${make(370)} end`));
+  const descents = [
+    "string.gsub('a', 'a', again)",
+    "assert(pcall(again))",
+    "print(setmetatable({}, { __tostring = again }))",
+  ];
+  DEEPEST.forEach((body, number) => (server.files[`/deep${number}.lua`] = `${PRELUDE} return function(p) ${body} end`));
   for (const descent of descents) {
     // On the way back from the overflow, each level tries the modules until one level has room for them.
     server.files["/main.lua"] = `local levels, loaded = 0, false
@@ -113,7 +131,7 @@ test("a rule that is too deep to compile runs in the VM", async ({ page }) => {
   const scripts = [
     (call: string) => `${"if p.x < 9 then ".repeat(90)}${call}${" end".repeat(90)}`,
     (call: string) => `${"for _ = 0, p.id do ".repeat(40)}${call}${" end".repeat(40)}`,
-    (call: string) => `return ${call}${" + 1".repeat(370)}`,
+    (call: string) => `return ${call}${" + 1".repeat(230)}`,
     (call: string) => `return ${"math.abs(".repeat(60)}${call}${")".repeat(60)}`,
     (call: string) => `if p.x == 1 then ${"elseif p.x == 2 then ".repeat(370)} else ${call} end`,
     (call: string) => `return setmetatable({}, { __index = function() return ${call} end }).a`,
@@ -157,14 +175,18 @@ test("errors, time limits and reloads leak nothing", async ({ page }) => {
     page.evaluate(async (rounds) => {
       const runtime = await moonspark.createRuntime({ limits: { step_time: 0.002 } });
       const messages = new Set<string>();
-      runtime.on("error", ({ error }) => messages.add(/\(step_time\)|no such luck/.exec(error.message)?.[0] ?? "other"));
+      runtime.on("error", ({ error }) =>
+        messages.add(/\(step_time\)|no such luck/.exec(error.message)?.[0] ?? "other"),
+      );
       const bodies = [
         "for _ = 1, 20 do pcall(e.signal, e, string.rep('a', 1e4), e) pcall(require, string.rep('b', 900)) end error('no such luck')",
         "while p.x < 1e30 do p.y += 1 end",
         "string.gsub('a', 'a', function() while true do e:signal('a') end end)",
       ];
       for (let round = 0; round < rounds; round++) {
-        const effect = runtime.loadText(`return fx.emitter { burst = 9, update = function(p, dt, e) ${bodies[round % 3]} end }`);
+        const effect = runtime.loadText(
+          `return fx.emitter { burst = 9, update = function(p, dt, e) ${bodies[round % 3]} end }`,
+        );
         effect.play(0, 0);
         runtime.step();
         effect.dispose();

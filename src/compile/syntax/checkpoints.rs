@@ -3,9 +3,9 @@
 //! Luau checks the time only at calls and loop passes. An operator can take milliseconds if it is given huge strings, so
 //! a long run of operators needs checks of its own.
 
-use full_moon::{ast, node::Node, tokenizer::TokenReference};
+use full_moon::{ast, tokenizer::TokenReference};
 
-use super::lower::Lower;
+use super::lower::{Lower, start_of};
 
 /// The most operators that run between two checks.
 const LONGEST_RUN: usize = 64;
@@ -54,10 +54,10 @@ impl Lower {
         }
         let place = match (left, right) {
             // Luau works out a constant power in a way of its own, so the check goes round the whole power.
-            (Some(base), _) if symbol == "^" => base.start_position(),
+            (Some(base), _) if symbol == "^" => start_of(base),
             // The check would make Luau read the first local of such an operand sooner than it does.
             (_, ast::Expression::BinaryOperator { .. }) => None,
-            _ => right.start_position(),
+            _ => start_of(right),
         };
         if let Some(place) = place {
             self.chunk.checkpoints.push(place.bytes());

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Arc};
 use full_moon::{
     ast,
     node::Node,
-    tokenizer::{StringLiteralQuoteType, Symbol, TokenReference, TokenType},
+    tokenizer::{Position, StringLiteralQuoteType, Symbol, TokenReference, TokenType},
 };
 
 use super::{
@@ -39,6 +39,12 @@ pub fn name(token: &TokenReference) -> Name {
 
 fn line(token: &TokenReference) -> u32 {
     token.token().start_position().line() as u32
+}
+
+/// Where some syntax starts. full_moon's own `start_position` finds both ends at each level, so its time doubles with each `if`
+/// expression of a chain.
+pub fn start_of(node: &(impl Node + ?Sized)) -> Option<Position> {
+    node.tokens().next().map(|token| token.token().start_position())
 }
 
 /// Where some syntax is in its source. The position that full_moon gives for some leaves out their closing bracket.
@@ -140,7 +146,7 @@ impl Lower {
     }
 
     fn statements(&mut self, block: &ast::Block) -> Block {
-        let start = |node: &dyn Node| node.start_position().map_or(1, |at| at.line() as u32);
+        let start = |node: &dyn Node| start_of(node).map_or(1, |at| at.line() as u32);
         let mut out = Vec::new();
         for stmt in block.stmts() {
             let line = start(stmt);
@@ -255,7 +261,11 @@ impl Lower {
         let (mut expr, mut written, mut at) = match prefix {
             ast::Prefix::Name(token) => (self.variable(token), name(token).to_string(), line(token)),
             ast::Prefix::Expression(it) => {
-                (self.expr(it), String::new(), it.end_position().map_or(1, |at| at.line() as u32))
+                let closing = match &**it {
+                    ast::Expression::Parentheses { contained, .. } => line(contained.tokens().1),
+                    _ => 1,
+                };
+                (self.expr(it), String::new(), closing)
             }
             _ => return Expr::Unsupported("this syntax"),
         };

@@ -13,6 +13,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use self::instrument::Store;
+#[cfg(feature = "editor")]
+pub use self::lower::start_of;
 pub use self::{
     depth::with_room_to_parse,
     instrument::may_redirect_stores,

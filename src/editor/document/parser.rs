@@ -47,7 +47,7 @@ pub fn outline(text: &str) -> Outline {
             outliner.outline.returned = Some(outliner.node(value));
             outliner.add_preset(value);
         }
-        outliner.outline.first_statement = block.start_position().map(|position| position.bytes());
+        outliner.outline.first_statement = crate::compile::syntax::start_of(block).map(|position| position.bytes());
         outliner.visit_ast(tree);
     });
     let Outliner { mut outline, mut naming_variables, bound_strings, mut loops, .. } = outliner;
@@ -100,7 +100,7 @@ fn plain(token: &TokenReference) -> Option<Literal> {
 
 /// The byte and the line where some syntax starts.
 fn start(syntax: impl Syntax) -> (usize, u32) {
-    let position = syntax.start_position().unwrap_or_default();
+    let position = crate::compile::syntax::start_of(&syntax).unwrap_or_default();
     (position.bytes(), position.line() as u32)
 }
 

@@ -101,7 +101,8 @@ fn members(item: &Item, name: &str) -> Vec<syn::Ident> {
 
 #[test]
 fn every_public_item_of_the_crate_is_used_by_a_test() {
-    let tests = code(&files_ending_in("rs", &["tests"]));
+    // What exists only in a browser is tested there, through the web package.
+    let tests = code(&files_ending_in("rs", &["tests", "bindings/web/runtime/src"]));
     let (mut unused, mut count) = (Vec::new(), 0);
     for path in exports(&items(&repository("src/lib.rs"))) {
         let [_, module, .., name] = &path[..] else { continue };

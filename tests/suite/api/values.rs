@@ -48,3 +48,13 @@ fn colours_are_parsed() {
     assert_eq!(parse_color("#0000ff00"), Some([0.0, 0.0, 1.0, 0.0]));
     assert_eq!(parse_color("#nope"), None);
 }
+
+#[test]
+fn a_limit_is_set_by_its_name() {
+    let mut limits = moonspark::Limits::default();
+    limits.set("step_time", 0.5).unwrap();
+    limits.set("particles", 12.0).unwrap();
+    assert_eq!((limits.step_time.as_millis(), limits.particles), (500, 12));
+    assert!(limits.set("particle", 1.0).unwrap_err().to_string().contains("the choices are"));
+    assert!(limits.set("particles", f64::NAN).is_err());
+}

@@ -68,6 +68,32 @@ fn every_effect_of_the_gallery_looks_as_it_does_in_render() {
 }
 
 #[test]
+fn a_frame_that_is_prepared_from_a_runtime_follows_its_steps_and_its_cameras() {
+    let (mut screen, mut runtime) = (GlScreen::new(Api::Core, SIZE, glow::RGBA8, 0), Runtime::new(config()));
+    let effect = runtime.load_str("drift.lua", "return fx.emitter { burst = 9, size = 30, speed = 600 }").unwrap();
+    [128.0, 9128.0].into_iter().for_each(|at| _ = runtime.play(effect, Play::at([at; 2])).unwrap());
+    let far = GlView::new(orthographic([9000.0; 2], SIZE.map(|side| 9000.0 + side as f32)));
+    assert_eq!(
+        whole_view().area().map(|corners| corners.map(|it| it.map(f32::round))),
+        Some([[0.0; 2], SIZE.map(|side| side as f32)])
+    );
+    assert_eq!(GlView::new([[0.0; 4]; 4]).area(), None);
+    for _ in 0..2 {
+        runtime.step();
+        let whole_frame = frame_of(&runtime);
+        // SAFETY: the context is current.
+        let shown = [whole_view(), far].map(|view| {
+            screen.picture(BLACK, |renderer| unsafe {
+                renderer.prepare_from(&mut runtime, &view, None);
+                renderer.draw(&view, ..);
+            })
+        });
+        assert!(shown == [whole_view(), far].map(|view| screen.draw(&whole_frame, view, BLACK)));
+        assert!(shown.iter().all(|picture| picture.pixels().any(|pixel| pixel[0] > 0)));
+    }
+}
+
+#[test]
 fn plain_srgb_transparent_and_multisampled_targets_show_what_wgpu_does() {
     let frame = frame(&[(EVERYTHING, [128.0; 2])]);
     let srgb = wgpu::TextureFormat::Rgba8UnormSrgb;

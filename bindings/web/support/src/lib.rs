@@ -8,6 +8,7 @@ mod allocator;
 mod system_calls;
 #[cfg(feature = "testing")]
 mod testing;
+mod unused_libraries;
 
 use std::sync::Once;
 

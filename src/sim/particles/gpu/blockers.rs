@@ -46,6 +46,10 @@ impl<'a, P: Movable> Placer<'a, P> {
     /// What blocks an emitter, or an emitter that is linked to it. Under [`Tier::Gpu`], an emitter that can be moved is
     /// moved whatever its script does, and the blocker is an error once the emitter is recorded.
     pub fn blocker(&self, index: usize) -> Option<Refusal> {
+        // A browser has no GPU tier for an emitter to be kept from.
+        if cfg!(target_family = "wasm") {
+            return None;
+        }
         self.linked_emitters(index).into_iter().find_map(|member| {
             let known = self.residency.blockers.get(&member).map(|blocker| blocker.refusal.clone());
             let is_forced = self.world.tier == Some(Tier::Gpu) && self.effect.emitters[member].beam.is_none();
