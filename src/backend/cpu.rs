@@ -44,8 +44,8 @@ impl CpuBackend {
     #[cfg(target_family = "wasm")]
     pub fn new(threads: usize, machine_code: bool) -> Self {
         let mut cpu = Self::interpreting(Level::new(), threads);
-        if machine_code {
-            cpu.backends.insert(0, Box::new(super::wasm::Wasm));
+        if let Some(wasm) = machine_code.then(|| super::wasm::Wasm::supported().next_back()).flatten() {
+            cpu.backends.insert(0, Box::new(wasm));
         }
         cpu
     }

@@ -132,6 +132,7 @@ fn each_limit_is_named_when_it_is_passed() {
         ("lua_memory", rule("pcall(string.rep, 'x', 1e9)")),
         ("source_bytes", "-- padding\n".repeat(100_000)),
         ("nesting", format!("return {}1{}", "{".repeat(101), "}".repeat(101))),
+        ("nesting", "local a: A<b> if a then ".repeat(900) + &"end ".repeat(900)),
         ("nesting", format!("return 1{}", " + 1".repeat(5000))),
         ("nesting", rule("local t = {} for _ = 1, 200 do t = { t } end e:signal('deep', t)")),
         ("argument_bytes", rule("local t = {} for _ = 1, 60 do t = { t, t } end e:signal('wide', t)")),

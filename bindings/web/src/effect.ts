@@ -136,6 +136,11 @@ export class Effect {
     }
   }
 
+  /** @internal Whether an instance has failed to read a file that is yet to be fetched. */
+  get wantsFiles(): boolean {
+    return this.#isFetchingWanted || this.files.hasWanted;
+  }
+
   /** @internal Fetches what its instances have failed to read, and reloads. */
   async fetchWanted(): Promise<void> {
     if (this.#isFetchingWanted) return;

@@ -119,8 +119,14 @@ export class Player {
     this.#request = requestAnimationFrame(this.#frame);
     const seconds = this.isPaused ? 0 : (time - (this.#lastTime ?? time)) / 1000;
     this.#lastTime = time;
-    this.runtime.update(seconds);
-    this.#draw();
+    try {
+      this.runtime.update(seconds);
+      this.#draw();
+    } catch (error) {
+      // Only a module that has trapped throws here, and it would do so in every frame.
+      cancelAnimationFrame(this.#request);
+      throw error;
+    }
   };
 
   #draw(): void {

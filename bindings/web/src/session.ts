@@ -75,7 +75,7 @@ export class Session {
       this.events.emit(event.type, { effect });
     } else if (event.type === "error" && effect) {
       // A script has required a module by a computed name. The reload fetches it, and restarts the instance.
-      if (event.fault.text.includes(wasm.not_fetched())) void effect.fetchWanted();
+      if (effect.wantsFiles && event.fault.text.includes(wasm.not_fetched())) void effect.fetchWanted();
       else this.report({ error: new ScriptError(event.fault), effect, instance });
     }
   }

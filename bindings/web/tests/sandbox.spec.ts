@@ -82,7 +82,8 @@ const DEEPEST = DEEP.map(([make, most]) => make(most));
 
 test("syntax that is too deep for the stack is refused, and the deepest that is allowed plays", async ({ page }) => {
   const nestedChains = `p.x = ${"(".repeat(10)}x${`${" + x".repeat(900)})`.repeat(10)}`;
-  const tooDeep = [nestedChains, ...DEEP.flatMap(([make]) => [make(900), make(20_000)])];
+  const disguisedBlocks = "local a: A<b> if a then ".repeat(900) + "end ".repeat(900);
+  const tooDeep = [nestedChains, disguisedBlocks, ...DEEP.flatMap(([make]) => [make(900), make(20_000)])];
   for (const outcome of await outcomes(
     page,
     tooDeep.map((body) => rule(body)),
@@ -199,4 +200,10 @@ test("errors, time limits and reloads leak nothing", async ({ page }) => {
   const before = await memory(page);
   await churn(600);
   expect((await memory(page)) - before).toBeLessThan(2 * MEBIBYTE);
+});
+
+test("a script can't pass its own error off as a file that is yet to be fetched", async ({ page }) => {
+  expect(await outcomes(page, [rule("error('it has not been fetched')")])).toEqual([
+    expect.stringContaining("fetched"),
+  ]);
 });

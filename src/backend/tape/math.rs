@@ -97,10 +97,10 @@ fn sine(a: Vector, quarters: u32) -> Vector {
     /// A quarter turn, as the sum of three floats.
     const QUARTER: [f32; 3] = [FRAC_PI_2, -4.371139e-8, -1.7151245e-15];
     let turns = (a * FRAC_2_PI).round(Rounding::Nearest);
-    let rest = turns.exact_mul_add(-QUARTER[0], a);
+    let rest = turns.mul_add(-QUARTER[0], a);
     // Past a few million, the first count is off by a quarter or more.
     let more = (turns.mul_add(-QUARTER[1], rest) * FRAC_2_PI).round(Rounding::Nearest);
-    let rest = turns.exact_mul_add(-QUARTER[1], more.mul_add(-QUARTER[0], rest));
+    let rest = turns.mul_add(-QUARTER[1], more.mul_add(-QUARTER[0], rest));
     let x = turns.mul_add(-QUARTER[2], more.mul_add(-QUARTER[1], rest)).min(1f32).max(-1f32);
     let quadrant = turns.to_int().wrapping_add(more.to_int()).wrapping_add(quarters);
 

@@ -23,8 +23,11 @@ impl<'a> Lowering<'a> {
             let is_product = matches!(self.graph.node(product), Node::Binary(Binary::Mul | Binary::Scale, _));
             let is_private = self.plan.needs.uses[product.index()] == 1 && !self.graph.is_uniform(product);
             let is_float = |id| !self.plan.precision.is_double(self.graph, id);
-            (Primitive::IS_FUSING_CHEAP && is_product && is_private && is_float(id) && is_float(product))
-                .then_some(Fused { primitive, product, addend })
+            (is_product && is_private && is_float(id) && is_float(product)).then_some(Fused {
+                primitive,
+                product,
+                addend,
+            })
         };
         match *self.graph.node(id) {
             Node::Binary(Binary::Add, [a, b]) => fuse(Primitive::MulAdd, a, b).or(fuse(Primitive::MulAdd, b, a)),

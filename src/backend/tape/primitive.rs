@@ -72,10 +72,6 @@ pub trait Apply {
 const HALF: usize = LANES / 2;
 
 impl Primitive {
-    /// WebAssembly has no multiply-add, and to work one out takes a dozen instructions. So there a tape has a
-    /// [`Primitive::MulAdd`] only where the single rounding matters.
-    pub const IS_FUSING_CHEAP: bool = !cfg!(target_family = "wasm");
-
     pub fn arity(self) -> usize {
         use Primitive::*;
         match self {

@@ -67,16 +67,7 @@ impl<'a> Vector<'a> {
         self.build(|builder| builder.primitive(primitive, &args))
     }
 
-    /// The product may be rounded before the addend is added.
     pub fn mul_add(self, factor: impl Operand<'a>, addend: impl Operand<'a>) -> Self {
-        match Primitive::IS_FUSING_CHEAP {
-            true => self.exact_mul_add(factor, addend),
-            false => self.binary(Primitive::Mul, factor).binary(Primitive::Add, addend),
-        }
-    }
-
-    /// Only the sum is rounded.
-    pub fn exact_mul_add(self, factor: impl Operand<'a>, addend: impl Operand<'a>) -> Self {
         self.ternary(Primitive::MulAdd, factor, addend)
     }
 

@@ -54,8 +54,11 @@ fn compilers(threads: usize) -> Vec<Candidate> {
 #[cfg(target_family = "wasm")]
 fn compilers(threads: usize) -> Vec<Candidate> {
     moonspark_web_support::start_test();
-    let cpu = CpuBackend { backends: vec![Box::new(wasm::Wasm)], ..CpuBackend::interpreting(Level::new(), threads) };
-    vec![Candidate { name: "WebAssembly".into(), cpu }]
+    let candidate = |wasm: wasm::Wasm| Candidate {
+        name: format!("{wasm:?}"),
+        cpu: CpuBackend { backends: vec![Box::new(wasm)], ..CpuBackend::interpreting(Level::new(), threads) },
+    };
+    wasm::Wasm::supported().map(candidate).collect()
 }
 
 #[cfg(not(any(target_arch = "x86_64", target_family = "wasm")))]

@@ -72,13 +72,15 @@ pub struct Assembler<'a> {
     pub parts: usize,
     /// The part that is being written.
     pub part: usize,
+    /// Whether the relaxed multiply-add rounds only once.
+    pub can_fuse: bool,
 }
 
 impl<'a> Assembler<'a> {
-    pub fn new(program: &'a Program, parts: usize) -> Self {
+    pub fn new(program: &'a Program, parts: usize, can_fuse: bool) -> Self {
         let vectors = TEMPORARIES + (program.registers * parts) as u32;
         let function = Function::new([(TEMPORARY - 1, ValType::I32), (vectors, ValType::V128)]);
-        Self { program, function, parts, part: 0 }
+        Self { program, function, parts, part: 0, can_fuse }
     }
 
     pub fn code(&mut self) -> InstructionSink<'_> {

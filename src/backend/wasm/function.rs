@@ -15,15 +15,18 @@ use crate::{
     store::LANES,
 };
 
-/// `None` if the function's locals would take more than `largest_frame` bytes.
-pub fn function(program: &Program, largest_frame: usize) -> Option<Function> {
+/// Bytes of locals. Until a browser has optimised a function, they are all on its small call stack.
+const LARGEST_FRAME: usize = 32 << 10;
+
+/// `None` if the function would have too many locals.
+pub fn function(program: &Program, can_fuse: bool) -> Option<Function> {
     // An oracle answers for a whole group at little more than the cost of a lane.
     let asks = program.operations.iter().any(|operation| matches!(operation.op, Op::Ask(_)));
     let parts = if asks { LANES / VECTOR_LANES } else { 1 };
-    if program.registers * parts * VECTOR_BYTES > largest_frame {
+    if program.registers * parts * VECTOR_BYTES > LARGEST_FRAME {
         return None;
     }
-    let mut assembler = Assembler::new(program, parts);
+    let mut assembler = Assembler::new(program, parts, can_fuse);
     assembler.each_block();
     assembler.code().end();
     Some(assembler.function)

@@ -10,6 +10,7 @@
 mod assembler;
 mod effects;
 mod function;
+mod fusing;
 mod module;
 mod primitives;
 mod sprites;

@@ -1,6 +1,6 @@
 //! Wraps a tape's function in a module, has the browser compile that module, and calls the function.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use js_sys::{Function, Object, Reflect, Uint8Array, WebAssembly};
 use parking_lot::Mutex;
@@ -10,7 +10,7 @@ use wasm_encoder::{
     ValType::I32,
 };
 
-use super::{assembler::Context, function::function};
+use super::{assembler::Context, function::function, fusing::has_fused_multiply_add};
 use crate::backend::{
     context::{CodeData, LONGEST_TAPE},
     program::Program,
@@ -21,8 +21,6 @@ use crate::interner::{Interned, Interner};
 
 /// Modules that are alive at once. Each reserves address space, and a browser allows only so much.
 const MOST_MODULES: u32 = 8192;
-/// Bytes of locals. Until a browser has optimised a function, they are all on its small call stack.
-const LARGEST_FRAME: usize = 32 << 10;
 
 /// The places in the runtime's table that have been added for modules.
 struct Places {
@@ -31,17 +29,28 @@ struct Places {
 }
 
 static PLACES: Mutex<Places> = Mutex::new(Places { added: 0, free: Vec::new() });
-static CODE: Interner<Shape, Code> = Interner::new();
+static CODE: Interner<(Wasm, Shape), Code> = Interner::new();
 
-#[derive(Debug)]
-pub struct Wasm;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Wasm {
+    /// Whether a multiply-add is one instruction. If not, it is worked out in doubles.
+    can_fuse: bool,
+}
+
+impl Wasm {
+    /// Each kind of code that the browser can run, the best last.
+    pub fn supported() -> impl DoubleEndedIterator<Item = Self> {
+        static CAN_FUSE: LazyLock<bool> = LazyLock::new(has_fused_multiply_add);
+        [false].into_iter().chain(CAN_FUSE.then_some(true)).map(|can_fuse| Self { can_fuse })
+    }
+}
 
 impl Backend for Wasm {
     fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
         if tape.instructions.len() > LONGEST_TAPE {
             return None;
         }
-        let code = CODE.get_or_make(tape.shape(), || Code::new(tape).ok_or(())).ok()?;
+        let code = CODE.get_or_make((*self, tape.shape()), || Code::new(tape, self.can_fuse).ok_or(())).ok()?;
         Some(Box::new(Compiled { code, data: CodeData::new(tape, tape.constants.clone(), tape.exports) }))
     }
 }
@@ -53,12 +62,12 @@ struct Code {
 }
 
 impl Code {
-    fn new(tape: &Tape) -> Option<Self> {
+    fn new(tape: &Tape, can_fuse: bool) -> Option<Self> {
         let mut places = PLACES.lock();
         if places.free.is_empty() && places.added == MOST_MODULES {
             return None;
         }
-        let run = instantiate(&module(&function(&Program::new(tape), LARGEST_FRAME)?)).ok()?;
+        let run = instantiate(&module(&function(&Program::new(tape), can_fuse)?)).ok()?;
         let place = match places.free.pop() {
             Some(place) => place,
             None => table().grow(1).inspect(|_| places.added += 1).ok()?,
@@ -88,7 +97,8 @@ fn module(function: &wasm_encoder::Function) -> Vec<u8> {
     module.finish()
 }
 
-fn instantiate(bytes: &[u8]) -> Result<Function, JsValue> {
+/// Compiles a module, and gives its export `run`.
+pub fn instantiate(bytes: &[u8]) -> Result<Function, JsValue> {
     let (imports, runtime) = (Object::new(), Object::new());
     Reflect::set(&runtime, &"memory".into(), &wasm_bindgen::memory())?;
     // A pointer to a function is its place in the table.
@@ -106,7 +116,7 @@ unsafe extern "C" fn pause(context: &mut Context, reason: u32) -> bool {
 }
 
 struct Compiled {
-    code: Arc<Interned<Shape, Code>>,
+    code: Arc<Interned<(Wasm, Shape), Code>>,
     data: CodeData,
 }
 

@@ -14,7 +14,7 @@ impl Assembler<'_> {
     pub(super) fn primitive(&mut self, primitive: Primitive, args @ [a, b, c]: [Slot; 3]) {
         use Primitive::*;
         match primitive {
-            MulAdd | MulSubFrom => self.exact_mul_add(args, primitive == MulSubFrom),
+            MulAdd | MulSubFrom if !self.can_fuse => self.exact_mul_add(args, primitive == MulSubFrom),
             ShiftLeftBy | ShiftRightBy => self.shift_each_lane(a, b, primitive == ShiftLeftBy),
             ToInt => {
                 let limit = splat(((1u32 << 31) as f32).to_bits());
@@ -54,6 +54,8 @@ impl Assembler<'_> {
             Round(Rounding::Down) => code.f32x4_floor(),
             Round(Rounding::Up) => code.f32x4_ceil(),
             Round(Rounding::TowardsZero) => code.f32x4_trunc(),
+            MulAdd => code.f32x4_relaxed_madd(),
+            MulSubFrom => code.f32x4_relaxed_nmadd(),
             And => code.v128_and(),
             Or => code.v128_or(),
             Xor => code.v128_xor(),
@@ -75,7 +77,7 @@ impl Assembler<'_> {
             WideRound(Rounding::Up) => code.f64x2_ceil(),
             WideRound(Rounding::TowardsZero) => code.f64x2_trunc(),
             WideShiftLeft(by) => code.i32_const(by.into()).i64x2_shl(),
-            MulAdd | MulSubFrom | ShiftLeftBy | ShiftRightBy | ToInt | WidenLow | WidenHigh | Narrow | WideMulAdd => {
+            ShiftLeftBy | ShiftRightBy | ToInt | WidenLow | WidenHigh | Narrow | WideMulAdd => {
                 unreachable!("{primitive:?} takes several instructions")
             }
         };
@@ -90,7 +92,7 @@ impl Assembler<'_> {
         code.f64x2_promote_low_f32x4();
     }
 
-    /// There is no multiply-add, so the product is made in doubles, which hold it exactly.
+    /// The product is made in doubles, which hold it exactly.
     fn exact_mul_add(&mut self, [a, b, c]: [Slot; 3], is_subtracted: bool) {
         for is_high in [false, true] {
             [c, a, b].into_iter().for_each(|arg| self.widen(arg, is_high));

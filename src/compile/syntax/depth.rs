@@ -10,14 +10,9 @@ use crate::{
     call_stack::{DEEPEST_SYNTAX, with_room},
 };
 
-/// The stack that the parsers take in an unoptimised build, with a margin: to start with, for each level of brackets or blocks, and for
-/// each level of the tree.
-const LEAST_STACK: usize = 512 << 10;
-const STACK_PER_NESTING: usize = 192 << 10;
-const STACK_PER_LEVEL: usize = 24 << 10;
-/// What Luau's compiler may take for each byte of a source that could not be measured to its end.
+/// Parsers recurse. Luau allows a chain of 1,000 operators in each level of brackets, so a long file can be very deep.
+const LEAST_STACK: usize = 16 << 20;
 const STACK_PER_BYTE: usize = 2 << 10;
-/// Only chains that are parsed in a loop are deep enough to reach this, and those take far less for each level.
 const MOST_STACK: usize = 512 << 20;
 
 /// Runs `work` on a stack that is deep enough to parse `source`. If the source is too deep, gives a line and a message.
@@ -31,11 +26,9 @@ pub fn with_room_to_parse<T>(source: &str, limits: &Limits, work: impl FnOnce(bo
              elseif in a chain is one (nesting); put parts of it in variables or functions"
         ),
     };
-    let Depth { nesting, tree, is_in_doubt } =
-        Depth::of(source, limits.nesting, DEEPEST_SYNTAX).map_err(|(line, depth)| (line, explain(depth)))?;
-    let bytes = nesting.saturating_mul(STACK_PER_NESTING).saturating_add(tree.saturating_mul(STACK_PER_LEVEL));
-    let bytes = bytes.saturating_add(if is_in_doubt { source.len().saturating_mul(STACK_PER_BYTE) } else { 0 });
-    Ok(with_room(bytes.min(MOST_STACK) + LEAST_STACK, || work(!is_in_doubt || DEEPEST_SYNTAX == usize::MAX)))
+    let depth = Depth::of(source, limits.nesting, DEEPEST_SYNTAX).map_err(|(line, depth)| (line, explain(depth)))?;
+    let bytes = LEAST_STACK.saturating_add(source.len().saturating_mul(STACK_PER_BYTE)).min(MOST_STACK);
+    Ok(with_room(bytes, || work(!depth.is_in_doubt || DEEPEST_SYNTAX == usize::MAX)))
 }
 
 /// How deep a source is, or may be.
@@ -57,6 +50,8 @@ struct Level {
     deepest_inner: usize,
     /// The `<` of the current statement that no `>` has closed. They may hold types, which a comma doesn't end.
     open_angles: usize,
+    /// The `if` expressions whose `else` is yet to come.
+    open_ifs: usize,
     /// Each `elseif` is within the branch before it.
     branches: usize,
     /// The depth of the deepest expression so far.
@@ -65,7 +60,7 @@ struct Level {
 
 impl Level {
     fn end_expression(&mut self) {
-        *self = Self { branches: self.branches, deepest: self.deepest, ..Self::default() };
+        *self = Self { open_ifs: self.open_ifs, branches: self.branches, deepest: self.deepest, ..Self::default() };
     }
 }
 
@@ -74,9 +69,9 @@ impl Depth {
     fn of(source: &str, most_nesting: usize, deepest_tree: usize) -> Result<Self, (u32, Self)> {
         let mut lexer = Lexer::new_lazy(source, LuaVersion::luau());
         let (mut depth, mut level, mut outer) = (Self::default(), Level::default(), Vec::new());
-        // An `if` expression has no `end`. It is the `if` that stands where a value is expected.
-        let mut expects_value = false;
-        let mut open_if_expressions = 0usize;
+        // An `if` expression has no `end`. It is the `if` that stands where a value is expected. A `>` may end a type, and so an
+        // `if` after it is taken for a block, which can only make the measure too high.
+        let (mut expects_value, mut follows_angle) = (false, false);
         // The links and branches of the outer levels, which a parser is within even if their brackets are never closed.
         let mut enclosing = 0;
         while let Some(result) = lexer.process_next() {
@@ -92,8 +87,14 @@ impl Depth {
                 _ => Nil,
             };
             let is_name = matches!(token.token_type(), TokenType::Identifier { .. });
+            // No type has a number in it.
+            if matches!(token.token_type(), TokenType::Number { .. }) {
+                level.open_angles = 0;
+            }
             match symbol {
-                If if expects_value => (open_if_expressions, level.links) = (open_if_expressions + 1, level.links + 1),
+                If if expects_value && !follows_angle => {
+                    (level.open_ifs, level.links) = (level.open_ifs + 1, level.links + 1)
+                }
                 LeftParen | LeftBrace | LeftBracket | Function | Do | Repeat | If => {
                     // Brackets after a value call or index that value, and a block there starts a statement.
                     match symbol {
@@ -111,11 +112,10 @@ impl Depth {
                         level.deepest_inner = level.deepest_inner.max(inner.deepest + 1);
                     }
                 }
+                ElseIf if level.open_ifs > 0 => level.links += 1,
                 ElseIf => {
                     level.branches += 1;
-                    if open_if_expressions == 0 {
-                        level.end_expression();
-                    }
+                    level.end_expression();
                 }
                 Comma if level.open_angles > 0 => {}
                 Comma | Semicolon | Equal | Local | For | While | Return => level.end_expression(),
@@ -130,12 +130,13 @@ impl Depth {
                 _ => level.links += 1,
             }
             expects_value = match symbol {
-                Then | Else => open_if_expressions > 0,
+                Then | Else => level.open_ifs > 0,
                 RightParen | RightBrace | RightBracket | End | Do | Repeat | Semicolon | Break => false,
                 Nil | True | False | Ellipsis | QuestionMark => false,
                 _ => true,
             };
-            open_if_expressions -= usize::from(symbol == Else && expects_value);
+            level.open_ifs -= usize::from(symbol == Else && expects_value);
+            follows_angle = matches!(symbol, GreaterThan);
             level.deepest = level.deepest.max(level.branches + level.links + level.deepest_inner);
             depth.nesting = depth.nesting.max(outer.len());
             depth.tree = depth.tree.max(enclosing + level.deepest);
@@ -179,12 +180,24 @@ mod tests {
     }
 
     #[test]
+    fn a_block_is_never_taken_for_an_if_expression() {
+        assert_eq!(depth(&"local a: A<B<c>> if a then ".repeat(50)).nesting, 50);
+        assert!(depth(&format!("x = if a then function() {}", "if b then if c then end ".repeat(50))).nesting > 50);
+    }
+
+    #[test]
     fn a_long_file_or_list_is_not_deep() {
         let statements =
             "local a = b.c + 1 f(a) a.b += 2 if a < b then g'x' else h{} end for i = 1, 2 do end function k() end ";
-        for each in statements.split_inclusive("end ").chain(["f(a) ", "a.b += 2 ", "while a do end "]) {
+        for each in statements.split_inclusive("end ").chain([
+            "f(a) ",
+            "a.b += 2 ",
+            "while a do end ",
+            "x = if a then 1 elseif b then 2 else 3 ",
+        ]) {
             assert!(depth(&each.repeat(1000)).tree < 12, "{each}");
         }
+        assert!(depth(&format!("x = {{ a < 2, {} }}", "-1, ".repeat(1000))).tree < 12);
         assert!(depth(&format!("x = {{ {} }}", "{ 1, -2 }, a.b * 3, c = d < e, ".repeat(1000))).tree < 12);
     }
 }

@@ -78,30 +78,35 @@ export class Library {
     return Object.assign(work, { id: newId(), revision: 0, name });
   }
 
-  /** After a failure, the next change tries again. */
+  /** A work that fails keeps no other from being stored. The next change tries that work again. */
   async #writeAll(): Promise<void> {
-    try {
-      // Changes that come during a write replace the set of paths, and so bring another write.
-      for (let next; (next = [...this.#unstored][0]);) {
-        const [work, paths] = next;
-        const written = await database.writeWork(work, paths);
-        if (!written) {
-          const { name } = work;
-          warn(`${name} was changed in another tab too. This tab's version is kept as ${this.#makeNew(work).name}.`);
-          await this.refresh();
-          continue;
-        }
-        this.#stored = [written, ...this.#stored.filter(({ id }) => id !== written.id)];
-        if (this.#unstored.get(work) === paths) this.#unstored.delete(work);
+    const failed = new Set<KeptWork>();
+    let failure: string | undefined;
+    // Changes that come during a write replace the set of paths, and so bring another write.
+    for (let next; (next = [...this.#unstored.keys()].find((work) => !failed.has(work)));) {
+      try {
+        await this.#write(next);
+      } catch (error) {
+        failed.add(next);
+        failure = messageOf(error).replace(/\.$/, "") || (error as Error).name;
       }
-      this.failure = undefined;
-    } catch (error) {
-      const failure = messageOf(error).replace(/\.$/, "") || (error as Error).name;
-      if (this.failure === undefined) {
-        warn(`This browser can't store your work: ${failure}. Download it from the File menu before you leave.`);
-      }
-      this.failure = failure;
     }
+    if (failure !== undefined && this.failure === undefined) {
+      warn(`This browser can't store your work: ${failure}. Download it from the File menu before you leave.`);
+    }
+    this.failure = failure;
     this.onChange();
+  }
+
+  async #write(work: KeptWork): Promise<void> {
+    const paths = this.#unstored.get(work)!;
+    const written = await database.writeWork(work, paths);
+    if (!written) {
+      const { name } = work;
+      warn(`${name} was changed in another tab too. This tab's version is kept as ${this.#makeNew(work).name}.`);
+      return this.refresh();
+    }
+    this.#stored = [written, ...this.#stored.filter(({ id }) => id !== written.id)];
+    if (this.#unstored.get(work) === paths) this.#unstored.delete(work);
   }
 }

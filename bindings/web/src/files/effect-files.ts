@@ -64,6 +64,10 @@ export class EffectFiles {
     await this.fetchReferences([...this.#paths.keys()]);
   }
 
+  get hasWanted(): boolean {
+    return this.#liveStore.has_wanted();
+  }
+
   /** Fetches what scripts have read with no answer, and the files that those name. False if there was nothing. */
   async fetchWanted(): Promise<boolean> {
     const wanted = new Set(this.#liveStore.take_wanted());

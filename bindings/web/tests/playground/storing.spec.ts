@@ -79,6 +79,32 @@ test("a failure to store is shown, and the work outlasts a link until it can be 
   await expect(playground.code).toContainText("precious");
 });
 
+test("a work that can't be stored keeps no other from being stored", async ({ playground }) => {
+  const { page } = playground;
+  await playground.visitWith();
+  await playground.expectStored();
+  await page.evaluate(() => {
+    // eslint-disable-next-line @typescript-eslint/unbound-method -- It is called with its store below.
+    const { put } = IDBObjectStore.prototype;
+    IDBObjectStore.prototype.put = function (value: unknown, key) {
+      const text = JSON.stringify(value, (_, part: unknown) =>
+        part instanceof Uint8Array ? new TextDecoder().decode(part) : part,
+      );
+      if (text.includes("too large")) throw new DOMException("The disk is full.", "QuotaExceededError");
+      return put.call(this, value, key);
+    };
+  });
+  await playground.replaceText(`-- too large\n${SQUARES}`);
+  await expect(playground.notice("can't store your work")).toBeVisible();
+  await page.evaluate(() => (location.hash = "#gallery=fountain"));
+  await expect(playground.code).not.toContainText("too large");
+  await playground.replaceText(`-- small\n${SQUARES}`);
+  await expect(page).toHaveURL(/#work=/);
+  const otherTab = await page.context().newPage();
+  await otherTab.goto(page.url());
+  await expect(otherTab.getByRole("textbox", { name: "Script" })).toContainText("-- small", { timeout: 90_000 });
+});
+
 test("a link carries the script and its image to another browser, and replaces nothing there", async ({
   playground,
   browser,
