@@ -10,7 +10,10 @@ declare const Phaser: typeof PhaserModule;
 
 const FOUNTAIN: Work = { url: "/effects/fountain.lua", instances: 1, warmup: 200, steps: 120 };
 
-/** Times only the step of an emitter that is set up as fountain.lua is. Phaser has no drag, and builds its frame later. */
+/**
+ * Times only the step of an emitter that moves as fountain.lua does, but for its drag. It has none of the fountain's spin, sizes and
+ * colours, which cost Phaser several times as much again. Phaser builds its frame later.
+ */
 function timePhaser(page: Page): Promise<Cost> {
   return page.evaluate(async ({ warmup, steps }) => {
     const scene = await new Promise<PhaserModule.Scene>((resolve) => {
@@ -27,10 +30,6 @@ function timePhaser(page: Page): Promise<Cost> {
       speed: { min: 100, max: 400 },
       angle: { min: -119, max: -61 },
       gravityY: 200,
-      rotate: { start: 0, end: 360 },
-      scale: { values: [1, 2, 0.5] },
-      color: [0xffffff, 0xff8020, 0x801000],
-      alpha: { start: 1, end: 0 },
     });
     const cost = { milliseconds: 0, particles: 0 };
     for (let step = -warmup; step < steps; step++) {

@@ -4,4 +4,4 @@ import { defineConfig } from "@playwright/test";
 
 import tests from "../playwright.config.ts";
 
-export default defineConfig({ ...tests, testDir: ".", testMatch: "*.bench.ts", timeout: 0, reporter: "null" });
+export default defineConfig({ ...tests, testDir: ".", testMatch: "*.bench.ts", timeout: 0, reporter: "list" });
