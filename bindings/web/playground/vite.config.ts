@@ -13,7 +13,8 @@ const MODULE = join(import.meta.dirname, "wasm");
  * because the page imports them afresh after a crash.
  */
 function editorModule(): Plugin {
-  if (!existsSync(join(MODULE, "moonspark.js"))) throw new Error("The editor's module is missing. Run bindings/web/build editor first.");
+  if (!existsSync(join(MODULE, "moonspark.js")))
+    throw new Error("The editor's module is missing. Run bindings/web/build editor first.");
   const paths = readdirSync(MODULE, { recursive: true, encoding: "utf8" }).filter((path) => /\.(js|wasm)$/.test(path));
   const files = paths.sort().map((path) => ({ path, source: readFileSync(join(MODULE, path)) }));
   const hash = files.reduce((hash, file) => hash.update(file.source), createHash("sha256")).digest("hex");

@@ -93,6 +93,8 @@ fn a_shape_a_direction_a_spread_a_point_and_colliders_are_dragged_on_the_stage()
     window.drag(window.reach(&["Collider 3, point 2"]).middle(), at(-100, 60));
     window.reach(&["Collider 2"]);
     window.display.xdotool("click 3");
+    // A move that came in the same frame as the click would take the click away from the handle.
+    window.settle();
     ["Stand-in", "Moving camera"].into_iter().for_each(|switch| window.click_on(&[switch]));
     eventually("the character is drawn", || window.has_color([at(-60, -110), at(60, -90)], [112, 124, 150]));
     window.keep_screenshot("colliders");
