@@ -154,6 +154,7 @@ fn a_kernel_is_linked_again_when_a_column_that_it_reads_starts_to_vary() {
     }
 }
 
+#[cfg(panic = "unwind")]
 fn pack_at(first_sprites: [usize; 2], room: usize) {
     let store = numbered(&[10, 10]);
     let mut queue = queue_of(sprites(), Mode::Sprites, &store, |_| [0]);

@@ -105,7 +105,9 @@ fn a_long_loop_makes_few_passes_once_its_time_is_up_however_many_threads_share_i
             let long = (0..200).fold(count, |value, _| program.graph.unary(crate::ir::Unary::Sin, value));
             program.add_action(Id::TRUE, vec![long], Reporting::Each, Some(id));
         });
-        for (particles, passes) in [(1, 1..1000), (100_000, 0..1)] {
+        // A browser has one thread, and so shares out nothing.
+        let shared = (cpu.threads.count() > 1).then_some((100_000, 0..1));
+        for (particles, passes) in [(1, 1..1000)].into_iter().chain(shared) {
             let (mut store, mut memory) = (store_of(&[particles], 0), LaunchMemory::default());
             let queue = queue_of(program.clone(), Mode::Living, &store, |_| []);
             let budget = &mut Budget::new(Duration::ZERO, Activity::Stepping);
