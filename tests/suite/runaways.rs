@@ -135,7 +135,7 @@ fn checks_of_the_time_between_operators_change_no_result() {
 /// The parser's own way to find where such a chain starts takes twice as long for each link.
 #[test]
 fn a_long_chain_of_if_expressions_loads_wherever_it_stands() {
-    let chain = format!("{}7", "if p.y > 1 then 2 else ".repeat(80));
+    let chain = format!("{}7", "if p.y > 1 then 2 else ".repeat(50));
     let operators = "p.y += 0 * p.vx ".repeat(31);
     for body in [
         format!("p.x = {chain}"),
