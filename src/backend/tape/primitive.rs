@@ -186,8 +186,17 @@ impl Primitive {
 
 #[inline(always)]
 fn mul_add(can_fuse: bool, a: f32, b: f32, c: f32) -> f32 {
-    // A double holds the product exactly, which the formulas that reduce an argument count on.
-    if can_fuse { a.mul_add(b, c) } else { (f64::from(a) * f64::from(b) + f64::from(c)) as f32 }
+    if can_fuse {
+        return a.mul_add(b, c);
+    }
+    // A double holds the product exactly. The sum is rounded to an odd last bit, so that rounding it to a float can't err at a tie.
+    let (product, addend) = (f64::from(a) * f64::from(b), f64::from(c));
+    let sum = product + addend;
+    let added = sum - product;
+    let lost = (product - (sum - added)) + (addend - added);
+    let is_inexact = u64::from(lost.abs() > 0.0);
+    let is_too_far = (lost.to_bits() ^ sum.to_bits()) >> 63 & is_inexact;
+    f64::from_bits(sum.to_bits().wrapping_sub(is_too_far) | is_inexact) as f32
 }
 
 #[inline(always)]
@@ -212,4 +221,26 @@ fn narrow(low: Lanes, high: Lanes) -> Lanes {
         *float = double as f32;
     }
     cast(floats)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng, rngs::SmallRng};
+
+    use super::mul_add;
+
+    #[test]
+    fn a_multiply_add_in_doubles_rounds_once() {
+        // The product of these is halfway between two floats, so the least addend decides which way it goes.
+        let factor = 1.0 + 1.0 / 4096.0;
+        let [below, above] = [-1e-30, 1e-30].map(|least| mul_add(false, factor, factor, least));
+        assert_eq!([below, above], [1.0 + 1.0 / 2048.0, (1.0f32 + 1.0 / 2048.0).next_up()]);
+        assert_eq!(mul_add(false, -factor, factor, -1e-30), -above);
+        assert_eq!(mul_add(false, f32::INFINITY, 2.0, 1.0), f32::INFINITY);
+        let mut rng = SmallRng::seed_from_u64(0);
+        for _ in 0..1000 {
+            let [a, b, c] = [(); 3].map(|()| rng.random_range(-2048..2048) as f32);
+            assert_eq!(mul_add(false, a, b, c), a * b + c);
+        }
+    }
 }

@@ -92,13 +92,23 @@ impl Assembler<'_> {
         code.f64x2_promote_low_f32x4();
     }
 
-    /// The product is made in doubles, which hold it exactly.
+    /// Works in doubles, and rounds the sum to an odd last bit, as the interpreter does.
     fn exact_mul_add(&mut self, [a, b, c]: [Slot; 3], is_subtracted: bool) {
+        let [product, addend, sum, added, lost, is_inexact] = [1, 2, 3, 4, 5, 6].map(|number| TEMPORARY + number);
         for is_high in [false, true] {
             [c, a, b].into_iter().for_each(|arg| self.widen(arg, is_high));
             let mut code = self.code();
             code.f64x2_mul();
-            if is_subtracted { code.f64x2_sub() } else { code.f64x2_add() }.f32x4_demote_f64x2_zero();
+            if is_subtracted {
+                code.f64x2_neg();
+            }
+            code.local_set(product).local_tee(addend).local_get(product).f64x2_add().local_tee(sum);
+            code.local_get(product).f64x2_sub().local_set(added);
+            code.local_get(product).local_get(sum).local_get(added).f64x2_sub().f64x2_sub();
+            code.local_get(addend).local_get(added).f64x2_sub().f64x2_add().local_tee(lost);
+            code.f64x2_abs().v128_const(0).f64x2_gt().i32_const(63).i64x2_shr_u().local_set(is_inexact);
+            code.local_get(sum).local_get(lost).local_get(sum).v128_xor().i32_const(63).i64x2_shr_u();
+            code.local_get(is_inexact).v128_and().i64x2_sub().local_get(is_inexact).v128_or().f32x4_demote_f64x2_zero();
         }
         self.code().i8x16_shuffle(words(LOW_HALVES));
     }
