@@ -107,18 +107,18 @@ test("a server's fault is named only if the effect needs the file", async ({ pag
 });
 
 test("a script reaches nothing outside its root, however it writes the path", async ({ page, server }) => {
-  server.files["/mods/shared/green.png"] = filled(GREEN);
-  server.files["/mods/fire/main.lua"] = squareScript(`texture = "../shared/green.png"`);
+  server.files["/mods/common/green.png"] = filled(GREEN);
+  server.files["/mods/fire/main.lua"] = squareScript(`texture = "../common/green.png"`);
   expect(await page.evaluate(() => colorOf("mods/fire/main.lua", { root: "mods" }))).toEqual(GREEN);
 
   server.requests.length = 0;
   const paths = [
-    "../shared/green.png",
+    "../common/green.png",
     "..\\\\shared\\\\green.png",
-    "/mods/shared/green.png",
-    "%2e%2e/shared/green.png",
+    "/mods/common/green.png",
+    "%2e%2e/common/green.png",
   ];
-  for (const path of [...paths, `${server.url}/mods/shared/green.png`, "\\t../shared/green.png"]) {
+  for (const path of [...paths, `${server.url}/mods/common/green.png`, "\\t../common/green.png"]) {
     server.files["/mods/fire/main.lua"] = squareScript(`texture = "${path}"`);
     expect(await failure(page, "mods/fire/main.lua")).toMatch(/outside of the effect's root|can't find/);
   }
