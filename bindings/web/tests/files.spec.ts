@@ -114,7 +114,7 @@ test("a script reaches nothing outside its root, however it writes the path", as
   server.requests.length = 0;
   const paths = [
     "../common/green.png",
-    "..\\\\shared\\\\green.png",
+    "..\\\\common\\\\green.png",
     "/mods/common/green.png",
     "%2e%2e/common/green.png",
   ];
