@@ -69,9 +69,9 @@ impl Depth {
     fn of(source: &str, most_nesting: usize, deepest_tree: usize) -> Result<Self, (u32, Self)> {
         let mut lexer = Lexer::new_lazy(source, LuaVersion::luau());
         let (mut depth, mut level, mut outer) = (Self::default(), Level::default(), Vec::new());
-        // An `if` expression has no `end`. It is the `if` that stands where a value is expected. A `>` may end a type, and so an
-        // `if` after it is taken for a block, which can only make the measure too high.
-        let (mut expects_value, mut follows_angle) = (false, false);
+        // An `if` expression has no `end`. It is the `if` that stands where a value is expected. A `>` that closes a `<` may end a type, and so an
+        // `if` after that `>` is taken for a block, which can only make the measure too high.
+        let (mut expects_value, mut closes_angle) = (false, false);
         // The links and branches of the outer levels, which a parser is within even if their brackets are never closed.
         let mut enclosing = 0;
         while let Some(result) = lexer.process_next() {
@@ -87,6 +87,7 @@ impl Depth {
                 _ => Nil,
             };
             let is_name = matches!(token.token_type(), TokenType::Identifier { .. });
+            let follows_angle = std::mem::replace(&mut closes_angle, symbol == GreaterThan && level.open_angles > 0);
             // No type has a number in it.
             if matches!(token.token_type(), TokenType::Number { .. }) {
                 level.open_angles = 0;
@@ -136,7 +137,6 @@ impl Depth {
                 _ => true,
             };
             level.open_ifs -= usize::from(symbol == Else && expects_value);
-            follows_angle = matches!(symbol, GreaterThan);
             level.deepest = level.deepest.max(level.branches + level.links + level.deepest_inner);
             depth.nesting = depth.nesting.max(outer.len());
             depth.tree = depth.tree.max(enclosing + level.deepest);
@@ -181,6 +181,7 @@ mod tests {
 
     #[test]
     fn a_block_is_never_taken_for_an_if_expression() {
+        assert_eq!(depth(&"x = a > if b then 1 else 2 ".repeat(200)).nesting, 0);
         assert_eq!(depth(&"local a: A<B<c>> if a then ".repeat(50)).nesting, 50);
         assert!(depth(&format!("x = if a then function() {}", "if b then if c then end ".repeat(50))).nesting > 50);
     }
