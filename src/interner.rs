@@ -4,7 +4,7 @@
 //! nothing behind.
 
 use std::{
-    hash::{BuildHasher, Hash},
+    hash::{BuildHasher, Hash, Hasher},
     ops::Deref,
     sync::{Arc, LazyLock, Weak},
 };
@@ -66,6 +66,42 @@ impl<K, V> Drop for Interned<K, V> {
         if entries.is_empty() {
             entries.shrink_to_fit();
         }
+    }
+}
+
+/// A key that stands for a large value, in a few bytes for each of that value's parts.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Encoding(Vec<u8>);
+
+impl Encoding {
+    /// Two values have the same encoding only if they give a hasher the same data.
+    pub fn of(value: &impl Hash) -> Self {
+        let mut encoding = Self(Vec::with_capacity(4096));
+        value.hash(&mut encoding);
+        Self(encoding.0[..].into())
+    }
+}
+
+/// Keeps all that it is given. A number takes a byte for each 7 of its bits.
+impl Hasher for Encoding {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    fn write_usize(&mut self, mut number: usize) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    fn write_u32(&mut self, number: u32) {
+        self.write_usize(number as usize);
+    }
+
+    fn finish(&self) -> u64 {
+        unreachable!("an encoding is compared whole")
     }
 }
 

@@ -10,13 +10,16 @@ use crate::threads::ThreadPool;
 const WORTH_SHARING: usize = 200_000;
 
 pub struct CpuBackend {
-    pub(super) level: Level,
+    pub level: Level,
     /// Whether to use AVX-512 where the level doesn't say so. That level asks for later additions to it as well, so the
     /// first processors with it use it only if machine code is allowed: for that code, and to compact spans.
     #[cfg(target_arch = "x86_64")]
     pub(super) wide: bool,
     /// The best first.
     pub(super) backends: Vec<Box<dyn Backend>>,
+    /// While this is set, a kernel that has no routine is only interpreted. It is for passes whose store's layout has yet to
+    /// settle, since their machine code would be thrown away.
+    pub is_provisional: bool,
     pub threads: ThreadPool,
     /// The least work, in instructions on a group, for which another thread is woken.
     pub(super) worth_sharing: usize,
@@ -62,9 +65,15 @@ impl CpuBackend {
             #[cfg(target_arch = "x86_64")]
             wide: false,
             backends: vec![Box::new(Interpreter(level))],
+            is_provisional: false,
             threads: ThreadPool::new(threads),
             worth_sharing: WORTH_SHARING,
         }
+    }
+
+    /// Two `CpuBackend`s have the same name only if they make the same routines.
+    pub(super) fn backends_name(&self) -> String {
+        format!("{:?}", self.backends)
     }
 
     /// Runs `work` compiled for the best instruction set. It and all that it calls must be `inline(always)` to gain.

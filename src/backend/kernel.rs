@@ -1,7 +1,7 @@
 //! A program that is ready to be queued, and its routine for the layout that its store has now.
 
 use std::sync::{
-    OnceLock,
+    Arc, OnceLock, Weak,
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
@@ -9,82 +9,97 @@ use parking_lot::{Mutex, MutexGuard};
 
 pub use super::tape::Mode;
 use super::{
-    routine::{Backend, Routine},
+    cpu::CpuBackend,
+    linked::{Layout, Linked, Lowered},
     shader::PassNeeds,
-    tape::{self, Mask, Op, Plan, Question, Tape},
+    tape::{self, Plan, Tape},
 };
 use crate::{
+    interner::{Encoding, Interned, Interner},
     ir::{Column, Node, Program},
     store::Columns,
 };
 
-/// About what a question costs, in instructions on a group.
-const WORK_PER_QUESTION: usize = 1000;
 const UNCHARGED_LINKS: usize = 2;
 
-/// Each kernel is for one store. It would work on another, but be linked again at every change.
-pub struct Kernel {
-    pub(super) plan: Plan,
-    /// The columns that it reads or writes.
+/// The plan of each program that is in use. A reload finds here the emitters that have not changed.
+static PLANS: Interner<Encoding, SharedPlan> = Interner::new();
+
+/// What all the kernels of one program share.
+struct SharedPlan {
+    plan: Plan,
+    /// The columns that it reads, and the columns that it reads or writes.
+    read: Vec<Column>,
     touched: Vec<Column>,
-    linked: Mutex<Option<Linked>>,
-    /// How many times it has been linked.
-    links: AtomicUsize,
+    /// The routines that those kernels are using.
+    lowered: Mutex<Vec<Weak<Lowered>>>,
     shader_needs: OnceLock<Result<PassNeeds, String>>,
 }
 
-/// A routine, and what it assumes of its store.
-pub(super) struct Linked {
-    pub routine: Box<dyn Routine>,
-    /// For each column that the kernel touches, its word if it is constant.
-    assumed: Vec<Option<u32>>,
-    /// The version of the columns that this was last checked against.
-    version: u64,
-    pub columns: Vec<Column>,
-    pub record_size: usize,
-    pub has_loops: bool,
-    pub questions: Vec<Question>,
-    pub ends_lives: bool,
-    pub writes: bool,
-    /// Instructions for each group.
-    pub work: usize,
+/// Each kernel is for one store. It would work on another, but be linked again at every change.
+pub struct Kernel {
+    shared: Arc<Interned<Encoding, SharedPlan>>,
+    /// The next three fields are copies of the plan's. A launch reads them here, since the plan is seldom in the cache.
+    pub(super) mode: Mode,
+    pub(super) row_width: usize,
+    pub(super) arrays: usize,
+    linked: Mutex<Option<Linked>>,
+    /// How many times it has been linked.
+    links: AtomicUsize,
 }
 
-impl Kernel {
-    /// Each of its rows starts with `given` words from the caller.
-    pub fn new(program: Program, mode: Mode, given: usize) -> Self {
-        let plan = Plan::new(program, mode, given);
+impl SharedPlan {
+    fn new(plan: Plan) -> Self {
         let graph = &plan.program.graph;
         let read = graph.ids().filter(|&id| plan.needs(id)).filter_map(|id| match *graph.node(id) {
             Node::Column(column) => Some(column),
             _ => None,
         });
+        let read: Vec<Column> = read.collect();
         let written = plan.program.stores.iter().map(|store| store.0);
-        let row = (mode == Mode::Packed).then_some(crate::ir::column::ROW);
-        Self {
-            touched: read.chain(written).chain(row).collect(),
-            plan,
-            linked: Mutex::new(None),
-            links: AtomicUsize::new(0),
-            shader_needs: OnceLock::new(),
-        }
+        let row = (plan.mode == Mode::Packed).then_some(crate::ir::column::ROW);
+        let mut touched: Vec<Column> = read.iter().copied().chain(written).chain(row).collect();
+        touched.sort_unstable();
+        touched.dedup();
+        Self { read, touched, plan, lowered: Mutex::default(), shader_needs: OnceLock::new() }
+    }
+}
+
+impl Kernel {
+    /// Each of its rows starts with `given` words from the caller.
+    pub fn new(program: Program, mode: Mode, given: usize) -> Self {
+        let key = Encoding::of(&(&program, mode, given));
+        let Ok(shared) = PLANS
+            .get_or_make(key, || Ok::<_, std::convert::Infallible>(SharedPlan::new(Plan::new(program, mode, given))));
+        let (row_width, arrays) = (shared.plan.row_width(), shared.plan.arrays.len());
+        Self { shared, mode, row_width, arrays, linked: Mutex::new(None), links: AtomicUsize::new(0) }
+    }
+
+    #[inline]
+    pub(super) fn plan(&self) -> &Plan {
+        &self.shared.plan
     }
 
     /// Whether it reads the given word at `index`.
     pub fn reads_given(&self, index: usize) -> bool {
-        let graph = &self.plan.program.graph;
+        let graph = &self.program().graph;
         graph
             .ids()
-            .any(|id| matches!(*graph.node(id), Node::Given(at, _) if at as usize == index) && self.plan.needs(id))
+            .any(|id| matches!(*graph.node(id), Node::Given(at, _) if at as usize == index) && self.plan().needs(id))
+    }
+
+    /// The columns that it writes for every particle, whatever they held.
+    pub fn overwritten(&self) -> impl Iterator<Item = Column> {
+        self.program().stores.iter().map(|store| store.0).filter(|column| !self.shared.read.contains(column))
     }
 
     /// What it needs as a part of a compute shader, or why it is too large for one.
     pub fn shader_needs(&self) -> Result<&PassNeeds, &String> {
-        self.shader_needs.get_or_init(|| PassNeeds::new(&self.plan)).as_ref()
+        self.shared.shader_needs.get_or_init(|| PassNeeds::new(self.plan())).as_ref()
     }
 
     pub fn program(&self) -> &Program {
-        &self.plan.program
+        &self.plan().program
     }
 
     /// Stores the columns that it would change.
@@ -94,7 +109,7 @@ impl Kernel {
 
     fn lower_to_write(&self, columns: &mut Columns) -> Tape {
         loop {
-            match tape::lower(&self.plan, columns) {
+            match tape::lower(self.plan(), columns) {
                 Ok(tape) => return tape,
                 Err(changed) => changed.into_iter().for_each(|column| _ = columns.make_stored(column)),
             }
@@ -103,17 +118,18 @@ impl Kernel {
 
     /// Its routine, or `None` within if it has none that suits these columns.
     #[inline]
-    pub(super) fn linked_for(&self, columns: &Columns) -> MutexGuard<'_, Option<Linked>> {
+    pub(super) fn linked_for(&self, columns: &Columns, cpu: &CpuBackend) -> MutexGuard<'_, Option<Linked>> {
         let mut guard = self.linked.lock();
-        if let Some(linked) = guard.as_mut().filter(|linked| linked.version != columns.version()) {
-            linked.version = columns.version();
-            guard.take_if(|linked| !self.layout(columns).eq(linked.assumed.iter().copied()));
+        if guard.as_ref().is_some_and(|linked| linked.version != columns.version() || linked.is_provisional) {
+            let suits =
+                |it: &Arc<Lowered>| it.layout == self.layout(columns) && (cpu.is_provisional || !it.is_provisional());
+            *guard = guard.take().map(|linked| linked.lowered).filter(suits).map(|it| Linked::new(it, columns));
         }
         guard
     }
 
-    fn layout(&self, columns: &Columns) -> impl Iterator<Item = Option<u32>> {
-        self.touched.iter().map(|&column| columns.constant(column))
+    fn layout(&self, columns: &Columns) -> Layout {
+        self.shared.touched.iter().map(|&column| columns.constant(column)).collect()
     }
 
     /// Whether the time to link it again is to be charged to its script. A script can make a store's layout change in
@@ -122,32 +138,45 @@ impl Kernel {
         self.links.load(Relaxed) >= UNCHARGED_LINKS
     }
 
-    /// Stores the columns that it would change, and makes its routine.
+    /// A routine that some kernel of the same program has for these back ends, in a layout that `suits`.
+    fn find(&self, cpu: &CpuBackend, suits: impl Fn(&Layout) -> bool) -> Option<Arc<Lowered>> {
+        let backends = Some(cpu.backends_name());
+        self.shared
+            .lowered
+            .lock()
+            .iter()
+            .filter_map(Weak::upgrade)
+            .find(|it| it.backends == backends && suits(&it.layout))
+    }
+
+    /// Stores the columns that it would change, and finds or makes its routine.
     #[cold]
-    pub(super) fn link_to_write(&self, columns: &mut Columns, backends: &[Box<dyn Backend>]) -> Linked {
-        let tape = self.lower_to_write(columns);
-        self.compile(tape, columns, backends)
+    pub(super) fn link_to_write(&self, columns: &mut Columns, cpu: &CpuBackend) -> Linked {
+        // The later passes over a new buffer will store more of its columns. Another kernel's layout shows which.
+        let (own, is_new) = (self.layout(columns), self.mode == Mode::Packed && cpu.is_provisional);
+        let suits =
+            |other: &Layout| own.iter().zip(other).all(|(own, other)| own == other || is_new && other.is_none());
+        let lowered = self.find(cpu, suits).unwrap_or_else(|| self.compile(self.lower_to_write(columns), columns, cpu));
+        let stored = self.shared.touched.iter().zip(&lowered.layout).filter(|each| each.1.is_none());
+        stored.for_each(|(&column, _)| _ = columns.make_stored(column));
+        Linked::new(lowered, columns)
     }
 
     #[cold]
-    pub(super) fn link_to_read(&self, columns: &Columns, backends: &[Box<dyn Backend>]) -> Linked {
-        self.compile(tape::lower(&self.plan, columns).expect("the kernel only reads"), columns, backends)
+    pub(super) fn link_to_read(&self, columns: &Columns, cpu: &CpuBackend) -> Linked {
+        let own = self.layout(columns);
+        let compile = || self.compile(tape::lower(self.plan(), columns).expect("the kernel only reads"), columns, cpu);
+        Linked::new(self.find(cpu, |other| own == *other).unwrap_or_else(compile), columns)
     }
 
-    fn compile(&self, tape: Tape, columns: &Columns, backends: &[Box<dyn Backend>]) -> Linked {
-        self.links.fetch_add(1, Relaxed);
-        let ends_lives = tape.has_mask(Mask::Ends);
-        Linked {
-            routine: backends.iter().find_map(|backend| backend.compile(&tape)).expect("the interpreter runs any tape"),
-            assumed: self.layout(columns).collect(),
-            version: columns.version(),
-            record_size: tape.record_size(),
-            has_loops: tape.has_loops(),
-            ends_lives,
-            writes: ends_lives || tape.instructions.iter().any(|instruction| matches!(instruction.op, Op::Store(_))),
-            work: tape.instructions.len() + tape.questions.len() * WORK_PER_QUESTION,
-            questions: tape.questions,
-            columns: tape.columns,
+    fn compile(&self, tape: Tape, columns: &Columns, cpu: &CpuBackend) -> Arc<Lowered> {
+        let lowered = Arc::new(Lowered::new(tape, self.layout(columns), cpu));
+        if !cpu.is_provisional {
+            self.links.fetch_add(1, Relaxed);
+            let mut all = self.shared.lowered.lock();
+            all.retain(|it| it.strong_count() > 0);
+            all.push(Arc::downgrade(&lowered));
         }
+        lowered
     }
 }

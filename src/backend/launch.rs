@@ -4,7 +4,8 @@ use std::{ops::Range, ptr::null_mut};
 
 use super::{
     cpu::CpuBackend,
-    kernel::{Kernel, Linked, Mode},
+    kernel::{Kernel, Mode},
+    linked::Linked,
     oracle::{Oracle, OracleMemory},
     queue::Queue,
     reports::{Record, Report, Reports},
@@ -48,7 +49,6 @@ pub struct Launch<'a> {
 #[derive(Default)]
 pub struct LaunchMemory {
     blocks: Vec<Block>,
-    columns: Vec<ColumnStart>,
     tables: Vec<Table>,
     parts: Vec<Part>,
     parts_used: usize,
@@ -70,14 +70,6 @@ struct SpritesStart(*mut Sprite);
 
 // SAFETY: the threads of a call that has borrowed the sprites write to different sprites.
 unsafe impl Sync for SpritesStart {}
-
-#[repr(transparent)]
-struct ColumnStart(*mut Lanes);
-
-// SAFETY: each is set by a launch that has borrowed its column, and is not used after that launch.
-unsafe impl Send for ColumnStart {}
-// SAFETY: as above.
-unsafe impl Sync for ColumnStart {}
 
 /// The memory of one thread's share of a launch.
 #[derive(Default)]
@@ -148,25 +140,19 @@ impl LaunchMemory {
         }
     }
 
-    fn columns_to_read(&mut self, store: &Store, linked: &Linked) {
-        let start = |&column| ColumnStart(store.columns.stored(column).expect("it is linked").as_ptr().cast_mut());
-        self.columns.clear();
-        self.columns.extend(linked.columns.iter().map(start));
-    }
-
     /// What a routine is handed, but for the masks and the sprites.
-    fn memory(&mut self, kernel: &Kernel, queue: &Queue) -> Memory {
+    fn memory(&mut self, kernel: &Kernel, linked: &Linked, queue: &Queue) -> Memory {
         self.tables.clear();
         self.tables.push(Table::new(queue.lookups.as_deref().unwrap_or_default()));
         self.tables.extend(queue.arrays.iter().map(|arrays| Table::new(arrays.words())));
-        assert_eq!(queue.rows.len(), queue.len() * kernel.plan.row_width(), "the kernel was given other words");
-        assert!(self.tables.len() > kernel.plan.arrays.len() && queue.rows.len() <= i32::MAX as usize);
+        assert_eq!(queue.rows.len(), queue.len() * kernel.row_width, "the kernel was given other words");
+        assert!(self.tables.len() > kernel.arrays && queue.rows.len() <= i32::MAX as usize);
         Memory {
-            columns: self.columns.as_ptr().cast(),
+            columns: linked.starts.as_ptr().cast(),
             selected: null_mut(),
             ended: null_mut(),
             rows: queue.rows.as_ptr(),
-            row_width: kernel.plan.row_width() as u32,
+            row_width: kernel.row_width as u32,
             last_row: queue.len() as u32 - 1,
             tables: self.tables.as_ptr(),
             sprites: null_mut(),
@@ -182,7 +168,9 @@ fn count_bits(masks: &[u16]) -> u32 {
 
 impl Linked {
     fn groups_per_call(&self) -> usize {
-        (WORK_PER_CALL / (self.work + 1)).min(RECORD_ROOM.checked_div(self.record_size).unwrap_or(usize::MAX)).max(1)
+        (WORK_PER_CALL / (self.needs.work + 1))
+            .min(RECORD_ROOM.checked_div(self.needs.record_size).unwrap_or(usize::MAX))
+            .max(1)
     }
 
     /// Runs blocks in order, a few at a time, and hands over their records. It stops if `budget` runs out.
@@ -197,8 +185,8 @@ impl Linked {
         mut supervision: Supervision<impl FnMut(Record)>,
     ) -> Result<(), OutOfTime> {
         let most = self.groups_per_call();
-        let records = most + if self.has_loops { RECORDS_PER_PAUSE + 1 } else { 0 };
-        buffers.records.resize(buffers.records.len().max(records * self.record_size), Lanes::default());
+        let records = most + if self.needs.has_loops { RECORDS_PER_PAUSE + 1 } else { 0 };
+        buffers.records.resize(buffers.records.len().max(records * self.needs.record_size), Lanes::default());
         let mut work = 0;
         while !blocks.is_empty() {
             let mut groups = 0;
@@ -210,8 +198,8 @@ impl Linked {
             // SAFETY: by this function's contract, and there is room for a record of each of the groups.
             let filled = unsafe { self.routine.run(memory, call, buffers, &mut supervision) };
             supervision.take(&buffers.records[..filled]);
-            work += groups * self.work;
-            if work >= WORK_PER_CALL || self.has_loops || !self.questions.is_empty() {
+            work += groups * self.needs.work;
+            if work >= WORK_PER_CALL || self.needs.has_loops || self.needs.has_questions {
                 supervision.check_time()?;
             }
             work %= WORK_PER_CALL;
@@ -242,53 +230,49 @@ impl CpuBackend {
     ) -> Result<(), OutOfTime> {
         memory.parts_used = 0;
         let Some(kernel) = queue.kernel() else { return Ok(()) };
-        let mode = kernel.plan.mode;
-        let mut linked = kernel.linked_for(&store.columns);
+        let mode = kernel.mode;
+        let mut linked = kernel.linked_for(&store.columns, self);
         let linked = linked.get_or_insert_with(|| {
-            let mut link = || kernel.link_to_write(&mut store.columns, &self.backends);
+            let mut link = || kernel.link_to_write(&mut store.columns, self);
             if launch.is_scripted && kernel.is_linked_often() { link() } else { launch.budget.uncharged(link) }
         });
-        assert!(matches!(mode, Mode::Living | Mode::Packed) || mode == Mode::Ended && !linked.writes);
+        assert!(matches!(mode, Mode::Living | Mode::Packed) || mode == Mode::Ended && !linked.needs.writes);
         let groups = memory.plan(queue, mode, store, linked);
         if mode == Mode::Living && self.threads.count() > 1 {
             memory.claim(queue, store);
         }
 
-        let (columns, masks) = store.open();
-        memory.columns.clear();
-        memory
-            .columns
-            .extend(linked.columns.iter().map(|&column| ColumnStart(columns.make_stored(column).as_mut_ptr())));
+        let (_, masks) = store.open();
         let ended = masks.ended.as_mut_ptr();
         let selected = if mode == Mode::Ended { ended } else { masks.live.as_mut_ptr() };
-        let shared = Memory { selected, ended, ..memory.memory(kernel, queue) };
+        let shared = Memory { selected, ended, ..memory.memory(kernel, linked, queue) };
         let budget = launch.is_scripted.then_some(&*launch.budget);
-        let passes = if linked.has_loops { USUAL_PASSES } else { 1 };
+        let passes = if linked.needs.has_loops { USUAL_PASSES } else { 1 };
         let blocks_in_all = memory.blocks.len();
-        self.share(memory, groups * linked.work * passes, |blocks, part| {
+        self.share(memory, groups * linked.needs.work * passes, |blocks, part| {
             part.reports.clear();
             // No part starts once the time is up, or else each would add its own overrun.
             if blocks.len() < blocks_in_all && budget.is_some_and(Budget::is_spent) {
                 part.out_of_time = Some(OutOfTime::default());
                 return;
             }
-            let report = |record: Record| part.reports.add(record, &kernel.plan, queue, launch.most_reported);
+            let report = |record: Record| part.reports.add(record, kernel.plan(), queue, launch.most_reported);
             part.oracle_memory.known = 0;
             let memory = &mut part.oracle_memory;
-            let inquiry = launch.oracle.map(|oracle| Inquiry { questions: &linked.questions, oracle, memory });
+            let inquiry = launch.oracle.map(|oracle| Inquiry { questions: &linked.lowered.questions, oracle, memory });
             let supervision = Supervision::new(budget, inquiry, linked, report);
             // SAFETY: the store is borrowed mutably, its spans lie within its columns and masks and apart from each
             // other, and if there are threads then none is queued twice.
             part.out_of_time = unsafe { linked.run(&shared, blocks, &mut part.buffers, supervision) }.err();
-            if part.out_of_time.is_none() {
-                part.reports.put_in_order(&kernel.plan);
+            if part.out_of_time.is_none() && !part.reports.is_empty() {
+                part.reports.put_in_order(kernel.plan());
             }
             if size_of_val(&*part.buffers.scratch) > MOST_KEPT_SCRATCH {
                 part.buffers.scratch = Vec::new();
             }
         });
 
-        for block in memory.blocks.iter().filter(|_| linked.ends_lives) {
+        for block in memory.blocks.iter().filter(|_| linked.needs.ends_lives) {
             store.count_ended(if mode == Mode::Packed { 0 } else { queue.span(block.segment as usize) }, block.ended);
         }
         let overruns = memory.parts[..memory.parts_used].iter().filter_map(|part| part.out_of_time);
@@ -298,12 +282,12 @@ impl CpuBackend {
     /// Runs a queue whose kernel only reads, and hands over the exports of each group that has a live particle.
     pub fn read(&self, queue: &Queue, store: &Store, memory: &mut LaunchMemory, visit: impl FnMut(Record)) {
         let Some(kernel) = queue.kernel() else { return };
-        let mut linked = kernel.linked_for(&store.columns);
-        let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, &self.backends));
-        assert!(kernel.plan.mode == Mode::Living && !linked.writes);
+        let mut linked = kernel.linked_for(&store.columns, self);
+        let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, self));
+        assert!(kernel.mode == Mode::Living && !linked.needs.writes);
         memory.plan(queue, Mode::Living, store, linked);
-        memory.columns_to_read(store, linked);
-        let shared = Memory { selected: store.masks().live.as_ptr().cast_mut(), ..memory.memory(kernel, queue) };
+        let shared =
+            Memory { selected: store.masks().live.as_ptr().cast_mut(), ..memory.memory(kernel, linked, queue) };
         memory.parts.resize_with(memory.parts.len().max(1), Part::default);
         let supervision = Supervision::new(None, None, linked, visit);
         // SAFETY: the store is borrowed, its spans lie within its columns and masks, and the tape writes to neither.
@@ -350,16 +334,13 @@ impl CpuBackend {
     /// Each segment's sprites are this call's to write.
     unsafe fn pack_queue(&self, queue: &Queue, store: &Store, memory: &mut LaunchMemory, sprites: &SpritesStart) {
         let Some(kernel) = queue.kernel() else { return };
-        let mut linked = kernel.linked_for(&store.columns);
-        let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, &self.backends));
-        assert!(
-            kernel.plan.mode == Mode::Sprites && !linked.writes && kernel.plan.exports.len() * 4 == size_of::<Sprite>()
-        );
+        let mut linked = kernel.linked_for(&store.columns, self);
+        let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, self));
+        assert!(kernel.mode == Mode::Sprites && !linked.needs.writes);
         let groups = memory.plan(queue, Mode::Sprites, store, linked);
-        memory.columns_to_read(store, linked);
         let selected = store.masks().live.as_ptr().cast_mut();
-        let shared = Memory { selected, sprites: sprites.0, ..memory.memory(kernel, queue) };
-        self.share(memory, groups * (linked.work + 2 * size_of::<Sprite>()), |blocks, part| {
+        let shared = Memory { selected, sprites: sprites.0, ..memory.memory(kernel, linked, queue) };
+        self.share(memory, groups * (linked.needs.work + 2 * size_of::<Sprite>()), |blocks, part| {
             // SAFETY: as for `read`. A span has as many live bits as it counts, so the blocks' sprites are apart.
             _ = unsafe { linked.run(&shared, blocks, &mut part.buffers, Supervision::new(None, None, linked, |_| ())) };
         });

@@ -8,7 +8,7 @@
 //! A [`Kernel`] is a program that is ready to be queued. It is lowered to a [`tape`]: a list of vector instructions
 //! from a few dozen primitives, in which even sines and noise are spelled out. A tape is made for one layout of a
 //! store, so a column that is the same for every particle is a constant in the tape. When that column starts to vary,
-//! the kernel is lowered again.
+//! the kernel is lowered again. Kernels of the same program share their routines, across effects and reloads.
 //!
 //! A [`Backend`](routine::Backend) turns a tape into a *routine* that runs. The back ends are asked in turn: machine
 //! code if the processor and the tape allow it, and otherwise the interpreter, which runs anywhere.
@@ -40,6 +40,7 @@ pub mod float_mode;
 mod interp;
 mod kernel;
 mod launch;
+mod linked;
 mod oracle;
 mod program;
 mod queue;
@@ -55,6 +56,7 @@ mod wasm;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub(crate) use self::level::{BASELINE, dispatch};
 pub use self::{
     cpu::CpuBackend,
     kernel::{Kernel, Mode},

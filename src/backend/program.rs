@@ -16,8 +16,8 @@ pub struct Operation {
     pub args: [Slot; 4],
     /// For a jump, the operation that it goes on at. For a report or a question, the number of its list of arguments.
     pub target: u32,
-    /// For a load: whether the column stays as it is until the value's last use, and so need not be copied.
-    pub is_in_place: bool,
+    /// Whether its result has only one use.
+    pub is_read_once: bool,
 }
 
 pub struct Program {
@@ -41,13 +41,10 @@ impl Program {
     /// A value's register is free again after the value's last use.
     pub fn new(tape: &Tape) -> Self {
         let mut last_use = vec![0; tape.instructions.len()];
-        let mut first_store = vec![usize::MAX; tape.columns.len()];
+        let mut uses = vec![0; tape.instructions.len()];
         for (at, instruction) in tape.instructions.iter().enumerate() {
             let until = if matches!(instruction.op, Op::Export(_)) { usize::MAX } else { at };
-            instruction.args().for_each(|arg| last_use[arg] = last_use[arg].max(until));
-            if let Op::Store(column) = instruction.op {
-                first_store[column as usize] = first_store[column as usize].min(at);
-            }
+            instruction.args().for_each(|arg| (last_use[arg], uses[arg]) = (last_use[arg].max(until), uses[arg] + 1));
         }
         let mut program = Self {
             mode: tape.mode,
@@ -89,8 +86,7 @@ impl Program {
                         slots[at] = free.pop().unwrap_or_else(|| program.new_register());
                     }
                     let (number, target) = (program.operations.len(), program.arguments.len() as u32);
-                    let is_in_place = matches!(op, Op::Load(column) if first_store[column as usize] >= last_use[at]);
-                    let mut operation = Operation { op, out: slots[at], args, target, is_in_place };
+                    let mut operation = Operation { op, out: slots[at], args, target, is_read_once: uses[at] == 1 };
                     match op {
                         Op::Skip { .. } | Op::Enter { .. } => open.push(number),
                         Op::Assign => (operation.out, operation.args) = (args[0], [args[1], 0, 0, 0]),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{arrays::QueuedArrays, kernel::Kernel, tape::Part};
 use crate::{
     ir::{Array, Changes, Id, Uniforms},
+    prefetch::{prefetch, prefetch_all},
     store::SpanId,
 };
 
@@ -25,7 +26,7 @@ pub struct Bindings {
 impl Bindings {
     /// Gives with them what computes their values, and those of `others`.
     pub fn new(kernel: Kernel, others: impl IntoIterator<Item = Id>) -> (Self, Uniforms) {
-        let plan = &kernel.plan;
+        let plan = kernel.plan();
         let items: Vec<Id> = plan.lookups.iter().map(|part| part.of).collect();
         let wanted = plan.row.iter().chain(&items).chain(&plan.doubles).copied();
         let mut uniforms = Uniforms::new(&plan.program.graph, wanted.chain(others));
@@ -53,7 +54,7 @@ impl Bindings {
     }
 
     pub fn refresh(&mut self, uniforms: &Uniforms, changed: Changes) {
-        let plan = &self.kernel.plan;
+        let plan = self.kernel.plan();
         self.row.iter_mut().zip(&plan.row).for_each(|(value, &id)| *value = word(uniforms, id));
         let wide = self.row[plan.row.len()..].as_chunks_mut().0;
         wide.iter_mut()
@@ -119,13 +120,21 @@ impl Queue {
         self.kernel.as_ref().filter(|_| !self.is_empty())
     }
 
+    /// Starts to fetch the memory of its first segment, and the kernel that it last had.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(self.segments.as_ptr());
+        prefetch(self.rows.as_ptr());
+        self.kernel.iter().for_each(|kernel| prefetch_all(std::slice::from_ref::<Kernel>(kernel)));
+    }
+
     pub fn lookups(&self) -> &[u32] {
         self.lookups.as_deref().unwrap_or_default()
     }
 
     /// One for each of its kernel's arrays.
     pub fn arrays(&self) -> &[QueuedArrays] {
-        &self.arrays[..self.kernel().map_or(0, |kernel| kernel.plan.arrays.len())]
+        &self.arrays[..self.kernel().map_or(0, |kernel| kernel.arrays)]
     }
 
     /// A segment's row, and then the uniform operands of its actions as floats.
@@ -167,7 +176,9 @@ impl Queue {
             self.kernel = Some(bindings.kernel.clone());
         }
         self.lookups = (!bindings.lookups.is_empty()).then(|| bindings.lookups.clone());
-        self.arrays.resize_with(self.arrays.len().max(bindings.arrays.len()), QueuedArrays::default);
+        if self.arrays.len() < bindings.arrays.len() {
+            self.arrays.resize_with(bindings.arrays.len(), QueuedArrays::default);
+        }
     }
 
     #[inline(never)]

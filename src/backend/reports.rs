@@ -167,6 +167,11 @@ impl Reports {
         has_room
     }
 
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     /// A loop reports one pass of a whole group, and then the next. This sorts them by particle.
     pub fn put_in_order(&mut self, plan: &Plan) {
         if plan.trapped.is_none() {

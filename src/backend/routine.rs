@@ -1,10 +1,10 @@
 //! What a back end is, and what it is handed.
 
-use super::{interp::View, tape::Tape};
+use super::tape::Tape;
 use crate::{Sprite, ir::LoopId, store::Lanes};
 
 /// A way to run tapes.
-pub trait Backend: Send + Sync {
+pub trait Backend: Send + Sync + std::fmt::Debug {
     /// `None` if this tape is beyond it, in which case the next back end is asked.
     fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>>;
 }
@@ -46,7 +46,6 @@ pub struct Buffers {
     pub scratch: Vec<Lanes>,
     pub records: Vec<Lanes>,
     pub exchange: Vec<Lanes>,
-    pub views: Vec<View>,
 }
 
 /// What a routine turns to in the middle of a loop, or with a question.

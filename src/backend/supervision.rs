@@ -1,7 +1,7 @@
 //! Takes a routine's records, and stops it when its time is up.
 
 use super::{
-    kernel::Linked,
+    linked::Linked,
     oracle::{Asking, Oracle, OracleMemory},
     reports::Record,
     routine::{FUEL, Supervisor},
@@ -43,8 +43,8 @@ pub struct Supervision<'a, V> {
 
 impl<'a, V: FnMut(Record)> Supervision<'a, V> {
     pub fn new(budget: Option<&'a Budget>, inquiry: Option<Inquiry<'a>>, linked: &Linked, visit: V) -> Self {
-        let passes_to_watch = (WORK_WATCHED / (linked.work + 1)).min(PASSES_WATCHED);
-        Self { inquiry, budget, record_size: linked.record_size, visit, overrun: None, passes_to_watch }
+        let passes_to_watch = (WORK_WATCHED / (linked.needs.work + 1)).min(PASSES_WATCHED);
+        Self { inquiry, budget, record_size: linked.needs.record_size, visit, overrun: None, passes_to_watch }
     }
 
     pub fn take(&mut self, records: &[Lanes]) {

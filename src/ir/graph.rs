@@ -1,8 +1,12 @@
 //! The graph of operations. Constants fold and equal nodes merge as it is built.
 
-use std::{collections::BTreeSet, fmt};
+use std::{
+    collections::BTreeSet,
+    fmt,
+    hash::{Hash, Hasher},
+};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::{
     column::{self, Column},
@@ -15,6 +19,8 @@ use super::{
 
 /// A shift leaves none of these only if it leaves none of any.
 const SOME_BITS: f64 = u32::MAX as f64;
+/// Most graphs have no more nodes than this.
+const USUAL_SIZE: usize = 400;
 
 /// A node of a [`Graph`]. Operands always have smaller ids than their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -165,14 +171,14 @@ pub struct Graph {
 impl Graph {
     pub fn new() -> Self {
         let mut graph = Self {
-            nodes: Vec::new(),
-            samples: Vec::new(),
-            types: Vec::new(),
-            magnitudes: Vec::new(),
+            nodes: Vec::with_capacity(USUAL_SIZE),
+            samples: Vec::with_capacity(USUAL_SIZE),
+            types: Vec::with_capacity(USUAL_SIZE),
+            magnitudes: Vec::with_capacity(USUAL_SIZE),
             wide: BTreeSet::new(),
-            scopes: Vec::new(),
+            scopes: Vec::with_capacity(USUAL_SIZE),
             outer_loops: Vec::new(),
-            known: HashMap::default(),
+            known: HashMap::with_capacity(USUAL_SIZE),
             cost: 0,
         };
         graph.constant(0.0);
@@ -249,10 +255,15 @@ impl Graph {
         self.known = HashMap::default();
         self.nodes.shrink_to_fit();
         self.samples.shrink_to_fit();
+        self.types.shrink_to_fit();
+        self.magnitudes.shrink_to_fit();
         self.scopes.shrink_to_fit();
     }
 
     fn intern(&mut self, node: Node, sample: Option<f64>) -> Id {
+        if let Some(&id) = self.known.get(&node) {
+            return id;
+        }
         let result = self.check(&node);
         let scope = match node {
             Node::Carried(of, _) => Some(of),
@@ -261,15 +272,15 @@ impl Graph {
             _ => node.operands().iter().map(|&id| self.scope(id)).max().flatten(),
         };
         let magnitude = sample.map_or(Magnitude::Small, |_| node.magnitude(self));
-        *self.known.entry(node).or_insert_with_key(|node| {
-            self.nodes.push(node.clone());
-            self.samples.push(sample);
-            self.types.push(result);
-            self.magnitudes.push(magnitude);
-            self.scopes.push(scope);
-            self.cost += if sample.is_none() { node.cost() } else { 0 };
-            Id(self.nodes.len() as u32 - 1)
-        })
+        let id = Id(self.nodes.len() as u32);
+        self.samples.push(sample);
+        self.types.push(result);
+        self.magnitudes.push(magnitude);
+        self.scopes.push(scope);
+        self.cost += if sample.is_none() { node.cost() } else { 0 };
+        self.nodes.push(node.clone());
+        self.known.insert(node, id);
+        id
     }
 
     /// The type of a node's result.
@@ -441,6 +452,19 @@ impl Graph {
     pub fn scale_add(&mut self, a: Id, b: Id, c: Id) -> Id {
         let product = self.scale(a, b);
         self.add(product, c)
+    }
+}
+
+impl Hash for Graph {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // The rest follow from these.
+        let Self { nodes, samples, magnitudes, wide, outer_loops, types: _, scopes: _, known: _, cost: _ } = self;
+        (nodes, wide, outer_loops).hash(state);
+        for ((node, sample), magnitude) in nodes.iter().zip(samples).zip(magnitudes) {
+            if let Some(sample) = sample {
+                (matches!(node, Node::Input(_)).then(|| sample.to_bits()), magnitude).hash(state);
+            }
+        }
     }
 }
 

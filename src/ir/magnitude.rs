@@ -12,7 +12,7 @@ use super::{
 pub const LARGE: f64 = 1024.0;
 
 /// What is known of a uniform value's size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Magnitude {
     Small,
     /// It follows from a param, a captured value or a [large](LARGE) constant, so only its value can tell.

@@ -1,5 +1,7 @@
 //! A graph, and what to do with its values.
 
+use std::hash::{Hash, Hasher};
+
 use super::{
     column::Column,
     graph::{Graph, Id},
@@ -7,7 +9,7 @@ use super::{
 };
 
 /// Something to report to the caller, for each particle where `when` holds.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Action {
     pub when: Id,
     pub operands: Vec<Id>,
@@ -19,7 +21,7 @@ pub struct Action {
 }
 
 /// Which of the times that an action happens are reported.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub enum Reporting {
     Each,
     /// Each, until there are too many.
@@ -50,6 +52,14 @@ pub struct Program {
     pub large: Vec<Id>,
     /// Values of each particle for the caller to read.
     pub exports: Vec<Id>,
+}
+
+impl Hash for Program {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { graph, stores, ends, trap, guards, actions, loops, long, large, exports } = self;
+        (graph, stores, ends, trap, actions, loops, long, large, exports, guards.len()).hash(state);
+        guards.iter().for_each(|(id, value)| (id, value.to_bits()).hash(state));
+    }
 }
 
 impl Program {

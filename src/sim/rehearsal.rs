@@ -74,6 +74,8 @@ fn perform(simulation: &mut Simulation, effect: DefaultKey) {
         simulation.play(effect, number / 2, pose, number as u64, false).into_iter().for_each(|it| it.has_begun = true);
     }
     for step in 0..STEPS {
+        // The first step settles the layouts of the stores.
+        simulation.world.cpu.is_provisional = step == 0;
         direct(simulation, step);
         let mut update = simulation.begin_update(None);
         simulation.take_step(&mut update);

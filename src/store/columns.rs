@@ -87,7 +87,7 @@ impl Columns {
         self.groups
     }
 
-    /// Differs from that of any other columns, and changes when any of these stops being the constant that it was.
+    /// No other set of columns has this version. It changes when a column moves, or stops being the constant that it was.
     #[inline]
     pub fn version(&self) -> u64 {
         self.version
@@ -101,6 +101,13 @@ impl Columns {
     #[inline]
     pub fn stored(&self, column: Column) -> Option<&[Lanes]> {
         if let Values::Stored { memory, skew } = &self.values[column] { Some(&memory[*skew..]) } else { None }
+    }
+
+    /// Where a stored column starts, for as long as the version stays the same. It may be written by whoever has borrowed these
+    /// columns mutably.
+    pub fn start_of(&self, column: Column) -> Option<*mut Lanes> {
+        let Values::Stored { memory, skew } = &self.values[column] else { return None };
+        Some(memory.as_ptr().cast_mut().wrapping_add(*skew))
     }
 
     /// A column to write to. It is stored from now on.
@@ -123,6 +130,14 @@ impl Columns {
         match &self.values[column] {
             Values::Constant(word) => *word,
             Values::Stored { memory, skew } => memory[skew + place / LANES].0[place % LANES],
+        }
+    }
+
+    #[inline(always)]
+    pub fn group(&self, column: Column, group: usize) -> Lanes {
+        match &self.values[column] {
+            Values::Constant(word) => Lanes::splat(*word),
+            Values::Stored { memory, skew } => memory[skew + group],
         }
     }
 
@@ -200,10 +215,18 @@ impl Columns {
         both.map(|values| cast_slice_mut(values.stored_mut().expect("it was just stored")))
     }
 
+    /// Gives each of two columns the other's values. Both are stored from now on.
+    pub fn swap(&mut self, [a, b]: [Column; 2]) {
+        self.two_mut([a, b]);
+        self.values.swap(a, b);
+        self.version = new_version();
+    }
+
     /// Makes a column another constant, if it is one. It is for columns that have held no particle yet.
     pub fn redefine(&mut self, column: Column, word: u32) {
-        if let Values::Constant(constant) = &mut self.values[column] {
-            *constant = word;
+        if let Values::Constant(constant) = &mut self.values[column]
+            && std::mem::replace(constant, word) != word
+        {
             self.version = new_version();
         }
     }
@@ -249,7 +272,9 @@ impl Columns {
                 *values = new;
             }
         }
-        self.groups = groups;
+        if std::mem::replace(&mut self.groups, groups) != groups {
+            self.version = new_version();
+        }
     }
 
     /// Changes which columns there are: each is one of the old ones, or else a constant.

@@ -1,6 +1,7 @@
 //! The group of particles that all vector code works on.
 
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::{prelude::*, u32x16};
 
 /// Particles in a group, whatever the hardware's width.
 pub const LANES: usize = 16;
@@ -14,6 +15,11 @@ impl Lanes {
     #[inline(always)]
     pub const fn splat(word: u32) -> Self {
         Self([word; LANES])
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> u32x16<S> {
+        u32x16::load_array_ref(simd, &self.0)
     }
 
     #[inline(always)]

@@ -204,10 +204,19 @@ impl Store {
         span.len = len as u32;
         span.alive += count as u32;
         self.alive += count;
-        for (group, bits) in masks_of(first..first + count) {
-            let earlier = (bits & bits.wrapping_neg()) - 1;
-            self.masks.live[group] = self.masks.live[group] & earlier | bits;
-            self.masks.ended[group] &= earlier;
+        let whole = first.div_ceil(LANES)..(first + count) / LANES;
+        let mut ends = [first..first + count, 0..0];
+        if whole.len() > 2 {
+            ends = [first..whole.start * LANES, whole.end * LANES..first + count];
+            self.masks.live[whole.clone()].fill(u16::MAX);
+            self.masks.ended[whole].fill(0);
+        }
+        for places in ends {
+            for (group, bits) in masks_of(places) {
+                let earlier = (bits & bits.wrapping_neg()) - 1;
+                self.masks.live[group] = self.masks.live[group] & earlier | bits;
+                self.masks.ended[group] &= earlier;
+            }
         }
     }
 

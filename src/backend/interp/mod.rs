@@ -1,21 +1,25 @@
 //! The back end that runs anywhere: it interprets a tape, one instruction at a time on a batch of groups.
 //!
-//! An instruction on a group costs little more than its loads and its store, so the interpreter avoids both where it can. A
-//! value that is the same for the whole batch is worked out for one group only, and a column is read where it lies.
+//! An instruction on a group costs little more than its loads and its store, so the interpreter is an accumulator machine. Each
+//! result stays in vector registers, and goes through memory only if something other than the next instruction reads it.
 
-mod operands;
+#[macro_use]
+mod batch;
+mod steps;
 
 use std::hint::select_unpredictable;
 
 use bytemuck::cast;
-use fearless_simd::{Level, f32x16, prelude::*};
+use fearless_simd::{Level, f32x16, prelude::*, u32x16};
 
-pub use self::operands::View;
-use self::operands::{BATCH, Operands, REGISTER, lanes_where};
+use self::{
+    batch::{BATCH, Batch, Operands, Slots},
+    steps::Step,
+};
 use super::{
-    program::{Operation, Program, Slot},
+    program::{Program, Slot},
     routine::{Backend, Block, Buffers, FUEL, Header, Memory, RECORDS_PER_PAUSE, Routine, Supervisor, Table},
-    tape::{Apply, Mask, Mode, Op, Primitive, Question, Tape, Test},
+    tape::{Mask, Mode, Op, Question, Tape},
 };
 use crate::{
     Sprite,
@@ -24,219 +28,281 @@ use crate::{
     store::{LANES, Lanes},
 };
 
+/// How many groups ahead a column is asked for.
+const AHEAD: usize = 2 * BATCH;
+
+#[derive(Debug)]
 pub struct Interpreter(pub Level);
 
 impl Backend for Interpreter {
     fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
-        Some(Box::new(Interpreted { level: self.0, program: Program::new(tape) }))
+        let program = Program::new(tape);
+        let steps = steps::plan(&program);
+        Some(Box::new(Interpreted { level: self.0, steps, program: Program { operations: Vec::new(), ..program } }))
     }
 }
 
 struct Interpreted {
     level: Level,
+    /// The steps take the place of the program's operations.
     program: Program,
+    steps: Vec<Step>,
 }
 
-/// One group of a batch.
+/// The groups of a batch. Any after the first `count` repeat an earlier group, with no particles selected.
 #[derive(Clone, Copy, Default)]
-struct Group {
-    index: usize,
-    block: usize,
-    segment: u32,
-    selected: u16,
-    ends: u16,
-    recorded: u16,
+struct Groups {
+    count: usize,
+    indices: [usize; BATCH],
+    blocks: [usize; BATCH],
+    segments: [u32; BATCH],
+    selected: [u16; BATCH],
+    ends: [u16; BATCH],
+    recorded: [u16; BATCH],
+}
+
+impl Groups {
+    #[inline(always)]
+    fn push(&mut self, index: usize, block: usize, segment: u32, selected: u16) {
+        let at = self.count;
+        (self.indices[at], self.blocks[at], self.segments[at], self.selected[at]) = (index, block, segment, selected);
+        self.count += 1;
+    }
+
+    #[inline(always)]
+    fn pad(&mut self) {
+        for at in self.count..BATCH {
+            (self.indices[at], self.segments[at]) = (self.indices[0], self.segments[0]);
+        }
+    }
 }
 
 /// A program as it runs. Its blocks meet the contract of [`Routine::run`].
 struct Machine<'a> {
     program: &'a Program,
     memory: &'a Memory,
-    /// By slot.
-    views: &'a mut [View],
-    /// Where the scratch memory would start if the constants were registers too.
-    slots_start: *mut Lanes,
+    slots: Slots,
+    groups: Groups,
     output: Output<'a>,
 }
 
 impl Machine<'_> {
+    /// Goes through all the blocks. `None` if it has been told to give up.
     #[inline(always)]
-    fn view(&self, slot: Slot) -> View {
-        // SAFETY: there is a view for each of the program's slots.
-        unsafe { *self.views.get_unchecked(slot as usize) }
-    }
-
-    #[inline(always)]
-    fn register(&self, slot: Slot) -> *mut Lanes {
-        self.slots_start.wrapping_add(slot as usize * REGISTER)
-    }
-
-    /// Gives a register its next value's place.
-    #[inline(always)]
-    fn result(&mut self, slot: Slot, args: [View; 4], count: usize, is_uniform: bool) -> Operands {
-        // SAFETY: only a register gets a result, and no batch is empty or too long.
-        unsafe {
-            let (operands, view) = Operands::new(args, self.register(slot), count, is_uniform);
-            *self.views.get_unchecked_mut(slot as usize) = view;
-            operands
+    fn run<S: Simd>(&mut self, simd: S, steps: &[Step]) -> Option<()> {
+        for (slot, &constant) in (0..).zip(&self.program.constants) {
+            (0..BATCH).for_each(|group| self.slots.set(slot, group, constant));
         }
-    }
-
-    /// `None` if it has been told to give up.
-    #[inline(always)]
-    fn interpret<S: Simd>(&mut self, simd: S, groups: &mut [Group]) -> Option<()> {
-        let (program, memory, count) = (self.program, self.memory, groups.len());
-        let is_one_segment = groups[0].segment == groups[count - 1].segment;
-        let is_unbroken = is_one_segment && count == BATCH && groups[count - 1].index == groups[0].index + BATCH - 1;
-        let mut next = 0;
-        while let Some(&Operation { ref op, out, args: ref slots, target, is_in_place }) = program.operations.get(next)
-        {
-            next += 1;
-            if let Op::Primitive(primitive) = *op {
-                let args = [self.view(slots[0]), self.view(slots[1]), self.view(slots[2]), self.view(slots[2])];
-                let is_uniform = args[0].is_uniform() & args[1].is_uniform() & args[2].is_uniform();
-                primitive.apply(Primitive::can_fuse(simd.level()), self.result(out, args, count, is_uniform));
-                continue;
-            }
-            let args = [self.view(slots[0]), self.view(slots[1]), self.view(slots[2]), self.view(slots[3])];
-            let is_uniform = args[0].is_uniform() & args[1].is_uniform() & args[2].is_uniform() & args[3].is_uniform();
-            macro_rules! result {
-                () => {
-                    self.result(out, args, count, is_uniform)
-                };
-            }
-            let column = |slot: u32, group: &Group| {
-                // SAFETY: the contract covers each group's columns.
-                unsafe { memory.columns.add(slot as usize).read().add(group.index) }
-            };
-            let row_word = |start: u32, offset: u32| {
-                // SAFETY: the contract covers each group's row. An index into the row has been clamped.
-                unsafe { memory.rows.add(start as usize + offset as usize).read() }
-            };
-            // SAFETY: the contract covers each of the tape's tables.
-            let table = |number: u32| unsafe { memory.tables.add(number as usize).read() };
-            match *op {
-                // Each gets a loop of its own.
-                Op::Select(Test::Equal) => result!().select(simd, Test::Equal),
-                Op::Select(Test::Less) => result!().select(simd, Test::Less),
-                Op::Select(Test::LessEqual) => result!().select(simd, Test::LessEqual),
-                Op::Variable | Op::Assign | Op::Answer(_) => result!().with(|value, _, _| value),
-                Op::Load(slot) if is_in_place && is_unbroken => {
-                    let start = column(slot, &groups[0]);
-                    (BATCH..2 * BATCH).for_each(|ahead| prefetch(start.wrapping_add(ahead)));
-                    // SAFETY: the batch's groups follow each other in the column.
-                    self.views[out as usize] = unsafe { View::of_batch(start) };
+        let blocks = self.output.blocks.len();
+        for block in 0..blocks {
+            let Block { start, end, segment, .. } = self.output.blocks[block];
+            // A loop's passes may be counted once for all of a segment's particles.
+            let ends_batch = self.program.has_loops || block + 1 == blocks;
+            for index in start as usize..end as usize {
+                // SAFETY: the group is within the masks.
+                let selected = unsafe { self.memory.selected.add(index).read() };
+                if selected != 0 || self.program.mode != Mode::Ended {
+                    self.groups.push(index, block, segment, selected);
                 }
-                Op::Load(slot) => self.result(out, args, count, false).map(
-                    #[inline(always)]
-                    |at, _| {
-                        prefetch(column(slot, &groups[at]).wrapping_add(BATCH));
-                        // SAFETY: the group is within the column.
-                        unsafe { column(slot, &groups[at]).read() }
-                    },
-                ),
-                Op::Store(slot) if is_unbroken => {
-                    // SAFETY: the batch's groups follow each other in the column, and are this thread's to write.
-                    let (stored, _) = unsafe { Operands::new(args, column(slot, &groups[0]), BATCH, false) };
-                    match program.holds_floats[slot as usize] {
-                        true => stored.map_words(flush),
-                        false => stored.map_words(|word| word),
-                    }
+                if self.groups.count == BATCH || self.groups.count > 0 && ends_batch && index + 1 == end as usize {
+                    self.groups.pad();
+                    self.interpret(simd, steps)?;
+                    self.finish(simd);
+                    self.groups = Groups::default();
                 }
-                Op::Store(slot) => {
-                    let (holds_floats, start) = (program.holds_floats[slot as usize], column(slot, &Group::default()));
-                    for (at, group) in groups.iter().enumerate() {
-                        let lanes = args[0].get(at);
-                        // SAFETY: the group is within the column, and is this thread's to write.
-                        unsafe {
-                            start.add(group.index).write(if holds_floats { Lanes(lanes.0.map(flush)) } else { lanes })
-                        };
-                    }
-                }
-                Op::Row(offset) => self.result(out, args, count, is_one_segment).map(
-                    #[inline(always)]
-                    |at, _| Lanes::splat(row_word(groups[at].segment * memory.row_width, offset)),
-                ),
-                Op::RowStart => result!().map_words(|row| row.min(memory.last_row) * memory.row_width),
-                Op::RowGather(offset) => result!().map_words(|start| row_word(start, offset)),
-                Op::Lookup { table: number, offset, is_shared } => {
-                    let Table { words, last } = table(number);
-                    // SAFETY: the index is clamped to the table.
-                    let word = |index: u32| unsafe { words.add(index.wrapping_add(offset).min(last) as usize).read() };
-                    match is_shared {
-                        true => result!().with(|indices, _, _| Lanes::splat(word(indices.0[0]))),
-                        false => result!().map_words(word),
-                    }
-                }
-                Op::Mask { mask, test, wanted } => {
-                    for (at, group) in groups.iter_mut().enumerate() {
-                        let bits = if mask == Mask::Ends { &mut group.ends } else { &mut group.recorded };
-                        *bits |= lanes_where(simd, &args, test, wanted, at) & group.selected;
-                    }
-                }
-                Op::Ask(question) => self.ask(question, &program.arguments[target as usize], groups)?,
-                Op::Skip { test, wanted } | Op::Enter { test, wanted } => {
-                    next = if holds_for_any(simd, &args, test, wanted, groups) { next } else { target as usize };
-                }
-                Op::Repeat { of, test, wanted } => {
-                    if holds_for_any(simd, &args, test, wanted, groups) {
-                        self.output.spend((next - target as usize) * count, of)?;
-                        next = target as usize;
-                    }
-                }
-                Op::Report { action, test, wanted } => {
-                    for (at, group) in groups.iter().enumerate() {
-                        let mask = lanes_where(simd, &args, test, wanted, at) & group.selected;
-                        if mask != 0 {
-                            let exports = program.arguments[target as usize].iter();
-                            self.output.record(group, mask, action, exports.map(|&it| self.views[it as usize].get(at)));
-                            self.output.pause_if_full()?;
-                        }
-                    }
-                }
-                _ => unreachable!("{op:?} is no operation"),
             }
         }
         Some(())
     }
 
-    #[inline(never)]
-    fn ask(&mut self, question: u32, given: &[Slot], groups: &[Group]) -> Option<()> {
-        for (at, group) in groups.iter().enumerate() {
-            let exchange = &mut *self.output.exchange;
-            exchange.iter_mut().zip(given).for_each(|(word, &slot)| *word = self.views[slot as usize].get(at));
-            self.output.supervisor.ask(question as usize, group.selected, exchange).then_some(())?;
-            for (&slot, &answer) in self.program.answers.iter().zip(&self.output.exchange[Question::GIVEN..]) {
-                // SAFETY: the slot is a register's, and a view of its batch.
-                unsafe { self.register(slot).add(at).write(answer) };
+    /// `None` if it has been told to give up.
+    #[inline(always)]
+    fn interpret<S: Simd>(&mut self, simd: S, steps: &[Step]) -> Option<()> {
+        let (memory, slots) = (self.memory, self.slots);
+        let empty: Batch<S> = [u32x16::splat(simd, 0); BATCH];
+        let (mut accumulator, mut rest) = (empty, steps.iter());
+        while let Some(step @ Step { args, form, .. }) = rest.next() {
+            if step.fetches {
+                each_group!(accumulator, |group| slots.get(args[0], group).load(simd));
             }
+            let operands = Operands { simd, accumulator: &mut accumulator, slots, args, form };
+            // SAFETY: the contract covers each of the tape's columns.
+            let column = |slot: u32| unsafe { memory.columns.add(slot as usize).read() };
+            match step.op {
+                _ if let Some(primitive) = step.primitive => primitive.apply(simd, operands),
+                Op::Select(test) => operands.select(test),
+                Op::Variable | Op::Assign | Op::Answer(_) => {}
+                Op::Load(slot) => each_group!(accumulator, |group| {
+                    let place = column(slot).wrapping_add(self.groups.indices[group]);
+                    prefetch(place.wrapping_add(AHEAD));
+                    // SAFETY: the group is within the column.
+                    unsafe { place.read() }.load(simd)
+                }),
+                Op::Store(slot) => {
+                    let flushed = u32x16::splat(simd, if self.program.holds_floats[slot as usize] { !SIGN } else { 0 });
+                    let start = column(slot);
+                    // A group that is repeated gets its own values last.
+                    for group in (0..BATCH).rev() {
+                        let lanes = Lanes(flush(simd, accumulator[group], flushed).to_array());
+                        // SAFETY: the group is within the column, and is this thread's to write.
+                        unsafe { start.add(self.groups.indices[group]).write(lanes) };
+                    }
+                }
+                Op::Row(offset) => each_group!(accumulator, |group| {
+                    u32x16::splat(simd, self.row_word(self.groups.segments[group] * memory.row_width, offset))
+                }),
+                Op::RowStart => {
+                    each_group!(accumulator, |group| accumulator[group].min(memory.last_row) * memory.row_width)
+                }
+                Op::Lookup { table, offset, is_shared: true } => {
+                    each_group!(accumulator, |group| u32x16::splat(
+                        simd,
+                        self.look_up(table, offset, accumulator[group].to_array()[0])
+                    ));
+                }
+                Op::RowGather(_) | Op::Lookup { .. } => {
+                    let mut words = [Lanes::default(); BATCH];
+                    each_group!(words, |group| Lanes(accumulator[group].to_array()));
+                    self.gather(step.op, &mut words);
+                    each_group!(accumulator, |group| words[group].load(simd));
+                }
+                Op::Mask { mask, test, wanted } => {
+                    let lanes = self.among_selected(operands.lanes_where(test, wanted));
+                    let bits = if mask == Mask::Ends { &mut self.groups.ends } else { &mut self.groups.recorded };
+                    each_group!(bits, |group| bits[group] | lanes[group]);
+                }
+                Op::Skip { test, wanted } | Op::Enter { test, wanted } => {
+                    if self.among_selected(operands.lanes_where(test, wanted)) == [0; BATCH] {
+                        rest = steps[step.target as usize..].iter();
+                    }
+                }
+                // After each call, the accumulator is emptied, so that it needn't be saved.
+                Op::Repeat { of, test, wanted } => {
+                    if self.among_selected(operands.lanes_where(test, wanted)) != [0; BATCH] {
+                        let after = rest.len();
+                        rest = steps[step.target as usize..].iter();
+                        self.output.spend((rest.len() - after) * self.groups.count, of)?;
+                    }
+                    accumulator = empty;
+                }
+                Op::Report { action, test, wanted } => {
+                    let lanes = self.among_selected(operands.lanes_where(test, wanted));
+                    self.report(action, &self.program.arguments[step.target as usize], lanes)?;
+                    accumulator = empty;
+                }
+                Op::Ask(question) => {
+                    self.ask(question, &self.program.arguments[step.target as usize])?;
+                    accumulator = empty;
+                }
+                Op::Primitive(_)
+                | Op::Constant(_)
+                | Op::Export(_)
+                | Op::Argument(_)
+                | Op::Operand(_)
+                | Op::Keep
+                | Op::Resume => {}
+            }
+            if step.saves {
+                let out = step.out;
+                for (group, value) in accumulator.iter().enumerate() {
+                    slots.set(out, group, Lanes(value.to_array()));
+                }
+            }
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn among_selected(&self, mut lanes: [u16; BATCH]) -> [u16; BATCH] {
+        each_group!(lanes, |group| lanes[group] & self.groups.selected[group]);
+        lanes
+    }
+
+    #[inline(always)]
+    fn row_word(&self, start: u32, offset: u32) -> u32 {
+        // SAFETY: the contract covers each group's row. An index into the rows has been clamped.
+        unsafe { self.memory.rows.add(start as usize + offset as usize).read() }
+    }
+
+    #[inline(always)]
+    fn look_up(&self, table: u32, offset: u32, index: u32) -> u32 {
+        // SAFETY: the contract covers each of the tape's tables, and the index is clamped to the table.
+        unsafe {
+            let Table { words, last } = self.memory.tables.add(table as usize).read();
+            words.add(index.wrapping_add(offset).min(last) as usize).read()
+        }
+    }
+
+    /// Replaces each index by the word that a `Lookup` or a `RowGather` finds there.
+    #[inline(never)]
+    fn gather(&self, op: Op, indices: &mut [Lanes; BATCH]) {
+        let indices: &mut [u32] = bytemuck::cast_slice_mut(&mut indices[..self.groups.count]);
+        match op {
+            Op::Lookup { table, offset, .. } => {
+                indices.iter_mut().for_each(|it| *it = self.look_up(table, offset, *it))
+            }
+            Op::RowGather(offset) => indices.iter_mut().for_each(|it| *it = self.row_word(*it, offset)),
+            _ => unreachable!("{op:?} gathers nothing"),
+        }
+    }
+
+    #[inline(never)]
+    fn report(&mut self, action: u32, exports: &[Slot], lanes: [u16; BATCH]) -> Option<()> {
+        for (group, lanes) in lanes.into_iter().enumerate().filter(|each| each.1 != 0) {
+            self.record(group, lanes, action, exports);
+            self.output.pause_if_full()?;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn record(&mut self, group: usize, lanes: u16, action: u32, exports: &[Slot]) {
+        let Output { records, record_size, recorded, .. } = &mut self.output;
+        let record = &mut records[*recorded..][..*record_size];
+        record[0].0[Header::SEGMENT] = self.groups.segments[group];
+        record[0].0[Header::GROUP] = self.groups.indices[group] as u32;
+        record[0].0[Header::MASK] = lanes.into();
+        record[0].0[Header::ACTION] = action;
+        record[1..].iter_mut().zip(exports).for_each(|(lanes, &slot)| *lanes = self.slots.get(slot, group));
+        *recorded += *record_size;
+    }
+
+    #[inline(never)]
+    fn ask(&mut self, question: u32, given: &[Slot]) -> Option<()> {
+        for group in 0..self.groups.count {
+            let exchange = &mut *self.output.exchange;
+            exchange.iter_mut().zip(given).for_each(|(word, &slot)| *word = self.slots.get(slot, group));
+            self.output.supervisor.ask(question as usize, self.groups.selected[group], exchange).then_some(())?;
+            let answers = self.program.answers.iter().zip(&exchange[Question::GIVEN..]);
+            answers.for_each(|(&slot, &answer)| self.slots.set(slot, group, answer));
         }
         Some(())
     }
 
     /// Does what follows the instructions, for one batch.
     #[inline(always)]
-    fn finish<S: Simd>(&mut self, simd: S, groups: &[Group]) {
-        let Self { program, memory, views, output, .. } = self;
-        for (at, group) in groups.iter().enumerate() {
-            let block = &mut output.blocks[group.block];
-            let export = |number: usize| views[program.exports[number] as usize].get(at);
-            let recorded = if program.records_all { group.selected } else { group.recorded };
+    fn finish<S: Simd>(&mut self, simd: S) {
+        let (program, memory, slots) = (self.program, self.memory, self.slots);
+        for group in 0..self.groups.count {
+            let Groups { indices, blocks, selected, ends, recorded, .. } = &self.groups;
+            let (block, selected) = (&mut self.output.blocks[blocks[group]], selected[group]);
+            let recorded = if program.records_all { selected } else { recorded[group] };
             if program.ends_lives {
-                block.ended += group.ends.count_ones();
+                block.ended += ends[group].count_ones();
                 // SAFETY: the group is within the masks, and is this thread's to write.
                 unsafe {
-                    memory.selected.add(group.index).write(group.selected ^ group.ends);
-                    memory.ended.add(group.index).write(group.ends);
+                    memory.selected.add(indices[group]).write(selected ^ ends[group]);
+                    memory.ended.add(indices[group]).write(ends[group]);
                 }
             }
             if program.mode == Mode::Sprites {
+                let export = |number: usize| slots.get(program.exports[number], group);
                 let fields = [export(0), export(1), export(2), export(3), export(4), export(5), export(6), export(7)];
                 let (sprites, mut discarded) = (transpose(simd, fields), Sprite::default());
                 let mut place = block.sprite as usize;
                 // A branch on each lane would often be mispredicted.
                 for (lane, &sprite) in sprites.iter().enumerate() {
-                    let is_selected = group.selected >> lane & 1 != 0;
+                    let is_selected = selected >> lane & 1 != 0;
                     let to = select_unpredictable(is_selected, memory.sprites.wrapping_add(place), &raw mut discarded);
                     // SAFETY: the block has room for each of its selected particles.
                     unsafe { to.write(sprite) };
@@ -244,20 +310,10 @@ impl Machine<'_> {
                 }
                 block.sprite = place as u32;
             } else if recorded != 0 && !program.exports.is_empty() {
-                output.record(group, recorded, Header::WHOLE, (0..program.exports.len()).map(export));
+                self.record(group, recorded, Header::WHOLE, &program.exports);
             }
         }
     }
-}
-
-#[inline(always)]
-fn holds_for_any<S: Simd>(simd: S, args: &[View; 4], test: Test, wanted: bool, groups: &[Group]) -> bool {
-    for (at, group) in groups.iter().enumerate() {
-        if lanes_where(simd, args, test, wanted, at) & group.selected != 0 {
-            return true;
-        }
-    }
-    false
 }
 
 /// Turns a register for each word of a sprite into a sprite for each lane.
@@ -281,11 +337,14 @@ fn transpose<S: Simd>(simd: S, fields: [Lanes; 8]) -> [Sprite; LANES] {
     cast(words)
 }
 
-/// Makes a denormal float zero, as machine code does. A velocity that decays would otherwise stay one for a long time,
-/// and on some processors each costs a hundred cycles.
+const SIGN: u32 = 1 << 31;
+
+/// Clears the `flushed` bits of each denormal float, which machine code takes as zero. A velocity that decays would otherwise stay
+/// a denormal for a long time, and on some processors each costs a hundred cycles.
 #[inline(always)]
-fn flush(word: u32) -> u32 {
-    word & if word & 0x7f80_0000 == 0 { 1 << 31 } else { u32::MAX }
+fn flush<S: Simd>(simd: S, words: u32x16<S>, flushed: u32x16<S>) -> u32x16<S> {
+    let is_denormal: u32x16<S> = (words & 0x7f80_0000).simd_eq(u32x16::splat(simd, 0)).to_vector().bitcast();
+    words & !(is_denormal & flushed)
 }
 
 /// What a routine is writing, and how far it has got.
@@ -300,17 +359,6 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
-    #[inline(always)]
-    fn record(&mut self, group: &Group, mask: u16, action: u32, exports: impl Iterator<Item = Lanes>) {
-        let record = &mut self.records[self.recorded..][..self.record_size];
-        record[0].0[Header::SEGMENT] = group.segment;
-        record[0].0[Header::GROUP] = group.index as u32;
-        record[0].0[Header::MASK] = mask.into();
-        record[0].0[Header::ACTION] = action;
-        record[1..].iter_mut().zip(exports).for_each(|(lanes, export)| *lanes = export);
-        self.recorded += self.record_size;
-    }
-
     fn pause(&mut self, out_of_fuel: Option<LoopId>) -> Option<()> {
         self.fuel = self.supervisor.pause(&self.records[..std::mem::take(&mut self.recorded)], out_of_fuel)?;
         Some(())
@@ -335,46 +383,14 @@ impl Routine for Interpreted {
         buffers: &mut Buffers,
         supervisor: &mut dyn Supervisor,
     ) -> usize {
-        let (program, Buffers { scratch, records, exchange, views }) = (&self.program, buffers);
+        let (program, Buffers { scratch, records, exchange }) = (&self.program, buffers);
         exchange.resize(Question::GIVEN + program.answers.len(), Lanes::default());
-        scratch.resize(scratch.len().max(program.registers * REGISTER), Lanes::default());
-        let scratch = scratch.as_mut_ptr();
-        views.clear();
-        // SAFETY: the constants and the scratch memory outlast this call, and the next call makes its own views.
-        unsafe {
-            views.extend(program.constants.iter().map(|constant| View::of_one(constant)));
-            views.extend((0..program.registers).map(|register| View::of_batch(scratch.add(register * REGISTER))));
-        }
+        scratch.resize(scratch.len().max((program.constants.len() + program.registers) * BATCH), Lanes::default());
+        // SAFETY: the scratch memory has room for all the program's slots, and is borrowed until this call ends.
+        let slots = unsafe { Slots::new(scratch.as_mut_ptr()) };
         let record_size = program.record_size;
         let output = Output { blocks, records, record_size, recorded: 0, exchange, supervisor, fuel: FUEL };
-        let slots_start = scratch.wrapping_sub(program.constants.len() * REGISTER);
-        let mut machine = Machine { program, memory, views, slots_start, output };
-        let run_batch = |machine: &mut Machine, groups: &mut [Group]| {
-            dispatch!(self.level, simd => {
-                let has_finished = machine.interpret(simd, groups).is_some();
-                if has_finished {
-                    machine.finish(simd, groups);
-                }
-                has_finished
-            })
-        };
-        let mut batch = [Group::default(); BATCH];
-        let (mut count, blocks) = (0, machine.output.blocks.len());
-        for block in 0..blocks {
-            let Block { start, end, segment, .. } = machine.output.blocks[block];
-            // A loop's passes may be counted once for all of a segment's particles.
-            let ends_batch = program.has_loops || block + 1 == blocks;
-            for index in start as usize..end as usize {
-                // SAFETY: the group is within the masks.
-                let selected = unsafe { memory.selected.add(index).read() };
-                batch[count] = Group { index, block, segment, selected, ends: 0, recorded: 0 };
-                count += usize::from(selected != 0 || program.mode != Mode::Ended);
-                let is_due = count == BATCH || count > 0 && ends_batch && index + 1 == end as usize;
-                if is_due && !run_batch(&mut machine, &mut batch[..std::mem::take(&mut count)]) {
-                    return 0;
-                }
-            }
-        }
-        machine.output.recorded
+        let mut machine = Machine { program, memory, slots, groups: Groups::default(), output };
+        dispatch!(self.level, simd => machine.run(simd, &self.steps)).map_or(0, |()| machine.output.recorded)
     }
 }

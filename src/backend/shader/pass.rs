@@ -94,7 +94,7 @@ impl Kernel {
     /// The words of a row on a device. After those of a queue's row come the uniform operands of its actions; where its
     /// lookups are; for each array, where it is and the place of its last word; and two words for each group.
     pub fn row_width_on_device(&self, needs: &PassNeeds) -> usize {
-        self.plan.row_width() + self.plan.doubles.len() + 1 + 2 * (self.plan.arrays.len() + needs.groups.len())
+        self.row_width + self.plan().doubles.len() + 1 + 2 * (self.arrays + needs.groups.len())
     }
 
     /// The source of a function called `name`, and of `name_load`, which takes its row from a place among `words`.
@@ -102,7 +102,7 @@ impl Kernel {
     /// # Panics
     /// Unless it has [needs](Self::shader_needs).
     pub fn function(&self, name: &str, surroundings: &dyn Surroundings) -> String {
-        let tape = &self.plan;
+        let tape = self.plan();
         let plan = plan_of(tape).expect("it is not too large");
         let needs = self.shader_needs().expect("it is not too large");
         let stage = Pass { name, tape, needs, surroundings };

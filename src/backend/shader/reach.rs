@@ -21,6 +21,7 @@ const POSITIVE: Interval = [1.0, 2.0];
 pub struct SceneReach {
     /// In order.
     steps: Vec<(Id, Step)>,
+    uniforms: Vec<Id>,
     offsets: Vec<Id>,
 }
 
@@ -75,11 +76,17 @@ impl SceneReach {
             steps.push((id, step));
         }
         steps.reverse();
-        Self { steps, offsets }
+        let uniforms = steps.iter().filter(|step| matches!(step.1, Step::Uniform)).map(|step| step.0).collect();
+        Self { steps, uniforms, offsets }
     }
 
     pub fn reads_scene(&self) -> bool {
         !self.offsets.is_empty()
+    }
+
+    /// The uniform values that the offsets depend on, given all those values by id.
+    pub fn inputs(&self, uniforms: &[f64]) -> impl Iterator<Item = f64> + Clone {
+        self.uniforms.iter().map(|id| uniforms[id.index()])
     }
 
     /// The greatest offset along either axis, which may be infinite. `uniforms` are by id, and `memory` is to work in.
@@ -102,15 +109,26 @@ fn in_order(interval: Interval) -> Interval {
 }
 
 fn magnitude([low, high]: Interval) -> Interval {
-    [low.max(-high).max(0.0), high.max(-low)]
+    [greatest(greatest(low, -high), 0.0), greatest(high, -low)]
 }
 
 /// For an operation whose extremes are at the ends of its operands.
 #[inline(always)]
 fn at_ends(a: Interval, b: Interval, op: impl Fn(f64, f64) -> f64) -> Interval {
-    let ends = [op(a[0], b[0]), op(a[0], b[1]), op(a[1], b[0]), op(a[1], b[1])];
-    let widened = |[low, high]: Interval, end: f64| if end.is_nan() { ANY } else { [low.min(end), high.max(end)] };
-    ends.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], widened)
+    let [a, b, c, d] = [op(a[0], b[0]), op(a[0], b[1]), op(a[1], b[0]), op(a[1], b[1])];
+    if a.is_nan() | b.is_nan() | c.is_nan() | d.is_nan() {
+        return ANY;
+    }
+    [least(least(a, b), least(c, d)), greatest(greatest(a, b), greatest(c, d))]
+}
+
+/// `least` and `greatest` are for numbers that are not NaN, and take a third of the instructions of `f64::min` and `f64::max`.
+fn least(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+fn greatest(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 #[inline(always)]
@@ -131,11 +149,12 @@ fn evaluate(node: &Node, mut of: impl FnMut(Id) -> Interval) -> Interval {
         Node::Binary(Add, [a, b]) => [of(a)[0] + of(b)[0], of(a)[1] + of(b)[1]],
         Node::Binary(Sub, [a, b]) => [of(a)[0] - of(b)[1], of(a)[1] - of(b)[0]],
         Node::Binary(Mul | Scale, [a, b]) => at_ends(of(a), of(b), |a, b| a * b),
-        Node::Binary(op @ (Min | Max), [a, b]) => at_ends(of(a), of(b), |a, b| op.apply(a, b)),
+        Node::Binary(Min, [a, b]) => [least(of(a)[0], of(b)[0]), least(of(a)[1], of(b)[1])],
+        Node::Binary(Max, [a, b]) => [greatest(of(a)[0], of(b)[0]), greatest(of(a)[1], of(b)[1])],
         Node::Binary(Div, [a, b]) if magnitude(of(b))[0] > 0.0 => at_ends(of(a), of(b), |a, b| a / b),
         Node::Binary(Pow, [a, b]) if of(a)[0] >= 0.0 => at_ends(of(a), of(b), |a, b| Pow.apply(a, b)),
         Node::Binary(Mod, [_, b]) => [of(b)[0].min(0.0), of(b)[1].max(0.0)],
-        Node::Ternary(Ternary::Select, [_, a, b]) => [of(a)[0].min(of(b)[0]), of(a)[1].max(of(b)[1])],
+        Node::Ternary(Ternary::Select, [_, a, b]) => [least(of(a)[0], of(b)[0]), greatest(of(a)[1], of(b)[1])],
         _ => ANY,
     }
 }

@@ -3,7 +3,7 @@
 //! Every simplification here is exact. Whether a column is constant depends on the other instances in its store, and
 //! that must not show in any particle.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::{
     bounds::Bounds,
@@ -11,7 +11,10 @@ use super::{
     primitive::Primitive,
     prune::prune,
 };
-use crate::{ir::LoopId, store::Lanes};
+use crate::{
+    ir::LoopId,
+    store::{LANES, Lanes},
+};
 
 /// It holds where `a test b` is `wanted`.
 #[derive(Clone, Copy)]
@@ -28,28 +31,76 @@ pub struct Assignment {
     pub value: Value,
 }
 
-#[derive(Default)]
 pub struct Builder {
     instructions: Vec<Instruction>,
     bounds: Vec<Option<Bounds>>,
-    constants: Vec<Lanes>,
+    /// Each constant is one float or one double in all lanes, so its first eight bytes stand for it.
+    constants: Vec<u64>,
     known: HashMap<Instruction, Value>,
-    known_constants: HashMap<Lanes, Value>,
+    known_constants: HashMap<u64, Value>,
     /// Where the skip that is open starts.
     skip: Option<Value>,
     /// Where the loops that are open start.
     loops: Vec<Value>,
 }
 
+/// The float that a constant's eight bytes hold twice, unless they hold a double.
+fn as_word(bytes: u64) -> Option<u32> {
+    (bytes >> 32 == bytes & u64::from(u32::MAX)).then_some(bytes as u32)
+}
+
+fn as_lanes(bytes: u64) -> Lanes {
+    bytemuck::cast([bytes; LANES / 2])
+}
+
 impl Builder {
+    /// It has room for about so many instructions.
+    pub fn with_capacity(instructions: usize) -> Self {
+        Self {
+            instructions: Vec::with_capacity(instructions),
+            bounds: Vec::with_capacity(instructions),
+            constants: Vec::with_capacity(instructions / 4),
+            known: HashMap::with_capacity(instructions),
+            known_constants: HashMap::with_capacity(instructions / 4),
+            skip: None,
+            loops: Vec::new(),
+        }
+    }
+
     fn push(&mut self, instruction: Instruction) -> Value {
         self.bounds.push(match instruction.op {
-            Op::Constant(index) => Bounds::exactly(self.constants[index as usize].floats()[0]),
+            Op::Constant(index) => {
+                as_word(self.constants[index as usize]).map(f32::from_bits).and_then(Bounds::exactly)
+            }
+            Op::Primitive(Primitive::ToFloat) => Some(Bounds::of_integer(self.greatest_integer(instruction.arg(0)))),
+            Op::Select(_) => {
+                self.bounds[instruction.arg(2)].zip(self.bounds[instruction.arg(3)]).map(|(a, b)| a.union(b))
+            }
             Op::Primitive(primitive) => Bounds::of(primitive, [0, 1, 2].map(|at| self.bounds[instruction.arg(at)])),
             _ => None,
         });
         self.instructions.push(instruction);
         self.instructions.len() - 1
+    }
+
+    /// The most that an integer can be, if a mask or a shift has made it.
+    fn greatest_integer(&self, value: Value) -> Option<u32> {
+        let instruction = self.instructions[value];
+        match instruction.op {
+            Op::Primitive(Primitive::And) => instruction.args().find_map(|arg| as_word(self.as_constant(arg)?)),
+            Op::Primitive(Primitive::ShiftRight(by)) => Some(u32::MAX >> by),
+            _ => None,
+        }
+    }
+
+    pub fn bounds(&self, value: Value) -> Option<Bounds> {
+        self.bounds[value]
+    }
+
+    /// The primitive that makes a value, and that primitive's first operand.
+    fn made_by(&self, value: Value) -> Option<(Primitive, Value)> {
+        let instruction = &self.instructions[value];
+        if let Op::Primitive(primitive) = instruction.op { Some((primitive, instruction.arg(0))) } else { None }
     }
 
     pub fn add(&mut self, op: Op, args: &[Value]) -> Value {
@@ -61,34 +112,43 @@ impl Builder {
         if value == self.instructions.len() { self.push(instruction) } else { value }
     }
 
-    pub fn constant(&mut self, lanes: Lanes) -> Value {
-        let value = *self.known_constants.entry(lanes).or_insert(self.instructions.len());
+    fn constant(&mut self, bytes: u64) -> Value {
+        let value = *self.known_constants.entry(bytes).or_insert(self.instructions.len());
         if value == self.instructions.len() {
-            self.constants.push(lanes);
+            self.constants.push(bytes);
             self.push(Instruction::new(Op::Constant(self.constants.len() as u32 - 1), &[]));
         }
         value
     }
 
-    pub fn float(&mut self, number: f32) -> Value {
-        self.constant(Lanes::splat(number.to_bits()))
+    pub fn word(&mut self, word: u32) -> Value {
+        self.constant(u64::from(word) << 32 | u64::from(word))
     }
 
-    pub fn as_constant(&self, value: Value) -> Option<Lanes> {
+    pub fn float(&mut self, number: f32) -> Value {
+        self.word(number.to_bits())
+    }
+
+    pub fn double(&mut self, number: f64) -> Value {
+        self.constant(number.to_bits())
+    }
+
+    fn as_constant(&self, value: Value) -> Option<u64> {
         if let Op::Constant(index) = self.instructions[value].op { Some(self.constants[index as usize]) } else { None }
     }
 
     pub fn as_float(&self, value: Value) -> Option<f32> {
-        self.as_constant(value).map(|lanes| lanes.floats()[0])
+        self.as_constant(value).and_then(as_word).map(f32::from_bits)
     }
 
     pub fn primitive(&mut self, primitive: Primitive, args: &[Value]) -> Value {
         use Primitive::*;
         if args.iter().all(|&arg| self.as_constant(arg).is_some()) {
-            let operand = |at: usize| args.get(at).and_then(|&arg| self.as_constant(arg)).unwrap_or_default();
-            return self.constant(primitive.evaluate(std::array::from_fn(operand)));
+            let operand = |at: usize| as_lanes(args.get(at).and_then(|&arg| self.as_constant(arg)).unwrap_or_default());
+            let result: [u64; LANES / 2] = bytemuck::cast(primitive.evaluate([operand(0), operand(1), operand(2)]));
+            return self.constant(result[0]);
         }
-        let is = |value: Value, number: f32| self.as_constant(value) == Some(Lanes::splat(number.to_bits()));
+        let is = |value: Value, number: f32| self.as_float(value).map(f32::to_bits) == Some(number.to_bits());
         let is_in_order = |a: Value, b: Value| self.bounds[a].zip(self.bounds[b]).is_some_and(|(a, b)| a.high <= b.low);
         match (primitive, args) {
             // Of two that are equal, these give the first, which matters only for the sign of a zero.
@@ -99,6 +159,23 @@ impl Builder {
             (Sub | Or | Xor | IntAdd | IntSub, &[other, zero]) if is(zero, 0.0) => other,
             (MulAdd, &[one, other, addend] | &[other, one, addend]) if is(one, 1.0) => {
                 self.primitive(Add, &[other, addend])
+            }
+            (Round(_) | WideRound(_), &[a])
+                if matches!(self.made_by(a), Some((Round(_) | WideRound(_) | ToFloat, _))) =>
+            {
+                a
+            }
+            (ToInt, &[a])
+                if let Some((ToFloat, integer)) = self.made_by(a)
+                    && self.greatest_integer(integer).is_some_and(|most| most <= 1 << f32::MANTISSA_DIGITS) =>
+            {
+                integer
+            }
+            (Div | WideDiv, &[a, b])
+                if let Some(inverse) = self.as_constant(b).and_then(|b| exact_inverse(b, primitive)) =>
+            {
+                let inverse = if primitive == Div { self.float(inverse as f32) } else { self.double(inverse) };
+                self.primitive(if primitive == Div { Mul } else { WideMul }, &[a, inverse])
             }
             _ => self.add(Op::Primitive(primitive), args),
         }
@@ -120,6 +197,13 @@ impl Builder {
         let [yes, no] = if wanted { [yes, no] } else { [no, yes] };
         match (self.as_float(a), self.as_float(b)) {
             _ if yes == no => yes,
+            _ if let Some(holds) = self.bounds[a].zip(self.bounds[b]).and_then(|(a, b)| a.decide(test, b)) => {
+                if holds {
+                    yes
+                } else {
+                    no
+                }
+            }
             (Some(a), Some(b)) if test.holds(a, b) => yes,
             (Some(_), Some(_)) => no,
             _ => self.add(Op::Select(test), &[a, b, yes, no]),
@@ -172,10 +256,17 @@ impl Builder {
         let mut constants = Vec::new();
         for instruction in &mut instructions {
             if let Op::Constant(index) = &mut instruction.op {
-                constants.push(self.constants[*index as usize]);
+                constants.push(as_lanes(self.constants[*index as usize]));
                 *index = constants.len() as u32 - 1;
             }
         }
         (instructions, constants)
     }
+}
+
+/// The inverse of a constant that is the divisor of a `division`, if the constant is a modest power of two.
+fn exact_inverse(divisor: u64, division: Primitive) -> Option<f64> {
+    let number =
+        if division == Primitive::WideDiv { f64::from_bits(divisor) } else { f32::from_bits(divisor as u32).into() };
+    (number.to_bits() << 12 == 0 && (1e-30..1e30).contains(&number.abs())).then(|| number.recip())
 }

@@ -45,9 +45,12 @@ impl<'a> Number<'a> {
         (angle - (angle * TAU.recip()).round(Rounding::Nearest) * TAU).narrow()
     }
 
-    /// As a hash or noise takes it.
-    pub fn coordinate(self) -> Coordinate<'a> {
+    /// As a hash or noise takes it. Only noise `needs_fraction`.
+    pub fn coordinate(self, needs_fraction: bool) -> Coordinate<'a> {
         match self {
+            Self::Double(double) if !needs_fraction => {
+                Self::Bits(Self::Double(double.round(Rounding::Down)).bits()).coordinate(false)
+            }
             Self::Float(near) => Coordinate { near, offset: 0u32.beside(near) },
             Self::Bits(offset) => Coordinate { near: 0f32.beside(offset), offset },
             Self::Double(double) => {
@@ -66,7 +69,8 @@ impl<'a> Number<'a> {
             }
             Self::Double(double) => {
                 let without_half = |whole: Wide<'a>| (whole * HALF_WORD.recip()).round(Rounding::Down);
-                let low_half = |whole: Wide<'a>| (whole - without_half(whole) * HALF_WORD).narrow().to_int();
+                let low_half =
+                    |whole: Wide<'a>| without_half(whole).mul_add(whole.of(-HALF_WORD), whole).narrow().to_int();
                 let whole = double.round(Rounding::TowardsZero);
                 let bits = low_half(without_half(whole)) << 16 | low_half(whole);
                 whole.narrow().abs().is_below(i64::MAX as f32).select(bits, 0u32)

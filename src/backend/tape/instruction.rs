@@ -122,6 +122,17 @@ impl Op {
         }
     }
 
+    /// The test of an operation that acts where its test gives what is wanted, and that wanted result.
+    #[cfg(target_arch = "x86_64")]
+    pub fn test_mut(&mut self) -> Option<(Test, &mut bool)> {
+        use Op::*;
+        match self {
+            Mask { test, wanted, .. } | Skip { test, wanted } | Enter { test, wanted } => Some((*test, wanted)),
+            Repeat { test, wanted, .. } | Report { test, wanted, .. } => Some((*test, wanted)),
+            _ => None,
+        }
+    }
+
     pub fn has_result(self) -> bool {
         use Op::*;
         matches!(self, Constant(_) | Row(_) | Load(_) | Primitive(_) | Select(_))
@@ -176,6 +187,12 @@ pub struct Tape {
 impl Tape {
     pub fn has_mask(&self, wanted: Mask) -> bool {
         self.instructions.iter().any(|each| matches!(each.op, Op::Mask { mask, .. } if mask == wanted))
+    }
+
+    /// What a value is as a boolean, if it is the constant 0 or 1.
+    pub fn as_boolean(&self, value: Value) -> Option<bool> {
+        let Op::Constant(index) = self.instructions[value].op else { return None };
+        [false, true].into_iter().find(|&it| self.constants[index as usize] == Lanes::splat(f32::from(it).to_bits()))
     }
 
     pub fn has_loops(&self) -> bool {

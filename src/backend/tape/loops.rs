@@ -7,14 +7,14 @@ use super::{
     lowering::Lowering,
     vector::{Vector, Wide},
 };
-use crate::ir::{Id, Node};
+use crate::ir::{Id, Node, Variable};
 
 /// A loop whose body is being lowered.
 pub struct OpenLoop<'a> {
     closed: Id,
     /// Whether each particle is still making passes.
     pub active: Vector<'a>,
-    /// For each of its [`Node::After`]s, the variable that holds it.
+    /// The [`Node::After`]s that have variables of their own, with those variables.
     results: Vec<(Id, Number<'a>)>,
 }
 
@@ -53,7 +53,19 @@ impl<'a> Lowering<'a> {
             let held = self.new_variable(variable.carried, variable.initial);
             self.values.insert(variable.carried, held);
         }
-        let results = afters.iter().map(|&after| (after, self.new_variable(after, Id::ZERO))).collect();
+        let mut results = Vec::new();
+        for &after in afters {
+            // If all particles leave together, a variable ends with the result of its last pass, and needs no copy.
+            let is_double = |id| self.plan.precision.is_double(self.graph, id);
+            let is_its_result = |variable: &Variable| {
+                *self.graph.node(after) == Node::After([closed, variable.next])
+                    && is_double(after) == is_double(variable.carried)
+            };
+            match the_loop.variables().find(is_its_result).filter(|_| self.shared[closed.index()]) {
+                Some(variable) => _ = self.values.insert(after, self.values[&variable.carried]),
+                None => results.push((after, self.new_variable(after, Id::ZERO))),
+            }
+        }
         let active = if self.shared[closed.index()] { entered } else { self.add(Op::Variable, &[entered.value]) };
         let condition = entered.condition();
         self.builder.borrow_mut().begin_loop(condition);

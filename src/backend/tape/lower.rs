@@ -2,17 +2,16 @@
 
 use std::cell::RefCell;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::{
-    builder::Condition,
+    builder::{Builder, Condition},
     exact::Number,
     instruction::{Mask, Op, Question, Tape},
     lowering::{Lowering, share_a_row},
     needs::ALWAYS,
     plan::Plan,
     prune::WORTH_SKIPPING,
-    sharing::shared_values,
     vector::Vector,
 };
 use crate::{
@@ -22,15 +21,15 @@ use crate::{
 
 /// The tape; or else the constant columns that the program would change, which must first be stored.
 pub fn lower(plan: &Plan, layout: &Columns) -> Result<Tape, Vec<Column>> {
-    let builder = RefCell::default();
     let graph = &plan.program.graph;
-    let shared = shared_values(graph, &plan.needs, share_a_row(plan, layout));
+    let builder = RefCell::new(Builder::with_capacity(graph.size() + graph.cost() / 2));
+    let shared = plan.shared_values(share_a_row(plan, layout));
     let mut walk = Walk::new(Lowering {
         plan,
         graph,
         layout,
         builder: &builder,
-        values: HashMap::default(),
+        values: HashMap::with_capacity(graph.size()),
         shared,
         columns: Vec::new(),
     });

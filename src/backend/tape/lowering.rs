@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     ir::{Binary, Column, Graph, Id, Node, column},
-    store::{Columns, Lanes},
+    store::Columns,
 };
 
 pub struct Lowering<'a> {
@@ -25,7 +25,7 @@ pub struct Lowering<'a> {
     /// Of the nodes that are not uniform, columns or given.
     pub values: HashMap<Id, Number<'a>>,
     /// By id, whether all of a group's particles have the same value.
-    pub shared: Vec<bool>,
+    pub shared: &'a [bool],
     pub columns: Vec<Column>,
 }
 
@@ -56,7 +56,7 @@ impl<'a> Lowering<'a> {
 
     pub fn load(&mut self, column: Column) -> Vector<'a> {
         if let Some(word) = self.layout.constant(column) {
-            return self.build(|builder| builder.constant(Lanes::splat(word)));
+            return self.build(|builder| builder.word(word));
         }
         let slot = self.slot(column);
         self.add(Op::Load(slot), &[])

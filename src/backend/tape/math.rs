@@ -39,7 +39,7 @@ pub fn unary(op: Unary, a: Vector) -> Vector {
         Unary::Asin => atan2(a, other_side()),
         Unary::Acos => atan2(other_side(), a),
         Unary::Sinh | Unary::Cosh | Unary::Tanh => hyperbolic(op, a),
-        Unary::Exp => exp2(a.widen() * LOG2_E).narrow(),
+        Unary::Exp => exp(a),
         Unary::Log => (log2(a) * LN_2).narrow(),
         Unary::Log2 => log2(a).narrow(),
         Unary::Log10 => (log2(a) * LOG10_2).narrow(),
@@ -84,7 +84,7 @@ pub fn small_integer(a: Vector) -> Vector {
 /// Four channels from 0 to 1, as bytes.
 pub fn color(channels: [Vector; 4]) -> Vector {
     let [r, g, b, a] = channels.map(|channel| channel.mul_add(255f32, SHIFTER));
-    (r & 0xff | g << 8) | (b << 16 | a << 24)
+    r & 0xff | g << 8 | b << 16 | a << 24
 }
 
 /// As [`Clock::age`](crate::ir::Clock::age).
@@ -125,6 +125,11 @@ fn atan2<'a>(y: Vector<'a>, x: Vector<'a>) -> Vector<'a> {
 }
 
 fn modulo<'a>(a: Vector<'a>, b: Vector<'a>) -> Vector<'a> {
+    // Floats hold each step exactly for these operands, as in `p.id % 4`.
+    let is_power_of_two = |b: f32| (1.0..1e9).contains(&b) && b.to_bits() << 9 == 0;
+    if b.builder.borrow().as_float(b.value).is_some_and(is_power_of_two) && a.is_within(0.0, f32::MAX) {
+        return a - (a / b).round(Rounding::Down) * b;
+    }
     narrow_remainder(a.widen() - (a.widen() / b.widen()).round(Rounding::Down) * b.widen(), b)
 }
 
@@ -138,6 +143,20 @@ pub fn narrow_remainder<'a>(exact: Wide<'a>, b: Vector<'a>) -> Vector<'a> {
 fn fmod<'a>(a: Vector<'a>, b: Vector<'a>) -> Vector<'a> {
     let whole = (a.widen() / b.widen()).round(Rounding::TowardsZero);
     whole.narrow().select((a.widen() - whole * b.widen()).narrow().abs() | a.sign(), a)
+}
+
+/// It gives 0 for a result that is nearly a denormal.
+fn exp(a: Vector) -> Vector {
+    /// The logarithm of 2, as the sum of two floats.
+    const LOG_OF_2: [f32; 2] = [std::f32::consts::LN_2, -1.9046542e-9];
+    /// Adding this to a whole number `n` leaves the exponent of 2ⁿ⁻¹ in the low bits. 2ⁿ itself could be too large for a float.
+    const BIAS: f32 = 1.5 * SHIFTER + 126.0;
+    let a = a.min(88.8f32).max(-87.5f32);
+    let biased = a.mul_add(std::f32::consts::LOG2_E, BIAS);
+    let whole = biased - BIAS;
+    let rest = whole.mul_add(-LOG_OF_2[1], whole.mul_add(-LOG_OF_2[0], a));
+    let series = rest.polynomial(&[5040.0, 720.0, 120.0, 24.0, 6.0, 2.0].map(f32::recip));
+    (rest * rest).mul_add(series, rest).mul_add(2f32, 2f32) * (biased << 23)
 }
 
 /// 2 to the power `a`, good to 1e-11 wherever a float can hold it.
@@ -188,6 +207,9 @@ fn hyperbolic(op: Unary, a: Vector) -> Vector {
 pub fn low_bits(a: Vector) -> Vector {
     const WRAP: f32 = (1u64 << 32) as f32;
     let whole = a.round(Rounding::Down);
+    if whole.is_within(-WRAP / 4.0, WRAP / 4.0) {
+        return whole.to_int();
+    }
     (whole * WRAP.recip()).round(Rounding::Nearest).mul_add(-WRAP, whole).to_int()
 }
 

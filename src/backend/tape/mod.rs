@@ -22,6 +22,10 @@ mod shape;
 mod sharing;
 mod vector;
 
+#[cfg(target_arch = "x86_64")]
+pub use self::instruction::Instruction;
+#[cfg(any(target_arch = "x86_64", target_family = "wasm"))]
+pub use self::primitive::Rounding;
 pub use self::{
     instruction::{Mask, Op, Question, Tape, Test},
     lower::lower,
@@ -29,5 +33,3 @@ pub use self::{
     precision::{Part, Precision},
     primitive::{Apply, Primitive},
 };
-#[cfg(any(target_arch = "x86_64", target_family = "wasm"))]
-pub use self::{primitive::Rounding, shape::Shape};

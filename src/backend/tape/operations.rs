@@ -82,9 +82,11 @@ impl<'a> Lowering<'a> {
         self.add(Op::Lookup { table: 0, offset, is_shared: self.shared[index.index()] }, &[place.value])
     }
 
-    fn coordinate(&mut self, id: Id) -> Coordinate<'a> {
-        let Node::Offset([near, high, low]) = *self.graph.node(id) else { return self.as_computed(id).coordinate() };
-        let Coordinate { near, offset } = self.coordinate(near);
+    fn coordinate(&mut self, id: Id, needs_fraction: bool) -> Coordinate<'a> {
+        let Node::Offset([near, high, low]) = *self.graph.node(id) else {
+            return self.as_computed(id).coordinate(needs_fraction);
+        };
+        let Coordinate { near, offset } = self.coordinate(near, needs_fraction);
         let whole = self.operand(high).to_int() << 16 | self.operand(low).to_int();
         Coordinate { near, offset: whole.wrapping_add(offset) }
     }
@@ -108,8 +110,8 @@ impl<'a> Lowering<'a> {
                 let [when, yes, no] = self.operands(ids);
                 when.select(yes, no)
             }
-            Node::Ternary(Ternary::Hash, ids) => math::hash(ids.map(|id| self.coordinate(id))),
-            Node::Ternary(Ternary::Noise, ids) => math::noise(ids.map(|id| self.coordinate(id))),
+            Node::Ternary(Ternary::Hash, ids) => math::hash(ids.map(|id| self.coordinate(id, false))),
+            Node::Ternary(Ternary::Noise, ids) => math::noise(ids.map(|id| self.coordinate(id, true))),
             Node::Offset([near, ..]) => self.operand(near),
             Node::Lookup(_) => self.item(id, 0),
             Node::Item { array, word, row: [row] } => {

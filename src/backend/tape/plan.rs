@@ -1,10 +1,13 @@
 //! What a program needs from its caller and gives back, whatever the layout of its store.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 
 use super::{
     needs::Needs,
     precision::{Part, Precision},
+    sharing::shared_values,
 };
 use crate::ir::{Id, Node, Program, Reporting, column};
 
@@ -60,6 +63,8 @@ pub struct Plan {
     pub trapped: Option<usize>,
     pub(super) needs: Needs,
     pub precision: Precision,
+    /// The [shared values](shared_values) of particles that have rows of their own, and of particles that share a row.
+    shared: [OnceLock<Vec<bool>>; 2],
     /// Where a uniform node is in a row, or where a lookup's items start.
     pub(super) offsets: HashMap<Id, u32>,
 }
@@ -74,6 +79,7 @@ fn place_in(list: &mut Vec<Id>, id: Id) -> usize {
 
 impl Plan {
     pub fn new(mut program: Program, mode: Mode, given: usize) -> Self {
+        assert!(mode != Mode::Sprites || program.exports.len() * size_of::<u32>() == size_of::<crate::Sprite>());
         let own_row = (mode == Mode::Packed).then(|| program.graph.column(column::ROW));
         program.graph.seal();
         let graph = &program.graph;
@@ -107,8 +113,10 @@ impl Plan {
         let in_loops = in_loops.flat_map(|(action, planned)| planned.own_exports.iter().chain([&action.when]));
         let others = exports.iter().chain(in_loops).chain(&program.loops).chain([&program.ends]);
         let needs = Needs::new(graph, stored.chain(others.copied()));
+        let shared = shared_values(graph, &needs, true);
         let mut plan = Self {
-            precision: Precision::of_pass(graph, &needs),
+            precision: Precision::new(graph, &needs, &shared),
+            shared: [OnceLock::new(), shared.into()],
             program,
             mode,
             given,
@@ -147,6 +155,11 @@ impl Plan {
                 _ => {}
             }
         }
+    }
+
+    pub(super) fn shared_values(&self, share_a_row: bool) -> &[bool] {
+        self.shared[usize::from(share_a_row)]
+            .get_or_init(|| shared_values(&self.program.graph, &self.needs, share_a_row))
     }
 
     pub fn needs(&self, id: Id) -> bool {

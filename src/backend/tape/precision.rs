@@ -4,10 +4,7 @@
 //! results. It is also what a loop works out without regard to the particle, such as a counter that rises by 0.1.
 //! Those are *exact*: they must give the VM's bits. What the IR marks as [wide](Graph::is_wide) is done in doubles too.
 
-use super::{
-    needs::Needs,
-    sharing::{shared_values, until_settled},
-};
+use super::{needs::Needs, sharing::until_settled};
 use crate::ir::{Binary, Graph, Id, Node, Variable};
 
 /// A float holds every whole number up to this.
@@ -24,16 +21,13 @@ fn raise(flag: &mut bool) -> bool {
 }
 
 impl Precision {
-    pub(super) fn of_pass(graph: &Graph, needs: &Needs) -> Self {
-        Self::new(graph, needs, &shared_values(graph, needs, true))
-    }
-
     /// `results` are the values that the shader computes. No two pixels are taken to share a loop's variables.
     pub fn of_pixel_rule(graph: &Graph, results: impl Iterator<Item = Id>) -> Self {
         Self::new(graph, &Needs::new(graph, results), &vec![false; graph.size()])
     }
 
-    fn new(graph: &Graph, needs: &Needs, shared: &[bool]) -> Self {
+    /// `shared` has the values that all of an instance's particles share.
+    pub(super) fn new(graph: &Graph, needs: &Needs, shared: &[bool]) -> Self {
         let mut precision = Self { wanted: vec![false; graph.size()], long: vec![false; graph.size()] };
         precision.find_long(graph, needs);
         // Each round goes from results to operands, so that few are needed.

@@ -1,12 +1,8 @@
 //! The arithmetic that every back end implements, and what each operation means.
 
-use bytemuck::cast;
-use fearless_simd::Level;
+use fearless_simd::{Level, f32x16, f64x8, i32x16, prelude::*, u32x16, u64x8};
 
-use crate::{
-    random,
-    store::{LANES, Lanes},
-};
+use crate::store::Lanes;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rounding {
@@ -65,11 +61,10 @@ pub enum Primitive {
 }
 
 /// Something to do with the function that a primitive is.
-pub trait Apply {
-    fn with(self, function: impl Fn(Lanes, Lanes, Lanes) -> Lanes);
+pub trait Apply<S: Simd> {
+    /// The function reads only its first `arity` operands.
+    fn with(self, arity: usize, function: impl Fn(u32x16<S>, u32x16<S>, u32x16<S>) -> u32x16<S>);
 }
-
-const HALF: usize = LANES / 2;
 
 impl Primitive {
     pub fn arity(self) -> usize {
@@ -82,165 +77,120 @@ impl Primitive {
         }
     }
 
+    /// Whether its first two operands can change places.
+    pub fn commutes(self) -> bool {
+        use Primitive::*;
+        matches!(
+            self,
+            Add | Mul | MulAdd | MulSubFrom | And | Or | Xor | IntAdd | IntMul | WideAdd | WideMul | WideMulAdd
+        )
+    }
+
     /// Its result on one group.
     pub fn evaluate(self, operands: [Lanes; 3]) -> Lanes {
-        struct Once<'a>(&'a mut [Lanes; 3]);
-        impl Apply for Once<'_> {
+        self.evaluate_at(Level::new(), operands)
+    }
+
+    fn evaluate_at(self, level: Level, mut operands: [Lanes; 3]) -> Lanes {
+        struct Once<'a, S>(S, &'a mut [Lanes; 3]);
+        impl<S: Simd> Apply<S> for Once<'_, S> {
             #[inline(always)]
-            fn with(self, function: impl Fn(Lanes, Lanes, Lanes) -> Lanes) {
-                self.0[0] = function(self.0[0], self.0[1], self.0[2]);
+            fn with(self, _: usize, function: impl Fn(u32x16<S>, u32x16<S>, u32x16<S>) -> u32x16<S>) {
+                let Self(simd, [a, b, c]) = self;
+                *a = Lanes(function(a.load(simd), b.load(simd), c.load(simd)).to_array());
             }
         }
-        let mut operands = operands;
-        // Outside a dispatch, a multiply-add would be the C library's, and MinGW's rounds twice.
-        let level = Level::new();
-        dispatch!(level, simd => self.apply(Self::can_fuse(simd.level()), Once(&mut operands)));
+        dispatch!(level, simd => self.apply(simd, Once(simd, &mut operands)));
         operands[0]
     }
 
-    /// Whether an instruction set has a multiply-add. Without one, `mul_add` would be a slow call.
+    /// Gives `apply` its function.
     #[inline(always)]
-    pub fn can_fuse(level: Level) -> bool {
-        #[cfg(target_arch = "x86_64")]
-        return level.as_avx2().is_some();
-        #[cfg(not(target_arch = "x86_64"))]
-        return cfg!(target_arch = "aarch64") && !level.is_fallback();
-    }
-
-    /// Gives `apply` its function, which has no branches or calls and so vectorises.
-    #[inline(always)]
-    pub fn apply(self, can_fuse: bool, apply: impl Apply) {
-        /// A function of one lane of each operand, which are read as `$type`.
-        macro_rules! lanewise {
-            ($type:ty, |$($name:ident),*| $body:expr) => {
-                apply.with(#[inline(always)] |a, b, c| {
-                    const COUNT: usize = size_of::<Lanes>() / size_of::<$type>();
-                    let [$($name,)* ..]: [[$type; COUNT]; 3] = [cast(a), cast(b), cast(c)];
-                    let mut result = [<$type>::default(); COUNT];
-                    for lane in 0..COUNT {
-                        $(let $name = $name[lane];)*
-                        result[lane] = $body;
-                    }
-                    cast(result)
+    pub fn apply<S: Simd>(self, simd: S, apply: impl Apply<S>) {
+        /// A function of the operands, which are read as vectors of `$type`.
+        macro_rules! on {
+            ($type:ident, |$($name:ident),*| $body:expr) => {
+                apply.with([$(stringify!($name)),*].len(), #[inline(always)] |a, b, c| {
+                    let [$($name,)* ..]: [$type<S>; 3] = [a.bitcast(), b.bitcast(), c.bitcast()];
+                    ($body).bitcast()
                 })
             };
         }
         macro_rules! rounded {
-            ($type:ty, $rounding:expr) => {
+            ($type:ident, $rounding:expr) => {
                 match $rounding {
-                    Rounding::Nearest => lanewise!($type, |a| a.round_ties_even()),
-                    Rounding::Down => lanewise!($type, |a| a.floor()),
-                    Rounding::Up => lanewise!($type, |a| a.ceil()),
-                    Rounding::TowardsZero => lanewise!($type, |a| a.trunc()),
+                    Rounding::Nearest => on!($type, |a| a.round_ties_even()),
+                    Rounding::Down => on!($type, |a| a.floor()),
+                    Rounding::Up => on!($type, |a| a.ceil()),
+                    Rounding::TowardsZero => on!($type, |a| a.trunc()),
                 }
             };
         }
         match self {
-            Self::Add => lanewise!(f32, |a, b| a + b),
-            Self::Sub => lanewise!(f32, |a, b| a - b),
-            Self::Mul => lanewise!(f32, |a, b| a * b),
-            Self::Div => lanewise!(f32, |a, b| a / b),
-            Self::Min => lanewise!(f32, |a, b| if b < a { b } else { a }),
-            Self::Max => lanewise!(f32, |a, b| if b > a { b } else { a }),
-            Self::Sqrt => lanewise!(f32, |a| a.sqrt()),
-            Self::Round(rounding) => rounded!(f32, rounding),
-            Self::MulAdd => lanewise!(f32, |a, b, c| mul_add(can_fuse, a, b, c)),
-            Self::MulSubFrom => lanewise!(f32, |a, b, c| mul_add(can_fuse, -a, b, c)),
-            Self::And => lanewise!(u32, |a, b| a & b),
-            Self::Or => lanewise!(u32, |a, b| a | b),
-            Self::Xor => lanewise!(u32, |a, b| a ^ b),
-            Self::ShiftLeft(by) => lanewise!(u32, |a| a.wrapping_shl(by.into())),
-            Self::ShiftRight(by) => lanewise!(u32, |a| a.wrapping_shr(by.into())),
-            Self::ShiftRightSigned(by) => lanewise!(i32, |a| a.wrapping_shr(by.into())),
-            Self::ShiftLeftBy => lanewise!(u32, |a, by| a.unbounded_shl(by)),
-            Self::ShiftRightBy => lanewise!(u32, |a, by| a.unbounded_shr(by)),
-            Self::IntAdd => lanewise!(u32, |a, b| a.wrapping_add(b)),
-            Self::IntSub => lanewise!(u32, |a, b| a.wrapping_sub(b)),
-            Self::IntMul => lanewise!(u32, |a, b| a.wrapping_mul(b)),
-            Self::ToFloat => lanewise!(u32, |a| (a as i32 as f32).to_bits()),
-            Self::ToInt => lanewise!(u32, |a| to_int(f32::from_bits(a))),
-            Self::WidenLow => apply.with(
-                #[inline(always)]
-                |a, _, _| widen(a, 0),
-            ),
-            Self::WidenHigh => apply.with(
-                #[inline(always)]
-                |a, _, _| widen(a, HALF),
-            ),
-            Self::Narrow => apply.with(
-                #[inline(always)]
-                |low, high, _| narrow(low, high),
-            ),
-            Self::WideAdd => lanewise!(f64, |a, b| a + b),
-            Self::WideSub => lanewise!(f64, |a, b| a - b),
-            Self::WideMul => lanewise!(f64, |a, b| a * b),
-            Self::WideDiv => lanewise!(f64, |a, b| a / b),
-            Self::WideMin => lanewise!(f64, |a, b| if b < a { b } else { a }),
-            Self::WideMax => lanewise!(f64, |a, b| if b > a { b } else { a }),
-            Self::WideRound(rounding) => rounded!(f64, rounding),
-            Self::WideMulAdd => lanewise!(f64, |a, b, c| if can_fuse { a.mul_add(b, c) } else { a * b + c }),
-            Self::WideShiftLeft(by) => lanewise!(u64, |a| a.wrapping_shl(by.into())),
+            Self::Add => on!(f32x16, |a, b| a + b),
+            Self::Sub => on!(f32x16, |a, b| a - b),
+            Self::Mul => on!(f32x16, |a, b| a * b),
+            Self::Div => on!(f32x16, |a, b| a / b),
+            Self::Min => on!(f32x16, |a, b| b.simd_lt(a).select(b, a)),
+            Self::Max => on!(f32x16, |a, b| b.simd_gt(a).select(b, a)),
+            Self::Sqrt => on!(f32x16, |a| a.sqrt()),
+            Self::Round(rounding) => rounded!(f32x16, rounding),
+            Self::MulAdd => on!(f32x16, |a, b, c| a.mul_add_precise(b, c)),
+            Self::MulSubFrom => on!(f32x16, |a, b, c| (-a).mul_add_precise(b, c)),
+            Self::And => on!(u32x16, |a, b| a & b),
+            Self::Or => on!(u32x16, |a, b| a | b),
+            Self::Xor => on!(u32x16, |a, b| a ^ b),
+            Self::ShiftLeft(by) => on!(u32x16, |a| a << u32::from(by)),
+            Self::ShiftRight(by) => on!(u32x16, |a| a >> u32::from(by)),
+            Self::ShiftRightSigned(by) => on!(i32x16, |a| a >> u32::from(by)),
+            Self::ShiftLeftBy => on!(u32x16, |a, by| by.simd_lt(32).select(a << (by & 31), u32x16::splat(simd, 0))),
+            Self::ShiftRightBy => on!(u32x16, |a, by| by.simd_lt(32).select(a >> (by & 31), u32x16::splat(simd, 0))),
+            Self::IntAdd => on!(u32x16, |a, b| a + b),
+            Self::IntSub => on!(u32x16, |a, b| a - b),
+            Self::IntMul => on!(u32x16, |a, b| a * b),
+            Self::ToFloat => on!(i32x16, |a| a.to_float::<f32x16<S>>()),
+            Self::ToInt => on!(f32x16, |a| {
+                let is_in_range = a.abs().simd_lt(-(i32::MIN as f32));
+                is_in_range.select(a.to_int::<i32x16<S>>(), i32x16::splat(simd, i32::MIN))
+            }),
+            Self::WidenLow => on!(f32x16, |a| a.widen().0),
+            Self::WidenHigh => on!(f32x16, |a| a.widen().1),
+            Self::Narrow => on!(f64x8, |low, high| low.narrow(high)),
+            Self::WideAdd => on!(f64x8, |a, b| a + b),
+            Self::WideSub => on!(f64x8, |a, b| a - b),
+            Self::WideMul => on!(f64x8, |a, b| a * b),
+            Self::WideDiv => on!(f64x8, |a, b| a / b),
+            Self::WideMin => on!(f64x8, |a, b| b.simd_lt(a).select(b, a)),
+            Self::WideMax => on!(f64x8, |a, b| b.simd_gt(a).select(b, a)),
+            Self::WideRound(rounding) => rounded!(f64x8, rounding),
+            Self::WideMulAdd => on!(f64x8, |a, b, c| a.mul_add(b, c)),
+            Self::WideShiftLeft(by) => on!(u64x8, |a| a << u32::from(by)),
         }
     }
-}
-
-#[inline(always)]
-fn mul_add(can_fuse: bool, a: f32, b: f32, c: f32) -> f32 {
-    if can_fuse {
-        return a.mul_add(b, c);
-    }
-    // A double holds the product exactly. The sum is rounded to an odd last bit, so that rounding it to a float can't err at a tie.
-    let (product, addend) = (f64::from(a) * f64::from(b), f64::from(c));
-    let sum = product + addend;
-    let added = sum - product;
-    let lost = (product - (sum - added)) + (addend - added);
-    let is_inexact = u64::from(lost.abs() > 0.0);
-    let is_too_far = (lost.to_bits() ^ sum.to_bits()) >> 63 & is_inexact;
-    f64::from_bits(sum.to_bits().wrapping_sub(is_too_far) | is_inexact) as f32
-}
-
-#[inline(always)]
-fn to_int(a: f32) -> u32 {
-    if a.abs() < (1u32 << 31) as f32 { random::low_bits(a.trunc().into()) } else { 1 << 31 }
-}
-
-#[inline(always)]
-fn widen(a: Lanes, first: usize) -> Lanes {
-    let mut doubles = [0.0; HALF];
-    for (double, &float) in doubles.iter_mut().zip(&a.floats()[first..]) {
-        *double = f64::from(float);
-    }
-    cast(doubles)
-}
-
-#[inline(always)]
-fn narrow(low: Lanes, high: Lanes) -> Lanes {
-    let doubles: [f64; LANES] = cast([low, high]);
-    let mut floats = [0.0; LANES];
-    for (float, double) in floats.iter_mut().zip(doubles) {
-        *float = double as f32;
-    }
-    cast(floats)
 }
 
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng, rngs::SmallRng};
 
-    use super::mul_add;
+    use super::*;
 
     #[test]
-    fn a_multiply_add_in_doubles_rounds_once() {
+    fn a_multiply_add_rounds_once_with_no_instruction_for_it() {
+        let mul_add = |a: f32, b: f32, c: f32| {
+            let operands = [a, b, c].map(|it| Lanes::splat(it.to_bits()));
+            Primitive::MulAdd.evaluate_at(Level::Fallback(fearless_simd::Fallback::new()), operands).floats()[0]
+        };
         // The product of these is halfway between two floats, so the least addend decides which way it goes.
         let factor = 1.0 + 1.0 / 4096.0;
-        let [below, above] = [-1e-30, 1e-30].map(|least| mul_add(false, factor, factor, least));
+        let [below, above] = [-1e-30, 1e-30].map(|least| mul_add(factor, factor, least));
         assert_eq!([below, above], [1.0 + 1.0 / 2048.0, (1.0f32 + 1.0 / 2048.0).next_up()]);
-        assert_eq!(mul_add(false, -factor, factor, -1e-30), -above);
-        assert_eq!(mul_add(false, f32::INFINITY, 2.0, 1.0), f32::INFINITY);
+        assert_eq!(mul_add(-factor, factor, -1e-30), -above);
+        assert_eq!(mul_add(f32::INFINITY, 2.0, 1.0), f32::INFINITY);
         let mut rng = SmallRng::seed_from_u64(0);
         for _ in 0..1000 {
             let [a, b, c] = [(); 3].map(|()| rng.random_range(-2048..2048) as f32);
-            assert_eq!(mul_add(false, a, b, c), a * b + c);
+            assert_eq!(mul_add(a, b, c), a * b + c);
         }
     }
 }

@@ -17,7 +17,7 @@ struct OpenLoop {
 
 pub fn prune(all: &[Instruction]) -> Vec<Instruction> {
     let needed = needed(all);
-    let mut kept = Vec::new();
+    let mut kept = Vec::with_capacity(all.len());
     let mut loops = Vec::new();
     let mut renumbered = vec![0; all.len()];
     for (value, instruction) in all.iter().enumerate().filter(|each| needed[each.0]) {
@@ -53,8 +53,10 @@ fn needed(all: &[Instruction]) -> Vec<bool> {
         open.push(root);
         while let Some(value) = open.pop() {
             if !std::mem::replace(&mut needed[value], true) {
-                open.extend(all[value].args());
-                open.extend(assignments.get(&value).filter(|_| all[value].op == Op::Variable));
+                open.extend(all[value].args().filter(|&arg| !needed[arg]));
+                if all[value].op == Op::Variable {
+                    open.extend(assignments.get(&value));
+                }
             }
         }
     };

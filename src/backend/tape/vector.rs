@@ -10,7 +10,6 @@ use super::{
     instruction::{Test, Value},
     primitive::{Primitive, Rounding},
 };
-use crate::store::{LANES, Lanes};
 
 const SIGN: u32 = 1 << 31;
 
@@ -38,7 +37,7 @@ impl<'a> Operand<'a> for Vector<'a> {
 
 impl<'a> Operand<'a> for u32 {
     fn beside(self, other: Vector<'a>) -> Vector<'a> {
-        other.build(|builder| builder.constant(Lanes::splat(self)))
+        other.build(|builder| builder.word(self))
     }
 }
 
@@ -51,6 +50,11 @@ impl<'a> Operand<'a> for f32 {
 impl<'a> Vector<'a> {
     pub fn build(self, add: impl FnOnce(&mut Builder) -> Value) -> Self {
         Self { value: add(&mut self.builder.borrow_mut()), ..self }
+    }
+
+    /// Whether it is sure to be a number from `low` to `high`.
+    pub fn is_within(self, low: f32, high: f32) -> bool {
+        self.builder.borrow().bounds(self.value).is_some_and(|bounds| low <= bounds.low && bounds.high <= high)
     }
 
     pub fn unary(self, primitive: Primitive) -> Self {
@@ -155,7 +159,7 @@ impl<'a> Vector<'a> {
 impl<'a> Wide<'a> {
     /// A constant on the same tape.
     pub fn of(self, number: f64) -> Self {
-        Self([self.0[0].build(|builder| builder.constant(bytemuck::cast([number; LANES / 2]))); 2])
+        Self([self.0[0].build(|builder| builder.double(number)); 2])
     }
 
     pub fn unary(self, primitive: Primitive) -> Self {

@@ -1,5 +1,7 @@
 //! What each mode does with a queue, and the checks that keep a routine within its memory.
 
+use std::sync::Arc;
+
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 
 use super::*;
@@ -196,4 +198,23 @@ fn a_span_that_two_threads_could_write_is_refused() {
     let mut queue = Queue::default();
     (0..2).for_each(|_| _ = queue.push(0, [], &bindings));
     update(&CpuBackend::new(2, true), &queue, &mut store);
+}
+
+#[test]
+fn kernels_of_one_program_share_a_routine_only_if_their_stores_have_the_same_constants() {
+    for Candidate { name, cpu } in candidates(1) {
+        let runs = [0.5, 0.5, 2.0].map(|y: f32| {
+            let mut defaults = vec![0; column::FIRST_ATTR];
+            defaults[1] = y.to_bits();
+            let mut store = Store::new(defaults);
+            store.add_span(0);
+            store.grow(0, 20);
+            let queue = queue_of(culling(), Mode::Living, &store, |_| []);
+            update(&cpu, &queue, &mut store);
+            let lowered = queue.kernel().unwrap().linked_for(&store.columns, &cpu).as_ref().unwrap().lowered.clone();
+            (store.alive(), lowered, queue)
+        });
+        assert_eq!(runs.each_ref().map(|run| run.0), [20, 20, 0], "on {name}");
+        assert!(Arc::ptr_eq(&runs[0].1, &runs[1].1) && !Arc::ptr_eq(&runs[0].1, &runs[2].1), "on {name}");
+    }
 }

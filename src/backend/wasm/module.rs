@@ -15,9 +15,9 @@ use crate::backend::{
     context::{CodeData, LONGEST_TAPE},
     program::Program,
     routine::{Backend, Block, Buffers, Memory, Routine, Supervisor},
-    tape::{Shape, Tape},
+    tape::Tape,
 };
-use crate::interner::{Interned, Interner};
+use crate::interner::{Encoding, Interned, Interner};
 
 /// Modules that are alive at once. Each reserves address space, and a browser allows only so much.
 const MOST_MODULES: u32 = 8192;
@@ -29,7 +29,7 @@ struct Places {
 }
 
 static PLACES: Mutex<Places> = Mutex::new(Places { added: 0, free: Vec::new() });
-static CODE: Interner<(Wasm, Shape), Code> = Interner::new();
+static CODE: Interner<(Wasm, Encoding), Code> = Interner::new();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Wasm {
@@ -116,7 +116,7 @@ unsafe extern "C" fn pause(context: &mut Context, reason: u32) -> bool {
 }
 
 struct Compiled {
-    code: Arc<Interned<(Wasm, Shape), Code>>,
+    code: Arc<Interned<(Wasm, Encoding), Code>>,
     data: CodeData,
 }
 

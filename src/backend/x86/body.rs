@@ -38,8 +38,10 @@ pub enum Kind {
     /// On one operand or two, and perhaps an immediate.
     Plain(Codes, Option<u8>),
     Fused(FusedCodes),
-    /// `if a test b then c else d`
+    /// In AVX-512: `if a test b then c else d`.
     Select(Test),
+    /// In AVX2: `b` where the [mask](super::masks) `a` has ones, and `c` elsewhere.
+    Blend,
     /// The words at some indices.
     Gather(Table),
     /// The last index of one of the queue's tables.
@@ -57,10 +59,11 @@ pub enum Kind {
     Load(u32),
     Answer(u32),
 
-    // The rest have no result. All but `Sprites` are as on the tape.
+    // The rest have no result. All but `Sprites` are as on the tape, but in AVX2 the masks of a group's halves take the place of a
+    // test's operands.
     Store(u32),
     Export(u32),
-    /// Writes one of eight registers of sprites, which come in order.
+    /// Writes one of eight registers of sprites, which come in order. In AVX2, that register is a half of each of two operands.
     Sprites(usize),
     Mask {
         mask: Mask,
@@ -96,19 +99,28 @@ pub enum Kind {
 impl Kind {
     pub fn has_result(self) -> bool {
         use Kind::*;
-        matches!(self, Source(_) | Plain(..) | Fused(_) | Select(_) | Permute | Compress)
+        matches!(self, Source(_) | Plain(..) | Fused(_) | Select(_) | Blend | Permute | Compress)
             || matches!(self, Gather(_) | LastOf(_) | Fetch { .. } | Load(_) | Variable | Answer(_))
+    }
+
+    /// Whether it acts on the lanes where a test holds.
+    fn tests(self) -> bool {
+        matches!(
+            self,
+            Self::Mask { .. } | Self::Skip { .. } | Self::Enter { .. } | Self::Repeat { .. } | Self::Report { .. }
+        )
     }
 
     /// Whether nothing may move past it.
     pub fn is_fixed(self) -> bool {
         use Kind::*;
-        matches!(self, Skip { .. } | Resume | Sprites(_) | Argument(_) | Report { .. })
+        matches!(self, Skip { .. } | Resume | Argument(_) | Report { .. })
             || matches!(self, Operand(_) | Ask(_) | Answer(_))
             || matches!(self, Variable | Enter { .. } | Assign | Repeat { .. } | Keep)
     }
 }
 
+#[derive(Clone)]
 pub struct Instruction {
     pub kind: Kind,
     pub args: SmallVec<[Value; 4]>,
@@ -167,37 +179,48 @@ impl Body {
         if let Kind::Source(source) = self.instructions[value].kind { Some(source) } else { None }
     }
 
-    /// A loop that does the work of `single` for both halves of a group. If it is short, the halves take turns, so
-    /// that each fills the other's waits.
+    /// A loop that does the work of `single` for both halves of a group. The halves take turns, so that each fills the other's
+    /// waits. They jump together, and what is the same for both is computed once.
     pub fn doubled(&mut self, single: &[Value]) -> Vec<Value> {
-        /// A longer loop has enough chains of its own, and no registers to spare.
-        const LONGEST_ALTERNATED: usize = 400;
-        let first = self.instructions.len();
+        let (first, differs) = (self.instructions.len(), self.differences(single));
         let mut copies: Vec<[Value; 2]> = (0..first).map(|value| [value; 2]).collect();
-        let has = |wanted: fn(Kind) -> bool| single.iter().any(|&value| wanted(self.instructions[value].kind));
-        let jumps = has(|kind| matches!(kind, Kind::Skip { .. } | Kind::Enter { .. } | Kind::Ask(_)));
-        let reports = has(|kind| matches!(kind, Kind::Report { .. }));
-        let turn = if jumps || single.len() > LONGEST_ALTERNATED { single.len() } else { 1 };
-        for values in single.chunks(turn.max(1)) {
-            for (half, second) in [false, true].into_iter().enumerate() {
-                for &value in values {
-                    let Instruction { kind, ref args, .. } = self.instructions[value];
-                    let args = args.iter().map(|&arg| copies[arg][half]).collect();
-                    copies[value][half] = self.instructions.len();
-                    self.instructions.push(Instruction { kind, args, invariant: false, second });
+        self.instructions.reserve(2 * single.len());
+        for &value in single {
+            let Instruction { kind, args, .. } = self.instructions[value].clone();
+            let is_for_both = kind.tests() || matches!(kind, Kind::Ask(_) | Kind::Resume);
+            let is_once = is_for_both || !differs[value];
+            for half in 0..if is_once { 1 } else { 2 } {
+                let mut copied: SmallVec<_> = args.iter().map(|&arg| copies[arg][half]).collect();
+                copied.extend(args.first().filter(|_| is_for_both).map(|&mask| copies[mask][1]));
+                copies[value][half..].fill(self.instructions.len());
+                self.instructions.push(Instruction { kind, args: copied, invariant: false, second: half == 1 });
+            }
+        }
+        // Sprites are written last, and in order.
+        let mut order: Vec<Value> = (first..self.instructions.len()).collect();
+        let is_sprites = |instruction: &&Instruction| matches!(instruction.kind, Kind::Sprites(_));
+        if self.instructions.last().as_ref().is_some_and(is_sprites) {
+            order.sort_by_key(|&value| Some(&self.instructions[value]).filter(is_sprites).map(|each| each.second));
+        }
+        order
+    }
+
+    /// By value, whether the halves of a group may differ in it. A loop's counter, and the items that it picks, seldom do.
+    fn differences(&self, within: &[Value]) -> Vec<bool> {
+        let mut differs = vec![false; self.instructions.len()];
+        let mut is_settled = false;
+        while !std::mem::replace(&mut is_settled, true) {
+            for &value in within {
+                let Instruction { kind, ref args, .. } = self.instructions[value];
+                differs[value] |= args.iter().any(|&arg| differs[arg])
+                    || matches!(kind, Kind::Load(_) | Kind::Answer(_))
+                    || !kind.has_result() && !matches!(kind, Kind::Assign | Kind::Keep);
+                if matches!(kind, Kind::Assign) && differs[value] {
+                    is_settled &= std::mem::replace(&mut differs[args[0]], true);
                 }
             }
         }
-        let mut order: Vec<Value> = (first..self.instructions.len()).collect();
-        if turn == 1 {
-            // Sprites are written last, and in order.
-            let is_sprites = |instruction: &&Instruction| matches!(instruction.kind, Kind::Sprites(_));
-            order.sort_by_key(|&value| Some(&self.instructions[value]).filter(is_sprites).map(|each| each.second));
-        } else if reports {
-            // The exports go where the next record does, so they wait for the last report.
-            order.sort_by_key(|&value| matches!(self.instructions[value].kind, Kind::Export(_)));
-        }
-        order
+        differs
     }
 
     /// The instructions that matter, in order: those before the loop, and those in it.

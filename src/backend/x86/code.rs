@@ -12,9 +12,9 @@ use crate::{
     backend::{
         context::{CodeData, LONGEST_TAPE},
         routine::{Backend, Block, Buffers, Memory, Routine, Supervisor},
-        tape::{Shape, Tape},
+        tape::Tape,
     },
-    interner::{Interned, Interner},
+    interner::{Encoding, Interned, Interner},
     prefetch::prefetch_all,
     store::Lanes,
 };
@@ -24,7 +24,7 @@ const MOST_MAPPED: usize = 32 << 20;
 const PAGE: usize = 4096;
 
 static MAPPED: AtomicUsize = AtomicUsize::new(0);
-static CODE: Interner<(Set, Shape), Code> = Interner::new();
+static CODE: Interner<(Set, Encoding), Code> = Interner::new();
 
 /// There is one only for an instruction set that the processor has.
 #[derive(Debug)]
@@ -54,9 +54,18 @@ impl Backend for X86 {
             return None;
         }
         let code = CODE.get_or_make((self.0, tape.shape()), || Code::new(tape, self.0).ok_or(())).ok()?;
-        let constants = [&tape.constants[..], &code.constants].concat();
+        // Each constant takes only a register's room, so that a cold kernel has fewer cache lines to fetch.
+        let (size, all) = (self.0.bytes(), tape.constants.iter().chain(&code.constants));
+        let mut constants = vec![Lanes::default(); (all.clone().count() * size).div_ceil(size_of::<Lanes>())];
+        let places = bytemuck::cast_slice_mut::<_, u8>(&mut constants).chunks_mut(size);
+        places.zip(all).for_each(|(place, constant)| place.copy_from_slice(&bytemuck::bytes_of(constant)[..size]));
         let data = CodeData::new(tape, constants, code.spills + Set::Avx512.registers());
-        Some(Box::new(MachineCode { code, data }))
+        Some(Box::new(MachineCode {
+            bytes: &raw const code.mapping[..code.length],
+            spills: code.spills,
+            _code: code,
+            data,
+        }))
     }
 }
 
@@ -87,9 +96,17 @@ impl Code {
 }
 
 struct MachineCode {
-    code: Arc<Interned<(Set, Shape), Code>>,
+    /// The next two fields are copies of the code's. They are read here, since the code's own fields are seldom in the cache.
+    bytes: *const [u8],
+    spills: usize,
     data: CodeData,
+    _code: Arc<Interned<(Set, Encoding), Code>>,
 }
+
+// SAFETY: the bytes are in a mapping that it keeps alive, and that is never written.
+unsafe impl Send for MachineCode {}
+// SAFETY: as above.
+unsafe impl Sync for MachineCode {}
 
 impl Routine for MachineCode {
     unsafe fn run(
@@ -100,15 +117,14 @@ impl Routine for MachineCode {
         supervisor: &mut dyn Supervisor,
     ) -> usize {
         // A game runs each kernel once in a frame, by when the kernel has left the cache.
-        prefetch_all(&self.code.mapping[..self.code.length]);
+        // SAFETY: the mapping is kept alive.
+        prefetch_all(unsafe { &*self.bytes });
         let mut context: Context = self.data.context(memory, blocks, buffers, supervisor);
-        context.own.saved = context.scratch.wrapping_add(self.code.spills);
+        context.own.saved = context.scratch.wrapping_add(self.spills);
         // SAFETY: the mapping starts with a function of this type, in an instruction set that the processor has. It
         // touches the context's own memory and what this function's contract covers, and restores the float mode.
         unsafe {
-            std::mem::transmute::<*const u8, unsafe extern "sysv64" fn(&mut Context)>(self.code.mapping.as_ptr())(
-                &mut context,
-            )
+            std::mem::transmute::<*const u8, unsafe extern "sysv64" fn(&mut Context)>(self.bytes.cast())(&mut context)
         };
         context.filled()
     }

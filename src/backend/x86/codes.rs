@@ -2,6 +2,8 @@
 
 use iced_x86::Code::{self, *};
 
+use crate::backend::tape::Test;
+
 /// The instruction set that code is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Set {
@@ -50,6 +52,8 @@ pub const DOUBLE_MUL_ADD: FusedCodes = [
 ];
 
 pub const AND: Codes = [VEX_Vandps_ymm_ymm_ymmm256, EVEX_Vandps_zmm_k1z_zmm_zmmm512b32];
+/// The second operand, where the first has zeros.
+pub const AND_NOT: Codes = [VEX_Vandnps_ymm_ymm_ymmm256, EVEX_Vandnps_zmm_k1z_zmm_zmmm512b32];
 pub const OR: Codes = [VEX_Vorps_ymm_ymm_ymmm256, EVEX_Vorps_zmm_k1z_zmm_zmmm512b32];
 pub const XOR: Codes = [VEX_Vxorps_ymm_ymm_ymmm256, EVEX_Vxorps_zmm_k1z_zmm_zmmm512b32];
 pub const SHIFT_LEFT: Codes = [VEX_Vpslld_ymm_ymm_imm8, EVEX_Vpslld_zmm_k1z_zmmm512b32_imm8];
@@ -64,10 +68,22 @@ pub const INT_MIN: Codes = [VEX_Vpminud_ymm_ymm_ymmm256, EVEX_Vpminud_zmm_k1z_zm
 pub const INT_TO_FLOAT: Codes = [VEX_Vcvtdq2ps_ymm_ymmm256, EVEX_Vcvtdq2ps_zmm_k1z_zmmm512b32_er];
 pub const FLOAT_TO_INT: Codes = [VEX_Vcvttps2dq_ymm_ymmm256, EVEX_Vcvttps2dq_zmm_k1z_zmmm512b32_sae];
 
+/// In AVX2, its result is a vector. Its immediate is a [`predicate`].
+pub const COMPARE: Codes = [VEX_Vcmpps_ymm_ymm_ymmm256_imm8, EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae];
+
+/// What makes a comparison find the lanes where a test gives `wanted`.
+pub fn predicate(test: Test, wanted: bool) -> u8 {
+    let holds = match test {
+        Test::Equal => 0,
+        Test::Less => 1,
+        Test::LessEqual => 2,
+    };
+    if wanted { holds } else { holds | 4 }
+}
+
 pub const UNPACK_LOW: Codes = [VEX_Vunpcklps_ymm_ymm_ymmm256, INVALID];
 pub const UNPACK_HIGH: Codes = [VEX_Vunpckhps_ymm_ymm_ymmm256, INVALID];
 pub const SHUFFLE: Codes = [VEX_Vshufps_ymm_ymm_ymmm256_imm8, INVALID];
-pub const PICK_HALVES: Codes = [VEX_Vperm2f128_ymm_ymm_ymmm256_imm8, INVALID];
 
 /// A register holds doubles for half of its floats.
 pub const UPPER_HALF: Codes = [VEX_Vextractf128_xmmm128_ymm_imm8, EVEX_Vextractf64x4_ymmm256_k1z_zmm_imm8];

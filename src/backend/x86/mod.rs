@@ -8,6 +8,7 @@ mod code;
 mod codes;
 mod context;
 mod emit;
+mod masks;
 mod order;
 mod registers;
 mod sprites;

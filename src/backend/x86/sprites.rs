@@ -8,10 +8,14 @@ use crate::store::{LANES, Lanes};
 
 /// Adds the writing of sprites, given a register for each of their words.
 pub fn pack(body: &mut Body, set: Set, fields: [Value; 8]) {
-    let records = if set == Set::Avx512 { in_pairs(body, fields) } else { singly(body, fields) };
-    for (number, record) in records.into_iter().enumerate() {
-        body.add(Kind::Sprites(number), &[record]);
+    if set == Set::Avx512 {
+        for (number, pair) in in_pairs(body, fields).into_iter().enumerate() {
+            body.add(Kind::Sprites(number), &[pair]);
+        }
+        return;
     }
+    let [fronts, backs] = in_halves(body, fields);
+    (0..8).for_each(|lane| _ = body.add(Kind::Sprites(lane), &[fronts[lane % 4], backs[lane % 4]]));
 }
 
 /// The records of the living, two to a register, with no gaps.
@@ -47,15 +51,13 @@ fn in_pairs(body: &mut Body, fields: [Value; 8]) -> [Value; 8] {
     std::array::from_fn(|i| records[i])
 }
 
-/// Every lane's record, one to a register. AVX2's shuffles keep to 128-bit halves until the last round.
-fn singly(body: &mut Body, fields: [Value; 8]) -> [Value; 8] {
-    let [fronts, backs] = [0, 4].map(|first| {
+/// The first four words of each lane's record, and the last four. AVX2's shuffles keep to 128-bit halves, so a register has them
+/// for one lane of each half.
+fn in_halves(body: &mut Body, fields: [Value; 8]) -> [[Value; 4]; 2] {
+    [0, 4].map(|first| {
         let [low, high] =
             [UNPACK_LOW, UNPACK_HIGH].map(|codes| [0, 2].map(|i| body.plain(codes, &fields[first + i..][..2])));
         [(low, 0x44), (low, 0xee), (high, 0x44), (high, 0xee)]
             .map(|(pairs, picks)| body.immediate(SHUFFLE, &pairs, picks))
-    });
-    std::array::from_fn(|lane| {
-        body.immediate(PICK_HALVES, &[fronts[lane % 4], backs[lane % 4]], [0x20, 0x31][lane / 4])
     })
 }

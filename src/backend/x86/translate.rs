@@ -3,6 +3,7 @@
 use super::{
     body::{Body, Kind, Source, Table, Value},
     codes::*,
+    masks::Masks,
     sprites,
 };
 use crate::{
@@ -13,15 +14,29 @@ use crate::{
 pub fn translate(tape: &Tape, set: Set) -> Body {
     let mut body = Body::after(tape.constants.len());
     let mut values: Vec<Value> = Vec::with_capacity(tape.instructions.len());
-    let mut sprite = [0; 8];
+    let (mut sprite, mut masks, mut skip) = ([0; 8], Masks::default(), 0);
     for instruction in &tape.instructions {
         let args: [Value; 4] = std::array::from_fn(|at| values.get(instruction.arg(at)).copied().unwrap_or_default());
-        let args = &args[..instruction.op.arity()];
-        values.push(match instruction.op {
+        let (mut op, mut args) = (instruction.op, &args[..instruction.op.arity()]);
+        let tested;
+        if let Some((test, wanted)) = op.test_mut().filter(|_| set == Set::Avx2) {
+            let mask = masks.of_test(test, instruction, args, tape, &mut body);
+            (tested, *wanted) = ([mask.bits], *wanted != mask.is_inverted);
+            args = &tested;
+        }
+        match op {
+            Op::Skip { .. } => skip = body.instructions.len(),
+            Op::Resume => masks.forget_since(skip),
+            // Only the tape's own values are kept through a loop, and only its variables outlast it.
+            Op::Enter { .. } | Op::Repeat { .. } => masks = Masks::default(),
+            _ => {}
+        }
+        values.push(match op {
             Op::Constant(index) => body.source(Source::Constant(index as usize)),
             Op::Row(offset) => body.source(Source::Row(offset)),
             Op::Load(slot) => body.add(Kind::Load(slot), args),
             Op::Primitive(op) => primitive(&mut body, op, args),
+            Op::Select(test) if set == Set::Avx2 => masks.select(test, instruction, args, tape, &mut body),
             Op::Select(test) => body.add(Kind::Select(test), args),
             Op::Lookup { table, offset, is_shared: true } => body.add(Kind::Fetch { table, offset }, args),
             Op::Lookup { table, offset, .. } => {

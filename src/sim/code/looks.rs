@@ -13,7 +13,7 @@ use crate::{
     },
     ir::{Changes, Inputs, Node, Uniforms, surface::Reading},
     sim::state::{Instance, Shown, Units, World},
-    store::{LANES, Store, set_bits},
+    store::{LANES, Lanes, Store, set_bits},
 };
 
 pub struct LookKernel {
@@ -132,11 +132,12 @@ impl Looks {
 }
 
 /// One particle's input, from what is [`shaded`] and the part that all its instance's particles share.
-#[inline]
+#[inline(always)]
 pub fn input_of(record: &Record, lane: usize, common: ShaderInput) -> ShaderInput {
-    let read = |export: usize| record.exports[export].floats()[lane];
+    let exports: &[Lanes; shaded::INTENSITY + 1] = record.exports.first_chunk().expect("they are what is shaded");
+    let read = |export: usize| exports[export].floats()[lane % LANES];
     ShaderInput {
-        numbers: std::array::from_fn(read),
+        numbers: [read(0), read(1), read(2), read(3), read(4), read(5), read(6), read(7)],
         alpha: read(shaded::ALPHA),
         additive: read(shaded::ADDITIVE),
         frame: read(shaded::FRAME),

@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::variants::{Compiled, Outcome, Site, Variants};
+use super::{
+    selection::Passes,
+    variants::{Compiled, Outcome, Site, Variants},
+};
 use crate::{
     Diagnostic,
     backend::{Bindings, Kernel, Mode, Queue},
@@ -68,6 +71,8 @@ pub struct Programs {
     pub fallbacks: [Fallbacks; Rule::ALL.len()],
     pub runners: [Option<Runner>; Rule::ALL.len()],
     pub allowances: Allowances,
+    /// The passes that have ever been selected. The memory of the others need not be fetched.
+    used: Passes,
 }
 
 impl PassState {
@@ -102,7 +107,16 @@ impl Programs {
     }
 
     pub fn clear_queues(&mut self) {
-        self.passes.iter_mut().filter(|pass| !pass.queue.is_empty()).for_each(|pass| pass.queue.clear_segments());
+        self.used.numbers().for_each(|pass| self.passes[pass].queue.clear_segments());
+    }
+
+    /// Starts to fetch what recording an instance and launching its passes will read.
+    #[inline]
+    pub fn prefetch(&self) {
+        for PassState { variants, queue, .. } in self.used.numbers().map(|pass| &self.passes[pass]) {
+            variants.prefetch();
+            queue.prefetch();
+        }
     }
 
     /// Selects the program for a pass at `site`, and sets its inputs.
@@ -111,6 +125,7 @@ impl Programs {
     /// If the rule can't be compiled, and the host has asked that every rule be.
     #[inline(always)]
     pub fn select(&mut self, pass: Pass, site: &mut Site) -> Result<(), Diagnostic> {
+        self.used = self.used.with(pass, true);
         let state = &mut self.passes[pass as usize];
         let function = pass.rule().and_then(|rule| site.effect.emitters[site.emitter].rule(rule));
         let tier = if function.is_some() { site.setup.tier } else { Some(Tier::Simd) };

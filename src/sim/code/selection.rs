@@ -7,6 +7,7 @@ use crate::{
     ir::Fields,
     script::Vm,
     sim::state::{Instance, World},
+    store::set_bits,
 };
 
 /// A set of passes.
@@ -25,6 +26,12 @@ impl Passes {
     #[inline(always)]
     pub fn has(self, pass: Pass) -> bool {
         self.0 & 1 << pass as u8 != 0
+    }
+
+    /// Each pass, by its place in [`Pass::ALL`].
+    #[inline(always)]
+    pub fn numbers(self) -> impl Iterator<Item = usize> {
+        set_bits(self.0)
     }
 
     #[inline(always)]

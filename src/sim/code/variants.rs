@@ -6,6 +6,7 @@ use crate::{
     compile::{self, History, Refusal},
     effect::{Effect, FunctionId, KeySources, Keys},
     ir::{Changes, Id, Inputs, Uniforms},
+    prefetch::prefetch_all,
     script::{Captures, InstanceContext},
     sim::state::Setup,
 };
@@ -204,6 +205,11 @@ impl<T: Compiled> Variants<T> {
     #[inline(always)]
     pub fn current(&mut self) -> Result<&mut T, &mut Refusal> {
         self.all[0].outcome.compiled.as_mut()
+    }
+
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch_all(&self.all[..self.all.len().min(1)]);
     }
 
     /// The current variant, if there is one and it is compiled.

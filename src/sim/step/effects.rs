@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     clock::Stopwatch,
+    prefetch::prefetch,
     sim::{
         loaded::Loaded,
         particles::{Step, device, flush},
@@ -99,6 +100,10 @@ fn step_effect(
     stopwatch: &mut Stopwatch,
 ) {
     step.effect_state.time_budget.resume(*stopwatch);
+    for run in &*step.emitters {
+        run.code.programs.prefetch();
+        prefetch(run.states.as_ptr());
+    }
     for (count, number) in (1..).zip(numbers) {
         let instance = step.instances.get_mut(number);
         if takes_step(cast, instance, step.effect_state) {

@@ -51,6 +51,12 @@ impl Assembler<'_> {
                 Some(result)
             }
             Kind::Select(test) => Some(self.select(test, args)),
+            Kind::Blend => {
+                let (mask, no, yes) = (self.whole(args[0]), self.whole(args[2]), self.place(args[1], false));
+                let result = self.result(args);
+                emit!(self, VEX_Vblendvps_ymm_ymm_ymmm256_ymm, self.name(result, false), no; yes, mask);
+                Some(result)
+            }
             Kind::Gather(table) => Some(self.gather(table, args[0])),
             Kind::LastOf(table) => {
                 let register = self.spare();
@@ -126,16 +132,15 @@ impl Assembler<'_> {
     }
 
     fn select(&mut self, test: Test, args: &[Value]) -> usize {
-        let mask = self.compare(test, true, [args[0], args[1]]);
+        self.compare(test, true, [args[0], args[1]]);
         let no = self.whole(args[3]);
         let yes = self.place(args[2], false);
         let result = self.result(args);
         let out = self.name(result, false);
         let blend = EVEX_Vblendmps_zmm_k1z_zmm_zmmm512b32;
-        match (self.set, yes) {
-            (Set::Avx2, _) => emit!(self, VEX_Vblendvps_ymm_ymm_ymmm256_ymm, out, no; yes, mask),
-            (_, Place::Register(yes)) => self.masked(Instruction::with3(blend, out, no, yes)),
-            (_, Place::Memory(yes)) => self.masked(Instruction::with3(blend, out, no, yes)),
+        match yes {
+            Place::Register(yes) => self.masked(Instruction::with3(blend, out, no, yes)),
+            Place::Memory(yes) => self.masked(Instruction::with3(blend, out, no, yes)),
         }
         result
     }
@@ -143,7 +148,9 @@ impl Assembler<'_> {
     fn fetch(&mut self, table: u32, offset: u32, args: &[Value]) -> usize {
         let indices = XMM0 + self.in_register(args[0]) as u32;
         emit!(self, self.code([VEX_Vmovd_rm32_xmm, EVEX_Vmovd_rm32_xmm]), ECX, indices);
-        emit!(self, Add_rm32_imm32, ECX, offset);
+        if offset > 0 {
+            emit!(self, Add_rm32_imm32, ECX, offset);
+        }
         emit!(self, Mov_r64_rm64, RAX, field!(memory.tables));
         emit!(self, Cmp_r32_rm32, ECX, last_of(table));
         emit!(self, Cmova_r32_rm32, ECX, last_of(table));

@@ -13,7 +13,7 @@ use crate::{
         tape::Test,
         x86::{
             body::{Body, Source, Value},
-            codes::{Codes, Set},
+            codes::{COMPARE, Codes, Set, predicate},
             context::Context,
             registers::Registers,
         },
@@ -43,7 +43,6 @@ pub const GROUP_BYTES: usize = size_of::<Lanes>();
 pub const LOAD: Codes = [VEX_Vmovaps_ymm_ymmm256, EVEX_Vmovaps_zmm_k1z_zmmm512];
 pub const STORE: Codes = [VEX_Vmovaps_ymmm256_ymm, EVEX_Vmovaps_zmmm512_k1z_zmm];
 pub const SPREAD: Codes = [VEX_Vbroadcastss_ymm_m32, EVEX_Vbroadcastss_zmm_k1z_xmmm32];
-const COMPARE: Codes = [VEX_Vcmpps_ymm_ymm_ymmm256_imm8, EVEX_Vcmpps_kr_k1_zmm_zmmm512b32_imm8_sae];
 
 pub fn at(base: Register, offset: usize) -> MemoryOperand {
     MemoryOperand::with_base_displ(base, offset as i64)
@@ -164,7 +163,7 @@ impl Assembler<'_> {
     fn address(&self, value: Value) -> MemoryOperand {
         let word = |address| MemoryOperand { is_broadcast: true, ..address };
         match self.body.source_of(value) {
-            Some(Source::Constant(index)) => at(CONSTANTS, index * GROUP_BYTES),
+            Some(Source::Constant(index)) => at(CONSTANTS, index * self.set.bytes()),
             Some(Source::Row(offset)) => word(at(ROW, offset as usize * size_of::<u32>())),
             Some(Source::RowWidth) => word(field!(memory.row_width)),
             Some(Source::LastRow) => word(field!(memory.last_row)),
@@ -248,17 +247,10 @@ impl Assembler<'_> {
         indexed(RAX, OFFSET, 1, self.half_offset())
     }
 
-    /// Gives the register that says where `a test b` is `wanted`.
-    pub fn compare(&mut self, test: Test, wanted: bool, [a, b]: [Value; 2]) -> Register {
-        let predicate: u32 = match test {
-            Test::Equal => 0,
-            Test::Less => 1,
-            Test::LessEqual => 2,
-        };
+    /// In AVX-512: sets `K1` to where `a test b` is `wanted`.
+    pub fn compare(&mut self, test: Test, wanted: bool, [a, b]: [Value; 2]) {
         let a = self.whole(a);
         let b = self.place(b, false);
-        let mask = (self.set == Set::Avx2).then(|| self.spare()).map_or(K1, |spare| self.name(spare, false));
-        emit!(self, self.code(COMPARE), mask, a; b, if wanted { predicate } else { predicate | 4 });
-        mask
+        emit!(self, self.code(COMPARE), K1, a; b, u32::from(predicate(test, wanted)));
     }
 }

@@ -74,7 +74,7 @@ impl Assembler<'_> {
                 }
             }
             Kind::Sprites(number) if self.set == Set::Avx512 => self.sprite_pair(number, args[0]),
-            Kind::Sprites(number) => self.sprite(number, args[0]),
+            Kind::Sprites(number) => self.sprite(number, [args[0], args[1]]),
             Kind::Assign => self.assign(args[0], args[1]),
             Kind::Repeat { of, test, wanted } => {
                 self.lanes_where(test, wanted, args);
@@ -95,16 +95,24 @@ impl Assembler<'_> {
         }
     }
 
-    /// Sets `EAX` to the bits of the group's lanes where a test is `wanted`.
+    /// Sets `EAX` to the bits of the group's lanes where a test is `wanted`. In AVX2, it uses `RCX`.
     pub(super) fn lanes_where(&mut self, test: Test, wanted: bool, args: &[Value]) {
-        let mask = self.compare(test, wanted, [args[0], args[1]]);
-        emit!(self, self.code([VEX_Vmovmskps_r32_ymm, VEX_Kmovw_r32_kr]), EAX, mask);
-        if self.second {
-            emit!(self, Shl_rm32_imm8, EAX, LANES as u32 / 2);
+        if self.set == Set::Avx512 {
+            self.compare(test, wanted, [args[0], args[1]]);
+            return emit!(self, VEX_Kmovw_r32_kr, EAX, K1);
+        }
+        let [first, second] = [self.whole(args[0]), self.whole(args[1])];
+        emit!(self, VEX_Vmovmskps_r32_ymm, EAX, first);
+        emit!(self, VEX_Vmovmskps_r32_ymm, ECX, second);
+        emit!(self, Shl_rm32_imm8, ECX, LANES as u32 / 2);
+        emit!(self, Or_r32_rm32, EAX, ECX);
+        if !wanted {
+            emit!(self, Xor_rm32_imm32, EAX, u32::from(u16::MAX));
         }
     }
 
-    /// Writes up to two sprites, which have been compressed. `RCX` is kept from the first pair to the last.
+    /// Writes up to two sprites, which have been compressed. `RCX` is kept from the first pair to the last: a fetch, which
+    /// uses it too, leads to a sprite's words and so comes before.
     fn sprite_pair(&mut self, number: usize, pair: Value) {
         let pair = self.whole(pair);
         if number == 0 {
@@ -123,8 +131,13 @@ impl Assembler<'_> {
     }
 
     /// Writes one lane's sprite. That of a lane that is not selected is discarded, with no branch.
-    fn sprite(&mut self, number: usize, sprite: Value) {
-        let sprite = self.whole(sprite);
+    fn sprite(&mut self, number: usize, [front, back]: [Value; 2]) {
+        let (front, back, sprite) = (self.whole(front), self.place(back, number < 4), self.spare());
+        let sprite = self.name(sprite, false);
+        match number < 4 {
+            true => emit!(self, VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, sprite, front; back, 1),
+            false => emit!(self, VEX_Vperm2f128_ymm_ymm_ymmm256_imm8, sprite, front; back, 0x31),
+        }
         emit!(self, Lea_r64_m, RAX, field!(discarded));
         emit!(self, Lea_r64_m, RCX, at(SPRITE, size_of::<Sprite>()));
         emit!(self, Test_rm32_imm32, SELECTED, 1u32 << (number + usize::from(self.second) * LANES / 2));

@@ -31,6 +31,10 @@ const PRESERVED: [Register; 6] = [RBX, RBP, R12, R13, R14, R15];
 /// one into the next.
 const COLUMNS_AHEAD: usize = 12 * GROUP_BYTES;
 const SPRITES_AHEAD: usize = 2048;
+/// The values that reordering may keep alive. A value that spills to memory costs less than a processor that waits. A long loop,
+/// such as one of noise, has more chains than that to advance together.
+const MOST_ALIVE: usize = 16;
+const LONG_LOOP: usize = 600;
 
 pub struct Function {
     pub bytes: Vec<u8>,
@@ -50,8 +54,7 @@ pub fn function(tape: &Tape, body: &mut Body, set: Set) -> Function {
     if set == Set::Avx2 {
         within = body.doubled(&within);
     }
-    // The other half is left for temporaries, and for values that last all through the loop.
-    interleave(body, &mut within, set.registers() / 2);
+    let within = interleave(body, &within, if within.len() > LONG_LOOP { 2 * MOST_ALIVE } else { MOST_ALIVE });
     let registers = Registers::new(body, before.iter().chain(&within).copied(), set.registers());
     let mut assembler = Assembler {
         body,

@@ -16,7 +16,6 @@ use crate::{
     backend::context::{NO_LOOP, QUESTION},
     backend::x86::{
         body::{Kind, Value},
-        codes::Set,
         context::Context,
     },
     ir::LoopId,
@@ -31,7 +30,6 @@ impl Assembler<'_> {
         let instructions = &self.body.instructions;
         let Kind::Enter { test, wanted } = instructions[rest[0]].kind else { unreachable!("it starts a loop") };
         let args = &instructions[rest[0]].args;
-        self.second = instructions[rest[0]].second;
         args.iter().for_each(|&arg| _ = self.registers.pin(arg));
         self.lanes_where(test, wanted, args);
         self.registers.finish(args);
@@ -121,10 +119,7 @@ impl Assembler<'_> {
     }
 
     pub(super) fn ask(&mut self, question: u32) {
-        let lanes: u32 = if self.set == Set::Avx512 { 0xffff } else { 0xff << (8 * u32::from(self.second)) };
-        emit!(self, Mov_r32_imm32, EAX, lanes);
-        emit!(self, And_r32_rm32, EAX, SELECTED);
-        emit!(self, Mov_rm32_r32, field!(asking), EAX);
+        emit!(self, Mov_rm32_r32, field!(asking), SELECTED);
         self.pause(QUESTION | question);
     }
 

@@ -94,6 +94,10 @@ pub fn usual_words(emitter: &Emitter, names: &Names) -> impl Iterator<Item = u32
 /// An empty store for an emitter's particles, with spans up to `count`.
 pub fn new_store(emitter: &Emitter, names: &Names, count: usize) -> Store {
     let mut store = Store::new(usual_words(emitter, names));
+    // The second step's births would make it vary, and so have each pass compiled twice.
+    if emitter.beam.is_none() {
+        store.columns.make_stored(BORN);
+    }
     (0..count).for_each(|span| store.add_span(span));
     store
 }

@@ -1,0 +1,170 @@
+//! The values that the interpreter works on: a few groups at a time, in vector registers or in its slots.
+
+use std::convert::identity;
+
+use fearless_simd::{f32x16, prelude::*, u32x16};
+
+use crate::{
+    backend::{
+        program::Slot,
+        tape::{Apply, Test},
+    },
+    store::Lanes,
+};
+
+/// Groups in a batch. A batch takes three quarters of AVX2's or NEON's registers, which leaves enough for an operation's own use.
+pub const BATCH: usize = 6;
+
+/// One value for each group of a batch.
+pub type Batch<S> = [u32x16<S>; BATCH];
+
+/// The memory of a program's constants and registers.
+#[derive(Clone, Copy)]
+pub struct Slots(*mut [Lanes; BATCH]);
+
+impl Slots {
+    /// # Safety
+    /// For as long as it is used, the memory is its own, and has a batch for each slot that it is given.
+    pub unsafe fn new(start: *mut Lanes) -> Self {
+        Self(start.cast())
+    }
+
+    #[inline(always)]
+    pub fn get(self, slot: Slot, group: usize) -> Lanes {
+        // SAFETY: by the constructor's contract.
+        unsafe { (*self.0.add(slot as usize))[group] }
+    }
+
+    #[inline(always)]
+    pub fn set(self, slot: Slot, group: usize, lanes: Lanes) {
+        // SAFETY: by the constructor's contract.
+        unsafe { (*self.0.add(slot as usize))[group] = lanes }
+    }
+}
+
+/// Sets each group of a batch. Unlike a closure that is given to `map`, it is always inlined.
+macro_rules! each_group {
+    ($batch:expr, |$group:ident| $value:expr) => {
+        for $group in 0..BATCH {
+            $batch[$group] = $value;
+        }
+    };
+}
+
+/// How a step's first three operands are read. Loads and stores are most of the interpreter's time, and each form saves some.
+#[derive(Clone, Copy, Default)]
+pub struct Form {
+    /// Whether the accumulator has the last operand, and not the first. The two have then changed places in the step's slots.
+    pub is_reversed: bool,
+    /// By slot, from the second on: whether it is a constant, which is loaded once for the batch.
+    pub constants: [bool; 3],
+}
+
+impl Form {
+    /// Each form has code of its own. A browser has a back end of its own, and is spared the download.
+    pub const ARE_USED: bool = !cfg!(target_family = "wasm");
+}
+
+/// Evaluates `$body`, in which `$operand` gives a group of one of the operands. There is a copy for each way of reading that operand.
+macro_rules! reading {
+    ($self:ident, $number:literal, |$operand:ident| $body:expr) => {{
+        let (simd, slots, slot) = ($self.simd, $self.slots, $self.args[$number]);
+        if Form::ARE_USED && $self.form.constants[$number - 1] {
+            let constant = slots.get(slot, 0).load(simd);
+            let $operand = identity(
+                #[inline(always)]
+                |_: usize| constant,
+            );
+            $body
+        } else {
+            let $operand = identity(
+                #[inline(always)]
+                |group: usize| slots.get(slot, group).load(simd),
+            );
+            $body
+        }
+    }};
+}
+
+/// A step's operands. Its result replaces the accumulator.
+pub struct Operands<'a, S: Simd> {
+    pub simd: S,
+    pub accumulator: &'a mut Batch<S>,
+    pub slots: Slots,
+    pub args: &'a [Slot; 4],
+    pub form: &'a Form,
+}
+
+impl<S: Simd> Operands<'_, S> {
+    #[inline(always)]
+    fn binary(&mut self, function: impl Fn(u32x16<S>, u32x16<S>) -> u32x16<S>) {
+        let held = &mut *self.accumulator;
+        match Form::ARE_USED && self.form.is_reversed {
+            false => reading!(self, 1, |other| each_group!(held, |group| function(held[group], other(group)))),
+            true => reading!(self, 1, |other| each_group!(held, |group| function(other(group), held[group]))),
+        }
+    }
+
+    /// Leaves ones in the accumulator where a test of the first two operands holds, and zeros elsewhere.
+    #[inline(always)]
+    fn compare(&mut self, test: Test) {
+        macro_rules! with {
+            ($method:ident) => {
+                self.binary(
+                    #[inline(always)]
+                    |a, b| f32x16::from_bits(a).$method(f32x16::from_bits(b)).to_vector().bitcast(),
+                )
+            };
+        }
+        match test {
+            Test::Equal => with!(simd_eq),
+            Test::Less => with!(simd_lt),
+            Test::LessEqual => with!(simd_le),
+        }
+    }
+
+    #[inline(always)]
+    pub fn select(mut self, test: Test) {
+        self.compare(test);
+        let held = self.accumulator;
+        reading!(self, 2, |yes| reading!(self, 3, |no| each_group!(held, |group| held[group] & yes(group)
+            | !held[group] & no(group))));
+    }
+
+    /// For each group, the lanes where a test of the first two operands gives `wanted`.
+    #[inline(always)]
+    pub fn lanes_where(mut self, test: Test, wanted: bool) -> [u16; BATCH] {
+        self.compare(test);
+        let mut lanes = [if wanted { 0 } else { u16::MAX }; BATCH];
+        each_group!(lanes, |group| lanes[group] ^ self.accumulator[group].cast_signed().simd_lt(0).to_bitmask() as u16);
+        lanes
+    }
+}
+
+impl<S: Simd> Apply<S> for Operands<'_, S> {
+    #[inline(always)]
+    fn with(mut self, arity: usize, function: impl Fn(u32x16<S>, u32x16<S>, u32x16<S>) -> u32x16<S>) {
+        if arity == 2 {
+            return self.binary(
+                #[inline(always)]
+                |a, b| function(a, b, b),
+            );
+        }
+        let held = self.accumulator;
+        if arity == 1 {
+            each_group!(held, |group| function(held[group], held[group], held[group]));
+        } else if Form::ARE_USED && self.form.is_reversed {
+            reading!(self, 1, |b| reading!(self, 2, |a| each_group!(held, |group| function(
+                a(group),
+                b(group),
+                held[group]
+            ))));
+        } else {
+            reading!(self, 1, |b| reading!(self, 2, |c| each_group!(held, |group| function(
+                held[group],
+                b(group),
+                c(group)
+            ))));
+        }
+    }
+}
