@@ -43,6 +43,25 @@ pub static PRELUDE: LazyLock<(Arc<Chunk>, Vec<u8>)> = LazyLock::new(|| {
 
 /// The syntax of each text that is loaded, and so is known to be valid.
 static SYNTAX: Interner<String, Arc<Chunk>> = Interner::new();
+/// The code of each file that is loaded.
+static TRANSLATIONS: Interner<TranslationKey, Translation> = Interner::new();
+
+/// A file's text, the number of its first function and the limit on nesting.
+type TranslationKey = (String, usize, usize);
+
+/// A file's instrumented code, and its syntax.
+struct Translation {
+    code: Vec<u8>,
+    syntax: Arc<Interned<String, Arc<Chunk>>>,
+}
+
+/// Why a file has no translation.
+enum Untranslated {
+    /// Its code, which is not instrumented. Our parser has refused the file, or the time has run out.
+    Plain(Vec<u8>),
+    /// A line and a message.
+    Error((u32, String)),
+}
 
 pub struct File {
     /// The path from the effect's root folder.
@@ -50,8 +69,8 @@ pub struct File {
     pub text: String,
     /// Empty if Luau accepts the file and our parser doesn't; its functions then run only in the VM.
     pub syntax: Arc<Chunk>,
-    /// Lets other files with the same text have that syntax without parsing.
-    shared_syntax: Option<Arc<Interned<String, Arc<Chunk>>>>,
+    /// Lets other files with the same text have its syntax and its code, with no parsing or compiling.
+    translation: Option<Arc<Interned<TranslationKey, Translation>>>,
     /// The number that its first function reports when probed.
     first_function: usize,
     pub body: Option<Function>,
@@ -301,17 +320,28 @@ impl Sources {
 
 impl File {
     fn new(path: String, text: String) -> Self {
-        Self { path, text, syntax: Arc::default(), shared_syntax: None, first_function: 0, body: None, built_in: None }
+        Self { path, text, syntax: Arc::default(), translation: None, first_function: 0, body: None, built_in: None }
     }
 
     /// Checks and parses the text. Gives its compiled code and whether that is instrumented, or a line and message.
     /// The code is left uninstrumented if the time runs out.
     fn translate(&mut self, limits: &Limits) -> Result<(Vec<u8>, bool), (u32, String)> {
-        let source = syntax::plain_spelling(&self.text);
-        with_room_to_parse(&source, limits, |may_compile| match may_compile {
-            true => self.parse_and_compile(&source),
-            false => Err(self.first_syntax_error()),
-        })?
+        let translated = TRANSLATIONS.get_or_make((self.text.clone(), self.first_function, limits.nesting), || {
+            let source = syntax::plain_spelling(&self.text);
+            let translate = |may_compile| match may_compile {
+                true => self.parse_and_compile(&source),
+                false => Err(Untranslated::Error(self.first_syntax_error())),
+            };
+            with_room_to_parse(&source, limits, translate).map_err(Untranslated::Error)?
+        });
+        match translated {
+            Ok(translation) => {
+                self.syntax = Arc::<Chunk>::clone(&translation.syntax);
+                Ok((self.translation.insert(translation).code.clone(), true))
+            }
+            Err(Untranslated::Plain(code)) => Ok((code, false)),
+            Err(Untranslated::Error(error)) => Err(error),
+        }
     }
 
     /// A stray character at the end keeps Luau from going on to compile the text.
@@ -326,26 +356,20 @@ impl File {
     }
 
     /// `source` is the text in its plain spelling.
-    fn parse_and_compile(&mut self, source: &str) -> Result<(Vec<u8>, bool), (u32, String)> {
-        let plain = || compile(&self.text).map_err(|error| messages::syntax(&error, &self.text));
+    fn parse_and_compile(&self, source: &str) -> Result<Translation, Untranslated> {
+        let plain = || compile(&self.text).map_err(|error| Untranslated::Error(messages::syntax(&error, &self.text)));
         let is_out_of_time = || spent_budget().is_some();
-        // With no syntax, the error is what to return instead.
-        let parsed = SYNTAX.get_or_make(self.text.clone(), || match plain() {
-            Ok(code) => {
-                let chunk = (!is_out_of_time()).then(|| Chunk::parse(source, is_out_of_time).ok()).flatten();
-                chunk.filter(|_| !is_out_of_time()).map(Arc::new).ok_or(Ok((code, false)))
-            }
-            Err(error) => Err(Err(error)),
-        });
-        let chunk = match parsed {
-            Ok(chunk) => chunk,
-            Err(outcome) => return outcome,
-        };
+        let syntax = SYNTAX.get_or_make(self.text.clone(), || {
+            let code = plain()?;
+            let chunk = (!is_out_of_time()).then(|| Chunk::parse(source, is_out_of_time).ok()).flatten();
+            chunk.filter(|_| !is_out_of_time()).map(Arc::new).ok_or(Untranslated::Plain(code))
+        })?;
         // A checkpoint keeps Luau from folding constants, so a vast formula may no longer fit in its registers.
         let instrumented =
-            |has_checkpoints| compile(&chunk.instrument(source, self.first_function, has_checkpoints)).ok();
-        let Some(code) = instrumented(true).or_else(|| instrumented(false)) else { return Ok((plain()?, false)) };
-        (self.syntax, self.shared_syntax) = (Arc::<Chunk>::clone(&chunk), Some(chunk));
-        Ok((code, true))
+            |has_checkpoints| compile(&syntax.instrument(source, self.first_function, has_checkpoints)).ok();
+        match instrumented(true).or_else(|| instrumented(false)) {
+            Some(code) => Ok(Translation { code, syntax }),
+            None => Err(Untranslated::Plain(plain()?)),
+        }
     }
 }
