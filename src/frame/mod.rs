@@ -399,7 +399,7 @@ impl Frame {
 
     #[inline(never)]
     fn start_batch(&mut self, geometry: Geometry, material: Material) {
-        let Material { layer, image, blend, filter, instance, shading, glow, turn, canvas, .. } = material;
+        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn, canvas } = material;
         let new = |geometry| Batch::new(geometry, &material);
         // When an earlier instance ends, each batch comes a few places sooner than it did.
         let left = &mut self.batches[self.batch_count..];
@@ -408,9 +408,13 @@ impl Frame {
             std::mem::swap(&mut first[0].image, &mut later[0].image);
         }
         match self.batches.get_mut(self.batch_count) {
-            Some(old) if Arc::ptr_eq(&old.image, image) && old.shading.is_none() && shading.is_none() => {
-                (old.geometry, old.layer, old.blend, old.filter, old.instance, old.glow, old.turn, old.canvas) =
-                    (geometry, layer, blend, filter, instance, glow, turn, canvas)
+            Some(old)
+                if Arc::ptr_eq(&old.image, image)
+                    && old.shading.as_ref().map(Shading::identity) == shading.map(Shading::identity) =>
+            {
+                (old.geometry, old.layer, old.blend, old.filter) = (geometry, layer, blend, filter);
+                (old.instance, old.glow, old.scene_reach, old.turn, old.canvas) =
+                    (instance, glow, scene_reach, turn, canvas);
             }
             Some(old) => *old = new(geometry),
             None => self.batches.push(new(geometry)),

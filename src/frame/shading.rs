@@ -124,6 +124,13 @@ pub struct Shading {
     pub(crate) replaces: u64,
 }
 
+impl Shading {
+    /// A key that only this shading's clones share. Shadings that are merely equal may belong to different emitters.
+    pub(super) fn identity(&self) -> impl PartialEq + use<> {
+        (Arc::as_ptr(&self.shader), Arc::as_ptr(&self.maps).addr(), self.replaces)
+    }
+}
+
 impl PartialEq for Shading {
     fn eq(&self, other: &Self) -> bool {
         self.shader.id == other.shader.id && self.maps.iter().map(Arc::as_ptr).eq(other.maps.iter().map(Arc::as_ptr))

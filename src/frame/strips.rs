@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use super::{Vertex, shading::Inputs};
-use crate::ShaderInput;
+use crate::{ShaderInput, prefetch::prefetch};
 
 /// The indices of one piece of a strip, from the first of its four vertices.
 const QUAD: [u32; 6] = [0, 1, 2, 1, 3, 2];
+/// How many bytes ahead memory is asked for, and the cache lines that a short trail's vertices take.
+const AHEAD: usize = 4096;
+const LINES_PER_STRIP: usize = 5;
 
 /// Strips that follow each other. A frame has one list, and a thread that draws strips ahead has another.
 #[derive(Clone, Default)]
@@ -79,6 +82,11 @@ impl Strips {
     pub fn add(&mut self, count: usize) -> Option<&mut [[Vertex; 2]]> {
         let start = self.end();
         self.grow(2 * count, QUAD.len() * count.checked_sub(1)?).then_some(())?;
+        // Asking for the memory that later strips will fill spares each of their stores a wait.
+        for line in 0..LINES_PER_STRIP {
+            prefetch(self.vertices.as_ptr().wrapping_add(start.vertices).wrapping_byte_add(AHEAD + 64 * line));
+            prefetch(self.indices.as_ptr().wrapping_add(start.indices).wrapping_byte_add(AHEAD + 32 * line));
+        }
         let quads = self.indices[start.indices..self.index_count].as_chunks_mut().0;
         for (first, quad) in (start.vertices as u32..).step_by(2).zip(quads) {
             *quad = QUAD.map(|corner| first + corner);

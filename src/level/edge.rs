@@ -76,9 +76,14 @@ impl Edge {
     }
 
     /// The nearest point of its surface.
+    #[inline]
     pub fn nearest(&self, point: DVec2) -> DVec2 {
         let offset = self.offset_of(point);
-        point - offset + offset.normalize_or(self.outward()) * self.radius
+        if self.radius == 0.0 {
+            point - offset
+        } else {
+            point - offset + offset.normalize_or(self.outward()) * self.radius
+        }
     }
 
     /// Where a path first comes within `reach` of its surface. If it starts there, the share is below 0 by how deep it
@@ -92,7 +97,7 @@ impl Edge {
         let above = height * side - reach;
         let descent = -self.direction.perp_dot(path) * side;
         // The path may stay to one side of the segment, or beyond one end.
-        let [first, travel] = [relative, path].map(|vector| vector.dot(self.direction));
+        let [first, travel] = [relative.dot(self.direction), path.dot(self.direction)];
         let is_before = (first < -reach) & (first + travel < -reach);
         let is_after = (first > self.length + reach) & (first + travel > self.length + reach);
         if (above > descent) & (above > 0.0) | is_before | is_after {

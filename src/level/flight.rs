@@ -93,6 +93,15 @@ impl Flight {
         if self.progress.was_inside { 0.0 } else { self.time }
     }
 
+    /// Makes a rare call. The flight's own address is then never taken, and so its parts can stay in registers.
+    #[inline(always)]
+    fn on_copy<T>(&mut self, call: impl FnOnce(&mut Self) -> T) -> T {
+        let mut copy = *self;
+        let result = call(&mut copy);
+        *self = copy;
+        result
+    }
+
     /// Goes on to its next contact, and bounces there. With none, it is left at its end.
     #[inline(always)]
     pub fn next_hit(&mut self, among: &Surroundings) -> Option<Hit> {
@@ -101,8 +110,8 @@ impl Flight {
             && (self.is_arriving
                 || self.is_squeezed
                 || colliders.has_movers
-                || colliders.appeared.contains(self.position))
-            && let Some(hit) = self.leave_solid(among)
+                || !colliders.appeared.is_empty() && colliders.appeared.contains(self.position))
+            && let Some(hit) = self.on_copy(|flight| flight.leave_solid(among))
         {
             return Some(hit);
         }
@@ -119,7 +128,7 @@ impl Flight {
         self.contacts += 1;
         let hit = self.meet(&surface, entry, among);
         if self.contacts == MOST_CONTACTS {
-            self.stop_short(hit.normal, among);
+            self.on_copy(|flight| flight.stop_short(hit.normal, among));
         }
         Some(hit)
     }
@@ -133,7 +142,7 @@ impl Flight {
     }
 
     /// The part of a hit's advance that takes the particle across no other surface.
-    pub fn free_advance(&self, hit: &Hit, among: &Surroundings) -> DVec2 {
+    pub fn free_advance(self, hit: &Hit, among: &Surroundings) -> DVec2 {
         let sweep = Sweep::of_point(self.position, self.position + hit.advance, among.groups, 0.0);
         let sweep = Sweep { lags: [self.lag() / among.step, 0.0], is_arriving: false, ..sweep };
         hit.advance * among.colliders.crossing(sweep, 0.0, among.meter).unwrap_or(1.0)
@@ -191,18 +200,18 @@ impl Flight {
             lags: [self.lag() / among.step, 0.0],
             groups: among.groups,
         };
+        let (may_stay, last_normal) = (self.was_resting && !self.progress.is_wedged, self.progress.last_wall.normal);
         among.colliders.first_along(
-            &sweep,
+            sweep,
             among.meter,
             #[inline(always)]
-            |surface| {
-                let approach = sweep.approach(surface, || side_of(surface, among.gravity, path))?;
+            move |surface| {
+                let approach = sweep.approach(surface, || side_of(*surface, among.gravity, path))?;
                 // A resting particle stays in contact, however many steps it would take to fall through its skin.
-                let stays = self.was_resting
-                    && !self.progress.is_wedged
+                let stays = may_stay
                     && approach.descent > 0.0
                     && approach.gap < approach.skin / 2.0
-                    && approach.normal.dot(self.progress.last_wall.normal) < PARALLEL;
+                    && approach.normal.dot(last_normal) < PARALLEL;
                 // Pushing it out by less than half a skin would only fight the rounding.
                 let overlap = if approach.gap < -approach.skin / 2.0 { approach.gap } else { 0.0 };
                 match stays {
@@ -252,7 +261,8 @@ impl Flight {
         self.was_resting |= wall.rests;
         self.has_rested |= wall.rests;
         if is_cornered {
-            self.settle([Wall { overlap: last.overlap * (1.0 - share), ..last }, wall], was_touching, is_in_valley);
+            let walls = [Wall { overlap: last.overlap * (1.0 - share), ..last }, wall];
+            self.on_copy(|flight| flight.settle(walls, was_touching, is_in_valley));
         }
         let advance = normal * at_least_zero(lead.dot(normal));
         Hit { point, normal, speed: rebound.speed, tag: surface.tag, advance, is_strike }
@@ -365,7 +375,8 @@ struct Rebound {
 }
 
 /// The side for a particle that is exactly on a surface: outside a solid, on top of a line, or else where it is going.
-fn side_of(surface: &Surface, gravity: DVec2, path: DVec2) -> DVec2 {
+#[cold]
+fn side_of(surface: Surface, gravity: DVec2, path: DVec2) -> DVec2 {
     let outward = surface.edge.outward();
     let leanings = [f64::from(surface.is_solid), -gravity.dot(outward), path.dot(outward), -outward.y];
     outward * leanings.into_iter().find(|&leaning| leaning != 0.0).map_or(1.0, f64::signum)

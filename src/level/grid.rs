@@ -7,6 +7,7 @@
 //!
 //! The grid has a space of its own, in which surfaces are listed. Shifting the world's origin only moves that space.
 
+use fearless_simd::{f32x16, prelude::*, u32x16};
 use glam::{DVec2, IVec2, UVec2, Vec2};
 use slotmap::DefaultKey;
 use smallvec::SmallVec;
@@ -25,7 +26,7 @@ pub const MARGIN: f64 = 16.0;
 /// The finer squares along a cell's side, and the steps in a pixel that their clearance is counted in.
 pub const SQUARES: usize = 8;
 pub const STEPS: f32 = 8.0;
-const SQUARE: f32 = CELL as f32 / SQUARES as f32;
+pub const SQUARE: f32 = CELL as f32 / SQUARES as f32;
 const CLEAR: Clearances = [(MARGIN as f32 * STEPS) as u8; SQUARES * SQUARES];
 const BUCKETS: std::ops::RangeInclusive<usize> = 1 << 12..=1 << 18;
 /// A solid that covers more cells than this is listed once, and not in each.
@@ -288,25 +289,44 @@ impl Grid {
     pub fn refresh_clearances(&mut self, meter: &Meter) {
         /// From a square's centre to its corner, with some to spare for rounding.
         const SLACK: f32 = 0.72 * SQUARE;
+        /// The x and the y of each square's centre, from its cell's corner.
+        const CENTRES: [[f64; SQUARES * SQUARES]; 2] = {
+            let (mut centres, mut square) = ([[0.0; SQUARES * SQUARES]; 2], 0);
+            while square < SQUARES * SQUARES {
+                centres[0][square] = ((square % SQUARES) as f64 + 0.5) * SQUARE as f64;
+                centres[1][square] = ((square / SQUARES) as f64 + 0.5) * SQUARE as f64;
+                square += 1;
+            }
+            centres
+        };
         while let Some(index) = self.stale.pop() {
             let bucket = &mut self.buckets[index];
             bucket.is_stale = false;
             // Of two surfaces that a path meets at once, the first listed is hit. That must not depend on their history.
             bucket.surfaces.sort_unstable_by_key(|(cell, surface)| (surface.rank(), cell.to_array()));
-            let mut least = [MARGIN as f32; SQUARES * SQUARES];
+            // The least squared distance from each square's centre to a surface.
+            let mut least = [f64::INFINITY; SQUARES * SQUARES];
             for (cell, Surface { edge, .. }) in &bucket.surfaces {
                 if !meter.spend(WORK_PER_LISTING) {
                     return;
                 }
-                for (square, least) in least.iter_mut().enumerate() {
-                    let within = DVec2::new((square % SQUARES) as f64, (square / SQUARES) as f64) + 0.5;
-                    let centre = cell.as_dvec2() * CELL + within * f64::from(SQUARE);
-                    let clearance = (edge.offset_of(centre).length() - edge.radius).abs() as f32 - SLACK;
-                    *least = if clearance < *least { clearance } else { *least };
+                let corner = cell.as_dvec2() * CELL;
+                let mut squared = [0.0; SQUARES * SQUARES];
+                for (square, squared) in squared.iter_mut().enumerate() {
+                    let centre = corner + DVec2::new(CENTRES[0][square], CENTRES[1][square]);
+                    *squared = edge.offset_of(centre).length_squared();
+                }
+                if edge.radius > 0.0 {
+                    squared.iter_mut().for_each(|squared| *squared = (squared.sqrt() - edge.radius).powi(2));
+                }
+                for (least, squared) in least.iter_mut().zip(squared) {
+                    *least = if squared < *least { squared } else { *least };
                 }
             }
             self.outlines[index] = Outlines::new(&bucket.surfaces);
-            self.clearances[index] = least.map(|clearance| (clearance * STEPS) as u8);
+            for (steps, squared) in self.clearances[index].iter_mut().zip(least) {
+                *steps = (((squared as f32).sqrt() - SLACK).min(MARGIN as f32) * STEPS) as u8;
+            }
             self.recount_occupancy(index);
         }
     }
@@ -318,33 +338,31 @@ impl Grid {
         self.occupancy.set(cell.as_ivec2(), fold(groups));
     }
 
-    /// The number of the square that each point of the world is in.
+    /// The number of the square that each point of the world is in, and the way from that square's centre to the point.
     #[inline(always)]
-    pub fn squares(&self, xs: &[f32; LANES], ys: &[f32; LANES]) -> [u32; LANES] {
+    pub fn squares<S: Simd>(&self, simd: S, points: [f32x16<S>; 2]) -> (u32x16<S>, [f32x16<S>; 2]) {
         /// Adding this leaves a whole number in a float's low bits.
         const TO_BITS: f32 = (3 << 22) as f32;
-        let (whole, fraction) = (self.origin_square, self.origin_fraction + 0.5);
-        let square_of = |at: f32, axis: usize| {
-            ((at * (1.0 / SQUARE) - fraction[axis]) + TO_BITS).to_bits().wrapping_sub(whole[axis])
-        };
-        let [across, down] = (self.size - 1).to_array();
-        let row_shift = self.size.x.ilog2();
-        let side = SQUARES as u32;
-        let mut indices = [0; LANES];
-        for lane in 0..LANES {
-            let [x, y] = [square_of(xs[lane], 0), square_of(ys[lane], 1)];
-            let bucket = ((y / side) & down) << row_shift | (x / side) & across;
-            indices[lane] = bucket * side * side + y % side * side + x % side;
+        let (mut wrapped, mut offsets) = ([u32x16::splat(simd, 0); 2], points);
+        for axis in 0..2 {
+            let exact = points[axis] * SQUARE.recip() - (self.origin_fraction[axis] + 0.5);
+            let rounded = exact + TO_BITS;
+            offsets[axis] = (exact - (rounded - TO_BITS)) * SQUARE;
+            wrapped[axis] = (rounded.to_bits() - self.origin_square[axis]) & (self.size[axis] * SQUARES as u32 - 1);
         }
-        indices
+        let ([x, y], bits, last) = (wrapped, SQUARES.ilog2(), SQUARES as u32 - 1);
+        let bucket = (y >> bits) << self.size.x.ilog2() | x >> bits;
+        ((bucket << bits | y & last) << bits | x & last, offsets)
     }
 
-    /// Replaces the number of each square by its clearance, in steps. Most of these loads miss the nearest cache, and in a
-    /// loop of their own they wait together.
+    /// Finds the clearance of each of some squares. Most of these loads miss the nearest cache, and in a loop of their own they
+    /// wait together.
     #[inline(never)]
-    pub fn look_up_clearances(&self, squares: &mut [u32]) {
+    pub fn look_up_clearances(&self, squares: &[[u32; LANES]], clearances: &mut [[u8; LANES]]) {
         let steps = self.clearances.as_flattened();
-        let last = steps.len() - 1;
-        squares.iter_mut().for_each(|square| *square = steps[*square as usize & last].into());
+        let Some(last) = steps.len().checked_sub(1) else { return };
+        for (squares, clearances) in squares.iter().zip(clearances) {
+            squares.iter().zip(clearances).for_each(|(&square, clearance)| *clearance = steps[square as usize & last]);
+        }
     }
 }

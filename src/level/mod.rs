@@ -10,6 +10,7 @@
 //! | `collider`, `shape`, `edge` | A collider as described, once checked, and as edges. |
 //! | `colliders`, `grid`, `movers` | All the colliders and how they move; the fixed edges by cell; and the moving edges. |
 //! | `occupancy`, `search` | Which parts of the grid are empty; and going through the edges near a place. |
+//! | `screening`, `outlines` | Which particles may touch anything in a step. |
 //! | `sweep`, `queries` | The first surface along a path; rays and distances for scripts. |
 //! | `flight`, `wedge`, `skin` | Bouncing, sliding and resting, and the distance that keeps rounding from crossing a surface. |
 //! | `shared`, `field` | The values of `e.shared`. |
@@ -27,6 +28,7 @@ mod outlines;
 pub(crate) mod packed;
 mod queries;
 mod rect;
+mod screening;
 mod search;
 mod shape;
 mod shared;
@@ -42,8 +44,8 @@ pub use self::{collider::Collider, field::Field};
 pub(crate) use self::{
     colliders::{Colliders, Groups},
     flight::{Flight, Hit, MOST_CONTACTS, STEPS_AT_REST, Surroundings},
-    queries::Discs,
     rect::Rect,
+    screening::{GROUPS_AT_A_TIME, Paths, Screen},
     shared::{Shared, SharedValue},
     sweep::Sweep,
 };

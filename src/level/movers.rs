@@ -42,6 +42,12 @@ struct Link {
 }
 
 impl Movers {
+    /// Whether a bucket lists any part.
+    #[inline(always)]
+    pub fn cover(&self, bucket: usize) -> bool {
+        !self.links.is_empty() && self.first_links[bucket] != END
+    }
+
     /// The surfaces of each part that a bucket lists, with the cell that the part is listed for.
     #[inline(always)]
     pub fn parts_in(&self, bucket: usize) -> impl Iterator<Item = (IVec2, &[Surface])> {

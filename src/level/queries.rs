@@ -4,14 +4,11 @@ use glam::DVec2;
 
 use super::{
     colliders::{Body, Colliders, Groups, Listing},
-    grid::{MARGIN, STEPS, Surface},
+    grid::{MARGIN, Surface},
     skin::{ROUNDINGS_ON_SURFACE, beside, margin, rounding, skin},
     sweep::{SKINS_IN_TOUCH, Sweep},
 };
-use crate::{
-    meter::Meter,
-    store::{LANES, mask_where},
-};
+use crate::meter::Meter;
 
 /// A ray this near a surface has hit it, so that none slips through a joint.
 const RAY_WIDTH: f64 = 1e-6;
@@ -19,14 +16,6 @@ const RAY_WIDTH: f64 = 1e-6;
 pub const FURTHEST_QUERY: f64 = 1e10;
 /// How far beyond a surface to look, to tell whether another solid covers that surface.
 pub const SOLID_PROBE: f64 = 1e-3;
-
-/// A disc in the world for each lane of a group.
-#[derive(Clone, Copy, Default)]
-pub struct Discs {
-    pub xs: [f32; LANES],
-    pub ys: [f32; LANES],
-    pub radii: [f32; LANES],
-}
 
 pub struct RayHit {
     pub point: DVec2,
@@ -69,43 +58,6 @@ pub struct Touched {
 }
 
 impl Colliders {
-    /// For each of some groups of discs, the lanes in which a disc may touch a surface, or be in a solid that has just
-    /// appeared. NaN counts.
-    #[inline(always)]
-    pub fn may_touch<const MOST: usize>(&self, groups: &[Discs], lanes: &mut [u16; MOST]) {
-        let mut squares = [[0; LANES]; MOST];
-        for (squares, Discs { xs, ys, .. }) in squares.iter_mut().zip(groups) {
-            *squares = self.grid.squares(xs, ys);
-        }
-        self.grid.look_up_clearances(squares[..groups.len()].as_flattened_mut());
-        for ((lanes, discs), clearances) in lanes.iter_mut().zip(groups).zip(&squares) {
-            *lanes = self.not_clear(discs, clearances);
-        }
-    }
-
-    #[inline(always)]
-    fn not_clear(&self, Discs { xs, ys, radii }: &Discs, clearances: &[u32; LANES]) -> u16 {
-        let [bounds, appeared] = [self.bounds, self.appeared].map(|rect| [rect.min, rect.max].map(|at| at.as_vec2()));
-        !mask_where(
-            #[inline(always)]
-            |lane| {
-                let [x, y] = [xs[lane], ys[lane]];
-                // Floats are coarse far from the origin.
-                let radius = radii[lane] + (x.abs() + y.abs()) * 2e-6 + 0.01;
-                let is_beyond = |[min, max]: [glam::Vec2; 2]| {
-                    (x + radius < min.x) | (y + radius < min.y) | (x - radius > max.x) | (y - radius > max.y)
-                };
-                is_beyond(bounds) | (radius * STEPS < clearances[lane] as i32 as f32) & is_beyond(appeared)
-            },
-        )
-    }
-
-    /// Brings the surfaces near some points into the cache.
-    #[inline(always)]
-    pub fn prefetch(&self, points: impl Iterator<Item = glam::Vec2> + Clone) {
-        self.grid.prefetch(points.map(|point| point.as_dvec2()));
-    }
-
     /// A surface that is as near to a point as a resting particle of no radius would be.
     pub fn touched(&self, point: DVec2, groups: Groups, meter: &Meter) -> Option<Touched> {
         let mut touched = None;
@@ -143,7 +95,7 @@ impl Colliders {
         let sweep = Sweep { path, ..Sweep::of_point(from, from, groups, 0.0) };
         let faces_ray = |surface: &Surface| !surface.is_one_way || surface.edge.outward().dot(path) < 0.0;
         let (Surface { edge, tag, .. }, entry) =
-            self.first_along(&sweep, meter, |it| it.edge.entry(from, path, RAY_WIDTH).filter(|_| faces_ray(it)))?;
+            self.first_along(sweep, meter, |it| it.edge.entry(from, path, RAY_WIDTH).filter(|_| faces_ray(it)))?;
         // A joint is hit as one of its segments.
         let face = edge.outward() * 1f64.copysign(edge.outward().dot(back));
         let normal = if edge.radius > 0.0 { entry.normal } else { face };

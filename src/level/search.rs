@@ -7,7 +7,7 @@ use super::{
     colliders::Groups,
     grid::{Bucket, CELL, FEW_SURFACES, Grid, MARGIN, Surface, cell_of, count_cells},
     occupancy::{QUARTERS, fold},
-    outlines::Outlines,
+    outlines::{Capsule, Outlines},
     rect::Rect,
 };
 use crate::{
@@ -129,30 +129,32 @@ impl Grid {
         self.visit_bucket(self.bucket_of(cell), Some(cell), meter, visit);
     }
 
-    /// Calls `visit` with each surface that is in an area within [`MARGIN`] of its own centre, and with few others.
+    /// The surfaces that are within `reach` of a path, and few others, in the grid's space. All of that area must be within
+    /// [`MARGIN`] of the path's middle. `None` if the middle's cell has fixed surfaces that its outlines don't stand for.
     #[inline(always)]
-    pub fn within(&self, area: Rect, meter: &Meter, mut visit: impl FnMut(&Surface)) {
-        let cell = cell_of(area.centre() - self.origin);
+    pub fn along(
+        &self,
+        (start, path): (DVec2, DVec2),
+        reach: f64,
+        meter: &Meter,
+    ) -> Option<impl Iterator<Item = &Surface>> {
+        let middle = start + 0.5 * path - self.origin;
+        let cell = cell_of(middle);
         let number = self.bucket_of(cell);
         let Bucket { surfaces, is_stale, .. } = &self.buckets()[number];
         if *is_stale || surfaces.len() > Outlines::MOST {
-            return self.visit_crowded(number, cell, meter, &mut visit);
+            return None;
         }
-        let mut chosen = ((1u32 << surfaces.len()) - 1) as u16;
-        if surfaces.len() > 1 {
-            chosen &= self.outlines[number].overlapping(area.moved(-self.origin), cell);
+        let mut chosen = (1 << surfaces.len()) - 1;
+        if surfaces.len() > 2 {
+            let middle = (middle - (cell.as_dvec2() + 0.5) * CELL).as_vec2();
+            chosen =
+                self.outlines[number].touched_by(Capsule { middle, half: 0.5 * path.as_vec2(), radius: reach as f32 });
         }
-        for at in set_bits(chosen).take_while(|_| meter.spend(1)) {
-            if surfaces[at].0 == cell {
-                visit(&surfaces[at].1.moved(self.origin));
-            }
-        }
-        self.visit_movers(number, Some(cell), meter, visit);
-    }
-
-    #[inline(never)]
-    fn visit_crowded(&self, bucket: usize, cell: IVec2, meter: &Meter, visit: &mut dyn FnMut(&Surface)) {
-        self.visit_bucket(bucket, Some(cell), meter, visit);
+        chosen *= u16::from(meter.spend(chosen.count_ones() as usize));
+        let fixed = set_bits(chosen).map(|at| &surfaces[at]).filter(move |listed| listed.0 == cell);
+        let parts = self.movers.parts_in(number).take_while(|part| meter.spend(part.1.len()));
+        Some(fixed.map(|listed| &listed.1).chain(parts.filter(move |part| part.0 == cell).flat_map(|part| part.1)))
     }
 
     /// Calls `visit` with the nearest surface of some groups within `reach` of a point, and with as few others as it
@@ -201,19 +203,15 @@ impl Grid {
         (to_border / stride.abs()).min_element() as u32
     }
 
-    /// Starts to fetch what searches at some points will read: first all their buckets, and then what those list.
+    /// Starts to fetch what searches in some buckets will read: first all the buckets, and then what they list.
     #[inline(always)]
-    pub fn prefetch(&self, points: impl Iterator<Item = DVec2> + Clone) {
+    pub fn prefetch(&self, buckets: impl Iterator<Item = usize> + Clone) {
         /// With more surfaces than this, a search reads few of them.
         const MOST_SURFACES: usize = 2;
-        let numbers = points.map(|point| self.bucket_of(cell_of(point - self.origin)));
-        numbers.clone().for_each(|number| prefetch(&self.buckets()[number]));
-        for number in numbers {
+        buckets.clone().for_each(|number| prefetch(&self.buckets()[number]));
+        for number in buckets {
             let surfaces = &self.buckets()[number].surfaces;
             prefetch_all(&surfaces[..surfaces.len().min(MOST_SURFACES)]);
-            if surfaces.len() > 1 {
-                prefetch(&self.outlines[number]);
-            }
         }
     }
 

@@ -104,31 +104,50 @@ impl Colliders {
     #[inline(always)]
     pub(super) fn first_along(
         &self,
+        sweep: Sweep,
+        meter: &Meter,
+        meet: impl Fn(&Surface) -> Option<Entry> + Copy,
+    ) -> Option<(Surface, Entry)> {
+        let reach = sweep.radius + sweep.touch();
+        let near =
+            if is_short(sweep.path, reach) { self.grid.along((sweep.start, sweep.path), reach, meter) } else { None };
+        let Some(near) = near else {
+            // Only copies are lent, so that the caller's own values can stay in registers.
+            return self.search_along(&{ sweep }, meter, &{ meet });
+        };
+        let mut first: Option<(&Surface, Entry)> = None;
+        for surface in near {
+            if let Some(entry) = meet(&surface.moved(self.grid.origin))
+                && surface.group & sweep.groups.0 != 0
+                && first.is_none_or(|first| entry.share < first.1.share)
+            {
+                first = Some((surface, entry));
+            }
+        }
+        first.map(|(surface, entry)| (surface.moved(self.grid.origin), entry))
+    }
+
+    /// The full search, for a long path, or in a crowded cell.
+    #[inline(never)]
+    fn search_along(
+        &self,
         sweep: &Sweep,
         meter: &Meter,
-        meet: impl Fn(&Surface) -> Option<Entry>,
+        meet: &dyn Fn(&Surface) -> Option<Entry>,
     ) -> Option<(Surface, Entry)> {
         let Sweep { start, path, groups, .. } = *sweep;
         let reach = sweep.radius + sweep.touch();
         let mut first: Option<(Surface, Entry)> = None;
-        let consider = std::convert::identity(
-            #[inline(always)]
-            |surface: &Surface, first: &mut Option<(Surface, Entry)>| {
-                if let Some(entry) = meet(surface)
-                    && surface.group & groups.0 != 0
-                    && first.is_none_or(|first| entry.share < first.1.share)
-                {
-                    *first = Some((*surface, entry));
-                }
-            },
-        );
-        if path.abs().element_sum() / 2.0 + reach <= MARGIN {
-            self.grid.within(
-                Rect::between(start, start + path).grown(reach),
-                meter,
-                #[inline(always)]
-                |surface| consider(surface, &mut first),
-            );
+        let consider = |surface: &Surface, first: &mut Option<(Surface, Entry)>| {
+            if surface.group & groups.0 != 0
+                && let Some(entry) = meet(surface)
+                && first.is_none_or(|first| entry.share < first.1.share)
+            {
+                *first = Some((*surface, entry));
+            }
+        };
+        if is_short(path, reach) {
+            self.grid.at(start + 0.5 * path, meter, |surface| consider(surface, &mut first));
             return first;
         }
         let within = clip(start, path, self.bounds.grown(reach))?;
@@ -141,13 +160,7 @@ impl Colliders {
         while piece < count && !meter.has_run_out() {
             let middle = start + path * share(f64::from(piece) + 0.5);
             let area = Rect::at(middle).grown(if is_long { f64::INFINITY } else { beyond_margin });
-            self.grid.near(
-                area,
-                groups,
-                meter,
-                #[inline(always)]
-                |surface| consider(surface, &mut first),
-            );
+            self.grid.near(area, groups, meter, |surface| consider(surface, &mut first));
             piece += 1;
             if beyond_margin == 0.0 && piece >= next_skip && count - piece >= LEAST_SKIPPED_PIECES {
                 let stride = path * ((within.end - within.start) / pieces);
@@ -177,12 +190,18 @@ impl Colliders {
             (!surface.is_solid || is_outside && stop.share.max(0.0) >= solids_from).then_some(stop)
         };
         let is_sound = sweep.path.is_finite() && sweep.start.is_finite();
-        is_sound.then(|| self.first_along(&sweep, meter, crosses))?.map(|first| first.1.share.max(0.0))
+        is_sound.then(|| self.first_along(sweep, meter, crosses))?.map(|first| first.1.share.max(0.0))
     }
 }
 
+/// Whether all that is within `reach` of a path is listed in the cell of the path's middle.
+#[inline(always)]
+fn is_short(path: DVec2, reach: f64) -> bool {
+    path.abs().element_sum() / 2.0 + reach <= MARGIN
+}
+
 /// The shares of a path between which it is within an area.
-fn clip(start: DVec2, path: DVec2, area: Rect) -> Option<Range<f64>> {
+pub fn clip(start: DVec2, path: DVec2, area: Rect) -> Option<Range<f64>> {
     let mut within = 0f64..1f64;
     for axis in 0..2 {
         let [a, b] = [area.min, area.max].map(|side| (side[axis] - start[axis]) / path[axis]);

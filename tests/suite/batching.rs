@@ -5,7 +5,7 @@ use std::sync::Arc;
 use moonspark::{Config, EffectId, Frame, Geometry, InstanceId, Mask, Memory, Play, Runtime, Tier, Value};
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 
-use crate::support::{Row, Scene, config, likeness::*, rows};
+use crate::support::{Row, Scene, assert_near, config, likeness::*, rows};
 
 /// This rule changes nothing, but [in the VM](in_the_vm) it makes an instance with births run by itself.
 const ONE_AT_A_TIME: &str = "spawn = function() end";
@@ -329,4 +329,31 @@ fn a_beam_that_is_born_as_another_is_restyled_has_its_own_uniforms() {
     let [second, third] = [2.0, 3.0].map(|x| runtime.play(effect, Play::at([x, 0.0])).unwrap());
     runtime.step();
     assert_eq!([first, second, third].map(|id| rows(&mut runtime, id)[0]["frame"]), [1.0, 2.0, 3.0]);
+}
+
+#[test]
+fn a_beam_blends_between_steps_alike_whether_or_not_another_is_paused() {
+    let script = "return fx.beam { from = { 0, 0 }, strands = 2, nodes = 3, draw = 'sprites', size = 4,
+      to = function(e, strand) if strand == 0 or e.time % 0.1 < 0.06 then return 90, 600 * e.time end end,
+      update = function(n, dt, e) n.y = 20 * math.sin(30 * e.time + n.u) end,
+      point = function(p, e) p.alpha = p.u if p.id % 5 == 0 then p.size = 9 end end }";
+    let [alone, accompanied] = [false, true].map(|has_companion| {
+        let mut scene = Scene::new(script);
+        let effect = scene.instance().effect();
+        let companion = has_companion.then(|| scene.runtime.play(effect, Play::at([0.0; 2])).unwrap());
+        let frames = (0..24).map(|step| {
+            if let Some(mut companion) = companion.and_then(|id| scene.runtime.instance(id)) {
+                companion.set_visible(false);
+                companion.set_paused(step % 5 > 1);
+            }
+            frame_at(&scene.run(1).runtime, 0.5).sprites().to_vec()
+        });
+        frames.collect::<Vec<_>>()
+    });
+    assert!(alone == accompanied);
+    // Each step is a sixtieth of a second, so the first strand's end is 10 further down in each frame.
+    for pair in alone[1..].windows(2) {
+        assert_near(pair[1][64].position[1] - pair[0][64].position[1], 10.0, 1e-3);
+    }
+    assert!(alone.iter().any(|sprites| sprites.len() == 65) && alone.iter().any(|sprites| sprites.len() == 130));
 }

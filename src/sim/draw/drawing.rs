@@ -12,6 +12,7 @@ use super::{
     held::{HeldItem, HeldPictures},
     order::{Framing, Item, Ordering},
     preloads::list_preloads,
+    sprite_inputs::InputQueue,
     sprite_order::{Reordering, SpriteSorter},
     strip_items::StripItems,
     subject::{Exposure, Reader, Subject, lag_of},
@@ -25,7 +26,6 @@ use crate::{
     frame::{CanvasRole, Material, Screen},
     level::Rect,
     sim::{
-        code::input_of,
         particles::{Drawn, GpuDrawing, GpuFill, GpuSprites},
         state::Shown,
         step::Simulation,
@@ -38,7 +38,7 @@ pub struct Drawing {
     ordering: Ordering,
     turns: Turns,
     /// By effect and emitter: the sprites at the end of a step, and those at a moment before it.
-    queues: SecondaryMap<DefaultKey, Vec<[Queue; 2]>>,
+    queues: SecondaryMap<DefaultKey, Vec<[(Queue, InputQueue); 2]>>,
     /// Where the queues that have sprites are.
     waiting: Vec<(DefaultKey, usize, usize)>,
     packing: PackMemory,
@@ -240,7 +240,7 @@ impl Drawing {
                 continue;
             };
             let is_blended = moment.lag != 0.0;
-            let queue = &mut self.queues[item.effect][index][usize::from(is_blended)];
+            let (queue, inputs) = &mut self.queues[item.effect][index][usize::from(is_blended)];
             let segment = looks.drawn(emitter, world, is_blended).enqueue(queue, instance, &moment);
             if segment == 0 {
                 self.waiting.push((item.effect, index, is_blended.into()));
@@ -248,10 +248,7 @@ impl Drawing {
             let first = frame.add_sprites(alive, &material);
             queue.set_first_sprite(segment, first);
             if is_shaded {
-                let mut inputs = frame.sprite_inputs.at(first..first + alive).iter_mut();
-                { subject }.read_shaded(store, &mut self.reader, |record, lane| {
-                    inputs.next().into_iter().for_each(|input| *input = input_of(record, lane, common));
-                });
+                inputs.add(&{ subject }, store, first, &mut self.reader.launch, frame);
             }
             if emitter.look.order != Order::Newest {
                 let Look { order, pivot, .. } = emitter.look;
@@ -263,12 +260,20 @@ impl Drawing {
 
     fn pack_sprites(&mut self, simulation: &Simulation, frame: &mut Frame) {
         let particles = |effect, index: usize| &simulation.effects[effect].emitters[index].particles;
-        let queues = self.waiting.iter().map(|&(effect, index, which)| match particles(effect, index).drawn() {
-            Drawn::Particles(store) | Drawn::Points(store) => (&self.queues[effect][index][which], store),
+        let store = |effect, index| match particles(effect, index).drawn() {
+            Drawn::Particles(store) | Drawn::Points(store) => store,
             Drawn::OnGpu(..) => unreachable!("sprites on the GPU are queued there"),
-        });
+        };
+        let queues = self
+            .waiting
+            .iter()
+            .map(|&(effect, index, which)| (&self.queues[effect][index][which].0, store(effect, index)));
         simulation.world.cpu.pack(queues, &mut self.packing, frame.sprites_mut());
-        self.waiting.drain(..).for_each(|(effect, index, which)| self.queues[effect][index][which].clear());
+        for (effect, index, which) in self.waiting.drain(..) {
+            let (queue, inputs) = &mut self.queues[effect][index][which];
+            queue.clear();
+            inputs.write(store(effect, index), &simulation.world.cpu, &mut self.reader.launch, frame);
+        }
         self.staged.write(frame);
         self.on_gpu.pack(&simulation.world, frame, particles);
         self.sorter.sort(simulation.world.units.flip as f32, frame);

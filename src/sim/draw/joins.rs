@@ -106,6 +106,7 @@ impl Joiner {
     }
 }
 
+#[inline(always)]
 fn needs_join(stations: &[Station], at: usize) -> bool {
     let [before, station, after] = [&stations[at - 1], &stations[at], &stations[at + 1]];
     let shorter = (station.distance - before.distance).min(after.distance - station.distance);
@@ -114,7 +115,7 @@ fn needs_join(stations: &[Station], at: usize) -> bool {
 
 fn mitred(stations: &[Station], knot: usize) -> Rung {
     let station = &stations[knot];
-    Rung { knot, points: [-1.0, 1.0].map(|side| station.point(station.mitre, side)), is_of_join: false }
+    Rung { knot, points: [station.point(station.mitre, -1.0), station.point(station.mitre, 1.0)], is_of_join: false }
 }
 
 struct Corner {
@@ -146,7 +147,8 @@ impl Corner {
             last += 1;
         }
         let on_edge = |within: usize, beyond: usize, direction: Vec2| {
-            let [near, far] = [within, beyond].map(|it| stations[it].point(stations[it].square(direction), inside));
+            let edge_at = |knot: usize| stations[knot].point(stations[knot].square(direction), inside);
+            let [near, far] = [edge_at(within), edge_at(beyond)];
             let share = (cut - apart(within)) / (apart(beyond) - apart(within));
             let share = if share > 0.0 { share.min(1.0) } else { 0.0 };
             let distance = near.distance + (far.distance - near.distance) * share;
@@ -159,7 +161,7 @@ impl Corner {
         if cut < longest {
             // One shared point leaves no crack between the legs.
             let position = inner[0].position.midpoint(inner[1].position);
-            inner = inner.map(|point| Point { position, ..point });
+            inner.iter_mut().for_each(|point| point.position = position);
         }
         Self { at, first, end: last + 1, inside, inner }
     }

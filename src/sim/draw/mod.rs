@@ -17,6 +17,7 @@ mod order;
 mod padded;
 mod preloads;
 mod ribbon;
+mod sprite_inputs;
 mod sprite_order;
 mod strip;
 mod strip_items;

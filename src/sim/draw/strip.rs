@@ -316,15 +316,13 @@ impl Knots {
     #[inline(never)]
     fn write_joined(&mut self, Strip { knots, region, intensity }: Strip, style: &Style, out: &mut Strips) {
         self.joiner.stations.clear();
-        self.joiner.stations.extend(knots.clone().map(|at| {
-            Station {
-                position: Vec2::new(self.x[at], self.y[at]),
-                distance: self.distance[at],
-                directions: [at.max(knots.start + 1), (at + 1).min(knots.end - 1)]
-                    .map(|end| Vec2::new(self.along_x[end], self.along_y[end])),
-                half_width: 0.5 * style.flip * self.width[at].abs(),
-                mitre: Vec2::new(self.reach_x[at], self.reach_y[at]),
-            }
+        let along = |end: usize| Vec2::new(self.along_x[end], self.along_y[end]);
+        self.joiner.stations.extend(knots.clone().map(|at| Station {
+            position: Vec2::new(self.x[at], self.y[at]),
+            distance: self.distance[at],
+            directions: [along(at.max(knots.start + 1)), along((at + 1).min(knots.end - 1))],
+            half_width: 0.5 * style.flip * self.width[at].abs(),
+            mitre: Vec2::new(self.reach_x[at], self.reach_y[at]),
         }));
         self.joiner.join(style.pixels_per_unit.recip());
         let rungs = &self.joiner.rungs;
@@ -332,13 +330,13 @@ impl Knots {
         let u_per_unit = (right - left) / self.distance[knots.end - 1];
         let first_pair = out.end().vertices / 2;
         let Some(pairs) = out.add(rungs.len()) else { return };
-        for (pair, Rung { knot, points, .. }) in pairs.iter_mut().zip(rungs) {
-            *pair = points.map(|Point { position, distance, v }| Vertex {
-                position: position.into(),
-                uv: [left + distance * u_per_unit, top * (1.0 - v) + bottom * v],
-                color: self.color[knots.start + knot].to_le_bytes(),
-                intensity,
-            });
+        for ([near, far], Rung { knot, points, .. }) in pairs.iter_mut().zip(rungs) {
+            let color = self.color[knots.start + knot].to_le_bytes();
+            let vertex = |&Point { position, distance, v }: &Point| {
+                let uv = [left + distance * u_per_unit, top * (1.0 - v) + bottom * v];
+                Vertex { position: position.into(), uv, color, intensity }
+            };
+            (*near, *far) = (vertex(&points[0]), vertex(&points[1]));
         }
         out.joins.extend((first_pair..).zip(rungs).filter(|each| each.1.is_of_join).map(|(pair, rung)| JoinPair {
             pair,

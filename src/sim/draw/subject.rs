@@ -113,7 +113,9 @@ impl<'a> Subject<'a> {
         let Self { shown, moment, shaded_look, .. } = self;
         shaded_look.kernel(shown.emitter, moment.lag != 0.0).enqueue(&mut reader.queue, shown.instance, moment);
         self.exposure.simulation.world.cpu.read(&reader.queue, store, &mut reader.launch, |record| {
-            set_bits(record.mask).for_each(|lane| visit(&record, lane));
+            for lane in set_bits(record.mask) {
+                visit(&record, lane);
+            }
         });
         reader.queue.clear();
     }

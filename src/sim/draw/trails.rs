@@ -10,12 +10,15 @@ use crate::{
     ShaderInput,
     effect::{Trail, look::Moment},
     frame::Strips,
-    sim::particles::{TrailPath, Trails},
+    prefetch::prefetch_all,
+    sim::particles::{TrailPath, TrailPoint, Trails},
     store::{LANES, lanes},
 };
 
 /// Knots are drawn once this many have been laid, so that they stay in the nearest cache.
 const KNOTS_AT_A_TIME: usize = 256;
+/// How many paths ahead their memory is asked for.
+const AHEAD: usize = 8;
 
 /// How one instance's trails are drawn.
 pub struct TrailLook<'a> {
@@ -55,27 +58,41 @@ impl TrailDrawer {
     #[inline(always)]
     pub fn draw(&mut self, trails: &Trails, look: &TrailLook, knots: &mut Knots, out: &mut Strips) {
         let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
-        knots.extras.clear();
-        let is_drawn =
-            |path: &&TrailPath| path.points.len() > 1 && look.is_behind.is_none_or(|it| it == path.is_behind);
-        let mut paths = trails.paths.iter().filter(is_drawn).peekable();
-        while let Some(path) = paths.next() {
+        let mut paths = &trails.paths[..];
+        while !paths.is_empty() {
+            self.count = 0;
+            knots.extras.clear();
+            paths = &paths[self.lay_some(paths, drawn, look, knots)..];
+            if self.count > 0 {
+                self.paint(look, knots);
+                knots.draw(Head::First, &look.style, out);
+            }
+        }
+    }
+
+    /// Lays the first few paths, as they are at the time that is `drawn`. Gives how many paths that is.
+    #[inline(always)]
+    fn lay_some(&mut self, paths: &[TrailPath], drawn: f32, look: &TrailLook, knots: &mut Knots) -> usize {
+        for (number, path) in paths.iter().enumerate() {
+            prefetch_all(paths.get(number + AHEAD..=number + AHEAD).unwrap_or_default());
+            if path.points.len() < 2 || look.is_behind.is_some_and(|it| it != path.is_behind) {
+                continue;
+            }
             let len = path.points.len();
             let covered = (drawn - path.points[len - 1].time).min(look.trail.duration as f32);
-            let mut first = 0;
-            for last in path.breaks().iter().rev().map(|added| (path.added - added).min(len - 1)).chain([len - 1]) {
-                if let Some(stretch) = shown_stretch(path, first..=last, drawn, covered) {
+            let (mut first, mut breaks) = (0, path.breaks());
+            while first < len {
+                let last = breaks.split_off_last().map_or(len - 1, |added| (path.added - added).min(len - 1));
+                if let Some(stretch) = shown_stretch(&path.points, first..=last, drawn, covered) {
                     self.lay(path, stretch, look, knots);
                 }
                 first = first.max(last + 1);
             }
-            if self.count >= KNOTS_AT_A_TIME || self.count > 0 && paths.peek().is_none() {
-                self.paint(look, knots);
-                knots.draw(Head::First, &look.style, out);
-                knots.extras.clear();
-                self.count = 0;
+            if self.count >= KNOTS_AT_A_TIME {
+                return number + 1;
             }
         }
+        paths.len()
     }
 
     /// Adds the knots and the strip for a stretch.
@@ -167,12 +184,12 @@ impl TrailDrawer {
 
 /// The part of some points that shows. `None` if nothing does.
 #[inline(always)]
-fn shown_stretch(path: &TrailPath, points: RangeInclusive<usize>, drawn: f32, covered: f32) -> Option<Stretch> {
-    let (mut first, mut last) = points.into_inner();
-    while first < last && path.points[first + 1].time >= drawn {
+fn shown_stretch(points: &[TrailPoint], numbers: RangeInclusive<usize>, drawn: f32, covered: f32) -> Option<Stretch> {
+    let (mut first, mut last) = numbers.into_inner();
+    while first < last && points[first + 1].time >= drawn {
         first += 1;
     }
-    while first < last && path.points[last - 1].time <= drawn - covered {
+    while first < last && points[last - 1].time <= drawn - covered {
         last -= 1;
     }
     (first < last && covered > 0.0).then_some(Stretch { first, last, drawn, covered })

@@ -18,6 +18,9 @@ pub struct UniformWriter {
     /// The uniform values of the last row, by id.
     memory: Vec<f64>,
     intervals: Vec<Interval>,
+    /// The last reach in this frame, with the address of its rule and the values that it came from. Instances often agree in those values.
+    reach: Option<(usize, f32)>,
+    reach_inputs: Vec<f64>,
     /// By its address, where each array of this frame starts.
     written: Vec<(usize, usize)>,
     starts: Vec<usize>,
@@ -26,6 +29,7 @@ pub struct UniformWriter {
 impl UniformWriter {
     pub fn begin_frame(&mut self) {
         self.written.clear();
+        self.reach = None;
     }
 
     /// Adds an instance's row, and gives the part of each input that all its particles share. `None` if the frame is
@@ -58,7 +62,15 @@ impl UniformWriter {
 
     /// How far from its pixels the rule whose row was added last reads the scene, in the host's units.
     pub fn scene_reach(&mut self, captured: &Captured) -> f32 {
-        captured.program.reach.greatest(&self.memory, &mut self.intervals) as f32
+        let rule = &captured.program.reach;
+        let (address, inputs) = (std::ptr::from_ref(rule).addr(), rule.inputs(&self.memory));
+        if let Some((_, reach)) =
+            self.reach.filter(|last| last.0 == address && inputs.clone().eq(self.reach_inputs.iter().copied()))
+        {
+            return reach;
+        }
+        self.reach_inputs.splice(.., inputs);
+        self.reach.insert((address, rule.greatest(&self.memory, &mut self.intervals) as f32)).1
     }
 
     fn start_of(&mut self, array: &Arc<Array>, uniforms: &mut Vec<f32>) -> usize {

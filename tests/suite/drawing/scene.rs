@@ -54,6 +54,16 @@ fn all_that_a_rule_can_reach_is_copied() {
 }
 
 #[test]
+fn each_instance_of_a_rule_has_its_own_reach() {
+    let (red, far_sighted) = (square("#ff0000"), lens("return s:scene(e.params.far, 0)"));
+    let (mut runtime, ids) =
+        playing_with(config(), &[(&red, [228.0, 200.0]), (&far_sighted, [30.0; 2]), (&far_sighted, [128.0, 200.0])]);
+    runtime.instance(ids[1]).unwrap().set("far", 0).unwrap();
+    runtime.step();
+    assert_eq!(Host::new().render(&frame_of(&runtime))[(128, 200)].0, [255, 0, 0, 255]);
+}
+
+#[test]
 fn rules_that_are_too_far_apart_to_see_each_other_share_a_draw() {
     let mut host = Host::new();
     for (rule, draws) in [("return s:scene(5 * math.sin(s.x), 0)", 1), ("return s:scene(e.params.far * s.u, 0)", 3)] {

@@ -129,7 +129,7 @@ impl PassTarget for BeamParticles {
     /// Until the step's points have been made, a rule runs on nodes, whose places are offsets.
     fn in_emitter_space(&self, span: SpanId, u: f32, strand: f32, point: Vec2) -> Vec2 {
         let beam = self.beams[span].as_ref().filter(|beam| !beam.has_points);
-        beam.map_or(point, |beam| beam.strands[strand as usize].place(u, point))
+        beam.map_or(point, |beam| beam.strands[strand as usize].placer()(u, point))
     }
 }
 
@@ -184,10 +184,11 @@ impl BeamState {
 }
 
 impl Strand {
-    /// Where a node with this `u` and offset is.
+    /// Gives where a node is, from its `u` and its offset.
     #[inline]
-    pub fn place(&self, u: f32, offset: Vec2) -> Vec2 {
+    pub fn placer(&self) -> impl Fn(f32, Vec2) -> Vec2 + use<> {
         let [from, to] = self.ends.unwrap_or_default();
-        from.lerp(to, u) + (to - from).try_normalize().unwrap_or(Vec2::X).rotate(offset)
+        let direction = (to - from).try_normalize().unwrap_or(Vec2::X);
+        move |u, offset| from.lerp(to, u) + direction.rotate(offset)
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::Vec2;
+use smallvec::SmallVec;
 
 use super::{
     particles::{BeamParticles, BeamState},
@@ -18,17 +19,28 @@ use crate::{
 
 /// Makes the points of every instance that waits for the `point` pass.
 pub fn make_points(step: &EmitterStep, all: &mut BeamParticles) {
-    let BeamParticles { nodes, points, points_are_used, beams, spline, .. } = all;
-    for span in step.code.programs.queue(Pass::Point).spans() {
+    let BeamParticles { nodes, points, points_are_used, point_count, beams, spline, .. } = all;
+    let queue = step.code.programs.queue(Pass::Point);
+    // If the rule is about to run alone, it may be selected again.
+    let overwritten =
+        queue.kernel().filter(|_| !step.work.is_at_once).into_iter().flat_map(|kernel| kernel.overwritten());
+    let overwritten: SmallVec<[Column; 16]> = overwritten.collect();
+    // If every point is to be placed anew, the columns of their places can become the columns of their previous places.
+    let has_swapped =
+        *point_count > 0 && queue.spans().map(|span| points.span(span).places().len()).sum::<usize>() == *point_count;
+    if has_swapped {
+        (0..2).for_each(|axis| points.columns.swap([X + axis, PREVIOUS_X + axis]));
+    }
+    for span in queue.spans() {
         let Some(beam) = beams[span].as_mut().filter(|beam| !beam.strands.is_empty()) else { continue };
         beam.has_points = true;
         let is_first_use = !std::mem::replace(points_are_used, true);
-        let mut builder = PointBuilder { beam, nodes, points, span, is_first_use };
+        let mut builder = PointBuilder { beam, nodes, points, span, is_first_use, overwritten: &overwritten };
         let teleported = step.instances.of(span).track.teleported && !step.emitter.local;
         step.world.cpu.vectorize(
             #[inline(always)]
             || {
-                builder.keep_previous_places(teleported);
+                builder.keep_previous_places(teleported, has_swapped);
                 builder.place(spline, step.emitter.look.aligned);
                 builder.blend_attributes(&step.effect.schema.emitters[step.index]);
             },
@@ -44,6 +56,8 @@ struct PointBuilder<'a> {
     span: SpanId,
     /// Whether the store has held no points yet.
     is_first_use: bool,
+    /// The columns that the `point` rule will write whatever they hold.
+    overwritten: &'a [Column],
 }
 
 impl PointBuilder<'_> {
@@ -69,7 +83,7 @@ impl PointBuilder<'_> {
 
     /// Notes where each point was, if it is to be blended from there, and brings them all to life.
     #[inline(always)]
-    fn keep_previous_places(&mut self, teleported: bool) {
+    fn keep_previous_places(&mut self, teleported: bool, has_swapped: bool) {
         let span = self.points.span(self.span);
         let is_new = std::mem::take(&mut self.beam.is_laid_out_anew);
         if is_new {
@@ -79,6 +93,7 @@ impl PointBuilder<'_> {
             let [now, previous] = self.points.columns.two_mut([X + axis, PREVIOUS_X + axis]);
             match is_new || teleported {
                 true => previous[span.places()].fill(f32::NAN),
+                false if has_swapped => {}
                 false => previous[span.places()].copy_from_slice(&now[span.places()]),
             }
         }
@@ -130,7 +145,8 @@ impl PointBuilder<'_> {
                 self.points.kill(self.span, places);
                 continue;
             };
-            let place = |node| strand.place(nodes.get(U, node), Vec2::new(nodes.get(X, node), nodes.get(Y, node)));
+            let placer = strand.placer();
+            let place = |node| placer(nodes.get(U, node), Vec2::new(nodes.get(X, node), nodes.get(Y, node)));
             memory.controls.clear();
             memory.controls.push(from);
             memory.controls.extend(own_nodes.take(self.beam.nodes).map(place));
@@ -156,14 +172,17 @@ impl PointBuilder<'_> {
         let additive = Attribute { name: "", column: ADDITIVE, kind: AttributeKind::Number };
         let hidden_z = names.hides_z().then_some(Attribute { column: Z, ..additive });
         let blended = names.attributes().filter(|attribute| attribute.column >= SIZE).chain([additive]).chain(hidden_z);
-        for Attribute { column, kind, .. } in blended {
+        for Attribute { column, kind, .. } in blended.filter(|attribute| !self.overwritten.contains(&attribute.column))
+        {
             let first = nodes.columns.word(column, places.start);
             if nodes.columns.constant(column).is_some()
                 || places.clone().all(|node| nodes.columns.word(column, node) == first)
             {
                 self.fill(column, first);
             } else {
-                (0..self.beam.strands.len()).for_each(|strand| self.blend(column, kind, strand));
+                for strand in 0..self.beam.strands.len() {
+                    self.blend(column, kind, strand);
+                }
             }
         }
     }
@@ -177,7 +196,7 @@ impl PointBuilder<'_> {
         let value = |node: usize| self.nodes.columns.get(column, node.clamp(nodes.start + 1, nodes.end) - 1);
         let out = &mut self.points.columns.floats_mut(column)[places];
         for span in 0..=self.beam.nodes {
-            let [from, to] = [span, span + 1].map(|end| value(nodes.start + end));
+            let [from, to] = [value(nodes.start + span), value(nodes.start + span + 1)];
             let out = &mut out[span * density..];
             if kind != AttributeKind::Number {
                 out[..density].fill(to);

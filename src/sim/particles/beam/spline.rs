@@ -45,7 +45,8 @@ impl SplineMemory {
         for (axis, out) in [xs, ys].into_iter().enumerate() {
             let mut first = 0;
             for piece in &self.pieces {
-                fill_cubic(&mut out[first..], piece.count, piece.terms.map(|term| term[axis]));
+                let [a, b, c, d] = piece.terms;
+                fill_cubic(&mut out[first..], piece.count, [a[axis], b[axis], c[axis], d[axis]]);
                 first += piece.count;
             }
             out[first] = end[axis];
@@ -56,8 +57,8 @@ impl SplineMemory {
         let controls = &self.controls[..];
         let spans = controls.len() - 1;
         let piece = |span: usize| {
-            let [before, from, to, after] =
-                [span.saturating_sub(1), span, span + 1, (span + 2).min(spans)].map(|at| controls[at]);
+            let [before, after] = [controls[span.saturating_sub(1)], controls[(span + 2).min(spans)]];
+            let [from, to] = [controls[span], controls[span + 1]];
             match spline {
                 Spline::Line => Piece { count: density, terms: [from, to - from, Vec2::ZERO, Vec2::ZERO] },
                 _ => Piece::hermite(density, [from, to], [0.5 * (to - before), 0.5 * (after - from)]),

@@ -3,7 +3,8 @@
 //! Most particles are found to be near nothing, a group at a time. The rest fly one by one. With an `on_collide` rule,
 //! a flight waits at each strike until the rule has [run](super::contacts) on all the particles that are waiting.
 
-use glam::{DAffine2, DVec2, Vec2};
+use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
+use glam::{DAffine2, DVec2};
 
 use super::{
     contacts::{Contact, run_on_collide},
@@ -12,18 +13,16 @@ use super::{
     trails::{Bend, enqueue_details},
 };
 use crate::{
+    backend::dispatch,
     compile::Rule,
     effect::{Emitter, Pass, look::detail},
     ir::{Clock, Column, column::*},
-    level::{Colliders, Discs, Flight, Groups, Hit, STEPS_AT_REST, Surroundings},
+    level::{Colliders, Flight, GROUPS_AT_A_TIME, Groups, Hit, Paths, STEPS_AT_REST, Screen, Surroundings},
     meter::Meter,
     sim::particles::common::{EmitterStep, age_of, pair, set_pair},
-    store::{Columns, LANES, Lanes, SpanId, Store, lanes, mask_where, set_bits},
+    store::{Columns, LANES, Lanes, SpanId, Store},
 };
 
-/// The groups that are looked through before any of their particles flies. What those particles need is then fetched
-/// all at once.
-const GROUPS_AT_A_TIME: usize = 16;
 /// What a flight counts for on a meter, besides the surfaces that it looks at.
 pub const WORK_PER_FLIGHT: usize = 16;
 
@@ -35,9 +34,7 @@ pub struct CollisionMemory {
     pub bends: Vec<Bend>,
     /// By group, half of each drawn width.
     radii: Vec<(usize, Lanes)>,
-    /// What holds the paths of the groups that are being looked through.
-    discs: [Discs; GROUPS_AT_A_TIME],
-    candidates: Vec<Candidate>,
+    screen: Option<Box<Screen>>,
 }
 
 /// One instance's particles among the colliders.
@@ -53,15 +50,6 @@ pub struct CollisionContext<'a> {
     /// Whether solids may have come over any of the particles unnoticed.
     has_jumped: bool,
     first_newborn: u32,
-}
-
-/// A particle that may touch something.
-#[derive(Clone, Copy, Default)]
-struct Candidate {
-    place: u32,
-    /// The middle of its path.
-    middle: Vec2,
-    is_arriving: bool,
 }
 
 struct LocalSpace {
@@ -85,15 +73,12 @@ pub fn collide(step: &mut EmitterStep, cpu: &mut CpuParticles) {
     }
 
     let meter = step.meter();
-    step.world.cpu.vectorize(
-        #[inline(always)]
-        || {
-            for (segment, span) in step.code.programs.queue(Pass::Update).spans().enumerate() {
-                let context = CollisionContext::new(step, span, colliders, groups, &meter);
-                context.sweep(&mut cpu.store, segment, &mut cpu.collision);
-            }
-        },
-    );
+    dispatch!(step.world.cpu.level, simd => {
+        for (segment, span) in step.code.programs.queue(Pass::Update).spans().enumerate() {
+            let context = CollisionContext::new(step, span, colliders, groups, &meter);
+            context.sweep(simd, &mut cpu.store, segment, &mut cpu.collision);
+        }
+    });
     step.note_overrun(meter);
     while !cpu.collision.waiting.is_empty() && step.effect_state.overrun.is_none() {
         run_on_collide(step, cpu, colliders, groups);
@@ -119,20 +104,27 @@ fn take_radii_from_sizes(step: &mut EmitterStep, cpu: &mut CpuParticles) {
 }
 
 #[inline(always)]
-fn group_of(columns: &Columns, column: Column, group: usize) -> Lanes {
+fn group_of<S: Simd>(simd: S, columns: &Columns, column: Column, group: usize) -> u32x16<S> {
     match columns.stored(column) {
-        Some(groups) => groups[group],
-        None => Lanes::splat(columns.word(column, 0)),
+        Some(groups) => groups[group].load(simd),
+        None => u32x16::splat(simd, columns.word(column, 0)),
     }
 }
 
 /// Two columns of a group, as points that are moved by a matrix if there is one.
 #[inline(always)]
-fn points(columns: &Columns, first: Column, group: usize, matrix: Option<&DAffine2>) -> [[f32; LANES]; 2] {
-    let [xs, ys] = [*group_of(columns, first, group).floats(), *group_of(columns, first + 1, group).floats()];
-    let Some(matrix) = matrix else { return [xs, ys] };
+fn points<S: Simd>(
+    simd: S,
+    columns: &Columns,
+    first: Column,
+    group: usize,
+    matrix: Option<&DAffine2>,
+) -> [f32x16<S>; 2] {
+    let [x, y]: [f32x16<S>; 2] =
+        [group_of(simd, columns, first, group).bitcast(), group_of(simd, columns, first + 1, group).bitcast()];
+    let Some(matrix) = matrix else { return [x, y] };
     let [[xx, xy], [yx, yy], [shift_x, shift_y]] = matrix.as_affine2().to_cols_array_2d();
-    [lanes(|i| xs[i] * xx + ys[i] * yx + shift_x), lanes(|i| xs[i] * xy + ys[i] * yy + shift_y)]
+    [x * xx + y * yx + shift_x, x * xy + y * yy + shift_y]
 }
 
 impl<'a> CollisionContext<'a> {
@@ -166,37 +158,29 @@ impl<'a> CollisionContext<'a> {
 
     /// Flies each of its particles that may touch something, until time runs out.
     #[inline(always)]
-    fn sweep(&self, store: &mut Store, segment: usize, memory: &mut CollisionMemory) {
-        let CollisionMemory { waiting, bends, discs, candidates, .. } = memory;
-        candidates.resize(GROUPS_AT_A_TIME * LANES, Candidate::default());
-        let span = store.span(self.span);
+    fn sweep<S: Simd>(&self, simd: S, store: &mut Store, segment: usize, memory: &mut CollisionMemory) {
+        let CollisionMemory { waiting, bends, screen, .. } = memory;
+        let (screen, span) = (screen.get_or_insert_default(), store.span(self.span));
         let has_rule = [Rule::OnDeath, Rule::OnCollide].iter().any(|&rule| self.emitter.rule(rule).is_some());
         let has_ended = span.ended() > 0 && has_rule;
+        // In birth order, the newborns come last.
+        let is_old = |&group: &usize| !self.is_newborn(&store.columns, group * LANES);
+        let newborns_from = span.groups().rev().find(is_old).unwrap_or(0);
         for first in span.groups().step_by(GROUPS_AT_A_TIME) {
             let groups = first..span.groups().end.min(first + GROUPS_AT_A_TIME);
-            for (group, discs) in groups.clone().zip(discs.iter_mut()) {
-                *discs = self.discs(&store.columns, group);
-            }
-            let mut near = [0; GROUPS_AT_A_TIME];
-            self.among.colliders.may_touch(&discs[..groups.len()], &mut near);
-            let mut count = 0;
-            for ((group, discs), near) in groups.zip(discs.iter()).zip(near) {
+            for group in groups.clone() {
                 let present = store.masks().live[group] | if has_ended { store.masks().ended[group] } else { 0 };
-                let arrivals = self.arrivals(&store.columns, group);
-                for lane in set_bits(present & (near | arrivals)) {
-                    let middle = Vec2::new(discs.xs[lane], discs.ys[lane]);
-                    let is_arriving = arrivals >> lane & 1 != 0;
-                    candidates[count] = Candidate { place: (group * LANES + lane) as u32, middle, is_arriving };
-                    count += 1;
-                }
+                let paths = self.paths(simd, &store.columns, group, group >= newborns_from);
+                screen.set(simd, group - first, Paths { present, ..paths }, self.among.colliders);
             }
-            self.among.colliders.prefetch(candidates[..count].iter().map(|candidate| candidate.middle));
-            for candidate in &candidates[..count] {
+            for &candidate in screen.candidates(simd, groups.len(), self.among.colliders) {
                 if !self.among.meter.spend(WORK_PER_FLIGHT) {
                     return;
                 }
-                let mut contact = self.start_flight(store, candidate.place as usize, segment);
-                contact.flight.is_arriving |= candidate.is_arriving;
+                let place = first * LANES + candidate as usize;
+                let mut contact = self.start_flight(store, place, segment);
+                contact.flight.is_arriving |=
+                    self.has_jumped || place >= newborns_from * LANES && self.is_newborn(&store.columns, place);
                 if self.fly(&mut contact, store, bends) {
                     waiting.push(contact);
                 }
@@ -204,22 +188,27 @@ impl<'a> CollisionContext<'a> {
         }
     }
 
-    /// The lanes that may start inside a solid, though they are near no surface.
     #[inline(always)]
-    fn arrivals(&self, columns: &Columns, group: usize) -> u16 {
-        let ids = group_of(columns, ID, group).0;
-        if self.has_jumped { u16::MAX } else { mask_where(|i| ids[i].wrapping_sub(self.first_newborn) < 1 << 31) }
+    fn is_newborn(&self, columns: &Columns, place: usize) -> bool {
+        columns.word(ID, place).wrapping_sub(self.first_newborn) < 1 << 31
     }
 
-    /// The discs that hold the particles' paths.
+    /// A newborn may start inside a solid, though it is near no surface.
     #[inline(always)]
-    fn discs(&self, columns: &Columns, group: usize) -> Discs {
-        let [from_x, from_y] = points(columns, PREVIOUS_X, group, self.local.as_ref().map(|space| &space.from));
-        let [to_x, to_y] = points(columns, X, group, self.local.as_ref().map(|space| &space.to));
-        let radii = *group_of(columns, RADIUS, group).floats();
-        let [across, down] = [lanes(|i| 0.5 * (to_x[i] - from_x[i])), lanes(|i| 0.5 * (to_y[i] - from_y[i]))];
-        let reach = lanes(|i| (across[i] * across[i] + down[i] * down[i]).sqrt() + radii[i] * self.scale);
-        Discs { xs: lanes(|i| from_x[i] + across[i]), ys: lanes(|i| from_y[i] + down[i]), radii: reach }
+    fn paths<S: Simd>(&self, simd: S, columns: &Columns, group: usize, may_have_newborns: bool) -> Paths<S> {
+        let mut arriving = if self.has_jumped { u16::MAX } else { 0 };
+        if may_have_newborns {
+            let after_first: i32x16<S> = (group_of(simd, columns, ID, group) - self.first_newborn).bitcast();
+            arriving |= after_first.simd_ge(0).to_bitmask() as u16;
+        }
+        Paths {
+            from: points(simd, columns, PREVIOUS_X, group, self.local.as_ref().map(|space| &space.from)),
+            to: points(simd, columns, X, group, self.local.as_ref().map(|space| &space.to)),
+            radii: f32x16::from_bits(group_of(simd, columns, RADIUS, group)) * self.scale,
+            present: u16::MAX,
+            arriving,
+            squeezed: !group_of(simd, columns, SQUEEZED, group).simd_eq(0).to_bitmask() as u16,
+        }
     }
 
     #[inline(always)]
@@ -269,7 +258,7 @@ impl<'a> CollisionContext<'a> {
     /// Where the colliders would stop a particle that had come to `end` in this step, if it didn't bounce.
     pub fn slide(&self, store: &Store, place: usize, end: DVec2) -> DVec2 {
         let flight = self.start_flight(store, place, 0).flight;
-        let is_newborn = store.columns.word(ID, place).wrapping_sub(self.first_newborn) < 1 << 31;
+        let is_newborn = self.is_newborn(&store.columns, place);
         match flight.is_arriving || !end.is_finite() {
             true => end,
             false => Flight { end, is_arriving: is_newborn, ..flight }.slide(&self.among),
@@ -282,13 +271,13 @@ impl<'a> CollisionContext<'a> {
         let was_squeezed = contact.flight.is_squeezed;
         while let Some(hit) = contact.flight.next_hit(&self.among) {
             if hit.is_strike && self.emitter.trail.is_some() {
-                self.note_bend(contact, &store.columns, bends);
+                self.note_bend(contact.place, (contact.flight.position, contact.flight.time), &store.columns, bends);
             }
             let runs_rule = contact.runs_rule && hit.is_strike;
             if runs_rule || self.kills() {
                 contact.hit = hit;
                 if hit.advance != DVec2::ZERO {
-                    contact.hit.advance = contact.flight.free_advance(&hit, &self.among);
+                    contact.hit.advance = contact.flight.free_advance(&{ hit }, &self.among);
                 }
                 self.put(contact, &mut store.columns);
                 if !runs_rule {
@@ -305,12 +294,11 @@ impl<'a> CollisionContext<'a> {
 
     /// A trail doesn't follow what is left of a path after a teleport.
     #[inline(never)]
-    fn note_bend(&self, &Contact { place, ref flight, .. }: &Contact, columns: &Columns, bends: &mut Vec<Bend>) {
+    fn note_bend(&self, place: usize, (point, seconds_left): (DVec2, f64), columns: &Columns, bends: &mut Vec<Bend>) {
         if columns.get(PREVIOUS_X, place).is_finite() {
-            let point =
-                self.local.as_ref().map_or(flight.position, |space| space.back.transform_point2(flight.position));
+            let point = self.local.as_ref().map_or(point, |space| space.back.transform_point2(point));
             let id = columns.word(ID, place);
-            bends.push(Bend { span: self.span, id, point: point.as_vec2(), seconds_left: flight.time as f32 });
+            bends.push(Bend { span: self.span, place, id, point: point.as_vec2(), seconds_left: seconds_left as f32 });
         }
     }
 
@@ -321,6 +309,7 @@ impl<'a> CollisionContext<'a> {
 
     /// Ends a particle at its contact. A moving surface takes the contact along, so `on_death` is not behind the
     /// surface.
+    #[inline(always)]
     pub fn kill(&self, &Contact { place, ref hit, .. }: &Contact, store: &mut Store) {
         if hit.advance != DVec2::ZERO {
             let advance = self.local.as_ref().map_or(hit.advance, |space| space.back.transform_vector2(hit.advance));

@@ -15,6 +15,7 @@ mod particles;
 mod reload;
 mod simplify;
 mod spawn;
+mod trail_path;
 mod trails;
 mod update;
 
@@ -22,5 +23,6 @@ pub use self::{
     collision::groups_of,
     particles::{CpuParticles, SavedCpuParticles},
     reload::{Migration, take_over},
-    trails::{TrailPath, Trails},
+    trail_path::{TrailPath, TrailPoint},
+    trails::Trails,
 };

@@ -50,21 +50,23 @@ impl Tolerance {
 }
 
 /// The velocities at which a chord may leave its first point. This is the "swinging door" of data compression.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Door {
     /// The direction of the chord's first step.
     direction: Vec2,
-    /// What the velocity must stay below: forward, to one side, backward and to the other side. No velocity is below 0 in all
-    /// four, so the default door is shut.
+    /// What the velocity must stay below: forward, to one side, backward and to the other side.
     bounds: [f32; 4],
 }
 
 impl Door {
+    /// No velocity is below 0 in all four directions.
+    pub const SHUT: Self = Self { direction: Vec2::ZERO, bounds: [0.0; 4] };
+
     /// For a chord that so far goes by `offset` in so many `seconds`.
     #[inline(always)]
     pub fn open(offset: Vec2, seconds: f32, tolerance: &Tolerance) -> Self {
         let mut door = Self { direction: offset.normalize_or(Vec2::X), bounds: [f32::INFINITY; 4] };
-        if door.admit(offset, seconds, tolerance) { door } else { Self::default() }
+        if door.admit(offset, seconds, tolerance) { door } else { Self::SHUT }
     }
 
     /// Whether the chord can be made to go by `offset` in so many `seconds`. Later chords must pass close to that end.

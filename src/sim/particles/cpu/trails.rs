@@ -1,34 +1,32 @@
 //! Where each particle has been, for as long as its trail lasts.
 
+use std::ops::Range;
+
 use glam::{DVec2, Vec2};
-use smallvec::SmallVec;
 
 use super::{
     particles::CpuParticles,
-    simplify::{Door, Tolerance},
+    simplify::Tolerance,
+    trail_path::{Growth, MOST_RESERVED, TrailPath, TrailPoint},
 };
 use crate::{
     ShaderInput,
     backend::Record,
     effect::{Part, Pass, look::detail},
     ir::column::{ID, JUMPS, MOVED_Z, Z},
+    prefetch::prefetch_all,
     sim::{
         code::input_of,
         particles::common::EmitterStep,
         state::{Instance, Pose, plain_moment},
     },
-    store::{Columns, LANES, SpanId, set_bits},
+    store::{Columns, LANES, Lanes, SpanId, set_bits},
 };
 
-/// The longest trail whose memory is taken at once, and kept for another trail.
-const MOST_RESERVED: usize = 1024;
 /// In slow motion, a trail keeps no more points than this for each step of ordinary length.
 const MOST_POINTS_PER_STEP: f64 = 8.0;
 /// Points are dated in floats, so their clock is set back once it is this many seconds past twice a trail's duration.
 const SECONDS_PER_REWIND: f64 = 16.0;
-
-/// Most trails have no more points than this. A path holds them in itself, so that paths are read in one sweep of memory.
-const USUAL_POINTS: usize = 10;
 
 /// One instance's trails, in birth order.
 #[derive(Clone, Default)]
@@ -36,20 +34,31 @@ pub struct Trails {
     /// A path that has run out may stay for a while, with no points.
     pub paths: Vec<TrailPath>,
     pub points: usize,
-    /// During a step, the first path whose particle may be yet to come.
-    next: usize,
+    pass: TrailPass,
     /// The end of the last step, in seconds on the clock that dates their points.
     pub now: f64,
-    tolerance: Tolerance,
     /// In the emitter's space: where the instance is, and the direction that is up the screen.
     origin: Vec2,
     up: Vec2,
+}
+
+/// How far a step has got in going through one instance's trails, alongside its particles and their bends.
+#[derive(Clone, Default)]
+struct TrailPass {
+    growth: Growth,
+    /// The first path that is yet to be reached, and the emitter's bends that are yet to be.
+    next: usize,
+    bends: Range<usize>,
+    /// The points of the paths that have been reached, and how many of those paths have run out.
+    points: usize,
+    ended: usize,
 }
 
 /// Where a particle struck a surface, part of the way through a step.
 #[derive(Clone, Copy)]
 pub struct Bend {
     pub span: SpanId,
+    pub place: usize,
     pub id: u32,
     /// In its emitter's space.
     pub point: Vec2,
@@ -67,65 +76,6 @@ pub struct TrailPool {
     spare: Vec<TrailPath>,
 }
 
-/// Where a particle was, and when.
-#[derive(Clone, Copy)]
-pub struct TrailPoint {
-    pub position: Vec2,
-    pub time: f32,
-}
-
-/// One particle's trail.
-#[derive(Clone, Default)]
-pub struct TrailPath {
-    id: u32,
-    /// The newest first. There is a point for each bend, and for each step that no [chord](super::simplify) stands for.
-    pub points: SmallVec<[TrailPoint; USUAL_POINTS]>,
-    /// For the chord between the two newest points.
-    door: Door,
-    /// How many points it has ever had.
-    pub added: usize,
-    /// Its particle's count of teleports.
-    jumps: f32,
-    /// How far its particle moved in the last step. `None` if the particle was dead by then.
-    pub moved: Option<Vec2>,
-    /// During a step, whether its particle has been found alive.
-    is_followed: bool,
-    ends_at_bend: bool,
-    /// Whether its particle was last further up the screen than its instance, and that particle's `z`.
-    pub is_behind: bool,
-    height: f32,
-    /// How its particle was last drawn.
-    pub width: f32,
-    pub color: [f32; 4],
-    /// What its curve multiplied the intensity by.
-    pub brightening: f32,
-    extras: Option<Box<PathExtras>>,
-}
-
-/// What few trails need.
-#[derive(Clone, Default)]
-struct PathExtras {
-    /// For each teleport, how many points the path had ever had by the first point after it.
-    breaks: Vec<usize>,
-    input: ShaderInput,
-}
-
-/// How one instance's trails grow in this step.
-#[derive(Clone, Copy)]
-pub struct Growth<'a> {
-    /// Seconds in a trail and in this step, and the fewest between two points that are kept.
-    duration: f64,
-    step: f64,
-    spacing: f64,
-    /// How many more points there may be among all its emitter's trails.
-    room: usize,
-    /// The most points that a new trail may take the memory for at once: its share of the limit on particles.
-    most_reserved: usize,
-    /// The instance's bends, by id and then in order of time.
-    bends: &'a [Bend],
-    tolerance: Tolerance,
-}
-
 /// Adds this step's point to each trail. `load` is what the emitter counts for in the particle budget.
 pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize) {
     let Some(trail) = &step.emitter.trail else { return };
@@ -134,30 +84,23 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
     let CpuParticles { store, trails, trail_pool, collision, .. } = cpu;
     trails.resize_with(step.states.len(), || None);
     let bends = &mut collision.bends;
-    bends.sort_by_key(|bend| (bend.span, bend.id));
+    bends.sort_by_key(|bend| (bend.span, bend.place));
     let most_points = 2 * store.alive() + bends.len();
     let most_reserved = MOST_RESERVED.min(step.world.limits.particles / store.alive().max(1));
-    let mut growth_of = |span: SpanId, tolerance: Tolerance| {
-        let instance = step.instances.of(span);
-        let room = step.budget.room_after_recount(instance.holder(), most_points, [load, load_now]);
-        let [first, end] = [0, 1].map(|after| bends.partition_point(|bend| bend.span < span + after));
-        let spacing = step.world.step / MOST_POINTS_PER_STEP;
-        Growth {
-            duration: trail.duration,
-            step: instance.step(),
-            spacing,
-            room,
-            most_reserved,
-            bends: &bends[first..end],
-            tolerance,
-        }
-    };
-
     let queue = &mut step.work.details_queue;
     trail_pool.grown = 0;
     for span in queue.spans() {
-        let Instance { params, track, .. } = step.instances.of(span);
-        let tolerance = Tolerance::new(&trail.for_instance(params), track.to.scale as f32, step.emitter.local);
+        let instance @ Instance { params, track, .. } = step.instances.of(span);
+        let growth = Growth {
+            duration: trail.duration,
+            step: instance.step(),
+            spacing: step.world.step / MOST_POINTS_PER_STEP,
+            room: step.budget.room_after_recount(instance.holder(), most_points, [load, load_now]),
+            most_reserved,
+            tolerance: Tolerance::new(&trail.for_instance(params), track.to.scale as f32, step.emitter.local),
+            horizon: 0.0,
+        };
+        let [first, end] = [0, 1].map(|after| bends.partition_point(|bend| bend.span < span + after));
         let own = trails[span].get_or_insert_default();
         (own.origin, own.up) = match step.emitter.local {
             true => (
@@ -166,16 +109,16 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
             ),
             false => (track.to.position.as_vec2(), Vec2::NEG_Y),
         };
-        own.begin_step(growth_of(span, tolerance), trail_pool);
+        own.begin_step(growth, first..end);
     }
     step.world.cpu.read(queue, store, &mut step.work.launch, |record| {
         let span = queue.span(record.segment);
         if let Some(trails) = &mut trails[span] {
-            trails.follow(record, &store.columns, trail_pool, growth_of(span, trails.tolerance));
+            trails.follow(record, &store.columns, bends, trail_pool);
         }
     });
     for span in queue.spans() {
-        trails[span].iter_mut().for_each(|trails| trails.end_step(trail_pool, growth_of(span, trails.tolerance)));
+        trails[span].iter_mut().for_each(|trails| trails.end_step(bends, trail_pool));
     }
     queue.clear();
     bends.clear();
@@ -199,21 +142,6 @@ pub fn enqueue_details(step: &mut EmitterStep) {
     for span in step.code.programs.queue(Pass::Update).spans() {
         let instance = step.instances.of(span);
         details.enqueue(&mut step.work.details_queue, instance, &plain_moment(instance, &step.states[span]));
-    }
-}
-
-impl Growth<'_> {
-    /// About how many points a whole trail has.
-    fn length(&self) -> usize {
-        ((self.duration / self.step.max(self.spacing)).ceil() as usize).saturating_add(2)
-    }
-
-    /// The time of the oldest moment that a frame can show, until the next step.
-    #[inline]
-    fn horizon(&self, now: f64) -> f32 {
-        /// A point that rounding has dated just after the horizon counts as on it.
-        const JUST_UNDER: f64 = 0.999;
-        (now - self.step * JUST_UNDER - self.duration) as f32
     }
 }
 
@@ -243,88 +171,14 @@ impl TrailPool {
     }
 
     fn keep(&mut self, path: TrailPath) {
-        if (path.points.spilled() || path.extras.is_some()) && path.points.capacity() <= MOST_RESERVED {
-            self.spare.push(path);
-        }
-    }
-
-    fn new_path(&mut self, id: u32, jumps: f32) -> TrailPath {
-        let TrailPath { mut points, mut extras, .. } = self.spare.pop().unwrap_or_default();
-        points.clear();
-        extras.iter_mut().for_each(|extras| (_, extras.input) = (extras.breaks.clear(), ShaderInput::default()));
-        TrailPath { id, points, extras, jumps, ..TrailPath::default() }
+        self.spare.extend(Some(path).filter(TrailPath::is_worth_keeping));
     }
 }
 
-impl TrailPath {
-    /// For each teleport, what [`Self::added`] was by the first point after it.
-    #[inline(always)]
-    pub fn breaks(&self) -> &[usize] {
-        self.extras.as_ref().map_or(&[], |extras| &extras.breaks)
-    }
-
-    /// What a shader last read of its particle.
-    pub fn input(&self) -> ShaderInput {
-        self.extras.as_ref().map(|extras| extras.input).unwrap_or_default()
-    }
-
-    #[inline]
-    fn push(&mut self, position: Vec2, time: f32, growth: Growth) {
-        if self.points.len() == self.points.capacity() && growth.length() <= growth.most_reserved {
-            self.points.reserve(growth.length().saturating_sub(self.points.len()));
-        }
-        self.points.insert(0, TrailPoint { position, time });
-        self.added += 1;
-    }
-
-    /// Drops the segments that are wholly before a time.
-    #[inline]
-    fn trim(&mut self, horizon: f32) {
-        while self.tail_is_before(horizon) {
-            self.points.pop();
-        }
-    }
-
-    /// Whether all of its oldest segment is before a time.
-    #[inline]
-    fn tail_is_before(&self, horizon: f32) -> bool {
-        self.points.len() > 1 && self.points[self.points.len() - 2].time <= horizon
-    }
-
-    /// Adds a point. At the runtime's limit a trail stops growing, but keeps up with its particle.
-    #[inline(always)]
-    fn extend(&mut self, point: Vec2, time: f32, horizon: f32, growth: Growth, grown: &mut usize) {
-        let tolerance = &growth.tolerance;
-        if let Some(&start) = self.points.get(1).filter(|_| !self.ends_at_bend) {
-            let (offset, seconds) = (point - start.position, time - start.time);
-            // A trail's curves are squeezed into what it covers so far, but a very young trail is too short to show them.
-            let duration = growth.duration as f32;
-            let covered = (time - self.points[self.points.len() - 1].time).max(0.5 * duration).min(duration);
-            let is_straight =
-                tolerance.allows(seconds, covered, self.width) & self.door.admit(offset, seconds, tolerance);
-            if is_straight || self.points[0].time - start.time < growth.spacing as f32 {
-                self.points[0] = TrailPoint { position: point, time };
-                if !is_straight {
-                    self.door = Door::open(offset, seconds, tolerance);
-                }
-                return;
-            }
-        }
-        self.door = Door::open(point - self.points[0].position, time - self.points[0].time, tolerance);
-        if self.tail_is_before(horizon) || *grown >= growth.room {
-            self.points.pop();
-        } else {
-            *grown += 1;
-        }
-        self.push(point, time, growth);
-        self.ends_at_bend = false;
-    }
-
-    fn bend(&mut self, bend: &Bend, up: Vec2, now: f64, growth: Growth, grown: &mut usize) {
-        let time = (now as f32 - bend.seconds_left).max(self.points[0].time);
-        self.extend(bend.point + up * self.height, time, growth.horizon(now), growth, grown);
-        self.ends_at_bend = true;
-    }
+/// Whether a particle was born before another, though ids wrap round.
+#[inline(always)]
+fn is_older(id: u32, other: u32) -> bool {
+    other.wrapping_sub(id) as i32 > 0
 }
 
 impl Trails {
@@ -339,116 +193,118 @@ impl Trails {
         self.paths.iter().filter_map(spared).sum()
     }
 
-    /// Adds this step's bends to the trails that there are. A particle that has died at a bend ends its trail there.
-    pub fn begin_step(&mut self, growth: Growth, TrailPool { grown, .. }: &mut TrailPool) {
+    /// `bends` are the instance's, among its emitter's.
+    fn begin_step(&mut self, growth: Growth, bends: Range<usize>) {
+        /// A point that rounding has dated just after the horizon counts as on it.
+        const JUST_UNDER: f64 = 0.999;
         if self.now > 2.0 * growth.duration + SECONDS_PER_REWIND {
             let back = self.now.floor();
             self.now -= back;
-            self.paths.iter_mut().flat_map(|path| &mut path.points).for_each(|point| point.time -= back as f32);
+            self.paths.iter_mut().flat_map(|path| &mut *path.points).for_each(|point| point.time -= back as f32);
         }
         self.now += growth.step;
-        self.tolerance = growth.tolerance;
-        self.next = 0;
-        let (now, up) = (self.now, self.up);
-        for bend in growth.bends {
-            self.path_of(bend.id).into_iter().for_each(|path| path.bend(bend, up, now, growth, grown));
-        }
+        let horizon = (self.now - growth.step * JUST_UNDER - growth.duration) as f32;
+        self.pass = TrailPass { growth: Growth { horizon, ..growth }, bends, ..TrailPass::default() };
     }
 
     fn path_of(&mut self, id: u32) -> Option<&mut TrailPath> {
-        let place = self.paths.partition_point(|path| (id.wrapping_sub(path.id) as i32) > 0);
+        let place = self.paths.partition_point(|path| is_older(path.id, id));
         self.paths.get_mut(place).filter(|path| path.id == id && !path.points.is_empty())
     }
 
+    /// Adds this step's bends to the next path. A particle that has died at a bend ends its trail there.
+    #[inline(always)]
+    fn add_bends(&mut self, bends: &[Bend], grown: &mut usize) {
+        let path = &mut self.paths[self.pass.next];
+        while let Some(bend) = bends[self.pass.bends.clone()].first().filter(|bend| !is_older(path.id, bend.id)) {
+            if bend.id == path.id && !path.points.is_empty() {
+                path.bend(
+                    bend.point + self.up * path.height,
+                    self.now as f32 - bend.seconds_left,
+                    &self.pass.growth,
+                    grown,
+                );
+            }
+            self.pass.bends.start += 1;
+        }
+    }
+
+    /// Shortens the next path, whose particle is dead.
+    #[inline(always)]
+    fn pass_dead(&mut self, bends: &[Bend], grown: &mut usize) {
+        self.add_bends(bends, grown);
+        let path = &mut self.paths[self.pass.next];
+        path.outlive(self.pass.growth.horizon);
+        self.pass.ended += usize::from(path.points.is_empty());
+        self.pass.points += path.points.len();
+        self.pass.next += 1;
+    }
+
     /// Adds this step's point for a group of particles, given their [`detail`]s. The groups come in order.
-    pub fn follow(&mut self, record: Record, columns: &Columns, pool: &mut TrailPool, growth: Growth) {
-        let horizon = growth.horizon(self.now);
-        let is_grounded = [Z, MOVED_Z].map(|column| columns.constant(column)) == [Some(0); 2];
+    fn follow(&mut self, record: Record, columns: &Columns, bends: &[Bend], pool: &mut TrailPool) {
+        /// How many paths ahead their memory is asked for.
+        const AHEAD: usize = 8;
+        let exports: &[Lanes; detail::INTENSITY + 1] = record.exports.first_chunk().expect("they are details");
+        let group = |column| columns.group(column, record.group);
+        let (ids, jumps, heights, raises) = (group(ID), group(JUMPS), group(Z), group(MOVED_Z));
+        let finite = |number: f32| if number.is_finite() { number } else { 0.0 };
         for lane in set_bits(record.mask) {
-            let read = |export: usize| record.exports[export].floats()[lane];
+            let read = |export: usize| exports[export].floats()[lane];
             let pair = |first: usize| Vec2::new(read(first), read(first + 1));
-            let id = columns.word(ID, record.group * LANES + lane);
-            let jumps = columns.get(JUMPS, record.group * LANES + lane);
-            let [height, raised] =
-                [Z, MOVED_Z].map(|it| if is_grounded { 0.0 } else { columns.get(it, record.group * LANES + lane) });
-            let [height, raised] = [height, raised].map(|it| if it.is_finite() { it } else { 0.0 });
-            let [position, moved] = [pair(detail::POSITION) + self.up * height, pair(detail::MOVED) + self.up * raised];
-            self.next +=
-                self.paths[self.next..].iter().take_while(|path| (id.wrapping_sub(path.id) as i32) > 0).count();
-            if self.next == self.paths.len() && pool.grown + 2 <= growth.room {
-                let mut path = pool.new_path(id, jumps);
-                path.height = height;
-                path.push(position - moved, (self.now - growth.step) as f32, growth);
+            let (id, jumps, height) = (ids.0[lane], jumps.floats()[lane], finite(heights.floats()[lane]));
+            let position = pair(detail::POSITION) + self.up * height;
+            let moved = pair(detail::MOVED) + self.up * finite(raises.floats()[lane]);
+            while self.paths.get(self.pass.next).is_some_and(|path| is_older(path.id, id)) {
+                self.pass_dead(bends, &mut pool.grown);
+            }
+            let TrailPass { ref growth, next, .. } = self.pass;
+            if next == self.paths.len() && pool.grown + 2 <= growth.room {
+                let start = TrailPoint { position: position - moved, time: (self.now - growth.step) as f32 };
+                self.paths.push(pool.spare.pop().unwrap_or_default().restart(id, jumps, height, start));
                 pool.grown += 1;
-                let bends = growth.bends[growth.bends.partition_point(|bend| bend.id < id)..].iter();
-                bends
-                    .take_while(|bend| bend.id == id)
-                    .for_each(|bend| path.bend(bend, self.up, self.now, growth, &mut pool.grown));
-                self.paths.push(path);
             }
-            let Some(path) = self.paths.get_mut(self.next).filter(|path| path.id == id && !path.points.is_empty())
-            else {
+            if self.paths.get(next).is_none_or(|path| path.id != id || path.points.is_empty()) {
                 continue;
-            };
-            // The points on both sides of a teleport are kept.
-            let has_jumped = std::mem::replace(&mut path.jumps, jumps) != jumps;
-            if has_jumped {
-                path.door = Door::default();
             }
-            path.extend(position, self.now as f32, horizon, growth, &mut pool.grown);
-            path.trim(horizon);
-            if has_jumped {
-                path.door = Door::default();
-                let breaks = &mut path.extras.get_or_insert_default().breaks;
-                breaks.retain(|&added| path.added - added < path.points.len());
-                breaks.push(path.added);
-            }
-            (path.moved, path.is_followed) = (Some(moved), true);
-            (path.height, path.is_behind) = (height, (pair(detail::POSITION) - self.origin).dot(self.up) > 0.0);
-            path.width = read(detail::SIZE).abs();
-            path.color = std::array::from_fn(|channel| read(detail::COLOR + channel));
-            path.brightening = read(detail::INTENSITY);
+            prefetch_all(self.paths.get(next + AHEAD..=next + AHEAD).unwrap_or_default());
+            self.add_bends(bends, &mut pool.grown);
+            let path = &mut self.paths[next];
+            path.follow(TrailPoint { position, time: self.now as f32 }, jumps, &self.pass.growth, &mut pool.grown);
+            (path.moved, path.height) = (Some(moved), height);
+            path.is_behind = (pair(detail::POSITION) - self.origin).dot(self.up) > 0.0;
+            (path.width, path.brightening) = (read(detail::SIZE).abs(), read(detail::INTENSITY));
+            path.color =
+                [read(detail::COLOR), read(detail::COLOR + 1), read(detail::COLOR + 2), read(detail::COLOR + 3)];
+            self.pass.points += path.points.len();
+            self.pass.next += 1;
         }
     }
 
     /// Keeps what a shader reads of a group of particles, once all have been followed.
-    pub fn take_inputs(&mut self, record: Record, columns: &Columns) {
+    fn take_inputs(&mut self, record: Record, columns: &Columns) {
         for lane in set_bits(record.mask) {
             let id = columns.word(ID, record.group * LANES + lane);
             if let Some(path) = self.path_of(id) {
-                path.extras.get_or_insert_default().input = input_of(&record, lane, ShaderInput::default());
+                path.set_input(input_of(&record, lane, ShaderInput::default()));
             }
         }
     }
 
-    /// Shortens the trails of the dead, and drops those that have run out.
-    pub fn end_step(&mut self, pool: &mut TrailPool, growth: Growth) {
-        pool.points -= std::mem::take(&mut self.points);
-        let horizon = growth.horizon(self.now);
-        let mut ended = 0;
-        for path in &mut self.paths {
-            if !std::mem::take(&mut path.is_followed) {
-                path.moved = None;
-                path.trim(horizon);
-                path.points.truncate(if path.points.len() > 1 { usize::MAX } else { 0 });
-                ended += usize::from(path.points.is_empty());
-            }
-            self.points += path.points.len();
+    /// Shortens the trails that no particle has followed, and drops the trails that have run out.
+    fn end_step(&mut self, bends: &[Bend], pool: &mut TrailPool) {
+        while self.pass.next < self.paths.len() {
+            self.pass_dead(bends, &mut pool.grown);
         }
         // Paths are large, so the gaps among them are closed only now and then.
-        if ended > self.paths.len() / 8 {
+        if self.pass.ended > self.paths.len() / 8 {
             self.paths.extract_if(.., |path| path.points.is_empty()).for_each(|path| pool.keep(path));
         }
-        pool.points += self.points;
+        pool.points = pool.points - self.points + self.pass.points;
+        self.points = self.pass.points;
     }
 
     /// Moves every point, as when the emitter's space changes.
     pub fn transform(&mut self, change: impl Fn(Vec2) -> Vec2) {
-        for path in self.paths.iter_mut().filter(|path| !path.points.is_empty()) {
-            let head = path.points[0].position;
-            path.door = Door::default();
-            path.moved = path.moved.map(|moved| change(head) - change(head - moved));
-            path.points.iter_mut().for_each(|point| point.position = change(point.position));
-        }
+        self.paths.iter_mut().filter(|path| !path.points.is_empty()).for_each(|path| path.transform(&change));
     }
 }
