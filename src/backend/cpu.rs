@@ -8,6 +8,9 @@ use crate::threads::ThreadPool;
 /// About the instructions that the interpreter runs on a group in a quarter of a millisecond. A shorter launch gains less from
 /// another thread than it loses to waking that thread, and to moving particles between the cores' caches.
 const WORTH_SHARING: usize = 200_000;
+/// An unrolled routine takes about as long to make as it saves on this many groups.
+#[cfg(target_arch = "x86_64")]
+const WORTH_UNROLLING: usize = 1 << 14;
 
 pub struct CpuBackend {
     pub level: Level,
@@ -23,6 +26,8 @@ pub struct CpuBackend {
     pub threads: ThreadPool,
     /// The least work, in instructions on a group, for which another thread is woken.
     pub(super) worth_sharing: usize,
+    /// The groups that a routine runs on, in long launches, before it is unrolled.
+    pub(super) worth_unrolling: usize,
 }
 
 impl CpuBackend {
@@ -38,6 +43,7 @@ impl CpuBackend {
         if let Some(x86) = super::x86::X86::supported().into_iter().rfind(is_allowed) {
             cpu.wide = x86.is_wide();
             cpu.worth_sharing *= if cpu.wide { 8 } else { 4 };
+            cpu.worth_unrolling = if cpu.wide { WORTH_UNROLLING } else { usize::MAX };
             cpu.backends.insert(0, Box::new(x86));
         }
         cpu
@@ -68,6 +74,7 @@ impl CpuBackend {
             is_provisional: false,
             threads: ThreadPool::new(threads),
             worth_sharing: WORTH_SHARING,
+            worth_unrolling: usize::MAX,
         }
     }
 

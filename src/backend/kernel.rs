@@ -169,6 +169,12 @@ impl Kernel {
         Linked::new(self.find(cpu, |other| own == *other).unwrap_or_else(compile), columns)
     }
 
+    /// Gives its routine an unrolled twin. `columns` are those that it is linked to.
+    #[cold]
+    pub(super) fn unroll(&self, linked: &Linked, columns: &Columns, cpu: &CpuBackend) {
+        linked.lowered.unroll(&tape::lower(self.plan(), columns).expect("what it changes is stored"), cpu);
+    }
+
     fn compile(&self, tape: Tape, columns: &Columns, cpu: &CpuBackend) -> Arc<Lowered> {
         let lowered = Arc::new(Lowered::new(tape, self.layout(columns), cpu));
         if !cpu.is_provisional {

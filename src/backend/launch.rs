@@ -196,7 +196,7 @@ impl Linked {
             };
             let call = blocks.split_off_mut(..blocks.iter().take_while(fits).count()).unwrap_or_default();
             // SAFETY: by this function's contract, and there is room for a record of each of the groups.
-            let filled = unsafe { self.routine.run(memory, call, buffers, &mut supervision) };
+            let filled = unsafe { self.routine().run(memory, call, buffers, &mut supervision) };
             supervision.take(&buffers.records[..filled]);
             work += groups * self.needs.work;
             if work >= WORK_PER_CALL || self.needs.has_loops || self.needs.has_questions {
@@ -238,6 +238,9 @@ impl CpuBackend {
         });
         assert!(matches!(mode, Mode::Living | Mode::Packed) || mode == Mode::Ended && !linked.needs.writes);
         let groups = memory.plan(queue, mode, store, linked);
+        if linked.begin_launch(groups, memory.blocks.len(), self) {
+            launch.budget.uncharged(|| kernel.unroll(linked, &store.columns, self));
+        }
         if mode == Mode::Living && self.threads.count() > 1 {
             memory.claim(queue, store);
         }
@@ -285,7 +288,9 @@ impl CpuBackend {
         let mut linked = kernel.linked_for(&store.columns, self);
         let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, self));
         assert!(kernel.mode == Mode::Living && !linked.needs.writes);
-        memory.plan(queue, Mode::Living, store, linked);
+        if linked.begin_launch(memory.plan(queue, Mode::Living, store, linked), memory.blocks.len(), self) {
+            kernel.unroll(linked, &store.columns, self);
+        }
         let shared =
             Memory { selected: store.masks().live.as_ptr().cast_mut(), ..memory.memory(kernel, linked, queue) };
         memory.parts.resize_with(memory.parts.len().max(1), Part::default);
@@ -338,6 +343,9 @@ impl CpuBackend {
         let linked = linked.get_or_insert_with(|| kernel.link_to_read(&store.columns, self));
         assert!(kernel.mode == Mode::Sprites && !linked.needs.writes);
         let groups = memory.plan(queue, Mode::Sprites, store, linked);
+        if linked.begin_launch(groups, memory.blocks.len(), self) {
+            kernel.unroll(linked, &store.columns, self);
+        }
         let selected = store.masks().live.as_ptr().cast_mut();
         let shared = Memory { selected, sprites: sprites.0, ..memory.memory(kernel, linked, queue) };
         self.share(memory, groups * (linked.needs.work + 2 * size_of::<Sprite>()), |blocks, part| {

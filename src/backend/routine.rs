@@ -7,6 +7,11 @@ use crate::{Sprite, ir::LoopId, store::Lanes};
 pub trait Backend: Send + Sync + std::fmt::Debug {
     /// `None` if this tape is beyond it, in which case the next back end is asked.
     fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>>;
+
+    /// A routine with the same results that is faster on long blocks, and takes longer to make. `None` if there is no such routine.
+    fn compile_unrolled(&self, _tape: &Tape) -> Option<Box<dyn Routine>> {
+        None
+    }
 }
 
 /// A tape that is ready to run.
@@ -15,7 +20,7 @@ pub trait Routine: Send + Sync {
     ///
     /// For a tape that [ends](super::tape::Mask::Ends) lives, it moves their bits from `selected` to `ended`, and
     /// counts them in their block. For one that makes records, it adds a [`Header`] and the exports for each group
-    /// with a particle to record. For one that makes sprites, it writes those of the selected, and no others.
+    /// with a particle to record, and perhaps for others. For one that makes sprites, it writes those of the selected, and no others.
     ///
     /// A loop can take any time and make any number of records, so it [pauses](Supervisor) now and then.
     ///

@@ -48,7 +48,8 @@ impl<'a, V: FnMut(Record)> Supervision<'a, V> {
     }
 
     pub fn take(&mut self, records: &[Lanes]) {
-        records.chunks(self.record_size.max(1)).map(Record::read).for_each(&mut self.visit);
+        let records = records.chunks(self.record_size.max(1)).map(Record::read);
+        records.filter(|record| record.mask != 0).for_each(&mut self.visit);
     }
 
     pub fn check_time(&mut self) -> Result<(), OutOfTime> {

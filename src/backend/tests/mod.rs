@@ -38,15 +38,17 @@ fn interpreters(threads: usize) -> Vec<Candidate> {
 /// They have no interpreter to fall back on, so a kernel that gets no machine code is a panic.
 #[cfg(target_arch = "x86_64")]
 fn compilers(threads: usize) -> Vec<Candidate> {
-    let candidate = |x86: x86::X86| Candidate {
-        name: format!("{x86:?}"),
+    let candidate = |x86: x86::X86, worth_unrolling| Candidate {
+        name: format!("{x86:?}, unrolled after {worth_unrolling} groups"),
         cpu: CpuBackend {
+            worth_unrolling,
             wide: x86.is_wide(),
             backends: vec![Box::new(x86)],
             ..CpuBackend::interpreting(Level::new(), threads)
         },
     };
-    let candidates: Vec<_> = x86::X86::supported().into_iter().map(candidate).collect();
+    let mut candidates: Vec<_> = x86::X86::supported().into_iter().map(|x86| candidate(x86, usize::MAX)).collect();
+    candidates.extend(x86::X86::supported().into_iter().filter(x86::X86::is_wide).map(|x86| candidate(x86, 0)));
     assert_eq!(candidates.is_empty(), Level::new().as_avx2().is_none());
     candidates
 }

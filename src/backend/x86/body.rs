@@ -126,7 +126,7 @@ pub struct Instruction {
     pub args: SmallVec<[Value; 4]>,
     /// It is the same for every particle of a block, so it is computed before the loop.
     pub invariant: bool,
-    /// With AVX2, a group takes two registers, and this is for the second.
+    /// Whether it is for the second register's particles, in a [doubled](Body::doubled) loop.
     pub second: bool,
 }
 
@@ -179,8 +179,9 @@ impl Body {
         if let Kind::Source(source) = self.instructions[value].kind { Some(source) } else { None }
     }
 
-    /// A loop that does the work of `single` for both halves of a group. The halves take turns, so that each fills the other's
-    /// waits. They jump together, and what is the same for both is computed once.
+    /// A loop that does the work of `single` for two registers of particles: the halves of a group in AVX2, or two groups in
+    /// AVX-512. The two take turns, so that each fills the other's waits. They jump together, so a test has the operands of both.
+    /// What is the same for both is computed once.
     pub fn doubled(&mut self, single: &[Value]) -> Vec<Value> {
         let (first, differs) = (self.instructions.len(), self.differences(single));
         let mut copies: Vec<[Value; 2]> = (0..first).map(|value| [value; 2]).collect();
@@ -191,7 +192,7 @@ impl Body {
             let is_once = is_for_both || !differs[value];
             for half in 0..if is_once { 1 } else { 2 } {
                 let mut copied: SmallVec<_> = args.iter().map(|&arg| copies[arg][half]).collect();
-                copied.extend(args.first().filter(|_| is_for_both).map(|&mask| copies[mask][1]));
+                copied.extend(args.iter().filter(|_| is_for_both).map(|&arg| copies[arg][1]));
                 copies[value][half..].fill(self.instructions.len());
                 self.instructions.push(Instruction { kind, args: copied, invariant: false, second: half == 1 });
             }
@@ -205,7 +206,7 @@ impl Body {
         order
     }
 
-    /// By value, whether the halves of a group may differ in it. A loop's counter, and the items that it picks, seldom do.
+    /// By value, whether the two registers of a doubled loop may differ in it. A loop's counter, and the items that it picks, seldom do.
     fn differences(&self, within: &[Value]) -> Vec<bool> {
         let mut differs = vec![false; self.instructions.len()];
         let mut is_settled = false;
@@ -213,7 +214,7 @@ impl Body {
             for &value in within {
                 let Instruction { kind, ref args, .. } = self.instructions[value];
                 differs[value] |= args.iter().any(|&arg| differs[arg])
-                    || matches!(kind, Kind::Load(_) | Kind::Answer(_))
+                    || matches!(kind, Kind::Load(_) | Kind::Answer(_) | Kind::Compress)
                     || !kind.has_result() && !matches!(kind, Kind::Assign | Kind::Keep);
                 if matches!(kind, Kind::Assign) && differs[value] {
                     is_settled &= std::mem::replace(&mut differs[args[0]], true);

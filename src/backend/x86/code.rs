@@ -12,7 +12,7 @@ use crate::{
     backend::{
         context::{CodeData, LONGEST_TAPE},
         routine::{Backend, Block, Buffers, Memory, Routine, Supervisor},
-        tape::Tape,
+        tape::{Instruction, Mode, Op, Tape},
     },
     interner::{Encoding, Interned, Interner},
     prefetch::prefetch_all,
@@ -22,9 +22,14 @@ use crate::{
 /// Bytes of code in the whole process. Each piece is a mapping, and a system allows only so many.
 const MOST_MAPPED: usize = 32 << 20;
 const PAGE: usize = 4096;
+/// A longer tape has enough independent chains of its own, and two copies of it would run out of registers.
+const LONGEST_UNROLLED: usize = 300;
+
+/// The instruction set, whether the code is unrolled, and the tape's shape.
+type CodeKey = (Set, bool, Encoding);
 
 static MAPPED: AtomicUsize = AtomicUsize::new(0);
-static CODE: Interner<(Set, Encoding), Code> = Interner::new();
+static CODE: Interner<CodeKey, Code> = Interner::new();
 
 /// There is one only for an instruction set that the processor has.
 #[derive(Debug)]
@@ -46,14 +51,10 @@ impl X86 {
     pub fn is_wide(&self) -> bool {
         self.0 == Set::Avx512
     }
-}
 
-impl Backend for X86 {
-    fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
-        if tape.instructions.len() > LONGEST_TAPE {
-            return None;
-        }
-        let code = CODE.get_or_make((self.0, tape.shape()), || Code::new(tape, self.0).ok_or(())).ok()?;
+    fn routine(&self, tape: &Tape, is_unrolled: bool) -> Option<Box<dyn Routine>> {
+        let make = || Code::new(tape, self.0, is_unrolled).ok_or(());
+        let code = CODE.get_or_make((self.0, is_unrolled, tape.shape()), make).ok()?;
         // Each constant takes only a register's room, so that a cold kernel has fewer cache lines to fetch.
         let (size, all) = (self.0.bytes(), tape.constants.iter().chain(&code.constants));
         let mut constants = vec![Lanes::default(); (all.clone().count() * size).div_ceil(size_of::<Lanes>())];
@@ -69,6 +70,19 @@ impl Backend for X86 {
     }
 }
 
+impl Backend for X86 {
+    fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
+        (tape.instructions.len() <= LONGEST_TAPE).then(|| self.routine(tape, false))?
+    }
+
+    /// In AVX2, a group is two independent registers already.
+    fn compile_unrolled(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
+        let is_for_one_group = |each: &Instruction| matches!(each.op, Op::Ask(_) | Op::Report { .. });
+        let gains = self.is_wide() && tape.mode != Mode::Ended && tape.instructions.len() <= LONGEST_UNROLLED;
+        (gains && !tape.instructions.iter().any(is_for_one_group)).then(|| self.routine(tape, true))?
+    }
+}
+
 /// The machine code of all tapes of one shape.
 struct Code {
     mapping: Mmap,
@@ -81,12 +95,12 @@ struct Code {
 }
 
 impl Code {
-    fn new(tape: &Tape, set: Set) -> Option<Self> {
+    fn new(tape: &Tape, set: Set, is_unrolled: bool) -> Option<Self> {
         if MAPPED.load(Relaxed) >= MOST_MAPPED {
             return None;
         }
         let mut body = translate(tape, set);
-        let function = emit::function(tape, &mut body, set);
+        let function = emit::function(tape, &mut body, set, is_unrolled);
         let mut mapping = MmapMut::map_anon(function.bytes.len().next_multiple_of(PAGE)).ok()?;
         mapping[..function.bytes.len()].copy_from_slice(&function.bytes);
         let mapping = mapping.make_exec().ok()?;
@@ -100,7 +114,7 @@ struct MachineCode {
     bytes: *const [u8],
     spills: usize,
     data: CodeData,
-    _code: Arc<Interned<(Set, Encoding), Code>>,
+    _code: Arc<Interned<CodeKey, Code>>,
 }
 
 // SAFETY: the bytes are in a mapping that it keeps alive, and that is never written.

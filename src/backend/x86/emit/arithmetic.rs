@@ -45,9 +45,10 @@ impl Assembler<'_> {
             Kind::Compress => {
                 let lanes = self.whole(args[0]);
                 let result = self.spare();
-                emit!(self, VEX_Kmovw_kr_r32, K1, SELECTED);
+                let selected = self.selected_in_group();
+                emit!(self, VEX_Kmovw_kr_r32, K1, selected);
                 self.copy(args[0], result);
-                self.masked(Instruction::with2(EVEX_Vcompressps_zmmm512_k1z_zmm, self.name(result, false), lanes));
+                self.masked(K1, Instruction::with2(EVEX_Vcompressps_zmmm512_k1z_zmm, self.name(result, false), lanes));
                 Some(result)
             }
             Kind::Select(test) => Some(self.select(test, args)),
@@ -132,15 +133,15 @@ impl Assembler<'_> {
     }
 
     fn select(&mut self, test: Test, args: &[Value]) -> usize {
-        self.compare(test, true, [args[0], args[1]]);
+        let mask = self.compare(test, true, [args[0], args[1]]);
         let no = self.whole(args[3]);
         let yes = self.place(args[2], false);
         let result = self.result(args);
         let out = self.name(result, false);
         let blend = EVEX_Vblendmps_zmm_k1z_zmm_zmmm512b32;
         match yes {
-            Place::Register(yes) => self.masked(Instruction::with3(blend, out, no, yes)),
-            Place::Memory(yes) => self.masked(Instruction::with3(blend, out, no, yes)),
+            Place::Register(yes) => self.masked(mask, Instruction::with3(blend, out, no, yes)),
+            Place::Memory(yes) => self.masked(mask, Instruction::with3(blend, out, no, yes)),
         }
         result
     }
@@ -180,7 +181,7 @@ impl Assembler<'_> {
         emit!(self, self.code(codes::XOR), out, out, out);
         if self.set == Set::Avx512 {
             emit!(self, VEX_Kxnorw_kr_kr_kr, K1, K0, K0);
-            self.masked(Instruction::with2(EVEX_Vgatherdps_zmm_k1_vm32z, out, entries));
+            self.masked(K1, Instruction::with2(EVEX_Vgatherdps_zmm_k1_vm32z, out, entries));
         } else {
             let all = YMM0 + self.spare() as u32;
             emit!(self, VEX_Vpcmpeqd_ymm_ymm_ymmm256, all, all, all);

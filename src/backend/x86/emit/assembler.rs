@@ -8,17 +8,15 @@ use iced_x86::{
     Register::{self, *},
 };
 
+use super::comparisons::Comparisons;
 use crate::{
-    backend::{
-        tape::Test,
-        x86::{
-            body::{Body, Source, Value},
-            codes::{COMPARE, Codes, Set, predicate},
-            context::Context,
-            registers::Registers,
-        },
+    backend::x86::{
+        body::{Body, Source, Value},
+        codes::{Codes, Set},
+        context::Context,
+        registers::Registers,
     },
-    store::Lanes,
+    store::{LANES, Lanes},
 };
 
 // `RAX` and `RCX` are for temporary use. The other general registers each have one job.
@@ -34,7 +32,7 @@ pub const SPILLS: Register = R12;
 /// Where the next record and the next sprite go.
 pub const RECORD: Register = R13;
 pub const SPRITE: Register = R14;
-/// The group's masks.
+/// The group's masks. In a turn for two groups, the second group's are in the high halves.
 pub const SELECTED: Register = R15D;
 pub const ENDS: Register = EDX;
 pub const RECORDED: Register = ESI;
@@ -109,8 +107,10 @@ pub struct Assembler<'a> {
     pub registers: Registers<'a>,
     pub bytes: Vec<u8>,
     pub encoder: Encoder,
-    /// Whether the current instruction is for the second half of its group.
+    /// The groups in a turn of the current loop, and whether the current instruction is for the turn's second register.
+    pub groups: usize,
     pub second: bool,
+    pub comparisons: Comparisons,
     pub skip: Option<OpenSkip>,
     pub loops: Vec<OpenLoop>,
     /// The calls of the code that pauses.
@@ -128,10 +128,10 @@ impl Assembler<'_> {
         self.bytes = self.encoder.take_buffer();
     }
 
-    /// Encodes an instruction under the mask `K1`.
-    pub fn masked(&mut self, instruction: Result<Instruction, IcedError>) {
+    /// Encodes an instruction under a mask.
+    pub fn masked(&mut self, mask: Register, instruction: Result<Instruction, IcedError>) {
         self.encode(instruction.map(|mut instruction| {
-            instruction.set_op_mask(K1);
+            instruction.set_op_mask(mask);
             instruction
         }));
     }
@@ -154,7 +154,7 @@ impl Assembler<'_> {
         self.bytes[end - 4..end].copy_from_slice(&distance.to_le_bytes());
     }
 
-    /// Bytes of a group before the current instruction's particles.
+    /// Bytes of a column between the turn's first particle and the current instruction's.
     pub fn half_offset(&self) -> usize {
         usize::from(self.second) * self.set.bytes()
     }
@@ -247,10 +247,16 @@ impl Assembler<'_> {
         indexed(RAX, OFFSET, 1, self.half_offset())
     }
 
-    /// In AVX-512: sets `K1` to where `a test b` is `wanted`.
-    pub fn compare(&mut self, test: Test, wanted: bool, [a, b]: [Value; 2]) {
-        let a = self.whole(a);
-        let b = self.place(b, false);
-        emit!(self, self.code(COMPARE), K1, a; b, u32::from(predicate(test, wanted)));
+    /// In AVX-512: the register that has the selected lanes of the current instruction's group. It may use `RAX`.
+    pub fn selected_in_group(&mut self) -> Register {
+        match (self.groups, self.second) {
+            (1, _) => return SELECTED,
+            (_, false) => emit!(self, Movzx_r32_rm16, EAX, R15W),
+            (_, true) => {
+                emit!(self, Mov_r32_rm32, EAX, SELECTED);
+                emit!(self, Shr_rm32_imm8, EAX, LANES as u32);
+            }
+        }
+        EAX
     }
 }

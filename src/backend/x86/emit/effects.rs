@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use iced_x86::{
     Code::*,
     Instruction,
-    Register::{EAX, ECX, K1, RAX, RCX},
+    Register::{EAX, ECX, ESI, K1, RAX, RCX, RDX, RSI},
 };
 
 use super::assembler::*;
@@ -44,12 +44,8 @@ impl Assembler<'_> {
             }
             Kind::Export(number) | Kind::Argument(number) => {
                 let from = self.whole(args[0]);
-                emit!(
-                    self,
-                    self.code(STORE),
-                    at(RECORD, (1 + number as usize) * GROUP_BYTES + self.half_offset()),
-                    from
-                );
+                let beyond = if self.groups == 2 && self.second { self.record_bytes } else { self.half_offset() };
+                emit!(self, self.code(STORE), at(RECORD, (1 + number as usize) * GROUP_BYTES + beyond), from);
             }
             Kind::Mask { mask, test, wanted } => {
                 self.lanes_where(test, wanted, args);
@@ -95,11 +91,18 @@ impl Assembler<'_> {
         }
     }
 
-    /// Sets `EAX` to the bits of the group's lanes where a test is `wanted`. In AVX2, it uses `RCX`.
+    /// Sets `EAX` to the bits of the turn's lanes where a test is `wanted`. It uses `RCX`.
     pub(super) fn lanes_where(&mut self, test: Test, wanted: bool, args: &[Value]) {
         if self.set == Set::Avx512 {
-            self.compare(test, wanted, [args[0], args[1]]);
-            return emit!(self, VEX_Kmovw_r32_kr, EAX, K1);
+            for (&operands, bits) in args.as_chunks().0.iter().zip([EAX, ECX]) {
+                let mask = self.compare(test, wanted, operands);
+                emit!(self, VEX_Kmovw_r32_kr, bits, mask);
+            }
+            if self.groups == 2 {
+                emit!(self, Shl_rm32_imm8, ECX, LANES as u32);
+                emit!(self, Or_r32_rm32, EAX, ECX);
+            }
+            return;
         }
         let [first, second] = [self.whole(args[0]), self.whole(args[1])];
         emit!(self, VEX_Vmovmskps_r32_ymm, EAX, first);
@@ -111,22 +114,22 @@ impl Assembler<'_> {
         }
     }
 
-    /// Writes up to two sprites, which have been compressed. `RCX` is kept from the first pair to the last: a fetch, which
-    /// uses it too, leads to a sprite's words and so comes before.
+    /// Writes up to two sprites, which have been compressed. A tape of sprites has no masks of its own, so from the first pair to
+    /// the last, `RSI` has the number of sprites and `RDX` their row of [`PAIR_MASKS`].
     fn sprite_pair(&mut self, number: usize, pair: Value) {
         let pair = self.whole(pair);
         if number == 0 {
-            emit!(self, Popcnt_r32_rm32, ECX, SELECTED);
-            emit!(self, Shl_rm32_imm8, ECX, size_of_val(&PAIR_MASKS[0]).ilog2());
-            emit!(self, Mov_r64_imm64, RAX, PAIR_MASKS.as_ptr().expose_provenance() as u64);
-            emit!(self, Add_r64_rm64, RCX, RAX);
+            let selected = self.selected_in_group();
+            emit!(self, Popcnt_r32_rm32, ESI, selected);
+            emit!(self, Imul_r32_rm32_imm8, EAX, ESI, size_of_val(&PAIR_MASKS[0]) as i32);
+            emit!(self, Mov_r64_imm64, RDX, PAIR_MASKS.as_ptr().expose_provenance() as u64);
+            emit!(self, Add_r64_rm64, RDX, RAX);
         }
-        emit!(self, VEX_Kmovw_kr_km16, K1, at(RCX, number * size_of::<u16>()));
-        self.masked(Instruction::with2(EVEX_Vmovups_zmmm512_k1z_zmm, at(SPRITE, number * GROUP_BYTES), pair));
+        emit!(self, VEX_Kmovw_kr_km16, K1, at(RDX, number * size_of::<u16>()));
+        self.masked(K1, Instruction::with2(EVEX_Vmovups_zmmm512_k1z_zmm, at(SPRITE, number * GROUP_BYTES), pair));
         if number == 7 {
-            emit!(self, Popcnt_r32_rm32, EAX, SELECTED);
-            emit!(self, Shl_rm32_imm8, EAX, size_of::<Sprite>().ilog2());
-            emit!(self, Add_r64_rm64, SPRITE, RAX);
+            emit!(self, Shl_rm32_imm8, ESI, size_of::<Sprite>().ilog2());
+            emit!(self, Add_r64_rm64, SPRITE, RSI);
         }
     }
 

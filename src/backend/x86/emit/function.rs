@@ -8,7 +8,7 @@ use iced_x86::{
     Register::{self, AX, DX, EAX, EBP, R12, R13, R14, R15, RAX, RBP, RBX},
 };
 
-use super::assembler::*;
+use super::{assembler::*, comparisons::Comparisons};
 use crate::{
     Sprite,
     backend::{
@@ -45,24 +45,31 @@ pub struct Function {
 /// A cache line that each turn of the loop asks for.
 #[derive(Clone, Copy)]
 enum Prefetch {
-    Column(u32),
+    Column { slot: u32, group: usize },
     Sprites(usize),
 }
 
-pub fn function(tape: &Tape, body: &mut Body, set: Set) -> Function {
+/// If it `is_unrolled`, which needs AVX-512, the function takes two groups at a time for as long as a block has two left.
+pub fn function(tape: &Tape, body: &mut Body, set: Set, is_unrolled: bool) -> Function {
     let [before, mut within] = body.schedule();
+    let mut for_two = Vec::new();
     if set == Set::Avx2 {
         within = body.doubled(&within);
+    } else if is_unrolled {
+        for_two = body.doubled(&within);
+        for_two = interleave(body, &for_two, MOST_ALIVE);
     }
     let within = interleave(body, &within, if within.len() > LONG_LOOP { 2 * MOST_ALIVE } else { MOST_ALIVE });
-    let registers = Registers::new(body, before.iter().chain(&within).copied(), set.registers());
+    let registers = Registers::new(body, before.iter().chain(&for_two).chain(&within).copied(), set.registers());
     let mut assembler = Assembler {
         body,
         set,
         registers,
         bytes: Vec::new(),
         encoder: Encoder::new(64),
+        groups: 1,
         second: false,
+        comparisons: Comparisons::default(),
         skip: None,
         loops: Vec::new(),
         pauses: Vec::new(),
@@ -70,8 +77,10 @@ pub fn function(tape: &Tape, body: &mut Body, set: Set) -> Function {
     };
     assembler.enter();
     let next_block = assembler.bytes.len();
-    assembler.start_block(tape, &before, &within);
+    assembler.start_block(tape, &before, if is_unrolled { &for_two } else { &within });
+    let none_left = is_unrolled.then(|| assembler.each_two_groups(tape, &for_two));
     assembler.each_group(tape, &within);
+    none_left.into_iter().for_each(|jump| assembler.land(jump));
     assembler.leave(next_block);
     Function { spills: assembler.registers.memory, bytes: assembler.bytes }
 }
@@ -128,10 +137,31 @@ impl Assembler<'_> {
         self.registers.clear();
     }
 
+    /// Goes on to the code after it if the block has one group left. Gives the jump that it takes if there is none.
+    fn each_two_groups(&mut self, tape: &Tape, within: &[Value]) -> Jump {
+        let top = self.bytes.len();
+        emit!(self, Lea_r32_m, EAX, at(GROUP, 1));
+        emit!(self, Cmp_r32_rm32, EAX, of_block(offset_of!(Block, end)));
+        let is_last = self.jump(Jae_rel32_64);
+        self.turn(tape, within, 2);
+        self.encode(Instruction::with_branch(Jb_rel32_64, top as u64));
+        let none_left = self.jump(Jmp_rel32_64);
+        self.land(is_last);
+        none_left
+    }
+
     fn each_group(&mut self, tape: &Tape, within: &[Value]) {
         let top = self.bytes.len();
+        self.turn(tape, within, 1);
+        self.encode(Instruction::with_branch(Jb_rel32_64, top as u64));
+    }
+
+    /// Does the work of one or two `groups`, and compares the next group's number with the block's end.
+    fn turn(&mut self, tape: &Tape, within: &[Value], groups: usize) {
+        (self.groups, self.comparisons) = (groups, Comparisons::default());
+        self.registers.clear();
         emit!(self, Mov_r64_rm64, RAX, field!(memory.selected));
-        emit!(self, Movzx_r32_rm16, SELECTED, indexed(RAX, GROUP, 2, 0));
+        emit!(self, if groups == 2 { Mov_r32_rm32 } else { Movzx_r32_rm16 }, SELECTED, indexed(RAX, GROUP, 2, 0));
         // Few groups have a death.
         let none_selected = (tape.mode == Mode::Ended).then(|| {
             emit!(self, Test_rm32_r32, SELECTED, SELECTED);
@@ -148,6 +178,11 @@ impl Assembler<'_> {
                 Kind::Enter { .. } => self.enter_loop(&within[done - 1..]),
                 _ => self.instruction(value),
             }
+            // Paths join after most fixed instructions, and some call code that changes the mask registers.
+            let kind = self.body.instructions[value].kind;
+            if kind.is_fixed() && !matches!(kind, Kind::Skip { .. }) {
+                self.comparisons = Comparisons::default();
+            }
             while self.skip.is_none() && self.loops.is_empty() && fetched < prefetches.len() * done / within.len() {
                 self.prefetch(prefetches[fetched]);
                 fetched += 1;
@@ -160,9 +195,8 @@ impl Assembler<'_> {
             self.keep_record(tape);
         }
         none_selected.into_iter().for_each(|jump| self.land(jump));
-        emit!(self, Add_rm32_imm8, EBP, 1);
+        emit!(self, Add_rm32_imm8, EBP, groups as i32);
         emit!(self, Cmp_r32_rm32, EBP, of_block(offset_of!(Block, end)));
-        self.encode(Instruction::with_branch(Jb_rel32_64, top as u64));
     }
 
     fn instruction(&mut self, value: Value) {
@@ -180,11 +214,12 @@ impl Assembler<'_> {
     fn end_lives(&mut self) {
         emit!(self, And_r32_rm32, ENDS, SELECTED);
         emit!(self, Mov_r64_rm64, RAX, field!(memory.ended));
-        emit!(self, Mov_rm16_r16, indexed(RAX, GROUP, 2, 0), DX);
+        let (store, ends, left) = if self.groups == 2 { (Mov_rm32_r32, ENDS, EAX) } else { (Mov_rm16_r16, DX, AX) };
+        emit!(self, store, indexed(RAX, GROUP, 2, 0), ends);
         emit!(self, Mov_r64_rm64, Register::RCX, field!(memory.selected));
         emit!(self, Mov_r32_rm32, EAX, SELECTED);
         emit!(self, Xor_r32_rm32, EAX, ENDS);
-        emit!(self, Mov_rm16_r16, indexed(Register::RCX, GROUP, 2, 0), AX);
+        emit!(self, store, indexed(Register::RCX, GROUP, 2, 0), left);
         emit!(self, Popcnt_r32_rm32, ENDS, ENDS);
         emit!(self, Add_rm32_r32, of_block(offset_of!(Block, ended)), ENDS);
     }
@@ -194,6 +229,12 @@ impl Assembler<'_> {
         emit!(self, if tape.has_mask(Mask::Recorded) { And_r32_rm32 } else { Or_r32_rm32 }, RECORDED, SELECTED);
         let nothing = self.jump(Je_rel32_64);
         self.end_record(RECORDED, Header::WHOLE);
+        if self.groups == 2 {
+            emit!(self, Shr_rm32_imm8, RECORDED, LANES as u32);
+            emit!(self, Add_rm32_imm8, EBP, 1);
+            self.end_record(RECORDED, Header::WHOLE);
+            emit!(self, Sub_rm32_imm8, EBP, 1);
+        }
         self.land(nothing);
     }
 
@@ -213,16 +254,18 @@ impl Assembler<'_> {
             let uses = |&value: &Value| matches!(self.body.instructions[value].kind, Kind::Load(at) | Kind::Store(at) if at == slot);
             within.iter().any(uses)
         };
-        let columns = (0..tape.columns.len() as u32).filter(is_used).map(Prefetch::Column);
-        let sprite_bytes = if tape.mode == Mode::Sprites { LANES * size_of::<Sprite>() } else { 0 };
+        let lines = |slot| (0..self.groups).map(move |group| Prefetch::Column { slot, group });
+        let columns = (0..tape.columns.len() as u32).filter(is_used).flat_map(lines);
+        let sprite_bytes = if tape.mode == Mode::Sprites { self.groups * LANES * size_of::<Sprite>() } else { 0 };
         columns.chain((0..sprite_bytes).step_by(GROUP_BYTES).map(Prefetch::Sprites)).collect()
     }
 
     fn prefetch(&mut self, prefetch: Prefetch) {
         let line = match prefetch {
-            Prefetch::Column(slot) => {
-                iced_x86::MemoryOperand { displacement: COLUMNS_AHEAD as i64, ..self.column(slot) }
-            }
+            Prefetch::Column { slot, group } => iced_x86::MemoryOperand {
+                displacement: (COLUMNS_AHEAD + group * GROUP_BYTES) as i64,
+                ..self.column(slot)
+            },
             Prefetch::Sprites(beyond) => at(SPRITE, SPRITES_AHEAD + beyond),
         };
         emit!(self, Prefetcht0_m8, line);

@@ -4,6 +4,7 @@
 mod assembler;
 
 mod arithmetic;
+mod comparisons;
 mod effects;
 mod function;
 mod loops;
