@@ -13,16 +13,18 @@ use crate::{
 };
 
 /// Groups in a batch. A batch takes three quarters of AVX2's or NEON's registers, which leaves enough for an operation's own use.
-pub const BATCH: usize = 6;
+/// AVX-512 has room for a wide batch, which shares the cost of choosing each operation among more groups.
+pub const USUAL_BATCH: usize = 6;
+pub const WIDE_BATCH: usize = 14;
 
 /// One value for each group of a batch.
-pub type Batch<S> = [u32x16<S>; BATCH];
+pub type Batch<S, const BATCH: usize> = [u32x16<S>; BATCH];
 
 /// The memory of a program's constants and registers.
 #[derive(Clone, Copy)]
-pub struct Slots(*mut [Lanes; BATCH]);
+pub struct Slots<const BATCH: usize>(*mut [Lanes; BATCH]);
 
-impl Slots {
+impl<const BATCH: usize> Slots<BATCH> {
     /// # Safety
     /// For as long as it is used, the memory is its own, and has a batch for each slot that it is given.
     pub unsafe fn new(start: *mut Lanes) -> Self {
@@ -87,15 +89,15 @@ macro_rules! reading {
 }
 
 /// A step's operands. Its result replaces the accumulator.
-pub struct Operands<'a, S: Simd> {
+pub struct Operands<'a, S: Simd, const BATCH: usize> {
     pub simd: S,
-    pub accumulator: &'a mut Batch<S>,
-    pub slots: Slots,
+    pub accumulator: &'a mut Batch<S, BATCH>,
+    pub slots: Slots<BATCH>,
     pub args: &'a [Slot; 4],
     pub form: &'a Form,
 }
 
-impl<S: Simd> Operands<'_, S> {
+impl<S: Simd, const BATCH: usize> Operands<'_, S, BATCH> {
     #[inline(always)]
     fn binary(&mut self, function: impl Fn(u32x16<S>, u32x16<S>) -> u32x16<S>) {
         let held = &mut *self.accumulator;
@@ -141,7 +143,7 @@ impl<S: Simd> Operands<'_, S> {
     }
 }
 
-impl<S: Simd> Apply<S> for Operands<'_, S> {
+impl<S: Simd, const BATCH: usize> Apply<S> for Operands<'_, S, BATCH> {
     #[inline(always)]
     fn with(mut self, arity: usize, function: impl Fn(u32x16<S>, u32x16<S>, u32x16<S>) -> u32x16<S>) {
         if arity == 2 {

@@ -13,7 +13,7 @@ use bytemuck::cast;
 use fearless_simd::{Level, f32x16, prelude::*, u32x16};
 
 use self::{
-    batch::{BATCH, Batch, Operands, Slots},
+    batch::{Batch, Operands, Slots, USUAL_BATCH, WIDE_BATCH},
     steps::Step,
 };
 use super::{
@@ -27,9 +27,6 @@ use crate::{
     prefetch::prefetch,
     store::{LANES, Lanes},
 };
-
-/// How many groups ahead a column is asked for.
-const AHEAD: usize = 2 * BATCH;
 
 #[derive(Debug)]
 pub struct Interpreter(pub Level);
@@ -50,8 +47,8 @@ struct Interpreted {
 }
 
 /// The groups of a batch. Any after the first `count` repeat an earlier group, with no particles selected.
-#[derive(Clone, Copy, Default)]
-struct Groups {
+#[derive(Clone, Copy)]
+struct Groups<const BATCH: usize> {
     count: usize,
     indices: [usize; BATCH],
     blocks: [usize; BATCH],
@@ -61,7 +58,17 @@ struct Groups {
     recorded: [u16; BATCH],
 }
 
-impl Groups {
+impl<const BATCH: usize> Groups<BATCH> {
+    const NONE: Self = Self {
+        count: 0,
+        indices: [0; _],
+        blocks: [0; _],
+        segments: [0; _],
+        selected: [0; _],
+        ends: [0; _],
+        recorded: [0; _],
+    };
+
     #[inline(always)]
     fn push(&mut self, index: usize, block: usize, segment: u32, selected: u16) {
         let at = self.count;
@@ -78,20 +85,22 @@ impl Groups {
 }
 
 /// A program as it runs. Its blocks meet the contract of [`Routine::run`].
-struct Machine<'a> {
+struct Machine<'a, const BATCH: usize> {
     program: &'a Program,
     memory: &'a Memory,
-    slots: Slots,
-    groups: Groups,
+    slots: Slots<BATCH>,
+    groups: Groups<BATCH>,
     output: Output<'a>,
 }
 
-impl Machine<'_> {
+impl<const BATCH: usize> Machine<'_, BATCH> {
     /// Goes through all the blocks. `None` if it has been told to give up.
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, steps: &[Step]) -> Option<()> {
-        for (slot, &constant) in (0..).zip(&self.program.constants) {
-            (0..BATCH).for_each(|group| self.slots.set(slot, group, constant));
+        let slots = self.slots;
+        for (slot, constant) in (0..).zip(&self.program.constants) {
+            let constant = constant.load(simd);
+            (0..BATCH).for_each(|group| slots.set(slot, group, Lanes(constant.to_array())));
         }
         let blocks = self.output.blocks.len();
         for block in 0..blocks {
@@ -108,7 +117,7 @@ impl Machine<'_> {
                     self.groups.pad();
                     self.interpret(simd, steps)?;
                     self.finish(simd);
-                    self.groups = Groups::default();
+                    self.groups = Groups::NONE;
                 }
             }
         }
@@ -119,7 +128,7 @@ impl Machine<'_> {
     #[inline(always)]
     fn interpret<S: Simd>(&mut self, simd: S, steps: &[Step]) -> Option<()> {
         let (memory, slots) = (self.memory, self.slots);
-        let empty: Batch<S> = [u32x16::splat(simd, 0); BATCH];
+        let empty: Batch<S, BATCH> = [u32x16::splat(simd, 0); BATCH];
         let (mut accumulator, mut rest) = (empty, steps.iter());
         while let Some(step @ Step { args, form, .. }) = rest.next() {
             if step.fetches {
@@ -132,12 +141,15 @@ impl Machine<'_> {
                 _ if let Some(primitive) = step.primitive => primitive.apply(simd, operands),
                 Op::Select(test) => operands.select(test),
                 Op::Variable | Op::Assign | Op::Answer(_) => {}
-                Op::Load(slot) => each_group!(accumulator, |group| {
-                    let place = column(slot).wrapping_add(self.groups.indices[group]);
-                    prefetch(place.wrapping_add(AHEAD));
-                    // SAFETY: the group is within the column.
-                    unsafe { place.read() }.load(simd)
-                }),
+                Op::Load(slot) => {
+                    let start = column(slot);
+                    each_group!(accumulator, |group| {
+                        let place = start.wrapping_add(self.groups.indices[group]);
+                        prefetch(place.wrapping_add(2 * BATCH));
+                        // SAFETY: the group is within the column.
+                        unsafe { place.read() }.load(simd)
+                    })
+                }
                 Op::Store(slot) => {
                     let flushed = u32x16::splat(simd, if self.program.holds_floats[slot as usize] { !SIGN } else { 0 });
                     let start = column(slot);
@@ -383,14 +395,41 @@ impl Routine for Interpreted {
         buffers: &mut Buffers,
         supervisor: &mut dyn Supervisor,
     ) -> usize {
-        let (program, Buffers { scratch, records, exchange }) = (&self.program, buffers);
+        // SAFETY: by this function's contract.
+        dispatch!(self.level, simd => unsafe { self.run_with(simd, memory, blocks, buffers, supervisor) })
+    }
+}
+
+impl Interpreted {
+    /// # Safety
+    /// As for [`Routine::run`].
+    #[inline(always)]
+    unsafe fn run_with<S: Simd>(
+        &self,
+        simd: S,
+        memory: &Memory,
+        blocks: &mut [Block],
+        Buffers { scratch, records, exchange }: &mut Buffers,
+        supervisor: &mut dyn Supervisor,
+    ) -> usize {
+        let program = &self.program;
         exchange.resize(Question::GIVEN + program.answers.len(), Lanes::default());
-        scratch.resize(scratch.len().max((program.constants.len() + program.registers) * BATCH), Lanes::default());
-        // SAFETY: the scratch memory has room for all the program's slots, and is borrowed until this call ends.
-        let slots = unsafe { Slots::new(scratch.as_mut_ptr()) };
         let record_size = program.record_size;
         let output = Output { blocks, records, record_size, recorded: 0, exchange, supervisor, fuel: FUEL };
-        let mut machine = Machine { program, memory, slots, groups: Groups::default(), output };
-        dispatch!(self.level, simd => machine.run(simd, &self.steps)).map_or(0, |()| machine.output.recorded)
+        macro_rules! run_in_batches_of {
+            ($batch:ident) => {{
+                let size = (program.constants.len() + program.registers) * $batch;
+                scratch.resize(scratch.len().max(size), Lanes::default());
+                // SAFETY: the scratch memory has room for all the program's slots, and is borrowed until this call ends.
+                let slots = unsafe { Slots::<$batch>::new(scratch.as_mut_ptr()) };
+                let mut machine = Machine { program, memory, slots, groups: Groups::NONE, output };
+                machine.run(simd, &self.steps).map_or(0, |()| machine.output.recorded)
+            }};
+        }
+        if const { size_of::<S::u32s>() == size_of::<Lanes>() } {
+            run_in_batches_of!(WIDE_BATCH)
+        } else {
+            run_in_batches_of!(USUAL_BATCH)
+        }
     }
 }
