@@ -180,3 +180,18 @@ fn forcing_simd_names_the_line_that_does_not_compile() {
     let error = on_tier(Some(Tier::Simd), &[("main.lua", script.as_bytes())], 1).err().unwrap();
     assert_eq!(error.to_string(), "main.lua:2: on_death can't be compiled for the simd tier: it calls pcall");
 }
+
+#[test]
+fn a_choice_among_tables_reaches_only_the_particles_that_made_it() {
+    let script = "local kinds = { { size = 2 }, { size = 3, heavy = true }, { size = 5 }, { heavy = true } }
+      return fx.emitter { burst = 40, lifetime = 9, speed = 0, update = function(p, dt, e)
+        local kind = kinds[p.id % 5 + 1]
+        if not kind then p.size = 7 return end
+        if kind.heavy then e:signal('heavy', { id = p.id }) end
+        if p.id % 2 == 0 and kind.size then p.size = kind.size else p.size = 11 end
+      end }";
+    let mut scene = on_both(script, 1);
+    assert_eq!(scene.signals().len(), 16);
+    let sizes: Vec<f64> = scene.rows().iter().take(10).map(|row| row["size"]).collect();
+    assert_eq!(sizes, [2.0, 11.0, 5.0, 11.0, 7.0, 11.0, 3.0, 11.0, 11.0, 7.0]);
+}

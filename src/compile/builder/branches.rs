@@ -44,7 +44,9 @@ impl Builder<'_> {
     /// Which particles reach this code, taking for granted the outermost `conditions` and `targets`.
     fn reached_since(&mut self, conditions: usize, targets: usize) -> Id {
         let graph = &mut self.program.graph;
-        let inside = self.conditions[conditions..].iter().fold(Id::TRUE, |all, &one| graph.and(all, one));
+        let needed =
+            (conditions..self.conditions.len()).filter(|at| self.implied_conditions.binary_search(at).is_err());
+        let inside = needed.fold(Id::TRUE, |all, at| graph.and(all, self.conditions[at]));
         let left = self.targets[targets..].iter().fold(Id::FALSE, |any, target| graph.or(any, target.left));
         let stayed = graph.not(left);
         graph.and(inside, stayed)

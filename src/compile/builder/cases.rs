@@ -9,17 +9,36 @@ impl Builder<'_> {
     pub fn each<T: Results>(&mut self, value: &Val, mut arm: impl FnMut(&mut Self, &Val) -> Flow<T>) -> Flow<T> {
         let Val::Mixed(all) = value else { return arm(self, value) };
         self.pixel_errors.iter_mut().for_each(|errors| errors.open_cases += 1);
-        let values = self.each_of(all, &mut |ir, value| arm(ir, value).map(T::into_list));
+        let values = self.each_of(all, false, &mut |ir, value| arm(ir, value).map(T::into_list));
         self.pixel_errors.iter_mut().for_each(|errors| errors.open_cases -= 1);
         values.map(T::from_list)
     }
 
-    fn each_of(&mut self, all: &[(Id, Val)], arm: &mut dyn FnMut(&mut Self, &Val) -> Flow<Vec<Val>>) -> Flow<Vec<Val>> {
+    /// `has_branched` says that the particles of some earlier case have been sent another way.
+    fn each_of(
+        &mut self,
+        all: &[(Id, Val)],
+        has_branched: bool,
+        arm: &mut dyn FnMut(&mut Self, &Val) -> Flow<Vec<Val>>,
+    ) -> Flow<Vec<Val>> {
         let [(when, value), rest @ ..] = all else { unreachable!("a mixed value has alternatives") };
+        let depth = self.conditions.len();
         if rest.is_empty() {
-            return arm(self, value);
+            self.conditions.extend(has_branched.then_some(*when));
+            let values = arm(self, value);
+            self.conditions.truncate(depth);
+            return values;
         }
-        self.branch(*when, |ir, holds| if holds { arm(ir, value) } else { ir.each_of(rest, arm) })
+        self.branch(*when, |ir, holds| {
+            if holds {
+                return arm(ir, value);
+            }
+            let (is_branch, implied) = (ir.conditions.len() > depth, ir.implied_conditions.len());
+            ir.implied_conditions.extend(is_branch.then_some(depth));
+            let values = ir.each_of(rest, has_branched || is_branch, arm);
+            ir.implied_conditions.truncate(implied);
+            values
+        })
     }
 
     /// The first of a list of values, or nil.

@@ -55,6 +55,8 @@ pub struct Builder<'a> {
 
     /// The conditions of the branches that enclose the code being compiled.
     conditions: Vec<Id>,
+    /// The places of those conditions that only rule out an earlier case. The current case's own condition implies them.
+    implied_conditions: Vec<usize>,
     /// Where a `break`, `continue` or `return` can go from here, innermost last.
     targets: Vec<Target>,
     frames: Vec<Frame>,
@@ -87,6 +89,7 @@ impl<'a> Builder<'a> {
             newest_object: 0,
             place: Place::default(),
             conditions: Vec::new(),
+            implied_conditions: Vec::new(),
             targets: Vec::new(),
             frames: Vec::new(),
             enclosing: Enclosing::default(),
