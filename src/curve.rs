@@ -11,9 +11,10 @@
 
 use std::{
     borrow::Cow,
-    ops::{Mul, Sub},
+    ops::{Add, Mul, Sub},
 };
 
+use fearless_simd::{f32x16, prelude::*};
 use smallvec::SmallVec;
 
 /// The slope of a ramp that takes no time.
@@ -174,17 +175,39 @@ impl Curve {
         self.ramps.iter().map(of_ramp).fold(1.0, f32::min)
     }
 
+    /// Its value at one `t`.
+    pub fn at(&self, t: f32) -> f32 {
+        self.add_ramps(t, |number| number, |share| share.clamp(0.0, 1.0))
+    }
+
     /// Its value at each of `ts`.
     #[inline(always)]
-    pub fn at<const N: usize>(&self, ts: &[f32; N]) -> [f32; N] {
-        let mut sums = [self.start; N];
-        for ramp in &self.ramps {
-            for (sum, t) in sums.iter_mut().zip(ts) {
-                *sum += ramp.rise * ramp.ease.apply(((t - ramp.from) * ramp.slope).clamp(0.0, 1.0), |number| number);
-            }
-        }
-        sums
+    pub fn at_each<S: Simd>(&self, ts: f32x16<S>) -> f32x16<S> {
+        self.add_ramps(
+            ts,
+            #[inline(always)]
+            |number| f32x16::splat(ts.token(), number),
+            saturate,
+        )
     }
+
+    #[inline(always)]
+    fn add_ramps<T>(&self, t: T, number: impl Fn(f32) -> T + Copy, saturate: impl Fn(T) -> T) -> T
+    where
+        T: Copy + Add<Output = T> + Mul<Output = T> + Sub<Output = T>,
+    {
+        let mut sum = number(self.start);
+        for &Ramp { from, slope, rise, ease } in &self.ramps {
+            sum = sum + number(rise) * ease.apply(saturate((t - number(from)) * number(slope)), number);
+        }
+        sum
+    }
+}
+
+/// Each share, held between 0 and 1.
+#[inline(always)]
+pub fn saturate<S: Simd>(shares: f32x16<S>) -> f32x16<S> {
+    shares.max(0.0).min(1.0)
 }
 
 /// Reads `#rgb`, `#rrggbb` or `#rrggbbaa` as sRGB red, green, blue and alpha, each from 0 to 1.
@@ -211,7 +234,7 @@ mod tests {
     fn curves_join_their_keys_and_are_flat_beyond() {
         let keys = [(0.25, 2.0), (0.5, 4.0), (0.5, 0.0), (1.0, 1.0)];
         let curve = Curve::new(&keys.map(|(t, value)| (t, value, Ease::Linear)));
-        assert_eq!(curve.at(&[0.0, 0.375, 0.75, 9.0]), [2.0, 3.0, 0.5, 1.0]);
+        assert_eq!([0.0, 0.375, 0.75, 9.0].map(|t| curve.at(t)), [2.0, 3.0, 0.5, 1.0]);
     }
 
     #[test]

@@ -3,13 +3,23 @@
 use std::ops::Range;
 
 use super::{Vertex, shading::Inputs};
-use crate::{ShaderInput, prefetch::prefetch};
+use crate::{ShaderInput, prefetch::prefetch_item};
 
 /// The indices of one piece of a strip, from the first of its four vertices.
 const QUAD: [u32; 6] = [0, 1, 2, 1, 3, 2];
-/// How many bytes ahead memory is asked for, and the cache lines that a short trail's vertices take.
-const AHEAD: usize = 4096;
-const LINES_PER_STRIP: usize = 5;
+/// The indices of several pieces that follow each other. Most trails have no more pieces, and so need no loop.
+const QUADS: [u32; 8 * QUAD.len()] = {
+    let (mut indices, mut at) = ([0; _], 0);
+    while at < 8 * QUAD.len() {
+        indices[at] = QUAD[at % QUAD.len()] + 2 * (at / QUAD.len()) as u32;
+        at += 1;
+    }
+    indices
+};
+/// The pairs of vertices that a writer may fill past the end of its strips.
+const SPARE_PAIRS: usize = 16;
+/// How many indices ahead memory is asked for.
+const AHEAD: usize = 512;
 
 /// Strips that follow each other. A frame has one list, and a thread that draws strips ahead has another.
 #[derive(Clone, Default)]
@@ -70,28 +80,32 @@ impl Strips {
         }
         self.vertex_count += vertices;
         self.index_count += indices;
-        if self.indices.len() < self.index_count || self.vertices.len() < self.vertex_count {
-            self.indices.resize(self.indices.len().max(self.index_count), 0);
-            self.vertices.resize(self.vertices.len().max(self.vertex_count), Vertex::default());
+        let [vertices, indices] = [self.vertex_count + 2 * SPARE_PAIRS, self.index_count + QUADS.len()];
+        if self.indices.len() < indices || self.vertices.len() < vertices {
+            self.indices.resize(self.indices.len().max(indices), 0);
+            self.vertices.resize(self.vertices.len().max(vertices), Vertex::default());
         }
         true
     }
 
-    /// Adds a strip, and gives its `count` pairs of vertices for the caller to write. `None` if there is no room.
+    /// Adds `strips` that have so many pairs of vertices each, and so many `pairs` in all. Gives those pairs for the caller to
+    /// write, and [spare pairs](SPARE_PAIRS) after them. `None` if there is no room.
     #[inline(always)]
-    pub fn add(&mut self, count: usize) -> Option<&mut [[Vertex; 2]]> {
+    pub fn add(&mut self, pairs: usize, strips: impl ExactSizeIterator<Item = usize>) -> Option<&mut [[Vertex; 2]]> {
         let start = self.end();
-        self.grow(2 * count, QUAD.len() * count.checked_sub(1)?).then_some(())?;
-        // Asking for the memory that later strips will fill spares each of their stores a wait.
-        for line in 0..LINES_PER_STRIP {
-            prefetch(self.vertices.as_ptr().wrapping_add(start.vertices).wrapping_byte_add(AHEAD + 64 * line));
-            prefetch(self.indices.as_ptr().wrapping_add(start.indices).wrapping_byte_add(AHEAD + 32 * line));
+        self.grow(2 * pairs, QUAD.len() * (pairs - strips.len())).then_some(())?;
+        let (indices, mut at, mut vertex) = (&mut self.indices[..], start.indices, start.vertices as u32);
+        for pairs in strips {
+            let (end, mut first) = (at + QUAD.len() * (pairs - 1), vertex);
+            while at < end {
+                let quads: &mut [u32; QUADS.len()] = indices[at..].first_chunk_mut().expect("there is room to spare");
+                prefetch_item(std::ptr::from_ref(quads).wrapping_byte_add(AHEAD * size_of::<u32>()));
+                quads.iter_mut().zip(QUADS).for_each(|(index, corner)| *index = first + corner);
+                (at, first) = (at + QUADS.len(), first + 2 * (QUADS.len() / QUAD.len()) as u32);
+            }
+            (at, vertex) = (end, vertex + 2 * pairs as u32);
         }
-        let quads = self.indices[start.indices..self.index_count].as_chunks_mut().0;
-        for (first, quad) in (start.vertices as u32..).step_by(2).zip(quads) {
-            *quad = QUAD.map(|corner| first + corner);
-        }
-        Some(self.vertices[start.vertices..self.vertex_count].as_chunks_mut().0)
+        Some(self.vertices[start.vertices..self.vertex_count + 2 * SPARE_PAIRS].as_chunks_mut().0)
     }
 
     /// The last `count` vertices that were added, and their inputs if they are `shaded`.

@@ -118,3 +118,34 @@ fn a_first_frame_whose_only_trail_does_not_show_yet_is_empty() {
     scene.run(1).runtime.write_frame_at(&mut frame, 0.0);
     assert!(frame.indices().is_empty());
 }
+
+/// The knots of many trails are measured together, in groups and batches that begin anywhere in a trail.
+#[test]
+fn a_trail_among_many_is_drawn_as_it_is_alone() {
+    let trails = |first: u32, count: u32| {
+        let script = format!(
+            "return fx.emitter {{ burst = {count}, lifetime = 9, size = 6, speed = 0,
+               trail = {{ duration = 0.6, width = fx.curve(1, 0.2) }},
+               spawn = function(p) p.x, p.y = 30 * ({first} + p.id), 0 end,
+               update = function(p)
+                 local kind = {first} + p.id
+                 local turn = if kind % 5 == 0 then 2 * math.floor(p.age * 9) else kind % 7 * 2 * p.age
+                 p.vx, p.vy = fx.polar(200, turn)
+               end }}"
+        );
+        frame_at(&Scene::new(&script).run(50).runtime, 0.5)
+    };
+    let corners = |frame: Frame| -> Vec<moonspark::Vertex> {
+        frame.indices().iter().map(|&index| frame.vertices()[index as usize]).collect()
+    };
+    let together = trails(0, 40);
+    assert!(together.vertices().len() > 2 * 512);
+    let (together, alone) =
+        (corners(together), (0..40).flat_map(|first| corners(trails(first, 1))).collect::<Vec<_>>());
+    assert_eq!(together.len(), alone.len());
+    for (got, wanted) in together.iter().zip(&alone) {
+        assert_near(Vec2::from(got.position).distance(wanted.position.into()), 0.0, 1e-3);
+        assert_near(Vec2::from(got.uv).distance(wanted.uv.into()), 0.0, 1e-4);
+        assert_eq!(got.color, wanted.color);
+    }
+}

@@ -133,7 +133,7 @@ impl Arranger {
         const CORNERS: [Vec2; 4] = [Vec2::ZERO, Vec2::Y, Vec2::X, Vec2::ONE];
         let (start, regions) = (frame.strips.end(), material.image.regions());
         for &Placed { sprite, pivot, number, .. } in &self.placed {
-            if sprite.size.contains(&0.0) || frame.strips.add(2).is_none() {
+            if sprite.size.contains(&0.0) || frame.strips.add(2, [2].into_iter()).is_none() {
                 continue;
             }
             let (vertices, inputs) = frame.strips.last_vertices(CORNERS.len(), material.shading.is_some());

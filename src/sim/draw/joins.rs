@@ -16,8 +16,6 @@
 
 use glam::Vec2;
 
-/// A corner that turns by less than 30 degrees is always mitred. This is the cosine of that angle.
-pub const GENTLE: f32 = 0.866;
 /// A leg is cut back by at most this many half widths.
 const LONGEST_CUT: f32 = 4.0;
 /// A corner of a strip that is wider than this many pixels is rounded in four steps, and any other in two.
@@ -35,6 +33,8 @@ pub struct Station {
     pub half_width: f32,
     /// From it to the edge where `v` is 1, if it is mitred.
     pub mitre: Vec2,
+    /// Whether it gets a join. Neither end of a strip does.
+    pub is_corner: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +92,7 @@ impl Joiner {
     pub fn join(&mut self, pixel: f32) {
         let Self { stations, rungs, corners } = self;
         corners.clear();
-        corners.extend((1..stations.len() - 1).filter(|&at| needs_join(stations, at)));
+        corners.extend((1..stations.len() - 1).filter(|&at| stations[at].is_corner));
         rungs.clear();
         let mut next = 0;
         for (number, &at) in corners.iter().enumerate() {
@@ -104,13 +104,6 @@ impl Joiner {
         }
         rungs.extend((next..stations.len()).map(|knot| mitred(stations, knot)));
     }
-}
-
-#[inline(always)]
-fn needs_join(stations: &[Station], at: usize) -> bool {
-    let [before, station, after] = [&stations[at - 1], &stations[at], &stations[at + 1]];
-    let shorter = (station.distance - before.distance).min(after.distance - station.distance);
-    station.cosine() <= 0.0 || station.cosine() < GENTLE && 2.0 * station.inset() > shorter
 }
 
 fn mitred(stations: &[Station], knot: usize) -> Rung {

@@ -13,6 +13,7 @@ mod drawing;
 mod fill;
 mod held;
 mod joins;
+mod knots;
 mod order;
 mod padded;
 mod preloads;

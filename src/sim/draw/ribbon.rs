@@ -1,8 +1,13 @@
 //! Draws a ribbon: strips through an instance's particles in birth order, or through a beam's points.
 
+use fearless_simd::Simd;
 use glam::Vec2;
 
-use super::strip::{Head, Knots, Strip, Style};
+use super::{
+    knots::Knots,
+    padded::Padded,
+    strip::{Head, Strip, StripWriter, Style},
+};
 use crate::{
     backend::Record,
     effect::look::knot,
@@ -61,10 +66,10 @@ impl Ribbon {
         let is_even = |export: usize| record.exports[export].0 == [record.exports[export].0[0]; LANES];
         if record.mask == u16::MAX && is_even(knot::STRAND) && is_even(knot::JUMPS) {
             self.go_on(link(0, 0), [0, LANES - 1].map(|lane| floats(knot::FRAME)[lane]));
-            knots.x.set_group(self.count, *floats(knot::X));
-            knots.y.set_group(self.count, *floats(knot::Y));
-            knots.width.set_group(self.count, *floats(knot::WIDTH));
-            knots.color.set_group(self.count, record.exports[knot::COLOR].0);
+            *knots.x.group_mut(self.count) = *floats(knot::X);
+            *knots.y.group_mut(self.count) = *floats(knot::Y);
+            *knots.width.group_mut(self.count) = *floats(knot::WIDTH);
+            *knots.color.group_mut(self.count) = record.exports[knot::COLOR].0;
             self.count += LANES;
             self.expected = Some(link(0, LANES));
             return;
@@ -91,31 +96,27 @@ impl Ribbon {
 
     /// Makes the piece numbered `strand` start at its `source`, if that piece is the newest. There must be room for one
     /// more knot. A rule may have put the newest particle anywhere, so that particle must be within `reach` of the source.
-    pub fn join_to(&mut self, source: Vec2, reach: f32, strand: u32, knots: &mut Knots, has_extras: bool) {
+    pub fn join_to(&mut self, source: Vec2, reach: f32, strand: u32, knots: &mut Knots) {
         let is_newest = self.expected.is_some_and(|link| link.strand == strand as f32);
         let Some(piece) = self.pieces.last().filter(|_| is_newest) else { return };
         // The first knot that is unborn becomes the head. If there is none, the newest knot is repeated.
         let head = self.count.saturating_sub(self.unborn).max(piece.start);
         let model = head.min(self.count - 1);
-        if source.distance(Vec2::new(knots.x[model], knots.y[model])) <= reach {
-            [knots.x[head], knots.y[head], knots.width[head]] = [source.x, source.y, knots.width[model]];
-            knots.color[head] = knots.color[model];
-            if has_extras && head == self.count {
-                knots.extras.push(knots.extras[model]);
-            }
+        if source.distance(knots.position(model)) <= reach {
+            knots.copy(model, head);
+            [knots.x[head], knots.y[head]] = source.into();
             self.count = head + 1;
         }
     }
 
     /// An emitter's ribbon has its newest particle at its head, and a beam's starts at `from`.
     #[inline(always)]
-    pub fn draw(&self, are_points: bool, intensity: f32, style: &Style, knots: &mut Knots, out: &mut Strips) {
+    pub fn draw(&self, simd: impl Simd, are_points: bool, style: &Style, writer: &mut StripWriter, out: &mut Strips) {
         let head = if are_points { Head::First } else { Head::Last };
-        knots.strips.extend(self.pieces.iter().enumerate().map(|(index, piece)| Strip {
+        writer.strips.extend(self.pieces.iter().enumerate().map(|(index, piece)| Strip {
             knots: piece.start..self.pieces.get(index + 1).map_or(self.count, |next| next.start),
             region: piece.frames[head as usize] as usize,
-            intensity,
         }));
-        knots.draw(head, style, out);
+        writer.draw(simd, head, style, out);
     }
 }

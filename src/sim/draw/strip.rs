@@ -1,67 +1,38 @@
-//! Turns lines of points into triangles, for ribbons and trails.
+//! Turns lines of [knots](super::knots) into triangles, for ribbons and trails.
 //!
-//! A trail may have only a few *knots*, so strips are not worked out one by one. The knots of many strips are laid end to end,
-//! and are measured and mitred together, a group at a time. Only writing the vertices goes strip by strip.
+//! Most strips are only mitred, and have a pair of vertices for each knot. A *run* of such strips is written in one loop.
 
 use std::ops::Range;
 
+use bytemuck::{cast, cast_mut};
+use fearless_simd::{f32x16, prelude::*, u64x8};
 use glam::Vec2;
 
 use super::{
-    joins::{GENTLE, Joiner, Point, Rung, Station},
-    padded::Padded,
+    joins::{Joiner, Point, Rung, Station},
+    knots::{Knots, flag},
+    padded::{PADDING, Padded, padded},
 };
 use crate::{
     Image, ShaderInput, Vertex,
     frame::{JoinPair, Strips},
     level::Rect,
-    store::{LANES, lanes},
+    prefetch::prefetch_item,
+    store::LANES,
 };
 
-/// Larger coordinates are not drawn, so that sums of them stay finite.
-const LARGEST: f32 = 1e15;
-/// Knots closer than this, in pixels, are one.
-const GRAIN: f32 = 0.01;
+/// How many groups of knots ahead the memory of their vertices is asked for.
+const AHEAD: usize = 4;
 
-/// What is found out about a knot, as bits.
-mod flag {
-    /// It is beyond a side of the view, or has no width. A strip whose knots all share one of these bits is not drawn.
-    pub const LEFT: u32 = 1;
-    pub const ABOVE: u32 = 1 << 1;
-    pub const RIGHT: u32 = 1 << 2;
-    pub const BELOW: u32 = 1 << 3;
-    pub const NO_WIDTH: u32 = 1 << 4;
-    pub const UNSEEN: u32 = LEFT | ABOVE | RIGHT | BELOW | NO_WIDTH;
-    /// Its bend may need a join, in place of a mitre.
-    pub const SHARP: u32 = 1 << 5;
-    /// It is too large to draw, or too close to the next knot.
-    pub const UNSOUND: u32 = 1 << 6;
-}
-
-/// The points that strips go through.
 #[derive(Default)]
-pub struct Knots {
-    pub x: Padded<f32>,
-    pub y: Padded<f32>,
-    pub width: Padded<f32>,
-    /// Each colour is four bytes.
-    pub color: Padded<u32>,
-    /// One for each knot, if the style [has extras](Style::has_extras).
-    pub extras: Vec<KnotExtra>,
-    /// The strips that are yet to be drawn, in the order of their knots.
+pub struct StripWriter {
+    pub knots: Knots,
+    /// The strips that are yet to be drawn. Each starts where the strip before it ends.
     pub strips: Vec<Strip>,
-    /// These three describe the segment that comes to each knot. `is_linked` is 0 at the start of a strip, which has none.
-    is_linked: Padded<u32>,
-    along_x: Padded<f32>,
-    along_y: Padded<f32>,
-    /// The length of the segment after each knot, and then the length of its strip up to the knot.
-    distance: Padded<f32>,
-    /// From each knot to the strip's edge, where it is mitred.
-    reach_x: Padded<f32>,
-    reach_y: Padded<f32>,
-    flags: Padded<u32>,
-    /// Memory for splitting strips, and for joining the strips that have sharp corners.
-    spare_strips: Vec<Strip>,
+    /// By knot, 1 over the length of its strip.
+    inverse_length: Vec<f32>,
+    /// In order, the knots that are unsound or corners.
+    unusual: Vec<usize>,
     joiner: Joiner,
 }
 
@@ -70,14 +41,6 @@ pub struct Strip {
     pub knots: Range<usize>,
     /// Which of the image's regions to show.
     pub region: usize,
-    pub intensity: f32,
-}
-
-#[derive(Clone, Copy)]
-pub struct KnotExtra {
-    pub input: ShaderInput,
-    /// It replaces the strip's intensity.
-    pub intensity: f32,
 }
 
 /// How strips are drawn.
@@ -85,7 +48,6 @@ pub struct KnotExtra {
 pub struct Style<'a> {
     pub image: &'a Image,
     pub is_shaded: bool,
-    pub has_extras: bool,
     pub pixels_per_unit: f32,
     /// −1 in a y-up frame, else 1.
     pub flip: f32,
@@ -100,238 +62,135 @@ pub enum Head {
     Last,
 }
 
-impl Knots {
-    /// Makes room for `count` knots.
-    #[inline(always)]
-    pub fn reserve(&mut self, count: usize) {
-        let Self { x, y, width, color, is_linked, along_x, along_y, distance, reach_x, reach_y, flags, .. } = self;
-        if x.len() < count + 2 * LANES {
-            [color, is_linked, flags].into_iter().for_each(|each| each.reserve(count));
-            [x, y, width, along_x, along_y, distance, reach_x, reach_y]
-                .into_iter()
-                .for_each(|each| each.reserve(count));
-        }
-    }
-
+impl StripWriter {
     /// Draws the strips, and forgets them.
     #[inline(always)]
-    pub fn draw(&mut self, head: Head, style: &Style, out: &mut Strips) {
-        let count = self.strips.last().map_or(0, |last| last.knots.end);
-        let grain = GRAIN / style.pixels_per_unit;
-        for is_repaired in [false, true] {
-            self.put_heads_first(head, style.has_extras);
-            self.measure(count);
-            if self.mitre(count, grain, style) || is_repaired {
-                break;
-            }
-            self.repair(head, grain, style.has_extras);
-        }
+    pub fn draw<S: Simd>(&mut self, simd: S, head: Head, style: &Style, out: &mut Strips) {
         let mut strips = std::mem::take(&mut self.strips);
-        for strip in strips.drain(..).filter(|strip| strip.knots.len() > 1) {
-            self.write(strip, style, out);
+        let count = strips.last().map_or(0, |last| last.knots.end);
+        self.knots.reserve(count);
+        self.knots.goes_on[..count].fill(u32::MAX);
+        for Strip { knots, .. } in strips.iter().filter(|strip| !strip.knots.is_empty()) {
+            self.knots.goes_on[knots.end - 1] = 0;
+            if head == Head::Last {
+                self.knots.reverse(knots.clone());
+            }
         }
+        self.unusual.clear();
+        self.knots.measure(simd, 0..count, style, &mut self.unusual);
+
+        let (mut rest, mut unusual) = (&strips[..], 0);
+        while let Some(first) = rest.first() {
+            unusual += self.unusual[unusual..].iter().take_while(|&&knot| knot < first.knots.start).count();
+            let until = self.unusual.get(unusual).map_or(count, |&knot| knot.min(count));
+            let run = self.prepare_run(if style.is_shaded { &rest[..1] } else { rest }, until);
+            if run > 0 {
+                self.write_mitred(simd, &rest[..run], style, out);
+            } else if self.knots.flags[first.knots.clone()].iter().any(|flags| flags & flag::UNSOUND != 0) {
+                self.write_sound_parts(simd, first, head, style, out);
+            } else {
+                self.write_joined(first, style, out);
+            }
+            rest = &rest[run.max(1)..];
+        }
+        strips.clear();
         self.strips = strips;
     }
 
+    /// How many of some strips make a run, which must end before the knot `until`. Their inverse lengths are filled in.
     #[inline(always)]
-    fn put_heads_first(&mut self, head: Head, has_extras: bool) {
-        for Strip { knots, .. } in self.strips.iter().filter(|_| head == Head::Last) {
-            if has_extras {
-                self.extras[knots.clone()].reverse();
+    fn prepare_run(&mut self, strips: &[Strip], until: usize) -> usize {
+        let (inverse_length, distance) = (padded(&mut self.inverse_length, until), &self.knots.distance[..until]);
+        for (count, Strip { knots, region }) in strips.iter().enumerate() {
+            if knots.end > until || knots.len() < 2 || *region != strips[0].region || self.knots.are_unseen(knots) {
+                return count;
             }
-            self.x[knots.clone()].reverse();
-            self.y[knots.clone()].reverse();
-            self.width[knots.clone()].reverse();
-            self.color[knots.clone()].reverse();
+            inverse_length.fill_from(knots.clone(), distance[knots.end - 1].recip());
         }
+        strips.len()
     }
 
-    /// Finds the length and the direction of the segment after each of the first `count` knots.
+    /// Writes a prepared run. It is a single strip if there is a shader.
     #[inline(always)]
-    fn measure(&mut self, count: usize) {
-        let mut end = 0;
-        for Strip { knots, .. } in &self.strips {
-            self.is_linked.fill_from(end..knots.start + 1, 0);
-            self.is_linked.fill_from(knots.start + 1..knots.end, u32::MAX);
-            end = knots.end;
-        }
-        self.is_linked.fill_from(end..count + LANES + 1, 0);
-        for first in (0..count).step_by(LANES) {
-            let [x, y] = [self.x.group(first), self.y.group(first)];
-            let [next_x, next_y] = [self.x.group(first + 1), self.y.group(first + 1)];
-            let [dx, dy] = [lanes(|i| next_x[i] - x[i]), lanes(|i| next_y[i] - y[i])];
-            let length = lanes(|i| (dx[i] * dx[i] + dy[i] * dy[i]).sqrt());
-            let inverse = lanes(|i| length[i].recip());
-            self.along_x.set_group(first + 1, lanes(|i| dx[i] * inverse[i]));
-            self.along_y.set_group(first + 1, lanes(|i| dy[i] * inverse[i]));
-            self.distance.set_group(first, length);
-        }
-    }
-
-    /// Finds how far the edge is from each knot, and the knot's flags. False if some knot is unsound.
-    #[inline(always)]
-    fn mitre(&mut self, count: usize, grain: f32, style: &Style) -> bool {
-        let view = style.view.unwrap_or(Rect::EVERYTHING);
-        let [least, greatest] = [view.min.as_vec2(), view.max.as_vec2()];
-        let mut all_flags = [0; LANES];
-        for first in (0..count).step_by(LANES) {
-            let [comes, goes] = [self.is_linked.group(first), self.is_linked.group(first + 1)];
-            let [in_x, out_x] = directions(&self.along_x, first, &comes, &goes);
-            let [in_y, out_y] = directions(&self.along_y, first, &comes, &goes);
-            let [x, y, width] = [self.x.group(first), self.y.group(first), self.width.group(first)];
-            let (width, length) = (lanes(|i| width[i].abs()), self.distance.group(first));
-            let cosine = lanes(|i| in_x[i] * out_x[i] + in_y[i] * out_y[i]);
-            let scale = lanes(|i| 0.5 * style.flip * width[i] / (1.0 + cosine[i]));
-            self.reach_x.set_group(first, lanes(|i| -(in_y[i] + out_y[i]) * scale[i]));
-            self.reach_y.set_group(first, lanes(|i| (in_x[i] + out_x[i]) * scale[i]));
-            let flags = lanes(
-                #[inline(always)]
-                |i| {
-                    let bit = |holds: bool, flag: u32| u32::from(holds).wrapping_neg() & flag;
-                    let is_sane = (x[i].abs() < LARGEST) & (y[i].abs() < LARGEST) & (width[i] < LARGEST);
-                    // No mitre reaches as far as a whole width from its knot.
-                    bit(x[i] + width[i] < least.x, flag::LEFT)
-                        | bit(y[i] + width[i] < least.y, flag::ABOVE)
-                        | bit(x[i] - width[i] > greatest.x, flag::RIGHT)
-                        | bit(y[i] - width[i] > greatest.y, flag::BELOW)
-                        | bit(width[i] == 0.0, flag::NO_WIDTH)
-                        | bit(cosine[i] < GENTLE, flag::SHARP)
-                        | bit(!is_sane, flag::UNSOUND) & (comes[i] | goes[i])
-                        | bit(length[i] <= grain, flag::UNSOUND) & goes[i]
-                },
-            );
-            self.flags.set_group(first, flags);
-            all_flags = lanes(|i| all_flags[i] | flags[i]);
-        }
-        all_flags.into_iter().fold(0, |all, flags| all | flags) & flag::UNSOUND == 0
-    }
-
-    /// Replaces each strip that has unsound knots by its sound parts, and puts the heads back where they were given.
-    #[inline(never)]
-    fn repair(&mut self, head: Head, grain: f32, has_extras: bool) {
-        // Where several knots are in one place, the first to be given is kept.
-        self.put_heads_first(head, has_extras);
-        let mut strips = std::mem::replace(&mut self.strips, std::mem::take(&mut self.spare_strips));
-        for strip in strips.drain(..) {
-            if self.flags[strip.knots.clone()].iter().all(|flags| flags & flag::UNSOUND == 0) {
-                self.strips.push(strip);
-                continue;
-            }
-            let mut rest = strip.knots.clone();
-            while rest.len() > 1 {
-                let knots = self.take_sound_knots(&mut rest, grain, has_extras);
-                self.strips.extend((knots.len() > 1).then_some(Strip { knots, ..strip }));
-            }
-        }
-        self.spare_strips = strips;
-    }
-
-    /// Takes knots up to the first that is too large, and drops each that is too close to the knot kept before it. Gives
-    /// where the kept knots now are.
-    fn take_sound_knots(&mut self, knots: &mut Range<usize>, grain: f32, has_extras: bool) -> Range<usize> {
-        let mut kept = knots.start..knots.start;
-        for at in knots {
-            let position = self.position(at);
-            if !(position.abs().cmplt(Vec2::splat(LARGEST)).all() && self.width[at].abs() < LARGEST) {
-                break;
-            }
-            if kept.is_empty() || self.position(kept.end - 1).distance_squared(position) > grain * grain {
-                [self.x[kept.end], self.y[kept.end], self.width[kept.end]] = [position.x, position.y, self.width[at]];
-                self.color[kept.end] = self.color[at];
-                if has_extras {
-                    self.extras[kept.end] = self.extras[at];
+    fn write_mitred<S: Simd>(&self, simd: S, run: &[Strip], style: &Style, out: &mut Strips) {
+        let (knots, all) = (&self.knots, run[0].knots.start..run[run.len() - 1].knots.end);
+        let [left, top, right, bottom] = style.image.regions()[run[0].region];
+        let Some(pairs) = out.add(all.len(), run.iter().map(|strip| strip.knots.len())) else { return };
+        let used = ..all.end + PADDING;
+        let (xs, ys, reach_x, reach_y) = (&knots.x[used], &knots.y[used], &knots.reach_x[used], &knots.reach_y[used]);
+        let (distance, inverse_length) = (&knots.distance[used], &self.inverse_length[used]);
+        let (color, intensity) = (&knots.color[used], &knots.intensity[used]);
+        for (first, pairs) in all.clone().step_by(LANES).zip(pairs.as_chunks_mut::<LANES>().0) {
+            prefetch_item(std::ptr::from_ref(pairs).wrapping_add(AHEAD));
+            let [x, y] = [xs.load(simd, first), ys.load(simd, first)];
+            let [reach_x, reach_y] = [reach_x.load(simd, first), reach_y.load(simd, first)];
+            let u = distance.load(simd, first) * inverse_length.load(simd, first) * (right - left) + left;
+            let [near, far] = [zip(x - reach_x, y - reach_y), zip(x + reach_x, y + reach_y)];
+            let [near_uv, far_uv] = [zip(u, f32x16::splat(simd, top)), zip(u, f32x16::splat(simd, bottom))];
+            let light = zip(color.load(simd, first), intensity.load(simd, first));
+            // A pair of vertices is three times four words.
+            let thirds = [zip_pairs(near, near_uv), zip_pairs(light, far), zip_pairs(far_uv, light)];
+            let pairs: &mut [[[u32; 4]; 3]; LANES] = cast_mut(pairs);
+            for (third, words) in thirds.iter().enumerate() {
+                for lane in 0..LANES {
+                    pairs[lane][third] = words[lane];
                 }
-                kept.end += 1;
             }
         }
-        kept
+        if style.is_shaded {
+            let point = |at: usize, v: usize| Point { position: Vec2::ZERO, distance: distance[at], v: v as f32 };
+            let points = (0..2 * all.len()).map(|vertex| (vertex / 2, point(all.start + vertex / 2, vertex % 2)));
+            self.write_inputs(all.clone(), points, style, out);
+        }
     }
 
+    /// Writes what is left of a strip without its unsound knots. Of several knots in one place, the first to be given is kept.
     #[inline(always)]
-    fn position(&self, at: usize) -> Vec2 {
-        Vec2::new(self.x[at], self.y[at])
+    fn write_sound_parts<S: Simd>(&mut self, simd: S, strip: &Strip, head: Head, style: &Style, out: &mut Strips) {
+        let mut rest = strip.knots.clone();
+        if head == Head::Last {
+            self.knots.reverse(rest.clone());
+        }
+        while rest.len() > 1 {
+            let part = Strip { knots: self.knots.take_sound(&mut rest, style), ..*strip };
+            if part.knots.len() > 1 {
+                if head == Head::Last {
+                    self.knots.reverse(part.knots.clone());
+                }
+                self.knots.goes_on[part.knots.end - 1] = 0;
+                let known = self.unusual.len();
+                self.knots.measure(simd, part.knots.clone(), style, &mut self.unusual);
+                self.unusual.truncate(known);
+                self.write_joined(&part, style, out);
+            }
+        }
     }
 
-    /// Writes the intensities and inputs of the strip that was added last. `points` has its vertices, each with its knot.
+    /// Writes any sound strip, if it is seen.
     #[inline(never)]
-    fn write_extras(
-        &self,
-        knots: Range<usize>,
-        points: impl ExactSizeIterator<Item = (usize, Point)>,
-        style: &Style,
-        out: &mut Strips,
-    ) {
-        let length = self.distance[knots.end - 1];
-        let extras = &self.extras[knots];
-        let (vertices, inputs) = out.last_vertices(points.len(), style.is_shaded);
-        let mut inputs = inputs.iter_mut();
-        for (vertex, (at, Point { distance, v, .. })) in vertices.iter_mut().zip(points) {
-            vertex.intensity = extras[at].intensity;
-            if let Some(input) = inputs.next() {
-                let (u, distance) = (distance / length, distance * style.pixels_per_unit);
-                *input = ShaderInput { frame: extras[0].input.frame, u, v, distance, ..extras[at].input };
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn write(&mut self, strip: Strip, style: &Style, out: &mut Strips) {
-        let (knots, count) = (strip.knots.clone(), strip.knots.len());
-        let (mut length, mut travelled, mut in_all, mut in_any) = (0.0, 0.0, u32::MAX, 0);
-        for (distance, &flags) in self.distance[knots.clone()].iter_mut().zip(&self.flags[knots.clone()]) {
-            length = travelled;
-            travelled += std::mem::replace(distance, length);
-            (in_all, in_any) = (in_all & flags, in_any | flags);
-        }
-        if in_all & flag::UNSEEN != 0 {
+    fn write_joined(&mut self, Strip { knots: all, region }: &Strip, style: &Style, out: &mut Strips) {
+        let knots = &self.knots;
+        if all.len() < 2 || knots.are_unseen(all) {
             return;
         }
-        if in_any & flag::SHARP != 0 {
-            return self.write_joined(strip, style, out);
-        }
-        let [left, top, right, bottom] = style.image.regions()[strip.region];
-        let u_per_unit = (right - left) / length;
-        let Some(pairs) = out.add(count) else { return };
-
-        let [x, y] = [&self.x[knots.start..][..count], &self.y[knots.start..][..count]];
-        let [reach_x, reach_y] = [&self.reach_x[knots.start..][..count], &self.reach_y[knots.start..][..count]];
-        let (distance, color) = (&self.distance[knots.start..][..count], &self.color[knots.start..][..count]);
-        for (at, pair) in pairs[..count].iter_mut().enumerate() {
-            let u = left + distance[at] * u_per_unit;
-            let vertex = |position, v| Vertex {
-                position,
-                uv: [u, v],
-                color: color[at].to_le_bytes(),
-                intensity: strip.intensity,
-            };
-            let [near, far] = [[x[at] - reach_x[at], y[at] - reach_y[at]], [x[at] + reach_x[at], y[at] + reach_y[at]]];
-            *pair = [vertex(near, top), vertex(far, bottom)];
-        }
-        if style.has_extras {
-            let point = |at: usize, v: usize| (at, Point { position: Vec2::ZERO, distance: distance[at], v: v as f32 });
-            self.write_extras(knots, (0..2 * count).map(|vertex| point(vertex / 2, vertex % 2)), style, out);
-        }
-    }
-
-    #[inline(never)]
-    fn write_joined(&mut self, Strip { knots, region, intensity }: Strip, style: &Style, out: &mut Strips) {
         self.joiner.stations.clear();
-        let along = |end: usize| Vec2::new(self.along_x[end], self.along_y[end]);
-        self.joiner.stations.extend(knots.clone().map(|at| Station {
-            position: Vec2::new(self.x[at], self.y[at]),
-            distance: self.distance[at],
-            directions: [along(at.max(knots.start + 1)), along((at + 1).min(knots.end - 1))],
-            half_width: 0.5 * style.flip * self.width[at].abs(),
-            mitre: Vec2::new(self.reach_x[at], self.reach_y[at]),
+        let along = |at: usize| Vec2::new(knots.along_x[at], knots.along_y[at]);
+        self.joiner.stations.extend(all.clone().map(|at| Station {
+            position: knots.position(at),
+            distance: knots.distance[at],
+            directions: [along(at.max(all.start + 1) - 1), along(at)],
+            half_width: 0.5 * style.flip * knots.width[at].abs(),
+            mitre: Vec2::new(knots.reach_x[at], knots.reach_y[at]),
+            is_corner: knots.flags[at] & flag::CORNER != 0,
         }));
         self.joiner.join(style.pixels_per_unit.recip());
         let rungs = &self.joiner.rungs;
-        let [left, top, right, bottom] = style.image.regions()[region];
-        let u_per_unit = (right - left) / self.distance[knots.end - 1];
+        let [left, top, right, bottom] = style.image.regions()[*region];
+        let u_per_unit = (right - left) / knots.distance[all.end - 1];
         let first_pair = out.end().vertices / 2;
-        let Some(pairs) = out.add(rungs.len()) else { return };
+        let Some(pairs) = out.add(rungs.len(), [rungs.len()].into_iter()) else { return };
         for ([near, far], Rung { knot, points, .. }) in pairs.iter_mut().zip(rungs) {
-            let color = self.color[knots.start + knot].to_le_bytes();
+            let (color, intensity) = (knots.color[all.start + knot].to_le_bytes(), knots.intensity[all.start + knot]);
             let vertex = |&Point { position, distance, v }: &Point| {
                 let uv = [left + distance * u_per_unit, top * (1.0 - v) + bottom * v];
                 Vertex { position: position.into(), uv, color, intensity }
@@ -340,21 +199,42 @@ impl Knots {
         }
         out.joins.extend((first_pair..).zip(rungs).filter(|each| each.1.is_of_join).map(|(pair, rung)| JoinPair {
             pair,
-            width: self.width[knots.start + rung.knot].abs(),
+            width: knots.width[all.start + rung.knot].abs(),
             middle_v: 0.5 * (top + bottom),
         }));
-        if style.has_extras {
+        if style.is_shaded {
             let point = |vertex: usize| (rungs[vertex / 2].knot, rungs[vertex / 2].points[vertex % 2]);
-            self.write_extras(knots, (0..2 * rungs.len()).map(point), style, out);
+            self.write_inputs(all.clone(), (0..2 * rungs.len()).map(point), style, out);
+        }
+    }
+
+    /// Writes the inputs of the strip that was added last. `points` has its vertices, each with its knot's number in the strip.
+    #[inline(never)]
+    fn write_inputs(
+        &self,
+        knots: Range<usize>,
+        points: impl ExactSizeIterator<Item = (usize, Point)>,
+        style: &Style,
+        out: &mut Strips,
+    ) {
+        let (length, given) = (self.knots.distance[knots.end - 1], &self.knots.inputs[knots]);
+        for (input, (at, Point { distance, v, .. })) in out.last_vertices(points.len(), true).1.iter_mut().zip(points) {
+            let (u, distance) = (distance / length, distance * style.pixels_per_unit);
+            *input = ShaderInput { frame: given[0].frame, u, v, distance, ..given[at] };
         }
     }
 }
 
-/// Along one axis, the directions in which strips come to a group of knots and leave it. A strip's end has its one segment's
-/// direction for both.
+/// Each lane's two words, side by side.
 #[inline(always)]
-fn directions(along: &Padded<f32>, first: usize, comes: &[u32; LANES], goes: &[u32; LANES]) -> [[f32; LANES]; 2] {
-    let [before, after] = [along.group(first), along.group(first + 1)];
-    let pick = |mask: u32, own: f32, other: f32| f32::from_bits(own.to_bits() & mask | other.to_bits() & !mask);
-    [lanes(|i| pick(comes[i], before[i], after[i])), lanes(|i| pick(goes[i], after[i], before[i]))]
+fn zip<S: Simd>(first: f32x16<S>, second: f32x16<S>) -> [u64x8<S>; 2] {
+    let (low, high) = first.interleave(second);
+    [low.bitcast(), high.bitcast()]
+}
+
+/// Each lane's two pairs of words, side by side.
+#[inline(always)]
+fn zip_pairs<S: Simd>(first: [u64x8<S>; 2], second: [u64x8<S>; 2]) -> [[u32; 4]; LANES] {
+    let [(a, b), (c, d)] = [first[0].interleave(second[0]), first[1].interleave(second[1])];
+    cast([a.to_array(), b.to_array(), c.to_array(), d.to_array()])
 }

@@ -8,12 +8,13 @@ use std::ops::Range;
 use super::{
     order::Item,
     ribbon::Ribbon,
-    strip::{KnotExtra, Knots, Style},
+    strip::{StripWriter, Style},
     subject::{Exposure, Reader, Subject},
     trails::{TrailDrawer, TrailLook},
 };
 use crate::{
     Frame,
+    backend::dispatch,
     effect::{Part, look::shaded},
     frame::{GLOW_REACH, StripCopy, StripMark, Strips},
     sim::{code::input_of, particles::Drawn},
@@ -51,7 +52,7 @@ struct StripDrawer {
     reader: Reader,
     ribbon: Ribbon,
     trails: TrailDrawer,
-    knots: Knots,
+    writer: StripWriter,
 }
 
 impl DrawnAhead {
@@ -111,7 +112,6 @@ impl StripDrawer {
         let style = Style {
             image: material.image,
             is_shaded: material.shading.is_some(),
-            has_extras: material.shading.is_some(),
             pixels_per_unit: units.pixels_per_unit as f32,
             flip: units.flip as f32,
             view: exposure.framing.seen().map(|seen| seen.grown(margin)),
@@ -133,41 +133,38 @@ impl StripDrawer {
             common,
             is_behind: subject.role.side(),
         };
-        exposure.simulation.world.cpu.vectorize(
-            #[inline(always)]
-            || self.trails.draw(trails, &look, &mut self.knots, out),
-        );
+        dispatch!(exposure.simulation.world.cpu.level, simd => self.trails.draw(simd, trails, &look, &mut self.writer, out));
     }
 
-    fn draw_ribbon(&mut self, subject: &Subject, mut style: Style, out: &mut Strips) {
+    fn draw_ribbon(&mut self, subject: &Subject, style: Style, out: &mut Strips) {
         let Subject { exposure, run, shown, ref moment, common, .. } = *subject;
-        let Self { reader, ribbon, knots, .. } = self;
+        let Self { reader, ribbon, writer, .. } = self;
         let (world, drawn) = (&exposure.simulation.world, run.particles.drawn());
         let (Drawn::Particles(store) | Drawn::Points(store)) = drawn else { return };
         let are_points = matches!(drawn, Drawn::Points(_));
-        knots.reserve(store.span(shown.instance.span).alive() + 1);
+        let (knots, count) = (&mut writer.knots, store.span(shown.instance.span).alive());
+        knots.reserve(count + 1);
         ribbon.clear();
         let look = run.code.looks.drawn(shown.emitter, world, moment.lag != 0.0);
         look.enqueue(&mut reader.queue, shown.instance, moment);
         world.cpu.read(&reader.queue, store, &mut reader.launch, |record| ribbon.add(record, are_points, knots));
         reader.queue.clear();
-        style.has_extras |= shown.emitter.look.intensity.is_some();
-        if style.has_extras {
-            knots.extras.clear();
+        knots.inputs.clear();
+        knots.intensity[..count].fill(moment.intensity);
+        if style.is_shaded || shown.emitter.look.intensity.is_some() {
+            let mut intensities = knots.intensity.iter_mut();
             subject.read_shaded(store, reader, |record, lane| {
-                let intensity = record.exports[shaded::INTENSITY].floats()[lane];
-                knots.extras.push(KnotExtra { input: input_of(record, lane, common), intensity });
+                let intensity = intensities.next().expect("there is room for each particle");
+                *intensity = record.exports[shaded::INTENSITY].floats()[lane];
+                knots.inputs.extend(style.is_shaded.then(|| input_of(record, lane, common)));
             });
         }
         let source = shown.ribbon_source(moment.lag, exposure.simulation.pace.is_lockstep);
         if let Some((source, travel)) = source.filter(|source| source.1 > LEAST_TRAVEL) {
             let axes = world.units.axes();
             let reach = ((2.0 * travel + 1.0) * axes.x) as f32;
-            ribbon.join_to((source * axes).as_vec2(), reach, shown.state.piece, knots, style.has_extras);
+            ribbon.join_to((source * axes).as_vec2(), reach, shown.state.piece, knots);
         }
-        world.cpu.vectorize(
-            #[inline(always)]
-            || ribbon.draw(are_points, moment.intensity, &style, knots, out),
-        );
+        dispatch!(world.cpu.level, simd => ribbon.draw(simd, are_points, &style, writer, out));
     }
 }

@@ -1,24 +1,31 @@
 //! Draws trails, as strips through the points that each particle has left.
 
-use std::ops::RangeInclusive;
+use std::ops::Range;
+
+use fearless_simd::{f32x16, prelude::*, u32x16};
+use glam::Vec2;
 
 use super::{
-    padded::Padded,
-    strip::{Head, KnotExtra, Knots, Strip, Style},
+    knots::Knots,
+    padded::{PADDING, Padded, padded},
+    strip::{Head, Strip, StripWriter, Style},
 };
 use crate::{
     ShaderInput,
+    curve::saturate,
     effect::{Trail, look::Moment},
     frame::Strips,
-    prefetch::prefetch_all,
-    sim::particles::{TrailPath, TrailPoint, Trails},
-    store::{LANES, lanes},
+    prefetch::prefetch_item,
+    sim::particles::{TrailPath, TrailPoint, Trails, USUAL_POINTS, count_since},
+    store::LANES,
 };
 
 /// Knots are drawn once this many have been laid, so that they stay in the nearest cache.
 const KNOTS_AT_A_TIME: usize = 256;
 /// How many paths ahead their memory is asked for.
 const AHEAD: usize = 8;
+/// A point that is within this many seconds of a trail's tail is that tail. Rounding would otherwise leave a sliver behind it.
+const SLIVER: f32 = 1e-5;
 
 /// How one instance's trails are drawn.
 pub struct TrailLook<'a> {
@@ -31,172 +38,172 @@ pub struct TrailLook<'a> {
     pub is_behind: Option<bool>,
 }
 
-/// An unbroken part of a path, as it is drawn.
-#[derive(Clone, Copy)]
-struct Stretch {
-    /// The numbers of its newest and oldest points. Each may be partly outside the time that is shown.
-    first: usize,
-    last: usize,
-    /// The moment drawn, and how many seconds before that the trail's tail is.
-    drawn: f32,
-    covered: f32,
-}
-
-/// What is known of each knot until it is painted. Meanwhile the knots have their particle's width and colour, and are in their
-/// emitter's space.
+/// What is known of each knot until it is painted, in [padded](super::padded) lists. Meanwhile the knots have their particle's width.
 #[derive(Default)]
 pub struct TrailDrawer {
-    count: usize,
-    /// Its seconds before the moment drawn, and the seconds that its whole trail covers.
-    age: Padded<f32>,
-    covered: Padded<f32>,
-    /// Its particle's red, green, blue and alpha. The first three are set only for a trail that has a gradient.
-    color: [Padded<f32>; 4],
+    /// Its place in its emitter's space, and its time.
+    points: Vec<TrailPoint>,
+    /// The seconds that its whole trail covers.
+    covered: Vec<f32>,
+    /// Its particle's red, green, blue and alpha.
+    color: [Vec<f32>; 4],
 }
 
 impl TrailDrawer {
     #[inline(always)]
-    pub fn draw(&mut self, trails: &Trails, look: &TrailLook, knots: &mut Knots, out: &mut Strips) {
+    pub fn draw<S: Simd>(
+        &mut self,
+        simd: S,
+        trails: &Trails,
+        look: &TrailLook,
+        writer: &mut StripWriter,
+        out: &mut Strips,
+    ) {
         let drawn = (trails.now - f64::from(look.moment.lag * look.moment.step)) as f32;
         let mut paths = &trails.paths[..];
         while !paths.is_empty() {
-            self.count = 0;
-            knots.extras.clear();
-            paths = &paths[self.lay_some(paths, drawn, look, knots)..];
-            if self.count > 0 {
-                self.paint(look, knots);
-                knots.draw(Head::First, &look.style, out);
-            }
+            writer.knots.inputs.clear();
+            let count = simd.vectorize(
+                #[inline(always)]
+                || self.lay(&mut paths, drawn, look, writer),
+            );
+            self.paint(simd, count, drawn, look, &mut writer.knots);
+            writer.draw(simd, Head::First, &look.style, out);
         }
     }
 
-    /// Lays the first few paths, as they are at the time that is `drawn`. Gives how many paths that is.
+    /// Takes the first few paths, and lays them as they are at the time that is `drawn`. Gives how many knots that is.
     #[inline(always)]
-    fn lay_some(&mut self, paths: &[TrailPath], drawn: f32, look: &TrailLook, knots: &mut Knots) -> usize {
-        for (number, path) in paths.iter().enumerate() {
-            prefetch_all(paths.get(number + AHEAD..=number + AHEAD).unwrap_or_default());
-            if path.points.len() < 2 || look.is_behind.is_some_and(|it| it != path.is_behind) {
+    fn lay(&mut self, paths: &mut &[TrailPath], drawn: f32, look: &TrailLook, writer: &mut StripWriter) -> usize {
+        let (StripWriter { knots, strips, .. }, room) = (writer, KNOTS_AT_A_TIME.max(paths[0].points.len()));
+        knots.reserve(room);
+        let (widths, intensities) = (padded(&mut knots.width, room), padded(&mut knots.intensity, room));
+        let (laid, covers) = (padded(&mut self.points, room), padded(&mut self.covered, room));
+        let [red, green, blue, alpha] = &mut self.color;
+        let channels = [padded(red, room), padded(green, room), padded(blue, room), padded(alpha, room)];
+        let (Moment { lag, intensity, .. }, duration) = (look.moment, look.trail.duration as f32);
+        let (mut count, mut rest) = (0, *paths);
+        while let Some(path) = rest.first() {
+            let (memory, len) = path.points.with_spare();
+            let points = &memory[..len];
+            if count + len > room {
+                break;
+            }
+            prefetch_item(rest.as_ptr().wrapping_add(AHEAD));
+            rest = &rest[1..];
+            let [newest, .., oldest] = points else { continue };
+            let covered = if drawn - oldest.time < duration { drawn - oldest.time } else { duration };
+            if covered <= 0.0 || look.is_behind.is_some_and(|it| it != path.is_behind) {
                 continue;
             }
-            let len = path.points.len();
-            let covered = (drawn - path.points[len - 1].time).min(look.trail.duration as f32);
-            let (mut first, mut breaks) = (0, path.breaks());
+            let (start, mut first, mut breaks) = (count, 0, path.breaks());
+            // A living particle is drawn along the straight line of its step, whatever its bends, and the head stays on it.
+            let mut head = path.moved.map(|moved| newest.position - moved * lag);
             while first < len {
-                let last = breaks.split_off_last().map_or(len - 1, |added| (path.added - added).min(len - 1));
-                if let Some(stretch) = shown_stretch(&path.points, first..=last, drawn, covered) {
-                    self.lay(path, stretch, look, knots);
+                let end = breaks.split_off_last().map_or(len, |added| (path.added - added + 1).clamp(first, len));
+                let shown = shown_part(&points[first..end], drawn, drawn - covered);
+                let from = &memory[first + shown.start..];
+                if let [newer @ .., next, last] = &from[..shown.len()] {
+                    let out = &mut laid[count..];
+                    // A copy of a fixed length needs no loop.
+                    match (from.first_chunk::<USUAL_POINTS>(), out.first_chunk_mut()) {
+                        (Some(usual), Some(out)) if shown.len() <= USUAL_POINTS => *out = *usual,
+                        _ => out[..shown.len()].copy_from_slice(&from[..shown.len()]),
+                    }
+                    out[0].position = head.unwrap_or_else(|| cut(&from[0], &from[1], drawn));
+                    out[newer.len() + 1].position = cut(last, next, drawn - covered);
+                    strips.push(Strip { knots: count..count + shown.len(), region: 0 });
+                    count += shown.len();
                 }
-                first = first.max(last + 1);
+                (first, head) = (end, None);
             }
-            if self.count >= KNOTS_AT_A_TIME {
-                return number + 1;
+            for first in (start..count).step_by(LANES) {
+                *covers.group_mut(first) = [covered; LANES];
+                *widths.group_mut(first) = [path.width; LANES];
+                *intensities.group_mut(first) = [intensity * path.brightening; LANES];
+                for channel in 0..4 {
+                    *channels[channel].group_mut(first) = [path.color[channel]; LANES];
+                }
+            }
+            if look.style.is_shaded {
+                let ShaderInput { numbers, additive, .. } = path.input();
+                knots.inputs.resize(count, ShaderInput { numbers, additive, ..look.common });
             }
         }
-        paths.len()
+        *paths = rest;
+        count
     }
 
-    /// Adds the knots and the strip for a stretch.
+    /// Places the first `count` knots in the frame, and applies the trail's keys to them.
     #[inline(always)]
-    fn lay(&mut self, path: &TrailPath, stretch: Stretch, look: &TrailLook, knots: &mut Knots) {
-        let Stretch { first, last, drawn, covered } = stretch;
-        let count = last - first + 1;
-        let places = self.count..self.count + count;
-        self.count = places.end;
-        knots.reserve(places.end);
-        if self.age.len() < knots.x.len() {
-            self.color
-                .iter_mut()
-                .chain([&mut self.age, &mut self.covered])
-                .for_each(|each| each.reserve(knots.x.len()));
-        }
-        let [xs, ys, ages] =
-            [&mut knots.x[places.clone()], &mut knots.y[places.clone()], &mut self.age[places.clone()]];
-        let points = &path.points[first..][..count];
-        for (at, point) in points.iter().enumerate() {
-            [xs[at], ys[at], ages[at]] = [point.position.x, point.position.y, drawn - point.time];
-        }
-        // An end is moved to where its segment leaves the time shown. A segment of no time is left whole.
-        let cut = |end: usize, next: usize, time: f32| {
-            let [end, next] = [points[end], points[next]];
-            let share = (time - end.time) / (next.time - end.time);
-            end.position + (next.position - end.position) * if share > 0.0 && share <= 1.0 { share } else { 0.0 }
-        };
-        // A living particle is drawn along the straight line of its step, whatever its bends, and the head stays on it.
-        let has_particle = path.breaks().last().is_none_or(|&added| path.added - added > first);
-        [xs[0], ys[0]] = match path.moved.filter(|_| has_particle) {
-            Some(moved) => (path.points[0].position - moved * look.moment.lag).into(),
-            None => cut(0, 1, drawn).into(),
-        };
-        [xs[count - 1], ys[count - 1]] = cut(count - 1, count - 2, drawn - covered).into();
-
-        self.covered.fill_from(places.clone(), covered);
-        self.color[3].fill_from(places.clone(), path.color[3]);
-        knots.width.fill_from(places.clone(), path.width);
-        if look.trail.color.is_some() {
-            for channel in 0..3 {
-                self.color[channel].fill_from(places.clone(), path.color[channel]);
-            }
-        } else {
-            let level = |channel: usize| (path.color[channel] * 255.0 + 0.5) as u8;
-            knots.color.fill_from(places.clone(), u32::from_le_bytes([level(0), level(1), level(2), 0]));
-        }
-        let intensity = look.moment.intensity * path.brightening;
-        if look.style.has_extras {
-            let ShaderInput { numbers, additive, .. } = path.input();
-            knots
-                .extras
-                .resize(places.end, KnotExtra { input: ShaderInput { numbers, additive, ..look.common }, intensity });
-        }
-        knots.strips.push(Strip { knots: places, region: 0, intensity });
-    }
-
-    /// Places the knots in the frame, and applies the trail's keys to them.
-    #[inline(always)]
-    fn paint(&self, look: &TrailLook, knots: &mut Knots) {
-        let Moment { placement, fade, .. } = look.moment;
+    fn paint<S: Simd>(&self, simd: S, count: usize, drawn: f32, look: &TrailLook, knots: &mut Knots) {
+        let (Moment { placement, fade, .. }, used) = (look.moment, ..count + PADDING);
         let [[xx, xy], [yx, yy], [shift_x, shift_y]] = placement.matrix;
-        for at in (0..self.count).step_by(LANES) {
-            let [x, y] = [knots.x.group(at), knots.y.group(at)];
-            knots.x.set_group(at, lanes(|i| x[i] * xx + y[i] * yx + shift_x));
-            knots.y.set_group(at, lanes(|i| x[i] * xy + y[i] * yy + shift_y));
-            let [age, covered] = [self.age.group(at), self.covered.group(at)];
-            let along = lanes(|i| (age[i] / covered[i]).clamp(0.0, 1.0));
-            let [width, mut alpha] = [look.trail.width.at(&along), look.trail.alpha.at(&along)];
-            let mut rgb = knots.color.group(at);
-            if let Some(gradient) = &look.trail.color {
-                rgb = [0; LANES];
-                for (channel, curve) in gradient[..3].iter().enumerate() {
-                    let [own, tint] = [self.color[channel].group(at), curve.at(&along)];
-                    rgb = lanes(|i| rgb[i] | (byte(own[i] * tint[i]) & 0xff) << (8 * channel));
+        let (xs, ys) = (&mut knots.x[used], &mut knots.y[used]);
+        let (widths, colors) = (&mut knots.width[used], &mut knots.color[used]);
+        let (words, covered): (&[f32], _) = (bytemuck::cast_slice(&self.points[used]), &self.covered[used]);
+        let channels = [&self.color[0][used], &self.color[1][used], &self.color[2][used], &self.color[3][used]];
+        for at in (0..count).step_by(LANES) {
+            let [x, y, time] = split_in_three(simd, words[3 * at..].first_chunk().expect("it is padded"));
+            xs.store(at, x * xx + y * yx + shift_x);
+            ys.store(at, x * xy + y * yy + shift_y);
+            let along = saturate((-time + drawn) / covered.load(simd, at));
+            widths.store(at, widths.load(simd, at) * placement.zoom * look.trail.width.at_each(along));
+
+            let mut color = [along; 4];
+            for channel in 0..4 {
+                color[channel] = channels[channel].load(simd, at);
+                if let Some(gradient) = &look.trail.color {
+                    color[channel] *= gradient[channel].at_each(along);
                 }
-                let tint = gradient[3].at(&along);
-                alpha = lanes(|i| alpha[i] * tint[i]);
             }
-            let [own_width, own_alpha] = [knots.width.group(at), self.color[3].group(at)];
-            for (i, extra) in knots.extras.iter_mut().skip(at).take(LANES).enumerate() {
-                extra.input.alpha = (own_alpha[i] * alpha[i]).clamp(0.0, 1.0);
+            let alpha = color[3] * look.trail.alpha.at_each(along);
+            let bytes = byte(color[0]) & 0xff | byte(color[1]) << 8 | byte(color[2]) << 16 | byte(alpha * fade) << 24;
+            *colors.group_mut(at) = bytes.to_array();
+            if look.style.is_shaded {
+                let inputs = knots.inputs[at..].iter_mut();
+                inputs.zip(saturate(alpha).to_array()).for_each(|(input, alpha)| input.alpha = alpha);
             }
-            knots.width.set_group(at, lanes(|i| own_width[i] * placement.zoom * width[i]));
-            knots.color.set_group(at, lanes(|i| rgb[i] | byte(own_alpha[i] * fade * alpha[i]) << 24));
         }
     }
 }
 
-/// The part of some points that shows. `None` if nothing does.
+/// The points whose segments show, from a time back to an earlier time. The two end points may lie outside those times.
 #[inline(always)]
-fn shown_stretch(points: &[TrailPoint], numbers: RangeInclusive<usize>, drawn: f32, covered: f32) -> Option<Stretch> {
-    let (mut first, mut last) = numbers.into_inner();
-    while first < last && points[first + 1].time >= drawn {
-        first += 1;
+fn shown_part(points: &[TrailPoint], latest: f32, earliest: f32) -> Range<usize> {
+    let (mut start, mut rest) = (0, points);
+    while let [_, next, ..] = rest
+        && next.time >= latest
+    {
+        (start, rest) = (start + 1, &rest[1..]);
     }
-    while first < last && points[last - 1].time <= drawn - covered {
-        last -= 1;
-    }
-    (first < last && covered > 0.0).then_some(Stretch { first, last, drawn, covered })
+    start..start + count_since(rest, earliest + SLIVER)
 }
 
-/// A share from 0 to 1 as a byte, in the low bits. Unlike `as`, this vectorises.
+/// Where a trail's `end` is drawn: where its segment reaches a `time`. A segment that doesn't, or takes no time, is left whole.
 #[inline(always)]
-fn byte(share: f32) -> u32 {
-    (share.clamp(0.0, 1.0) * 255.0 + (1 << 23) as f32).to_bits()
+fn cut(end: &TrailPoint, next: &TrailPoint, time: f32) -> Vec2 {
+    let share = (time - end.time) / (next.time - end.time);
+    end.position + (next.position - end.position) * if (share > 0.0) & (share <= 1.0) { share } else { 0.0 }
+}
+
+/// Every third number, from each of the first three. They are sorted by two rounds of halving, as if each three were four.
+#[inline(always)]
+fn split_in_three<S: Simd>(simd: S, numbers: &[f32; 3 * LANES]) -> [f32x16<S>; 3] {
+    let mut fours = [[0.0; 4]; LANES];
+    for (lane, four) in fours.iter_mut().enumerate() {
+        let first = 3 * lane;
+        *four = [numbers[first], numbers[first + 1], numbers[first + 2], numbers[(first + 3) % (3 * LANES)]];
+    }
+    let fours = fours.as_flattened();
+    let (first_even, first_odd) = fours.load(simd, 0).deinterleave(fours.load(simd, LANES));
+    let (last_even, last_odd) = fours.load(simd, 2 * LANES).deinterleave(fours.load(simd, 3 * LANES));
+    let (first, third) = first_even.deinterleave(last_even);
+    [first, first_odd.unzip_low(last_odd), third]
+}
+
+/// Shares from 0 to 1 as bytes, each in the low bits of a word whose next two bytes are 0.
+#[inline(always)]
+fn byte<S: Simd>(shares: f32x16<S>) -> u32x16<S> {
+    (saturate(shares) * 255.0 + (1 << 23) as f32).to_bits()
 }

@@ -61,8 +61,8 @@ pub fn curve(ui: &mut Ui, keys: &mut Keyframes, hints: Hints) {
         _ = painter.vline(rect.left() + rect.width() * f32::from(quarter) / 4.0, rect.y_range(), grid)
     });
     painter.hline(rect.x_range(), y_of(0.0), Stroke::new(1.0, theme::LINE));
-    let times: [f32; SAMPLES] = std::array::from_fn(|sample| sample as f32 / (SAMPLES - 1) as f32);
-    let points = times.into_iter().zip(track.keys.curves()[0].at(&times));
+    let [curve, ..] = track.keys.curves();
+    let points = (0..SAMPLES).map(|sample| sample as f32 / (SAMPLES - 1) as f32).map(|t| (t, curve.at(t)));
     painter.line(
         points.map(|(t, value)| pos2(rect.left() + t * rect.width(), y_of(value))).collect(),
         Stroke::new(1.5, theme::ACCENT),

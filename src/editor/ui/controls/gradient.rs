@@ -16,7 +16,7 @@ pub fn gradient(ui: &mut Ui, keys: &mut Keyframes) {
     let (outer, background) = ui.allocate_exact_size(vec2(ui.available_width(), BAR + STOP + 2.0), Sense::click());
     let bar = Rect::from_min_size(outer.min, vec2(outer.width(), BAR)).shrink2(vec2(STOP + 2.0, 0.0));
     let curves = keys.curves();
-    let color_at = |t: f32| curves.each_ref().map(|curve| f64::from(curve.at(&[t])[0]).clamp(0.0, 1.0));
+    let color_at = |t: f32| curves.each_ref().map(|curve| f64::from(curve.at(t)).clamp(0.0, 1.0));
     paint_checks(ui, bar);
     paint_spread(ui, bar, [128, 1], |at| color_at(at.x));
 

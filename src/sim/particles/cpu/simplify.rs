@@ -65,7 +65,9 @@ impl Door {
     /// For a chord that so far goes by `offset` in so many `seconds`.
     #[inline(always)]
     pub fn open(offset: Vec2, seconds: f32, tolerance: &Tolerance) -> Self {
-        let mut door = Self { direction: offset.normalize_or(Vec2::X), bounds: [f32::INFINITY; 4] };
+        let length = offset.length();
+        let direction = if (length > 0.0) & (length < f32::INFINITY) { offset / length } else { Vec2::X };
+        let mut door = Self { direction, bounds: [f32::INFINITY; 4] };
         if door.admit(offset, seconds, tolerance) { door } else { Self::SHUT }
     }
 

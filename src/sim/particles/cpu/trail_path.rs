@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
+use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
 use smallvec::SmallVec;
 
@@ -11,10 +12,11 @@ use crate::ShaderInput;
 /// The longest trail whose memory is taken at once, and kept for another trail.
 pub const MOST_RESERVED: usize = 1024;
 /// Most trails have no more points than this. A path holds them in itself, so that paths are read in one sweep of memory.
-const USUAL_POINTS: usize = 10;
+pub const USUAL_POINTS: usize = 10;
 
 /// Where a particle was, and when.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct TrailPoint {
     pub position: Vec2,
     pub time: f32,
@@ -23,9 +25,11 @@ pub struct TrailPoint {
 /// A queue of points that reads as a slice, with the newest first.
 #[derive(Clone, Default)]
 pub struct TrailPoints {
-    /// The points are those from `first` on. They are moved back only when there is no room before them.
+    /// The points are those from `first` to `end`. They are moved back only when there is no room before them. Unless
+    /// there are no points, the memory goes on for [`USUAL_POINTS`] from `first`.
     memory: SmallVec<[TrailPoint; USUAL_POINTS]>,
-    first: usize,
+    first: u32,
+    end: u32,
 }
 
 impl Deref for TrailPoints {
@@ -33,82 +37,90 @@ impl Deref for TrailPoints {
 
     #[inline(always)]
     fn deref(&self) -> &[TrailPoint] {
-        &self.memory[self.first..]
+        &self.memory[self.first as usize..self.end as usize]
     }
 }
 
 impl DerefMut for TrailPoints {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [TrailPoint] {
-        &mut self.memory[self.first..]
+        &mut self.memory[self.first as usize..self.end as usize]
     }
 }
 
 impl TrailPoints {
-    /// If it must grow, it takes the memory for a `length` at once.
+    /// The points and the memory after them, and how many points there are.
     #[inline(always)]
-    fn push(&mut self, point: TrailPoint, length: impl FnOnce() -> usize) {
-        if self.first == 0 {
-            self.make_room(point, length());
-        }
-        self.first -= 1;
-        self.memory[self.first] = point;
+    pub fn with_spare(&self) -> (&[TrailPoint], usize) {
+        (&self.memory[self.first as usize..], self.count())
     }
 
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        (self.end - self.first) as usize
+    }
+
+    /// If it must grow, it takes the memory for a `length` at once.
+    #[inline(always)]
+    fn push(&mut self, point: TrailPoint, length: usize) {
+        if self.first > 0 {
+            self.first -= 1;
+        } else if self.end < USUAL_POINTS as u32 {
+            self.memory.copy_within(..USUAL_POINTS - 1, 1);
+            self.end += 1;
+        } else {
+            self.make_room(length);
+        }
+        self.memory[self.first as usize] = point;
+    }
+
+    /// Moves the points back, and leaves a place for one more before them.
     #[inline(never)]
-    fn make_room(&mut self, filler: TrailPoint, length: usize) {
-        let count = self.memory.len();
+    fn make_room(&mut self, length: usize) {
+        let count = self.end as usize;
+        self.memory.truncate(count);
         if count == self.memory.capacity() {
             self.memory.reserve(length.saturating_sub(count).max(1));
         }
         // A spare path may have far more memory than this trail will use.
-        self.first = (self.memory.capacity() - count).min(count + USUAL_POINTS);
-        self.memory.resize(self.first + count, filler);
-        self.memory.copy_within(..count, self.first);
-    }
-
-    #[inline(always)]
-    fn truncate(&mut self, count: usize) {
-        self.memory.truncate(self.first + count);
-    }
-
-    /// Whether all of the oldest segment is before a time.
-    #[inline(always)]
-    fn tail_is_before(&self, horizon: f32) -> bool {
-        matches!(**self, [.., next, _] if next.time <= horizon)
+        let room = (self.memory.capacity() - count).min(count + USUAL_POINTS);
+        self.memory.resize(room + count, TrailPoint::default());
+        self.memory.copy_within(..count, room);
+        (self.first, self.end) = (room as u32 - 1, (room + count) as u32);
     }
 
     /// Drops the segments that are wholly before a time.
     #[inline(always)]
     fn trim(&mut self, horizon: f32) {
-        while self.tail_is_before(horizon) {
-            self.memory.pop();
-        }
+        self.end = self.first + count_since(self, horizon) as u32;
     }
+}
+
+/// How many points there are without the segments that are wholly before a time.
+#[inline(always)]
+pub fn count_since(mut points: &[TrailPoint], horizon: f32) -> usize {
+    // A step seldom drops more than one, and dropping the first takes no branch.
+    let is_past = |points: &[TrailPoint]| matches!(points, [.., next, _] if next.time <= horizon);
+    points = &points[..points.len() - usize::from(is_past(points))];
+    while is_past(points) {
+        points = &points[..points.len() - 1];
+    }
+    points.len()
 }
 
 /// How one instance's trails grow in a step.
 #[derive(Clone, Copy, Default)]
 pub struct Growth {
-    /// Seconds in a trail and in the step, and the fewest between two points that are kept.
-    pub duration: f64,
-    pub step: f64,
-    pub spacing: f64,
+    /// Seconds in a trail, and the fewest between two points that are kept.
+    pub duration: f32,
+    pub spacing: f32,
     /// The time of the oldest moment that a frame can show, until the next step.
     pub horizon: f32,
     /// How many more points there may be among all its emitter's trails.
     pub room: usize,
-    /// The most points that a new trail may take the memory for at once: its share of the limit on particles.
-    pub most_reserved: usize,
+    /// The points that a trail takes the memory for at once, when it outgrows its path.
+    pub reserved: usize,
     pub tolerance: Tolerance,
-}
-
-impl Growth {
-    /// About how many points a whole trail has; or 0 if that is too many to take the memory for at once.
-    fn reserved(&self) -> usize {
-        let length = ((self.duration / self.step.max(self.spacing)) as usize).saturating_add(3);
-        if length <= self.most_reserved { length } else { 0 }
-    }
 }
 
 #[derive(Clone, Default)]
@@ -151,7 +163,7 @@ impl TrailPath {
         memory.clear();
         memory.resize(USUAL_POINTS, start);
         extras.iter_mut().for_each(|extras| (_, extras.input) = (extras.breaks.clear(), ShaderInput::default()));
-        let points = TrailPoints { memory, first: USUAL_POINTS - 1 };
+        let points = TrailPoints { memory, first: 0, end: 1 };
         Self { id, points, added: 1, extras, jumps, height, ..Self::default() }
     }
 
@@ -175,35 +187,34 @@ impl TrailPath {
         self.extras.get_or_insert_default().input = input;
     }
 
-    /// Adds a point. At the runtime's limit a trail stops growing, but keeps up with its particle.
+    /// Adds a point, and drops the segments that have passed the horizon. At the runtime's limit a trail stops growing, but keeps
+    /// up with its particle.
     #[inline(always)]
     fn extend(&mut self, point: TrailPoint, growth: &Growth, grown: &mut usize) {
         let (tolerance, points) = (&growth.tolerance, &mut *self.points);
-        let oldest = points[points.len() - 1].time;
-        if let ([head, start, ..], false) = (points, self.ends_at_bend) {
+        let (count, oldest) = (points.len(), points[points.len() - 1].time);
+        if let ([head, start, ..], false) = (&mut *points, self.ends_at_bend) {
             let (offset, seconds) = (point.position - start.position, point.time - start.time);
             // A trail's curves are squeezed into what it covers so far, but a very young trail is too short to show them.
-            let (duration, age) = (growth.duration as f32, point.time - oldest);
-            let covered = if age < 0.5 * duration {
-                0.5 * duration
-            } else if age < duration {
-                age
-            } else {
-                duration
-            };
+            let (least, age) = (0.5 * growth.duration, point.time - oldest);
+            let covered = if age < least { least } else { age };
+            let covered = if covered < growth.duration { covered } else { growth.duration };
             let open = || Door::open(head.position - start.position, head.time - start.time, tolerance);
             let is_straight = tolerance.allows(seconds, covered, self.width)
                 && self.door.get_or_insert_with(open).admit(offset, seconds, tolerance);
-            if is_straight || head.time - start.time < growth.spacing as f32 {
+            if is_straight || head.time - start.time < growth.spacing {
                 *head = point;
                 self.door.take_if(|_| !is_straight);
+                let kept = count_since(points, growth.horizon);
+                self.points.end -= (count - kept) as u32;
                 return;
             }
         }
-        let is_recycled = self.points.tail_is_before(growth.horizon) | (*grown >= growth.room);
-        self.points.truncate(self.points.len() - usize::from(is_recycled));
-        *grown += usize::from(!is_recycled);
-        self.points.push(point, || growth.reserved());
+        let kept = count_since(points, growth.horizon);
+        let kept = kept - usize::from((kept == count) & (*grown >= growth.room));
+        *grown += usize::from(kept == count);
+        self.points.end -= (count - kept) as u32;
+        self.points.push(point, growth.reserved);
         (self.door, self.ends_at_bend, self.added) = (None, false, self.added + 1);
     }
 
@@ -223,7 +234,6 @@ impl TrailPath {
             self.door = Some(Door::SHUT);
         }
         self.extend(point, growth, grown);
-        self.points.trim(growth.horizon);
         if has_jumped {
             self.door = Some(Door::SHUT);
             let breaks = &mut self.extras.get_or_insert_default().breaks;
@@ -237,9 +247,7 @@ impl TrailPath {
     pub(super) fn outlive(&mut self, horizon: f32) {
         self.moved = None;
         self.points.trim(horizon);
-        if self.points.len() == 1 {
-            self.points.truncate(0);
-        }
+        self.points.end -= u32::from(self.points.count() == 1);
     }
 
     /// Moves every point. There must be some.

@@ -14,19 +14,21 @@ use crate::{
     backend::Record,
     effect::{Part, Pass, look::detail},
     ir::column::{ID, JUMPS, MOVED_Z, Z},
-    prefetch::prefetch_all,
+    prefetch::prefetch_item,
     sim::{
         code::input_of,
         particles::common::EmitterStep,
         state::{Instance, Pose, plain_moment},
     },
-    store::{Columns, LANES, Lanes, SpanId, set_bits},
+    store::{Columns, LANES, Lanes, SpanId, lanes, set_bits},
 };
 
 /// In slow motion, a trail keeps no more points than this for each step of ordinary length.
 const MOST_POINTS_PER_STEP: f64 = 8.0;
 /// Points are dated in floats, so their clock is set back once it is this many seconds past twice a trail's duration.
 const SECONDS_PER_REWIND: f64 = 16.0;
+/// How many paths ahead their memory is asked for.
+const AHEAD: usize = 8;
 
 /// One instance's trails, in birth order.
 #[derive(Clone, Default)]
@@ -46,6 +48,8 @@ pub struct Trails {
 #[derive(Clone, Default)]
 struct TrailPass {
     growth: Growth,
+    /// When the step starts and ends.
+    times: [f32; 2],
     /// The first path that is yet to be reached, and the emitter's bends that are yet to be.
     next: usize,
     bends: Range<usize>,
@@ -91,12 +95,13 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
     trail_pool.grown = 0;
     for span in queue.spans() {
         let instance @ Instance { params, track, .. } = step.instances.of(span);
+        let spacing = step.world.step / MOST_POINTS_PER_STEP;
+        let whole_length = ((trail.duration / instance.step().max(spacing)) as usize).saturating_add(3);
         let growth = Growth {
-            duration: trail.duration,
-            step: instance.step(),
-            spacing: step.world.step / MOST_POINTS_PER_STEP,
+            duration: trail.duration as f32,
+            spacing: spacing as f32,
             room: step.budget.room_after_recount(instance.holder(), most_points, [load, load_now]),
-            most_reserved,
+            reserved: if whole_length <= most_reserved { whole_length } else { 0 },
             tolerance: Tolerance::new(&trail.for_instance(params), track.to.scale as f32, step.emitter.local),
             horizon: 0.0,
         };
@@ -109,7 +114,7 @@ pub fn extend_trails(step: &mut EmitterStep, cpu: &mut CpuParticles, load: usize
             ),
             false => (track.to.position.as_vec2(), Vec2::NEG_Y),
         };
-        own.begin_step(growth, first..end);
+        own.begin_step(growth, [trail.duration, instance.step()], first..end);
     }
     step.world.cpu.read(queue, store, &mut step.work.launch, |record| {
         let span = queue.span(record.segment);
@@ -193,18 +198,19 @@ impl Trails {
         self.paths.iter().filter_map(spared).sum()
     }
 
-    /// `bends` are the instance's, among its emitter's.
-    fn begin_step(&mut self, growth: Growth, bends: Range<usize>) {
+    /// It is given the seconds in a trail and in the step. `bends` are the instance's, among its emitter's.
+    fn begin_step(&mut self, growth: Growth, [duration, step]: [f64; 2], bends: Range<usize>) {
         /// A point that rounding has dated just after the horizon counts as on it.
         const JUST_UNDER: f64 = 0.999;
-        if self.now > 2.0 * growth.duration + SECONDS_PER_REWIND {
+        if self.now > 2.0 * duration + SECONDS_PER_REWIND {
             let back = self.now.floor();
             self.now -= back;
             self.paths.iter_mut().flat_map(|path| &mut *path.points).for_each(|point| point.time -= back as f32);
         }
-        self.now += growth.step;
-        let horizon = (self.now - growth.step * JUST_UNDER - growth.duration) as f32;
-        self.pass = TrailPass { growth: Growth { horizon, ..growth }, bends, ..TrailPass::default() };
+        self.now += step;
+        let horizon = (self.now - step * JUST_UNDER - duration) as f32;
+        let times = [self.now - step, self.now].map(|time| time as f32);
+        self.pass = TrailPass { growth: Growth { horizon, ..growth }, times, bends, ..TrailPass::default() };
     }
 
     fn path_of(&mut self, id: u32) -> Option<&mut TrailPath> {
@@ -212,71 +218,68 @@ impl Trails {
         self.paths.get_mut(place).filter(|path| path.id == id && !path.points.is_empty())
     }
 
-    /// Adds this step's bends to the next path. A particle that has died at a bend ends its trail there.
+    /// Adds this step's bends to a path, given all the emitter's `bends`. A particle that has died at a bend ends its trail there.
     #[inline(always)]
-    fn add_bends(&mut self, bends: &[Bend], grown: &mut usize) {
-        let path = &mut self.paths[self.pass.next];
-        while let Some(bend) = bends[self.pass.bends.clone()].first().filter(|bend| !is_older(path.id, bend.id)) {
-            if bend.id == path.id && !path.points.is_empty() {
-                path.bend(
-                    bend.point + self.up * path.height,
-                    self.now as f32 - bend.seconds_left,
-                    &self.pass.growth,
-                    grown,
-                );
+    fn add_bends(pass: &mut TrailPass, path: &mut TrailPath, up: Vec2, bends: &[Bend], grown: &mut usize) {
+        while !pass.bends.is_empty()
+            && let bend = &bends[pass.bends.start]
+            && !is_older(path.id, bend.id)
+        {
+            if bend.id == path.id && path.points.count() > 0 {
+                path.bend(bend.point + up * path.height, pass.times[1] - bend.seconds_left, &pass.growth, grown);
             }
-            self.pass.bends.start += 1;
+            pass.bends.start += 1;
         }
     }
 
-    /// Shortens the next path, whose particle is dead.
+    /// Shortens the next paths, whose particles are dead, for as long as they are `wanted`.
     #[inline(always)]
-    fn pass_dead(&mut self, bends: &[Bend], grown: &mut usize) {
-        self.add_bends(bends, grown);
-        let path = &mut self.paths[self.pass.next];
-        path.outlive(self.pass.growth.horizon);
-        self.pass.ended += usize::from(path.points.is_empty());
-        self.pass.points += path.points.len();
-        self.pass.next += 1;
+    fn pass_dead(&mut self, wanted: impl Fn(&TrailPath) -> bool, bends: &[Bend], grown: &mut usize) {
+        let pass = &mut self.pass;
+        while let Some(path) = self.paths.get_mut(pass.next).filter(|path| wanted(path)) {
+            prefetch_item(std::ptr::from_ref(path).wrapping_add(AHEAD));
+            Self::add_bends(pass, path, self.up, bends, grown);
+            path.outlive(pass.growth.horizon);
+            pass.ended += usize::from(path.points.count() == 0);
+            pass.points += path.points.count();
+            pass.next += 1;
+        }
     }
 
     /// Adds this step's point for a group of particles, given their [`detail`]s. The groups come in order.
     fn follow(&mut self, record: Record, columns: &Columns, bends: &[Bend], pool: &mut TrailPool) {
-        /// How many paths ahead their memory is asked for.
-        const AHEAD: usize = 8;
         let exports: &[Lanes; detail::INTENSITY + 1] = record.exports.first_chunk().expect("they are details");
         let group = |column| columns.group(column, record.group);
-        let (ids, jumps, heights, raises) = (group(ID), group(JUMPS), group(Z), group(MOVED_Z));
-        let finite = |number: f32| if number.is_finite() { number } else { 0.0 };
-        for lane in set_bits(record.mask) {
+        let finite = |numbers: Lanes| {
+            lanes(|lane| Some(numbers.floats()[lane]).filter(|it| it.abs() <= f32::MAX).unwrap_or(0.0))
+        };
+        let (ids, jumps, heights, raises) = (group(ID), group(JUMPS), finite(group(Z)), finite(group(MOVED_Z)));
+        for lane in set_bits(record.mask).map(|lane| lane % LANES) {
             let read = |export: usize| exports[export].floats()[lane];
             let pair = |first: usize| Vec2::new(read(first), read(first + 1));
-            let (id, jumps, height) = (ids.0[lane], jumps.floats()[lane], finite(heights.floats()[lane]));
-            let position = pair(detail::POSITION) + self.up * height;
-            let moved = pair(detail::MOVED) + self.up * finite(raises.floats()[lane]);
-            while self.paths.get(self.pass.next).is_some_and(|path| is_older(path.id, id)) {
-                self.pass_dead(bends, &mut pool.grown);
-            }
-            let TrailPass { ref growth, next, .. } = self.pass;
-            if next == self.paths.len() && pool.grown + 2 <= growth.room {
-                let start = TrailPoint { position: position - moved, time: (self.now - growth.step) as f32 };
+            let (id, jumps, height) = (ids.0[lane], jumps.floats()[lane], heights[lane]);
+            self.pass_dead(|path| is_older(path.id, id), bends, &mut pool.grown);
+            let (pass, up) = (&mut self.pass, self.up);
+            let (position, moved) = (pair(detail::POSITION) + up * height, pair(detail::MOVED) + up * raises[lane]);
+            if pass.next == self.paths.len() && pool.grown + 2 <= pass.growth.room {
+                let start = TrailPoint { position: position - moved, time: pass.times[0] };
                 self.paths.push(pool.spare.pop().unwrap_or_default().restart(id, jumps, height, start));
                 pool.grown += 1;
             }
-            if self.paths.get(next).is_none_or(|path| path.id != id || path.points.is_empty()) {
+            let Some(path) = self.paths.get_mut(pass.next).filter(|path| path.id == id && path.points.count() > 0)
+            else {
                 continue;
-            }
-            prefetch_all(self.paths.get(next + AHEAD..=next + AHEAD).unwrap_or_default());
-            self.add_bends(bends, &mut pool.grown);
-            let path = &mut self.paths[next];
-            path.follow(TrailPoint { position, time: self.now as f32 }, jumps, &self.pass.growth, &mut pool.grown);
+            };
+            prefetch_item(std::ptr::from_ref(path).wrapping_add(AHEAD));
+            Self::add_bends(pass, path, up, bends, &mut pool.grown);
+            path.follow(TrailPoint { position, time: pass.times[1] }, jumps, &pass.growth, &mut pool.grown);
             (path.moved, path.height) = (Some(moved), height);
-            path.is_behind = (pair(detail::POSITION) - self.origin).dot(self.up) > 0.0;
+            path.is_behind = (pair(detail::POSITION) - self.origin).dot(up) > 0.0;
             (path.width, path.brightening) = (read(detail::SIZE).abs(), read(detail::INTENSITY));
             path.color =
                 [read(detail::COLOR), read(detail::COLOR + 1), read(detail::COLOR + 2), read(detail::COLOR + 3)];
-            self.pass.points += path.points.len();
-            self.pass.next += 1;
+            pass.points += path.points.count();
+            pass.next += 1;
         }
     }
 
@@ -292,12 +295,10 @@ impl Trails {
 
     /// Shortens the trails that no particle has followed, and drops the trails that have run out.
     fn end_step(&mut self, bends: &[Bend], pool: &mut TrailPool) {
-        while self.pass.next < self.paths.len() {
-            self.pass_dead(bends, &mut pool.grown);
-        }
+        self.pass_dead(|_| true, bends, &mut pool.grown);
         // Paths are large, so the gaps among them are closed only now and then.
         if self.pass.ended > self.paths.len() / 8 {
-            self.paths.extract_if(.., |path| path.points.is_empty()).for_each(|path| pool.keep(path));
+            self.paths.extract_if(.., |path| path.points.count() == 0).for_each(|path| pool.keep(path));
         }
         pool.points = pool.points - self.points + self.pass.points;
         self.points = self.pass.points;
