@@ -11,15 +11,15 @@ use super::{
         placement_warnings,
     },
     state::{
-        Counts, EffectState, EmitterState, HostTexture, Instance, OwnInstances, ParticleBudget, Scene, Setup, Shown,
-        Spans, Status, World,
+        Counts, DrawnKeys, EffectState, EmitterState, HostTexture, Instance, OwnInstances, ParticleBudget, Scene,
+        Setup, Shown, Spans, Status, World,
     },
 };
 use crate::{
     Diagnostic, Limits, Mask, Texture,
     clock::{Activity, Budget},
     diagnostic::Cause,
-    effect::{Definition, Effect, Key, Region},
+    effect::{Definition, Effect, Region},
     ir::Field,
     random,
     script::{Environment, InstanceContext, ScriptState, Vm},
@@ -190,8 +190,8 @@ impl Loaded {
         run.instances += 1;
         run.particles.add_span(span);
         run.states.resize_with(run.states.len().max(span + 1), EmitterState::default);
-        let layer = emitter.keys.one(Key::Layer) as i32;
-        run.states[span] = EmitterState { layer, key: random::combine(seed, emitter.name_key), ..Default::default() };
+        let keys = DrawnKeys::new(&emitter.keys);
+        run.states[span] = EmitterState { keys, key: random::combine(seed, emitter.name_key), ..Default::default() };
     }
 
     /// Takes back the span of an instance that has been [retired](Self::retire).

@@ -178,13 +178,13 @@ fn take_fixed_keys(state: &mut EmitterState, emitter: &Emitter, world: &World) {
     state.texture = refitted.and_then(Result::ok).map(Box::new);
     state.region = None;
     if !emitter.varies(Key::Layer) {
-        state.layer = emitter.keys.one(Key::Layer) as i32;
+        state.keys.layer = emitter.keys.one(Key::Layer) as i32;
     }
     if !emitter.varies(Key::Intensity) {
-        state.intensity = emitter.keys.brightness(Key::Intensity);
+        state.keys.intensity = emitter.keys.brightness(Key::Intensity);
     }
     if !emitter.varies(Key::Glow) {
-        state.glow = emitter.keys.brightness(Key::Glow);
+        state.keys.glow = emitter.keys.brightness(Key::Glow);
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
     effect::Pass,
     ir::Fields,
     script::Vm,
-    sim::state::{Instance, World},
+    sim::state::{DrawnKeys, Instance, World},
     store::set_bits,
 };
 
@@ -40,6 +40,16 @@ impl Passes {
     }
 
     #[inline(always)]
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    pub fn only_if(self, holds: bool) -> Self {
+        if holds { self } else { Self::NONE }
+    }
+
+    #[inline(always)]
     pub fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
@@ -47,12 +57,12 @@ impl Passes {
 
 #[derive(Default)]
 pub struct Selection {
-    /// The inputs of the last instance to be recorded. Captured values go by an epoch of the VM's and the instance's
-    /// handle.
+    /// The inputs of the last instance to be recorded.
     pub fields: Fields,
     params: Vec<f64>,
-    epoch: u64,
-    handle: u64,
+    captures: [u64; 2],
+    /// The keys that an instance keeps for drawing, as those inputs give them.
+    pub drawn_keys: DrawnKeys,
     /// The passes whose selected programs suit those inputs.
     pub current: Passes,
     /// The passes whose selected programs may trap, ask for things, or must run in their turn among all that Lua does.
@@ -64,31 +74,34 @@ pub struct Selection {
 impl Selection {
     /// Makes the next instance's inputs count as changed.
     pub fn forget(&mut self) {
-        self.epoch = 0;
+        self.captures = [0; 2];
     }
 
-    /// Takes the next instance's inputs. True if any input that is read has changed.
+    /// What stands for the captured values that an instance would read: an epoch of the VM's, and the instance's handle.
     #[inline(always)]
-    pub fn take_inputs(&mut self, instance: &Instance, world: &World, vm: &Vm, reads: &Reads, runs_lua: bool) -> bool {
-        let is_volatile = reads.volatile || runs_lua;
-        let epoch = if is_volatile { vm.epoch() } else { vm.touched_at() };
-        let handle = if is_volatile { instance.script.handle.serial() } else { 0 };
+    fn captures(instance: &Instance, vm: &Vm, is_volatile: bool) -> [u64; 2] {
+        if is_volatile { [vm.epoch(), instance.script.handle.serial()] } else { [vm.touched_at(), 0] }
+    }
+
+    /// Whether the next instance differs from the last in any input that is read.
+    #[inline(always)]
+    pub fn differs(&self, instance: &Instance, world: &World, vm: &Vm, reads: &Reads, runs_lua: bool) -> bool {
         let differ = |a: f64, b: f64| a.to_bits() != b.to_bits();
         let any_field_differs = || {
             let fields = instance.fields(world);
             reads.fields.iter().any(|&field| differ(self.fields[field], fields[field]))
         };
-        let has_changed = self.epoch != epoch
-            || self.handle != handle
+        self.captures != Self::captures(instance, vm, reads.volatile || runs_lua)
+            || !self.params.is_empty() && self.params.iter().zip(&instance.params).any(|(&a, &b)| differ(a, b))
             || !reads.fields.is_empty() && any_field_differs()
-            || !self.params.is_empty() && self.params.iter().zip(&instance.params).any(|(&a, &b)| differ(a, b));
-        if has_changed {
-            self.fields = instance.fields(world);
-            instance.params[..].clone_into(&mut self.params);
-            self.epoch = epoch;
-            self.handle = handle;
-            self.current = Passes::NONE;
-        }
-        has_changed
+    }
+
+    /// Takes the inputs of an instance that [differs](Self::differs). No pass is then current.
+    #[inline]
+    pub fn take_inputs(&mut self, instance: &Instance, world: &World, vm: &Vm, reads: &Reads, runs_lua: bool) {
+        self.fields = instance.fields(world);
+        instance.params[..].clone_into(&mut self.params);
+        self.captures = Self::captures(instance, vm, reads.volatile || runs_lua);
+        self.current = Passes::NONE;
     }
 }

@@ -82,7 +82,7 @@ impl Arranger {
         run.particles.with_drawn_store(shown, world, |store| self.read(subject, store, reader));
         let down = world.units.flip as f32;
         if let Some(shadow) = shown.emitter.shadow.as_ref().filter(|_| role == Role::Shadows) {
-            staged.add(self.placed.iter().map(|it| it.shadow(shadow, shown.state.tilt * down)), material, frame);
+            staged.add(self.placed.iter().map(|it| it.shadow(shadow, shown.state.keys.tilt * down)), material, frame);
             return;
         }
         if let Some(wants_behind) = role.side() {
@@ -95,7 +95,7 @@ impl Arranger {
             _ => self.placed.sort_unstable_by(|a, b| a.rank.total_cmp(&b.rank).then(a.number.cmp(&b.number))),
         }
         if shown.emitter.look.lies_flat {
-            return self.add_flat(shown.state.tilt, material, frame);
+            return self.add_flat(shown.state.keys.tilt, material, frame);
         }
         let places = staged.add(self.placed.iter().map(|it| it.sprite), material, frame);
         if material.shading.is_some() {

@@ -153,7 +153,7 @@ impl Ordering {
                 continue;
             }
             let item = |part: Part, count: usize, is_strips: bool| Item {
-                layer: run.states[instance.span].layer.saturating_add(instance.controls.layer_offset),
+                layer: run.states[instance.span].keys.layer.saturating_add(instance.controls.layer_offset),
                 instance: number as u32,
                 held: 0,
                 emitter: index as u32,

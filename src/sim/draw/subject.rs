@@ -76,7 +76,7 @@ impl<'a> Subject<'a> {
             filter: emitter.filter,
             instance: instance.controls.drawn_alone,
             shading: None,
-            glow: state.glow,
+            glow: state.keys.glow,
             scene_reach: None,
             turn: 0,
             canvas,

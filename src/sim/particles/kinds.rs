@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::{
     beam::{BeamParticles, SavedBeam, add_nodes, plan_beam},
-    common::{EffectStep, EmitterStep, Plan, SpawnBuffer, shift_positions},
+    common::{EffectStep, EmitterStep, Plan, Recording, SpawnBuffer, shift_positions},
     cpu::{CpuParticles, Migration, SavedCpuParticles, Trails, take_over},
     gpu::{GpuParticles, Movable, flush_on_gpu, record_on_gpu},
 };
@@ -15,10 +15,7 @@ use crate::{
     effect::Emitter,
     gpu::Available,
     ir::column::{LIFETIME, Z},
-    sim::{
-        code::Passes,
-        state::{EmitterState, Instance, ParticleBudget, Shown, World, last_scheduled_birth},
-    },
+    sim::state::{EmitterState, Instance, ParticleBudget, Shown, World, last_scheduled_birth},
     store::{SpanId, Store},
 };
 
@@ -115,6 +112,7 @@ impl Particles {
     }
 
     /// What one instance counts for in the particle budget, between steps.
+    #[inline]
     pub fn load_of(&self, span: SpanId, state: &EmitterState) -> usize {
         match self {
             Self::Cpu(cpu) => cpu.living(span, state) + cpu.trails_of(span).map_or(0, |trails| trails.points),
@@ -124,6 +122,7 @@ impl Particles {
     }
 
     /// Whether an instance has nothing left, and has asked a GPU for no births.
+    #[inline]
     pub fn is_empty(&self, span: SpanId, state: &EmitterState) -> bool {
         self.load_of(span, state) == 0 && self.on_gpu().is_none_or(|gpu| !gpu.has_emitted(span))
     }
@@ -157,12 +156,12 @@ impl Particles {
         self.on_cpu().is_some_and(|cpu| cpu.is_idle(instance))
     }
 
-    /// Carries out a [plan](plan_emitter) whose passes have been queued.
+    /// Carries out a plan whose passes have been queued.
     #[inline(always)]
-    pub fn commit(&mut self, mut step: EmitterStep, number: usize, plan: &Plan) {
+    pub fn commit(&mut self, recording: &mut Recording, plan: &Plan) {
         match self {
-            Self::Cpu(cpu) => cpu.commit(&mut step, number, plan),
-            Self::Beam(beam) => add_nodes(&mut step, beam, number, plan),
+            Self::Cpu(cpu) => cpu.commit(recording, plan),
+            Self::Beam(beam) => add_nodes(recording.reborrow(), beam, plan.passes, plan.births.count),
             Self::Gpu(..) => unreachable!("an emitter on the GPU makes no plan"),
         }
     }
@@ -290,22 +289,21 @@ impl Particles {
     }
 }
 
-/// Works out the `plan` of what one emitter of an instance needs to queue on the CPU. False if it needs nothing. An emitter
-/// on the GPU is recorded there instead, unless it has to fall back to the CPU.
-#[inline(always)]
-pub fn plan_emitter(step: &mut Step, number: usize, index: usize, plan: &mut Plan) -> Result<bool, Diagnostic> {
+/// Works out what one emitter of an instance needs to queue, if the emitter's particles are not [`Particles::Cpu`]. An emitter
+/// on the GPU is recorded there instead, and needs nothing unless it has to fall back to the CPU.
+#[inline(never)]
+pub fn plan_off_cpu(step: &mut Step, number: usize, index: usize) -> Result<Plan, Diagnostic> {
     loop {
         match step.emitter(index) {
-            (mut step, Particles::Cpu(cpu)) => {
-                *plan = cpu.plan(&mut step, number);
-                return Ok(plan.passes != Passes::NONE);
-            }
-            (mut step, Particles::Beam(beam)) => {
-                return Ok(plan_beam(&mut step, beam, number)?.map(|planned| *plan = planned).is_some());
-            }
+            (mut step, Particles::Beam(beam)) => return Ok(plan_beam(&mut step, beam, number)?.unwrap_or_default()),
             (_, Particles::Gpu(..)) => {
                 if record_on_gpu(step, number, index, flush)? {
-                    return Ok(false);
+                    return Ok(Plan::default());
+                }
+            }
+            (_, Particles::Cpu(_)) => {
+                if let (mut recording, Particles::Cpu(cpu)) = step.recording(number, index) {
+                    return Ok(cpu.plan(&mut recording));
                 }
             }
         }

@@ -10,11 +10,11 @@ mod gpu;
 mod kinds;
 
 pub use self::{
-    common::{EmitterRun, EmitterStep, Plan, Workspace, age_of, is_departing},
+    common::{EmitterRun, EmitterStep, Recording, Workspace, age_of, is_departing},
     cpu::{Migration, TrailPath, TrailPoint, Trails, USUAL_POINTS, count_since},
     gpu::{
         GpuDrawing, GpuFill, GpuSprites, Placement, TierState, bring_back, device, forget_span, leave_gpu,
         placement_of, placement_warnings,
     },
-    kinds::{Drawn, ParticleKind, Particles, SavedParticles, Step, emits_until, flush, plan_emitter},
+    kinds::{Drawn, ParticleKind, Particles, SavedParticles, Step, emits_until, flush, plan_off_cpu},
 };

@@ -6,7 +6,7 @@ use glam::{DVec2, Vec2};
 
 use crate::{
     Image, Limits, Texture,
-    effect::{Emitter, Forces, Region},
+    effect::{Emitter, Forces, Key, Keys, Region},
     random,
 };
 
@@ -22,14 +22,27 @@ pub struct Counts {
     pub gpu_time: Duration,
 }
 
-/// One emitter of one instance.
-#[derive(Clone, Default)]
-pub struct EmitterState {
-    /// The `layer`, `intensity`, `glow` and `tilt` keys, as of the last step.
+/// The keys that drawing reads.
+#[derive(Clone, Copy, Default)]
+pub struct DrawnKeys {
     pub layer: i32,
     pub intensity: f32,
     pub glow: f32,
     pub tilt: f32,
+}
+
+impl DrawnKeys {
+    pub fn new(keys: &Keys) -> Self {
+        let [intensity, glow] = [Key::Intensity, Key::Glow].map(|key| keys.brightness(key));
+        Self { layer: keys.one(Key::Layer) as i32, intensity, glow, tilt: keys.one(Key::Tilt) as f32 }
+    }
+}
+
+/// One emitter of one instance.
+#[derive(Clone, Default)]
+pub struct EmitterState {
+    /// As of the last step.
+    pub keys: DrawnKeys,
     /// Under analytic motion: the forces since the particles set off, and whether the next step must rebase the
     /// particles even if the forces stay the same.
     pub forces: Forces,
@@ -89,10 +102,10 @@ impl EmitterState {
         self.mask.as_ref().or(self.region.as_ref()).or(emitter.region.as_ref())
     }
 
-    /// Makes the state as new, but for its layer, its random key and what the host has given.
+    /// Makes the state as new, but for its keys, its random key and what the host has given.
     pub fn clear(&mut self) {
-        let Self { layer, key, mask, texture, .. } = std::mem::take(self);
-        *self = Self { layer, key, mask, texture, ..Self::default() };
+        let Self { keys, key, mask, texture, .. } = std::mem::take(self);
+        *self = Self { keys, key, mask, texture, ..Self::default() };
     }
 }
 

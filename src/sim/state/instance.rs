@@ -183,6 +183,9 @@ pub struct Fault {
 }
 
 impl Instance {
+    /// The bytes at its start that every step reads.
+    pub const HOT_BYTES: usize = std::mem::offset_of!(Self, delays);
+
     /// The instance is yet to be [defined](crate::sim::Loaded::define).
     pub(in crate::sim) fn new(effect: DefaultKey, pose: Pose, seed: u64, world: &World) -> Self {
         Self {

@@ -19,7 +19,7 @@ mod world;
 pub use self::{
     budget::{Holder, ParticleBudget},
     effect::{EffectState, OwnInstances, Spans},
-    emitter::{Counts, EmitterState, HostTexture, RibbonSource, id_after},
+    emitter::{Counts, DrawnKeys, EmitterState, HostTexture, RibbonSource, id_after},
     family::{
         DEEPEST, Family, Link, Order, carry_attached, family_of, follow_parent, for_family, parent_of, prefix_of,
         root_of,

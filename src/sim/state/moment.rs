@@ -76,7 +76,7 @@ impl Shown<'_> {
             placement = Placement { zoom: placement.zoom * texture.zoom, stretch: texture.stretch, ..placement };
         }
         let travel = (instance.track.to.position - instance.track.from.position).as_vec2().into();
-        Moment { lag, fade, intensity: state.intensity, travel, placement, ..plain_moment(instance, state) }
+        Moment { lag, fade, intensity: state.keys.intensity, travel, placement, ..plain_moment(instance, state) }
     }
 
     /// Where a flowing ribbon's next particle would be born at the moment drawn, in pixels; and how far that source has

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     clock::Stopwatch,
-    prefetch::prefetch,
+    prefetch::{prefetch, prefetch_item},
     sim::{
         loaded::Loaded,
         particles::{Step, device, flush},
@@ -43,17 +43,25 @@ pub(super) fn drive_previews(simulation: &mut Simulation, cast: Cast) {
     if !simulation.effects.values().any(|loaded| loaded.effect.drive.is_some()) {
         return;
     }
-    let mut stopwatch = Stopwatch::start();
+    // The effect whose time is running, and the calls since it resumed. Reading the clock takes as long as a short `drive`.
+    let (mut stopwatch, mut running, mut calls) = (Stopwatch::start(), None, 0);
     for number in 0..simulation.instances.len() {
-        let Some(instance) = simulation.instances.get_mut(number).filter(|instance| instance.driven) else { continue };
-        let (key, Loaded { effect, state, .. }) = (instance.effect, &mut simulation.effects[instance.effect]);
+        let Some(key) = simulation.instances.get(number).filter(|it| it.driven).map(|it| it.effect) else { continue };
+        if let Some(last) = running.take_if(|last| *last != key || calls == INSTANCES_PER_CHECK) {
+            charge(&mut simulation.step_of(last), &mut stopwatch);
+        }
+        let (instance, Loaded { effect, state, .. }) =
+            (&mut simulation.instances[number], &mut simulation.effects[key]);
         if effect.drive.is_some() && !instance.is_early && takes_step(cast, instance, state) {
-            state.time_budget.resume(stopwatch);
-            instance.driven_steps += 1;
+            if running.replace(key).is_none() {
+                state.time_budget.resume(stopwatch);
+                calls = 0;
+            }
+            (instance.driven_steps, calls) = (instance.driven_steps + 1, calls + 1);
             drive(simulation, number);
-            charge(&mut simulation.step_of(key), &mut stopwatch);
         }
     }
+    running.into_iter().for_each(|last| charge(&mut simulation.step_of(last), &mut stopwatch));
 }
 
 /// Records each effect's part of the cast in the order played, and runs the effect's queues.
@@ -106,6 +114,7 @@ fn step_effect(
     }
     for (count, number) in (1..).zip(numbers) {
         let instance = step.instances.get_mut(number);
+        prefetch_item(std::ptr::from_ref(instance).wrapping_add(2).cast::<[u8; Instance::HOT_BYTES]>());
         if takes_step(cast, instance, step.effect_state) {
             if std::mem::replace(&mut instance.is_early, cast == Cast::New { is_early: true }) {
                 instance.last_step = step.world.steps;

@@ -8,7 +8,7 @@ use crate::{
     clock::Stopwatch,
     sim::{
         particles::{Step, device, flush},
-        state::{EffectState, Status, family_of, follow_parent, for_family},
+        state::{EffectState, Instance, Status, family_of, follow_parent, for_family, root_of},
     },
 };
 
@@ -19,7 +19,11 @@ impl Simulation {
         self.has_prewarming = false;
         let mut is_unfinished = false;
         let mut root = 0;
-        while let Some(instance) = self.instances.get(root) {
+        // Most instances are past all this.
+        let is_waiting = |it: &Instance| it.prewarm_left > 0 || !it.has_begun && it.status == Status::Playing;
+        while let Some(offset) = self.instances[root..].iter().position(is_waiting) {
+            root = root_of(&self.instances, root + offset);
+            let instance = &self.instances[root];
             if instance.status == Status::Playing && instance.paused.is_none() {
                 if !instance.has_begun {
                     self.begin_instance(root);

@@ -7,10 +7,10 @@ use crate::{
     Diagnostic,
     effect::{Allowances, Key},
     sim::{
-        code::{Caller, KeyFunctions, Script},
+        code::{Caller, KeyFunctions, Passes, Script},
         loaded::compile_rules,
-        particles::{EmitterRun, EmitterStep, Particles, Plan, Step, flush, plan_emitter},
-        state::{INSTANT, Instance, Message, Timeline, follow_parent, settle_delays},
+        particles::{EmitterRun, EmitterStep, Particles, Recording, Step, flush, plan_off_cpu},
+        state::{DrawnKeys, INSTANT, Instance, Message, Timeline, follow_parent, settle_delays},
     },
     timing::Timing,
 };
@@ -168,37 +168,46 @@ fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
     result
 }
 
+/// Instances of an effect are mostly alike. So the usual path calls nothing, and whatever is new is dealt with out of line.
 #[inline(always)]
 fn record_emitter(step: &mut Step, number: usize, index: usize) -> Result<(), Diagnostic> {
-    let (run, emitter, instance) = (&mut step.emitters[index], &step.effect.emitters[index], &step.instances[number]);
+    let (mut it, mut particles) = step.recording(number, index);
+    let Recording { world, instance, emitter, script: Script { vm, reads, .. }, .. } = it;
     // Functions are called even so, since they may raise errors or change variables.
-    if run.particles.is_idle(instance) && !emitter.has_varying_keys() && !emitter.is_shaded {
-        run.states[instance.span].torn = true;
+    if particles.is_idle(instance) && !emitter.has_varying_keys() && !emitter.is_shaded {
+        it.state.torn = true;
         return Ok(());
     }
-    take_inputs(&mut step.emitter(index).0, number)?;
-    // A plan is large, and copying it out of a result stalls the processor.
-    let mut plan = Plan::default();
-    if !plan_emitter(step, number, index, &mut plan)? {
+    let (flip, time_scale) = (instance.track.to.facing < 0.0, instance.step() != world.step);
+    it.code.allow(Allowances { far: false, flip, time_scale });
+    let differs = it.code.selection.differs(instance, world, vm, &reads[index], it.code.keys.have_run_lua);
+    if differs || emitter.is_shaded {
+        take_inputs(&mut step.emitter(index).0, number, differs)?;
+        (it, particles) = step.recording(number, index);
+    }
+    keep_keys(&mut it);
+
+    let plan;
+    if let Particles::Cpu(cpu) = particles {
+        plan = cpu.plan(&mut it);
+    } else {
+        plan = plan_off_cpu(step, number, index)?;
+        (it, particles) = step.recording(number, index);
+    }
+    if plan.passes == Passes::NONE {
         return Ok(());
     }
 
-    let lua_follows = step.effect_state.has_trapped;
-    let can_join = step.emitter(index).0.select(number, plan.passes)?;
-    let selection = &step.emitters[index].code.selection;
-    let [may_trap, acts, is_ordered] =
-        [selection.trapping, selection.requesting, selection.ordered].map(|set| set.overlaps(plan.passes));
-    // What a rule writes or prints must keep its place in the order, and so must what a key in the VM asks for.
-    let is_at_once = is_ordered || may_trap && lua_follows || (may_trap || acts) && step.script.keys_have_run_lua;
-    if is_at_once || !can_join {
-        flush(step);
+    let outdated = plan.passes.without(it.code.selection.current);
+    let mut is_at_once = outdated == Passes::NONE && must_run_at_once(&it, plan.passes);
+    if outdated != Passes::NONE || is_at_once {
+        is_at_once = make_way(step, number, index, plan.passes)?;
+        (it, particles) = step.recording(number, index);
     }
-
-    let (mut emitter_step, particles) = step.emitter(index);
-    emitter_step.enqueue(number, plan.passes);
-    emitter_step.code.has_work = true;
-    emitter_step.effect_state.may_trap |= may_trap;
-    particles.commit(emitter_step, number, &plan);
+    it.code.enqueue(plan.passes, it.state, it.instance.span, it.instance.steps);
+    it.code.has_work = true;
+    it.effect_state.may_trap |= it.code.selection.trapping.overlaps(plan.passes);
+    particles.commit(&mut it, &plan);
     if is_at_once {
         step.work.is_at_once = true;
         flush(step);
@@ -207,31 +216,53 @@ fn record_emitter(step: &mut Step, number: usize, index: usize) -> Result<(), Di
     Ok(())
 }
 
-/// Brings an emitter's keys and shaders up to date for an instance.
+/// What a rule writes or prints must keep its place in the order, and so must what a key in the VM asks for.
 #[inline(always)]
-fn take_inputs(step: &mut EmitterStep, number: usize) -> Result<(), Diagnostic> {
-    let instance = &step.instances[number];
-    let (span, flip) = (instance.span, instance.track.to.facing < 0.0);
-    step.code.allow(Allowances { far: false, flip, time_scale: instance.step() != step.world.step });
-    let (Script { vm, reads, .. }, runs_lua) = (&step.script, step.code.keys.have_run_lua);
-    let has_changed = step.code.selection.take_inputs(instance, step.world, vm, &reads[step.index], runs_lua);
-    if has_changed && step.emitter.has_varying_keys() {
-        step.with_caller(number, |code, caller| code.call_keys(caller))?;
+fn must_run_at_once(Recording { script, effect_state, code, .. }: &Recording, passes: Passes) -> bool {
+    let selection = &code.selection;
+    let traps = selection.trapping.only_if(effect_state.has_trapped | script.keys_have_run_lua);
+    selection.ordered.union(traps).union(selection.requesting.only_if(script.keys_have_run_lua)).overlaps(passes)
+}
+
+/// Selects the programs of some passes, and runs the queues if the instance can't join them. True if its passes must run at once.
+#[inline(never)]
+fn make_way(step: &mut Step, number: usize, index: usize, passes: Passes) -> Result<bool, Diagnostic> {
+    let can_join = step.emitter(index).0.select(number, passes)?;
+    let is_at_once = must_run_at_once(&step.recording(number, index).0, passes);
+    if is_at_once || !can_join {
+        flush(step);
+    }
+    Ok(is_at_once)
+}
+
+/// Brings an emitter's shaders up to date for an instance, and its keys too if that instance `differs` from the last.
+#[inline(never)]
+fn take_inputs(step: &mut EmitterStep, number: usize, differs: bool) -> Result<(), Diagnostic> {
+    let (instance, Script { vm, reads, .. }) = (&step.instances[number], &step.script);
+    let span = instance.span;
+    if differs {
+        step.code.selection.take_inputs(instance, step.world, vm, &reads[step.index], step.code.keys.have_run_lua);
+        if step.emitter.has_varying_keys() {
+            step.with_caller(number, |code, caller| code.call_keys(caller))?;
+        }
+        step.code.selection.drawn_keys = DrawnKeys::new(&step.code.keys.keys);
     }
     if step.emitter.is_shaded {
         step.with_caller(number, |code, caller| code.bind_pixels(caller, span))?;
     }
-    let (KeyFunctions { keys, region, have_run_lua, .. }, state) = (&step.code.keys, &mut step.states[span]);
+    Ok(())
+}
+
+/// Gives an instance the keys that are read after it has been recorded.
+#[inline(always)]
+fn keep_keys(Recording { emitter, code, state, .. }: &mut Recording) {
+    let KeyFunctions { keys, region, have_run_lua, .. } = &code.keys;
     state.first_newborn = state.next_id as u32;
-    state.layer = keys.one(Key::Layer) as i32;
-    state.intensity = keys.brightness(Key::Intensity);
-    state.glow = keys.brightness(Key::Glow);
-    state.tilt = keys.one(Key::Tilt) as f32;
+    state.keys = code.selection.drawn_keys;
     if *have_run_lua {
         state.region.clone_from(region);
     }
-    if step.emitter.collision.is_some() {
+    if emitter.collision.is_some() {
         state.gravity = Vec2::from([0, 1].map(|axis| keys[Key::Gravity][axis] as f32));
     }
-    Ok(())
 }

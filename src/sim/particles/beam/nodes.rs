@@ -9,7 +9,7 @@ use crate::{
     effect::{Beam, Key, Pass, Spline},
     sim::{
         code::Passes,
-        particles::common::{ALL, EmitterStep, Newborn, Parent, Plan, SpawnBuffer},
+        particles::common::{ALL, EmitterStep, Newborn, Parent, Plan, Recording, SpawnBuffer},
         state::{Holder, INSTANT},
     },
     store::{Run, SpanId, Store},
@@ -81,15 +81,16 @@ fn lay_out(step: &mut EmitterStep, all: &mut BeamParticles, span: SpanId, beam: 
     }
 }
 
-/// If a plan renews any node, adds all the instance's nodes to the spawn buffer. The living take only the changed keys.
+/// If `passes` renew any node, adds all the instance's nodes to the spawn buffer. Of those, so many are `births`, and the
+/// living take only the changed keys.
 #[inline(never)]
-pub fn add_nodes(step: &mut EmitterStep, all: &mut BeamParticles, number: usize, plan: &Plan) {
-    let instance = &step.instances[number];
-    let Some(beam) = all.beams[instance.span].as_mut().filter(|_| plan.passes.has(Pass::Keys)) else { return };
-    all.unborn += plan.births.count;
-    step.budget.claim(instance.holder(), plan.births.count);
-    let key = step.states[instance.span].step_key(instance.steps);
-    beam.keys.clone_from(&step.code.keys.keys);
+pub fn add_nodes(recording: Recording, all: &mut BeamParticles, passes: Passes, births: usize) {
+    let Recording { budget, instance, code, state, .. } = recording;
+    let Some(beam) = all.beams[instance.span].as_mut().filter(|_| passes.has(Pass::Keys)) else { return };
+    all.unborn += births;
+    budget.claim(instance.holder(), births);
+    let key = state.step_key(instance.steps);
+    beam.keys.clone_from(&code.keys.keys);
     let each = beam.places_per_strand();
     let count = beam.strands.len() * each;
     let row = all.spawn.parents.len() as u32;

@@ -101,7 +101,7 @@ impl<'a> Emitting<'a> {
         let [mut rate, per_pixel] = [Key::Rate, Key::RateOverDistance].map(|key| keys.one(key) * self.quality);
         if let Some(curve) = &emitter.schedule.rate {
             let middle = instance.start_time() + 0.5 * (window.start + window.end);
-            rate *= f64::from(curve.for_instance(&instance.params).at(&[timetable.phase(middle)])[0]);
+            rate *= f64::from(curve.for_instance(&instance.params).at(timetable.phase(middle)));
         }
         flow.streams[0] = Stream::new(rate, window.clone(), &mut due[0]);
         if per_pixel > 0.0 {
@@ -113,12 +113,9 @@ impl<'a> Emitting<'a> {
     }
 }
 
-/// The forces for an instance's step, if its particles are analytic and must be rebased for that step.
+/// The forces for an instance's step, if its particles must be rebased for that step. They must be analytic.
 #[inline(always)]
 pub fn changed_forces(emitter: &Emitter, instance: &Instance, keys: &Keys, state: &EmitterState) -> Option<Forces> {
-    if !emitter.is_analytic() {
-        return None;
-    }
     let zoom = if emitter.local { 1.0 } else { instance.track.to.scale };
     let (gravity, drag) = ([0, 1].map(|axis| keys[Key::Gravity][axis] * zoom), keys.one(Key::Drag));
     let is_due = state.needs_rebase || instance.steps.is_multiple_of(STEPS_PER_REBASE);

@@ -17,5 +17,5 @@ pub use self::{
     emission::{Births, Emitting, Plan, changed_forces},
     pass::PassTarget,
     spawn_buffer::{ALL, Newborn, Overrides, Parent, SpawnBuffer, new_store, usual_words},
-    step::{EffectStep, EmitterRun, EmitterStep, Workspace},
+    step::{EffectStep, EmitterRun, EmitterStep, Recording, Workspace},
 };

@@ -74,7 +74,8 @@ impl EmitterStep<'_> {
         }
         self.code.programs.passes[pass as usize].queue.clear();
         self.code.selection.forget();
-        self.enqueue(number, Passes::NONE.with(pass, true));
+        let instance = &self.instances[number];
+        self.code.enqueue(Passes::NONE.with(pass, true), &self.states[instance.span], instance.span, instance.steps);
         true
     }
 

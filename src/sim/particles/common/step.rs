@@ -61,6 +61,21 @@ pub struct EmitterStep<'a> {
     pub counts: &'a mut Counts,
 }
 
+/// One emitter of one instance, as it is recorded. A step has thousands of these, so each part is found only once.
+pub struct Recording<'a> {
+    pub world: &'a World,
+    pub budget: &'a mut ParticleBudget,
+    pub script: &'a Script,
+    pub effect_state: &'a mut EffectState,
+    pub instance: &'a Instance,
+    /// The emitter's number in its effect, and its description.
+    pub index: usize,
+    pub emitter: &'a Emitter,
+    pub code: &'a mut EmitterCode,
+    pub state: &'a mut EmitterState,
+    pub counts: &'a mut Counts,
+}
+
 /// Scratch memory for the effects that one thread steps.
 #[derive(Default)]
 pub struct Workspace {
@@ -112,6 +127,16 @@ impl<P> EffectStep<'_, P> {
         (step, particles)
     }
 
+    /// Emitter `index` of instance `number`, and that emitter's particles.
+    #[inline(always)]
+    pub fn recording(&mut self, number: usize, index: usize) -> (Recording<'_>, &mut P) {
+        let Self { world, budget, instances, effect, script, effect_state, emitters, .. } = self;
+        let EmitterRun { code, states, particles, counts, .. } = &mut emitters[index];
+        let (instance, emitter) = (&instances[number], &effect.emitters[index]);
+        let state = &mut states[instance.span];
+        (Recording { world, budget, script, effect_state, instance, index, emitter, code, state, counts }, particles)
+    }
+
     /// Notes an error in an instance's `emitter`; or with 0, before all its emitters.
     #[cold]
     pub fn fail(&mut self, number: usize, emitter: usize, error: Diagnostic) {
@@ -125,6 +150,15 @@ impl<P> EffectStep<'_, P> {
         let result = work(self);
         self.effect_state.time_budget.extend(stopwatch.elapsed());
         result
+    }
+}
+
+impl Recording<'_> {
+    /// A copy for a call that is not inlined. The original can then stay in registers.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Recording<'_> {
+        let Self { world, budget, script, effect_state, instance, index, emitter, code, state, counts } = self;
+        Recording { world, budget, script, effect_state, instance, index: *index, emitter, code, state, counts }
     }
 }
 
@@ -173,12 +207,5 @@ impl EmitterStep<'_> {
     pub fn select(&mut self, number: usize, passes: Passes) -> Result<bool, Diagnostic> {
         let outdated = passes.without(self.code.selection.current);
         Ok(outdated == Passes::NONE || self.with_caller(number, |code, caller| code.select(caller, outdated))?)
-    }
-
-    /// Adds an instance to the queues of some passes, whose programs have been selected for it.
-    #[inline(always)]
-    pub fn enqueue(&mut self, number: usize, passes: Passes) {
-        let Instance { span, steps, .. } = self.instances[number];
-        self.code.enqueue(passes, &self.states[span], span, steps);
     }
 }

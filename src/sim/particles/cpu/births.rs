@@ -9,7 +9,7 @@ use crate::{
     compile::Rule,
     effect::{Emit, Key, Keys, Origin, Region},
     sim::{
-        particles::common::{Births, EmitterStep, Emitting, Newborn, Overrides, Parent, SpawnBuffer},
+        particles::common::{Births, Emitting, Newborn, Overrides, Parent, Recording, SpawnBuffer},
         state::{Counts, EmitterState, ParticleBudget, Stream},
     },
     store::Store,
@@ -20,10 +20,9 @@ const MOST_RESERVED: f64 = 256.0;
 
 /// Counts the births that there is room for. Making room may recycle the oldest particles.
 #[inline(always)]
-pub fn count_births(step: &mut EmitterStep, store: &mut Store, number: usize) -> Births {
-    let EmitterStep { world, budget, instances, index, emitter, code, states, counts, .. } = step;
-    let (instance, keys) = (&instances[number], &code.keys.keys);
-    let (emitting, state) = (&Emitting::new(emitter, *index, instance, world), &mut states[instance.span]);
+pub fn count_births(recording: &mut Recording, store: &mut Store) -> Births {
+    let Recording { world, budget, instance, index, emitter, code, state, counts, .. } = recording;
+    let (emitting, keys) = (Emitting::new(emitter, *index, instance, world), &code.keys.keys);
     let alive = store.span(instance.span).alive() as u64;
     let mut births = emitting.flow(keys, &mut state.due);
     emitting.bursts(keys, state.key, |count| births.at_start = births.at_start.saturating_add(count));
@@ -49,7 +48,7 @@ pub fn count_births(step: &mut EmitterStep, store: &mut Store, number: usize) ->
 /// Which of `total` births there is a place for.
 #[inline(never)]
 fn make_room(
-    &Emitting { emitter, instance, .. }: &Emitting,
+    Emitting { emitter, instance, .. }: Emitting,
     total: u64,
     state: &mut EmitterState,
     store: &mut Store,
@@ -82,12 +81,11 @@ fn make_room(
 
 /// Adds the births that were counted to the spawn buffer.
 #[inline(always)]
-pub fn add_births(step: &mut EmitterStep, cpu: &mut CpuParticles, number: usize, births: &Births) {
-    let (emitter, instance, keys) = (step.emitter, &step.instances[number], &step.code.keys.keys);
-    let (emitting, state) =
-        (&Emitting::new(emitter, step.index, instance, step.world), &mut step.states[instance.span]);
+pub fn add_births(recording: &mut Recording, cpu: &mut CpuParticles, births: &Births) {
+    let Recording { world, budget, instance, index, emitter, code, state, .. } = recording;
+    let (emitting, keys) = (&Emitting::new(emitter, *index, instance, world), &code.keys.keys);
     cpu.unborn += births.count;
-    step.budget.claim(instance.holder(), births.count);
+    budget.claim(instance.holder(), births.count);
     if state.next_id == 0 {
         // A quarter more is for chance, and for the dead.
         let expected = 1.25 * keys.one(Key::Rate) * 0.5 * (keys[Key::Lifetime][0] + keys[Key::Lifetime][1]);

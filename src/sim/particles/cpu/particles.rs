@@ -17,7 +17,7 @@ use crate::{
     neighbors::{Arrival, Neighborhood},
     sim::{
         code::Passes,
-        particles::common::{Births, EmitterStep, PassTarget, Plan, SpawnBuffer, changed_forces, new_store},
+        particles::common::{Births, EmitterStep, PassTarget, Plan, Recording, SpawnBuffer, changed_forces, new_store},
         state::{EmitterState, Instance, last_scheduled_birth},
     },
     store::{SavedStore, SpanId, Store},
@@ -31,6 +31,9 @@ pub struct CpuParticles {
     pub spawn: SpawnBuffer,
     /// The time after which only `emit` calls give births.
     pub last_birth: f64,
+    /// These two follow from the emitter's description. Every instance needs them in every step.
+    is_analytic: bool,
+    passes_for: PassesFor,
     /// Places that have been claimed for births that are yet to join the store.
     pub unborn: usize,
     /// The departing particles of all spans. They are live in the store, and count for nothing else.
@@ -50,6 +53,33 @@ pub struct CpuParticles {
     pub delays: Vec<f64>,
 }
 
+/// The passes that an instance needs if it has each of these.
+#[derive(Clone, Copy, Default)]
+struct PassesFor {
+    old: Passes,
+    newborns: Passes,
+    trails: Passes,
+}
+
+impl PassesFor {
+    fn new(emitter: &Emitter) -> Self {
+        let has = |rule| emitter.rule(rule).is_some();
+        // Neighbours, collision, deaths and trails go by the queue of `Update`.
+        let update = Passes::NONE.with(Pass::Update, true).with(Pass::OnCollide, has(Rule::OnCollide));
+        let newborns = update
+            .only_if(!emitter.is_analytic())
+            .with(Pass::Keys, true)
+            .with(Pass::Spawn, has(Rule::Spawn))
+            .with(Pass::FirstMotion, emitter.moves_first())
+            .with(Pass::FirstUpdate, true);
+        Self {
+            old: update.with(Pass::Motion, emitter.moves_first()).with(Pass::OnDeath, has(Rule::OnDeath)),
+            newborns: newborns.with(Pass::OnDeath, has(Rule::OnDeath)),
+            trails: update,
+        }
+    }
+}
+
 /// What lasts of the particles from one step to the next.
 pub struct SavedCpuParticles {
     store: SavedStore,
@@ -64,6 +94,8 @@ impl CpuParticles {
             store: new_store(emitter, names, spans),
             spawn: SpawnBuffer::new(emitter, names),
             last_birth: last_scheduled_birth(emitter, emitter.schedule.delay.bound()),
+            is_analytic: emitter.is_analytic(),
+            passes_for: PassesFor::new(emitter),
             contacts: new_store(emitter, names, 1),
             neighborhood: emitter.moves_first().then(Box::default),
             ..Self::default()
@@ -140,42 +172,35 @@ impl CpuParticles {
 
     /// Counts an instance's births, and chooses the passes that have anything to run on.
     #[inline(always)]
-    pub fn plan(&mut self, step: &mut EmitterStep, number: usize) -> Plan {
-        let (emitter, span) = (step.emitter, step.instances[number].span);
-        if step.states[span].departing > 0 {
-            remove_departing(self, span, &mut step.states[span]);
+    pub fn plan(&mut self, recording: &mut Recording) -> Plan {
+        let (instance, span) = (recording.instance, recording.instance.span);
+        if recording.state.departing > 0 {
+            remove_departing(self, span, recording.state);
         }
-        let births = if self.is_past_births(&step.instances[number]) {
-            step.states[span].torn = true;
+        let births = if self.is_past_births(instance) {
+            recording.state.torn = true;
             Births::default()
         } else {
-            count_births(step, &mut self.store, number)
+            count_births(recording, &mut self.store)
         };
-        let has_births = births.count > 0;
-        let has_old = self.store.span(span).alive() > 0;
-        let new_forces = changed_forces(emitter, &step.instances[number], &step.code.keys.keys, &step.states[span]);
-        let has_trails = self.trails_of(span).is_some_and(|trails| trails.points > 0);
-        let updates = has_old || has_trails || has_births && !emitter.is_analytic();
-        let passes = Passes::NONE
-            .with(Pass::Keys, has_births)
-            .with(Pass::Spawn, has_births && emitter.rule(Rule::Spawn).is_some())
-            .with(Pass::Rebase, has_old && new_forces.is_some())
-            .with(Pass::Motion, has_old && emitter.moves_first())
-            .with(Pass::FirstMotion, has_births && emitter.moves_first())
-            // Neighbours, collision, deaths and trails go by this queue.
-            .with(Pass::Update, updates)
-            .with(Pass::OnCollide, updates && emitter.rule(Rule::OnCollide).is_some())
-            .with(Pass::FirstUpdate, has_births)
-            .with(Pass::OnDeath, (has_old || has_births) && emitter.rule(Rule::OnDeath).is_some());
+        let Recording { emitter, code, state, .. } = recording;
+        let new_forces =
+            if self.is_analytic { changed_forces(emitter, instance, &code.keys.keys, state) } else { None };
+        let PassesFor { old, newborns, trails } = self.passes_for;
+        let passes = old
+            .with(Pass::Rebase, new_forces.is_some())
+            .only_if(self.store.span(span).alive() > 0)
+            .union(newborns.only_if(births.count > 0))
+            .union(trails.only_if(self.trails_of(span).is_some_and(|trails| trails.points > 0)));
         Plan { passes, births, new_forces }
     }
 
     /// Carries out a plan whose passes have been queued.
     #[inline(always)]
-    pub fn commit(&mut self, step: &mut EmitterStep, number: usize, plan: &Plan) {
-        plan.new_forces.into_iter().for_each(|forces| step.states[step.instances[number].span].set_forces(forces));
+    pub fn commit(&mut self, recording: &mut Recording, plan: &Plan) {
+        plan.new_forces.into_iter().for_each(|forces| recording.state.set_forces(forces));
         if plan.births.count > 0 {
-            add_births(step, self, number, &plan.births);
+            add_births(recording, self, &plan.births);
         }
     }
 

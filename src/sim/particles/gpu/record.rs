@@ -98,7 +98,7 @@ fn queue(step: &mut EffectStep<impl Movable>, number: usize, index: usize, passe
     let span = instance.span;
     let state = &mut states[span];
     let emitting = Emitting::new(emitter, index, instance, world);
-    let new_forces = changed_forces(emitter, instance, &code.keys.keys, state);
+    let new_forces = emitter.is_analytic().then(|| changed_forces(emitter, instance, &code.keys.keys, state)).flatten();
     let mut due = state.due;
     let mut queued = list_births(&emitting, &code.keys.keys, state, &mut gpu.pool, &mut due)?;
 
