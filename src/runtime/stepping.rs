@@ -7,6 +7,8 @@ use crate::sim::{Instance, News, Notice, Status};
 
 /// Halted instances that wait for a reload. Beyond this the oldest finish, or a faulty one-shot would pile up.
 const MOST_HALTED: usize = 1024;
+/// After a step, there are at least this many instances for each that has ended and is yet to be swept.
+const INSTANCES_PER_ENDED: usize = 8;
 
 impl Runtime {
     /// Reloads what has changed, then runs the fixed steps that bring the effects up to `dt` seconds later. The last
@@ -76,9 +78,24 @@ impl Runtime {
                 News::Slowed => Event::Slowed { effect },
             }
         }));
-        if sim.ended > 0 || sim.is_reordered {
+        // A sweep moves nearly every instance, so among many instances it waits until several have ended.
+        if sim.is_reordered || sim.ended > sim.instances.len() / INSTANCES_PER_ENDED {
             self.sweep();
+        } else if sim.ended > 0 {
+            self.report_finished();
         }
+    }
+
+    /// Reports the instances that have finished by themselves. They keep their places in the order until the next sweep.
+    fn report_finished(&mut self) {
+        let Self { sim, events, places, ids, .. } = self;
+        let ended = sim.instances.iter().filter(|it| it.status != Status::Playing && it.family.is_root());
+        // A sweep also bounds the halted instances, and takes away a preview's scenery.
+        if ended.clone().any(|instance| instance.status == Status::Halted || instance.driven) {
+            return self.sweep();
+        }
+        let unreported = ended.filter(|instance| places.remove(instance.id).is_some());
+        events.extend(unreported.map(|it| Event::Finished { instance: ids.id(it.id), effect: ids.id(it.effect) }));
     }
 
     /// Takes an instance away without a report. It keeps its place in the order until the next sweep.

@@ -255,3 +255,38 @@ fn prewarming_within_a_budget_takes_turns_and_gives_the_same_particles() {
     assert_eq!(rows(&mut scene.run(1).runtime, second), wanted);
     assert!(scene.events.is_empty());
 }
+
+#[test]
+fn among_many_instances_each_finishes_in_its_own_step_and_leaves_the_others_as_they_were() {
+    let script = "return fx.effect { params = { life = 1 },
+        fx.emitter { burst = 1, speed = 0, lifetime = function(e) return e.params.life end } }";
+    let mut runtime = Runtime::new(config());
+    let effect = runtime.load_str("shot.lua", script).unwrap();
+    // They finish one in each step, in an order that is not the order played.
+    let mut by_finish = vec![None; 100];
+    for number in 0..100 {
+        let (id, turn) = (runtime.play(effect, Play::at([number as f32, 0.0])).unwrap(), number * 37 % 100);
+        runtime.instance(id).unwrap().set("life", (turn as f64 + 1.5) / 60.0).unwrap();
+        by_finish[turn] = Some((number as f32, id));
+    }
+    let by_finish: Vec<_> = by_finish.into_iter().flatten().collect();
+    runtime.step();
+    let (mut frame, mut snapshot) = (Frame::new(), None);
+    for turn in (0..100).chain(3..100) {
+        match &snapshot {
+            None if turn == 3 => snapshot = Some(runtime.snapshot()),
+            Some(snapshot) if turn == 3 => runtime.restore(snapshot).unwrap(),
+            _ => {}
+        }
+        runtime.step();
+        let [(_, instance), playing @ ..] = &by_finish[turn..] else { unreachable!() };
+        let events = runtime.take_events();
+        assert!(matches!(events[..], [Event::Finished { instance: it, .. }] if it == *instance), "{events:?}");
+        assert!(runtime.instance(*instance).is_none());
+        assert_eq!(runtime.stats().instances, playing.len());
+        runtime.write_frame(&mut frame);
+        let mut places: Vec<f32> = playing.iter().map(|each| each.0).collect();
+        places.sort_by(f32::total_cmp);
+        assert_eq!(frame.sprites().iter().map(|sprite| sprite.position[0]).collect::<Vec<_>>(), places);
+    }
+}
