@@ -4,7 +4,7 @@ use super::{TICK, now, play, simulated_runtime};
 use crate::{EffectId, Event, Frame, InstanceId, Play, Runtime};
 
 /// Its `tick` reads the clock some hundreds of times.
-const SLOW: &str = "return fx.effect { tick = function() for _ = 1, 5600 do end end, fx.emitter { rate = 60 } }";
+const SLOW: &str = "return fx.effect { tick = function() for _ = 1, 22400 do end end, fx.emitter { rate = 60 } }";
 const QUICK: &str = "return fx.effect { tick = function() end }";
 
 fn steps_of(runtime: &mut Runtime, id: InstanceId) -> u32 {

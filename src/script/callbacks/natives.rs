@@ -50,10 +50,10 @@ impl Builder<'_> {
 
     /// Adds a fast path for a native that is called too often to go through mlua. If `usual` returns `None`, the call
     /// goes on to the native of the same name that has been added already.
-    pub fn add_direct(
+    pub fn add_direct<const N: usize>(
         &mut self,
         name: &str,
-        usual: impl Fn(Args, &Mutex<CallbackState>) -> Option<Option<f64>> + Send + Sync + 'static,
+        usual: impl Fn(Args, &Mutex<CallbackState>) -> Option<[f64; N]> + Send + Sync + 'static,
     ) -> mlua::Result<()> {
         let state = self.state.clone();
         let otherwise =
@@ -83,18 +83,17 @@ pub fn table(
         natives
             .add(name, move |_, _, (a, b, c)| Ok(op.apply(number(&a, name)?, number(&b, name)?, number(&c, name)?)))?;
         natives.add_direct(name, move |args, _| {
-            Some(Some(op.apply(args.get(1).number()?, args.get(2).number()?, args.get(3).number()?)))
+            Some([op.apply(args.get(1).number()?, args.get(2).number()?, args.get(3).number()?)])
         })?;
     }
-    natives.add("parse_color", |_, _, color: LuaValue| {
-        let parsed = color.as_string().and_then(|text| parse_color(&text.to_string_lossy()));
-        let [r, g, b, a] = parsed.ok_or_else(|| format!("{} is not a color; write \"#rrggbb\"", describe(&color)))?;
-        Ok((r, g, b, a))
+    natives.add("parse_color", |_, _, color: LuaValue| -> Fallible<()> {
+        Err(format!("{} is not a color; write \"#rrggbb\"", describe(&color)))
     })?;
-    natives.add_direct("instance_draw", |_, state| Some(Some(state.lock().rng.random())))?;
+    natives.add_direct("parse_color", |args, _| args.with_text(1, parse_color)?)?;
+    natives.add_direct("instance_draw", |_, state| Some([state.lock().rng.random()]))?;
     natives.add_direct("particle_draw", |args, state| {
         let stream = random::stream(state.lock().rule_key, args.get(1).number()? as u32);
-        Some(Some(random::draw(stream, args.get(2).number()? as u32).into()))
+        Some([random::draw(stream, args.get(2).number()? as u32).into()])
     })?;
     for kind in ["effect", "emitter", "beam", "canvas", "behavior"] {
         natives.add(kind, move |lua, state, keys: LuaValue| declare(lua, state, kind, keys))?;
@@ -114,7 +113,7 @@ pub fn table(
     natives.add("emit", |_, state, (name, _, values): (_, LuaValue, _)| {
         emit::explain(&state.schema, state.scope, &name, &values)
     })?;
-    natives.add_direct("emit", |args, state| EmitNames::emit(args, &mut state.lock()).map(|()| None))?;
+    natives.add_direct("emit", |args, state| EmitNames::emit(args, &mut state.lock()).map(|()| []))?;
     natives.add("play", |_, state, (name, values, row, at): (_, _, Option<u32>, Variadic<f64>)| {
         state.outbox.particle = row.unwrap_or(0) / row::CELL_BYTES as u32;
         let origin = if at.is_empty() { Origin::Instance } else { Origin::from_operands(true, &at) };
@@ -143,7 +142,7 @@ pub fn table(
     natives.add_direct("host_move_to", |args, state| {
         let rotation = if let RawValue::Nil = args.get(3) { None } else { Some(args.get(3).number()?) };
         state.lock().push_command(Command::MoveTo([args.get(1).number()?, args.get(2).number()?], rotation)).ok()?;
-        Some(None)
+        Some([])
     })?;
     natives.add("unknown", |_, _, (what, name, known): (String, LuaValue, Table)| -> Fallible<()> {
         let mut known: Vec<String> = known.pairs::<String, LuaValue>().flatten().map(|pair| pair.0).collect();

@@ -84,7 +84,7 @@ pub(super) fn add_natives(
         let world = &mut state.lock().world;
         let (neighborhood, row) = (world.neighborhood.as_ref()?, args.get(1).number()? as u32);
         world.count = timer.metered(|meter| neighborhood.find(row, &mut world.found, meter));
-        Some(Some(world.count as f64))
+        Some([world.count as f64])
     })?;
     natives.add("neighbor", |_, _, ()| -> Result<(), String> {
         Err("a neighbour can be read only in the call of update that found it".into())
@@ -92,6 +92,6 @@ pub(super) fn add_natives(
     natives.add_direct("neighbor", |args, state| {
         let world = &state.lock().world;
         let row = *world.found.0[..world.count].get(args.get(1).number()? as usize)?;
-        Some(Some(world.neighborhood.as_ref()?.column(args.get(2).number()? as usize)(row).into()))
+        Some([world.neighborhood.as_ref()?.column(args.get(2).number()? as usize)(row).into()])
     })
 }

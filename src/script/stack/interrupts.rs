@@ -13,7 +13,7 @@ use crate::clock::Budget;
 
 /// Each interrupt counts for the VM's memory, or for the least charge. The clock is read once they add up to this.
 const BYTES_PER_CHECK: usize = 32 << 20;
-const LEAST_CHARGE: usize = BYTES_PER_CHECK / 16;
+const LEAST_CHARGE: usize = BYTES_PER_CHECK / 64;
 
 thread_local! {
     static BUDGET: Cell<Option<Budget>> = const { Cell::new(None) };

@@ -6,14 +6,16 @@ use mlua::{Function, ffi, lua_State};
 
 use super::{Arg, RawValue, Slot, Stack, each_pair, raw_value, with_text};
 
-pub type Native = Box<dyn Fn(Args) -> Option<Option<f64>> + Send + Sync>;
+/// What a native returns to Lua: how many numbers, and then those numbers.
+pub type Numbers = (usize, [f64; 4]);
+pub type Native = Box<dyn Fn(Args) -> Option<Numbers> + Send + Sync>;
 
 impl Stack {
-    /// A Lua function that returns the number that `usual` gives, if any. If it gives `None`, the arguments go to
+    /// A Lua function that returns the numbers that `usual` gives. If it gives `None`, the arguments go to
     /// `otherwise`, which can take its time and explain what is wrong with them.
-    pub fn native(
+    pub fn native<const N: usize>(
         &mut self,
-        usual: impl Fn(Args) -> Option<Option<f64>> + Send + Sync + 'static,
+        usual: impl Fn(Args) -> Option<[f64; N]> + Send + Sync + 'static,
         otherwise: Function,
     ) -> mlua::Result<Function> {
         unsafe extern "C-unwind" fn enter(state: *mut lua_State) -> c_int {
@@ -22,10 +24,9 @@ impl Stack {
             unsafe {
                 let usual = &*ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(2)).cast::<Native>();
                 match usual(Args { state, borrow: std::marker::PhantomData }) {
-                    Some(None) => 0,
-                    Some(Some(number)) => {
-                        ffi::lua_pushnumber(state, number);
-                        1
+                    Some((count, numbers)) => {
+                        numbers[..count].iter().for_each(|&number| ffi::lua_pushnumber(state, number));
+                        count as c_int
                     }
                     None => {
                         ffi::lua_pushvalue(state, ffi::lua_upvalueindex(1));
@@ -36,7 +37,8 @@ impl Stack {
                 }
             }
         }
-        self.natives.push(Box::new(Box::new(usual)));
+        let padded = |numbers: [f64; N]| (N, std::array::from_fn(|at| numbers.get(at).copied().unwrap_or_default()));
+        self.natives.push(Box::new(Box::new(move |args| usual(args).map(padded))));
         let address = self.natives.last().map_or(null_mut(), |native| std::ptr::from_ref(&**native).cast_mut());
         // SAFETY: the closure takes the argument and the address, which holds for as long as Lua can be run.
         unsafe {
@@ -68,6 +70,13 @@ impl Args<'_> {
         assert!((1..=16).contains(&number));
         // SAFETY: an index within a function's first free places is acceptable.
         unsafe { raw_value(self.state, number.into(), ffi::lua_type(self.state, number.into())) }
+    }
+
+    /// Calls `read` with an argument's text, if it is a string of UTF-8.
+    pub fn with_text<T>(self, number: u8, read: impl FnOnce(&str) -> T) -> Option<T> {
+        let RawValue::Text(_) = self.get(number) else { return None };
+        // SAFETY: the argument exists.
+        unsafe { with_text(self.state, number.into(), read) }
     }
 
     /// Calls `visit` with each key and value of an argument. `None` if it gives that, or the argument is no table.

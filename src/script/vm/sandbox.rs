@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
-use mlua::{Function, Lua, LuaOptions, StdLib, Table, Value};
+use mlua::{BorrowedStr, Function, Lua, LuaOptions, StdLib, Table, Value};
 use parking_lot::Mutex;
 
 use super::{Internals, Vm, explain};
@@ -73,6 +73,8 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         | StdLib::VECTOR
         | StdLib::COROUTINE;
     let lua = Lua::new_with(libraries, LuaOptions::new())?;
+    // Nearly all that is made here stays.
+    lua.gc_stop();
     let memory = state.limits.lua_memory;
     let shared = SharedTable::install(&lua, state.world.level.clone())?;
     let state = Arc::new(Mutex::new(state));
@@ -96,10 +98,11 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     let mut names = HashMap::default();
     let kept = lua.create_table()?;
     let mut name_all = |table: &Table, prefix: &str| {
-        table.for_each(|name: String, value: Value| {
+        table.for_each(|name: BorrowedStr, value: Value| {
             if value.is_function() {
-                kept.raw_set(format!("{prefix}{name}"), &value)?;
-                names.entry(value.to_pointer().addr()).or_insert_with(|| format!("{prefix}{name}").into());
+                let name = [prefix, &name].concat();
+                kept.raw_set(&*name, &value)?;
+                names.entry(value.to_pointer().addr()).or_insert_with(|| name.into());
             }
             kept.raw_push(value)
         })
@@ -164,6 +167,7 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     });
     stack::filter_interrupts(&mut stack);
     drop((0..SPARE_HANDLES).map(|_| lua.globals()).collect::<Vec<_>>());
+    lua.gc_restart();
     lua.set_memory_limit(memory.max(1))?;
     Ok(Vm {
         lua,
