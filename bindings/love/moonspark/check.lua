@@ -6,6 +6,7 @@ local check = {}
 
 local FOLDER = debug.getinfo(1, "S").source:match("^(.*[/\\])")
 local LARGEST_FLOAT = 3.4e38
+local type = type
 
 ---Raises an error at the nearest line that is outside the binding.
 ---@param format string
@@ -32,12 +33,20 @@ end
 
 ---@param value any
 ---@return boolean
-local function isFinite(value) return type(value) == "number" and math.abs(value) <= LARGEST_FLOAT end
+local function isFinite(value) return type(value) == "number" and value <= LARGEST_FLOAT and value >= -LARGEST_FLOAT end
 
 ---@param value any
 ---@param what string
 function check.number(value, what)
   if not isFinite(value) then check.refuse(value, what, "a finite number") end
+end
+
+---@param list any[]
+---@param what string names each item
+function check.numbers(list, what)
+  for index = 1, #list do
+    if not isFinite(list[index]) then check.number(list[index], what) end
+  end
 end
 
 ---@param value any

@@ -11,6 +11,7 @@ jit.off(true, true)
 ffi.cdef(require(here .. ".declarations"))
 
 local C = require(here .. ".locate")()
+local OK, STALE = C.MOONSPARK_OK, C.MOONSPARK_STALE
 local library = { C = C }
 
 ---@return string
@@ -30,7 +31,7 @@ end
 ---@param status integer
 ---@return boolean isDone false if a handle is stale
 function library.accept(status)
-  if status == C.MOONSPARK_OK or status == C.MOONSPARK_STALE then return status == C.MOONSPARK_OK end
+  if status == OK or status == STALE then return status == OK end
   -- A script's fault begins with its own file and line.
   if status == C.MOONSPARK_SCRIPT then error(library.lastError(), 0) end
   return check.fail("%s", library.lastError())

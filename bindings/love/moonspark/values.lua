@@ -9,6 +9,11 @@ local MOST_VALUES = 2 ^ 20
 -- A list with holes crosses with a nil in each hole. It may always be this long, and longer if it is half full.
 local LONGEST_SPARSE_LIST = 4096
 
+-- Without LuaJIT's compiler, each look into the library's namespace is a call.
+local NIL, BOOL, NUMBER = C.MOONSPARK_VALUE_NIL, C.MOONSPARK_VALUE_BOOL, C.MOONSPARK_VALUE_NUMBER
+local TEXT, COLOR, LIST, MAP = C.MOONSPARK_VALUE_TEXT, C.MOONSPARK_VALUE_COLOR, C.MOONSPARK_VALUE_LIST, C.MOONSPARK_VALUE_MAP
+local type, pairs = type, pairs
+
 local values = {}
 
 -- The memory that values are written to, which is used again so that a call makes no garbage. Indexing an array of structs
@@ -31,7 +36,7 @@ local function measureTable(value)
   local count, last, isList = 0, 0, true
   for key in pairs(value) do
     count = count + 1
-    if type(key) == "number" and key >= 1 and key % 1 == 0 then last = math.max(last, key) else isList = false end
+    if type(key) == "number" and key >= 1 and key % 1 == 0 then last = key > last and key or last else isList = false end
   end
   if isList and last <= math.max(LONGEST_SPARSE_LIST, 2 * count) then return last, true end
   return count, false
@@ -56,7 +61,7 @@ local function measure(value, depth, used)
       elseif type(key) ~= "number" then
         check.fail("an effect can't be given a table with a %s for a key", type(key))
       end
-      used = measure(item, depth + 1, used)
+      if type(item) ~= "number" then used = measure(item, depth + 1, used) end
     end
   elseif kind ~= "nil" and kind ~= "boolean" and kind ~= "number" then
     check.fail("an effect can't be given a %s", kind)
@@ -71,17 +76,17 @@ end
 local function write(out, value, used)
   local kind = type(value)
   if kind == "nil" then
-    out.kind = C.MOONSPARK_VALUE_NIL
+    out.kind = NIL
   elseif kind == "boolean" then
-    out.kind, out.boolean = C.MOONSPARK_VALUE_BOOL, value
+    out.kind, out.boolean = BOOL, value
   elseif kind == "number" then
-    out.kind, out.number = C.MOONSPARK_VALUE_NUMBER, value
+    out.kind, out.number = NUMBER, value
   elseif kind == "string" then
-    out.kind, out.text = C.MOONSPARK_VALUE_TEXT, value
+    out.kind, out.text = TEXT, value
   else
     local count, isList = measureTable(value)
     local at = used
-    out.kind, out.items, out.item_count = isList and C.MOONSPARK_VALUE_LIST or C.MOONSPARK_VALUE_MAP, slots[at + 1], count
+    out.kind, out.items, out.item_count = isList and LIST or MAP, slots[at + 1], count
     used = used + count
     if isList then
       for index = 1, count do used = write(slots[at + index], rawget(value, index), used) end
@@ -117,15 +122,15 @@ end
 ---@return any
 function values.toLua(value)
   local kind = value.kind
-  if kind == C.MOONSPARK_VALUE_BOOL then return value.boolean end
-  if kind == C.MOONSPARK_VALUE_NUMBER then return value.number end
-  if kind == C.MOONSPARK_VALUE_TEXT then return ffi.string(value.text) end
-  if kind == C.MOONSPARK_VALUE_COLOR then return { value.color[0], value.color[1], value.color[2], value.color[3] } end
-  if kind ~= C.MOONSPARK_VALUE_LIST and kind ~= C.MOONSPARK_VALUE_MAP then return nil end
+  if kind == BOOL then return value.boolean end
+  if kind == NUMBER then return value.number end
+  if kind == TEXT then return ffi.string(value.text) end
+  if kind == COLOR then return { value.color[0], value.color[1], value.color[2], value.color[3] } end
+  if kind ~= LIST and kind ~= MAP then return nil end
   local result = {}
   for index = 1, tonumber(value.item_count) do
     local item = value.items[index - 1]
-    result[kind == C.MOONSPARK_VALUE_LIST and index or toKey(ffi.string(item.key))] = values.toLua(item)
+    result[kind == LIST and index or toKey(ffi.string(item.key))] = values.toLua(item)
   end
   return result
 end
@@ -137,11 +142,10 @@ local floats, floatRoom = nil, -1
 ---@return ffi.cdata* floats valid until the next call
 function values.toFloats(list, what)
   if #list > floatRoom then floats, floatRoom = ffi.new("float[?]", #list), #list end
-  for index = 1, #list do
-    check.number(list[index], what)
-    floats[index - 1] = list[index]
-  end
-  return floats
+  check.numbers(list, what)
+  local out = floats
+  for index = 1, #list do out[index - 1] = list[index] end
+  return out
 end
 
 return values
