@@ -73,8 +73,6 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
         | StdLib::VECTOR
         | StdLib::COROUTINE;
     let lua = Lua::new_with(libraries, LuaOptions::new())?;
-    // Nearly all that is made here stays.
-    lua.gc_stop();
     let memory = state.limits.lua_memory;
     let shared = SharedTable::install(&lua, state.world.level.clone())?;
     let state = Arc::new(Mutex::new(state));
@@ -167,7 +165,6 @@ pub fn open(state: CallbackState, budget: Budget) -> mlua::Result<Vm> {
     });
     stack::filter_interrupts(&mut stack);
     drop((0..SPARE_HANDLES).map(|_| lua.globals()).collect::<Vec<_>>());
-    lua.gc_restart();
     lua.set_memory_limit(memory.max(1))?;
     Ok(Vm {
         lua,
