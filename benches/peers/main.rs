@@ -1,5 +1,6 @@
 //! Times Moonspark beside its peers. `make bench` installs them and runs this; words after `--` choose the parts.
 
+mod calls;
 mod chart;
 mod compute;
 mod dissolve;
@@ -53,6 +54,7 @@ const MILLION: Work = Work { rate: Some(500_000.0), ..SPARK };
 const SPECKS: Work = Work { script: "specks", ..FOUNTAIN };
 const SWIRL: Work = Work { script: "swirl", ..FOUNTAIN };
 const WELLS: Work = Work { script: "wells", ..FOUNTAIN };
+const SHORT_LIST: Work = Work { script: "short_list", ..FOUNTAIN };
 const LOOKUP: Work = Work { script: "lookup", instances: 100, ..FOUNTAIN };
 
 /// Of 120 steps, each with its frame, after 200 more.
@@ -195,6 +197,7 @@ fn cliffs() {
     println!("\n| change | before | after | times the cost | allocations after |\n|---|---|---|---|---|");
     let changes = [
         ("a list's length changes in every step", WELLS, Work { switch: Some("changing"), ..WELLS }),
+        ("a list of 30 items grows to 33", SHORT_LIST, Work { switch: Some("longer"), ..SHORT_LIST }),
         ("pairs for ipairs", WELLS, Work { switch: Some("pairs"), ..WELLS }),
         ("a tick beside a table of 4,096 items", LOOKUP, Work { script: "lookup_with_tick", ..LOOKUP }),
     ];
@@ -322,6 +325,9 @@ fn main() {
     if wanted("cliffs") {
         cliffs();
         scaling::scaling();
+    }
+    if wanted("calls") {
+        calls::calls();
     }
     if wanted("behaviors") {
         behaviors();
