@@ -80,7 +80,7 @@ impl TrailDrawer {
         let (widths, intensities) = (padded(&mut knots.width, room), padded(&mut knots.intensity, room));
         let (laid, covers) = (padded(&mut self.points, room), padded(&mut self.covered, room));
         let [red, green, blue, alpha] = &mut self.color;
-        let channels = [padded(red, room), padded(green, room), padded(blue, room), padded(alpha, room)];
+        let mut channels = [padded(red, room), padded(green, room), padded(blue, room), padded(alpha, room)];
         let (Moment { lag, intensity, .. }, duration) = (look.moment, look.trail.duration as f32);
         let (mut count, mut rest) = (0, *paths);
         while let Some(path) = rest.first() {
@@ -121,8 +121,8 @@ impl TrailDrawer {
                 *covers.group_mut(first) = [covered; LANES];
                 *widths.group_mut(first) = [path.width; LANES];
                 *intensities.group_mut(first) = [intensity * path.brightening; LANES];
-                for channel in 0..4 {
-                    *channels[channel].group_mut(first) = [path.color[channel]; LANES];
+                for (channel, &share) in channels.iter_mut().zip(&path.color) {
+                    *channel.group_mut(first) = [share; LANES];
                 }
             }
             if look.style.is_shaded {
