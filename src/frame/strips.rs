@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Vertex, shading::Inputs};
-use crate::{ShaderInput, prefetch::prefetch_item};
+use crate::{ShaderInput, prefetch::prefetch_item, store::LANES};
 
 /// The indices of one piece of a strip, from the first of its four vertices.
 const QUAD: [u32; 6] = [0, 1, 2, 1, 3, 2];
@@ -16,8 +16,8 @@ const QUADS: [u32; 8 * QUAD.len()] = {
     }
     indices
 };
-/// The pairs of vertices that a writer may fill past the end of its strips.
-const SPARE_PAIRS: usize = 16;
+/// The pairs of vertices that a writer may fill past the end of its strips, since it writes a whole group at a time.
+const SPARE_PAIRS: usize = LANES;
 /// How many indices ahead memory is asked for.
 const AHEAD: usize = 512;
 

@@ -28,8 +28,6 @@ const MOST_LISTS: usize = 256;
 #[derive(Clone)]
 pub struct KeyTable {
     table: Table,
-    /// The [bit](name_bit) of each of its names. Most keys are absent, and asking Lua for one makes a string there.
-    names: u128,
     /// The call of `fx` that it is part of. `None` for a behavior's values, whose call can't be told by its name.
     call: Option<Place>,
     /// How many tables lie between that call and this one.
@@ -47,25 +45,9 @@ struct Found {
     draws: Option<String>,
 }
 
-fn name_bit(name: &[u8]) -> u128 {
-    1 << (name.iter().take(8).fold(name.len(), |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into())) % 127)
-}
-
-/// The bits of a table's names; or of all names, if the table is large.
-fn names_of(table: &Table) -> u128 {
-    const MOST_COUNTED: usize = 64;
-    let bit = |pair: mlua::Result<(Value, Value)>| match pair {
-        Ok((name, _)) => name.as_string().map_or(0, |name| name_bit(&name.as_bytes())),
-        Err(_) => u128::MAX,
-    };
-    let mut pairs = table.pairs().fuse();
-    let names = pairs.by_ref().take(MOST_COUNTED).fold(0, |names, pair| names | bit(pair));
-    if pairs.next().is_none() { names } else { u128::MAX }
-}
-
 impl KeyTable {
     pub fn new(table: Table, call: Place) -> Self {
-        Self { names: names_of(&table), table, call: Some(call), depth: 0, place: call }
+        Self { table, call: Some(call), depth: 0, place: call }
     }
 
     /// The same table, for one that may be written within any call of `fx`, or within none.
@@ -75,13 +57,7 @@ impl KeyTable {
 
     /// The table that is nested `levels` deep in this table, under `key`.
     pub fn within(&self, vm: &Vm, key: &str, table: Table, levels: u32) -> Self {
-        Self {
-            names: names_of(&table),
-            table,
-            call: self.call,
-            depth: self.depth + levels,
-            place: self.site(vm, key).place,
-        }
+        Self { table, call: self.call, depth: self.depth + levels, place: self.site(vm, key).place }
     }
 
     /// The same table, known to come on a later line than `previous`, if both are in one list.
@@ -99,7 +75,7 @@ impl KeyTable {
         let sites = sources.loaded[self.place.file].syntax.sites.iter();
         let mut lines = sites.filter(|site| &*site.name == key && site.line >= self.place.line).map(|site| site.line);
         let place = lines.nth(earlier).map_or(self.place, |line| Place { line, ..self.place });
-        Self { names: names_of(&table), table, call: self.call, depth: self.depth + 1, place }
+        Self { table, call: self.call, depth: self.depth + 1, place }
     }
 
     /// The items of its list part, once its names are found to be among `known`. An item that is itself a list is replaced by
@@ -124,9 +100,6 @@ impl KeyTable {
     }
 
     pub fn get(&self, key: &str) -> Value {
-        if self.names & name_bit(key.as_bytes()) == 0 {
-            return Value::Nil;
-        }
         self.table.raw_get(key).unwrap_or_default()
     }
 
