@@ -19,7 +19,7 @@ pub trait Routine: Send + Sync {
     /// Runs on each group of each block, in order. Gives how many groups of `records` it filled.
     ///
     /// For a tape that [ends](super::tape::Mask::Ends) lives, it moves their bits from `selected` to `ended`, and
-    /// counts them in their block. For one that makes records, it adds a [`Header`] and the exports for each group
+    /// counts them in a block of their segment. For one that makes records, it adds a [`Header`] and the exports for each group
     /// with a particle to record, and perhaps for others. For one that makes sprites, it writes those of the selected, and no others.
     ///
     /// A loop can take any time and make any number of records, so it [pauses](Supervisor) now and then.

@@ -2,7 +2,7 @@
 
 use std::convert::identity;
 
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
 use crate::{
     backend::{
@@ -53,13 +53,23 @@ macro_rules! each_group {
     };
 }
 
+/// How widely a value is the same. If a whole batch has one value, only the slot's first group is written and read.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Uniformity {
+    #[default]
+    Varying,
+    /// A word of a segment's row.
+    Segment,
+    Constant,
+}
+
 /// How a step's first three operands are read. Loads and stores are most of the interpreter's time, and each form saves some.
 #[derive(Clone, Copy, Default)]
 pub struct Form {
     /// Whether the accumulator has the last operand, and not the first. The two have then changed places in the step's slots.
     pub is_reversed: bool,
-    /// By slot, from the second on: whether it is a constant, which is loaded once for the batch.
-    pub constants: [bool; 3],
+    /// By slot, from the second on.
+    pub uniformity: [Uniformity; 3],
 }
 
 impl Form {
@@ -71,7 +81,7 @@ impl Form {
 macro_rules! reading {
     ($self:ident, $number:literal, |$operand:ident| $body:expr) => {{
         let (simd, slots, slot) = ($self.simd, $self.slots, $self.args[$number]);
-        if Form::ARE_USED && $self.form.constants[$number - 1] {
+        if Form::ARE_USED && $self.form.uniformity[$number - 1] >= $self.uniform_from {
             let constant = slots.get(slot, 0).load(simd);
             let $operand = identity(
                 #[inline(always)]
@@ -95,26 +105,30 @@ pub struct Operands<'a, S: Simd, const BATCH: usize> {
     pub slots: Slots<BATCH>,
     pub args: &'a [Slot; 4],
     pub form: &'a Form,
+    /// The least that makes a value the same for all of this batch.
+    pub uniform_from: Uniformity,
 }
 
 impl<S: Simd, const BATCH: usize> Operands<'_, S, BATCH> {
+    /// `function` is given the number of a group, and the group's first two operands.
     #[inline(always)]
-    fn binary(&mut self, function: impl Fn(u32x16<S>, u32x16<S>) -> u32x16<S>) {
+    fn binary(&mut self, mut function: impl FnMut(usize, u32x16<S>, u32x16<S>) -> u32x16<S>) {
         let held = &mut *self.accumulator;
         match Form::ARE_USED && self.form.is_reversed {
-            false => reading!(self, 1, |other| each_group!(held, |group| function(held[group], other(group)))),
-            true => reading!(self, 1, |other| each_group!(held, |group| function(other(group), held[group]))),
+            false => reading!(self, 1, |other| each_group!(held, |group| function(group, held[group], other(group)))),
+            true => reading!(self, 1, |other| each_group!(held, |group| function(group, other(group), held[group]))),
         }
     }
 
-    /// Leaves ones in the accumulator where a test of the first two operands holds, and zeros elsewhere.
+    /// Gives `function` each group's mask of a test of the first two operands. Each mask is used at once, since AVX-512
+    /// has too few registers for the masks of a batch.
     #[inline(always)]
-    fn compare(&mut self, test: Test) {
+    fn compare(&mut self, test: Test, mut function: impl FnMut(usize, mask32x16<S>) -> u32x16<S>) {
         macro_rules! with {
             ($method:ident) => {
                 self.binary(
                     #[inline(always)]
-                    |a, b| f32x16::from_bits(a).$method(f32x16::from_bits(b)).to_vector().bitcast(),
+                    |group, a, b| function(group, f32x16::from_bits(a).$method(f32x16::from_bits(b))),
                 )
             };
         }
@@ -127,18 +141,26 @@ impl<S: Simd, const BATCH: usize> Operands<'_, S, BATCH> {
 
     #[inline(always)]
     pub fn select(mut self, test: Test) {
-        self.compare(test);
-        let held = self.accumulator;
-        reading!(self, 2, |yes| reading!(self, 3, |no| each_group!(held, |group| held[group] & yes(group)
-            | !held[group] & no(group))));
+        reading!(self, 2, |yes| reading!(self, 3, |no| self.compare(
+            test,
+            #[inline(always)]
+            |group, holds| holds.select(yes(group), no(group))
+        )));
     }
 
     /// For each group, the lanes where a test of the first two operands gives `wanted`.
     #[inline(always)]
     pub fn lanes_where(mut self, test: Test, wanted: bool) -> [u16; BATCH] {
-        self.compare(test);
-        let mut lanes = [if wanted { 0 } else { u16::MAX }; BATCH];
-        each_group!(lanes, |group| lanes[group] ^ self.accumulator[group].cast_signed().simd_lt(0).to_bitmask() as u16);
+        let (mut lanes, empty) = ([0; BATCH], u32x16::splat(self.simd, 0));
+        self.compare(
+            test,
+            #[inline(always)]
+            |group, holds| {
+                lanes[group] = holds.to_bitmask() as u16;
+                empty
+            },
+        );
+        each_group!(lanes, |group| lanes[group] ^ if wanted { 0 } else { u16::MAX });
         lanes
     }
 }
@@ -149,7 +171,7 @@ impl<S: Simd, const BATCH: usize> Apply<S> for Operands<'_, S, BATCH> {
         if arity == 2 {
             return self.binary(
                 #[inline(always)]
-                |a, b| function(a, b, b),
+                |_, a, b| function(a, b, b),
             );
         }
         let held = self.accumulator;

@@ -5,28 +5,24 @@
 
 #[macro_use]
 mod batch;
+mod groups;
+mod sprites;
 mod steps;
 
-use std::hint::select_unpredictable;
-
-use bytemuck::cast;
-use fearless_simd::{Level, f32x16, prelude::*, u32x16};
+use fearless_simd::{Level, prelude::*, u32x16};
 
 use self::{
-    batch::{Batch, Operands, Slots, USUAL_BATCH, WIDE_BATCH},
-    steps::Step,
+    batch::{Batch, Form, Operands, Slots, USUAL_BATCH, Uniformity, WIDE_BATCH},
+    groups::Groups,
+    sprites::write_sprites,
+    steps::{PREFETCHES_PER_COLUMN, Step, Steps},
 };
 use super::{
     program::{Program, Slot},
     routine::{Backend, Block, Buffers, FUEL, Header, Memory, RECORDS_PER_PAUSE, Routine, Supervisor, Table},
     tape::{Mask, Mode, Op, Question, Tape},
 };
-use crate::{
-    Sprite,
-    ir::LoopId,
-    prefetch::prefetch,
-    store::{LANES, Lanes},
-};
+use crate::{ir::LoopId, prefetch::prefetch, store::Lanes};
 
 #[derive(Debug)]
 pub struct Interpreter(pub Level);
@@ -34,7 +30,7 @@ pub struct Interpreter(pub Level);
 impl Backend for Interpreter {
     fn compile(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
         let program = Program::new(tape);
-        let steps = steps::plan(&program);
+        let steps = Steps::new(&program);
         Some(Box::new(Interpreted { level: self.0, steps, program: Program { operations: Vec::new(), ..program } }))
     }
 }
@@ -43,45 +39,7 @@ struct Interpreted {
     level: Level,
     /// The steps take the place of the program's operations.
     program: Program,
-    steps: Vec<Step>,
-}
-
-/// The groups of a batch. Any after the first `count` repeat an earlier group, with no particles selected.
-#[derive(Clone, Copy)]
-struct Groups<const BATCH: usize> {
-    count: usize,
-    indices: [usize; BATCH],
-    blocks: [usize; BATCH],
-    segments: [u32; BATCH],
-    selected: [u16; BATCH],
-    ends: [u16; BATCH],
-    recorded: [u16; BATCH],
-}
-
-impl<const BATCH: usize> Groups<BATCH> {
-    const NONE: Self = Self {
-        count: 0,
-        indices: [0; _],
-        blocks: [0; _],
-        segments: [0; _],
-        selected: [0; _],
-        ends: [0; _],
-        recorded: [0; _],
-    };
-
-    #[inline(always)]
-    fn push(&mut self, index: usize, block: usize, segment: u32, selected: u16) {
-        let at = self.count;
-        (self.indices[at], self.blocks[at], self.segments[at], self.selected[at]) = (index, block, segment, selected);
-        self.count += 1;
-    }
-
-    #[inline(always)]
-    fn pad(&mut self) {
-        for at in self.count..BATCH {
-            (self.indices[at], self.segments[at]) = (self.indices[0], self.segments[0]);
-        }
-    }
+    steps: Steps,
 }
 
 /// A program as it runs. Its blocks meet the contract of [`Routine::run`].
@@ -96,28 +54,40 @@ struct Machine<'a, const BATCH: usize> {
 impl<const BATCH: usize> Machine<'_, BATCH> {
     /// Goes through all the blocks. `None` if it has been told to give up.
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, steps: &[Step]) -> Option<()> {
+    fn run<S: Simd>(&mut self, simd: S, Steps { steps, constants_read_whole, .. }: &Steps) -> Option<()> {
         let slots = self.slots;
-        for (slot, constant) in (0..).zip(&self.program.constants) {
-            let constant = constant.load(simd);
-            (0..BATCH).for_each(|group| slots.set(slot, group, Lanes(constant.to_array())));
+        for ((slot, constant), &is_read_whole) in (0..).zip(&self.program.constants).zip(constants_read_whole) {
+            let constant = Lanes(constant.load(simd).to_array());
+            slots.set(slot, 0, constant);
+            if is_read_whole {
+                (1..BATCH).for_each(|group| slots.set(slot, group, constant));
+            }
         }
         let blocks = self.output.blocks.len();
         for block in 0..blocks {
             let Block { start, end, segment, .. } = self.output.blocks[block];
             // A loop's passes may be counted once for all of a segment's particles.
             let ends_batch = self.program.has_loops || block + 1 == blocks;
-            for index in start as usize..end as usize {
-                // SAFETY: the group is within the masks.
-                let selected = unsafe { self.memory.selected.add(index).read() };
-                if selected != 0 || self.program.mode != Mode::Ended {
-                    self.groups.push(index, block, segment, selected);
+            let (mut next, end, takes_all) = (start as usize, end as usize, self.program.mode != Mode::Ended);
+            while next < end {
+                let masks = self.memory.selected.wrapping_add(next);
+                if takes_all && self.groups.count == 0 && end - next >= BATCH {
+                    // SAFETY: the block's groups are within the masks.
+                    self.groups.fill(next, block, segment, unsafe { masks.cast::<[u16; BATCH]>().read() });
+                    next += BATCH;
+                } else {
+                    // SAFETY: as above.
+                    let selected = unsafe { masks.read() };
+                    if selected != 0 || takes_all {
+                        self.groups.push(next, block, segment, selected);
+                    }
+                    next += 1;
                 }
-                if self.groups.count == BATCH || self.groups.count > 0 && ends_batch && index + 1 == end as usize {
+                if self.groups.count == BATCH || self.groups.count > 0 && ends_batch && next == end {
                     self.groups.pad();
                     self.interpret(simd, steps)?;
                     self.finish(simd);
-                    self.groups = Groups::NONE;
+                    self.groups.clear();
                 }
             }
         }
@@ -130,34 +100,58 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
         let (memory, slots) = (self.memory, self.slots);
         let empty: Batch<S, BATCH> = [u32x16::splat(simd, 0); BATCH];
         let (mut accumulator, mut rest) = (empty, steps.iter());
+        let (has_one_segment, are_adjacent) = (self.groups.have_one_segment(), self.groups.are_adjacent());
+        let uniform_from = if has_one_segment { Uniformity::Segment } else { Uniformity::Constant };
+        let next_batch = self.groups.indices[self.groups.count - 1] + 1;
+        // SAFETY: the contract covers each of the tape's columns.
+        let column = |slot: u32| unsafe { memory.columns.add(slot as usize).read() };
+        /// Evaluates `$body`, in which `$place` gives the address of each group in a column. Adjacent groups have their own copy.
+        macro_rules! in_column {
+            ($slot:expr, |$place:ident| $body:expr) => {{
+                let (start, indices) = (column($slot), &self.groups.indices);
+                if Form::ARE_USED && are_adjacent {
+                    let first = start.wrapping_add(indices[0]);
+                    let $place = |group: usize| first.wrapping_add(group);
+                    $body
+                } else {
+                    let $place = |group: usize| start.wrapping_add(indices[group]);
+                    $body
+                }
+            }};
+        }
         while let Some(step @ Step { args, form, .. }) = rest.next() {
+            if let Some((slot, share)) = step.prefetch {
+                let groups = BATCH.div_ceil(PREFETCHES_PER_COLUMN);
+                let first = column(slot.into()).wrapping_add(next_batch + groups * usize::from(share));
+                (0..groups).for_each(|group| prefetch(first.wrapping_add(group)));
+            }
             if step.fetches {
                 each_group!(accumulator, |group| slots.get(args[0], group).load(simd));
             }
-            let operands = Operands { simd, accumulator: &mut accumulator, slots, args, form };
-            // SAFETY: the contract covers each of the tape's columns.
-            let column = |slot: u32| unsafe { memory.columns.add(slot as usize).read() };
+            let operands = Operands { simd, accumulator: &mut accumulator, slots, args, form, uniform_from };
             match step.op {
                 _ if let Some(primitive) = step.primitive => primitive.apply(simd, operands),
                 Op::Select(test) => operands.select(test),
                 Op::Variable | Op::Assign | Op::Answer(_) => {}
-                Op::Load(slot) => {
-                    let start = column(slot);
-                    each_group!(accumulator, |group| {
-                        let place = start.wrapping_add(self.groups.indices[group]);
-                        prefetch(place.wrapping_add(2 * BATCH));
-                        // SAFETY: the group is within the column.
-                        unsafe { place.read() }.load(simd)
-                    })
-                }
+                Op::Load(slot) => in_column!(slot, |place| {
+                    // SAFETY: each group is within the column.
+                    each_group!(accumulator, |group| unsafe { place(group).read() }.load(simd))
+                }),
                 Op::Store(slot) => {
                     let flushed = u32x16::splat(simd, if self.program.holds_floats[slot as usize] { !SIGN } else { 0 });
-                    let start = column(slot);
                     // A group that is repeated gets its own values last.
-                    for group in (0..BATCH).rev() {
+                    in_column!(slot, |place| for group in (0..BATCH).rev() {
                         let lanes = Lanes(flush(simd, accumulator[group], flushed).to_array());
                         // SAFETY: the group is within the column, and is this thread's to write.
-                        unsafe { start.add(self.groups.indices[group]).write(lanes) };
+                        unsafe { place(group).write(lanes) };
+                    })
+                }
+                Op::Row(offset) if has_one_segment => {
+                    let word = self.row_word(self.groups.segments[0] * memory.row_width, offset);
+                    accumulator = [u32x16::splat(simd, word); BATCH];
+                    if !step.is_read_whole {
+                        slots.set(step.out, 0, Lanes::splat(word));
+                        continue;
                     }
                 }
                 Op::Row(offset) => each_group!(accumulator, |group| {
@@ -294,59 +288,59 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
     /// Does what follows the instructions, for one batch.
     #[inline(always)]
     fn finish<S: Simd>(&mut self, simd: S) {
-        let (program, memory, slots) = (self.program, self.memory, self.slots);
-        for group in 0..self.groups.count {
-            let Groups { indices, blocks, selected, ends, recorded, .. } = &self.groups;
-            let (block, selected) = (&mut self.output.blocks[blocks[group]], selected[group]);
-            let recorded = if program.records_all { selected } else { recorded[group] };
-            if program.ends_lives {
-                block.ended += ends[group].count_ones();
-                // SAFETY: the group is within the masks, and is this thread's to write.
-                unsafe {
-                    memory.selected.add(indices[group]).write(selected ^ ends[group]);
-                    memory.ended.add(indices[group]).write(ends[group]);
-                }
-            }
-            if program.mode == Mode::Sprites {
-                let export = |number: usize| slots.get(program.exports[number], group);
-                let fields = [export(0), export(1), export(2), export(3), export(4), export(5), export(6), export(7)];
-                let (sprites, mut discarded) = (transpose(simd, fields), Sprite::default());
-                let mut place = block.sprite as usize;
-                // A branch on each lane would often be mispredicted.
-                for (lane, &sprite) in sprites.iter().enumerate() {
-                    let is_selected = selected >> lane & 1 != 0;
-                    let to = select_unpredictable(is_selected, memory.sprites.wrapping_add(place), &raw mut discarded);
-                    // SAFETY: the block has room for each of its selected particles.
-                    unsafe { to.write(sprite) };
-                    place += usize::from(is_selected);
-                }
-                block.sprite = place as u32;
-            } else if recorded != 0 && !program.exports.is_empty() {
-                self.record(group, recorded, Header::WHOLE, &program.exports);
+        let program = self.program;
+        if program.ends_lives {
+            self.end_lives();
+        }
+        if program.mode == Mode::Sprites {
+            return self.add_sprites(simd);
+        }
+        let recorded = if program.records_all { self.groups.selected } else { self.groups.recorded };
+        if !program.exports.is_empty() && recorded.iter().fold(0, |all, lanes| all | lanes) != 0 {
+            for (group, lanes) in recorded.into_iter().enumerate().filter(|each| each.1 != 0) {
+                self.record(group, lanes, Header::WHOLE, &program.exports);
             }
         }
     }
-}
 
-/// Turns a register for each word of a sprite into a sprite for each lane.
-#[inline(always)]
-fn transpose<S: Simd>(simd: S, fields: [Lanes; 8]) -> [Sprite; LANES] {
-    let mut rows = [f32x16::splat(simd, 0.0); 8];
-    for at in 0..8 {
-        rows[at] = f32x16::load_array(simd, cast(fields[at]));
-    }
-    for _ in 0..3 {
-        let before = rows;
-        for at in 0..4 {
-            rows[2 * at] = before[at].zip_low(before[at + 4]);
-            rows[2 * at + 1] = before[at].zip_high(before[at + 4]);
+    #[inline(always)]
+    fn end_lives(&mut self) {
+        let (Groups { count, indices, blocks, selected, ends, .. }, memory) = (&self.groups, self.memory);
+        if Form::ARE_USED && self.groups.are_adjacent() {
+            let mut left = *selected;
+            each_group!(left, |group| left[group] ^ ends[group]);
+            // All the blocks of a segment count for the same span.
+            self.output.blocks[blocks[0]].ended += ends.iter().map(|lanes| lanes.count_ones()).sum::<u32>();
+            // SAFETY: the groups are within the masks, and are this thread's to write.
+            unsafe {
+                memory.selected.add(indices[0]).cast::<[u16; BATCH]>().write(left);
+                memory.ended.add(indices[0]).cast::<[u16; BATCH]>().write(*ends);
+            }
+            return;
+        }
+        for group in 0..*count {
+            self.output.blocks[blocks[group]].ended += ends[group].count_ones();
+            // SAFETY: as above.
+            unsafe {
+                memory.selected.add(indices[group]).write(selected[group] ^ ends[group]);
+                memory.ended.add(indices[group]).write(ends[group]);
+            }
         }
     }
-    let mut words = [[0.0; LANES]; 8];
-    for at in 0..8 {
-        words[at] = rows[at].to_array();
+
+    #[inline(always)]
+    fn add_sprites<S: Simd>(&mut self, simd: S) {
+        let (slots, sprites) = (self.slots, self.memory.sprites);
+        let exports: [Slot; 8] = *self.program.exports.first_chunk().expect("they are a sprite's words");
+        for group in 0..self.groups.count {
+            let block = &mut self.output.blocks[self.groups.blocks[group]];
+            let export = |number: usize| slots.get(exports[number], group);
+            let fields = [export(0), export(1), export(2), export(3), export(4), export(5), export(6), export(7)];
+            let first = sprites.wrapping_add(block.sprite as usize);
+            // SAFETY: the block has room for each of its selected particles.
+            block.sprite += unsafe { write_sprites(simd, fields, self.groups.selected[group], first) } as u32;
+        }
     }
-    cast(words)
 }
 
 const SIGN: u32 = 1 << 31;
