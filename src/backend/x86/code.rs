@@ -24,6 +24,8 @@ const MOST_MAPPED: usize = 32 << 20;
 const PAGE: usize = 4096;
 /// A longer tape has enough independent chains of its own, and two copies of it would run out of registers.
 const LONGEST_UNROLLED: usize = 300;
+/// A loop is a short chain however long the rest of its tape is, and two groups share its counting and fetching.
+const LONGEST_UNROLLED_WITH_LOOPS: usize = 1000;
 
 /// The instruction set, whether the code is unrolled, and the tape's shape.
 type CodeKey = (Set, bool, Encoding);
@@ -78,7 +80,8 @@ impl Backend for X86 {
     /// In AVX2, a group is two independent registers already.
     fn compile_unrolled(&self, tape: &Tape) -> Option<Box<dyn Routine>> {
         let is_for_one_group = |each: &Instruction| matches!(each.op, Op::Ask(_) | Op::Report { .. });
-        let gains = self.is_wide() && tape.mode != Mode::Ended && tape.instructions.len() <= LONGEST_UNROLLED;
+        let longest = if tape.has_loops() { LONGEST_UNROLLED_WITH_LOOPS } else { LONGEST_UNROLLED };
+        let gains = self.is_wide() && tape.mode != Mode::Ended && tape.instructions.len() <= longest;
         (gains && !tape.instructions.iter().any(is_for_one_group)).then(|| self.routine(tape, true))?
     }
 }
