@@ -15,15 +15,12 @@ use crate::{
     curve::saturate,
     effect::{Trail, look::Moment},
     frame::Strips,
-    prefetch::prefetch_item,
-    sim::particles::{TrailPath, TrailPoint, Trails, USUAL_POINTS, count_since},
+    sim::particles::{TrailPath, TrailPoint, Trails, USUAL_POINTS, count_since, prefetch_paths},
     store::LANES,
 };
 
 /// Knots are drawn once this many have been laid, so that they stay in the nearest cache.
 const KNOTS_AT_A_TIME: usize = 256;
-/// How many paths ahead their memory is asked for.
-const AHEAD: usize = 8;
 /// A point that is within this many seconds of a trail's tail is that tail. Rounding would otherwise leave a sliver behind it.
 const SLIVER: f32 = 1e-5;
 
@@ -89,7 +86,7 @@ impl TrailDrawer {
             if count + len > room {
                 break;
             }
-            prefetch_item(rest.as_ptr().wrapping_add(AHEAD));
+            prefetch_paths(rest);
             rest = &rest[1..];
             let [newest, .., oldest] = points else { continue };
             let covered = if drawn - oldest.time < duration { drawn - oldest.time } else { duration };

@@ -11,7 +11,7 @@ mod kinds;
 
 pub use self::{
     common::{EmitterRun, EmitterStep, Recording, Workspace, age_of, is_departing},
-    cpu::{Migration, TrailPath, TrailPoint, Trails, USUAL_POINTS, count_since},
+    cpu::{Migration, TrailPath, TrailPoint, Trails, USUAL_POINTS, count_since, prefetch_paths},
     gpu::{
         GpuDrawing, GpuFill, GpuSprites, Placement, TierState, bring_back, device, forget_span, leave_gpu,
         placement_of, placement_warnings,

@@ -23,6 +23,6 @@ pub use self::{
     collision::groups_of,
     particles::{CpuParticles, SavedCpuParticles},
     reload::{Migration, take_over},
-    trail_path::{TrailPath, TrailPoint, USUAL_POINTS, count_since},
+    trail_path::{TrailPath, TrailPoint, USUAL_POINTS, count_since, prefetch_paths},
     trails::Trails,
 };

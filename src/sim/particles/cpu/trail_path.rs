@@ -7,12 +7,17 @@ use glam::Vec2;
 use smallvec::SmallVec;
 
 use super::simplify::{Door, Tolerance};
-use crate::ShaderInput;
+use crate::{
+    ShaderInput,
+    prefetch::{prefetch, prefetch_item},
+};
 
 /// The longest trail whose memory is taken at once, and kept for another trail.
 pub const MOST_RESERVED: usize = 1024;
 /// Most trails have no more points than this. A path holds them in itself, so that paths are read in one sweep of memory.
 pub const USUAL_POINTS: usize = 10;
+/// How many paths ahead the memory of their points is asked for. The paths themselves are asked for twice as far ahead.
+const AHEAD: usize = 6;
 
 /// Where a particle was, and when.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -154,6 +159,18 @@ struct PathExtras {
     /// For each teleport, how many points the path had ever had by the first point after it.
     breaks: Vec<usize>,
     input: ShaderInput,
+}
+
+/// Starts to fetch what is read of the paths that come a little after the first of `paths`. A long trail's points are elsewhere
+/// in memory, and can be found only once its path has arrived.
+#[inline(always)]
+pub fn prefetch_paths(paths: &[TrailPath]) {
+    prefetch_item(paths.as_ptr().wrapping_add(2 * AHEAD));
+    if let Some(TrailPath { points: TrailPoints { memory, first, end }, .. }) = paths.get(AHEAD) {
+        for place in [*first, first.midpoint(*end), end.wrapping_sub(1)] {
+            prefetch(memory.as_ptr().wrapping_add(place as usize));
+        }
+    }
 }
 
 impl TrailPath {

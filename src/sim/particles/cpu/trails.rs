@@ -7,14 +7,13 @@ use glam::{DVec2, Vec2};
 use super::{
     particles::CpuParticles,
     simplify::Tolerance,
-    trail_path::{Growth, MOST_RESERVED, TrailPath, TrailPoint},
+    trail_path::{Growth, MOST_RESERVED, TrailPath, TrailPoint, prefetch_paths},
 };
 use crate::{
     ShaderInput,
     backend::Record,
     effect::{Part, Pass, look::detail},
     ir::column::{ID, JUMPS, MOVED_Z, Z},
-    prefetch::prefetch_item,
     sim::{
         code::input_of,
         particles::common::EmitterStep,
@@ -27,8 +26,6 @@ use crate::{
 const MOST_POINTS_PER_STEP: f64 = 8.0;
 /// Points are dated in floats, so their clock is set back once it is this many seconds past twice a trail's duration.
 const SECONDS_PER_REWIND: f64 = 16.0;
-/// How many paths ahead their memory is asked for.
-const AHEAD: usize = 8;
 
 /// One instance's trails, in birth order.
 #[derive(Clone, Default)]
@@ -237,12 +234,12 @@ impl Trails {
     fn pass_dead(&mut self, wanted: impl Fn(&TrailPath) -> bool, bends: &[Bend], grown: &mut usize) {
         let pass = &mut self.pass;
         while let Some(path) = self.paths.get_mut(pass.next).filter(|path| wanted(path)) {
-            prefetch_item(std::ptr::from_ref(path).wrapping_add(AHEAD));
             Self::add_bends(pass, path, self.up, bends, grown);
             path.outlive(pass.growth.horizon);
             pass.ended += usize::from(path.points.count() == 0);
             pass.points += path.points.count();
             pass.next += 1;
+            prefetch_paths(&self.paths[pass.next..]);
         }
     }
 
@@ -270,7 +267,6 @@ impl Trails {
             else {
                 continue;
             };
-            prefetch_item(std::ptr::from_ref(path).wrapping_add(AHEAD));
             Self::add_bends(pass, path, up, bends, &mut pool.grown);
             path.follow(TrailPoint { position, time: pass.times[1] }, jumps, &pass.growth, &mut pool.grown);
             (path.moved, path.height) = (Some(moved), height);
@@ -280,6 +276,7 @@ impl Trails {
                 [read(detail::COLOR), read(detail::COLOR + 1), read(detail::COLOR + 2), read(detail::COLOR + 3)];
             pass.points += path.points.count();
             pass.next += 1;
+            prefetch_paths(&self.paths[pass.next..]);
         }
     }
 
