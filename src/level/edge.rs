@@ -105,8 +105,9 @@ impl Edge {
         }
         let share = if above > 0.0 { above / descent } else { 0.0 };
         let along = (relative + path * share).dot(self.direction);
-        if above > 0.0 && (0.0..=self.length).contains(&along) {
-            return Some(Entry { share, normal: self.direction.perp() * side });
+        if (0.0..=self.length).contains(&along) {
+            let normal = self.direction.perp() * if height == 0.0 { 0.0 } else { side };
+            return Some(Entry { share: if above > 0.0 { share } else { above }, normal });
         }
 
         let offset = relative - self.direction * along.clamp(0.0, self.length);
