@@ -22,8 +22,11 @@ pub struct Row {
     pub(super) offsets: HashMap<Id, usize>,
     /// Their numbers among the inputs'.
     pub arrays: Vec<u32>,
-    /// All that its values are computed from, in order.
+    /// All that its values are computed from: the constants, and the rest in order.
+    constants: Vec<(Id, f64)>,
     steps: Vec<Step>,
+    /// One more than the greatest id of a constant or a step.
+    memory_size: usize,
     pub(super) most_passes: Option<usize>,
 }
 
@@ -67,7 +70,11 @@ impl Row {
         for id in graph.ids().rev() {
             if is_needed[id.index()] {
                 graph.node(id).operands().iter().for_each(|operand| is_needed[operand.index()] = true);
-                row.steps.push(Step { id, node: graph.node(id).clone() });
+                match graph.node(id) {
+                    &Node::Const(bits) => row.constants.push((id, f64::from_bits(bits))),
+                    node => row.steps.push(Step { id, node: node.clone() }),
+                }
+                row.memory_size = row.memory_size.max(id.index() + 1);
             }
         }
         row.steps.reverse();
@@ -95,7 +102,8 @@ impl Row {
 
     /// Adds its numbers to `out`. `memory` is to work in.
     pub fn write(&self, inputs: RowInputs, memory: &mut Vec<f64>, out: &mut Vec<f32>) {
-        memory.resize(memory.len().max(self.steps.last().map_or(0, |last| last.id.index() + 1)), 0.0);
+        memory.resize(memory.len().max(self.memory_size), 0.0);
+        self.constants.iter().for_each(|&(id, value)| memory[id.index()] = value);
         let mut captured = inputs.captured.iter().copied();
         for Step { id, node } in &self.steps {
             let value = match *node {
