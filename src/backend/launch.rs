@@ -7,7 +7,7 @@ use super::{
     kernel::{Kernel, Mode},
     linked::Linked,
     oracle::{Oracle, OracleMemory},
-    queue::Queue,
+    queue::{Queue, Segment},
     reports::{Record, Report, Reports},
     routine::{Block, Buffers, Memory, RECORDS_PER_PAUSE, Table},
     supervision::{Inquiry, OutOfTime, Supervision},
@@ -94,36 +94,28 @@ impl LaunchMemory {
     /// Divides a queue's spans into blocks. Gives how many groups they have.
     fn plan(&mut self, queue: &Queue, mode: Mode, store: &Store, linked: &Linked) -> usize {
         let longest = linked.groups_per_call().min(LONGEST_BLOCK);
-        let mut total = 0;
-        self.blocks.clear();
-        for (number, segment) in
-            queue.segments.iter().enumerate().take(if mode == Mode::Packed { 1 } else { usize::MAX })
-        {
-            let span = store.span(if mode == Mode::Packed { 0 } else { segment.span as usize });
+        let segments = if mode == Mode::Packed { &[Segment { span: 0, first_sprite: 0 }] } else { &queue.segments[..] };
+        // As locals, these stay in registers.
+        let (spans, mut blocks, mut total) = (store.spans(), std::mem::take(&mut self.blocks), 0);
+        blocks.clear();
+        for (segment, &Segment { span, first_sprite: mut sprite }) in (0..).zip(segments) {
+            let span = &spans[span as usize];
             if (if mode == Mode::Ended { span.ended() } else { span.alive() }) == 0 {
                 continue;
             }
-            let mut groups = span.groups();
-            let mut sprite = segment.first_sprite;
-            total += groups.len();
-            loop {
-                let end = groups.end.min(groups.start + longest);
-                self.blocks.push(Block {
-                    start: groups.start as u32,
-                    end: end as u32,
-                    segment: number as u32,
-                    sprite,
-                    ended: 0,
-                });
-                if end == groups.end {
-                    break;
-                }
+            let Range { mut start, end } = span.groups();
+            total += end - start;
+            while end - start > longest {
+                std::hint::cold_path();
+                blocks.push(Block { start: start as u32, end: (start + longest) as u32, segment, sprite, ended: 0 });
                 if mode == Mode::Sprites {
-                    sprite += count_bits(&store.masks().live[groups.start..end]);
+                    sprite += count_bits(&store.masks().live[start..][..longest]);
                 }
-                groups.start = end;
+                start += longest;
             }
+            blocks.push(Block { start: start as u32, end: end as u32, segment, sprite, ended: 0 });
         }
+        self.blocks = blocks;
         total
     }
 
@@ -160,6 +152,7 @@ impl LaunchMemory {
     }
 }
 
+#[inline(never)]
 fn count_bits(masks: &[u16]) -> u32 {
     let (fours, rest) = masks.as_chunks::<4>();
     let in_fours: u32 = fours.iter().map(|&four| bytemuck::cast::<_, u64>(four).count_ones()).sum();

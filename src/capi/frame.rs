@@ -6,6 +6,7 @@ use self::{moonspark_blend::*, moonspark_filter::*, moonspark_geometry::*};
 use super::{
     arena::Arena,
     instances::moonspark_instance,
+    lifetimes::Lifetimes,
     pointers::output,
     runtime::{Host, moonspark_runtime},
     status::{guard, moonspark_status},
@@ -205,30 +206,52 @@ fn batch(arena: &mut Arena, batch: &Batch, image: *const moonspark_image) -> moo
     }
 }
 
-/// The ids of the images, and of the shaders, that have died since the host's last frame.
-fn find_dead(Host { frame, lent_images, lent_shaders, .. }: &mut Host) -> [Vec<u64>; 2] {
-    let lent = frame.batches().iter().map(|batch| (&batch.image, &batch.shading, true));
-    for (image, shading, is_lent) in lent.chain(frame.preloads.items.iter().map(|it| (&it.image, &it.shading, false))) {
-        let maps = shading.iter().flat_map(|shading| shading.maps.iter());
-        maps.chain([image]).for_each(|image| lent_images.note(image.id(), image, is_lent));
-        shading.iter().for_each(|Shading { shader, .. }| lent_shaders.note(shader.id(), shader, is_lent));
-    }
-    [lent_images.take_dead(), lent_shaders.take_dead()]
+/// The batches that the host was last given. Their memory is used again for each frame.
+#[derive(Default)]
+pub(super) struct LentBatches {
+    batches: Vec<moonspark_batch>,
+    /// To each of the batches, and to the rest of their memory.
+    pointers: Vec<*const moonspark_batch>,
 }
 
-fn describe(arena: &mut Arena, frame: &Frame, [dead_images, dead_shaders]: [Vec<u64>; 2]) -> moonspark_frame {
+// SAFETY: its pointers lead to memory that the same runtime owns.
+unsafe impl Send for LentBatches {}
+
+impl LentBatches {
+    fn refill(&mut self, batches: impl Iterator<Item = moonspark_batch>) -> *const *const moonspark_batch {
+        self.batches.clear();
+        self.batches.extend(batches);
+        let first = self.batches.as_ptr();
+        self.pointers.truncate(if self.pointers.first() == Some(&first) { usize::MAX } else { 0 });
+        self.pointers.extend((self.pointers.len()..self.batches.len()).map(|number| first.wrapping_add(number)));
+        if self.batches.is_empty() { ptr::null() } else { self.pointers.as_ptr() }
+    }
+}
+
+fn describe(Host { frame, lent, lent_images, lent_shaders, .. }: &mut Host) -> moonspark_frame {
+    let arena = &mut lent.frame;
+    let mut note_shading = |images: &mut Lifetimes<Image>, Shading { shader, maps, .. }: &Shading, is_lent| {
+        maps.iter().for_each(|map| images.note(map.id(), map, is_lent));
+        lent_shaders.note(shader.id(), shader, is_lent);
+    };
     // Most batches have an image that an earlier batch has.
     let mut recent = [(ptr::null(), ptr::null()); 64];
-    let batches = frame.batches().iter().map(|each| {
+    let batches = lent.batches.refill(frame.batches().iter().map(|each| {
         let (known, described) = &mut recent[each.image.id() as usize % 64];
         if *known != Arc::as_ptr(&each.image) {
+            lent_images.note(each.image.id(), &each.image, true);
             (*known, *described) = (Arc::as_ptr(&each.image), arena.one(image(&each.image)));
         }
+        each.shading.iter().for_each(|shading| note_shading(lent_images, shading, true));
         batch(arena, each, *described)
-    });
-    let batches = batches.collect();
+    }));
+    for preload in &frame.preloads.items {
+        lent_images.note(preload.image.id(), &preload.image, false);
+        preload.shading.iter().for_each(|shading| note_shading(lent_images, shading, false));
+    }
+    let [dead_images, dead_shaders] = [lent_images.take_dead(), lent_shaders.take_dead()];
     moonspark_frame {
-        batches: arena.each(batches),
+        batches,
         batch_count: frame.batches().len(),
         sprites: frame.sprites().as_ptr(),
         sprite_count: frame.sprites().len(),
@@ -259,8 +282,7 @@ fn lend(
         runtime.with(|host| {
             write(&host.runtime, &mut host.frame);
             host.lent.frame = Arena::default();
-            let dead = find_dead(host);
-            let described = describe(&mut host.lent.frame, &host.frame, dead);
+            let described = describe(host);
             *frame = host.lent.frame.one(described);
             Ok(())
         })

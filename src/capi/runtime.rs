@@ -18,6 +18,7 @@ use super::{
     arena::Arena,
     config::{self, moonspark_config},
     effects::Loading,
+    frame::LentBatches,
     lifetimes::Lifetimes,
     opengl::Drawing,
     pointers::output,
@@ -58,6 +59,7 @@ pub(super) struct Host {
 pub(super) struct Lent {
     pub event: Arena,
     pub frame: Arena,
+    pub batches: LentBatches,
     pub params: Arena,
     pub param_value: Arena,
     pub stats: Arena,

@@ -164,6 +164,22 @@ impl Batch {
         Self { geometry, layer, image, blend, filter, instance, shading, glow, scene_reach, turn, canvas }
     }
 
+    /// Whether it has a material's image, shader and maps.
+    #[inline(always)]
+    fn has_resources_of(&self, material: &Material) -> bool {
+        Arc::ptr_eq(&self.image, material.image)
+            && self.shading.as_ref().map(Shading::identity) == material.shading.map(Shading::identity)
+    }
+
+    /// Becomes a new batch of a material whose [resources](Self::has_resources_of) it has.
+    #[inline(always)]
+    fn reuse(&mut self, geometry: Geometry, material: &Material) {
+        let Material { layer, blend, filter, instance, glow, scene_reach, turn, canvas, .. } = *material;
+        (self.layer, self.blend, self.filter, self.instance) = (layer, blend, filter, instance);
+        (self.glow, self.scene_reach, self.turn, self.canvas) = (glow, scene_reach, turn, canvas);
+        self.geometry = geometry;
+    }
+
     #[inline]
     pub(crate) fn material(&self) -> Material<'_> {
         Material {
@@ -221,8 +237,9 @@ pub(crate) struct Material<'a> {
 impl PartialEq for Material<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        (self.layer, self.blend, self.filter, self.instance) == (other.layer, other.blend, other.filter, other.instance)
-            && Arc::ptr_eq(self.image, other.image)
+        Arc::ptr_eq(self.image, other.image)
+            && (self.layer, self.blend, self.filter, self.instance)
+                == (other.layer, other.blend, other.filter, other.instance)
             && self.shading == other.shading
             && (self.glow, self.turn) == (other.glow, other.turn)
     }
@@ -394,31 +411,26 @@ impl Frame {
         if self.batches[..self.batch_count].last_mut().is_some_and(|last| last.absorb(&geometry, material)) {
             return;
         }
-        self.start_batch(geometry, *material);
+        match self.batches.get_mut(self.batch_count) {
+            Some(old) if old.has_resources_of(material) => old.reuse(geometry, material),
+            _ => self.replace_batch(geometry, *material),
+        }
+        self.batch_count += 1;
     }
 
+    /// Writes the next batch, where the batch that is left from the last time has another image or shader.
     #[inline(never)]
-    fn start_batch(&mut self, geometry: Geometry, material: Material) {
-        let Material { layer, image, blend, filter, instance, shading, glow, scene_reach, turn, canvas } = material;
-        let new = |geometry| Batch::new(geometry, &material);
+    fn replace_batch(&mut self, geometry: Geometry, material: Material) {
         // When an earlier instance ends, each batch comes a few places sooner than it did.
         let left = &mut self.batches[self.batch_count..];
-        if let Some(alike @ 1..) = left.iter().take(4).position(|old| Arc::ptr_eq(&old.image, image)) {
+        if let Some(alike @ 1..) = left.iter().take(4).position(|old| Arc::ptr_eq(&old.image, material.image)) {
             let (first, later) = left.split_at_mut(alike);
             std::mem::swap(&mut first[0].image, &mut later[0].image);
         }
         match self.batches.get_mut(self.batch_count) {
-            Some(old)
-                if Arc::ptr_eq(&old.image, image)
-                    && old.shading.as_ref().map(Shading::identity) == shading.map(Shading::identity) =>
-            {
-                (old.geometry, old.layer, old.blend, old.filter) = (geometry, layer, blend, filter);
-                (old.instance, old.glow, old.scene_reach, old.turn, old.canvas) =
-                    (instance, glow, scene_reach, turn, canvas);
-            }
-            Some(old) => *old = new(geometry),
-            None => self.batches.push(new(geometry)),
+            Some(old) if old.has_resources_of(&material) => old.reuse(geometry, &material),
+            Some(old) => *old = Batch::new(geometry, &material),
+            None => self.batches.push(Batch::new(geometry, &material)),
         }
-        self.batch_count += 1;
     }
 }

@@ -109,6 +109,12 @@ impl Store {
         self.spans[id]
     }
 
+    /// By id.
+    #[inline]
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
     #[inline]
     pub fn masks(&self) -> &Masks {
         &self.masks

@@ -27,7 +27,7 @@ pub(super) fn read(vm: &mut Vm, reading: &mut Reading, keys: &KeyTable, first: u
     reading.add(vm, keys, (names, canvas), first)?;
     members.iter().try_for_each(|member| reading.add_emitter(vm, member, keys.place, first, params))?;
     for member in &mut reading.effect.emitters[number + 1..] {
-        (member.drawn_into, member.is_plainly_placed) = (Some(number), false);
+        (member.drawn_into, member.is_plainly_placed, member.has_plain_sprites) = (Some(number), false, false);
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ use crate::{
     compile::{Attr, AttributeKind, Names, Rule, Schema},
     curve::Curve,
     effect::{
-        Beam, Canvas, Collision, Emitter, Key, Keys, Look, Part,
+        Beam, Canvas, Collision, Emitter, Key, Keys, Look, Order, Part,
         keys::{self, Align, Bound, Form, Owner, Spec},
     },
     ir::column,
@@ -101,6 +101,7 @@ pub fn read(
         maps: maps.into(),
         is_shaded: false,
         is_plainly_placed: true,
+        has_plain_sprites: false,
     };
     texture.width.into_iter().for_each(|width| emitter.keys[Key::Size].fill(width.into()));
     if is_beam {
@@ -128,6 +129,9 @@ pub fn read(
     }
     emitter.is_plainly_placed = !is_canvas && emitter.shadow.is_none() && emitter.look.behind.is_none();
     emitter.is_shaded = Part::ALL.into_iter().any(|part| emitter.shades(part));
+    emitter.has_plain_sprites = emitter.is_plainly_placed
+        && !(emitter.is_shaded || ribbon || emitter.trail.is_some() || emitter.look.lies_flat)
+        && emitter.look.order == Order::Newest;
     Ok((Names { has_neighbors: emitter.neighbors.is_some(), ..names }, emitter))
 }
 

@@ -1,27 +1,24 @@
-//! Writes a frame. Sprites are one more queue: each emitter packs the sprites of all its instances at once, straight to
-//! their places in the drawing order.
+//! Writes a frame, item by item in the drawing order.
 
 use std::ops::Range;
 
 use glam::Vec2;
-use slotmap::{DefaultKey, SecondaryMap};
 
 use super::{
     arranged::{Arranger, StagedSprites},
     fill::{Burden, FillLimiter},
     held::{HeldItem, HeldPictures},
-    order::{Framing, Item, Ordering},
+    order::{Framing, Item, Ordering, Role},
     preloads::list_preloads,
-    sprite_inputs::InputQueue,
     sprite_order::{Reordering, SpriteSorter},
+    sprite_queues::SpriteQueues,
     strip_items::StripItems,
-    subject::{Exposure, Reader, Subject, lag_of},
+    subject::{Exposure, Reader, Subject, lag_of, material_of},
     turns::Turns,
     uniforms::UniformWriter,
 };
 use crate::{
     Blend, Filter, Frame, Geometry, ShaderInput, Sprite,
-    backend::{PackMemory, Queue},
     effect::{Look, Order, Part, look::Moment},
     frame::{CanvasRole, Material, Screen},
     level::Rect,
@@ -37,11 +34,7 @@ use crate::{
 pub struct Drawing {
     ordering: Ordering,
     turns: Turns,
-    /// By effect and emitter: the sprites at the end of a step, and those at a moment before it.
-    queues: SecondaryMap<DefaultKey, Vec<[(Queue, InputQueue); 2]>>,
-    /// Where the queues that have sprites are.
-    waiting: Vec<(DefaultKey, usize, usize)>,
-    packing: PackMemory,
+    queues: SpriteQueues,
     reader: Reader,
     uniforms: UniformWriter,
     on_gpu: GpuDrawing,
@@ -122,9 +115,14 @@ impl Drawing {
 
     /// Copies an item from the picture that is held of its instance.
     #[inline(never)]
-    fn add_held(&mut self, exposure: &Exposure, number: usize, turn: (usize, bool), frame: &mut Frame) -> Option<()> {
+    fn add_held(
+        &mut self,
+        exposure: &Exposure,
+        (number, item): (usize, &Item),
+        turn: (usize, bool),
+        frame: &mut Frame,
+    ) -> Option<()> {
         let Exposure { simulation, framing, lag } = *exposure;
-        let item = &self.ordering.items[number];
         let (instance, units) = (&simulation.instances[item.instance as usize], simulation.world.units);
         let picture = self.held.of(instance, simulation, lag)?;
         let HeldItem { batch, frame: held, row, follows_instance, .. } = &picture.items[item.held as usize - 1];
@@ -146,7 +144,7 @@ impl Drawing {
             return Some(());
         }
 
-        self.fill.begin_run(item.effect, item.emitter as usize, burden, frame);
+        self.fill.begin_run(item.effect, item.emitter, burden, frame);
         let travel = (instance.pose(lag_of(instance, simulation, lag)).position - picture.position) * units.axes();
         let moved =
             |place: [f32; 2]| if *follows_instance { (Vec2::from(place) + travel.as_vec2()).into() } else { place };
@@ -175,105 +173,116 @@ impl Drawing {
         self.uniforms.begin_frame();
         self.fill.begin_frame(Screen::new(framing.view, world.units.axes().x as f32));
         self.strips.draw_ahead(exposure, &self.ordering.items);
-        for (key, loaded) in &simulation.effects {
-            if let Some(queues) = self.queues.entry(key) {
-                queues.or_default().resize_with(loaded.emitters.len(), Default::default);
-            }
-        }
-        let count = self.ordering.items.len();
+        self.queues.begin_frame(simulation);
         self.turns.begin_frame();
-        for next in 0.. {
-            let (number, turn, is_deferred) = match next < count {
-                true => (next, self.turns.next(self.ordering.items[next].canvas), false),
-                false if let Some(&(number, turn)) = self.turns.deferred.get(next - count) => (number, turn, true),
-                false => break,
-            };
-            let item = &self.ordering.items[number];
-            if item.held > 0 {
-                self.add_held(exposure, number, (turn, is_deferred), frame);
-                continue;
-            }
-            let mut subject = Subject::new(exposure, item);
-            let Subject { run, shown: shown @ Shown { instance, emitter, .. }, .. } = subject;
-            let (index, alive) = (item.emitter as usize, item.count as usize);
-            subject.material.turn = turn;
-            let mut burden = Burden::PLAIN;
-            if subject.has_shader() {
-                let Some(bound) = run.code.pixels_of(instance.span, item.part) else { continue };
-                let reads_scene = bound.shading.shader.reads_scene();
-                if reads_scene && !is_deferred {
-                    let Some(turn) = self.turns.for_scene(number, framing.has_scene) else { continue };
-                    subject.material.turn = turn;
-                }
-                let (captured, Moment { lag, fade, .. }) = (&bound.captured, subject.moment);
-                let inputs = (&shown.fields(lag, world), &instance.params[..]);
-                let Some(row) = self.uniforms.add(captured, inputs, fade, frame) else { continue };
-                (subject.shaded_look, subject.common) = (&captured.program.look, row);
-                subject.material.shading = Some(&bound.shading);
-                subject.material.scene_reach = reads_scene.then(|| self.uniforms.scene_reach(captured));
-                burden = Burden::of_shader(captured.program.cost, row.uniforms);
-                if let Some(canvas) = emitter.canvas {
-                    FillLimiter::limit_canvas(burden, simulation, frame);
-                    frame.add_canvas(&{ subject.material }, row, canvas.cell, world.units.flip);
-                    continue;
-                }
-            }
-            self.fill.begin_run(item.effect, index, burden, frame);
-            if item.part == Part::Trails || emitter.ribbon {
-                self.strips.add(number, &{ subject }, frame);
-                continue;
-            }
-            if subject.needs_arranging() {
-                self.arranger.add(&{ subject }, &mut self.reader, &mut self.staged, frame);
-                continue;
-            }
-            let Subject { moment, material, shaded_look, common, .. } = subject;
-            let (looks, is_shaded) = (&run.code.looks, material.shading.is_some());
-            let (Drawn::Particles(store) | Drawn::Points(store)) = run.particles.drawn() else {
-                let shading = is_shaded.then_some((shaded_look, common));
-                let allowance =
-                    if framing.is_measuring { f32::INFINITY } else { self.fill.allowance(simulation, instance.effect) };
-                let fill = GpuFill { screen: self.fill.screen, weight: burden.weight, allowance };
-                let sprites =
-                    GpuSprites { shown, emitter: index, moment: &{ moment }, count: alive, looks, shading, fill };
-                self.on_gpu.add(sprites, material, world, frame);
-                continue;
-            };
-            let is_blended = moment.lag != 0.0;
-            let (queue, inputs) = &mut self.queues[item.effect][index][usize::from(is_blended)];
-            let segment = looks.drawn(emitter, world, is_blended).enqueue(queue, instance, &moment);
-            if segment == 0 {
-                self.waiting.push((item.effect, index, is_blended.into()));
-            }
-            let first = frame.add_sprites(alive, &material);
-            queue.set_first_sprite(segment, first);
-            if is_shaded {
-                inputs.add(&{ subject }, store, first, &mut self.reader.launch, frame);
-            }
-            if emitter.look.order != Order::Newest {
-                let Look { order, pivot, .. } = emitter.look;
-                self.sorter.waiting.push(Reordering { places: first..first + alive, order, pivot, is_shaded });
+        let (items, mut number) = (std::mem::take(&mut self.ordering.items), 0);
+        while let Some(item) = items.get(number) {
+            let turn = self.turns.next(item.canvas);
+            if item.is_plain && !framing.is_holding {
+                number += self.add_plain(exposure, &items[number..], turn, frame);
+            } else {
+                self.add_item(exposure, (number, item), (turn, false), frame);
+                number += 1;
             }
         }
+        for next in 0..self.turns.deferred.len() {
+            let (number, turn) = self.turns.deferred[next];
+            self.add_item(exposure, (number, &items[number]), (turn, true), frame);
+        }
+        self.ordering.items = items;
         self.strips.copy(&world.cpu.threads, frame);
+    }
+
+    /// Adds items for as long as they are [plain](Item::is_plain) and of one effect. Gives how many it has added.
+    #[inline(never)]
+    fn add_plain(&mut self, exposure: &Exposure, items: &[Item], turn: usize, frame: &mut Frame) -> usize {
+        let (Exposure { simulation, lag, .. }, effect) = (*exposure, items[0].effect);
+        let (loaded, mut queues) = (&simulation.effects[effect], self.queues.of(effect));
+        for (count, item) in items.iter().enumerate() {
+            if !item.is_plain || item.effect != effect {
+                return count;
+            }
+            let (instance, index) = (&simulation.instances[item.instance as usize], item.emitter as usize);
+            let (shown, looks) = (loaded.shown(instance, index), &loaded.emitters[index].code.looks);
+            let item = Item { part: Part::Particles, role: Role::Whole, canvas: CanvasRole::None, ..*item };
+            self.fill.begin_run(effect, item.emitter, Burden::PLAIN, frame);
+            let first = frame.add_sprites(item.count as usize, &Material { turn, ..material_of(shown, &item) });
+            let moment = shown.moment(lag_of(instance, simulation, lag), simulation.world.units);
+            queues.add((index, looks), (shown, &moment), first, &simulation.world);
+        }
+        items.len()
+    }
+
+    /// Adds the item of some number to the frame, in a turn. An item that is deferred has been given its turn already.
+    #[inline(never)]
+    fn add_item(
+        &mut self,
+        exposure: &Exposure,
+        (number, item): (usize, &Item),
+        (turn, is_deferred): (usize, bool),
+        frame: &mut Frame,
+    ) {
+        let Exposure { simulation, framing, .. } = *exposure;
+        let world = &simulation.world;
+        if item.held > 0 {
+            self.add_held(exposure, (number, item), (turn, is_deferred), frame);
+            return;
+        }
+        let mut subject = Subject::new(exposure, item);
+        let Subject { run, shown: shown @ Shown { instance, emitter, .. }, .. } = subject;
+        subject.material.turn = turn;
+        let mut burden = Burden::PLAIN;
+        if subject.has_shader() {
+            let Some(bound) = run.code.pixels_of(instance.span, item.part) else { return };
+            let reads_scene = bound.shading.shader.reads_scene();
+            if reads_scene && !is_deferred {
+                let Some(turn) = self.turns.for_scene(number, framing.has_scene) else { return };
+                subject.material.turn = turn;
+            }
+            let (captured, Moment { lag, fade, .. }) = (&bound.captured, subject.moment);
+            let inputs = (&shown.fields(lag, world), &instance.params[..]);
+            let Some(row) = self.uniforms.add(captured, inputs, fade, frame) else { return };
+            (subject.shaded_look, subject.common) = (&captured.program.look, row);
+            subject.material.shading = Some(&bound.shading);
+            subject.material.scene_reach = reads_scene.then(|| self.uniforms.scene_reach(captured));
+            burden = Burden::of_shader(captured.program.cost, row.uniforms);
+            if let Some(canvas) = emitter.canvas {
+                FillLimiter::limit_canvas(burden, simulation, frame);
+                return frame.add_canvas(&subject.material, row, canvas.cell, world.units.flip);
+            }
+        }
+        self.fill.begin_run(item.effect, item.emitter, burden, frame);
+        if item.part == Part::Trails || emitter.ribbon {
+            return self.strips.add(number, &subject, frame);
+        }
+        if subject.needs_arranging() {
+            return self.arranger.add(&subject, &mut self.reader, &mut self.staged, frame);
+        }
+        let (index, count, is_shaded) =
+            (item.emitter as usize, item.count as usize, subject.material.shading.is_some());
+        let (Drawn::Particles(store) | Drawn::Points(store)) = run.particles.drawn() else {
+            let Subject { ref moment, material, shaded_look, common, .. } = subject;
+            let (looks, shading) = (&run.code.looks, is_shaded.then_some((shaded_look, common)));
+            let allowance =
+                if framing.is_measuring { f32::INFINITY } else { self.fill.allowance(simulation, instance.effect) };
+            let fill = GpuFill { screen: self.fill.screen, weight: burden.weight, allowance };
+            let sprites = GpuSprites { shown, emitter: index, moment, count, looks, shading, fill };
+            return self.on_gpu.add(sprites, material, world, frame);
+        };
+        let (first, mut queues) = (frame.add_sprites(count, &subject.material), self.queues.of(item.effect));
+        let inputs = queues.add((index, &run.code.looks), (shown, &subject.moment), first, world);
+        if is_shaded {
+            inputs.add(&subject, store, first, &mut self.reader.launch, frame);
+        }
+        if emitter.look.order != Order::Newest {
+            let Look { order, pivot, .. } = emitter.look;
+            self.sorter.waiting.push(Reordering { places: first..first + count, order, pivot, is_shaded });
+        }
     }
 
     fn pack_sprites(&mut self, simulation: &Simulation, frame: &mut Frame) {
         let particles = |effect, index: usize| &simulation.effects[effect].emitters[index].particles;
-        let store = |effect, index| match particles(effect, index).drawn() {
-            Drawn::Particles(store) | Drawn::Points(store) => store,
-            Drawn::OnGpu(..) => unreachable!("sprites on the GPU are queued there"),
-        };
-        let queues = self
-            .waiting
-            .iter()
-            .map(|&(effect, index, which)| (&self.queues[effect][index][which].0, store(effect, index)));
-        simulation.world.cpu.pack(queues, &mut self.packing, frame.sprites_mut());
-        for (effect, index, which) in self.waiting.drain(..) {
-            let (queue, inputs) = &mut self.queues[effect][index][which];
-            queue.clear();
-            inputs.write(store(effect, index), &simulation.world.cpu, &mut self.reader.launch, frame);
-        }
+        self.queues.pack(simulation, &mut self.reader.launch, frame);
         self.staged.write(frame);
         self.on_gpu.pack(&simulation.world, frame, particles);
         self.sorter.sort(simulation.world.units.flip as f32, frame);

@@ -55,7 +55,7 @@ const LEFT_OUT: u32 = u32::MAX;
 pub struct Burden {
     pub weight: f32,
     /// The instructions in its loops, and the place of its limit on passes among the frame's uniforms.
-    loops: Option<(f32, usize)>,
+    loops: Option<(f32, u32)>,
 }
 
 impl Burden {
@@ -66,7 +66,7 @@ impl Burden {
         let in_loops = cost.in_loops as f32;
         Self {
             weight: 1.0 + (cost.outside_loops as f32 + USUAL_PASSES * in_loops) / WORK_PER_PIXEL,
-            loops: cost.passes_word.map(|word| (in_loops, 4 * row as usize + word)),
+            loops: cost.passes_word.map(|word| (in_loops, 4 * row as u32 + word as u32)),
         }
     }
 }
@@ -75,7 +75,7 @@ impl Burden {
 #[derive(Clone, Copy)]
 struct Run {
     effect: DefaultKey,
-    emitter: usize,
+    emitter: u32,
     burden: Burden,
     /// The first sprite, and the first piece of a strip.
     starts: [u32; 2],
@@ -199,9 +199,9 @@ impl FillLimiter {
     }
 
     /// Says whose shapes are added to the frame from now on.
-    #[inline]
-    pub fn begin_run(&mut self, effect: DefaultKey, emitter: usize, burden: Burden, frame: &Frame) {
-        if self.runs.last().is_none_or(|last| (last.effect, last.emitter, last.burden) != (effect, emitter, burden)) {
+    #[inline(always)]
+    pub fn begin_run(&mut self, effect: DefaultKey, emitter: u32, burden: Burden, frame: &Frame) {
+        if self.runs.last().is_none_or(|last| (last.emitter, last.effect, last.burden) != (emitter, effect, burden)) {
             self.runs.push(Run { effect, emitter, burden, starts: frame.shape_counts().map(|count| count as u32) });
         }
     }
@@ -224,8 +224,7 @@ impl FillLimiter {
     pub fn limit_canvas(burden: Burden, simulation: &Simulation, frame: &mut Frame) {
         if let Some((work, place)) = burden.loops {
             let allowance = simulation.world.limits.fill as f32 / Canvas::MOST as f32;
-            frame.uniforms[place] =
-                frame.uniforms[place].min((allowance * WORK_PER_PIXEL / work).max(USUAL_PASSES).floor());
+            lower_passes(frame, place, allowance / work);
         }
     }
 
@@ -330,7 +329,7 @@ impl FillLimiter {
             if left_out > 0 {
                 let loaded = &simulation.effects[run.effect];
                 let overfill = &loaded.state.overfill;
-                overfill.note(run.emitter, left_out, &loaded.effect, loaded.vm(), &simulation.world.limits);
+                overfill.note(run.emitter as usize, left_out, &loaded.effect, loaded.vm(), &simulation.world.limits);
                 tally.frames_to_watch = FRAMES_WATCHED;
                 has_left_out = true;
             }
@@ -343,8 +342,13 @@ impl FillLimiter {
         for run in &self.runs {
             let Some((_, place)) = run.burden.loops else { continue };
             let Tally { allowance, pass_work, .. } = self.tallies[run.effect];
-            let passes = (allowance * WORK_PER_PIXEL / pass_work).max(USUAL_PASSES).floor();
-            frame.uniforms[place] = frame.uniforms[place].min(passes);
+            lower_passes(frame, place, allowance / pass_work);
         }
     }
+}
+
+/// Lowers the limit on passes that is at a place among the uniforms, given the screens that are allowed for each instruction of a pass.
+fn lower_passes(frame: &mut Frame, place: u32, screens: f32) {
+    let passes = &mut frame.uniforms[place as usize];
+    *passes = passes.min((screens * WORK_PER_PIXEL).max(USUAL_PASSES).floor());
 }

@@ -1,6 +1,6 @@
 //! Writes a frame from a simulation, which it only reads.
 //!
-//! [`order`] lists what is drawn, and [`drawing`] goes through that list. Sprites are queued and then packed all at
+//! [`order`] lists what is drawn, and [`drawing`] goes through that list. Sprites are [queued](sprite_queues) and then packed all at
 //! once. [Ribbons](ribbon) and [`trails`] are the [`strip_items`], which become [strips](strip) of triangles. Last, [`fill`] leaves out what
 //! an effect has no allowance of area for.
 //!
@@ -20,6 +20,7 @@ mod preloads;
 mod ribbon;
 mod sprite_inputs;
 mod sprite_order;
+mod sprite_queues;
 mod strip;
 mod strip_items;
 mod subject;

@@ -9,7 +9,7 @@ use crate::{
     effect::{Emitter, Part},
     frame::{CanvasRole, GLOW_REACH},
     level::Rect,
-    sim::{state::family_of, step::Simulation},
+    sim::{particles::Drawn, state::family_of, step::Simulation},
 };
 
 /// The order of what is drawn within one layer, for [`Runtime::set_draw_order`](crate::Runtime::set_draw_order).
@@ -82,6 +82,8 @@ pub struct Item {
     /// How many sprites or knots it has, and that number again if it is strips with no shader.
     pub count: u32,
     pub plain_knots: u32,
+    /// Whether it is all the sprites of an emitter that [has plain sprites](Emitter::has_plain_sprites), on the CPU.
+    pub is_plain: bool,
 }
 
 impl DrawOrder {
@@ -144,19 +146,17 @@ impl Ordering {
     #[inline(always)]
     fn add(&mut self, simulation: &Simulation, number: usize) {
         let instance = &simulation.instances[number];
-        let loaded = &simulation.effects[instance.effect];
-        for index in instance.emitters.clone().filter(|_| instance.is_showing()) {
-            let (run, emitter) = (&loaded.emitters[index], &loaded.effect.emitters[index]);
-            let points = run.particles.trails_of(instance.span).map_or(0, |trails| trails.points);
-            let alive = run.particles.drawn().count(instance.span);
-            if points + alive == 0 && emitter.is_plainly_placed || run.is_hidden {
-                continue;
-            }
+        if !instance.is_showing() {
+            return;
+        }
+        let (loaded, own) = (&simulation.effects[instance.effect], instance.emitters.clone());
+        let emitters = loaded.emitters[own.clone()].iter().zip(&loaded.effect.emitters[own.clone()]);
+        for (index, (run, emitter)) in (own.start as u32..).zip(emitters) {
             let item = |part: Part, count: usize, is_strips: bool| Item {
                 layer: run.states[instance.span].keys.layer.saturating_add(instance.controls.layer_offset),
                 instance: number as u32,
                 held: 0,
-                emitter: index as u32,
+                emitter: index,
                 role: Role::Whole,
                 part,
                 effect: instance.effect,
@@ -164,23 +164,31 @@ impl Ordering {
                 canvas: CanvasRole::None,
                 count: count as u32,
                 plain_knots: if is_strips && !(emitter.is_shaded && emitter.shades(part)) { count as u32 } else { 0 },
+                is_plain: false,
             };
-            let [trails, particles] = [item(Part::Trails, points, true), item(Part::Particles, alive, emitter.ribbon)];
-            if !emitter.is_plainly_placed {
-                self.add_in_roles(emitter, [trails, particles], instance.controls.layer_offset);
-                continue;
-            }
-            if points > 0 {
-                self.items.push(trails);
-            }
-            if alive > 0 {
-                self.items.push(particles);
+            match run.particles.drawn() {
+                _ if run.is_hidden => {}
+                Drawn::Particles(store) | Drawn::Points(store) if emitter.has_plain_sprites => {
+                    let alive = store.span(instance.span).alive();
+                    if alive > 0 {
+                        self.items.push(Item { is_plain: true, ..item(Part::Particles, alive, false) });
+                    }
+                }
+                drawn => {
+                    let points = run.particles.trails_of(instance.span).map_or(0, |trails| trails.points);
+                    let alive = drawn.count(instance.span);
+                    let parts = [item(Part::Trails, points, true), item(Part::Particles, alive, emitter.ribbon)];
+                    self.add_parts(emitter, parts, instance.controls.layer_offset);
+                }
             }
         }
     }
 
     #[inline(never)]
-    fn add_in_roles(&mut self, emitter: &Emitter, parts @ [_, particles]: [Item; 2], layer_offset: i32) {
+    fn add_parts(&mut self, emitter: &Emitter, parts @ [_, particles]: [Item; 2], layer_offset: i32) {
+        if emitter.is_plainly_placed {
+            return parts.into_iter().filter(|item| item.count > 0).for_each(|item| self.items.push(item));
+        }
         self.has_canvases |= emitter.canvas.is_some() || emitter.drawn_into.is_some();
         self.items.extend(emitter.canvas.map(|_| Item { role: Role::Canvas, ..particles }));
         let behind = emitter.look.behind.map(|layer| layer.saturating_add(layer_offset));
@@ -207,7 +215,7 @@ impl Ordering {
             let emitter = &loaded.effect.emitters[item.emitter as usize];
             self.has_canvases |= emitter.canvas.is_some() || emitter.drawn_into.is_some();
             let (layer, is_alone) = (item.layer.saturating_add(controls.layer_offset), controls.drawn_alone.is_some());
-            let item = Item { layer, instance: number as u32, held, is_alone, plain_knots: 0, ..item };
+            let item = Item { layer, instance: number as u32, held, is_alone, plain_knots: 0, is_plain: false, ..item };
             self.items.extend((!loaded.emitters[item.emitter as usize].is_hidden).then_some(item));
         }
     }

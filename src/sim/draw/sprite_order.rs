@@ -28,6 +28,11 @@ impl SpriteSorter {
     pub fn sort(&mut self, down: f32, frame: &mut Frame) {
         for Reordering { places, order, pivot, is_shaded } in self.waiting.drain(..) {
             let sprites = &mut frame.sprites_mut()[places.clone()];
+            if order == Order::Oldest {
+                sprites.reverse();
+                frame.sprite_inputs.at(if is_shaded { places } else { 0..0 }).reverse();
+                continue;
+            }
             let depth = |sprite: &Sprite| {
                 let to_pivot = (Vec2::from(pivot) - 0.5) * Vec2::from(sprite.size);
                 let turned =
@@ -35,12 +40,8 @@ impl SpriteSorter {
                 (sprite.position[1] + turned.y) * down + 0.0
             };
             self.ranks.clear();
-            if order == Order::Lowest {
-                self.ranks.extend(sprites.iter().map(depth).zip(0..));
-                self.ranks.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            } else {
-                self.ranks.extend((0..sprites.len() as u32).rev().map(|place| (0.0, place)));
-            }
+            self.ranks.extend(sprites.iter().map(depth).zip(0..));
+            self.ranks.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
             permute(sprites, &self.ranks, &mut self.sprites);
             if is_shaded {
                 permute(frame.sprite_inputs.at(places), &self.ranks, &mut self.inputs);

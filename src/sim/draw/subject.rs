@@ -24,8 +24,7 @@ pub struct Exposure<'a> {
     pub lag: f32,
 }
 
-/// A part of one emitter of one instance. The loop over items lends only copies of it and of its parts, and so can keep the
-/// original in registers.
+/// A part of one emitter of one instance.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub exposure: &'a Exposure<'a>,
@@ -53,40 +52,40 @@ pub fn lag_of(instance: &Instance, simulation: &Simulation, lag: f32) -> f32 {
     instance.paused.unwrap_or(if instance.last_step == simulation.world.steps { lag } else { 0.0 })
 }
 
+/// An item's material, as yet with no shader and no turn.
+#[inline(always)]
+pub fn material_of<'a>(Shown { emitter, instance, state, .. }: Shown<'a>, item: &Item) -> Material<'a> {
+    let material = Material {
+        layer: item.layer,
+        image: match emitter.trail.as_ref().filter(|_| item.part == Part::Trails) {
+            Some(trail) => &trail.image,
+            None => state.texture.as_ref().map_or(&emitter.image, |texture| &texture.image),
+        },
+        blend: emitter.blend,
+        filter: emitter.filter,
+        instance: instance.controls.drawn_alone,
+        shading: None,
+        glow: state.keys.glow,
+        scene_reach: None,
+        turn: 0,
+        canvas: item.canvas,
+    };
+    match emitter.shadow.as_ref().filter(|_| item.role == Role::Shadows) {
+        Some(shadow) => Material { image: &shadow.image, blend: Blend::Alpha, glow: 0.0, ..material },
+        None => material,
+    }
+}
+
 impl<'a> Subject<'a> {
     /// It has no shader yet.
     #[inline(always)]
-    pub fn new(
-        exposure: &'a Exposure<'a>,
-        &Item { layer, instance, emitter, role, part, effect, canvas, .. }: &Item,
-    ) -> Self {
+    pub fn new(exposure: &'a Exposure<'a>, item @ &Item { role, part, .. }: &Item) -> Self {
         let Exposure { simulation, lag, .. } = *exposure;
-        let (instance, index) = (&simulation.instances[instance as usize], emitter as usize);
-        let loaded = &simulation.effects[effect];
+        let (instance, index) = (&simulation.instances[item.instance as usize], item.emitter as usize);
+        let loaded = &simulation.effects[item.effect];
         let (run, shown) = (&loaded.emitters[index], loaded.shown(instance, index));
-        let lag = lag_of(instance, simulation, lag);
-        let Shown { emitter, state, .. } = shown;
-        let mut material = Material {
-            layer,
-            image: match emitter.trail.as_ref().filter(|_| part == Part::Trails) {
-                Some(trail) => &trail.image,
-                None => state.texture.as_ref().map_or(&emitter.image, |texture| &texture.image),
-            },
-            blend: emitter.blend,
-            filter: emitter.filter,
-            instance: instance.controls.drawn_alone,
-            shading: None,
-            glow: state.keys.glow,
-            scene_reach: None,
-            turn: 0,
-            canvas,
-        };
-        if role == Role::Shadows
-            && let Some(shadow) = &emitter.shadow
-        {
-            material = Material { image: &shadow.image, blend: Blend::Alpha, glow: 0.0, ..material };
-        }
-        let (moment, shaded_look) = (shown.moment(lag, simulation.world.units), &run.code.looks.unshaded);
+        let moment = shown.moment(lag_of(instance, simulation, lag), simulation.world.units);
+        let (material, shaded_look) = (material_of(shown, item), &run.code.looks.unshaded);
         Self { exposure, run, part, role, shown, moment, material, shaded_look, common: ShaderInput::default() }
     }
 
