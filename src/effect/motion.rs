@@ -31,13 +31,8 @@ impl Default for Forces {
 
 impl Forces {
     pub fn new(gravity: [f64; 2], drag: f64) -> Self {
-        let drag = divisible(drag);
+        let drag = (if drag.abs() < LEAST_DRAG { LEAST_DRAG } else { drag }) as f32;
         Self { gravity: gravity.map(|part| part as f32), drag, inverse_drag: drag.recip() }
-    }
-
-    #[inline]
-    pub fn are(&self, gravity: [f64; 2], drag: f64) -> bool {
-        self.gravity == gravity.map(|part| part as f32) && self.drag == divisible(drag)
     }
 
     /// Whether the forces can't carry a particle to infinity from within [`SAFE_MAGNITUDE`].
@@ -51,11 +46,6 @@ impl Forces {
     pub fn words(&self) -> [u32; 4] {
         [self.gravity[0], self.gravity[1], self.drag, self.inverse_drag].map(f32::to_bits)
     }
-}
-
-#[inline]
-fn divisible(drag: f64) -> f32 {
-    (if drag.abs() < LEAST_DRAG { LEAST_DRAG } else { drag }) as f32
 }
 
 /// A drag that can be divided by.

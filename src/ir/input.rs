@@ -45,6 +45,11 @@ pub enum Field {
 pub type Fields = [f64; Field::Strand as usize + 1];
 
 impl Field {
+    /// The fields that an instance has values for, in order.
+    pub const OF_INSTANCE: [Self; Self::Strand as usize] = {
+        use Field::*;
+        [Time, X, Y, Rotation, Scale, Vx, Vy, Seed, Facing, Quality, Gpu, Step, Left, Top, Right, Bottom]
+    };
     /// As fields of `e`.
     pub const OF_E: [(&str, Field); 11] = [
         ("time", Self::Time),

@@ -102,9 +102,9 @@ impl Uniforms {
         self.arrays.iter().map(|array| &array.1)
     }
 
-    /// Where the instance's fields that it reads are among [`Fields`](super::Fields).
-    pub fn fields(&self) -> impl Iterator<Item = usize> {
-        self.instance.iter().map(|source| source.index as usize)
+    /// A bit for each of [`Field::OF_INSTANCE`](super::Field::OF_INSTANCE) that it reads.
+    pub fn fields(&self) -> u16 {
+        self.instance.iter().fold(0, |bits, source| bits | 1u16.unbounded_shl(source.index))
     }
 
     /// The inputs that some of the wanted values depend on.

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, TAU};
 
-use moonspark::Sprite;
+use moonspark::{Event, Sprite};
 
 use crate::support::{Scene, likeness::*};
 
@@ -53,6 +53,30 @@ fn analytic_particles_are_where_stepped_ones_are_and_die_in_the_same_steps() {
         "spawn = function(p) if p.id == 30 then p.x = 0 / 0 elseif p.id == 40 then p.size = math.huge end end",
     ] {
         moves_as_if_stepped(keys, |scene, step, _| scene.instance().move_to([step as f32 * 3.0, 9.0]));
+    }
+}
+
+#[test]
+fn a_span_that_has_no_death_due_still_loses_each_particle_in_its_own_step() {
+    let younger_die_first = "rate = 3, spawn = function(p) p.lifetime = if p.id % 2 == 0 then 5 else 0.1 end";
+    let burst = "rate = 0, burst = 30, spawn = function(p) p.lifetime = 0.9 + p.id * 0.31 end";
+    for keys in [younger_die_first, burst, "max_particles = 20, lifetime = math.huge"] {
+        moves_as_if_stepped(keys, |_, _, _| ());
+        moves_as_if_stepped(keys, |scene, step, _| {
+            scene.instance().set_time_scale([1.0, 3.0, 0.5][step as usize / 10 % 3]).unwrap()
+        });
+    }
+}
+
+#[test]
+fn a_one_shot_finishes_in_the_step_of_its_last_death() {
+    for rule in ["", STEPPED] {
+        let mut scene = Scene::new(&format!(
+            "return fx.effect {{ fx.emitter {{ burst = 4, lifetime = 0.41, {rule} }},
+              fx.emitter {{ name = 'flash', burst = 1, lifetime = 0.1 }} }}"
+        ));
+        assert!(scene.run(24).events.is_empty() && scene.rows().len() == 4, "{rule}");
+        assert!(matches!(scene.run(1).events[..], [Event::Finished { .. }]), "{rule}");
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Diagnostic,
     effect::{Allowances, Part, Pass},
-    sim::state::EmitterState,
+    sim::state::{EmitterState, Instance, World},
     store::SpanId,
 };
 
@@ -37,11 +37,18 @@ pub struct EmitterCode {
 }
 
 impl EmitterCode {
-    /// Makes the programs allow for `needed` too. If that is new, they must be selected again.
+    /// Whether the programs allow for less or more than is wanted.
     #[inline(always)]
-    pub fn allow(&mut self, needed: Allowances) {
-        self.wanted = self.wanted.union(needed);
-        if self.wanted != self.programs.allowances {
+    pub fn has_outdated_allowances(&self) -> bool {
+        self.wanted != self.programs.allowances
+    }
+
+    /// Makes the programs allow for what an instance needs too. If that is new, they must be selected again.
+    #[inline]
+    pub fn allow_for(&mut self, instance: &Instance, world: &World) {
+        let (flip, time_scale) = (instance.track.to.facing < 0.0, instance.step() != world.step);
+        self.wanted = self.wanted.union(Allowances { far: false, flip, time_scale });
+        if self.has_outdated_allowances() {
             self.programs.allow(self.wanted);
             self.selection.forget();
         }

@@ -21,6 +21,6 @@ pub use self::{
     pixels::Captured,
     programs::{PassProgram, PassState, Programs, Traits, tier_warning},
     script::Script,
-    selection::Passes,
+    selection::{Passes, Selection},
     variants::Caller,
 };

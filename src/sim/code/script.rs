@@ -3,7 +3,8 @@
 use crate::{
     Diagnostic, Limits,
     clock::{Activity, Budget, Stopwatch},
-    effect::Effect,
+    effect::{Effect, Emitter},
+    ir::Field,
     script::{CapturedValues, SavedVariables, ScriptState, Variables, Vm},
     sim::state::World,
 };
@@ -29,19 +30,25 @@ pub struct Script {
 }
 
 /// What any of an emitter's variants reads.
-#[derive(Clone, Default)]
 pub struct Reads {
-    /// The fields of the instance.
-    pub fields: Vec<usize>,
+    /// A bit for each of [`Field::OF_INSTANCE`].
+    pub fields: u16,
     /// Whether any variant has [volatile](crate::script::Captures::are_volatile) captures.
     pub volatile: bool,
+}
+
+impl Reads {
+    /// Before any variant is compiled, there are only the forces, which in world space follow the instance's scale.
+    fn new(emitter: &Emitter) -> Self {
+        Self { fields: u16::from(emitter.is_analytic() && !emitter.local) << Field::Scale as u8, volatile: false }
+    }
 }
 
 impl Script {
     pub fn new(vm: Vm, effect: &Effect, limits: &Limits) -> Self {
         let mut compile_time = Budget::new(limits.load_time, Activity::Loading);
         compile_time.pause(Stopwatch::start());
-        let (captured, reads) = (CapturedValues::default(), vec![Reads::default(); effect.emitters.len()]);
+        let (captured, reads) = (CapturedValues::default(), effect.emitters.iter().map(Reads::new).collect());
         Self {
             vm,
             captured,

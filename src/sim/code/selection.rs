@@ -3,8 +3,8 @@
 
 use super::script::Reads;
 use crate::{
-    effect::Pass,
-    ir::Fields,
+    effect::{Emitter, Forces, Key, Keys, Pass},
+    ir::{Field, Fields},
     script::Vm,
     sim::state::{DrawnKeys, Instance, World},
     store::set_bits,
@@ -63,6 +63,8 @@ pub struct Selection {
     captures: [u64; 2],
     /// The keys that an instance keeps for drawing, as those inputs give them.
     pub drawn_keys: DrawnKeys,
+    /// The forces that those inputs give, if the emitter's motion is analytic.
+    pub forces: Forces,
     /// The passes whose selected programs suit those inputs.
     pub current: Passes,
     /// The passes whose selected programs may trap, ask for things, or must run in their turn among all that Lua does.
@@ -83,17 +85,17 @@ impl Selection {
         if is_volatile { [vm.epoch(), instance.script.handle.serial()] } else { [vm.touched_at(), 0] }
     }
 
-    /// Whether the next instance differs from the last in any input that is read.
+    /// Whether the next instance differs from the last in any input that is read. Its facing and the length of its step
+    /// always count, since they decide what the programs must [allow for](super::EmitterCode::allow_for).
     #[inline(always)]
     pub fn differs(&self, instance: &Instance, world: &World, vm: &Vm, reads: &Reads, runs_lua: bool) -> bool {
         let differ = |a: f64, b: f64| a.to_bits() != b.to_bits();
-        let any_field_differs = || {
-            let fields = instance.fields(world);
-            reads.fields.iter().any(|&field| differ(self.fields[field], fields[field]))
-        };
+        let field_differs = |field: Field| differ(self.fields[field as usize], instance.field(field, world));
         self.captures != Self::captures(instance, vm, reads.volatile || runs_lua)
+            || field_differs(Field::Facing)
+            || field_differs(Field::Step)
             || !self.params.is_empty() && self.params.iter().zip(&instance.params).any(|(&a, &b)| differ(a, b))
-            || !reads.fields.is_empty() && any_field_differs()
+            || set_bits(reads.fields).any(|number| field_differs(Field::OF_INSTANCE[number]))
     }
 
     /// Takes the inputs of an instance that [differs](Self::differs). No pass is then current.
@@ -103,5 +105,15 @@ impl Selection {
         instance.params[..].clone_into(&mut self.params);
         self.captures = Self::captures(instance, vm, reads.volatile || runs_lua);
         self.current = Passes::NONE;
+    }
+
+    /// Takes the keys that the latest inputs give.
+    #[inline]
+    pub fn take_keys(&mut self, emitter: &Emitter, keys: &Keys) {
+        self.drawn_keys = DrawnKeys::new(keys);
+        if emitter.is_analytic() {
+            let zoom = if emitter.local { 1.0 } else { self.fields[Field::Scale as usize] };
+            self.forces = Forces::new([0, 1].map(|axis| keys[Key::Gravity][axis] * zoom), keys.one(Key::Drag));
+        }
     }
 }

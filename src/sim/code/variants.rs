@@ -120,9 +120,7 @@ impl Site<'_, '_> {
         let outcome = compile(sources, context);
         let captures = recorder.map(|recorder| recorder.finish());
         let reads = &mut reads[self.emitter];
-        reads.fields.extend(outcome.uniforms.fields());
-        reads.fields.sort_unstable();
-        reads.fields.dedup();
+        reads.fields |= outcome.uniforms.fields();
         reads.volatile |= captures.as_ref().is_some_and(Captures::are_volatile);
         compile_time.pause(Stopwatch::start());
         self.context.budget.extend(start.elapsed());

@@ -15,7 +15,7 @@ use crate::{
     effect::Emitter,
     gpu::Available,
     ir::column::{LIFETIME, Z},
-    sim::state::{EmitterState, Instance, ParticleBudget, Shown, World, last_scheduled_birth},
+    sim::state::{EmitterState, ParticleBudget, Shown, World, last_scheduled_birth},
     store::{SpanId, Store},
 };
 
@@ -150,18 +150,12 @@ impl Particles {
         }
     }
 
-    /// Whether an instance, which is being recorded, is sure to have no particles before this step or after it.
-    #[inline(always)]
-    pub fn is_idle(&self, instance: &Instance) -> bool {
-        self.on_cpu().is_some_and(|cpu| cpu.is_idle(instance))
-    }
-
     /// Carries out a plan whose passes have been queued.
     #[inline(always)]
     pub fn commit(&mut self, recording: &mut Recording, plan: &Plan) {
         match self {
             Self::Cpu(cpu) => cpu.commit(recording, plan),
-            Self::Beam(beam) => add_nodes(recording.reborrow(), beam, plan.passes, plan.births.count),
+            Self::Beam(beam) => add_nodes(recording.reborrow(), beam, plan.passes, plan.births),
             Self::Gpu(..) => unreachable!("an emitter on the GPU makes no plan"),
         }
     }
@@ -303,7 +297,8 @@ pub fn plan_off_cpu(step: &mut Step, number: usize, index: usize) -> Result<Plan
             }
             (_, Particles::Cpu(_)) => {
                 if let (mut recording, Particles::Cpu(cpu)) = step.recording(number, index) {
-                    return Ok(cpu.plan(&mut recording));
+                    let backlog = cpu.backlog(recording.instance, recording.instance.births_from());
+                    return Ok(cpu.plan(&mut recording, backlog));
                 }
             }
         }

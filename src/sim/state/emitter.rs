@@ -47,6 +47,8 @@ pub struct EmitterState {
     /// particles even if the forces stay the same.
     pub forces: Forces,
     pub needs_rebase: bool,
+    /// Under analytic motion on the CPU: the instance's step before which no particle dies of age. It may be too early.
+    pub first_death: u64,
     /// Whether the keys pass has the same random draws in every step, so that a particle can be given its keys again.
     pub repeats_key_draws: bool,
     /// Whether the ribbon's next birth starts another piece, and the number of the current piece.
@@ -88,7 +90,7 @@ impl EmitterState {
 
     #[inline]
     pub fn set_forces(&mut self, forces: Forces) {
-        self.forces = forces;
+        (self.forces, self.first_death) = (forces, 0);
         self.needs_rebase = !forces.cannot_overflow();
     }
 

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Diagnostic, InstanceId, Limits, Value,
     effect::{Definition, Effect},
-    ir::{Clock, Fields},
+    ir::{Clock, Field, Fields},
     level::Rect,
     script::{Command, InstanceContext, ScriptState},
     store::SpanId,
@@ -268,30 +268,43 @@ impl Instance {
         self.resting_extent.as_ref().filter(holds).map(|extent| extent.area)
     }
 
+    /// An emitter has births in the step being recorded only if its last birth is at this time or later.
+    #[inline(always)]
+    pub(in crate::sim) fn births_from(&self) -> f64 {
+        if self.script.outbox.due == 0 { self.start_time() } else { f64::NEG_INFINITY }
+    }
+
+    #[inline(always)]
+    pub(in crate::sim) fn field(&self, field: Field, world: &World) -> f64 {
+        let (Track { to, velocity, .. }, bounds) = (&self.track, &self.controls.bounds);
+        match field {
+            Field::Time => self.time(),
+            Field::X => to.position.x,
+            Field::Y => to.position.y,
+            Field::Rotation => to.rotation,
+            Field::Scale => to.scale,
+            Field::Vx => velocity.x,
+            Field::Vy => velocity.y,
+            Field::Seed => f64::from(self.seed as u32 & 0xff_ffff),
+            Field::Facing => to.facing,
+            Field::Quality => world.quality,
+            Field::Gpu => world.has_real_gpu().into(),
+            Field::Step => self.step(),
+            Field::Left => bounds.min.x,
+            Field::Top => bounds.min.y,
+            Field::Right => bounds.max.x,
+            Field::Bottom => bounds.max.y,
+            Field::Strand => 0.0,
+        }
+    }
+
     #[inline]
     pub(in crate::sim) fn fields(&self, world: &World) -> Fields {
-        let Track { to: Pose { position, rotation, scale, facing }, velocity, .. } = self.track;
-        let Rect { min, max } = self.controls.bounds;
-        let seed = f64::from(self.seed as u32 & 0xff_ffff);
-        [
-            self.time(),
-            position.x,
-            position.y,
-            rotation,
-            scale,
-            velocity.x,
-            velocity.y,
-            seed,
-            facing,
-            world.quality,
-            world.has_real_gpu().into(),
-            self.step(),
-            min.x,
-            min.y,
-            max.x,
-            max.y,
-            0.0,
-        ]
+        let mut fields = [0.0; _];
+        for field in Field::OF_INSTANCE {
+            fields[field as usize] = self.field(field, world);
+        }
+        fields
     }
 
     #[inline]

@@ -115,10 +115,10 @@ impl Stream {
     /// The births as a total grows at `rate` through `window`. `due` is how much it must grow before the next birth.
     #[inline]
     pub fn new(rate: f64, Range { start: from, end: to }: Range<f64>, due: &mut f64) -> Self {
-        if !(rate > 0.0 && rate.is_finite()) {
+        let passed = (to - from - INSTANT) * rate - *due;
+        if !(rate > 0.0 && passed < f64::INFINITY) {
             return Self::default();
         }
-        let passed = (to - from - INSTANT) * rate - *due;
         // `ceil` is a call on the baseline instruction set, and most steps have one birth or none.
         let (count, whole) = match passed <= 1.0 {
             true => (f64::from(passed > 0.0), u64::from(passed > 0.0)),

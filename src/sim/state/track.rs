@@ -39,6 +39,13 @@ impl Pose {
         }
     }
 
+    /// Zero if two poses have the same bits. Finding that takes no branch.
+    #[inline(always)]
+    fn differing_bits(&self, other: &Self) -> u64 {
+        let numbers = |pose: &Self| [pose.position.x, pose.position.y, pose.rotation, pose.scale, pose.facing];
+        numbers(self).into_iter().zip(numbers(other)).fold(0, |bits, (a, b)| bits | a.to_bits() ^ b.to_bits())
+    }
+
     /// The shortest turn from an earlier pose.
     #[inline]
     fn turn_since(self, earlier: Pose) -> f64 {
@@ -90,6 +97,8 @@ pub struct Track {
     /// Whether the instance was mirrored as this step began. That takes no time, so the whole step has the new facing.
     pub flipped: bool,
     has_stepped: bool,
+    /// Whether the last step had no travel, turn, flip or teleport, and predicted none.
+    was_still: bool,
     /// Where the host had the instance at the update before the last, unless it has teleported since.
     last_anchor: Option<Pose>,
     /// How far `to` has been predicted beyond where the host had the instance.
@@ -148,12 +157,23 @@ impl Track {
         let velocity = (to.position - from.position) / step;
         // A flip takes it to the parent's other side.
         let teleported = parent.teleported || parent.flipped && offset.position.x != 0.0;
-        *self = Self { latest, anchor: latest, from, to, velocity, teleported, ..*parent };
+        *self = Self { latest, anchor: latest, from, to, velocity, teleported, was_still: false, ..*parent };
     }
 
     /// Starts a step of `step` seconds, which is `time_scale` times as long as the host's.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, step: f64, time_scale: f64, timing: Timing) {
+        let has_moved = || self.latest.differing_bits(&self.to) | self.latest.differing_bits(&self.anchor) != 0;
+        if !self.was_still || self.teleports || has_moved() {
+            self.travel(step, time_scale, timing);
+        }
+        if timing.lockstep {
+            self.last_anchor = None;
+        }
+    }
+
+    #[inline(never)]
+    fn travel(&mut self, step: f64, time_scale: f64, timing: Timing) {
         self.teleported = std::mem::take(&mut self.teleports);
         self.flipped = self.to.facing != self.latest.facing;
         self.from = Pose { facing: self.latest.facing, ..self.to };
@@ -172,8 +192,11 @@ impl Track {
             self.velocity = (self.latest.position - self.anchor.position) / (timing.span * time_scale);
         }
         self.has_stepped = true;
+        self.was_still = !(self.teleported || self.flipped)
+            && self.from == self.to
+            && [self.velocity, self.predicted, self.overshoot] == [DVec2::ZERO; 3];
         if timing.lockstep {
-            (self.anchor, self.last_anchor) = (self.latest, None);
+            self.anchor = self.latest;
         }
     }
 

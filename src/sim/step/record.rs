@@ -5,12 +5,12 @@ use glam::Vec2;
 
 use crate::{
     Diagnostic,
-    effect::{Allowances, Key},
+    effect::Key,
     sim::{
         code::{Caller, KeyFunctions, Passes, Script},
         loaded::compile_rules,
         particles::{EmitterRun, EmitterStep, Particles, Recording, Step, flush, plan_off_cpu},
-        state::{DrawnKeys, INSTANT, Instance, Message, Timeline, follow_parent, settle_delays},
+        state::{INSTANT, Instance, Message, Timeline, follow_parent, settle_delays},
     },
     timing::Timing,
 };
@@ -76,17 +76,17 @@ pub fn record(step: &mut Step, number: usize) {
 
     let instance = step.instances.get_mut(number);
     instance.script.outbox.due = instance.script.outbox.emits.len();
+    let (births_from, mut awaits_deaths) = (instance.births_from(), false);
     for index in instance.emitters.clone() {
-        if let Err(error) = record_emitter(step, number, index) {
-            return step.fail(number, index, error);
-        }
-        if step.instances[number].fault.is_some() || step.effect_state.overrun.is_some() {
-            return;
-        }
+        let Some(awaits) = record_emitter(step, number, index, births_from) else { return };
+        awaits_deaths |= awaits;
     }
-
     let instance = step.instances.get_mut(number);
-    let may_end = instance.time() >= (instance.stop_time() - INSTANT).min(instance.lasts_until);
+    if instance.fault.is_some() || step.effect_state.overrun.is_some() {
+        return;
+    }
+    let time = instance.time();
+    let may_end = time >= instance.stop_time() - INSTANT || !awaits_deaths && time >= instance.lasts_until;
     let outbox = &mut instance.script.outbox;
     if outbox.due > 0 {
         outbox.retire(outbox.due);
@@ -169,39 +169,45 @@ fn run_script(step: &mut Step, number: usize) -> Result<(), Diagnostic> {
 }
 
 /// Instances of an effect are mostly alike. So the usual path calls nothing, and whatever is new is dealt with out of line.
+///
+/// Gives whether the emitter's last death will list the instance, or `None` if the instance can't go on.
 #[inline(always)]
-fn record_emitter(step: &mut Step, number: usize, index: usize) -> Result<(), Diagnostic> {
+fn record_emitter(step: &mut Step, number: usize, index: usize, births_from: f64) -> Option<bool> {
     let (mut it, mut particles) = step.recording(number, index);
     let Recording { world, instance, emitter, script: Script { vm, reads, .. }, .. } = it;
-    // Functions are called even so, since they may raise errors or change variables.
-    if particles.is_idle(instance) && !emitter.has_varying_keys() && !emitter.is_shaded {
-        it.state.torn = true;
-        return Ok(());
+    if instance.fault.is_some() || it.effect_state.overrun.is_some() {
+        return None;
     }
-    let (flip, time_scale) = (instance.track.to.facing < 0.0, instance.step() != world.step);
-    it.code.allow(Allowances { far: false, flip, time_scale });
-    let differs = it.code.selection.differs(instance, world, vm, &reads[index], it.code.keys.have_run_lua);
+    let backlog = if let Particles::Cpu(cpu) = particles { Some(cpu.backlog(instance, births_from)) } else { None };
+    // Functions are called even so, since they may raise errors or change variables.
+    if backlog.is_some_and(|backlog| backlog.is_empty()) && !emitter.has_varying_keys() && !emitter.is_shaded {
+        it.state.torn = true;
+        return Some(false);
+    }
+    let differs = it.code.selection.differs(instance, world, vm, &reads[index], it.code.keys.have_run_lua)
+        || it.code.has_outdated_allowances();
     if differs || emitter.is_shaded {
-        take_inputs(&mut step.emitter(index).0, number, differs)?;
+        or_fail(step, number, index, |step| take_inputs(&mut step.emitter(index).0, number, differs))?;
         (it, particles) = step.recording(number, index);
     }
     keep_keys(&mut it);
 
     let plan;
-    if let Particles::Cpu(cpu) = particles {
-        plan = cpu.plan(&mut it);
+    if let (Particles::Cpu(cpu), Some(backlog)) = (&mut *particles, backlog) {
+        plan = cpu.plan(&mut it, backlog);
     } else {
-        plan = plan_off_cpu(step, number, index)?;
+        plan = or_fail(step, number, index, |step| plan_off_cpu(step, number, index))?;
         (it, particles) = step.recording(number, index);
     }
     if plan.passes == Passes::NONE {
-        return Ok(());
+        return Some(plan.awaits_deaths);
     }
 
     let outdated = plan.passes.without(it.code.selection.current);
     let mut is_at_once = outdated == Passes::NONE && must_run_at_once(&it, plan.passes);
     if outdated != Passes::NONE || is_at_once {
-        is_at_once = make_way(step, number, index, plan.passes)?;
+        let passes = plan.passes;
+        is_at_once = or_fail(step, number, index, |step| make_way(step, number, index, passes))?;
         (it, particles) = step.recording(number, index);
     }
     it.code.enqueue(plan.passes, it.state, it.instance.span, it.instance.steps);
@@ -213,7 +219,18 @@ fn record_emitter(step: &mut Step, number: usize, index: usize) -> Result<(), Di
         flush(step);
         step.work.is_at_once = false;
     }
-    Ok(())
+    Some(plan.awaits_deaths)
+}
+
+/// Does work out of line for one emitter of an instance. An error is noted as the instance's.
+#[inline(never)]
+fn or_fail<T>(
+    step: &mut Step,
+    number: usize,
+    index: usize,
+    work: impl FnOnce(&mut Step) -> Result<T, Diagnostic>,
+) -> Option<T> {
+    work(step).map_err(|error| step.fail(number, index, error)).ok()
 }
 
 /// What a rule writes or prints must keep its place in the order, and so must what a key in the VM asks for.
@@ -225,7 +242,6 @@ fn must_run_at_once(Recording { script, effect_state, code, .. }: &Recording, pa
 }
 
 /// Selects the programs of some passes, and runs the queues if the instance can't join them. True if its passes must run at once.
-#[inline(never)]
 fn make_way(step: &mut Step, number: usize, index: usize, passes: Passes) -> Result<bool, Diagnostic> {
     let can_join = step.emitter(index).0.select(number, passes)?;
     let is_at_once = must_run_at_once(&step.recording(number, index).0, passes);
@@ -236,16 +252,16 @@ fn make_way(step: &mut Step, number: usize, index: usize, passes: Passes) -> Res
 }
 
 /// Brings an emitter's shaders up to date for an instance, and its keys too if that instance `differs` from the last.
-#[inline(never)]
 fn take_inputs(step: &mut EmitterStep, number: usize, differs: bool) -> Result<(), Diagnostic> {
     let (instance, Script { vm, reads, .. }) = (&step.instances[number], &step.script);
     let span = instance.span;
     if differs {
+        step.code.allow_for(instance, step.world);
         step.code.selection.take_inputs(instance, step.world, vm, &reads[step.index], step.code.keys.have_run_lua);
         if step.emitter.has_varying_keys() {
             step.with_caller(number, |code, caller| code.call_keys(caller))?;
         }
-        step.code.selection.drawn_keys = DrawnKeys::new(&step.code.keys.keys);
+        step.code.selection.take_keys(step.emitter, &step.code.keys.keys);
     }
     if step.emitter.is_shaded {
         step.with_caller(number, |code, caller| code.bind_pixels(caller, span))?;

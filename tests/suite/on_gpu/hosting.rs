@@ -36,6 +36,17 @@ fn particles_go_to_a_simulator_and_come_back_whole() {
 }
 
 #[test]
+fn a_particle_that_is_born_on_the_gpu_dies_on_the_cpu_before_an_older_particle() {
+    let script = "return fx.emitter { rate = 6, spawn = function(p) p.lifetime = if p.id < 1 then 9 else 0.31 end }";
+    let (gpu, mut twins) = (Gpu::computing(), Twins { cpu: Scene::new(script), gpu: Scene::new(script) });
+    twins.agree_after(3).gpu.runtime.set_simulator(Some(gpu.simulator()));
+    twins.agree_after(20);
+    assert_eq!(placements(&twins.gpu), [Placement::Gpu]);
+    twins.gpu.runtime.set_simulator(None);
+    (0..20).for_each(|_| _ = twins.agree_after(1));
+}
+
+#[test]
 fn time_scale_pausing_and_a_new_origin() {
     let mut twins = Twins::forced(SPARKS);
     twins.agree_after(14).each(|scene| scene.instance().set_time_scale(0.37).unwrap()).agree_after(9);

@@ -43,13 +43,13 @@ pub fn plan_beam(step: &mut EmitterStep, all: &mut BeamParticles, number: usize)
     // A node never dies of age, so a node whose look depends on a key that has changed is given the new value too.
     state.changed = Key::OF_LOOK.map(|(key, _)| state.keys[key] != step.code.keys.keys[key]);
     let nodes = all.nodes.span(span);
-    let mut plan = Plan::default();
-    plan.births.count = nodes.places().len() - nodes.alive();
-    let renews = plan.births.count > 0 || state.changed.contains(&true);
+    let births = nodes.places().len() - nodes.alive();
+    let renews = births > 0 || state.changed.contains(&true);
     // Each pass over the spawn buffer needs a row for every instance there, even if all its nodes are alive.
     let spawns = renews && beam.nodes > 0 && step.emitter.rule(Rule::Spawn).is_some();
     let of_births = Passes::NONE.with(Pass::Keys, renews).with(Pass::Spawn, spawns);
-    Ok(Some(Plan { passes: of_births.with(Pass::Update, beam.nodes > 0).with(Pass::Point, true), ..plan }))
+    let passes = of_births.with(Pass::Update, beam.nodes > 0).with(Pass::Point, true);
+    Ok(Some(Plan { passes, births, ..Plan::default() }))
 }
 
 /// Gives an instance's beam the places for its nodes and points. If there is no room for them, it removes the beam.

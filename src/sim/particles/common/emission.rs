@@ -5,7 +5,7 @@ use crate::{
     ir::Phase,
     random,
     sim::{
-        code::Passes,
+        code::{Passes, Selection},
         state::{EmitterState, Instance, Stream, World},
     },
 };
@@ -45,9 +45,11 @@ pub struct Births {
 #[derive(Default)]
 pub struct Plan {
     pub passes: Passes,
-    pub births: Births,
+    pub births: usize,
     /// The forces from now on, if analytic particles must be rebased.
     pub new_forces: Option<Forces>,
+    /// Whether it has particles whose last death will list the instance, as perhaps being over.
+    pub awaits_deaths: bool,
 }
 
 impl<'a> Emitting<'a> {
@@ -115,9 +117,7 @@ impl<'a> Emitting<'a> {
 
 /// The forces for an instance's step, if its particles must be rebased for that step. They must be analytic.
 #[inline(always)]
-pub fn changed_forces(emitter: &Emitter, instance: &Instance, keys: &Keys, state: &EmitterState) -> Option<Forces> {
-    let zoom = if emitter.local { 1.0 } else { instance.track.to.scale };
-    let (gravity, drag) = ([0, 1].map(|axis| keys[Key::Gravity][axis] * zoom), keys.one(Key::Drag));
+pub fn changed_forces(instance: &Instance, selection: &Selection, state: &EmitterState) -> Option<Forces> {
     let is_due = state.needs_rebase || instance.steps.is_multiple_of(STEPS_PER_REBASE);
-    (is_due || !state.forces.are(gravity, drag)).then(|| Forces::new(gravity, drag))
+    (is_due || state.forces.words() != selection.forces.words()).then_some(selection.forces)
 }

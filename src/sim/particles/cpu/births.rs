@@ -18,31 +18,43 @@ use crate::{
 /// Up to this many places, a span takes at once the places that its rate will soon fill, so that it need not move.
 const MOST_RESERVED: f64 = 256.0;
 
-/// Counts the births that there is room for. Making room may recycle the oldest particles.
+/// Counts the births that there is room for, and if there are any, describes them in `planned`. Making room may recycle the
+/// oldest particles.
 #[inline(always)]
-pub fn count_births(recording: &mut Recording, store: &mut Store) -> Births {
+pub fn count_births(recording: &mut Recording, store: &mut Store, planned: &mut Births) -> usize {
     let Recording { world, budget, instance, index, emitter, code, state, counts, .. } = recording;
     let (emitting, keys) = (Emitting::new(emitter, *index, instance, world), &code.keys.keys);
     let alive = store.span(instance.span).alive() as u64;
-    let mut births = emitting.flow(keys, &mut state.due);
-    emitting.bursts(keys, state.key, |count| births.at_start = births.at_start.saturating_add(count));
-    births.population = births.population.saturating_sub(alive).saturating_sub(births.at_start);
-    births.at_start += births.population;
-    state.torn |= !births.flows | instance.track.teleported;
-    births.at_start = emitting.emit_calls().fold(births.at_start, |sum, emit| sum.saturating_add(emit.count as u64));
+    let flow = emitting.flow(keys, &mut state.due);
+    state.torn |= !flow.flows | instance.track.teleported;
+    let of_bursts = if emitter.schedule.bursts.is_empty() { 0 } else { count_bursts(emitting, keys, state.key) };
+    let population = flow.population.saturating_sub(alive).saturating_sub(of_bursts);
+    let at_start =
+        emitting.emit_calls().fold(of_bursts + population, |sum, emit| sum.saturating_add(emit.count as u64));
+    let total = at_start.saturating_add(flow.streams[0].count).saturating_add(flow.streams[1].count);
+    let is_over = alive.saturating_add(total) > emitter.max_particles as u64;
+    if total == 0 && !is_over {
+        return 0;
+    }
 
-    let total = births.at_start.saturating_add(births.streams[0].count).saturating_add(births.streams[1].count);
-    births.count = total as usize;
-    if alive.saturating_add(total) > emitter.max_particles as u64
-        || births.count > budget.room(instance.holder(), births.count)
-        || births.count > budget.births_in_time(instance.holder(), births.count)
+    let count = total as usize;
+    *planned = Births { population, at_start, count, ..flow };
+    if is_over
+        || count > budget.room(instance.holder(), count)
+        || count > budget.births_in_time(instance.holder(), count)
         || state.birth_region(emitter).is_some()
     {
         let kept = make_room(emitting, total, state, store, budget, counts);
-        births.skipped = kept.start;
-        births.count = (kept.end - kept.start) as usize;
+        (planned.skipped, planned.count) = (kept.start, (kept.end - kept.start) as usize);
     }
-    births
+    planned.count
+}
+
+#[inline(never)]
+fn count_bursts(emitting: Emitting, keys: &Keys, emitter_key: u64) -> u64 {
+    let mut total = 0u64;
+    emitting.bursts(keys, emitter_key, |count| total = total.saturating_add(count));
+    total
 }
 
 /// Which of `total` births there is a place for.
@@ -79,11 +91,12 @@ fn make_room(
     skipped..total
 }
 
-/// Adds the births that were counted to the spawn buffer.
-#[inline(always)]
-pub fn add_births(recording: &mut Recording, cpu: &mut CpuParticles, births: &Births) {
+/// Adds the births that were last counted to the spawn buffer.
+#[inline(never)]
+pub fn add_births(recording: Recording, cpu: &mut CpuParticles) {
+    let births = &cpu.planned_births;
     let Recording { world, budget, instance, index, emitter, code, state, .. } = recording;
-    let (emitting, keys) = (&Emitting::new(emitter, *index, instance, world), &code.keys.keys);
+    let (emitting, keys) = (&Emitting::new(emitter, index, instance, world), &code.keys.keys);
     cpu.unborn += births.count;
     budget.claim(instance.holder(), births.count);
     if state.next_id == 0 {

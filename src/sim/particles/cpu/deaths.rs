@@ -25,6 +25,11 @@ pub fn deaths(step: &mut EmitterStep, cpu: &mut CpuParticles) {
         if cpu.store.span(span).is_sparse() {
             cpu.sparse.push(span);
         }
+        // Its instance may be over.
+        if cpu.store.span(span).alive() <= cpu.departing && cpu.living(span, &step.states[span]) == 0 {
+            let number = step.instances.number_of(span);
+            step.work.list(step.instances.get_mut(number), number);
+        }
     }
     if !cpu.sparse.is_empty() {
         step.world.cpu.compact(&mut cpu.store, &cpu.sparse, &mut step.work.launch);

@@ -34,6 +34,8 @@ pub struct CpuParticles {
     /// These two follow from the emitter's description. Every instance needs them in every step.
     is_analytic: bool,
     passes_for: PassesFor,
+    /// The births of the last plan that had any. Copying them about with the plan would stall the processor.
+    pub planned_births: Births,
     /// Places that have been claimed for births that are yet to join the store.
     pub unborn: usize,
     /// The departing particles of all spans. They are live in the store, and count for nothing else.
@@ -77,6 +79,21 @@ impl PassesFor {
             newborns: newborns.with(Pass::OnDeath, has(Rule::OnDeath)),
             trails: update,
         }
+    }
+}
+
+/// What one instance may need of an emitter in the step that is being recorded.
+#[derive(Clone, Copy)]
+pub struct Backlog {
+    may_have_births: bool,
+    has_particles: bool,
+    has_trails: bool,
+}
+
+impl Backlog {
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        !(self.may_have_births | self.has_particles | self.has_trails)
     }
 }
 
@@ -156,51 +173,46 @@ impl CpuParticles {
         }
     }
 
-    /// Whether an instance, which is being recorded, is sure to have no births in this step.
+    /// `births_from` is the [instance's](Instance::births_from).
     #[inline(always)]
-    fn is_past_births(&self, instance: &Instance) -> bool {
-        self.last_birth < f64::INFINITY && instance.script.outbox.due == 0 && instance.start_time() > self.last_birth
-    }
-
-    /// Whether it also has nothing to update.
-    #[inline(always)]
-    pub fn is_idle(&self, instance: &Instance) -> bool {
-        self.store.span(instance.span).alive() == 0
-            && self.is_past_births(instance)
-            && self.trails_of(instance.span).is_none_or(|trails| trails.points == 0)
+    pub fn backlog(&self, instance: &Instance, births_from: f64) -> Backlog {
+        Backlog {
+            may_have_births: births_from <= self.last_birth,
+            has_particles: self.store.span(instance.span).alive() > 0,
+            has_trails: self.trails_of(instance.span).is_some_and(|trails| trails.points > 0),
+        }
     }
 
     /// Counts an instance's births, and chooses the passes that have anything to run on.
     #[inline(always)]
-    pub fn plan(&mut self, recording: &mut Recording) -> Plan {
+    pub fn plan(&mut self, recording: &mut Recording, backlog: Backlog) -> Plan {
         let (instance, span) = (recording.instance, recording.instance.span);
         if recording.state.departing > 0 {
             remove_departing(self, span, recording.state);
         }
-        let births = if self.is_past_births(instance) {
-            recording.state.torn = true;
-            Births::default()
+        let (mut births, mut passes) = (0, self.passes_for.trails.only_if(backlog.has_trails));
+        if backlog.may_have_births {
+            births = count_births(recording, &mut self.store, &mut self.planned_births);
+            passes = passes.union(self.passes_for.newborns.only_if(births > 0));
         } else {
-            count_births(recording, &mut self.store)
-        };
-        let Recording { emitter, code, state, .. } = recording;
-        let new_forces =
-            if self.is_analytic { changed_forces(emitter, instance, &code.keys.keys, state) } else { None };
-        let PassesFor { old, newborns, trails } = self.passes_for;
-        let passes = old
-            .with(Pass::Rebase, new_forces.is_some())
-            .only_if(self.store.span(span).alive() > 0)
-            .union(newborns.only_if(births.count > 0))
-            .union(trails.only_if(self.trails_of(span).is_some_and(|trails| trails.points > 0)));
-        Plan { passes, births, new_forces }
+            recording.state.torn = true;
+        }
+        let Recording { code, state, .. } = recording;
+        let new_forces = if self.is_analytic { changed_forces(instance, &code.selection, state) } else { None };
+        let span = self.store.span(span);
+        // All that an analytic emitter's update does is to end lives, and to have the span compacted.
+        let waits = self.is_analytic && instance.steps < state.first_death && new_forces.is_none() && !span.is_sparse();
+        let old = self.passes_for.old.with(Pass::Rebase, new_forces.is_some());
+        passes = passes.union(old.only_if(span.alive() > 0 && !waits));
+        Plan { passes, births, new_forces, awaits_deaths: span.alive() > 0 || passes.has(Pass::Update) }
     }
 
     /// Carries out a plan whose passes have been queued.
     #[inline(always)]
     pub fn commit(&mut self, recording: &mut Recording, plan: &Plan) {
         plan.new_forces.into_iter().for_each(|forces| recording.state.set_forces(forces));
-        if plan.births.count > 0 {
-            add_births(recording, self, &plan.births);
+        if plan.births > 0 {
+            add_births(recording.reborrow(), self);
         }
     }
 

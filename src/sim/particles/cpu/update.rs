@@ -3,7 +3,7 @@
 use super::{neighbors::gather_neighbors, particles::CpuParticles};
 use crate::{
     effect::Pass,
-    ir::column::{BORN, LIFETIME, lasting},
+    ir::column::{BORN, DIES, LIFETIME, lasting},
     sim::particles::common::{ALL, EmitterStep, SpawnBuffer},
     store::Run,
 };
@@ -26,6 +26,9 @@ pub fn update(step: &mut EmitterStep, cpu: &mut CpuParticles) {
 /// Adds each instance's newborns to its span. Newborns that have died come too, so that the dead stay in birth order.
 fn append_newborns(step: &mut EmitterStep, cpu: &mut CpuParticles) {
     restore_stillborn(&mut cpu.spawn);
+    if step.emitter.is_analytic() {
+        note_first_deaths(step, cpu);
+    }
     let (buffer, runs) = (&cpu.spawn, &mut step.work.runs);
     // Growing one span can move the others, so places are taken only when all have grown.
     buffer.parents.iter().for_each(|parent| cpu.store.grow(parent.span, parent.count));
@@ -48,6 +51,22 @@ fn append_newborns(step: &mut EmitterStep, cpu: &mut CpuParticles) {
     let columns = &buffer.store.columns;
     step.code.made_endless |= (0..from).any(|place| columns.get(LIFETIME, place) == f32::INFINITY);
     buffer.copy_to(&mut cpu.store, &mut cpu.store_is_used, runs, &step.world.cpu.threads);
+}
+
+/// Brings each instance's [first death](crate::sim::state::EmitterState::first_death) up to date, before its newborns join it.
+fn note_first_deaths(step: &mut EmitterStep, CpuParticles { spawn, store, .. }: &CpuParticles) {
+    let mut places = 0..0;
+    for parent in &spawn.parents {
+        places = places.end..places.end + parent.count;
+        let first_death = &mut step.states[parent.span].first_death;
+        let of_older = if store.span(parent.span).alive() == 0 { u64::MAX } else { *first_death };
+        if of_older > 0 {
+            let now = step.instances.of(parent.span).steps;
+            let steps_left = |place| spawn.store.columns.word(DIES, place).wrapping_sub(now as u32).cast_signed();
+            let soonest = places.clone().map(steps_left).min().unwrap_or(0).max(0);
+            *first_death = Some(of_older.min(now + soonest as u64)).filter(|&death| death > now).unwrap_or(0);
+        }
+    }
 }
 
 fn restore_stillborn(buffer: &mut SpawnBuffer) {

@@ -97,8 +97,10 @@ fn queue(step: &mut EffectStep<impl Movable>, number: usize, index: usize, passe
     let instance = &instances[number];
     let span = instance.span;
     let state = &mut states[span];
+    // The deaths of the particles that are born on the GPU are not known here.
+    state.first_death = 0;
     let emitting = Emitting::new(emitter, index, instance, world);
-    let new_forces = emitter.is_analytic().then(|| changed_forces(emitter, instance, &code.keys.keys, state)).flatten();
+    let new_forces = emitter.is_analytic().then(|| changed_forces(instance, &code.selection, state)).flatten();
     let mut due = state.due;
     let mut queued = list_births(&emitting, &code.keys.keys, state, &mut gpu.pool, &mut due)?;
 
