@@ -4,6 +4,9 @@
 //! when their turn comes. Loads that are started early are waited for together, and not one after another.
 #![allow(unsafe_code)]
 
+/// Whether this module's functions do anything on the target.
+pub const CAN_PREFETCH: bool = cfg!(target_arch = "x86_64");
+
 /// Starts to bring the cache line at an address into the cache. The address need not be valid.
 #[inline(always)]
 pub fn prefetch<T>(_address: *const T) {

@@ -403,7 +403,8 @@ impl Frame {
         self.add_batch(Geometry::Strips(start.indices as u32..self.strips.index_count as u32), material);
     }
 
-    #[inline(always)]
+    // A browser is spared the download of a copy for each caller.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn add_batch(&mut self, geometry: Geometry, material: &Material) {
         if geometry.range().is_empty() {
             return;

@@ -17,6 +17,9 @@ use crate::{
 pub const USUAL_BATCH: usize = 6;
 pub const WIDE_BATCH: usize = 14;
 
+/// Whether each [`Form`], and each common kind of batch, has code of its own. A browser has another back end, and is spared the download.
+pub const HAS_SPECIAL_CASES: bool = !cfg!(target_family = "wasm");
+
 /// One value for each group of a batch.
 pub type Batch<S, const BATCH: usize> = [u32x16<S>; BATCH];
 
@@ -72,16 +75,11 @@ pub struct Form {
     pub uniformity: [Uniformity; 3],
 }
 
-impl Form {
-    /// Each form has code of its own. A browser has a back end of its own, and is spared the download.
-    pub const ARE_USED: bool = !cfg!(target_family = "wasm");
-}
-
 /// Evaluates `$body`, in which `$operand` gives a group of one of the operands. There is a copy for each way of reading that operand.
 macro_rules! reading {
     ($self:ident, $number:literal, |$operand:ident| $body:expr) => {{
         let (simd, slots, slot) = ($self.simd, $self.slots, $self.args[$number]);
-        if Form::ARE_USED && $self.form.uniformity[$number - 1] >= $self.uniform_from {
+        if HAS_SPECIAL_CASES && $self.form.uniformity[$number - 1] >= $self.uniform_from {
             let constant = slots.get(slot, 0).load(simd);
             let $operand = identity(
                 #[inline(always)]
@@ -114,7 +112,7 @@ impl<S: Simd, const BATCH: usize> Operands<'_, S, BATCH> {
     #[inline(always)]
     fn binary(&mut self, mut function: impl FnMut(usize, u32x16<S>, u32x16<S>) -> u32x16<S>) {
         let held = &mut *self.accumulator;
-        match Form::ARE_USED && self.form.is_reversed {
+        match HAS_SPECIAL_CASES && self.form.is_reversed {
             false => reading!(self, 1, |other| each_group!(held, |group| function(group, held[group], other(group)))),
             true => reading!(self, 1, |other| each_group!(held, |group| function(group, other(group), held[group]))),
         }
@@ -177,7 +175,7 @@ impl<S: Simd, const BATCH: usize> Apply<S> for Operands<'_, S, BATCH> {
         let held = self.accumulator;
         if arity == 1 {
             each_group!(held, |group| function(held[group], held[group], held[group]));
-        } else if Form::ARE_USED && self.form.is_reversed {
+        } else if HAS_SPECIAL_CASES && self.form.is_reversed {
             reading!(self, 1, |b| reading!(self, 2, |a| each_group!(held, |group| function(
                 a(group),
                 b(group),

@@ -9,10 +9,12 @@ mod groups;
 mod sprites;
 mod steps;
 
+use std::slice::Iter;
+
 use fearless_simd::{Level, prelude::*, u32x16};
 
 use self::{
-    batch::{Batch, Form, Operands, Slots, USUAL_BATCH, Uniformity, WIDE_BATCH},
+    batch::{Batch, HAS_SPECIAL_CASES, Operands, Slots, USUAL_BATCH, Uniformity, WIDE_BATCH},
     groups::Groups,
     sprites::write_sprites,
     steps::{PREFETCHES_PER_COLUMN, Step, Steps},
@@ -22,7 +24,11 @@ use super::{
     routine::{Backend, Block, Buffers, FUEL, Header, Memory, RECORDS_PER_PAUSE, Routine, Supervisor, Table},
     tape::{Mask, Mode, Op, Question, Tape},
 };
-use crate::{ir::LoopId, prefetch::prefetch, store::Lanes};
+use crate::{
+    ir::LoopId,
+    prefetch::{CAN_PREFETCH, prefetch},
+    store::Lanes,
+};
 
 #[derive(Debug)]
 pub struct Interpreter(pub Level);
@@ -71,7 +77,7 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
             let (mut next, end, takes_all) = (start as usize, end as usize, self.program.mode != Mode::Ended);
             while next < end {
                 let masks = self.memory.selected.wrapping_add(next);
-                if takes_all && self.groups.count == 0 && end - next >= BATCH {
+                if HAS_SPECIAL_CASES && takes_all && self.groups.count == 0 && end - next >= BATCH {
                     // SAFETY: the block's groups are within the masks.
                     self.groups.fill(next, block, segment, unsafe { masks.cast::<[u16; BATCH]>().read() });
                     next += BATCH;
@@ -109,7 +115,7 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
         macro_rules! in_column {
             ($slot:expr, |$place:ident| $body:expr) => {{
                 let (start, indices) = (column($slot), &self.groups.indices);
-                if Form::ARE_USED && are_adjacent {
+                if HAS_SPECIAL_CASES && are_adjacent {
                     let first = start.wrapping_add(indices[0]);
                     let $place = |group: usize| first.wrapping_add(group);
                     $body
@@ -120,7 +126,7 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
             }};
         }
         while let Some(step @ Step { args, form, .. }) = rest.next() {
-            if let Some((slot, share)) = step.prefetch {
+            if CAN_PREFETCH && let Some((slot, share)) = step.prefetch {
                 let groups = BATCH.div_ceil(PREFETCHES_PER_COLUMN);
                 let first = column(slot.into()).wrapping_add(next_batch + groups * usize::from(share));
                 (0..groups).for_each(|group| prefetch(first.wrapping_add(group)));
@@ -146,7 +152,7 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
                         unsafe { place(group).write(lanes) };
                     })
                 }
-                Op::Row(offset) if has_one_segment => {
+                Op::Row(offset) if HAS_SPECIAL_CASES && has_one_segment => {
                     let word = self.row_word(self.groups.segments[0] * memory.row_width, offset);
                     accumulator = [u32x16::splat(simd, word); BATCH];
                     if !step.is_read_whole {
@@ -172,28 +178,14 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
                     self.gather(step.op, &mut words);
                     each_group!(accumulator, |group| words[group].load(simd));
                 }
-                Op::Mask { mask, test, wanted } => {
+                Op::Mask { test, wanted, .. }
+                | Op::Skip { test, wanted }
+                | Op::Enter { test, wanted }
+                | Op::Repeat { test, wanted, .. }
+                | Op::Report { test, wanted, .. } => {
                     let lanes = self.among_selected(operands.lanes_where(test, wanted));
-                    let bits = if mask == Mask::Ends { &mut self.groups.ends } else { &mut self.groups.recorded };
-                    each_group!(bits, |group| bits[group] | lanes[group]);
-                }
-                Op::Skip { test, wanted } | Op::Enter { test, wanted } => {
-                    if self.among_selected(operands.lanes_where(test, wanted)) == [0; BATCH] {
-                        rest = steps[step.target as usize..].iter();
-                    }
-                }
-                // After each call, the accumulator is emptied, so that it needn't be saved.
-                Op::Repeat { of, test, wanted } => {
-                    if self.among_selected(operands.lanes_where(test, wanted)) != [0; BATCH] {
-                        let after = rest.len();
-                        rest = steps[step.target as usize..].iter();
-                        self.output.spend((rest.len() - after) * self.groups.count, of)?;
-                    }
-                    accumulator = empty;
-                }
-                Op::Report { action, test, wanted } => {
-                    let lanes = self.among_selected(operands.lanes_where(test, wanted));
-                    self.report(action, &self.program.arguments[step.target as usize], lanes)?;
+                    self.act(step, lanes, steps, &mut rest)?;
+                    // After each call, the accumulator is emptied, so that it needn't be saved.
                     accumulator = empty;
                 }
                 Op::Ask(question) => {
@@ -214,6 +206,32 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
                     slots.set(out, group, Lanes(value.to_array()));
                 }
             }
+        }
+        Some(())
+    }
+
+    /// Does what a step does for the `lanes` where its test holds. A jump changes the `rest` of the `steps`.
+    #[inline(always)]
+    fn act<'s>(
+        &mut self,
+        step: &Step,
+        lanes: [u16; BATCH],
+        steps: &'s [Step],
+        rest: &mut Iter<'s, Step>,
+    ) -> Option<()> {
+        let (target, has_lanes) = (step.target as usize, lanes != [0; BATCH]);
+        match step.op {
+            Op::Mask { mask, .. } => {
+                let bits = if mask == Mask::Ends { &mut self.groups.ends } else { &mut self.groups.recorded };
+                each_group!(bits, |group| bits[group] | lanes[group]);
+            }
+            Op::Skip { .. } | Op::Enter { .. } if !has_lanes => *rest = steps[target..].iter(),
+            Op::Repeat { of, .. } if has_lanes => {
+                let after = std::mem::replace(rest, steps[target..].iter()).len();
+                self.output.spend((rest.len() - after) * self.groups.count, of)?;
+            }
+            Op::Report { action, .. } => self.report(action, &self.program.arguments[target], lanes)?,
+            _ => {}
         }
         Some(())
     }
@@ -306,7 +324,7 @@ impl<const BATCH: usize> Machine<'_, BATCH> {
     #[inline(always)]
     fn end_lives(&mut self) {
         let (Groups { count, indices, blocks, selected, ends, .. }, memory) = (&self.groups, self.memory);
-        if Form::ARE_USED && self.groups.are_adjacent() {
+        if HAS_SPECIAL_CASES && self.groups.are_adjacent() {
             let mut left = *selected;
             each_group!(left, |group| left[group] ^ ends[group]);
             // All the blocks of a segment count for the same span.

@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use bytemuck::cast;
 use fearless_simd::{f32x16, prelude::*};
 
+use super::batch::HAS_SPECIAL_CASES;
 use crate::{
     Sprite,
     store::{LANES, Lanes},
@@ -17,7 +18,7 @@ use crate::{
 #[inline(always)]
 pub unsafe fn write_sprites<S: Simd>(simd: S, fields: [Lanes; 8], selected: u16, first: *mut Sprite) -> usize {
     let sprites = transpose(simd, fields);
-    if selected == u16::MAX {
+    if HAS_SPECIAL_CASES && selected == u16::MAX {
         // SAFETY: by this function's contract.
         unsafe { first.cast::<[Sprite; LANES]>().write(sprites) };
         return LANES;

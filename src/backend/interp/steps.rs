@@ -1,10 +1,13 @@
 //! Plans which values pass from one operation to the next in the accumulator, which go through memory, and when the next batch
 //! is asked for.
 
-use super::batch::{Form, Uniformity};
-use crate::backend::{
-    program::{Operation, Program, Slot},
-    tape::{Op, Primitive},
+use super::batch::{Form, HAS_SPECIAL_CASES, Uniformity};
+use crate::{
+    backend::{
+        program::{Operation, Program, Slot},
+        tape::{Op, Primitive},
+    },
+    prefetch::CAN_PREFETCH,
 };
 
 /// A column's part of the next batch is asked for by this many steps.
@@ -42,12 +45,14 @@ impl Steps {
     pub fn new(program: &Program) -> Self {
         let mut plan = Self {
             steps: Vec::with_capacity(program.operations.len()),
-            constants_read_whole: vec![!Form::ARE_USED; program.constants.len()],
+            constants_read_whole: vec![!HAS_SPECIAL_CASES; program.constants.len()],
             row_steps: vec![None; program.constants.len() + program.registers],
         };
         plan.add_operations(program);
         program.exports.iter().for_each(|&slot| plan.read_whole(slot));
-        plan.spread_prefetches(program.holds_floats.len());
+        if CAN_PREFETCH {
+            plan.spread_prefetches(program.holds_floats.len());
+        }
         Self { row_steps: Vec::new(), ..plan }
     }
 
@@ -83,7 +88,7 @@ impl Steps {
                 held != Some(args[0])
                     && (held == Some(args[other]) || self.uniformity(args[0]) > self.uniformity(args[other]))
             };
-            let is_reversible = Form::ARE_USED && op.arity() > 1 && op != Op::Assign;
+            let is_reversible = HAS_SPECIAL_CASES && op.arity() > 1 && op != Op::Assign;
             let last = if primitive.is_some() { op.arity() - 1 } else { 1 };
             if primitive.is_some_and(Primitive::commutes) && prefers(args, 1) {
                 args.swap(0, 1);
@@ -106,7 +111,7 @@ impl Steps {
             if saves {
                 self.row_steps[out as usize] = matches!(op, Op::Row(_)).then_some(self.steps.len());
             }
-            let (is_read_whole, prefetch) = (!Form::ARE_USED, None);
+            let (is_read_whole, prefetch) = (!HAS_SPECIAL_CASES, None);
             self.steps.push(Step { op, primitive, args, form, out, target, fetches, saves, is_read_whole, prefetch });
             is_for_one_use = is_read_once && op != Op::Variable;
             held = match op {

@@ -63,7 +63,7 @@ impl Instance {
 
 impl Shown<'_> {
     /// `lag` is the share of the last step to go back by.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub fn moment(&self, lag: f32, units: Units) -> Moment {
         let Self { effect, instance, state, .. } = *self;
         let fade_out = instance.stopped.and_then(|stopped| Some((instance.definition(effect).fade_out?, stopped)));
