@@ -3,7 +3,10 @@
 use glam::{DVec2, Vec2};
 
 use super::{Frame, Sprite};
-use crate::level::Rect;
+use crate::{
+    level::Rect,
+    store::{LANES, lanes},
+};
 
 /// Where the host gives no view, the screen is taken to be this many of a script's pixels.
 const USUAL_SCREEN: Vec2 = Vec2::new(1280.0, 720.0);
@@ -47,16 +50,33 @@ impl Screen {
         clipped.max(Vec2::ZERO).element_product() * self.share_per_area
     }
 
+    /// The share of the screen that a sprite would cover if all of it were in view. It may be over 1.
+    #[inline(always)]
+    fn unclipped_share(&self, sprite: &Sprite) -> f32 {
+        let sides = Vec2::from(sprite.size).abs().min(Vec2::splat(self.diagonal));
+        sides.max(Vec2::splat(self.diagonal * THINNEST)).element_product() * self.share_per_area
+    }
+
     /// No less than the share of the screen that a sprite covers. A share of up to `slight` is not worked out closely.
     #[inline(always)]
     pub fn share_of_sprite(&self, sprite: &Sprite, slight: f32) -> f32 {
-        let sides = Vec2::from(sprite.size).abs().min(Vec2::splat(self.diagonal));
-        let share = sides.max(Vec2::splat(self.diagonal * THINNEST)).element_product() * self.share_per_area;
+        let share = self.unclipped_share(sprite);
         if share <= slight || self.corner.is_none() {
             return share.min(1.0);
         }
         let [centre, reach] = [Vec2::from(sprite.position), sprite.reach() + self.diagonal * THINNEST];
         share.min(self.share_of_bounds(centre - reach, centre + reach))
+    }
+
+    /// The same for a group of sprites, in vector instructions unless the view may clip some of them.
+    #[inline(always)]
+    pub fn shares_of_sprites(&self, sprites: &[Sprite; LANES], slight: f32) -> [f32; LANES] {
+        let mut shares = lanes(|lane| self.unclipped_share(&sprites[lane]).min(1.0));
+        if self.corner.is_some() {
+            let large = shares.iter_mut().zip(sprites).filter(|(share, _)| **share > slight);
+            large.for_each(|(share, sprite)| *share = self.share_of_sprite(sprite, slight));
+        }
+        shares
     }
 
     /// The same for a piece of one of a frame's strips, by its number among all pieces.

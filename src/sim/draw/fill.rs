@@ -13,7 +13,7 @@ use std::{
     ops::{Range, RangeInclusive},
 };
 
-use glam::DVec2;
+use glam::{DVec2, Vec2};
 use slotmap::{DefaultKey, SecondaryMap};
 
 use crate::{
@@ -23,6 +23,7 @@ use crate::{
     frame::{FREE_SHARE, Screen},
     random,
     sim::step::Simulation,
+    store::{LANES, lanes},
 };
 
 /// Each instance that the host plays after the first adds this share of the limit to its effect's allowance.
@@ -145,8 +146,30 @@ impl Kind {
             Self::Sprites => screen.share_of_sprite(&frame.sprites()[shape], FREE_SHARE / weight),
             Self::Pieces => screen.share_of_piece(frame, shape, FREE_SHARE / weight),
         };
-        [share, (share * weight - FREE_SHARE).max(0.0)]
+        [share, fill_of(share, weight)]
     }
+
+    /// The sums of what [`Self::measure`] gives for some shapes.
+    #[inline(never)]
+    fn measure_all(self, mut shapes: Range<usize>, weight: f32, screen: &Screen, frame: &Frame) -> DVec2 {
+        let (mut shares, mut fills) = ([0.0; LANES], [0.0; LANES]);
+        if let Self::Sprites = self {
+            let groups = frame.sprites()[shapes.clone()].as_chunks().0;
+            for group in groups.iter().map(|group| screen.shares_of_sprites(group, FREE_SHARE / weight)) {
+                shares = lanes(|lane| shares[lane] + f64::from(group[lane]));
+                fills = lanes(|lane| fills[lane] + f64::from(fill_of(group[lane], weight)));
+            }
+            shapes.start += groups.len() * LANES;
+        }
+        let rest = shapes.map(|shape| Vec2::from(self.measure(shape, weight, screen, frame)).as_dvec2());
+        DVec2::new(shares.iter().sum(), fills.iter().sum()) + rest.sum::<DVec2>()
+    }
+}
+
+/// The fill of a shape that covers some share of the screen.
+#[inline(always)]
+fn fill_of(share: f32, weight: f32) -> f32 {
+    (share * weight - FREE_SHARE).max(0.0)
 }
 
 /// One random shape from each stretch of a frame.
@@ -303,17 +326,13 @@ impl FillLimiter {
             if !tally.is_near {
                 continue;
             }
-            let measure = |shape: usize, frame: &Frame| {
-                let [share, fill] = kind.measure(shape, run.burden.weight, &self.screen, frame);
-                DVec2::new(share.into(), fill.into())
-            };
             // A run nearly always fits whole, and adding it up is quicker than trying each of its shapes.
-            let whole: DVec2 = shapes.clone().map(|shape| measure(shape, frame)).sum();
+            let whole = kind.measure_all(shapes.clone(), run.burden.weight, &self.screen, frame);
             let fits_whole = tally.filled + whole.y <= tally.allowance.into();
             let (mut left_out, mut covered) = (0, if fits_whole { whole.x } else { 0.0 });
             tally.filled += if fits_whole { whole.y } else { 0.0 };
             for shape in if fits_whole { 0..0 } else { shapes } {
-                let DVec2 { x: share, y: fill } = measure(shape, frame);
+                let [share, fill] = kind.measure(shape, run.burden.weight, &self.screen, frame).map(f64::from);
                 if tally.filled + fill <= tally.allowance.into() {
                     tally.filled += fill;
                     covered += share;
