@@ -95,7 +95,7 @@ impl LaunchMemory {
     fn plan(&mut self, queue: &Queue, mode: Mode, store: &Store, linked: &Linked) -> usize {
         let longest = linked.groups_per_call().min(LONGEST_BLOCK);
         let segments = if mode == Mode::Packed { &[Segment { span: 0, first_sprite: 0 }] } else { &queue.segments[..] };
-        // As locals, these stay in registers.
+        // As locals, the spans and the list of blocks stay in registers.
         let (spans, mut blocks, mut total) = (store.spans(), std::mem::take(&mut self.blocks), 0);
         blocks.clear();
         for (segment, &Segment { span, first_sprite: mut sprite }) in (0..).zip(segments) {

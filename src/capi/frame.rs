@@ -210,7 +210,7 @@ fn batch(arena: &mut Arena, batch: &Batch, image: *const moonspark_image) -> moo
 #[derive(Default)]
 pub(super) struct LentBatches {
     batches: Vec<moonspark_batch>,
-    /// To each of the batches, and to the rest of their memory.
+    /// A pointer to each batch. The pointers are kept until the batches move, so there may be more pointers than batches.
     pointers: Vec<*const moonspark_batch>,
 }
 

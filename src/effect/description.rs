@@ -128,7 +128,7 @@ pub struct Emitter {
     pub is_shaded: bool,
     /// False if it is a canvas or is in one, or has `shadow` or `behind`. It may then be drawn in several places of the order.
     pub is_plainly_placed: bool,
-    /// Whether it is plainly placed, and draws only upright sprites in birth order, with no shader.
+    /// Whether it is plainly placed, and draws only sprites, which are in birth order, don't lie flat and have no shader.
     pub has_plain_sprites: bool,
 }
 

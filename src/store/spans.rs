@@ -109,7 +109,7 @@ impl Store {
         self.spans[id]
     }
 
-    /// By id.
+    /// All the spans, in the order of their ids.
     #[inline]
     pub fn spans(&self) -> &[Span] {
         &self.spans

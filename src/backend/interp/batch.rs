@@ -71,7 +71,7 @@ pub enum Uniformity {
 pub struct Form {
     /// Whether the accumulator has the last operand, and not the first. The two have then changed places in the step's slots.
     pub is_reversed: bool,
-    /// By slot, from the second on.
+    /// The uniformity of the second, third and fourth operands.
     pub uniformity: [Uniformity; 3],
 }
 
@@ -103,7 +103,7 @@ pub struct Operands<'a, S: Simd, const BATCH: usize> {
     pub slots: Slots<BATCH>,
     pub args: &'a [Slot; 4],
     pub form: &'a Form,
-    /// The least that makes a value the same for all of this batch.
+    /// A value of this uniformity, or of a greater uniformity, is the same for every group of this batch.
     pub uniform_from: Uniformity,
 }
 

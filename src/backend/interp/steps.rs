@@ -35,7 +35,7 @@ pub struct Step {
 
 pub struct Steps {
     pub steps: Vec<Step>,
-    /// By constant, as [`Step::is_read_whole`].
+    /// For each constant, whether some reader needs every group of the constant's slot.
     pub constants_read_whole: Vec<bool>,
     /// By slot: the step that has put a word of the row there, as of the last step to be planned.
     row_steps: Vec<Option<usize>>,

@@ -47,7 +47,7 @@ pub struct EmitterState {
     /// particles even if the forces stay the same.
     pub forces: Forces,
     pub needs_rebase: bool,
-    /// Under analytic motion on the CPU: the instance's step before which no particle dies of age. It may be too early.
+    /// Under analytic motion on the CPU: the instance's step before which no particle dies of age. 0 if no such step is known.
     pub first_death: u64,
     /// Whether the keys pass has the same random draws in every step, so that a particle can be given its keys again.
     pub repeats_key_draws: bool,
